@@ -1,0 +1,25 @@
+"""The unit of work of an ingest: one source to be read."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from mddb.records.description import SourceKind
+
+
+class Options(NamedTuple):
+    """What the user said about how to read."""
+
+    include_dirs: tuple[Path, ...] = ()
+    tblgen: str | None = None
+
+
+class Job(NamedTuple):
+    """One source. Finding jobs is cheap; planning ``path`` again finds this job alone.
+
+    ``weight`` is a rough size in bytes, so that the longest jobs can start first.
+    """
+
+    name: str
+    kind: SourceKind
+    path: Path
+    weight: int

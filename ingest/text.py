@@ -1,0 +1,28 @@
+"""Turns a file into text, the same way for every reader."""
+
+import hashlib
+import io
+import os
+from pathlib import Path
+
+from mddb.errors import InputError
+from mddb.records.basics import SourceFile
+
+MAX_FILE_BYTES = 64 * 2**20
+
+
+def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
+    """Return the text of the file at ``location``, which rows and messages call ``path``."""
+    try:
+        with location.open("rb") as stream:
+            status = os.fstat(stream.fileno())
+            data = stream.read(min(status.st_size, MAX_FILE_BYTES) + 1)
+    except OSError as error:
+        raise InputError(path, None, f"cannot be read: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(path, None, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if b"\0" in data:
+        raise InputError(path, None, "is a binary file or UTF-16 text; mddb reads UTF-8")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
+    digest = hashlib.sha256(data).hexdigest()
+    return text, SourceFile(path, str(location.absolute()), len(data), status.st_mtime_ns, digest)

@@ -1,0 +1,31 @@
+"""The errors that mddb reports. Anything else is a bug and keeps its traceback."""
+
+
+class MddbError(Exception):
+    """The base of every error that is the input's or the caller's, not mddb's."""
+
+
+class InputError(MddbError):
+    """A description cannot be read. Prints as ``path:line: message``."""
+
+    def __init__(self, path: str, line: int | None, message: str) -> None:
+        super().__init__(path, line, message)
+        self.path = path
+        self.line = line
+        self.message = message
+
+    def __str__(self) -> str:
+        place = self.path if self.line is None else f"{self.path}:{self.line}"
+        return f"{place}: {self.message}"
+
+
+class ToolError(MddbError):
+    """A program that mddb needs, such as llvm-tblgen or git, is missing or failed."""
+
+
+class DatabaseError(MddbError):
+    """The database file is missing, is not mddb's, is too new, or cannot be written."""
+
+
+class QueryError(MddbError):
+    """A question names something unknown, or cannot be answered from what is stored."""

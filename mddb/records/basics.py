@@ -1,0 +1,55 @@
+"""Positions, files and expressions: the records that all the others are built from."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """The line that a person would edit. ``path`` is relative to the description's root."""
+
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class SourceFile(NamedTuple):
+    """A file that was read, with what it takes to notice that it has changed."""
+
+    path: str
+    location: str
+    size: int
+    mtime_ns: int
+    sha256: str
+
+
+class Expr(NamedTuple):
+    """A condition or an attribute value, in the vocabulary of GCC's RTL for both compilers.
+
+    ===========================  ==============  ==============  ==========================
+    op                           name            value           args
+    ===========================  ==============  ==============  ==========================
+    and, ior, not                                                the tests, any number
+    eq_attr                      attribute       ``a,b``, ``!a``
+    match_test                   label, if any   C or C++ text
+    match_operand                predicate       operand number
+    match_code                   path, if any    ``reg,mem``
+    const_int, const_string                      the constant
+    symbol_ref                                   C text
+    attr                         attribute
+    if_then_else                                                 test, then, else
+    cond                                                         test, value, ..., default
+    any other RTL code                           its atom        its operands
+    ===========================  ==============  ==============  ==========================
+
+    Lists hold no blanks. An LLVM opcode test is ``eq_attr`` on ``opcode``, and the label of an
+    LLVM ``match_test`` is the name of its predicate record.
+    """
+
+    op: str
+    name: str | None = None
+    value: str | None = None
+    mode: str | None = None
+    args: tuple[Expr, ...] = ()

@@ -1,0 +1,59 @@
+"""Everything that a reader found in one source."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from mddb.records.basics import Place, SourceFile
+from mddb.records.instructions import Attribute, Instruction, OperandType, Pattern
+from mddb.records.scheduling import (
+    Alias,
+    Automaton,
+    CFunction,
+    Forwarding,
+    Model,
+    NamedReservation,
+    Override,
+    Processor,
+    SchedClass,
+    Timing,
+    TuneName,
+    Unit,
+    UnitRule,
+)
+
+Compiler = Literal["gcc", "llvm"]
+SourceKind = Literal["md", "td", "dump", "instr-info", "excerpt"]
+
+
+class Description(NamedTuple):
+    """Sequences are in the compiler's order, and every name that a record uses is listed.
+
+    ``root`` is the folder that paths are relative to, if there is one. ``warnings`` are always
+    shown to the user; ``skipped``, the lines of an excerpt that were not understood, on request.
+    """
+
+    compiler: Compiler
+    kind: SourceKind
+    partial: bool
+    root: str | None
+    files: Sequence[SourceFile]
+    warnings: Sequence[str] = ()
+    skipped: Sequence[tuple[Place, str]] = ()
+    automata_options: Sequence[str] = ()
+    automata: Sequence[Automaton] = ()
+    models: Sequence[Model] = ()
+    processors: Sequence[Processor] = ()
+    tune_names: Sequence[TuneName] = ()
+    units: Sequence[Unit] = ()
+    unit_rules: Sequence[UnitRule] = ()
+    named_reservations: Sequence[NamedReservation] = ()
+    classes: Sequence[SchedClass] = ()
+    aliases: Sequence[Alias] = ()
+    timings: Sequence[Timing] = ()
+    forwardings: Sequence[Forwarding] = ()
+    overrides: Sequence[Override] = ()
+    c_functions: Sequence[CFunction] = ()
+    attributes: Sequence[Attribute] = ()
+    instructions: Sequence[Instruction] = ()
+    operand_types: Sequence[OperandType] = ()
+    patterns: Sequence[Pattern] = ()

@@ -1,0 +1,171 @@
+"""Instructions, their operands and attributes, and patterns."""
+
+from typing import Literal, NamedTuple
+
+from mddb.records.basics import Expr, Place
+
+Role = Literal[
+    "load", "store", "alu", "shift", "mul", "div", "branch", "fload", "fadd", "fmul", "fdiv"
+]
+OperandRole = Literal["def", "use", "def-use", "clobber"]
+OperandTypeKind = Literal[
+    "predicate", "constraint", "operand", "register_class", "register_operand"
+]
+PatternKind = Literal[
+    "define_insn",
+    "define_expand",
+    "define_split",
+    "define_peephole",
+    "define_peephole2",
+    "instruction",
+    "pat",
+    "fragment",
+    "complex",
+    "template",
+]
+
+
+class Attribute(NamedTuple):
+    """A GCC attribute. No values means numeric."""
+
+    name: str
+    values: tuple[str, ...]
+    default: Expr | None
+    const: bool
+    place: Place
+
+
+class Setting(NamedTuple):
+    """The value that an insn gives an attribute in one alternative. ``*`` gives no setting."""
+
+    attribute: str
+    value: Expr
+    place: Place
+
+
+class Operand(NamedTuple):
+    """A numbered GCC operand, or one flattened slot of an LLVM instruction.
+
+    ``kind`` is the RTL code (``match_operand``) or the outer operand's ``OperandType``
+    (``OPERAND_MEMORY``). ``register`` says that the slot holds a register in a MachineInstr.
+    ``flags`` are MCOI names and ``EarlyClobber``.
+    """
+
+    number: int
+    name: str | None = None
+    role: OperandRole | None = None
+    type: str | None = None
+    kind: str | None = None
+    register: bool | None = None
+    reg_class: str | None = None
+    predicate: str | None = None
+    constraint: str | None = None
+    tied_to: int | None = None
+    flags: tuple[str, ...] = ()
+
+
+class OperandChoice(NamedTuple):
+    """What predicate and constraint leave of a GCC operand in one alternative.
+
+    ``kinds`` is a mask of `operand_kinds`; ``same_as`` comes from a matching constraint.
+    """
+
+    number: int
+    constraint: str
+    kinds: int
+    same_as: int | None = None
+
+
+class RoleOperand(NamedTuple):
+    """An operand that takes part in a role. For GCC, ``kinds`` is what the role narrows it to."""
+
+    number: int
+    role: Literal["def", "use"]
+    kinds: int | None = None
+
+
+class RoleUse(NamedTuple):
+    role: Role
+    operands: tuple[RoleOperand, ...]
+
+
+class Alternative(NamedTuple):
+    """One alternative of a ``define_insn``. An LLVM instruction has exactly one.
+
+    Mnemonics are in lower case, the usual spelling first.
+    """
+
+    asm: str | None = None
+    mnemonics: tuple[str, ...] = ()
+    settings: tuple[Setting, ...] = ()
+    choices: tuple[OperandChoice, ...] = ()
+    roles: tuple[RoleUse, ...] = ()
+
+
+class Instruction(NamedTuple):
+    """A ``define_insn`` after expansion, or an LLVM Instruction.
+
+    ``generic`` marks LLVM's target-independent opcodes, and ``transient`` the copy-like and meta
+    instructions whose default latency is 0. ``sched_classes`` is ``SchedRW``; ``features`` is
+    ``Predicates``; ``condition`` is the insn's C condition.
+    """
+
+    name: str
+    place: Place
+    alternatives: tuple[Alternative, ...]
+    operands: tuple[Operand, ...] = ()
+    operand_count: int | None = None
+    def_count: int | None = None
+    opcode: int | None = None
+    size: int | None = None
+    flags: tuple[str, ...] | None = None
+    tsflags: int | None = None
+    implicit_uses: tuple[str, ...] | None = None
+    implicit_defs: tuple[str, ...] | None = None
+    operand_table: str | None = None
+    condition: str | None = None
+    itinerary: str | None = None
+    sched_classes: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    generic: bool = False
+    transient: bool = False
+    codegen_only: bool = False
+    no_scheduling_info: bool = False
+
+
+class OperandType(NamedTuple):
+    """A GCC predicate or constraint; an LLVM Operand, RegisterClass or RegisterOperand.
+
+    ``types`` are LLVM's value types, or a constraint's register class or sort (``memory``).
+    A predicate is true of every operand in the mask ``always`` and of none outside ``possibly``.
+    """
+
+    name: str
+    kind: OperandTypeKind
+    place: Place
+    types: tuple[str, ...] = ()
+    body: Expr | None = None
+    always: int | None = None
+    possibly: int | None = None
+
+
+class Pattern(NamedTuple):
+    """A pattern after expansion.
+
+    ``operators`` are those written in it, each with its mode or type where the text gives one; a
+    fragment counts under its own name, and searches follow it. ``types`` are all that it mentions.
+    ``instructions`` names the LLVM instructions that it selects. Only a template, which has no
+    instruction to hold them, lists ``operands``, as (name, type).
+    """
+
+    kind: PatternKind
+    name: str | None
+    text: str
+    place: Place
+    result: str | None = None
+    condition: str | None = None
+    operators: tuple[tuple[str, str | None], ...] = ()
+    types: tuple[str, ...] = ()
+    instructions: tuple[str, ...] = ()
+    operands: tuple[tuple[str, str | None], ...] = ()
+    name_inferred: bool = False

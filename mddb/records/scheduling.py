@@ -1,0 +1,195 @@
+"""CPUs, units, scheduling classes and forwarding, as the description declares them."""
+
+from typing import Literal, NamedTuple
+
+from mddb.records.basics import Expr, Place
+
+ModelKind = Literal["automaton", "itineraries", "machine_model", "both", "none"]
+ClassKind = Literal["reservation", "itinerary", "write", "read"]
+ClassForm = Literal["plain", "sequence", "variant"]
+TimingKind = Literal["reservation", "itinerary", "write"]
+UnitKind = Literal["unit", "resource", "group"]
+UnitRuleKind = Literal["exclusion", "presence", "final_presence", "absence", "final_absence"]
+
+
+class Model(NamedTuple):
+    """An LLVM SchedMachineModel, or the itineraries of a bare Processor, defaults filled in."""
+
+    name: str
+    kind: ModelKind
+    place: Place
+    issue_width: int | None = None
+    micro_op_buffer_size: int | None = None
+    load_latency: int | None = None
+    high_latency: int | None = None
+    mispredict_penalty: int | None = None
+    complete: bool | None = None
+    unsupported_features: tuple[str, ...] = ()
+
+
+class Processor(NamedTuple):
+    """An LLVM processor. GCC's CPUs are derived from the reservations instead."""
+
+    name: str
+    model: str | None
+    place: Place
+
+
+class TuneName(NamedTuple):
+    """A GCC ``-mtune`` name, and the value that it gives the attribute."""
+
+    name: str
+    attribute: str
+    value: str
+    place: Place
+
+
+class Automaton(NamedTuple):
+    name: str
+    place: Place
+
+
+class Unit(NamedTuple):
+    """A GCC cpu unit or LLVM FuncUnit (``unit``), a ProcResource, or a ProcResGroup.
+
+    ``place`` is None for a unit that a partial source uses but does not define.
+    """
+
+    name: str
+    kind: UnitKind
+    place: Place | None
+    automaton: str | None = None
+    count: int | None = None
+    buffer_size: int | None = None
+    super_unit: str | None = None
+    members: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+
+
+class UnitRule(NamedTuple):
+    """An exclusion, presence or absence set. A pattern holds when all its units are taken."""
+
+    kind: UnitRuleKind
+    units: tuple[str, ...]
+    patterns: tuple[tuple[str, ...], ...]
+    place: Place
+
+
+class NamedReservation(NamedTuple):
+    """A ``define_reservation``."""
+
+    name: str
+    regexp: str
+    place: Place
+
+
+class Case(NamedTuple):
+    """One SchedVar of a variant, or the whole of a WriteSequence. No condition means always."""
+
+    condition: Expr | None
+    members: tuple[str, ...]
+    place: Place
+
+
+class SchedClass(NamedTuple):
+    """A ``define_insn_reservation``, InstrItinClass, SchedWrite or SchedRead.
+
+    ``place`` is None for a class that a partial source names but does not define.
+    """
+
+    name: str
+    kind: ClassKind
+    place: Place | None
+    condition: Expr | None = None
+    form: ClassForm = "plain"
+    model: str | None = None
+    cases: tuple[Case, ...] = ()
+    repeat: int = 1
+    variadic: bool = False
+
+
+class Alias(NamedTuple):
+    """A SchedAlias. Without a model it holds in all of them."""
+
+    sched_class: str
+    target: str
+    model: str | None
+    place: Place
+
+
+class UnitUse(NamedTuple):
+    """A unit held from ``cycle`` for ``cycles`` cycles."""
+
+    unit: str
+    cycle: int
+    cycles: int
+
+
+class Stage(NamedTuple):
+    """An InstrStage: any one of ``units``. ``time_inc`` -1 means ``cycles``, as declared."""
+
+    cycles: int | None
+    units: tuple[str, ...] | None
+    time_inc: int | None
+    reserved: bool = False
+
+
+class Timing(NamedTuple):
+    """The numbers of a class: a GCC reservation, an InstrItinData, a WriteRes or SchedWriteRes.
+
+    ``alternatives`` are the whole multi-cycle ways to issue, in the order tried; a write has one,
+    holding its own resources and not their groups. Duplicates are kept, in the compiler's order.
+    """
+
+    kind: TimingKind
+    sched_class: str | None
+    model: str | None
+    place: Place
+    latency: int | None = None
+    uops: int | None = None
+    regexp: str | None = None
+    alternatives: tuple[tuple[UnitUse, ...], ...] | None = None
+    stages: tuple[Stage, ...] | None = None
+    operand_cycles: tuple[int, ...] | None = None
+    bypasses: tuple[str | None, ...] | None = None
+    unsupported: bool = False
+    begin_group: bool = False
+    end_group: bool = False
+
+
+class Forwarding(NamedTuple):
+    """A ``define_bypass`` with its globs expanded, or a ReadAdvance or SchedReadAdvance.
+
+    ``cycles`` is a bypass's latency, or what an advance takes off. An advance has one consumer,
+    and no producers if it applies to every write; ``addends`` go with its producers.
+    """
+
+    kind: Literal["bypass", "advance"]
+    cycles: int
+    producers: tuple[str, ...]
+    consumers: tuple[str, ...]
+    place: Place
+    guard: str | None = None
+    model: str | None = None
+    addends: tuple[int, ...] = ()
+    unsupported: bool = False
+
+
+class Override(NamedTuple):
+    """An InstRW, with its regular expressions matched, or an ItinRW. The first listed wins."""
+
+    kind: Literal["InstRW", "ItinRW"]
+    model: str | None
+    classes: tuple[str, ...]
+    place: Place
+    instructions: tuple[str, ...] = ()
+    regexes: tuple[str, ...] = ()
+    itinerary_classes: tuple[str, ...] = ()
+
+
+class CFunction(NamedTuple):
+    """Where a bypass guard, or the port's ``TARGET_SCHED_ADJUST_COST``, is defined in C."""
+
+    name: str
+    purpose: Literal["guard", "adjust_cost"]
+    place: Place

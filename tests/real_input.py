@@ -1,0 +1,45 @@
+"""Where the tests find the compilers' own files, and how they skip without them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def missing(reason):
+    """Skip, except in CI, which installs everything and so must not."""
+    if os.environ.get("MDDB_NO_SKIPS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def gcc_tree():
+    """The folder that holds GCC 12.2's gcc/config."""
+    tree = Path(os.environ.get("MDDB_GCC_TREE", "build/gcc-12"))
+    if not (tree / "gcc/config").is_dir():
+        missing("needs GCC 12.2's sources: apt install gcc-12-source && make gcc-tree")
+    return tree.resolve()
+
+
+def llvm_tree():
+    """The folder that holds LLVM 19.1.7's lib/Target. No package has it, so CI may skip."""
+    if "MDDB_LLVM_TREE" not in os.environ:
+        pytest.skip("needs LLVM 19.1.7's sources: set MDDB_LLVM_TREE to its llvm folder")
+    return Path(os.environ["MDDB_LLVM_TREE"]).resolve()
+
+
+def program(name, packages):
+    path = shutil.which(name)
+    if path is None:
+        missing(f"needs {name}: apt install {packages}")
+    return path
+
+
+def llvm_19():
+    """llvm-tblgen 19 and the include folder that goes with it."""
+    tblgen = program("llvm-tblgen-19", "llvm-19 llvm-19-dev")
+    include = Path(tblgen).resolve().parents[1] / "include"
+    if not (include / "llvm/Target/Target.td").exists():
+        missing("needs LLVM's include files: apt install llvm-19-dev")
+    return tblgen, include
