@@ -1,0 +1,77 @@
+"""What `mddb.derive` works out from the other tables: which class an instruction gets where."""
+
+from sqlalchemy import Column, Float
+
+from mddb.schema.columns import by, detail, entity, flag, integer, ref, text
+
+# Alternatives with one signature have the same outcomes on every model.
+signature = entity("signature", ref("source"), by("source_id"))
+
+# Read by rank, first match. The last has no condition. One with no class, timing or schedule
+# means that the description is silent, and so does having none. For a machine model class_id is
+# the first write as listed; where a model has itineraries too, class_id and timing_id are theirs.
+outcome = detail(
+    "outcome",
+    ref("signature", key=True),
+    ref("model", key=True),
+    integer("rank", key=True),
+    ref("expression", "condition", null=True),
+    ref("class", null=True),
+    ref("timing", null=True),
+    ref("schedule", null=True),
+    ref("override", null=True),
+    by("class_id", "model_id"),
+)
+
+# The classes that a model has. timing_id holds the numbers of a reservation, an itinerary class or
+# a plain write. signature_id resolves a write or read as if an instruction listed it alone.
+# Of the instructions whose SchedRW lists the class, an InstRW replaces it for `overridden`.
+class_model = detail(
+    "class_model",
+    ref("class", key=True),
+    ref("model", key=True),
+    ref("timing", null=True),
+    ref("signature", null=True),
+    integer("instructions", null=True),
+    integer("overridden", null=True),
+    by("model_id"),
+)
+
+# The attribute values that a reservation's condition asks for.
+class_attribute = detail(
+    "class_attribute", ref("class", key=True), text("attribute", key=True), text("value", key=True)
+)
+
+# A list of writes and reads with every alias, sequence and variant resolved on one model.
+schedule = entity(
+    "schedule",
+    ref("model"),
+    integer("latency"),
+    integer("uops"),
+    Column("throughput", Float),
+    flag("begin_group"),
+    flag("end_group"),
+    by("model_id"),
+)
+
+# position is the def index. A write's latency is the sum over its steps; class_id is the write as
+# listed, and the timing's class is the leaf that it resolved to.
+schedule_write = detail(
+    "schedule_write",
+    ref("schedule", key=True),
+    integer("position", key=True),
+    integer("step", key=True),
+    ref("class"),
+    ref("timing", null=True),
+)
+
+# position is the use index.
+schedule_read = detail(
+    "schedule_read",
+    ref("schedule", key=True),
+    integer("position", key=True),
+    ref("class"),
+    ref("forwarding", null=True),
+)
+
+TABLES = (outcome, class_model, class_attribute, schedule_write, schedule_read, schedule, signature)

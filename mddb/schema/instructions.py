@@ -1,0 +1,188 @@
+"""Instructions, their operands and attributes, and patterns."""
+
+from mddb.schema.columns import by, detail, entity, flag, integer, place, ref, text
+
+attribute = entity(
+    "attribute",
+    ref("source"),
+    text("name"),
+    ref("expression", "default", null=True),
+    flag("const"),
+    *place(),
+    by("source_id"),
+)
+
+attribute_value = detail(
+    "attribute_value", ref("attribute", key=True), integer("position", key=True), text("value")
+)
+
+instruction = entity(
+    "instruction",
+    ref("source"),
+    text("name"),
+    integer("opcode", null=True),
+    integer("operands", null=True),
+    integer("defs", null=True),
+    integer("size", null=True),
+    # Hexadecimal text, since bit 63 does not fit SQLite's integers.
+    text("tsflags", null=True),
+    # How many rows instruction_flag and implicit_register hold; null is unknown.
+    integer("flags", null=True),
+    integer("implicit_uses", null=True),
+    integer("implicit_defs", null=True),
+    text("operand_table", null=True),
+    text("condition", null=True),
+    ref("class", "itinerary", null=True),
+    flag("generic"),
+    flag("transient"),
+    flag("codegen_only"),
+    flag("no_scheduling_info"),
+    *place(),
+    by("source_id", "name"),
+)
+
+instruction_flag = detail("instruction_flag", ref("instruction", key=True), text("flag", key=True))
+
+instruction_feature = detail(
+    "instruction_feature", ref("instruction", key=True), text("name", key=True)
+)
+
+# The instruction's own SchedRW.
+instruction_class = detail(
+    "instruction_class", ref("instruction", key=True), integer("position", key=True), ref("class")
+)
+
+implicit_register = detail(
+    "implicit_register",
+    ref("instruction", key=True),
+    text("role", key=True),
+    integer("position", key=True),
+    text("name"),
+)
+
+operand = detail(
+    "operand",
+    ref("instruction", key=True),
+    integer("number", key=True),
+    text("name", null=True),
+    text("role", null=True),
+    text("type", null=True),
+    text("kind", null=True),
+    flag("register", null=True),
+    text("reg_class", null=True),
+    text("predicate", null=True),
+    text("constraints", null=True),
+    integer("tied_to", null=True),
+)
+
+operand_flag = detail(
+    "operand_flag",
+    ref("instruction", key=True),
+    integer("operand", key=True),
+    text("flag", key=True),
+)
+
+# signature_id is derived, here and in role_use.
+alternative = entity(
+    "alternative",
+    ref("instruction"),
+    integer("number"),
+    text("asm", null=True),
+    ref("signature", null=True),
+    by("instruction_id"),
+    by("signature_id"),
+)
+
+mnemonic = detail(
+    "mnemonic",
+    ref("alternative", key=True),
+    integer("position", key=True),
+    text("name"),
+    by("name"),
+)
+
+attribute_setting = detail(
+    "attribute_setting",
+    ref("alternative", key=True),
+    ref("attribute", key=True),
+    ref("expression", "value"),
+    *place(),
+)
+
+# kinds, here and below, is a mask of mddb.records.operand_kinds.
+operand_choice = detail(
+    "operand_choice",
+    ref("alternative", key=True),
+    integer("operand", key=True),
+    text("constraints"),
+    integer("kinds"),
+    integer("same_as", null=True),
+)
+
+role_use = entity(
+    "role_use",
+    ref("source"),
+    text("role"),
+    ref("alternative"),
+    ref("signature", null=True),
+    by("source_id", "role"),
+)
+
+role_operand = detail(
+    "role_operand",
+    ref("role_use", key=True),
+    text("role", key=True),
+    integer("operand", key=True),
+    integer("kinds", null=True),
+)
+
+operand_type = entity(
+    "operand_type",
+    ref("source"),
+    text("name"),
+    text("kind"),
+    ref("expression", "body", null=True),
+    integer("always", null=True),
+    integer("possibly", null=True),
+    *place(),
+    by("source_id"),
+)
+
+operand_value_type = detail(
+    "operand_value_type", ref("operand_type", key=True), integer("position", key=True), text("type")
+)
+
+pattern = entity(
+    "pattern",
+    ref("source"),
+    text("kind"),
+    text("name", null=True),
+    flag("name_inferred"),
+    text("text"),
+    text("result", null=True),
+    text("condition", null=True),
+    *place(),
+    by("source_id", "kind"),
+)
+
+pattern_operator = detail(
+    "pattern_operator",
+    ref("pattern", key=True),
+    integer("position", key=True),
+    text("operator"),
+    text("type", null=True),
+)
+
+pattern_type = detail("pattern_type", ref("pattern", key=True), text("type", key=True))
+
+pattern_instruction = detail(
+    "pattern_instruction", ref("pattern", key=True), text("name", key=True)
+)
+
+pattern_operand = detail(
+    "pattern_operand",
+    ref("pattern", key=True),
+    integer("position", key=True),
+    text("name"),
+    text("type", null=True),
+)

@@ -1,0 +1,67 @@
+"""Sources, their files and their expressions."""
+
+from sqlalchemy import Index
+
+from mddb.schema.columns import by, detail, entity, flag, integer, place, ref, text
+
+source = entity(
+    "source",
+    text("name"),
+    text("compiler"),
+    text("kind"),
+    flag("partial"),
+    text("root", null=True),
+    # What to read again when the source is stale; null for standard input and git revisions.
+    text("origin", null=True),
+    text("tblgen", null=True),
+    text("mddb_version"),
+    integer("derived_version"),
+    Index(None, "name", unique=True),
+)
+
+# kind is include (a -I folder), automata (an automata_option) or warning.
+source_detail = detail(
+    "source_detail",
+    ref("source", key=True),
+    text("kind", key=True),
+    integer("position", key=True),
+    text("value"),
+)
+
+# A file that an excerpt only names has no location.
+file = entity(
+    "file",
+    ref("source"),
+    text("path"),
+    text("location", null=True),
+    integer("size", null=True),
+    integer("mtime_ns", null=True),
+    text("sha256", null=True),
+    by("source_id"),
+)
+
+# Equal expressions of a source share one row, and an argument's id is below its user's.
+expression = entity(
+    "expression",
+    ref("source"),
+    text("op"),
+    text("name", null=True),
+    text("value", null=True),
+    text("mode", null=True),
+    by("source_id"),
+)
+
+expression_argument = detail(
+    "expression_argument",
+    ref("expression", key=True),
+    integer("position", key=True),
+    ref("expression", "argument"),
+)
+
+c_function = detail(
+    "c_function",
+    ref("source", key=True),
+    text("purpose", key=True),
+    text("name", key=True),
+    *place(),
+)
