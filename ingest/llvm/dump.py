@@ -1,0 +1,161 @@
+"""Streams the output of ``llvm-tblgen --print-detailed-records`` into a table of records.
+
+A dump has millions of lines, but few different ones. Each is parsed once; the rest of the work is
+splitting and dictionary lookups, which run in C.
+"""
+
+import re
+from collections.abc import Iterator
+from operator import attrgetter
+from sys import intern
+from typing import Protocol
+
+from mddb.errors import InputError
+from mddb.ingest.llvm.table import Field, Locator, Record, Records
+
+__all__ = ["TITLE", "Record", "Records", "parse_dump"]
+
+TITLE = "DETAILED RECORDS for file "
+MAX_DUMP_CHARACTERS = 2 * 2**30
+MAX_RECORD_CHARACTERS = 32 * 2**20
+BLOCK_CHARACTERS = 2**20
+
+_LOCATION = r"[^|\n]+:[0-9]{1,9}"
+_RECORDS_HEADING = re.compile(r"\n-{20} Records \(([0-9]{1,9})\) -{20}(?=\n)")
+_NEXT_HEADING = re.compile(r"\n\n-{20} [^\n]* -{20}\n")
+_RECORD_START = re.compile(r"\n\n(?=[^\n]+\|\n  (?:Superclasses|Defm sequence):)")
+_HEADER = re.compile(
+    rf"([^\n]+)  \|({_LOCATION})\|\n"
+    rf"(?:  Defm sequence: \|({_LOCATION})\|[^\n]*\n)?"
+    r"  Superclasses: ([^\n]*)\n"
+    r"  Fields:(?: \(none\)\Z|\n    (?=.*\|\Z))",
+    re.DOTALL,
+)
+_FIELD = re.compile(rf"(?:field )?\S+ (\S+) = (.*)  \|({_LOCATION})", re.DOTALL)
+_FIELD_END = re.compile(rf"  \|{_LOCATION}(?=\|\n    )")
+_FIELD_SEPARATOR = "|\n    "
+_name_of = attrgetter("name")
+
+
+class TextSource(Protocol):
+    def read(self, size: int, /) -> str: ...
+
+
+def parse_dump(stream: TextSource, path: str, locate: Locator | None = None) -> Records:
+    """Read a whole dump, which messages call ``path``. Without ``locate``, places are base names."""
+    blocks = _blocks(stream, path)
+    count, line, rest = _skip_to_records(blocks, path)
+    builder = _Builder(Records(path, locate))
+    for text in _record_texts(rest, blocks, path):
+        try:
+            builder.add(text)
+        except ValueError:
+            message = "this record is cut short or damaged; make the dump again"
+            raise InputError(path, line, message) from None
+        line += text.count("\n") + 2
+    if len(builder.records) != count:
+        raise InputError(
+            path,
+            None,
+            f"holds {len(builder.records)} of the {count} records that it announces: "
+            "it is cut short or damaged; make the dump again",
+        )
+    return builder.records
+
+
+def _blocks(stream: TextSource, path: str) -> Iterator[str]:
+    total = 0
+    while block := stream.read(BLOCK_CHARACTERS):
+        total += len(block)
+        if total > MAX_DUMP_CHARACTERS:
+            limit = MAX_DUMP_CHARACTERS >> 30
+            raise InputError(path, None, f"is larger than the limit of {limit} GiB for a dump")
+        yield block
+
+
+def _skip_to_records(blocks: Iterator[str], path: str) -> tuple[int, int, str]:
+    """Return the number of records, the line of the first, and the text after the heading."""
+    overlap = 100
+    text = ""
+    line = 1
+    for block in blocks:
+        text += block
+        if heading := _RECORDS_HEADING.search(text):
+            line += text.count("\n", 0, heading.end()) + 2
+            return int(heading[1]), line, text[heading.end() :]
+        line += text[:-overlap].count("\n")
+        text = text[-overlap:]
+    message = "has no Records section; mddb needs all of llvm-tblgen --print-detailed-records"
+    raise InputError(path, None, message)
+
+
+def _record_texts(rest: str, blocks: Iterator[str], path: str) -> Iterator[str]:
+    for block in blocks:
+        *texts, rest = _RECORD_START.split(rest + block)
+        yield from filter(None, texts)
+        if len(rest) > MAX_RECORD_CHARACTERS:
+            limit = MAX_RECORD_CHARACTERS >> 20
+            raise InputError(path, None, f"has a record larger than the limit of {limit} MiB")
+    *texts, rest = _RECORD_START.split(rest)
+    yield from filter(None, texts)
+    if last := _NEXT_HEADING.split(rest, maxsplit=1)[0].rstrip():
+        yield last
+
+
+class _Fields(dict[str, Field]):
+    def __missing__(self, line: str) -> Field:
+        match = _FIELD.fullmatch(line)
+        if match is None:
+            raise ValueError(line)
+        field = self[line] = Field(intern(match[1]), match[2], intern(match[3]))
+        return field
+
+
+class _Layouts(dict[tuple[str, ...], dict[str, int]]):
+    def __missing__(self, names: tuple[str, ...]) -> dict[str, int]:
+        layout = self[names] = {name: index for index, name in enumerate(names)}
+        return layout
+
+
+class _ClassSets(dict[str, frozenset[str]]):
+    def __missing__(self, text: str) -> frozenset[str]:
+        names = () if text == "(none)" else text.split()
+        classes = self[text] = frozenset(intern(name.strip("()")) for name in names)
+        return classes
+
+
+class _Builder:
+    """Makes records that share their equal fields, layouts and superclasses."""
+
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        self._field = _Fields().__getitem__
+        self._layouts = _Layouts()
+        self._class_sets = _ClassSets()
+
+    def add(self, text: str) -> None:
+        header = _HEADER.match(text)
+        if header is None:
+            raise ValueError(text)
+        name, location, defm_location, classes = header.groups()
+        fields = self._fields(text[header.end() : -1])
+        layout = self._layouts[tuple(map(_name_of, fields))]
+        location = intern(defm_location or location)
+        self.records.add(
+            Record(self.records, name, self._class_sets[classes], location, layout, fields)
+        )
+
+    def _fields(self, body: str) -> tuple[Field, ...]:
+        try:
+            return tuple(map(self._field, body.split(_FIELD_SEPARATOR))) if body else ()
+        except ValueError:
+            # A line of C++ that ends in `||` looks like the end of a field.
+            return tuple(map(self._field, _split_at_locations(body)))
+
+
+def _split_at_locations(body: str) -> Iterator[str]:
+    start = 0
+    for end in _FIELD_END.finditer(body):
+        yield body[start : end.end()]
+        start = end.end() + len(_FIELD_SEPARATOR)
+    yield body[start:]

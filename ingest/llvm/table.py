@@ -1,0 +1,187 @@
+"""The table of TableGen records, whose fields are parsed only when they are asked for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from mddb.errors import InputError
+from mddb.ingest.llvm import values
+from mddb.ingest.llvm.values import Dag
+from mddb.records.basics import Place
+
+T = TypeVar("T")
+
+# Given a base name, a line, and a word to expect there, return the path that rows show.
+Locator = Callable[[str, int, str], str]
+
+
+class Field:
+    """One printed field. Records that print the same line share one object."""
+
+    __slots__ = ("location", "name", "text")
+
+    def __init__(self, name: str, text: str, location: str) -> None:
+        self.name = name
+        self.text = text
+        self.location = location
+
+
+class Record:
+    """A TableGen ``def``. Every getter returns None for ``?`` and for a missing field."""
+
+    __slots__ = ("_fields", "_layout", "_location", "_table", "classes", "name")
+
+    def __init__(
+        self,
+        table: Records,
+        name: str,
+        classes: frozenset[str],
+        location: str,
+        layout: dict[str, int],
+        fields: tuple[Field, ...],
+    ) -> None:
+        self._table = table
+        self.name = name
+        self.classes = classes
+        self._location = location
+        self._layout = layout
+        self._fields = fields
+
+    def __repr__(self) -> str:
+        return f"<Record {self.name}>"
+
+    def is_a(self, class_name: str) -> bool:
+        return class_name in self.classes
+
+    @property
+    def anonymous(self) -> bool:
+        return self.name.startswith("anonymous_")
+
+    @property
+    def place(self) -> Place:
+        """The line that a person would edit: the outermost ``defm``, else the ``def``."""
+        return self._table.place(self._location, self.name)
+
+    def field_place(self, field: str) -> Place | None:
+        """The ``let`` that last set the field, else its declaration in the class."""
+        index = self._layout.get(field)
+        return None if index is None else self._table.place(self._fields[index].location, field)
+
+    def error(self, message: str) -> InputError:
+        """An error about this record, to be raised by the caller."""
+        return InputError(*self.place, f"{self.name}: {message}")
+
+    def has(self, field: str) -> bool:
+        return field in self._layout
+
+    def text(self, field: str) -> str | None:
+        """The value as it was printed."""
+        index = self._layout.get(field)
+        if index is None:
+            return None
+        text = self._fields[index].text
+        return None if text == "?" else text
+
+    def integer(self, field: str) -> int | None:
+        return self._parsed(field, values.parse_integer)
+
+    def bit(self, field: str) -> bool | None:
+        number = self._parsed(field, values.parse_integer)
+        return None if number is None else bool(number)
+
+    def string(self, field: str) -> str | None:
+        return self._parsed(field, values.parse_string)
+
+    def ref(self, field: str) -> Record | None:
+        return self._parsed(field, self._table.named)
+
+    def refs(self, field: str) -> tuple[Record, ...] | None:
+        return self._parsed(field, self._table.all_named)
+
+    def names(self, field: str) -> tuple[str, ...] | None:
+        """The names of the records in a list."""
+        return self._parsed(field, values.parse_names)
+
+    def integers(self, field: str) -> tuple[int, ...] | None:
+        return self._parsed(field, values.parse_integers)
+
+    def strings(self, field: str) -> tuple[str, ...] | None:
+        return self._parsed(field, values.parse_strings)
+
+    def dag(self, field: str) -> Dag | None:
+        return self._parsed(field, values.parse_dag)
+
+    def dags(self, field: str) -> tuple[Dag, ...] | None:
+        return self._parsed(field, values.parse_dags)
+
+    def _parsed(self, field: str, parse: Callable[[str], T]) -> T | None:
+        text = self.text(field)
+        if text is None:
+            return None
+        known = self._table.parsed[parse]
+        if text not in known:
+            try:
+                known[text] = parse(text)
+            except ValueError as error:
+                raise self.error(f"the value of {field} cannot be read: {error}") from None
+        return cast("T", known[text])
+
+
+class Records:
+    """All the records of a target, in the dump's order, which is the byte order of their names."""
+
+    def __init__(self, path: str, locate: Locator | None = None) -> None:
+        self.path = path
+        self.parsed: defaultdict[object, dict[str, Any]] = defaultdict(dict)
+        self._locate = locate
+        self._by_name: dict[str, Record] = {}
+        self._derived: dict[str, tuple[Record, ...]] = {}
+
+    def add(self, record: Record) -> None:
+        self._by_name[record.name] = record
+
+    def __len__(self) -> int:
+        return len(self._by_name)
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self._by_name.values())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Record:
+        try:
+            return self._by_name[name]
+        except KeyError:
+            raise InputError(self.path, None, f"uses the record {name} but lacks it") from None
+
+    def get(self, name: str) -> Record | None:
+        return self._by_name.get(name)
+
+    def named(self, text: str) -> Record:
+        if text not in self._by_name:
+            raise ValueError(f"there is no record {text[:80]}")
+        return self._by_name[text]
+
+    def all_named(self, text: str) -> tuple[Record, ...]:
+        return tuple(map(self.named, values.parse_names(text)))
+
+    def derived(self, class_name: str) -> tuple[Record, ...]:
+        """The records that have the class among their superclasses."""
+        if class_name not in self._derived:
+            wanted = {classes for classes in self._class_sets if class_name in classes}
+            found = [record for record in self if record.classes in wanted] if wanted else ()
+            self._derived[class_name] = tuple(found)
+        return self._derived[class_name]
+
+    @cached_property
+    def _class_sets(self) -> set[frozenset[str]]:
+        return {record.classes for record in self}
+
+    def place(self, location: str, word: str) -> Place:
+        base_name, _, digits = location.rpartition(":")
+        line = int(digits)
+        return Place(self._locate(base_name, line, word) if self._locate else base_name, line)

@@ -1,0 +1,146 @@
+"""Parses the values that llvm-tblgen prints: numbers, bits, strings, lists and dags."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple, TypeAlias
+
+MAX_NESTING = 100
+
+
+class Quoted(NamedTuple):
+    """A string or code literal inside a list or a dag, where a bare ``str`` names a record."""
+
+    text: str
+
+
+class Dag(NamedTuple):
+    """``(operator:$label arg:$name, ...)``. ``names`` runs beside ``args``."""
+
+    operator: str
+    args: tuple[Value, ...]
+    names: tuple[str | None, ...]
+    label: str | None = None
+
+
+class Items(NamedTuple):
+    """A list."""
+
+    items: tuple[Value, ...]
+
+
+# None is TableGen's `?`, and bits that are not all known.
+Value: TypeAlias = int | str | Quoted | Dag | Items | None
+
+# tblgen escapes nothing, so a literal ends at the first closer that a separator follows. One that
+# never ends takes the rest of the text, which keeps the scan linear.
+_END = r"(?=, |[)\]]|:\$|\Z)"
+_BITS = r"\{ [^ ,]*+(?:, [^ ,]++)*+ \}"
+_TOKEN = re.compile(
+    rf"""(
+        \([^\s()\[\],]*
+      | "(?:.*?"{_END}|.*)
+      | \[(?!\{{\ [01?](?:,|\ \}}))\{{(?:.*?\}}\]{_END}|.*)
+      | {_BITS.replace(" ", "[ ]")}
+      | [)\[\]]
+      | [^\s()\[\],:]+
+    )(?::\$([^\s()\[\],]+))?""",
+    re.VERBOSE | re.DOTALL,
+)
+_INTEGER = re.compile(r"-?[0-9]{1,20}")
+
+
+def parse_value(text: str) -> Value:
+    """Parse a whole value. Raises ValueError if ``text`` is not exactly one."""
+    outer: list[tuple[str, list[Value], list[str | None]]] = []
+    opener = ""
+    args: list[Value] = []
+    names: list[str | None] = []
+    for token, name in _TOKEN.findall(text):
+        first = token[0]
+        value: Value
+        if first == "(" or token == "[":
+            if len(outer) == MAX_NESTING:
+                raise ValueError(f"it is nested deeper than the limit of {MAX_NESTING}")
+            outer.append((opener, args, names))
+            opener, args, names = token, [], []
+            continue
+        if first in ")]":
+            value = _close(opener, first, args, names)
+            opener, args, names = outer.pop()
+        else:
+            value = token if first.isalpha() else _atom(token)
+        args.append(value)
+        names.append(name or None)
+    if outer or len(args) != 1:
+        raise ValueError("it is not one complete value")
+    return args[0]
+
+
+def _close(opener: str, closer: str, args: list[Value], names: list[str | None]) -> Value:
+    if opener == "[" and closer == "]":
+        return Items(tuple(args))
+    if len(opener) < 2 or closer != ")":
+        raise ValueError("its brackets do not match")
+    # Older versions print the operator's name without its dollar sign.
+    operator, _, label = opener[1:].partition(":")
+    return Dag(operator, tuple(args), tuple(names), label.lstrip("$") or None)
+
+
+def _atom(token: str) -> Value:
+    if token == "?":
+        return None
+    if token[0] in '"[':
+        return Quoted(parse_string(token))
+    if token[0] == "{" or _INTEGER.fullmatch(token):
+        return parse_integer(token)
+    return token
+
+
+def parse_integer(text: str) -> int | None:
+    """An ``int``, ``bit`` or ``bits``; None if any bit is unset or stands for an operand's."""
+    if text.startswith("{"):
+        digits = text[2:-2].replace(", ", "")
+        return None if digits.strip("01") else int(digits or "0", 2)
+    if not _INTEGER.fullmatch(text):
+        raise ValueError("it is not a number")
+    return int(text)
+
+
+def parse_string(text: str) -> str:
+    """A ``string`` or ``code``, from its first delimiter to its last."""
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        return text[1:-1]
+    if text.startswith("[{") and text.endswith("}]"):
+        return text[2:-2]
+    raise ValueError("it is not a string")
+
+
+def parse_dag(text: str) -> Dag:
+    value = parse_value(text)
+    if not isinstance(value, Dag):
+        raise ValueError("it is not a dag")
+    return value
+
+
+def parse_integers(text: str) -> tuple[int, ...]:
+    return tuple(item for item in _items(text, int) if isinstance(item, int))
+
+
+def parse_names(text: str) -> tuple[str, ...]:
+    return tuple(item for item in _items(text, str) if isinstance(item, str))
+
+
+def parse_strings(text: str) -> tuple[str, ...]:
+    return tuple(item.text for item in _items(text, Quoted) if isinstance(item, Quoted))
+
+
+def parse_dags(text: str) -> tuple[Dag, ...]:
+    return tuple(item for item in _items(text, Dag) if isinstance(item, Dag))
+
+
+def _items(text: str, kind: type) -> tuple[Value, ...]:
+    value = parse_value(text)
+    if not isinstance(value, Items) or not all(isinstance(item, kind) for item in value.items):
+        raise ValueError("it is not a list of the expected type")
+    return value.items
