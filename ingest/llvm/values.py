@@ -35,13 +35,13 @@ Value: TypeAlias = int | str | Quoted | Dag | Items | None
 # tblgen escapes nothing, so a literal ends at the first closer that a separator follows. One that
 # never ends takes the rest of the text, which keeps the scan linear.
 _END = r"(?=, |[)\]]|:\$|\Z)"
-_BITS = r"\{ [^ ,]*+(?:, [^ ,]++)*+ \}"
+_BITS = r"\{\ [^\s,]*+(?:,\ [^\s,]++)*+\ \}"
 _TOKEN = re.compile(
     rf"""(
         \([^\s()\[\],]*
       | "(?:.*?"{_END}|.*)
       | \[(?!\{{\ [01?](?:,|\ \}}))\{{(?:.*?\}}\]{_END}|.*)
-      | {_BITS.replace(" ", "[ ]")}
+      | {_BITS}
       | [)\[\]]
       | [^\s()\[\],:]+
     )(?::\$([^\s()\[\],]+))?""",
