@@ -1,0 +1,39 @@
+"""Stores expressions so that equal ones share a row."""
+
+from sqlalchemy import Connection, func, select
+
+from mddb.records.basics import Expr
+from mddb.schema.sources import expression, expression_argument
+from mddb.store.rows import insert
+
+_Node = tuple[str, str | None, str | None, str | None, tuple[int, ...]]
+
+
+class ExpressionWriter:
+    """Hands out ids at once, and writes the rows on `flush`."""
+
+    def __init__(self, connection: Connection, source_id: int) -> None:
+        self._connection = connection
+        self._source_id = source_id
+        self._first = (connection.scalar(select(func.max(expression.c.id))) or 0) + 1
+        self._ids: dict[_Node, int] = {}
+        # By identity, since hashing a tree walks all of it. Holding the Expr keeps its id() taken.
+        self._seen: dict[int, tuple[int, Expr]] = {}
+
+    def add(self, expr: Expr | None) -> int | None:
+        return None if expr is None else self._add(expr)
+
+    def _add(self, expr: Expr) -> int:
+        if seen := self._seen.get(id(expr)):
+            return seen[0]
+        node = (expr.op, expr.name, expr.value, expr.mode, tuple(map(self._add, expr.args)))
+        key = self._ids.setdefault(node, self._first + len(self._ids))
+        self._seen[id(expr)] = key, expr
+        return key
+
+    def flush(self) -> None:
+        """Write the rows. Call it once, after the last `add`."""
+        nodes = self._ids.items()
+        insert(self._connection, expression, [(k, self._source_id, *n[:4]) for n, k in nodes])
+        arguments = [(k, position, arg) for n, k in nodes for position, arg in enumerate(n[4])]
+        insert(self._connection, expression_argument, arguments)

@@ -1,0 +1,8 @@
+-- What expressions does a source have? Arguments come before their users.
+-- Parameters: source (id).
+-- Columns: id, op, name, value, mode, argument_id (a row for each argument, or one with null).
+SELECT e.id, e.op, e.name, e.value, e.mode, a.argument_id
+FROM expression AS e
+LEFT JOIN expression_argument AS a ON a.expression_id = e.id
+WHERE e.source_id = :source
+ORDER BY e.id, a.position
