@@ -1,0 +1,1 @@
+"""Reads search hits and cut-off fragments, keeping what the text proves and nothing more."""

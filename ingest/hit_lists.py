@@ -1,0 +1,209 @@
+"""Takes the listing off a page of search hits, leaving runs of lines that were adjacent.
+
+Knows grep, git grep and ripgrep, OpenGrok's pages, cross-reference listings and ``cat -n``.
+Any other text is a plain paste. Nothing here depends on the language of the lines.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mddb.records.basics import Place
+
+_SAMPLE_CHARS = 50_000
+
+_BROWSER_CHARACTERS = str.maketrans(
+    "\u00a0\u2007\u202f\u201c\u201d\u201e\u2018\u2019", '   """\'\'', "\u200b\ufeff"
+)
+_COLOUR_OR_LINK = re.compile(r"\x1b\[[0-9;]{0,40}[mK]|\x1b\]8;[^\x1b\x07\n]{0,2000}(?:\x1b\\|\x07)")
+
+# A drive letter or git revision may come first.
+_PATH = r"(?:(?!\d+:)[\w.@^~/-]{1,60}:)?(?!//)[\w./\\~][^:\t\"<>;=|${}]{0,300}?\.[A-Za-z]\w{0,7}"
+_HISTORY_LINKS = r"(?:H\s?)?(?:A\s?)?D\s+"  # OpenGrok's History, Annotate and Download
+_NUMBER = r"(?P<number>[1-9]\d{0,8})"
+_NUMBERED_FORMS = tuple(
+    re.compile(form + r"(?P<text>.*)")
+    for form in (
+        rf"{_NUMBER}(?P<mark>[:=-])",
+        rf"(?P<path>{_PATH})(?P<mark>[:=-]){_NUMBER}(?P=mark)",
+        rf"\s*{_NUMBER}(?![\d:]|\. )[ \t]?",
+        rf"\s*(?:{_HISTORY_LINKS}|HAD)?(?P<path>[\w./\\+-]+\.[A-Za-z]\w*)\s+{_NUMBER}\s",
+    )
+)
+_UNNUMBERED_HIT = re.compile(rf"(?P<path>{_PATH}):(?P<text>.*)")
+_COLUMN = re.compile(r"\d+:")
+_FILE_HEADING = re.compile(rf"(?:xref: |File: |==> |{_HISTORY_LINKS})?(?P<path>{_PATH})(?::| <==)?")
+_FOLDER_HEADING = re.compile(r"/?(?:[\w.+@-]+/)+")
+_FURNITURE = re.compile(
+    r"(?:```|~~~).*|Lines Matching .*|Searched .*|\[all ?\.\.\.\]|References|\|"
+)
+_GAP = re.compile(r"--|\[?(?:\.\.\.|\u2026)\]?")
+_MORE_HITS = re.compile(r"\[all ?\.\.\.\]\s*$")
+
+
+class Run(NamedTuple):
+    """Lines that follow each other in their file, the first of them at ``start``.
+
+    ``file`` is the file's path where the listing gives one. Runs with the same ``section`` come
+    from one file. Without original line numbers, ``start`` is the place in the listing itself.
+    """
+
+    file: str | None
+    section: int
+    start: Place
+    lines: list[str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    def place(self, index: int) -> Place:
+        return Place(self.start.path, self.start.line + index)
+
+
+class Listing(NamedTuple):
+    """``strays`` are lines that are neither hits nor a known part of the page round them."""
+
+    runs: list[Run]
+    strays: list[tuple[Place, str]]
+
+
+class _Hit(NamedTuple):
+    path: str | None
+    number: int
+    is_match: bool
+    text: str
+
+
+def tidy(text: str) -> str:
+    """Undo what a terminal or a browser adds: colour codes, curly quotes, special spaces."""
+    if "\x1b" in text:
+        text = _COLOUR_OR_LINK.sub("", text)
+    return text if text.isascii() else text.translate(_BROWSER_CHARACTERS)
+
+
+def is_hit_list(text: str) -> bool:
+    """Whether tidy text is the output of a search, as opposed to a file or a plain paste."""
+    lines = text[:_SAMPLE_CHARS].split("\n")
+    return _is_numbered(lines) or bool(_paths_of_unnumbered(lines))
+
+
+def read_listing(text: str, name: str) -> Listing:
+    """Split tidy text into runs. ``name`` stands in for a path that the text does not give."""
+    lines = text.split("\n")
+    if _is_numbered(text[:_SAMPLE_CHARS].split("\n")):
+        return _read_numbered(lines, name)
+    if paths := _paths_of_unnumbered(lines):
+        return _read_unnumbered(lines, name, paths)
+    return Listing(list(_read_paste(lines, name)), [])
+
+
+def _is_furniture(line: str) -> bool:
+    line = line.strip()
+    return not line or bool(_FURNITURE.fullmatch(line) or _GAP.fullmatch(line))
+
+
+def _numbered_hit(line: str) -> _Hit | None:
+    for form in _NUMBERED_FORMS:
+        if found := form.match(line):
+            parts = found.groupdict()
+            text = _MORE_HITS.sub("", parts["text"])
+            return _Hit(parts.get("path"), int(parts["number"]), parts.get("mark") == ":", text)
+    return None
+
+
+def _is_numbered(lines: list[str]) -> bool:
+    """Hits must outweigh the rest. By length, since a page's menus are many short lines."""
+    balance = 0
+    for line in lines:
+        if _numbered_hit(line):
+            balance += 3 * len(line)
+        elif not (_is_furniture(line) or _FILE_HEADING.fullmatch(line.strip())):
+            balance -= len(line)
+    return balance > 0
+
+
+def _read_numbered(lines: list[str], name: str) -> Listing:
+    hits = [_numbered_hit(line) for line in lines]
+    has_columns = all(_COLUMN.match(hit.text) for hit in hits if hit and hit.is_match)
+    listing = Listing([], [])
+    folder, path = "", None
+    for number, (line, hit) in enumerate(zip(lines, hits, strict=True), 1):
+        if hit:
+            path = _join(folder, hit.path) if hit.path else path
+            text = hit.text.partition(":")[2] if has_columns and hit.is_match else hit.text
+            _add_hit(listing.runs, path, Place(path or name, hit.number), text)
+        elif _is_furniture(line):
+            continue
+        elif _FOLDER_HEADING.fullmatch(line.strip()):
+            folder = line.strip()
+        elif heading := _FILE_HEADING.fullmatch(line.strip()):
+            path = _join(folder, heading["path"])
+        else:
+            listing.strays.append((Place(name, number), line))
+    return listing
+
+
+def _join(folder: str, path: str) -> str:
+    return (path if "/" in path else folder + path).removeprefix("./")
+
+
+def _add_hit(runs: list[Run], file: str | None, place: Place, text: str) -> None:
+    if not runs:
+        runs.append(Run(file, 0, place, [text]))
+        return
+    last = runs[-1]
+    step = place.line - last.place(len(last.lines) - 1).line
+    if last.file == file and step == 1:
+        last.lines.append(text)
+    elif (last.file, step, last.lines[-1]) != (file, 0, text):  # --vimgrep repeats a line
+        # Numbers that go back mean another file, even where no heading says so.
+        same_file = last.file == file and step > 0
+        runs.append(Run(file, last.section + (not same_file), place, [text]))
+
+
+def _paths_of_unnumbered(lines: list[str]) -> set[str]:
+    """The files of ``grep -r`` output, or nothing if the lines are not that."""
+    hits = filter(None, map(_UNNUMBERED_HIT.match, lines))
+    paths = {hit["path"] for hit in hits}
+    content = [line for line in lines if not _is_furniture(line)]
+    prefixed = sum(_path_before(line, paths) is not None for line in content) if paths else 0
+    return paths if 2 * prefixed >= len(content) else set()
+
+
+def _path_before(line: str, paths: set[str]) -> str | None:
+    ends = (mark.start() for mark in re.finditer("[:-]", line[:400]))
+    return next((line[:end] for end in ends if line[:end] in paths), None)
+
+
+def _read_unnumbered(lines: list[str], name: str, paths: set[str]) -> Listing:
+    """Only context lines show that grep was printing neighbours; otherwise each hit is alone."""
+    prefixes = [_path_before(line, paths) for line in lines]
+    pairs = list(zip(lines, prefixes, strict=True))
+    has_context = any(path and line[len(path)] == "-" for line, path in pairs)
+    listing = Listing([], [])
+    sections: dict[str, int] = {}
+    previous = None
+    for number, (line, path) in enumerate(pairs, 1):
+        if path is None:
+            if not _is_furniture(line):
+                listing.strays.append((Place(name, number), line))
+        elif has_context and path == previous:
+            listing.runs[-1].lines.append(line[len(path) + 1 :])
+        else:
+            section = sections.setdefault(path, len(sections))
+            listing.runs.append(Run(path, section, Place(name, number), [line[len(path) + 1 :]]))
+        previous = path
+    return listing
+
+
+def _read_paste(lines: list[str], name: str) -> Iterator[Run]:
+    run = None
+    for number, line in enumerate(lines, 1):
+        if line.strip() and _is_furniture(line):
+            run = None
+        elif run is None:
+            run = Run(None, 0, Place(name, number), [line])
+            yield run
+        else:
+            run.lines.append(line)

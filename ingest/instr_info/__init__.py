@@ -1,0 +1,1 @@
+"""Reads the instruction tables that llvm-tblgen generates, ``*GenInstrInfo.inc``."""

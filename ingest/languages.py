@@ -1,0 +1,120 @@
+"""Tells GCC's language, TableGen and generated tables apart, and a whole text from a piece."""
+
+import re
+from typing import Literal
+
+Language = Literal["md", "td", "instr-info"]
+
+MD_FORM = re.compile(
+    r"\([ \t]*(?:define_[a-z0-9_]+(?=[\s\"\[(]|$)"
+    r"|(?:include|automata_option|(?:exclusion|(?:final_)?(?:presence|absence))_set)\s*[\"(])"
+)
+
+_WINDOW_CHARS = 50_000
+_MAX_TITLE_LINES = 4
+
+_SIGNS: dict[Language, re.Pattern[str]] = {
+    "md": re.compile(
+        MD_FORM.pattern + r"|\((?:eq_attr|set_attr|match_test|match_dup|match_operand)[ :]"
+    ),
+    "td": re.compile(
+        r"^[ \t]*(?:defm?\b[ \t\w#\"]{0,200}\s{0,99}:|def \w+;|(?:multi)?class \w+ ?(?:<|: ?\w+ ?[<{;,])"
+        r"|let \w+ *=|include \"[^\"\n]*\.td\")"
+        r"|\w:\$\w|\b(?:InstrStage|InstrItinData|InstRW|ItinRW|WriteRes|ReadAdvance) ?<",
+        re.MULTILINE,
+    ),
+    "instr-info": re.compile(r"\{ ?\d+,\s*\d+,\s*\d+,\s*\d+,\s*\d+,\s|MCOI::OPERAND_"),
+}
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~).*", re.MULTILINE)
+_MD_COMMENT = re.compile(r";.*|/\*(?s:.*?)(?:\*/|\Z)")
+_MD_FORM_AT_MARGIN = re.compile(rf"^(?={MD_FORM.pattern})", re.MULTILINE)
+_MD_INNER_LINE = re.compile(r"\s*(?:[(\[]+[a-z_]+[\s:]|[\"{}])|.*[\"\])]\)\s*$")
+_MD_PUNCTUATION = re.compile(r"\\.|[\"(){};\n]", re.DOTALL)
+_TABLE_START = re.compile(r"extern const (?:MCInstrDesc (\w+)Insts\[\]|\w+ (\w+)Descs) = \{")
+
+
+def language_of(text: str) -> Language | None:
+    """The language with the most signs in the first stretch of the text that has any."""
+    for start in range(0, len(text), _WINDOW_CHARS):
+        window = text[start : start + _WINDOW_CHARS]
+        counts = {language: len(signs.findall(window)) for language, signs in _SIGNS.items()}
+        best = max(counts, key=counts.__getitem__)
+        if counts[best]:
+            return best
+    return None
+
+
+def target_of_whole_table(text: str) -> str | None:
+    """The target's name if the text is a ``GenInstrInfo.inc`` with all of its tables."""
+    start = _TABLE_START.search(text)
+    if start is None:
+        return None
+    target = start[1] or start[2]
+    whole = text.find(f"Init{target}MCInstrInfo(", start.end()) >= 0
+    return target if whole and "GET_INSTRINFO_MC_DESC" in text else None
+
+
+def is_document(text: str, language: Language) -> bool:
+    """Whether the code is only quoted in prose. A title or a fence round a paste is not that."""
+    outside_fences = _FENCE.split(text)[::2]
+    if len(outside_fences) > 1:
+        prose = "\n".join(outside_fences)
+        return language_of(prose) is None and len(_filled_lines(prose)) > _MAX_TITLE_LINES
+    if language != "md":
+        return False
+    lead = _lines_before_first_form(text)
+    return len(lead) > _MAX_TITLE_LINES and not any(map(_MD_INNER_LINE.match, lead))
+
+
+def is_md_fragment(text: str, named_md: bool) -> bool:
+    """Whether GCC's language was cut out of a file, as opposed to being whole or malformed.
+
+    A cut damages the ends of a text, and a search without line numbers damages most forms.
+    A file called ``.md`` that starts as a file does is taken at its word, so its faults are errors.
+    """
+    if _MD_INNER_LINE.match(text.lstrip("\n")) and _lines_before_first_form(text):
+        return True
+    if named_md:
+        return False
+    if not MD_FORM.search(text) or re.search(r"^--$", text, re.MULTILINE):
+        return True
+    if any(map(_MD_INNER_LINE.match, _lines_before_first_form(text))):
+        return True
+    pieces = _MD_FORM_AT_MARGIN.split(text)
+    unfinished = [
+        not (_is_finished(piece) or _is_finished(_from_last_form(piece)))
+        for piece in pieces[1:] or pieces
+    ]
+    return 2 * sum(unfinished) > len(unfinished) or unfinished[-1] > any(unfinished[:-1])
+
+
+def _filled_lines(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line.strip()]
+
+
+def _lines_before_first_form(text: str) -> list[str]:
+    form = MD_FORM.search(text)
+    return _filled_lines(_MD_COMMENT.sub("", text[: form.start()] if form else text))
+
+
+def _from_last_form(text: str) -> str:
+    """Pasting can join a form to the comment above it, where it would go unseen."""
+    return text[max((form.start() for form in MD_FORM.finditer(text)), default=0) :]
+
+
+def _is_finished(form: str) -> bool:
+    """Whether every parenthesis, string and block of C closes."""
+    parentheses = braces = 0
+    closer = None
+    for mark in _MD_PUNCTUATION.findall(form):
+        if closer:
+            closer = None if mark == closer else closer
+        elif mark in "{}":
+            braces += 1 if mark == "{" else -1
+        elif braces > 0:
+            continue
+        elif mark in '";':
+            closer = '"' if mark == '"' else "\n"
+        elif mark in "()":
+            parentheses += 1 if mark == "(" else -1
+    return parentheses <= 0 and braces <= 0 and closer != '"'
