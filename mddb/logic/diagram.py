@@ -1,0 +1,217 @@
+"""Decision diagrams over variables with finite domains.
+
+A node tests one variable, and each of its edges carries a bit set of that variable's values. Nodes
+are shared, so equal functions are equal integers. A truth value is a variable with two values.
+"""
+
+from collections.abc import Container, Iterable, Mapping
+
+from mddb.errors import MddbError
+
+Node = int
+Variable = int
+Edges = tuple[tuple[Node, int], ...]
+
+FALSE: Node = 0
+TRUE: Node = 1
+# The bit sets of a two-valued variable.
+FAILS = 1
+HOLDS = 2
+
+MAX_NODES = 2_000_000
+# Operations recurse once for each variable on a path through either operand.
+MAX_DEPTH = 250
+
+_TIER = 1 << 32
+_BELOW_ALL = 1 << 62
+
+
+class TooComplexError(MddbError):
+    """A function needs more nodes, or a longer path, than the limits allow."""
+
+
+class Diagrams:
+    """A family of diagrams. Nodes of different families must not be mixed."""
+
+    def __init__(self) -> None:
+        self._domains: dict[Variable, int] = {}
+        self._variables: list[Variable] = [_BELOW_ALL, _BELOW_ALL]
+        self._edges: list[Edges] = [(), ()]
+        self._depths = [0, 0]
+        self._nodes: dict[tuple[Variable, Edges], Node] = {}
+        self._negations = {FALSE: TRUE, TRUE: FALSE}
+        self._conjunctions: dict[tuple[Node, Node], Node] = {}
+        self._supports: dict[Node, frozenset[Variable]] = {FALSE: frozenset(), TRUE: frozenset()}
+
+    def variable(self, size: int = 2, tier: int = 0) -> Variable:
+        """Add a variable. Lower tiers are tested first, and within a tier the older variable."""
+        variable = tier * _TIER + len(self._domains)
+        self._domains[variable] = (1 << size) - 1
+        return variable
+
+    def domain(self, variable: Variable) -> int:
+        return self._domains[variable]
+
+    def test(self, variable: Variable, values: int = HOLDS) -> Node:
+        """The function "the variable has one of these values"."""
+        domain = self._domains[variable]
+        if not values & domain:
+            return FALSE
+        if not domain & ~values:
+            return TRUE
+        return self._node(variable, {TRUE: domain & values, FALSE: domain & ~values})
+
+    def top(self, node: Node) -> Variable:
+        """The variable that a node tests. For a constant, a number above every variable."""
+        return self._variables[node]
+
+    def edges(self, node: Node) -> Edges:
+        """Each child of a node, with the values that lead to it."""
+        return self._edges[node]
+
+    def negate(self, node: Node) -> Node:
+        result = self._negations.get(node)
+        if result is None:
+            children = {}
+            for child, values in self._edges[node]:
+                children[self.negate(child)] = values
+            result = self._negations[node] = self._node(self._variables[node], children)
+            self._negations[result] = node
+        return result
+
+    def both(self, first: Node, second: Node) -> Node:
+        if first > second:
+            first, second = second, first
+        if first <= TRUE:
+            return second if first else FALSE
+        if first == second:
+            return first
+        result = self._conjunctions.get((first, second))
+        if result is None:
+            variable = min(self._variables[first], self._variables[second])
+            others = self._edges_on(second, variable)
+            children: dict[Node, int] = {}
+            for left, left_values in self._edges_on(first, variable):
+                for right, right_values in others:
+                    if values := left_values & right_values:
+                        child = self.both(left, right)
+                        children[child] = children.get(child, 0) | values
+            result = self._conjunctions[first, second] = self._node(variable, children)
+        return result
+
+    def either(self, first: Node, second: Node) -> Node:
+        if first == FALSE or second == FALSE:
+            return first or second
+        return self.negate(self.both(self.negate(first), self.negate(second)))
+
+    def without(self, first: Node, second: Node) -> Node:
+        """``first and not second``."""
+        return self.both(first, self.negate(second))
+
+    def implies(self, first: Node, second: Node) -> bool:
+        return self.without(first, second) == FALSE
+
+    def all_of(self, nodes: Iterable[Node]) -> Node:
+        """The conjunction. It stops reading at the first node that makes it false."""
+        result = TRUE
+        for node in nodes:
+            result = self.both(result, node)
+            if result == FALSE:
+                break
+        return result
+
+    def any_of(self, nodes: Iterable[Node]) -> Node:
+        return self.negate(self.all_of(map(self.negate, nodes)))
+
+    def restrict(self, node: Node, assignment: Mapping[Variable, int]) -> Node:
+        """The function with some variables fixed, each to the value with the given index."""
+        return self._eliminate(node, {key: 1 << index for key, index in assignment.items()}, {})
+
+    def exists(self, node: Node, variables: Container[Variable]) -> Node:
+        """What the other variables must be for some values of these to satisfy the function."""
+        chosen = {key: self._domains[key] for key in self.support(node) if key in variables}
+        return self._eliminate(node, chosen, {})
+
+    def support(self, node: Node) -> frozenset[Variable]:
+        """The variables that the function depends on."""
+        result = self._supports.get(node)
+        if result is None:
+            found = {self._variables[node]}
+            for child, _ in self._edges[node]:
+                found |= self.support(child)
+            result = self._supports[node] = frozenset(found)
+        return result
+
+    def values(self, node: Node, variable: Variable) -> int:
+        """The values of a variable with which the function can hold."""
+        found = 0
+        seen = {node}
+        pending = [node] if node != FALSE else []
+        while pending:
+            node = pending.pop()
+            if self._variables[node] > variable:
+                return self._domains[variable]
+            for child, values in self._edges[node]:
+                if child != FALSE and self._variables[node] == variable:
+                    found |= values
+                elif child != FALSE and child not in seen:
+                    seen.add(child)
+                    pending.append(child)
+        return found
+
+    def example(self, node: Node) -> dict[Variable, int]:
+        """A short path to TRUE, as the values of each variable on it. The node is not FALSE."""
+        path = {}
+        while node != TRUE:
+            live = (edge for edge in self._edges[node] if edge[0] != FALSE)
+            child, values = min(live, key=lambda edge: (self._depths[edge[0]], edge[1]))
+            path[self._variables[node]] = values
+            node = child
+        return path
+
+    def _eliminate(
+        self, node: Node, chosen: Mapping[Variable, int], done: dict[Node, Node]
+    ) -> Node:
+        if self.support(node).isdisjoint(chosen):
+            return node
+        result = done.get(node)
+        if result is not None:
+            return result
+        variable = self._variables[node]
+        if variable in chosen:
+            result = FALSE
+            for child, values in self._edges[node]:
+                if values & chosen[variable]:
+                    result = self.either(result, self._eliminate(child, chosen, done))
+        else:
+            children: dict[Node, int] = {}
+            for child, values in self._edges[node]:
+                reduced = self._eliminate(child, chosen, done)
+                children[reduced] = children.get(reduced, 0) | values
+            result = self._node(variable, children)
+        done[node] = result
+        return result
+
+    def _edges_on(self, node: Node, variable: Variable) -> Edges:
+        if self._variables[node] == variable:
+            return self._edges[node]
+        return ((node, self._domains[variable]),)
+
+    def _node(self, variable: Variable, children: dict[Node, int]) -> Node:
+        if len(children) == 1:
+            return next(iter(children))
+        edges = tuple(sorted(children.items()))
+        node = self._nodes.get((variable, edges))
+        if node is None:
+            node = len(self._edges)
+            depth = 1 + max(map(self._depths.__getitem__, children))
+            if node > MAX_NODES or depth > MAX_DEPTH:
+                raise TooComplexError(
+                    f"conditions are too complex to solve: the limits are {MAX_DEPTH} tests in "
+                    f"one condition and {MAX_NODES:,} decisions in all"
+                )
+            self._nodes[variable, edges] = node
+            self._variables.append(variable)
+            self._edges.append(edges)
+            self._depths.append(depth)
+        return node
