@@ -74,4 +74,20 @@ schedule_read = detail(
     ref("forwarding", null=True),
 )
 
-TABLES = (outcome, class_model, class_attribute, schedule_write, schedule_read, schedule, signature)
+# A class's name without its prefix, in lower case.
+short_name = detail("short_name", ref("class", key=True), text("name"), by("name"))
+
+# Whatever a loose term could match in a source, so that a lookup can pass over the other sources.
+search_key = detail("search_key", ref("source", key=True), text("key", key=True))
+
+TABLES = (
+    search_key,
+    short_name,
+    outcome,
+    class_model,
+    class_attribute,
+    schedule_write,
+    schedule_read,
+    schedule,
+    signature,
+)
