@@ -18,7 +18,8 @@ _SIGNS: dict[Language, re.Pattern[str]] = {
         MD_FORM.pattern + r"|\((?:eq_attr|set_attr|match_test|match_dup|match_operand)[ :]"
     ),
     "td": re.compile(
-        r"^[ \t]*(?:defm?\b[ \t\w#\"]{0,200}\s{0,99}:|def \w+;|(?:multi)?class \w+ ?(?:<|: ?\w+ ?[<{;,])"
+        r"^[ \t]*(?:defm?\b[ \t\w#\"]{0,200}\s{0,99}:|def \w+;"
+        r"|(?:multi)?class \w+ ?(?:<|: ?\w+ ?[<{;,])"
         r"|let \w+ *=|include \"[^\"\n]*\.td\")"
         r"|\w:\$\w|\b(?:InstrStage|InstrItinData|InstRW|ItinRW|WriteRes|ReadAdvance) ?<",
         re.MULTILINE,

@@ -1,0 +1,214 @@
+"""Reads TableGen source as nested brackets, without evaluating it and without ever failing.
+
+The text may start or stop anywhere. A bracket whose other half is missing is marked as such, so
+that a caller can keep what is finished. Tokens follow the TableGen Programmer's Reference.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+MAX_NESTING = 100
+
+COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+LITERAL = r'"(?:[^"\\\n]|\\.)*+"?|\[\{(?s:.*?)(?:\}\]|\Z)'
+
+# Encodings are half of a target's text and of no interest here, so they are passed over whole.
+_ENCODING = r"(?:let \w+\{[\d, .-]*\} *= *[\w{}, .-]+|bits<\d+> +\w+);"
+_TOKEN = re.compile(
+    rf"\s*+(?:(?P<ignored>{_ENCODING}|{COMMENT}|\#(?:ifn?def|else|endif|define)\b.*)"
+    rf"|(?P<word>[\w.!?$-]++(?:\s*+:\s*+\$\w+)?|[,:=\#;]|{LITERAL})"
+    r"|(?P<open>[(\[<{])|(?P<tail>\}\]|\*/)|(?P<close>[)\]>}])|.|\Z)"
+)
+_OPENER = {")": "(", "]": "[", ">": "<", "}": "{"}
+_BETWEEN_STATEMENTS = frozenset({";", "def", "defm", "class", "multiclass"})
+_INTEGER = re.compile(r"-?\d{1,18}|0x[0-9a-fA-F]{1,16}|0b[01]{1,64}")
+_NAME = re.compile(r"\d*[A-Za-z_]\w*")
+_COMMENT_OR_LITERAL = re.compile(f"({LITERAL})|{COMMENT}")
+
+
+@dataclass(slots=True)
+class Word:
+    """A name, number, string, block of code, ``type:$name`` or punctuation mark."""
+
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+@dataclass(slots=True)
+class Group:
+    """What stands in a pair of brackets, either of which may lie outside the text.
+
+    ``head`` is the class before ``<``, or the bang operator before ``(``. A dag has none.
+    """
+
+    bracket: str
+    head: str | None
+    start: int
+    end: int
+    items: list[Item]
+    opened: bool = True
+    closed: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return self.opened and self.closed
+
+    @property
+    def is_dag(self) -> bool:
+        return self.bracket == "(" and self.head is None
+
+    def parts(self) -> list[list[Item]]:
+        return split_at_commas(self.items)
+
+
+Item = Word | Group
+
+
+class _Nester:
+    """Puts tokens into groups. The bottom of the stack stands for the text itself."""
+
+    def __init__(self, start: int) -> None:
+        self.stack = [Group("", None, start, start, [])]
+        self.stray_closers = 0
+
+    def open(self, bracket: str, start: int) -> None:
+        if len(self.stack) > MAX_NESTING:
+            self.abandon_to(1)
+        items = self.stack[-1].items
+        head = _head(bracket, items[-1]) if items else None
+        if head:
+            start = items.pop().start
+        group = Group(bracket, head, start, start, [])
+        items.append(group)
+        self.stack.append(group)
+
+    def close(self, bracket: str, end: int) -> None:
+        stack = self.stack
+        for depth in range(len(stack) - 1, 0, -1):
+            if stack[depth].bracket == bracket:
+                self.abandon_to(depth + 1)
+                group = stack.pop()
+                group.closed, group.end = True, end
+                return
+        self.abandon_to(1)
+        self.stray_closers += 1
+        items = stack[0].items
+        first = len(items)
+        while first and self.stray_closers <= MAX_NESTING and not _ends_statement(items[first - 1]):
+            first -= 1
+        inner = items[first:] if bracket != "{" else []
+        start = inner[0].start if inner else end - 1
+        items[len(items) - len(inner) :] = [Group(bracket, None, start, end, inner, False, True)]
+
+    def abandon_to(self, depth: int) -> None:
+        while len(self.stack) > depth:
+            group = self.stack.pop()
+            group.end = group.items[-1].end if group.items else group.start + 1
+
+    def return_to_statements(self) -> None:
+        """Only braces hold statements, so any other open bracket has lost its end."""
+        while self.stack[-1].bracket not in ("", "{"):
+            self.abandon_to(len(self.stack) - 1)
+
+
+def _head(bracket: str, before: Item) -> str | None:
+    if isinstance(before, Group):
+        is_cast = bracket == "(" and before.bracket == "<" and (before.head or "").startswith("!")
+        return f"{before.head}<{name_of(before.items)}>" if is_cast else None
+    if bracket == "<" and before.text not in ",:=;":
+        return before.text
+    return before.text if bracket == "(" and before.text.startswith("!") else None
+
+
+def _ends_statement(item: Item) -> bool:
+    return item.text == ";" if isinstance(item, Word) else item.bracket == "{" and not item.opened
+
+
+def parse(text: str) -> list[Item]:
+    """The items of a text that may begin and end anywhere."""
+    return _parse(text, 0, len(text), one_statement=False)
+
+
+def parse_statement(text: str, start: int, limit: int) -> list[Item]:
+    """The items of the one statement at ``start``, which ends before ``limit``."""
+    return _parse(text, start, limit, one_statement=True)
+
+
+def _parse(text: str, start: int, limit: int, one_statement: bool) -> list[Item]:
+    nester = _Nester(start)
+    stack = nester.stack
+    for token in _TOKEN.finditer(text, start, limit):
+        kind = token.lastgroup
+        if kind is None:
+            continue
+        word = token[kind]
+        if kind == "word":
+            if word in _BETWEEN_STATEMENTS:
+                nester.return_to_statements()
+            stack[-1].items.append(Word(word, token.start(kind)))
+        elif kind == "open":
+            nester.open(word, token.start(kind))
+        elif kind == "close":
+            nester.close(_OPENER[word], token.end())
+        elif kind == "tail" and not one_statement:  # so far the text was C++ or a comment
+            nester.abandon_to(1)
+            stack[0].items.clear()
+        if one_statement and len(stack) == 1 and word in ";}":
+            break
+    nester.abandon_to(1)
+    return stack[0].items
+
+
+def split_at_commas(items: list[Item]) -> list[list[Item]]:
+    parts: list[list[Item]] = [[]]
+    for item in items:
+        if isinstance(item, Word) and item.text == ",":
+            parts.append([])
+        else:
+            parts[-1].append(item)
+    return [part for part in parts if part]
+
+
+def walk(items: list[Item]) -> Iterator[Item]:
+    """Every item at any depth, in the order written."""
+    pending = items[::-1]
+    while pending:
+        item = pending.pop()
+        yield item
+        if isinstance(item, Group):
+            pending.extend(reversed(item.items))
+
+
+def name_of(value: list[Item]) -> str | None:
+    """The value if it is a plain name, as opposed to one that has to be computed."""
+    return _word(value, _NAME)
+
+
+def integer_of(value: list[Item]) -> int | None:
+    digits = _word(value, _INTEGER)
+    return None if digits is None else int(digits, 0 if digits[1:2] in ("x", "b") else 10)
+
+
+def group_of(value: list[Item], bracket: str) -> Group | None:
+    group = value[0] if len(value) == 1 else None
+    return group if isinstance(group, Group) and group.bracket == bracket else None
+
+
+def _word(value: list[Item], shape: re.Pattern[str]) -> str | None:
+    word = value[0] if len(value) == 1 else None
+    return word.text if isinstance(word, Word) and shape.fullmatch(word.text) else None
+
+
+def spelling(text: str, start: int, end: int) -> str:
+    """A stretch of source on one line, without its comments."""
+    stretch = text[start:end]
+    if "/" in stretch:
+        stretch = _COMMENT_OR_LITERAL.sub(lambda found: found[1] or " ", stretch)
+    return " ".join(stretch.split())

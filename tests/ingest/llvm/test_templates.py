@@ -1,0 +1,76 @@
+import random
+
+import pytest
+
+from mddb.ingest.llvm.templates import find_templates
+from mddb.records.basics import Place
+
+SOURCE = """\
+// class InComment<dag d> { list<dag> Pattern = [(add GPR:$a, GPR:$b)]; }
+class Binary<string asm, SDNode node, ValueType vt> : Inst<(outs GPR:$d), (ins GPR:$a), "class x"> {
+  let Inst{3-0} = 0b0001;
+  code Check = [{ return (a < b) && "]"; }];
+  list<dag> Pattern = [(set GPR:$d,  // the result
+                            (vt (node GPR:$a, (i32 imm:$b)))),
+                       (implicit FLAGS)];
+}
+def ADD : Inst<(outs GPR:$d), (ins GPR:$a), "", [(set GPR:$d, (not GPR:$a))]>;
+let Predicates = [HasLoads] in
+multiclass Loads<PatFrag fetch> {
+  def : TernPat<(i64 (fetch addr:$p)), (!cast<Instruction>(NAME # "ri") addr:$p)>;
+  def : InstAlias<"ld $p", (LOAD R0, addr:$p)>;
+  def rr : Masked<(outs GPR:$d), (ins), !if(wide, (fetch GPR:$p), (null_frag))>;
+}
+class Return : Inst<(outs), (ins), "ret", [(retglue)]>;
+"""
+
+
+def test_a_list_of_dags_is_one_template():
+    template = find_templates(SOURCE, "a.td")[0]
+    assert (template.kind, template.name, template.place) == (
+        "template",
+        "Binary",
+        Place("a.td", 5),
+    )
+    assert template.text == "(set GPR:$d, (vt (node GPR:$a, (i32 imm:$b)))), (implicit FLAGS)"
+    assert template.operators == (("set", None), ("node", "vt"), ("implicit", None))
+    assert template.types == ("vt", "i32")
+    assert template.operands == (("d", "GPR"), ("a", "GPR"), ("b", "imm"))
+
+
+def test_only_selection_patterns_in_classes_count():
+    assert [
+        (t.name, t.place.line, t.text, t.result) for t in find_templates(SOURCE, "a.td")[1:]
+    ] == [
+        ("Loads", 12, "(i64 (fetch addr:$p))", '(!cast<Instruction>(NAME # "ri") addr:$p)'),
+        ("Loads", 14, "(fetch GPR:$p)", None),
+        ("Return", 16, "(retglue)", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class Wrap<dag source> : Pat<source, (MOVE GPR:$a)>;",
+        "class Regs : RegisterClass<(add R0)> { let AltOrders = [(rotl GPR, 1)]; dag d = (ins A:$a); }",
+        "class Far : PseudoInstExpansion<(JUMP GPR:$to)>;",
+        "class Far { dag ResultInst = (JUMP GPR:$to); }",
+        "def subclass : Pat<(add GPR:$a, 1), (INC GPR:$a)>;",
+    ],
+)
+def test_other_dags_are_not_templates(source):
+    assert find_templates(source, "a.td") == []
+
+
+def test_deep_nesting_does_not_overflow_the_stack():
+    found = find_templates("class Deep { dag d = " + "(not " * 5000 + "A:$a" + ")" * 5000, "a.td")
+    assert {template.name for template in found} <= {"Deep"}
+
+
+def test_damaged_text_keeps_true_lines():
+    generator = random.Random(4)
+    for _ in range(300):
+        start, end = sorted(generator.sample(range(len(SOURCE)), 2))
+        text = SOURCE[:start] + SOURCE[end:]
+        for template in find_templates(text, "a.td"):
+            assert set("[(") & set(text.split("\n")[template.place.line - 1])
