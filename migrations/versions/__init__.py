@@ -1,0 +1,1 @@
+"""The revisions of the schema, numbered in order. They only go forwards."""
