@@ -19,7 +19,7 @@ source = entity(
     Index(None, "name", unique=True),
 )
 
-# kind is include (a -I folder), automata (an automata_option) or warning.
+# kind is include (a -I folder), automata (an automata_option), warning or skipped (a line).
 source_detail = detail(
     "source_detail",
     ref("source", key=True),

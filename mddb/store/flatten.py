@@ -1,0 +1,64 @@
+"""Turns a description into the rows of an empty database."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from mddb import __version__
+from mddb.records.description import Description
+from mddb.schema import sources as tables
+from mddb.store.flatten_batch import SOURCE_ID, Batch
+from mddb.store.flatten_instructions import add_instructions
+from mddb.store.flatten_scheduling import add_scheduling
+
+NOT_DERIVED = -1  # the derived_version of a source that has only been flattened
+
+
+class Provenance(NamedTuple):
+    """What a source is called, and what it takes to read it again."""
+
+    name: str
+    origin: str | None = None
+    include_dirs: tuple[Path, ...] = ()
+    tblgen: str | None = None
+
+
+def flatten(connection: Connection, description: Description, provenance: Provenance) -> int:
+    """Write every row that is not derived, and return the source's id."""
+    batch = Batch(connection, description)
+    _add_source(batch, description, provenance)
+    add_scheduling(batch, description)
+    add_instructions(batch, description)
+    batch.flush()
+    return SOURCE_ID
+
+
+def _add_source(batch: Batch, description: Description, provenance: Provenance) -> None:
+    batch.add(
+        tables.source,
+        provenance.name,
+        description.compiler,
+        description.kind,
+        description.partial,
+        description.root,
+        provenance.origin,
+        provenance.tblgen,
+        __version__,
+        NOT_DERIVED,
+    )
+    details = {
+        "include": [str(folder) for folder in provenance.include_dirs],
+        "automata": description.automata_options,
+        "warning": description.warnings,
+        "skipped": [f"{place}: {text}" for place, text in description.skipped],
+    }
+    batch.rows[tables.source_detail] = [
+        (SOURCE_ID, kind, position, value)
+        for kind, values in details.items()
+        for position, value in enumerate(values)
+    ]
+    first_definitions = {(f.purpose, f.name): f.place for f in reversed(description.c_functions)}
+    batch.rows[tables.c_function] = [
+        (SOURCE_ID, *key, *batch.place(place)) for key, place in first_definitions.items()
+    ]

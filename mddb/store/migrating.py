@@ -1,0 +1,20 @@
+"""Creates or upgrades the schema with Alembic, which is slow to import."""
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import Connection
+
+SCRIPT_LOCATION = "mddb.migrations:"
+
+
+def configuration() -> Config:
+    config = Config()
+    config.set_main_option("script_location", SCRIPT_LOCATION)
+    return config
+
+
+def migrate(connection: Connection) -> None:
+    """Bring the schema to the newest revision, inside the caller's transaction."""
+    config = configuration()
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")

@@ -1,0 +1,86 @@
+"""Runs a statement that a user wrote, and lets it do nothing but read."""
+
+import sqlite3
+from collections.abc import Mapping
+from typing import Any
+
+from mddb.errors import QueryError
+
+_STEPS_BETWEEN_SIGNAL_CHECKS = 20_000
+_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
+_UNSAFE_FUNCTIONS = {"load_extension", "fts3_tokenizer"}
+# The argument of these pragmas names what to describe.
+_DESCRIBING_PRAGMAS = {
+    "foreign_key_check",
+    "foreign_key_list",
+    "index_info",
+    "index_list",
+    "index_xinfo",
+    "integrity_check",
+    "quick_check",
+    "table_info",
+    "table_list",
+    "table_xinfo",
+}
+# These only report as long as they have no argument.
+_REPORTING_PRAGMAS = {
+    "application_id",
+    "compile_options",
+    "database_list",
+    "encoding",
+    "freelist_count",
+    "function_list",
+    "journal_mode",
+    "page_count",
+    "page_size",
+    "user_version",
+}
+_REFUSAL = "only statements that read are allowed; `mddb ingest` and `mddb drop` change the data"
+
+
+def run_read_only(
+    connection: sqlite3.Connection, statement: str, parameters: Mapping[str, object]
+) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """Return the column names and the rows of one statement."""
+    guard = _Guard()
+    connection.set_authorizer(guard)
+    # Python runs signal handlers only in Python code, so SQLite has to call some now and then.
+    connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNAL_CHECKS)
+    try:
+        cursor = connection.execute(statement, parameters)
+        rows = [tuple(row) for row in cursor]
+    except (sqlite3.Error, ValueError, OverflowError) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+            raise KeyboardInterrupt from None  # sqlite3 swallows the one raised in the handler
+        raise QueryError(_REFUSAL if guard.refused else f"SQL: {error}") from None
+    finally:
+        connection.set_progress_handler(None, 0)
+        connection.set_authorizer(None)
+    if cursor.description is None:
+        raise QueryError("SQL: expected a statement that returns rows, such as SELECT")
+    return [column[0] for column in cursor.description], rows
+
+
+class _Guard:
+    """An authorizer that remembers having refused, since SQLite words that in several ways."""
+
+    refused = False
+
+    def __call__(self, action: int, first: str | None, second: str | None, *_: str | None) -> int:
+        if _is_harmless(action, (first or "").lower(), second):
+            return sqlite3.SQLITE_OK
+        self.refused = True
+        return sqlite3.SQLITE_DENY
+
+
+def _is_harmless(action: int, first: str, second: str | None) -> bool:
+    match action:
+        case sqlite3.SQLITE_FUNCTION:
+            return (second or "").lower() not in _UNSAFE_FUNCTIONS
+        case sqlite3.SQLITE_PRAGMA:
+            return first in _DESCRIBING_PRAGMAS or (first in _REPORTING_PRAGMAS and second is None)
+        case sqlite3.SQLITE_UPDATE:
+            # SQLite asks this when json_each or the like is first used, and writes nothing.
+            # It refuses a real update of its catalogue before it asks.
+            return first == "sqlite_master"
+    return action in _READING

@@ -1,0 +1,41 @@
+"""Notices that the files of a source are no longer what was read."""
+
+import os
+import sqlite3
+
+from mddb.queries import sql
+
+
+def changed_files(connection: sqlite3.Connection, source_id: int) -> list[str]:
+    """The paths that make a source stale: none for a snapshot, or one read on another machine."""
+    name, root = connection.execute(sql("store/root"), {"source": source_id}).fetchone()
+    # Without its tree a source is from elsewhere, even if the same system headers are here.
+    if "@" in name or (root is not None and not os.path.isdir(root)):
+        return []
+    return differing_files(connection, source_id) or []
+
+
+def differing_files(connection: sqlite3.Connection, source_id: int) -> list[str] | None:
+    """The paths of the files that were edited or deleted, or None if no file can be found."""
+    differing = []
+    found = False
+    rows = connection.execute(sql("store/files"), {"source": source_id}).fetchall()
+    for path, location, size, mtime_ns, sha256 in rows:
+        try:
+            status = os.stat(location)
+            same = status.st_size == size and (
+                status.st_mtime_ns == mtime_ns or _sha256(location) == sha256
+            )
+            found = True
+        except OSError:
+            same = False
+        if not same:
+            differing.append(path)
+    return differing if found else None
+
+
+def _sha256(location: str) -> str:
+    import hashlib  # loading OpenSSL would slow every lookup
+
+    with open(location, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,106 @@
+"""The one transaction in which the database is created, migrated or changed.
+
+The file keeps SQLite's default rollback journal, so that a copy of it is the whole database
+and reading it needs no leave to write.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, StaticPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from mddb.errors import DatabaseError
+from mddb.store import connection as files
+
+STAGED = "staged"
+MAX_WAIT_SECONDS = 600.0
+# SQLite cannot be interrupted while it waits, so it is asked to wait briefly and often.
+_BRIEF_WAIT_SECONDS = 0.2
+
+
+@contextmanager
+def through_core(raw: sqlite3.Connection) -> Iterator[Connection]:
+    """Use a sqlite3 connection through SQLAlchemy. What is not committed inside is rolled back."""
+    engine = create_engine("sqlite://", creator=lambda: raw, poolclass=StaticPool)
+    with engine.connect() as connection, connection.begin() as outermost:
+        yield connection
+        outermost.rollback()
+
+
+@contextmanager
+def transaction(path: Path, staged: bytes | None = None) -> Iterator[Connection]:
+    """Change the database, of the current revision by then, wholly or not at all.
+
+    ``staged`` is the image of another database, to be attached as the schema `STAGED`.
+    """
+    existed = files.file_status(path) is not None
+    try:
+        with _locked(path, staged) as (raw, connection):
+            if files.revision_of(raw, path) != files.REVISION:
+                _migrate(connection, path)
+            yield connection
+            _patiently(raw, "COMMIT")
+    except BaseException as error:
+        _tidy(path, remove_if_blank=not existed)
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        if isinstance(cause, sqlite3.Error):
+            raise files.explain(cause, path) from None
+        raise
+
+
+@contextmanager
+def _locked(path: Path, staged: bytes | None) -> Iterator[tuple[sqlite3.Connection, Connection]]:
+    while True:
+        with closing(files.open_file(path, "rwc", _BRIEF_WAIT_SECONDS)) as raw:
+            opened = files.file_status(path)
+            # Changes stay in memory until the commit, and only then do readers have to wait.
+            _patiently(raw, "PRAGMA cache_spill = OFF")
+            _patiently(raw, "PRAGMA secure_delete = OFF")
+            if staged is not None:
+                _patiently(raw, f"ATTACH ':memory:' AS {STAGED}")
+                raw.deserialize(staged, name=STAGED)
+            with through_core(raw) as connection:
+                _patiently(raw, "BEGIN IMMEDIATE")
+                # Another ingest that failed to create the file may have removed it meanwhile.
+                now = files.file_status(path)
+                if opened and now and os.path.samestat(opened, now):
+                    yield raw, connection
+                    return
+
+
+def _patiently(raw: sqlite3.Connection, statement: str) -> None:
+    deadline = time.monotonic() + MAX_WAIT_SECONDS
+    while True:
+        try:
+            raw.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+
+
+def _migrate(connection: Connection, path: Path) -> None:
+    from alembic.util import CommandError
+
+    from mddb.store.migrating import migrate
+
+    try:
+        migrate(connection)
+    except CommandError as error:
+        raise DatabaseError(f"{path} cannot be upgraded ({error}); use another --db") from None
+
+
+def _tidy(path: Path, *, remove_if_blank: bool) -> None:
+    """After a failure, play back the journal that a failed write leaves for the next reader."""
+    with (
+        suppress(DatabaseError, sqlite3.Error, OSError),
+        closing(files.open_file(path, "rw", _BRIEF_WAIT_SECONDS)) as raw,
+    ):
+        raw.execute("BEGIN IMMEDIATE")
+        if remove_if_blank and path.stat().st_size == 0:
+            os.unlink(path.resolve())
