@@ -1,0 +1,70 @@
+"""Reads one source and builds all its rows in a staging database."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from mddb import derive
+from mddb.errors import InputError, MddbError
+from mddb.ingest import inputs
+from mddb.loading.results import Ingested, failure, summary
+from mddb.loading.tasks import Task, error_without_scratch, without_scratch
+from mddb.records.description import Description
+from mddb.store.flatten import Provenance, flatten
+from mddb.store.staging import staging_database
+
+
+class Built(NamedTuple):
+    """``image`` is the staging database as bytes, empty after a failure."""
+
+    result: Ingested
+    image: bytes = b""
+
+
+def build(task: Task) -> Built:
+    try:
+        with _collector_paused():
+            return stage(_read(task), Provenance(task.name, task.origin, *task.options))
+    except MddbError as error:
+        reported = error
+    except MemoryError:
+        reported = InputError(str(task.job.path), None, "needs more memory than there is")
+    return Built(failure(task.name, error_without_scratch(reported, task.scratch)))
+
+
+def stage(description: Description, provenance: Provenance) -> Built:
+    """Flatten a description and derive the rest of its rows."""
+    where = provenance.origin or provenance.name
+    with staging_database() as (raw, connection):
+        try:
+            source_id = flatten(connection, description, provenance)
+            del description  # its memory serves the next step
+            derive.derive(connection, source_id)
+        except OverflowError:
+            raise InputError(where, None, "holds a number that does not fit 64 bits") from None
+        except UnicodeEncodeError:
+            raise InputError(where, None, "has a path that is not UTF-8; rename it") from None
+        raw.commit()
+        return Built(summary(raw, source_id, provenance.name, "loaded"), raw.serialize())
+
+
+def _read(task: Task) -> Description:
+    description = inputs.read(task.job, task.options)
+    if task.scratch is None:
+        return description
+    # The files are about to be deleted, so only their paths are kept, by the rows that name them.
+    warnings = [without_scratch(text, task.scratch) for text in description.warnings]
+    return description._replace(root=None, files=(), warnings=warnings)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Readers make millions of lasting objects, which the collector would scan again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

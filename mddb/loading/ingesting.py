@@ -1,0 +1,111 @@
+"""Adds sources to the database and removes them.
+
+SQLAlchemy and the readers are imported only once there is something to write.
+"""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from mddb.errors import DatabaseError, QueryError
+from mddb.loading.opening import open_for_reading
+from mddb.loading.planning import Plan, lasting_options
+from mddb.loading.results import Ingested
+from mddb.loading.stored import stale_sources, unchanged
+from mddb.loading.tasks import Task
+from mddb.store.connection import MissingError
+
+
+def ingest(
+    database: Path,
+    paths: Sequence[Path | str],
+    *,
+    name: str | None = None,
+    rev: str | None = None,
+    include_dirs: Sequence[Path | str] = (),
+    tblgen: str | None = None,
+    jobs: int | None = None,
+    progress: Callable[[Ingested, int], None] | None = None,
+) -> list[Ingested]:
+    """Read the sources under ``paths``, or with no paths the stale ones, and list them by name.
+
+    A source that cannot be read is a result, not an exception, and what is stored of it stays.
+    ``progress`` gets each result as soon as it is known, with the number of results to expect.
+    """
+    if jobs is not None and jobs < 1:
+        raise QueryError("--jobs must be at least 1")
+    results: list[Ingested] = []
+    with ExitStack() as cleanup:
+        plan = Plan(cleanup)
+        if paths:
+            plan.add_paths(paths, name, rev, lasting_options(include_dirs, tblgen))
+        elif name is not None or rev is not None or include_dirs or tblgen is not None:
+            raise QueryError("name a PATH; without one, stale sources keep their names and options")
+        else:
+            with closing(open_for_reading(database)) as connection:
+                for source in stale_sources(connection):
+                    plan.add_stored(source)
+        for result in cleanup.enter_context(closing(_carry_out(database, plan, jobs))):
+            results.append(result)
+            if progress:
+                progress(result, len(plan.tasks) + len(plan.failures))
+    return sorted(results, key=lambda result: result.source)
+
+
+def drop(database: Path, source_name: str) -> None:
+    """Remove the source that has exactly this name."""
+    from mddb.store.ownership import remove_source
+    from mddb.store.writing import transaction
+
+    open_for_reading(database).close()  # refuses a missing file, which writing would create
+    with transaction(database) as connection:
+        if not remove_source(connection, source_name):
+            raise QueryError(f"there is no source called {source_name}; see `mddb sources`")
+
+
+def _carry_out(database: Path, plan: Plan, jobs: int | None) -> Generator[Ingested, None, None]:
+    try:
+        with closing(open_for_reading(database)) as connection:
+            same = unchanged(connection, plan.tasks)
+    except MissingError:
+        same = {}
+    yield from plan.failures
+    yield from same.values()
+    if tasks := [task for task in plan.tasks if task.name not in same]:
+        _require_writable(database)
+        tasks.sort(key=lambda task: -task.job.weight)
+        yield from _load(database, tasks, jobs or _available_cpus())
+
+
+def _load(database: Path, tasks: list[Task], processes: int) -> Generator[Ingested, None, None]:
+    from mddb.loading.building import build
+    from mddb.store.publishing import publish
+
+    # Only a worker can stop its llvm-tblgen when this process is killed.
+    if len(tasks) == 1 and tasks[0].job.kind != "td":
+        builds = (build(task) for task in tasks)
+    else:
+        from mddb.loading.workers import build_all
+
+        builds = build_all(tasks, processes)
+    with closing(builds):
+        for result, image in builds:
+            if result.status == "loaded":
+                publish(database, result.source, image)
+            yield result
+
+
+def _require_writable(database: Path) -> None:
+    """Refuse now what would otherwise fail after minutes of reading."""
+    file = database.resolve()
+    if not file.parent.is_dir():
+        raise DatabaseError(f"{database} cannot be created: there is no folder {file.parent}")
+    if not all(os.access(path, os.W_OK) for path in (file, file.parent) if path.exists()):
+        raise DatabaseError(f"{database} cannot be written: it or its folder is read-only")
+
+
+def _available_cpus() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

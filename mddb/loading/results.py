@@ -1,0 +1,45 @@
+"""What an ingest reports about each source."""
+
+import sqlite3
+from typing import Literal, NamedTuple
+
+from mddb.errors import MddbError
+from mddb.queries import sql
+
+Status = Literal["loaded", "unchanged", "failed"]
+
+
+class Ingested(NamedTuple):
+    """One source, or a path in which none was found. The counts of a failure are None.
+
+    ``skipped`` holds the lines of an excerpt that were not understood, as ``path:line: text``.
+    ``forwardings`` counts ``define_bypass`` forms and read advances.
+    """
+
+    source: str
+    status: Status
+    error: MddbError | None = None
+    warnings: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    cpus: int | None = None
+    classes: int | None = None
+    forwardings: int | None = None
+    instructions: int | None = None
+    patterns: int | None = None
+
+
+def failure(source: str, error: MddbError) -> Ingested:
+    return Ingested(source, "failed", error)
+
+
+def summary(connection: sqlite3.Connection, source_id: int, name: str, status: Status) -> Ingested:
+    """Describe a stored source."""
+    counts = connection.execute(sql("store/counts"), {"source": source_id}).fetchone()
+    warnings = details(connection, source_id, "warning")
+    skipped = details(connection, source_id, "skipped")
+    return Ingested(name, status, None, warnings, skipped, *counts)
+
+
+def details(connection: sqlite3.Connection, source_id: int, kind: str) -> tuple[str, ...]:
+    rows = connection.execute(sql("store/details"), {"source": source_id, "kind": kind})
+    return tuple(value for (value,) in rows)

@@ -1,0 +1,88 @@
+"""Copies what a reader needs of a git revision into a folder laid out like the checkout."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from mddb.errors import InputError
+from mddb.ingest.job import Options
+from mddb.loading.git import Commit
+
+_DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")
+# A GCC port also has its -mtune table and its guards in C. Its language is no guide to the suffix.
+_GCC_PORT = re.compile(r"((?:.*/)?)config/([^/]+)/[^/]+\.md")
+_LLVM_TARGET = re.compile(r"((?:.*/)?)lib/Target/[^/]+/.+\.td")
+# Matches in comments too, which only copies a file more.
+_INCLUDE = re.compile(rb'\binclude\s*\(?\s*"([^"\n]+\.(?:md|td))"')
+
+
+def export(path: Path, revision: str, options: Options, scratch: Path) -> tuple[Path, Options]:
+    """Return where ``path``, and those include folders that the commit has, are in the copy."""
+    absolute = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    commit = Commit(absolute, revision)
+    tracked = commit.paths()
+    copy = scratch / commit.checkout.name
+    wanted = _within(absolute, commit.checkout, tracked)
+    if wanted is None:
+        raise InputError(str(path), None, f"does not exist in revision {revision}")
+    includes = {
+        folder: _within(folder, commit.checkout, tracked) for folder in options.include_dirs
+    }
+    folder = posixpath.dirname(wanted) if wanted in tracked else wanted
+    files, search = _starting_points(wanted, folder, tracked)
+    search += [inside for inside in includes.values() if inside is not None]
+    _copy_with_includes(commit, files, search, tracked, copy)
+    (copy / folder).mkdir(parents=True, exist_ok=True)
+    moved = tuple(given if inside is None else copy / inside for given, inside in includes.items())
+    return copy / wanted, options._replace(include_dirs=moved)
+
+
+def _within(path: Path, checkout: Path, tracked: set[str]) -> str | None:
+    """The path as git spells it, if the commit has such a file or folder."""
+    if not path.is_relative_to(checkout):
+        return None
+    inside = "/".join(path.relative_to(checkout).parts)
+    return inside if inside in tracked or _under(inside, tracked) else None
+
+
+def _under(folder: str, paths: Iterable[str]) -> list[str]:
+    prefix = posixpath.join(folder, "")
+    return [path for path in paths if path.startswith(prefix)]
+
+
+def _starting_points(wanted: str, folder: str, tracked: set[str]) -> tuple[set[str], list[str]]:
+    """The files to copy whatever they include, and the folders to look for includes in."""
+    nearby = _under(folder, tracked)
+    files = {path for path in nearby if path.endswith(_DESCRIPTION_SUFFIXES)} | {wanted}
+    search = [folder]
+    ports = {found.groups() for path in files if (found := _GCC_PORT.fullmatch(path))}
+    for gcc, port in ports:
+        files.update(_under(f"{gcc}config/{port}", nearby), [f"{gcc}common.md"])
+    for gcc in {gcc for gcc, _ in ports}:
+        files.update(_under(f"{gcc}common/config", tracked))
+        search.append(f"{gcc}config")
+    for llvm in {found[1] for path in files if (found := _LLVM_TARGET.fullmatch(path))}:
+        files.update(path for path in _under(f"{llvm}include", tracked) if path.endswith(".td"))
+        files.add(f"{llvm}include/llvm/Support/TargetOpcodes.def")
+        search.append(f"{llvm}lib/Target")
+    return files & tracked, search
+
+
+def _copy_with_includes(
+    commit: Commit, files: set[str], search: list[str], tracked: set[str], copy: Path
+) -> None:
+    copied: set[str] = set()
+    while files:
+        copied |= files
+        included = set()
+        for path, content in commit.read(sorted(map(PurePosixPath, files))):
+            (copy / path).parent.mkdir(parents=True, exist_ok=True)
+            (copy / path).write_bytes(content)
+            included |= {
+                posixpath.normpath(posixpath.join(folder, os.fsdecode(name)))
+                for name in _INCLUDE.findall(content)
+                for folder in (path.parent, *search)
+            }
+        files = (included & tracked) - copied
