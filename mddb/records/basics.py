@@ -45,7 +45,8 @@ class Expr(NamedTuple):
     ===========================  ==============  ==============  ==========================
 
     Lists hold no blanks. An LLVM opcode test is ``eq_attr`` on ``opcode``, and the label of an
-    LLVM ``match_test`` is the name of its predicate record.
+    LLVM ``match_test`` is the name of its predicate record. A predicate that tests opcodes is an
+    ``ior`` with such a label and text of its own, to be used where the opcode is not known.
     """
 
     op: str

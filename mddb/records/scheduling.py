@@ -13,7 +13,10 @@ UnitRuleKind = Literal["exclusion", "presence", "final_presence", "absence", "fi
 
 
 class Model(NamedTuple):
-    """An LLVM SchedMachineModel, or the itineraries of a bare Processor, defaults filled in."""
+    """An LLVM SchedMachineModel, or the itineraries of a bare Processor, defaults filled in.
+
+    ``counts_from_acquire`` says that throughput leaves out the cycles before a resource is taken.
+    """
 
     name: str
     kind: ModelKind
@@ -25,6 +28,7 @@ class Model(NamedTuple):
     mispredict_penalty: int | None = None
     complete: bool | None = None
     unsupported_features: tuple[str, ...] = ()
+    counts_from_acquire: bool | None = None
 
 
 class Processor(NamedTuple):

@@ -16,6 +16,7 @@ model = entity(
     integer("high_latency", null=True),
     integer("mispredict_penalty", null=True),
     flag("complete", null=True),
+    flag("counts_from_acquire", null=True),
     *place(null=True),
     by("source_id"),
 )

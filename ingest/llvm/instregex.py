@@ -1,0 +1,206 @@
+"""Matches InstRW's ``instregex``, a POSIX extended regular expression, against instruction names.
+
+A target has thousands of expressions and tens of thousands of names. So an expression is not run
+on each name: it is followed through the sorted names, keeping the set of prefixes that it has
+matched so far. That needs no backtracking, whatever the expression.
+"""
+
+from __future__ import annotations
+
+import re
+import string
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
+
+MAX_NESTING = 50
+MAX_REPEAT = 255  # RE_DUP_MAX
+
+_AFTER_ALL = "\U0010ffff"
+_ORDINARY = r"[^()|^$*+?.\[\\{]"
+_TOKEN = re.compile(
+    rf"""{_ORDINARY}+(?![*+?]|\{{[0-9])
+      | \[\^?+\]?+(?:\[:[a-z]{{1,9}}:\]|[^\]])*+\]?
+      | \{{[0-9][0-9,]*\}}?
+      | \\?.""",
+    re.VERBOSE | re.DOTALL,
+)
+_BRACKET = re.compile(r"\[(\^?+)(.+)\]", re.DOTALL)
+_BRACKET_ITEM = re.compile(r"\[:([a-z]{1,9}):\]|(.)-(.)|(.)", re.DOTALL)
+_BOUND = re.compile(r"\{([0-9]{1,3})(,?)([0-9]{0,3})\}")
+_QUANTIFIERS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+_CHARACTER_CLASSES = {
+    "alnum": string.ascii_letters + string.digits,
+    "alpha": string.ascii_letters,
+    "blank": " \t",
+    "cntrl": "",
+    "digit": string.digits,
+    "graph": string.printable.strip(),
+    "lower": string.ascii_lowercase,
+    "print": string.printable.strip() + " ",
+    "punct": string.punctuation,
+    "space": string.whitespace,
+    "upper": string.ascii_uppercase,
+    "xdigit": string.hexdigits,
+}
+
+
+class _Characters(NamedTuple):
+    """Any character within the inclusive ``ranges``, or else any outside them."""
+
+    ranges: tuple[tuple[str, str], ...]
+    negated: bool
+
+
+class _Anchor(NamedTuple):
+    at_end: bool
+
+
+class _Group(NamedTuple):
+    branches: list[list[_Node]]
+
+
+class _Repeat(NamedTuple):
+    node: _Node
+    least: int
+    most: int | None
+
+
+_Node: TypeAlias = str | _Characters | _Anchor | _Group | _Repeat
+_ANY = _Characters((), negated=True)
+_ATOMS: dict[str, _Node] = {".": _ANY, "^": _Anchor(at_end=False), "$": _Anchor(at_end=True)}
+
+
+class NameMatcher:
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = [*sorted(names), _AFTER_ALL]
+        self._longer: dict[str, list[str]] = {}
+
+    def matches(self, regex: str) -> set[str]:
+        """The names that start with a match. Raises ValueError if the expression is malformed."""
+        first, *others = _parse(regex).branches
+        # InstRegexOp adds no anchor to an expression that has one, so in ^A|B the B floats.
+        lead: list[_Node] = [_Repeat(_ANY, 0, None)] if regex.startswith("^") else []
+        whole = _Group([first, *(lead + branch for branch in others)])
+        names = self._names
+        found: set[str] = set()
+        covered = _AFTER_ALL
+        for prefix in sorted(self._follow(whole, {""})):
+            if not prefix.startswith(covered):
+                covered = prefix
+                start = bisect_left(names, prefix)
+                found.update(names[start : bisect_left(names, prefix + _AFTER_ALL, start)])
+        return found
+
+    def _follow(self, node: _Node, prefixes: set[str]) -> set[str]:
+        """The prefixes of names that are one of ``prefixes`` and then a match of ``node``."""
+        names = self._names
+        if isinstance(node, str):
+            longer = [prefix + node for prefix in prefixes]
+            return {text for text in longer if names[bisect_left(names, text)].startswith(text)}
+        if isinstance(node, _Group):
+            found: set[str] = set()
+            for branch in node.branches:
+                reached = prefixes
+                for part in branch:
+                    if not (reached := self._follow(part, reached)):
+                        break
+                found |= reached
+            return found
+        if isinstance(node, _Repeat):
+            return self._repeat(node, prefixes)
+        if isinstance(node, _Characters):
+            return {
+                text
+                for prefix in prefixes
+                for text in self._one_longer(prefix)
+                if node is _ANY or any(a <= text[-1] <= z for a, z in node.ranges) != node.negated
+            }
+        if node.at_end:
+            return {prefix for prefix in prefixes if names[bisect_left(names, prefix)] == prefix}
+        return prefixes & {""}
+
+    def _repeat(self, repeat: _Repeat, prefixes: set[str]) -> set[str]:
+        for _ in range(repeat.least):
+            prefixes, before = self._follow(repeat.node, prefixes), prefixes
+            if prefixes == before:
+                break
+        found = set(prefixes)
+        count = repeat.least
+        while prefixes and count != repeat.most:
+            prefixes = self._follow(repeat.node, prefixes) - found
+            found |= prefixes
+            count += 1
+        return found
+
+    def _one_longer(self, prefix: str) -> list[str]:
+        if prefix not in self._longer:
+            names = self._names
+            found = self._longer[prefix] = []
+            index = bisect_left(names, prefix + "\0")
+            while index < len(names) - 1 and names[index].startswith(prefix):
+                found.append(names[index][: len(prefix) + 1])
+                index = bisect_left(names, found[-1] + _AFTER_ALL, index + 1, len(names) - 1)
+        return self._longer[prefix]
+
+
+def _parse(regex: str) -> _Group:
+    groups = [_Group([[]])]
+    for token in _TOKEN.findall(regex):
+        branch = groups[-1].branches[-1]
+        if token == "(":
+            if len(groups) > MAX_NESTING:
+                raise ValueError(f"it is nested deeper than the limit of {MAX_NESTING}")
+            groups.append(_Group([[]]))
+            branch.append(groups[-1])
+        elif token == ")":
+            if len(groups) == 1:
+                raise ValueError("its parentheses do not match")
+            groups.pop()
+        elif token == "|":
+            groups[-1].branches.append([])
+        elif token in _QUANTIFIERS or (token[0] == "{" and len(token) > 1):
+            if not branch or isinstance(branch[-1], _Repeat):
+                raise ValueError(f"{token} has nothing to repeat")
+            branch[-1] = _Repeat(branch[-1], *(_QUANTIFIERS.get(token) or _bounds(token)))
+        else:
+            branch.append(_atom(token))
+    if len(groups) > 1:
+        raise ValueError("its parentheses do not match")
+    return groups[0]
+
+
+def _atom(token: str) -> _Node:
+    if token[0] == "[":
+        return _bracket(token)
+    if token[0] != "\\":
+        return _ATOMS.get(token, token)
+    if len(token) == 1:
+        raise ValueError("it ends in a backslash")
+    if token[1] in "123456789":
+        raise ValueError("mddb does not support back-references")
+    return token[1]
+
+
+def _bounds(token: str) -> tuple[int, int | None]:
+    if bound := _BOUND.fullmatch(token):
+        least = int(bound[1])
+        most = int(bound[3]) if bound[3] else None if bound[2] else least
+        if least <= (least if most is None else most) <= MAX_REPEAT:
+            return least, most
+    raise ValueError(f"{token} is not a valid repeat count")
+
+
+def _bracket(token: str) -> _Characters:
+    bracket = _BRACKET.fullmatch(token)
+    if bracket is None:
+        raise ValueError("a [ is not closed")
+    ranges: list[tuple[str, str]] = []
+    for class_name, first, last, single in _BRACKET_ITEM.findall(bracket[2]):
+        if class_name and class_name not in _CHARACTER_CLASSES:
+            raise ValueError(f"there is no character class {class_name}")
+        if first > last:
+            raise ValueError(f"the range {first}-{last} runs backwards")
+        characters = _CHARACTER_CLASSES.get(class_name, single)
+        ranges += [(first, last)] if first else zip(characters, characters, strict=True)
+    return _Characters(tuple(ranges), negated=bool(bracket[1]))

@@ -1,0 +1,94 @@
+"""Reads ProcessorItineraries: their entries and their functional units."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from mddb.ingest.llvm.models import UsedModel
+from mddb.ingest.llvm.sched_names import SchedNames
+from mddb.ingest.llvm.table import Record, Records
+from mddb.records.basics import Place
+from mddb.records.scheduling import Stage, Timing, Unit
+
+_RESERVED = 1
+
+
+def itinerary_timings(models: Sequence[UsedModel], names: SchedNames) -> Iterator[Timing]:
+    """Every InstrItinData of every model, in the order of ``IID``."""
+    timings: dict[Record, Timing] = {}
+    for model, itineraries in models:
+        if itineraries is None:
+            continue
+        whole_list = _list_place(itineraries, names)
+        for entry in itineraries.refs("IID") or ():
+            if entry not in timings:
+                timings[entry] = _timing(entry, names)
+            timing = timings[entry]
+            yield timing._replace(model=model.name, place=names.written(timing.place, whole_list))
+
+
+def functional_units(
+    records: Records, models: Sequence[UsedModel], names: SchedNames
+) -> Iterator[Unit]:
+    """The FuncUnits in the order of ``FU``, less those that only unused itineraries have."""
+    users: defaultdict[Record, list[str]] = defaultdict(list)
+    for model, itineraries in models:
+        for unit in _units_of(itineraries) if itineraries else ():
+            users[unit].append(model.name)
+    listed = {
+        unit
+        for itineraries in records.derived("ProcessorItineraries")
+        for unit in itineraries.refs("FU") or ()
+    }
+    unlisted = [unit for unit in records.derived("FuncUnit") if unit not in listed]
+    for unit in dict.fromkeys([*users, *unlisted]):
+        yield Unit(names[unit.name], "unit", unit.place, models=tuple(users[unit]))
+
+
+def _units_of(itineraries: Record) -> dict[Record, None]:
+    staged = (
+        unit
+        for entry in itineraries.refs("IID") or ()
+        for stage in entry.refs("Stages") or ()
+        for unit in stage.refs("Units") or ()
+    )
+    return dict.fromkeys([*(itineraries.refs("FU") or ()), *staged])
+
+
+def _list_place(itineraries: Record, names: SchedNames) -> Place:
+    return names.written(itineraries.field_place("IID"), itineraries.place)
+
+
+def _timing(entry: Record, names: SchedNames) -> Timing:
+    stages = tuple(_stage(stage, names) for stage in entry.refs("Stages") or ())
+    bypasses = entry.names("Bypasses") or ()
+    return Timing(
+        "itinerary",
+        names.one(entry, "TheClass"),
+        None,
+        entry.place,
+        latency=_stage_latency(stages),
+        uops=entry.integer("NumMicroOps"),
+        stages=stages,
+        operand_cycles=entry.integers("OperandCycles"),
+        bypasses=tuple(None if name == "NoBypass" else name for name in bypasses),
+    )
+
+
+def _stage(stage: Record, names: SchedNames) -> Stage:
+    return Stage(
+        stage.integer("Cycles"),
+        names.listed(stage, "Units"),
+        stage.integer("TimeInc"),
+        reserved=stage.integer("Kind") == _RESERVED,
+    )
+
+
+def _stage_latency(stages: Sequence[Stage]) -> int | None:
+    """When the last stage ends, as in InstrItineraryData::getStageLatency."""
+    start = latency = 0
+    for stage in stages:
+        if stage.cycles is None or stage.time_inc is None:
+            return None
+        latency = max(latency, start + stage.cycles)
+        start += stage.time_inc if stage.time_inc >= 0 else stage.cycles
+    return latency
