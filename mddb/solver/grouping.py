@@ -1,0 +1,67 @@
+"""Gives one scope to all the alternatives that some expressions cannot tell apart."""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from mddb.records.basics import Expr
+from mddb.solver.operands import Narrowing
+from mddb.solver.port import Alternative
+from mddb.solver.reads import Reads
+from mddb.solver.scope import Context, Scope
+
+
+class _View(NamedTuple):
+    """The settings that matter, what they and the defaults read, and the scopes that have them."""
+
+    settings: dict[str, Expr]
+    reads: list[Reads]
+    numbered: bool
+    scopes: dict[Hashable, Scope]
+
+
+class Grouping:
+    def __init__(self, context: Context, expressions: Iterable[Expr]) -> None:
+        self._context = context
+        expressions = list(expressions)
+        self._attributes = self._with_defaults(Reads(expressions).attributes)
+        self._reads = Reads(expressions + self._defaults(self._attributes))
+        self._by_text: dict[str, _View] = {}
+        self._by_settings: dict[Hashable, _View] = {}
+
+    def scope(self, alternative: Alternative, narrowing: Narrowing = ()) -> Scope:
+        context = self._context
+        view = self._by_text.get(alternative.settings)
+        if view is None:
+            view = self._by_text[alternative.settings] = self._view(alternative.settings)
+        operands = context.operands.describe(alternative.operands, alternative.choices, narrowing)
+        number = alternative.number if view.numbered else None
+        key = number, *(tuple(context.operand_results(reads, operands)) for reads in view.reads)
+        scope = view.scopes.get(key)
+        if scope is None:
+            scope = view.scopes[key] = Scope(context, view.settings, operands, number)
+        return scope
+
+    def _view(self, text: str) -> _View:
+        dependencies = self._context.dependencies
+        settings = self._context.port.settings(text)
+        wanted = set(self._attributes)
+        reads = [self._reads]
+        kept: dict[str, Expr] = {}
+        while unseen := [name for name in settings if name in wanted and name not in kept]:
+            for name in unseen:
+                kept[name] = settings[name]
+                own = dependencies.of(settings[name], name)
+                more = self._with_defaults(a for a in own.attributes if a not in wanted)
+                wanted.update(more)
+                reads += [own, *map(dependencies.of, self._defaults(more))]
+        key = frozenset((name, id(expr)) for name, expr in kept.items())
+        of_operands = [each for each in reads if each.operand_tests]
+        view = _View(kept, of_operands, "alternative" in wanted, {})
+        return self._by_settings.setdefault(key, view)
+
+    def _with_defaults(self, attributes: Iterable[str]) -> list[str]:
+        return self._context.dependencies.through_defaults(attributes)
+
+    def _defaults(self, attributes: Iterable[str]) -> list[Expr]:
+        defaults = (self._context.port.attribute(name).default for name in attributes)
+        return [default for default in defaults if default is not None]

@@ -1,0 +1,155 @@
+"""Works out which reservations can be the first to match an alternative, model by model."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from mddb.logic.diagram import FALSE, Node
+from mddb.records.basics import Expr
+from mddb.solver.free_scopes import FreeScope, OpaqueScope
+from mddb.solver.grouping import Grouping
+from mddb.solver.models import Model, Models
+from mddb.solver.port import Reservation
+from mddb.solver.scope import Context, Scope
+from mddb.solver.values import Values
+from mddb.solver.variables import atom
+
+# How many of the most tested attributes narrow the search for reservations that may match.
+_INDEXED_ATTRIBUTES = 4
+
+
+class Outcome(NamedTuple):
+    """Read first-match; the last has no condition. No reservation means that none matches."""
+
+    reservation: Reservation | None
+    condition: Expr | None
+
+
+Outcomes = tuple[Outcome, ...]
+# A reservation's position, and its condition on one model.
+_Candidate = tuple[int, Node]
+
+
+class Matcher:
+    def __init__(self, context: Context, models: Models) -> None:
+        self._context = context
+        self._models = models
+        self._reservations = [r for r in context.port.reservations if r.condition is not None]
+        self._tests = [r.condition for r in self._reservations if r.condition is not None]
+        self.grouping = Grouping(context, self._tests)
+        self._free = FreeScope(context)
+        counts = Counter(
+            a for test in self._tests for a in context.dependencies.of(test).attributes
+        )
+        self.telling = [
+            name
+            for name, _ in counts.most_common()
+            if name != context.selector and context.port.attribute(name).values
+        ][:_INDEXED_ATTRIBUTES]
+        self._accepting = {name: self._index(name) for name in self.telling}
+        self._admitted: dict[tuple[str, Values], int] = {}
+        self._live: dict[Node, list[tuple[int, Node]]] = {}
+        self._decided: dict[Hashable, int] = {}
+        self._numbers: dict[Outcomes, int] = {}
+        # Each distinct list of outcomes; `match` gives positions in it.
+        self.outcomes: list[Outcomes] = []
+
+    def match(self, scope: Scope) -> tuple[int, ...]:
+        """For each model, the position of its outcomes in `outcomes`."""
+        candidates: list[list[_Candidate]] = [[] for _ in self._models.all]
+        for position in self._shortlist(scope, self.telling):
+            for model, node in self._on_models(scope.holds(self._tests[position])):
+                candidates[model].append((position, node))
+        return tuple(
+            self._decide(scope, model, found)
+            for model, found in zip(self._models.all, candidates, strict=True)
+        )
+
+    def near_misses(self, scope: Scope) -> list[Reservation]:
+        """The reservations that accept the alternative's most telling attribute."""
+        return [self._reservations[at] for at in self._shortlist(scope, self.telling[:1])]
+
+    def _index(self, name: str) -> dict[str, int]:
+        """For each value of an attribute, the bit set of the reservations that may accept it."""
+        context = self._context
+        attribute = context.port.attribute(name)
+        variable = context.variables.attribute(attribute)
+        by_values: dict[int, int] = {}
+        for position, test in enumerate(self._tests):
+            values = context.diagrams.values(self._free.holds(test), variable)
+            by_values[values] = by_values.get(values, 0) | 1 << position
+        if self._free.values(name) is not context.unknown(attribute):
+            return {}
+        accepting = dict.fromkeys(attribute.values, 0)
+        for values, reservations in by_values.items():
+            for bit in _bits(values):
+                accepting[attribute.values[bit]] |= reservations
+        return accepting
+
+    def _shortlist(self, scope: Scope, names: list[str]) -> Iterator[int]:
+        everything = shortlist = (1 << len(self._tests)) - 1
+        for name in names:
+            values = scope.values(name)
+            admitted = self._admitted.get((name, values))
+            if admitted is None:
+                admitted = 0
+                for value in values.cases:
+                    admitted |= self._accepting[name].get(str(value), everything)
+                self._admitted[name, values] = admitted
+            shortlist &= admitted
+        return _bits(shortlist)
+
+    def _on_models(self, node: Node) -> list[tuple[int, Node]]:
+        live = self._live.get(node)
+        if live is None:
+            children = enumerate(self._models.split(node))
+            live = self._live[node] = [pair for pair in children if pair[1] != FALSE]
+        return live
+
+    def _decide(self, scope: Scope, model: Model, candidates: list[_Candidate]) -> int:
+        key = model.given, *candidates
+        number = self._decided.get(key)
+        if number is not None:
+            return number
+        diagrams = self._context.diagrams
+        outcomes = []
+        remaining = model.given
+        reusable = True
+        for position, node in candidates:
+            if diagrams.both(remaining, node) == FALSE:
+                continue
+            if diagrams.implies(remaining, node):
+                outcomes.append(Outcome(self._reservations[position], None))
+                break
+            condition = self._context.variables.condition(node, remaining)
+            if condition is None:
+                reusable = False
+                condition = self._by_attributes(scope, model, position)
+            outcomes.append(Outcome(self._reservations[position], condition))
+            remaining = diagrams.without(remaining, node)
+        else:
+            outcomes.append(Outcome(None, None))
+        number = self._numbers.setdefault(tuple(outcomes), len(self.outcomes))
+        if number == len(self.outcomes):
+            self.outcomes.append(tuple(outcomes))
+        if reusable:
+            self._decided[key] = number
+        return number
+
+    def _by_attributes(self, scope: Scope, model: Model, position: int) -> Expr:
+        """Say a long condition through the attributes that it tests, or else only point to it."""
+        context = self._context
+        opaque = OpaqueScope(scope, self._models.selects(model))
+        node = opaque.holds(self._tests[position])
+        care = context.diagrams.all_of([model.given, *opaque.limits])
+        condition = context.variables.condition(
+            self._models.on(node, model), self._models.on(care, model)
+        )
+        return condition or atom(f"condition_of ({self._reservations[position].name})")
+
+
+def _bits(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest

@@ -1,0 +1,14 @@
+-- To which kinds does each use of a role narrow its operands? The list is JSON.
+-- Parameters: source
+-- Columns: id, alternative_id, operands (operand, kinds)
+SELECT
+    u.id,
+    u.alternative_id,
+    (
+        SELECT json_group_array(json_array(o.operand, o.kinds))
+        FROM role_operand AS o
+        WHERE o.role_use_id = u.id AND o.kinds IS NOT NULL
+    )
+FROM role_use AS u
+WHERE u.source_id = :source
+ORDER BY u.id

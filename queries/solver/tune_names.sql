@@ -1,0 +1,7 @@
+-- Which -mtune names give an attribute which value?
+-- Parameters: source, attribute
+-- Columns: name, value, file_id, line
+SELECT name, value, file_id, line
+FROM tune_name
+WHERE source_id = :source AND attribute = :attribute
+ORDER BY id
