@@ -82,8 +82,7 @@ def _load(database: Path, tasks: list[Task], processes: int) -> Generator[Ingest
     from mddb.loading.building import build
     from mddb.store.publishing import publish
 
-    # Only a worker can stop its llvm-tblgen when this process is killed.
-    if len(tasks) == 1 and tasks[0].job.kind != "td":
+    if len(tasks) == 1:
         builds = (build(task) for task in tasks)
     else:
         from mddb.loading.workers import build_all

@@ -1,7 +1,8 @@
 """Collects the rows of one source, and knows the id of everything that records name."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Protocol
 
 from sqlalchemy import Connection, Table
@@ -46,13 +47,15 @@ class Batch:
         rows.append((len(rows) + 1, *values))
         return len(rows)
 
-    def add_list(self, table: Table, owner: int, values: Iterable[object]) -> None:
+    def add_list(self, table: Table, owner: int, values: Sequence[object]) -> None:
         """Add rows of owner, position and value."""
-        self.rows[table] += [(owner, position, value) for position, value in enumerate(values)]
+        if values:
+            self.rows[table].extend(zip(repeat(owner), range(len(values)), values))
 
-    def add_set(self, table: Table, owner: int, values: Iterable[object]) -> None:
+    def add_set(self, table: Table, owner: int, values: Sequence[object]) -> None:
         """Add rows of owner and value, each value once."""
-        self.rows[table] += [(owner, value) for value in dict.fromkeys(values)]
+        if values:
+            self.rows[table].extend(zip(repeat(owner), dict.fromkeys(values)))
 
     def place(self, place: Place | None) -> tuple[int | None, int | None]:
         if place is None:
@@ -64,8 +67,8 @@ class Batch:
 
     def flush(self) -> None:
         self._expressions.flush()
-        for table, rows in self.rows.items():
-            insert(self._connection, table, rows)
+        while self.rows:
+            insert(self._connection, *self.rows.popitem())
 
 
 def count(items: tuple[object, ...] | None) -> int | None:

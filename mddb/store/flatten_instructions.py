@@ -97,14 +97,12 @@ def _add_alternative(
 ) -> None:
     key = batch.add(tables.alternative, instruction_id, number, alternative.asm, None)
     batch.add_list(tables.mnemonic, key, alternative.mnemonics)
-    batch.rows[tables.attribute_setting] += [
-        (key, batch.attributes[attribute], batch.expression(value), *batch.place(place))
-        for attribute, value, place in alternative.settings
-    ]
-    batch.rows[tables.operand_choice] += [
-        (key, choice.number, choice.constraint, choice.kinds, choice.same_as)
-        for choice in alternative.choices
-    ]
+    for attribute, value, place in alternative.settings:
+        row = key, batch.attributes[attribute], batch.expression(value), *batch.place(place)
+        batch.rows[tables.attribute_setting].append(row)
+    for choice in alternative.choices:
+        chosen = key, choice.number, choice.constraint, choice.kinds, choice.same_as
+        batch.rows[tables.operand_choice].append(chosen)
     for use in alternative.roles:
         use_id = batch.add(tables.role_use, SOURCE_ID, use.role, key, None)
         batch.rows[tables.role_operand] += [
@@ -144,6 +142,5 @@ def _add_pattern(batch: Batch, pattern: Pattern) -> None:
     ]
     batch.add_set(tables.pattern_type, key, pattern.types)
     batch.add_set(tables.pattern_instruction, key, pattern.instructions)
-    batch.rows[tables.pattern_operand] += [
-        (key, position, *operand) for position, operand in enumerate(pattern.operands)
-    ]
+    for position, operand in enumerate(pattern.operands):
+        batch.rows[tables.pattern_operand].append((key, position, *operand))

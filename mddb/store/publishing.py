@@ -16,7 +16,7 @@ def publish(path: Path, name: str, image: bytes) -> None:
     with transaction(path, staged=image) as connection:
         remove_source(connection, name)
         shifts = dict(connection.execute(_highest_ids()).one()._mapping)
-        for statement in _copies():
+        for statement in _shifting_copies() if any(shifts.values()) else _plain_copies():
             connection.exec_driver_sql(statement, shifts)
 
 
@@ -27,8 +27,13 @@ def _highest_ids() -> sa.Select[*tuple[int, ...]]:
     return sa.select(*(sa.func.coalesce(top, 0).label(name) for name, top in highest.items()))
 
 
+def _plain_copies() -> list[str]:
+    """For an empty database. SQLite runs just this form without decoding the rows."""
+    return [f'INSERT INTO "{name}" SELECT * FROM {STAGED}."{name}"' for name in metadata.tables]
+
+
 @cache
-def _copies() -> list[str]:
+def _shifting_copies() -> list[str]:
     """Compiled once, since a tree has dozens of sources and the schema dozens of tables."""
     dialect = sqlite.dialect(paramstyle="named")
     return [str(_copy(table).compile(dialect=dialect)) for table in metadata.tables.values()]
@@ -42,4 +47,5 @@ def _copy(table: sa.Table) -> sa.Insert:
         numbered = table if column.name == "id" else target(column)
         value: sa.ColumnElement[object] = staged.c[column.name]
         values.append(value if numbered is None else value + sa.bindparam(numbered.name))
-    return table.insert().from_select(table.c.keys(), sa.select(*values))
+    # OR FAIL spares SQLite a statement journal; the transaction undoes a failure.
+    return table.insert().prefix_with("OR FAIL").from_select(table.c.keys(), sa.select(*values))

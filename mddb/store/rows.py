@@ -1,11 +1,36 @@
 """Bulk writes."""
 
+import math
 from collections.abc import Iterable
+from itertools import chain
 
 from sqlalchemy import Connection, Table
+
+_VALUES_PER_STATEMENT = 999  # the lowest limit that a build of SQLite is likely to have
+# sqlite3 searches for an adapter each time that it binds None or a bool, which takes several
+# times as long as storing the value. SQLite stores NaN as NULL.
+_QUICK_TO_BIND: dict[object, object] = {None: math.nan, False: 0, True: 1}
 
 
 def insert(connection: Connection, table: Table, rows: Iterable[tuple[object, ...]]) -> None:
     """Insert tuples that hold every column in order. Tuples are several times faster than dicts."""
-    if batch := list(rows):
-        connection.exec_driver_sql(str(table.insert().compile(connection)), batch)
+    batch = list(rows)
+    if not batch:
+        return
+    width = len(table.c)
+    if set(map(len, batch)) != {width}:
+        raise ValueError(f"a row for {table.name} does not have its {width} columns")
+    given = list(chain.from_iterable(batch))
+    values = tuple(map(_QUICK_TO_BIND.get, given, given))
+    step = _VALUES_PER_STATEMENT // width * width
+    whole = len(values) - len(values) % step
+    for size, start, stop in ((step, 0, whole), (width, whole, len(values))):
+        if chunks := [values[at : at + size] for at in range(start, stop, size)]:
+            connection.exec_driver_sql(_statement(connection, table, size // width), chunks)
+
+
+def _statement(connection: Connection, table: Table, rows: int) -> str:
+    row = f"({', '.join('?' * len(table.c))})"
+    name = connection.dialect.identifier_preparer.format_table(table)
+    # OR FAIL spares SQLite a statement journal; the caller's transaction undoes a failure.
+    return f"INSERT OR FAIL INTO {name} VALUES {', '.join([row] * rows)}"
