@@ -13,9 +13,8 @@ from typing import Protocol
 from mddb.errors import InputError
 from mddb.ingest.llvm.table import Field, Locator, Record, Records
 
-__all__ = ["TITLE", "Record", "Records", "parse_dump"]
+__all__ = ["Record", "Records", "check_size", "parse_dump"]
 
-TITLE = "DETAILED RECORDS for file "
 MAX_DUMP_CHARACTERS = 2 * 2**30
 MAX_RECORD_CHARACTERS = 32 * 2**20
 BLOCK_CHARACTERS = 2**20
@@ -42,7 +41,7 @@ class TextSource(Protocol):
 
 
 def parse_dump(stream: TextSource, path: str, locate: Locator | None = None) -> Records:
-    """Read a whole dump, which messages call ``path``. Without ``locate``, places are base names."""
+    """Read a whole dump, which messages call ``path``. ``locate`` turns base names to paths."""
     blocks = _blocks(stream, path)
     count, line, rest = _skip_to_records(blocks, path)
     builder = _Builder(Records(path, locate))
@@ -63,13 +62,17 @@ def parse_dump(stream: TextSource, path: str, locate: Locator | None = None) -> 
     return builder.records
 
 
+def check_size(size: int, path: str) -> None:
+    if size > MAX_DUMP_CHARACTERS:
+        limit = MAX_DUMP_CHARACTERS >> 30
+        raise InputError(path, None, f"is larger than the limit of {limit} GiB for a dump")
+
+
 def _blocks(stream: TextSource, path: str) -> Iterator[str]:
     total = 0
     while block := stream.read(BLOCK_CHARACTERS):
         total += len(block)
-        if total > MAX_DUMP_CHARACTERS:
-            limit = MAX_DUMP_CHARACTERS >> 30
-            raise InputError(path, None, f"is larger than the limit of {limit} GiB for a dump")
+        check_size(total, path)
         yield block
 
 

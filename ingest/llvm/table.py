@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -13,6 +14,8 @@ from mddb.ingest.llvm.values import Dag
 from mddb.records.basics import Place
 
 T = TypeVar("T")
+
+_DIGITS = re.compile(r"[0-9]+")
 
 # Given a base name, a line, and a word to expect there, return the path that rows show.
 Locator = Callable[[str, int, str], str]
@@ -130,6 +133,11 @@ class Record:
         return cast("T", known[text])
 
 
+def numeric_order(record: Record) -> str:
+    """The sort key of tblgen's back ends (LessRecord): runs of digits compare as numbers."""
+    return _DIGITS.sub(lambda digits: f"{len(digits[0]):04}{digits[0]}", record.name)
+
+
 class Records:
     """All the records of a target, in the dump's order, which is the byte order of their names."""
 
@@ -142,6 +150,11 @@ class Records:
 
     def add(self, record: Record) -> None:
         self._by_name[record.name] = record
+
+    def clear(self) -> None:
+        """Free the records now. They refer back to the table, so they would await a collection."""
+        for cache in (self.parsed, self._by_name, self._derived):
+            cache.clear()
 
     def __len__(self) -> int:
         return len(self._by_name)

@@ -15,7 +15,10 @@ class Quoted(NamedTuple):
 
 
 class Dag(NamedTuple):
-    """``(operator:$label arg:$name, ...)``. ``names`` runs beside ``args``."""
+    """``(operator:$label arg:$name, ...)``. ``names`` runs beside ``args``.
+
+    The operator of a cast to several types is the text of their list.
+    """
 
     operator: str
     args: tuple[Value, ...]
@@ -38,7 +41,7 @@ _END = r"(?=, |[)\]]|:\$|\Z)"
 _BITS = r"\{\ [^\s,]*+(?:,\ [^\s,]++)*+\ \}"
 _TOKEN = re.compile(
     rf"""(
-        \([^\s()\[\],]*
+        \((?:\[[^()\[\]]*\])?[^\s()\[\],]*
       | "(?:.*?"{_END}|.*)
       | \[(?!\{{\ [01?](?:,|\ \}}))\{{(?:.*?\}}\]{_END}|.*)
       | {_BITS}

@@ -1,0 +1,100 @@
+"""An instruction's MCID flags: those it declares and those that tblgen infers from patterns."""
+
+from collections.abc import Iterable
+
+from mddb.ingest.llvm import mentions
+from mddb.ingest.llvm.selections import Selection
+from mddb.ingest.llvm.table import Record, Records
+from mddb.ingest.llvm.trees import expand, source_of
+
+# From InstrInfoEmitter::emitRecord.
+_DECLARED = {
+    "canFoldAsLoad": "FoldableAsLoad",
+    "hasDelaySlot": "DelaySlot",
+    "hasExtraDefRegAllocReq": "ExtraDefRegAllocReq",
+    "hasExtraSrcRegAllocReq": "ExtraSrcRegAllocReq",
+    "hasPostISelHook": "HasPostISelHook",
+    "hasSideEffects": "UnmodeledSideEffects",
+    "isAdd": "Add",
+    "isAsCheapAsAMove": "CheapAsAMove",
+    "isAuthenticated": "Authenticated",
+    "isBarrier": "Barrier",
+    "isBitcast": "Bitcast",
+    "isBranch": "Branch",
+    "isCall": "Call",
+    "isCommutable": "Commutable",
+    "isCompare": "Compare",
+    "isConvergent": "Convergent",
+    "isConvertibleToThreeAddress": "ConvertibleTo3Addr",
+    "isEHScopeReturn": "EHScopeReturn",
+    "isExtractSubreg": "ExtractSubreg",
+    "isIndirectBranch": "IndirectBranch",
+    "isInsertSubreg": "InsertSubreg",
+    "isMeta": "Meta",
+    "isMoveImm": "MoveImm",
+    "isMoveReg": "MoveReg",
+    "isNotDuplicable": "NotDuplicable",
+    "isPreISelOpcode": "PreISelOpcode",
+    "isPredicable": "Predicable",
+    "isPseudo": "Pseudo",
+    "isReMaterializable": "Rematerializable",
+    "isRegSequence": "RegSequence",
+    "isReturn": "Return",
+    "isSelect": "Select",
+    "isTerminator": "Terminator",
+    "isTrap": "Trap",
+    "mayLoad": "MayLoad",
+    "mayRaiseFPException": "MayRaiseFPException",
+    "mayStore": "MayStore",
+    "usesCustomInserter": "UsesCustomInserter",
+    "variadicOpsAreDefs": "VariadicOpsAreDefs",
+}
+_INFERRED = {
+    mentions.MAY_LOAD: "MayLoad",
+    mentions.MAY_STORE: "MayStore",
+    mentions.SIDE_EFFECTS: "UnmodeledSideEffects",
+}
+
+
+class FlagReader:
+    def __init__(self, records: Records, selections: Iterable[Selection]) -> None:
+        self._records = records
+        renaming = any(target.bit("AllowRegisterRenaming") for target in records.derived("Target"))
+        self._forced = () if renaming else ("ExtraDefRegAllocReq", "ExtraSrcRegAllocReq")
+        self._shared: dict[tuple[str, ...], tuple[str, ...]] = {}
+        # InferInstructionFlags asks the first pattern whose result is just that instruction.
+        self._effects: dict[str, int] = {}
+        self._bitcasts: set[str] = set()
+        for selection in selections:
+            if len(selection.instructions) == 1 and selection.instructions[0] not in self._effects:
+                self._note(selection)
+
+    def read(self, instruction: Record, from_operands: Iterable[str]) -> tuple[str, ...]:
+        text = instruction.text
+        flags = {flag for field, flag in _DECLARED.items() if text(field) == "1"}
+        flags.update(from_operands, self._forced)
+        if text("isUnpredicable") == "1":
+            flags.discard("Predicable")
+        if instruction.name in self._bitcasts:
+            flags.add("Bitcast")
+        effects = self._effects.get(instruction.name)
+        if effects is not None:
+            flags.update(flag for bit, flag in _INFERRED.items() if effects & bit)
+        elif text("hasSideEffects") is None:
+            flags.add("UnmodeledSideEffects")
+        ordered = tuple(sorted(flags))
+        return self._shared.setdefault(ordered, ordered)
+
+    def _note(self, selection: Selection) -> None:
+        (name,) = selection.instructions
+        effects = selection.mentions.effects
+        if selection.result is None and effects == mentions.BITCAST:
+            self._note_bitcast(selection.record)
+        self._effects[name] = effects
+
+    def _note_bitcast(self, instruction: Record) -> None:
+        """InstAnalyzer::IsNodeBitcast: the whole pattern is a bitconvert of a leaf."""
+        for root in expand(self._records, instruction, source_of(instruction))[:1]:
+            lone = len(root.children) == 1 and root.children[0].leaf
+            if lone and root.record and mentions.is_bitcast(root.record):
+                self._bitcasts.add(instruction.name)

@@ -1,0 +1,124 @@
+"""Follows ``include`` lines to every file of a target, and names each as rows show it."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from mddb.ingest.hit_lists import tidy
+from mddb.ingest.text import read_text
+from mddb.records.basics import SourceFile
+
+TARGET_TD = "llvm/Target/Target.td"
+
+_MAYBE_INCLUDE = re.compile(r'include\s*"')
+_INCLUDE_OR_INERT = re.compile(
+    r'//.*|/\*(?s:.*?)(?:\*/|\Z)|\[\{(?s:.*?)(?:\}\]|\Z)|"(?:[^"\\\n]|\\.)*+"?'
+    r'|include\s*"(?P<name>[^"\n]+)"'
+)
+
+
+class TdFile(NamedTuple):
+    """``includes`` maps each name in an ``include`` to the file that it means.
+
+    A ``shared`` file is one of LLVM's own include files, not the target's.
+    """
+
+    location: Path
+    text: str
+    source: SourceFile
+    includes: dict[str, Path]
+    shared: bool
+
+
+def tree_of(main: Path) -> Path | None:
+    """The folder that holds ``include`` and ``lib/Target``, if the target is in an LLVM tree."""
+    for folder in main.parents:
+        in_targets = main.is_relative_to(folder / "lib/Target")
+        if in_targets and os.path.isfile(folder / "include" / TARGET_TD):
+            return folder
+    return None
+
+
+def root_of(main: Path) -> Path:
+    """The folder that paths are relative to: the monorepo, else the tree, else the target's."""
+    tree = tree_of(main)
+    if tree is None:
+        return main.parent
+    return tree.parent if tree.name == "llvm" else tree
+
+
+def included_names(text: str) -> list[str]:
+    if not _MAYBE_INCLUDE.search(text):
+        return []
+    return [name for name in _INCLUDE_OR_INERT.findall(text) if name]
+
+
+def redirect_includes(text: str, new_names: Mapping[str, str]) -> str:
+    """The text with other names in its ``include`` lines, and every line where it was."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match["name"] not in new_names:
+            return match[0]
+        return f'{match[0][: match.start("name") - match.start()]}{new_names[match["name"]]}"'
+
+    return _INCLUDE_OR_INERT.sub(replace, text)
+
+
+def look_up(name: str, folders: Sequence[Path]) -> Path | None:
+    for folder in folders:
+        if "\0" not in name and os.path.isfile(folder / name):
+            return Path(os.path.normpath(folder / name))
+    return None
+
+
+def shown_path(location: Path, root: Path, folders: Sequence[Path]) -> str:
+    """Relative to the root, else to the include folder that holds it."""
+    for base in (root, *folders):
+        if location.is_relative_to(base):
+            return location.relative_to(base).as_posix()
+    return location.as_posix()
+
+
+def read_files(main: Path, folders: Sequence[Path]) -> list[TdFile]:
+    """The main file first. A file that is missing is left for tblgen to report."""
+    root = root_of(main)
+    shared_folders = [folder / "llvm" for folder in folders if look_up(TARGET_TD, [folder])]
+    files: dict[Path, TdFile] = {}
+    pending = [main]
+    while pending:
+        location = pending.pop()
+        if location not in files:
+            text, source = read_text(location, shown_path(location, root, folders))
+            text = tidy(text)
+            found = {name: look_up(name, folders) for name in included_names(text)}
+            includes = {name: path for name, path in found.items() if path}
+            shared = any(location.is_relative_to(folder) for folder in shared_folders)
+            files[location] = TdFile(location, text, source, includes, shared)
+            pending += reversed(includes.values())
+    return list(files.values())
+
+
+class FileLocator:
+    """Turns the base names in a dump into paths. Of two namesakes, the line's text decides."""
+
+    def __init__(self, files: Sequence[TdFile]) -> None:
+        namesakes: defaultdict[str, list[TdFile]] = defaultdict(list)
+        for file in files:
+            namesakes[file.location.name].append(file)
+        self._paths = {name: group[0].source.path for name, group in namesakes.items()}
+        self._ambiguous = {name: group for name, group in namesakes.items() if len(group) > 1}
+        self._lines = cache(lambda text: text.split("\n"))
+
+    def __call__(self, base_name: str, line: int, word: str) -> str:
+        if base_name not in self._ambiguous:
+            return self._paths.get(base_name, base_name)
+
+        def fit(file: TdFile) -> tuple[bool, bool, bool]:
+            text = "".join(self._lines(file.text)[line - 1 : line]).partition("//")[0]
+            return word in text, "def" in text, bool(text.strip())
+
+        return max(self._ambiguous[base_name], key=fit).source.path

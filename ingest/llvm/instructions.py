@@ -1,0 +1,107 @@
+"""Instruction rows, in the order of their opcodes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from mddb.ingest.llvm.flags import FlagReader
+from mddb.ingest.llvm.mnemonics import mnemonics
+from mddb.ingest.llvm.operands import OperandReader
+from mddb.ingest.llvm.patterns import features
+from mddb.ingest.llvm.selections import Selection
+from mddb.ingest.llvm.table import Record, Records
+from mddb.records.instructions import Alternative, Instruction
+
+_GENERIC_OPCODE = re.compile(r"^[ \t]*HANDLE_TARGET_OPCODE\((\w+)\)", re.MULTILINE)
+
+# From LLVM 22 a target restates a generic instruction to give it its own pointer class.
+_SPECIALIZED = "TargetSpecializedStandardPseudoInstruction"
+
+# MachineInstr::isTransient, and isMetaInstruction up to LLVM 14, which has no isMeta field.
+_COPY_LIKE = frozenset({"COPY", "G_PHI", "INSERT_SUBREG", "PHI", "REG_SEQUENCE", "SUBREG_TO_REG"})
+_META = re.compile(
+    r"ARITH_FENCE|CFI_INSTRUCTION|DBG_\w+|(EH|GC)_LABEL|IMPLICIT_DEF|KILL|LIFETIME_\w+|PSEUDO_PROBE"
+)
+
+
+def generic_order(records: Records, opcodes_def: str) -> list[str] | None:
+    """The generic opcodes in a ``TargetOpcodes.def``, if they are just those of the records."""
+    listed = _GENERIC_OPCODE.findall(opcodes_def)
+    defined = [record.name for record in _with_opcodes(records) if _is_generic(record)]
+    return listed if sorted(listed) == sorted(defined) else None
+
+
+def read_instructions(
+    records: Records, selections: Iterable[Selection], generic_names: Sequence[str] | None
+) -> list[Instruction]:
+    """Without ``generic_names``, the order of the generic opcodes, their numbers are unknown."""
+    generic: list[Record] = []
+    own: list[Record] = []
+    for record in _with_opcodes(records):
+        (generic if _is_generic(record) else own).append(record)
+    if generic_names is not None:
+        generic = [records[name] for name in generic_names]
+    # CodeGenTarget::ComputeInstrsByEnum.
+    own.sort(key=lambda record: (not record.bit("isPseudo"), record.name))
+    first_known = len(generic) if generic_names is None else 0
+    reader = _InstructionReader(records, selections)
+    return [
+        reader.read(record, opcode if opcode >= first_known else None)
+        for opcode, record in enumerate(generic + own)
+    ]
+
+
+def _with_opcodes(records: Records) -> list[Record]:
+    return [record for record in records.derived("Instruction") if not record.is_a(_SPECIALIZED)]
+
+
+def _is_generic(record: Record) -> bool:
+    return record.string("Namespace") == "TargetOpcode"
+
+
+def _alternatives(asm: str | None) -> tuple[Alternative]:
+    return (Alternative(asm, mnemonics(asm)) if asm else Alternative(),)
+
+
+class _InstructionReader:
+    def __init__(self, records: Records, selections: Iterable[Selection]) -> None:
+        self._operands = OperandReader(records)
+        self._flags = FlagReader(records, selections)
+        self._alternatives = cache(_alternatives)
+        self._specialized = {
+            record.text("Instruction"): record for record in records.derived(_SPECIALIZED)
+        }
+
+    def read(self, declared: Record, opcode: int | None) -> Instruction:
+        record = self._specialized.get(declared.name, declared)
+        operands = self._operands.read(record)
+        flags = self._flags.read(record, operands.flags)
+        itinerary = record.ref("Itinerary")
+        generic = _is_generic(declared)
+        return Instruction(
+            name=declared.name,
+            place=declared.place,
+            alternatives=self._alternatives(declared.string("AsmString")),
+            operands=operands.operands,
+            operand_count=len(operands.operands),
+            def_count=operands.def_count,
+            opcode=opcode,
+            size=record.integer("Size"),
+            flags=flags,
+            tsflags=record.integer("TSFlags"),
+            implicit_uses=record.names("Uses"),
+            implicit_defs=record.names("Defs"),
+            itinerary=itinerary.name if itinerary and itinerary.name != "NoItinerary" else None,
+            sched_classes=record.names("SchedRW") or (),
+            features=features(record),
+            generic=generic,
+            transient="Meta" in flags or (generic and _is_transient_opcode(declared)),
+            codegen_only=bool(record.bit("isCodeGenOnly")),
+            no_scheduling_info=bool(record.bit("hasNoSchedulingInfo")),
+        )
+
+
+def _is_transient_opcode(record: Record) -> bool:
+    if record.name in _COPY_LIKE:
+        return True
+    return not record.has("isMeta") and bool(_META.fullmatch(record.name))

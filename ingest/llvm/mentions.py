@@ -1,0 +1,163 @@
+"""What a selection pattern mentions: operators, types, instructions and memory effects.
+
+A target has up to a hundred thousand patterns but only a few thousand words in them, so the
+printed text is scanned word by word and no tree is built.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mddb.ingest.llvm.operand_types import value_types
+from mddb.ingest.llvm.table import Record, Records
+
+MAX_FRAGMENT_NESTING = 100
+
+# Bits of Mentions.effects. They hold through fragments.
+MAY_LOAD = 1
+MAY_STORE = 2
+SIDE_EFFECTS = 4
+BITCAST = 8
+NEVER_MATCHES = 16  # null_frag, or a fragment with no alternative
+NESTED_INSTRUCTIONS = 32  # a fragment brings instructions of its own
+
+_PROPERTIES = {"SDNPMayLoad": MAY_LOAD, "SDNPMayStore": MAY_STORE, "SDNPSideEffect": SIDE_EFFECTS}
+_NARROWED_MEMORY = frozenset(
+    {"IntrArgMemOnly", "IntrInaccessibleMemOnly", "IntrInaccessibleMemOrArgMemOnly"}
+)
+_WORD = re.compile(r"(\(?[^\s()\[\],:]+)(?::[^\s()\[\],]*)?")
+_PARENTHESIS = re.compile(r"[()]")
+
+Operator = tuple[str, str | None]
+
+
+class Mentions(NamedTuple):
+    """``instructions`` has a name as often as it is written."""
+
+    operators: tuple[Operator, ...] = ()
+    types: tuple[str, ...] = ()
+    instructions: tuple[str, ...] = ()
+    effects: int = 0
+
+
+class _Word(NamedTuple):
+    mentions: Mentions = Mentions()
+    cast: str | None = None
+
+
+class MentionScanner:
+    """Types and instructions are followed into fragments; operators only into anonymous ones."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._words: dict[str, _Word] = {}
+        self._scanned: dict[tuple[str, ...], Mentions] = {}
+        self._depth = 0
+
+    def scan(self, text: str) -> Mentions:
+        words = tuple(_WORD.findall(text))
+        mentions = self._scanned.get(words)
+        if mentions is None:
+            mentions = self._scanned[words] = self._combine(words)
+        return mentions
+
+    def _combine(self, words: tuple[str, ...]) -> Mentions:
+        all_operators: list[Operator] = []
+        all_types: list[str] = []
+        all_instructions: list[str] = []
+        all_effects = 0
+        outer_cast = None
+        known = self._words
+        for word in words:
+            if word not in known:
+                known[word] = self._describe(word)
+            (operators, types, instructions, effects), cast = known[word]
+            if outer_cast and operators:
+                operators = ((operators[0][0], outer_cast), *operators[1:])
+            outer_cast = cast
+            all_operators += operators
+            all_types += types
+            all_instructions += instructions
+            all_effects |= effects
+        return Mentions(
+            tuple(dict.fromkeys(all_operators)),
+            tuple(dict.fromkeys(all_types)),
+            tuple(all_instructions),
+            all_effects,
+        )
+
+    def _describe(self, word: str) -> _Word:
+        applied = word.startswith("(")
+        record = self._records.get(word.removeprefix("("))
+        if record is None:
+            return _Word()
+        if record.name == "null_frag":
+            return _Word(Mentions(effects=NEVER_MATCHES))
+        if record.is_a("PatFrags"):
+            return _Word(self._fragment(record))
+        if record.is_a("ValueType"):
+            return _Word(Mentions(types=value_types(record)), record.name if applied else None)
+        if record.is_a("Instruction"):
+            return _Word(Mentions(instructions=(record.name,) if applied else ()))
+        is_operator = applied or record.is_a("SDNode") or record.is_a("ComplexPattern")
+        operators = ((record.name, None),) if is_operator and not record.anonymous else ()
+        return _Word(Mentions(operators, value_types(record), (), _effects(record, applied)))
+
+    def _fragment(self, fragment: Record) -> Mentions:
+        if self._depth == MAX_FRAGMENT_NESTING:
+            limit = MAX_FRAGMENT_NESTING
+            raise fragment.error(f"fragments refer to themselves, or nest deeper than {limit}")
+        text = fragment.text("Fragments") or "[]"
+        self._depth += 1
+        body = self.scan(text)
+        # Flags are inferred from the first alternative that can match.
+        alternatives = (self.scan(alternative).effects for alternative in _alternatives(text))
+        effects = next((each for each in alternatives if not each & NEVER_MATCHES), NEVER_MATCHES)
+        self._depth -= 1
+        return Mentions(
+            body.operators if fragment.anonymous else ((fragment.name, None),),
+            body.types,
+            tuple(dict.fromkeys(body.instructions)),
+            effects | (NESTED_INSTRUCTIONS if body.instructions else 0),
+        )
+
+
+def _alternatives(text: str) -> Iterator[str]:
+    depth = start = 0
+    for bracket in _PARENTHESIS.finditer(text):
+        depth += 1 if bracket[0] == "(" else -1
+        if depth == 0:
+            yield text[start : bracket.end()]
+            start = bracket.end()
+
+
+def _effects(record: Record, applied: bool) -> int:
+    """InstAnalyzer::AnalyzeNode, which asks a ComplexPattern only where it is a leaf."""
+    if record.is_a("SDNode"):
+        return _declared_effects(record) | (BITCAST if is_bitcast(record) else 0)
+    if record.is_a("Intrinsic") and applied:
+        return _declared_effects(record) | _intrinsic_effects(record)
+    return _declared_effects(record) if record.is_a("ComplexPattern") and not applied else 0
+
+
+def is_bitcast(record: Record) -> bool:
+    return record.is_a("SDNode") and record.string("Opcode") == "ISD::BITCAST"
+
+
+def _declared_effects(record: Record) -> int:
+    return sum({_PROPERTIES.get(name, 0) for name in record.names("Properties") or ()})
+
+
+def _intrinsic_effects(intrinsic: Record) -> int:
+    """An intrinsic may do anything to any memory until its properties say otherwise."""
+    properties = intrinsic.refs("IntrProperties") or ()
+    names = {item.name for item in properties}
+    effects = MAY_LOAD | MAY_STORE
+    if names & {"IntrNoMem", "IntrReadMem"}:
+        effects &= ~MAY_STORE
+    if names & {"IntrNoMem", "IntrWriteMem"}:
+        effects &= ~MAY_LOAD
+    narrowed = names & _NARROWED_MEMORY or any(item.has("MemLoc") for item in properties)
+    if "IntrHasSideEffects" in names or (effects == MAY_LOAD | MAY_STORE and not narrowed):
+        effects |= SIDE_EFFECTS
+    return effects

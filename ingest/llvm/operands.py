@@ -1,0 +1,184 @@
+"""Flattens an instruction's operands into slots, as CGIOperandList and InstrInfoEmitter do."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mddb.ingest.llvm.table import Record, Records
+from mddb.ingest.llvm.values import Dag, Value
+from mddb.records.instructions import Operand
+
+_OUTER_FLAGS = (
+    ("BranchTargetOperand", "BranchTarget"),
+    ("OptionalDefOperand", "OptionalDef"),
+    ("PredicateOp", "Predicate"),
+)
+_REGISTER_CLASSES = frozenset(
+    {"RegisterClass", "RegisterClassLike", "RegisterOperand", "PointerLikeRegClass"}
+)
+_OTHER_CLASSES = frozenset({"Operand", "unknown_class"})
+_REGISTER_KIND = re.compile(r"OPERAND_(?:REGISTER|GENERIC_\d+)")
+_CONSTRAINT = re.compile(r"@earlyclobber\s+\$(\S+)|\$(\S+)\s+=\s+\$(\S+)")
+
+
+class OperandList(NamedTuple):
+    """``flags`` are the MCID flags that follow from the operands."""
+
+    operands: tuple[Operand, ...]
+    def_count: int
+    flags: frozenset[str]
+
+
+class OperandReader:
+    """Instructions with the same operands and constraints share one `OperandList`."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        # NumDefs counts slots from LLVM 19, which also brought G_TRAP; before, the written outs.
+        self._counts_slots = "G_TRAP" in records
+        self._lists: dict[tuple[str | None, ...], OperandList] = {}
+        self._slots: dict[tuple[Value, str | None, int, bool], tuple[Operand, ...]] = {}
+
+    def read(self, instruction: Record) -> OperandList:
+        key = tuple(map(instruction.text, ("OutOperandList", "InOperandList", "Constraints")))
+        if key not in self._lists:
+            try:
+                self._lists[key] = self._flatten(instruction)
+            except ValueError as error:
+                raise instruction.error(str(error)) from None
+        return self._lists[key]
+
+    def _flatten(self, instruction: Record) -> OperandList:
+        slots: list[Operand] = []
+        written_at = []
+        flags = set()
+        def_count = 0
+        for written, name, is_out in _written_operands(instruction):
+            if written == "variable_ops":
+                flags.add("Variadic")
+                continue
+            key = (written, name, len(slots), is_out)
+            if key not in self._slots:
+                self._slots[key] = tuple(self._expand(*key))
+            added = self._slots[key]
+            written_at.append((written, name, len(slots)))
+            slots += added
+            if is_out:
+                def_count = len(slots) if self._counts_slots else def_count + 1
+            if "Predicate" in added[0].flags:
+                flags.add("Predicable")
+            elif "OptionalDef" in added[0].flags:
+                flags.add("HasOptionalDef")
+        if constraints := instruction.string("Constraints"):
+            numbers = {
+                alias: first + index
+                for written, name, first in written_at
+                for alias, index in self._aliases(written, name)
+            }
+            _constrain(slots, numbers, constraints)
+        return OperandList(tuple(slots), def_count, frozenset(flags))
+
+    def _aliases(self, written: Value, name: str | None) -> Iterator[tuple[str, int]]:
+        """The names by which a constraint can refer to each slot of an operand."""
+        yield name or "", 0
+        if isinstance(written, Dag):
+            yield from ((alias or "", index) for index, alias in enumerate(written.names))
+        if info := self._outer_record(written).dag("MIOperandInfo"):
+            yield from ((f"{name}.{part}", index) for index, part in enumerate(info.names) if part)
+
+    def _expand(
+        self, written: Value, name: str | None, first: int, is_out: bool
+    ) -> Iterator[Operand]:
+        outer = self._outer_record(written)
+        flags = [flag for class_name, flag in _OUTER_FLAGS if outer.is_a(class_name)]
+        info = outer.dag("MIOperandInfo") if outer.is_a("Operand") else None
+        parts = [self._operand_record(arg) for arg in info.args] if info else []
+        names = _slot_names(written, name, info)
+        defines = is_out or "OptionalDef" in flags
+        for index, part in enumerate(parts or [outer]):
+            held = (part.ref("RegClass") if part.is_a("RegisterOperand") else None) or part
+            pointer = ["LookupPtrRegClass"] if held.is_a("PointerLikeRegClass") else []
+            by_mode = ["LookupRegClassByHwMode"] if held.is_a("RegClassByHwMode") else []
+            yield Operand(
+                number=first + index,
+                name=names[index],
+                role="def" if defines else "use",
+                type=outer.name,
+                kind=_kind(outer),
+                register=is_out or self._defaults_to_register(outer, index) or _is_register(part),
+                reg_class=held.name if held.is_a("RegisterClass") or by_mode else None,
+                flags=tuple(sorted(flags + pointer + by_mode)),
+            )
+
+    def _outer_record(self, written: Value) -> Record:
+        return self._operand_record(written.operator if isinstance(written, Dag) else written)
+
+    def _operand_record(self, value: Value) -> Record:
+        record = self._records.get(value) if isinstance(value, str) else None
+        if record is None or record.classes.isdisjoint(_REGISTER_CLASSES | _OTHER_CLASSES):
+            what = record.name if record else "one of its operands"
+            raise ValueError(f"{what} is not a register class or an operand type")
+        return record
+
+    def _defaults_to_register(self, outer: Record, index: int) -> bool:
+        """A predicate's register can be declared as an immediate, with ``zero_reg`` as default."""
+        defaults = outer.dag("DefaultOps")
+        value = defaults.args[index] if defaults and index < len(defaults.args) else None
+        if isinstance(value, Dag) and len(value.args) == 1:
+            value = value.args[0]
+        record = self._records.get(value) if isinstance(value, str) else None
+        return record is not None and (record.name == "zero_reg" or record.is_a("Register"))
+
+
+def _written_operands(instruction: Record) -> Iterator[tuple[Value, str | None, bool]]:
+    for field, operator in (("OutOperandList", "outs"), ("InOperandList", "ins")):
+        dag = instruction.dag(field)
+        if dag is None or dag.operator != operator:
+            raise ValueError(f"{field} must be set to ({operator} ...)")
+        for value, name in zip(dag.args, dag.names, strict=True):
+            yield value, name, operator == "outs"
+
+
+def _slot_names(written: Value, name: str | None, info: Dag | None) -> list[str | None]:
+    """A slot of a compound operand is called what a constraint calls it: ``addr.base``."""
+    parts = info.names if info and info.args else (None,)
+    if isinstance(written, Dag):
+        if len(written.names) != len(parts):
+            raise ValueError(f"{written.operator} needs {len(parts)} names for its parts")
+        return list(written.names)
+    if len(parts) == 1 or name is None:
+        return [name] * len(parts)
+    return [f"{name}.{part or index}" for index, part in enumerate(parts)]
+
+
+def _kind(outer: Record) -> str:
+    if outer.is_a("Operand") or outer.is_a("RegisterOperand"):
+        return outer.string("OperandType") or "OPERAND_UNKNOWN"
+    is_class = outer.is_a("RegisterClass") or outer.is_a("RegisterClassLike")
+    return "OPERAND_REGISTER" if is_class else "OPERAND_UNKNOWN"
+
+
+def _is_register(part: Record) -> bool | None:
+    if part.is_a("unknown_class"):
+        return None
+    if not part.classes.isdisjoint(_REGISTER_CLASSES):
+        return True
+    return bool(_REGISTER_KIND.fullmatch(_kind(part)))
+
+
+def _constrain(slots: list[Operand], numbers: dict[str, int], constraints: str) -> None:
+    def number(name: str) -> int:
+        if name not in numbers:
+            raise ValueError(f"Constraints names ${name}, which is not one of its operands")
+        return numbers[name]
+
+    for text in filter(None, map(str.strip, constraints.split(","))):
+        match = _CONSTRAINT.fullmatch(text)
+        if match is None:
+            raise ValueError(f"the constraint '{text}' is neither '$a = $b' nor '@earlyclobber $a'")
+        if match[1]:
+            slot = slots[number(match[1])]
+            slots[slot.number] = slot._replace(flags=tuple(sorted({*slot.flags, "EarlyClobber"})))
+        else:
+            output, tied = sorted((number(match[2]), number(match[3])))
+            slots[tied] = slots[tied]._replace(tied_to=output)

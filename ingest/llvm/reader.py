@@ -1,0 +1,101 @@
+"""Puts a target's description together from its records."""
+
+import gc
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from mddb.errors import InputError
+from mddb.ingest.job import Job, Options
+from mddb.ingest.llvm import includes, toolchain
+from mddb.ingest.llvm.instructions import generic_order, read_instructions
+from mddb.ingest.llvm.mentions import MentionScanner
+from mddb.ingest.llvm.operand_types import read_operand_types
+from mddb.ingest.llvm.patterns import read_patterns
+from mddb.ingest.llvm.saved_dump import read_saved_dump
+from mddb.ingest.llvm.scheduling import read_scheduling
+from mddb.ingest.llvm.selections import read_selections
+from mddb.ingest.llvm.table import Records
+from mddb.ingest.llvm.tblgen import evaluate
+from mddb.ingest.llvm.templates import find_templates
+from mddb.ingest.text import read_text
+from mddb.records.description import Description
+
+_OPCODES_DEF = "llvm/Support/TargetOpcodes.def"
+_NO_GENERIC_ORDER = (
+    f"the numbers of the generic opcodes are unknown: no {_OPCODES_DEF} at hand lists these ones; "
+    "give the include folder of this LLVM release with -I"
+)
+
+
+def read(job: Job, options: Options) -> Description:
+    """Read a target's ``.td`` files through llvm-tblgen, or a saved dump of its records."""
+    path = Path(os.path.abspath(job.path))
+    with _collector_paused():
+        return _read_dump(path, options) if job.kind == "dump" else _read_target(path, options)
+
+
+def _read_target(main: Path, options: Options) -> Description:
+    records, files, folders, warnings = evaluate(main, options)
+    start = Description(
+        compiler="llvm",
+        kind="td",
+        partial=False,
+        root=str(includes.root_of(main)),
+        files=[file.source for file in files],
+        warnings=warnings,
+        patterns=[
+            template
+            for file in files
+            if not file.shared
+            for template in find_templates(file.text, file.source.path)
+        ],
+    )
+    return _complete(start, records, folders)
+
+
+def _read_dump(location: Path, options: Options) -> Description:
+    records, source = read_saved_dump(location)
+    start = Description(compiler="llvm", kind="dump", partial=False, root=None, files=[source])
+    installed = filter(None, (tblgen.include_folder for tblgen in toolchain.installed()))
+    return _complete(start, records, [*toolchain.user_folders(options), *installed])
+
+
+def _complete(start: Description, records: Records, folders: Sequence[Path]) -> Description:
+    if not records.derived("Instruction"):
+        raise InputError(records.path, None, "has no instructions, so it is not an LLVM target")
+    generic_names = _generic_names(records, folders)
+    scanner = MentionScanner(records)
+    selections = read_selections(records, scanner)
+    instructions = read_instructions(records, selections, generic_names)
+    description = start._replace(
+        warnings=[*start.warnings, *([_NO_GENERIC_ORDER] if generic_names is None else [])],
+        instructions=instructions,
+        operand_types=read_operand_types(records),
+        patterns=[*read_patterns(records, selections, scanner), *start.patterns],
+        **read_scheduling(records, instructions)._asdict(),
+    )
+    records.clear()
+    return description
+
+
+def _generic_names(records: Records, folders: Sequence[Path]) -> list[str] | None:
+    for folder in folders:
+        if location := includes.look_up(_OPCODES_DEF, [folder]):
+            names = generic_order(records, read_text(location, str(location))[0])
+            if names is not None:
+                return names
+    return None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Millions of objects are made and none is garbage, so collections would only cost time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

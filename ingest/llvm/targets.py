@@ -1,0 +1,116 @@
+"""Finds the targets that a file, a folder or a whole LLVM tree stands for."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from mddb.errors import InputError
+from mddb.ingest.hit_lists import tidy
+from mddb.ingest.job import Job
+from mddb.ingest.llvm.includes import TARGET_TD, included_names, look_up, tree_of
+from mddb.ingest.text import read_text
+
+# Where the folders of targets lie, seen from the monorepo, from llvm, from lib and from Target.
+_PARENTS_OF_TARGETS = ("llvm/lib/Target", "lib/Target", "Target", ".", "llvm")
+_LEVELS_ABOVE_A_FILE = 3
+_TARGET_DEFINITION = re.compile(r"\n[ \t]*(?:def|class)\b[^:\n]*:\s*Target\s*[{;,]")
+
+
+def find(path: Path) -> list[Job]:
+    """A job for each target at ``path``, or for the one that includes the file. [] if none."""
+    path = Path(os.path.abspath(path))
+    if path.is_dir():
+        return _Folder(path).jobs() or _in_tree(path)
+    for parent in path.parents[:_LEVELS_ABOVE_A_FILE]:
+        if jobs := _Folder(parent).jobs(including=path):
+            return jobs
+    return _Folder(path.parent).job_of_lone_file(path)
+
+
+def _in_tree(top: Path) -> list[Job]:
+    for parent in _PARENTS_OF_TARGETS:
+        folders = filter(os.path.isdir, _entries(top / parent))
+        if jobs := [job for folder in folders for job in _Folder(folder).jobs()]:
+            return jobs
+    return []
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError:
+        return []
+
+
+class _File(NamedTuple):
+    text: str
+    included: list[str]
+
+
+class _Folder:
+    """A root is a file that no other includes, and that brings in Target.td and a Target."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._files: dict[Path, _File] = {}
+
+    def jobs(self, including: Path | None = None) -> list[Job]:
+        tops = [
+            entry
+            for entry in _entries(self._path)
+            if entry.suffix.lower() == ".td" and os.path.isfile(entry)
+        ]
+        included = {child for top in tops for child in self._children(top) if child != top}
+        closures = {top: self._closure(top) for top in tops if top not in included}
+        roots = {top: files for top, files in closures.items() if self._is_target(files)}
+        return [
+            self._job(root, files, alone=len(roots) == 1)
+            for root, files in roots.items()
+            if including is None or including in files
+        ]
+
+    def job_of_lone_file(self, path: Path) -> list[Job]:
+        """A file that the user names may lack either the .td suffix or a Target."""
+        files = self._closure(path)
+        named_td = path.suffix.lower() == ".td"
+        if self._is_target(files) or (named_td and self._includes_target_td(files)):
+            return [self._job(path, files, alone=False)]
+        return []
+
+    def _job(self, root: Path, files: list[Path], alone: bool) -> Job:
+        # LLVM knows a target by its folder, which is not always its file: PowerPC/PPC.td.
+        name = self._path.name if alone and tree_of(root) else root.stem
+        weight = sum(len(self._file(path).text) for path in files)
+        return Job(f"llvm/{name.replace('@', '-')}", "td", root, weight)
+
+    def _is_target(self, files: list[Path]) -> bool:
+        return self._includes_target_td(files) and any(
+            _TARGET_DEFINITION.search(self._file(path).text) for path in files
+        )
+
+    def _includes_target_td(self, files: list[Path]) -> bool:
+        return any(TARGET_TD in self._file(path).included for path in files)
+
+    def _closure(self, top: Path) -> list[Path]:
+        found = {top: None}
+        pending = [top]
+        while pending:
+            new = [child for child in self._children(pending.pop()) if child not in found]
+            found |= dict.fromkeys(new)
+            pending += new
+        return list(found)
+
+    def _children(self, path: Path) -> list[Path]:
+        return [
+            child for name in self._file(path).included if (child := look_up(name, [self._path]))
+        ]
+
+    def _file(self, path: Path) -> _File:
+        if path not in self._files:
+            try:
+                text = tidy(read_text(path, str(path))[0])
+            except InputError:
+                text = ""  # it is reported when a target that includes it is read
+            self._files[path] = _File(text, included_names(text))
+        return self._files[path]

@@ -1,0 +1,155 @@
+"""Has llvm-tblgen evaluate a target, and turns its complaints into mddb's errors."""
+
+import io
+import os
+import re
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+from mddb.errors import InputError, MddbError, ToolError
+from mddb.ingest.job import Options
+from mddb.ingest.llvm.dump import parse_dump
+from mddb.ingest.llvm.includes import (
+    TARGET_TD,
+    FileLocator,
+    TdFile,
+    read_files,
+    redirect_includes,
+)
+from mddb.ingest.llvm.process import running
+from mddb.ingest.llvm.table import Records
+from mddb.ingest.llvm.toolchain import HOW_TO_INSTALL, Setup, Tblgen, setups
+
+_MAX_ERROR_BYTES = 2**16
+_DIAGNOSTIC = re.compile(r"^(.+?):([0-9]{1,9}):[0-9]+: (error|note): (.*)", re.MULTILINE)
+_NEWER_SYNTAX = re.compile(r"unknown operator", re.IGNORECASE)
+
+
+class Evaluation(NamedTuple):
+    records: Records
+    files: Sequence[TdFile]
+    folders: Sequence[Path]
+    warnings: tuple[str, ...] = ()
+
+
+class _RejectedError(Exception):
+    """tblgen did not accept the sources, which another setup still may."""
+
+    def __init__(self, error: MddbError, files: Sequence[TdFile]) -> None:
+        super().__init__(error, files)
+        self.error = error
+        self.files = files
+
+
+def evaluate(main: Path, options: Options) -> Evaluation:
+    """Use the first setup that accepts the target. If none does, the best one says why."""
+    errors: list[MddbError] = []
+    for setup in setups(main, options):
+        try:
+            evaluation = _evaluate_with(setup, main)
+        except _RejectedError as rejection:
+            errors.append(rejection.error)
+            continue
+        if not errors:
+            return evaluation
+        includes = next(folder for folder in setup.folders if (folder / TARGET_TD).is_file())
+        warning = (
+            f"read with {setup.tblgen} and {includes}, as the newest release fails: {errors[0]}"
+        )
+        return evaluation._replace(warnings=(*evaluation.warnings, warning))
+    raise errors[0]
+
+
+def _evaluate_with(setup: Setup, main: Path) -> Evaluation:
+    try:
+        return _run(setup, main, lambda: read_files(main, setup.folders), {})
+    except _RejectedError as rejection:
+        files = rejection.files
+        if not any(map(_was_changed, files)):
+            raise
+    with tempfile.TemporaryDirectory(prefix="mddb-") as scratch:
+        copies = _write_copies(files, Path(scratch))
+        evaluation = _run(setup, copies[main], lambda: files, copies)
+    changed = [file.source.path for file in files if _was_changed(file)]
+    others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
+    warning = (
+        f"{changed[0]}{others}: read as plain text; as saved, llvm-tblgen rejects it "
+        "(a byte-order mark, non-breaking spaces or curly quotes)"
+    )
+    return evaluation._replace(warnings=(warning,))
+
+
+def _was_changed(file: TdFile) -> bool:
+    """Whether decoding and tidying took anything out of the file."""
+    return len(file.text.encode()) != file.source.size
+
+
+def _write_copies(files: Sequence[TdFile], scratch: Path) -> dict[Path, Path]:
+    """Write the tidy texts under their own base names, which are all that a dump shows."""
+    copies = {
+        file.location: scratch / str(number) / file.location.name
+        for number, file in enumerate(files)
+    }
+    try:
+        for file in files:
+            names = {name: copies[path].as_posix() for name, path in file.includes.items()}
+            copies[file.location].parent.mkdir()
+            copies[file.location].write_bytes(redirect_includes(file.text, names).encode())
+    except OSError as error:
+        raise ToolError(f"cannot write to {scratch} for llvm-tblgen: {error.strerror}") from None
+    return copies
+
+
+def _run(
+    setup: Setup,
+    main: Path,
+    get_files: Callable[[], Sequence[TdFile]],
+    copies: Mapping[Path, Path],
+) -> Evaluation:
+    command = [setup.tblgen.program, "--print-detailed-records", str(main)]
+    command += [f"-I={folder}" for folder in setup.folders]
+    with tempfile.TemporaryFile() as errors, running(command, main.parent, errors) as child:
+        files = get_files()  # while tblgen works
+        output = cast("io.BufferedReader", child.stdout)
+        # tblgen prints nothing until it has evaluated everything.
+        if output.peek(1):
+            stream = io.TextIOWrapper(output, encoding="utf-8", errors="replace")
+            records = parse_dump(stream, files[0].source.path, FileLocator(files))
+            if child.wait() == 0:
+                return Evaluation(records, files, setup.folders)
+        status = child.wait()
+        complaint = _read_start(errors)
+    by_location = {copies.get(file.location, file.location): file for file in files}
+    if error := _diagnosis(complaint, setup.tblgen, main, by_location):
+        raise _RejectedError(error, files)
+    how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+    reason = complaint.strip().partition("\n")[0] or "it printed no records and no message"
+    raise ToolError(f"{setup.tblgen} {how} on {files[0].source.path}: {reason}")
+
+
+def _read_start(errors: IO[bytes]) -> str:
+    errors.seek(0)
+    return os.fsdecode(errors.read(_MAX_ERROR_BYTES))
+
+
+def _diagnosis(
+    complaint: str, tblgen: Tblgen, main: Path, files: Mapping[Path, TdFile]
+) -> MddbError | None:
+    """tblgen's first error. If only LLVM's own files are involved, the tool is to blame."""
+    diagnostics = _DIAGNOSTIC.findall(complaint)
+    first = next((entry for entry in diagnostics if entry[2] == "error"), None)
+    if first is None:
+        return None
+    name, line, _, message = first
+    names = [name, *(entry[0] for entry in diagnostics if entry[2] == "note")]
+    involved = [files.get(Path(os.path.normpath(main.parent / name))) for name in names]
+    error = InputError(involved[0].source.path if involved[0] else name, int(line), message.strip())
+    advice = f"use the llvm-tblgen of their release or a later one ({HOW_TO_INSTALL})"
+    if all(file and file.shared for file in involved):
+        return ToolError(f"{error}; {tblgen} does not fit these include files: {advice}")
+    if _NEWER_SYNTAX.search(message):
+        hint = f"{error.message}; if the sources are newer than {tblgen}, {advice}"
+        return InputError(error.path, error.line, hint)
+    return error
