@@ -62,10 +62,23 @@ class Run(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """``strays`` are lines that are neither hits nor a known part of the page round them."""
+    """``strays`` are lines that are neither hits nor a known part of the page round them.
+
+    A page in a browser can lose the blanks that its lines begin with; a terminal keeps them.
+    """
 
     runs: list[Run]
     strays: list[tuple[Place, str]]
+    from_terminal: bool = False
+
+    @property
+    def text(self) -> str:
+        return "\n".join(run.text for run in self.runs)
+
+    @property
+    def keeps_indentation(self) -> bool:
+        lines = (line for run in self.runs for line in run.lines)
+        return self.from_terminal or any(line[:1].isspace() and line.strip() for line in lines)
 
 
 class _Hit(NamedTuple):
@@ -126,7 +139,7 @@ def _is_numbered(lines: list[str]) -> bool:
 def _read_numbered(lines: list[str], name: str) -> Listing:
     hits = [_numbered_hit(line) for line in lines]
     has_columns = all(_COLUMN.match(hit.text) for hit in hits if hit and hit.is_match)
-    listing = Listing([], [])
+    listing = Listing([], [], from_terminal=any(hit.is_match for hit in hits if hit))
     folder, path = "", None
     for number, (line, hit) in enumerate(zip(lines, hits, strict=True), 1):
         if hit:
@@ -181,7 +194,7 @@ def _read_unnumbered(lines: list[str], name: str, paths: set[str]) -> Listing:
     prefixes = [_path_before(line, paths) for line in lines]
     pairs = list(zip(lines, prefixes, strict=True))
     has_context = any(path and line[len(path)] == "-" for line, path in pairs)
-    listing = Listing([], [])
+    listing = Listing([], [], from_terminal=True)
     sections: dict[str, int] = {}
     previous = None
     for number, (line, path) in enumerate(pairs, 1):

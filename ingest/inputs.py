@@ -74,14 +74,14 @@ def _plan_file(path: Path) -> list[Job]:
         raise InputError(str(path), None, "is empty")
     listed = hit_lists.is_hit_list(text)
     if listed:
-        text = "\n".join(run.text for run in hit_lists.read_listing(text, path.name).runs)
+        text = hit_lists.read_listing(text, path.name).text
     elif target := languages.target_of_whole_table(text):
         return [Job(f"llvm/{target}", "instr-info", path, size)]
     language = languages.language_of(text)
     if language is None or languages.is_document(text, language):
         raise _refusal(path)
     jobs = [] if listed else _whole_sources(path, text, language)
-    compiler = "gcc" if language == "md" else "llvm"
+    compiler = languages.compiler_of(language)
     return jobs or [Job(f"{compiler}/{_stem(path)}", "excerpt", path, size)]
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from mddb.records.description import Compiler
+
 Language = Literal["md", "td", "instr-info"]
 
 MD_FORM = re.compile(
@@ -43,6 +45,10 @@ def language_of(text: str) -> Language | None:
         if counts[best]:
             return best
     return None
+
+
+def compiler_of(language: Language | None) -> Compiler:
+    return "gcc" if language == "md" else "llvm"
 
 
 def target_of_whole_table(text: str) -> str | None:

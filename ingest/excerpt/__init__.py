@@ -1,1 +1,79 @@
 """Reads search hits and cut-off fragments, keeping what the text proves and nothing more."""
+
+from collections import defaultdict
+from pathlib import PurePath
+
+from mddb.errors import InputError
+from mddb.ingest import hit_lists, languages
+from mddb.ingest.excerpt.passage import Passage
+from mddb.ingest.job import Job
+from mddb.ingest.text import read_text
+from mddb.records.description import Description
+
+_SUFFIXES: dict[str, languages.Language | None] = {
+    ".md": "md",
+    ".td": "td",
+    ".inc": "instr-info",
+    **dict.fromkeys((".c", ".cc", ".cpp", ".h", ".def", ".ll", ".mir", ".rst", ".texi")),
+}
+
+
+def read(job: Job) -> Description:
+    """Read an excerpt into a partial source. One in which nothing is understood is refused."""
+    name = job.path.name
+    text, file = read_text(job.path, name)
+    listing = hit_lists.read_listing(hit_lists.tidy(text), name)
+    passages = [Passage(run) for run in listing.runs]
+    language = languages.language_of(listing.text)
+    empty = Description(languages.compiler_of(language), "excerpt", True, None, (file,))
+    files = _by_language(passages, language)
+    if empty.compiler == "gcc":
+        found = _read_gcc(files, empty)
+    else:
+        found = _read_llvm(files, listing.keeps_indentation, empty)
+    skipped = [*(line for passage in passages for line in passage.others()), *listing.strays]
+    total = sum(bool(line.strip()) for run in listing.runs for line in run.lines)
+    total += len(listing.strays)
+    if not any(found[_FIRST_RECORDS:]):
+        message = (
+            f"none of its {total} lines holds a definition that can be read on its own; "
+            "search with more context (grep -n -C5), or ingest the whole file"
+        )
+        raise InputError(str(job.path), None, message)
+    summary = f"{total - len(skipped)} of {total} lines understood"
+    return found._replace(warnings=(summary, *found.warnings), skipped=skipped)
+
+
+_FIRST_RECORDS = Description._fields.index("skipped") + 1
+_Files = dict[languages.Language | None, list[list[Passage]]]
+
+
+def _by_language(passages: list[Passage], usual: languages.Language | None) -> _Files:
+    """A search of a tree finds hits in several languages, and in C++ too."""
+    sections = defaultdict(list)
+    for passage in passages:
+        sections[passage.run.section].append(passage)
+    files: _Files = defaultdict(list)
+    for section in sections.values():
+        suffix = PurePath(section[0].run.file or "").suffix.lower()
+        shown = languages.language_of("\n".join(passage.text for passage in section))
+        files[_SUFFIXES.get(suffix, shown or usual)].append(section)
+    return files
+
+
+def _read_gcc(files: _Files, empty: Description) -> Description:
+    from mddb.ingest.excerpt import md
+
+    return md.read([passage for file in files["md"] for passage in file], empty)
+
+
+def _read_llvm(files: _Files, keeps_indentation: bool, empty: Description) -> Description:
+    from mddb.ingest.excerpt import generated, td
+    from mddb.ingest.excerpt.findings import Findings
+
+    findings = Findings()
+    for file in files["instr-info"]:
+        generated.read(file, findings)
+    for file in files["td"]:
+        td.read(file, keeps_indentation, findings)
+    return findings.described(empty)

@@ -1,7 +1,7 @@
 """Picks out the dags that are selection patterns in TableGen text that was not evaluated."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from mddb.ingest.llvm.source_text import Group, Item, Word, group_of, spelling, walk
@@ -15,6 +15,7 @@ _VALUE_TYPE = re.compile(
     r"(?:(?:nx)?v\d+)?(?:i|b?f|ppcf)\d+|iPTR(?:Any)?|[ifv]Any|untyped|OtherVT|x86(?:mmx|amx)"
 )
 _OPERAND_LISTS = frozenset({"ins", "outs", "ops"})
+_COMBINE_RULE_PARTS = frozenset({"defs", "match", "apply"})
 # Their dags hold operands too, but describe machine instructions.
 _NOT_SELECTION = re.compile(r"Alias|Expan|Compress|GICombine|Result")
 
@@ -36,7 +37,7 @@ def find_patterns(items: list[Item], bare_dags: bool = True) -> Iterator[Written
         if isinstance(item, Word):
             continue
         if item.is_dag and item.opened:
-            if bare_dags and _is_pattern(item) and not _is_result_field(items, index):
+            if bare_dags and is_pattern(item) and not _is_result_field(items, index):
                 yield _written([item], [], item)
         elif item.bracket == "[" and (dags := _pattern_list(item)):
             yield _written(dags, [], item)
@@ -68,6 +69,10 @@ def operator_of(dag: Group) -> str | None:
     return first.head if first and first.bracket == "<" else None
 
 
+def is_operation(name: str) -> bool:
+    return name not in _OPERAND_LISTS and name not in _COMBINE_RULE_PARTS
+
+
 def is_value_type(name: str) -> bool:
     return _VALUE_TYPE.fullmatch(name) is not None
 
@@ -92,6 +97,9 @@ def describe(
     contents = _Contents(type_parameters)
     for dag in written.dags:
         contents.add(dag, None)
+    selected = _Contents(type_parameters)
+    for dag in written.results:
+        selected.add(dag, None)
     pieces = [CUT] * written.cut_before + [_spell(written.dags, text)] + [CUT] * written.cut_after
     result = _spell(written.results, text) or None
     if result and not written.results[-1].closed:
@@ -103,7 +111,7 @@ def describe(
         place,
         result,
         operators=tuple(contents.operators),
-        types=tuple(contents.types),
+        types=tuple(contents.types | selected.types),
         operands=tuple(contents.operands.items()) if kind == "template" else (),
     )
 
@@ -117,7 +125,7 @@ def parameters(header: Group) -> dict[str, str | None]:
     return found
 
 
-def type_parameters(declared: dict[str, str | None]) -> set[str]:
+def type_parameters(declared: Mapping[str, str | None]) -> set[str]:
     return {name for name, declared_type in declared.items() if declared_type == "ValueType"}
 
 
@@ -168,8 +176,9 @@ def _patterns_in_arguments(call: Group) -> Iterator[WrittenPattern]:
         yield from find_patterns(call.items, not may_be_result)
 
 
-def _is_pattern(dag: Group) -> bool:
-    if operator_of(dag) in _OPERAND_LISTS:
+def is_pattern(dag: Group) -> bool:
+    """Whether a dag names an operand, and neither lists operands nor builds an instruction."""
+    if not is_operation(operator_of(dag) or ""):
         return False
     for item in walk(dag.items):
         if isinstance(item, Word) and operand_of(item):
@@ -188,4 +197,4 @@ def _pattern_list(group: Group) -> list[Group]:
     """Register classes list dags too, as sets of registers; those name no operand."""
     dags = [item for item in group.items if isinstance(item, Group) and item.is_dag]
     is_lone_node = len(dags) == 1 and len(dags[0].items) == 1 and group.whole
-    return dags if is_lone_node or any(map(_is_pattern, dags)) else []
+    return dags if is_lone_node or any(map(is_pattern, dags)) else []

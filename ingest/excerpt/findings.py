@@ -1,0 +1,101 @@
+"""The records that an LLVM excerpt yields, completed so that every name in use is listed."""
+
+from dataclasses import dataclass, field
+
+from mddb.records.basics import Place
+from mddb.records.description import Description
+from mddb.records.instructions import Alternative, Instruction, OperandType, Pattern
+from mddb.records.scheduling import (
+    Alias,
+    ClassKind,
+    Forwarding,
+    Model,
+    Override,
+    Processor,
+    SchedClass,
+    Timing,
+    Unit,
+    UnitKind,
+)
+
+
+@dataclass
+class Findings:
+    """Where hits from several files define one name, the first definition stands."""
+
+    models: dict[str, Model] = field(default_factory=dict)
+    processors: dict[str, Processor] = field(default_factory=dict)
+    units: dict[str, Unit] = field(default_factory=dict)
+    classes: dict[str, SchedClass] = field(default_factory=dict)
+    instructions: dict[str, Instruction] = field(default_factory=dict)
+    operand_types: dict[str, OperandType] = field(default_factory=dict)
+    aliases: list[Alias] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)
+    forwardings: list[Forwarding] = field(default_factory=list)
+    overrides: list[Override] = field(default_factory=list)
+    patterns: list[Pattern] = field(default_factory=list)
+    _named_models: dict[str, Place] = field(default_factory=dict)
+    _named_units: dict[str, UnitKind] = field(default_factory=dict)
+    _named_classes: dict[str, ClassKind] = field(default_factory=dict)
+    _named_reads_or_writes: dict[str, None] = field(default_factory=dict)
+
+    def name_model(self, name: str, place: Place) -> None:
+        self._named_models.setdefault(name, place)
+
+    def name_units(self, names: tuple[str, ...], kind: UnitKind) -> None:
+        for name in names:
+            self._named_units.setdefault(name, kind)
+
+    def name_classes(self, names: tuple[str, ...], kind: ClassKind) -> None:
+        for name in names:
+            self._named_classes.setdefault(name, kind)
+
+    def name_reads_or_writes(self, names: tuple[str, ...]) -> None:
+        self._named_reads_or_writes |= dict.fromkeys(names)
+
+    def described(self, source: Description) -> Description:
+        return source._replace(
+            models=self._all_models(),
+            processors=list(self.processors.values()),
+            units=self._all_units(),
+            classes=self._all_classes(),
+            aliases=self.aliases,
+            timings=self.timings,
+            forwardings=self.forwardings,
+            overrides=self.overrides,
+            instructions=self._all_instructions(),
+            operand_types=list(self.operand_types.values()),
+            patterns=self.patterns,
+        )
+
+    def _all_models(self) -> list[Model]:
+        named = {name: Model(name, "none", place) for name, place in self._named_models.items()}
+        with_writes = {each.model for each in self.timings} | {
+            each.model for each in self.overrides
+        }
+        return [
+            model._replace(kind="both" if model.kind == "itineraries" else "machine_model")
+            if model.name in with_writes
+            else model
+            for model in (named | self.models).values()
+        ]
+
+    def _all_units(self) -> list[Unit]:
+        named = (Unit(name, kind, None) for name, kind in self._named_units.items())
+        return [*self.units.values(), *(unit for unit in named if unit.name not in self.units)]
+
+    def _all_classes(self) -> list[SchedClass]:
+        # A list of reads and writes does not say which is which, but all of LLVM's names do.
+        kinds: dict[str, ClassKind] = {
+            name: "read" if "Read" in name else "write" for name in self._named_reads_or_writes
+        }
+        kinds |= self._named_classes
+        named = (SchedClass(name, kind, None) for name, kind in kinds.items())
+        return [*self.classes.values(), *(each for each in named if each.name not in self.classes)]
+
+    def _all_instructions(self) -> list[Instruction]:
+        instructions = dict(self.instructions)
+        for override in self.overrides:
+            for name in override.instructions:
+                instructions.setdefault(name, Instruction(name, override.place, (Alternative(),)))
+        return list(instructions.values())

@@ -1,0 +1,70 @@
+"""Reads hits in the TableGen source of one file."""
+
+import re
+from collections.abc import Iterable
+
+from mddb.ingest.excerpt import td_patterns
+from mddb.ingest.excerpt.findings import Findings
+from mddb.ingest.excerpt.passage import Passage
+from mddb.ingest.excerpt.td_instructions import read_instruction, read_operand_type
+from mddb.ingest.excerpt.td_itineraries import read_itineraries
+from mddb.ingest.excerpt.td_scheduling import read_scheduling
+from mddb.ingest.excerpt.td_statements import Statement, StatementReader, uses_variables
+from mddb.ingest.excerpt.td_values import Definition, definition_of
+from mddb.ingest.llvm.source_text import Group, Word, walk
+
+_NOTHING_TO_READ = re.compile(r"[\s\]>});,]*+(?://.*)?")
+
+
+def read(passages: Iterable[Passage], keeps_indentation: bool, findings: Findings) -> None:
+    reader = StatementReader(keeps_indentation)
+    for passage in passages:
+        for offset, line in passage.lines():
+            if _NOTHING_TO_READ.fullmatch(line):
+                passage.understand(offset)
+        for statement in reader.read(passage):
+            _read_statement(statement, passage, findings)
+
+
+def _read_statement(statement: Statement, passage: Passage, findings: Findings) -> None:
+    read_itineraries(statement, passage, findings)
+    definition = _own_definition(statement, passage)
+    if definition and _read_definition(definition, passage, findings):
+        passage.understand(statement.start, statement.end)
+        return
+    findings.patterns += td_patterns.templates(statement, passage)
+    if statement.keyword.endswith("class") and statement.scope.owner:
+        passage.understand(statement.start, statement.items[1].end)
+
+
+def _own_definition(statement: Statement, passage: Passage) -> Definition | None:
+    """A ``def`` that is a record as it stands, and not a part of a multiclass."""
+    if statement.keyword != "def" or statement.scope.owner:
+        return None
+    definition = definition_of(statement, passage.place_at(statement.start))
+    if definition is None or statement.scope.outermost:
+        return definition
+    is_suffix = (definition.name or "").startswith("_")
+    return None if is_suffix or _is_computed(statement) else definition
+
+
+def _is_computed(statement: Statement) -> bool:
+    """Whether it builds names from parts, as a multiclass does for each of its instances."""
+    return uses_variables(statement.items, statement.scope) or any(
+        item.text == "#" if isinstance(item, Word) else _is_cast(item)
+        for item in walk(statement.items)
+    )
+
+
+def _is_cast(group: Group) -> bool:
+    return (group.head or "").startswith("!cast")
+
+
+def _read_definition(definition: Definition, passage: Passage, findings: Findings) -> bool:
+    patterns = list(td_patterns.defined_patterns(definition, passage))
+    known = read_scheduling(definition, findings) or read_operand_type(definition, findings)
+    if not (known or patterns) and read_instruction(definition, findings):
+        known = True
+        patterns += td_patterns.instruction_patterns(definition, passage)
+    findings.patterns += patterns
+    return known or bool(patterns)

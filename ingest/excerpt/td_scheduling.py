@@ -1,0 +1,302 @@
+"""Reads definitions that derive directly from LLVM's scheduling classes.
+
+The arguments are those of llvm/Target/TargetSchedule.td and TargetItinerary.td.
+"""
+
+import re
+from collections.abc import Callable
+
+from mddb.ingest.excerpt.findings import Findings
+from mddb.ingest.excerpt.td_values import (
+    Arguments,
+    Definition,
+    Value,
+    finished_parts,
+    integers,
+    record_name,
+    record_names,
+    string_of,
+)
+from mddb.ingest.llvm.source_text import Group, group_of, integer_of, name_of
+from mddb.records.basics import Expr
+from mddb.records.scheduling import (
+    Alias,
+    Case,
+    ClassKind,
+    Forwarding,
+    Model,
+    Override,
+    Processor,
+    SchedClass,
+    Stage,
+    Timing,
+    Unit,
+    UnitUse,
+)
+
+# What a record is called, as against a multiclass's argument such as SchedRW or write.
+_CLASS_NAME = re.compile(r"(?=[A-Z])\w*(?:Write|Read)\w+")
+_RELEASE = ("ReleaseAtCycles", "ResourceCycles")
+_ACQUIRE = ("AcquireAtCycles", "StartAtCycles")
+_PLAIN_CLASSES: dict[str, ClassKind] = {
+    "InstrItinClass": "itinerary",
+    "SchedWrite": "write",
+    "SchedRead": "read",
+}
+
+
+def read_scheduling(definition: Definition, findings: Findings) -> bool:
+    """Record what a definition says about scheduling, and say whether there was anything."""
+    for parent, call in definition.parents.items():
+        if parent in _READERS:
+            return _READERS[parent](_Reader(definition, parent, call, findings))
+    return False
+
+
+class _Reader:
+    def __init__(
+        self, definition: Definition, parent: str, call: Group | None, findings: Findings
+    ) -> None:
+        self._definition = definition
+        self._scope = definition.statement.scope
+        self._name = definition.name
+        self._place = definition.place
+        self._parent = parent
+        self._call = call
+        self._findings = findings
+
+    def model(self) -> bool:
+        if self._name is None:
+            return False
+        itineraries = name_of(self._definition.field("Itineraries"))
+        complete = self._number("CompleteModel")
+        unsupported = self._names(self._definition.field("UnsupportedFeatures"))
+        model = Model(
+            self._name,
+            "none" if itineraries in (None, "NoItineraries") else "itineraries",
+            self._place,
+            issue_width=self._property("IssueWidth"),
+            micro_op_buffer_size=self._property("MicroOpBufferSize"),
+            load_latency=self._property("LoadLatency"),
+            high_latency=self._property("HighLatency"),
+            mispredict_penalty=self._property("MispredictPenalty"),
+            complete=None if complete is None else bool(complete),
+            unsupported_features=tuple(dict.fromkeys(unsupported or ())),
+        )
+        return self._findings.models.setdefault(self._name, model) is model
+
+    def processor(self) -> bool:
+        arguments = Arguments(self._call, "n", "m")
+        name = string_of(arguments["n"])
+        if name is None:
+            return False
+        processor = Processor(name, self._model_named(arguments["m"]), self._place)
+        return self._findings.processors.setdefault(name, processor) is processor
+
+    def unit(self) -> bool:
+        if self._name is None:
+            return False
+        first = Arguments(self._call, "first")["first"]
+        members = self._names(first) or ()
+        super_unit = record_name(self._definition.field("Super"), self._scope)
+        self._findings.name_units((*members, super_unit) if super_unit else members, "resource")
+        model = self._model()
+        unit = Unit(
+            self._name,
+            "unit" if self._call is None else "group" if "Group" in self._parent else "resource",
+            self._place,
+            count=integer_of(first),
+            buffer_size=self._number("BufferSize"),
+            super_unit=super_unit,
+            members=members,
+            models=(model,) if model else (),
+        )
+        return self._findings.units.setdefault(self._name, unit) is unit
+
+    def plain_class(self) -> bool:
+        return self._define(SchedClass("", _PLAIN_CLASSES[self._parent], self._place))
+
+    def sequence(self) -> bool:
+        arguments = Arguments(self._call, "writes", "rep")
+        writes = self._names(arguments["writes"])
+        repeat = 1 if arguments.takes_default("rep") else integer_of(arguments["rep"])
+        if writes is None or repeat is None:
+            return False
+        self._findings.name_classes(writes, "write")
+        cases = (Case(None, writes, self._place),)
+        return self._define(
+            SchedClass("", "write", self._place, form="sequence", cases=cases, repeat=repeat)
+        )
+
+    def variant(self) -> bool:
+        """The cases are tried in order, so those before a cut hold whatever follows."""
+        kind: ClassKind = "write" if "Write" in self._parent else "read"
+        listed = group_of(Arguments(self._call, "variants")["variants"], "[")
+        cases = []
+        for part in listed.parts() if listed else ():
+            arguments = Arguments(group_of(part, "<"), "pred", "selected")
+            predicate = record_name(arguments["pred"], self._scope)
+            selected = self._names(arguments["selected"])
+            if predicate is None or selected is None:
+                break
+            self._findings.name_classes(selected, kind)
+            test = None if predicate == "NoSchedPred" else Expr("match_test", predicate, predicate)
+            cases.append(Case(test, selected, self._place))
+        variant = SchedClass("", kind, self._place, form="variant", cases=tuple(cases))
+        return self._define(variant._replace(variadic=bool(self._number("Variadic"))))
+
+    def write(self) -> bool:
+        name, arguments = self._subject("write", "resources")
+        if name is None:
+            return False
+        resources = self._names(arguments["resources"])
+        self._findings.name_units(resources or (), "resource")
+        uses = None if resources is None else self._uses(resources)
+        # Without their cycles, the resources are kept as stages of unknown length.
+        stages = tuple(Stage(None, (unit,), None) for unit in resources or ())
+        timing = Timing(
+            "write",
+            name,
+            self._model(),
+            self._place,
+            latency=self._number("Latency", default=1),
+            uops=self._number("NumMicroOps", default=1),
+            alternatives=None if uses is None else (uses,),
+            stages=stages if stages and uses is None else None,
+            unsupported=bool(self._number("Unsupported")),
+            begin_group=bool(self._number("BeginGroup") or self._number("SingleIssue")),
+            end_group=bool(self._number("EndGroup") or self._number("SingleIssue")),
+        )
+        self._findings.timings.append(timing)
+        return True
+
+    def advance(self) -> bool:
+        name, arguments = self._subject("read", "cycles", "writes", "tunables")
+        cycles = integer_of(arguments["cycles"])
+        writes = () if arguments.takes_default("writes") else self._names(arguments["writes"])
+        addends = () if arguments.takes_default("tunables") else integers(arguments["tunables"])
+        if name is None or cycles is None or writes is None or addends is None:
+            return False
+        self._findings.name_classes(writes, "write")
+        advance = Forwarding("advance", cycles, writes, (name,), self._place, addends=addends)
+        unsupported = bool(self._number("Unsupported"))
+        self._findings.forwardings.append(
+            advance._replace(model=self._model(), unsupported=unsupported)
+        )
+        return True
+
+    def alias(self) -> bool:
+        arguments = Arguments(self._call, "match", "alias")
+        name, target = (self._class_name(arguments[key]) for key in ("match", "alias"))
+        if name is None or target is None:
+            return False
+        self._findings.name_reads_or_writes((name, target))
+        self._findings.aliases.append(Alias(name, target, self._model(), self._place))
+        return True
+
+    def override(self) -> bool:
+        arguments = Arguments(self._call, "rw", "matched")
+        classes = self._names(arguments["rw"])
+        if classes is None or not self._are_records(classes):
+            return False
+        override = Override("InstRW", self._model(), classes, self._place)
+        if self._parent == "ItinRW":
+            matched = self._names(arguments["matched"]) or ()
+            self._findings.name_classes(matched, "itinerary")
+            override = override._replace(kind="ItinRW", itinerary_classes=_distinct(matched))
+        elif dag := group_of(arguments["matched"], "("):
+            override = self._with_instructions(override, dag)
+        self._findings.name_reads_or_writes(classes)
+        self._findings.overrides.append(override)
+        return True
+
+    def _with_instructions(self, override: Override, dag: Group) -> Override:
+        """Regular expressions stay unmatched, since the target's instructions are not at hand."""
+        first, *rest = finished_parts(dag) or [[]]
+        values = [first[1:], *rest]
+        if name_of(first[:1]) == "instregex":
+            return override._replace(regexes=tuple(filter(None, map(string_of, values))))
+        if name_of(first[:1]) == "instrs":
+            names = filter(None, (record_name(value, self._scope) for value in values))
+            return override._replace(instructions=_distinct(tuple(names)))
+        return override
+
+    def _subject(self, kind: ClassKind, *declared: str) -> tuple[str | None, Arguments]:
+        """The class that gets the numbers: the record itself, or else its first argument."""
+        if self._parent.startswith("Sched"):
+            self._define(SchedClass("", kind, self._place))
+            return self._name, Arguments(self._call, *declared)
+        arguments = Arguments(self._call, kind, *declared)
+        name = self._class_name(arguments[kind])
+        self._findings.name_classes((name,) if name else (), kind)
+        return name, arguments
+
+    def _define(self, sched_class: SchedClass) -> bool:
+        if self._name is None:
+            return False
+        model = None if self._parent in _PLAIN_CLASSES else self._model()
+        defined = sched_class._replace(name=self._name, model=model)
+        return self._findings.classes.setdefault(self._name, defined) is defined
+
+    def _uses(self, resources: tuple[str, ...]) -> tuple[UnitUse, ...] | None:
+        definition = self._definition
+        release = (
+            () if definition.takes_default(*_RELEASE) else integers(definition.field(*_RELEASE))
+        )
+        acquire = integers(definition.field(*_ACQUIRE)) if definition.field(*_ACQUIRE) else ()
+        if not resources:
+            return ()
+        if release is None or acquire is None or not definition.statement.finished:
+            return None
+        ends, starts = release or (1,) * len(resources), acquire or (0,) * len(resources)
+        if not len(resources) == len(ends) == len(starts):
+            return None
+        spans = zip(resources, starts, ends, strict=True)
+        return tuple(UnitUse(unit, start, end - start) for unit, start, end in spans)
+
+    def _class_name(self, value: Value) -> str | None:
+        name = record_name(value, self._scope)
+        return name if name and self._are_records((name,)) else None
+
+    def _are_records(self, names: tuple[str, ...]) -> bool:
+        return self._scope.outermost or all(map(_CLASS_NAME.fullmatch, names))
+
+    def _names(self, value: Value) -> tuple[str, ...] | None:
+        return record_names(value, self._scope)
+
+    def _number(self, field: str, default: int | None = None) -> int | None:
+        if self._definition.takes_default(field):
+            return default
+        value = self._definition.field(field)
+        return {"true": 1, "false": 0}.get(name_of(value) or "", integer_of(value))
+
+    def _property(self, field: str) -> int | None:
+        value = self._number(field)
+        return None if value is None or value < 0 else value
+
+    def _model(self) -> str | None:
+        return self._model_named(self._definition.field("SchedModel"))
+
+    def _model_named(self, value: Value) -> str | None:
+        name = record_name(value, self._scope)
+        if name:
+            self._findings.name_model(name, self._place)
+        return name
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
+
+
+_READERS: dict[str, Callable[[_Reader], bool]] = {
+    "SchedMachineModel": _Reader.model,
+    "ProcessorModel": _Reader.processor,
+    "WriteSequence": _Reader.sequence,
+    "SchedAlias": _Reader.alias,
+    **dict.fromkeys(("FuncUnit", "ProcResource", "ProcResGroup"), _Reader.unit),
+    **dict.fromkeys(_PLAIN_CLASSES, _Reader.plain_class),
+    **dict.fromkeys(("SchedWriteVariant", "SchedReadVariant"), _Reader.variant),
+    **dict.fromkeys(("WriteRes", "SchedWriteRes"), _Reader.write),
+    **dict.fromkeys(("ReadAdvance", "SchedReadAdvance"), _Reader.advance),
+    **dict.fromkeys(("InstRW", "ItinRW"), _Reader.override),
+}
