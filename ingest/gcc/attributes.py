@@ -1,0 +1,188 @@
+"""Attribute declarations, the settings of insns, and the checks of genattrtab.cc on both."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from mddb.ingest.gcc.constants import is_integer
+from mddb.ingest.gcc.definitions import Definition, setting_name
+from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
+from mddb.ingest.gcc.expressions import Expressions
+from mddb.ingest.gcc.rtl import Form, Rtx, Vector, comma_list, error_at, walk
+from mddb.records.basics import Expr, Place
+from mddb.records.instructions import Attribute, Setting
+
+# A value that a partial source does not show. It must not be mistaken for the default.
+NOT_SHOWN = Expr("symbol_ref", value="not shown")
+
+_Column = Sequence[Setting | None]
+
+
+class Attributes:
+    def __init__(
+        self,
+        forms: Sequence[Form],
+        enums: Mapping[str, Sequence[str]],
+        expressions: Expressions,
+        diagnostics: Diagnostics,
+    ) -> None:
+        self.declared: dict[str, Attribute] = {}
+        self._values: dict[str, frozenset[str]] = {}
+        self._expressions = expressions
+        self._diagnostics = diagnostics
+        self._checked: set[tuple[str | None, int]] = set()
+        self._constants: dict[tuple[str, str], Expr] = {}
+        self._columns: dict[tuple[Rtx, int], _Column] = {}
+        self._settings: dict[tuple[Vector, int], list[tuple[Setting, ...]]] = {}
+        for form in forms:
+            self._declare(form, enums)
+        defaults = {form.rtx.args[0]: form for form in forms if form.rtx.args[2] is not None}
+        for name, form in defaults.items():
+            self._check_value(name, form.rtx.args[2], form.path)
+        _refuse_cycles(defaults)
+
+    def test(self, node: Rtx, path: str) -> Expr:
+        """A condition, whose attributes and values must be declared."""
+        expr = self._expressions.of(node, path)
+        if (None, id(expr)) not in self._checked:
+            self._checked.add((None, id(expr)))
+            self._check_mentions(node, path)
+        return expr
+
+    def settings(self, insn: Definition, count: int) -> list[tuple[Setting, ...]]:
+        """The settings of each of the insn's ``count`` alternatives. The last one written wins."""
+        key = insn.settings, count
+        if key not in self._settings:
+            columns = {
+                setting_name(each): self._column(each, count, insn.place.path)
+                for each in insn.settings
+            }
+            rows = zip(*columns.values(), strict=True) if columns else [()] * count
+            self._settings[key] = [tuple(filter(None, row)) for row in rows]
+        if not insn.cut:
+            return self._settings[key]
+        shown = set(map(setting_name, insn.settings))
+        unknown = tuple(
+            Setting(name, NOT_SHOWN, insn.place)
+            for name, attribute in self.declared.items()
+            if name not in shown and not attribute.const
+        )
+        return [row + unknown for row in self._settings[key]]
+
+    def _declare(self, form: Form, enums: Mapping[str, Sequence[str]]) -> None:
+        name, listed, default = form.rtx.args
+        if name in self.declared:
+            first = self.declared[name].place
+            raise error_at(form.place, f"attribute `{name}` is already declared at {first}")
+        if listed is None:
+            return
+        values: Sequence[str] = comma_list(listed)
+        if form.rtx.code == "define_enum_attr":
+            if listed not in enums:
+                self._diagnostics.undeclared(form.place, "enum", listed, enums)
+                return
+            values = enums[listed]
+        const = default is not None and default.code == "const"
+        expr = default and self._expressions.of(default.args[0] if const else default, form.path)
+        self.declared[name] = Attribute(name, tuple(dict.fromkeys(values)), expr, const, form.place)
+        self._values[name] = frozenset(values)
+
+    def _column(self, setting: Rtx, count: int, path: str) -> _Column:
+        if (setting, count) not in self._columns:
+            self._columns[setting, count] = self._read_setting(setting, count, path)
+        return self._columns[setting, count]
+
+    def _read_setting(self, setting: Rtx, count: int, path: str) -> _Column:
+        name, place = setting_name(setting), Place(path, setting.line)
+        if name is None:
+            raise error_at(place, f"`{setting.code}` does not set an attribute here")
+        self._check_name(name, place)
+        if setting.code == "set_attr":
+            column = [self._listed(name, value, place) for value in comma_list(setting.args[1])]
+        elif setting.code == "set":
+            column = [self._computed(name, setting.args[1], place)]
+        else:
+            column = [self._computed(name, one, Place(path, one.line)) for one in setting.args[1]]
+        if len(column) == 1:
+            return column * count
+        if len(column) == count:
+            return column
+        if self._diagnostics.partial:
+            return [Setting(name, NOT_SHOWN, place)] * count
+        raise error_at(place, f"`{name}` is given {len(column)} values for {count} alternatives")
+
+    def _listed(self, name: str, value: str, place: Place) -> Setting | None:
+        if value == "*":
+            return None
+        if (name, value) not in self._constants:
+            self._check_constant(name, value, place)
+            numeric = not self._values.get(name) and is_integer(value)
+            expr = Expr("const_int" if numeric else "const_string", value=value)
+            self._constants[name, value] = NOT_SHOWN if "<" in value else expr
+        return Setting(name, self._constants[name, value], place)
+
+    def _computed(self, name: str, value: Rtx, place: Place) -> Setting | None:
+        if value.code == "const_string":
+            return self._listed(name, value.args[0], place)
+        expr = self._expressions.of(value, place.path)
+        if (name, id(expr)) not in self._checked:
+            self._checked.add((name, id(expr)))
+            self._check_value(name, value, place.path)
+        return Setting(name, expr, place)
+
+    def _check_value(self, name: str, value: Rtx, path: str) -> None:
+        self._check_mentions(value, path)
+        for result in _results(value):
+            if result.code == "const_string" and result.args[0] != "*":
+                self._check_constant(name, result.args[0], Place(path, result.line))
+
+    def _check_mentions(self, expression: Rtx, path: str) -> None:
+        for node in walk(expression):
+            if node.code in ("attr", "eq_attr"):
+                name, place = node.args[0], Place(path, node.line)
+                if name != "alternative":
+                    self._check_name(name, place)
+                if node.code == "eq_attr":
+                    for value in comma_list(node.args[1].replace("!", "")):
+                        self._check_constant(name, value, place)
+
+    def _check_name(self, name: str, place: Place) -> None:
+        if name not in self.declared:
+            self._diagnostics.undeclared(place, "attribute", name, self.declared)
+
+    def _check_constant(self, name: str, value: str, place: Place) -> None:
+        values = self._values.get(name)
+        if values is None or value in values or (not values and is_integer(value)):
+            return
+        if self._diagnostics.partial:
+            self._diagnostics.undeclared(place, f"`{name}` value", value)
+        elif values:
+            near = suggestion(value, self.declared[name].values)
+            raise error_at(place, f"attribute `{name}` has no value `{value}`{near}")
+        else:
+            raise error_at(place, f"attribute `{name}` is numeric, and `{value}` is not a number")
+
+
+def _results(value: Rtx) -> Iterator[Rtx]:
+    """The expressions that a value can come out as."""
+    if value.code == "cond":
+        branches = (*value.args[0][1::2], value.args[1])
+    elif value.code in ("if_then_else", "const"):
+        branches = value.args[-2:]
+    else:
+        yield value
+        return
+    for branch in branches:
+        yield from _results(branch)
+
+
+def _refuse_cycles(defaults: Mapping[str, Form]) -> None:
+    needs = {
+        name: [node.args[0] for node in walk(form.rtx.args[2]) if node.code in ("attr", "eq_attr")]
+        for name, form in defaults.items()
+    }
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        message = f"the default of `{cycle[0]}` depends on itself: {' -> '.join(cycle)}"
+        raise error_at(defaults[cycle[0]].place, message) from None

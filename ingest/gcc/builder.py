@@ -1,0 +1,110 @@
+"""From forms to a `Description`: expands them, then builds each kind of record."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from mddb.ingest.gcc.attributes import Attributes
+from mddb.ingest.gcc.bypasses import Bypasses
+from mddb.ingest.gcc.compact import from_compact, is_compact
+from mddb.ingest.gcc.cond_exec import predicate_insns
+from mddb.ingest.gcc.constraints import Constraints
+from mddb.ingest.gcc.definitions import PATTERN_FORMS, Definition, definition_of
+from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.expansion import Expander
+from mddb.ingest.gcc.expressions import Expressions
+from mddb.ingest.gcc.instructions import instruction_of
+from mddb.ingest.gcc.mnemonic_attribute import add_mnemonics
+from mddb.ingest.gcc.operands import OperandReader
+from mddb.ingest.gcc.outline import Outliner
+from mddb.ingest.gcc.patterns import pattern_of
+from mddb.ingest.gcc.pipeline import Pipeline
+from mddb.ingest.gcc.predicates import Predicates
+from mddb.ingest.gcc.rtl import Form
+from mddb.ingest.gcc.subst import Substs
+from mddb.ingest.gcc.vocabulary import Vocabulary
+from mddb.records.description import Description
+
+
+def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostics) -> Description:
+    """The records of ``forms``. The caller fills in the files, the root and the warnings."""
+    expander = Expander(vocabulary, diagnostics)
+    by_topic: defaultdict[str, list[Form]] = defaultdict(list)
+    for form in expander.expand(forms):
+        by_topic[_topic(form.rtx.code)].append(form)
+
+    outliner, expressions = Outliner(), Expressions()
+    definitions = _definitions(by_topic, outliner, diagnostics)
+    attributes = Attributes(by_topic["attr"], expander.constants.enums, expressions, diagnostics)
+    predicates = Predicates(by_topic["predicate"], expressions)
+    constraints = Constraints(by_topic["constraint"], predicates, expressions)
+    pipeline = Pipeline(by_topic["pipeline"], attributes, diagnostics)
+    bypasses = Bypasses(by_topic["bypass"], pipeline, diagnostics)
+
+    operand_reader = OperandReader(predicates, constraints)
+    instructions, patterns = [], []
+    for definition in definitions:
+        outline = None
+        if definition.pattern:
+            outline = outliner.outline(definition.pattern, definition.place)
+            patterns.append(pattern_of(definition, outline, outliner, predicates))
+        if definition.kind == "define_insn":
+            instructions.append(instruction_of(definition, outline, operand_reader, attributes))
+
+    return Description(
+        "gcc",
+        "md",
+        diagnostics.partial,
+        root=None,
+        files=(),
+        automata_options=pipeline.options,
+        automata=list(pipeline.automata.values()),
+        units=list(pipeline.units.values()),
+        unit_rules=pipeline.rules,
+        named_reservations=list(pipeline.named.values()),
+        classes=list(pipeline.classes.values()),
+        timings=pipeline.timings,
+        forwardings=bypasses.forwardings,
+        attributes=list(attributes.declared.values()),
+        instructions=instructions,
+        operand_types=predicates.records + constraints.records,
+        patterns=patterns,
+    )
+
+
+def _topic(directive: str) -> str:
+    """Nothing asks for the topics ``delay`` and ``attributes`` (``define_asm_attributes``)."""
+    if directive in PATTERN_FORMS:
+        return "pattern"
+    ending = directive.rpartition("_")[2]
+    return "pipeline" if ending in ("automaton", "option", "unit", "set", "reservation") else ending
+
+
+def _definitions(
+    by_topic: dict[str, list[Form]], outliner: Outliner, diagnostics: Diagnostics
+) -> list[Definition]:
+    """The patterns after the steps of gensupport.cc, in its order. Some add attributes."""
+    written = list(map(_classic_definition, by_topic["pattern"]))
+    insns = [definition for definition in written if definition.kind == "define_insn"]
+    predicated = predicate_insns(by_topic["exec"], insns, by_topic["attr"], outliner, diagnostics)
+    substs = Substs(by_topic["subst"], outliner)
+    definitions = list(_with_splits(written, map(substs.apply, written)))
+    add_mnemonics(definitions, by_topic["attr"])
+    return definitions + list(_with_splits(predicated, predicated))
+
+
+def _classic_definition(form: Form) -> Definition:
+    definition = definition_of(form)
+    if definition.kind == "define_insn" and is_compact(definition):
+        return from_compact(definition, form.place_of_arg(3))
+    return definition
+
+
+def _with_splits(
+    written: Sequence[Definition], final: Iterable[Definition | None]
+) -> Iterator[Definition]:
+    """A split stays even when ``define_subst`` drops the insn that it came with."""
+    for original, definition in zip(written, final, strict=True):
+        if definition:
+            yield definition
+        if original.split:
+            yield original.split

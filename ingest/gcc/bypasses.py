@@ -1,0 +1,89 @@
+"""``define_bypass``: names and globs become reservations, and each pair is defined once."""
+
+import fnmatch
+import re
+from collections.abc import Iterator, Sequence
+
+from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.pipeline import Pipeline, latency_of, names_of
+from mddb.ingest.gcc.rtl import Form, error_at
+from mddb.records.basics import Place
+from mddb.records.scheduling import Forwarding, SchedClass
+
+_GLOB = re.compile(r"[*?\[]")
+
+
+class Bypasses:
+    """Reservations that a partial source only names are added to the pipeline's classes."""
+
+    def __init__(self, forms: Sequence[Form], pipeline: Pipeline, diagnostics: Diagnostics) -> None:
+        self._classes = pipeline.classes
+        self._diagnostics = diagnostics
+        self._globs: dict[str, list[str]] = {}
+        self._bits: dict[str, int] = {}
+        self._defined: dict[tuple[str, str | None], int] = {}
+        # A partial source may not show the option `w`, so it gets the benefit of the doubt.
+        self._keeps_first = "w" in pipeline.options or diagnostics.partial
+        self.forwardings: list[Forwarding] = []
+        # Without its end, a bypass does not show whether it has a guard.
+        shown = [form for form in forms if form.rtx.args[3] is not None]
+        for form in shown:
+            self._declare_names(form)
+        for form in shown:
+            self.forwardings += self._read(form)
+
+    def _declare_names(self, form: Form) -> None:
+        for index in (1, 2):
+            for name in names_of(form.rtx.args[index], form):
+                if name not in self._classes and not _GLOB.search(name):
+                    self._diagnostics.undeclared(form.place, "reservation", name, self._classes)
+                    self._classes[name] = SchedClass(name, "reservation", None)
+
+    def _read(self, form: Form) -> Iterator[Forwarding]:
+        latency = latency_of(form.rtx.args[0], form)
+        producers, consumers = self._matching(form, 1), self._matching(form, 2)
+        guard = form.rtx.args[3].strip() or None
+        if latency is None or not producers or not consumers:
+            return
+        wanted = 0
+        for consumer in consumers:
+            bit = self._bits.setdefault(consumer, 1 << len(self._bits))
+            if wanted & bit:
+                self._repeated(producers[0], consumer, guard, form.place)
+            wanted |= bit
+        by_consumers: dict[int, list[str]] = {}
+        for producer in producers:
+            defined = self._defined.get((producer, guard), 0)
+            if defined & wanted:
+                consumer = next(name for name in consumers if self._bits[name] & defined)
+                self._repeated(producer, consumer, guard, form.place)
+            self._defined[producer, guard] = defined | wanted
+            if new := wanted & ~defined:
+                by_consumers.setdefault(new, []).append(producer)
+        for new, group in by_consumers.items():
+            kept = tuple(name for name in dict.fromkeys(consumers) if self._bits[name] & new)
+            yield Forwarding("bypass", latency, tuple(group), kept, form.place, guard)
+
+    def _matching(self, form: Form, index: int) -> list[str]:
+        found = []
+        for name in names_of(form.rtx.args[index], form):
+            found += self._glob(name, form.place) if _GLOB.search(name) else [name]
+        return found
+
+    def _glob(self, glob: str, place: Place) -> list[str]:
+        if glob not in self._globs:
+            pattern = glob.replace("[^", "[!")
+            self._globs[glob] = [n for n in self._classes if fnmatch.fnmatchcase(n, pattern)]
+        if not self._globs[glob]:
+            if not self._diagnostics.partial:
+                raise error_at(place, f"no reservation matches `{glob}`")
+            self._diagnostics.undeclared(place, "reservation", glob)
+        return self._globs[glob]
+
+    def _repeated(self, producer: str, consumer: str, guard: str | None, place: Place) -> None:
+        if self._keeps_first:
+            self._diagnostics.warn(place, "this bypass repeats a pair; the first definition counts")
+            return
+        guarded = f" with guard `{guard}`" if guard else ""
+        message = f"the bypass from `{producer}` to `{consumer}`{guarded} is already defined"
+        raise error_at(place, message)

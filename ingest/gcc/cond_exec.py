@@ -1,0 +1,156 @@
+"""Makes the predicated copies that ``define_cond_exec`` asks for (gensupport.cc)."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
+from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.expansion import MAX_FORMS, yes_no_attribute
+from mddb.ingest.gcc.outline import (
+    OPERAND_CODES,
+    Outliner,
+    constraint_of,
+    count_alternatives,
+    number_of,
+    with_constraint,
+)
+from mddb.ingest.gcc.rtl import (
+    Form,
+    Rtx,
+    Vector,
+    Word,
+    as_one,
+    comma_list,
+    error_at,
+    join_conditions,
+    map_children,
+)
+
+_OPERAND_ESCAPE = re.compile(r"(%[A-Za-z]?)([0-9])")
+_RENAMED = {"predicable": "ce_enabled", "enabled": "nonce_enabled"}
+
+
+def predicate_insns(
+    cond_execs: Sequence[Form],
+    insns: Sequence[Definition],
+    attributes: list[Form],
+    outliner: Outliner,
+    diagnostics: Diagnostics,
+) -> list[Definition]:
+    """The copies. ``attributes`` gains what they need to disable unpredicable alternatives."""
+    cond_execs = [form for form in cond_execs if not form.cut]
+    if not cond_execs:
+        return []
+    declaration = next((form for form in attributes if form.rtx.args[0] == "predicable"), None)
+    if declaration is None or declaration.cut:
+        diagnostics.undeclared(cond_execs[0].place, "attribute", "predicable")
+        return []
+    predicable = list(_predicable(insns, declaration))
+    if len(predicable) * len(cond_execs) > MAX_FORMS:
+        raise error_at(cond_execs[0].place, f"this gives more insns than the limit of {MAX_FORMS}")
+    copies = [_predicated(insn, form, outliner) for form in cond_execs for insn in predicable]
+    if any(setting_name(each) == "ce_enabled" for copy in copies for each in copy.settings):
+        for index, form in enumerate(attributes):
+            if form.rtx.args[0] == "enabled" and not form.cut:
+                default = _if_yes("ce_enabled", form.rtx.args[2])
+                attributes[index] = form._replace(rtx=form.rtx.with_arg(2, default))
+        place = cond_execs[0].place
+        attributes += [yes_no_attribute(name, "yes", place) for name in _RENAMED.values()]
+    return copies
+
+
+def _predicable(insns: Sequence[Definition], declaration: Form) -> Iterator[Definition]:
+    """Any comma list counts as predicable."""
+    _, listed, default = declaration.rtx.args
+    values = comma_list(listed)
+    if len(values) != 2 or default.code != "const_string":
+        raise error_at(declaration.place, "`predicable` needs two values and a constant default")
+    for insn in insns:
+        own = [setting for setting in insn.settings if setting_name(setting) == "predicable"]
+        value = plain_value(own[-1]) if own else default.args[0]
+        if value is None:
+            raise error_at(insn.place, "`predicable` must be set to a constant")
+        if not insn.cut and ("," in value or value == values[1]):
+            yield insn
+
+
+def _predicated(insn: Definition, cond_exec: Form, outliner: Outliner) -> Definition:
+    tests, condition, prefix, extra_settings = cond_exec.rtx.args
+    if len(tests) != 1:
+        raise error_at(cond_exec.place, "`define_cond_exec` takes a single test")
+    assert insn.pattern is not None
+    outliner.outline(tests, cond_exec.place)  # Checks its operand numbers.
+    operands = outliner.outline(insn.pattern, insn.place).operands
+    shift = max(map(number_of, operands), default=-1) + 1
+    test = _shifted(tests[0], shift, count_alternatives(operands))
+
+    def under_test(body: Rtx) -> Rtx:
+        return Rtx("cond_exec", None, (test, body), body.line)
+
+    split = insn.split
+    if split and split.pattern and split.replacement:
+        split = split._replace(
+            pattern=(under_test(as_one(split.pattern)),),
+            replacement=tuple(map(under_test, split.replacement)),
+        )
+    prefix = _OPERAND_ESCAPE.sub(lambda escape: f"{escape[1]}{int(escape[2]) + shift}", prefix)
+    if cond_exec.path != insn.place.path:  # A setting's line is one of the insn's own file.
+        extra_settings = tuple(_moved(each, insn.place.line) for each in extra_settings)
+    return insn._replace(
+        name=f"*p {insn.name}",
+        pattern=(under_test(as_one(insn.pattern)),),
+        condition=join_conditions(condition, insn.condition or ""),
+        template=_prefixed(insn.template or "", prefix),
+        settings=_settings(insn.settings + extra_settings),
+        split=split,
+    )
+
+
+def _moved(node: Rtx, line: int) -> Rtx:
+    moved = map_children(node, lambda child: _moved(child, line))
+    return Rtx(node.code, node.mode, moved.args, line)
+
+
+def _shifted(node: Rtx, shift: int, alternatives: int) -> Rtx:
+    if node.code == "match_operand" and (constraint := constraint_of(node)):
+        node = with_constraint(node, ",".join([constraint] * alternatives))
+    if node.code in OPERAND_CODES or node.code == "match_dup":
+        node = node.with_arg(0, Word(number_of(node) + shift))
+    return map_children(node, lambda child: _shifted(child, shift, alternatives))
+
+
+def _prefixed(template: str, prefix: str) -> str:
+    """C code has to print the predicate itself."""
+    if not prefix or template.startswith("*"):
+        return template
+    if not template.startswith("@"):
+        return f"{prefix} {template}"
+    lines = filter(None, map(str.strip, template[1:].split("\n")))
+    return "\n".join(["@", *(line if line[0] in "#*" else f"{prefix} {line}" for line in lines)])
+
+
+def _settings(settings: Vector) -> Vector:
+    """An alternative of the copy is enabled if it was enabled and is predicable."""
+    names = set(map(setting_name, settings))
+    if "predicable" not in names:
+        return settings
+    renamed = tuple(map(_renamed, settings))
+    if "enabled" not in names:
+        return renamed
+    line = next(each.line for each in settings if setting_name(each) == "enabled")
+    was_enabled = _if_yes("nonce_enabled", Rtx("const_string", None, ("yes",), line))
+    enabled = Rtx("attr", None, ("enabled",), line)
+    return (*renamed, Rtx("set", None, (enabled, _if_yes("ce_enabled", was_enabled)), line))
+
+
+def _renamed(setting: Rtx) -> Rtx:
+    name = _RENAMED.get(setting_name(setting) or "")
+    if name is None:
+        return setting
+    return setting.with_arg(0, setting.args[0].with_arg(0, name) if setting.code == "set" else name)
+
+
+def _if_yes(attribute: str, value: Rtx) -> Rtx:
+    test = Rtx("eq_attr", None, (attribute, "yes"), value.line)
+    otherwise = Rtx("const_string", None, ("no",), value.line)
+    return Rtx("if_then_else", None, (test, value, otherwise), value.line)

@@ -1,0 +1,70 @@
+"""Constants and enumerations: names that stand for bare words once they are defined."""
+
+import re
+
+from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at
+from mddb.records.basics import Place
+
+_INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
+
+
+def is_integer(word: str) -> bool:
+    """GCC reads decimal integers only."""
+    return bool(_INTEGER.fullmatch(word))
+
+
+def name_and_value(item: Rtx | Word, kind: type[str], form: Form) -> tuple[str, str | None]:
+    """An item of a list: ``NAME``, or ``(NAME value)`` with a value of the given kind."""
+    if isinstance(item, Word):
+        return item, None
+    if item.mode is None and [type(arg) for arg in item.args] == [kind]:
+        return item.code, item.args[0]
+    wanted = "VALUE" if kind is Word else '"string"'
+    raise error_at(Place(form.path, item.line), f"expected `({item.code} {wanted})`")
+
+
+class Constants:
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}
+        self.enums: dict[str, list[str]] = {}
+
+    def resolve(self, word: str) -> str:
+        """Follow a constant to the end. `_define` has ruled out cycles."""
+        passed = []
+        while word in self.values:
+            passed.append(word)
+            word = self.values[word]
+        for name in passed[:-1]:
+            self.values[name] = word
+        return word
+
+    def define_constants(self, form: Form) -> None:
+        for item in form.rtx.args[0]:
+            name, value = name_and_value(item, Word, form)
+            if value is None:
+                raise error_at(form.place, f"expected `({name} VALUE)`")
+            self._define(name, value, Place(form.path, item.line))
+
+    def define_enum(self, form: Form) -> None:
+        """A later block resumes from the number of members, not from the last value."""
+        enum, items = form.rtx.args
+        members = self.enums.setdefault(enum, [])
+        number = len(members)
+        for item in items:
+            name, value = name_and_value(item, Word, form)
+            if value is not None:
+                if not is_integer(value := self.resolve(value)):
+                    raise error_at(form.place, f"the value of `{name}` is not a decimal number")
+                number = int(value)
+            members.append(str(name))
+            constant = f"{enum}_{name}".upper() if form.rtx.code == "define_enum" else name
+            self._define(constant, str(number), form.place)
+            number += 1
+
+    def _define(self, name: str, value: str, place: Place) -> None:
+        value = self.resolve(value)
+        if value == name:
+            raise error_at(place, f"constant `{name}` is defined in terms of itself")
+        if name in self.values and (old := self.resolve(name)) != value:
+            raise error_at(place, f"constant `{name}` is {old} already, and cannot become {value}")
+        self.values[name] = value

@@ -1,0 +1,43 @@
+"""Decides what an undeclared name means: an error in a whole port, a warning in a part of one."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from mddb.ingest.gcc.rtl import error_at
+from mddb.records.basics import Place
+
+NAMES_SHOWN = 4
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    near = get_close_matches(name[:200], list(known), n=1)
+    return f"; did you mean `{near[0]}`?" if near else ""
+
+
+class Diagnostics:
+    """Collects the warnings about one description."""
+
+    def __init__(self, partial: bool) -> None:
+        self.partial = partial
+        self._warnings: dict[str, None] = {}
+        self._undeclared: dict[str, dict[str, None]] = {}
+
+    def warn(self, place: Place, message: str) -> None:
+        self._warnings[f"{place}: {message}"] = None
+
+    def undeclared(self, place: Place, what: str, name: str, known: Iterable[str] = ()) -> None:
+        if not self.partial:
+            raise error_at(place, f"{what} `{name}` is not declared{suggestion(name, known)}")
+        self._undeclared.setdefault(what, {})[name] = None
+
+    def warnings(self) -> list[str]:
+        return list(self._warnings)
+
+    def missing(self) -> str:
+        """What a partial description uses without declaring it, in a few words."""
+        return "; ".join(f"{what} {_some(list(names))}" for what, names in self._undeclared.items())
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - NAMES_SHOWN
+    return ", ".join(names[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,246 @@
+"""Applies constants and iterators, in reading order, as GCC's read-rtl.cc does."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import Any
+
+from mddb.ingest.gcc.constants import Constants, is_integer
+from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.formats import CODES, DIRECTIVES, complete
+from mddb.ingest.gcc.iterators import APPLIED, MAX_COPIES_OF_FORM, Iterators, MdIterator
+from mddb.ingest.gcc.names import KEEPS_NAMES, Names, Resolved
+from mddb.ingest.gcc.product import Product, TextBudget
+from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at, join_conditions, map_children
+from mddb.ingest.gcc.vocabulary import Vocabulary
+from mddb.records.basics import Place
+
+MAX_FORMS = 1_000_000
+MAX_EXPANDED_NODES = 20_000_000
+
+# Which arguments are C conditions, and which is preparation code, which mddb does not store.
+_CONDITIONS = {
+    "define_insn": (2,),
+    "define_expand": (2,),
+    "define_subst": (2,),
+    "define_insn_and_split": (2, 4),
+    "define_insn_and_rewrite": (2, 4),
+    "define_split": (1,),
+    "define_peephole": (1,),
+    "define_peephole2": (1,),
+    "define_cond_exec": (1,),
+}
+_PREPARATION = {
+    "define_expand": 3,
+    "define_split": 3,
+    "define_peephole2": 3,
+    "define_insn_and_split": 6,
+    "define_insn_and_rewrite": 5,
+}
+
+
+class Expander:
+    """Consumes the definitions of constants and iterators, and copies the forms that use them."""
+
+    def __init__(self, vocabulary: Vocabulary, diagnostics: Diagnostics) -> None:
+        self.constants = Constants()
+        self._vocabulary = vocabulary
+        self._diagnostics = diagnostics
+        self._iterators = Iterators(self.constants, diagnostics)
+        self._names = Names(self.constants, self._iterators, vocabulary, diagnostics)
+        self._products: dict[tuple[MdIterator, ...], Product] = {}
+        self._latest: Product | None = None
+        self._budget = TextBudget()
+        self._forms = 0
+        self._nodes = 0
+
+    def expand(self, forms: Iterable[Form]) -> Iterator[Form]:
+        for form in forms:
+            code = form.rtx.code
+            if code == "define_subst_attr" or "L" in DIRECTIVES[code]:
+                if None not in form.rtx.args:
+                    yield from self._define(form)
+            else:
+                yield from self._copies(form)
+
+    def _define(self, form: Form) -> Iterator[Form]:
+        code = form.rtx.code
+        if code == "define_constants":
+            self.constants.define_constants(form)
+        elif code.endswith("_enum"):
+            self.constants.define_enum(form)
+        elif code.endswith(("_iterator", "_macro")):
+            self._iterators.define_iterator(form)
+        elif code.endswith("_attr"):
+            self._products.clear()  # They remember which attributes were unknown.
+            if code != "define_subst_attr":
+                self._iterators.define_attribute(form)
+            elif self._iterators.define_subst_attribute(form):
+                yield yes_no_attribute(form.rtx.args[1], "no", form.place)
+
+    def _copies(self, form: Form) -> list[Form]:
+        resolved = self._names.resolve(form)
+        rtx = resolved.rtx
+        if not resolved.iterators or not resolved.expandable or _lacks_pattern(form):
+            self._count(1, 0, form.place)
+            return [form._replace(rtx=self._uncopied(form, resolved))]
+        size = math.prod(len(iterator.values) for iterator in resolved.iterators)
+        self._count(size, size * len(resolved.varying), form.place)
+        active = tuple(resolved.iterators)
+        if active not in self._products:
+            self._products[active] = Product(active, self._iterators, self._budget)
+        self._latest = self._products[active]
+        copier = _Copier(form, resolved, self._latest, self.constants, self._diagnostics)
+        return [
+            Form(Rtx(rtx.code, None, args, rtx.line), form.path, form.arg_lines, form.cut)
+            for args in copier.top_level_args()
+        ]
+
+    def _uncopied(self, form: Form, resolved: Resolved) -> Rtx:
+        """In a form without iterators, GCC takes a mode attribute from the first values of the
+        iterators that it expanded last. That is an accident, but real ports depend on it."""
+        modes = {}
+        for line, reference in resolved.slots:
+            place = Place(form.path, line)
+            latest = None if self._diagnostics.partial else self._latest
+            column = latest and latest.strings(reference, place)
+            if column and self._vocabulary.has_mode(column[0]):
+                modes[reference] = column[0]
+            else:
+                self._diagnostics.undeclared(place, "the iterator for", reference)
+        return _with_modes(resolved.rtx, modes) if modes else resolved.rtx
+
+    def _count(self, copies: int, nodes: int, place: Place) -> None:
+        self._forms += copies
+        self._nodes += nodes
+        for count, limit, what in (
+            (copies, MAX_COPIES_OF_FORM, "copies of this form"),
+            (self._forms, MAX_FORMS, "forms"),
+            (self._nodes, MAX_EXPANDED_NODES, "expressions"),
+        ):
+            if count > limit:
+                raise error_at(place, f"expansion gives more {what} than the limit of {limit}")
+
+
+def yes_no_attribute(name: str, default: str, place: Place) -> Form:
+    """An attribute that GCC declares by itself, on behalf of the form at ``place``."""
+    value = Rtx("const_string", None, (default,), place.line)
+    return Form(Rtx("define_attr", None, (name, "no,yes", value), place.line), place.path)
+
+
+def _with_modes(node: Rtx, modes: dict[str, str]) -> Rtx:
+    node = map_children(node, lambda child: _with_modes(child, modes))
+    return Rtx(node.code, modes[node.mode], node.args, node.line) if node.mode in modes else node
+
+
+def _lacks_pattern(form: Form) -> bool:
+    """Without its pattern, a cut form does not show which iterators it uses."""
+    letters = DIRECTIVES[form.rtx.code]
+    return form.cut and "E" in letters and form.rtx.args[letters.index("E")] is None
+
+
+class _Copier:
+    """Makes all the copies of one form at once: each method gives a column, one value a copy."""
+
+    def __init__(
+        self,
+        form: Form,
+        resolved: Resolved,
+        product: Product,
+        constants: Constants,
+        diagnostics: Diagnostics,
+    ) -> None:
+        self._place = form.place
+        self._rtx = resolved.rtx
+        self._varying = resolved.varying
+        self._product = product
+        self._constants = constants
+        self._diagnostics = diagnostics
+        self._active = {(iterator.group, iterator.name): iterator for iterator in product.active}
+
+    def top_level_args(self) -> Iterator[tuple[Any, ...]]:
+        rtx = self._rtx
+        if rtx.code in _PREPARATION:
+            rtx = rtx.with_arg(_PREPARATION[rtx.code], "")
+        columns = [self._column(arg, rtx) for arg in rtx.args]
+        if any(self._product.conditions):
+            for index in _CONDITIONS.get(rtx.code, ()):
+                columns[index] = map(_add_condition, columns[index], self._product.conditions)
+        if DIRECTIVES[rtx.code].endswith("V"):
+            for iterator in self._product.active:
+                if iterator.group == "subst":
+                    columns[-1] = self._marked(columns[-1], iterator)
+        return zip(*columns, strict=True)
+
+    def _marked(self, vectors: Iterable[Any], subst: MdIterator) -> list[Any]:
+        """A copy asks for its ``define_subst`` by setting the attribute of that name."""
+        mark = Rtx("set_attr", None, (subst.name, APPLIED), self._place.line)
+        return [
+            (*(vector or ()), mark) if value.key == APPLIED else vector
+            for vector, value in zip(vectors, self._product.values(subst), strict=True)
+        ]
+
+    def _column(self, arg: Any, parent: Rtx) -> Iterable[Any]:
+        kind = type(arg)
+        column: Iterable[Any] | None = None
+        if kind is Rtx and arg in self._varying:
+            column = self._nodes(arg)
+        elif kind is str and "<" in arg:
+            column = self._product.strings(arg, Place(self._place.path, parent.line))
+        elif kind is tuple and not self._varying.isdisjoint(arg):
+            column = zip(*[self._column(element, parent) for element in arg], strict=True)
+        elif kind is Word and not arg.isdigit():
+            column = self._numbers(arg, parent)
+        return repeat(arg, self._product.size) if column is None else column
+
+    def _nodes(self, node: Rtx) -> list[Rtx]:
+        """Copies that come out equal are one node."""
+        size, line = self._product.size, node.line
+        codes = self._slot("code", node.code, line)
+        modes = self._slot("mode", node.mode, line) if node.mode else None
+        columns = [self._column(arg, node) for arg in node.args]
+        args = zip(*columns, strict=True) if columns else repeat((), size)
+        rows = list(zip(codes or repeat(node.code), modes or repeat(node.mode), args, strict=False))
+        if codes:
+            rows = [self._reshaped(*row, line) for row in rows]
+        made = {row: Rtx(*row, line) for row in set(rows)}
+        return [made[row] for row in rows]
+
+    def _reshaped(self, code: str, mode: Any, args: Any, line: int) -> tuple[str, Any, Any]:
+        """The parser could not check the arguments of an iterator against a format."""
+        if code in DIRECTIVES:
+            raise error_at(Place(self._place.path, line), f"`{code}` is not an RTL code")
+        if code in CODES:
+            complete(code, args := list(args), self._place.path, line)
+        return code, mode, tuple(args)
+
+    def _slot(self, group: str, name: str, line: int) -> Sequence[str] | None:
+        """A mode, code or number. Unlike in a string, an attribute here must have a value."""
+        if iterator := self._active.get((group, name)):
+            return [value.word for value in self._product.values(iterator)]
+        if not name.startswith("<"):
+            return None
+        place = Place(self._place.path, line)
+        column = self._product.strings(name, place)
+        if column is None or name in column:
+            self._diagnostics.undeclared(place, "a value of the iterator attribute", name)
+        return column
+
+    def _numbers(self, word: Word, parent: Rtx) -> list[Word] | None:
+        column = self._slot("int", word, parent.line)
+        if column is None:
+            return None
+        words = {}
+        for text in dict.fromkeys(column):
+            value = self._constants.resolve(text.strip())
+            if not is_integer(value):
+                self._diagnostics.undeclared(Place(self._place.path, parent.line), "constant", text)
+            words[text] = Word(text if parent.code in KEEPS_NAMES else value)
+        return [words[text] for text in column]
+
+
+def _add_condition(condition: str | None, extra: str) -> str | None:
+    """A split condition that starts with ``&&`` gets the iterators' through the insn's."""
+    if condition is None or condition.startswith("&&"):
+        return condition
+    return join_conditions(condition, extra)

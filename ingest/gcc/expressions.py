@@ -1,0 +1,58 @@
+"""Turns RTL tests and attribute values into `Expr` records."""
+
+from mddb.ingest.gcc.rtl import Rtx, comma_list, error_at, one_line
+from mddb.records.basics import Expr, Place
+
+
+class Expressions:
+    """Equal expressions come out as one object."""
+
+    def __init__(self) -> None:
+        self._by_node: dict[Rtx, Expr] = {}
+        self._by_parts: dict[tuple[object, ...], Expr] = {}
+
+    def of(self, node: Rtx, path: str) -> Expr:
+        expr = self._by_node.get(node)
+        if expr is None:
+            _check(node, path)
+            if node.code == "eq_attr" and "!" in node.args[1][1:]:
+                return self.of(_spelled_out(node, path), path)
+            name, value = _atoms(node)
+            args = tuple([self.of(child, path) for child in node.children()])
+            key = (node.code, name, value, node.mode, *map(id, args))
+            if key not in self._by_parts:
+                self._by_parts[key] = Expr(node.code, name, value, node.mode, args)
+            expr = self._by_node[node] = self._by_parts[key]
+        return expr
+
+
+def _check(node: Rtx, path: str) -> None:
+    if node.code == "cond" and (list(map(type, node.args)) != [tuple, Rtx] or len(node.args[0]) % 2):
+        message = "`cond` needs a vector with a value for each test, and then a default"
+        raise error_at(Place(path, node.line), message)
+    if any(child.code == "nil" for child in node.children()):
+        raise error_at(Place(path, node.line), f"`{node.code}` lacks an operand")
+
+
+def _spelled_out(test: Rtx, path: str) -> Rtx:
+    """A leading ``!`` negates the whole list, and one further on its own item (genattrtab.cc)."""
+    listed = test.args[1]
+    items = comma_list(listed.removeprefix("!"))
+    if any("!" in item[1:] for item in items):
+        raise error_at(Place(path, test.line), f"misplaced `!` in `{listed[:60]}`")
+    either = Rtx("ior", None, tuple(test.with_arg(1, item) for item in items), test.line)
+    return Rtx("not", None, (either,), test.line) if listed.startswith("!") else either
+
+
+def _atoms(node: Rtx) -> tuple[str | None, str | None]:
+    """The name and the value, as the table in `Expr` assigns them."""
+    code, args = node.code, node.args
+    if code == "eq_attr":
+        return args[0], "".join(args[1].split()).removesuffix(",")
+    if code == "attr":
+        return args[0], None
+    if code == "match_code":
+        return args[1] or None, "".join(args[0].split())
+    if code in ("match_operand", "match_operator"):
+        return args[1], str(args[0])
+    return None, next((one_line(arg) for arg in args if isinstance(arg, str)), None)

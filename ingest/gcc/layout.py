@@ -1,0 +1,176 @@
+"""Finds the descriptions in a file, a folder or a GCC tree, and tells main files from parts."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from mddb.errors import InputError
+from mddb.ingest.gcc.paste import is_description, repair
+from mddb.ingest.job import Job
+from mddb.ingest.text import read_text
+
+_COMMENT_LINE = re.compile(r"^[ \t]*;.*", re.MULTILINE)
+_INCLUDE = re.compile(r'\(include[\s(]*"([^"\n]*)"')
+_ATTRIBUTE = re.compile(r'\((define_attr|define_enum_attr|eq_attr|set_attr)\s+"(\w+)"')
+_MD_FILES = re.compile(r"^MD_FILES[ \t]*:?=((?:.*\\\n)*.*)", re.MULTILINE)
+
+
+def find(path: Path) -> list[Job]:
+    """The sources in ``path``. A file is always one; a folder may hold none."""
+    path = Path(os.path.abspath(path))
+    if not path.is_dir():
+        return [_job(path)]
+    for config in (path / "gcc/config", path / "config", path):
+        if config.name == "config" and config.is_dir():
+            ports = [port for port in _entries(config) if port.is_dir()]
+            if jobs := [_job(main) for port in ports for main in _main_files(port)]:
+                return jobs
+    return [_job(file) for file in _main_files(path) or _Folder(path).unincluded()]
+
+
+def tree_of(file: Path) -> Path | None:
+    """The GCC tree in whose ``gcc/config`` the file lies."""
+    for folder in file.parents:
+        if folder.name == "config" and folder.parent.name == "gcc":
+            return folder.parent.parent
+    return None
+
+
+def is_main(file: Path) -> bool:
+    """Whether ``file`` is a whole description, and not a part of one."""
+    return file == _named_main(file.parent) or _Folder(file.parent).is_main(file)
+
+
+def parts_of(main: Path) -> list[Path]:
+    """The files to read: ``main``, or the ``MD_FILES`` that a makefile fragment joins to it."""
+    for fragment in _entries(main.parent):
+        if fragment.name.startswith("t-") and (listed := _MD_FILES.search(text_of(fragment))):
+            parts = [main.parent / f"{stem}.md" for stem in listed[1].replace("\\", " ").split()]
+            if parts[:1] == [main]:
+                return parts
+    return [main]
+
+
+def text_of(file: Path) -> str:
+    """The text of a file that is only being looked at; empty if it has none to give."""
+    try:
+        return read_text(file, file.name)[0] if os.path.isfile(file) else ""
+    except InputError:
+        return ""
+
+
+def _job(file: Path) -> Job:
+    folder, name = file.parent, file.stem
+    is_port = _main_files(folder) == [file]
+    if is_port and tree_of(file):
+        name = folder.name
+    files = filter(os.path.isfile, _md_files(folder) if is_port else [file])
+    return Job(f"gcc/{name}", "md", file, sum(map(os.path.getsize, files)))
+
+
+def _main_files(folder: Path) -> list[Path]:
+    if named := _named_main(folder):
+        return [named]
+    survey = _Folder(folder)
+    return [file for file in survey.unincluded() if survey.is_main(file)]
+
+
+def _named_main(folder: Path) -> Path | None:
+    """GCC's own rule: the main file is called after its folder."""
+    for file in _md_files(folder):
+        if file.stem == folder.name:
+            in_tree = tree_of(file) is not None
+            survey = _Folder(folder)
+            if in_tree or (file in survey.unincluded() and survey.may_be_main(file)):
+                return file
+    return None
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError:
+        return []
+
+
+def _md_files(folder: Path) -> list[Path]:
+    return [file for file in _entries(folder) if file.suffix.lower() == ".md"]
+
+
+class _Glance(NamedTuple):
+    """What a search, without parsing, shows of a file."""
+
+    is_description: bool
+    includes: list[Path]
+    declared: set[str]
+    used: Counter[str]
+    has_insns: bool
+
+
+class _Folder:
+    """What includes what among the files of one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._glances: dict[Path, _Glance] = {}
+        self._included: set[Path] | None = None
+
+    def unincluded(self) -> list[Path]:
+        files = [file for file in _md_files(self._folder) if self._glance(file).is_description]
+        return [file for file in files if not self._is_included(file)]
+
+    def may_be_main(self, file: Path) -> bool:
+        """A pipeline file saved in a folder of the same name is still only a pipeline file."""
+        parts = map(self._glance, self._reached(file))
+        return any(part.declared or part.has_insns or part.includes for part in parts)
+
+    def is_main(self, file: Path) -> bool:
+        """A pipeline file may have attributes and insns of its own, but not the central ones."""
+        if self._is_included(file) or not self.may_be_main(file):
+            return False
+        parts = list(map(self._glance, self._reached(file)))
+        declared = set().union(*(part.declared for part in parts))
+        used = sum((part.used for part in parts), Counter[str]())
+        return not used or "type" in declared or used.most_common(1)[0][0] in declared
+
+    def _is_included(self, file: Path) -> bool:
+        """Files that include each other have no main file, so each is read, and is refused."""
+        if self._included is None:
+            glances = map(self._glance, _md_files(self._folder))
+            self._included = {part for glance in glances for part in glance.includes}
+        if file not in self._included:
+            return False
+        below = self._reached(file)
+        above = (other for other in _md_files(self._folder) if other not in below)
+        return any(file in self._glance(other).includes for other in above)
+
+    def _reached(self, file: Path) -> dict[Path, None]:
+        reached, pending = {file: None}, [file]
+        while pending:
+            for part in self._glance(pending.pop()).includes:
+                if part not in reached:
+                    reached[part] = None
+                    pending.append(part)
+        return reached
+
+    def _glance(self, file: Path) -> _Glance:
+        if file not in self._glances:
+            self._glances[file] = self._look_at(file)
+        return self._glances[file]
+
+    def _look_at(self, file: Path) -> _Glance:
+        text = text_of(file)
+        if not is_description(text):
+            return _Glance(False, [], set(), Counter(), False)
+        text = _COMMENT_LINE.sub("", text if text.isascii() else repair(text)[0])
+        includes = [Path(os.path.normpath(self._folder / name)) for name in _INCLUDE.findall(text)]
+        mentions = _ATTRIBUTE.findall(text)
+        return _Glance(
+            True,
+            includes + parts_of(file)[1:],
+            {name for how, name in mentions if how.startswith("define")},
+            Counter(name for how, name in mentions if not how.startswith("define")),
+            '(define_insn "' in text,
+        )

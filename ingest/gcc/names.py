@@ -1,0 +1,157 @@
+"""Looks up the bare words of a form: constants are replaced, and iterators are noted."""
+
+from typing import Any, NamedTuple
+
+from mddb.ingest.gcc.constants import Constants, is_integer
+from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
+from mddb.ingest.gcc.formats import CODES, FREE_FORM_CODES, complete
+from mddb.ingest.gcc.iterators import Iterators, MdIterator
+from mddb.ingest.gcc.product import REFERENCE
+from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at, walk
+from mddb.ingest.gcc.vocabulary import Vocabulary
+from mddb.records.basics import Place
+
+# A reader knows these numbers by their names, and mddb never computes with them.
+KEEPS_NAMES = frozenset({"unspec", "unspec_volatile", "reg"})
+
+
+class Resolved(NamedTuple):
+    """``varying`` holds the nodes that expansion may change; ``slots``, the lines and names of
+    attributes used as a mode, code or number. ``expandable`` is false if an iterator is missing."""
+
+    rtx: Rtx
+    iterators: list[MdIterator]
+    varying: set[Rtx]
+    slots: list[tuple[int, str]]
+    expandable: bool
+
+
+class Names:
+    def __init__(
+        self,
+        constants: Constants,
+        iterators: Iterators,
+        vocabulary: Vocabulary,
+        diagnostics: Diagnostics,
+    ) -> None:
+        self._constants = constants
+        self._modes = iterators.by_group["mode"]
+        self._codes = iterators.by_group["code"]
+        self._ints = iterators.by_group["int"]
+        self._substs = iterators.subst_of_attribute
+        self._vocabulary = vocabulary
+        self._diagnostics = diagnostics
+        self._plain_modes: set[str | None] = {None}
+        self._plain_codes = set(vocabulary.codes)
+
+    def resolve(self, form: Form) -> Resolved:
+        self._form = form
+        self._used: set[MdIterator] = set()
+        self._varying: set[Rtx] = set()
+        self._slots: list[tuple[int, str]] = []
+        self._expandable = True
+        self._plain_codes.add(form.rtx.code)
+        rtx = self._node(form.rtx)
+        used = sorted(self._used, key=lambda iterator: iterator.rank)
+        return Resolved(rtx, used, self._varying, self._slots, self._expandable)
+
+    def _node(self, node: Rtx) -> Rtx:
+        code, mode, varies = node.code, node.mode, False
+        written = list(node.args)
+        if code not in self._plain_codes or code in self._codes or self._is_not_cond(node):
+            code, varies = self._code(node), True
+        elif code in CODES:
+            complete(code, written, self._form.path, node.line)
+        if mode is not None and (mode not in self._plain_modes or mode in self._modes):
+            mode, varies = self._mode(mode, node.line), True
+        args: list[Any] = []
+        for arg in written:
+            kind = type(arg)
+            if kind is Rtx:
+                arg = self._node(arg)
+                varies = varies or arg in self._varying
+            elif kind is tuple:
+                arg = tuple(map(self._node, arg))
+                varies = varies or not self._varying.isdisjoint(arg)
+            elif kind is str and "<" in arg:
+                self._note_substs(arg)
+                varies = True
+            elif kind is Word and not (arg.isdigit() and len(arg) < 20):
+                arg, varies = self._word(arg, node), True
+            args.append(arg)
+        if (resolved := tuple(args)) != node.args or code != node.code or mode != node.mode:
+            node = Rtx(code, mode, resolved, node.line)
+        if varies:
+            self._varying.add(node)
+        return node
+
+    def _is_not_cond(self, node: Rtx) -> bool:
+        """``cond`` is also a popular name for an iterator over comparisons."""
+        return node.code == "cond" and self._diagnostics.partial and tuple not in map(type, node.args)
+
+    def _note_substs(self, text: str) -> None:
+        """Unlike the others, a subst iterator is activated by its attributes."""
+        if self._substs:
+            names = (reference[1:-1] for reference in REFERENCE.findall(text))
+            self._used.update(self._substs[name] for name in names if name in self._substs)
+
+    def _varies(self, name: str, iterators: dict[str, MdIterator], line: int) -> bool:
+        if name in iterators:
+            self._used.add(iterators[name])
+        elif name.startswith("<") and name.endswith(">"):
+            self._slots.append((line, name))
+        else:
+            return False
+        return True
+
+    def _mode(self, mode: str, line: int) -> str:
+        mode = str(self._constants.resolve(mode))
+        if self._varies(mode, self._modes, line):
+            return mode
+        place = Place(self._form.path, line)
+        if self._vocabulary.has_mode(mode):
+            self._plain_modes.add(mode)
+        elif self._vocabulary.builds_modes and not self._diagnostics.partial:
+            self._diagnostics.warn(place, f"`{mode}` is not an iterator; taking it for a mode")
+            self._plain_modes.add(mode)
+        else:
+            self._diagnostics.undeclared(place, "mode or iterator", mode, self._modes)
+            self._expandable = False
+        return mode
+
+    def _code(self, node: Rtx) -> str:
+        code = node.code
+        if self._varies(code, self._codes, node.line):
+            return code
+        place = Place(self._form.path, node.line)
+        if self._diagnostics.partial:
+            self._diagnostics.undeclared(place, "code iterator", code)
+            self._expandable = False
+        elif self._vocabulary.rules_out(code) or self._lacks_iterator():
+            near = suggestion(code, [*self._codes, *sorted(self._vocabulary.codes)])
+            raise error_at(place, f"`{code}` is not an iterator or an RTL code of this GCC{near}")
+        else:
+            self._diagnostics.warn(place, f"`{code}` is not an iterator; taking it for an RTL code")
+            self._plain_codes.add(code)
+        return code
+
+    def _lacks_iterator(self) -> bool:
+        """Whether the form's name has attributes while the form uses no iterator at all."""
+        name = self._form.rtx.args[0]
+        if not isinstance(name, str) or not REFERENCE.search(name):
+            return False
+        words = (word for node in walk(self._form.rtx) for word in (node.code, node.mode, *node.args))
+        tables = (self._modes, self._codes, self._ints)
+        return not any(isinstance(word, str) and word in table for word in words for table in tables)
+
+    def _word(self, word: Word, node: Rtx) -> Word:
+        value = self._constants.resolve(word)
+        if self._varies(value, self._ints, node.line):
+            return Word(value)
+        if not is_integer(value) and node.code not in FREE_FORM_CODES:
+            place = Place(self._form.path, node.line)
+            if value[0].isdigit():
+                raise error_at(place, f"`{value[:40]}` is not a decimal number that GCC can read")
+            known = (name for table in (self._constants.values, self._ints) for name in table)
+            self._diagnostics.undeclared(place, "constant or iterator", value, known)
+        return word if node.code in KEEPS_NAMES else Word(value)

@@ -1,0 +1,138 @@
+"""One walk over a pattern that gathers all that the records need of it."""
+
+from typing import NamedTuple
+
+from mddb.ingest.gcc.rtl import Rtx, Vector, Word, error_at, one_line
+from mddb.records.basics import Place
+
+MAX_OPERAND_NUMBER = 999
+
+OPERAND_CODES = frozenset({"match_operand", "match_scratch", "match_operator", "match_parallel"})
+DUP_CODES = frozenset({"match_dup", "match_op_dup", "match_par_dup"})
+_NUMBERED = OPERAND_CODES | DUP_CODES
+_PARTS_OF = frozenset({"strict_low_part", "zero_extract", "sign_extract"})
+_STEPS = frozenset({"pre_inc", "pre_dec", "post_inc", "post_dec", "pre_modify", "post_modify"})
+_STORES = _STEPS | {"set", "clobber"}
+
+
+class Outline(NamedTuple):
+    """``codes`` pairs every code with its mode. The masks have a bit for each operand number."""
+
+    text: str
+    codes: tuple[tuple[str, str | None], ...]
+    operands: Vector
+    read: int
+    written: int
+    clobbered: int
+    depth: int
+
+
+class Outliner:
+    """Copies of a pattern share nodes, so each node is outlined once."""
+
+    def __init__(self) -> None:
+        self._outlines: dict[Rtx, Outline] = {}
+        self._leaves: dict[tuple[object, ...], Outline] = {}
+        self._path = ""
+
+    def outline(self, pattern: Vector, place: Place) -> Outline:
+        self._path = place.path
+        if len(pattern) == 1:
+            return self._of(pattern[0])
+        return self._combine(Rtx("", None, (pattern,), place.line))
+
+    def _of(self, node: Rtx) -> Outline:
+        outline = self._outlines.get(node)
+        if outline is None:
+            if node.code in ("match_operand", "match_dup", "const_int"):
+                key = node.code, node.mode, node.args
+                outline = self._leaves.get(key) or self._leaves.setdefault(key, self._combine(node))
+            else:
+                outline = self._combine(node)
+            self._outlines[node] = outline
+        return outline
+
+    def _combine(self, node: Rtx) -> Outline:
+        """A node without a code stands for the bare vector of a pattern."""
+        code, mode = node.code, node.mode
+        words = [f"{code}:{mode}" if mode else code]
+        below: list[Outline] = []
+        for arg in node.args:
+            kind = type(arg)
+            if kind is Rtx:
+                below.append(child := self._of(arg))
+                words.append(child.text)
+            elif kind is tuple:
+                below += (children := list(map(self._of, arg)))
+                words.append(f"[{' '.join([child.text for child in children])}]")
+            else:
+                words.append(arg if kind is Word else _quoted(arg))
+        while words[-1] == '""':
+            words.pop()
+        codes = [(code, mode)] if code else []
+        operands = [node] if code in OPERAND_CODES else []
+        read = self._bit(node) if code in _NUMBERED else 0
+        written = clobbered = depth = 0
+        for _, its_codes, its_operands, reads, writes, clobbers, its_depth in below:
+            codes += its_codes
+            operands += its_operands
+            read |= reads
+            written |= writes
+            clobbered |= clobbers
+            if its_depth > depth:
+                depth = its_depth
+        if code in _STORES:
+            read, written, clobbered = self._store(node, below, written, clobbered)
+        text = f"({' '.join(words)})" if code else words[1]
+        unique = tuple(dict.fromkeys(codes))
+        return Outline(text, unique, tuple(operands), read, written, clobbered, depth + 1)
+
+    def _store(
+        self, node: Rtx, below: list[Outline], written: int, clobbered: int
+    ) -> tuple[int, int, int]:
+        target, keeps_rest = node.args[0], node.code in _STEPS
+        while target.code == "subreg" or target.code in _PARTS_OF:
+            keeps_rest = keeps_rest or target.code in _PARTS_OF
+            target = target.args[0]
+        bit = self._bit(target) if target.code in _NUMBERED else 0
+        read = below[0].read if keeps_rest else below[0].read & ~bit
+        if node.code == "clobber":
+            return read, written, clobbered | bit
+        return read | (below[1].read if len(below) > 1 else 0), written | bit, clobbered
+
+    def _bit(self, node: Rtx) -> int:
+        number = node.args[0]
+        if not number.isdigit() or int(number) > MAX_OPERAND_NUMBER:
+            message = f"operand number `{number}` is not between 0 and {MAX_OPERAND_NUMBER}"
+            raise error_at(Place(self._path, node.line), message)
+        return 1 << int(number)
+
+
+def _quoted(text: str) -> str:
+    return '"' + one_line(text).replace('"', '\\"') + '"'
+
+
+def number_of(operand: Rtx) -> int:
+    return int(operand.args[0])
+
+
+def predicate_of(operand: Rtx) -> str:
+    return "" if operand.code == "match_scratch" else str(operand.args[1])
+
+
+def constraint_of(operand: Rtx) -> str:
+    return str(operand.args[-1]) if operand.code in ("match_operand", "match_scratch") else ""
+
+
+def with_constraint(operand: Rtx, constraint: str) -> Rtx:
+    return operand.with_arg(len(operand.args) - 1, constraint)
+
+
+def count_alternatives(operands: Vector) -> int:
+    """The first ``match_operand`` with a constraint decides (genattrtab); failing that, as in
+    the output template, a ``match_scratch``."""
+    for code in ("match_operand", "match_scratch"):
+        for operand in operands:
+            if operand.code == code and operand.args[-1]:
+                return int(operand.args[-1].count(",")) + 1
+    return 1

@@ -1,0 +1,33 @@
+"""Builds the record of an expanded pattern of any kind."""
+
+from mddb.ingest.gcc.definitions import Definition
+from mddb.ingest.gcc.outline import DUP_CODES, OPERAND_CODES, Outline, Outliner, predicate_of
+from mddb.ingest.gcc.predicates import Predicates
+from mddb.ingest.gcc.rtl import one_line
+from mddb.records.instructions import Pattern
+
+_NOT_OPERATORS = OPERAND_CODES | DUP_CODES
+
+
+def pattern_of(
+    definition: Definition, outline: Outline, outliner: Outliner, predicates: Predicates
+) -> Pattern:
+    """A ``match_operator`` counts as each of the codes that its predicate allows."""
+    operators = [pair for pair in outline.codes if pair[0] not in _NOT_OPERATORS]
+    for operand in outline.operands:
+        if operand.code == "match_operator":
+            codes = predicates.accepted(predicate_of(operand)).codes or ()
+            operators = [*dict.fromkeys([*operators, *((c, operand.mode) for c in sorted(codes))])]
+    result = definition.template
+    if definition.replacement:
+        result = outliner.outline(definition.replacement, definition.place).text
+    return Pattern(
+        definition.kind,
+        definition.name,
+        outline.text,
+        definition.place,
+        result,
+        one_line(definition.condition or "") or None,
+        tuple(operators),
+        tuple({mode: None for _, mode in outline.codes if mode}),
+    )

@@ -1,0 +1,166 @@
+"""Expands a reservation's regular expression into whole multi-cycle alternatives.
+
+From loosest to tightest the operators are ``,`` (next cycle), ``|``, ``+`` and ``*N``
+(genautomata.cc). The leftmost choice varies slowest.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from mddb.errors import InputError
+from mddb.ingest.gcc.rtl import MAX_NESTING, error_at
+from mddb.records.basics import Place
+from mddb.records.scheduling import UnitUse
+
+MAX_ALTERNATIVES = 50_000
+MAX_CYCLES = 10_000
+MAX_UNIT_USES = 5_000_000
+
+NOTHING = "nothing"
+_TOKEN = re.compile(r"[,|+*()]|[^\s,|+*()]+")
+_OPERATORS = frozenset(",|+*()")
+_RUN = re.compile("1+")
+
+
+class Way(NamedTuple):
+    """One alternative: its length, and its units, each with a bit for every cycle it is held."""
+
+    cycles: int
+    held: tuple[tuple[str, int], ...]
+
+
+def names_in(regexp: str) -> Iterator[str]:
+    """The units and named reservations that ``regexp`` mentions."""
+    previous = ""
+    for token in _TOKEN.findall(regexp):
+        if token not in _OPERATORS and token != NOTHING and previous != "*":
+            yield token
+        previous = token
+
+
+class RegexpExpander:
+    """Any name that has not been given to `define` is a unit."""
+
+    def __init__(self) -> None:
+        self._named: dict[str, list[Way]] = {NOTHING: [Way(1, ())]}
+        self._uses: dict[str, tuple[tuple[UnitUse, ...], ...]] = {}
+        self._runs: dict[tuple[str, int], list[UnitUse]] = {}
+        self._budget = MAX_UNIT_USES
+
+    def define(self, name: str, regexp: str, place: Place) -> None:
+        self._named[name] = self._expand(regexp, place)
+
+    def alternatives(self, regexp: str, place: Place) -> tuple[tuple[UnitUse, ...], ...]:
+        if regexp not in self._uses:
+            self._uses[regexp] = tuple(map(self._unit_uses, self._expand(regexp, place)))
+        return self._uses[regexp]
+
+    def _unit_uses(self, way: Way) -> tuple[UnitUse, ...]:
+        masks: dict[str, int] = {}
+        for unit, mask in way.held:
+            masks[unit] = masks.get(unit, 0) | mask
+        uses = []
+        for held in masks.items():
+            if held not in self._runs:
+                runs = _RUN.finditer(f"{held[1]:b}"[::-1])
+                self._runs[held] = [UnitUse(held[0], run.start(), len(run[0])) for run in runs]
+            uses += self._runs[held]
+        self._spend(len(uses))
+        return tuple(sorted(uses, key=lambda use: use.cycle))
+
+    def _expand(self, regexp: str, place: Place) -> list[Way]:
+        self._place = place
+        self._tokens = ["", *reversed(_TOKEN.findall(regexp))]
+        ways = self._sequence(0)
+        if self._tokens[-1]:
+            raise self._unexpected("an operator")
+        return ways
+
+    def _sequence(self, depth: int) -> list[Way]:
+        if depth > MAX_NESTING:
+            raise self._too_large("levels of parentheses", MAX_NESTING)
+        return self._combine(self._separated(",", self._choice, depth), _one_after_another)
+
+    def _choice(self, depth: int) -> list[Way]:
+        options = self._separated("|", self._together, depth)
+        if sum(map(len, options)) > MAX_ALTERNATIVES:
+            raise self._too_large("alternatives", MAX_ALTERNATIVES)
+        return [way for option in options for way in option]
+
+    def _together(self, depth: int) -> list[Way]:
+        return self._combine(self._separated("+", self._repetition, depth), _at_once)
+
+    def _separated(
+        self, separator: str, part: Callable[[int], list[Way]], depth: int
+    ) -> list[list[Way]]:
+        parts = [part(depth)]
+        while self._take(separator):
+            parts.append(part(depth))
+        return parts
+
+    def _repetition(self, depth: int) -> list[Way]:
+        """Each repetition chooses afresh."""
+        ways = self._element(depth)
+        while self._take("*"):
+            if not re.fullmatch("[0-9]{1,18}", self._tokens[-1]) or int(self._tokens[-1]) < 2:
+                raise self._unexpected("a count of 2 or more after `*`")
+            times = int(self._tokens.pop())
+            if times > MAX_CYCLES:
+                raise self._too_large("cycles", MAX_CYCLES)
+            ways = self._combine([ways] * times, _one_after_another)
+        return ways
+
+    def _element(self, depth: int) -> list[Way]:
+        if self._take("("):
+            ways = self._sequence(depth + 1)
+            if not self._take(")"):
+                raise self._unexpected("`)`")
+            return ways
+        if not self._tokens[-1] or self._tokens[-1] in _OPERATORS:
+            raise self._unexpected("a unit")
+        name = self._tokens.pop()
+        return self._named.get(name) or [Way(1, ((name, 1),))]
+
+    def _combine(self, parts: list[list[Way]], join: Callable[[Sequence[Way]], Way]) -> list[Way]:
+        if len(parts) == 1:
+            return parts[0]
+        if math.prod(sorted(map(len, parts))[-64:]) > MAX_ALTERNATIVES:
+            raise self._too_large("alternatives", MAX_ALTERNATIVES)
+        longest = [max(way.cycles for way in part) for part in parts]
+        if join is _one_after_another and sum(longest) > MAX_CYCLES:
+            raise self._too_large("cycles", MAX_CYCLES)
+        count = math.prod(map(len, parts))
+        self._spend(count * sum(max(len(way.held) for way in part) or 1 for part in parts))
+        return list(map(join, product(*parts)))
+
+    def _take(self, operator: str) -> bool:
+        return self._tokens[-1] == operator and bool(self._tokens.pop())
+
+    def _spend(self, uses: int) -> None:
+        self._budget -= uses
+        if self._budget < 0:
+            raise self._too_large("unit uses, with those before it,", MAX_UNIT_USES)
+
+    def _unexpected(self, wanted: str) -> InputError:
+        found = f"`{self._tokens[-1][:40]}`" if self._tokens[-1] else "its end"
+        return error_at(self._place, f"the reservation has {found} where {wanted} should be")
+
+    def _too_large(self, what: str, limit: int) -> InputError:
+        return error_at(self._place, f"the reservation has more {what} than the limit of {limit}")
+
+
+def _one_after_another(ways: Sequence[Way]) -> Way:
+    start = 0
+    masks: dict[str, int] = {}
+    for cycles, held in ways:
+        for unit, mask in held:
+            masks[unit] = masks.get(unit, 0) | mask << start
+        start += cycles
+    return Way(start, tuple(masks.items()))
+
+
+def _at_once(ways: Sequence[Way]) -> Way:
+    return Way(max(way.cycles for way in ways), tuple(pair for way in ways for pair in way.held))

@@ -1,0 +1,160 @@
+"""Applies ``define_subst`` to the insns and expanders that ask for it (gensupport.cc)."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
+from mddb.ingest.gcc.iterators import APPLIED
+from mddb.ingest.gcc.outline import (
+    Outliner,
+    constraint_of,
+    count_alternatives,
+    number_of,
+    predicate_of,
+    with_constraint,
+)
+from mddb.ingest.gcc.rtl import (
+    MAX_NESTING,
+    Form,
+    Rtx,
+    Vector,
+    Word,
+    error_at,
+    join_conditions,
+    map_children,
+    walk,
+)
+
+MAX_PATTERN_CHARACTERS = 100_000
+
+
+class Substs:
+    def __init__(self, forms: Sequence[Form], outliner: Outliner) -> None:
+        self._by_name: dict[str, list[tuple[int, Form]]] = {}
+        for order, form in enumerate(forms):
+            if None not in form.rtx.args:
+                self._by_name.setdefault(form.rtx.args[0], []).append((order, form))
+        self._outliner = outliner
+
+    def apply(self, definition: Definition) -> Definition | None:
+        """None if the pattern asks for a subst that does not match it: GCC drops such a copy."""
+        if not self._by_name or definition.pattern is None:
+            return definition
+        marks = {
+            name: setting
+            for setting in definition.settings
+            if (name := setting_name(setting)) in self._by_name
+            and plain_value(setting) == APPLIED
+        }
+        if not marks:
+            return definition
+        settings = tuple(each for each in definition.settings if each not in marks.values())
+        definition = definition._replace(settings=settings)
+        for _, form in sorted(subst for name in marks for subst in self._by_name[name]):
+            name, wanted = form.rtx.args[:2]
+            found: dict[str, Rtx] = {}
+            if name in marks and _all_match(definition.pattern or (), wanted, found):
+                definition = self._rewrite(definition, form, found)
+                del marks[name]
+        return None if marks else definition
+
+    def _rewrite(self, old: Definition, subst: Form, found: dict[str, Rtx]) -> Definition:
+        _, _, condition, output = subst.rtx.args
+        outline = self._outliner.outline
+        old_count = count_alternatives(outline(old.pattern or (), old.place).operands)
+        new_count = count_alternatives(outline(output, subst.place).operands)
+        if old.kind == "define_expand":
+            old_count, new_count = 0, 1
+        builder = _Builder(found, old_count, new_count)
+        pattern = []
+        for element in output:
+            for node in walk(element):
+                if node.code == "match_dup" and node.args[0] in found:
+                    copied = outline((found[node.args[0]],), old.place)
+                    builder.taken.update(map(number_of, copied.operands))
+            pattern.append(builder.build(element))
+        result = outline(tuple(pattern), old.place)
+        if result.depth > MAX_NESTING or len(result.text) > MAX_PATTERN_CHARACTERS:
+            limits = f"{MAX_NESTING} levels or {MAX_PATTERN_CHARACTERS} characters"
+            raise error_at(old.place, f"`define_subst` takes this pattern past the limit of {limits}")
+        template = old.template
+        if template and template.startswith("@") and new_count > 1:
+            template = "@" + f"\n{template[1:].strip()}" * new_count
+        return old._replace(
+            pattern=tuple(pattern),
+            condition=None if old.condition is None else join_conditions(condition, old.condition),
+            template=template,
+            settings=tuple(_repeated_setting(setting, new_count) for setting in old.settings),
+        )
+
+
+class _Builder:
+    """Builds one output pattern. Every old alternative is combined with every new one."""
+
+    def __init__(self, found: dict[str, Rtx], old_count: int, new_count: int) -> None:
+        self.taken: set[int] = set()
+        self._found = found
+        self._old_count = old_count
+        self._new_count = new_count
+        self._placed: set[str] = set()
+
+    def build(self, node: Rtx) -> Rtx:
+        if node.code in ("match_dup", "match_op_dup") and node.args[0] in self._found:
+            return self._copy(self._found[node.args[0]])
+        if node.code in ("match_operand", "match_operator"):
+            number = next(number for number in count() if number not in self.taken)
+            self.taken.add(number)
+            node = node.with_arg(0, Word(number))
+        if constraint := constraint_of(node):
+            modifier, alternatives = _split_modifier(constraint)
+            each = [one for one in alternatives.split(",") for _ in range(self._old_count)]
+            return with_constraint(node, modifier + ",".join(each) if each else "")
+        return map_children(node, self.build)
+
+    def _copy(self, node: Rtx) -> Rtx:
+        if node.code == "match_operand":
+            if node.args[0] in self._placed:
+                return Rtx("match_dup", None, node.args[:1], node.line)
+            self._placed.add(node.args[0])
+        elif node.code != "match_scratch":
+            return map_children(node, self._copy)
+        if self._new_count == 1 or not (constraint := constraint_of(node).strip()):
+            return node
+        modifier, alternatives = _split_modifier(constraint)
+        return with_constraint(node, modifier + ",".join([alternatives] * self._new_count))
+
+
+def _split_modifier(constraint: str) -> tuple[str, str]:
+    """``=``, ``+`` and ``%`` hold for the whole operand, and are not repeated."""
+    constraint = constraint.lstrip()
+    length = constraint.startswith(("=", "+", "%"))
+    return constraint[:length], constraint[length:]
+
+
+def _repeated_setting(setting: Rtx, times: int) -> Rtx:
+    if times > 1 and setting.code == "set_attr" and "," in setting.args[1]:
+        return setting.with_arg(1, ",".join([setting.args[1]] * times))
+    if times > 1 and setting.code == "set_attr_alternative":
+        return setting.with_arg(1, setting.args[1] * times)
+    return setting
+
+
+def _all_match(nodes: Vector, wanted: Vector, found: dict[str, Rtx]) -> bool:
+    if len(nodes) != len(wanted):
+        return False
+    return all(_matches(node, each, found) for node, each in zip(nodes, wanted, strict=True))
+
+
+def _matches(node: Rtx, wanted: Rtx, found: dict[str, Rtx]) -> bool:
+    """Modes are compared only at ``match_operand`` and ``match_operator``."""
+    if wanted.code not in ("match_operand", "match_operator"):
+        return node.code == wanted.code and _all_match(node.children(), wanted.children(), found)
+    modeless = wanted.code == "match_operand" and node.code in ("match_dup", "match_op_dup")
+    if wanted.mode not in (None, "VOID", node.mode) and not modeless:
+        return False
+    if node.code == wanted.code and predicate_of(wanted) not in ("", predicate_of(node)):
+        return False
+    if wanted.code == "match_operator" and not _all_match(node.children(), wanted.args[2], found):
+        return False
+    found[wanted.args[0]] = node
+    return True
