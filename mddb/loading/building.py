@@ -53,7 +53,7 @@ def _read(task: Task) -> Description:
     description = inputs.read(task.job, task.options)
     if task.scratch is None:
         return description
-    # The files are about to be deleted, so only their paths are kept, by the rows that name them.
+    # The files are about to be deleted, so only the paths that rows name are kept.
     warnings = [without_scratch(text, task.scratch) for text in description.warnings]
     return description._replace(root=None, files=(), warnings=warnings)
 

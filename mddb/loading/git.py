@@ -35,6 +35,8 @@ class Commit:
 
     def _resolve(self, revision: str) -> str:
         found = _git(self.checkout, "rev-parse", "--verify", "--end-of-options", revision)
+        if found.startswith(b"^"):
+            raise _GitError("^REV is a range")
         return found.decode().strip()
 
     def paths(self) -> set[str]:

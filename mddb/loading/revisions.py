@@ -11,7 +11,10 @@ from mddb.ingest.job import Options
 from mddb.loading.git import Commit
 
 _DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")
-# A GCC port also has its -mtune table and its guards in C. Its language is no guide to the suffix.
+# Beside its .md files, a GCC port has its modes, its -mtune table, its guards and its makefiles.
+_BESIDE_A_PORT = re.compile(r"t-[^/]*|[^/]*\.(?:c|cc|def|h|in|opt)")
+# The tree round a back end that has a repository of its own.
+_ENCLOSING_TREE = re.compile(r"(.*/)((?:gcc/config|[^/]+/lib/Target)(?:/[^/]+)?)")
 _GCC_PORT = re.compile(r"((?:.*/)?)config/([^/]+)/[^/]+\.md")
 _LLVM_TARGET = re.compile(r"((?:.*/)?)lib/Target/[^/]+/.+\.td")
 # Matches in comments too, which only copies a file more.
@@ -23,7 +26,7 @@ def export(path: Path, revision: str, options: Options, scratch: Path) -> tuple[
     absolute = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     commit = Commit(absolute, revision)
     tracked = commit.paths()
-    copy = scratch / commit.checkout.name
+    copy = _place_of_copy(commit.checkout, scratch)
     wanted = _within(absolute, commit.checkout, tracked)
     if wanted is None:
         raise InputError(str(path), None, f"does not exist in revision {revision}")
@@ -37,6 +40,22 @@ def export(path: Path, revision: str, options: Options, scratch: Path) -> tuple[
     (copy / folder).mkdir(parents=True, exist_ok=True)
     moved = tuple(given if inside is None else copy / inside for given, inside in includes.items())
     return copy / wanted, options._replace(include_dirs=moved)
+
+
+def _place_of_copy(checkout: Path, scratch: Path) -> Path:
+    """Where the checkout goes. A compiler's tree round it is linked in as it is today."""
+    tree = _ENCLOSING_TREE.fullmatch(checkout.as_posix())
+    if tree is None:
+        return scratch / checkout.name
+    first, *steps = tree[2].split("/")
+    real, copy = Path(tree[1], first), scratch / first
+    for step in steps:
+        copy.mkdir()
+        for entry in real.iterdir():
+            if entry.name != step:
+                (copy / entry.name).symlink_to(entry)
+        real, copy = real / step, copy / step
+    return copy
 
 
 def _within(path: Path, checkout: Path, tracked: set[str]) -> str | None:
@@ -56,10 +75,13 @@ def _starting_points(wanted: str, folder: str, tracked: set[str]) -> tuple[set[s
     """The files to copy whatever they include, and the folders to look for includes in."""
     nearby = _under(folder, tracked)
     files = {path for path in nearby if path.endswith(_DESCRIPTION_SUFFIXES)} | {wanted}
+    if any(path.endswith(".md") and posixpath.dirname(path) == folder for path in files):
+        start = len(posixpath.join(folder, ""))
+        files.update(path for path in nearby if _BESIDE_A_PORT.fullmatch(path, start))
     search = [folder]
     ports = {found.groups() for path in files if (found := _GCC_PORT.fullmatch(path))}
     for gcc, port in ports:
-        files.update(_under(f"{gcc}config/{port}", nearby), [f"{gcc}common.md"])
+        files.update(_under(f"{gcc}config/{port}", nearby), [f"{gcc}common.md", f"{gcc}rtl.def"])
     for gcc in {gcc for gcc, _ in ports}:
         files.update(_under(f"{gcc}common/config", tracked))
         search.append(f"{gcc}config")

@@ -11,8 +11,8 @@ import sys
 import threading
 import traceback
 from collections import deque
-from collections.abc import Generator, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 
 from mddb.errors import MddbError, ToolError
@@ -64,9 +64,10 @@ class _Worker:
         # Forking saves importing everything again, but only Linux does it safely.
         spawn, fork = multiprocessing.get_context("spawn"), sys.platform == "linux"
         context = multiprocessing.get_context("fork") if fork else spawn
-        self._process = context.Process(target=_serve, args=(far_end,))
+        self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
         try:
-            self._process.start()
+            with _ctrl_c_deferred():
+                self._process.start()
         except OSError as error:
             raise ToolError(f"cannot start a worker process: {error.strerror}") from None
         finally:
@@ -96,6 +97,19 @@ class _Worker:
             _kill_group(self._process.pid)
             self._process.join()
             self.pipe.close()
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """While a process is forked, Ctrl-C would be lost in the parent or noisy in the child."""
+    if sys.platform == "win32":
+        yield
+        return
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _serve(pipe: Connection) -> None:

@@ -1,5 +1,8 @@
 """Stores expressions so that equal ones share a row."""
 
+from collections.abc import Mapping
+from itertools import islice
+
 from sqlalchemy import Connection, func, select
 
 from mddb.records.basics import Expr
@@ -10,15 +13,23 @@ _Node = tuple[str, str | None, str | None, str | None, tuple[int, ...]]
 
 
 class ExpressionWriter:
-    """Hands out ids at once, and writes the rows on `flush`."""
+    """Hands out ids at once, and writes the rows on `flush`.
 
-    def __init__(self, connection: Connection, source_id: int) -> None:
+    ``stored`` are the rows that the source already has, from `source_expressions`, to be shared.
+    """
+
+    def __init__(
+        self, connection: Connection, source_id: int, stored: Mapping[int, Expr] | None = None
+    ) -> None:
         self._connection = connection
         self._source_id = source_id
         self._first = (connection.scalar(select(func.max(expression.c.id))) or 0) + 1
         self._ids: dict[_Node, int] = {}
         # By identity, since hashing a tree walks all of it. Holding the Expr keeps its id() taken.
         self._seen: dict[int, tuple[int, Expr]] = {}
+        for key, expr in (stored or {}).items():
+            self._seen[id(expr)] = self._ids.setdefault(self._node(expr), key), expr
+        self._stored = len(self._ids)
 
     def add(self, expr: Expr | None) -> int | None:
         return None if expr is None else self._add(expr)
@@ -26,14 +37,17 @@ class ExpressionWriter:
     def _add(self, expr: Expr) -> int:
         if seen := self._seen.get(id(expr)):
             return seen[0]
-        node = (expr.op, expr.name, expr.value, expr.mode, tuple(map(self._add, expr.args)))
-        key = self._ids.setdefault(node, self._first + len(self._ids))
+        node = self._node(expr)
+        key = self._ids.setdefault(node, self._first + len(self._ids) - self._stored)
         self._seen[id(expr)] = key, expr
         return key
 
+    def _node(self, expr: Expr) -> _Node:
+        return expr.op, expr.name, expr.value, expr.mode, tuple(map(self._add, expr.args))
+
     def flush(self) -> None:
         """Write the rows. Call it once, after the last `add`."""
-        nodes = self._ids.items()
+        nodes = list(islice(self._ids.items(), self._stored, None))
         insert(self._connection, expression, [(k, self._source_id, *n[:4]) for n, k in nodes])
         arguments = [(k, position, arg) for n, k in nodes for position, arg in enumerate(n[4])]
         insert(self._connection, expression_argument, arguments)
