@@ -10,12 +10,13 @@ from __future__ import annotations
 import re
 import string
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 MAX_NESTING = 50
 MAX_REPEAT = 255  # RE_DUP_MAX
 
+_END = "\0"  # follows each name, and is what $ matches
 _AFTER_ALL = "\U0010ffff"
 _ORDINARY = r"[^()|^$*+?.\[\\{]"
 _TOKEN = re.compile(
@@ -68,29 +69,24 @@ class _Repeat(NamedTuple):
 
 _Node: TypeAlias = str | _Characters | _Anchor | _Group | _Repeat
 _ANY = _Characters((), negated=True)
+_ANYTHING = _Repeat(_ANY, 0, None)
 _ATOMS: dict[str, _Node] = {".": _ANY, "^": _Anchor(at_end=False), "$": _Anchor(at_end=True)}
 
 
 class NameMatcher:
     def __init__(self, names: Iterable[str]) -> None:
-        self._names = [*sorted(names), _AFTER_ALL]
+        self._names = [*sorted(name + _END for name in names), _AFTER_ALL]
         self._longer: dict[str, list[str]] = {}
 
     def matches(self, regex: str) -> set[str]:
         """The names that start with a match. Raises ValueError if the expression is malformed."""
         first, *others = _parse(regex).branches
         # InstRegexOp adds no anchor to an expression that has one, so in ^A|B the B floats.
-        lead: list[_Node] = [_Repeat(_ANY, 0, None)] if regex.startswith("^") else []
-        whole = _Group([first, *(lead + branch for branch in others)])
-        names = self._names
-        found: set[str] = set()
-        covered = _AFTER_ALL
-        for prefix in sorted(self._follow(whole, {""})):
-            if not prefix.startswith(covered):
-                covered = prefix
-                start = bisect_left(names, prefix)
-                found.update(names[start : bisect_left(names, prefix + _AFTER_ALL, start)])
-        return found
+        lead: list[_Node] = [_ANYTHING] if regex.startswith("^") else []
+        branches = [first, *(lead + branch for branch in others)]
+        whole = _Group([b[:-1] if b[-1:] == [_ANYTHING] else b for b in branches])
+        prefixes = _shortest(self._follow(whole, {""}))
+        return {name[:-1] for prefix in prefixes for name in self._starting_with(prefix)}
 
     def _follow(self, node: _Node, prefixes: set[str]) -> set[str]:
         """The prefixes of names that are one of ``prefixes`` and then a match of ``node``."""
@@ -101,11 +97,7 @@ class NameMatcher:
         if isinstance(node, _Group):
             found: set[str] = set()
             for branch in node.branches:
-                reached = prefixes
-                for part in branch:
-                    if not (reached := self._follow(part, reached)):
-                        break
-                found |= reached
+                found |= self._follow_all(branch, prefixes)
             return found
         if isinstance(node, _Repeat):
             return self._repeat(node, prefixes)
@@ -117,8 +109,39 @@ class NameMatcher:
                 if node is _ANY or any(a <= text[-1] <= z for a, z in node.ranges) != node.negated
             }
         if node.at_end:
-            return {prefix for prefix in prefixes if names[bisect_left(names, prefix)] == prefix}
+            return self._follow(_END, {prefix.removesuffix(_END) for prefix in prefixes})
         return prefixes & {""}
+
+    def _follow_all(self, parts: list[_Node], prefixes: set[str]) -> set[str]:
+        skipping = False
+        for part in parts:
+            if not prefixes:
+                break
+            if part == _ANYTHING:
+                skipping = True
+                continue
+            if skipping:
+                prefixes = self._skip_to(_first_texts(part), prefixes)
+                skipping = False
+            prefixes = self._follow(part, prefixes)
+        return self._skip_to([""], prefixes) if skipping else prefixes
+
+    def _skip_to(self, texts: list[str], prefixes: set[str]) -> set[str]:
+        """Follow ``.*``, but only to the places where one of the texts comes next."""
+        found = set(prefixes)
+        for prefix in _shortest(prefixes):
+            for name in self._starting_with(prefix):
+                for text in texts:
+                    end = name.find(text, len(prefix), -1)
+                    while end >= 0:
+                        found.add(name[:end])
+                        end = name.find(text, end + 1, -1)
+        return found
+
+    def _starting_with(self, prefix: str) -> list[str]:
+        names = self._names
+        start = bisect_left(names, prefix)
+        return names[start : bisect_left(names, prefix + _AFTER_ALL, start)]
 
     def _repeat(self, repeat: _Repeat, prefixes: set[str]) -> set[str]:
         for _ in range(repeat.least):
@@ -137,11 +160,27 @@ class NameMatcher:
         if prefix not in self._longer:
             names = self._names
             found = self._longer[prefix] = []
-            index = bisect_left(names, prefix + "\0")
+            index = bisect_left(names, prefix + _END + _END)
             while index < len(names) - 1 and names[index].startswith(prefix):
                 found.append(names[index][: len(prefix) + 1])
                 index = bisect_left(names, found[-1] + _AFTER_ALL, index + 1, len(names) - 1)
         return self._longer[prefix]
+
+
+def _shortest(prefixes: set[str]) -> Iterator[str]:
+    """The prefixes that do not start with another."""
+    last = None
+    for prefix in sorted(prefixes):
+        if last is None or not prefix.startswith(last):
+            last = prefix
+            yield prefix
+
+
+def _first_texts(node: _Node) -> list[str]:
+    """Every match of the node starts with one of these."""
+    if isinstance(node, _Group):
+        return [text for branch in node.branches for text in _first_texts((*branch, "")[0])]
+    return [node if isinstance(node, str) else ""]
 
 
 def _parse(regex: str) -> _Group:

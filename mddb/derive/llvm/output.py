@@ -1,0 +1,106 @@
+"""Collects the derived rows of an LLVM source, and writes them at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Table, func, select
+
+from mddb.records.basics import Expr
+from mddb.schema import derived
+from mddb.schema.instructions import alternative, role_use
+from mddb.store.expression_writer import ExpressionWriter
+from mddb.store.rows import insert
+
+_PARENTS_FIRST = (
+    derived.signature,
+    derived.schedule,
+    derived.schedule_write,
+    derived.schedule_read,
+    derived.outcome,
+    derived.class_model,
+)
+# Tuples are several times faster than the dictionaries that an update() would take.
+_SET_SIGNATURE = "UPDATE alternative SET signature_id = ? WHERE id = ?"
+
+
+class Outcome(NamedTuple):
+    condition: Expr | None = None
+    sched_class: int | None = None
+    schedule: int | None = None
+    override: int | None = None
+    timing: int | None = None
+
+
+class Output:
+    def __init__(
+        self, connection: Connection, source_id: int, expressions: Mapping[int, Expr]
+    ) -> None:
+        self._connection = connection
+        self._source_id = source_id
+        self._expressions = ExpressionWriter(connection, source_id, expressions)
+        self._signature_ids = self._free_ids(derived.signature)
+        self._schedule_ids = self._free_ids(derived.schedule)
+        self._rows: defaultdict[Table, list[tuple[object, ...]]] = defaultdict(list)
+        self._signatures: list[tuple[int, int]] = []
+
+    def add_signature(self, alternatives: Iterable[int] = ()) -> int:
+        key = next(self._signature_ids)
+        self._rows[derived.signature].append((key, self._source_id))
+        self._signatures += [(key, alternative_id) for alternative_id in alternatives]
+        return key
+
+    def add_outcomes(self, signature: int, model: int, outcomes: Sequence[Outcome]) -> None:
+        rows = self._rows[derived.outcome]
+        for rank, (condition, sched_class, schedule, override, timing) in enumerate(outcomes):
+            condition_id = condition and self._expressions.add(condition)
+            rows.append(
+                (signature, model, rank, condition_id, sched_class, timing, schedule, override)
+            )
+
+    def add_schedule(
+        self,
+        model: int,
+        totals: Sequence[object],
+        writes: Iterable[tuple[int, Iterable[int]]],
+        reads: Iterable[tuple[int, int | None]],
+    ) -> int:
+        """``writes`` are classes with their timings, and ``reads`` classes with their advance."""
+        key = next(self._schedule_ids)
+        self._rows[derived.schedule].append((key, model, *totals))
+        self._rows[derived.schedule_write] += [
+            (key, position, step, listed, timing)
+            for position, (listed, timings) in enumerate(writes)
+            for step, timing in enumerate(timings)
+        ]
+        self._rows[derived.schedule_read] += [(key, n, *read) for n, read in enumerate(reads)]
+        return key
+
+    def add_class(
+        self,
+        sched_class: int,
+        model: int,
+        timing: int | None,
+        signature: int | None = None,
+        counts: tuple[int | None, int | None] = (None, None),
+    ) -> None:
+        self._rows[derived.class_model].append((sched_class, model, timing, signature, *counts))
+
+    def flush(self) -> None:
+        self._expressions.flush()
+        for table in _PARENTS_FIRST:
+            insert(self._connection, table, self._rows[table])
+        if self._signatures:
+            self._connection.exec_driver_sql(_SET_SIGNATURE, self._signatures)
+        of_alternative = select(alternative.c.signature_id).where(
+            alternative.c.id == role_use.c.alternative_id
+        )
+        self._connection.execute(
+            role_use.update()
+            .where(role_use.c.source_id == self._source_id)
+            .values(signature_id=of_alternative.scalar_subquery())
+        )
+
+    def _free_ids(self, table: Table) -> "count[int]":
+        return count((self._connection.scalar(select(func.max(table.c.id))) or 0) + 1)

@@ -1,0 +1,1 @@
+"""How instructions occupy a pipeline, worked out from plain records."""

@@ -1,0 +1,68 @@
+"""What the writes of an LLVM machine model cost in processor resources."""
+
+from collections.abc import Iterable
+
+from mddb.records.scheduling import Unit, UnitUse
+
+
+class Resources:
+    """The resources and groups of one model."""
+
+    def __init__(self, units: Iterable[Unit]) -> None:
+        self._units = {unit.name: unit for unit in units}
+        self._groups = {
+            unit.name: frozenset(unit.members)
+            for unit in self._units.values()
+            if unit.kind == "group"
+        }
+        self._charged: dict[str, tuple[str, ...]] = {}
+
+    def charged(self, name: str) -> tuple[str, ...]:
+        """What is taken along with a resource, as in SubtargetEmitter::ExpandProcResources.
+
+        That is the resource, its supers, and each other group that has it or all of its members.
+        """
+        if name not in self._charged:
+            chain = {name: None}
+            unit = self._units.get(name)
+            while unit and unit.super_unit and unit.super_unit not in chain:
+                chain[unit.super_unit] = None
+                unit = self._units.get(unit.super_unit)
+            parts = self._groups.get(name, {name})
+            groups = [g for g, members in self._groups.items() if g != name and parts <= members]
+            self._charged[name] = (*chain, *groups)
+        return self._charged[name]
+
+    def charges(self, uses: Iterable[UnitUse]) -> list[UnitUse]:
+        """An instruction's entry for each resource, from the uses that its writes declare.
+
+        As in tblgen, release cycles add up, and the first use gives the cycle of acquiring.
+        """
+        acquire: dict[str, int] = {}
+        release: dict[str, int] = {}
+        for used, cycle, cycles in uses:
+            for name in self.charged(used):
+                acquire.setdefault(name, cycle)
+                release[name] = release.get(name, 0) + cycle + cycles
+        return [UnitUse(name, cycle, release[name] - cycle) for name, cycle in acquire.items()]
+
+    def reciprocal_throughput(
+        self,
+        charges: Iterable[UnitUse],
+        uops: int,
+        issue_width: int | None,
+        *,
+        from_acquire: bool = False,
+    ) -> float | None:
+        """MCSchedModel::getReciprocalThroughput, or None if a number that it needs is unknown.
+
+        Before LLVM 21 a resource counts from cycle 0, even if it is acquired later.
+        """
+        slowest = 0.0
+        for name, cycle, cycles in charges:
+            if held := cycles if from_acquire else cycle + cycles:
+                unit = self._units.get(name)
+                if unit is None or not unit.count:
+                    return None
+                slowest = max(slowest, held / unit.count)
+        return slowest or (uops / issue_width if issue_width else None)
