@@ -1,3 +1,34 @@
-"""GCC's and LLVM's machine descriptions in one SQLite database."""
+"""GCC's and LLVM's machine descriptions in one SQLite database.
+
+The names in ``__all__``, and the fields of the rows that `Database` returns, are the public
+interface. The modules behind them are not.
+"""
+
+from typing import TYPE_CHECKING
+
+from mddb.errors import DatabaseError, InputError, MddbError, QueryError, ToolError
+
+if TYPE_CHECKING:
+    from mddb.database import Database
+    from mddb.engine.answer import Answer
 
 __version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "Database",
+    "DatabaseError",
+    "InputError",
+    "MddbError",
+    "QueryError",
+    "ToolError",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Load the engine only when it is asked for: the readers import this package too."""
+        if name not in __all__:
+            raise AttributeError(f"module 'mddb' has no attribute {name!r}")
+        from mddb import database
+
+        return getattr(database, name)

@@ -1,0 +1,63 @@
+"""The ``mddb`` command: it parses arguments, calls `mddb.Database` and prints."""
+
+import gc
+import sys
+
+import click
+
+from mddb import __version__
+from mddb.cli.lazy import LazyGroup
+from mddb.cli.terminal import say
+from mddb.database import Database
+from mddb.errors import InputError, MddbError
+
+ERROR_STATUS = 2
+INTERRUPTED_STATUS = 130
+
+
+@click.group(
+    cls=LazyGroup,
+    modules={
+        "ingest": "loading",
+        "sources": "listings",
+        "drop": "loading",
+        "query": "query",
+        "sql": "sql",
+        "batch": "batch",
+    },
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="mddb")
+@click.option(
+    "--db",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False),
+    help="The database. The default is $MDDB_DB, else ./mddb.sqlite.",
+)
+@click.pass_context
+def mddb(ctx: click.Context, db: str | None) -> None:
+    """Ask GCC's and LLVM's machine descriptions about latency, and audit them.
+
+    \b
+    Example:
+      mddb ingest examples/gcc/tern
+      mddb query bypass load alu
+    """
+    ctx.obj = ctx.with_resource(Database(db))
+
+
+def main() -> None:
+    """Run the command. This is the one place where errors become messages."""
+    # An answer makes many small objects and no cycles worth looking for.
+    gc.set_threshold(100_000, 50, 100)
+    try:
+        status = mddb.main(prog_name="mddb", standalone_mode=False)
+    except MddbError as error:
+        say(str(error) if isinstance(error, InputError) else f"mddb: {error}")
+        status = ERROR_STATUS
+    except click.ClickException as error:
+        error.show()
+        status = ERROR_STATUS
+    except click.Abort:
+        status = INTERRUPTED_STATUS
+    sys.exit(status)

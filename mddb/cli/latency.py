@@ -1,0 +1,101 @@
+"""``query bypass`` and ``query latency``."""
+
+from functools import partial
+
+import click
+
+from mddb.cli.options import all_option, assume_option, explain_option, scope_options
+from mddb.cli.rows import Reply, RowsCommand, wants_table
+from mddb.database import Database
+
+
+@click.command(cls=RowsCommand)
+@click.argument("producer")
+@click.argument("consumer")
+@scope_options
+@assume_option
+@explain_option
+@all_option
+def bypass(
+    db: Database,
+    producer: str,
+    consumer: str,
+    source: str | None,
+    cpu: tuple[str, ...],
+    assume: tuple[str, ...],
+    explain: bool,
+    every: bool,
+) -> Reply:
+    """Forwarding rules from PRODUCER to CONSUMER.
+
+    These are GCC's bypasses, and LLVM's itinerary bypasses and read advances, in the order that the
+    compiler tests them. The table also gives the latency of a pair that has no rule.
+
+    \b
+    Example:
+      mddb query bypass load alu --cpu tern1
+    """
+    from mddb.cli.bypass_table import bypass_table
+
+    answer = db.bypass(
+        producer,
+        consumer,
+        source=source,
+        cpu=cpu,
+        assume=assume,
+        explain=explain,
+        unbypassed=wants_table(),
+    )
+    return Reply(answer, partial(bypass_table, every=every))
+
+
+@click.command(cls=RowsCommand)
+@click.argument("producer")
+@click.argument("consumer", required=False)
+@scope_options
+@click.option(
+    "--def", "def_", metavar="OPERAND", help="The producer's def: a name, an index or a register."
+)
+@click.option("--use", metavar="OPERAND", help="The consumer's use, likewise.")
+@assume_option
+@explain_option
+@all_option
+def latency(
+    db: Database,
+    producer: str,
+    consumer: str | None,
+    source: str | None,
+    cpu: tuple[str, ...],
+    def_: str | None,
+    use: str | None,
+    assume: tuple[str, ...],
+    explain: bool,
+    every: bool,
+) -> Reply:
+    """Cycles from PRODUCER to CONSUMER, or what PRODUCER costs alone.
+
+    Outcomes are listed in the order tested: the first whose condition holds applies.
+
+    \b
+    Examples:
+      mddb query latency load alu --cpu tern1 --explain
+      mddb query latency mul --cpu tern2
+    """
+    from mddb.cli.latency_tables import latency_table, pair_table
+
+    if consumer is None:
+        if def_ is not None or use is not None:
+            raise click.UsageError("--def and --use need a CONSUMER")
+        alone = db.latency(producer, source=source, cpu=cpu, assume=assume, explain=explain)
+        return Reply(alone, partial(latency_table, every=every))
+    pairs = db.pair_latency(
+        producer,
+        consumer,
+        source=source,
+        cpu=cpu,
+        def_=def_,
+        use=use,
+        assume=assume,
+        explain=explain,
+    )
+    return Reply(pairs, partial(pair_table, every=every))

@@ -1,0 +1,160 @@
+"""The commands that list what is stored."""
+
+import click
+
+from mddb.cli import listing_tables as tables
+from mddb.cli.options import scope_options
+from mddb.cli.rows import Reply, RowsCommand
+from mddb.database import Database
+
+Cpus = tuple[str, ...]
+
+_term = click.argument("term", required=False)
+_unit = click.option("--unit", metavar="UNIT", help="Only those that can take this unit.")
+
+
+@click.command(cls=RowsCommand)
+@click.pass_obj
+def sources(db: Database) -> Reply:
+    """List the ingested descriptions.
+
+    \b
+    Example:
+      mddb sources
+    """
+    return Reply(db.sources(), tables.sources)
+
+
+@click.command(cls=RowsCommand)
+@_term
+@scope_options
+def cpus(db: Database, term: str | None, source: str | None, cpu: Cpus) -> Reply:
+    """CPUs, and the models that schedule them.
+
+    \b
+    Example:
+      mddb query cpus --source gcc/tern
+    """
+    return Reply(db.cpus(term, source=source, cpu=cpu), tables.cpus)
+
+
+@click.command(cls=RowsCommand)
+@_term
+@scope_options
+def units(db: Database, term: str | None, source: str | None, cpu: Cpus) -> Reply:
+    """Functional units and processor resources.
+
+    \b
+    Example:
+      mddb query units --cpu tern2
+    """
+    return Reply(db.units(term, source=source, cpu=cpu), tables.units)
+
+
+@click.command(cls=RowsCommand)
+@_term
+@scope_options
+@_unit
+def reservations(
+    db: Database, term: str | None, source: str | None, cpu: Cpus, unit: str | None
+) -> Reply:
+    """GCC's reservations and LLVM's writes.
+
+    \b
+    Example:
+      mddb query reservations load --cpu tern1
+    """
+    return Reply(db.reservations(term, source=source, cpu=cpu, unit=unit), tables.reservations)
+
+
+@click.command(cls=RowsCommand)
+@_term
+@scope_options
+@_unit
+def itineraries(
+    db: Database, term: str | None, source: str | None, cpu: Cpus, unit: str | None
+) -> Reply:
+    """LLVM's itinerary entries. An instruction stands for its class.
+
+    \b
+    Example:
+      mddb query itineraries --cpu tern1
+    """
+    return Reply(db.itineraries(term, source=source, cpu=cpu, unit=unit), tables.itineraries)
+
+
+@click.command(cls=RowsCommand)
+@_term
+@scope_options
+@click.option(
+    "--flag", "flags", metavar="FLAG", multiple=True, help="An MCID flag. May be repeated."
+)
+def instructions(
+    db: Database, term: str | None, source: str | None, cpu: Cpus, flags: tuple[str, ...]
+) -> Reply:
+    """LLVM instructions, and alternatives of GCC insns. A class stands for its users.
+
+    \b
+    Example:
+      mddb query instructions class:tern1_load
+    """
+    return Reply(db.instructions(term, source=source, cpu=cpu, flags=flags), tables.instructions)
+
+
+@click.command(cls=RowsCommand)
+@click.argument("term")
+@scope_options
+def operands(db: Database, term: str, source: str | None, cpu: Cpus) -> Reply:
+    """The operands of instructions, flattened.
+
+    \b
+    Example:
+      mddb query operands mul
+    """
+    return Reply(db.operands(term, source=source, cpu=cpu), tables.operands)
+
+
+@click.command("operand-types", cls=RowsCommand)
+@_term
+@scope_options
+@click.option("--type", "type_", metavar="TYPE", help="Only those of this value type or sort.")
+def operand_types(
+    db: Database, term: str | None, source: str | None, cpu: Cpus, type_: str | None
+) -> Reply:
+    """LLVM's operand types and register classes; GCC's predicates and constraints.
+
+    \b
+    Example:
+      mddb query operand-types --source gcc/tern
+    """
+    return Reply(db.operand_types(term, source=source, cpu=cpu, type=type_), tables.operand_types)
+
+
+@click.command(cls=RowsCommand)
+@_term
+@scope_options
+@click.option(
+    "--kind",
+    metavar="KIND",
+    help="define_insn, define_expand, define_split, define_peephole or define_peephole2;"
+    " instruction, pat, fragment, complex or template.",
+)
+@click.option("--op", metavar="OPERATOR", help="An RTL code or DAG operator, in a fragment too.")
+@click.option("--type", "type_", metavar="TYPE", help="A mode or value type.")
+def patterns(
+    db: Database,
+    term: str | None,
+    source: str | None,
+    cpu: Cpus,
+    kind: str | None,
+    op: str | None,
+    type_: str | None,
+) -> Reply:
+    """Patterns after expansion. TERM names a pattern, or an instruction that it selects.
+
+    \b
+    Example:
+      mddb query patterns --op plus --type SI
+    """
+    answer = db.patterns(term, source=source, cpu=cpu, kind=kind, op=op, type=type_)
+    return Reply(answer, tables.patterns)

@@ -1,0 +1,56 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from mddb.database import Database
+from mddb.errors import MddbError
+
+
+def complete_source(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    return _complete(ctx, "SELECT name FROM source", start)
+
+
+def _complete_cpu(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    return _complete(ctx, "SELECT DISTINCT name FROM cpu", start)
+
+
+def _complete(ctx: click.Context, statement: str, start: str) -> list[str]:
+    try:
+        with Database(ctx.find_root().params.get("db")) as db:
+            names = [row["name"] for row in db.sql(statement)]
+    except MddbError:
+        return []
+    return sorted(name for name in names if name.startswith(start))
+
+
+source_option = click.option(
+    "--source",
+    metavar="SOURCE",
+    shell_complete=complete_source,
+    help="A source's name, a glob, or the name's last part. The default is all but snapshots.",
+)
+cpu_option = click.option(
+    "--cpu",
+    metavar="CPU",
+    multiple=True,
+    shell_complete=_complete_cpu,
+    help="An LLVM processor or a GCC -mtune name or model. May be repeated.",
+)
+assume_option = click.option(
+    "--assume",
+    metavar="[!]NAME",
+    multiple=True,
+    help="Take a guard or condition as true, or with ! as false. May be repeated.",
+)
+explain_option = click.option(
+    "--explain", is_flag=True, help="Show each step with its source line."
+)
+all_option = click.option("--all", "every", is_flag=True, help="Do not merge the table's lines.")
+
+
+def scope_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """``--source`` and ``--cpu``, and the `Database` as the first argument."""
+    return source_option(cpu_option(click.pass_obj(function)))

@@ -1,0 +1,36 @@
+"""Writes text from descriptions so that it cannot drive the terminal."""
+
+import os
+import re
+import sys
+
+import click
+
+from mddb.errors import MddbError
+
+CLOSED_PIPE_STATUS = 141
+
+# C0 and C1 controls, the marks that reorder text, and bytes of a file name that were not UTF-8.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    """The text with control characters spelled out. Tabs and newlines stay."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    """Print a note, a warning or an error on standard error."""
+    click.echo(harmless(message), err=True)
+
+
+def show(text: str) -> None:
+    """Print on standard output. A reader that has gone, as ``head`` does, ends the run quietly."""
+    try:
+        click.echo(harmless(text))
+    except OSError as error:
+        # Python flushes once more on exit, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(CLOSED_PIPE_STATUS)
+        raise MddbError(f"cannot write the output: {error.strerror}") from None

@@ -1,0 +1,272 @@
+"""The library's front door. Each method imports what it needs, so that a lookup starts quickly."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from mddb.engine.answer import Answer
+from mddb.engine.reader import Reader
+from mddb.engine.scope import CpuNames, Scope, scope
+from mddb.loading.opening import open_for_reading
+from mddb.store.connection import explain as database_error
+
+if TYPE_CHECKING:
+    from mddb.engine.bypass import BypassRow
+    from mddb.engine.latency import LatencyRow
+    from mddb.engine.listings.cpus import CpuRow
+    from mddb.engine.listings.instructions import InstructionRow
+    from mddb.engine.listings.itineraries import ItineraryRow
+    from mddb.engine.listings.operand_types import OperandTypeRow
+    from mddb.engine.listings.operands import OperandRow
+    from mddb.engine.listings.patterns import PatternRow
+    from mddb.engine.listings.reservations import ReservationRow
+    from mddb.engine.listings.sources import SourceRow
+    from mddb.engine.listings.units import UnitRow
+    from mddb.engine.pair_latency import PairLatencyRow
+    from mddb.loading.results import Ingested
+
+
+class Database:
+    """One mddb file: ``path``, else ``$MDDB_DB``, else ``./mddb.sqlite``. `ingest` creates it.
+
+    Terms, ``source`` and ``cpu`` mean what they do on the command line; ``cpu`` may be a list.
+    """
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = Path(path or os.environ.get("MDDB_DB") or "mddb.sqlite")
+        self._reader: Reader | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the file. The next question opens it again."""
+        if self._reader:
+            self._reader.connection.close()
+            self._reader = None
+
+    def ingest(
+        self,
+        *paths: str | Path,
+        name: str | None = None,
+        rev: str | None = None,
+        include_dirs: Sequence[str | Path] = (),
+        tblgen: str | None = None,
+        jobs: int | None = None,
+        progress: Callable[[Ingested, int], None] | None = None,
+    ) -> list[Ingested]:
+        """Load descriptions or, with no paths, the stale sources again.
+
+        A source that cannot be read does not stop the others: its result holds the ``error``.
+        """
+        from mddb.loading.ingesting import ingest
+
+        self.close()
+        return ingest(
+            self.path,
+            paths,
+            name=name,
+            rev=rev,
+            include_dirs=include_dirs,
+            tblgen=tblgen,
+            jobs=jobs,
+            progress=progress,
+        )
+
+    def drop(self, source: str) -> str:
+        """Remove one source, and return its whole name."""
+        from mddb.engine.catalog import one_source
+        from mddb.loading.ingesting import drop
+
+        with self._reading() as db:
+            name = one_source(db, source).name
+        self.close()
+        drop(self.path, name)
+        return name
+
+    def sources(self) -> Answer[SourceRow]:
+        """What the database holds."""
+        from mddb.engine.listings.sources import sources
+
+        with self._reading() as db:
+            return sources(db)
+
+    def bypass(
+        self,
+        producer: str,
+        consumer: str,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        assume: Iterable[str] = (),
+        explain: bool = False,
+        unbypassed: bool = False,
+    ) -> Answer[BypassRow]:
+        """The forwarding rules of each pair; with ``unbypassed``, the pairs without one too."""
+        from mddb.engine.bypass import bypass
+
+        with self._asking(source, cpu) as asked:
+            return bypass(asked, (producer, consumer), assume, explain, unbypassed)
+
+    def pair_latency(
+        self,
+        producer: str,
+        consumer: str,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        def_: str | int | None = None,
+        use: str | int | None = None,
+        assume: Iterable[str] = (),
+        explain: bool = False,
+    ) -> Answer[PairLatencyRow]:
+        """The cycles from a producer to a consumer: each outcome, in the order tested."""
+        from mddb.engine.pair_latency import pair_latency
+
+        with self._asking(source, cpu) as asked:
+            return pair_latency(asked, (producer, consumer), (def_, use), assume, explain)
+
+    def latency(
+        self,
+        producer: str,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        assume: Iterable[str] = (),
+        explain: bool = False,
+    ) -> Answer[LatencyRow]:
+        """What an instruction or class costs by itself."""
+        from mddb.engine.latency import latency
+
+        with self._asking(source, cpu) as asked:
+            return latency(asked, producer, assume, explain)
+
+    def cpus(
+        self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
+    ) -> Answer[CpuRow]:
+        """CPUs and the models that schedule them."""
+        from mddb.engine.listings.cpus import cpus
+
+        with self._asking(source, cpu) as asked:
+            return cpus(asked, term)
+
+    def units(
+        self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
+    ) -> Answer[UnitRow]:
+        """Functional units and processor resources."""
+        from mddb.engine.listings.units import units
+
+        with self._asking(source, cpu) as asked:
+            return units(asked, term)
+
+    def reservations(
+        self,
+        term: str | None = None,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        unit: str | None = None,
+    ) -> Answer[ReservationRow]:
+        """GCC's reservations in order of declaration, and LLVM's writes."""
+        from mddb.engine.listings.reservations import reservations
+
+        with self._asking(source, cpu) as asked:
+            return reservations(asked, term, unit)
+
+    def itineraries(
+        self,
+        term: str | None = None,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        unit: str | None = None,
+    ) -> Answer[ItineraryRow]:
+        """LLVM's itinerary entries."""
+        from mddb.engine.listings.itineraries import itineraries
+
+        with self._asking(source, cpu) as asked:
+            return itineraries(asked, term, unit)
+
+    def instructions(
+        self,
+        term: str | None = None,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        flags: Sequence[str] = (),
+    ) -> Answer[InstructionRow]:
+        """LLVM instructions that have all of ``flags``, and alternatives of GCC insns."""
+        from mddb.engine.listings.instructions import instructions
+
+        with self._asking(source, cpu) as asked:
+            return instructions(asked, term, flags)
+
+    def operands(
+        self, term: str, *, source: str | None = None, cpu: CpuNames = None
+    ) -> Answer[OperandRow]:
+        """The operands of instructions, flattened."""
+        from mddb.engine.listings.operands import operands
+
+        with self._asking(source, cpu) as asked:
+            return operands(asked, term)
+
+    def operand_types(
+        self,
+        term: str | None = None,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        type: str | None = None,
+    ) -> Answer[OperandTypeRow]:
+        """LLVM's operand types and register classes; GCC's predicates and constraints."""
+        from mddb.engine.listings.operand_types import operand_types
+
+        with self._asking(source, cpu) as asked:
+            return operand_types(asked, term, type)
+
+    def patterns(
+        self,
+        term: str | None = None,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        kind: str | None = None,
+        op: str | None = None,
+        type: str | None = None,
+    ) -> Answer[PatternRow]:
+        """Patterns after expansion."""
+        from mddb.engine.listings.patterns import patterns
+
+        with self._asking(source, cpu) as asked:
+            return patterns(asked, term, kind, op, type)
+
+    def sql(
+        self, statement: str, parameters: Mapping[str, object] | None = None
+    ) -> Answer[dict[str, Any]]:
+        """The rows of a statement that only reads. ``parameters`` are bound to ``:name``."""
+        from mddb.engine.user_sql import user_sql
+
+        with self._reading() as db:
+            return user_sql(db, statement, parameters or {})
+
+    @contextmanager
+    def _reading(self) -> Iterator[Reader]:
+        self._reader = self._reader or Reader(open_for_reading(self.path))
+        try:
+            with self._reader.snapshot() as db:
+                yield db
+        except sqlite3.DatabaseError as error:
+            raise database_error(error, self.path) from error
+
+    @contextmanager
+    def _asking(self, source: str | None, cpu: CpuNames) -> Iterator[Scope]:
+        with self._reading() as db:
+            yield scope(db, source, cpu)

@@ -1,0 +1,1 @@
+"""Answers questions from the database. It never reads a description file."""

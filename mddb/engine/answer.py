@@ -1,0 +1,32 @@
+"""What every question returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+Row = TypeVar("Row")
+
+
+class Answer(list[Row]):
+    """A list of rows.
+
+    ``notes`` say how the terms were understood and what to beware of. ``keys`` are the rows' JSON
+    keys: the names of their fields, without the ``_`` that ends a Python keyword such as ``def_``.
+    """
+
+    def __init__(
+        self, shape: type[Row] | Sequence[str], rows: Iterable[Row], notes: Iterable[str] = ()
+    ) -> None:
+        super().__init__(rows)
+        self.notes = list(dict.fromkeys(notes))
+        if isinstance(shape, type):
+            shape = [name.removesuffix("_") for name in shape.__annotations__]
+        self.keys = list(shape)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of an explanation, and the line that it rests on."""
+
+    text: str
+    where: str | None

@@ -1,0 +1,98 @@
+"""Terms such as ``type=imul,mode=DI`` and ``flag=MayLoad``."""
+
+import json
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from mddb.engine.catalog import Core
+from mddb.engine.matches import INSTRUCTION, Match, instruction_matches
+from mddb.engine.reader import Reader, remembered
+
+if TYPE_CHECKING:
+    from mddb.solver.solver import Solver
+
+# Each attribute with the values that will do.
+Wanted = tuple[tuple[str, frozenset[str]], ...]
+
+_PROPERTIES = ("flag", "operand_table")
+
+
+def parse(term: str) -> Wanted:
+    """``a=1,2,b=3`` asks for a to be 1 or 2, and for b to be 3."""
+    wanted: list[tuple[str, set[str]]] = []
+    for part in term.split(","):
+        name, equals, value = part.rpartition("=")
+        if equals:
+            wanted.append((name.strip(), set()))
+        if not wanted:
+            return ()
+        wanted[-1][1].add(value.strip().lower())
+    return tuple((name, frozenset(values)) for name, values in wanted)
+
+
+@remembered
+def asking_classes(db: Reader, source_id: int, wanted: Wanted) -> list[list[Match]]:
+    """The reservations that ask for all of it; then those that ask for part and allow the rest."""
+    met: dict[Match, list[bool]] = defaultdict(list)
+    for attribute, values in wanted:
+        asked = defaultdict(set)
+        for *match, value in db.rows("terms/asked_values", source=source_id, attribute=attribute):
+            asked[Match(*match)].add(value.lower())
+        if not asked and not db.rows(
+            "terms/attribute_values", source=source_id, attribute=attribute
+        ):
+            return []
+        for match, own in asked.items():
+            met[match].append(not values.isdisjoint(own))
+    agreeing = sorted(match for match, tests in met.items() if all(tests))
+    # The first attribute says what is asked about; the others only narrow it.
+    leading = asking_classes(db, source_id, wanted[:1])[0] if len(wanted) > 1 else agreeing
+    return [
+        [match for match in agreeing if len(met[match]) == len(wanted)],
+        [match for match in leading if all(met[match])],
+    ]
+
+
+def having_instructions(db: Reader, core: Core, wanted: Wanted) -> list[Match]:
+    if not wanted:
+        return []
+    if all(name in _PROPERTIES for name, _ in wanted):
+        return _with_properties(db, core.source.id, wanted)
+    for attribute, values in wanted:
+        known = db.column("terms/attribute_values", source=core.source.id, attribute=attribute)
+        if None not in known and values.isdisjoint(value.lower() for value in known):
+            return []
+    return _with_attributes(db, core.source.id, wanted, core.model.name if core.model else None)
+
+
+@remembered
+def solver(db: Reader, source_id: int) -> "Solver":
+    from mddb.solver.solver import Solver
+
+    return Solver(db.connection, source_id)
+
+
+@remembered
+def _with_properties(db: Reader, source_id: int, wanted: Wanted) -> list[Match]:
+    found = [
+        db.rows(
+            "terms/with_property", source=source_id, property=name, values=json.dumps([*values])
+        )
+        for name, values in wanted
+    ]
+    return [Match(*row, INSTRUCTION) for row in sorted(set(found[0]).intersection(*found[1:]))]
+
+
+@remembered
+def _with_attributes(db: Reader, source_id: int, wanted: Wanted, model: str | None) -> list[Match]:
+    names = [name for name, _ in wanted]
+
+    def can_have(alternative_id: int) -> bool:
+        possible = solver(db, source_id).attributes(alternative_id, model, names)
+        return all(
+            any(str(value).lower() in values for value in possible[name] or ())
+            for name, values in wanted
+        )
+
+    rows = db.rows("terms/all_alternatives", source=source_id)
+    return instruction_matches(row[:3] for row in rows if can_have(row[3]))

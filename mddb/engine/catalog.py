@@ -1,0 +1,89 @@
+"""The sources in the database, and their models and CPUs."""
+
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from mddb.engine.reader import Reader, remembered
+from mddb.errors import QueryError
+from mddb.logic.names import near, some
+
+
+class Source(NamedTuple):
+    id: int
+    name: str
+    compiler: str
+    kind: str
+    partial: bool
+    root: str | None
+    cpu_count: int
+
+
+class Model(NamedTuple):
+    id: int
+    name: str
+    kind: str
+    issue_width: int | None
+    load_latency: int | None
+    where: str | None
+
+    @property
+    def uses_itineraries(self) -> bool:
+        """With both kinds of description, the compiler takes latency from the itineraries."""
+        return self.kind in ("itineraries", "both")
+
+
+class Core(NamedTuple):
+    """CPUs that share a model. With no model and no CPUs, it holds what no CPU has."""
+
+    source: Source
+    model: Model | None
+    cpus: tuple[str, ...]
+
+
+@remembered
+def sources(db: Reader) -> list[Source]:
+    return [Source(*row) for row in db.rows("catalog/sources")]
+
+
+@remembered
+def models(db: Reader, source_id: int) -> dict[int, Model]:
+    return {row[0]: Model(*row) for row in db.rows("catalog/models", source=source_id)}
+
+
+@remembered
+def all_cores(db: Reader, source: Source) -> list[Core]:
+    names = defaultdict(list)
+    for name, _, model_id, _ in db.rows("catalog/cpus", source=source.id):
+        names[model_id].append(name)
+    known = models(db, source.id).values()
+    return [Core(source, model, tuple(names[model.id])) for model in known]
+
+
+def select_sources(db: Reader, wanted: str | None) -> list[Source]:
+    """The sources that ``--source`` names: by name, glob, or last part in any letter case."""
+    known = sources(db)
+    if not known:
+        raise QueryError("the database holds no source; load one with `mddb ingest PATH`")
+    if wanted is None:
+        if found := [source for source in known if "@" not in source.name]:
+            return found
+        names = some(source.name for source in known)
+        raise QueryError(f"the database holds only snapshots ({names}); name one with --source")
+    found = [source for source in known if source.name == wanted] or [
+        source
+        for source in known
+        if fnmatchcase(source.name.lower(), wanted.lower())
+        or fnmatchcase(source.name.rpartition("/")[2].lower(), wanted.lower())
+    ]
+    if not found:
+        hint = near(wanted, (source.name for source in known)) or "; `mddb sources` lists them"
+        raise QueryError(f"no source is called {wanted}{hint}")
+    return found
+
+
+def one_source(db: Reader, wanted: str) -> Source:
+    found = select_sources(db, wanted)
+    if len(found) > 1:
+        raise QueryError(f"{wanted} could be {some(s.name for s in found)}; give the whole name")
+    return found[0]

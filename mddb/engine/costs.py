@@ -1,0 +1,121 @@
+"""The cost of a true dependence between two outcomes, by each compiler's own rule."""
+
+from typing import NamedTuple
+
+from mddb.engine.catalog import Core
+from mddb.engine.instructions import Slot
+from mddb.engine.itineraries import NO_ENTRY, Itinerary, itinerary
+from mddb.engine.parties import Party
+from mddb.engine.reader import Reader
+from mddb.engine.timings import Outcome, Write, bypasses_from
+from mddb.records.basics import Expr
+
+# TargetSchedModel's capLatency.
+UNKNOWN_WRITE_LATENCY = 1000
+RULE_VIAS = ("bypass", "forwarding", "read-advance")
+
+
+class Cost(NamedTuple):
+    """``default`` is the latency without the forwarding rule, if one applied."""
+
+    latency: int | None
+    via: str | None
+    where: str | None
+    default: int | None = None
+    guard: str | None = None
+    guard_where: str | None = None
+
+    @property
+    def condition(self) -> Expr | None:
+        return None if self.guard is None else Expr("match_test", value=self.guard)
+
+
+UNKNOWN = Cost(None, None, None)
+
+
+def gcc_costs(
+    db: Reader, core: Core, party: Party, producer: Outcome, consumer: Outcome
+) -> list[Cost]:
+    """As dep_cost_1 and internal_insn_latency. All but the last cost have a guard."""
+    if producer.sched_class is None:
+        return [fallback(core, party)]
+    own = producer.timing
+    default = Cost(own.latency, "default", own.where, own.latency) if own else UNKNOWN
+    rules = bypasses_from(db, producer.sched_class.id)
+    if consumer.sched_class is None:
+        # With bypass_p true, internal_insn_latency answers 0 for an insn with no reservation.
+        if rules and not core.source.partial:
+            return [Cost(0, "fallback", default.where)]
+        return [UNKNOWN if rules else default]
+    costs = [
+        Cost(rule.latency, "bypass", rule.where, default.latency, rule.guard, rule.guard_where)
+        for rule in rules.get(consumer.sched_class.id, ())
+    ]
+    return costs if costs and costs[-1].guard is None else [*costs, default]
+
+
+def llvm_cost(
+    db: Reader, core: Core, party: Party, ends: tuple[Outcome, Outcome], slots: tuple[Slot, Slot]
+) -> Cost:
+    """As TargetSchedModel::computeOperandLatency."""
+    producer = ends[0]
+    by_itinerary = producer.sched_class is not None and producer.sched_class.kind == "itinerary"
+    if by_itinerary or (core.model and core.model.uses_itineraries):
+        return _itinerary_cost(db, core, party, ends, slots)
+    if producer.schedule is None:
+        if producer.timing:
+            return Cost(producer.timing.latency, "write", producer.timing.where)
+        return fallback(core, party)
+    write = producer.schedule.writes.get(slots[0].position)
+    return fallback(core, party) if write is None else _write_cost(write, ends[1], slots[1], party)
+
+
+def fallback(core: Core, party: Party) -> Cost:
+    """What the compiler uses where the description is silent. An excerpt may only seem silent."""
+    insn = party.instruction
+    if core.source.partial or core.model is None:
+        return Cost(None, None, insn.where if insn else None)
+    if insn is None:
+        return Cost(None, "fallback", core.model.where)
+    if core.source.compiler == "gcc" or insn.transient:
+        return Cost(0, "fallback", insn.where)
+    return Cost(core.model.load_latency if insn.may_load else 1, "fallback", insn.where)
+
+
+def entry_of(db: Reader, outcome: Outcome) -> Itinerary:
+    return itinerary(db, outcome.timing.id) if outcome.timing else NO_ENTRY
+
+
+def _itinerary_cost(
+    db: Reader, core: Core, party: Party, ends: tuple[Outcome, Outcome], slots: tuple[Slot, Slot]
+) -> Cost:
+    defined, used = slots[0].operand, slots[1].operand
+    if defined is None or used is None:
+        return UNKNOWN
+    first, second = entry_of(db, ends[0]), entry_of(db, ends[1])
+    where = ends[0].timing.where if ends[0].timing else None
+    written, read = first.cycle(defined), second.cycle(used)
+    if written is None or read is None or read > written + 1:
+        default, stages = fallback(core, party), first.stage_latency
+        if default.latency is None or stages is None:
+            return default
+        return Cost(max(default.latency, stages), "fallback", where or default.where)
+    latency = written - read + 1
+    if latency > 0 and (first.bypasses is None or second.bypasses is None):
+        return Cost(None, None, where)
+    if latency > 0 and first.bypass(defined) and first.bypass(defined) == second.bypass(used):
+        return Cost(latency - 1, "forwarding", where, latency)
+    return Cost(latency, "itinerary", where, latency)
+
+
+def _write_cost(write: Write, consumer: Outcome, use: Slot, party: Party) -> Cost:
+    latency = write.latency if write.latency >= 0 else UNKNOWN_WRITE_LATENCY
+    last = write.leaves[-1] if write.leaves else None
+    read = consumer.schedule.reads.get(use.position) if consumer.schedule else None
+    if read and (rule := read.advance):
+        leaf = last.class_id if last else None
+        applies = not rule.addends or leaf in rule.addends
+        if applies and (cycles := rule.cycles + rule.addends.get(leaf or 0, 0)):
+            return Cost(max(0, latency - cycles), "read-advance", rule.where, latency)
+    where = last.where if last else party.instruction and party.instruction.where
+    return Cost(latency, "write", where, latency)

@@ -1,0 +1,72 @@
+"""Every way in which a producer can feed a consumer, in the order that the compiler tests them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mddb.engine.catalog import Core
+from mddb.engine.costs import Cost, gcc_costs, llvm_cost
+from mddb.engine.instructions import Slot
+from mddb.engine.parties import Party
+from mddb.engine.reader import Reader
+from mddb.engine.timings import Outcome
+from mddb.logic.assume import Assumptions
+from mddb.logic.conditions import conjunction, reachable, relabel
+from mddb.records.basics import Expr
+
+_ABOUT_THE_INSTRUCTION = re.compile(r"\b(?:operands|insn|MI|which_alternative|recog_data)\b")
+
+
+class Link(NamedTuple):
+    condition: Expr | None
+    cost: Cost
+    producer: Outcome
+    consumer: Outcome
+
+
+def links(
+    db: Reader,
+    core: Core,
+    pair: tuple[Party, Party],
+    slots: tuple[Slot, Slot] | None,
+    assumed: Assumptions,
+) -> list[Link]:
+    """``slots`` is None for GCC. The last link has no condition."""
+    producer, consumer = pair
+
+    def costs(first: Outcome, second: Outcome) -> list[Cost]:
+        if slots is None:
+            return gcc_costs(db, core, producer, first, second)
+        return [llvm_cost(db, core, producer, (first, second), slots)]
+
+    firsts, seconds = possible(producer, assumed), possible(consumer, assumed)
+    found = []
+    for first in firsts:
+        for second, choices in _telling([(second, costs(first, second)) for second in seconds]):
+            about_consumer = second.condition and relabel(second.condition, _as_consumer)
+            for guard, cost in assumed.first_match((cost.condition, cost) for cost in choices):
+                condition = conjunction(first.condition, about_consumer, guard)
+                found.append(Link(condition, cost, first, second))
+    if len(firsts) == len(seconds) == 1:
+        return found
+    *conditional, last = (found[index] for index in reachable([link.condition for link in found]))
+    return [*conditional, last._replace(condition=None)]
+
+
+def possible(party: Party, assumed: Assumptions) -> Sequence[Outcome]:
+    if not assumed:
+        return party.outcomes
+    cases = assumed.first_match((outcome.condition, outcome) for outcome in party.outcomes)
+    return [outcome._replace(condition=condition) for condition, outcome in cases]
+
+
+def _telling(cases: list[tuple[Outcome, list[Cost]]]) -> list[tuple[Outcome, list[Cost]]]:
+    """Drop the consumer's last conditions for as long as they make no difference."""
+    while len(cases) > 1 and cases[-2][1] == cases[-1][1]:
+        del cases[-2]
+    return cases
+
+
+def _as_consumer(text: str) -> str:
+    """A test of the consumer is not the same test of the producer; a test of an option is."""
+    return f"consumer: {text}" if _ABOUT_THE_INSTRUCTION.search(text) else text

@@ -1,0 +1,46 @@
+"""The classes that a term stands for in a listing, where an instruction stands for its own."""
+
+from collections.abc import Iterator
+
+from mddb.engine.catalog import Core
+from mddb.engine.caveats import caveats
+from mddb.engine.matches import INSTRUCTION, Match, Purpose
+from mddb.engine.parties import parties
+from mddb.engine.reader import Reader
+from mddb.engine.scope import Scope
+from mddb.engine.term_steps import models_of
+from mddb.engine.terms import resolve, try_resolve
+
+
+def class_ids(
+    scope: Scope, term: str | None, purpose: Purpose, notes: list[str]
+) -> Iterator[tuple[Core, list[int]]]:
+    """For each core, the ids of the classes in order of declaration. No term means all."""
+    if term is None:
+        found = try_resolve(scope.db, scope, "class:*", purpose).found
+        notes += caveats(scope, scope.sources)
+    else:
+        found, remarks = resolve(scope, term, purpose)
+        notes += [*remarks, *caveats(scope, found)]
+    for cores in found.values():
+        for core, (_, matches) in cores.items():
+            ids = {key for match in matches for key in _classes(scope.db, core, match, purpose)}
+            yield core, sorted(ids)
+
+
+def _classes(db: Reader, core: Core, match: Match, purpose: Purpose) -> Iterator[int]:
+    if match.kind != INSTRUCTION:
+        yield match.id
+        return
+    if core.model is None:
+        listed = db.rows("listings/listed_classes", id=match.id)
+        yield from (key for key, kind in listed if kind in purpose.class_kinds)
+        return
+    for party in parties(db, core, [match]):
+        for outcome in party.outcomes:
+            if outcome.schedule and "write" in purpose.class_kinds:
+                writes = outcome.schedule.writes.values()
+                leaves = (leaf.class_id for write in writes for leaf in write.leaves)
+                yield from (key for key in leaves if key and core.model.id in models_of(db, key))
+            elif outcome.sched_class and outcome.sched_class.kind in purpose.class_kinds:
+                yield outcome.sched_class.id

@@ -1,0 +1,48 @@
+"""``query cpus``."""
+
+from dataclasses import dataclass
+
+from mddb.engine.answer import Answer
+from mddb.engine.catalog import models
+from mddb.engine.caveats import caveats
+from mddb.engine.listings.naming import require
+from mddb.engine.scope import Scope
+
+
+@dataclass(frozen=True, kw_only=True)
+class CpuRow:
+    """``kind`` says where the name comes from, and ``scheduling`` what its model is made of."""
+
+    source: str
+    cpu: str
+    kind: str
+    model: str | None
+    scheduling: str | None
+    issue_width: int | None
+    where: str | None
+
+
+def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
+    rows = []
+    for source in scope.sources:
+        known = models(scope.db, source.id)
+        asked = {cpu for core in scope.cores(source) for cpu in core.cpus}
+        rows += [
+            CpuRow(
+                source=source.name,
+                cpu=name,
+                kind=kind,
+                model=model and model.name,
+                scheduling=model and model.kind,
+                issue_width=model and model.issue_width,
+                where=where,
+            )
+            for name, kind, model_id, where in scope.db.rows("catalog/cpus", source=source.id)
+            for model in [known.get(model_id)]
+            if name in asked or not scope.cpus
+        ]
+    notes = caveats(scope, scope.sources)
+    if term is not None:
+        names = require(term, (row.cpu for row in rows), "CPU", notes)
+        rows = [row for row in rows if row.cpu in names]
+    return Answer(CpuRow, rows, notes)

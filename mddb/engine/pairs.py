@@ -1,0 +1,183 @@
+"""Walks the pairs that two terms match, and merges the CPUs on which they have the same answer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from mddb.engine.catalog import Core, Source
+from mddb.engine.caveats import caveats, unused_assumptions
+from mddb.engine.instructions import Slot
+from mddb.engine.links import Link, links
+from mddb.engine.matches import CONSUMER, INSTRUCTION, PRODUCER, Found, Match
+from mddb.engine.pair_filter import worth_pairing
+from mddb.engine.parties import Party, consumers, parties
+from mddb.engine.scope import Scope
+from mddb.engine.sharing import Shared
+from mddb.engine.term_steps import EXACT
+from mddb.engine.terms import resolve
+from mddb.errors import QueryError
+from mddb.logic.assume import Assumptions
+from mddb.logic.names import some
+
+MAX_PAIRS = 2_000_000
+
+Operand = str | int | None
+
+
+class Pair(NamedTuple):
+    core: Core
+    producer: Party
+    consumer: Party
+    slots: tuple[Slot, Slot] | None
+    links: list[Link]
+
+
+class _Meeting(NamedTuple):
+    """The matches of both terms, on cores that are sure to give them the same answers."""
+
+    cores: list[Core]
+    producers: Sequence[Match]
+    consumers: Sequence[Match]
+
+
+class PairWalk:
+    """With ``rules_only``, pairs that cannot have a forwarding rule may be left out."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        terms: tuple[str, str],
+        assumed: Assumptions,
+        operands: tuple[Operand, Operand] = (None, None),
+        *,
+        rules_only: bool = False,
+    ) -> None:
+        self._scope = scope
+        self._terms = terms
+        self._assumed = assumed
+        self._operands = operands
+        self._rules_only = rules_only
+        self._first = resolve(scope, terms[0], PRODUCER)
+        self._second = resolve(scope, terms[1], CONSUMER)
+        self._sources = [source for source in self._first.found if source in self._second.found]
+        self._budget = MAX_PAIRS
+        self._met = False
+        self._missing_operand: str | None = None
+
+    def pairs(self, *, apart: bool = False) -> Shared[Pair]:
+        """``apart`` takes in every pair of classes that no CPU has together, not only named ones."""
+        shared: Shared[Pair] = Shared()
+        for source in self._sources:
+            meetings = self._meetings(source)
+            for meeting in meetings:
+                self._met = True
+                for pair in self._pairs_of(meeting):
+                    shared.add(_key(pair), pair, meeting.cores)
+            any_step = apart and source.compiler == "gcc"
+            if not self._scope.cpus and (any_step or not meetings):
+                self._add_unmet(source, shared, any_step=any_step)
+        if self._missing_operand and not shared:
+            raise QueryError(self._missing_operand)
+        return shared
+
+    def notes(self) -> list[str]:
+        """Call this after `pairs`."""
+        notes = [*self._first.notes, *self._second.notes, *caveats(self._scope, self._sources)]
+        if not self._met:
+            notes.append("no CPU has both '{}' and '{}'".format(*self._terms))
+        return notes + unused_assumptions(self._assumed)
+
+    def _meetings(self, source: Source) -> list[_Meeting]:
+        meetings: dict[object, _Meeting] = {}
+        seconds = self._second.found[source]
+        for core, (_, firsts) in self._first.found[source].items():
+            if core not in seconds:
+                continue
+            others = seconds[core].matches
+            key: object = core
+            if firsts[0].kind == others[0].kind == "reservation":
+                key = tuple(m.id for m in firsts), tuple(m.id for m in others)
+            meetings.setdefault(key, _Meeting([], firsts, others)).cores.append(core)
+        return list(meetings.values())
+
+    def _add_unmet(self, source: Source, shared: Shared[Pair], *, any_step: bool) -> None:
+        """A reservation's numbers do not depend on the CPU, so the pair has an answer anyway."""
+        firsts, seconds = (
+            _classes(resolved.found[source].values(), any_step)
+            for resolved in (self._first, self._second)
+        )
+        if not firsts or not seconds:
+            return
+        nowhere = Core(source, None, ())
+        # An LLVM write has numbers only on a model, so take one that has the producer.
+        core = nowhere if source.compiler == "gcc" else next(iter(self._first.found[source]))
+        rules_only = len(firsts) * len(seconds) > 1
+        for pair in self._pairs_of(_Meeting([core], firsts, seconds), rules_only=rules_only):
+            shared.add(_key(pair), pair, [nowhere])
+
+    def _pairs_of(self, meeting: _Meeting, *, rules_only: bool = False) -> Iterator[Pair]:
+        db, core = self._scope.db, meeting.cores[0]
+        firsts, seconds = (
+            parties(db, core, meeting.producers),
+            consumers(db, core, meeting.consumers),
+        )
+        candidates = (
+            worth_pairing(db, core, firsts, seconds)
+            if rules_only or self._rules_only
+            else [(first, seconds) for first in firsts]
+        )
+        self._budget -= sum(len(others) for _, others in candidates)
+        if self._budget < 0:
+            raise QueryError(
+                f"the terms match more than {MAX_PAIRS:,} pairs; narrow them, or give --cpu"
+            )
+        for first, others in candidates:
+            for second in others:
+                for slots in self._slot_pairs(core, first, second):
+                    found = links(db, core, (first, second), slots, self._assumed)
+                    yield Pair(core, first, second, slots, found)
+
+    def _slot_pairs(
+        self, core: Core, first: Party, second: Party
+    ) -> Sequence[tuple[Slot, Slot] | None]:
+        if core.source.compiler == "gcc":
+            return [None]
+        defs = self._chosen(first, first.slots.defs, self._operands[0], "def")
+        uses = self._chosen(second, second.slots.uses, self._operands[1], "register use")
+        return list(product(defs, uses))
+
+    def _chosen(
+        self, party: Party, slots: Sequence[Slot], wanted: Operand, what: str
+    ) -> Sequence[Slot]:
+        name = None if wanted is None else str(wanted).removeprefix("$")
+        if party.instruction is None:
+            number = int(name) if name and name.isdecimal() else None
+            return slots or [Slot(name, number, 0)]
+        chosen = [slot for slot in slots if name in (None, slot.name, str(slot.operand))]
+        if not chosen:
+            listed = some((f"{slot.name} ({slot.operand})" for slot in slots), 12)
+            has = f" called {name}; it has {listed}" if slots else ""
+            self._missing_operand = f"{party.instruction.name} has no {what}{has}"
+        return chosen
+
+
+def _classes(found: Iterable[Found], any_step: bool) -> list[Match]:
+    classes = {
+        match.id: match
+        for step, matches in found
+        if any_step or step == EXACT
+        for match in matches
+        if match.kind != INSTRUCTION
+    }
+    return [classes[key] for key in sorted(classes)]
+
+
+def _key(pair: Pair) -> object:
+    """What must be equal for two pairs to share rows. A class hides whose operands it borrowed."""
+    first, second = pair.producer, pair.consumer
+    defined, used = pair.slots or (None, None)
+    return (
+        (first.match[:3], first.number, defined if first.match.kind == INSTRUCTION else None),
+        (second.match[:3], second.number, used if second.match.kind == INSTRUCTION else None),
+        tuple((link.condition, link.cost, link.producer.sched_class) for link in pair.links),
+    )

@@ -1,0 +1,53 @@
+"""The engine's view of the database: the files in queries/, and a memory of their results."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple
+
+from mddb.queries import sql
+
+Args = TypeVarTuple("Args")
+Result = TypeVar("Result")
+
+
+class Reader:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+        self.memory: dict[object, Any] = {}
+        self._version: int | None = None
+
+    def rows(self, query: str, /, **parameters: object) -> list[Any]:
+        return self.connection.execute(sql(query), parameters).fetchall()
+
+    def column(self, query: str, /, **parameters: object) -> list[Any]:
+        return [row[0] for row in self.connection.execute(sql(query), parameters)]
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Reader"]:
+        """Hold the database still for one question, and forget what an ingest has outdated."""
+        self.connection.execute("BEGIN")
+        try:
+            (version,) = self.connection.execute("PRAGMA data_version").fetchone()
+            if version != self._version:
+                self.memory.clear()
+                self._version = version
+            yield self
+        finally:
+            self.connection.rollback()
+
+
+def remembered(function: Callable[[Reader, *Args], Result]) -> Callable[[Reader, *Args], Result]:
+    """Cache a function of the database until the database changes."""
+
+    @wraps(function)
+    def wrapper(db: Reader, *args: *Args) -> Result:
+        key = function, args
+        try:
+            result: Result = db.memory[key]
+        except KeyError:
+            result = db.memory[key] = function(db, *args)
+        return result
+
+    return wrapper

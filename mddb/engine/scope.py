@@ -1,0 +1,80 @@
+"""Which sources and CPUs a question is about."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from mddb.engine.catalog import Core, Source, all_cores, models, select_sources
+from mddb.engine.reader import Reader, remembered
+from mddb.errors import QueryError
+from mddb.logic.names import loose, near, some
+
+CpuNames = str | Sequence[str] | None
+
+
+class Scope:
+    """Made by `scope`, so that equal arguments give the same object and can key a cache."""
+
+    def __init__(self, db: Reader, source: str | None, cpus: tuple[str, ...]) -> None:
+        self.db = db
+        self.cpus = cpus
+        self.sources = select_sources(db, source)
+        self.notes: dict[Source, list[str]] = defaultdict(list)
+        self._named: dict[Source, dict[int | None, list[str]]] = {}
+        for cpu in cpus:
+            self._add_cpu(cpu)
+        if cpus:
+            self.sources = [source for source in self.sources if source in self._named]
+
+    def cores(self, source: Source) -> list[Core]:
+        """Without ``--cpu``, the last core is the one with no model."""
+        if not self.cpus:
+            return [*all_cores(self.db, source), Core(source, None, ())]
+        known = models(self.db, source.id)
+        return [
+            Core(source, None if model_id is None else known[model_id], tuple(names))
+            for model_id, names in self._named[source].items()
+        ]
+
+    def cpu_count(self, source: Source) -> int:
+        return sum(map(len, self._named[source].values())) if self.cpus else source.cpu_count
+
+    def _add_cpu(self, wanted: str) -> None:
+        candidates = defaultdict(list)
+        for source_id, *row in self.db.rows("catalog/cpus_named", name=loose(wanted)):
+            candidates[source_id].append(row)
+        sources = [source for source in self.sources if source.id in candidates]
+        if not sources:
+            raise QueryError(self._no_such_cpu(wanted))
+        for source in sources:
+            for name, kind, model_id, where in _best(candidates[source.id], wanted):
+                names = self._named.setdefault(source, {}).setdefault(model_id, [])
+                if name in names:
+                    continue
+                names.append(name)
+                model = models(self.db, source.id)[model_id].name if kind == "tune" else name
+                if loose(model) != loose(name):
+                    self.notes[source].append(
+                        f"{source.name} schedules {name} as {model} ({where})"
+                    )
+
+    def _no_such_cpu(self, wanted: str) -> str:
+        known = [cpu for s in self.sources for core in all_cores(self.db, s) for cpu in core.cpus]
+        hint = near(wanted, known) or "; `mddb query cpus` lists them"
+        return f"no CPU is called {wanted} in {some(s.name for s in self.sources)}{hint}"
+
+
+def _best(rows: list[Any], wanted: str) -> list[Any]:
+    """An exact name wins, then a ``-mtune`` name. A glob takes all that it matches."""
+    if "*" in wanted or "?" in wanted:
+        return rows
+    return [max(rows, key=lambda row: (row[0] == wanted, row[1] == "tune"))]
+
+
+def scope(db: Reader, source: str | None = None, cpu: CpuNames = None) -> Scope:
+    return _scope(db, source, (cpu,) if isinstance(cpu, str) else tuple(cpu or ()))
+
+
+@remembered
+def _scope(db: Reader, source: str | None, cpus: tuple[str, ...]) -> Scope:
+    return Scope(db, source, cpus)

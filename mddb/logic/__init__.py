@@ -1,0 +1,1 @@
+"""Conditions and names as values: no database, no compiler."""

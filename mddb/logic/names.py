@@ -1,0 +1,73 @@
+"""How names are taken apart and compared when a term is not exact."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+# A run of capitals before small letters can end a word (ADD|rr) or lend its last (F|Div).
+_SPLITTERS = (
+    re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"),
+    re.compile(r"[A-Z]{2,}|[A-Z]?[a-z]+|[A-Z]|\d+"),
+)
+_LLVM_PREFIX = re.compile(r"^(?:Write|Read|IIC_)")
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in _SPLITTERS[0].findall(name)]
+
+
+def vocabulary(names: Iterable[str]) -> set[str]:
+    """Every word that `has_words` could find in one of the names."""
+    text = " ".join(names)
+    return {word.lower() for splitter in _SPLITTERS for word in set(splitter.findall(text))}
+
+
+def has_words(name: str, wanted: Sequence[str]) -> bool:
+    """Whether the name holds these words, one after another."""
+    run = f" {' '.join(wanted)} "
+    return any(run in f" {' '.join(splitter.findall(name)).lower()} " for splitter in _SPLITTERS)
+
+
+def shared_prefix(names: Sequence[str]) -> str:
+    """What the names have in common, up to and with a punctuation mark."""
+    common = os.path.commonprefix(names) if len(names) > 1 else ""
+    return common[: max(common.rfind(mark) for mark in "_-.") + 1]
+
+
+def without_llvm_prefix(name: str) -> str:
+    return _LLVM_PREFIX.sub("", name)
+
+
+def loose(cpu: str) -> str:
+    return cpu.lower().replace("-", "").replace("_", "")
+
+
+def is_glob(term: str) -> bool:
+    return "*" in term or "?" in term or "[" in term
+
+
+def near(name: str, known: Iterable[str]) -> str:
+    """The end of an error message: the known names that are most like ``name``, if any are."""
+    from difflib import get_close_matches
+
+    folded = {other.lower(): other for other in known}
+    wanted = name.lower()
+    # Comparing with every name of a corpus takes seconds; a near one shares a run of letters.
+    runs = re.compile("|".join(re.escape(wanted[i : i + 3]) for i in range(len(wanted) - 2)))
+    pool = sorted(folded, key=lambda other: -len(set(runs.findall(other))))[:3000]
+    close = get_close_matches(wanted, pool, n=5)
+    return f"; did you mean {', '.join(folded[other] for other in close)}?" if close else ""
+
+
+def some(names: Iterable[str], most: int = 4) -> str:
+    """A list short enough for a message: ``a, b and 3 more``."""
+    unique = list(dict.fromkeys(names))
+    if len(unique) <= most:
+        return ", ".join(unique)
+    return f"{', '.join(unique[: most - 1])} and {len(unique) - most + 1} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return (
+        f"{number} {noun}" if number == 1 else f"{number} {noun}{'es' if noun[-1] == 's' else 's'}"
+    )

@@ -1,0 +1,52 @@
+"""Prints expressions: as C for a `when`, and as RTL for a reservation's condition."""
+
+import re
+
+from mddb.records.basics import Expr
+
+_JOINERS = {"and": " && ", "ior": " || "}
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_LOOSER_THAN_AND = re.compile(r"\|\||\?|,|(?<!:):(?!:)")
+_PRIMARY = re.compile(r"(?:[\w.]|->|::|\s)*")
+
+
+def c_text(condition: Expr) -> str:
+    """A condition made of and, ior, not and match_test, as C."""
+    if condition.op in _JOINERS:
+        return _JOINERS[condition.op].join(map(_operand, condition.args))
+    if condition.op == "not":
+        inner = c_text(condition.args[0])
+        return f"!{inner}" if _PRIMARY.fullmatch(_outermost(inner)) else f"!({inner})"
+    return condition.value or ""
+
+
+def _operand(condition: Expr) -> str:
+    text = c_text(condition)
+    needs_brackets = condition.op in _JOINERS or _LOOSER_THAN_AND.search(_outermost(text))
+    return f"({text})" if needs_brackets else text
+
+
+def _outermost(text: str) -> str:
+    """The text without whatever stands in brackets."""
+    removed = 1
+    while removed:
+        text, removed = _BRACKETED.subn("", text)
+    return text
+
+
+def rtl_text(expr: Expr) -> str:
+    """An expression as it would be written in a machine description, on one line."""
+    head = f"{expr.op}:{expr.mode}" if expr.mode else expr.op
+    if expr.op == "match_operand":
+        return f'({head} {expr.value} "{expr.name or ""}")'
+    if expr.op == "const_int":
+        return f"({head} {expr.value})"
+    args = [rtl_text(arg) for arg in expr.args]
+    if expr.op == "cond":
+        args = [f"[{' '.join(args[:-1])}]", args[-1]]
+    strings = [_quoted(text) for text in (expr.name, expr.value) if text is not None]
+    return f"({' '.join([head, *strings, *args])})"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,0 +1,9 @@
+-- What are a schedule's totals, and the leaves of each of its writes?
+-- Parameters: id (of the schedule).
+-- Columns: latency, uops, throughput, position (def index), name (as listed), timing_id.
+SELECT s.latency, s.uops, s.throughput, w.position, c.name, w.timing_id
+FROM schedule AS s
+LEFT JOIN schedule_write AS w ON w.schedule_id = s.id
+LEFT JOIN class AS c ON c.id = w.class_id
+WHERE s.id = :id
+ORDER BY w.position, w.step
