@@ -1,15 +1,14 @@
 """Reads one GCC source: a whole port from its main file, or one of its files alone."""
 
-import gc
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from mddb.ingest.gcc.builder import build
+from mddb.ingest.gcc.c_functions import find_c_functions
 from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.layout import is_main, parts_of, tree_of
 from mddb.ingest.gcc.loader import Loader
+from mddb.ingest.gcc.tunes import read_tunes
 from mddb.ingest.gcc.vocabulary import vocabulary_of
 from mddb.ingest.job import Job, Options
 from mddb.records.description import Description
@@ -25,27 +24,31 @@ def read(job: Job, options: Options) -> Description:
         parts.insert(0, tree / "gcc/common.md")
     loader = Loader(root, [*options.include_dirs, file.parent])
     diagnostics = Diagnostics(partial=not whole)
-    with _collector_paused():
-        forms = (form for part in parts for form in loader.forms(part))
-        description = build(forms, vocabulary_of(file, tree), diagnostics)
+    forms = (form for part in parts for form in loader.forms(part))
+    description = build(forms, vocabulary_of(file, tree), diagnostics)
     warnings = loader.warnings + diagnostics.warnings()
     if not whole:
         warnings.append(_partial_warning(loader.files[0].path, diagnostics.missing()))
-    return description._replace(root=str(root), files=loader.files, warnings=warnings)
+    description = description._replace(root=str(root), files=loader.files, warnings=warnings)
+    return _with_c_facts(description, file, root)
+
+
+def _with_c_facts(description: Description, file: Path, root: Path) -> Description:
+    """Add what the C files beside the description say: -mtune names, and where functions are."""
+
+    def path_of(location: Path) -> str:
+        return Path(os.path.relpath(location, root)).as_posix()
+
+    tunes, tables = read_tunes(file, description.attributes, path_of)
+    guards = (rule.guard for rule in description.forwardings if rule.guard)
+    included = (Path(each.location) for each in description.files)
+    functions, sources = find_c_functions(file, guards, included, path_of)
+    files = {each.path: each for each in (*description.files, *tables, *sources)}
+    return description._replace(tune_names=tunes, c_functions=functions, files=[*files.values()])
 
 
 def _partial_warning(path: str, missing: str) -> str:
     lacks = f" (not declared here: {missing})" if missing else ""
-    return f"{path} is only part of a port, so the source is partial{lacks}; ingest the port for more"
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes a great many objects and no cycles, so collecting would only cost time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+    return (
+        f"{path} is only part of a port, so the source is partial{lacks}; ingest the port for more"
+    )
