@@ -25,6 +25,7 @@ from mddb.ingest.gcc.rtl import (
     join_conditions,
     map_children,
 )
+from mddb.ingest.gcc.templates import template_lines
 
 _OPERAND_ESCAPE = re.compile(r"(%[A-Za-z]?)([0-9])")
 _RENAMED = {"predicable": "ce_enabled", "enabled": "nonce_enabled"}
@@ -125,7 +126,7 @@ def _prefixed(template: str, prefix: str) -> str:
         return template
     if not template.startswith("@"):
         return f"{prefix} {template}"
-    lines = filter(None, map(str.strip, template[1:].split("\n")))
+    lines = template_lines(template)
     return "\n".join(["@", *(line if line[0] in "#*" else f"{prefix} {line}" for line in lines)])
 
 

@@ -45,7 +45,7 @@ def definition_of(form: Form) -> Definition:
         return Definition(kind, None, place, args[0], args[1], replacement=args[2])
     name, settings = args[0].removeprefix("@"), args[-1] or ()
     if code == "define_expand":
-        return Definition("define_expand", name or None, place, *args[1:3], settings=settings)
+        return Definition("define_expand", name or None, place, args[1], args[2], settings=settings)
     name = name or f"*{PurePosixPath(form.path).name}:{form.place_of_arg(0).line}"
     split = None if code == "define_insn" else _split_of(form)
     pattern, condition, template = args[1:4]

@@ -27,7 +27,9 @@ class Expressions:
 
 
 def _check(node: Rtx, path: str) -> None:
-    if node.code == "cond" and (list(map(type, node.args)) != [tuple, Rtx] or len(node.args[0]) % 2):
+    if node.code == "cond" and (
+        list(map(type, node.args)) != [tuple, Rtx] or len(node.args[0]) % 2
+    ):
         message = "`cond` needs a vector with a value for each test, and then a default"
         raise error_at(Place(path, node.line), message)
     if any(child.code == "nil" for child in node.children()):

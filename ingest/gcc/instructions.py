@@ -22,7 +22,10 @@ def instruction_of(
     alternatives = [
         Alternative(asm, mnemonics, settings, choices)
         for (asm, mnemonics), settings, choices in zip(
-            outputs(insn.template, count), attributes.settings(insn, count), all_choices, strict=True
+            outputs(insn.template, count),
+            attributes.settings(insn, count),
+            all_choices,
+            strict=True,
         )
     ]
     return Instruction(

@@ -1,5 +1,6 @@
 """The iterators that a description has defined so far, and their attributes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ MAX_COPIES_OF_FORM = 100_000
 # In the order of expansion: modes vary slowest.
 GROUPS = ("mode", "code", "int", "subst")
 APPLIED = "yes"
-_BUILT_IN = {
+_BUILT_IN: dict[tuple[str, str], Callable[[str], str]] = {
     ("mode", "mode"): str.lower,
     ("mode", "MODE"): str,
     ("code", "code"): str,

@@ -51,7 +51,7 @@ class Loader:
         return forms
 
     def _included(self, form: Form, chain: tuple[Path, ...]) -> Path:
-        name = form.rtx.args[0]
+        name: str = form.rtx.args[0]
         candidates = [folder / name for folder in self._search]
         location = next(filter(os.path.isfile, candidates), None)
         self._includes += 1

@@ -87,7 +87,9 @@ class Names:
 
     def _is_not_cond(self, node: Rtx) -> bool:
         """``cond`` is also a popular name for an iterator over comparisons."""
-        return node.code == "cond" and self._diagnostics.partial and tuple not in map(type, node.args)
+        return (
+            node.code == "cond" and self._diagnostics.partial and tuple not in map(type, node.args)
+        )
 
     def _note_substs(self, text: str) -> None:
         """Unlike the others, a subst iterator is activated by its attributes."""
@@ -140,12 +142,16 @@ class Names:
         name = self._form.rtx.args[0]
         if not isinstance(name, str) or not REFERENCE.search(name):
             return False
-        words = (word for node in walk(self._form.rtx) for word in (node.code, node.mode, *node.args))
+        words = (
+            word for node in walk(self._form.rtx) for word in (node.code, node.mode, *node.args)
+        )
         tables = (self._modes, self._codes, self._ints)
-        return not any(isinstance(word, str) and word in table for word in words for table in tables)
+        return not any(
+            isinstance(word, str) and word in table for word in words for table in tables
+        )
 
     def _word(self, word: Word, node: Rtx) -> Word:
-        value = self._constants.resolve(word)
+        value = word if word in self._ints else self._constants.resolve(word)
         if self._varies(value, self._ints, node.line):
             return Word(value)
         if not is_integer(value) and node.code not in FREE_FORM_CODES:

@@ -43,7 +43,9 @@ class OperandReader:
     def read(self, outline: Outline) -> Operands:
         by_number = {int(node.args[0]): node for node in reversed(outline.operands)}
         nodes = [by_number[number] for number in sorted(by_number)]
-        texts = [(node.code, *node.args[: 2 if node.code == "match_operator" else 3]) for node in nodes]
+        texts = [
+            (node.code, *node.args[: 2 if node.code == "match_operator" else 3]) for node in nodes
+        ]
         key = (outline.read, outline.written, outline.clobbered, *texts)
         if (shared := self._modeless.get(key)) is None:
             slots = [
@@ -57,7 +59,7 @@ class OperandReader:
     def _in_mode(self, operand: Operand, mode: str | None) -> Operand:
         key = id(operand), mode
         if key not in self._with_mode:
-            self._with_mode[key] = Operand(*operand[:3], mode, *operand[4:])
+            self._with_mode[key] = operand._replace(type=mode)
         return self._with_mode[key]
 
     def _read_slots(self, slots: list[_Slot], outline: Outline) -> Operands:

@@ -75,7 +75,7 @@ def _unwrap(text: str) -> tuple[str, list[str]]:
         return text, []
     lines = text.split("\n")
     filled = [number for number, line in enumerate(lines) if line.strip()]
-    removed = {}
+    removed: dict[str, None] = {}
     for wanted, name in ((_FENCE.match, "a Markdown fence"), (_is_title, "a title line")) * 2:
         if filled and name not in removed and wanted(lines[filled[0]]):
             removed[name] = None

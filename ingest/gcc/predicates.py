@@ -45,7 +45,9 @@ class Predicates:
         for name in _callees_first(by_name):
             if (body := bodies.get(name)) is not None:
                 accepted = self.evaluate(body)
-                self._accepted[name] = accepted._replace(always=0) if by_name[name].cut else accepted
+                self._accepted[name] = (
+                    accepted._replace(always=0) if by_name[name].cut else accepted
+                )
         self.records = [
             OperandType(name, "predicate", form.place, (), bodies[name], *self.accepted(name)[:2])
             for name, form in by_name.items()

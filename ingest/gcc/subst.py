@@ -6,6 +6,7 @@ from itertools import count
 from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
 from mddb.ingest.gcc.iterators import APPLIED
 from mddb.ingest.gcc.outline import (
+    DUP_CODES,
     Outliner,
     constraint_of,
     count_alternatives,
@@ -27,36 +28,75 @@ from mddb.ingest.gcc.rtl import (
 
 MAX_PATTERN_CHARACTERS = 100_000
 
+_WILDCARDS = ("match_operand", "match_operator")
+
+
+class _Family:
+    """The substs of one name whose input patterns differ only in their operands' modes.
+
+    A mode iterator makes dozens of these; the shape is matched once and the modes are looked up.
+    """
+
+    def __init__(self, wanted: Vector) -> None:
+        self._wanted = wanted
+        self._numbers = [node.args[0] for node in _moded(wanted)]
+        self._by_modes: dict[tuple[str | None, ...], list[tuple[int, Form]]] = {}
+
+    def add(self, order: int, subst: Form) -> None:
+        modes = tuple(node.mode for node in _moded(subst.rtx.args[1]))
+        self._by_modes.setdefault(modes, []).append((order, subst))
+
+    def matches(self, pattern: Vector) -> list[tuple[int, Form, dict[str, Rtx]]]:
+        """A ``match_dup`` has no mode of its own, and passes for any."""
+        found: dict[str, Rtx] = {}
+        if not _all_match(pattern, self._wanted, found):
+            return []
+        known = {
+            index: found[number].mode
+            for index, number in enumerate(self._numbers)
+            if found[number].code not in DUP_CODES
+        }
+        fitting = [tuple(known.values())]
+        if len(known) < len(self._numbers):
+            fitting = [m for m in self._by_modes if all(m[n] == mode for n, mode in known.items())]
+        return [(*subst, found) for modes in fitting for subst in self._by_modes.get(modes, ())]
+
 
 class Substs:
     def __init__(self, forms: Sequence[Form], outliner: Outliner) -> None:
-        self._by_name: dict[str, list[tuple[int, Form]]] = {}
+        self._families: dict[str, dict[tuple[object, ...], _Family]] = {}
         for order, form in enumerate(forms):
             if None not in form.rtx.args:
-                self._by_name.setdefault(form.rtx.args[0], []).append((order, form))
+                name, wanted = form.rtx.args[:2]
+                families = self._families.setdefault(name, {})
+                families.setdefault(_shape(wanted), _Family(wanted)).add(order, form)
         self._outliner = outliner
 
     def apply(self, definition: Definition) -> Definition | None:
         """None if the pattern asks for a subst that does not match it: GCC drops such a copy."""
-        if not self._by_name or definition.pattern is None:
+        if not self._families or definition.pattern is None:
             return definition
         marks = {
             name: setting
             for setting in definition.settings
-            if (name := setting_name(setting)) in self._by_name
-            and plain_value(setting) == APPLIED
+            if (name := setting_name(setting)) in self._families and plain_value(setting) == APPLIED
         }
-        if not marks:
-            return definition
-        settings = tuple(each for each in definition.settings if each not in marks.values())
-        definition = definition._replace(settings=settings)
-        for _, form in sorted(subst for name in marks for subst in self._by_name[name]):
-            name, wanted = form.rtx.args[:2]
-            found: dict[str, Rtx] = {}
-            if name in marks and _all_match(definition.pattern or (), wanted, found):
-                definition = self._rewrite(definition, form, found)
-                del marks[name]
-        return None if marks else definition
+        if marks:
+            settings = tuple(each for each in definition.settings if each not in marks.values())
+            definition = definition._replace(settings=settings)
+        passed = -1
+        while marks:
+            families = (family for name in marks for family in self._families[name].values())
+            matches = (
+                match for each in families for match in each.matches(definition.pattern or ())
+            )
+            first = min((match for match in matches if match[0] > passed), default=None)
+            if first is None:
+                return None
+            passed, subst, found = first
+            definition = self._rewrite(definition, subst, found)
+            del marks[subst.rtx.args[0]]
+        return definition
 
     def _rewrite(self, old: Definition, subst: Form, found: dict[str, Rtx]) -> Definition:
         _, _, condition, output = subst.rtx.args
@@ -76,7 +116,9 @@ class Substs:
         result = outline(tuple(pattern), old.place)
         if result.depth > MAX_NESTING or len(result.text) > MAX_PATTERN_CHARACTERS:
             limits = f"{MAX_NESTING} levels or {MAX_PATTERN_CHARACTERS} characters"
-            raise error_at(old.place, f"`define_subst` takes this pattern past the limit of {limits}")
+            raise error_at(
+                old.place, f"`define_subst` takes this pattern past the limit of {limits}"
+            )
         template = old.template
         if template and template.startswith("@") and new_count > 1:
             template = "@" + f"\n{template[1:].strip()}" * new_count
@@ -101,7 +143,7 @@ class _Builder:
     def build(self, node: Rtx) -> Rtx:
         if node.code in ("match_dup", "match_op_dup") and node.args[0] in self._found:
             return self._copy(self._found[node.args[0]])
-        if node.code in ("match_operand", "match_operator"):
+        if node.code in _WILDCARDS:
             number = next(number for number in count() if number not in self.taken)
             self.taken.add(number)
             node = node.with_arg(0, Word(number))
@@ -146,15 +188,27 @@ def _all_match(nodes: Vector, wanted: Vector, found: dict[str, Rtx]) -> bool:
 
 
 def _matches(node: Rtx, wanted: Rtx, found: dict[str, Rtx]) -> bool:
-    """Modes are compared only at ``match_operand`` and ``match_operator``."""
-    if wanted.code not in ("match_operand", "match_operator"):
+    """Whether all but the modes match. ``found`` gains what each operand stands for."""
+    if wanted.code not in _WILDCARDS:
         return node.code == wanted.code and _all_match(node.children(), wanted.children(), found)
-    modeless = wanted.code == "match_operand" and node.code in ("match_dup", "match_op_dup")
-    if wanted.mode not in (None, "VOID", node.mode) and not modeless:
-        return False
     if node.code == wanted.code and predicate_of(wanted) not in ("", predicate_of(node)):
         return False
     if wanted.code == "match_operator" and not _all_match(node.children(), wanted.args[2], found):
         return False
     found[wanted.args[0]] = node
     return True
+
+
+def _moded(wanted: Vector) -> list[Rtx]:
+    """The only places where GCC compares modes."""
+    nodes = (node for element in wanted for node in walk(element))
+    return [node for node in nodes if node.code in _WILDCARDS and node.mode not in (None, "VOID")]
+
+
+def _shape(wanted: Vector) -> tuple[object, ...]:
+    moded = _moded(wanted)
+    return tuple(
+        (node.code, len(node.children()), node.code in _WILDCARDS and node.args[:2], node in moded)
+        for element in wanted
+        for node in walk(element)
+    )

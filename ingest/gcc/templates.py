@@ -26,10 +26,8 @@ class Output(NamedTuple):
 
 
 def template_lines(template: str) -> list[str]:
-    """A template that starts with ``@`` has a line for each alternative."""
-    if not template.startswith("@"):
-        return [template.strip()]
-    return [line for line in map(str.strip, template[1:].split("\n")) if line]
+    """After an ``@``, each of these is the template of one alternative."""
+    return [line for line in map(str.strip, template.removeprefix("@").split("\n")) if line]
 
 
 def outputs(template: str | None, count: int) -> list[Output]:
@@ -38,7 +36,7 @@ def outputs(template: str | None, count: int) -> list[Output]:
         return [Output(None, ())] * count
     if template.startswith("*"):
         return [Output(None, _mnemonics_of_all(texts)) for texts in _returned(template, count)]
-    found = list(map(_output, template_lines(template)))
+    found = list(map(_output, template_lines(template) if template[:1] == "@" else [template]))
     if len(found) == 1:
         return found * count
     return found[:count] + [Output(None, ())] * (count - len(found))
@@ -47,7 +45,7 @@ def outputs(template: str | None, count: int) -> list[Output]:
 def _output(line: str) -> Output:
     if line.startswith("*"):
         return Output(None, _mnemonics_of_all(_returned(line, 1)[0]))
-    return Output(line, mnemonics(line))
+    return Output(line.strip(), mnemonics(line))
 
 
 def _mnemonics_of_all(texts: Iterable[str]) -> tuple[str, ...]:
