@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from itertools import chain
 
 from sqlalchemy import Connection, Table
 
@@ -20,13 +19,18 @@ def insert(connection: Connection, table: Table, rows: Iterable[tuple[object, ..
     width = len(table.c)
     if set(map(len, batch)) != {width}:
         raise ValueError(f"a row for {table.name} does not have its {width} columns")
-    given = list(chain.from_iterable(batch))
-    values = tuple(map(_QUICK_TO_BIND.get, given, given))
-    step = _VALUES_PER_STATEMENT // width * width
-    whole = len(values) - len(values) % step
-    for size, start, stop in ((step, 0, whole), (width, whole, len(values))):
-        if chunks := [values[at : at + size] for at in range(start, stop, size)]:
-            connection.exec_driver_sql(_statement(connection, table, size // width), chunks)
+    step = _VALUES_PER_STATEMENT // width
+    whole = len(batch) - len(batch) % step
+    for size, start, stop in ((step, 0, whole), (1, whole, len(batch))):
+        if chunks := [_values(batch[at : at + size]) for at in range(start, stop, size)]:
+            connection.exec_driver_sql(_statement(connection, table, size), chunks)
+
+
+def _values(rows: list[tuple[object, ...]]) -> tuple[object, ...]:
+    given: list[object] = []
+    for row in rows:
+        given += row
+    return tuple(map(_QUICK_TO_BIND.get, given, given))
 
 
 def _statement(connection: Connection, table: Table, rows: int) -> str:
