@@ -22,7 +22,7 @@ def derive(connection: Connection, source_id: int) -> None:
     first = _next_id(connection, scheduling.model)
     names = [model.name or _port_name(solver.port) for model in solver.models.all]
     model_ids = {name: first + position for position, name in enumerate(names)}
-    members = {key: _reservations_on(solver, name) for name, key in model_ids.items()}
+    members = _members(solver, list(model_ids.values()))
     _write_models(connection, solver, model_ids, members)
     _write_cpus(connection, solver, model_ids)
     _write_members(connection, solver.port, members)
@@ -41,9 +41,14 @@ def _port_name(port: Port) -> str:
     return main[0].stem if main else str(port.name).partition("@")[0].rpartition("/")[2]
 
 
-def _reservations_on(solver: Solver, model: str) -> list[Reservation]:
-    defined = (each for each in solver.port.reservations if each.condition or each.timing_id)
-    return [each for each in defined if solver.condition(each.id, model)]
+def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[Reservation]]:
+    """Each model's reservations. One that a partial source only names belongs to none."""
+    members: dict[int, list[Reservation]] = {key: [] for key in model_ids}
+    for reservation in solver.port.reservations:
+        if reservation.condition or reservation.timing_id:
+            for model in solver.models_of(reservation.id):
+                members[model_ids[model.position]].append(reservation)
+    return members
 
 
 def _selector_place(solver: Solver) -> tuple[int | None, int | None]:

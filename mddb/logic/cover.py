@@ -83,18 +83,11 @@ def _cover(diagrams: Diagrams, on: Node, off: Node, limit: int) -> list[list[Tes
 
 def _prime(diagrams: Diagrams, cube: _Cube, off: Node) -> _Cube:
     """Drop what tests can be dropped, the last first, and then widen the others."""
-
-    def forbidden(variable: Variable) -> Node:
-        rest = {key: values for key, values in cube.items() if key != variable}
-        return diagrams.both(off, _product(diagrams, rest))
-
     for variable in sorted(cube, reverse=True):
-        if forbidden(variable) == FALSE:
+        if not diagrams.values(off, variable, cube):
             del cube[variable]
     for variable in cube:
-        domain = diagrams.domain(variable)
-        if domain.bit_length() > 2:
-            cube[variable] = domain & ~diagrams.values(forbidden(variable), variable)
+        cube[variable] = diagrams.domain(variable) & ~diagrams.values(off, variable, cube)
     return cube
 
 
@@ -103,8 +96,9 @@ def _product(diagrams: Diagrams, cube: _Cube) -> Node:
 
 
 def _tests(diagrams: Diagrams, cube: _Cube, on: Node) -> list[Test]:
-    covered = diagrams.both(on, _product(diagrams, cube))
-    return [Test(key, diagrams.values(covered, key), cube[key]) for key in sorted(cube)]
+    return [
+        Test(key, diagrams.values(on, key, cube) & cube[key], cube[key]) for key in sorted(cube)
+    ]
 
 
 def _factor(cubes: list[list[Test]]) -> Formula:

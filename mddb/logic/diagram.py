@@ -142,22 +142,28 @@ class Diagrams:
             result = self._supports[node] = frozenset(found)
         return result
 
-    def values(self, node: Node, variable: Variable) -> int:
-        """The values of a variable with which the function can hold."""
-        found = 0
-        seen = {node}
-        pending = [node] if node != FALSE else []
-        while pending:
-            node = pending.pop()
-            if self._variables[node] > variable:
-                return self._domains[variable]
+    def values(
+        self, node: Node, variable: Variable, within: Mapping[Variable, int] | None = None
+    ) -> int:
+        """The values of a variable with which the function can hold.
+
+        ``within`` limits other variables, each to a bit set of its values.
+        """
+        limits = within or {}
+        found = {FALSE: 0, TRUE: self._domains[variable]}
+
+        def visit(node: Node) -> int:
+            tested = self._variables[node]
+            limit = -1 if tested == variable else limits.get(tested, -1)
+            result = 0
             for child, values in self._edges[node]:
-                if child != FALSE and self._variables[node] == variable:
-                    found |= values
-                elif child != FALSE and child not in seen:
-                    seen.add(child)
-                    pending.append(child)
-        return found
+                if values & limit:
+                    below = found[child] if child in found else visit(child)
+                    result |= below & values if tested == variable else below
+            found[node] = result
+            return result
+
+        return found[node] if node in found else visit(node)
 
     def example(self, node: Node) -> dict[Variable, int]:
         """A short path to TRUE, as the values of each variable on it. The node is not FALSE."""

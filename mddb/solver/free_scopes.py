@@ -22,6 +22,19 @@ class FreeScope(Scope):
         return context.unknown(attribute)
 
 
+class DerivedScope(FreeScope):
+    """Any instruction, where an attribute that only sorts others into groups follows from them."""
+
+    def _solve(self, attribute: Attribute) -> Values:
+        context = self.context
+        if attribute.default is not None and attribute.name != context.selector:
+            reads = context.dependencies.of(attribute.default, attribute.name)
+            is_derived = attribute.values and reads.attributes and not reads.operand_tests
+            if is_derived and attribute.name not in context.port.all_settings:
+                return self.evaluate(attribute.default, attribute)
+        return super()._solve(attribute)
+
+
 class TiedScope(FreeScope):
     """Any instruction whose attributes have their default, or a value that some insn sets."""
 
@@ -59,7 +72,7 @@ class OpaqueScope(Scope):
         values = self._scope.values(attribute.name)
         cases = values.cases.items()
         possible = [value for value, node in cases if diagrams.both(node, self._model) != FALSE]
-        if len(possible) == 1:
+        if len(possible) == 1 or attribute.const:
             return values
         unknown = self.context.unknown(attribute)
         if attribute.values and all(value in unknown.cases for value in possible):

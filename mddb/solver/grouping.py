@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mddb.records.basics import Expr
 from mddb.solver.operands import Narrowing
 from mddb.solver.port import Alternative
-from mddb.solver.reads import Reads
+from mddb.solver.reads import Reads, union
 from mddb.solver.scope import Context, Scope
 
 
@@ -20,11 +20,10 @@ class _View(NamedTuple):
 
 
 class Grouping:
-    def __init__(self, context: Context, expressions: Iterable[Expr]) -> None:
+    def __init__(self, context: Context, reads: Reads) -> None:
         self._context = context
-        expressions = list(expressions)
-        self._attributes = self._with_defaults(Reads(expressions).attributes)
-        self._reads = Reads(expressions + self._defaults(self._attributes))
+        self._attributes = context.dependencies.through_defaults(reads.attributes)
+        self._reads = union([reads, *self._defaults(self._attributes)])
         self._by_text: dict[str, _View] = {}
         self._by_settings: dict[Hashable, _View] = {}
 
@@ -51,17 +50,15 @@ class Grouping:
             for name in unseen:
                 kept[name] = settings[name]
                 own = dependencies.of(settings[name], name)
-                more = self._with_defaults(a for a in own.attributes if a not in wanted)
+                more = dependencies.through_defaults(a for a in own.attributes if a not in wanted)
                 wanted.update(more)
-                reads += [own, *map(dependencies.of, self._defaults(more))]
+                reads += [own, *self._defaults(more)]
         key = frozenset((name, id(expr)) for name, expr in kept.items())
         of_operands = [each for each in reads if each.operand_tests]
         view = _View(kept, of_operands, "alternative" in wanted, {})
         return self._by_settings.setdefault(key, view)
 
-    def _with_defaults(self, attributes: Iterable[str]) -> list[str]:
-        return self._context.dependencies.through_defaults(attributes)
-
-    def _defaults(self, attributes: Iterable[str]) -> list[Expr]:
-        defaults = (self._context.port.attribute(name).default for name in attributes)
-        return [default for default in defaults if default is not None]
+    def _defaults(self, attributes: Iterable[str]) -> list[Reads]:
+        context = self._context
+        defaults = ((name, context.port.attribute(name).default) for name in attributes)
+        return [context.dependencies.of(expr, name) for name, expr in defaults if expr is not None]

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from mddb.logic.diagram import FALSE, Node
 from mddb.records.basics import Expr
-from mddb.solver.free_scopes import FreeScope, OpaqueScope
+from mddb.solver.free_scopes import DerivedScope, OpaqueScope
 from mddb.solver.grouping import Grouping
 from mddb.solver.models import Model, Models
 from mddb.solver.port import Reservation
+from mddb.solver.reads import Reads, union
 from mddb.solver.scope import Context, Scope
-from mddb.solver.values import Values
+from mddb.solver.values import Value, Values
 from mddb.solver.variables import atom
 
 # How many of the most tested attributes narrow the search for reservations that may match.
@@ -36,17 +37,14 @@ class Matcher:
         self._models = models
         self._reservations = [r for r in context.port.reservations if r.condition is not None]
         self._tests = [r.condition for r in self._reservations if r.condition is not None]
-        self.grouping = Grouping(context, self._tests)
-        self._free = FreeScope(context)
-        counts = Counter(
-            a for test in self._tests for a in context.dependencies.of(test).attributes
-        )
-        self.telling = [
-            name
-            for name, _ in counts.most_common()
-            if name != context.selector and context.port.attribute(name).values
-        ][:_INDEXED_ATTRIBUTES]
-        self._accepting = {name: self._index(name) for name in self.telling}
+        self._test_reads = [context.dependencies.of(test) for test in self._tests]
+        self.grouping = Grouping(context, union(self._test_reads))
+        derived = DerivedScope(context)
+        conditions = [derived.holds(test) for test in self._tests]
+        self.telling = self._most_tested(conditions)
+        self._accepting = {name: self._index(name, conditions) for name in self.telling}
+        self._reads: dict[int, Reads] = {}
+        self._matched: dict[Hashable, tuple[int, ...]] = {}
         self._admitted: dict[tuple[str, Values], int] = {}
         self._live: dict[Node, list[tuple[int, Node]]] = {}
         self._decided: dict[Hashable, int] = {}
@@ -56,8 +54,21 @@ class Matcher:
 
     def match(self, scope: Scope) -> tuple[int, ...]:
         """For each model, the position of its outcomes in `outcomes`."""
+        shortlist = self._shortlist(scope, self.telling)
+        if shortlist not in self._reads:
+            self._reads[shortlist] = union(self._test_reads[at] for at in _bits(shortlist))
+        key = scope.inputs(self._reads[shortlist])
+        if key not in self._matched:
+            self._matched[key] = self._match(scope, shortlist)
+        return self._matched[key]
+
+    def near_misses(self, scope: Scope) -> list[Reservation]:
+        """The reservations that accept the alternative's most telling attribute."""
+        return [self._reservations[at] for at in _bits(self._shortlist(scope, self.telling[:1]))]
+
+    def _match(self, scope: Scope, shortlist: int) -> tuple[int, ...]:
         candidates: list[list[_Candidate]] = [[] for _ in self._models.all]
-        for position in self._shortlist(scope, self.telling):
+        for position in _bits(shortlist):
             for model, node in self._on_models(scope.holds(self._tests[position])):
                 candidates[model].append((position, node))
         return tuple(
@@ -65,28 +76,28 @@ class Matcher:
             for model, found in zip(self._models.all, candidates, strict=True)
         )
 
-    def near_misses(self, scope: Scope) -> list[Reservation]:
-        """The reservations that accept the alternative's most telling attribute."""
-        return [self._reservations[at] for at in self._shortlist(scope, self.telling[:1])]
+    def _most_tested(self, conditions: list[Node]) -> list[str]:
+        context = self._context
+        counts = Counter(key for node in conditions for key in context.diagrams.support(node))
+        ranked = sorted(context.variables.attributes.items(), key=lambda item: -counts[item[1]])
+        names = [name for name, key in ranked if counts[key] and name != context.selector]
+        return names[:_INDEXED_ATTRIBUTES]
 
-    def _index(self, name: str) -> dict[str, int]:
+    def _index(self, name: str, conditions: list[Node]) -> dict[Value, int]:
         """For each value of an attribute, the bit set of the reservations that may accept it."""
         context = self._context
-        attribute = context.port.attribute(name)
-        variable = context.variables.attribute(attribute)
         by_values: dict[int, int] = {}
-        for position, test in enumerate(self._tests):
-            values = context.diagrams.values(self._free.holds(test), variable)
+        for position, node in enumerate(conditions):
+            values = context.diagrams.values(node, context.variables.attributes[name])
             by_values[values] = by_values.get(values, 0) | 1 << position
-        if self._free.values(name) is not context.unknown(attribute):
-            return {}
-        accepting = dict.fromkeys(attribute.values, 0)
+        declared = context.port.attribute(name).values
+        accepting: dict[Value, int] = dict.fromkeys(declared, 0)
         for values, reservations in by_values.items():
             for bit in _bits(values):
-                accepting[attribute.values[bit]] |= reservations
+                accepting[declared[bit]] |= reservations
         return accepting
 
-    def _shortlist(self, scope: Scope, names: list[str]) -> Iterator[int]:
+    def _shortlist(self, scope: Scope, names: list[str]) -> int:
         everything = shortlist = (1 << len(self._tests)) - 1
         for name in names:
             values = scope.values(name)
@@ -94,10 +105,10 @@ class Matcher:
             if admitted is None:
                 admitted = 0
                 for value in values.cases:
-                    admitted |= self._accepting[name].get(str(value), everything)
+                    admitted |= self._accepting[name].get(value, everything)
                 self._admitted[name, values] = admitted
             shortlist &= admitted
-        return _bits(shortlist)
+        return shortlist
 
     def _on_models(self, node: Node) -> list[tuple[int, Node]]:
         live = self._live.get(node)

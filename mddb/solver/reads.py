@@ -8,6 +8,7 @@ from mddb.solver.operands import OPERAND_TESTS, Operand
 from mddb.solver.port import Port
 
 C_TEXT = ("match_test", "symbol_ref")
+USE_DEFAULT = Expr("const_string", value="*")
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -24,22 +25,24 @@ def walk(expr: Expr) -> Iterator[Expr]:
 class Reads:
     """The inputs of some expressions, leaving out those of the attributes that they read."""
 
-    def __init__(self, expressions: Iterable[Expr]) -> None:
-        attributes: dict[str, None] = {}
-        tests: dict[int, dict[Expr, None]] = {}
-        self.default = False
-        for expr in expressions:
-            for part in walk(expr):
-                if part.op in ("attr", "eq_attr"):
-                    attributes[part.name or ""] = None
-                elif part.op in OPERAND_TESTS:
-                    tests.setdefault(int(part.value or 0), {})[part] = None
-                elif part.op == "const_string" and part.value == "*":
-                    self.default = True
-        self.attributes = tuple(attributes)
-        self.operand_tests = {number: tuple(found) for number, found in tests.items()}
+    def __init__(self, attributes: Iterable[str], operand_tests: Iterable[Expr]) -> None:
+        self.attributes = tuple(dict.fromkeys(attributes))
+        self.operand_tests: dict[int, list[Expr]] = {}
+        for test in dict.fromkeys(operand_tests):
+            self.operand_tests.setdefault(int(test.value or 0), []).append(test)
         # For each operand that has been seen, what its tests gave.
         self.operand_results: dict[Operand, tuple[int, ...]] = {}
+
+
+def union(parts: Iterable[Reads]) -> Reads:
+    parts = list(parts)
+    tests = (test for part in parts for group in part.operand_tests.values() for test in group)
+    return Reads((name for part in parts for name in part.attributes), tests)
+
+
+def _reads_of(parts: list[Expr]) -> Reads:
+    attributes = (part.name or "" for part in parts if part.op in ("attr", "eq_attr"))
+    return Reads(attributes, (part for part in parts if part.op in OPERAND_TESTS))
 
 
 class Dependencies:
@@ -51,10 +54,11 @@ class Dependencies:
         """The inputs of a test, or of a value of the attribute, where ``*`` is its default."""
         reads = self._reads.get((id(expr), attribute))
         if reads is None:
-            reads = Reads([expr])
-            if reads.default and attribute and (default := self._port.attribute(attribute).default):
-                reads = Reads([expr, default])
-            self._reads[id(expr), attribute] = reads
+            parts = list(walk(expr))
+            default = self._port.attribute(attribute).default if attribute else None
+            if default is not None and USE_DEFAULT in parts:
+                parts += walk(default)
+            reads = self._reads[id(expr), attribute] = _reads_of(parts)
         return reads
 
     def of_default(self, attribute: str) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from mddb.records.basics import Expr
 from mddb.solver import c_text
 from mddb.solver.operands import OPERAND_TESTS, Operand, Operands
 from mddb.solver.port import Attribute, Port, is_negated, listed_values
-from mddb.solver.reads import C_TEXT, Dependencies, Reads
+from mddb.solver.reads import C_TEXT, USE_DEFAULT, Dependencies, Reads, walk
 from mddb.solver.values import ARITHMETIC, Cases, Computed, Value, Values, calculate, compare, merge
 from mddb.solver.variables import Variables, enumerator
 
@@ -31,6 +31,7 @@ class Context:
         self.operands = Operands(self.variables, port.predicates)
         self.known_values: dict[Hashable, Values] = {}
         self.known_tests: dict[Hashable, Node] = {}
+        self.constants: dict[str, Values] = {}
         self._interned: dict[Hashable, Values] = {}
         self._unknown: dict[str, Values] = {}
 
@@ -83,7 +84,7 @@ class Scope:
         self.operands = operands
         self.number = number
         self._diagrams = context.diagrams
-        self._values: dict[str, Values] = {}
+        self._values = {} if settings.keys() & context.constants else context.constants.copy()
         self._chain: list[str] = []
 
     def values(self, name: str) -> Values:
@@ -98,10 +99,12 @@ class Scope:
             self._chain.append(name)
             found = self._values[name] = self._solve(attribute)
             self._chain.pop()
+            if name == self.context.selector or (attribute.const and self._is_fixed(attribute)):
+                self.context.constants[name] = found
         return found
 
     def holds(self, test: Expr) -> Node:
-        key = self._inputs(self.context.dependencies.of(test))
+        key = self.inputs(self.context.dependencies.of(test))
         node = self.context.known_tests.get(key)
         if node is None:
             node = self.context.known_tests[key] = self._test(test)
@@ -112,11 +115,28 @@ class Scope:
         context = self.context
         if expr is None:
             return context.unknown(attribute)
-        key = self._inputs(context.dependencies.of(expr, attribute.name))
+        key = self.inputs(context.dependencies.of(expr, attribute.name))
         found = context.known_values.get(key)
         if found is None:
             found = context.known_values[key] = context.intern(self._cases(expr, attribute))
         return found
+
+    def inputs(self, reads: Reads) -> Hashable:
+        """A key that is equal for scopes in which these expressions come out the same."""
+        known = self._values
+        values = [known.get(name) or self.values(name) for name in reads.attributes]
+        if reads.operand_tests:
+            return reads, *values, *self.context.operand_results(reads, self.operands)
+        return reads, *values
+
+    def _is_fixed(self, attribute: Attribute) -> bool:
+        """Whether a ``const`` attribute really has this value in every scope."""
+        if attribute.default is None or attribute.name in self.settings:
+            return False
+        reads = self.context.dependencies.of(attribute.default, attribute.name)
+        return not reads.operand_tests and all(
+            a in self.context.constants for a in reads.attributes
+        )
 
     def _solve(self, attribute: Attribute) -> Values:
         if attribute.name == "alternative" and self.number is not None:
@@ -124,12 +144,6 @@ class Scope:
         if attribute.name == self.context.selector:
             return self.context.unknown(attribute)
         return self.evaluate(self.settings.get(attribute.name, attribute.default), attribute)
-
-    def _inputs(self, reads: Reads) -> Hashable:
-        if reads.operand_tests:
-            operands = self.context.operand_results(reads, self.operands)
-            return reads, *map(self.values, reads.attributes), *operands
-        return reads, *map(self.values, reads.attributes)
 
     def _test(self, expr: Expr) -> Node:
         op, diagrams = expr.op, self._diagrams
@@ -207,7 +221,7 @@ class Scope:
     def _constant(self, text: str, attribute: Attribute | None) -> Cases:
         if attribute and text == "*":
             default = attribute.default
-            if default is None or self.context.dependencies.of(default).default:
+            if default is None or USE_DEFAULT in walk(default):
                 return self.context.unknown(attribute).cases
             return self._cases(default, attribute)
         if attribute and attribute.values:

@@ -14,7 +14,7 @@ from mddb.solver.grouping import Grouping
 from mddb.solver.matching import Matcher, Outcomes
 from mddb.solver.models import Model, Models
 from mddb.solver.port import Alternative, Port
-from mddb.solver.reads import Dependencies
+from mddb.solver.reads import Dependencies, Reads
 from mddb.solver.scope import Context, Scope
 from mddb.solver.selector import find_selector
 from mddb.solver.values import Computed, Value, Values, merge
@@ -53,6 +53,7 @@ class Solver:
         self.models = Models(self._context)
         self._by_name = {model.name: model for model in self.models.all}
         self._conditions = {each.id: each.condition for each in self.port.reservations}
+        self._nodes: dict[tuple[int, bool], Node] = {}
         self._free = FreeScope(self._context)
         self._tied = TiedScope(self._context)
         self._alternatives: dict[int, Alternative] = {}
@@ -78,7 +79,7 @@ class Solver:
         """
         wanted = self._declared if names is None else tuple(names)
         if wanted not in self._groupings:
-            self._groupings[wanted] = Grouping(self._context, (Expr("attr", n) for n in wanted))
+            self._groupings[wanted] = Grouping(self._context, Reads(wanted, ()))
         scope = self._groupings[wanted].scope(self._alternative(alternative_id))
         if (scope, model) not in self._attributes:
             found = {name: self._list(name, scope.values(name), model) for name in wanted}
@@ -113,12 +114,20 @@ class Solver:
         The insn's attributes are free. With ``tied``, each has what its default gives, or a value
         that some insn sets. A reservation that a partial source does not define gives TRUE.
         """
-        test = self._conditions[class_id]
-        node = TRUE if test is None else (self._tied if tied else self._free).holds(test)
+        node = self._nodes.get((class_id, tied))
+        if node is None:
+            test = self._conditions[class_id]
+            node = TRUE if test is None else (self._tied if tied else self._free).holds(test)
+            self._nodes[class_id, tied] = node
         if model is None:
             return self.diagrams.both(node, self._any_model)
         chosen = self._model(model)
         return self.diagrams.both(self.models.on(node, chosen), chosen.given)
+
+    def models_of(self, class_id: int) -> list[Model]:
+        """The models on which a reservation's own condition can hold."""
+        children = self.models.split(self.condition(class_id))
+        return [model for model in self.models.all if children[model.position] != FALSE]
 
     def accepted(self, condition: Node, attribute: str, *, tied: bool = False) -> list[str]:
         """The values of an attribute with which a function made from `condition` can hold."""

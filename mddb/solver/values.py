@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from mddb.logic.diagram import FALSE, TRUE, Diagrams, Node
@@ -48,9 +49,15 @@ class Values:
         """The test that the value is one of a comma list."""
         node = self._among.get(names)
         if node is None:
-            found = (self.cases[name] for name in names.split(",") if name in self.cases)
-            node = self._among[names] = self._diagrams.any_of(found)
+            listed = _names(names)
+            found = [when for value, when in self.cases.items() if value in listed]
+            node = self._among[names] = self._diagrams.any_of(found) if found else FALSE
         return node
+
+
+@cache
+def _names(comma_list: str) -> frozenset[str]:
+    return frozenset(comma_list.split(","))
 
 
 def merge(diagrams: Diagrams, cases: Iterable[tuple[Value, Node]]) -> Cases:

@@ -27,7 +27,7 @@ class Variables:
     def __init__(self, selector: str | None) -> None:
         self.diagrams = Diagrams()
         self._selector = selector
-        self._attributes: dict[str, Variable] = {}
+        self.attributes: dict[str, Variable] = {}
         self._terms: dict[str, Variable] = {}
         self._spellers: dict[Variable, Speller] = {}
         self._facts: dict[Variable, Node] = {}
@@ -44,11 +44,11 @@ class Variables:
 
     def attribute(self, attribute: Attribute) -> Variable:
         """The value of an attribute that the description does not settle."""
-        if attribute.name not in self._attributes:
+        if attribute.name not in self.attributes:
             tier = SELECTOR_TIER if attribute.name == self._selector else ATTRIBUTE_TIER
             speller = partial(_spell_attribute, attribute)
-            self._attributes[attribute.name] = self.add(len(attribute.values), tier, speller)
-        return self._attributes[attribute.name]
+            self.attributes[attribute.name] = self.add(len(attribute.values), tier, speller)
+        return self.attributes[attribute.name]
 
     def term(self, text: str, accepts: Callable[[int], bool] = bool) -> Node:
         """The test that C text has a value that is accepted; by default, that it is true."""
