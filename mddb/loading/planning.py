@@ -33,6 +33,8 @@ class Plan:
             raise QueryError(f"{name!r} cannot name a source; use printable text, as in gcc/mine")
         if rev is not None and STANDARD_INPUT in paths:
             raise QueryError("--rev reads a path in a git checkout, not standard input")
+        if "" in paths:
+            raise QueryError("a PATH is empty; name a file or a folder, or . for this one")
         for path in dict.fromkeys(paths):
             self._add_path(path, rev, options)
         found = len(self.tasks) + len(self.failures)

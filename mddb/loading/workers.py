@@ -114,6 +114,7 @@ def _ctrl_c_deferred() -> Iterator[None]:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
         os.setsid()
     threading.Thread(target=_die_with_parent, daemon=True).start()

@@ -1,0 +1,180 @@
+"""``ingest`` and ``drop``."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from mddb.cli import ERROR_STATUS
+from mddb.cli.options import complete_source
+from mddb.cli.terminal import say
+from mddb.database import Database
+from mddb.errors import InputError
+from mddb.loading.results import Ingested
+
+_BAR_WIDTH = 30
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
+@click.option(
+    "--name", metavar="NAME", help="What to call the source; @TAG alone is a suffix for each."
+)
+@click.option("--rev", metavar="REV", help="Read this git revision into the snapshot NAME@REV.")
+@click.option(
+    "-I",
+    "include_dirs",
+    metavar="DIR",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Look for included files here too. May be repeated.",
+)
+@click.option(
+    "--tblgen", metavar="PROGRAM", help="The llvm-tblgen to run. The default is the newest on PATH."
+)
+@click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="How many sources to read at once. The default is the number of CPUs.",
+)
+@click.option(
+    "-v", "--verbose", is_flag=True, help="List the lines of an excerpt that are skipped."
+)
+@click.pass_obj
+def ingest(
+    db: Database,
+    paths: tuple[str, ...],
+    name: str | None,
+    rev: str | None,
+    include_dirs: tuple[Path, ...],
+    tblgen: str | None,
+    jobs: int | None,
+    verbose: bool,
+) -> None:
+    """Load machine descriptions, replacing sources of the same name.
+
+    PATH is a GCC or LLVM tree, a back end's folder, a .md or .td file, a GenInstrInfo.inc, a
+    record dump or an excerpt; - is standard input. With no PATH, stale sources are read again.
+
+    \b
+    Example:
+      mddb ingest examples/gcc/tern
+    """
+    bar = _Bar()
+
+    def report(result: Ingested, total: int) -> None:
+        bar.erase()
+        for line in _lines(result, verbose):
+            say(line)
+        bar.advance(total)
+
+    with _tidy_on_termination(), bar.shown(at_once="-" not in paths):
+        results = db.ingest(
+            *paths,
+            name=name,
+            rev=rev,
+            include_dirs=include_dirs,
+            tblgen=tblgen,
+            jobs=jobs,
+            progress=report,
+        )
+    if len(results) != 1:
+        say(_totals(results))
+    if any(result.status == "failed" for result in results):
+        raise click.exceptions.Exit(ERROR_STATUS)
+
+
+@click.command()
+@click.argument("source", shell_complete=complete_source)
+@click.pass_obj
+def drop(db: Database, source: str) -> None:
+    """Remove one source.
+
+    \b
+    Example:
+      mddb drop gcc/tern
+    """
+    say(f"{db.drop(source)}: dropped")
+
+
+def _lines(result: Ingested, verbose: bool) -> Iterator[str]:
+    if result.error:
+        yield str(result.error) if isinstance(result.error, InputError) else f"mddb: {result.error}"
+        yield f"{result.source}: failed"
+        return
+    yield f"{result.source}: {result.status}{_counts(result)}"
+    for warning in result.warnings:
+        yield f"{result.source}: warning: {warning}"
+    if verbose:
+        yield from (f"{result.source}: skipped {line}" for line in result.skipped)
+    elif result.skipped:
+        lines = _counted(len(result.skipped), "line", "lines")
+        yield f"{result.source}: skipped {lines}; --verbose lists them"
+
+
+def _counts(result: Ingested) -> str:
+    counts = (
+        (result.cpus, "CPU", "CPUs"),
+        (result.classes, "class", "classes"),
+        (result.forwardings, "bypass", "bypasses"),
+        (result.instructions, "instruction", "instructions"),
+        (result.patterns, "pattern", "patterns"),
+    )
+    return "".join(f", {_counted(count, one, many)}" for count, one, many in counts if count)
+
+
+def _counted(count: int, one: str, many: str) -> str:
+    return f"{count} {one if count == 1 else many}"
+
+
+def _totals(results: list[Ingested]) -> str:
+    statuses = [result.status for result in results]
+    parts = [f"{statuses.count(s)} {s}" for s in ("loaded", "unchanged", "failed") if s in statuses]
+    return ", ".join(parts) or "no source is stale"
+
+
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """Unwind on SIGTERM as on Ctrl-C, so that temporary files are removed."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+class _Bar:
+    """A progress bar under the other lines, on a terminal only. click's cannot share its stream."""
+
+    def __init__(self) -> None:
+        self._done = 0
+        self._text = ""
+
+    @contextmanager
+    def shown(self, at_once: bool) -> Iterator[None]:
+        if at_once:
+            self._draw("reading...")
+        try:
+            yield
+        finally:
+            self.erase()
+
+    def advance(self, total: int) -> None:
+        self._done += 1
+        filled = "#" * (_BAR_WIDTH * self._done // total)
+        self._draw(f"[{filled:-<{_BAR_WIDTH}}] {self._done}/{total}")
+
+    def erase(self) -> None:
+        if self._text:
+            click.echo(f"\r{' ' * len(self._text)}\r", nl=False, err=True)
+            self._text = ""
+
+    def _draw(self, text: str) -> None:
+        if sys.stderr.isatty():
+            click.echo(text, nl=False, err=True)
+            self._text = text
