@@ -6,7 +6,7 @@ import click
 
 from mddb.cli.formats import objects, to_json
 from mddb.cli.rows import RowsCommand
-from mddb.cli.terminal import say, show
+from mddb.cli.terminal import say, show, standard_input
 from mddb.engine.answer import Answer
 from mddb.errors import MddbError
 
@@ -25,7 +25,7 @@ def batch(ctx: click.Context) -> None:
     """
     root = ctx.find_root()
     said: set[str] = set()
-    for line in click.get_text_stream("stdin", "utf-8-sig", "replace"):
+    for line in standard_input():
         try:
             answer = _answer(root, _split(line))
         except MddbError as error:

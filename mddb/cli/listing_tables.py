@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from mddb.cli.table import UNKNOWN, number, owners, paragraph, table
+from mddb.cli.table import UNKNOWN, Line, number, owners, paragraph, table
 
 if TYPE_CHECKING:
     from mddb.engine.itineraries import Stage
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def sources(rows: Sequence[SourceRow]) -> str:
-    lines = (
+    lines: Iterable[Line] = (
         {
             "source": row.source,
             "kind": row.kind,
@@ -116,7 +116,7 @@ def _listed(items: Iterable[object] | None, between: str) -> str:
 
 
 def instructions(rows: Sequence[InstructionRow]) -> str:
-    lines = (
+    lines: Iterable[Line] = (
         {
             "source": row.source,
             "name": row.name,
@@ -139,7 +139,7 @@ def _clipped(text: str | None, most: int = 60) -> str | None:
 
 
 def operands(rows: Sequence[OperandRow]) -> str:
-    lines = (
+    lines: Iterable[Line] = (
         {
             "source": row.source,
             "instruction": row.instruction,

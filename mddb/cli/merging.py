@@ -18,7 +18,7 @@ def merged(lines: Sequence[Line], condition: str | None, columns: Sequence[str])
 
     Lines up to one with no ``condition`` are read first-match, so they merge only as a whole.
     """
-    blocks = [
+    blocks: list[tuple[list[Line], dict[str, tuple[Cell, ...]]]] = [
         (block, {key: (block[0][key],) for key in columns}) for block in _blocks(lines, condition)
     ]
     for column in columns:

@@ -7,6 +7,7 @@ import click
 
 from mddb.cli.formats import cell
 from mddb.cli.rows import Reply, RowsCommand
+from mddb.cli.terminal import standard_input
 from mddb.database import Database
 from mddb.engine.answer import Answer
 
@@ -45,7 +46,7 @@ def _read(file: Path) -> str:
     from mddb.ingest.text import read_text
 
     if str(file) == "-":
-        return click.get_text_stream("stdin", "utf-8-sig", "replace").read()
+        return standard_input().read()
     return read_text(file, str(file))[0]
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 from tabulate import tabulate
 
@@ -14,9 +15,12 @@ WIDTH = 100
 UNKNOWN = "?"
 _GAP = 2
 _NARROWEST = 12
+_RIBBON = 18
+_HEADINGS = ("source", "cpus")
 
 Cell = str | int | float | None
 Line = Mapping[str, Cell]
+Columns = dict[str, list[str]]
 
 
 def number(value: float | None) -> Cell:
@@ -30,30 +34,35 @@ def owners(cpus: Sequence[str], models: Sequence[str], most: int = 2) -> str:
 
 
 def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) -> str:
-    """Columns that are empty are left out; ``caption`` columns that never vary go above."""
+    """Columns that are empty are left out; ``caption`` columns that never vary go above.
+
+    To fit, paths lose their folders, then the source and the CPUs become headings, then ``where``
+    moves below its line. A name is broken only if all that is not enough.
+    """
     rows = list(lines)
     if not rows:
         return "no rows"
     numeric = {key for key in rows[0] if all(_is_number(row[key]) for row in rows)}
     columns = {key: [_text(row[key]) for row in rows] for key in rows[0]}
     columns = {key: cells for key, cells in columns.items() if any(cells)} or columns
+    legend = [f"{UNKNOWN} is unknown."] * any(UNKNOWN in cells for cells in columns.values())
     above = [
-        (key, columns.pop(key)[0])
+        f"{key}: {columns.pop(key)[0]}"
         for key in caption
         if len(set(columns.get(key, ()))) == 1 and len(columns) > 1
     ]
-    if "where" in columns and _width(columns) > width():
+    if "where" in columns and _overflow(_natural(columns)) > 0:
         above += _shorten_paths(columns["where"])
+    aside = {
+        key: columns.pop(key)
+        for key in (*_HEADINGS, "where")
+        if key in columns and len(columns) > 1 and _overflow(_unbroken(columns)) > 0
+    }
     _wrap(columns)
     aligned = ["right" if key in numeric else "left" for key in columns]
-    body = tabulate(columns, "keys", disable_numparse=True, colalign=aligned)
-    unknown = any(UNKNOWN in cells for cells in columns.values())
-    parts = [
-        paragraph("   ".join(f"{key}: {value}" for key, value in above)),
-        "\n".join(line.rstrip() for line in body.split("\n")),
-        f"{UNKNOWN} is unknown." if unknown else "",
-    ]
-    return "\n".join(filter(None, parts))
+    text = tabulate(columns, "keys", disable_numparse=True, colalign=aligned)
+    body = _with_asides([line.rstrip() for line in text.split("\n")], columns, aside)
+    return "\n".join([*filter(None, [paragraph("   ".join(above))]), *body, *legend])
 
 
 def paragraph(text: str, indent: str = "") -> str:
@@ -83,42 +92,57 @@ def _text(value: Cell) -> str:
     return "" if value is None else harmless(" ".join(str(value).split()))
 
 
-def _widths(columns: dict[str, list[str]]) -> dict[str, int]:
+def _natural(columns: Columns) -> dict[str, int]:
     """tabulate keeps two blanks beside a heading."""
     return {key: max(len(key) + 2, *map(len, cells)) for key, cells in columns.items()}
 
 
-def _width(columns: dict[str, list[str]]) -> int:
-    return sum(_widths(columns).values()) + _GAP * (len(columns) - 1)
-
-
-def _shorten_paths(cells: list[str]) -> list[tuple[str, str]]:
-    """Cut the folders out of the places, and return the caption that says what they were."""
-    folders = [cell.rpartition("/")[0] for cell in cells]
-    cells[:] = [cell.rpartition("/")[2] for cell in cells]
-    named = list(dict.fromkeys(filter(None, folders)))
-    return [("files in", ", ".join(named))] if 0 < len(named) <= 2 else []
-
-
-def _wrap(columns: dict[str, list[str]]) -> None:
-    """Narrow the widest columns until all fit, breaking at blanks for as long as that will do."""
-    excess = _width(columns) - width()
-    if excess <= 0:
-        return
-    natural = _widths(columns)
-    widths = dict(natural)
-    headings = {key: max(len(key) + 2, _NARROWEST) for key in columns}
-    longest_words = {
-        key: max(headings[key], *map(len, " ".join(set(cells)).split(" ")))
-        for key, cells in columns.items()
+def _unbroken(columns: Columns) -> dict[str, int]:
+    """The least widths that break no word, and that do not turn prose into a ribbon."""
+    return {
+        key: min(natural, max(_RIBBON, *map(len, " ".join(set(columns[key])).split(" "))))
+        for key, natural in _natural(columns).items()
     }
-    for floors in (longest_words, headings):
-        while excess > 0 and (able := [key for key in widths if widths[key] > floors[key]]):
-            widest = max(able, key=lambda key: (key != "where", widths[key]))
-            step = min(excess, max(1, (widths[widest] - WIDTH) // 2))
-            widths[widest] -= step
-            excess -= step
+
+
+def _overflow(widths: dict[str, int]) -> int:
+    return sum(widths.values()) + _GAP * (len(widths) - 1) - width()
+
+
+def _shorten_paths(cells: list[str]) -> list[str]:
+    """Cut the folders out of the places, and return the caption that says what they were."""
+    folders = dict.fromkeys(filter(None, (cell.rpartition("/")[0] for cell in cells)))
+    cells[:] = [cell.rpartition("/")[2] for cell in cells]
+    return [f"files in: {', '.join(folders)}"] if 0 < len(folders) <= 2 else []
+
+
+def _wrap(columns: Columns) -> None:
+    """Narrow the widest columns until all fit, breaking at blanks for as long as that will do."""
+    natural = _natural(columns)
+    if _overflow(natural) <= 0:
+        return
+    widths = {key: min(size, width()) for key, size in natural.items()}
+    least = {key: max(len(key) + 2, _NARROWEST) for key in columns}
+    for floors in (_unbroken(columns), least):
+        while _overflow(widths) > 0 and (able := [k for k in widths if widths[k] > floors[k]]):
+            widths[max(able, key=widths.__getitem__)] -= 1
     for key, cells in columns.items():
         if (limit := widths[key]) < natural[key]:
             wrapper = textwrap.TextWrapper(limit, break_on_hyphens=False)
             cells[:] = [cell if len(cell) <= limit else wrapper.fill(cell) for cell in cells]
+
+
+def _with_asides(lines: list[str], columns: Columns, aside: Columns) -> list[str]:
+    """Put the columns that found no room between the lines of the table."""
+    if not aside:
+        return lines
+    result, rest, last = lines[:2], iter(lines[2:]), ""
+    for index, cells in enumerate(zip(*columns.values(), strict=True)):
+        heading = ": ".join(aside[key][index] for key in _HEADINGS if key in aside)
+        if heading != last:
+            result += [""] * (index > 0) + [paragraph(f"[{heading}]")]
+            last = heading
+        result += islice(rest, 1 + max(cell.count("\n") for cell in cells))
+        if "where" in aside and aside["where"][index]:
+            result.append(aside["where"][index].rjust(width()))
+    return result

@@ -1,5 +1,6 @@
 """Writes text from descriptions so that it cannot drive the terminal."""
 
+import io
 import os
 import re
 import sys
@@ -17,6 +18,10 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 def harmless(text: str) -> str:
     """The text with control characters spelled out. Tabs and newlines stay."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def standard_input() -> io.TextIOWrapper:
+    return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
 
 
 def say(message: str) -> None:

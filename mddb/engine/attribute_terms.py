@@ -80,7 +80,8 @@ def _with_properties(db: Reader, source_id: int, wanted: Wanted) -> list[Match]:
         )
         for name, values in wanted
     ]
-    return [Match(*row, INSTRUCTION) for row in sorted(set(found[0]).intersection(*found[1:]))]
+    having_all = sorted(set(found[0]).intersection(*found[1:]))
+    return [Match(key, name, INSTRUCTION) for key, name in having_all]
 
 
 @remembered
@@ -95,4 +96,5 @@ def _with_attributes(db: Reader, source_id: int, wanted: Wanted, model: str | No
         )
 
     rows = db.rows("terms/all_alternatives", source=source_id)
+    solver(db, source_id).load(row[3] for row in rows)
     return instruction_matches(row[:3] for row in rows if can_have(row[3]))

@@ -13,7 +13,7 @@ from mddb.store.staleness import changed_files
 
 
 def caveats(scope: Scope, sources: Iterable[Source]) -> list[str]:
-    notes = []
+    notes: list[str] = []
     for source in sources:
         notes += scope.notes.get(source, ())
         if changed := changes(scope.db, source):

@@ -112,10 +112,7 @@ def _write_cost(write: Write, consumer: Outcome, use: Slot, party: Party) -> Cos
     latency = write.latency if write.latency >= 0 else UNKNOWN_WRITE_LATENCY
     last = write.leaves[-1] if write.leaves else None
     read = consumer.schedule.reads.get(use.position) if consumer.schedule else None
-    if read and (rule := read.advance):
-        leaf = last.class_id if last else None
-        applies = not rule.addends or leaf in rule.addends
-        if applies and (cycles := rule.cycles + rule.addends.get(leaf or 0, 0)):
-            return Cost(max(0, latency - cycles), "read-advance", rule.where, latency)
+    if read and read.advance and (cycles := read.advance.after(write)):
+        return Cost(max(0, latency - cycles), "read-advance", read.advance.where, latency)
     where = last.where if last else party.instruction and party.instruction.where
     return Cost(latency, "write", where, latency)

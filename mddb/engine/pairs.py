@@ -65,7 +65,7 @@ class PairWalk:
         self._missing_operand: str | None = None
 
     def pairs(self, *, apart: bool = False) -> Shared[Pair]:
-        """``apart`` takes in every pair of classes that no CPU has together, not only named ones."""
+        """``apart`` takes in all classes that no CPU has together, not only named ones."""
         shared: Shared[Pair] = Shared()
         for source in self._sources:
             meetings = self._meetings(source)

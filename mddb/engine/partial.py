@@ -19,7 +19,7 @@ def what_is_missing(db: Reader, source: Source) -> str:
         target = _first_group(_LLVM_TARGET, paths)
         whole = f"lib/Target/{target}/{target}.td" if target else "the target's main .td file"
     if source.kind == "instr-info":
-        return f"{source.name} is a generated table, with no latencies or patterns; they are in {whole}."
+        return f"{source.name} is a generated table; latencies and patterns are in {whole}."
     if tables := [path for path in paths if path.endswith("GenInstrInfo.inc")]:
         whole = f"all of {tables[0]} for operands, or {whole} for latencies too"
     return f"{source.name} is partial, so what its text does not show is unknown; ingest {whole}."

@@ -109,7 +109,8 @@ def _no_match(scope: Scope, term: str, purpose: Purpose) -> str:
 def _why_not(scope: Scope, source: Source, match: Match, only: str, purpose: Purpose) -> str:
     """The name exists, so say what stands in the way."""
     if only == ("class" if match.kind == INSTRUCTION else "insn"):
-        return f"{match.name} is not {'a class' if only == 'class' else 'an instruction'}; leave out '{only}:'"
+        other = "an instruction" if only == "class" else "a class"
+        return f"{match.name} is {other}; leave out '{only}:'"
     if match.kind not in purpose.class_kinds:
         wanted = " or ".join(purpose.class_kinds)
         return f"{match.name} is of kind {match.kind}; this takes an instruction or {wanted}"

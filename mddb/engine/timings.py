@@ -31,6 +31,7 @@ class Timing(NamedTuple):
 class Write(NamedTuple):
     """A write as an instruction lists it, and the leaves that it resolves to."""
 
+    class_id: int
     name: str
     leaves: tuple[Timing, ...]
 
@@ -42,12 +43,21 @@ class Write(NamedTuple):
 class Advance(NamedTuple):
     """``addends`` holds the writes that it is limited to, if it is limited."""
 
+    id: int
     cycles: int
     addends: dict[int, int]
     where: str
 
+    def after(self, write: Write) -> int | None:
+        """The cycles taken off a write, which goes by its last leaf; None if it does not apply."""
+        if not self.addends:
+            return self.cycles
+        leaf = write.leaves[-1].class_id if write.leaves else None
+        return self.cycles + self.addends[leaf] if leaf in self.addends else None
+
 
 class Read(NamedTuple):
+    class_id: int
     name: str
     advance: Advance | None
 
@@ -99,20 +109,20 @@ def condition(db: Reader, expression_id: int) -> Expr:
 def advance(db: Reader, forwarding_id: int) -> Advance:
     rows = db.rows("timing/advance", id=forwarding_id)
     addends = {class_id: addend for _, _, class_id, addend in rows if class_id is not None}
-    return Advance(rows[0][0], addends, rows[0][1])
+    return Advance(forwarding_id, rows[0][0], addends, rows[0][1])
 
 
 @remembered
 def schedule(db: Reader, schedule_id: int) -> Schedule:
     rows = db.rows("timing/schedule_writes", id=schedule_id)
     writes = {
-        position: Write(name, tuple(timing(db, row[5]) for row in steps if row[5] is not None))
-        for (position, name), steps in groupby(rows, itemgetter(3, 4))
+        position: Write(key, name, tuple(timing(db, row[6]) for row in steps if row[6]))
+        for (position, key, name), steps in groupby(rows, itemgetter(3, 4, 5))
         if position is not None
     }
     reads = {
-        position: Read(name, None if rule is None else advance(db, rule))
-        for position, name, rule in db.rows("timing/schedule_reads", id=schedule_id)
+        position: Read(key, name, None if rule is None else advance(db, rule))
+        for position, key, name, rule in db.rows("timing/schedule_reads", id=schedule_id)
     }
     latency, uops, throughput = rows[0][:3]
     return Schedule(schedule_id, latency, uops, throughput, writes, reads)

@@ -1,6 +1,5 @@
 """How names are taken apart and compared when a term is not exact."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 
@@ -30,8 +29,10 @@ def has_words(name: str, wanted: Sequence[str]) -> bool:
 
 def shared_prefix(names: Sequence[str]) -> str:
     """What the names have in common, up to and with a punctuation mark."""
-    common = os.path.commonprefix(names) if len(names) > 1 else ""
-    return common[: max(common.rfind(mark) for mark in "_-.") + 1]
+    first, last = min(names), max(names)
+    ends = (at + 1 for at, letter in enumerate(first) if letter in "_-.")
+    shared = (first[:end] for end in ends if len(names) > 1 and last.startswith(first[:end]))
+    return max(shared, default="")
 
 
 def without_llvm_prefix(name: str) -> str:

@@ -63,7 +63,7 @@ class Unit(NamedTuple):
     kind: UnitKind
     place: Place | None
     automaton: str | None = None
-    count: int | None = None
+    count: int | None = None  # type: ignore[assignment]  # hides tuple.count
     buffer_size: int | None = None
     super_unit: str | None = None
     members: tuple[str, ...] = ()

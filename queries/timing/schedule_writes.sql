@@ -1,7 +1,8 @@
 -- What are a schedule's totals, and the leaves of each of its writes?
 -- Parameters: id (of the schedule).
--- Columns: latency, uops, throughput, position (def index), name (as listed), timing_id.
-SELECT s.latency, s.uops, s.throughput, w.position, c.name, w.timing_id
+-- Columns: latency, uops, throughput, position (def index), class_id and name (as listed),
+--   timing_id.
+SELECT s.latency, s.uops, s.throughput, w.position, c.id, c.name, w.timing_id
 FROM schedule AS s
 LEFT JOIN schedule_write AS w ON w.schedule_id = s.id
 LEFT JOIN class AS c ON c.id = w.class_id

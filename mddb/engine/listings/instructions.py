@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from mddb.engine.answer import Answer
 from mddb.engine.attribute_terms import solver
@@ -75,7 +76,10 @@ def _known_flags(scope: Scope, flags: Sequence[str]) -> set[str]:
 def _rows(scope: Scope, source: Source, selection: Selection) -> Iterator[InstructionRow]:
     gcc = source.compiler == "gcc"
     models = [core.model.name for core in scope.cores(source) if core.model] if scope.cpus else []
-    for row in scope.db.rows("listings/instructions", ids=json.dumps([*selection])):
+    rows = scope.db.rows("listings/instructions", ids=json.dumps([*selection]))
+    if gcc:
+        solver(scope.db, source.id).load(row[1] for row in rows)
+    for row in rows:
         key, alternative_id, number, name, asm, condition, opcode, operands, defs, size = row[:10]
         tsflags, operand_table, where, mnemonics, flags, uses, implicit_defs = row[10:]
         if (numbers := selection[key]) is not None and number not in numbers:
@@ -103,7 +107,8 @@ def _rows(scope: Scope, source: Source, selection: Selection) -> Iterator[Instru
 
 def _attributes(db: Reader, source: Source, alternative_id: int, models: list[str]) -> Attributes:
     """The values that are possible on any of the models; with none, on any at all."""
-    first, *others = (solver(db, source.id).attributes(alternative_id, m) for m in models or [None])
+    on = partial(solver(db, source.id).attributes, alternative_id)
+    first, *others = map(on, models) if models else [on(None)]
     for other in others:
         first = {
             name: None if values is None or more is None else list(dict.fromkeys(values + more))
