@@ -47,6 +47,7 @@ class Predicates:
         self._conditions: dict[Record, Expr | None] = {}
         self._tests: dict[tuple[Record, str | None, bool], _Test] = {}
         self._opcodes: dict[Record, frozenset[str]] = {}
+        self._heights: dict[Record, int] = {}
 
     def condition(self, predicate: Record) -> Expr | None:
         """None for NoSchedPred and its like, which mark a variant's default."""
@@ -77,12 +78,13 @@ class Predicates:
 
     def _opcodes_in(self, record: Record, depth: int) -> frozenset[str]:
         """The opcodes that a predicate tells apart. This walk also bounds the depth of `_test`."""
-        if depth > MAX_NESTING:
+        if depth + self._heights.get(record, 0) > MAX_NESTING:
             raise record.error(f"predicates are nested deeper than the limit of {MAX_NESTING}")
         if record not in self._opcodes:
             own = record.names("ValidOpcodes") or record.names("Opcodes") or ()
             inner = (self._opcodes_in(part, depth + 1) for part in _parts(record))
             self._opcodes[record] = frozenset(own).union(*inner)
+            self._heights[record] = max((self._heights[p] + 1 for p in _parts(record)), default=0)
         return self._opcodes[record]
 
     def _test(self, record: Record, opcode: str | None, negate: bool = False) -> _Test:

@@ -1,18 +1,13 @@
 """Lists the classes that each model has, and resolves each write and read on its own."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
-from mddb.derive.llvm.declared import ClassRow, Declared
+from mddb.derive.llvm.declared import AdvanceRow, ClassRow, Declared, WriteRow
 from mddb.derive.llvm.instructions import winning_overrides
 from mddb.derive.llvm.machine import Machine
 from mddb.derive.llvm.output import Outcome, Output
-
-
-class _Resolved(NamedTuple):
-    outcomes: list[Outcome]
-    timing: int | None = None
+from mddb.derive.llvm.variants import Operand
 
 
 def add_classes(declared: Declared, machines: Iterable[Machine], output: Output) -> None:
@@ -22,16 +17,21 @@ def add_classes(declared: Declared, machines: Iterable[Machine], output: Output)
     listed, overridden = _count_instructions(declared)
     reached = {machine: declared.reached(machine.id) for machine in machines}
     for row in declared.classes.values():
+        if row.kind == "itinerary":
+            continue
         signature = None
-        for machine, used in reached.items() if row.kind != "itinerary" else ():
-            is_used = row.id in used
-            if not is_used and row.model not in (None, machine.id):
+        alone = Operand(row.id, (row.id,))
+        for machine, used in reached.items():
+            belongs = row.id in used or row.model == machine.id
+            if not belongs and row.model is not None:
                 continue
-            if resolved := _resolve(row, machine, is_used or row.model == machine.id):
+            resolve = _varying if row.id in machine.varying else _fixed
+            outcomes, timing = resolve(row, alone, machine, belongs)
+            if outcomes:
                 signature = signature or output.add_signature()
-                counts = listed[row.id], overridden[row.id, machine.id]
-                output.add_class(row.id, machine.id, resolved.timing, signature, counts)
-                output.add_outcomes(signature, machine.id, resolved.outcomes)
+                counts = listed.get(row.id, 0), overridden.get((row.id, machine.id), 0)
+                output.add_class(row.id, machine.id, timing, signature, counts)
+                output.add_outcomes(signature, machine.id, outcomes)
 
 
 def _count_instructions(declared: Declared) -> tuple[Counter[int], Counter[tuple[int, int | None]]]:
@@ -47,17 +47,40 @@ def _count_instructions(declared: Declared) -> tuple[Counter[int], Counter[tuple
     return listed, overridden
 
 
-def _resolve(row: ClassRow, machine: Machine, belongs: bool) -> _Resolved | None:
-    """A class that does not belong to the model for certain needs a number of the model's own."""
-    choices = machine.choices_alone(row.id)
-    operands = [operand for choice in choices for operand in choice.operands or ()]
+def _fixed(
+    row: ClassRow, alone: Operand, machine: Machine, belongs: bool
+) -> tuple[list[Outcome], int | None]:
+    """A class's outcome, if the model has the class, and its timing, if it has only one."""
+    numbers = _numbers(row, alone, machine, belongs)
+    if not numbers:
+        return [], None
     if row.kind == "read":
-        advances = [machine.leaves.advance(operand.members[0]) for operand in operands]
-        if any(advance and (belongs or advance.model == machine.id) for advance in advances):
-            return _Resolved(machine.outcomes_alone(row.id, choices))
-        return None
-    writes = [steps for operand in operands if (steps := machine.schedules.steps(operand))]
-    if not any(belongs or step.model == machine.id for steps in writes for step in steps):
-        return None
-    one_leaf = len(choices) == len(operands) == len(writes[0]) == 1
-    return _Resolved(machine.outcomes_alone(row.id, choices), writes[0][0].id if one_leaf else None)
+        return [Outcome(None, row.id, machine.schedules.add((), (alone,)))], None
+    outcome = Outcome(None, row.id, machine.schedules.add((alone,), ()))
+    return [outcome], numbers[0].id if len(numbers) == 1 else None
+
+
+def _varying(
+    row: ClassRow, alone: Operand, machine: Machine, belongs: bool
+) -> tuple[list[Outcome], int | None]:
+    choices = machine.choices(alone.members)
+    operands = [operand for choice in choices for operand in choice.operands]
+    found = [_numbers(row, operand, machine, belongs) for operand in operands]
+    if not any(found):
+        return [], None
+    outcomes = machine.alone(row.id, choices)
+    one_leaf = row.kind == "write" and len(outcomes) == len(found) == len(found[0]) == 1
+    return outcomes, found[0][0].id if one_leaf else None
+
+
+def _numbers(
+    row: ClassRow, operand: Operand, machine: Machine, belongs: bool
+) -> Sequence[WriteRow | AdvanceRow]:
+    """Timings or an advance. Unless the class is known to belong, one must be the model's own."""
+    numbers: Sequence[WriteRow | AdvanceRow]
+    if row.kind == "read":
+        advance = machine.leaves.advance(operand.members[0])
+        numbers = (advance,) if advance else ()
+    else:
+        numbers = machine.schedules.steps(operand) or ()
+    return numbers if belongs or any(number.model == machine.id for number in numbers) else ()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from mddb.derive.llvm.conditions import Conditions, Test
 from mddb.derive.llvm.declared import Declared, InstructionRow, Listing, ModelRow, OverrideRow
-from mddb.derive.llvm.machine import Machine
+from mddb.derive.llvm.machine import Machine, Plan
 from mddb.derive.llvm.output import Outcome, Output
 
 
@@ -20,13 +20,15 @@ def add_instructions(
 ) -> None:
     for listing, instructions in declared.listings.items():
         overrides = winning_overrides(declared, listing)
-        plans = {key: m.plan(listing, overrides.get(key)) for key, m in machines.items()}
-        on_opcode = sorted({key for plan in plans.values() for key in plan.on_opcode})
+        resolved = {key: m.resolve(listing, overrides.get(key)) for key, m in machines.items()}
+        plans = [plan for plan in resolved.values() if isinstance(plan, Plan)]
+        on_opcode = sorted({key for plan in plans for key in plan.on_opcode})
         for group in _alike(instructions, on_opcode, conditions):
             signature = output.add_signature([row.alternative for row in group])
             for model in declared.models:
-                plan = plans.get(model.id)
-                outcomes = machines[model.id].outcomes(plan, group[0].name) if plan else []
+                outcomes = resolved.get(model.id, [])
+                if isinstance(outcomes, Plan):
+                    outcomes = outcomes.outcomes(group[0].name)
                 if model.kind in ("itineraries", "both"):
                     outcomes = _with_itinerary(declared, listing, model, outcomes)
                 output.add_outcomes(signature, model.id, outcomes)

@@ -1,6 +1,7 @@
 """Which writes and reads an instruction gets on one machine model, and what they come to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from mddb.derive.llvm.conditions import Conditions, Test
@@ -11,22 +12,38 @@ from mddb.derive.llvm.schedules import Schedules
 from mddb.derive.llvm.variants import Choice, Operand, Variants
 
 
-class Listed(NamedTuple):
-    """A list of writes and reads, and the InstRW or ItinRW that gave it, if one did."""
+class Case(NamedTuple):
+    """An outcome, and the conditions that must all hold for it."""
 
-    classes: Ids
-    override: int | None = None
+    conditions: Ids
+    outcome: Outcome
 
 
-class Plan(NamedTuple):
-    """The lists that decide, and those of their conditions that the opcode bears on.
+class Plan:
+    """The outcomes of some instructions on a model, before their opcodes are looked at."""
 
-    There is more than one list only if all of them vary.
-    """
+    __slots__ = ("_cases", "_conditions", "_settled", "on_opcode")
 
-    lists: tuple[Listed, ...]
-    varies: bool
-    on_opcode: Ids
+    def __init__(self, cases: Sequence[Case], conditions: Conditions) -> None:
+        # The generated code tries a default last, wherever it stands, and keeps the last of two.
+        defaults = [Case((), Outcome()), *(case for case in cases if not case.conditions)]
+        self._cases = [*(case for case in cases if case.conditions), defaults[-1]]
+        self._conditions = conditions
+        self._settled: dict[tuple[Test, ...], list[Outcome]] = {}
+        asked = {key for case in cases for key in case.conditions}
+        self.on_opcode = sorted(asked & conditions.on_opcode)
+
+    def outcomes(self, opcode: str | None) -> list[Outcome]:
+        """In first-match order, for one opcode or for any."""
+        settle = self._conditions.settle
+        answers = tuple([settle(key, opcode) for key in self.on_opcode])
+        if answers not in self._settled:
+            cases = [([settle(key, opcode) for key in keys], one) for keys, one in self._cases]
+            self._settled[answers] = [
+                outcome._replace(condition=condition)
+                for condition, outcome in self._conditions.first_match(cases)
+            ]
+        return self._settled[answers]
 
 
 class Lists:
@@ -34,22 +51,20 @@ class Lists:
 
     def __init__(self, declared: Declared) -> None:
         self._reads = {key for key, row in declared.classes.items() if row.kind == "read"}
-        self._plain: dict[Ids, tuple[list[Operand], list[Operand]]] = {}
         used = declared.reached()
         self._sequences = {
             declared.cases[key][0].members: key
             for key, row in reversed(declared.classes.items())
             if row.form == "sequence" and key in used
         }
-
-    def plain(self, classes: Ids) -> tuple[list[Operand], list[Operand]]:
-        if classes not in self._plain:
-            self._plain[classes] = self.split([Operand(key, (key,)) for key in classes])
-        return self._plain[classes]
+        self.plain = cache(self._plain)
 
     def split(self, operands: Sequence[Operand]) -> tuple[list[Operand], list[Operand]]:
         writes = [self._as_declared(o) for o in operands if o.listed not in self._reads]
         return writes, [operand for operand in operands if operand.listed in self._reads]
+
+    def _plain(self, classes: Ids) -> tuple[list[Operand], list[Operand]]:
+        return self.split([Operand(key, (key,)) for key in classes])
 
     def _as_declared(self, write: Operand) -> Operand:
         """findOrInsertRW takes a declared sequence with these members, and so its alias too."""
@@ -69,86 +84,67 @@ class Machine:
     ) -> None:
         self.id = model.id
         self.leaves = Leaves(declared, model.id)
-        self.variants = Variants(declared, model.id, self.leaves, conditions)
         self.schedules = Schedules(declared, model, self.leaves, output)
-        self._declared = declared
+        self._variants = Variants(declared, model.id, self.leaves)
+        self.varying = self._variants.varying
+        self._itinerary_overrides = declared.itinerary_overrides
         self._lists = lists
         self._conditions = conditions
-        self._plans: dict[tuple[Ids, int | None, int | None], Plan] = {}
-        self._outcomes: dict[tuple[Plan, tuple[Test, ...]], list[Outcome]] = {}
+        self._resolved = cache(self._resolve)
 
-    def plan(self, listing: Listing, inst_rw: OverrideRow | None) -> Plan:
-        classes, override = (inst_rw.classes, inst_rw.id) if inst_rw else (listing.classes, None)
-        itin_rw = self._declared.itinerary_overrides.get((listing.itinerary, self.id))
-        key = classes, override, itin_rw.id if itin_rw else None
-        if key not in self._plans:
-            self._plans[key] = self._plan(Listed(classes, override), itin_rw)
-        return self._plans[key]
+    def resolve(self, listing: Listing, inst_rw: OverrideRow | None) -> Plan | list[Outcome]:
+        """A plan if the instructions have variants here, and otherwise at most one outcome."""
+        itin_rw = self._itinerary_overrides.get((listing.itinerary, self.id))
+        if inst_rw:
+            return self._resolved(inst_rw.classes, inst_rw.id, itin_rw)
+        return self._resolved(listing.classes, None, itin_rw)
 
-    def outcomes(self, plan: Plan, opcode: str | None) -> list[Outcome]:
-        settled = tuple([self._conditions.settle(key, opcode) for key in plan.on_opcode])
-        outcomes = self._outcomes.get((plan, settled))
-        if outcomes is None:
-            outcomes = self._outcomes[plan, settled] = self._find_outcomes(plan, opcode)
-        return outcomes
+    def choices(self, classes: Ids) -> list[Choice]:
+        writes, reads = self._lists.plain(classes)
+        return self._variants.choices([*writes, *reads])
 
-    def choices_alone(self, key: int) -> list[Choice]:
-        """The ways to resolve a write or read that is listed alone, for any opcode."""
-        if self.variants.asked(key):
-            return self.variants.choices((key,), None)
-        return [Choice((), (Operand(key, (key,)),))]
+    def alone(self, key: int, choices: Iterable[Choice]) -> list[Outcome]:
+        """The outcomes of a write or read that varies, for any instruction that lists only it."""
+        cases = [
+            _case(
+                choice, Outcome(None, key, self.schedules.add(*self._lists.split(choice.operands)))
+            )
+            for choice in choices
+        ]
+        return Plan(cases, self._conditions).outcomes(None)
 
-    def outcomes_alone(self, key: int, choices: Sequence[Choice]) -> list[Outcome]:
-        cases = []
-        for tests, operands in choices:
-            outcome = Outcome()
-            if operands is not None:
-                outcome = Outcome(None, key, self.schedules.add(*self._lists.split(operands)))
-            cases.append((tests, outcome))
-        return self._in_order(cases)
-
-    def _plan(self, own: Listed, itin_rw: OverrideRow | None) -> Plan:
-        candidates = [own] if self._lists.plain(own.classes)[0] else []
-        if itin_rw is not None:
-            candidates.insert(0, Listed(itin_rw.classes, itin_rw.id))
-        # tblgen infers variants from each list in turn, even from one that would not win.
-        asked = {listed: self._asked(listed.classes) for listed in candidates}
-        if varying := tuple([listed for listed in candidates if asked[listed]]):
-            keys = self._conditions.on_opcode.intersection(set().union(*asked.values()))
-            return Plan(varying, True, tuple(sorted(keys)))
-        if itin_rw is not None and len(candidates) == 1:
+    def _resolve(
+        self, classes: Ids, inst_rw: int | None, itin_rw: OverrideRow | None
+    ) -> Plan | list[Outcome]:
+        writes, reads = self._lists.plain(classes)
+        # tblgen infers variants from each list in turn, even from an ItinRW that would not win.
+        cases = self._cases(itin_rw.classes, itin_rw.id) if itin_rw else []
+        if writes:
+            cases += self._cases(classes, inst_rw)
+        if cases:
+            return Plan(cases, self._conditions)
+        if writes:
+            return [self._outcome(writes, reads, inst_rw)]
+        if itin_rw:
             # With no write of its own, the list keeps its reads, and the ItinRW's follow them.
-            candidates = [Listed(own.classes + itin_rw.classes, itin_rw.id)]
-        return Plan(tuple(candidates[-1:]), False, ())
+            return [self._outcome(*self._lists.plain(classes + itin_rw.classes), itin_rw.id)]
+        return [Outcome(override=inst_rw)] if inst_rw else []
 
-    def _asked(self, classes: Ids) -> frozenset[int | None]:
-        return frozenset().union(*map(self.variants.asked, classes))
+    def _cases(self, classes: Ids, override: int | None) -> list[Case]:
+        if self.varying.isdisjoint(classes):
+            return []
+        return [
+            _case(choice, self._outcome(*self._lists.split(choice.operands), override))
+            for choice in self.choices(classes)
+        ]
 
-    def _find_outcomes(self, plan: Plan, opcode: str | None) -> list[Outcome]:
-        if not plan.varies:
-            return [self._outcome(one, *self._lists.plain(one.classes)) for one in plan.lists]
-        cases = []
-        default = Outcome()
-        for listed in plan.lists:
-            for choice in self.variants.choices(listed.classes, opcode):
-                if choice.tests:
-                    cases.append((choice.tests, self._chosen(listed, choice)))
-                elif choice.operands is not None:
-                    default = self._chosen(listed, choice)
-        return self._in_order([*cases, ((), default)])
-
-    def _in_order(self, cases: Sequence[tuple[Sequence[Test], Outcome]]) -> list[Outcome]:
-        if len(cases) == 1:
-            return [cases[0][1]]
-        tidied = self._conditions.first_match(cases)
-        return [outcome._replace(condition=condition) for condition, outcome in tidied]
-
-    def _chosen(self, listed: Listed, choice: Choice) -> Outcome:
-        if choice.operands is None:
-            return Outcome()
-        return self._outcome(listed, *self._lists.split(choice.operands))
-
-    def _outcome(self, listed: Listed, writes: list[Operand], reads: list[Operand]) -> Outcome:
+    def _outcome(
+        self, writes: list[Operand], reads: list[Operand], override: int | None
+    ) -> Outcome:
         if not writes:
-            return Outcome(override=listed.override)
-        return Outcome(None, writes[0].listed, self.schedules.add(writes, reads), listed.override)
+            return Outcome(override=override)
+        return Outcome(None, writes[0].listed, self.schedules.add(writes, reads), override)
+
+
+def _case(choice: Choice, outcome: Outcome) -> Case:
+    return Case(tuple(dict.fromkeys(key for _, key in choice.taken if key is not None)), outcome)

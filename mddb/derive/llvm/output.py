@@ -1,7 +1,7 @@
 """Collects the derived rows of an LLVM source, and writes them at once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -33,6 +33,20 @@ class Outcome(NamedTuple):
     timing: int | None = None
 
 
+class Def(NamedTuple):
+    """A write as it was listed, and the timings of its leaves."""
+
+    listed: int
+    timings: tuple[int, ...]
+
+
+class Use(NamedTuple):
+    """A read as it was listed, and its advance."""
+
+    listed: int
+    forwarding: int | None
+
+
 class Output:
     def __init__(
         self, connection: Connection, source_id: int, expressions: Mapping[int, Expr]
@@ -60,13 +74,8 @@ class Output:
             )
 
     def add_schedule(
-        self,
-        model: int,
-        totals: Sequence[object],
-        writes: Iterable[tuple[int, Iterable[int]]],
-        reads: Iterable[tuple[int, int | None]],
+        self, model: int, totals: Sequence[object], writes: Iterable[Def], reads: Iterable[Use]
     ) -> int:
-        """``writes`` are classes with their timings, and ``reads`` classes with their advance."""
         key = next(self._schedule_ids)
         self._rows[derived.schedule].append((key, model, *totals))
         self._rows[derived.schedule_write] += [
@@ -89,6 +98,7 @@ class Output:
 
     def flush(self) -> None:
         self._expressions.flush()
+        self._drop_unreached_schedules()
         for table in _PARENTS_FIRST:
             insert(self._connection, table, self._rows[table])
         if self._signatures:
@@ -102,5 +112,11 @@ class Output:
             .values(signature_id=of_alternative.scalar_subquery())
         )
 
-    def _free_ids(self, table: Table) -> "count[int]":
+    def _drop_unreached_schedules(self) -> None:
+        """A variant's case has a schedule before it is known whether the case can hold."""
+        reached = {row[-2] for row in self._rows[derived.outcome]}
+        for table in (derived.schedule, derived.schedule_write, derived.schedule_read):
+            self._rows[table] = [row for row in self._rows[table] if row[0] in reached]
+
+    def _free_ids(self, table: Table) -> Iterator[int]:
         return count((self._connection.scalar(select(func.max(table.c.id))) or 0) + 1)

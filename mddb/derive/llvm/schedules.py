@@ -1,16 +1,15 @@
-"""Adds up the writes and reads of an instruction, as GenSchedClassTables does, and keeps the rows."""
+"""Adds up the writes and reads of an instruction, as GenSchedClassTables does."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 from mddb.derive.llvm.declared import Declared, Ids, ModelRow, WriteRow
 from mddb.derive.llvm.leaves import Leaves
-from mddb.derive.llvm.output import Output
+from mddb.derive.llvm.output import Def, Output, Use
 from mddb.derive.llvm.variants import Operand
 from mddb.pipeline.resources import Resources
-
-Steps = tuple[WriteRow, ...]
 
 
 class _Totals(NamedTuple):
@@ -29,10 +28,13 @@ class Schedules:
         self._leaves = leaves
         self._output = output
         self._resources = Resources(declared.resources[model.id])
-        self._totals: dict[tuple[Ids, ...], _Totals | None] = {}
-        self._ids: dict[object, int] = {}
+        self._timings: dict[int, WriteRow] = {}
+        self._ids: dict[tuple[tuple[Def | None, ...], tuple[Use | None, ...]], int] = {}
+        self._def = cache(self._find_def)
+        self._use = cache(self._find_use)
+        self._totals = cache(self._add_up)
 
-    def steps(self, write: Operand) -> Steps | None:
+    def steps(self, write: Operand) -> tuple[WriteRow, ...] | None:
         if len(write.members) == 1:
             return self._leaves.steps(write.members[0])
         parts = [self._leaves.steps(member) for member in write.members]
@@ -40,40 +42,35 @@ class Schedules:
 
     def add(self, writes: Sequence[Operand], reads: Sequence[Operand]) -> int | None:
         """The id of the schedule, or None if a write has no numbers or anything is unsupported."""
-        steps = []
-        for write in writes:
-            if not (found := self.steps(write)):
-                return None
-            steps.append(found)
-        timings = tuple([tuple([step.id for step in write]) for write in steps])
-        if timings not in self._totals:
-            self._totals[timings] = self._add_up(steps)
-        if (totals := self._totals[timings]) is None:
+        defs = tuple(map(self._def, writes))
+        if None in defs or None in (uses := tuple(map(self._use, reads))):
             return None
-        uses: list[tuple[int, int | None]] = []
-        for listed, members in reads:
-            advance = self._leaves.advance(members[0])
-            if advance and advance.unsupported:
-                return None
-            uses.append((listed, advance.id if advance else None))
-        defs = tuple([(write.listed, ids) for write, ids in zip(writes, timings, strict=True)])
-        key = defs, tuple(uses)
-        if key not in self._ids:
-            self._ids[key] = self._output.add_schedule(self._model.id, totals, defs, uses)
-        return self._ids[key]
+        key = self._ids.get((defs, uses))
+        if key is None:
+            totals = self._totals(tuple([write.timings for write in defs if write]))
+            key = self._ids[defs, uses] = self._output.add_schedule(
+                self._model.id, totals, filter(None, defs), filter(None, uses)
+            )
+        return key
 
-    def _add_up(self, writes: Sequence[Steps]) -> _Totals | None:
-        latencies = []
-        uops = 0
-        for write in writes:
-            latency = 0
-            for step in write:
-                if step.unsupported or step.latency is None or step.uops is None:
-                    return None
-                latency += step.latency
-                uops += step.uops
-            latencies.append(latency)
-        steps = list(chain.from_iterable(writes))
+    def _find_def(self, write: Operand) -> Def | None:
+        steps = self.steps(write)
+        for step in steps or ():
+            if step.unsupported or step.latency is None or step.uops is None:
+                return None
+            self._timings[step.id] = step
+        return Def(write.listed, tuple([step.id for step in steps])) if steps else None
+
+    def _find_use(self, read: Operand) -> Use | None:
+        advance = self._leaves.advance(read.members[0])
+        if advance is None:
+            return Use(read.listed, None)
+        return None if advance.unsupported else Use(read.listed, advance.id)
+
+    def _add_up(self, writes: tuple[Ids, ...]) -> _Totals:
+        latencies = [sum([self._timings[key].latency or 0 for key in write]) for write in writes]
+        steps = [self._timings[key] for write in writes for key in write]
+        uops = sum([step.uops or 0 for step in steps])
         return _Totals(
             next((latency for latency in latencies if latency < 0), max(latencies, default=0)),
             uops,

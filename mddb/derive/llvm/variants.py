@@ -1,20 +1,16 @@
 """Replaces the variants in a list of writes and reads by each way that they can be resolved.
 
-The rules are those of tblgen's PredTransitions. It opens a sequence before it looks for the
-sequence's alias, and follows only an alias to a variant or a sequence.
+This follows tblgen's PredTransitions step by step, since its order and its idea of which
+predicates exclude each other decide what the compiler does where several of them hold.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from mddb.derive.llvm.conditions import Conditions, Test
 from mddb.derive.llvm.declared import CaseRow, ClassRow, Declared, Ids
 from mddb.derive.llvm.leaves import Leaves, check_nesting, check_steps
-from mddb.logic.diagram import FALSE, TRUE, Node
 
-MAX_OUTCOMES = 1024
+MAX_CHOICES = 1024
 
 
 class Operand(NamedTuple):
@@ -25,68 +21,48 @@ class Operand(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """``operands`` is None where a variant has no case that holds."""
+    """``taken`` has each variant that was resolved, with the condition of its case."""
 
-    tests: tuple[Test, ...]
-    operands: tuple[Operand, ...] | None
-
-
-class _Path(NamedTuple):
-    """A choice being made. The last of ``pending`` comes next.
-
-    An Operand there ends the current one, and holds what the one after starts with.
-    """
-
-    region: Node
-    tests: tuple[Test, ...]
-    done: list[Operand]
-    members: list[int]
-    pending: list[int | Operand]
+    taken: tuple[tuple[int, int | None], ...]
+    operands: tuple[Operand, ...]
 
 
 class Variants:
-    def __init__(
-        self, declared: Declared, model: int, leaves: Leaves, conditions: Conditions
-    ) -> None:
+    """The variants of one model. ``varying`` are the classes that reach one."""
+
+    def __init__(self, declared: Declared, model: int, leaves: Leaves) -> None:
         self._declared = declared
         self._model = model
         self._leaves = leaves
-        self._conditions = conditions
-        self._asked: dict[int, frozenset[int | None]] = {}
+        self._known: dict[int, bool] = {}
+        self._flat: dict[int, Ids] = {}
+        compound = [*declared.cases, *declared.aliases]
+        self.varying = {key for key in compound if self._varies(key, 0)}
 
-    def asked(self, key: int, depth: int = 0) -> frozenset[int | None]:
-        """The conditions of the variants that a class reaches, with None for a default."""
-        if key not in self._asked:
+    def choices(self, operands: Sequence[Operand]) -> list[Choice]:
+        """Every combination of cases, in the order that the compiler tests them."""
+        flat = tuple(Operand(listed, self._flatten(members)) for listed, members in operands)
+        choices = [Choice((), flat)]
+        while True:
+            substituted: list[Choice] = []
+            for choice in choices:
+                substituted += self._substitute(choice, MAX_CHOICES - len(substituted))
+            if substituted == choices:
+                return choices
+            choices = substituted
+
+    def _varies(self, key: int, depth: int) -> bool:
+        """This visits every part, so that a class that contains itself is refused here."""
+        if key not in self._known:
             check_nesting(self._declared, key, depth)
-            found: set[int | None] = set()
-            if row := self._opened(key):
-                for case in self._declared.cases.get(row.id, ()):
-                    found.update(*(self.asked(member, depth + 1) for member in case.members))
-                    if row.form == "variant":
-                        found.add(case.condition)
-            self._asked[key] = frozenset(found)
-        return self._asked[key]
-
-    def choices(self, classes: Ids, opcode: str | None) -> list[Choice]:
-        """Every possible choice, in first-match order. The last holds if no other does."""
-        pending = [item for key in reversed(classes) for item in (Operand(key, ()), key)]
-        paths = [_Path(TRUE, (), [], [], pending)]
-        found = []
-        while paths:
-            path = paths.pop()
-            if not path.pending:
-                found.append(Choice(path.tests, None))
-            elif variant := self._advance(path):
-                paths += reversed(list(self._fork(path, variant, opcode)))
-                if len(found) + len(paths) > MAX_OUTCOMES:
-                    message = f"an instruction has more outcomes than the limit of {MAX_OUTCOMES:,}"
-                    raise variant.error(message)
-            else:
-                found.append(Choice(path.tests, tuple(path.done)))
-        return found
+            row = self._opened(key)
+            cases = self._declared.cases.get(row.id, ()) if row else ()
+            parts = [self._varies(member, depth + 1) for case in cases for member in case.members]
+            self._known[key] = any(parts) or (row is not None and row.form == "variant")
+        return self._known[key]
 
     def _opened(self, key: int) -> ClassRow | None:
-        """The sequence or variant that takes the place of a class, if any does."""
+        """The sequence or variant that takes a class's place. A sequence's alias does not count."""
         row = self._declared.classes[key]
         if row.form == "sequence" or (row.form == "variant" and row.model in (None, self._model)):
             return row
@@ -95,52 +71,66 @@ class Variants:
         row = self._declared.classes[target]
         return None if row.form == "plain" else row
 
-    def _advance(self, path: _Path) -> ClassRow | None:
-        """Go on to the next variant, or to the end."""
-        steps = len(path.members)
-        while path.pending:
-            item = path.pending.pop()
-            if isinstance(item, Operand):
-                if path.members:
-                    path.done.append(Operand(item.listed, tuple(path.members)))
-                path.members[:] = item.members
-            elif (row := self._opened(item)) is None:
-                path.members.append(item)
-            elif row.form == "variant":
-                return row
-            else:
-                members = self._declared.cases[row.id][0].members
-                steps += len(members) * row.repeat
-                check_steps(self._declared, row.id, steps)
-                path.pending.extend(members[::-1] * row.repeat)
-        return None
+    def _flatten(self, classes: Ids, depth: int = 0) -> Ids:
+        """The classes with their sequences written out, as in expandRWSequence."""
+        flat: list[int] = []
+        for key in classes:
+            row = self._declared.classes[key]
+            if row.form == "sequence" and key not in self._flat:
+                check_nesting(self._declared, key, depth)
+                once = self._flatten(self._declared.cases[key][0].members, depth + 1)
+                check_steps(self._declared, key, len(once) * row.repeat)
+                self._flat[key] = once * row.repeat
+            flat += self._flat.get(key, (key,))
+            check_steps(self._declared, key, len(flat))
+        return tuple(flat)
 
-    def _fork(self, path: _Path, variant: ClassRow, opcode: str | None) -> Iterator[_Path]:
-        diagrams = self._conditions.diagrams
-        cases = self._declared.cases.get(variant.id, [])
-        left = path.region
+    def _substitute(self, choice: Choice, room: int) -> list[Choice]:
+        """Resolve one level. A variant's first case keeps its place, and the others go last."""
+        found = [Choice(choice.taken, ())]
+        for listed, members in choice.operands:
+            found = [Choice(taken, (*done, Operand(listed, ()))) for taken, done in found]
+            for member in members:
+                for index, partial in enumerate(found[:]):
+                    found[index], *others = self._extend(partial, member)
+                    found += others
+                if len(found) > room:
+                    raise self._declared.classes[listed].error(
+                        f"its variants have more combinations than the limit of {MAX_CHOICES:,}"
+                    )
+        return [Choice(taken, tuple(o for o in done if o.members)) for taken, done in found]
+
+    def _extend(self, partial: Choice, member: int) -> list[Choice]:
+        row = self._opened(member)
+        if row is None:
+            return [self._with(partial, [(member,)])]
+        if row.form == "sequence":
+            return [self._with(partial, [self._flatten((row.id,))])]
+        cases = self._declared.cases.get(row.id, [])
+        extended = []
         for case in cases:
-            if case.condition is not None:
-                test = self._conditions.settle(case.condition, opcode)
-                if (region := diagrams.both(left, test.node)) != FALSE:
-                    yield _taking(path, variant, case, region, (*path.tests, test))
-                    left = diagrams.without(left, test.node)
-        if left == FALSE:
-            return
-        # The generated code tries a default last, wherever it stands, and keeps the last of two.
-        if defaults := [case for case in cases if case.condition is None]:
-            yield _taking(path, variant, defaults[-1], left, path.tests)
-        else:
-            yield _Path(left, path.tests, [], [], [])
+            if not self._excluded(case, cases, partial):
+                parts = [(key,) for key in case.members] if row.variadic else [case.members]
+                taking = partial._replace(taken=(*partial.taken, (row.id, case.condition)))
+                extended.append(self._with(taking, [self._flatten(part) for part in parts]))
+        return extended or [self._with(partial, [(member,)])]
+
+    def _with(self, partial: Choice, parts: Sequence[Ids]) -> Choice:
+        """The last operand once for each part, with that part added to it."""
+        *done, (listed, members) = partial.operands
+        check_steps(self._declared, listed, len(done) + len(members) + sum(map(len, parts)))
+        added = [Operand(listed, members + part) for part in parts or [()]]
+        return Choice(partial.taken, (*done, *added))
+
+    def _excluded(self, case: CaseRow, cases: Sequence[CaseRow], partial: Choice) -> bool:
+        """Whether a variant that has the same two conditions has taken the other one."""
+        for variant, condition in partial.taken:
+            if condition == case.condition:
+                return False
+            if _has(self._declared.cases[variant], case.condition) and _has(cases, condition):
+                return True
+        return False
 
 
-def _taking(
-    path: _Path, variant: ClassRow, case: CaseRow, region: Node, tests: tuple[Test, ...]
-) -> _Path:
-    selected: list[int | Operand] = [*reversed(case.members)]
-    if variant.variadic:
-        # Each member is an operand of its own, and all of them start with the steps so far.
-        listed = next(item.listed for item in reversed(path.pending) if isinstance(item, Operand))
-        between = Operand(listed, tuple(path.members))
-        selected = [item for member in selected for item in (between, member)][1:]
-    return _Path(region, tests, [*path.done], [*path.members], path.pending + selected)
+def _has(cases: Sequence[CaseRow], condition: int | None) -> bool:
+    return any(case.condition == condition for case in cases)
