@@ -1,5 +1,7 @@
-"""Small GCC trees to ingest."""
+"""Small GCC trees to ingest, and the command that ingests them."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 from tests.store.sample import select
@@ -36,3 +38,16 @@ def latencies(database):
 
 def statuses(results):
     return {result.source: result.status for result in results}
+
+
+def start(database, *arguments, **options):
+    """Start the real command, with text pipes for its output."""
+    command = [sys.executable, "-m", "mddb", "--db", *map(str, (database, *arguments))]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, **pipes | options)
+
+
+def finish(process):
+    """Its status and messages. Workers share its pipes, so this also waits for all of them."""
+    _, messages = process.communicate(timeout=120)
+    return process.returncode, messages
