@@ -78,7 +78,7 @@ def _plan_file(path: Path) -> list[Job]:
     elif target := languages.target_of_whole_table(text):
         return [Job(f"llvm/{target}", "instr-info", path, size)]
     language = languages.language_of(text)
-    if language is None or languages.is_document(text, language):
+    if language is None or (not listed and languages.is_document(text, language)):
         raise _refusal(path)
     jobs = [] if listed else _whole_sources(path, text, language)
     compiler = languages.compiler_of(language)

@@ -85,9 +85,10 @@ class Findings:
         return [*self.units.values(), *(unit for unit in named if unit.name not in self.units)]
 
     def _all_classes(self) -> list[SchedClass]:
-        # A list of reads and writes does not say which is which, but all of LLVM's names do.
+        # A list of reads and writes does not say which is which, so the name has to.
         kinds: dict[str, ClassKind] = {
-            name: "read" if "Read" in name else "write" for name in self._named_reads_or_writes
+            name: "read" if "Read" in name and "Write" not in name else "write"
+            for name in self._named_reads_or_writes
         }
         kinds |= self._named_classes
         named = (SchedClass(name, kind, None) for name, kind in kinds.items())

@@ -18,6 +18,9 @@ class Passage:
     def place_at(self, offset: int) -> Place:
         return self.run.place(self._index(offset))
 
+    def start_of_line(self, line: int) -> int:
+        return self._starts[line - self.run.start.line]
+
     def is_at_margin(self, offset: int) -> bool:
         return offset == self._starts[self._index(offset)]
 

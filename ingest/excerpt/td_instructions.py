@@ -15,13 +15,12 @@ from mddb.ingest.excerpt.td_values import (
     record_names,
     string_of,
 )
-from mddb.ingest.llvm.source_text import Group, Item, Word, walk
+from mddb.ingest.llvm.source_text import Group, Item, Word, group_of, walk
 from mddb.ingest.llvm.written_patterns import operand_of, operator_of
 from mddb.records.instructions import (
     Alternative,
     Instruction,
     Operand,
-    OperandRole,
     OperandType,
     OperandTypeKind,
 )
@@ -34,14 +33,13 @@ _OPERAND_CLASSES = (
     "PredicateOperand",
     "BranchTargetOperand",
 )
-_BUILT_IN_IMMEDIATE = re.compile(r"[if]\d+imm")
 _MNEMONIC = re.compile(r"[A-Za-z]{2,}")
-_ROLES: dict[str, OperandRole] = {"outs": "def", "ins": "use"}
 
 
 def read_operand_type(definition: Definition, findings: Findings) -> bool:
     scope, parents = definition.statement.scope, definition.parents
     kind: OperandTypeKind
+    types: tuple[str, ...] | None
     if parent := next((name for name in _OPERAND_CLASSES if name in parents), None):
         value_type = record_name(Arguments(parents[parent], "ty")["ty"], scope)
         kind, types = "operand", (value_type,) if value_type else None
@@ -61,21 +59,24 @@ def read_operand_type(definition: Definition, findings: Findings) -> bool:
 def read_instruction(definition: Definition, findings: Findings) -> bool:
     """Only an instruction has ``outs`` and ``ins``."""
     items, scope = definition.statement.items, definition.statement.scope
-    lists = _operand_lists(items)
+    lists = _operand_lists(definition)
     if definition.name is None or not (lists or "Instruction" in definition.parents):
         return False
-    if not (scope.outermost or _spells_own_mnemonic(definition.name, items)):
+    if not (scope.outermost or _spells_own_mnemonic(definition.name, definition)):
         return False
     sched = Arguments(definition.parents.get("Sched"), "schedrw")["schedrw"]
     classes = record_names(definition.field("SchedRW") or sched, scope) or ()
     itinerary = record_name(definition.field("Itinerary"), scope)
     findings.name_reads_or_writes(classes)
     findings.name_classes((itinerary,) if itinerary else (), "itinerary")
+    outs = lists.get("outs")
     instruction = Instruction(
         definition.name,
         definition.place,
         (Alternative(),),
-        tuple(_leading_operands(lists, _register_types(items), findings.operand_types)),
+        tuple(_leading_outputs(outs, _register_types(items), findings.operand_types))
+        if outs
+        else (),
         itinerary=itinerary,
         sched_classes=classes,
     )
@@ -86,14 +87,18 @@ def _dags(items: list[Item]) -> Iterator[Group]:
     return (item for item in walk(items) if isinstance(item, Group) and item.is_dag)
 
 
-def _operand_lists(items: list[Item]) -> list[Group]:
-    return [dag for dag in _dags(items) if operator_of(dag) in _ROLES]
+def _operand_lists(definition: Definition) -> dict[str | None, Group]:
+    """Those among the arguments of its classes, or set in its body."""
+    arguments = [part for call in definition.parents.values() if call for part in call.parts()]
+    values = [*arguments, definition.field("OutOperandList"), definition.field("InOperandList")]
+    dags = (dag for value in values if (dag := group_of(value, "(")))
+    return {operator_of(dag): dag for dag in dags if operator_of(dag) in ("outs", "ins")}
 
 
-def _spells_own_mnemonic(name: str, items: list[Item]) -> bool:
+def _spells_own_mnemonic(name: str, definition: Definition) -> bool:
     """In a multiclass, a ``def`` has only the end of a name, and its mnemonic is an argument."""
-    texts = (string_of([item]) or "" for item in walk(items))
-    mnemonics = filter(None, map(_MNEMONIC.match, texts))
+    arguments = (part for call in definition.parents.values() if call for part in call.parts())
+    mnemonics = filter(None, (_MNEMONIC.match(string_of(part) or "") for part in arguments))
     return any(mnemonic[0].lower() in name.lower() for mnemonic in mnemonics)
 
 
@@ -109,26 +114,19 @@ def _register_types(items: list[Item]) -> set[str | None]:
     }
 
 
-def _leading_operands(
-    lists: list[Group], registers: set[str | None], known: Mapping[str, OperandType]
+def _leading_outputs(
+    outs: Group, registers: set[str | None], known: Mapping[str, OperandType]
 ) -> Iterator[Operand]:
-    """Operands are numbered by slot, so the list ends at one that might fill several."""
-    if [operator_of(dag) for dag in lists] not in (["outs"], ["outs", "ins"]):
-        return
-    number = 0
-    for dag in lists:
-        for item in dag.items[1:]:
-            if isinstance(item, Word) and item.text == ",":
-                continue
-            name, written = (operand_of(item) if isinstance(item, Word) else None) or (None, None)
-            if written is None:
-                return
-            register = written in registers or (
-                written in known and known[written].kind != "operand"
-            )
-            if not (register or _BUILT_IN_IMMEDIATE.fullmatch(written)):
-                return
-            yield Operand(number, name, _ROLES[operator_of(dag) or ""], written, register=register)
-            number += 1
-        if not dag.closed:
+    """Operands are numbered by slot, so the list ends at one that might fill several.
+
+    It never reaches the inputs, since the class can put outputs of its own before them.
+    """
+    first, *rest = outs.parts()
+    for number, part in enumerate([first[1:], *rest]):
+        operand = operand_of(part[0]) if len(part) == 1 and isinstance(part[0], Word) else None
+        if operand is None or operand[1] is None:
             return
+        name, written = operand
+        if written not in registers and (written not in known or known[written].kind == "operand"):
+            return
+        yield Operand(number, name, "def", written, register=True)

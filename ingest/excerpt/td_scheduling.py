@@ -207,6 +207,8 @@ class _Reader:
         elif dag := group_of(arguments["matched"], "("):
             override = self._with_instructions(override, dag)
         self._findings.name_reads_or_writes(classes)
+        if all("Read" in name for name in classes):  # a list without a write would be void
+            self._findings.name_classes(classes[:1], "write")
         self._findings.overrides.append(override)
         return True
 

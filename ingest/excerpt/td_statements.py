@@ -1,6 +1,7 @@
 """Splits TableGen text into statements, and works out what is known to surround each."""
 
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from mddb.ingest.excerpt.passage import Passage
@@ -24,8 +25,8 @@ class Scope(NamedTuple):
     owner: str | None = None
     inferred: bool = False
     outermost: bool = False
-    variables: Mapping[str, str | None] = {}
-    lets: Fields = {}
+    variables: Mapping[str, str | None] = MappingProxyType({})
+    lets: Fields = MappingProxyType({})
 
 
 class Statement(NamedTuple):
@@ -116,7 +117,7 @@ def assignments(items: list[Item]) -> dict[str, list[Item]]:
 
 def body_fields(body: Group) -> dict[str, list[Item]]:
     """What the finished ``let`` statements of a record's body set."""
-    fields = {}
+    fields: dict[str, list[Item]] = {}
     for *_, statement in _chains(body.items):
         if statement.keyword == "let" and statement.finished:
             fields |= assignments(statement.items[1:-1])

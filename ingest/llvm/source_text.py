@@ -149,6 +149,8 @@ def _parse(text: str, start: int, limit: int, one_statement: bool) -> list[Item]
         if kind is None:
             continue
         word = token[kind]
+        if len(stack) > MAX_NESTING // 2 and "\n" in token[0]:
+            nester.abandon_to(1)  # unrelated lines, each with a bracket left open
         if kind == "word":
             if word in _BETWEEN_STATEMENTS:
                 nester.return_to_statements()

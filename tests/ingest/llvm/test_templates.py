@@ -52,7 +52,7 @@ def test_only_selection_patterns_in_classes_count():
     "source",
     [
         "class Wrap<dag source> : Pat<source, (MOVE GPR:$a)>;",
-        "class Regs : RegisterClass<(add R0)> { let AltOrders = [(rotl GPR, 1)]; dag d = (ins A:$a); }",
+        "class Regs : Class<(add R0)> { let AltOrders = [(rotl GPR, 1)]; dag d = (ins A:$a); }",
         "class Far : PseudoInstExpansion<(JUMP GPR:$to)>;",
         "class Far { dag ResultInst = (JUMP GPR:$to); }",
         "def subclass : Pat<(add GPR:$a, 1), (INC GPR:$a)>;",

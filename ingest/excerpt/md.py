@@ -1,0 +1,131 @@
+"""Reads hits in GCC's machine descriptions, through the reader of whole files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from mddb.errors import InputError
+from mddb.ingest.excerpt.passage import Passage
+from mddb.ingest.gcc import read_forms
+from mddb.ingest.gcc.formats import DIRECTIVE_OPENING
+from mddb.ingest.gcc.parser import Parser
+from mddb.ingest.gcc.rtl import Form, comma_list
+from mddb.records.description import Description
+from mddb.records.scheduling import Stage, Timing
+
+MAX_REJECTED_FORMS = 20
+UNKNOWN_GUARD = "guard not shown"
+
+_LINE_THAT_OPENS = re.compile(rf"^[ \t]*{DIRECTIVE_OPENING.pattern}", re.MULTILINE)
+_COMMENT = re.compile(r"\s*;")
+_NAMESPACES = {
+    "define_automaton": "automaton",
+    "define_insn_reservation": "class",
+    **dict.fromkeys(("define_cpu_unit", "define_query_cpu_unit", "define_reservation"), "unit"),
+    **dict.fromkeys(("define_attr", "define_enum_attr"), "attribute"),
+}
+# A bypass needs its consumers, and an attribute without its values would pass for numeric.
+_ARGUMENTS_NEEDED = {"define_bypass": 3, "define_attr": 2, "define_enum_attr": 2}
+_BYPASS_CUT_AMONG_CONSUMERS = re.compile(r'(\s*\(define_bypass[^"]*+"[^"]*+"\s*+"[^"]*),[^",]*+')
+
+
+class _Shown(NamedTuple):
+    form: Form
+    passage: Passage
+    start: int
+    end: int
+
+
+def read(passages: Sequence[Passage], empty: Description) -> Description:
+    for passage in passages:
+        for offset, line in passage.lines():
+            if _COMMENT.match(line):
+                passage.understand(offset)
+    shown = [each for passage in passages for each in _forms(passage) if _is_telling(each.form)]
+    kept, description = _build(list(_without_redeclarations(shown)), empty)
+    for each in kept:
+        each.passage.understand(each.start, each.end)
+    only_named = {unit.name for unit in description.units if unit.place is None}
+    timings = [_without_guesses(timing, only_named) for timing in description.timings]
+    return description._replace(timings=timings)
+
+
+def _forms(passage: Passage) -> Iterator[_Shown]:
+    """Each line that opens a form starts afresh, so one that is cut short spoils no other."""
+    starts = [opening.start() for opening in _LINE_THAT_OPENS.finditer(passage.text)]
+    for start, end in pairwise([*starts, len(passage.text)]):
+        place = passage.place_at(start)
+        text = passage.text[start:end]
+        if cut := _BYPASS_CUT_AMONG_CONSUMERS.fullmatch(text):
+            text = f'{cut[1]}"'
+        parser = Parser(text, place.path, place.line)
+        try:
+            for form in parser.forms():
+                yield _Shown(form, passage, start, passage.start_of_line(parser.line) + 1)
+        except InputError:
+            if unfinished := parser.unfinished():
+                yield _Shown(_claiming_no_more(unfinished), passage, start, end)
+
+
+def _claiming_no_more(form: Form) -> Form:
+    """A cut bypass may still have a guard, and a cut predicate a block of C that narrows it."""
+    rtx = form.rtx
+    if rtx.code == "define_bypass" and rtx.args[3] is None:
+        rtx = rtx.with_arg(3, f"{UNKNOWN_GUARD} at {form.place}")
+    elif rtx.code.endswith("_predicate") and rtx.args[2] is None:
+        rtx = rtx.with_arg(1, None)
+    return form._replace(rtx=rtx)
+
+
+def _is_telling(form: Form) -> bool:
+    needed = _ARGUMENTS_NEEDED.get(form.rtx.code, 1)
+    return form.rtx.code != "include" and None not in form.rtx.args[:needed]
+
+
+def _without_redeclarations(shown: list[_Shown]) -> Iterator[_Shown]:
+    """Hits from several ports can declare one name twice. The first declaration stands."""
+    declared: set[tuple[str, str]] = set()
+    for each in shown:
+        namespace = _NAMESPACES.get(each.form.rtx.code)
+        names = (
+            {(namespace, name) for name in comma_list(each.form.rtx.args[0])}
+            if namespace
+            else set()
+        )
+        if declared.isdisjoint(names):
+            declared |= names
+            yield each
+
+
+def _build(shown: list[_Shown], empty: Description) -> tuple[list[_Shown], Description]:
+    """A form that the reader rejects, perhaps for want of the rest of its port, is left out."""
+    warnings: list[str] = []
+    while True:
+        try:
+            description = read_forms((each.form for each in shown), empty.files)
+        except InputError as error:
+            others = [each for each in shown if not _holds(each, error)]
+            if len(others) == len(shown) or len(warnings) == MAX_REJECTED_FORMS:
+                raise
+            warnings.append(f"{error}; this form is left out")
+            shown = others
+        else:
+            return shown, description._replace(warnings=[*warnings, *description.warnings])
+
+
+def _holds(shown: _Shown, error: InputError) -> bool:
+    first, last = shown.form.place, shown.passage.place_at(shown.end - 1)
+    return error.path == first.path and first.line <= (error.line or 0) <= last.line
+
+
+def _without_guesses(timing: Timing, only_named: set[str]) -> Timing:
+    """An undeclared name may be a reservation of many cycles and not a unit.
+
+    The names are then kept as stages of unknown length, so that a search by unit finds them.
+    """
+    units = dict.fromkeys(use.unit for uses in timing.alternatives or () for use in uses)
+    if only_named.isdisjoint(units):
+        return timing
+    stages = tuple(Stage(None, (unit,), None) for unit in units)
+    return timing._replace(alternatives=None, stages=stages)
