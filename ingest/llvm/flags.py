@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from mddb.ingest.llvm import mentions
+from mddb.ingest.llvm.operand_types import value_types
 from mddb.ingest.llvm.selections import Selection
 from mddb.ingest.llvm.table import Record, Records
-from mddb.ingest.llvm.trees import expand, source_of
+from mddb.ingest.llvm.trees import Node, destination_of, expand, source_of
+from mddb.ingest.llvm.values import Value
 
 # From InstrInfoEmitter::emitRecord.
 _DECLARED = {
@@ -88,13 +90,25 @@ class FlagReader:
     def _note(self, selection: Selection) -> None:
         (name,) = selection.instructions
         effects = selection.mentions.effects
-        if selection.result is None and effects == mentions.BITCAST:
-            self._note_bitcast(selection.record)
+        own = selection.result is None
+        if own and effects == mentions.BITCAST and self._is_bitcast(selection.record):
+            self._bitcasts.add(name)
         self._effects[name] = effects
 
-    def _note_bitcast(self, instruction: Record) -> None:
+    def _is_bitcast(self, instruction: Record) -> bool:
         """InstAnalyzer::IsNodeBitcast: the whole pattern is a bitconvert of a leaf."""
-        for root in expand(self._records, instruction, source_of(instruction))[:1]:
-            lone = len(root.children) == 1 and root.children[0].leaf
-            if lone and root.record and mentions.is_bitcast(root.record):
-                self._bitcasts.add(instruction.name)
+        root = self._first_tree(instruction, source_of(instruction))
+        lone = len(root.children) == 1 and root.children[0].leaf
+        if not (lone and root.record and mentions.is_bitcast(root.record)):
+            return False
+        # SimplifyTree has removed a bitconvert between equal types by then.
+        result = self._first_tree(instruction, destination_of(instruction))
+        result_types = self._types(root) or self._types(result)
+        return not result_types or result_types != self._types(root.children[0])
+
+    def _first_tree(self, instruction: Record, pattern: Value) -> Node:
+        return next(iter(expand(self._records, instruction, pattern)), Node(None))
+
+    def _types(self, node: Node) -> tuple[str, ...]:
+        record = self._records.get(node.type) if node.type else node.record
+        return value_types(record) if record else ()

@@ -5,9 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import NamedTuple
 
+from mddb.errors import InputError
 from mddb.ingest.hit_lists import tidy
 from mddb.ingest.text import read_text
 from mddb.records.basics import SourceFile
@@ -19,6 +21,10 @@ _INCLUDE_OR_INERT = re.compile(
     r'//.*|/\*(?s:.*?)(?:\*/|\Z)|\[\{(?s:.*?)(?:\}\]|\Z)|"(?:[^"\\\n]|\\.)*+"?'
     r'|include\s*"(?P<name>[^"\n]+)"'
 )
+_STATEMENT = r"(?:assert|class|def\w*|dump|foreach|if|include|let|multiclass)\b|#[a-z]|/[/*]"
+_TITLE = rf'\s*+(?!{_STATEMENT}|```|~~~)[^;{{}}<="\n]+\n'
+_FENCE = r"\s*+(?:```|~~~).*\n"
+_OPENING = re.compile(rf"\A(?:{_TITLE})?(?:{_FENCE})?")
 
 
 class TdFile(NamedTuple):
@@ -93,13 +99,38 @@ def read_files(main: Path, folders: Sequence[Path]) -> list[TdFile]:
         location = pending.pop()
         if location not in files:
             text, source = read_text(location, shown_path(location, root, folders))
-            text = tidy(text)
+            text = _unwrap(tidy(text))
             found = {name: look_up(name, folders) for name in included_names(text)}
             includes = {name: path for name, path in found.items() if path}
             shared = any(location.is_relative_to(folder) for folder in shared_folders)
             files[location] = TdFile(location, text, source, includes, shared)
             pending += reversed(includes.values())
+    _refuse_endless_includes(files)
     return list(files.values())
+
+
+def _unwrap(text: str) -> str:
+    """Blank the title line and the Markdown fence that a pasted file may have round it."""
+    body = _OPENING.sub(lambda lines: "\n" * lines[0].count("\n"), text, count=1)
+    head, _, last = body.rstrip().rpartition("\n")
+    return f"{head}\n" if last.strip() in ("```", "~~~") else body
+
+
+def _refuse_endless_includes(files: Mapping[Path, TdFile]) -> None:
+    """tblgen would follow a cycle that no ``#ifndef`` guards until memory runs out."""
+    unguarded = {
+        location: file.includes.values()
+        for location, file in files.items()
+        if "#if" not in file.text
+    }
+    try:
+        TopologicalSorter(unguarded).prepare()
+    except CycleError as cycle:
+        included, including = (files[location] for location in cycle.args[1][:2])
+        name = next(name for name, path in including.includes.items() if path == included.location)
+        line = including.text.partition(f'"{name}"')[0].count("\n") + 1
+        message = f"includes {name}, which leads back to this file; remove one of the includes"
+        raise InputError(including.source.path, line, message) from None
 
 
 class FileLocator:

@@ -16,7 +16,7 @@ _OUTER_FLAGS = (
 _REGISTER_CLASSES = frozenset(
     {"RegisterClass", "RegisterClassLike", "RegisterOperand", "PointerLikeRegClass"}
 )
-_OTHER_CLASSES = frozenset({"Operand", "unknown_class"})
+_OPERAND_CLASSES = _REGISTER_CLASSES | {"Operand", "unknown_class"}
 _REGISTER_KIND = re.compile(r"OPERAND_(?:REGISTER|GENERIC_\d+)")
 _CONSTRAINT = re.compile(r"@earlyclobber\s+\$(\S+)|\$(\S+)\s+=\s+\$(\S+)")
 
@@ -92,7 +92,7 @@ class OperandReader:
         outer = self._outer_record(written)
         flags = [flag for class_name, flag in _OUTER_FLAGS if outer.is_a(class_name)]
         info = outer.dag("MIOperandInfo") if outer.is_a("Operand") else None
-        parts = [self._operand_record(arg) for arg in info.args] if info else []
+        parts = [self._record(arg) for arg in info.args] if info else []
         names = _slot_names(written, name, info)
         defines = is_out or "OptionalDef" in flags
         for index, part in enumerate(parts or [outer]):
@@ -111,14 +111,15 @@ class OperandReader:
             )
 
     def _outer_record(self, written: Value) -> Record:
-        return self._operand_record(written.operator if isinstance(written, Dag) else written)
-
-    def _operand_record(self, value: Value) -> Record:
-        record = self._records.get(value) if isinstance(value, str) else None
-        if record is None or record.classes.isdisjoint(_REGISTER_CLASSES | _OTHER_CLASSES):
-            what = record.name if record else "one of its operands"
-            raise ValueError(f"{what} is not a register class or an operand type")
+        record = self._record(written.operator if isinstance(written, Dag) else written)
+        if record.classes.isdisjoint(_OPERAND_CLASSES):
+            raise ValueError(f"{record.name} is not a register class or an operand type")
         return record
+
+    def _record(self, value: Value) -> Record:
+        if not isinstance(value, str):
+            raise ValueError("each operand, and each part of one, must name a record")
+        return self._records[value]
 
     def _defaults_to_register(self, outer: Record, index: int) -> bool:
         """A predicate's register can be declared as an immediate, with ``zero_reg`` as default."""
@@ -159,11 +160,10 @@ def _kind(outer: Record) -> str:
 
 
 def _is_register(part: Record) -> bool | None:
-    if part.is_a("unknown_class"):
-        return None
+    """None for ``unknown``, and for any other record that a compound operand lists."""
     if not part.classes.isdisjoint(_REGISTER_CLASSES):
         return True
-    return bool(_REGISTER_KIND.fullmatch(_kind(part)))
+    return bool(_REGISTER_KIND.fullmatch(_kind(part))) if part.is_a("Operand") else None
 
 
 def _constrain(slots: list[Operand], numbers: dict[str, int], constraints: str) -> None:

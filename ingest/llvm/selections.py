@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mddb.ingest.llvm.mentions import NESTED_INSTRUCTIONS, NEVER_MATCHES, Mentions, MentionScanner
-from mddb.ingest.llvm.table import Record, Records, numeric_order
+from mddb.ingest.llvm.ordering import in_compiler_order
+from mddb.ingest.llvm.table import Record, Records
 from mddb.ingest.llvm.trees import expand
 
 
@@ -39,7 +40,7 @@ def _own_patterns(records: Records, scanner: MentionScanner) -> Iterator[Selecti
 
 
 def _pats(records: Records, scanner: MentionScanner) -> Iterator[Selection]:
-    for record in sorted(records.derived("Pattern"), key=numeric_order):
+    for record in in_compiler_order(records.derived("Pattern")):
         text = record.text("PatternToMatch")
         result = list_text(record, "ResultInstrs")
         if text and result:

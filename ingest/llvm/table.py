@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -14,8 +13,6 @@ from mddb.ingest.llvm.values import Dag
 from mddb.records.basics import Place
 
 T = TypeVar("T")
-
-_DIGITS = re.compile(r"[0-9]+")
 
 # Given a base name, a line, and a word to expect there, return the path that rows show.
 Locator = Callable[[str, int, str], str]
@@ -131,11 +128,6 @@ class Record:
             except ValueError as error:
                 raise self.error(f"the value of {field} cannot be read: {error}") from None
         return cast("T", known[text])
-
-
-def numeric_order(record: Record) -> str:
-    """The sort key of tblgen's back ends (LessRecord): runs of digits compare as numbers."""
-    return _DIGITS.sub(lambda digits: f"{len(digits[0]):04}{digits[0]}", record.name)
 
 
 class Records:

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -76,7 +77,7 @@ def _evaluate_with(setup: Setup, main: Path) -> Evaluation:
     others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
     warning = (
         f"{changed[0]}{others}: read as plain text; as saved, llvm-tblgen rejects it "
-        "(a byte-order mark, non-breaking spaces or curly quotes)"
+        "(a byte-order mark, non-breaking spaces, curly quotes, a title line or a Markdown fence)"
     )
     return evaluation._replace(warnings=(warning,))
 
@@ -112,21 +113,28 @@ def _run(
     command += [f"-I={folder}" for folder in setup.folders]
     with tempfile.TemporaryFile() as errors, running(command, main.parent, errors) as child:
         files = get_files()  # while tblgen works
-        output = cast("io.BufferedReader", child.stdout)
-        # tblgen prints nothing until it has evaluated everything.
-        if output.peek(1):
-            stream = io.TextIOWrapper(output, encoding="utf-8", errors="replace")
-            records = parse_dump(stream, files[0].source.path, FileLocator(files))
-            if child.wait() == 0:
-                return Evaluation(records, files, setup.folders)
+        records = _parse_output(child, files)
         status = child.wait()
+        if records is not None and status == 0:
+            return Evaluation(records, files, setup.folders)
         complaint = _read_start(errors)
     by_location = {copies.get(file.location, file.location): file for file in files}
     if error := _diagnosis(complaint, setup.tblgen, main, by_location):
         raise _RejectedError(error, files)
     how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-    reason = complaint.strip().partition("\n")[0] or "it printed no records and no message"
+    reason = complaint.strip().partition("\n")[0] or "it printed no message"
     raise ToolError(f"{setup.tblgen} {how} on {files[0].source.path}: {reason}")
+
+
+def _parse_output(child: subprocess.Popen[bytes], files: Sequence[TdFile]) -> Records | None:
+    """None if the dump is missing or cut short because tblgen failed."""
+    stream = io.TextIOWrapper(cast("IO[bytes]", child.stdout), encoding="utf-8", errors="replace")
+    try:
+        return parse_dump(stream, files[0].source.path, FileLocator(files))
+    except InputError:
+        if stream.read(1) or child.wait() == 0:
+            raise
+        return None
 
 
 def _read_start(errors: IO[bytes]) -> str:

@@ -51,6 +51,12 @@ def source_of(record: Record) -> Value:
     return trees[0].args[-1] if trees[0].operator == "set" and trees[0].args else trees[0]
 
 
+def destination_of(instruction: Record) -> Value:
+    """The first operand that an Instruction's own pattern sets, if it sets any."""
+    trees = instruction.dags("Pattern")
+    return trees[0].args[0] if trees and trees[0].operator == "set" and trees[0].args else None
+
+
 def expand(records: Records, owner: Record, pattern: Value) -> list[Node]:
     """Each tree that a pattern of ``owner`` stands for; a PatFrags has several alternatives."""
     return [node for node, _ in _Expansion(records, owner).trees(pattern, None, {}, 0)]
