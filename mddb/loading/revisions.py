@@ -15,10 +15,11 @@ _DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")
 _BESIDE_A_PORT = re.compile(r"t-[^/]*|[^/]*\.(?:c|cc|def|h|in|opt)")
 # The tree round a back end that has a repository of its own.
 _ENCLOSING_TREE = re.compile(r"(.*/)((?:gcc/config|[^/]+/lib/Target)(?:/[^/]+)?)")
+_OPCODES_DEF = "llvm/Support/TargetOpcodes.def"
 _GCC_PORT = re.compile(r"((?:.*/)?)config/([^/]+)/[^/]+\.md")
 _LLVM_TARGET = re.compile(r"((?:.*/)?)lib/Target/[^/]+/.+\.td")
-# Matches in comments too, which only copies a file more.
-_INCLUDE = re.compile(rb'\binclude\s*\(?\s*"([^"\n]+\.(?:md|td))"')
+# Of both languages, and not of C. It matches in comments too, which only copies a file more.
+_INCLUDE = re.compile(rb'(?<![#\w])include[\s(]*"([^"\n]+)"')
 
 
 def export(path: Path, revision: str, options: Options, scratch: Path) -> tuple[Path, Options]:
@@ -36,6 +37,7 @@ def export(path: Path, revision: str, options: Options, scratch: Path) -> tuple[
     folder = posixpath.dirname(wanted) if wanted in tracked else wanted
     files, search = _starting_points(wanted, folder, tracked)
     search += [inside for inside in includes.values() if inside is not None]
+    files |= {posixpath.join(folder, _OPCODES_DEF) for folder in search} & tracked
     _copy_with_includes(commit, files, search, tracked, copy)
     (copy / folder).mkdir(parents=True, exist_ok=True)
     moved = tuple(given if inside is None else copy / inside for given, inside in includes.items())
@@ -87,8 +89,7 @@ def _starting_points(wanted: str, folder: str, tracked: set[str]) -> tuple[set[s
         search.append(f"{gcc}config")
     for llvm in {found[1] for path in files if (found := _LLVM_TARGET.fullmatch(path))}:
         files.update(path for path in _under(f"{llvm}include", tracked) if path.endswith(".td"))
-        files.add(f"{llvm}include/llvm/Support/TargetOpcodes.def")
-        search.append(f"{llvm}lib/Target")
+        search += [f"{llvm}include", f"{llvm}lib/Target"]
     return files & tracked, search
 
 
@@ -105,6 +106,6 @@ def _copy_with_includes(
             included |= {
                 posixpath.normpath(posixpath.join(folder, os.fsdecode(name)))
                 for name in _INCLUDE.findall(content)
-                for folder in (path.parent, *search)
+                for folder in (str(path.parent), *search)
             }
         files = (included & tracked) - copied
