@@ -16,6 +16,8 @@ from mddb.loading.opening import open_for_reading
 from mddb.store.connection import explain as database_error
 
 if TYPE_CHECKING:
+    from mddb.audit.registry import RuleRow
+    from mddb.audit.run import FindingRow
     from mddb.engine.bypass import BypassRow
     from mddb.engine.latency import LatencyRow
     from mddb.engine.listings.cpus import CpuRow
@@ -247,6 +249,41 @@ class Database:
 
         with self._asking(source, cpu) as asked:
             return patterns(asked, term, kind, op, type)
+
+    def audit(
+        self,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        rules: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        rule_dirs: Sequence[str | Path] = (),
+        baseline: str | Path | None = None,
+        write_baseline: str | Path | None = None,
+        allow_stale: bool = False,
+    ) -> Answer[FindingRow]:
+        """The findings of ``rules``, or of all but ``ignore``, that ``baseline`` does not list."""
+        from mddb.audit import baseline as baselines
+        from mddb.audit.registry import choose
+        from mddb.audit.run import audit
+        from mddb.audit.user_rules import all_rules
+
+        chosen = choose(all_rules(rule_dirs), rules, ignore)
+        with self._asking(source, cpu) as asked:
+            findings = audit(asked, chosen, allow_stale)
+        covered = baselines.coverage(asked, chosen)
+        if write_baseline:
+            baselines.write(Path(write_baseline), findings, covered)
+        return baselines.apply(Path(baseline), findings, covered) if baseline else findings
+
+    def rules(
+        self, name: str | None = None, *, rule_dirs: Sequence[str | Path] = ()
+    ) -> Answer[RuleRow]:
+        """The audit rules and their documentation. This needs no database file."""
+        from mddb.audit.registry import choose, describe
+        from mddb.audit.user_rules import all_rules
+
+        return describe(choose(all_rules(rule_dirs), [name] if name else []))
 
     def sql(
         self, statement: str, parameters: Mapping[str, object] | None = None

@@ -22,6 +22,8 @@ INTERRUPTED_STATUS = 130
         "sources": "listings",
         "drop": "loading",
         "query": "query",
+        "audit": "audit",
+        "rules": "audit",
         "sql": "sql",
         "batch": "batch",
     },

@@ -43,7 +43,8 @@ class RowsCommand(click.Command):
         reply = self.reply(ctx, output_format)
         for note in reply.answer.notes:
             say(note)
-        show({"table": reply.table, **FORMATS, **reply.formats}[output_format](reply.answer))
+        if text := {"table": reply.table, **FORMATS, **reply.formats}[output_format](reply.answer):
+            show(text)
         if reply.status:
             ctx.exit(reply.status)
 

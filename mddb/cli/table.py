@@ -65,12 +65,12 @@ def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) ->
     return "\n".join([*filter(None, [paragraph("   ".join(above))]), *body, *legend])
 
 
-def paragraph(text: str, indent: str = "") -> str:
+def paragraph(text: str, indent: str = "", *, hanging: bool = True) -> str:
     return textwrap.fill(
         text,
         width(),
         initial_indent=indent,
-        subsequent_indent=f"{indent}  ",
+        subsequent_indent=indent + "  " * hanging,
         break_long_words=False,
         break_on_hyphens=False,
     )

@@ -1,0 +1,1 @@
+"""Checks whether a description makes sense, from the database alone."""

@@ -1,0 +1,76 @@
+"""``audit``: runs the rules and puts their findings in order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from mddb.audit.finding import Finding, Related, Severity
+from mddb.audit.registry import Rule
+from mddb.engine.answer import Answer
+from mddb.engine.catalog import Source
+from mddb.engine.caveats import caveats, changes
+from mddb.engine.scope import Scope
+from mddb.engine.sharing import owners_of
+from mddb.errors import QueryError
+from mddb.logic.names import some
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingRow:
+    rule: str
+    severity: Severity
+    source: str
+    cpus: list[str]
+    models: list[str]
+    subject: str
+    message: str
+    where: str | None
+    related: list[Related]
+
+
+def audit(scope: Scope, rules: Sequence[Rule], allow_stale: bool = False) -> Answer[FindingRow]:
+    stale = [source.name for source in scope.sources if changes(scope.db, source)]
+    if stale and not allow_stale:
+        raise QueryError(f"stale: {some(stale)}; run `mddb ingest`, or give --allow-stale")
+    rows, notes = [], caveats(scope, scope.sources)
+    for source in scope.sources:
+        fitting = [rule for rule in rules if source.compiler in rule.compilers]
+        if unfit := [rule.name for rule in fitting if source.partial and not rule.on_partial]:
+            notes.append(f"not run on {source.name}, since they need the whole: {some(unfit)}")
+        for rule in fitting:
+            if rule.name not in unfit:
+                rows += _rows(scope, source, rule, rule.check(scope.db, source))
+    return Answer(FindingRow, sorted(rows, key=_order), notes)
+
+
+def _rows(
+    scope: Scope, source: Source, rule: Rule, findings: Iterable[Finding]
+) -> Iterator[FindingRow]:
+    cores = scope.cores(source)
+    for finding in findings:
+        owners = owners_of(c for c in cores if c.model and c.model.id in finding.models)
+        if owners.cpus or not finding.models or not scope.cpus:
+            yield FindingRow(
+                rule=rule.name,
+                severity=finding.severity or rule.severity,
+                source=source.name,
+                cpus=owners.cpus,
+                models=owners.models,
+                subject=finding.subject,
+                message=finding.message,
+                where=finding.where,
+                related=list(finding.related),
+            )
+
+
+def _order(row: FindingRow) -> tuple[str, int, str, int, str, str, str]:
+    path, line = split_where(row.where)
+    severity = SEVERITIES.index(row.severity)
+    return row.source, severity, path, line or 0, row.rule, row.subject, row.message
+
+
+def split_where(where: str | None) -> tuple[str, int | None]:
+    path, _, line = (where or "").rpartition(":")
+    return (path, int(line)) if line.isdecimal() else (where or "", None)

@@ -1,0 +1,57 @@
+"""Findings for a person, and for an editor."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+from mddb.audit.run import SEVERITIES, FindingRow, split_where
+from mddb.cli.table import owners, paragraph
+from mddb.database import Database
+from mddb.logic.names import counted, some
+from mddb.queries import sql
+
+_MOST_RELATED = 4
+
+
+def as_list(findings: Sequence[FindingRow]) -> str:
+    blocks = []
+    for row in findings:
+        lines = [
+            paragraph(f"{row.where or row.source}: {row.severity} [{row.rule}] {row.subject}"),
+            paragraph(row.message, "    ", hanging=False),
+        ]
+        if row.cpus:
+            lines.append(paragraph(f"on {row.source}: {owners(row.cpus, row.models, 4)}", "    "))
+        if row.related:
+            related = (
+                f"{r.name} ({os.path.basename(r.where)})" if r.where else r.name
+                for r in row.related
+            )
+            lines.append(paragraph(f"see {some(related, _MOST_RELATED)}", "    "))
+        blocks.append("\n".join(lines))
+    counts = Counter(row.severity for row in findings)
+    total = ", ".join(
+        counted(counts[severity], severity) for severity in SEVERITIES if counts[severity]
+    )
+    return "\n\n".join([*blocks, total or "no findings"])
+
+
+def as_diagnostics(db: Database, findings: Sequence[FindingRow]) -> str:
+    """``path:line: warning: ...`` as a compiler prints it, with paths that open from here."""
+    files = {
+        (row["source"], row["path"]): row["location"] for row in db.sql(sql("catalog/locations"))
+    }
+
+    def place(source: str, where: str | None) -> str:
+        path, line = split_where(where)
+        if location := files.get((source, path)):
+            relative = os.path.relpath(location)
+            path = min(relative, location, key=len) if relative.startswith("..") else relative
+        return f"{path}:{line}" if line else path or source
+
+    lines = []
+    for row in findings:
+        message = " ".join(f"{row.subject}: {row.message}".split())
+        lines.append(f"{place(row.source, row.where)}: {row.severity}: {message} [{row.rule}]")
+        lines += [f"{place(row.source, r.where)}: note: {r.name}" for r in row.related if r.where]
+    return "\n".join(lines)
