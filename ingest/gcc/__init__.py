@@ -4,9 +4,7 @@
 constants and iterators, and `builder` turns the result into records.
 """
 
-from mddb.ingest.gcc.fragments import parse_fragment, read_forms, read_fragment
 from mddb.ingest.gcc.layout import find
-from mddb.ingest.gcc.paste import is_description
-from mddb.ingest.gcc.reader import read
+from mddb.ingest.gcc.reader import read, read_forms
 
-__all__ = ["find", "is_description", "parse_fragment", "read", "read_forms", "read_fragment"]
+__all__ = ["find", "read", "read_forms"]

@@ -19,6 +19,7 @@ from mddb.ingest.gcc.outline import Outliner
 from mddb.ingest.gcc.patterns import pattern_of
 from mddb.ingest.gcc.pipeline import Pipeline
 from mddb.ingest.gcc.predicates import Predicates
+from mddb.ingest.gcc.roles import with_roles
 from mddb.ingest.gcc.rtl import Form
 from mddb.ingest.gcc.subst import Substs
 from mddb.ingest.gcc.vocabulary import Vocabulary
@@ -33,7 +34,8 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
         by_topic[_topic(form.rtx.code)].append(form)
 
     outliner, expressions = Outliner(), Expressions()
-    definitions = _definitions(by_topic, outliner, diagnostics)
+    substs = Substs(by_topic["subst"], expander.substs if diagnostics.partial else (), outliner)
+    definitions = _definitions(by_topic, substs, outliner, diagnostics)
     attributes = Attributes(by_topic["attr"], expander.constants.enums, expressions, diagnostics)
     predicates = Predicates(by_topic["predicate"], expressions)
     constraints = Constraints(by_topic["constraint"], predicates, expressions)
@@ -65,7 +67,7 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
         timings=pipeline.timings,
         forwardings=bypasses.forwardings,
         attributes=list(attributes.declared.values()),
-        instructions=instructions,
+        instructions=with_roles(instructions, definitions, predicates, constraints),
         operand_types=predicates.records + constraints.records,
         patterns=patterns,
     )
@@ -80,13 +82,12 @@ def _topic(directive: str) -> str:
 
 
 def _definitions(
-    by_topic: dict[str, list[Form]], outliner: Outliner, diagnostics: Diagnostics
+    by_topic: dict[str, list[Form]], substs: Substs, outliner: Outliner, diagnostics: Diagnostics
 ) -> list[Definition]:
     """The patterns after the steps of gensupport.cc, in its order. Some add attributes."""
     written = list(map(_classic_definition, by_topic["pattern"]))
     insns = [definition for definition in written if definition.kind == "define_insn"]
     predicated = predicate_insns(by_topic["exec"], insns, by_topic["attr"], outliner, diagnostics)
-    substs = Substs(by_topic["subst"], outliner)
     definitions = list(_with_splits(written, map(substs.apply, written)))
     add_mnemonics(definitions, by_topic["attr"])
     return definitions + list(_with_splits(predicated, predicated))

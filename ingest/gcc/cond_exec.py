@@ -80,7 +80,6 @@ def _predicated(insn: Definition, cond_exec: Form, outliner: Outliner) -> Defini
     if len(tests) != 1:
         raise error_at(cond_exec.place, "`define_cond_exec` takes a single test")
     assert insn.pattern is not None
-    outliner.outline(tests, cond_exec.place)  # Checks its operand numbers.
     operands = outliner.outline(insn.pattern, insn.place).operands
     shift = max(map(number_of, operands), default=-1) + 1
     test = _shifted(tests[0], shift, count_alternatives(operands))
@@ -115,7 +114,7 @@ def _moved(node: Rtx, line: int) -> Rtx:
 def _shifted(node: Rtx, shift: int, alternatives: int) -> Rtx:
     if node.code == "match_operand" and (constraint := constraint_of(node)):
         node = with_constraint(node, ",".join([constraint] * alternatives))
-    if node.code in OPERAND_CODES or node.code == "match_dup":
+    if (node.code in OPERAND_CODES or node.code == "match_dup") and node.args[0].isdigit():
         node = node.with_arg(0, Word(number_of(node) + shift))
     return map_children(node, lambda child: _shifted(child, shift, alternatives))
 

@@ -43,6 +43,7 @@ class Allowed(NamedTuple):
 
     kinds: int
     matches: tuple[int, ...] = ()
+    names: tuple[str, ...] = ()
 
 
 class Constraints:
@@ -71,12 +72,16 @@ class Constraints:
             self._allowed[alternative] = self._read(alternative)
         return self._allowed[alternative]
 
+    def names(self, alternative: str, kind: int) -> frozenset[str]:
+        """The constraints in one alternative that allow an operand of the kind."""
+        return frozenset(n for n in self.allowed(alternative).names if self._kinds[n] & kind)
+
     def _read(self, alternative: str) -> Allowed:
         """As recog.cc's constrain_operands: ``#`` hides the rest, and ``*`` hides nothing."""
         if _UNEXPANDED.search(alternative):
             return Allowed(ANY)
         text = alternative.partition("#")[0]
-        kinds, matches, position = 0, [], 0
+        kinds, matches, names, position = 0, [], [], 0
         while position < len(text):
             if text[position] in _MODIFIERS:
                 position += 1
@@ -85,10 +90,11 @@ class Constraints:
                 position = number.end()
             elif name := self._name_at(text, position):
                 kinds |= self._kinds[name]
+                names.append(name)
                 position += len(name)
             else:
                 return Allowed(ANY)
-        return Allowed(kinds, tuple(matches)) if kinds or matches else Allowed(ANY)
+        return Allowed(kinds, tuple(matches), tuple(names)) if kinds or matches else Allowed(ANY)
 
     def _name_at(self, text: str, position: int) -> str | None:
         names = (text[position : position + length] for length in self._lengths)

@@ -47,6 +47,7 @@ class Expander:
         self._vocabulary = vocabulary
         self._diagnostics = diagnostics
         self._iterators = Iterators(self.constants, diagnostics)
+        self.substs = self._iterators.by_group["subst"].keys()
         self._names = Names(self.constants, self._iterators, vocabulary, diagnostics)
         self._products: dict[tuple[MdIterator, ...], Product] = {}
         self._latest: Product | None = None

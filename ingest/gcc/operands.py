@@ -77,7 +77,7 @@ class OperandReader:
         kinds_of: dict[int, int] = {}
         choices = []
         for slot, text in zip(slots, texts, strict=True):
-            kinds, matches = Allowed(ANY) if text is None else self._constraints.allowed(text)
+            kinds, matches, _ = Allowed(ANY) if text is None else self._constraints.allowed(text)
             same_as = matches[0] if len(matches) == 1 and not kinds else None
             for number in matches:
                 kinds |= kinds_of.get(number, ANY)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from mddb.ingest.gcc.constants import is_integer
 from mddb.ingest.gcc.rtl import Rtx, Vector, Word, error_at, one_line
 from mddb.records.basics import Place
 
@@ -70,8 +71,8 @@ class Outliner:
         while words[-1] == '""':
             words.pop()
         codes = [(code, mode)] if code else []
-        operands = [node] if code in OPERAND_CODES else []
         read = self._bit(node) if code in _NUMBERED else 0
+        operands = [node] if read and code in OPERAND_CODES else []
         written = clobbered = depth = 0
         for _, its_codes, its_operands, reads, writes, clobbers, its_depth in below:
             codes += its_codes
@@ -101,8 +102,11 @@ class Outliner:
         return read | (below[1].read if len(below) > 1 else 0), written | bit, clobbered
 
     def _bit(self, node: Rtx) -> int:
+        """0 if the number is a name that a partial source does not define."""
         number = node.args[0]
-        if not number.isdigit() or int(number) > MAX_OPERAND_NUMBER:
+        if not number.isdigit() and not is_integer(number):
+            return 0
+        if not 0 <= int(number) <= MAX_OPERAND_NUMBER:
             message = f"operand number `{number}` is not between 0 and {MAX_OPERAND_NUMBER}"
             raise error_at(Place(self._path, node.line), message)
         return 1 << int(number)

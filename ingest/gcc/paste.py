@@ -118,16 +118,15 @@ def _caught_opening(text: str, start: int, line_end: int, joined: bool) -> int |
     It was not if it goes on in the next line's code or, when lines are known to have been
     joined, if it follows a comment's words and not the ``;`` itself.
     """
-    for opening in DIRECTIVE_OPENING.finditer(text, start, line_end):
+    while opening := DIRECTIVE_OPENING.search(text, start, line_end):
         comment = text.find(";", opening.start(), line_end)
-        code = text[opening.start() : line_end if comment < 0 else comment]
+        start = line_end if comment < 0 else comment
+        code = text[opening.start() : start]
         if code.count("(") > code.count(")"):
             if comment < 0 and not _NEXT_LINE_IS_COMMENT.match(text, line_end):
                 return opening.start()
         elif joined and '"' in code and _follows_words(text, opening.start()):
             return opening.start()
-        if comment < 0:
-            return None
     return None
 
 

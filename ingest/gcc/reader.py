@@ -1,6 +1,7 @@
-"""Reads one GCC source: a whole port from its main file, or one of its files alone."""
+"""Reads one GCC source: a whole port from its main file, one of its files alone, or an excerpt."""
 
 import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mddb.ingest.gcc.builder import build
@@ -9,8 +10,10 @@ from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.layout import is_main, parts_of, tree_of
 from mddb.ingest.gcc.loader import Loader
 from mddb.ingest.gcc.tunes import read_tunes
-from mddb.ingest.gcc.vocabulary import vocabulary_of
+from mddb.ingest.gcc.rtl import Form
+from mddb.ingest.gcc.vocabulary import Vocabulary, vocabulary_of
 from mddb.ingest.job import Job, Options
+from mddb.records.basics import SourceFile
 from mddb.records.description import Description
 
 
@@ -45,6 +48,14 @@ def _with_c_facts(description: Description, file: Path, root: Path) -> Descripti
     functions, sources = find_c_functions(file, guards, included, path_of)
     files = {each.path: each for each in (*description.files, *tables, *sources)}
     return description._replace(tune_names=tunes, c_functions=functions, files=[*files.values()])
+
+
+def read_forms(forms: Iterable[Form], files: Sequence[SourceFile]) -> Description:
+    """The partial description that an excerpt's forms make. They may be cut short."""
+    diagnostics = Diagnostics(partial=True)
+    shown = (form for form in forms if form.rtx.code != "include")
+    description = build(shown, Vocabulary(), diagnostics)
+    return description._replace(kind="excerpt", files=files, warnings=diagnostics.warnings())
 
 
 def _partial_warning(path: str, missing: str) -> str:

@@ -1,6 +1,6 @@
 """Applies ``define_subst`` to the insns and expanders that ask for it (gensupport.cc)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
@@ -63,8 +63,9 @@ class _Family:
 
 
 class Substs:
-    def __init__(self, forms: Sequence[Form], outliner: Outliner) -> None:
-        self._families: dict[str, dict[tuple[object, ...], _Family]] = {}
+    def __init__(self, forms: Sequence[Form], names: Iterable[str], outliner: Outliner) -> None:
+        """``names`` are those that patterns can ask for, though a partial source may lack them."""
+        self._families: dict[str, dict[tuple[object, ...], _Family]] = {name: {} for name in names}
         for order, form in enumerate(forms):
             if None not in form.rtx.args:
                 name, wanted = form.rtx.args[:2]
@@ -206,7 +207,7 @@ def _moded(wanted: Vector) -> list[Rtx]:
 
 
 def _shape(wanted: Vector) -> tuple[object, ...]:
-    moded = _moded(wanted)
+    moded = set(_moded(wanted))
     return tuple(
         (node.code, len(node.children()), node.code in _WILDCARDS and node.args[:2], node in moded)
         for element in wanted
