@@ -48,6 +48,12 @@ _CODE_TEST = re.compile(rf"GET_CODE \( {_OPERAND} \) ([=!])= ({'|'.join(_KIND_CO
 _PREDICATE_TEST = re.compile(rf"(\w+) \( {_OPERAND} , (\w+)mode \)")
 _ATTRIBUTE = re.compile(r"get_attr_(\w+) \( (?:insn )?\)")
 _ENUM_CAST = re.compile(r"\( (?:enum )?attr_\w+ \) \w+")
+# Iterators leave comparisons of such names behind. Pmode and word_mode are variables.
+_MODE = re.compile(r"(?:E_)?([A-Z][A-Za-z0-9]*[A-Z0-9])mode")
+_RTL_CODE = re.compile(
+    r"(PLUS|MINUS|MULT|U?DIV|U?MOD|NEG|ABS|AND|IOR|XOR|NOT|ASHIFT|[AL]SHIFTRT|ROTATE(?:RT)?"
+    r"|[SU]MIN|[SU]MAX|(?:SIGN|ZERO)_EXTEND|EQ|NE|[GL][ET]U?)"
+)
 
 # A token, and whether blanks came before it.
 _Token = tuple[str, bool]
@@ -59,9 +65,18 @@ def parse(text: str) -> Expr:
     return _expression(_tokens(text), 0)
 
 
+@cache
 def identity(text: str) -> str:
     """The same for two texts that differ only in blanks and comments."""
     return _spaced(_tokens(text))
+
+
+def are_equal(first: str, second: str) -> bool | None:
+    """Whether two texts have the same value, if their spelling tells."""
+    for constant in (_MODE, _RTL_CODE):
+        if (one := constant.fullmatch(first)) and (other := constant.fullmatch(second)):
+            return one[1] == other[1]
+    return True if identity(first) == identity(second) else None
 
 
 def bracketed(text: str) -> str:

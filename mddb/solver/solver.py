@@ -1,7 +1,7 @@
 """The questions that lookups, audits and `mddb.derive` ask about a GCC source's conditions."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -60,6 +60,7 @@ class Solver:
         self._groupings: dict[tuple[str, ...], Grouping] = {}
         self._possible: dict[tuple[str, Values, str | None], Possible] = {}
         self._attributes: dict[tuple[Scope, str | None], dict[str, Possible]] = {}
+        self._usual: dict[Hashable, tuple[dict[str, Possible], list[str]]] = {}
         self._declared = tuple(n for n, a in self.port.attributes.items() if a.id is not None)
 
     @cached_property
@@ -82,8 +83,10 @@ class Solver:
             self._groupings[wanted] = Grouping(self._context, Reads(wanted, ()))
         scope = self._groupings[wanted].scope(self._alternative(alternative_id))
         if (scope, model) not in self._attributes:
-            found = {name: self._list(name, scope.values(name), model) for name in wanted}
-            self._attributes[scope, model] = found
+            usual, varying = self._unless_set(wanted, model)
+            found = self._attributes[scope, model] = usual.copy()
+            for name in (*varying, *(scope.settings.keys() & usual)):
+                found[name] = self._list(name, scope.values(name), model)
         return self._attributes[scope, model]
 
     def outcomes(self, alternative_id: int, model: str | None) -> Outcomes:
@@ -157,6 +160,22 @@ class Solver:
         if name not in self._by_name:
             raise QueryError(f"{self.port.name} has no model {name}")
         return self._by_name[name]
+
+    def _unless_set(
+        self, names: tuple[str, ...], model: str | None
+    ) -> tuple[dict[str, Possible], list[str]]:
+        """Most defaults read nothing. Their values, and the attributes with other defaults."""
+        if (names, model) not in self._usual:
+            usual: dict[str, Possible] = dict.fromkeys(names)
+            varying = []
+            for attribute in map(self.port.attribute, names):
+                default, name = attribute.default, attribute.name
+                if default and default.op.startswith("const_") and name != self._context.selector:
+                    usual[name] = self._list(name, self._free.evaluate(default, attribute), model)
+                else:
+                    varying.append(name)
+            self._usual[names, model] = usual, varying
+        return self._usual[names, model]
 
     def _list(self, name: str, values: Values, model: str | None) -> Possible:
         key = name, values, model

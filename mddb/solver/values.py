@@ -99,5 +99,11 @@ def compare(variables: Variables, op: str, left: int | str, right: int | str) ->
         return variables.term(left, lambda value: holds(value, right))
     if op in _NEGATED:
         return variables.diagrams.negate(compare(variables, _NEGATED[op], left, right))
+    if (
+        op == "eq"
+        and isinstance(right, str)
+        and (same := c_text.are_equal(left, right)) is not None
+    ):
+        return TRUE if same else FALSE
     other = right if isinstance(right, int) else c_text.bracketed(right)
     return variables.term(f"{c_text.bracketed(left)} {c_text.COMPARISONS[op]} {other}")

@@ -1,0 +1,86 @@
+import pytest
+
+from mddb.ingest.gcc.tunes import read_tunes
+from mddb.records.basics import Place
+from mddb.records.instructions import Attribute
+
+VALUES = ("fast", "slow_1", "Mixed")
+ATTRIBUTES = [Attribute(name, VALUES, None, True, Place("x.md", 1)) for name in ("cpu", "tune")]
+
+BLOCKS = """\
+begin cpu quick
+ cname fast
+ alias rapid !swift
+end cpu quick
+# begin cpu gone
+begin cpu slow-1
+ tune for quick
+end cpu slow-1
+begin cpu third
+ tune for slow-1
+end cpu third
+"""
+ARRAY = """\
+const pta processor_alias_table[] =
+{
+  /* {"gone", PROCESSOR_A, CPU_FAST, 0}, */
+  {"quick", PROCESSOR_A, CPU_FAST,
+   PTA_A | PTA_B},
+  {"level", PROCESSOR_A, CPU_FAST, PTA_A
+   | PTA_NO_TUNE},
+  {"stray", PROCESSOR_A, CPU_UNLISTED, 0},
+  {"generic", PROCESSOR_A, CPU_MIXED, 0},
+  {"vendor", PROCESSOR_A, CPU_FAST, 0},
+};
+"""
+
+
+def tunes(folder, port, files):
+    port_folder = folder / "gcc/config" / port
+    for name, text in files.items():
+        (port_folder / name).resolve().parent.mkdir(parents=True, exist_ok=True)
+        (port_folder / name).resolve().write_text(text)
+    names, read = read_tunes(port_folder / f"{port}.md", ATTRIBUTES, lambda path: path.name)
+    assert {file.path for file in read} == {name.place.path for name in names}
+    return [(name.name, name.value, name.place.line) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("port", "files", "expected"),
+    [
+        (
+            "arm",
+            {"arm-cpus.in": BLOCKS},
+            [
+                ("quick", "fast", 1),
+                ("rapid", "fast", 1),
+                ("swift", "fast", 1),
+                ("slow-1", "fast", 6),
+                ("third", "slow_1", 9),
+            ],
+        ),
+        (
+            "i386",
+            {"../../common/config/i386/i386-common.c": ARRAY},
+            [("quick", "fast", 4), ("generic", "Mixed", 9)],
+        ),
+        (
+            "riscv",
+            {
+                "riscv-cores.def": 'RISCV_CORE("chip", "rv_a"\n  "_b", "series")\n',
+                "riscv.cc": '\nriscv_tune_info_table[] = {\n{ "series", fast, &x },\n};\n'
+                '{ "other", fast }',
+            },
+            [("chip", "fast", 1), ("series", "fast", 3)],
+        ),
+        (
+            "aarch64",
+            {"aarch64-cores.def": 'AARCH64_CORE("chip",  slow_1, fast, 8A)'},
+            [("chip", "fast", 1)],
+        ),
+        ("mips", {}, []),
+        ("toy", {"toy-cpus.def": 'TOY_CPU ("chip", PROCESSOR_FAST)'}, []),
+    ],
+)
+def test_tables_give_names_with_their_values_and_lines(tmp_path, port, files, expected):
+    assert tunes(tmp_path, port, files) == expected
