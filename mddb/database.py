@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mddb.audit.registry import RuleRow
     from mddb.audit.run import FindingRow
     from mddb.engine.bypass import BypassRow
+    from mddb.engine.hazard import HazardRow
     from mddb.engine.latency import LatencyRow
     from mddb.engine.listings.cpus import CpuRow
     from mddb.engine.listings.instructions import InstructionRow
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from mddb.engine.listings.sources import SourceRow
     from mddb.engine.listings.units import UnitRow
     from mddb.engine.pair_latency import PairLatencyRow
+    from mddb.engine.simulate import IssueRow
     from mddb.loading.results import Ingested
 
 
@@ -150,6 +152,37 @@ class Database:
 
         with self._asking(source, cpu) as asked:
             return latency(asked, producer, assume, explain)
+
+    def hazard(
+        self,
+        first: str,
+        second: str,
+        *,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        assume: Iterable[str] = (),
+        explain: bool = False,
+    ) -> Answer[HazardRow]:
+        """The cycles until the second can issue after the first, and the units in its way."""
+        from mddb.engine.hazard import hazard
+
+        with self._asking(source, cpu) as asked:
+            return hazard(asked, (first, second), assume, explain)
+
+    def simulate(
+        self,
+        *terms: str,
+        source: str | None = None,
+        cpu: CpuNames = None,
+        chain: bool = False,
+        repeat: int = 1,
+        assume: Iterable[str] = (),
+    ) -> Answer[IssueRow]:
+        """When each instruction issues, in order; with ``chain``, each needs the last result."""
+        from mddb.engine.simulate import simulate
+
+        with self._asking(source, cpu) as asked:
+            return simulate(asked, terms, chain, repeat, assume)
 
     def cpus(
         self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None

@@ -10,6 +10,7 @@ from mddb.cli.lazy import LazyGroup
     modules={
         "bypass": "latency",
         "latency": "latency",
+        "hazard": "pipeline",
         "cpus": "listings",
         "units": "listings",
         "reservations": "listings",

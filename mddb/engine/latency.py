@@ -123,9 +123,13 @@ def figures(db: Reader, core: Core, party: Party, outcome: Outcome) -> Figures:
         return Figures(None if silent.via is None else 0, silent.via, silent.where)
     if outcome.schedule:
         return _schedule_figures(db, outcome.schedule)
+    if own and kind == "reservation":
+        from mddb.engine.gcc_pipeline import gcc_pipeline
+
+        pace = gcc_pipeline(db, core.source).throughput(own)
+        return Figures(own.latency, "default", own.where, own.uops, pace, units_of(db, own.id))
     if own:
-        via = "default" if kind == "reservation" else "write"
-        return Figures(own.latency, via, own.where, own.uops, None, units_of(db, own.id))
+        return Figures(own.latency, "write", own.where, own.uops, None, units_of(db, own.id))
     return Figures(*fallback(core, party)[:3])
 
 

@@ -43,7 +43,7 @@ def links(
     found = []
     for first in firsts:
         for second, choices in _telling([(second, costs(first, second)) for second in seconds]):
-            about_consumer = second.condition and relabel(second.condition, _as_consumer)
+            about_consumer = about_the_other(second.condition, "consumer")
             for guard, cost in assumed.first_match((cost.condition, cost) for cost in choices):
                 condition = conjunction(first.condition, about_consumer, guard)
                 found.append(Link(condition, cost, first, second))
@@ -67,6 +67,8 @@ def _telling(cases: list[tuple[Outcome, list[Cost]]]) -> list[tuple[Outcome, lis
     return cases
 
 
-def _as_consumer(text: str) -> str:
+def about_the_other(condition: Expr | None, label: str) -> Expr | None:
     """A test of the consumer is not the same test of the producer; a test of an option is."""
-    return f"consumer: {text}" if _ABOUT_THE_INSTRUCTION.search(text) else text
+    return condition and relabel(
+        condition, lambda text: f"{label}: {text}" if _ABOUT_THE_INSTRUCTION.search(text) else text
+    )

@@ -1,0 +1,114 @@
+"""Settles the terms of ``simulate`` on one model, and on one outcome each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mddb.engine.catalog import Core
+from mddb.engine.links import possible
+from mddb.engine.parties import Party
+from mddb.engine.pipelines import Meeting, class_name, sources_of
+from mddb.engine.scope import Scope
+from mddb.engine.timings import Outcome
+from mddb.errors import QueryError
+from mddb.logic.assume import Assumptions
+from mddb.logic.names import some
+from mddb.logic.text import c_text
+
+_MOST_CPUS = 40
+
+
+class Part(NamedTuple):
+    """One thing that a term can stand for."""
+
+    party: Party
+    outcome: Outcome
+
+    @property
+    def when(self) -> str | None:
+        return c_text(self.outcome.condition) if self.outcome.condition else None
+
+    @property
+    def timing(self) -> tuple[int | None, int | None]:
+        """Equal for parts that get their numbers from the same place."""
+        timing, schedule = self.outcome.timing, self.outcome.schedule
+        return timing.id if timing else None, schedule.id if schedule else None
+
+    def __str__(self) -> str:
+        party, name = self.party, class_name(self.outcome)
+        alternative = "" if party.number is None else f" #{party.number}"
+        details = [name or "no class"] if name != party.name else []
+        if party.instruction and party.instruction.name != party.name:
+            details.append(f"as in {party.instruction.name}")
+        if self.when:
+            details.append(f"if {self.when}")
+        return party.name + alternative + (f" ({' '.join(details)})" if details else "")
+
+
+class Cast(NamedTuple):
+    """A part for each term, on cores that are sure to run them alike."""
+
+    cores: list[Core]
+    parts: list[Part]
+    notes: list[str]
+
+
+def cast(scope: Scope, terms: Sequence[str], met: Sequence[Meeting], assumed: Assumptions) -> Cast:
+    if not met:
+        among = f" among {some(scope.cpus)}" if scope.cpus else ""
+        raise QueryError(f"no CPU{among} has all of {some(terms, 8)}")
+    casts: dict[object, Cast] = {}
+    for meeting in met:
+        core = meeting.core
+        choices = [_choices(scope, meeting, index, assumed) for index in range(len(terms))]
+        parts = [each[0] for each in choices]
+        # A GCC reservation behaves the same on every CPU that has it.
+        same = (
+            tuple((part.party.match[:3], part.party.number, part.outcome) for part in parts)
+            if core.source.compiler == "gcc"
+            else core.model
+        )
+        notes = [_taken(*pair) for pair in zip(terms, choices, strict=True) if len(pair[1]) > 1]
+        found = casts.setdefault((core.source, same), Cast([], parts, []))
+        found.cores.append(core)
+        found.notes.extend(notes)
+        if len(casts) > 1:
+            raise QueryError(_which_cpu(met))
+    return next(iter(casts.values()))
+
+
+def _choices(scope: Scope, meeting: Meeting, term: int, assumed: Assumptions) -> list[Part]:
+    """The first part of each different timing."""
+    choices: dict[object, Part] = {}
+    for party in meeting.parties(scope.db, term):
+        for outcome in possible(party, assumed):
+            part = Part(party, outcome)
+            choices.setdefault(part.timing, part)
+    return list(choices.values())
+
+
+def _taken(term: str, choices: Sequence[Part]) -> str:
+    first, *others = choices
+    ways = []
+    if any(other.party is not first.party for other in others):
+        ways.append("the exact name of a class or instruction")
+    if any(part.when for part in choices):
+        ways.append("--assume NAME or --assume '!NAME'")
+    return (
+        f"'{term}' has {len(choices)} timings; took {first}, not {some(map(str, others), 3)}."
+        f" To choose another, give {', or '.join(ways)}"
+    )
+
+
+def _which_cpu(met: Sequence[Meeting]) -> str:
+    lists = []
+    for source in sources_of(met):
+        cores = [meeting.core for meeting in met if meeting.core.source == source]
+        names = [_known_as(core) for core in cores if core.cpus]
+        lists.append(f"\n  {source.name}: {some(names, _MOST_CPUS) or 'no CPU'}")
+    how = "--cpu and --source" if len(lists) > 1 else "--cpu"
+    return f"the terms run differently on several CPUs; choose one with {how}:{''.join(lists)}"
+
+
+def _known_as(core: Core) -> str:
+    others = len(core.cpus) - 1
+    return f"{core.cpus[0]} (+{others} alike)" if others else core.cpus[0]

@@ -1,0 +1,93 @@
+"""The steps that ``query hazard --explain`` shows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from mddb.engine.answer import Step
+from mddb.engine.catalog import Core
+from mddb.engine.parties import Party
+from mddb.engine.pipelines import class_name, is_silent, pipeline, place_of, units_in
+from mddb.engine.reader import Reader
+from mddb.engine.timings import Outcome
+from mddb.engine.unit_uses import stored_units
+from mddb.logic.names import some
+from mddb.logic.text import c_text
+from mddb.pipeline.issuing import Issue
+from mddb.pipeline.machine import BUSY, Obstacle
+
+_MOST_UNITS = 8
+
+
+def explain_hazard(
+    db: Reader, core: Core, pair: tuple[Party, Party], ends: tuple[Outcome, Outcome]
+) -> list[Step]:
+    machine = pipeline(db, core)
+    both = list(zip(pair, ends, strict=True))
+    steps = list(dict.fromkeys(step for party, end in both for step in _what_it_gets(party, end)))
+    needs = [machine.needs(party, end) for party, end in both]
+    if None in needs:
+        name = pair[needs.index(None)].name
+        return [*steps, Step(f"the source does not show the units of {name}", None)]
+    issues = machine.issuer.run((each, 0) for each in needs)
+    if len(issues) == 2:
+        steps.append(Step(_issuing(pair[0].name, issues[0]), None))
+    if issues[-1].cycle is None:
+        steps += _blocked(db, core, "on an idle machine", issues[-1].causes)
+        return [*steps, Step(f"{pair[len(issues) - 1].name} never issues", None)]
+    start = 0
+    for obstacles, alike in groupby(machine.issuer.hazard(*needs).blocked):
+        cycles = len(list(alike))
+        steps += _blocked(
+            db, core, f"in cycle{'s' * (cycles > 1)} {_span(start, cycles)}", obstacles
+        )
+        start += cycles
+    return [*steps, Step(_issuing(pair[1].name, issues[1]), None)]
+
+
+def _what_it_gets(party: Party, outcome: Outcome) -> Iterator[Step]:
+    name = class_name(outcome)
+    if party.instruction and party.name != name:
+        alternative = "" if party.number is None else f" #{party.number}"
+        when = f" if {c_text(outcome.condition)}" if outcome.condition else ""
+        got = "no units, as the description is silent" if is_silent(outcome) else name
+        yield Step(f"{party.name}{alternative} gets {got}{when}", party.instruction.where)
+    if outcome.timing and outcome.timing.regexp:
+        yield Step(f'{name} reserves "{outcome.timing.regexp}"', outcome.timing.where)
+    elif not is_silent(outcome):
+        yield Step(f"{name} declares its units", place_of(party, outcome))
+
+
+def _issuing(name: str, issue: Issue) -> str:
+    cycle = issue.cycle or 0
+    held = [
+        f"{hold.unit} ({_span(cycle + hold.cycle, hold.cycles)})"
+        for hold in issue.holds
+        if hold.kind != "implied"
+    ]
+    return f"{name} issues in cycle {cycle} and takes {some(held, _MOST_UNITS) or 'no unit'}"
+
+
+def _blocked(db: Reader, core: Core, when: str, obstacles: Sequence[Obstacle]) -> Iterator[Step]:
+    kinds: dict[tuple[str, str | None], list[Obstacle]] = {}
+    for obstacle in obstacles:
+        kinds.setdefault((obstacle.cause, obstacle.where), []).append(obstacle)
+    for (cause, where), alike in kinds.items():
+        text, place = _obstacle(db, core, cause, alike)
+        yield Step(f"{when}, {text}", where or place)
+
+
+def _obstacle(
+    db: Reader, core: Core, cause: str, alike: Iterable[Obstacle]
+) -> tuple[str, str | None]:
+    units = units_in(alike)
+    if not units:
+        width = f" of {core.model.issue_width}" if core.model and cause == "issue width" else ""
+        return f"the {cause}{width} holds it back", core.model.where if core.model else None
+    listed = some(units, _MOST_UNITS)
+    if cause == BUSY:
+        return f"it waits for {listed}", stored_units(db, core.source.id)[units[0]].where
+    return f"the {cause} denies it {listed}", None
+
+
+def _span(start: int, cycles: int) -> str:
+    return str(start) if cycles == 1 else f"{start}-{start + cycles - 1}"
