@@ -11,9 +11,9 @@ from mddb.derive.llvm.variants import Operand
 
 
 def add_classes(declared: Declared, machines: Iterable[Machine], output: Output) -> None:
-    for (key, model), timing in declared.entries.items():
+    for (key, model), entry in declared.entries.items():
         if model is not None:
-            output.add_class(key, model, timing)
+            output.add_class(key, model, entry)
     listed, overridden = _count_instructions(declared)
     reached = {machine: declared.reached(machine.id) for machine in machines}
     for row in declared.classes.values():
