@@ -13,6 +13,7 @@ from mddb.ingest.llvm.instructions import generic_order, read_instructions
 from mddb.ingest.llvm.mentions import MentionScanner
 from mddb.ingest.llvm.operand_types import read_operand_types
 from mddb.ingest.llvm.patterns import read_patterns
+from mddb.ingest.llvm.roles import with_roles
 from mddb.ingest.llvm.saved_dump import read_saved_dump
 from mddb.ingest.llvm.scheduling import read_scheduling
 from mddb.ingest.llvm.selections import read_selections
@@ -69,6 +70,7 @@ def _complete(start: Description, records: Records, folders: Sequence[Path]) -> 
     scanner = MentionScanner(records)
     selections = read_selections(records, scanner)
     instructions = read_instructions(records, selections, generic_names)
+    instructions = with_roles(records, instructions, selections)
     description = start._replace(
         warnings=[*start.warnings, *([_NO_GENERIC_ORDER] if generic_names is None else [])],
         instructions=instructions,

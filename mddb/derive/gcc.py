@@ -138,7 +138,7 @@ def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]
     of_alternatives = [(signatures.of(scope_of(row)), key) for key, row in alternatives.items()]
     of_roles = []
     for key, alternative_id, operands in port.rows("role_operands").fetchall():
-        narrowing = tuple((number, kinds) for number, kinds in json.loads(operands))
+        narrowing = tuple(map(tuple, json.loads(operands)))
         of_roles.append((signatures.of(scope_of(alternatives[alternative_id], narrowing)), key))
 
     expressions = ExpressionWriter(connection, port.source_id)

@@ -77,11 +77,13 @@ class OperandChoice(NamedTuple):
 
 
 class RoleOperand(NamedTuple):
-    """An operand that takes part in a role. For GCC, ``kinds`` is what the role narrows it to."""
+    """An operand that takes part in a role. For GCC, ``kinds`` is what the role narrows it to,
+    and ``code`` the RTL code that a ``match_operator`` then has."""
 
     number: int
     role: Literal["def", "use"]
     kinds: int | None = None
+    code: str | None = None
 
 
 class RoleUse(NamedTuple):

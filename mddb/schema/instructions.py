@@ -134,6 +134,7 @@ role_operand = detail(
     text("role", key=True),
     integer("operand", key=True),
     integer("kinds", null=True),
+    text("code", null=True),
 )
 
 operand_type = entity(

@@ -15,8 +15,8 @@ from mddb.solver.c_text import KIND_MACROS
 from mddb.solver.variables import OPERAND_TIER, Variables, atom, junction, negation
 
 OPERAND_TESTS = ("match_operand", "operand_kind")
-# Pairs of an operand's number and the kinds that it is limited to.
-Narrowing = tuple[tuple[int, int], ...]
+# An operand's number, the kinds that it is limited to and, for an operator, its RTL code.
+Narrowing = tuple[tuple[int, int, str | None], ...]
 
 _WITH_MODE = REGISTER | MEMORY
 # recog.cc: for these the mode is not the operand's own.
@@ -31,10 +31,17 @@ class Operand(NamedTuple):
     kinds: int = ANY
     predicate: str | None = None
     mode: str | None = None
+    code: str | None = None
 
 
 class Operands:
-    def __init__(self, variables: Variables, predicates: Mapping[str, tuple[int, int]]) -> None:
+    def __init__(
+        self,
+        variables: Variables,
+        predicates: Mapping[str, tuple[int, int]],
+        bodies: Mapping[str, Expr],
+    ) -> None:
+        self._bodies = bodies
         self._variables = variables
         self._diagrams = variables.diagrams
         self._predicates = predicates
@@ -62,15 +69,18 @@ class Operands:
         limits = {number: self._masks(predicate)[1] for number, predicate, _ in declared}
         limits |= {number: kinds for number, kinds, _ in chosen}
         kinds: dict[int, int] = {}
-        for number, limit in (*limits.items(), *narrowing):
+        for number, limit in (*limits.items(), *(each[:2] for each in narrowing)):
             shared = same_as.get(number, number)
             # No operand fits an alternative whose limits conflict, so the earlier ones will do.
             kinds[shared] = kinds.get(shared, ANY) & limit or kinds.get(shared, ANY)
+        codes = {number: code for number, _, code in narrowing}
         described = {}
         for number, predicate, mode in declared:
             shared = same_as.get(number, number)
             own_mode = None if predicate in _MODELESS_PREDICATES else _mode(mode)
-            described[number] = Operand(number, shared, kinds[shared], predicate or None, own_mode)
+            described[number] = Operand(
+                number, shared, kinds[shared], predicate or None, own_mode, codes.get(number)
+            )
         return described
 
     def _masks(self, predicate: str | None) -> tuple[int, int]:
@@ -95,6 +105,10 @@ class Operands:
 
     def _predicate_masks(self, operand: Operand, name: str, mode: str | None) -> tuple[int, int]:
         always, possibly = self._masks(name)
+        if operand.code and name in self._bodies:
+            verdict = _accepts_code(self._bodies[name], operand.code)
+            if verdict is not None:
+                always = possibly = ANY if verdict else 0
         if mode in (None, operand.mode):
             return (ANY, ANY) if name == operand.predicate else (always, possibly)
         # A port's own predicate may be special, and so ignore the mode.
@@ -129,6 +143,17 @@ class Operands:
             self._kinds[key] = self._variables.add(len(members), tier, speller)
         values = sum(1 << index for index, kind in enumerate(members) if kind & kinds)
         return self._diagrams.test(self._kinds[key], values)
+
+
+def _accepts_code(test: Expr, code: str) -> bool | None:
+    """Whether a predicate holds for an operator, or None if its code does not settle that."""
+    if test.op == "match_code" and test.name is None:
+        return code in (test.value or "").split(",")
+    verdicts = {_accepts_code(each, code) for each in test.args}
+    if test.op in ("and", "ior"):
+        decisive = test.op == "ior"
+        return decisive if decisive in verdicts else None if None in verdicts else not decisive
+    return None
 
 
 def _mode(mode: str | None) -> str | None:

@@ -59,9 +59,11 @@ class Port:
             Reservation(key, name, self._expressions.get(condition), timing)
             for key, name, condition, timing in self.rows("reservations")
         ]
+        predicates = self.rows("predicates").fetchall()
         self.predicates = BUILTIN_PREDICATES | {
-            name: (always, possibly) for name, always, possibly in self.rows("predicates")
+            name: (always, possibly) for name, always, possibly, _ in predicates
         }
+        self.predicate_bodies = {row[0]: self._expressions[row[3]] for row in predicates if row[3]}
 
     def rows(self, query: str, **parameters: object) -> sqlite3.Cursor:
         cursor = self.connection.cursor()

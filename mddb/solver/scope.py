@@ -28,7 +28,7 @@ class Context:
         self.selector = selector
         self.variables = Variables(selector)
         self.diagrams = self.variables.diagrams
-        self.operands = Operands(self.variables, port.predicates)
+        self.operands = Operands(self.variables, port.predicates, port.predicate_bodies)
         self.known_values: dict[Hashable, Values] = {}
         self.known_tests: dict[Hashable, Node] = {}
         self.constants: dict[str, Values] = {}

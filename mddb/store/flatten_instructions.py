@@ -106,7 +106,7 @@ def _add_alternative(
     for use in alternative.roles:
         use_id = batch.add(tables.role_use, SOURCE_ID, use.role, key, None)
         batch.rows[tables.role_operand] += [
-            (use_id, operand.role, operand.number, operand.kinds)
+            (use_id, operand.role, operand.number, operand.kinds, operand.code)
             for operand in dict.fromkeys(use.operands)
         ]
 

@@ -496,6 +496,7 @@ def _create_instructions() -> None:
         sa.Column("role", sa.Text, primary_key=True),
         sa.Column("operand", sa.Integer, primary_key=True),
         sa.Column("kinds", sa.Integer),
+        sa.Column("code", sa.Text),
         sqlite_with_rowid=False,
     )
     op.create_table(

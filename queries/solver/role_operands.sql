@@ -1,11 +1,11 @@
 -- To which kinds does each use of a role narrow its operands? The list is JSON.
 -- Parameters: source
--- Columns: id, alternative_id, operands (operand, kinds)
+-- Columns: id, alternative_id, operands (operand, kinds, code)
 SELECT
     u.id,
     u.alternative_id,
     (
-        SELECT json_group_array(json_array(o.operand, o.kinds))
+        SELECT json_group_array(json_array(o.operand, o.kinds, o.code))
         FROM role_operand AS o
         WHERE o.role_use_id = u.id AND o.kinds IS NOT NULL
     )

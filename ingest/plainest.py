@@ -1,0 +1,55 @@
+"""Keeps, of all the instructions that could play a role, the plainest that a target has."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mddb.records.instructions import Instruction, Role, RoleUse
+
+FLOAT_ROLES: frozenset[Role] = frozenset({"fload", "fadd", "fmul", "fdiv"})
+# These cost more in a wider type, so they are told in both usual widths, not just in the word.
+SIZED_ROLES: frozenset[Role] = FLOAT_ROLES | {"mul", "div"}
+
+
+class Candidate(NamedTuple):
+    """Candidates for one role and ``form`` compete, and those with the least ``flaws`` win.
+
+    ``instruction`` is a position in the list of instructions. ``registers`` names the register
+    constraints or classes of the value that is computed or moved.
+    """
+
+    instruction: int
+    alternative: int
+    use: RoleUse
+    form: tuple[object, ...]
+    flaws: tuple[int, ...]
+    width: str | None = None
+    registers: frozenset[str] = frozenset()
+
+
+def plainest(candidates: Iterable[Candidate]) -> list[Candidate]:
+    rivals = defaultdict(list)
+    for candidate in candidates:
+        rivals[candidate.use.role, candidate.form].append(candidate)
+    winners = []
+    for group in rivals.values():
+        least = min(candidate.flaws for candidate in group)
+        winners += [candidate for candidate in group if candidate.flaws == least]
+    return winners
+
+
+def registers_of(candidates: Iterable[Candidate]) -> frozenset[str]:
+    return frozenset(name for candidate in candidates for name in candidate.registers)
+
+
+def cast(instructions: Sequence[Instruction], winners: Iterable[Candidate]) -> list[Instruction]:
+    """``instructions`` with the roles of ``winners`` filled in."""
+    result = list(instructions)
+    for winner in winners:
+        instruction = result[winner.instruction]
+        alternatives = list(instruction.alternatives)
+        before = alternatives[winner.alternative]
+        if winner.use not in before.roles:
+            alternatives[winner.alternative] = before._replace(roles=(*before.roles, winner.use))
+            result[winner.instruction] = instruction._replace(alternatives=tuple(alternatives))
+    return result
