@@ -23,16 +23,22 @@ class Loader:
         self._root = root
         self._search = search
         self._parsed: dict[Path, list[Form]] = {}
+        self._located: dict[str, tuple[Path, Path]] = {}
         self._includes = 0
 
-    def forms(self, location: Path, chain: tuple[Path, ...] = ()) -> Iterator[Form]:
+    def forms(self, location: Path) -> Iterator[Form]:
         """The forms of a file in reading order, each include replaced by what it names."""
-        identity = location.resolve()
-        if identity not in self._parsed:
-            self._parsed[identity] = self._parse(location, included=bool(chain))
-        for form in self._parsed[identity]:
+        return self._forms(location, (location.resolve(),))
+
+    def _forms(self, location: Path, chain: tuple[Path, ...]) -> Iterator[Form]:
+        """``chain`` holds the real paths of the files being read, this one last."""
+        if chain[-1] not in self._parsed:
+            self._parsed[chain[-1]] = self._parse(location, included=len(chain) > 1)
+        for form in self._parsed[chain[-1]]:
             if form.rtx.code == "include":
-                yield from self.forms(self._included(form, (*chain, identity)), (*chain, identity))
+                included, identity = self._locate(form)
+                self._check_include(form, identity, chain)
+                yield from self._forms(included, (*chain, identity))
             else:
                 yield form
 
@@ -50,23 +56,28 @@ class Loader:
         self.warnings += warnings
         return forms
 
-    def _included(self, form: Form, chain: tuple[Path, ...]) -> Path:
-        name: str = form.rtx.args[0]
-        candidates = [folder / name for folder in self._search]
-        location = next(filter(os.path.isfile, candidates), None)
+    def _locate(self, include: Form) -> tuple[Path, Path]:
+        name = include.rtx.args[0]
+        if name not in self._located:
+            location = next(filter(os.path.isfile, (each / name for each in self._search)), None)
+            if location is None:
+                message = f"cannot find the included file `{name}`; name its folder with -I"
+                raise error_at(include.place, message)
+            self._located[name] = location, location.resolve()
+        return self._located[name]
+
+    def _check_include(self, include: Form, identity: Path, chain: tuple[Path, ...]) -> None:
         self._includes += 1
-        if location is None:
-            problem = f"cannot find the included file `{name}`; name its folder with -I"
-        elif location.resolve() in chain:
-            cycle = [*chain[chain.index(location.resolve()) :], location]
+        if identity in chain:
+            cycle = [*chain[chain.index(identity) :], identity]
             problem = f"files include each other: {' -> '.join(file.name for file in cycle)}"
         elif len(chain) > MAX_INCLUDE_DEPTH:
             problem = f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}"
         elif self._includes > MAX_INCLUDES:
             problem = f"there are more includes than the limit of {MAX_INCLUDES}"
         else:
-            return location
-        raise error_at(form.place, problem)
+            return
+        raise error_at(include.place, problem)
 
 
 def _not_a_description(path: str) -> InputError:

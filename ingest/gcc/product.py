@@ -15,7 +15,9 @@ from mddb.ingest.gcc.rtl import error_at, join_conditions
 from mddb.records.basics import Place
 
 MAX_ATTRIBUTE_DEPTH = 32
+MAX_ATTRIBUTE_CHARACTERS = 200_000
 MAX_EXPANDED_CHARACTERS = 400_000_000
+_COST_OF_PIECE = 50  # In characters, so that the budget bounds time as well as memory.
 
 REFERENCE = re.compile(r"(<[^<>\s]+>)")
 _NESTED_REFERENCE = re.compile(r"<[\w:]*+(?:<[\w:]++>[\w:]*+)++>")
@@ -94,7 +96,11 @@ class Product:
             for index in range(1, len(pieces), 2):
                 if column := self._lookup(pieces[index], place):
                     pieces[index] = column[row]
-            self._budget.spend(sum(map(len, pieces)) + 20 * len(pieces), place)
+            size = sum(map(len, pieces))
+            if size > MAX_ATTRIBUTE_CHARACTERS:
+                limit = f"the limit of {MAX_ATTRIBUTE_CHARACTERS} characters"
+                raise error_at(place, f"an iterator attribute expands to more than {limit}")
+            self._budget.spend(size + _COST_OF_PIECE * len(pieces), place)
             if (changed := "".join(pieces)) == text:
                 return text
             text = changed
