@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from mddb.engine.listings.units import UnitRow
     from mddb.engine.pair_latency import PairLatencyRow
     from mddb.engine.simulate import IssueRow
+    from mddb.engine.summary import SummaryRow
     from mddb.loading.results import Ingested
 
 
@@ -102,6 +103,15 @@ class Database:
 
         with self._reading() as db:
             return sources(db)
+
+    def summary(
+        self, *terms: str, source: str | None = None, cpu: CpuNames = None
+    ) -> Answer[SummaryRow]:
+        """The latencies and throughputs of the terms, or else of the roles, on each CPU."""
+        from mddb.engine.summary import summary
+
+        with self._asking(source, cpu) as asked:
+            return summary(asked, terms)
 
     def bypass(
         self,

@@ -22,6 +22,7 @@ INTERRUPTED_STATUS = 130
         "sources": "listings",
         "drop": "loading",
         "query": "query",
+        "summary": "summary",
         "simulate": "pipeline",
         "audit": "audit",
         "rules": "audit",

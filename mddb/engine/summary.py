@@ -1,0 +1,101 @@
+"""``summary``: the roles, or other terms, on each CPU."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+from mddb.engine.answer import Answer
+from mddb.engine.catalog import Core
+from mddb.engine.caveats import caveats
+from mddb.engine.latency import Figures, figures
+from mddb.engine.matches import PRODUCER, Found
+from mddb.engine.parties import parties
+from mddb.engine.reader import Reader
+from mddb.engine.result_latency import result_latencies
+from mddb.engine.scope import Scope
+from mddb.engine.terms import resolve, try_resolve
+from mddb.records.instructions import Role
+
+ROLES: tuple[str, ...] = get_args(Role)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryRow:
+    """Every figure that a term can have on a CPU, in ascending order, or None if it has none.
+
+    ``matched_by`` is the step that matched the term. ``fallback`` says that the description is
+    silent about all that it matched. ``where`` is the line of the first of ``classes``.
+    """
+
+    source: str
+    cpu: str | None
+    model: str | None
+    term: str
+    latencies: list[int] | None
+    throughputs: list[float] | None
+    classes: list[str]
+    matched_by: str | None
+    fallback: bool
+    where: str | None
+
+
+class _Entry(NamedTuple):
+    class_name: str | None
+    figures: Figures
+
+
+def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
+    """A role that no source has is a column of blanks; a term that was asked for is an error."""
+    resolved = {term: resolve(scope, term, PRODUCER) for term in terms} or {
+        role: try_resolve(scope.db, scope, role, PRODUCER) for role in ROLES
+    }
+    rows = []
+    for source in scope.sources:
+        for core in scope.cores(source):
+            if core.cpus or not source.cpu_count:
+                found = {t: each.found.get(source, {}).get(core) for t, each in resolved.items()}
+                rows += _rows(scope.db, core, found)
+    notes = [note for term in terms for note in resolved[term].notes]
+    return Answer(SummaryRow, rows, [*notes, *caveats(scope, scope.sources)])
+
+
+def _rows(db: Reader, core: Core, found: dict[str, Found | None]) -> Iterator[SummaryRow]:
+    cells = [
+        (term, hit.step, list(dict.fromkeys(_entries(db, core, hit)))) if hit else (term, None, [])
+        for term, hit in found.items()
+    ]
+    for cpu in core.cpus or (None,):
+        for term, step, entries in cells:
+            yield _row(core, cpu, term, step, entries)
+
+
+def _entries(db: Reader, core: Core, found: Found) -> Iterator[_Entry]:
+    for party in parties(db, core, found.matches):
+        for outcome in party.outcomes:
+            name = outcome.sched_class and outcome.sched_class.name
+            own = figures(db, core, party, outcome)
+            if own.via == "fallback" and core.source.compiler == "gcc":
+                # GCC's 0 for an insn without a reservation is no figure to compare CPUs by.
+                yield _Entry(name, own._replace(latency=None))
+                continue
+            for latency in result_latencies(db, core, party, outcome) or [own.latency]:
+                yield _Entry(name, own._replace(latency=latency))
+
+
+def _row(
+    core: Core, cpu: str | None, term: str, step: str | None, entries: list[_Entry]
+) -> SummaryRow:
+    described = [each for each in entries if each.figures.via != "fallback"]
+    shown = [each.figures for each in described or entries]
+    return SummaryRow(
+        source=core.source.name,
+        cpu=cpu,
+        model=core.model.name if core.model else None,
+        term=term,
+        latencies=sorted({each.latency for each in shown if each.latency is not None}) or None,
+        throughputs=sorted({e.throughput for e in shown if e.throughput is not None}) or None,
+        classes=list(dict.fromkeys(each.class_name for each in described if each.class_name)),
+        matched_by=step,
+        fallback=bool(entries) and not described,
+        where=shown[0].where if shown else None,
+    )
