@@ -7,6 +7,9 @@ from mddb.engine.matches import INSTRUCTION, Match, Purpose, Witness
 from mddb.engine.reader import Reader, remembered
 from mddb.engine.timings import SchedClass, outcomes
 
+# Before a term, this skips the step of exact names: a port may have a class that is called `alu`.
+ROLE_PREFIX = "role:"
+
 
 @remembered
 def witnesses(db: Reader, source_id: int, role: str) -> dict[int | None, list[Witness]]:

@@ -12,6 +12,7 @@ from mddb.engine.matches import PRODUCER, Found
 from mddb.engine.parties import parties
 from mddb.engine.reader import Reader
 from mddb.engine.result_latency import result_latencies
+from mddb.engine.roles import ROLE_PREFIX
 from mddb.engine.scope import Scope
 from mddb.engine.terms import resolve, try_resolve
 from mddb.records.instructions import Role
@@ -46,8 +47,12 @@ class _Entry(NamedTuple):
 
 def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
     """A role that no source has is a column of blanks; a term that was asked for is an error."""
-    resolved = {term: resolve(scope, term, PRODUCER) for term in terms} or {
-        role: try_resolve(scope.db, scope, role, PRODUCER) for role in ROLES
+    asked = {term: ROLE_PREFIX + term if term in ROLES else term for term in terms or ROLES}
+    resolved = {
+        term: resolve(scope, spelled, PRODUCER)
+        if terms
+        else try_resolve(scope.db, scope, spelled, PRODUCER)
+        for term, spelled in asked.items()
     }
     rows = []
     for source in scope.sources:

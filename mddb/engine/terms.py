@@ -8,6 +8,7 @@ from mddb.engine.catalog import Core, Source, all_cores
 from mddb.engine.matches import INSTRUCTION, Found, Match, Purpose
 from mddb.engine.partial import what_is_missing
 from mddb.engine.reader import Reader, remembered
+from mddb.engine.roles import ROLE_PREFIX, witnesses
 from mddb.engine.scope import Scope
 from mddb.engine.term_steps import EXACT, Search, models_of
 from mddb.errors import QueryError
@@ -32,7 +33,7 @@ def resolve(scope: Scope, term: str, purpose: Purpose) -> Resolved:
 @remembered
 def try_resolve(db: Reader, scope: Scope, term: str, purpose: Purpose) -> Resolved:
     only, name = _split(term)
-    exact = _exact(db, name)
+    exact = {} if term.startswith(ROLE_PREFIX) else _exact(db, name)
     possible = _sources_worth_searching(db, name)
     found = {}
     for source in scope.sources:
@@ -43,10 +44,13 @@ def try_resolve(db: Reader, scope: Scope, term: str, purpose: Purpose) -> Resolv
         matched = search.exact(exact[source.id], cores) if source.id in exact else {}
         if matched := matched or (search.loose(cores) if searchable else {}):
             found[source] = matched
-    return Resolved(found, [*_what_matched(term, found), *_where_nothing_did(scope, term, found)])
+    notes = [*_what_matched(term, found), *_where_nothing_did(scope, term, found)]
+    return Resolved(found, [*notes, *_hidden_role(scope, term, found)])
 
 
 def _split(term: str) -> tuple[str, str]:
+    if term.startswith(ROLE_PREFIX):
+        return "", term.removeprefix(ROLE_PREFIX)
     prefix, colon, rest = term.partition(":")
     return (prefix, rest) if colon and prefix in ("class", "insn") else ("", term)
 
@@ -88,6 +92,19 @@ def _where_nothing_did(
     total = counted(sum(missed.values()), "CPU")
     settled = all(f.step == EXACT for cores in found.values() for f in cores.values())
     return [f"'{term}' matched nothing on {total} of {some(missed, 4 if settled else 100)}"]
+
+
+def _hidden_role(scope: Scope, term: str, found: dict[Source, dict[Core, Found]]) -> list[str]:
+    """Say so where one CPU's class is called as a role is, and keeps the other CPUs out."""
+    hiding = [
+        source.name
+        for source, cores in found.items()
+        if all(each.step == EXACT for each in cores.values())
+        and sum(len(core.cpus) for core in cores) < scope.cpu_count(source)
+        and witnesses(scope.db, source.id, term)
+    ]
+    hint = f"'{term}' is an exact name in {some(hiding)}; write {ROLE_PREFIX}{term} for the role"
+    return [hint] if hiding else []
 
 
 def _no_match(scope: Scope, term: str, purpose: Purpose) -> str:
