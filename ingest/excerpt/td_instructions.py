@@ -124,9 +124,9 @@ def _leading_outputs(
     first, *rest = outs.parts()
     for number, part in enumerate([first[1:], *rest]):
         operand = operand_of(part[0]) if len(part) == 1 and isinstance(part[0], Word) else None
-        if operand is None or operand[1] is None:
+        name, written = operand or (None, None)
+        if written is None:
             return
-        name, written = operand
         if written not in registers and (written not in known or known[written].kind == "operand"):
             return
         yield Operand(number, name, "def", written, register=True)

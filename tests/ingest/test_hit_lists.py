@@ -11,9 +11,9 @@ NUMBERED = {
     "heading": f"{PATH}\n7-def A :\n8:  B<1>;\n--\n12:def C;\n",
     "columns": f"{PATH}\n7-def A :\n8:3:  B<1>;\n--\n12:5:def C;\n",
     "vimgrep": f"{PATH}:7:1:def A :\n{PATH}:7:5:def A :\n{PATH}:8:3:  B<1>;\n{PATH}:12:1:def C;\n",
-    "colour": f"\x1b[35m\x1b[K{PATH}\x1b[m\n\x1b[32m7\x1b[0m:def \x1b[1;31mA\x1b[0m :\n8:  B<1>;\n12:def C;",
+    "colour": f"\x1b[35m\x1b[K{PATH}\x1b[m\n\x1b[32m7\x1b[0m:def A :\n8:  B<1>;\n12:def C;",
     "fenced": f"```\n{PATH}\n7:def A :\n8:  B<1>;\n12:def C;\n```\n",
-    "opengrok": f"xref: {PATH}\nLines Matching refs:A\n\n7\u00a0def A :\n8   B<1>;\n12 def C;\n[all...]",
+    "opengrok": f"xref: {PATH}\nLines Matching A\n7\u00a0def A :\n8   B<1>;\n12 def C;\n[all...]",
 }
 
 

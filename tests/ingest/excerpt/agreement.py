@@ -3,6 +3,7 @@
 import re
 
 from mddb.ingest.excerpt.md import UNKNOWN_GUARD
+from mddb.ingest.gcc.attributes import NOT_SHOWN
 from mddb.records.basics import Place
 
 KINDS_OF_RECORD = (
@@ -22,6 +23,8 @@ KINDS_OF_RECORD = (
     "operand_types",
     "patterns",
 )
+LISTS_THAT_CAN_BE_UNKNOWN = ("operand_cycles", "bypasses", "implicit_uses", "implicit_defs")
+DEFAULTS_OF_THE_ONLY_NAMED = {("SchedClass", "form"), ("SchedClass", "repeat"), ("Unit", "kind")}
 
 
 def search(text, regex, context=0):
@@ -87,49 +90,51 @@ def _agrees(part, whole):
 
 def _field_agrees(record, other, field):
     part, whole = getattr(record, field), getattr(other, field)
-    match type(record).__name__, field:
-        case "Timing", "stages" if part and record.kind == "write":
-            return {stage.units[0] for stage in part} == {use.unit for use in other.alternatives[0]}
-        case "Timing", "stages" if part and record.kind == "reservation":
-            return True
-        case "Timing", "stages" if part and record.latency is None:
-            starts = range(len(whole or ()))
-            return any(_agrees(part, whole[start : start + len(part)]) for start in starts)
-        case "Timing", "operand_cycles" | "bypasses" if part == ():
-            return whole == ()
-        case "Instruction", "implicit_uses" | "implicit_defs" | "flags" if part == ():
-            return whole == ()
-        case "Forwarding", "producers" | "consumers" if record.kind == "bypass":
-            return set(part) <= set(whole)
-        case "Forwarding", "guard":
-            return part == whole or (part or "").startswith(UNKNOWN_GUARD)
-        case ("OperandType", "possibly") | ("OperandChoice", "kinds") if None not in (part, whole):
-            return whole & ~part == 0
-        case "OperandType", "always" if None not in (part, whole):
-            return part & ~whole == 0
-        case "Alternative", "settings":
-            shown = {setting[:2] for setting in part if setting.value.value != "not shown"}
-            return shown <= {setting[:2] for setting in whole}
-        case "Forwarding", "producers":
-            return set(part) == set(whole)
-        case ("Override", "instructions" | "regexes" | "itinerary_classes") | ("Unit", "models"):
-            return set(part) <= set(whole)
-        case "Instruction", "operands":
-            numbered = {operand.number: operand for operand in whole}
-            return all(
-                each.number in numbered and _agrees(each, numbered[each.number]) for each in part
-            )
-        case ("Instruction", "alternatives") if record.operand_count is None:
-            return all(_agrees(part[0], each) for each in whole)
-        case "SchedClass", "cases":
-            return _agrees(
-                tuple(case.members for case in part), tuple(c.members for c in whole[: len(part)])
-            )
-        case ("SchedClass", "form" | "repeat") | ("Unit", "kind") if record.place is None:
-            return True
-        case "Model", "kind":
-            return True
-    return _agrees(part, whole)
+    if part == () and field in LISTS_THAT_CAN_BE_UNKNOWN:
+        return whole == ()
+    if (type(record).__name__, field) in DEFAULTS_OF_THE_ONLY_NAMED and record.place is None:
+        return True
+    rule = RULES.get(f"{type(record).__name__}.{field}")
+    return rule(record, other) if rule and part else _agrees(part, whole)
+
+
+def _stages_agree(part, whole):
+    if part.kind == "write":
+        return {stage.units[0] for stage in part.stages} == {u.unit for u in whole.alternatives[0]}
+    if part.kind == "reservation":
+        return all(stage.cycles is None for stage in part.stages)
+    if part.latency is not None:
+        return _agrees(part.stages, whole.stages)
+    stretches = (whole.stages[at : at + len(part.stages)] for at in range(len(whole.stages or ())))
+    return any(_agrees(part.stages, stretch) for stretch in stretches)
+
+
+def _operands_agree(part, whole):
+    numbered = {operand.number: operand for operand in whole.operands}
+    return all(
+        operand.number in numbered and _agrees(operand, numbered[operand.number])
+        for operand in part.operands
+    )
+
+
+def _alternatives_agree(part, whole):
+    if part.operand_count is None:
+        return all(_agrees(part.alternatives[0], each) for each in whole.alternatives)
+    return _agrees(part.alternatives, whole.alternatives)
+
+
+def _settings_agree(part, whole):
+    shown = {setting[:2] for setting in part.settings if setting.value != NOT_SHOWN}
+    return shown <= {setting[:2] for setting in whole.settings}
+
+
+def _cases_agree(part, whole):
+    shown = [case.members for case in part.cases]
+    return shown == [case.members for case in whole.cases[: len(shown)]]
+
+
+def _some_of(field):
+    return lambda part, whole: set(getattr(part, field)) <= set(getattr(whole, field))
 
 
 def _pattern_agrees(part, whole):
@@ -137,3 +142,25 @@ def _pattern_agrees(part, whole):
         return False
     operators = {name for name, _ in whole.operators}
     return {name for name, _ in part.operators} <= operators and set(part.types) <= set(whole.types)
+
+
+# The fields in which an excerpt may know a part, or a bound, of what the whole knows.
+RULES = {
+    "Timing.stages": _stages_agree,
+    "Instruction.operands": _operands_agree,
+    "Instruction.alternatives": _alternatives_agree,
+    "Alternative.settings": _settings_agree,
+    "SchedClass.cases": _cases_agree,
+    "Forwarding.guard": lambda part, whole: (
+        UNKNOWN_GUARD in part.guard or part.guard == whole.guard
+    ),
+    "Forwarding.producers": _some_of("producers"),
+    "Forwarding.consumers": _some_of("consumers"),
+    "Override.instructions": _some_of("instructions"),
+    "Override.regexes": _some_of("regexes"),
+    "Unit.models": _some_of("models"),
+    "Model.kind": lambda part, whole: part.kind == "none" or whole.kind in (part.kind, "both"),
+    "OperandType.possibly": lambda part, whole: whole.possibly & ~part.possibly == 0,
+    "OperandType.always": lambda part, whole: part.always & ~whole.always == 0,
+    "OperandChoice.kinds": lambda part, whole: whole.kinds & ~part.kinds == 0,
+}

@@ -166,7 +166,16 @@ def test_a_build_folder_stands_for_its_tables(tmp_path):
 
 def test_generated_rows_are_those_of_the_source(tmp_path):
     def comparable(instruction):
-        fields = "name opcode operand_count def_count size flags tsflags generic".split()
+        fields = [
+            "name",
+            "opcode",
+            "operand_count",
+            "def_count",
+            "size",
+            "flags",
+            "tsflags",
+            "generic",
+        ]
         return (
             [getattr(instruction, field) for field in (*fields, "implicit_uses", "implicit_defs")],
             [(o.role, o.kind, o.reg_class, o.tied_to, o.flags) for o in instruction.operands],
