@@ -95,7 +95,7 @@ def _field_agrees(record, other, field):
     if (type(record).__name__, field) in DEFAULTS_OF_THE_ONLY_NAMED and record.place is None:
         return True
     rule = RULES.get(f"{type(record).__name__}.{field}")
-    return rule(record, other) if rule and part else _agrees(part, whole)
+    return rule(record, other) if rule and part not in (None, ()) else _agrees(part, whole)
 
 
 def _stages_agree(part, whole):
@@ -133,6 +133,10 @@ def _cases_agree(part, whole):
     return shown == [case.members for case in whole.cases[: len(shown)]]
 
 
+def _guard_agrees(part, whole):
+    return part.guard == whole.guard or part.guard.startswith(UNKNOWN_GUARD)
+
+
 def _some_of(field):
     return lambda part, whole: set(getattr(part, field)) <= set(getattr(whole, field))
 
@@ -151,9 +155,7 @@ RULES = {
     "Instruction.alternatives": _alternatives_agree,
     "Alternative.settings": _settings_agree,
     "SchedClass.cases": _cases_agree,
-    "Forwarding.guard": lambda part, whole: (
-        UNKNOWN_GUARD in part.guard or part.guard == whole.guard
-    ),
+    "Forwarding.guard": _guard_agrees,
     "Forwarding.producers": _some_of("producers"),
     "Forwarding.consumers": _some_of("consumers"),
     "Override.instructions": _some_of("instructions"),

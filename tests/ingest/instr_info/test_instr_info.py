@@ -1,3 +1,5 @@
+from operator import attrgetter
+
 import pytest
 
 from mddb.errors import InputError
@@ -166,20 +168,10 @@ def test_a_build_folder_stands_for_its_tables(tmp_path):
 
 def test_generated_rows_are_those_of_the_source(tmp_path):
     def comparable(instruction):
-        fields = [
-            "name",
-            "opcode",
-            "operand_count",
-            "def_count",
-            "size",
-            "flags",
-            "tsflags",
-            "generic",
-        ]
-        return (
-            [getattr(instruction, field) for field in (*fields, "implicit_uses", "implicit_defs")],
-            [(o.role, o.kind, o.reg_class, o.tied_to, o.flags) for o in instruction.operands],
-        )
+        counts = attrgetter("opcode", "operand_count", "def_count", "size")
+        rest = attrgetter("name", "flags", "tsflags", "generic", "implicit_uses", "implicit_defs")
+        slot = attrgetter("role", "kind", "reg_class", "tied_to", "flags")
+        return counts(instruction), rest(instruction), list(map(slot, instruction.operands))
 
     generated = read_string(tmp_path, run_tblgen("-gen-instr-info")).instructions
     declared = read_path(LLVM_TARGET, llvm_options()).instructions
