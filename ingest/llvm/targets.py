@@ -14,7 +14,7 @@ from mddb.ingest.text import read_text
 # Where the folders of targets lie, seen from the monorepo, from llvm, from lib and from Target.
 _PARENTS_OF_TARGETS = ("llvm/lib/Target", "lib/Target", "Target", ".", "llvm")
 _LEVELS_ABOVE_A_FILE = 3
-_TARGET_DEFINITION = re.compile(r"\n[ \t]*(?:def|class)\b[^:\n]*:\s*Target\s*[{;,]")
+_TARGET_DEFINITION = re.compile(r"\n[ \t]*(?:def|class)\b *+(\w*+)[^:\n]*:\s*Target\s*[{;,]")
 
 
 def find(path: Path) -> list[Job]:
@@ -49,21 +49,14 @@ class _File(NamedTuple):
 
 
 class _Folder:
-    """A root is a file that no other includes, and that brings in Target.td and a Target."""
+    """A root brings in Target.td and a Target, and is outermost or has that Target's name."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._files: dict[Path, _File] = {}
 
     def jobs(self, including: Path | None = None) -> list[Job]:
-        tops = [
-            entry
-            for entry in _entries(self._path)
-            if entry.suffix.lower() == ".td" and os.path.isfile(entry)
-        ]
-        included = {child for top in tops for child in self._children(top) if child != top}
-        closures = {top: self._closure(top) for top in tops if top not in included}
-        roots = {top: files for top, files in closures.items() if self._is_target(files)}
+        roots = self._roots()
         return [
             self._job(root, files, alone=len(roots) == 1)
             for root, files in roots.items()
@@ -77,6 +70,31 @@ class _Folder:
         if self._is_target(files) or (named_td and self._includes_target_td(files)):
             return [self._job(path, files, alone=False)]
         return []
+
+    def _roots(self) -> dict[Path, list[Path]]:
+        """Each root, with the files that it brings in."""
+        paths = [
+            entry
+            for entry in _entries(self._path)
+            if entry.suffix.lower() == ".td" and os.path.isfile(entry)
+        ]
+        included = {child for path in paths for child in self._children(path) if child != path}
+        closures = {
+            path: self._closure(path)
+            for path in paths
+            if path not in included or self._defines_its_namesake(path)
+        }
+        targets = {path: files for path, files in closures.items() if self._is_target(files)}
+        # Other generators have files of their own that include a whole target.
+        return {
+            path: files
+            for path, files in targets.items()
+            if self._defines_its_namesake(path) or targets.keys().isdisjoint(files[1:])
+        }
+
+    def _defines_its_namesake(self, path: Path) -> bool:
+        text = self._file(path).text
+        return path.stem in text and path.stem in _TARGET_DEFINITION.findall(text)
 
     def _job(self, root: Path, files: list[Path], alone: bool) -> Job:
         # LLVM knows a target by its folder, which is not always its file: PowerPC/PPC.td.
