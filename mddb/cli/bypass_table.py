@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mddb.engine.bypass import BypassRow
 
 _PAGE = 50
+_FEW_MODELS = 4
 _RULE_NAMES = {"bypass": "bypass", "forwarding": "forwarding", "read-advance": "read advance"}
 
 
@@ -23,7 +24,7 @@ def bypass_table(rows: Sequence[BypassRow], every: bool) -> str:
     hint = []
     if not every:
         lines = merged(lines, None, ("use", "def", "consumer", "producer"))
-        if len(lines) > _PAGE // 2 and len({tuple(row.models) for row in rows}) > 1:
+        if len(lines) > _PAGE // 2 and len({tuple(row.models) for row in rows}) > _FEW_MODELS:
             lines = _by_model(rows)
             hint = [paragraph("--all shows the pairs behind each line, as does --cpu for one CPU.")]
     titles = (

@@ -16,6 +16,7 @@ UNKNOWN = "?"
 _GAP = 2
 _NARROWEST = 12
 _RIBBON = 18
+_CONDITIONS = ("when", "condition")
 _HEADINGS = ("source", "cpus")
 
 Cell = str | int | float | None
@@ -36,8 +37,8 @@ def owners(cpus: Sequence[str], models: Sequence[str], most: int = 2) -> str:
 def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) -> str:
     """Columns that are empty are left out; ``caption`` columns that never vary go above.
 
-    To fit, paths lose their folders, then the source and the CPUs become headings, then ``where``
-    moves below its line. A name is broken only if all that is not enough.
+    To fit, paths lose their folders, conditions move below their lines, the source and the CPUs
+    become headings, and ``where`` moves down too. A name is broken only if that is not enough.
     """
     rows = list(lines)
     if not rows:
@@ -55,7 +56,12 @@ def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) ->
         above += _shorten_paths(columns["where"])
     aside = {
         key: columns.pop(key)
-        for key in (*_HEADINGS, "where")
+        for key in _CONDITIONS
+        if max(map(len, columns.get(key, [""]))) > width() // 2 and len(columns) > 1
+    }
+    aside |= {
+        key: columns.pop(key)
+        for key in (*_CONDITIONS, *_HEADINGS, "where")
         if key in columns and len(columns) > 1 and _overflow(_unbroken(columns)) > 0
     }
     _wrap(columns)
@@ -143,6 +149,11 @@ def _with_asides(lines: list[str], columns: Columns, aside: Columns) -> list[str
             result += [""] * (index > 0) + [paragraph(f"[{heading}]")]
             last = heading
         result += islice(rest, 1 + max(cell.count("\n") for cell in cells))
+        result += [
+            paragraph(f"{key}: {aside[key][index]}", "    ")
+            for key in _CONDITIONS
+            if key in aside and aside[key][index]
+        ]
         if "where" in aside and aside["where"][index]:
             result.append(aside["where"][index].rjust(width()))
     return result

@@ -1,18 +1,22 @@
 """Settles the terms of ``simulate`` on one model, and on one outcome each."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from mddb.engine.catalog import Core
 from mddb.engine.links import possible
+from mddb.engine.matches import Found
 from mddb.engine.parties import Party
 from mddb.engine.pipelines import Meeting, class_name, sources_of
 from mddb.engine.scope import Scope
+from mddb.engine.term_steps import EXACT
 from mddb.engine.timings import Outcome
 from mddb.errors import QueryError
 from mddb.logic.assume import Assumptions
 from mddb.logic.names import some
 from mddb.logic.text import c_text
+from mddb.records.basics import Expr
 
 _MOST_CPUS = 40
 
@@ -67,10 +71,10 @@ def cast(scope: Scope, terms: Sequence[str], met: Sequence[Meeting], assumed: As
             if core.source.compiler == "gcc"
             else core.model
         )
-        notes = [_taken(*pair) for pair in zip(terms, choices, strict=True) if len(pair[1]) > 1]
         found = casts.setdefault((core.source, same), Cast([], parts, []))
         found.cores.append(core)
-        found.notes.extend(notes)
+        for term, matched, each in zip(terms, meeting.found, choices, strict=True):
+            found.notes.extend(_how_it_was_read(term, matched.values(), each))
         if len(casts) > 1:
             raise QueryError(_which_cpu(met))
     return next(iter(casts.values()))
@@ -86,17 +90,29 @@ def _choices(scope: Scope, meeting: Meeting, term: int, assumed: Assumptions) ->
     return list(choices.values())
 
 
-def _taken(term: str, choices: Sequence[Part]) -> str:
+def _how_it_was_read(term: str, found: Iterable[Found], choices: Sequence[Part]) -> Iterator[str]:
+    for step, matches in found:
+        if step != EXACT:
+            yield f"'{term}' matched by {step}: {some(match.name for match in matches)}"
     first, *others = choices
+    if not others:
+        return
     ways = []
     if any(other.party is not first.party for other in others):
         ways.append("the exact name of a class or instruction")
-    if any(part.when for part in choices):
-        ways.append("--assume NAME or --assume '!NAME'")
-    return (
+    if first.outcome.condition:
+        ways.append(f"--assume {shlex.quote(_denial(first.outcome.condition))}")
+    yield (
         f"'{term}' has {len(choices)} timings; took {first}, not {some(map(str, others), 3)}."
-        f" To choose another, give {', or '.join(ways)}"
+        f" For another, give {' or '.join(ways)}"
     )
+
+
+def _denial(condition: Expr, holds: bool = True) -> str:
+    """The assumption that goes against the first test in a condition."""
+    if condition.op == "match_test":
+        return "!" * holds + " ".join((condition.name or condition.value or "").split())
+    return _denial(condition.args[0], holds != (condition.op == "not"))
 
 
 def _which_cpu(met: Sequence[Meeting]) -> str:

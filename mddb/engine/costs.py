@@ -110,9 +110,8 @@ def _itinerary_cost(
 
 def _write_cost(write: Write, consumer: Outcome, use: Slot, party: Party) -> Cost:
     latency = write.latency if write.latency >= 0 else UNKNOWN_WRITE_LATENCY
-    last = write.leaves[-1] if write.leaves else None
     read = consumer.schedule.reads.get(use.position) if consumer.schedule else None
     if read and read.advance and (cycles := read.advance.after(write)):
         return Cost(max(0, latency - cycles), "read-advance", read.advance.where, latency)
-    where = last.where if last else party.instruction and party.instruction.where
+    where = write.where or (party.instruction and party.instruction.where)
     return Cost(latency, "write", where, latency)

@@ -140,7 +140,7 @@ def _schedule_figures(db: Reader, schedule: Schedule) -> Figures:
     return Figures(
         schedule.latency if schedule.latency >= 0 else None,
         "write",
-        slowest.leaves[-1].where if slowest else None,
+        slowest.where if slowest else None,
         schedule.uops,
         schedule.throughput,
         tuple(dict.fromkeys(units)),

@@ -39,6 +39,11 @@ class Write(NamedTuple):
     def latency(self) -> int:
         return sum(leaf.latency or 0 for leaf in self.leaves)
 
+    @property
+    def where(self) -> str | None:
+        """The line of the slowest leaf."""
+        return max(self.leaves, key=lambda leaf: leaf.latency or 0).where if self.leaves else None
+
 
 class Advance(NamedTuple):
     """``addends`` holds the writes that it is limited to, if it is limited."""

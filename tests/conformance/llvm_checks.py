@@ -148,8 +148,11 @@ def check_pairs(table: Table) -> Iterator[Question]:
         for n, pair in enumerate(model["pairs"]):
             silent = pair["latency"] is None
             yield expect(
-                ["query", "latency", f"insn:{pair['producer']}", f"insn:{pair['consumer']}"]
-                + [
+                [
+                    "query",
+                    "latency",
+                    f"insn:{pair['producer']}",
+                    f"insn:{pair['consumer']}",
                     "--def",
                     str(pair["def"]),
                     "--use",

@@ -1,0 +1,98 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from mddb.cli.table import table
+from tests.commands import run
+
+HOSTILE = """
+(define_automaton "a")
+(define_cpu_unit "u" "a")
+(define_insn_reservation "r" 1 (match_test "1") "u")
+(define_insn "=cmd|' /C calc'!A0 \x1b[2J\x9b" [(match_operand:SI 0 "register_operand" "=r")]
+  "" "a|b")
+"""
+
+
+def test_json_is_one_array_and_notes_go_to_standard_error(gcc_tern):
+    result = run(
+        gcc_tern.path, "query", "bypass", "load", "alu", "--cpu", "tern1", "--format", "json"
+    )
+    (row,) = json.loads(result.stdout)
+    assert (row["latency"], row["guard"], row["default"]) == (2, "tern_word_load_p", 3)
+    assert "'load' matched by role: tern1_load" in result.stderr
+
+
+def test_only_the_table_answers_for_a_pair_without_a_rule(gcc_tern):
+    question = "query", "bypass", "div", "alu", "--cpu", "tern1"
+    assert "no bypass: 18 cycles" in run(gcc_tern.path, *question).stdout
+    assert run(gcc_tern.path, *question, "--format", "json").stdout == "[]\n"
+    assert run(gcc_tern.path, *question, "--format", "csv").stdout.startswith("source,cpus,")
+
+
+@pytest.mark.parametrize("output", ["table", "json", "csv", "tsv", "markdown"])
+def test_control_characters_are_spelled_out(described, output):
+    text = run(described(HOSTILE).path, "query", "instructions", "--format", output).stdout
+    assert "calc" in text
+    assert "\x1b" not in text
+    assert "\x9b" not in text
+
+
+@pytest.mark.parametrize(("output", "delimiter"), [("csv", ","), ("tsv", "\t")])
+def test_cells_cannot_become_formulas(described, output, delimiter):
+    text = run(described(HOSTILE).path, "query", "operands", "insn:*", "--format", output).stdout
+    (row,) = csv.DictReader(io.StringIO(text), delimiter=delimiter)
+    assert row["instruction"].startswith("'=cmd")
+    assert (row["constraint"], row["index"], row["tied_to"]) == ("'=r", "0", "")
+
+
+def test_markdown_keeps_a_bar_inside_its_cell(described):
+    text = run(described(HOSTILE).path, "query", "instructions", "--format", "markdown").stdout
+    assert r"a\|b" in text
+
+
+def test_a_closed_pipe_ends_the_run_quietly(gcc_tern):
+    many = "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 99999) SELECT i FROM n"
+    command = [sys.executable, "-m", "mddb", "--db", gcc_tern.path, "sql", many, "--format", "csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"i\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_a_wide_table_fits_and_keeps_its_names_whole():
+    name = "a_rather_long_reservation_name_"
+    lines = [
+        {"source": f"gcc/{name}{n}", "producer": f"{name}p", "consumer": f"{name}c", "latency": n}
+        | {"when": " && ".join(["some_test_p (insn)"] * 9), "where": f"gcc/config/x/{name}.md:{n}"}
+        for n in (1, 2)
+    ]
+    text = table(lines)
+    assert max(map(len, text.splitlines())) <= 100
+    assert all(word in text for word in (f"gcc/{name}2", f"{name}p", f"{name}c", f"{name}.md:2"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["query", "latency", "nothing_like_it"], "matches nothing"),
+        (["query", "latncy"], "did you mean latency"),
+        (["query", "latency", "load", "--def", "0"], "need a CONSUMER"),
+        (["sql", "SELEC 1"], "syntax error"),
+        (["sql", "SELECT 1", "--param", "x"], "NAME=VALUE"),
+    ],
+)
+def test_errors_are_one_message_and_status_2(gcc_tern, arguments, message):
+    result = run(gcc_tern.path, *arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_only_ingest_creates_the_file(tmp_path):
+    assert run(tmp_path / "new.sqlite", "sources").returncode == 2
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,144 @@
+import os
+
+import pytest
+
+from mddb import QueryError
+
+PORT = """\
+(define_attr "type" "fetch,arith,none" (const_string "none"))
+(define_automaton "a")
+(define_cpu_unit "u" "a")
+(define_insn_reservation "fetch" 5 (eq_attr "type" "fetch") "u")
+(define_insn_reservation "arith" 1 (eq_attr "type" "arith") "u")
+(define_bypass 4 "fetch" "ar*")
+(define_bypass 2 "fetch" "arith" "early_p")
+(define_bypass 7 "fetch" "arith" "late_p")
+(define_insn "either" [(unspec [(match_operand:SI 0 "nonimmediate_operand" "rm")] 0)] "" "x"
+  [(set (attr "type") (if_then_else (match_operand 0 "memory_operand")
+                                    (const_string "fetch") (const_string "arith")))])
+(define_insn "optional" [(unspec [(const_int 0)] 1)] "" "y"
+  [(set (attr "type") (if_then_else (match_test "TARGET_FAR")
+                                    (const_string "fetch") (const_string "arith")))])
+(define_insn "uncovered" [(unspec [(const_int 0)] 2)] "" "z")
+"""
+
+
+@pytest.fixture
+def db(described):
+    return described(PORT)
+
+
+def outcomes(rows):
+    return [(row.latency, row.when, row.via) for row in rows]
+
+
+def test_guards_are_tested_in_order_before_the_unguarded_bypass(db):
+    rows = db.pair_latency("fetch", "arith")
+    assert outcomes(rows) == [
+        (2, "early_p", "bypass"),
+        (7, "late_p", "bypass"),
+        (4, None, "bypass"),
+    ]
+    assert [row.where for row in rows] == ["port.md:7", "port.md:8", "port.md:6"]
+
+
+def test_bypass_lists_the_rules_alone(db):
+    rows = db.bypass("class:*", "class:*")
+    assert [(row.latency, row.guard, row.default) for row in rows] == [
+        (2, "early_p", 5),
+        (7, "late_p", 5),
+        (4, None, 5),
+    ]
+    assert db.bypass("arith", "fetch") == []
+    assert [(r.latency, r.via) for r in db.bypass("arith", "fetch", unbypassed=True)] == [
+        (1, "default")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("assume", "expected"),
+    [
+        (["early_p"], [(2, None)]),
+        (["late_p"], [(2, "early_p"), (7, None)]),
+        (["!early_p", "!late_p"], [(4, None)]),
+    ],
+)
+def test_assume(db, assume, expected):
+    rows = db.pair_latency("fetch", "arith", assume=assume)
+    assert [(row.latency, row.when) for row in rows] == expected
+
+
+def test_an_assumption_that_settles_nothing_is_reported(db):
+    notes = db.pair_latency("fetch", "arith", assume=["erly_p"]).notes
+    assert notes == ["warning: no condition in this answer is called erly_p"]
+
+
+def test_contradictory_assumptions_are_refused(db):
+    with pytest.raises(QueryError, match="both true and false"):
+        db.pair_latency("fetch", "arith", assume=["early_p", "!early_p"])
+
+
+def test_the_consumers_operands_are_not_the_producers(db):
+    rows = db.pair_latency("either", "either", assume=["!early_p", "!late_p"])
+    assert [(row.latency, row.when) for row in rows] == [
+        (5, "MEM_P (operands[0]) && (consumer: MEM_P (operands[0]))"),
+        (4, "MEM_P (operands[0])"),
+        (1, None),
+    ]
+
+
+def test_an_option_has_one_value_for_both_ends(db):
+    assert outcomes(db.pair_latency("optional", "optional")) == [
+        (5, "TARGET_FAR", "default"),
+        (1, None, "default"),
+    ]
+
+
+def test_an_insn_without_a_reservation_costs_nothing(db):
+    assert outcomes(db.latency("uncovered")) == [(0, None, "fallback")]
+    assert outcomes(db.pair_latency("uncovered", "arith")) == [(0, None, "fallback")]
+
+
+def test_a_producer_with_bypasses_costs_nothing_into_an_insn_without_a_reservation(db):
+    assert outcomes(db.pair_latency("fetch", "uncovered")) == [(0, None, "fallback")]
+    assert outcomes(db.pair_latency("arith", "uncovered")) == [(1, None, "default")]
+
+
+def test_explain_walks_from_the_insn_to_the_bypass(db):
+    row, _ = db.pair_latency("either", "arith", assume=["early_p"], explain=True)
+    assert [step.where for step in row.steps] == [
+        "port.md:9",
+        "port.md:10",
+        "port.md:4",
+        "port.md:7",
+    ]
+
+
+def test_chain_keeps_its_guard_visible(gcc_tern):
+    (row,) = gcc_tern.latency("tern1_mul")
+    assert (row.latency, row.chain, row.chain_if) == (4, 4, {"tern_accumulator_p": 2})
+    assert gcc_tern.latency("tern1_mul", assume=["tern_accumulator_p"])[0].chain == 2
+
+
+def test_guards_and_the_cost_hook_come_with_their_c_lines(described, tmp_path):
+    (tmp_path / "port").mkdir()
+    (tmp_path / "port/port.cc").write_text(
+        "bool\nearly_p (rtx_insn *a, rtx_insn *b)\n{\n}\n"
+        "static int\ntweak (int cost)\n{\n}\n#define TARGET_SCHED_ADJUST_COST tweak\n"
+    )
+    row = described(PORT).pair_latency("fetch", "arith")[0]
+    assert row.guard_where == "port.cc:2"
+    assert row.note == "declared cost; tweak (port.cc:6) may change it"
+
+
+def test_a_changed_file_makes_the_source_stale(db, tmp_path):
+    file = tmp_path / "port/port.md"
+    os.utime(file, (1, 1))
+    assert not db.sources()[0].stale
+    file.write_text(PORT.replace('"fetch" 5', '"fetch" 6'))
+    db.close()
+    answer = db.latency("fetch")
+    assert answer[0].latency == 5
+    assert answer.notes == ["warning: gcc/port is stale (port.md changed); run `mddb ingest`"]
+    db.ingest()
+    assert db.latency("fetch")[0].latency == 6

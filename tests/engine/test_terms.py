@@ -1,0 +1,111 @@
+import pytest
+
+from mddb import QueryError
+
+PORT = """
+(define_attr "cpu" "big_one,little,bare" (const (symbol_ref "tune")))
+(define_attr "type" "fetch,arith,imul,root" (const_string "arith"))
+(define_attr "mode" "SI,DI" (const_string "SI"))
+(define_automaton "a")
+(define_cpu_unit "u" "a")
+(define_insn_reservation "big_fetch" 4 (and (eq_attr "cpu" "big_one") (eq_attr "type" "fetch")) "u")
+(define_insn_reservation "big_mul64" 5
+  (and (eq_attr "cpu" "big_one") (eq_attr "type" "imul") (eq_attr "mode" "DI")) "u")
+(define_insn_reservation "big_mul32" 3
+  (and (eq_attr "cpu" "big_one") (eq_attr "type" "imul") (eq_attr "mode" "SI")) "u")
+(define_insn_reservation "big_fastSqrt2" 9
+  (and (eq_attr "cpu" "big_one") (eq_attr "type" "root")) "u")
+(define_insn_reservation "little_any_mul" 7
+  (and (eq_attr "cpu" "little") (eq_attr "type" "imul")) "u")
+(define_insn_reservation "nobody" 2 (and (eq_attr "cpu" "little") (eq_attr "cpu" "bare")) "u")
+(define_bypass 1 "big_fetch" "little_any_mul")
+(define_insn "*twice" [(unspec [(match_operand:SI 0 "register_operand" "r")] 1)] "" "madd %0"
+  [(set_attr "type" "imul")])
+(define_insn "big_fetch" [(unspec [(const_int 0)] 2)] "" "get" [(set_attr "type" "root")])
+"""
+
+
+@pytest.fixture
+def db(described):
+    return described(PORT)
+
+
+def producers(db, term, **options):
+    return [row.producer for row in db.latency(term, **options)]
+
+
+@pytest.mark.parametrize(
+    ("term", "names"),
+    [
+        ("big_mul64", ["big_mul64"]),
+        ("*twice", ["*twice"]),
+        ("big_mul*", ["big_mul64", "big_mul32"]),
+        ("big_mul[!6]?", ["big_mul32"]),
+        ("type=imul,mode=DI", ["big_mul64"]),
+        ("type=fetch,root", ["big_fetch", "big_fastSqrt2"]),
+        ("insn:type=imul", ["*twice"]),
+        ("MADD", ["*twice"]),
+        ("imul", ["big_mul64", "big_mul32"]),
+        ("sqrt", ["big_fastSqrt2"]),
+        ("insn:*", ["*twice", "big_fetch"]),
+    ],
+)
+def test_steps(db, term, names):
+    assert producers(db, term, cpu="big_one") == names
+
+
+def test_a_class_comes_before_an_instruction_of_the_same_name(db):
+    assert [row.latency for row in db.latency("big_fetch")] == [4]
+    assert [row.latency for row in db.latency("insn:big_fetch", cpu="big_one")] == [9]
+
+
+def test_a_reservation_that_ignores_an_attribute_still_covers_it(db):
+    assert producers(db, "type=imul,mode=DI") == ["big_mul64", "little_any_mul"]
+
+
+def test_a_loose_term_says_what_it_matched_and_where_it_did_not(db):
+    assert db.latency("sqrt").notes == [
+        "'sqrt' matched by word: big_fastSqrt2",
+        "'sqrt' matched nothing on 2 CPUs of gcc/port",
+    ]
+
+
+def test_an_unknown_name_gets_near_ones(db):
+    with pytest.raises(QueryError, match="did you mean big_fetch"):
+        db.latency("big_fecth")
+    with pytest.raises(QueryError, match="did you mean little"):
+        db.latency("imul", cpu="litle")
+    with pytest.raises(QueryError, match="did you mean gcc/port"):
+        db.latency("imul", source="gcc/prot")
+
+
+def test_a_class_of_another_cpu_says_whose_it_is(db):
+    with pytest.raises(QueryError, match="big_mul64 belongs to big_one, not to little"):
+        db.latency("big_mul64", cpu="little")
+
+
+@pytest.mark.parametrize("cpu", ["big_one", "BIG-ONE", "bigone", "big*"])
+def test_cpu_names_are_loose(db, cpu):
+    assert [row.cpu for row in db.cpus(cpu=cpu)] == ["big_one"]
+
+
+@pytest.mark.parametrize("source", ["gcc/port", "PORT", "gcc/*"])
+def test_source_names_are_loose(db, source):
+    assert {row.source for row in db.cpus(source=source)} == {"gcc/port"}
+
+
+def test_classes_that_no_cpu_has_are_answered_by_name(db):
+    assert [(row.cpus, row.latency) for row in db.latency("nobody")] == [([], 2)]
+
+
+def test_classes_that_no_cpu_has_together_are_answered_by_name(db):
+    pair = db.pair_latency("big_fetch", "little_any_mul")
+    assert [(row.cpus, row.latency, row.via) for row in pair] == [([], 1, "bypass")]
+    assert [(row.cpus, row.latency) for row in db.bypass("class:*", "class:*")] == [([], 1)]
+    assert db.bypass("class:*", "class:*", cpu="big_one") == []
+
+
+def test_snapshots_are_left_out_unless_named(db, tmp_path):
+    db.ingest(tmp_path / "port/port.md", name="gcc/port@old")
+    assert {row.source for row in db.cpus()} == {"gcc/port"}
+    assert {row.source for row in db.cpus(source="port@old")} == {"gcc/port@old"}
