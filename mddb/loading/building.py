@@ -11,8 +11,6 @@ from mddb.ingest import inputs
 from mddb.loading.results import Ingested, failure, summary
 from mddb.loading.tasks import Task, error_without_scratch, without_scratch
 from mddb.records.description import Description
-from mddb.store.flatten import Provenance, flatten
-from mddb.store.staging import staging_database
 
 
 class Built(NamedTuple):
@@ -25,7 +23,7 @@ class Built(NamedTuple):
 def build(task: Task) -> Built:
     try:
         with _collector_paused():
-            return stage(_read(task), Provenance(task.name, task.origin, *task.options))
+            return _stage(_read(task), task)
     except MddbError as error:
         reported = error
     except MemoryError:
@@ -33,9 +31,14 @@ def build(task: Task) -> Built:
     return Built(failure(task.name, error_without_scratch(reported, task.scratch)))
 
 
-def stage(description: Description, provenance: Provenance) -> Built:
+def _stage(description: Description, task: Task) -> Built:
     """Flatten a description and derive the rest of its rows."""
-    where = provenance.origin or provenance.name
+    # Imported late, so that a port that never loads does not slow each ingest of its tree.
+    from mddb.store.flatten import Provenance, flatten
+    from mddb.store.staging import staging_database
+
+    provenance = Provenance(task.name, task.origin, task.options.include_dirs, task.options.tblgen)
+    where = str(task.job.path)
     with staging_database() as (raw, connection):
         try:
             source_id = flatten(connection, description, provenance)
@@ -46,7 +49,7 @@ def stage(description: Description, provenance: Provenance) -> Built:
         except UnicodeEncodeError:
             raise InputError(where, None, "has a path that is not UTF-8; rename it") from None
         raw.commit()
-        return Built(summary(raw, source_id, provenance.name, "loaded"), raw.serialize())
+        return Built(summary(raw, source_id, task.name, "loaded"), raw.serialize())
 
 
 def _read(task: Task) -> Description:

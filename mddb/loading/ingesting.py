@@ -80,7 +80,6 @@ def _carry_out(database: Path, plan: Plan, jobs: int | None) -> Generator[Ingest
 
 def _load(database: Path, tasks: list[Task], processes: int) -> Generator[Ingested, None, None]:
     from mddb.loading.building import build
-    from mddb.store.publishing import publish
 
     if len(tasks) == 1:
         builds = (build(task) for task in tasks)
@@ -91,6 +90,8 @@ def _load(database: Path, tasks: list[Task], processes: int) -> Generator[Ingest
     with closing(builds):
         for result, image in builds:
             if result.status == "loaded":
+                from mddb.store.publishing import publish
+
                 publish(database, result.source, image)
             yield result
 
