@@ -184,6 +184,9 @@ def _known_form(tokens: list[_Token]) -> Expr | None:
         return Expr("const_int", value=str(int(text == "true")))
     if _INTEGER.fullmatch(text):
         return Expr("const_int", value=text.replace(" ", ""))
+    if len(tokens) > 1 and all(word.isalpha() for word, _ in tokens):
+        # Not C: the reader's note of a value that an excerpt lacks. Two such are not equal.
+        return Expr("unknown", value=text)
     if text == "which_alternative":
         return Expr("attr", "alternative")
     if match := _ATTRIBUTE.fullmatch(text):

@@ -15,7 +15,7 @@ from mddb.solver.reads import Dependencies, walk
 
 # With one of these words in its name, an attribute need not decide most of the reservations.
 _USUAL_WORDS = {"cpu", "tune", "processor", "core", "model"}
-_SWITCH_VALUES = {"yes", "no", "true", "false", "on", "off", "0", "1", ANOTHER}
+_SWITCH_VALUES = {"yes", "no", "y", "n", "true", "false", "on", "off", "0", "1", ANOTHER}
 _ABOUT_INSN = re.compile(r"\b(?:insn|operands|recog_data|which_alternative)\b")
 
 
@@ -84,4 +84,5 @@ def _selects_like_a_cpu(attribute: Attribute, conditions: list[Expr]) -> bool:
         return any(asked)
     if attribute.name == "type" or len(asked) < 2 or not all(asked):
         return False
-    return 2 * len(set(map(frozenset, asked))) <= len(asked)
+    _, commonest = Counter(value for values in asked for value in values).most_common(1)[0]
+    return 3 * commonest > 2 * len(asked)

@@ -69,6 +69,10 @@ def test_cpus_are_discovered(tmp_path, text, expected):
         (on('(eq_attr "family" "n9")', "alu", "load"), [("n9", "value", "automaton")]),
         (on('(eq_attr "tune" "n9")', "alu"), [("n9", "value", "automaton")]),
         (on('(eq_attr "generic" "yes")', "alu", "load"), [("pipe", "port", "automaton")]),
+        (
+            on('(eq_attr "side" "a")', "alu", "load") + on('(eq_attr "side" "b")', "mul", "div"),
+            [("pipe", "port", "automaton")],
+        ),
         (for_all("alu", "load"), [("pipe", "port", "automaton")]),
     ],
 )

@@ -148,11 +148,22 @@ def test_tied_conditions_know_what_defaults_rule_out(port):
     )
 
 
+def test_a_number_that_an_excerpt_lacks_is_asked_of_its_attribute(tmp_path):
+    short = reservation("short", '(eq_attr "length" "4")')
+    text = (
+        '(define_attr "length" "" (const_int 4))'
+        + short
+        + '(define_insn "it" [(const_int 0)] "" ""'
+    )
+    toy = Described(tmp_path, text + '[(set (attr "length") (symbol_ref "not shown"))])')
+    assert toy.outcomes("it") == [("short", "get_attr_length (insn) == 4"), NOTHING]
+
+
 def test_attributes_that_read_each_other_are_unknown(tmp_path):
     attributes = '(define_attr "a" "x,y" (attr "b")) (define_attr "b" "x,y" (const_string "x"))'
     circle = insn("it", '(set (attr "b") (attr "a"))')
     toy = Described(tmp_path, attributes + reservation("x", '(eq_attr "a" "x")') + circle)
-    assert toy.outcomes("it") == [("x", "get_attr_a (insn) == A_X"), NOTHING]
+    assert toy.outcomes("it") == [("x", "get_attr_b (insn) == B_X"), NOTHING]
 
 
 def test_an_endless_chain_of_attributes_is_refused(tmp_path):
