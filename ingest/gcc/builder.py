@@ -44,11 +44,13 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
 
     operand_reader = OperandReader(predicates, constraints)
     instructions, patterns = [], []
-    for definition in definitions:
+    for index, definition in enumerate(definitions):
         outline = None
         if definition.pattern:
             outline = outliner.outline(definition.pattern, definition.place)
             patterns.append(pattern_of(definition, outline, outliner, predicates))
+            if not outline.numbered:  # Nothing may be said of its operands.
+                definitions[index], outline = definition._replace(pattern=None), None
         if definition.kind == "define_insn":
             instructions.append(instruction_of(definition, outline, operand_reader, attributes))
 

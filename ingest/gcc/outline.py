@@ -7,6 +7,7 @@ from mddb.ingest.gcc.rtl import Rtx, Vector, Word, error_at, one_line
 from mddb.records.basics import Place
 
 MAX_OPERAND_NUMBER = 999
+_UNNUMBERED = 1 << (MAX_OPERAND_NUMBER + 1)
 
 OPERAND_CODES = frozenset({"match_operand", "match_scratch", "match_operator", "match_parallel"})
 DUP_CODES = frozenset({"match_dup", "match_op_dup", "match_par_dup"})
@@ -26,6 +27,11 @@ class Outline(NamedTuple):
     written: int
     clobbered: int
     depth: int
+
+    @property
+    def numbered(self) -> bool:
+        """False if an operand's number is a name that a partial source does not define."""
+        return not (self.read | self.written | self.clobbered) & _UNNUMBERED
 
 
 class Outliner:
@@ -72,7 +78,7 @@ class Outliner:
             words.pop()
         codes = [(code, mode)] if code else []
         read = self._bit(node) if code in _NUMBERED else 0
-        operands = [node] if read and code in OPERAND_CODES else []
+        operands = [node] if code in OPERAND_CODES and read != _UNNUMBERED else []
         written = clobbered = depth = 0
         for _, its_codes, its_operands, reads, writes, clobbers, its_depth in below:
             codes += its_codes
@@ -102,10 +108,9 @@ class Outliner:
         return read | (below[1].read if len(below) > 1 else 0), written | bit, clobbered
 
     def _bit(self, node: Rtx) -> int:
-        """0 if the number is a name that a partial source does not define."""
         number = node.args[0]
         if not number.isdigit() and not is_integer(number):
-            return 0
+            return _UNNUMBERED
         if not 0 <= int(number) <= MAX_OPERAND_NUMBER:
             message = f"operand number `{number}` is not between 0 and {MAX_OPERAND_NUMBER}"
             raise error_at(Place(self._path, node.line), message)

@@ -39,6 +39,12 @@ def test_an_insn_cut_short_does_not_get_the_defaults():
     ] * 2
 
 
+def test_operands_are_unknown_if_the_number_of_one_is():
+    text = '(define_insn "n" [(set (match_operand:SI N "" "=r") (match_operand:SI 1 "" "m"))])'
+    (instruction,) = read_forms(parse(text, "t.md"), ()).instructions
+    assert (instruction.operands, instruction.operand_count) == ((), None)
+
+
 def test_a_real_port_has_as_many_insns_as_gcc_reads():
     riscv = read_path(gcc_tree() / "gcc/config/riscv")
     assert (len(riscv.instructions), riscv.warnings) == (425, [])
