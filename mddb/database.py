@@ -18,6 +18,7 @@ from mddb.store.connection import explain as database_error
 if TYPE_CHECKING:
     from mddb.audit.registry import RuleRow
     from mddb.audit.run import FindingRow
+    from mddb.diff.changes import ChangeRow
     from mddb.engine.bypass import BypassRow
     from mddb.engine.hazard import HazardRow
     from mddb.engine.latency import LatencyRow
@@ -327,6 +328,13 @@ class Database:
         from mddb.audit.user_rules import all_rules
 
         return describe(choose(all_rules(rule_dirs), [name] if name else []))
+
+    def diff(self, old: str, new: str) -> Answer[ChangeRow]:
+        """What differs between two sides, each ``SOURCE`` or ``SOURCE:CPU``."""
+        from mddb.diff.run import diff
+
+        with self._reading() as db:
+            return diff(db, old, new)
 
     def sql(
         self, statement: str, parameters: Mapping[str, object] | None = None

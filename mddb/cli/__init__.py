@@ -26,6 +26,7 @@ INTERRUPTED_STATUS = 130
         "simulate": "pipeline",
         "audit": "audit",
         "rules": "audit",
+        "diff": "diff",
         "sql": "sql",
         "batch": "batch",
     },

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from mddb.cli.table import UNKNOWN, Line, number, owners, paragraph, table
 
 if TYPE_CHECKING:
-    from mddb.engine.itineraries import Stage
     from mddb.engine.listings.cpus import CpuRow
     from mddb.engine.listings.instructions import InstructionRow
     from mddb.engine.listings.itineraries import ItineraryRow
@@ -92,8 +91,7 @@ def itineraries(rows: Sequence[ItineraryRow]) -> str:
             "source": row.source,
             "cpus": owners(row.cpus, row.models) if row.cpus else None,
             "name": row.name or UNKNOWN,
-            "stages": _listed(row.stages and map(_stage, row.stages), "; ")
-            + " ..." * row.more_stages,
+            "stages": _listed(row.stages, "; ") + " ..." * row.more_stages,
             "operands": _listed(row.operand_cycles, " "),
             "bypasses": " ".join(name or "-" for name in row.bypasses)
             if row.bypasses and any(row.bypasses)
@@ -102,13 +100,6 @@ def itineraries(rows: Sequence[ItineraryRow]) -> str:
         }
         for row in rows
     )
-
-
-def _stage(stage: Stage) -> str:
-    """``A|B*2 +0``: either unit for two cycles, and the next stage starts no later."""
-    text = _listed(stage.units, "|") + ("" if stage.cycles == 1 else f"*{number(stage.cycles)}")
-    text += " reserved" * stage.reserved
-    return text if stage.time_inc in (-1, stage.cycles) else f"{text} +{number(stage.time_inc)}"
 
 
 def _listed(items: Iterable[object] | None, between: str) -> str:

@@ -18,6 +18,13 @@ class Stage:
     time_inc: int | None
     reserved: bool
 
+    def __str__(self) -> str:
+        """``A|B*2 +0``: either unit for two cycles, and the next stage starts at once."""
+        cycles, time_inc = ("?" if n is None else n for n in (self.cycles, self.time_inc))
+        text = "?" if self.units is None else "|".join(self.units)
+        text += f"*{cycles}" * (cycles != 1) + " reserved" * self.reserved
+        return text if time_inc in (-1, cycles) else f"{text} +{time_inc}"
+
 
 class Itinerary(NamedTuple):
     """None is what an excerpt does not show."""

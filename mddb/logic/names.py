@@ -68,7 +68,9 @@ def some(names: Iterable[str], most: int = 4) -> str:
     return f"{', '.join(unique[: most - 1])} and {len(unique) - most + 1} more"
 
 
+def plural(noun: str) -> str:
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
+
+
 def counted(number: int, noun: str) -> str:
-    return (
-        f"{number} {noun}" if number == 1 else f"{number} {noun}{'es' if noun[-1] == 's' else 's'}"
-    )
+    return f"{number} {noun if number == 1 else plural(noun)}"

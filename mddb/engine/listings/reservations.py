@@ -99,12 +99,12 @@ def _cases(db: Reader, core: Core, class_id: int) -> tuple[_Case, ...]:
             text = rtl_text(condition(db, own_condition))
         where = found.where if outcome.timing or outcome.schedule else named.where
         cases.append(
-            _Case(found.latency, text, _regexp(db, outcome), found.uops, found.units, where)
+            _Case(found.latency, text, resources_text(db, outcome), found.uops, found.units, where)
         )
     return tuple(cases)
 
 
-def _regexp(db: Reader, outcome: Outcome) -> str | None:
+def resources_text(db: Reader, outcome: Outcome) -> str | None:
     if outcome.schedule:
         leaves = [leaf for write in outcome.schedule.writes.values() for leaf in write.leaves]
     elif outcome.timing and outcome.sched_class and outcome.sched_class.kind == "write":

@@ -1,0 +1,161 @@
+"""A diff for a person: timings grouped by their cause, then the rest by kind."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from mddb.cli.formats import markdown_text
+from mddb.cli.merging import with_alternative
+from mddb.cli.table import owners, paragraph
+from mddb.logic.names import counted, plural, some
+
+if TYPE_CHECKING:
+    from mddb.diff.changes import ChangeRow, Value
+
+_MOST_NAMES = 6
+_MOST_LINES = 40
+_LONGEST_VALUE = 70
+
+
+class _Entry(NamedTuple):
+    """Changes that read the same but for their subjects."""
+
+    subjects: str
+    what: str
+    cpus: str
+    where: str
+
+
+class _Section(NamedTuple):
+    title: str
+    entries: list[_Entry]
+    omitted: int
+
+
+def as_text(rows: Sequence[ChangeRow], every: bool) -> str:
+    lines = []
+    for section in _sections(rows, every):
+        lines.append(paragraph(section.title))
+        for entry in section.entries:
+            notes = "; ".join(filter(None, [entry.cpus and f"on {entry.cpus}", entry.where]))
+            lines.append(
+                paragraph(f"{entry.subjects}: {entry.what}" + f"  ({notes})" * bool(notes), "  ")
+            )
+        lines += [f"  and {section.omitted} more; --all shows them"] * bool(section.omitted)
+        lines.append("")
+    return "\n".join([*lines, paragraph(_totals(rows))])
+
+
+def as_review(rows: Sequence[ChangeRow], title: str, every: bool) -> str:
+    lines = [f"### {markdown_text(title)}", "", _totals(rows)]
+    for section in _sections(rows, every):
+        lines += ["", f"**{markdown_text(section.title)}**", ""]
+        lines += ["| Subject | Change | CPUs | Where |", "| --- | --- | --- | --- |"]
+        lines += [f"| {' | '.join(map(markdown_text, entry))} |" for entry in section.entries]
+        lines += ["", f"And {section.omitted} more."] * bool(section.omitted)
+    return "\n".join(lines)
+
+
+def _totals(rows: Sequence[ChangeRow]) -> str:
+    subjects = {
+        (row.kind, "retimed" if row.cause else row.change, row.subject): None for row in rows
+    }
+    counts = Counter(key[:2] for key in subjects)
+    parts = [f"{counted(number, kind)} {change}" for (kind, change), number in counts.items()]
+    on = f" on {cpus}" if (cpus := _common_cpus(rows)) else ""
+    return f"{', '.join(parts)}{on}" if parts else "no changes"
+
+
+def _common_cpus(rows: Sequence[ChangeRow]) -> str | None:
+    """The CPUs, if all rows have the same; they are then named once."""
+    same = len({tuple(row.cpus) for row in rows}) == 1 and rows[0].cpus
+    return owners(rows[0].cpus, rows[0].models) if same else None
+
+
+def _without_cpus(row: ChangeRow) -> ChangeRow:
+    return replace(row, cpus=[])
+
+
+def _sections(rows: Sequence[ChangeRow], every: bool) -> Iterator[_Section]:
+    causes, kinds = defaultdict(list), defaultdict(list)
+    for row in map(_without_cpus, rows) if _common_cpus(rows) else rows:
+        if row.cause:
+            causes[row.cause, row.where].append(row)
+        else:
+            kinds[row.kind].append(row)
+    # Latency is what a reviewer looks for first, and the widest effect first of all.
+    ranked = sorted(
+        causes.items(), key=lambda item: -sum("latency" in (r.field or "") for r in item[1])
+    )
+    shown = ranked if every else ranked[:_MOST_LINES]
+    for (cause, where), group in shown:
+        moved = counted(len({row.subject for row in group}), "instruction")
+        yield _section(f"{cause} ({where}) moves {moved}", group, every)
+    if hidden := len(ranked) - len(shown):
+        yield _Section("Other causes", [], hidden)
+    for kind, group in kinds.items():
+        yield _section(plural(kind).capitalize(), group, every)
+
+
+def _section(title: str, rows: Sequence[ChangeRow], every: bool) -> _Section:
+    groups = defaultdict(list)
+    for row in rows:
+        cpus = owners(row.cpus, row.models) if row.cpus else ""
+        # The cause's line is in the title. What is added or removed merges across a file.
+        where = "" if row.cause else row.where or ""
+        merged = where if every or row.change == "changed" else where.rpartition(":")[0]
+        groups[_what(row, every), cpus, merged].append(row)
+    entries = [
+        _Entry(_subjects(group, every), what, cpus, _where(group, where))
+        for (what, cpus, where), group in groups.items()
+    ]
+    shown = entries if every else entries[:_MOST_LINES]
+    return _Section(title, shown, len(entries) - len(shown))
+
+
+def _subjects(rows: Sequence[ChangeRow], every: bool) -> str:
+    names = [with_alternative(row.subject, row.alternative, True) for row in rows]
+    return some(names, len(names) if every else _MOST_NAMES)
+
+
+def _where(rows: Sequence[ChangeRow], merged: str) -> str:
+    first = rows[0]
+    if first.kind == "mnemonic":
+        return f"{first.old_where} and {first.where}"
+    return first.where or "" if merged and len(rows) == 1 else merged
+
+
+def _what(row: ChangeRow, every: bool) -> str:
+    if row.change != "changed":
+        value = row.new if row.change == "added" else row.old
+        worth_showing = value is not None and (every or row.kind in ("bypass", "cpu"))
+        return row.change + f", {row.field} {_shown(value, every)}" * worth_showing
+    if row.old == row.new:
+        return f"{row.field} {_shown(row.new, every)} now expands otherwise"
+    old, new = str(row.old), str(row.new)
+    # Long values mostly differ somewhere in the middle.
+    same = next(
+        (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]),
+        min(len(old), len(new)),
+    )
+    if (
+        not every
+        and max(len(old), len(new)) > _LONGEST_VALUE
+        and (start := old.rfind(" ", 0, max(0, same - 20))) > 0
+    ):
+        return f"{row.field} ...{_shown(old[start:], every)} → ...{_shown(new[start:], every)}"
+    return f"{row.field} {_shown(row.old, every)} → {_shown(row.new, every)}"
+
+
+def _shown(value: Value, every: bool) -> str:
+    text = (
+        f"{round(value, 2):g}"
+        if isinstance(value, float)
+        else "none"
+        if value in (None, "")
+        else str(value)
+    )
+    return text if every or len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."

@@ -1,0 +1,116 @@
+"""Names the line that is responsible for a change in an instruction's timing."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mddb.diff.changes import compare_one
+from mddb.diff.instruction_facts import Twins, changed_settings
+from mddb.diff.model_facts import advance_text, reservation_fact
+from mddb.engine.catalog import Core, Source
+from mddb.engine.listings.reservations import resources_text
+from mddb.engine.reader import Reader, remembered
+from mddb.engine.timings import Outcome, SchedClass, Timing, sched_class
+
+Outcomes = tuple[Outcome, ...]
+
+
+class Cause(NamedTuple):
+    name: str | None
+    where: str | None
+    old_where: str | None = None
+
+
+def cause_of(
+    db: Reader, cores: tuple[Core, Core], twins: Twins, ends: tuple[Outcomes, Outcomes], figure: str
+) -> Cause:
+    if cores[1].source.compiler == "gcc":
+        candidates = _gcc_causes(db, (cores[0].source, cores[1].source), twins, ends)
+    else:
+        candidates = _llvm_causes(db, cores, twins, ends, figure)
+    return next(candidates, Cause(twins.new.name, twins.new.fact.where, twins.old.fact.where))
+
+
+def _gcc_causes(
+    db: Reader, sources: tuple[Source, Source], twins: Twins, ends: tuple[Outcomes, Outcomes]
+) -> Iterator[Cause]:
+    """The likeliest first: a reservation that was edited, a setting, the reservation now chosen."""
+    before, after = ([o.sched_class for o in side if o.sched_class] for side in ends)
+    old_where = before[0].where if before else None
+    if sources[0] != sources[1]:
+        for named in (*after, *before):
+            if cause := _edited_reservation(db, sources, named.name):
+                yield cause
+        for change in changed_settings(db, sources, twins):
+            yield Cause(change.field, change.where, change.old_where)
+    gone = {named.name for named in before}
+    for named in sorted(after, key=lambda named: named.name in gone):
+        yield Cause(named.name, named.where, old_where)
+
+
+@remembered
+def _edited_reservation(db: Reader, sources: tuple[Source, Source], name: str) -> Cause | None:
+    old, new = (_reservations(db, source).get(name) for source in sources)
+    facts = old and reservation_fact(db, old), new and reservation_fact(db, new)
+    for change in compare_one("reservation", name, *facts):
+        if change.field != "units":
+            return Cause(name, change.where, change.old_where)
+    return None
+
+
+@remembered
+def _reservations(db: Reader, source: Source) -> dict[str, SchedClass]:
+    return {row[1]: sched_class(db, row[0]) for row in db.rows("terms/classes", source=source.id)}
+
+
+def _llvm_causes(
+    db: Reader, cores: tuple[Core, Core], twins: Twins, ends: tuple[Outcomes, Outcomes], figure: str
+) -> Iterator[Cause]:
+    """First whatever chose other classes, then the class whose numbers differ."""
+    before, after = ends[0][-1], ends[1][-1]
+    old, new = _override(db, before.override_id), _override(db, after.override_id)
+    if new.name != old.name and (new.name or cores[0].source != cores[1].source):
+        chosen = new if new.name else Cause(f"{old.name}, no longer", old.where)
+        yield Cause(chosen.name, chosen.where, old.where or twins.old.fact.where)
+    listed = [[side.fact.fields[key] for key in ("SchedRW", "itinerary")] for side in twins[:2]]
+    if listed[0] != listed[1] and not new.name:
+        return
+    known = [list(_numbers(db, side, figure)) for side in ends]
+    unchanged = {numbers for numbers, _ in known[0]}
+    for numbers, cause in known[1]:
+        if numbers not in unchanged:
+            yield cause._replace(old_where=known[0][0][1].where if known[0] else None)
+    if new.name:
+        yield new._replace(old_where=old.where)
+
+
+@remembered
+def _override(db: Reader, override_id: int | None) -> Cause:
+    if override_id is None:
+        return Cause(None, None)
+    rows = db.rows("timing/override", id=override_id)
+    return Cause(f"{rows[0][0]}<[{', '.join(row[2] or '' for row in rows)}]>", rows[0][1])
+
+
+def _numbers(db: Reader, found: Outcomes, figure: str) -> Iterator[tuple[object, Cause]]:
+    """Each class that has a say in the figure, with what it says."""
+    for outcome in found:
+        if outcome.timing:
+            yield object(), Cause(outcome.timing.name, outcome.timing.where)
+        elif outcome.schedule and figure == "read":
+            for read in outcome.schedule.reads.values():
+                if read.advance:
+                    numbers = read.name, advance_text(db, read.advance)
+                    yield numbers, Cause(read.name, read.advance.where)
+        elif outcome.schedule:
+            for leaf in (
+                leaf for write in outcome.schedule.writes.values() for leaf in write.leaves
+            ):
+                yield (leaf.name, _says(db, leaf, figure)), Cause(leaf.name, leaf.where)
+
+
+@remembered
+def _says(db: Reader, leaf: Timing, figure: str) -> object:
+    if figure == "throughput":
+        alone = Outcome(None, SchedClass(0, "", "write", None), leaf)
+        return resources_text(db, alone), leaf.uops
+    return leaf.uops if figure == "uops" else leaf.latency

@@ -1,0 +1,76 @@
+"""Lays GCC's and LLVM's numbers for one core side by side, by mnemonic."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mddb.diff.changes import Change
+from mddb.engine.catalog import Core
+from mddb.engine.chain import chain
+from mddb.engine.latency import figures
+from mddb.engine.matches import INSTRUCTION, Match
+from mddb.engine.parties import parties
+from mddb.engine.reader import Reader
+from mddb.logic.assume import Assumptions
+from mddb.logic.names import counted
+
+
+class _Numbers(NamedTuple):
+    """Each latency with a line that gives it, and the ``chain`` figures."""
+
+    latencies: dict[int, str | None]
+    chains: set[int]
+
+    def __str__(self) -> str:
+        latencies = _listed(self.latencies)
+        plain = not self.chains or self.chains == set(self.latencies)
+        return latencies if plain else f"{latencies} (chain {_listed(self.chains)})"
+
+
+def compare_compilers(db: Reader, old: Core, new: Core) -> tuple[list[Change], str]:
+    """The mnemonics on which the two have nothing in common, widest gap first, and a count."""
+    before, after = _by_mnemonic(db, old), _by_mnemonic(db, new)
+    matched = sorted(before.keys() & after.keys())
+    apart = []
+    for mnemonic in matched:
+        first, second = before[mnemonic], after[mnemonic]
+        gap, was, now = min((abs(a - b), a, b) for a in first.latencies for b in second.latencies)
+        if gap and first.chains.isdisjoint(second.chains):
+            places = second.latencies[now], first.latencies[was]
+            values = _value(first), _value(second)
+            apart.append(
+                (gap, Change("changed", "mnemonic", mnemonic, "latency", *values, *places))
+            )
+    note = (
+        f"matched {counted(len(matched), 'mnemonic')}, of which {len(apart)} disagree; could not"
+        f" match {len(before) - len(matched)} that only {old.source.name} has a latency for, and"
+        f" {len(after) - len(matched)} that only {new.source.name} has"
+    )
+    return [change for _, change in sorted(apart, key=lambda item: -item[0])], note
+
+
+def _by_mnemonic(db: Reader, core: Core) -> dict[str, _Numbers]:
+    """Fallbacks are left out: they are not what the description says of the core."""
+    found: dict[str, _Numbers] = defaultdict(lambda: _Numbers({}, set()))
+    nothing = Assumptions()
+    for key, name, number, mnemonics in db.rows("diff/mnemonics", source=core.source.id):
+        for party in parties(db, core, [Match(key, name, INSTRUCTION, (number,))]):
+            for outcome in party.outcomes:
+                latency, via, where = figures(db, core, party, outcome)[:3]
+                if latency is None or via == "fallback":
+                    continue
+                linked = chain(db, core, party, outcome, nothing)
+                chains = linked.latency, *(cycles for _, cycles in linked.guarded)
+                for mnemonic in mnemonics.split():
+                    found[mnemonic].latencies.setdefault(latency, where)
+                    found[mnemonic].chains.update(c for c in chains if c is not None)
+    return found
+
+
+def _value(numbers: _Numbers) -> str | int:
+    text = str(numbers)
+    return int(text) if text.isdecimal() else text
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return ", ".join(map(str, sorted(numbers)))

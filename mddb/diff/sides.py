@@ -1,0 +1,65 @@
+"""What ``OLD`` and ``NEW`` name, and which of their CPUs are compared with which."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from mddb.engine.catalog import Core, Source, all_cores, one_source, sources
+from mddb.engine.caveats import caveats
+from mddb.engine.reader import Reader
+from mddb.engine.scope import scope
+from mddb.errors import QueryError
+from mddb.logic.names import some
+
+
+class Sides(NamedTuple):
+    """``by_cpu`` says that CPUs were named. The CPUs of a pair are those of its second core."""
+
+    old: Source
+    new: Source
+    pairs: list[tuple[Core, Core]]
+    by_cpu: bool
+    notes: list[str]
+
+
+def sides(db: Reader, old: str, new: str) -> Sides:
+    """A CPU that is named on one side only is meant for both."""
+    (first, first_cpu), (second, second_cpu) = _split(db, old), _split(db, new)
+    scopes = (
+        scope(db, first.name, first_cpu or second_cpu),
+        scope(db, second.name, second_cpu or first_cpu),
+    )
+    notes = [*caveats(scopes[0], [first]), *caveats(scopes[1], [second])]
+    if not (first_cpu or second_cpu):
+        if first.compiler != second.compiler:
+            raise QueryError(
+                f"to compare compilers, name a CPU: {first.name}:CPU {second.name}:CPU"
+            )
+        return Sides(first, second, _by_name(db, first, second), False, notes)
+    before, after = scopes[0].cores(first), scopes[1].cores(second)
+    for cores in before, after:
+        if len(cores) > 1:
+            raise QueryError(f"name one CPU a side, not {some(c for k in cores for c in k.cpus)}")
+    both = after[0]._replace(cpus=tuple(dict.fromkeys(before[0].cpus + after[0].cpus)))
+    return Sides(first, second, [(before[0], both)], True, notes)
+
+
+def _split(db: Reader, side: str) -> tuple[Source, str | None]:
+    name, colon, cpu = side.rpartition(":")
+    if not colon or any(source.name == side for source in sources(db)):
+        return one_source(db, side), None
+    return one_source(db, name), cpu
+
+
+def _by_name(db: Reader, old: Source, new: Source) -> list[tuple[Core, Core]]:
+    before, after = all_cores(db, old), all_cores(db, new)
+    if not before or not after:
+        return [(Core(old, None, ()), Core(new, None, ()))]
+    # A port with one model names it after its folder, which a copy need not keep.
+    if old.cpu_count == new.cpu_count == 1:
+        return [(before[0], after[0])]
+    was = {cpu: core for core in before for cpu in core.cpus}
+    shared = defaultdict(list)
+    for core in after:
+        for cpu in filter(was.__contains__, core.cpus):
+            shared[was[cpu], core].append(cpu)
+    return [(first, second._replace(cpus=tuple(cpus))) for (first, second), cpus in shared.items()]
