@@ -38,19 +38,17 @@ def _winners(records: Records, found: list[Candidate]) -> list[Candidate]:
         if each.use.role == "alu" and each.width
     )
     word = adds[0].width if adds else INTEGER_TYPES[0]
-    general = registers_of(each for each in found if each.use.role == "alu")
+    general = registers_of(adds)
     floating = registers_of(each for each in found if each.use.role in ("fadd", "fmul"))
     others = []
     for each in found:
-        role = each.use.role
+        role, registers = each.use.role, each.registers
         if role in FLOAT_ROLES:
-            others.append(
-                _with_flaws(each, floating.isdisjoint(each.registers), each.registers <= general)
-            )
+            others.append(_with_flaws(each, floating.isdisjoint(registers), registers <= general))
         elif role != "alu" and each.width in (word, "i64" if role in SIZED_ROLES else word):
-            at_home = role not in ("load", "store") or not general.isdisjoint(each.registers)
-            if _for_integers(records, each) or not registers_of(adds).isdisjoint(each.registers):
-                others.append(_with_flaws(each, not at_home))
+            usual = not general.isdisjoint(registers)
+            if usual or _for_integers(records, each):
+                others.append(_with_flaws(each, role in ("load", "store") and not usual))
     return adds + plainest(others)
 
 
@@ -60,11 +58,16 @@ def _with_flaws(candidate: Candidate, *flaws: int) -> Candidate:
 
 def _for_integers(records: Records, candidate: Candidate) -> bool:
     """A class for floating point or vectors may hold integers too, but not as its first type."""
-    for name in candidate.registers:
-        first = (records[name].refs("RegTypes") or ())[:1]
-        if any(set(value_types(each)).isdisjoint(INTEGER_TYPES) for each in first):
-            return False
-    return True
+    return all(_scalar_type(records, name) in INTEGER_TYPES for name in candidate.registers)
+
+
+def _scalar_type(records: Records, holder: str) -> str | None:
+    """That of a type or a register class. Of types by hardware mode, the first that is usual."""
+    record = records.get(holder)
+    if record is None:
+        return None
+    types = value_types((record.refs("RegTypes") or (record,))[0])
+    return next((name for name in INTEGER_TYPES + FLOAT_TYPES if name in types), None)
 
 
 def _candidates(
@@ -76,18 +79,17 @@ def _candidates(
     if bool(defs) == (action.role == "store") or (accesses and len(defs) > 1):
         return
     value = defs[0] if defs else _stored(uses)
-    if value is None:
-        return
-    registers = frozenset([value.reg_class] if value.reg_class else [])
-    width = _width(records, action, value)
+    width = value and _width(records, action, value)
     role: Role = "fload" if action.role == "load" and width in FLOAT_TYPES else action.role
-    if width not in (FLOAT_TYPES if role in FLOAT_ROLES else INTEGER_TYPES):
+    if value is None or width not in (FLOAT_TYPES if role in FLOAT_ROLES else INTEGER_TYPES):
         return
-    addressing = _addressing(len(uses) - (role == "store")) if accesses else 0
-    # A Pat that gives a plain load to another instruction is mostly there for a special case.
-    borrowed = accesses and selection.result is not None
-    flaws = (_is_pseudo(insn), action.odd_address, addressing, action.restricted, borrowed)
+    flaws: tuple[int, ...] = (_is_pseudo(insn), *action.doubts)
+    if accesses:
+        # A Pat that gives a plain load to another instruction is mostly there for a special case.
+        borrowed = selection.result is not None
+        flaws += (_addressing(len(uses) - (role == "store")), bool(insn.implicit_defs), borrowed)
     form = (width,) if role in SIZED_ROLES else (action.by_constant,)
+    registers = frozenset(filter(None, [value.reg_class]))
     yield Candidate(position, 0, _use(role, defs[:1], uses), form, flaws, width, registers)
 
 
@@ -99,10 +101,10 @@ def _is_pseudo(insn: Instruction) -> bool:
     return not _PSEUDO.isdisjoint(insn.flags or ())
 
 
-def _inputs(records: Records, insn: Instruction, selection: Selection | None) -> list[Operand]:
+def _inputs(records: Records, insn: Instruction, selection: Selection) -> list[Operand]:
     """The registers that are read, but for those that a Pat fills with a fixed register."""
     slots = [each for each in insn.operands if each.role == "use" and not _is_control(each)]
-    results = selection.record.dags("ResultInstrs") if selection and selection.result else None
+    results = selection.record.dags("ResultInstrs") if selection.result else None
     if results and len(results[0].args) == len(slots):
         given = (records.get(arg) if isinstance(arg, str) else None for arg in results[0].args)
         pairs = zip(slots, given, strict=True)
@@ -112,21 +114,16 @@ def _inputs(records: Records, insn: Instruction, selection: Selection | None) ->
 
 def _stored(uses: list[Operand]) -> Operand | None:
     """The value is an operand of its own, not a part of the address."""
-    whole = [each for each in uses if "." not in (each.name or "") and each.reg_class]
-    return whole[0] if whole else None
+    return next((each for each in uses if "." not in (each.name or "") and each.reg_class), None)
 
 
 def _width(records: Records, action: Action, value: Operand) -> str | None:
-    """A type that depends on the hardware mode counts as the first that it can be."""
-    holder = action.types[0] if action.types else value.reg_class
-    record = records.get(holder) if holder else None
-    if record is None:
-        return None
-    declared = record.refs("RegTypes")
+    if action.type or value.reg_class is None:
+        return action.type and _scalar_type(records, action.type)
     if action.role in FLOAT_ROLES:
-        return next((name for name in value_types(record) if name in FLOAT_TYPES), None)
-    types = value_types(declared[0] if declared else record)
-    return next((name for name in INTEGER_TYPES + FLOAT_TYPES if name in types), None)
+        types = value_types(records[value.reg_class])
+        return next((name for name in types if name in FLOAT_TYPES), None)
+    return _scalar_type(records, value.reg_class)
 
 
 def _addressing(registers: int) -> int:
@@ -141,11 +138,10 @@ def _use(role: Role, defs: Iterable[Operand], uses: Iterable[Operand]) -> RoleUs
 
 def _branches(instructions: Sequence[Instruction], selected: set[int]) -> Iterator[Candidate]:
     """MCInstrDesc::isConditionalBranch. Most targets lower branches to nodes of their own, or
-    select them in C++, so the pattern alone does not tell."""
+    select them in C++, so a pattern does not tell; but one that has a pattern is preferred."""
     for position, insn in enumerate(instructions):
         flags = insn.flags or ()
         if "Branch" in flags and _NOT_CONDITIONAL.isdisjoint(flags) and not insn.generic:
-            writes = bool(insn.def_count)
             uses = [each for each in insn.operands if each.register and each.role == "use"]
-            flaws = (_is_pseudo(insn), position not in selected, writes)
+            flaws = (_is_pseudo(insn), position not in selected, bool(insn.def_count))
             yield Candidate(position, 0, _use("branch", (), uses), (), flaws)

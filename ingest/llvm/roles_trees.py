@@ -1,5 +1,6 @@
 """What a selection pattern does, if it is one of the plain things that a role can be."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,13 @@ from mddb.records.instructions import Role
 INTEGER_TYPES = ("i32", "i64", "i16", "i8")  # in the order in which they are tried as the word
 FLOAT_TYPES = ("f32", "f64")
 
-_ROLES: dict[str | None, Role] = {
+_TWO_RESULTS: dict[str | None, Role] = {
+    "ISD::SMUL_LOHI": "mul",
+    "ISD::UMUL_LOHI": "mul",
+    "ISD::SDIVREM": "div",
+    "ISD::UDIVREM": "div",
+}
+_ROLES: dict[str | None, Role] = _TWO_RESULTS | {
     "ISD::LOAD": "load",
     "ISD::STORE": "store",
     "ISD::ADD": "alu",
@@ -26,65 +33,87 @@ _ROLES: dict[str | None, Role] = {
 }
 _CONSTANTS = ("ISD::Constant", "ISD::TargetConstant")
 _SUMS = ("ISD::ADD", "ISD::OR")
+_REGISTER_LEAVES = frozenset({"RegisterClass", "RegisterOperand", "RegClassByHwMode", "ValueType"})
 # The fields of PatFrags by which a load or store is not a plain one.
 _SPECIAL_ACCESS = ("IsAnyExtLoad", "IsSignExtLoad", "IsZeroExtLoad", "IsTruncStore", "IsAtomic")
-_MAX_OPERATORS = 4
+_MAX_OPERATORS = 6
+_OPERATOR = re.compile(r"\(([^\s():,]+)")
+
+
+class Doubts(NamedTuple):
+    """Why a pattern may not be the plain one, the weightiest first.
+
+    An access is ``undeclared`` if only C++ code can tell whether it extends or truncates. A
+    pattern is ``restricted`` if C++ code must agree, and ``wrapped`` if it picks the operands.
+    """
+
+    two_results: bool = False
+    odd_address: bool = False
+    undeclared: bool = False
+    restricted: bool = False
+    wrapped: bool = False
 
 
 class Action(NamedTuple):
-    """``types`` are those that the pattern gives its value, if it does. ``restricted`` says that
-    C++ code must agree, and ``odd_address`` that the address is not just a base and an offset."""
+    """``type`` is the one that the pattern gives its value, if it does."""
 
     role: Role
-    types: tuple[str, ...]
-    restricted: bool
-    odd_address: bool = False
+    type: str | None
+    doubts: Doubts
     by_constant: bool = False
 
 
 class ActionReader:
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._promising: dict[str, bool] = {}
+        self._verdicts: dict[str, bool | None] = {"set": None}
 
-    def actions(self, selection: Selection) -> Iterator[Action]:
+    def actions(self, selection: Selection) -> list[Action]:
         """Few patterns are worth parsing, which their words show."""
-        operators = selection.mentions.operators
-        if len(operators) > _MAX_OPERATORS or not self._may_be_plain(selection.text):
-            return
+        if len(selection.mentions.operators) > _MAX_OPERATORS or not self._is_promising(
+            selection.text
+        ):
+            return []
+        found: list[Action] = []
         for root in expand(self._records, selection.record, source_of(selection.record)):
-            role = _ROLES.get(_opcode(root))
-            if role in ("load", "store"):
-                yield from _access(role, root)
-            elif role:
-                yield from _arithmetic(role, root)
+            if role := _ROLES.get(_opcode(root)):
+                found += (_access if role in ("load", "store") else _arithmetic)(role, root)
+        declared = self._type_set(selection.record) if selection.result is None else None
+        return [each._replace(type=each.type or declared) for each in found]
 
-    def _may_be_plain(self, text: str) -> bool:
+    def _type_set(self, instruction: Record) -> str | None:
+        """The type in ``(set f32:$rd, ...)``."""
+        tree = (instruction.dags("Pattern") or ())[0]
+        target = tree.args[0] if tree.operator == "set" and tree.args else None
+        is_type = isinstance(target, str) and self._records[target].is_a("ValueType")
+        return str(target) if is_type else None
+
+    def _is_promising(self, text: str) -> bool:
         """Whether the outermost operator, past any ``set`` and casts, can be that of a role."""
-        for piece in text.split("(", 5)[1:5]:
-            word = piece.partition(" ")[0].partition(":")[0].rstrip("),]")
-            if word not in self._promising:
-                record = self._records.get(word)
-                if record is None or word == "set" or record.is_a("ValueType"):
-                    if record and word != "set" and not _is_scalar(record):
-                        return False
-                    continue
-                self._promising[word] = False  # A fragment may refer to itself.
-                self._promising[word] = self._leads_to_role(record)
-            return self._promising[word]
+        position = 0
+        while operator := _OPERATOR.search(text, position):
+            word = operator[1]
+            if word not in self._verdicts:
+                self._verdicts[word] = False  # A fragment may refer to itself.
+                self._verdicts[word] = self._verdict(self._records.get(word))
+            if (verdict := self._verdicts[word]) is not None:
+                return verdict
+            position = operator.end()
         return False
 
-    def _leads_to_role(self, operator: Record) -> bool:
+    def _verdict(self, operator: Record | None) -> bool | None:
+        """None for a cast to a scalar type, which leaves it to the next operator."""
+        if operator is None:
+            return False
+        if operator.is_a("ValueType"):
+            scalar = any(name in INTEGER_TYPES + FLOAT_TYPES for name in value_types(operator))
+            return None if scalar else False
         if not operator.is_a("PatFrags"):
             return operator.is_a("SDNode") and operator.string("Opcode") in _ROLES
-        if _is_special_access(operator):
-            return False
         bodies = (operator.text("Fragments") or "").split("), (")
-        return any(self._may_be_plain(f"({body.lstrip('[(')}") for body in bodies)
-
-
-def _is_scalar(value_type: Record) -> bool:
-    return any(name in INTEGER_TYPES + FLOAT_TYPES for name in value_types(value_type))
+        return not _is_special_access(operator) and any(
+            self._is_promising("(" + body.lstrip("[(")) for body in bodies
+        )
 
 
 def _opcode(node: Node) -> str | None:
@@ -96,17 +125,22 @@ def _is_special_access(fragment: Record) -> bool:
     return indexed or any(map(fragment.bit, _SPECIAL_ACCESS))
 
 
+def _is_whole_access(fragment: Record) -> bool:
+    return bool(fragment.bit("IsNonExtLoad")) or fragment.bit("IsTruncStore") is False
+
+
 def _is_restricted(node: Node) -> bool:
     return any((each.string("PredicateCode") or "").strip() for each in node.fragments)
 
 
 def _is_register(node: Node) -> bool:
-    kinds = ("RegisterClass", "RegisterOperand", "RegClassByHwMode", "ValueType")
-    return (
-        node.leaf
-        and (node.record is None or any(map(node.record.is_a, kinds)))
-        and node.value is None
-    )
+    if not node.leaf or node.record is None:
+        return node.leaf and node.value is None
+    return node.record.name == "node" or not node.record.classes.isdisjoint(_REGISTER_LEAVES)
+
+
+def _is_complex(node: Node) -> bool:
+    return node.record is not None and node.record.is_a("ComplexPattern")
 
 
 def _is_constant(node: Node) -> bool:
@@ -114,14 +148,14 @@ def _is_constant(node: Node) -> bool:
     return operand or _opcode(node) in _CONSTANTS
 
 
-def _types(*nodes: Node) -> tuple[str, ...]:
+def _type(*nodes: Node) -> str | None:
     """The first type that is spelled out, as a cast or in place of a register class."""
     for node in nodes:
         if node.type:
-            return (node.type,)
+            return node.type
         if node.record and node.record.is_a("ValueType"):
-            return (node.record.name,)
-    return ()
+            return node.record.name
+    return None
 
 
 def _access(role: Role, root: Node) -> Iterator[Action]:
@@ -129,11 +163,17 @@ def _access(role: Role, root: Node) -> Iterator[Action]:
         return
     *stored, address = root.children
     if len(stored) == (role == "store") and all(map(_is_register, stored)):
-        yield Action(role, _types(*stored or [root]), _is_restricted(root), _is_odd(address))
+        doubts = Doubts(
+            odd_address=_is_odd(address),
+            undeclared=not any(map(_is_whole_access, root.fragments)),
+            restricted=_is_restricted(root),
+        )
+        yield Action(role, _type(*stored or [root]), doubts)
 
 
 def _is_odd(address: Node) -> bool:
-    if address.leaf or (address.record and address.record.is_a("ComplexPattern")):
+    """Whether it is more than a base and an offset."""
+    if address.leaf or _is_complex(address):
         return False
     parts = address.children
     simple = len(parts) == 2 and parts[0].leaf and _is_constant(parts[1])
@@ -145,8 +185,13 @@ def _arithmetic(role: Role, root: Node) -> Iterator[Action]:
         return
     left, right = root.children
     by_constant = role == "shift" and _is_constant(right)
-    # A target may match a shift's amount in C++, to skip a needless mask.
-    masked = role == "shift" and right.record is not None and right.record.is_a("ComplexPattern")
-    if _is_register(left) and (_is_register(right) or by_constant or masked):
-        restricted = _is_restricted(root) or _is_restricted(left)
-        yield Action(role, _types(root, left), restricted, by_constant=by_constant)
+    # C++ may pick a shift's amount, to skip a needless mask, or fold the signs of float operands.
+    amount = role == "shift" and (by_constant or _is_complex(right))
+    wrapped = role in ("fadd", "fmul", "fdiv") and _is_complex(left) and _is_complex(right)
+    if wrapped or (_is_register(left) and (amount or _is_register(right))):
+        doubts = Doubts(
+            two_results=_opcode(root) in _TWO_RESULTS,
+            restricted=_is_restricted(root) or _is_restricted(left),
+            wrapped=wrapped,
+        )
+        yield Action(role, _type(root, left), doubts, by_constant)
