@@ -51,12 +51,12 @@ def simulation_table(rows: Sequence[IssueRow], every: bool) -> str:
             "issue": _cycles(row.issue, row.cause),
             "stall": row.stall,
             "cause": _cause(row),
-            "when": row.when,
             "where": row.where,
         }
         for row in shown
     ]
-    parts = [table(lines), drawing(shown)]
+    taken = {f"{row.name} is as shown if {row.when}.": None for row in rows if row.when}
+    parts = ["\n".join([table(lines), *map(paragraph, taken)]), drawing(shown)]
     if len(shown) < len(rows):
         last = rows[-1].issue
         end = "never issues" if last is None else f"issues in cycle {last}"

@@ -5,13 +5,14 @@ from itertools import groupby
 
 from mddb.engine.answer import Step
 from mddb.engine.catalog import Core
+from mddb.engine.explain import explain_outcome
+from mddb.engine.matches import INSTRUCTION
 from mddb.engine.parties import Party
 from mddb.engine.pipelines import class_name, is_silent, pipeline, place_of, units_in
 from mddb.engine.reader import Reader
 from mddb.engine.timings import Outcome
 from mddb.engine.unit_uses import stored_units
 from mddb.logic.names import some
-from mddb.logic.text import c_text
 from mddb.pipeline.issuing import Issue
 from mddb.pipeline.machine import BUSY, Obstacle
 
@@ -23,7 +24,8 @@ def explain_hazard(
 ) -> list[Step]:
     machine = pipeline(db, core)
     both = list(zip(pair, ends, strict=True))
-    steps = list(dict.fromkeys(step for party, end in both for step in _what_it_gets(party, end)))
+    distinct = both[:1] if both[0] == both[1] else both
+    steps = [step for each in distinct for step in _what_it_gets(db, core, *each)]
     needs = [machine.needs(party, end) for party, end in both]
     if None in needs:
         name = pair[needs.index(None)].name
@@ -44,17 +46,14 @@ def explain_hazard(
     return [*steps, Step(_issuing(pair[1].name, issues[1]), None)]
 
 
-def _what_it_gets(party: Party, outcome: Outcome) -> Iterator[Step]:
+def _what_it_gets(db: Reader, core: Core, party: Party, outcome: Outcome) -> Iterator[Step]:
     name = class_name(outcome)
-    if party.instruction and party.name != name:
-        alternative = "" if party.number is None else f" #{party.number}"
-        when = f" if {c_text(outcome.condition)}" if outcome.condition else ""
-        got = "no units, as the description is silent" if is_silent(outcome) else name
-        yield Step(f"{party.name}{alternative} gets {got}{when}", party.instruction.where)
+    if party.match.kind == INSTRUCTION:
+        yield from explain_outcome(db, core, party, outcome)
     if outcome.timing and outcome.timing.regexp:
         yield Step(f'{name} reserves "{outcome.timing.regexp}"', outcome.timing.where)
     elif not is_silent(outcome):
-        yield Step(f"{name} declares its units", place_of(party, outcome))
+        yield Step(f"{name} gives the units", place_of(party, outcome))
 
 
 def _issuing(name: str, issue: Issue) -> str:

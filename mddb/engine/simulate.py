@@ -75,7 +75,7 @@ def simulate(
     cores, parts, taken = cast(scope, distinct, meetings(scope, resolved), assumed)
     core, part_of = cores[0], dict(zip(distinct, parts, strict=True))
     machine, owners = pipeline(db, core), owners_of(cores)
-    notes = [*(note for term in resolved for note in term.notes), *taken, *machine.notes]
+    notes = [*taken, *machine.notes]
     if not owners.cpus:
         notes.append(f"no CPU has all of {some(distinct)}")
     needs = {term: _needs(machine, core, part) for term, part in part_of.items()}

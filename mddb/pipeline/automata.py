@@ -6,7 +6,6 @@ of them accept it.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
 
 from mddb.pipeline.automaton import Automaton
 from mddb.pipeline.machine import Hold, Obstacle
@@ -31,7 +30,7 @@ class Automata:
             members[automaton].append(unit)
         self.idle: State = frozenset()
         self.ndfa = ndfa
-        self._automata = [Automaton(names, rules) for names in members.values()]
+        self._automata = [Automaton(names, rules, ndfa) for names in members.values()]
         self._numbers = {unit: n for n, names in enumerate(members.values()) for unit in names}
 
     def reservation(self, alternatives: Iterable[Iterable[UnitUse]]) -> Reservation:
@@ -55,9 +54,7 @@ class Automata:
     def issue(self, state: State, op: Reservation) -> State | None:
         after = dict(state)
         for number, ways in op:
-            fits = self._automata[number].fits
-            masks = (m | way for m in after.get(number, _EMPTY) for way in ways if fits(m, way))
-            after[number] = frozenset(masks if self.ndfa else islice(masks, 1))
+            after[number] = self._automata[number].after(after.get(number, _EMPTY), ways)
             if not after[number]:
                 return None
         return frozenset(item for item in after.items() if item[1] != _EMPTY)
@@ -71,13 +68,12 @@ class Automata:
         return frozenset(later)
 
     def obstacles(self, state: State, op: Reservation) -> list[Obstacle]:
-        masks = dict(state)
-        return [
-            obstacle
-            for number, ways in op
-            if self.issue(state, ((number, ways),)) is None
-            for obstacle in self._automata[number].obstacles(masks.get(number, _EMPTY), ways)
-        ]
+        masks, found = dict(state), []
+        for number, ways in op:
+            automaton, own = self._automata[number], masks.get(number, _EMPTY)
+            if not automaton.after(own, ways):
+                found += automaton.obstacles(own, ways)
+        return found
 
     def holds(self, issued: Sequence[tuple[int, State, Reservation]]) -> list[list[Hold]]:
         """Works backwards, since under ndfa later insns decide what earlier ones took."""
