@@ -1,5 +1,6 @@
 """The records that an LLVM excerpt yields, completed so that every name in use is listed."""
 
+import re
 from dataclasses import dataclass, field
 
 from mddb.records.basics import Place
@@ -17,6 +18,8 @@ from mddb.records.scheduling import (
     Unit,
     UnitKind,
 )
+
+_NAME_OF_A_READ = re.compile(r"(?!.*Write).*(?:Read|Rd(?![a-z]))")
 
 
 @dataclass
@@ -87,7 +90,7 @@ class Findings:
     def _all_classes(self) -> list[SchedClass]:
         # A list of reads and writes does not say which is which, so the name has to.
         kinds: dict[str, ClassKind] = {
-            name: "read" if "Read" in name and "Write" not in name else "write"
+            name: "read" if _NAME_OF_A_READ.match(name) else "write"
             for name in self._named_reads_or_writes
         }
         kinds |= self._named_classes

@@ -100,7 +100,8 @@ def _field_agrees(record, other, field):
 
 def _stages_agree(part, whole):
     if part.kind == "write":
-        return {stage.units[0] for stage in part.stages} == {u.unit for u in whole.alternatives[0]}
+        used = {use.unit for uses in whole.alternatives or () for use in uses}
+        return {stage.units[0] for stage in part.stages} == used
     if part.kind == "reservation":
         return all(stage.cycles is None for stage in part.stages)
     if part.latency is not None:
