@@ -3,8 +3,9 @@
     mddb --db trees.sqlite ingest GCC_TREE LLVM_TREE
     python benchmarks/role_coverage.py trees.sqlite
 
-A role resolves on a CPU if it is told from patterns, not from names, and its instructions get a
-class there that has a latency.
+A CPU has a model if LLVM gives it itineraries or a machine model, or if one of its reservations in
+GCC takes a unit. A role resolves on a CPU if it is told from patterns, not from names, and its
+instructions get a class there that has a latency.
 """
 
 import sys
@@ -19,6 +20,7 @@ MODELLED = """
 SELECT s.name AS source, c.name AS cpu
 FROM cpu AS c JOIN model AS m ON m.id = c.model_id JOIN source AS s ON s.id = c.source_id
 WHERE m.kind <> 'none'
+  AND (m.kind <> 'automaton' OR EXISTS (SELECT 1 FROM unit_model WHERE model_id = m.id))
 """
 MOST_LATENCIES = 3
 

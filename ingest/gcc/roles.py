@@ -8,7 +8,7 @@ from mddb.ingest.gcc.definitions import Definition
 from mddb.ingest.gcc.predicates import Predicates
 from mddb.ingest.gcc.roles_rtl import INTEGER_MODES, Action, actions
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
-from mddb.records.instructions import Alternative, Instruction, Role, RoleOperand, RoleUse
+from mddb.records.instructions import Alternative, Instruction, RoleOperand, RoleUse
 from mddb.records.operand_kinds import ANY, MEMORY, OTHER, REGISTER
 
 # The standard constraints, by the GCC manual: GENERAL_REGS, and memory with any usual address.
@@ -41,7 +41,7 @@ def _winners(applicants: list["_Applicant"]) -> list[Candidate]:
     """The arithmetic comes first, because it shows which registers and mode are the usual ones."""
 
     def best(
-        roles: Collection[Role], test: _RegisterTest, modes: Collection[str | None] = ()
+        roles: Collection[str], test: _RegisterTest, modes: Collection[str | None] = ()
     ) -> list[Candidate]:
         return plainest(
             candidate
@@ -55,13 +55,15 @@ def _winners(applicants: list["_Applicant"]) -> list[Candidate]:
     adds = best(("alu",), _outside(floating - _GENERAL)) or best(("alu",), _anywhere)
     general = registers_of(adds) | _GENERAL
     word = adds[0].width if adds else INTEGER_MODES[0]
+    # A quotient, and on some ports a product, is left in a special register.
+    integer, sizes = _outside(floating - general), (word, "DI")
     return [
         *adds,
         *floats,
         *best(("load", "store", "shift", "branch"), _among(general), (word, None)),
-        # A product or quotient may be left in a special register.
-        *best(("mul", "div"), _outside(floating - general), (word, "DI")),
-        *best(("fload",), _among(floating or general)),
+        *(best(("mul",), _among(general), sizes) or best(("mul",), integer, sizes)),
+        *best(("div",), integer, sizes),
+        *(best(("fload",), _among(floating)) or best(("fload",), _among(general))),
     ]
 
 

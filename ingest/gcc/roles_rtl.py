@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.ingest.gcc.outline import number_of, predicate_of
+from mddb.ingest.gcc.outline import constraint_of, number_of, predicate_of
 from mddb.ingest.gcc.predicates import Predicates
 from mddb.ingest.gcc.rtl import Rtx, Vector, walk
 from mddb.records.instructions import Role
-from mddb.records.operand_kinds import CONST_INT, MEMORY, REGISTER
+from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, OTHER_CONSTANT, REGISTER
 
 INTEGER_MODES = ("SI", "DI", "HI", "QI")  # in the order in which they are tried as the word
 FLOAT_MODES = ("SF", "DF")
@@ -20,6 +20,8 @@ _INTEGER_CODES: dict[str, Role] = {
     "udiv": "div",
 }
 _FLOAT_CODES: dict[str, Role] = {"plus": "fadd", "mult": "fmul", "div": "fdiv"}
+_COMMUTATIVE = ("plus", "mult")
+_LABEL = OTHER | OTHER_CONSTANT
 _REMAINDERS = ("mod", "umod")
 _STACK_PREDICATES = ("push_operand", "pop_operand")
 _SIMPLE = frozenset({"match_operand", "match_dup", "reg", "cc0", "const_int"})
@@ -101,9 +103,12 @@ def _arithmetic(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[Ac
     codes = predicates.accepted(predicate_of(source)).codes or () if chosen else (source.code,)
     value = number_of(target) if target.code == "match_operand" else None
     left, right = map(number_of, inputs)
+    commutative = chosen and "%" in constraint_of(inputs[0])
     for code, role in roles.items():
         # Among shifts, `mult` is a shift by another name: that of addresses.
         if code not in codes or (code == "mult" and "ashift" in codes):
+            continue
+        if commutative and code not in _COMMUTATIVE:
             continue
         if value is not None or role in ("mul", "div"):
             needs = {right: REGISTER | CONST_INT if role == "shift" else REGISTER}
@@ -117,6 +122,13 @@ def _branch(source: Rtx) -> Iterator[Action]:
         return
     test, *ways = source.children()
     codes = sorted(way.code for way in ways)
-    if codes in (["label_ref", "pc"], ["match_operand", "match_operand"]):
-        plain = all(_is_simple(each) and each.mode not in FLOAT_MODES for each in test.children())
-        yield Action("branch", None, None, {}, extras=0 if plain else 1)
+    if codes not in (["label_ref", "pc"], ["match_operand", "match_operand"]):
+        return
+    plain = all(_is_simple(each) and each.mode not in FLOAT_MODES for each in test.children())
+    needs = dict.fromkeys(_operands(test), REGISTER | CONSTANT)
+    needs |= {number: _LABEL for way in ways for number in _operands(way)}
+    yield Action("branch", None, None, needs, extras=0 if plain else 1)
+
+
+def _operands(node: Rtx) -> list[int]:
+    return [number_of(each) for each in walk(node) if each.code == "match_operand"]

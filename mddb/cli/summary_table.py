@@ -26,11 +26,19 @@ Column = list[str]
 def summary_table(rows: Sequence[SummaryRow], throughput: bool) -> str:
     if not rows:
         return "no rows"
-    blocks, cells = [], set()
+    blocks: list[str] = []
+    cells: set[str] = set()
+    blank = []
     for source, group in groupby(rows, attrgetter("source")):
         labels, *columns = _columns(source, list(group), throughput)
-        blocks += [_drawn([labels, *band]) for band in _bands(labels, columns)]
-        cells.update(cell for column in columns for cell in column[1:])
+        own = {cell for column in columns for cell in column[1:]}
+        if own == {_NOTHING}:
+            blank.append(labels[0])
+        else:
+            blocks += [_drawn([labels, *band]) for band in _bands(labels, columns)]
+            cells |= own
+    if blank:
+        blocks.append(paragraph(f"Not described on any CPU: {', '.join(blank)}."))
     marks = {mark for cell in cells for mark in (cell[0], cell[-1])}
     legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
     heading = "Reciprocal throughput, in cycles." if throughput else "Latency in cycles."

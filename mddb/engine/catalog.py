@@ -52,6 +52,11 @@ def models(db: Reader, source_id: int) -> dict[int, Model]:
 
 
 @remembered
+def models_of(db: Reader, class_id: int) -> frozenset[int]:
+    return frozenset(db.column("terms/models_of_class", id=class_id))
+
+
+@remembered
 def all_cores(db: Reader, source: Source) -> list[Core]:
     names = defaultdict(list)
     for name, _, model_id, _ in db.rows("catalog/cpus", source=source.id):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from mddb.engine.catalog import Core
+from mddb.engine.catalog import Core, models, models_of
 from mddb.engine.matches import INSTRUCTION, Match, Purpose, Witness
 from mddb.engine.reader import Reader, remembered
 from mddb.engine.timings import SchedClass, outcomes
@@ -42,9 +42,21 @@ def role_matches(db: Reader, core: Core, role: str, purpose: Purpose) -> list[Ma
         if classes:
             return [
                 Match(named.id, named.name, named.kind, witnesses=tuple(group))
-                for named, group in sorted(classes.items())
+                for named, group in sorted(_without_catch_alls(db, core, classes).items())
             ]
     return _as_instructions(db, core.source.id, role)
+
+
+def _without_catch_alls(
+    db: Reader, core: Core, classes: dict[SchedClass, list[Witness]]
+) -> dict[SchedClass, list[Witness]]:
+    """A GCC port may end with reservations for whatever a CPU's own leave over. Where the CPU
+    has its own for a role, what is left over belongs to other instruction sets."""
+    if len(classes) == 1 or core.source.compiler != "gcc":
+        return classes
+    everywhere = len(models(db, core.source.id))
+    own = {key: group for key, group in classes.items() if len(models_of(db, key.id)) < everywhere}
+    return own or classes
 
 
 @remembered

@@ -9,7 +9,7 @@ from mddb.engine.catalog import Core
 from mddb.engine.caveats import caveats
 from mddb.engine.latency import Figures, figures
 from mddb.engine.matches import PRODUCER, Found
-from mddb.engine.parties import parties
+from mddb.engine.parties import Party, parties
 from mddb.engine.reader import Reader
 from mddb.engine.result_latency import result_latencies
 from mddb.engine.roles import ROLE_PREFIX
@@ -54,7 +54,7 @@ def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
         else try_resolve(scope.db, scope, spelled, PRODUCER)
         for term, spelled in asked.items()
     }
-    rows = []
+    rows: list[SummaryRow] = []
     for source in scope.sources:
         for core in scope.cores(source):
             if core.cpus or not source.cpu_count:
@@ -75,7 +75,7 @@ def _rows(db: Reader, core: Core, found: dict[str, Found | None]) -> Iterator[Su
 
 
 def _entries(db: Reader, core: Core, found: Found) -> Iterator[_Entry]:
-    for party in parties(db, core, found.matches):
+    for party in _telling_parties(db, core, found):
         for outcome in party.outcomes:
             name = outcome.sched_class and outcome.sched_class.name
             own = figures(db, core, party, outcome)
@@ -83,8 +83,19 @@ def _entries(db: Reader, core: Core, found: Found) -> Iterator[_Entry]:
                 # GCC's 0 for an insn without a reservation is no figure to compare CPUs by.
                 yield _Entry(name, own._replace(latency=None))
                 continue
-            for latency in result_latencies(db, core, party, outcome) or [own.latency]:
-                yield _Entry(name, own._replace(latency=latency))
+            by_operands = result_latencies(db, core, party, outcome)
+            yield from (_Entry(name, own._replace(latency=each)) for each in by_operands)
+            if not by_operands:
+                yield _Entry(name, own)
+
+
+def _telling_parties(db: Reader, core: Core, found: Found) -> list[Party]:
+    """An insn that only sometimes has an attribute's value also has the outcomes of its other
+    values, so those with a single outcome speak for the value, if there are any."""
+    every = parties(db, core, found.matches)
+    if core.source.compiler == "gcc" and found.step in ("attribute", "type"):
+        return [party for party in every if len(party.outcomes) == 1] or every
+    return every
 
 
 def _row(

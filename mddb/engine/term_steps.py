@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from mddb.engine import attribute_terms
-from mddb.engine.catalog import Core, Source
+from mddb.engine.catalog import Core, Source, models_of
 from mddb.engine.matches import INSTRUCTION, Found, Match, Purpose, instruction_matches
-from mddb.engine.reader import Reader, remembered
+from mddb.engine.reader import Reader
 from mddb.engine.roles import role_matches, witnesses
 from mddb.logic.names import has_words, is_glob, words
 
@@ -15,11 +15,6 @@ EXACT = "name"
 
 T = TypeVar("T")
 _Step = Callable[[Core], Sequence[Match]]
-
-
-@remembered
-def models_of(db: Reader, class_id: int) -> frozenset[int]:
-    return frozenset(db.column("terms/models_of_class", id=class_id))
 
 
 class Search:

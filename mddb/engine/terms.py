@@ -4,13 +4,13 @@ import json
 from collections import defaultdict
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core, Source, all_cores
+from mddb.engine.catalog import Core, Source, all_cores, models_of
 from mddb.engine.matches import INSTRUCTION, Found, Match, Purpose
 from mddb.engine.partial import what_is_missing
 from mddb.engine.reader import Reader, remembered
 from mddb.engine.roles import ROLE_PREFIX, witnesses
 from mddb.engine.scope import Scope
-from mddb.engine.term_steps import EXACT, Search, models_of
+from mddb.engine.term_steps import EXACT, Search
 from mddb.errors import QueryError
 from mddb.logic.names import counted, is_glob, near, some, words
 

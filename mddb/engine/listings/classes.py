@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from mddb.engine.catalog import Core
+from mddb.engine.catalog import Core, models_of
 from mddb.engine.caveats import caveats
 from mddb.engine.matches import INSTRUCTION, Match, Purpose
 from mddb.engine.parties import parties
 from mddb.engine.reader import Reader
 from mddb.engine.scope import Scope
-from mddb.engine.term_steps import models_of
 from mddb.engine.terms import resolve, try_resolve
 
 
