@@ -35,7 +35,7 @@ class ClassTable:
         return [
             name
             for name, record in self._records.items()
-            if not record.anonymous
+            if not record.name.removeprefix("anonymous_").isdigit()
             and not self._names.in_library(record.place)
             and record.text("SchedModel") == self.classes[name].model
         ]

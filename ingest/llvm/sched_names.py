@@ -1,5 +1,6 @@
 """Names and places for scheduling records that are written inline, and so have neither."""
 
+import re
 from collections import Counter
 from collections.abc import Container
 
@@ -23,6 +24,7 @@ _SPELLINGS = {
     "ProcResourceUnits": ("Kind", "NumUnits"),
     "FuncUnit": (),
 }
+_NUMBERED = re.compile(r"anonymous_[0-9]+")
 _NUMBERS = {"Repeat", "Latency", "Cycles", "NumUnits"}
 # One record from each of TargetItinerary.td and TargetSchedule.td.
 _LIBRARY_RECORDS = ("NoItinerary", "NoWrite")
@@ -42,12 +44,12 @@ class SchedNames:
             record: None
             for class_name in _SPELLINGS
             for record in records.derived(class_name)
-            if record.anonymous and record.name not in keep
+            if "anonymous_" in record.name and record.name not in keep
         }
         taken: Counter[str] = Counter()
         for record in in_compiler_order(anonymous):
             name = self._spell(record)
-            taken[name] += 1
+            taken[name] = (taken[name] or name in records) + 1
             self._names[record.name] = name if taken[name] == 1 else f"{name}#{taken[name]}"
 
     def __getitem__(self, name: str) -> str:
@@ -72,6 +74,9 @@ class SchedNames:
         return fallback if place is None or self.in_library(place) else place
 
     def _spell(self, record: Record) -> str:
+        # A defm without a name puts its number into the name of each record that it makes.
+        if (unnumbered := _NUMBERED.sub("_", record.name)) != "_":
+            return unnumbered
         class_name = next(name for name in _SPELLINGS if record.is_a(name))
         arguments = [
             word for field in _SPELLINGS[class_name] for word in self._words(record, field)
@@ -89,4 +94,4 @@ class SchedNames:
             parts = [part for case in cases for part in case.refs("Selected") or ()]
         else:
             parts = list(record.refs(field) or ())
-        return [self._names.get(part.name, "_" if part.anonymous else part.name) for part in parts]
+        return [self._names.get(part.name) or _NUMBERED.sub("_", part.name) for part in parts]
