@@ -131,7 +131,7 @@ def test_anonymous_classes_are_named_by_content_whatever_their_numbers():
 def test_the_number_of_a_defm_without_a_name_is_left_out():
     text = """multiclass Writes { def Fast : SchedWriteRes<[]>; }
         defm : Writes; defm : Writes; def _Fast : SchedWrite;"""
-    assert list(by_name(toy(one_model(text)).classes)) == ["_Fast", "_Fast#2", "_Fast#3"]
+    assert list(by_name(toy(text).classes)) == ["_Fast", "_Fast#2", "_Fast#3"]
 
 
 def test_a_kind_of_resource_stands_for_the_models_own_units():
