@@ -1,48 +1,77 @@
 """Finds the reservations of a GCC source whose conditions keep them from ever being chosen."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from mddb.audit.reservations import reservations
 from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
-from mddb.logic.diagram import FALSE, Node
+from mddb.logic.diagram import FALSE
 from mddb.solver import Solver
 
 
 class Dead(NamedTuple):
-    """``takers`` are the earlier reservations that get its cases; an impossible one has none.
+    """``takers`` are earlier reservations that match all its cases, with none to spare.
 
-    With ``tied`` it is dead only given the attribute values that the port's insns have.
+    An impossible reservation has none. With ``tied``, it is shadowed only because attributes
+    have just the values that their defaults and the port's insns give them.
     """
 
     cause: Literal["impossible", "shadowed"]
-    takers: tuple[int, ...]
-    tied: bool
+    takers: tuple[int, ...] = ()
+    tied: bool = False
 
 
 @remembered
 def dead_reservations(db: Reader, source_id: int) -> dict[int, Dead]:
     """By class id, in reading order. One that merely has no instruction is not among them."""
-    port_solver = solver(db, source_id)
-    found = _scan(port_solver, tied=True) | _scan(port_solver, tied=False)
-    return dict(sorted(found.items()))
-
-
-def _scan(port_solver: Solver, tied: bool) -> dict[int, Dead]:
-    diagrams = port_solver.diagrams
-    dead = {}
-    taken = FALSE
-    winners: list[tuple[int, Node]] = []
-    for reservation in port_solver.port.reservations:
-        if reservation.condition is None:
+    dead: dict[int, Dead] = {}
+    # An excerpt can cut a condition off, and then nothing is known of what it takes.
+    known = [each for each in reservations(db, source_id).values() if each.has_condition]
+    for suspect in known:
+        if suspect.reached:
             continue
-        condition = port_solver.condition(reservation.id, tied=tied)
-        if condition == FALSE:
-            if not tied:
-                dead[reservation.id] = Dead("impossible", (), tied)
-        elif (won := diagrams.without(condition, taken)) == FALSE:
-            takers = (key for key, cases in winners if diagrams.both(cases, condition) != FALSE)
-            dead[reservation.id] = Dead("shadowed", tuple(takers), tied)
-        else:
-            winners.append((reservation.id, won))
-            taken = diagrams.either(taken, won)
+        rivals = [
+            other.id
+            for other in known
+            if other.id < suspect.id
+            and other.id not in dead
+            and not other.models.isdisjoint(suspect.models)
+        ]
+        if verdict := _verdict(solver(db, source_id), suspect.id, rivals):
+            dead[suspect.id] = verdict
     return dead
+
+
+def _verdict(conditions: Solver, suspect: int, rivals: list[int]) -> Dead | None:
+    if conditions.condition(suspect) == FALSE:
+        return Dead("impossible")
+    for tied in (False, True):
+        if takers := _takers(conditions, suspect, rivals, tied):
+            return Dead("shadowed", takers, tied)
+    return None
+
+
+def _takers(conditions: Solver, suspect: int, rivals: list[int], tied: bool) -> tuple[int, ...]:
+    """None at all, unless they leave the suspect nothing."""
+    diagrams = conditions.diagrams
+    cases = left = conditions.condition(suspect, tied=tied)
+    taking = {}
+    for rival in rivals:
+        if left == FALSE:
+            break
+        theirs = conditions.condition(rival, tied=tied)
+        if diagrams.both(left, theirs) != FALSE:
+            taking[rival] = theirs
+            left = diagrams.without(left, theirs)
+    if left != FALSE:
+        return ()
+
+    def cover(chosen: Iterable[int]) -> bool:
+        return diagrams.implies(cases, diagrams.any_of(taking[key] for key in chosen))
+
+    # An early one may overlap only in mixes of attributes that no insn has.
+    for rival in list(taking):
+        if cover(key for key in taking if key != rival):
+            del taking[rival]
+    return tuple(taking)

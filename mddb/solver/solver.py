@@ -127,6 +127,10 @@ class Solver:
         chosen = self._model(model)
         return self.diagrams.both(self.models.on(node, chosen), chosen.given)
 
+    def holds(self, test: Expr) -> Node:
+        """A part of a reservation's condition, with the insn's attributes free."""
+        return self.diagrams.both(self._free.holds(test), self._any_model)
+
     def models_of(self, class_id: int) -> list[Model]:
         """The models on which a reservation's own condition can hold."""
         children = self.models.split(self.condition(class_id))

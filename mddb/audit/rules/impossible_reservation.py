@@ -1,0 +1,79 @@
+"""A reservation whose condition nothing can satisfy.
+
+The condition asks one attribute for two different values, asks for a test and its opposite, or
+asks for CPUs that exclude each other. GCC's generators accept it and never choose it, so the insns
+that it was written for get a later reservation, or none. The usual cause is `and` for `ior`.
+
+A condition that could hold, but that no insn happens to meet, is left to `unused-definition`. One
+that is written as plain false, such as `(const_int 0)`, is switched off on purpose and is exempt.
+
+Faulty:
+
+    (define_insn_reservation "memory" 3
+      (and (eq_attr "type" "load") (eq_attr "type" "store")) "port")
+
+Fine: the same with `ior`, or with `(eq_attr "type" "load,store")`.
+"""
+
+from collections.abc import Iterator
+
+from mddb.audit.dead_reservations import dead_reservations
+from mddb.audit.finding import Finding
+from mddb.audit.reservations import reservations
+from mddb.engine.attribute_terms import solver
+from mddb.engine.catalog import Source
+from mddb.engine.reader import Reader
+from mddb.logic.diagram import FALSE
+from mddb.logic.text import rtl_text
+from mddb.records.basics import Expr
+from mddb.solver import Solver
+
+SEVERITY = "error"
+COMPILERS = ("gcc",)
+ON_PARTIAL = True
+
+_SWITCHED_OFF = ("0", "false")
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    for key, dead in dead_reservations(db, source.id).items():
+        if dead.cause != "impossible":
+            continue
+        conditions = solver(db, source.id)
+        written = next(each.condition for each in conditions.port.reservations if each.id == key)
+        tests = list(_conjuncts(written)) if written else []
+        if any(map(_is_switch, tests)):
+            continue
+        clash = [rtl_text(test) for test in _clash(conditions, tests)]
+        why = f"{' and '.join(clash)} {'cannot hold together' if clash[1:] else 'cannot hold'}"
+        reservation = reservations(db, source.id)[key]
+        message = (
+            f"{reservation.name} is never chosen: {why}. The insns that it was written for get"
+            " another reservation, or none."
+        )
+        yield Finding(reservation.name, message, reservation.where)
+
+
+def _conjuncts(condition: Expr) -> Iterator[Expr]:
+    pending = [condition]
+    while pending:
+        part = pending.pop()
+        if part.op == "and":
+            pending += reversed(part.args)
+        else:
+            yield part
+
+
+def _is_switch(test: Expr) -> bool:
+    is_constant = test.op in ("const_int", "match_test", "symbol_ref")
+    return is_constant and (test.value or "").strip() in _SWITCHED_OFF
+
+
+def _clash(conditions: Solver, tests: list[Expr]) -> list[Expr]:
+    """Tests that contradict each other, with none to spare."""
+    kept = dict.fromkeys(tests)
+    for test in list(kept):
+        others = (conditions.holds(other) for other in kept if other != test)
+        if conditions.diagrams.all_of(others) == FALSE:
+            del kept[test]
+    return list(kept)
