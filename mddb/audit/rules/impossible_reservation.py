@@ -19,7 +19,7 @@ from collections.abc import Iterator
 
 from mddb.audit.dead_reservations import dead_reservations
 from mddb.audit.finding import Finding
-from mddb.audit.reservations import reservations
+from mddb.audit.reservation_facts import reservations
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
