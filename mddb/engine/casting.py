@@ -14,7 +14,7 @@ from mddb.engine.term_steps import EXACT
 from mddb.engine.timings import Outcome
 from mddb.errors import QueryError
 from mddb.logic.assume import Assumptions
-from mddb.logic.names import some
+from mddb.logic.names import loose, some
 from mddb.logic.text import c_text
 from mddb.records.basics import Expr
 
@@ -119,6 +119,7 @@ def _which_cpu(met: Sequence[Meeting]) -> str:
     lists = []
     for source in sources_of(met):
         cores = [meeting.core for meeting in met if meeting.core.source == source]
+        cores.sort(key=lambda core: -len(core.cpus))
         names = [_known_as(core) for core in cores if core.cpus]
         lists.append(f"\n  {source.name}: {some(names, _MOST_CPUS) or 'no CPU'}")
     how = "--cpu and --source" if len(lists) > 1 else "--cpu"
@@ -126,5 +127,7 @@ def _which_cpu(met: Sequence[Meeting]) -> str:
 
 
 def _known_as(core: Core) -> str:
-    others = len(core.cpus) - 1
-    return f"{core.cpus[0]} (+{others} alike)" if others else core.cpus[0]
+    """The CPU that the model is named after, if there is one."""
+    model = loose(core.model.name) if core.model else ""
+    name = next((cpu for cpu in core.cpus if loose(cpu) in model), core.cpus[0])
+    return f"{name} (+{len(core.cpus) - 1} alike)" if len(core.cpus) > 1 else name

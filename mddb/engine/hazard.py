@@ -14,6 +14,7 @@ from mddb.engine.parties import Party
 from mddb.engine.pipelines import (
     NEVER,
     UNKNOWN,
+    Meeting,
     Pipeline,
     cause_of,
     class_name,
@@ -24,6 +25,7 @@ from mddb.engine.pipelines import (
     sources_of,
     units_in,
 )
+from mddb.engine.reader import Reader
 from mddb.engine.scope import Scope
 from mddb.engine.sharing import Shared
 from mddb.engine.terms import resolve
@@ -91,11 +93,7 @@ def hazard(
     db, assumed = scope.db, Assumptions(assume)
     resolved = [resolve(scope, term, PRODUCER) for term in terms]
     met = meetings(scope, resolved)
-    sides = [(meeting.core, meeting.parties(db, 0), meeting.parties(db, 1)) for meeting in met]
-    if sum(len(firsts) * len(seconds) for _, firsts, seconds in sides) > MAX_PAIRS:
-        raise QueryError(
-            f"the terms match more than {MAX_PAIRS:,} pairs; narrow them, or give --cpu"
-        )
+    sides = list(_sides(db, met))
     notes = [note for term in resolved for note in term.notes]
     known: _Known = {}
     shared: Shared[tuple[Core, _Pair, list[_Case]]] = Shared()
@@ -133,6 +131,18 @@ def hazard(
         notes.append("no CPU has both '{}' and '{}'".format(*terms))
     notes += [*caveats(scope, sources_of(met)), *unused_assumptions(assumed)]
     return Answer(HazardRow, rows, notes)
+
+
+def _sides(db: Reader, met: Iterable[Meeting]) -> Iterator[tuple[Core, list[Party], list[Party]]]:
+    pairs = 0
+    for meeting in met:
+        firsts, seconds = meeting.parties(db, 0), meeting.parties(db, 1)
+        pairs += len(firsts) * len(seconds)
+        if pairs > MAX_PAIRS:
+            raise QueryError(
+                f"the terms match more than {MAX_PAIRS:,} pairs; narrow them, or give --cpu"
+            )
+        yield meeting.core, firsts, seconds
 
 
 def _cases(machine: Pipeline, pair: _Pair, assumed: Assumptions, known: _Known) -> Iterator[_Case]:

@@ -1,6 +1,6 @@
 """The steps that ``query hazard --explain`` shows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from mddb.engine.answer import Step
@@ -67,25 +67,17 @@ def _issuing(name: str, issue: Issue) -> str:
 
 
 def _blocked(db: Reader, core: Core, when: str, obstacles: Sequence[Obstacle]) -> Iterator[Step]:
-    kinds: dict[tuple[str, str | None], list[Obstacle]] = {}
-    for obstacle in obstacles:
-        kinds.setdefault((obstacle.cause, obstacle.where), []).append(obstacle)
-    for (cause, where), alike in kinds.items():
-        text, place = _obstacle(db, core, cause, alike)
-        yield Step(f"{when}, {text}", where or place)
-
-
-def _obstacle(
-    db: Reader, core: Core, cause: str, alike: Iterable[Obstacle]
-) -> tuple[str, str | None]:
-    units = units_in(alike)
-    if not units:
-        width = f" of {core.model.issue_width}" if core.model and cause == "issue width" else ""
-        return f"the {cause}{width} holds it back", core.model.where if core.model else None
-    listed = some(units, _MOST_UNITS)
-    if cause == BUSY:
-        return f"it waits for {listed}", stored_units(db, core.source.id)[units[0]].where
-    return f"the {cause} denies it {listed}", None
+    """A step for each cause, with the line of its first unit or set."""
+    for cause in dict.fromkeys(obstacle.cause for obstacle in obstacles):
+        alike = [obstacle for obstacle in obstacles if obstacle.cause == cause]
+        units = units_in(alike)
+        if cause == BUSY:
+            where = stored_units(db, core.source.id)[units[0]].where
+            yield Step(f"{when}, it waits for {some(units, _MOST_UNITS)}", where)
+        elif units:
+            yield Step(f"{when}, the {cause} denies it {some(units, _MOST_UNITS)}", alike[0].where)
+        else:
+            yield Step(f"{when}, the {cause} holds it back", core.model and core.model.where)
 
 
 def _span(start: int, cycles: int) -> str:

@@ -148,11 +148,7 @@ def _link(
             llvm_cost(db, core, first.party, (first.outcome, second.outcome), slots)
             for slots in feeding(first.party.slots.defs, second.party.slots.uses)
         ]
-        if second.party.instruction is None and second.outcome.schedule:
-            notes.append(
-                f"{second.party.name} has no operands, so no read advance applies to it;"
-                " name an instruction for that"
-            )
+        notes += filter(None, map(_whose_operands, pair))
     latencies = [cost.latency for cost in costs if cost.latency is not None]
     if len(latencies) < len(costs) or not (costs or first.party.instruction):
         raise QueryError(f"the latency from {link} is unknown; leave out --chain")
@@ -161,6 +157,14 @@ def _link(
     if not costs:
         notes.append(f"no register leads from {link}, so the chain is broken there")
     return max(latencies, default=None)
+
+
+def _whose_operands(part: Part) -> str | None:
+    """An LLVM class has no operands of its own, though latency goes from operand to operand."""
+    name, instruction = part.party.name, part.party.instruction
+    if instruction is None:
+        return f"{name} has no operands, so none is read late; name an instruction for that"
+    return None if instruction.name == name else f"{name} has the operands of {instruction.name}"
 
 
 def _gcc_cost(

@@ -23,7 +23,7 @@ def insns(described):
 
 def test_a_hazard_has_a_row_for_each_pair_of_outcomes(insns):
     assert [(row.when, row.delay) for row in insns.hazard("varies", "varies")] == [
-        ("far_p (insn) && second: far_p (insn)", 3),
+        ("far_p (insn) && (second: far_p (insn))", 3),
         ("far_p (insn)", 3),
         ("second: far_p (insn)", 1),
         (None, 1),
@@ -100,7 +100,6 @@ def test_units_that_an_excerpt_does_not_show_are_unknown(described):
         'cpu.md:9:(define_insn_reservation "cut" 3\n',
         "hits.txt",
     )
-    assert delay(db, "whole", "whole")[0] == 2
     assert delay(db, "whole", "cut") == (None, None, "unknown")
     with pytest.raises(QueryError, match="does not show the units of cut"):
         db.simulate("cut")

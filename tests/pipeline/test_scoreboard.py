@@ -13,7 +13,7 @@ ITINERARIES = """
 foreach name = ["A", "B", "C"] in def name : FuncUnit;
 foreach name = ["Either", "OnA", "OnB", "Serial", "Overlap", "Keep", "LongEither", "Swap", "Free"] in
   def name : InstrItinClass;
-def Itineraries : ProcessorItineraries<[A, B, C], [], [
+def Stages : ProcessorItineraries<[A, B, C], [], [
   InstrItinData<Either, [InstrStage<1, [B, A]>]>,
   InstrItinData<OnA, [InstrStage<1, [A]>]>,
   InstrItinData<OnB, [InstrStage<1, [B]>]>,
@@ -23,7 +23,7 @@ def Itineraries : ProcessorItineraries<[A, B, C], [], [
   InstrItinData<LongEither, [InstrStage<2, [A, B]>]>,
   InstrItinData<Swap, [InstrStage<1, [A]>, InstrStage<1, [B]>]>,
   InstrItinData<Free, []>]>;
-def M : SchedMachineModel { let IssueWidth = 3; let Itineraries = Itineraries; }
+def M : SchedMachineModel { let IssueWidth = 3; let Itineraries = Stages; }
 """
 
 MACHINE_MODEL = """
