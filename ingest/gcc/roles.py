@@ -97,17 +97,17 @@ class _Applicant(NamedTuple):
     constraints: Constraints
 
     def candidates(self, test: _RegisterTest) -> Iterator[Candidate]:
-        """Of alternatives that take the same operands only the first, which reload prefers."""
+        """Not an alternative whose operands an earlier one takes too: reload prefers that."""
         action = self.action
         form = (action.mode, action.with_remainder) if action.role in SIZED_ROLES else ()
         # Any mode can give `alu` its players; the best of them then sets the word.
         width = INTEGER_MODES.index(action.mode) if action.role == "alu" else 0
-        seen = set()
+        earlier: list[tuple[frozenset[str], RoleUse]] = []
         for number in self._usual_alternatives(test):
             alternative = self.insn.alternatives[number]
             use, registers = _use(alternative, action), self._registers(alternative)
-            if (registers, use) not in seen:
-                seen.add((registers, use))
+            if not any(names == registers and _covers(other, use) for names, other in earlier):
+                earlier.append((registers, use))
                 flaws = (_is_sequence(alternative), width, action.extras, self._is_one_way())
                 yield Candidate(self.position, number, use, form, flaws, action.mode, registers)
 
@@ -163,6 +163,11 @@ def _allows(alternative: Alternative, needs: dict[int, int]) -> bool:
         if choice.same_as is not None and not kinds & needs.get(choice.same_as, ANY):
             return False
     return True
+
+
+def _covers(wider: RoleUse, narrower: RoleUse) -> bool:
+    pairs = zip(wider.operands, narrower.operands, strict=True)
+    return not any((own.kinds or 0) & ~(other.kinds or 0) for other, own in pairs)
 
 
 def _is_sequence(alternative: Alternative) -> bool:

@@ -139,6 +139,12 @@ def test_special_cases_give_way_to_the_usual_form(cast):
     assert list(found["load"]) == ["a/2"]
 
 
+def test_an_alternative_that_an_earlier_one_covers_is_left_out(cast):
+    covered = cast(insn("a", binary("ashift", ("=r,r", "0,r", "rI,M"))))
+    distinct = cast(insn("a", binary("ashift", ("=r,r", "r,r", "I,r"))))
+    assert (list(covered["shift"]), list(distinct["shift"])) == (["a/0"], ["a/0", "a/1"])
+
+
 def test_a_product_in_a_general_register_comes_before_one_in_a_special_register(cast):
     special = insn("a", binary("mult", ("=l", "r", "r")))
     assert players(cast(special)) == {"mul": ["a/0"]}
