@@ -5,7 +5,7 @@
 
 A CPU has a model if LLVM gives it itineraries or a machine model, or if one of its reservations in
 GCC takes a unit. A role resolves on a CPU if it is told from patterns, not from names, and its
-instructions get a class there that has a latency.
+instructions get a class there.
 """
 
 import sys
@@ -26,7 +26,7 @@ MOST_LATENCIES = 3
 
 
 def resolves(row: SummaryRow) -> bool:
-    return row.matched_by == "role" and not row.fallback and row.latencies is not None
+    return row.matched_by == "role" and bool(row.classes)
 
 
 def share(rows: list[SummaryRow]) -> str:

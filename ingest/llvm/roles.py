@@ -6,8 +6,8 @@ from mddb.ingest.llvm.operand_types import value_types
 from mddb.ingest.llvm.roles_trees import FLOAT_TYPES, INTEGER_TYPES, Action, ActionReader
 from mddb.ingest.llvm.selections import Selection
 from mddb.ingest.llvm.table import Records
-from mddb.ingest.plainest import FLOAT_ROLES, SIZED_ROLES, Candidate, cast, plainest, registers_of
-from mddb.records.instructions import Instruction, Operand, Role, RoleOperand, RoleUse
+from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
+from mddb.records.instructions import FLOAT_ROLES, Instruction, Operand, Role, RoleOperand, RoleUse
 
 _PSEUDO = frozenset({"Pseudo", "UsesCustomInserter"})
 _NOT_CONDITIONAL = frozenset({"Barrier", "IndirectBranch", "Call", "Return"})
@@ -120,10 +120,11 @@ def _stored(uses: list[Operand]) -> Operand | None:
 def _width(records: Records, action: Action, value: Operand) -> str | None:
     if action.type or value.reg_class is None:
         return action.type and _scalar_type(records, action.type)
-    if action.role in FLOAT_ROLES:
-        types = value_types(records[value.reg_class])
-        return next((name for name in types if name in FLOAT_TYPES), None)
-    return _scalar_type(records, value.reg_class)
+    first = _scalar_type(records, value.reg_class)
+    wanted = FLOAT_TYPES if action.role in FLOAT_ROLES else INTEGER_TYPES
+    if first in wanted or action.role in ("load", "store"):
+        return first
+    return next((name for name in value_types(records[value.reg_class]) if name in wanted), None)
 
 
 def _addressing(registers: int) -> int:

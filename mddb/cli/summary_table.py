@@ -28,7 +28,7 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool) -> str:
         return "no rows"
     blocks: list[str] = []
     cells: set[str] = set()
-    blank = []
+    blank, by_model = [], False
     for source, group in groupby(rows, attrgetter("source")):
         labels, *columns = _columns(source, list(group), throughput)
         own = {cell for column in columns for cell in column[1:]}
@@ -37,10 +37,12 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool) -> str:
         else:
             blocks += [_drawn([labels, *band]) for band in _bands(labels, columns)]
             cells |= own
+            by_model |= any(label.endswith(")") for label in labels)
     if blank:
         blocks.append(paragraph(f"Not described on any CPU: {', '.join(blank)}."))
     marks = {mark for cell in cells for mark in (cell[0], cell[-1])}
     legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
+    legend += ["(N) CPUs share the model"] * by_model
     heading = "Reciprocal throughput, in cycles." if throughput else "Latency in cycles."
     return "\n\n".join([*blocks, paragraph("   ".join([heading, *legend]))])
 
@@ -59,7 +61,7 @@ def _columns(source: str, rows: list[SummaryRow], throughput: bool) -> list[Colu
 def _label(model: str | None, cpus: list[str]) -> str:
     listed = ", ".join(cpus)
     if len(cpus) > 1 and len(listed) > _LONGEST_LIST_OF_CPUS:
-        return f"{model or cpus[0]} ({len(cpus)} CPUs)"
+        return f"{model or cpus[0]} ({len(cpus)})"
     return listed or model or "any CPU"
 
 

@@ -5,7 +5,7 @@ operand cycles tell when a result is ready, but only against the cycle in which 
 """
 
 from mddb.engine.catalog import Core
-from mddb.engine.costs import llvm_cost
+from mddb.engine.costs import Cost, llvm_cost
 from mddb.engine.instructions import Slot
 from mddb.engine.matches import CONSUMER
 from mddb.engine.parties import Party, parties
@@ -13,31 +13,36 @@ from mddb.engine.reader import Reader, remembered
 from mddb.engine.roles import role_matches, witnesses
 from mddb.engine.timings import Outcome
 
-_ADDS = ("alu", "fadd")
 
+def result_latencies(
+    db: Reader, core: Core, party: Party, outcome: Outcome, floating: bool
+) -> list[Cost]:
+    """Empty unless itineraries decide and there is a result, and an add to take it.
 
-def result_latencies(db: Reader, core: Core, party: Party, outcome: Outcome) -> list[int]:
-    """Empty unless operand cycles give the latency of the first result."""
+    Where operand cycles are missing, the compiler takes the stages' latency or its default.
+    """
     if not (core.model and core.model.uses_itineraries and party.instruction and party.slots.defs):
         return []
     result = party.slots.defs[0]
-    found = set()
-    for add in _adds_for(db, core, result):
-        costs = (
-            llvm_cost(db, core, party, (outcome, its), (result, use))
-            for its in add.outcomes
-            for use in add.slots.uses
-        )
-        cycles = [c.latency for c in costs if c.via != "fallback" and c.latency is not None]
-        # Where an add reads its operands in different cycles, the slowest sets the pace.
-        found.update(sorted(cycles)[-1:])
-    return sorted(found)
+    pairs = [
+        [llvm_cost(db, core, party, (outcome, its), (result, use)) for use in add.slots.uses]
+        for add in _adds_for(db, core, result, floating)
+        for its in add.outcomes
+    ]
+    declared = [[cost for cost in costs if cost.via != "fallback"] for costs in pairs]
+    known = (
+        [cost for cost in costs if cost.latency is not None]
+        for costs in (declared if any(declared) else pairs)
+    )
+    # Where an add reads its operands in different cycles, the slowest sets the pace.
+    return [max(costs, key=lambda cost: cost.latency or 0) for costs in known if costs]
 
 
-def _adds_for(db: Reader, core: Core, result: Slot) -> list[Party]:
-    """The floating-point adds if only they read the result's registers, else the integer ones."""
-    integer, floating = (_adds(db, core, role) for role in _ADDS)
-    return _reading(integer, result) or _reading(floating, result) or integer
+def _adds_for(db: Reader, core: Core, result: Slot, floating: bool) -> list[Party]:
+    """Those that read the result's registers; if both kinds do, those of the result's kind."""
+    roles = ("fadd", "alu") if floating else ("alu", "fadd")
+    likely, other = (_adds(db, core, role) for role in roles)
+    return _reading(likely, result) or _reading(other, result) or likely
 
 
 def _reading(adds: list[Party], result: Slot) -> list[Party]:

@@ -15,7 +15,7 @@ from mddb.engine.result_latency import result_latencies
 from mddb.engine.roles import ROLE_PREFIX
 from mddb.engine.scope import Scope
 from mddb.engine.terms import resolve, try_resolve
-from mddb.records.instructions import Role
+from mddb.records.instructions import FLOAT_ROLES, Role
 
 ROLES: tuple[str, ...] = get_args(Role)
 
@@ -24,8 +24,8 @@ ROLES: tuple[str, ...] = get_args(Role)
 class SummaryRow:
     """Every figure that a term can have on a CPU, in ascending order, or None if it has none.
 
-    ``matched_by`` is the step that matched the term. ``fallback`` says that the description is
-    silent about all that it matched. ``where`` is the line of the first of ``classes``.
+    ``matched_by`` is the step that matched the term. ``fallback`` says that the description gives
+    no latency, so that any is the compiler's default. ``where`` is the line of the first class.
     """
 
     source: str
@@ -66,7 +66,9 @@ def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
 
 def _rows(db: Reader, core: Core, found: dict[str, Found | None]) -> Iterator[SummaryRow]:
     cells = [
-        (term, hit.step, list(dict.fromkeys(_entries(db, core, hit)))) if hit else (term, None, [])
+        (term, hit.step, list(dict.fromkeys(_entries(db, core, term, hit))))
+        if hit
+        else (term, None, [])
         for term, hit in found.items()
     ]
     for cpu in core.cpus or (None,):
@@ -74,18 +76,22 @@ def _rows(db: Reader, core: Core, found: dict[str, Found | None]) -> Iterator[Su
             yield _row(core, cpu, term, step, entries)
 
 
-def _entries(db: Reader, core: Core, found: Found) -> Iterator[_Entry]:
+def _entries(db: Reader, core: Core, term: str, found: Found) -> Iterator[_Entry]:
+    floating = term.removeprefix(ROLE_PREFIX).lower() in FLOAT_ROLES
     for party in _telling_parties(db, core, found):
         for outcome in party.outcomes:
-            name = outcome.sched_class and outcome.sched_class.name
             own = figures(db, core, party, outcome)
-            if own.via == "fallback" and core.source.compiler == "gcc":
+            silent = own.via == "fallback"
+            name = outcome.sched_class.name if outcome.sched_class and not silent else None
+            if silent and core.source.compiler == "gcc":
                 # GCC's 0 for an insn without a reservation is no figure to compare CPUs by.
-                yield _Entry(name, own._replace(latency=None))
-                continue
-            by_operands = result_latencies(db, core, party, outcome)
-            yield from (_Entry(name, own._replace(latency=each)) for each in by_operands)
-            if not by_operands:
+                own = own._replace(latency=None)
+            costs = result_latencies(db, core, party, outcome, floating)
+            for cost in costs:
+                # Without operand cycles, it is the stages' latency unless the default is longer.
+                via = own.via if cost.latency == own.latency else cost.via
+                yield _Entry(name, own._replace(latency=cost.latency, via=via))
+            if not costs:
                 yield _Entry(name, own)
 
 
@@ -110,7 +116,7 @@ def _row(
         term=term,
         latencies=sorted({each.latency for each in shown if each.latency is not None}) or None,
         throughputs=sorted({e.throughput for e in shown if e.throughput is not None}) or None,
-        classes=list(dict.fromkeys(each.class_name for each in described if each.class_name)),
+        classes=list(dict.fromkeys(each.class_name for each in entries if each.class_name)),
         matched_by=step,
         fallback=bool(entries) and not described,
         where=shown[0].where if shown else None,

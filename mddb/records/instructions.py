@@ -7,6 +7,7 @@ from mddb.records.basics import Expr, Place
 Role = Literal[
     "load", "store", "alu", "shift", "mul", "div", "branch", "fload", "fadd", "fmul", "fdiv"
 ]
+FLOAT_ROLES: frozenset[Role] = frozenset({"fload", "fadd", "fmul", "fdiv"})
 OperandRole = Literal["def", "use", "def-use", "clobber"]
 OperandTypeKind = Literal[
     "predicate", "constraint", "operand", "register_class", "register_operand"

@@ -1,9 +1,13 @@
 import json
+import re
+import shutil
 
 import pytest
 
 from mddb.errors import QueryError
-from tests.commands import run
+from tests.commands import ROOT, run
+from tests.conftest import ingested
+from tests.real_input import llvm_19
 
 PORT = """
 (define_attr "cpu" "big,small,bare" (const (symbol_ref "tune")))
@@ -98,6 +102,18 @@ def test_itineraries_give_the_cycles_until_an_add_can_use_the_result(both_terns)
     found = cells(both_terns.summary(source="llvm/Tern", cpu="tern1"))
     roles = ("load", "alu", "mul", "div", "fadd")
     assert [found["tern1", role] for role in roles] == [[2], [1], [4], [20], [4]]
+
+
+def test_without_operand_cycles_a_longer_default_is_marked_as_the_fallback(tmp_path):
+    llvm_19()
+    folder = shutil.copytree(ROOT / "examples/llvm/Tern", tmp_path / "Tern")
+    schedule = folder / "TernSched1.td"
+    cut = re.sub(r"(IIC_(?:Load|Div), +\[[^\n]*\]>\]),[^>]*>", r"\1>", schedule.read_text())
+    schedule.write_text(cut)
+    with ingested(tmp_path / "mddb.sqlite", folder) as db:
+        load, div = db.summary("load", "div", cpu="tern1")
+    assert (load.latencies, load.fallback, load.classes) == ([3], True, ["IIC_Load"])
+    assert (div.latencies, div.fallback) == ([19], False)
 
 
 def test_a_machine_model_gives_latencies_and_throughputs(both_terns):
