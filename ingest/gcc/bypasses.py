@@ -11,6 +11,7 @@ from mddb.records.basics import Place
 from mddb.records.scheduling import Forwarding, SchedClass
 
 _GLOB = re.compile(r"[*?\[]")
+_COMMA_AND_BLANKS = re.compile(r",\s*")
 
 
 class Bypasses:
@@ -31,6 +32,7 @@ class Bypasses:
             self._declare_names(form)
         for form in shown:
             self.forwardings += self._read(form)
+        self._warn_of_blanks(shown)
 
     def _declare_names(self, form: Form) -> None:
         for index in (1, 2):
@@ -63,6 +65,26 @@ class Bypasses:
         for new, group in by_consumers.items():
             kept = tuple(name for name in dict.fromkeys(consumers) if self._bits[name] & new)
             yield Forwarding("bypass", latency, tuple(group), kept, form.place, guard)
+
+    def _warn_of_blanks(self, forms: Sequence[Form]) -> None:
+        """genattrtab's gen_bypass skips blanks only after a comma, and genautomata all of them.
+
+        The scheduler looks for a bypass only if genattrtab has seen the producer in one.
+        """
+        seen, padded = set(), []
+        for form in forms:
+            for name in _COMMA_AND_BLANKS.split(form.rtx.args[1]):
+                if name == name.strip():
+                    seen.update(self._expanded(name))
+                else:
+                    padded.append((name.strip(), form.place))
+        for name, place in padded:
+            if not seen.issuperset(self._expanded(name)):
+                message = f"remove the blank beside `{name}`: with it, GCC's scheduler ignores"
+                self._diagnostics.warn(place, f"{message} this bypass, though mddb applies it")
+
+    def _expanded(self, name: str) -> list[str]:
+        return self._globs.get(name, [name] if name else [])
 
     def _matching(self, form: Form, index: int) -> list[str]:
         found = []

@@ -23,7 +23,7 @@ class GccPipeline:
         self._source = source
         options = db.column("pipeline/options", source=source.id)
         units = {name: each.unit.automaton for name, each in stored_units(db, source.id).items()}
-        self._automata = Automata(units, _unit_rules(db, source.id), "ndfa" in options)
+        self._automata = Automata(units, unit_rules(db, source.id), "ndfa" in options)
         self._written: dict[int, Reservation | None] = {}
         self._by_text: dict[str | None, Reservation | None] = {}
         self._throughputs: dict[Reservation, float | None] = {}
@@ -96,7 +96,7 @@ def gcc_pipeline(db: Reader, source: Source) -> GccPipeline:
     return GccPipeline(db, source)
 
 
-def _unit_rules(db: Reader, source_id: int) -> list[UnitRule]:
+def unit_rules(db: Reader, source_id: int) -> list[UnitRule]:
     rules = []
     rows = db.rows("pipeline/unit_rules", source=source_id)
     for (_, kind, path, line), members in groupby(rows, itemgetter(0, 1, 2, 3)):

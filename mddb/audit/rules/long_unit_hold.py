@@ -1,0 +1,149 @@
+"""A unit that is held so long that its automaton swells.
+
+genautomata makes a state for every combination of reservations in flight. While a division holds
+a unit for 40 cycles, all that the automaton's other units can do exists 40 times over. The tables
+make the compiler bigger and slower to build. The remedy is a unit for the long operation in an
+automaton of its own, or a hold cut to a few cycles.
+
+The rule counts the states, before minimisation, in which a hold of 16 cycles or more still has 8
+to run. It reports an automaton with 2,000 of them, and all its long holds together. A long hold
+is exempt if it has an automaton to itself or blocks the other units too, since states then add up
+and do not multiply.
+
+Faulty, where `alu0` to `alu3` are in one automaton and loads reserve them some cycles ahead:
+
+    (define_insn_reservation "div" 41 (eq_attr "type" "div") "alu2*41")
+
+Fine, with `divider` in an automaton of its own:
+
+    (define_insn_reservation "div" 41 (eq_attr "type" "div") "alu2,divider*40")
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mddb.audit.finding import Finding
+from mddb.audit.reservation_facts import Declared, reservations
+from mddb.engine.catalog import Source
+from mddb.engine.gcc_pipeline import unit_rules
+from mddb.engine.reader import Reader
+from mddb.engine.unit_uses import stored_units
+from mddb.logic.names import counted, some
+from mddb.pipeline.automaton import Automaton
+
+SEVERITY = "warning"
+COMPILERS = ("gcc",)
+ON_PARTIAL = False
+
+LONG_HOLD = 16
+# What is left of a hold that has been cut down.
+SHORT_HOLD = 8
+SWOLLEN = 2000
+
+_Ways = tuple[int, ...]
+
+
+class _Hold(NamedTuple):
+    reservation: Declared
+    unit: str
+    cycles: int
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    members = defaultdict(list)
+    units = stored_units(db, source.id)
+    for name, stored in units.items():
+        members[stored.unit.automaton].append(name)
+    known = reservations(db, source.id)
+    holds = defaultdict(list)
+    for key, unit, cycles in db.rows("audit/long_holds", source=source.id, cycles=LONG_HOLD):
+        name = units[unit].unit.automaton
+        if len(members[name]) > 1:
+            holds[name].append(_Hold(known[key], unit, cycles))
+    rules = unit_rules(db, source.id)
+    automata = {name: Automaton(members[name], rules, ndfa=False) for name in holds}
+    owners = {unit: automata[name] for name in holds for unit in members[name]}
+    choices = _choices(db, source.id, owners)
+    for name, automaton in automata.items():
+        if _held_states(automaton, choices[automaton]) >= SWOLLEN:
+            yield _finding(name or "(default)", len(members[name]), holds[name])
+
+
+def _choices(
+    db: Reader, source_id: int, owners: dict[str, Automaton]
+) -> dict[Automaton, list[_Ways]]:
+    """For each automaton, its distinct shares of the reservations."""
+    masks: dict[tuple[Automaton, int], list[int]] = {}
+    rows = db.rows("audit/reservation_uses", source=source_id, units=json.dumps([*owners]))
+    for timing, count, alternative, unit, cycle, cycles in rows:
+        automaton = owners[unit]
+        if (automaton, timing) not in masks:
+            masks[automaton, timing] = [0] * count
+        masks[automaton, timing][alternative] |= automaton.mask(unit, cycle, cycles)
+    found: dict[Automaton, dict[frozenset[int], _Ways]] = defaultdict(dict)
+    for (automaton, _), ways in masks.items():
+        found[automaton].setdefault(frozenset(ways), tuple(dict.fromkeys(ways)))
+    return {automaton: list(shares.values()) for automaton, shares in found.items()}
+
+
+def _held_states(automaton: Automaton, choices: Sequence[_Ways]) -> int:
+    """How many states follow from issuing a long hold while it lasts, counting up to `SWOLLEN`."""
+    width, fits = automaton.width, automaton.fits
+    matters = _bits_that_matter(width, choices)
+    seen: set[int] = set()
+    pending = [ways[0] & matters for ways in choices if _has_run(ways[0], width, LONG_HOLD)]
+    while pending and len(seen) < SWOLLEN:
+        state = pending.pop()
+        if state in seen or not _has_run(state, width, SHORT_HOLD):
+            continue
+        seen.add(state)
+        pending.append(state >> width & matters)
+        for ways in choices:
+            for way in ways:
+                if not state & way and fits(state, way):
+                    pending.append((state | way) & matters)
+                    break
+    return len(seen)
+
+
+def _bits_that_matter(width: int, choices: Sequence[_Ways]) -> int:
+    """As form_reservs_matter: states forget a unit before the first cycle that anything takes it."""
+    taken = 0
+    for ways in choices:
+        for way in ways:
+            taken |= way
+    span = width
+    length = taken.bit_length()
+    while span < length:
+        taken |= taken << span
+        span *= 2
+    return taken
+
+
+def _has_run(mask: int, width: int, cycles: int) -> bool:
+    """Whether some unit is taken for so many cycles on end; the number is a power of two."""
+    while cycles > 1:
+        cycles //= 2
+        mask &= mask >> cycles * width
+    return bool(mask)
+
+
+def _finding(automaton: str, units: int, holds: list[_Hold]) -> Finding:
+    longest = holds[0]
+    holders = list(dict.fromkeys(hold.reservation for hold in holds))
+    others = f" (long too: {some(each.name for each in holders[1:])})" if holders[1:] else ""
+    message = (
+        f"{longest.reservation.name} holds {longest.unit} for {longest.cycles} cycles{others}, "
+        f"while the {counted(units - 1, 'other unit')} of automaton {automaton} can go on. "
+        f"genautomata builds at least {SWOLLEN:,} states for that; a unit in an automaton of its "
+        "own would need one for each cycle."
+    )
+    return Finding(
+        automaton,
+        message,
+        longest.reservation.where,
+        frozenset().union(*(each.models for each in holders)),
+        [each.related for each in holders],
+    )
