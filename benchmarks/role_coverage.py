@@ -4,7 +4,7 @@
     python benchmarks/role_coverage.py trees.sqlite
 
 A CPU has a model if LLVM gives it itineraries or a machine model, or if one of its reservations in
-GCC takes a unit. A role resolves on a CPU if it is told from patterns, not from names, and its
+GCC has a latency. A role resolves on a CPU if it is told from patterns, not from names, and its
 instructions get a class there.
 """
 
@@ -20,7 +20,10 @@ MODELLED = """
 SELECT s.name AS source, c.name AS cpu
 FROM cpu AS c JOIN model AS m ON m.id = c.model_id JOIN source AS s ON s.id = c.source_id
 WHERE m.kind <> 'none'
-  AND (m.kind <> 'automaton' OR EXISTS (SELECT 1 FROM unit_model WHERE model_id = m.id))
+  AND (m.kind <> 'automaton' OR m.id IN (
+      SELECT cm.model_id FROM class_model AS cm JOIN timing AS t ON t.id = cm.timing_id
+      WHERE t.latency > 0
+  ))
 """
 MOST_LATENCIES = 3
 

@@ -48,7 +48,9 @@ def _winners(records: Records, found: list[Candidate]) -> list[Candidate]:
         elif role != "alu" and each.width in (word, "i64" if role in SIZED_ROLES else word):
             usual = not general.isdisjoint(registers)
             if usual or _for_integers(records, each):
-                others.append(_with_flaws(each, role in ("load", "store") and not usual))
+                pseudo, *lesser = each.flaws
+                astray = role in ("load", "store") and not usual
+                others.append(each._replace(flaws=(pseudo, astray, *lesser)))
     return adds + plainest(others)
 
 

@@ -13,6 +13,7 @@ from mddb.records.instructions import Role
 INTEGER_TYPES = ("i32", "i64", "i16", "i8")  # in the order in which they are tried as the word
 FLOAT_TYPES = ("f32", "f64")
 
+_ALL_TYPES = frozenset(INTEGER_TYPES + FLOAT_TYPES)
 _TWO_RESULTS: dict[str | None, Role] = {
     "ISD::SMUL_LOHI": "mul",
     "ISD::UMUL_LOHI": "mul",
@@ -70,9 +71,10 @@ class ActionReader:
 
     def actions(self, selection: Selection) -> list[Action]:
         """Few patterns are worth parsing, which their words show."""
-        if len(selection.mentions.operators) > _MAX_OPERATORS or not self._is_promising(
-            selection.text
-        ):
+        operators, types = selection.mentions[:2]
+        if len(operators) > _MAX_OPERATORS or (types and _ALL_TYPES.isdisjoint(types)):
+            return []
+        if not self._is_promising(selection.text):
             return []
         found: list[Action] = []
         for root in expand(self._records, selection.record, source_of(selection.record)):
@@ -106,8 +108,7 @@ class ActionReader:
         if operator is None:
             return False
         if operator.is_a("ValueType"):
-            scalar = any(name in INTEGER_TYPES + FLOAT_TYPES for name in value_types(operator))
-            return None if scalar else False
+            return False if _ALL_TYPES.isdisjoint(value_types(operator)) else None
         if not operator.is_a("PatFrags"):
             return operator.is_a("SDNode") and operator.string("Opcode") in _ROLES
         bodies = (operator.text("Fragments") or "").split("), (")
