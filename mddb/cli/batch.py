@@ -6,6 +6,7 @@ import click
 
 from mddb.cli.formats import objects, to_json
 from mddb.cli.rows import RowsCommand
+from mddb.cli.shapes import context
 from mddb.cli.terminal import say, show, standard_input
 from mddb.engine.answer import Answer
 from mddb.errors import MddbError
@@ -61,6 +62,4 @@ def _answer(root: click.Context, words: list[str]) -> Answer[object]:
         raise click.UsageError(f"{name} prints no rows, so it cannot be part of a batch")
     if "-" in words:
         raise click.UsageError("standard input holds the batch, so a command cannot read it")
-    ctx = command.make_context(name, words, root, help_option_names=[])
-    with ctx:
-        return command.reply(ctx, "json").answer
+    return command.reply(context(root, command, words), "json").answer

@@ -9,30 +9,40 @@ from typing import TYPE_CHECKING
 from mddb.cli.merging import Line, merged, with_alternative
 from mddb.cli.remarks import c_remarks, explanations
 from mddb.cli.table import owners, paragraph, table
-from mddb.logic.names import counted, some
+from mddb.logic.names import counted
 
 if TYPE_CHECKING:
     from mddb.engine.bypass import BypassRow
 
-_PAGE = 50
-_FEW_MODELS = 4
 _RULE_NAMES = {"bypass": "bypass", "forwarding": "forwarding", "read-advance": "read advance"}
+_SCREEN = 25
+_TWO_PAGES = 100
+_FEW_MODELS = 4
 
 
 def bypass_table(rows: Sequence[BypassRow], every: bool) -> str:
-    lines = [_line(row, every) for row in rows]
-    hint = []
-    if not every:
-        lines = merged(lines, None, ("use", "def", "consumer", "producer"))
-        if len(lines) > _PAGE // 2 and len({tuple(row.models) for row in rows}) > _FEW_MODELS:
-            lines = _by_model(rows)
-            hint = [paragraph("--all shows the pairs behind each line, as does --cpu for one CPU.")]
+    lines = [_line(row, every) for row in rows] if every else _merged(rows)
+    body = _digest(rows) if lines is None else [table(lines)]
     titles = (
-        f"{owners(row.cpus, row.models)}: {row.producer} -> {row.consumer}: {_story(row)}"
+        (
+            f"{owners(row.cpus, row.models)}: {row.producer} -> {row.consumer}: {_story(row)}",
+            row.steps,
+        )
         for row in rows
+        if row.steps
     )
-    explained = explanations(zip(titles, (row.steps for row in rows), strict=True))
-    return "\n".join([table(lines), *c_remarks(rows), *hint, *explained])
+    return "\n".join([*body, *c_remarks(rows), *explanations(titles)])
+
+
+def _merged(rows: Sequence[BypassRow]) -> list[Line] | None:
+    """None if there are too many CPUs to name each pair."""
+    groups = len({(row.source, *row.models) for row in rows})
+    if groups > _SCREEN:
+        return None
+    lines = merged(
+        [_line(row, False) for row in rows], None, ("use", "def", "consumer", "producer")
+    )
+    return None if groups > _FEW_MODELS and len(lines) > _SCREEN else lines
 
 
 def _line(row: BypassRow, every: bool) -> Line:
@@ -50,32 +60,44 @@ def _line(row: BypassRow, every: bool) -> Line:
     }
 
 
-def _story(row: BypassRow, guard: bool = True) -> str:
-    condition = "" if row.guard is None else f" if {row.guard}" if guard else " if guarded"
+def _story(row: BypassRow, *, brief: bool = False) -> str:
+    condition = "" if row.guard is None else ", guarded" if brief else f" if {row.guard}"
     if row.latency is None:
         return f"unknown{condition}"
-    cycles = counted(row.latency, "cycle")
-    if row.via in _RULE_NAMES:
-        return f"{_RULE_NAMES[row.via]}: {cycles}{condition}"
-    return f"no bypass: {cycles}{' (fallback)' * (row.via == 'fallback')}{condition}"
+    mark = ("*" if brief else " (fallback)") * (row.via == "fallback")
+    rule = _RULE_NAMES.get(row.via or "", "no bypass")
+    return f"{rule}: {counted(row.latency, 'cycle')}{mark}{condition}"
 
 
-def _by_model(rows: Sequence[BypassRow]) -> list[Line]:
+def _digest(rows: Sequence[BypassRow]) -> list[str]:
     """A line for each model and latency; where that is pages long, for each source and latency."""
     first: dict[tuple[str, str, str], BypassRow] = {}
     for row in rows:
-        for model in row.models or ["none"]:
-            first.setdefault((row.source, model, _story(row, guard=False)), row)
+        story = _story(row, brief=True)
+        for model in row.models or ["no CPU"]:
+            first.setdefault((row.source, model, story), row)
+    coarse = len({(key[0], key[2], row.where) for key, row in first.items()}) > _TWO_PAGES
+    modelled = {row.source for row in rows if row.via != "fallback" or not coarse}
     groups: dict[tuple[str, str, str | None], list[tuple[str, BypassRow]]] = defaultdict(list)
-    coarse = len({(key[0], key[2], row.where) for key, row in first.items()}) > 2 * _PAGE
+    unmodelled: dict[str, list[str]] = defaultdict(list)
     for (source, model, story), row in first.items():
-        groups[source, story, None if coarse else row.where].append((model, row))
-    return [
+        if source in modelled:
+            groups[source, story, None if coarse else row.where].append((model, row))
+        else:
+            unmodelled[story].append(source)
+    lines = [
         {
             "source": source,
-            "models": some((model for model, _ in members), 2),
+            "models": members[0][0] + f" +{len(members) - 1}" * (len(members) > 1),
             "latency": story,
             "where": members[0][1].where,
         }
         for (source, story, _), members in groups.items()
     ]
+    remarks = [
+        f"{story} in {', '.join(dict.fromkeys(sources))}." for story, sources in unmodelled.items()
+    ]
+    if any(row.via == "fallback" for row in rows):
+        remarks.append("* The description is silent, and this is the compiler's fallback.")
+    remarks.append("+N counts more models with that latency. --cpu or --all shows each pair.")
+    return [table(lines), *map(paragraph, remarks)]

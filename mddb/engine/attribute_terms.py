@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mddb.engine.catalog import Core
 from mddb.engine.matches import INSTRUCTION, Match, instruction_matches
@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 Wanted = tuple[tuple[str, frozenset[str]], ...]
 
 _PROPERTIES = ("flag", "operand_table")
+
+
+class _Candidate(NamedTuple):
+    instruction_id: int
+    name: str
+    number: int
+    id: int
+    certain: bool
 
 
 def parse(term: str) -> Wanted:
@@ -58,11 +66,12 @@ def having_instructions(db: Reader, core: Core, wanted: Wanted) -> list[Match]:
         return []
     if all(name in _PROPERTIES for name, _ in wanted):
         return _with_properties(db, core.source.id, wanted)
-    for attribute, values in wanted:
-        known = db.column("terms/attribute_values", source=core.source.id, attribute=attribute)
-        if None not in known and values.isdisjoint(value.lower() for value in known):
-            return []
-    return _with_attributes(db, core.source.id, wanted, core.model.name if core.model else None)
+    model = core.model.name if core.model else None
+    return instruction_matches(
+        (candidate.instruction_id, candidate.name, candidate.number)
+        for candidate in _candidates(db, core.source.id, wanted)
+        if candidate.certain or _can_have(db, core.source.id, candidate.id, model, wanted)
+    )
 
 
 @remembered
@@ -85,16 +94,30 @@ def _with_properties(db: Reader, source_id: int, wanted: Wanted) -> list[Match]:
 
 
 @remembered
-def _with_attributes(db: Reader, source_id: int, wanted: Wanted, model: str | None) -> list[Match]:
-    names = [name for name, _ in wanted]
-
-    def can_have(alternative_id: int) -> bool:
-        possible = solver(db, source_id).attributes(alternative_id, model, names)
-        return all(
-            any(str(value).lower() in values for value in possible[name] or ())
-            for name, values in wanted
+def _candidates(db: Reader, source_id: int, wanted: Wanted) -> list[_Candidate]:
+    """The alternatives that can have the values on some CPU. SQL rules out most of them."""
+    for attribute, values in wanted:
+        known = db.column("terms/attribute_values", source=source_id, attribute=attribute)
+        if None not in known and values.isdisjoint(value.lower() for value in known):
+            return []
+    (attribute, values), *others = wanted
+    parameters = {"source": source_id, "attribute": attribute, "values": json.dumps([*values])}
+    found = [
+        _Candidate(key, name, number, alternative_id, bool(certain) and not others)
+        for key, name, number, alternative_id, certain in db.rows(
+            "terms/attribute_candidates", **parameters
         )
+    ]
+    if open_ids := [candidate.id for candidate in found if not candidate.certain]:
+        solver(db, source_id).load(open_ids)
+    return [c for c in found if c.certain or _can_have(db, source_id, c.id, None, wanted)]
 
-    rows = db.rows("terms/all_alternatives", source=source_id)
-    solver(db, source_id).load(row[3] for row in rows)
-    return instruction_matches(row[:3] for row in rows if can_have(row[3]))
+
+def _can_have(
+    db: Reader, source_id: int, alternative_id: int, model: str | None, wanted: Wanted
+) -> bool:
+    possible = solver(db, source_id).attributes(alternative_id, model, [name for name, _ in wanted])
+    return all(
+        any(str(value).lower() in values for value in possible[name] or ())
+        for name, values in wanted
+    )

@@ -27,11 +27,12 @@ class Stage:
 
 
 class Itinerary(NamedTuple):
-    """None is what an excerpt does not show."""
+    """None is what an excerpt does not show. ``stage_latency`` is when the last stage ends."""
 
     stages: tuple[Stage, ...] | None
     operand_cycles: tuple[int, ...] | None
     bypasses: tuple[str | None, ...] | None
+    stage_latency: int | None
     more_stages: bool = False
 
     def cycle(self, operand: int) -> int | None:
@@ -43,19 +44,6 @@ class Itinerary(NamedTuple):
         return bypasses[operand] if operand < len(bypasses) else None
 
     @property
-    def stage_latency(self) -> int | None:
-        """When the last stage ends."""
-        if self.stages is None or self.more_stages:
-            return None
-        start = latency = 0
-        for stage in self.stages:
-            if stage.cycles is None or stage.time_inc is None:
-                return None
-            latency = max(latency, start + stage.cycles)
-            start += stage.cycles if stage.time_inc < 0 else stage.time_inc
-        return latency
-
-    @property
     def throughput(self) -> float | None:
         """As MCSchedModel::getReciprocalThroughput: that of the narrowest stage."""
         stages = self.stages or ()
@@ -64,7 +52,7 @@ class Itinerary(NamedTuple):
         )
 
 
-NO_ENTRY = Itinerary((), (), ())
+NO_ENTRY = Itinerary((), (), (), 0)
 
 
 @remembered
@@ -82,6 +70,7 @@ def itinerary(db: Reader, timing_id: int) -> Itinerary:
         None if stage_count is None and not stages else stages,
         None if cycle_count is None else tuple(row[3] for row in operands[:cycle_count]),
         None if bypass_count is None else tuple(row[4] for row in operands[:listed]),
+        stage_latency=operands[0][5],
         more_stages=bool(stages) and stage_count is None,
     )
 

@@ -14,7 +14,7 @@ from mddb.engine.parties import Party, consumers, parties
 from mddb.engine.scope import Scope
 from mddb.engine.sharing import Shared
 from mddb.engine.term_steps import EXACT
-from mddb.engine.terms import resolve
+from mddb.engine.terms import resolve_pair
 from mddb.errors import QueryError
 from mddb.logic.assume import Assumptions
 from mddb.logic.names import some
@@ -57,8 +57,7 @@ class PairWalk:
         self._assumed = assumed
         self._operands = operands
         self._rules_only = rules_only
-        self._first = resolve(scope, terms[0], PRODUCER)
-        self._second = resolve(scope, terms[1], CONSUMER)
+        self._first, self._second, self._notes = resolve_pair(scope, terms, (PRODUCER, CONSUMER))
         self._sources = [source for source in self._first.found if source in self._second.found]
         self._budget = MAX_PAIRS
         self._met = False
@@ -82,7 +81,7 @@ class PairWalk:
 
     def notes(self) -> list[str]:
         """Call this after `pairs`."""
-        notes = [*self._first.notes, *self._second.notes, *caveats(self._scope, self._sources)]
+        notes = [*self._notes, *caveats(self._scope, self._sources)]
         if not self._met:
             notes.append("no CPU has both '{}' and '{}'".format(*self._terms))
         return notes + unused_assumptions(self._assumed)

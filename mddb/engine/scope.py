@@ -1,7 +1,7 @@
 """Which sources and CPUs a question is about."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from mddb.engine.catalog import Core, Source, all_cores, models, select_sources
@@ -35,6 +35,11 @@ class Scope:
             Core(source, None if model_id is None else known[model_id], tuple(names))
             for model_id, names in self._named[source].items()
         ]
+
+    def within(self, source_ids: Container[int]) -> "Scope":
+        narrow = object.__new__(Scope)
+        vars(narrow).update(vars(self), sources=[s for s in self.sources if s.id in source_ids])
+        return narrow
 
     def cpu_count(self, source: Source) -> int:
         return sum(map(len, self._named[source].values())) if self.cpus else source.cpu_count
