@@ -1,0 +1,136 @@
+"""A name says ``_load``, ``_DI`` or ``19cyc`` over a body that says otherwise.
+
+The compiler goes by the body. Such a definition was usually copied from its neighbour and only half
+edited, so that either the wrong instructions get it, or they get the wrong numbers.
+
+A word of a name is a claim if it is a latency (``4cyc``, ``4c``, ``Lat4``), a number of micro-ops
+(``2uops``), a count and a unit (``2V``), or a value of an attribute that the reservation tests. A
+claim is checked only where names usually keep to claims of its kind, since elsewhere the word means
+something else. It is only a note if more than one name in five departs from the habit, if the word
+comes early in the name, or if it is a ``type``, which names often use loosely.
+
+Faulty:
+
+    (define_insn_reservation "div_SF_load" 14
+      (and (eq_attr "mode" "SF") (eq_attr "memory" "none")) "agu,divider*10")
+    def Write_4cyc_1V : SchedWriteRes<[UnitV]> { let Latency = 3; }
+
+Fine:
+
+    (define_insn_reservation "div_SF_load" 14
+      (and (eq_attr "mode" "SF") (eq_attr "memory" "load,both")) "agu,divider*10")
+    def Write_4cyc_1V : SchedWriteRes<[UnitV]> { let Latency = 4; }
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from typing import NamedTuple
+
+from mddb.audit.finding import Finding
+from mddb.audit.load_units import units_taken
+from mddb.audit.reservation_facts import reservations
+from mddb.audit.reservation_values import accepted, tested
+from mddb.engine.attribute_terms import solver
+from mddb.engine.catalog import Source
+from mddb.engine.reader import Reader
+from mddb.logic.names import some
+
+SEVERITY = "warning"
+COMPILERS = ("gcc", "llvm")
+ON_PARTIAL = True
+
+# The share of the other claims of a kind that must hold, for a note and for a warning.
+_HABIT = 0.6
+_FIRM_HABIT = 0.8
+
+_LATENCY = re.compile(
+    r"(?:(?<![0-9])([0-9]{1,4})_?cyc(?:les?)?|(?<=_)([0-9]{1,4})[cC]|Lat([0-9]{1,4}))(?=_|$)"
+)
+_UOPS = re.compile(r"(?<![0-9])([0-9]{1,4})_?[uU][oO]ps?(?![a-z])")
+_UNIT = re.compile(r"(?<=_)[1-9][0-9]?([A-Z][A-Za-z0-9]*)(?=_|$)")
+
+
+class _Claim(NamedTuple):
+    """What a word of a name says. ``instead`` is what the body says, or None if they agree."""
+
+    name: str
+    where: str
+    models: Collection[int]
+    kind: Hashable
+    word: str
+    instead: str | None
+    is_firm: bool = True
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    claims = list(_number_claims(db, source))
+    if source.compiler == "gcc":
+        claims += _value_claims(db, source.id)
+    made = Counter(claim.kind for claim in claims)
+    kept = Counter(claim.kind for claim in claims if claim.instead is None)
+    broken = defaultdict(list)
+    for claim in claims:
+        habit = kept[claim.kind] / (made[claim.kind] - 1) if made[claim.kind] > 1 else _HABIT
+        if claim.instead and habit >= _HABIT:
+            broken[claim.name].append((claim, habit))
+    for name, group in broken.items():
+        is_firm = any(claim.is_firm and habit >= _FIRM_HABIT for claim, habit in group)
+        clauses = dict.fromkeys(f"says {claim.word} but {claim.instead}" for claim, _ in group)
+        yield Finding(
+            name,
+            f"{name} {', and '.join(clauses)}. The compiler goes by the body.",
+            group[0][0].where,
+            {key for claim, _ in group for key in claim.models},
+            severity=None if is_firm else "note",
+        )
+
+
+def _number_claims(db: Reader, source: Source) -> Iterator[_Claim]:
+    is_gcc = source.compiler == "gcc"
+    declared = reservations(db, source.id) if is_gcc else {}
+    units = {} if is_gcc else units_taken(db, source.id)[0]
+    rows = db.rows("audit/named_numbers", source=source.id)
+    for timing, name, path, line, model_id, class_id, latency, uops in rows:
+        models = declared[class_id].models if is_gcc else [model_id] if model_id else []
+        head = name, f"{path}:{line}", models
+        for pattern, what, number in (
+            (_LATENCY, "latency", latency),
+            (_UOPS, "micro-op count", uops),
+        ):
+            matches = list(pattern.finditer(name))
+            if matches and number is not None:
+                holds = number in (int(match[match.lastindex or 0]) for match in matches)
+                instead = None if holds else f"its {what} is {number}"
+                yield _Claim(*head, (path, what), matches[0][0], instead)
+        for match in _UNIT.finditer(name) if timing in units else ():
+            holds = any(unit.endswith(match[1]) for unit in units[timing])
+            instead = None if holds else f"it takes {some(sorted(units[timing]))}"
+            yield _Claim(*head, (path, match[1]), match[0], instead)
+
+
+def _value_claims(db: Reader, source_id: int) -> Iterator[_Claim]:
+    attributes, tests = solver(db, source_id).port.attributes, tested(db, source_id)
+    uses = Counter(name for names in tests.values() for name in names)
+    folded = {name: {value.lower() for value in attributes[name].values} for name in uses}
+    leading = max(uses, key=uses.__getitem__, default=None)
+    for each in reservations(db, source_id).values():
+        words = each.name.replace("-", "_").split("_")[::-1]
+        for name in tests.get(each.id, ()):
+            # Of several values of one attribute, the last is the most specific.
+            candidates = words[:1] if name == leading else words
+            word = next((word for word in candidates if word.lower() in folded[name]), None)
+            values = accepted(db, source_id, each.id) if word else {}
+            if word and all(values.values()):
+                own = [value for value in attributes[name].values if value in values[name]]
+                instead = None if _agrees(word, values) else f"it is for {name} {some(own)}"
+                is_firm = name != leading and word in words[:2]
+                kind = name, word.lower()
+                yield _Claim(each.name, each.where, each.models, kind, word, instead, is_firm)
+
+
+def _agrees(word: str, values: Mapping[str, Collection[str]]) -> bool:
+    """``DF`` agrees with ``V2DF``, and ``load`` with ``both``."""
+    found = {value.lower() for own in values.values() for value in own}
+    is_access = word.lower() in ("load", "store") and "both" in found
+    return is_access or any(word.lower() in value for value in found)

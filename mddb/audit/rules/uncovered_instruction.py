@@ -1,0 +1,40 @@
+"""An instruction has no reservation or valid class on a CPU that models its peers.
+
+GCC gives such an insn latency 0 and no units, so its consumers are scheduled right behind it. LLVM
+falls back on the default latency and charges no resource, and llvm-mca refuses the instruction.
+
+For GCC a finding holds the insns that lack a reservation for the same attribute values on the same
+CPUs, even if only in some cases, such as with an operand in memory. For LLVM it holds those that
+share a write or an itinerary class.
+
+Peers are the instructions that need the same feature: a ``TARGET_`` or ``ISA_`` macro in GCC, a
+predicate in LLVM. A CPU whose model leaves out most peers is taken to lack the feature, and is
+exempt. So are models with nothing in them, and LLVM's pseudo-instructions, ``hasNoSchedulingInfo``
+and ``UnsupportedFeatures``. A finding is only a note if the CPU may lack the feature, if the gap
+depends on a test in C, if the insns print no assembly, or if their type is a placeholder.
+
+Faulty, since nothing matches a divide from memory:
+
+    (define_insn_reservation "div" 20
+      (and (eq_attr "type" "div") (eq_attr "memory" "none")) "divider*20")
+
+Fine:
+
+    (define_insn_reservation "div" 20
+      (and (eq_attr "type" "div") (eq_attr "memory" "none,load")) "divider*20")
+"""
+
+from collections.abc import Iterator
+
+from mddb.audit import gaps_gcc, gaps_llvm
+from mddb.audit.finding import Finding
+from mddb.engine.catalog import Source
+from mddb.engine.reader import Reader
+
+SEVERITY = "warning"
+COMPILERS = ("gcc", "llvm")
+ON_PARTIAL = False
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    return (gaps_gcc if source.compiler == "gcc" else gaps_llvm).findings(db, source.id)

@@ -1,0 +1,8 @@
+-- What do some signatures get on a machine model when no variant's condition holds?
+-- Parameters: signatures (JSON ids), model (id).
+-- Columns: signature_id, schedule_id, latency, override_id.
+SELECT o.signature_id, d.id, d.latency, o.override_id
+FROM json_each(:signatures) AS wanted
+CROSS JOIN outcome AS o ON o.signature_id = wanted.value AND o.model_id = :model
+JOIN schedule AS d ON d.id = o.schedule_id
+WHERE o.condition_id IS NULL
