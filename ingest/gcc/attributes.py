@@ -9,10 +9,7 @@ from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
 from mddb.ingest.gcc.expressions import Expressions
 from mddb.ingest.gcc.rtl import Form, Rtx, Vector, comma_list, error_at, walk
 from mddb.records.basics import Expr, Place
-from mddb.records.instructions import Attribute, Setting
-
-# A value that a partial source does not show. It must not be mistaken for the default.
-NOT_SHOWN = Expr("symbol_ref", value="not shown")
+from mddb.records.instructions import NOT_SHOWN, Attribute, Setting
 
 _Column = Sequence[Setting | None]
 
@@ -27,6 +24,8 @@ class Attributes:
     ) -> None:
         self.declared: dict[str, Attribute] = {}
         self._values: dict[str, frozenset[str]] = {}
+        self._first_set: dict[str, Place] = {}
+        self._mentioned: dict[str, dict[str, None]] = {}
         self._expressions = expressions
         self._diagnostics = diagnostics
         self._checked: set[tuple[str | None, int]] = set()
@@ -39,6 +38,19 @@ class Attributes:
         for name, form in defaults.items():
             self._check_value(name, form.rtx.args[2], form.path)
         _refuse_cycles(defaults)
+
+    def records(self) -> list[Attribute]:
+        """The declared attributes, then those that a partial source sets without declaring.
+
+        One that is only tested gets no record, which is how the solver tells a lone file's CPU.
+        """
+        records = list(self.declared.values())
+        for name, place in self._first_set.items():
+            if name not in self.declared:
+                values = tuple(self._mentioned.get(name, ()))
+                numeric = all(map(is_integer, values))
+                records.append(Attribute(name, () if numeric else values, NOT_SHOWN, False, place))
+        return records
 
     def test(self, node: Rtx, path: str) -> Expr:
         """A condition, whose attributes and values must be declared."""
@@ -96,6 +108,7 @@ class Attributes:
         if name is None:
             raise error_at(place, f"`{setting.code}` does not set an attribute here")
         self._check_name(name, place)
+        self._first_set.setdefault(name, place)
         if setting.code == "set_attr":
             column = [self._listed(name, value, place) for value in comma_list(setting.args[1])]
         elif setting.code == "set":
@@ -151,6 +164,8 @@ class Attributes:
 
     def _check_constant(self, name: str, value: str, place: Place) -> None:
         values = self._values.get(name)
+        if values is None and "<" not in value:
+            self._mentioned.setdefault(name, {})[value] = None
         if values is None or value in values or (not values and is_integer(value)):
             return
         if self._diagnostics.partial:

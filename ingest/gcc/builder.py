@@ -68,7 +68,7 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
         classes=list(pipeline.classes.values()),
         timings=pipeline.timings,
         forwardings=bypasses.forwardings,
-        attributes=list(attributes.declared.values()),
+        attributes=attributes.records(),
         instructions=with_roles(instructions, definitions, predicates, constraints),
         operand_types=predicates.records + constraints.records,
         patterns=patterns,

@@ -141,7 +141,7 @@ def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]
         narrowing = tuple(map(tuple, json.loads(operands)))
         of_roles.append((signatures.of(scope_of(alternatives[alternative_id], narrowing)), key))
 
-    expressions = ExpressionWriter(connection, port.source_id)
+    expressions = ExpressionWriter(connection, port.source_id, port.expressions)
     tails = [
         [
             (

@@ -26,8 +26,16 @@ PatternKind = Literal[
 ]
 
 
+# A value that a partial source does not show. It must not be mistaken for the default.
+NOT_SHOWN = Expr("symbol_ref", value="not shown")
+
+
 class Attribute(NamedTuple):
-    """A GCC attribute. No values means numeric."""
+    """A GCC attribute. No values means numeric.
+
+    One that a partial source sets without declaring it has the default `NOT_SHOWN`, the values
+    that the source mentions, and the place of its first setting.
+    """
 
     name: str
     values: tuple[str, ...]

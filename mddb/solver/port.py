@@ -11,14 +11,15 @@ from typing import NamedTuple
 from mddb.queries import sql
 from mddb.records.basics import Expr, Place
 from mddb.records.builtin_predicates import BUILTIN_PREDICATES
+from mddb.records.instructions import NOT_SHOWN
 from mddb.store.expressions import source_expressions
 
-# The last value of an attribute that a partial source tests but does not declare.
+# The last value of an attribute that a partial source uses but does not declare.
 ANOTHER = "(another)"
 
 
 class Attribute(NamedTuple):
-    """No values means numeric. An undeclared attribute has only a name and values."""
+    """No values means numeric. An undeclared attribute has no place, and an id only if it is set."""
 
     name: str
     values: tuple[str, ...]
@@ -51,19 +52,19 @@ class Port:
         self.connection = connection
         self.source_id = source_id
         self.name, self.partial = self.rows("source").fetchone()
-        self._expressions = source_expressions(connection, source_id)
+        self.expressions = source_expressions(connection, source_id)
         self.attributes = {attribute.name: attribute for attribute in self._declared()}
         self._names = {attribute.id: name for name, attribute in self.attributes.items()}
         self.attributes |= {attribute.name: attribute for attribute in self._undeclared()}
         self.reservations = [
-            Reservation(key, name, self._expressions.get(condition), timing)
+            Reservation(key, name, self.expressions.get(condition), timing)
             for key, name, condition, timing in self.rows("reservations")
         ]
         predicates = self.rows("predicates").fetchall()
         self.predicates = BUILTIN_PREDICATES | {
             name: (always, possibly) for name, always, possibly, _ in predicates
         }
-        self.predicate_bodies = {row[0]: self._expressions[row[3]] for row in predicates if row[3]}
+        self.predicate_bodies = {row[0]: self.expressions[row[3]] for row in predicates if row[3]}
 
     def rows(self, query: str, **parameters: object) -> sqlite3.Cursor:
         cursor = self.connection.cursor()
@@ -78,26 +79,29 @@ class Port:
 
     def settings(self, text: str) -> dict[str, Expr]:
         """What `Alternative.settings` says, by attribute."""
-        return {self._names[key]: self._expressions[value] for key, value in json.loads(text)}
+        return {self._names[key]: self.expressions[value] for key, value in json.loads(text)}
 
     @cached_property
     def all_settings(self) -> dict[str, list[Expr]]:
         """Every value that some instruction gives an attribute."""
         found: dict[str, list[Expr]] = {}
         for key, value in sorted(self.rows("settings")):
-            found.setdefault(self._names[key], []).append(self._expressions[value])
+            found.setdefault(self._names[key], []).append(self.expressions[value])
         return found
 
     def _declared(self) -> Iterator[Attribute]:
         for head, group in groupby(self.rows("attributes"), itemgetter(slice(7))):
             key, name, default, const, file_id, path, line = head
             values = tuple(dict.fromkeys(row[7] for row in group if row[7] is not None))
-            default = self._expressions.get(default)
-            yield Attribute(name, values, default, bool(const), key, file_id, Place(path, line))
+            default = self.expressions.get(default)
+            if default == NOT_SHOWN:
+                yield Attribute(name, values and (*values, ANOTHER), id=key)
+            else:
+                yield Attribute(name, values, default, bool(const), key, file_id, Place(path, line))
 
     def _undeclared(self) -> list[Attribute]:
         mentioned: dict[str, dict[str, None]] = {}
-        for expr in self._expressions.values():
+        for expr in self.expressions.values():
             if expr.op == "eq_attr" and expr.name and expr.name not in self.attributes:
                 mentioned.setdefault(expr.name, {}).update(dict.fromkeys(listed_values(expr)))
         mentioned.pop("alternative", None)

@@ -13,7 +13,7 @@ from mddb.solver.free_scopes import FreeScope, TiedScope
 from mddb.solver.grouping import Grouping
 from mddb.solver.matching import Matcher, Outcomes
 from mddb.solver.models import Model, Models
-from mddb.solver.port import Alternative, Port
+from mddb.solver.port import ANOTHER, Alternative, Port
 from mddb.solver.reads import Dependencies, Reads
 from mddb.solver.scope import Context, Scope
 from mddb.solver.selector import find_selector
@@ -74,7 +74,7 @@ class Solver:
     def attributes(
         self, alternative_id: int, model: str | None = None, names: Sequence[str] | None = None
     ) -> dict[str, Possible]:
-        """The possible values of the named attributes, or of all; None where C computes a number.
+        """The possible values of the named attributes, or of all; None where they are unknown.
 
         Alternatives that agree share the result, so do not change it.
         """
@@ -187,7 +187,8 @@ class Solver:
             care = self._any_model if model is None else self.models.selects(self._model(model))
             found = [v for v, node in values.cases.items() if self.diagrams.both(node, care)]
             known = [v for v in self._in_order(name, found) if not isinstance(v, Computed)]
-            self._possible[key] = known if len(known) == len(found) else None
+            is_known = len(known) == len(found) and ANOTHER not in found
+            self._possible[key] = known if is_known else None
         return self._possible[key]
 
     def _in_order(self, name: str, values: Iterable[Value]) -> list[Value]:
