@@ -1,0 +1,1 @@
+"""Measurements of mddb on the compilers' own trees."""

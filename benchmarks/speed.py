@@ -1,0 +1,155 @@
+"""Each piece of work beside its peer."""
+
+import random
+import shlex
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.generated import write_port
+from benchmarks.measure import Cost, Result, mddb, medians, run
+from mddb import Database
+
+GCC_PORTS = ("aarch64", "arm", "i386")
+LLVM_TARGETS = ("AArch64", "X86", "RISCV")
+LOOKUP = ("query", "latency", "cortex_a53_load1", "cortex_a53_alu")
+BATCH_LINES = 20_000
+
+
+class Inputs(NamedTuple):
+    """``scratch`` keeps the databases that one group leaves for the next."""
+
+    gcc: Path
+    llvm: Path
+    generators: Path
+    tblgen: str
+    scratch: Path
+    newer_gcc: Path | None
+    newer_llvm: Path | None
+
+    @property
+    def corpus(self) -> Path:
+        return self.scratch / "corpus.sqlite"
+
+    def alone(self, name: str) -> Path:
+        return self.scratch / f"{name}.sqlite"
+
+
+def gcc_ports(inputs: Inputs) -> Iterator[Result]:
+    for port in GCC_PORTS:
+        folder = inputs.gcc / "gcc/config" / port
+        files = inputs.gcc / "gcc/common.md", folder / f"{port}.md"
+        programs = ["genmddump"], ["genautomata"], ["genattrtab", "-Aa.cc", "-Dd.cc", "-Ll.cc"]
+        peer = sum(
+            run([inputs.generators / "t" / port / name, *files, *flags], cwd=inputs.scratch).seconds
+            for name, *flags in programs
+        )
+        ours = _ingest(inputs.alone(port), folder).seconds
+        yield Result(f"ingest {port} / GCC's three generators", "s", ours, peer, 0.25)
+        yield _audit(inputs, port, ours)
+    if inputs.newer_gcc:
+        yield _diff(inputs, "i386", inputs.newer_gcc / "gcc/config/i386")
+
+
+def llvm_targets(inputs: Inputs) -> Iterator[Result]:
+    for target in LLVM_TARGETS:
+        folder = inputs.llvm / "lib/Target" / target
+        includes = "-I", inputs.llvm / "include", "-I", folder
+        peer = run([inputs.tblgen, "--dump-json", *includes, folder / f"{target}.td"])
+        ours = _ingest(inputs.alone(target), folder, "--tblgen", inputs.tblgen)
+        yield Result(f"ingest {target} / --dump-json", "s", ours.seconds, peer.seconds, 1.0)
+        yield Result(f"ingest {target} / --dump-json", "MB", ours.megabytes, peer.megabytes, 0.2)
+        yield _audit(inputs, target, ours.seconds)
+    if inputs.newer_llvm:
+        yield _diff(inputs, "AArch64", inputs.newer_llvm / "lib/Target/AArch64")
+
+
+def trees(inputs: Inputs) -> Iterator[Result]:
+    inputs.corpus.unlink(missing_ok=True)
+    for name, tree in ("GCC", inputs.gcc), ("LLVM", inputs.llvm):
+        # GCC 12's cr16 cannot be read, which makes the status 2.
+        serial = _ingest(inputs.alone("serial"), tree, "--jobs", "1", statuses=(0, 2)).seconds
+        both = mddb(inputs.corpus, "ingest", tree, "--jobs", "2")
+        parallel = run(both, statuses=(0, 2)).seconds
+        yield Result(f"ingest {name}'s tree, two jobs / one", "s", parallel, serial, 0.6)
+        again = run(both, statuses=(0, 2)).seconds
+        yield Result(f"ingest {name}'s tree unchanged / in full", "s", again, parallel, 0.03)
+    yield Result("both trees on disk", "MB", inputs.corpus.stat().st_size / 1e6, None, 500)
+
+
+def lookups(inputs: Inputs) -> Iterator[Result]:
+    if not inputs.corpus.exists():
+        run(mddb(inputs.corpus, "ingest", inputs.gcc, inputs.llvm), statuses=(0, 2))
+    if not inputs.alone("aarch64").exists():
+        _ingest(inputs.alone("aarch64"), inputs.gcc / "gcc/config/aarch64")
+    start, everywhere, alone, roles = medians(
+        [
+            [sys.executable, "-c", "import click, tabulate, sqlite3"],
+            mddb(inputs.corpus, *LOOKUP),
+            mddb(inputs.alone("aarch64"), *LOOKUP),
+            mddb(inputs.corpus, "query", "bypass", "load", "alu"),
+        ]
+    )
+    yield Result("one lookup / importing the libraries", "s", everywhere, start, 1.3)
+    yield Result("one lookup, both trees / one port", "s", everywhere, alone, 1.1)
+    yield Result("query bypass load alu / importing the libraries", "s", roles, start, 4)
+    seconds = run(mddb(inputs.corpus, "batch"), stdin=_pairs(inputs.corpus)).seconds
+    yield Result("pair lookups through batch", "a second", BATCH_LINES / seconds, None, 2000, True)
+
+
+def scaling(inputs: Inputs) -> Iterator[Result]:
+    small, large = (
+        _ingest(inputs.alone("generated"), write_port(inputs.scratch / f"x{scale}", scale))
+        for scale in (1, 10)
+    )
+    work = "ingest a generated port, ten times / once i386's size"
+    yield Result(work, "s", large.seconds, small.seconds, 12)
+    yield Result(work, "MB", large.megabytes, small.megabytes, 12)
+
+
+GROUPS: dict[str, Callable[[Inputs], Iterator[Result]]] = {
+    "gcc": gcc_ports,
+    "llvm": llvm_targets,
+    "trees": trees,
+    "lookups": lookups,
+    "scaling": scaling,
+}
+
+
+def _ingest(database: Path, *arguments: str | Path, statuses: tuple[int, ...] = (0,)) -> Cost:
+    database.unlink(missing_ok=True)
+    return run(mddb(database, "ingest", *arguments), statuses=statuses)
+
+
+def _audit(inputs: Inputs, name: str, ingest_seconds: float) -> Result:
+    seconds = run(mddb(inputs.alone(name), "audit", "--fail-on", "never")).seconds
+    return Result(f"audit {name} / its ingest", "s", seconds, ingest_seconds, 1.0)
+
+
+def _diff(inputs: Inputs, name: str, newer: Path) -> Result:
+    database = inputs.alone(name)
+    ingest = run(mddb(database, "ingest", newer, "--name", f"{name}@newer")).seconds
+    seconds = run(mddb(database, "diff", name, f"{name}@newer")).seconds
+    return Result(f"diff {name} with the newer one / one ingest", "s", seconds, ingest, 1.0)
+
+
+def _pairs(corpus: Path) -> str:
+    """Half are reservations of one GCC model, and half are instructions on one LLVM CPU."""
+    chance = random.Random(0)
+    with Database(corpus) as db:
+        by_model = defaultdict(list)
+        for row in db.reservations(source="gcc/i386"):
+            by_model[tuple(row.models)].append(row.name)
+        rows = db.instructions("flag=MayLoad", source="llvm/AArch64")
+        loads = [
+            row.name for row in rows if row.defs and row.asm and (row.operands or 0) > row.defs
+        ]
+        adds = [row.name for row in db.instructions("add", source="llvm/AArch64")]
+    groups = list(by_model.values())
+    lines = []
+    for _ in range(BATCH_LINES // 2):
+        lines.append(chance.choices(chance.choice(groups), k=2))
+        lines.append([chance.choice(loads), chance.choice(adds), "--cpu", "cortex-a55"])
+    return "".join(f"query latency {shlex.join(line)}\n" for line in lines)

@@ -1,0 +1,54 @@
+"""A lookup must not slow down as the database grows, so it may scan only the small tables."""
+
+import re
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+import mddb.queries
+from mddb.queries import sql
+
+FOLDER = Path(mddb.queries.__file__).parent
+NAMES = sorted(str(path.relative_to(FOLDER))[:-4] for path in FOLDER.rglob("*.sql"))
+# These ask about the whole database on purpose.
+WHOLE = {"catalog/locations"}
+SMALL = {"source", "cpu"}
+
+
+def scanned(connection, statement):
+    """The tables that a statement reads from end to end, or builds an index for."""
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+    aliases = re.findall(r"(?:FROM|JOIN) (\w+)(?: AS (\w+))?", statement)
+    parameters = dict.fromkeys(re.findall(r":(\w+)", statement))
+    plan = "\n".join(
+        row[3] for row in connection.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
+    )
+    slow = set(re.findall(r"SCAN (\w+)", plan) + re.findall(r"SEARCH (\w+) USING AUTOMATIC", plan))
+    return {table for table, alias in aliases if (alias or table) in slow} & tables
+
+
+@pytest.fixture(scope="module")
+def connection(gcc_tern):
+    connection = sqlite3.connect(gcc_tern.path)
+    yield connection
+    connection.close()
+
+
+def test_a_scan_is_noticed(connection):
+    assert scanned(connection, "SELECT 1 FROM operand AS o WHERE o.name = :name") == {"operand"}
+
+
+@pytest.mark.parametrize(
+    "name", [n for n in NAMES if n not in WHOLE and not n.startswith("views/")]
+)
+def test_no_large_table_is_scanned(connection, name):
+    assert scanned(connection, sql(name)) <= SMALL
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_query_opens_with_its_question_and_parameters(name):
+    comment = " ".join(re.findall(r"^--(.*)", sql(name), re.MULTILINE))
+    assert "Parameters:" in comment
+    used = re.findall(r":(\w+)", re.sub(r"--.*|'[^']*'", "", sql(name)))
+    assert [parameter for parameter in used if parameter not in comment] == []
