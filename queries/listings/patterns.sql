@@ -13,7 +13,7 @@ fragment_operator(fragment, operator) AS MATERIALIZED (
 reaching(operator) AS (
     SELECT :op
     UNION
-    SELECT f.fragment FROM reaching JOIN fragment_operator AS f USING (operator)
+    SELECT fragment FROM reaching JOIN fragment_operator USING (operator)
 ),
 named(name) AS MATERIALIZED (SELECT value FROM json_each(:names))
 SELECT p.kind, p.name, p.name_inferred, p.text, p.result, p.condition,
