@@ -13,11 +13,17 @@ from mddb.engine.reader import Reader
 from mddb.logic.names import counted, some
 
 _MEMORY_LETTER = re.compile("[mM]")
+_REGISTER_LETTERS = {"m": "r", "M": "R"}
+# The latency that models give to what is microcoded or was never measured.
+_STAND_IN = 100
 
 
 class _Twins(NamedTuple):
+    """``transfers`` if the register form moves data between classes, which a load can beat."""
+
     memory: Related
     register: str
+    transfers: bool
 
 
 class _Schedule(NamedTuple):
@@ -33,27 +39,40 @@ class _Case(NamedTuple):
     memory: _Schedule
     register: _Schedule
     twins: list[_Twins]
+    model: Model
 
 
 def findings(db: Reader, source_id: int) -> Iterator[Finding]:
     pairs = _pairs(db, source_id)
+    faster, idle = defaultdict(list), defaultdict(list)
     for model in models(db, source_id).values():
-        if pairs and model.kind == "machine_model":
-            yield from _on_model(db, source_id, model, pairs)
+        is_wanted = pairs and model.kind == "machine_model"
+        cases = _cases(db, source_id, model, pairs) if is_wanted else []
+        usual = load_units([c.memory.units for c in cases], [c.register.units for c in cases])
+        for case in cases:
+            if 0 <= case.memory.latency < case.register.latency:
+                faster[case.memory.write].append(case)
+            if usual and case.memory.units and usual.isdisjoint(case.memory.units):
+                idle[case.memory.write].append(case)
+    yield from map(_faster, faster.values())
+    yield from map(_idle, idle.values())
 
 
 def _pairs(db: Reader, source_id: int) -> dict[tuple[int, int], list[_Twins]]:
     """By their signatures. Twins have one mnemonic, and an m in the name where the other has r."""
     rows = db.rows("audit/operand_forms", source=source_id)
-    plain = {(name, mnemonic): key for name, mnemonic, key, _, loads in rows if not loads}
+    plain = {
+        (name, mnemonic): (signature, bool(transfers))
+        for name, mnemonic, signature, _, loads, transfers in rows
+        if not loads
+    }
     pairs = defaultdict(list)
-    for name, mnemonic, signature, where, loads in rows:
+    for name, mnemonic, signature, where, loads, _ in rows:
         for letter in _MEMORY_LETTER.finditer(name) if loads and mnemonic else ():
-            twin = (
-                f"{name[: letter.start()]}{'r' if letter[0] == 'm' else 'R'}{name[letter.end() :]}"
-            )
+            twin = name[: letter.start()] + _REGISTER_LETTERS[letter[0]] + name[letter.end() :]
             if (twin, mnemonic) in plain:
-                pairs[signature, plain[twin, mnemonic]].append(_Twins(Related(name, where), twin))
+                other, transfers = plain[twin, mnemonic]
+                pairs[signature, other].append(_Twins(Related(name, where), twin, transfers))
     return pairs
 
 
@@ -71,50 +90,49 @@ def _schedules(db: Reader, source_id: int, model_id: int, wanted: set[int]) -> d
             firsts[key][0], places.get(override, firsts[key][1]), latency, units[key]
         )
         for signature, key, latency, override in rows
-        if key in firsts
+        if key in firsts and latency != _STAND_IN
     }
 
 
-def _on_model(
+def _cases(
     db: Reader, source_id: int, model: Model, pairs: Mapping[tuple[int, int], list[_Twins]]
-) -> Iterator[Finding]:
+) -> list[_Case]:
     known = _schedules(db, source_id, model.id, {key for pair in pairs for key in pair})
-    cases = [
-        _Case(known[memory], known[register], twins)
+    return [
+        _Case(known[memory], known[register], twins, model)
         for (memory, register), twins in pairs.items()
         if memory in known and register in known
     ]
-    usual = load_units([c.memory.units for c in cases], [c.register.units for c in cases])
-    faster, idle = defaultdict(list), defaultdict(list)
-    for case in cases:
-        if 0 <= case.memory.latency < case.register.latency:
-            faster[case.memory.write].append(case)
-        if usual and usual.isdisjoint(case.memory.units):
-            idle[case.memory.write].append(case)
-    for write, group in faster.items():
-        memory, register, twins = group[0]
-        message = (
-            f"{write} gives {twins[0].memory.name} {counted(memory.latency, 'cycle')} with an "
-            f"operand in memory, less than the {register.latency} of {twins[0].register}"
-        )
-        yield _finding(write, f"{message}, so one of the two is scheduled wrongly", model, group)
-    for write, group in idle.items():
-        message = (
-            f"{write} gives {group[0].twins[0].memory.name} none of the resources that other loads "
-            f"take ({some(sorted(usual))}), so the scheduler sees no conflict with them"
-        )
-        yield _finding(f"load unit of {write}", message, model, group)
 
 
-def _finding(subject: str, message: str, model: Model, cases: Sequence[_Case]) -> Finding:
-    members = [twins.memory for case in cases for twins in case.twins]
-    more = f" The same goes for {counted(len(members) - 1, 'other')}." if members[1:] else ""
-    writes = (Related(s.write, s.where) for case in cases for s in (case.memory, case.register))
-    related = list(dict.fromkeys([*writes, *members]))
-    return Finding(
-        f"{subject} on {model.name}",
-        f"{message}.{more}",
-        cases[0].memory.where,
-        [model.id],
-        related,
+def _faster(cases: Sequence[_Case]) -> Finding:
+    examples = ((case, twins) for case in cases for twins in case.twins)
+    case, twins = min(examples, key=lambda example: example[1].transfers)
+    message = (
+        f"On {case.model.name}, {case.memory.write} gives {twins.memory.name} "
+        f"{counted(case.memory.latency, 'cycle')} with an operand in memory, less than the "
+        f"{case.register.latency} of {twins.register}, so one of the two is scheduled wrongly."
     )
+    finding = _finding(case.memory.write, message, case.memory.where, cases)
+    return finding._replace(severity="note") if twins.transfers else finding
+
+
+def _idle(cases: Sequence[_Case]) -> Finding:
+    case = cases[0]
+    instruction = case.twins[0].memory
+    is_shared = case.memory == case.register and len({each.model for each in cases}) > 1
+    message = (
+        f"{instruction.name} loads, but {case.memory.write} takes no load unit on "
+        f"{some(each.model.name for each in cases)}, so the scheduler sees no conflict with other "
+        "loads."
+    )
+    where = instruction.where if is_shared else case.memory.where
+    return _finding(f"load unit of {case.memory.write}", message, where, cases)
+
+
+def _finding(subject: str, message: str, where: str | None, cases: Sequence[_Case]) -> Finding:
+    members = {twins.memory: None for case in cases for twins in case.twins}
+    if len(members) > 1:
+        message += f" The same goes for {counted(len(members) - 1, 'other instruction')}."
+    writes = {Related(s.write, s.where): None for c in cases for s in (c.memory, c.register)}
+    return Finding(subject, message, where, {c.model.id for c in cases}, [*writes, *members])

@@ -2,60 +2,57 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mddb.audit.dead_reservations import dead_reservations
 from mddb.audit.finding import Finding
 from mddb.audit.reservation_facts import Declared, reservations
 from mddb.audit.reservation_values import accepted
 from mddb.engine.attribute_terms import solver
-from mddb.engine.reader import Reader
+from mddb.engine.reader import Reader, remembered
 from mddb.logic.diagram import TRUE
 from mddb.logic.names import some
 
 _NAME = re.compile(r"[^\s,|+*()]+")
+
+# Attributes, each with the values that a reservation accepts.
+_Asked = tuple[tuple[str, frozenset[str]], ...]
 
 
 def findings(db: Reader, source_id: int) -> Iterator[Finding]:
     yield from _named(db, source_id)
     unreached = [each for each in reservations(db, source_id).values() if not each.reached]
     dead = dead_reservations(db, source_id) if unreached else {}
-    by_missing: dict[tuple[str, tuple[str, ...]], list[Declared]] = defaultdict(list)
+    groups: dict[tuple[_Asked, bool], list[Declared]] = defaultdict(list)
     for each in unreached:
-        if each.id in dead:
-            continue
-        if missing := _missing(db, source_id, each):
-            by_missing[missing].append(each)
-        else:
-            yield _unmatched(db, source_id, each)
-    for (attribute, values), group in by_missing.items():
-        message = (
-            f"No insn has {attribute} {some(values)}, so the scheduler never uses "
-            f"{some(each.name for each in group)}."
-        )
-        models = {key for each in group for key in each.models}
-        related = [each.related for each in group]
-        subject = f"{attribute}={','.join(values)}"
-        yield Finding(subject, message, group[0].where, models, related, "note")
+        if each.id not in dead:
+            asked = tuple(accepted(db, source_id, each.id).items())
+            missing = tuple(
+                pair for pair in asked if pair[1].isdisjoint(_in_use(db, source_id, pair[0]))
+            )
+            groups[missing[:1] or asked, bool(missing)].append(each)
+    for (asked, is_missing), group in groups.items():
+        yield _unreached(asked, is_missing, group)
 
 
-def _missing(db: Reader, source_id: int, each: Declared) -> tuple[str, tuple[str, ...]] | None:
-    """An attribute, with the values that the reservation accepts, if no insn has any of them."""
-    port_solver = solver(db, source_id)
-    for name, values in accepted(db, source_id, each.id).items():
-        if values.isdisjoint(port_solver.accepted(TRUE, name, tied=True)):
-            return name, tuple(sorted(values))
-    return None
+@remembered
+def _in_use(db: Reader, source_id: int, attribute: str) -> list[str]:
+    return solver(db, source_id).accepted(TRUE, attribute, tied=True)
 
 
-def _unmatched(db: Reader, source_id: int, each: Declared) -> Finding:
-    asked = accepted(db, source_id, each.id).items()
-    wanted = " and ".join(f"{name} {some(sorted(values))}" for name, values in asked)
-    message = (
-        f"No insn gets {each.name}: those with {wanted or 'its condition'} are taken by earlier "
-        "reservations or do not exist, so the scheduler never uses it."
-    )
-    return Finding(each.name, message, each.where, each.models)
+def _unreached(asked: _Asked, is_missing: bool, group: Sequence[Declared]) -> Finding:
+    names = [each.name for each in group]
+    values = " and ".join(f"{name} {some(sorted(own))}" for name, own in asked)
+    if is_missing:
+        cause = f"No insn has {values}"
+    elif asked:
+        cause = f"No insn with {values} is left over by the earlier reservations, if there is any"
+    else:
+        cause = "No insn that the earlier reservations leave over meets the condition"
+    message = f"{cause}, so the scheduler never uses {some(names)}."
+    models = {key for each in group for key in each.models}
+    related = [each.related for each in group]
+    return Finding(",".join(names), message, group[0].where, models, related, "note")
 
 
 def _named(db: Reader, source_id: int) -> Iterator[Finding]:

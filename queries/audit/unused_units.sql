@@ -1,6 +1,6 @@
 -- Which units does nothing take, whether directly, through a group, or as another's Super?
 -- Parameters: source (id).
--- Columns: name, where.
+-- Columns: name, path, line.
 WITH RECURSIVE
 named(id) AS (
     SELECT uu.unit_id
@@ -23,10 +23,10 @@ named(id) AS (
     UNION
     SELECT u.super_id FROM named JOIN unit AS u ON u.id = named.id WHERE u.super_id IS NOT NULL
 )
-SELECT u.name, f.path || ':' || u.line
+SELECT u.name, f.path, u.line
 FROM unit AS u
 JOIN file AS f ON f.id = u.file_id
 WHERE u.source_id = :source AND u.id NOT IN named
   -- A write that takes a group's member is charged to the group as well.
   AND NOT EXISTS (SELECT 1 FROM unit_member WHERE unit_id = u.id AND member_id IN named)
-ORDER BY u.id
+ORDER BY f.path, u.line, u.name

@@ -7,7 +7,11 @@ than the CPU can serve.
 In GCC the two forms are reservations that differ in an attribute with the values ``none`` and
 ``load``. In LLVM they are instructions with one mnemonic, of which one may load and has an ``m`` in
 its name where the other has an ``r``. The load units are those that most of a model's memory forms
-take and few of its register forms. Stores are exempt, since nothing waits for their result.
+take and few of its register forms.
+
+Stores are exempt, since nothing waits for their result. So are LLVM's writes with no resources or a
+latency of exactly 100, which stand in for unknown numbers. It is only a note if the register form
+moves data from one register class to another, which can take longer than a load.
 
 Faulty:
 
