@@ -4,9 +4,9 @@ In GCC, an `-mtune` name selects a value of the CPU attribute. If no reservation
 and no fallback covers it, every insn has latency 0 and takes no unit. In LLVM, a processor with
 neither itineraries nor a machine model gets the default latencies and takes no resource.
 
-It is a warning when the choice looks like a slip: the name is sent to another CPU's value, which
-that CPU does not use itself. A CPU that keeps its own empty value, or an explicit one such as
-`none` or `NoSchedModel`, is a note: nobody has written its model, and the author knew.
+It is a warning when the choice looks like a slip: an `-mtune` name borrows another CPU's value,
+which that CPU does not use itself. A CPU that keeps its own empty value, a placeholder such as
+`none`, and an LLVM processor, which names its model outright, are notes: nobody wrote a model.
 Attribute values that no `-mtune` name selects are exempt. CPUs on one model are one finding.
 
 Faulty, where reservations test only `small` and the third field selects the value:
@@ -86,11 +86,12 @@ def _finding(source: Source, model: Model, cpus: list[_Cpu], namesakes: list[_Cp
     elsewhere = [cpu for cpu in namesakes if cpu.model_id != model.id]
     is_own = len(elsewhere) < len(namesakes) or not _PLACEHOLDERS.isdisjoint(words(model.name))
     is_slip = source.compiler == "gcc" and not is_own
+    related = [Related(cpu.name, cpu.where) for cpu in cpus + elsewhere]
     return Finding(
         model.name if cpus[1:] else cpus[0].name,
         message,
         cpus[0].where or model.where,
         [model.id],
-        [Related(each.name, each.where) for each in (*cpus, *elsewhere, model)],
+        [*related, Related(model.name, model.where)],
         None if is_slip else "note",
     )

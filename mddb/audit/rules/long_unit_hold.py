@@ -8,7 +8,7 @@ automaton of its own, or a hold cut to a few cycles.
 The rule counts the states, before minimisation, in which a hold of 16 cycles or more still has 8
 to run. It reports an automaton with 2,000 of them, and all its long holds together. A long hold
 is exempt if it has an automaton to itself or blocks the other units too, since states then add up
-and do not multiply.
+and do not multiply. Under `ndfa` the count is an estimate.
 
 Faulty, where `alu0` to `alu3` are in one automaton and loads reserve them some cycles ahead:
 
@@ -30,7 +30,7 @@ from mddb.engine.catalog import Source
 from mddb.engine.gcc_pipeline import unit_rules
 from mddb.engine.reader import Reader
 from mddb.engine.unit_uses import stored_units
-from mddb.logic.names import counted, some
+from mddb.logic.names import some
 from mddb.pipeline.automaton import Automaton
 
 SEVERITY = "warning"
@@ -54,21 +54,21 @@ class _Hold(NamedTuple):
 def check(db: Reader, source: Source) -> Iterator[Finding]:
     members = defaultdict(list)
     units = stored_units(db, source.id)
-    for name, stored in units.items():
-        members[stored.unit.automaton].append(name)
+    for unit, stored in units.items():
+        members[stored.unit.automaton].append(unit)
     known = reservations(db, source.id)
     holds = defaultdict(list)
     for key, unit, cycles in db.rows("audit/long_holds", source=source.id, cycles=LONG_HOLD):
-        name = units[unit].unit.automaton
-        if len(members[name]) > 1:
-            holds[name].append(_Hold(known[key], unit, cycles))
+        owner = units[unit].unit.automaton
+        if len(members[owner]) > 1:
+            holds[owner].append(_Hold(known[key], unit, cycles))
     rules = unit_rules(db, source.id)
     automata = {name: Automaton(members[name], rules, ndfa=False) for name in holds}
     owners = {unit: automata[name] for name in holds for unit in members[name]}
     choices = _choices(db, source.id, owners)
     for name, automaton in automata.items():
         if _held_states(automaton, choices[automaton]) >= SWOLLEN:
-            yield _finding(name or "(default)", len(members[name]), holds[name])
+            yield _finding(name or "(default)", holds[name])
 
 
 def _choices(
@@ -109,7 +109,7 @@ def _held_states(automaton: Automaton, choices: Sequence[_Ways]) -> int:
 
 
 def _bits_that_matter(width: int, choices: Sequence[_Ways]) -> int:
-    """As form_reservs_matter: states forget a unit before the first cycle that anything takes it."""
+    """As form_reservs_matter: states forget a unit before the earliest cycle of its uses."""
     taken = 0
     for ways in choices:
         for way in ways:
@@ -130,15 +130,14 @@ def _has_run(mask: int, width: int, cycles: int) -> bool:
     return bool(mask)
 
 
-def _finding(automaton: str, units: int, holds: list[_Hold]) -> Finding:
+def _finding(automaton: str, holds: list[_Hold]) -> Finding:
     longest = holds[0]
     holders = list(dict.fromkeys(hold.reservation for hold in holds))
     others = f" (long too: {some(each.name for each in holders[1:])})" if holders[1:] else ""
     message = (
         f"{longest.reservation.name} holds {longest.unit} for {longest.cycles} cycles{others}, "
-        f"while the {counted(units - 1, 'other unit')} of automaton {automaton} can go on. "
-        f"genautomata builds at least {SWOLLEN:,} states for that; a unit in an automaton of its "
-        "own would need one for each cycle."
+        f"while the rest of automaton {automaton} goes on. genautomata multiplies the states by "
+        "the cycles left, into thousands; a unit with its own automaton needs one for each cycle."
     )
     return Finding(
         automaton,

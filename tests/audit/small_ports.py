@@ -1,0 +1,59 @@
+"""Small descriptions for the rules about reservations and bypasses, and what the rules say."""
+
+import shutil
+
+from tests.commands import ROOT
+from tests.conftest import ingested
+from tests.real_input import gcc_tree, llvm_19
+
+HEAD = """\
+(define_attr "cpu" "big,small" (const (symbol_ref "toy_cpu")))
+(define_attr "type" "alu,div,load,store" (const_string "alu"))
+(define_attr "memory" "none,load" (const_string "none"))
+(define_automaton "pipe")
+(define_cpu_unit "alu,port" "pipe")
+(define_insn "add" [(const_int 0)] "" "add")
+(define_insn "div" [(const_int 1)] "" "div" [(set_attr "type" "div")])
+(define_insn "divm" [(const_int 2)] "" "div" [(set_attr "type" "div") (set_attr "memory" "load")])
+(define_insn "ld" [(const_int 3)] "" "ld" [(set_attr "type" "load")])
+(define_insn "st" [(const_int 4)] "" "st" [(set_attr "type" "store")])
+"""
+FIRST_LINE = HEAD.count("\n") + 1
+
+
+def reservation(name, latency=1, regexp="alu,port", test=None, **wanted):
+    """One line, whose condition asks each attribute for its values."""
+    tests = [f'(eq_attr "{key}" "{values}")' for key, values in wanted.items()]
+    tests += [test] if test else []
+    condition = f"(and {' '.join(tests)})" if tests[1:] else tests[0]
+    return f'(define_insn_reservation "{name}" {latency} {condition} "{regexp}")\n'
+
+
+def findings(database, rule):
+    return list(database.audit(rules=[rule]))
+
+
+def related(finding):
+    return [each.name for each in finding.related]
+
+
+def line(where):
+    return int(where.rpartition(":")[2])
+
+
+def real_port(tmp_path, port, rule):
+    """A GCC 12.2 port's findings, by subject."""
+    with ingested(tmp_path / "real.sqlite", gcc_tree() / "gcc/config" / port) as database:
+        return {finding.subject: finding for finding in findings(database, rule)}
+
+
+def edited_tern(tmp_path, rule, *edits):
+    """The findings for the LLVM example after each (file, old text, new text)."""
+    llvm_19()
+    folder = shutil.copytree(ROOT / "examples/llvm/Tern", tmp_path / "Tern")
+    for name, old, new in edits:
+        text = (folder / name).read_text()
+        assert old in text
+        (folder / name).write_text(text.replace(old, new))
+    with ingested(tmp_path / "tern.sqlite", folder) as database:
+        return findings(database, rule)
