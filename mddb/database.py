@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from mddb.engine.simulate import IssueRow
     from mddb.engine.summary import SummaryRow
     from mddb.loading.results import Ingested
+    from mddb.report.run import Report
 
 
 class Database:
@@ -335,6 +336,15 @@ class Database:
 
         with self._reading() as db:
             return diff(db, old, new)
+
+    def report(
+        self, output: str | os.PathLike[str], *, source: str | None = None, cpu: CpuNames = None
+    ) -> Report:
+        """Write one self-contained HTML page for browsing the models."""
+        from mddb.report.run import report
+
+        with self._asking(source, cpu) as asked:
+            return report(asked, Path(output), self.path)
 
     def sql(
         self, statement: str, parameters: Mapping[str, object] | None = None

@@ -27,6 +27,7 @@ INTERRUPTED_STATUS = 130
         "audit": "audit",
         "rules": "audit",
         "diff": "diff",
+        "report": "report",
         "sql": "sql",
         "batch": "batch",
     },

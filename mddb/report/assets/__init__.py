@@ -1,0 +1,1 @@
+"""The template, style sheet and scripts that are inlined into each page."""

@@ -1,0 +1,67 @@
+// Diagrams of units against cycles.
+
+const FEWEST_CYCLES = 8;
+const MOST_TICKS = 12;
+
+// 1, 2, 5, 10, 20 and so on: the first that leaves room for the numbers.
+function tickStep(cycles) {
+  for (let power = 1; ; power *= 10) {
+    const step = [power, 2 * power, 5 * power].find((each) => cycles / each <= MOST_TICKS);
+    if (step) return step;
+  }
+}
+
+function chart({ bars, latency }) {
+  const end = bars.reduce((most, bar) => Math.max(most, bar.start + bar.cycles), latency ?? 0);
+  const cycles = Math.max(end + 1, FEWEST_CYCLES);
+  const step = tickStep(cycles);
+  const placed = (made, start, length) => {
+    made.style.left = `${(100 * start) / cycles}%`;
+    if (length) made.style.width = `${(100 * length) / cycles}%`;
+    return made;
+  };
+  const ticks = Array.from({ length: Math.ceil(cycles / step) }, (_, at) =>
+    placed(element("span", at * step), at * step, step === 1 && 1));
+  const lanes = new Map();
+  for (const { unit, start, cycles: length, kind } of bars) {
+    const label = `${unit}: ${kind}, ${counted(length, "cycle")} from cycle ${start}`;
+    const bar = element(`span.bar.${kind}`, length > 1 && length / cycles > 0.08 && element("b", length));
+    if (!lanes.has(unit)) lanes.set(unit, element("div.lane"));
+    lanes.get(unit).append(having(placed(bar, start, length), { role: "img", title: label }));
+  }
+  for (const lane of latency === null ? [] : lanes.values()) {
+    lane.append(placed(element("span.ready"), latency));
+  }
+  const made = element("div.chart", element("span.aside", "cycle"), element("div.ticks", ticks),
+    [...lanes].flatMap(([unit, lane]) => [having(element("code", unit), { title: unit }), lane]));
+  made.style.setProperty("--step", `${(100 * step) / cycles}%`);
+  return made;
+}
+
+function diagramCard(diagram) {
+  const { name, kind, latency, throughput, uops, text, operands, where, bars, complete } = diagram;
+  const figure = (label, value) => element("span", `${label} `, element("b", value));
+  return element("article.card.diagram",
+    element("h2", element("code", name), element("span.tag", kind)),
+    element("p.figures",
+      figure(kind === "itinerary" ? "stage latency" : "latency", latency ?? "?"),
+      throughput !== null && figure("throughput", rounded(throughput)),
+      uops !== null && figure("µops", uops),
+      operands && figure("operand cycles", operands)),
+    bars.length > 0 && chart(diagram),
+    !complete && element("p.aside", "? Some of its units are not in what was read."),
+    complete && !bars.length && element("p.aside", "It takes no units."),
+    element("div.written", text && code(text), element("p", place(where, { short: true }))));
+}
+
+class Diagrams {
+  list = new PagedList(byId("units"), {
+    size: 24,
+    draw: diagramCard,
+    nothing: "This model has no reservations, writes or itineraries.",
+  });
+
+  show(chapter, view) {
+    this.list.show(view.diagrams, ({ name, bars }) => searchText(name, bars.map((bar) => bar.unit)));
+  }
+}

@@ -1,0 +1,87 @@
+"""Asks the engine for the latency of each pair, and folds equal rows and columns."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
+from typing import TypeVar
+
+from mddb.engine.catalog import Core
+from mddb.engine.costs import RULE_VIAS
+from mddb.engine.links import Link, links
+from mddb.engine.reader import Reader
+from mddb.logic.assume import Assumptions
+from mddb.logic.names import shared_prefix
+from mddb.logic.text import c_text
+from mddb.report.axes import Axes, End
+from mddb.report.records import Case, Cell, HeatMap, Member
+
+MAX_CELLS = 250_000
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+def heat_map(db: Reader, core: Core, axes: Axes) -> HeatMap:
+    if not axes.producers or not axes.consumers:
+        return HeatMap(absent=f"This model has no {axes.producer_noun} to set against each other.")
+    rows, columns = (
+        list(_folded((end.key, [end]) for end in ends).values())
+        for ends in (axes.producers, axes.consumers)
+    )
+    if len(rows) * len(columns) > MAX_CELLS:
+        return HeatMap(
+            absent=f"The map would have more than {MAX_CELLS:,} different cells;"
+            " ask `mddb query latency` for the pairs that you need."
+        )
+    by_row = _folded(
+        (tuple(_cell(db, core, row[0], column[0]) for column in columns), row) for row in rows
+    )
+    order = sorted(by_row, key=_slowness)
+    by_column = _folded(zip(zip(*order, strict=True), columns, strict=True))
+    # Names in brackets are ours.
+    names = [e.member.name for e in (*axes.producers, *axes.consumers) if e.member.name[:1] != "("]
+    return HeatMap(
+        axes.producer_noun,
+        axes.consumer_noun,
+        shared_prefix(names) if len(set(names)) > 1 else "",
+        [_members(by_row[cells]) for cells in order],
+        [_members(ends) for ends in by_column.values()],
+        list(zip(*by_column, strict=True)),
+    )
+
+
+def _folded(groups: Iterable[tuple[Key, list[End]]]) -> dict[Key, list[End]]:
+    folded = defaultdict(list)
+    for key, ends in groups:
+        folded[key].extend(ends)
+    return folded
+
+
+def _members(ends: Sequence[End]) -> list[Member]:
+    return [end.member for end in ends]
+
+
+def _slowness(cells: Sequence[Cell]) -> tuple[bool, int]:
+    known = [case.latency for case in chain(*cells) if case.latency is not None]
+    return not known, max(known, default=0)
+
+
+def _cell(db: Reader, core: Core, producer: End, consumer: End) -> Cell:
+    slots = (producer.slot, consumer.slot) if producer.slot and consumer.slot else None
+    found = links(db, core, (producer.party, consumer.party), slots, Assumptions(()))
+    return tuple(_case(link, producer) for link in found)
+
+
+def _case(link: Link, producer: End) -> Case:
+    cost = link.cost
+    ruled = cost.via in RULE_VIAS
+    own = cost.where == producer.member.where or (cost.via == "fallback" and producer.key is None)
+    # A rule's line is shared by a row's members even if one of them is declared on it.
+    shared = cost.via in ("bypass", "read-advance") or not own
+    return Case(
+        cost.latency,
+        link.condition and c_text(link.condition),
+        cost.via,
+        cost.where if shared else None,
+        cost.default if ruled else None,
+        cost.guard_where,
+    )

@@ -1,0 +1,75 @@
+"""The instruction table: each instruction once, and each model's figures once for each shape."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mddb.engine.catalog import Core, Source
+from mddb.engine.chain import chain, feeding
+from mddb.engine.latency import figures
+from mddb.engine.matches import INSTRUCTION, Match
+from mddb.engine.parties import Party, parties
+from mddb.engine.reader import Reader, remembered
+from mddb.engine.timings import Outcome
+from mddb.logic.assume import Assumptions
+from mddb.logic.text import c_text
+from mddb.report.records import Entry, Line
+
+
+class Listing(NamedTuple):
+    """``shapes`` holds the first instruction of each, narrowed to one alternative."""
+
+    entries: list[Entry]
+    shapes: list[Match]
+
+
+@remembered
+def listing(db: Reader, source: Source) -> Listing:
+    rows = db.rows("report/instructions", source=source.id)
+    mnemonics = {alternative_id: text for _, _, alternative_id, text in rows}
+    matches = dict.fromkeys(Match(key, name, INSTRUCTION) for key, name, _, _ in rows)
+    found = Listing([], [])
+    shapes: dict[object, int] = {}
+    for party in parties(db, Core(source, None, ()), list(matches)):
+        insn = party.instruction
+        assert insn is not None
+        alternative = party.alternative or insn.alternatives[0]
+        fed = tuple((made[1:3], read[1:3]) for made, read in feeding(*party.slots))
+        key = alternative.signature_id, insn.may_load, insn.transient, fed
+        if key not in shapes:
+            shapes[key] = len(shapes)
+            found.shapes.append(party.match._replace(alternatives=(alternative.number,)))
+        number = party.number if len(insn.alternatives) > 1 else None
+        found.entries.append(
+            Entry(insn.name, number, mnemonics[alternative.id], insn.where, shapes[key])
+        )
+    return found
+
+
+def lines(db: Reader, core: Core, party: Party) -> list[Line]:
+    return [_line(db, core, party, outcome) for outcome in party.outcomes]
+
+
+def _line(db: Reader, core: Core, party: Party, outcome: Outcome) -> Line:
+    own = figures(db, core, party, outcome)
+    chained = chain(db, core, party, outcome, Assumptions(()))
+    # A fallback cites the instruction, whose line is not shared by others of its shape.
+    cites_itself = party.instruction and own.where == party.instruction.where
+    return Line(
+        tuple(dict.fromkeys(_class_names(outcome))),
+        own.latency,
+        chained.latency,
+        chained.guarded,
+        own.throughput,
+        own.uops,
+        outcome.condition and c_text(outcome.condition),
+        own.via,
+        None if cites_itself and own.via != "write" else own.where,
+    )
+
+
+def _class_names(outcome: Outcome) -> Iterator[str]:
+    """Those that have a diagram: for a machine model, the writes that hold the numbers."""
+    if outcome.sched_class and (outcome.timing or not outcome.schedule):
+        yield outcome.sched_class.name
+    for write in outcome.schedule.writes.values() if outcome.schedule else ():
+        yield from (leaf.name for leaf in write.leaves if leaf.name)

@@ -1,0 +1,9 @@
+-- Which alternatives does a source have, and with which mnemonics?
+-- Parameters: source (id).
+-- Columns: instruction_id, name, alternative_id, mnemonics (joined by blanks).
+SELECT i.id, i.name, a.id,
+       (SELECT group_concat(name, ' ') FROM mnemonic WHERE alternative_id = a.id)
+FROM instruction AS i
+CROSS JOIN alternative AS a ON a.instruction_id = i.id
+WHERE i.source_id = :source
+ORDER BY a.id
