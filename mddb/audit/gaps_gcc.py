@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from mddb.audit.finding import Finding, Related, Severity
@@ -20,6 +21,8 @@ from mddb.solver.port import Attribute
 _PLACEHOLDERS = re.compile(r"multi(ple)?|ghost|no(ne|_insn|thing)|unknown|other|block|trap|f?nop")
 # A gap is the odd one out if this many models cover the value for each that does not.
 _OUTNUMBERED = 3
+# Fewer covered peers will do as a sign of the feature, if the model has reservations for the type.
+_PRESENT_IF_ASKED_FOR = 0.8
 
 # Attributes, each with a list of values.
 _Values = tuple[tuple[str, tuple[str, ...]], ...]
@@ -66,7 +69,8 @@ def _is_real(gap: Gap, leading: Attribute) -> bool:
     lead, others, by_test = gap.cause
     is_default = leading.default is not None and lead == leading.default.value
     is_placeholder = is_default or _PLACEHOLDERS.fullmatch(lead)
-    is_plain = not by_test and len(others) <= 1 and gap.is_settled
+    is_known = gap.is_settled and all(value != "unknown" for _, value in others)
+    is_plain = not by_test and len(others) <= 1 and is_known
     return is_plain and not is_placeholder and any(insn.prints for insn in gap.insns)
 
 
@@ -75,10 +79,9 @@ def _is_expected(gap: Gap, covering: int, lacking: int) -> bool:
     if covering == 0:
         return True
     shares = [share for insn, share in gap.insns.items() if insn.prints]
-    has_feature = 2 * sum(share >= PRESENT for share in shares) > len(shares)
-    return has_feature and bool(
-        gap.near if gap.cause.others else covering >= _OUTNUMBERED * lacking
-    )
+    if gap.cause.others:
+        return bool(gap.near) and median(shares) >= _PRESENT_IF_ASKED_FOR
+    return covering >= _OUTNUMBERED * lacking and median(shares) >= PRESENT
 
 
 def _last(fold: _Fold) -> int | None:

@@ -115,9 +115,13 @@ class _Search:
                 if peers.covered(group[1], model_id) >= needed:
                     found[cause].append(group)
         for cause, groups in found.items():
-            is_doubtful = cause.partly or self._is_deliberate(cause, model_id)
-            sure = [] if is_doubtful else list(self._with_covered_form(groups, model_id))
-            yield _Gap(cause, model_id, groups, sure)
+            if cause.partly or self._is_deliberate(cause, model_id):
+                likely = []
+            elif cause.sched_class.kind == "write":
+                likely = groups
+            else:
+                likely = [g for g in groups if peers.covered(g[1], model_id) >= PRESENT]
+            yield _Gap(cause, model_id, groups, list(self._with_covered_form(likely, model_id)))
 
     def _is_deliberate(self, cause: _Cause, model_id: int) -> bool:
         """Some models mark a write Unsupported only because InstRWs are meant to replace it."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 # A CPU is taken to have a feature if its model covers this share of the instructions that need it,
-PRESENT = 0.8
+PRESENT = 0.9
 # and to lack it below this share.
 ABSENT = 0.3
 

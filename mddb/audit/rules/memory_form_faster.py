@@ -36,5 +36,6 @@ ON_PARTIAL = False
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
-    forms = memory_forms_gcc if source.compiler == "gcc" else memory_forms_llvm
-    return forms.findings(db, source.id)
+    yield from (memory_forms_gcc if source.compiler == "gcc" else memory_forms_llvm).findings(
+        db, source.id
+    )

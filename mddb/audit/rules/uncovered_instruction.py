@@ -37,4 +37,4 @@ ON_PARTIAL = False
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
-    return (gaps_gcc if source.compiler == "gcc" else gaps_llvm).findings(db, source.id)
+    yield from (gaps_gcc if source.compiler == "gcc" else gaps_llvm).findings(db, source.id)

@@ -1,0 +1,103 @@
+"""Instructions with no reservation, or no valid class."""
+
+from tests.audit.small_ports import (
+    FIRST_LINE,
+    HEAD,
+    edited_tern,
+    findings,
+    line,
+    real_port,
+    related,
+    reservation,
+)
+
+RULE = "uncovered-instruction"
+REST = reservation("rest", type="alu,load,store")
+
+
+def summary(found):
+    return [(finding.subject, finding.severity) for finding in found]
+
+
+def test_the_examples_are_clean(both_terns):
+    assert [each for each in findings(both_terns, RULE) if each.severity != "note"] == []
+
+
+def test_a_covered_port_is_silent(described):
+    text = HEAD + reservation("div", type="div", memory="none,load") + REST
+    assert findings(described(text), RULE) == []
+
+
+def test_a_type_that_no_reservation_asks_for(described):
+    (finding,) = findings(described(HEAD + REST), RULE)
+    assert (finding.subject, finding.severity) == ("type=div on every CPU", "warning")
+    assert related(finding) == ["div", "divm"]
+
+
+def test_a_missing_memory_form_is_blamed_on_the_reservation(described):
+    text = HEAD + reservation("div_big", cpu="big", type="div", memory="none")
+    text += reservation("div_small", cpu="small", type="div") + REST
+    (finding,) = findings(described(text), RULE)
+    assert (finding.subject, finding.cpus) == ("type=div,memory=load on big", ["big"])
+    assert (line(finding.where), related(finding)) == (FIRST_LINE, ["div_big", "divm"])
+
+
+def test_an_operand_that_may_be_in_memory_counts(described):
+    text = HEAD.replace(
+        '"none,load" (const_string "none")',
+        '"none,load" (if_then_else (match_operand 0 "memory_operand")'
+        ' (const_string "load") (const_string "none"))',
+    ).replace("[(const_int 1)]", '[(use (match_operand:SI 0 "general_operand" "rm"))]')
+    text += reservation("div_reg", type="div", memory="none") + REST
+    (finding,) = findings(described(text), RULE)
+    assert finding.subject == "type=div,memory=load on every CPU"
+    assert related(finding) == ["div_reg", "div", "divm"]
+
+
+def test_types_missing_on_the_same_cpus_are_one_finding(described):
+    text = (
+        HEAD
+        + reservation("most", type="alu,load")
+        + reservation("big", cpu="big", type="div,store")
+    )
+    assert [each.subject for each in findings(described(text), RULE)] == ["type=div,store on small"]
+
+
+def test_a_gap_that_depends_on_c_is_a_note(described):
+    text = HEAD + reservation("div", type="div", test='(match_test "fast_div")') + REST
+    assert summary(findings(described(text), RULE)) == [("type=div in part on every CPU", "note")]
+
+
+def test_an_insn_that_is_only_split_is_a_note(described):
+    text = HEAD.replace('"" "div"', '"" "#"') + REST
+    assert summary(findings(described(text), RULE)) == [("type=div on every CPU", "note")]
+
+
+def test_a_cpu_may_lack_a_whole_feature(described):
+    text = HEAD.replace('"" "div"', '"TARGET_DIV" "div"') + REST
+    assert findings(described(text + reservation("div", cpu="big", type="div")), RULE) == []
+
+
+def test_an_instrw_that_misses_a_form(tmp_path):
+    (finding,) = edited_tern(
+        tmp_path,
+        RULE,
+        (
+            "TernSched2.td",
+            "def : WriteRes<WriteLoad, [T2Memory]> { let Latency = 4; }",
+            "def : WriteRes<WriteLoad, []> { let Unsupported = true; }",
+        ),
+        ("TernSched2.td", "(instrs LDB)", "(instrs LDB, FLD, LDWpost)"),
+    )
+    assert (finding.subject, finding.severity) == ("WriteLoad on Tern2Model", "warning")
+    assert (line(finding.where), related(finding)) == (34, ["WriteLoad", "LDW"])
+
+
+def test_a_missing_itinerary_entry(tmp_path):
+    entry = "InstrItinData<IIC_Branch,   [InstrStage<1, [T1Issue]>]>,"
+    (finding,) = edited_tern(tmp_path, RULE, ("TernSched1.td", entry, ""))
+    assert (finding.subject, related(finding)) == ("IIC_Branch on Tern1Model", ["BEQ", "JMP"])
+
+
+def test_riscv_has_no_reservation_for_bitmanip(tmp_path):
+    assert real_port(tmp_path, "riscv", RULE)["type=bitmanip on every CPU"].severity == "warning"
