@@ -1,0 +1,105 @@
+"""The manual's examples run as printed, and everything that users can name is in it."""
+
+import doctest
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+import mddb
+from mddb.cli import mddb as root_command
+from mddb.engine.user_sql import VIEWS
+from mddb.schema import metadata
+from tests.commands import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+def commands(group=root_command, path=()):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield " ".join((*path, name)), command
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+
+
+@pytest.fixture
+def shell(both_terns, tmp_path, monkeypatch):
+    """Runs a line in a copy of the examples, on a copy of their database."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.setenv("MDDB_DB", str(shutil.copy(both_terns.path, tmp_path)))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path)
+    return lambda line: subprocess.run(
+        line, shell=True, capture_output=True, text=True, check=False
+    )
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_commands_print_what_the_page_shows(page, shell):
+    for block in blocks(page, "console"):
+        for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+            result = shell(line)
+            printed = result.stderr + result.stdout
+            pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*")
+            assert re.fullmatch(pattern, printed), f"$ {line}\n{printed}"
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)
+@pytest.mark.usefixtures("shell")
+def test_python_examples(page):
+    test = doctest.DocTestParser().get_doctest(
+        "\n".join(blocks(page, "pycon")), {}, page.name, None, 0
+    )
+    assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands()), ids=lambda value: str(value)[:20])
+def test_a_command_is_documented_and_its_example_runs(name, command, shell):
+    assert f"`{name}" in MANUAL
+    options = [option for parameter in command.params for option in parameter.opts]
+    assert [option for option in options if option[:2] == "--" and option not in MANUAL] == []
+    examples = re.findall(r"^ +((?:echo .*\| )?mddb .*)$", command.help, re.M)
+    assert any(name in " ".join(shlex.split(example)) for example in examples)
+    for example in examples:
+        result = shell(example)
+        assert result.returncode == 0, result.stderr
+        assert "no rows" not in result.stdout
+
+
+def test_the_schema_page_names_every_table_column_and_view():
+    page = (ROOT / "docs/schema.md").read_text(encoding="utf-8")
+    lines = {line.split("`")[1]: line for line in page.splitlines() if line.startswith("| `")}
+    for table in metadata.tables.values():
+        columns = {column.name for column in table.columns} - {"id", "file_id", "line"}
+        assert columns <= set(re.findall(r"\w+", lines[table.name])), table.name
+    assert set(VIEWS) <= set(lines)
+
+
+def test_the_public_names_are_documented():
+    methods = [name for name in vars(mddb.Database) if not name.startswith("_")]
+    page = (ROOT / "docs/library.md").read_text(encoding="utf-8")
+    assert [name for name in (*mddb.__all__, *methods) if f"`{name}" not in page] == []
+
+
+def test_every_rule_is_in_the_manual():
+    page = (ROOT / "docs/audit.md").read_text(encoding="utf-8")
+    assert [row.rule for row in mddb.Database().rules() if f"`{row.rule}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
