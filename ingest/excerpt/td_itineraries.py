@@ -1,7 +1,7 @@
 """Reads InstrItinData entries, and lists of stages whose entry began on a line that is missing.
 
-A list that is cut short keeps the stages that it shows. Its timing then has no ``latency``,
-since that is when the last stage ends.
+A list that is cut short keeps the stages that it shows. Its timing then has ``more_stages``, and
+no ``latency``, since that is when the last stage ends.
 """
 
 from itertools import dropwhile
@@ -10,7 +10,7 @@ from mddb.ingest.excerpt.findings import Findings
 from mddb.ingest.excerpt.passage import Passage
 from mddb.ingest.excerpt.td_statements import Scope, Statement
 from mddb.ingest.excerpt.td_values import Arguments, Value, integers, record_name, record_names
-from mddb.ingest.llvm.itineraries import _stage_latency
+from mddb.ingest.llvm.itineraries import stage_latency
 from mddb.ingest.llvm.source_text import Group, Item, Word, group_of, integer_of, name_of
 from mddb.records.scheduling import Stage, Timing
 
@@ -72,9 +72,10 @@ class _Reader:
             name,
             None,
             self._passage.place_at(entry.start),
-            latency=_stage_latency(stages) if stages is not None and complete else None,
+            latency=stage_latency(stages) if stages is not None and complete else None,
             uops=1 if arguments.takes_default("uops") else integer_of(arguments["uops"]),
             stages=stages,
+            more_stages=bool(stages) and not complete,
             operand_cycles=() if arguments.takes_default("operandcycles") else cycles,
             bypasses=() if arguments.takes_default("bypasses") else _bypasses(bypasses),
         )

@@ -66,7 +66,7 @@ def _timing(entry: Record, names: SchedNames) -> Timing:
         names.one(entry, "TheClass"),
         None,
         entry.place,
-        latency=_stage_latency(stages),
+        latency=stage_latency(stages),
         uops=entry.integer("NumMicroOps"),
         stages=stages,
         operand_cycles=entry.integers("OperandCycles"),
@@ -83,7 +83,7 @@ def _stage(stage: Record, names: SchedNames) -> Stage:
     )
 
 
-def _stage_latency(stages: Sequence[Stage]) -> int | None:
+def stage_latency(stages: Sequence[Stage]) -> int | None:
     """When the last stage ends, as in InstrItineraryData::getStageLatency."""
     start = latency = 0
     for stage in stages:

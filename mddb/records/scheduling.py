@@ -143,6 +143,8 @@ class Timing(NamedTuple):
 
     ``alternatives`` are the whole multi-cycle ways to issue, in the order tried; a write has one,
     holding its own resources and not their groups. Duplicates are kept, in the compiler's order.
+    An itinerary's ``latency`` is when its last stage ends. ``more_stages`` says that an excerpt
+    shows only a part of the list.
     """
 
     kind: TimingKind
@@ -159,6 +161,7 @@ class Timing(NamedTuple):
     unsupported: bool = False
     begin_group: bool = False
     end_group: bool = False
+    more_stages: bool = False
 
 
 class Forwarding(NamedTuple):

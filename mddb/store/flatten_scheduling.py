@@ -121,7 +121,7 @@ def _add_timing(batch: Batch, timing: Timing) -> None:
         timing.uops,
         timing.regexp,
         count(timing.alternatives),
-        count(timing.stages),
+        None if timing.more_stages else count(timing.stages),
         count(timing.operand_cycles),
         count(timing.bypasses),
         timing.unsupported,

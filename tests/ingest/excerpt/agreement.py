@@ -104,7 +104,7 @@ def _stages_agree(part, whole):
         return {stage.units[0] for stage in part.stages} == used
     if part.kind == "reservation":
         return all(stage.cycles is None for stage in part.stages)
-    if part.latency is not None:
+    if not part.more_stages:
         return _agrees(part.stages, whole.stages)
     stretches = (whole.stages[at : at + len(part.stages)] for at in range(len(whole.stages or ())))
     return any(_agrees(part.stages, stretch) for stretch in stretches)
@@ -152,6 +152,7 @@ def _pattern_agrees(part, whole):
 # The fields in which an excerpt may know a part, or a bound, of what the whole knows.
 RULES = {
     "Timing.stages": _stages_agree,
+    "Timing.more_stages": lambda part, whole: not whole.more_stages,
     "Instruction.operands": _operands_agree,
     "Instruction.alternatives": _alternatives_agree,
     "Alternative.settings": _settings_agree,

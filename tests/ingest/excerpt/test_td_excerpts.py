@@ -155,3 +155,17 @@ def test_hits_in_cpp_and_in_comments_give_nothing(read):
         "a.td:9:def ALU : FuncUnit;",
     )
     assert [unit.name for unit in found.units] == ["ALU"]
+
+
+def test_a_list_of_stages_that_is_cut_short_is_not_stored_as_whole(described):
+    hits = (
+        "5:  InstrItinData<IIC_Cut, [InstrStage<1, [A]>,\n"
+        "9:  InstrItinData<IIC_Whole, [InstrStage<2, [A]>], [3, 1]>,\n"
+        "12: InstrItinData<IIC_Unknown, [InstrStage<Slow, [A]>]>,\n"
+    )
+    rows = described(hits, "hits.txt").itineraries().rows
+    assert [(row.name, list(map(str, row.stages)), row.more_stages) for row in rows] == [
+        ("IIC_Cut", ["A"], True),
+        ("IIC_Whole", ["A*2"], False),
+        ("IIC_Unknown", ["A*?"], False),
+    ]
