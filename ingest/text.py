@@ -1,5 +1,6 @@
 """Turns a file into text, the same way for every reader."""
 
+import codecs
 import hashlib
 import io
 import os
@@ -19,10 +20,12 @@ def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
             data = stream.read(min(status.st_size, MAX_FILE_BYTES) + 1)
     except OSError as error:
         raise InputError(path, None, f"cannot be read: {error.strerror}") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(path, None, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(path, None, "is UTF-16 text, as PowerShell's > writes; save it as UTF-8")
     if b"\0" in data:
         raise InputError(path, None, "is a binary file or UTF-16 text; mddb reads UTF-8")
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(path, None, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
     digest = hashlib.sha256(data).hexdigest()
     return text, SourceFile(path, str(location.absolute()), len(data), status.st_mtime_ns, digest)

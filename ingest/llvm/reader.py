@@ -1,9 +1,7 @@
 """Puts a target's description together from its records."""
 
-import gc
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from mddb.errors import InputError
@@ -33,8 +31,7 @@ _NO_GENERIC_ORDER = (
 def read(job: Job, options: Options) -> Description:
     """Read a target's ``.td`` files through llvm-tblgen, or a saved dump of its records."""
     path = Path(os.path.abspath(job.path))
-    with _collector_paused():
-        return _read_dump(path, options) if job.kind == "dump" else _read_target(path, options)
+    return _read_dump(path, options) if job.kind == "dump" else _read_target(path, options)
 
 
 def _read_target(main: Path, options: Options) -> Description:
@@ -89,15 +86,3 @@ def _generic_names(records: Records, folders: Sequence[Path]) -> list[str] | Non
             if names is not None:
                 return names
     return None
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Millions of objects are made and none is garbage, so collections would only cost time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -105,3 +105,11 @@ def test_documents_in_a_folder_are_passed_over(tmp_path):
     (tmp_path / "README.md").write_text(DOCUMENT)
     (tmp_path / "core.md").write_text(PIPELINE)
     assert [job.name for job in plan(tmp_path)] == ["gcc/core"]
+
+
+@pytest.mark.parametrize("limit", [10, 1000])
+def test_a_dump_in_utf_16_is_refused_as_that_whatever_its_size(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr("mddb.ingest.text.MAX_FILE_BYTES", limit)
+    (tmp_path / "dump.txt").write_text("DETAILED RECORDS for file Toy.td\r\n", encoding="utf-16")
+    with pytest.raises(InputError, match=r"dump\.txt: is UTF-16 text.*save it as UTF-8"):
+        plan(tmp_path / "dump.txt")
