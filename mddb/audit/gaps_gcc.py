@@ -134,7 +134,7 @@ def _finding(db: Reader, source_id: int, fold: _Fold, gaps: Sequence[Gap]) -> Fi
     asked = ",".join(f"{name}={','.join(values)}" for name, values in fold.values)
     on = "every CPU" if is_everywhere else ",".join(known[key].name for key in fold.models)
     shown = " and ".join(f"{name} {some(values)}" for name, values in fold.values)
-    cpus = "any CPU" if is_everywhere else some(known[key].name for key in model_ids)
+    cpus = on if is_everywhere else some(known[key].name for key in model_ids)
     message = (
         f"On {cpus}, {'under some conditions ' if fold.by_test else ''}no reservation matches "
         f"{shown}, so the scheduler gives latency 0 and no units to such cases of "

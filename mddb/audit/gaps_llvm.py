@@ -97,8 +97,9 @@ class _Search:
         on = {model_id: self._models[model_id].name for _, model_id in ends}
         cause = gaps[0].cause
         subject = f"{','.join(classes)}{' in part' * cause.partly} on {','.join(on.values())}"
+        reason = _reason(cause, some(classes, 3), is_marked=len(marks) == len(ends))
         message = (
-            f"On {some(on.values())}, {_reason(cause, some(classes, 3))}, so the compiler has only "
+            f"On {some(on.values())}, {reason}, so the compiler has only "
             f"a default latency and no resources for {counted(len(members), 'instruction')}: "
             f"{some((each.name for each in members), 3)}."
         )
@@ -136,11 +137,12 @@ class _Search:
                     yield each
 
 
-def _reason(cause: _Cause, classes: str) -> str:
+def _reason(cause: _Cause, classes: str, is_marked: bool) -> str:
     if cause.partly:
         return "a variant has no numbers in some case"
     if cause.sched_class.kind == "itinerary":
         return f"the itineraries have no entry for {classes}"
     if cause.sched_class.kind == "write":
-        return f"what is listed with {classes} is Unsupported and no InstRW takes its place"
+        culprit = classes if is_marked else f"{classes}, or a class listed after it,"
+        return f"no InstRW applies and {culprit} is marked Unsupported"
     return "no write, itinerary entry or InstRW applies"

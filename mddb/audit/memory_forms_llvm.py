@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mddb.audit.finding import Finding, Related
 from mddb.audit.load_units import load_units, units_taken
 from mddb.engine.catalog import Model, models
-from mddb.engine.reader import Reader
+from mddb.engine.reader import Reader, remembered
 from mddb.logic.names import counted, some
 
 _MEMORY_LETTER = re.compile("[mM]")
@@ -76,14 +76,30 @@ def _pairs(db: Reader, source_id: int) -> dict[tuple[int, int], list[_Twins]]:
     return pairs
 
 
+@remembered
+def _resources(db: Reader, source_id: int) -> dict[int, set[str]]:
+    """By timing. A group stands for its members, since several groups can hold the load ports."""
+    members = defaultdict(list)
+    for group, member in db.rows("audit/group_member_names", source=source_id):
+        members[group].append(member)
+    return {
+        timing: {member for name in names for member in members.get(name, [name])}
+        for timing, names in units_taken(db, source_id)[0].items()
+    }
+
+
+@remembered
+def _override_places(db: Reader, source_id: int) -> dict[int, str]:
+    return dict(db.rows("audit/override_places", source=source_id))
+
+
 def _schedules(db: Reader, source_id: int, model_id: int, wanted: set[int]) -> dict[int, _Schedule]:
-    by_timing, _ = units_taken(db, source_id)
-    places = dict(db.rows("audit/override_places", source=source_id))
+    by_timing, places = _resources(db, source_id), _override_places(db, source_id)
     firsts: dict[int, tuple[str, str]] = {}
     units: dict[int, set[str]] = defaultdict(set)
     for schedule, timing, write, where in db.rows("audit/schedule_timings", model=model_id):
         firsts.setdefault(schedule, (write, where))
-        units[schedule] |= by_timing[timing]
+        units[schedule] |= by_timing.get(timing, set())
     rows = db.rows("audit/default_schedules", signatures=json.dumps([*wanted]), model=model_id)
     return {
         signature: _Schedule(

@@ -11,7 +11,8 @@ Peers are the instructions that need the same feature: a ``TARGET_`` or ``ISA_``
 predicate in LLVM. A CPU whose model leaves out most peers is taken to lack the feature, and is
 exempt. So are models with nothing in them, and LLVM's pseudo-instructions, ``hasNoSchedulingInfo``
 and ``UnsupportedFeatures``. A finding is only a note if the CPU may lack the feature, if the gap
-depends on a test in C, if the insns print no assembly, or if their type is a placeholder.
+depends on a test in C, if the insns print no assembly, or if their type is a placeholder. A
+port whose reservations test only numbers or C is not checked.
 
 Faulty, since nothing matches a divide from memory:
 
