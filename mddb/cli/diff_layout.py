@@ -1,20 +1,18 @@
 """A diff for a person: timings grouped by their cause, then the rest by kind."""
 
-from __future__ import annotations
-
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mddb.cli.formats import markdown_text
 from mddb.cli.merging import with_alternative
 from mddb.cli.table import owners, paragraph
+from mddb.diff.changes import ChangeRow, Value, value_text
 from mddb.logic.names import counted, plural, some
 
-if TYPE_CHECKING:
-    from mddb.diff.changes import ChangeRow, Value
-
+_FOLDERS = re.compile(r"(?:[\w.+-]+/)+(?=[\w.+-]+\.\w+)")
 _MOST_NAMES = 6
 _MOST_LINES = 40
 _LONGEST_VALUE = 70
@@ -38,9 +36,10 @@ class _Section(NamedTuple):
 def as_text(rows: Sequence[ChangeRow], every: bool) -> str:
     lines = []
     for section in _sections(rows, every):
-        lines.append(paragraph(section.title))
+        lines.append(paragraph(_FOLDERS.sub("", section.title)))
         for entry in section.entries:
-            notes = "; ".join(filter(None, [entry.cpus and f"on {entry.cpus}", entry.where]))
+            where = _FOLDERS.sub("", entry.where)
+            notes = "; ".join(filter(None, [entry.cpus and f"on {entry.cpus}", where]))
             lines.append(
                 paragraph(f"{entry.subjects}: {entry.what}" + f"  ({notes})" * bool(notes), "  ")
             )
@@ -60,13 +59,15 @@ def as_review(rows: Sequence[ChangeRow], title: str, every: bool) -> str:
 
 
 def _totals(rows: Sequence[ChangeRow]) -> str:
-    subjects = {
-        (row.kind, "retimed" if row.cause else row.change, row.subject): None for row in rows
-    }
+    subjects = {(row.kind, _verb(row), row.subject): None for row in rows}
     counts = Counter(key[:2] for key in subjects)
     parts = [f"{counted(number, kind)} {change}" for (kind, change), number in counts.items()]
     on = f" on {cpus}" if (cpus := _common_cpus(rows)) else ""
     return f"{', '.join(parts)}{on}" if parts else "no changes"
+
+
+def _verb(row: ChangeRow) -> str:
+    return "retimed" if row.cause else "apart" if row.kind == "mnemonic" else row.change
 
 
 def _common_cpus(rows: Sequence[ChangeRow]) -> str | None:
@@ -97,7 +98,11 @@ def _sections(rows: Sequence[ChangeRow], every: bool) -> Iterator[_Section]:
     if hidden := len(ranked) - len(shown):
         yield _Section("Other causes", [], hidden)
     for kind, group in kinds.items():
-        yield _section(plural(kind).capitalize(), group, every)
+        yield _section(_title(kind), group, every)
+
+
+def _title(kind: str) -> str:
+    return "CPUs" if kind == "cpu" else plural(kind).capitalize()
 
 
 def _section(title: str, rows: Sequence[ChangeRow], every: bool) -> _Section:
@@ -151,11 +156,5 @@ def _what(row: ChangeRow, every: bool) -> str:
 
 
 def _shown(value: Value, every: bool) -> str:
-    text = (
-        f"{round(value, 2):g}"
-        if isinstance(value, float)
-        else "none"
-        if value in (None, "")
-        else str(value)
-    )
+    text = value_text(value)
     return text if every or len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.diff.changes import compare_one
+from mddb.diff.changes import compare, compare_one
 from mddb.diff.instruction_facts import Twins, changed_settings
-from mddb.diff.model_facts import advance_text, reservation_fact
+from mddb.diff.model_facts import advance_text, reservation_fact, source_facts
+from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Core, Source
+from mddb.engine.instructions import instruction
 from mddb.engine.listings.reservations import resources_text
 from mddb.engine.reader import Reader, remembered
 from mddb.engine.timings import Outcome, SchedClass, Timing, sched_class
@@ -24,16 +26,17 @@ def cause_of(
     db: Reader, cores: tuple[Core, Core], twins: Twins, ends: tuple[Outcomes, Outcomes], figure: str
 ) -> Cause:
     if cores[1].source.compiler == "gcc":
-        candidates = _gcc_causes(db, (cores[0].source, cores[1].source), twins, ends)
+        candidates = _gcc_causes(db, cores, twins, ends)
     else:
         candidates = _llvm_causes(db, cores, twins, ends, figure)
     return next(candidates, Cause(twins.new.name, twins.new.fact.where, twins.old.fact.where))
 
 
 def _gcc_causes(
-    db: Reader, sources: tuple[Source, Source], twins: Twins, ends: tuple[Outcomes, Outcomes]
+    db: Reader, cores: tuple[Core, Core], twins: Twins, ends: tuple[Outcomes, Outcomes]
 ) -> Iterator[Cause]:
-    """The likeliest first: a reservation that was edited, a setting, the reservation now chosen."""
+    """The likeliest first: an edit to a reservation, the insn or a default; else the new class."""
+    sources = cores[0].source, cores[1].source
     before, after = ([o.sched_class for o in side if o.sched_class] for side in ends)
     old_where = before[0].where if before else None
     if sources[0] != sources[1]:
@@ -42,9 +45,30 @@ def _gcc_causes(
                 yield cause
         for change in changed_settings(db, sources, twins):
             yield Cause(change.field, change.where, change.old_where)
+        if twins.old.fact.fields["operands"] != twins.new.fact.fields["operands"]:
+            yield Cause("operands", twins.new.fact.where, twins.old.fact.where)
+        yield from _edited_defaults(db, cores, twins)
     gone = {named.name for named in before}
     for named in sorted(after, key=lambda named: named.name in gone):
         yield Cause(named.name, named.where, old_where)
+
+
+def _edited_defaults(db: Reader, cores: tuple[Core, Core], twins: Twins) -> Iterator[Cause]:
+    edited = _changed_attributes(db, cores[0].source, cores[1].source)
+    if edited and cores[1].model:
+        alternative = instruction(db, twins.new.id).alternatives[twins.after.number]
+        for step in solver(db, cores[1].source.id).trace(alternative.id, cores[1].model.name):
+            if step.origin == "default" and step.attribute in edited:
+                yield edited[step.attribute]
+
+
+@remembered
+def _changed_attributes(db: Reader, old: Source, new: Source) -> dict[str, Cause]:
+    return {
+        change.subject: Cause(f"the default of {change.subject}", change.where, change.old_where)
+        for change in compare(source_facts(db, old), source_facts(db, new))
+        if change.kind == "attribute"
+    }
 
 
 @remembered

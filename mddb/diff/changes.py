@@ -80,6 +80,12 @@ def compare_one(kind: str, subject: str, old: Fact | None, new: Fact | None) -> 
             yield Change("removed", kind, subject, name, text, None, only.where, only.where)
 
 
+def value_text(value: Value) -> str:
+    if isinstance(value, float):
+        return f"{round(value, 2):g}"
+    return "none" if value in (None, "") else str(value)
+
+
 def squeezed(text: str | None) -> Spelled:
     """C or a list, in which blanks mean nothing."""
     return Spelled(text and " ".join(text.split()), "".join((text or "").split()) or None)

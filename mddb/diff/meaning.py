@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mddb.diff.changes import Spelled, Value
+from mddb.diff.changes import Spelled, Value, value_text
 from mddb.logic.text import c_text, rtl_text
 from mddb.records.basics import Expr
 
@@ -32,9 +32,9 @@ def first_match(cases: Sequence[tuple[Expr | None, Value]]) -> Spelled:
         conditional.pop()
     if not conditional:
         return Spelled(last, last)
-    texts = [f"{value} if {c_text(test)}" for test, value in conditional if test]
+    texts = [f"{value_text(value)} if {c_text(test)}" for test, value in conditional if test]
     meaning = tuple((canonical(test), value) for test, value in conditional), last
-    return Spelled("; ".join([*texts, f"else {last}"]), meaning)
+    return Spelled("; ".join([*texts, f"else {value_text(last)}"]), meaning)
 
 
 def _flattened(expr: Expr) -> list[Expr]:

@@ -51,7 +51,7 @@ def bypass(
     rows = []
     for pair, owners in walk.pairs(apart=True):
         rules = [link for link in pair.links if link.cost.via in RULE_VIAS]
-        defined, used = pair.slots or (None, None)
+        defined, used = pair.shown_slots
         source = pair.core.source
         rows += [
             BypassRow(

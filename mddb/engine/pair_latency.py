@@ -50,7 +50,7 @@ def pair_latency(
     walk = PairWalk(scope, terms, Assumptions(assume), operands)
     rows = []
     for pair, owners in walk.pairs():
-        defined, used = pair.slots or (None, None)
+        defined, used = pair.shown_slots
         source = pair.core.source
         rows += [
             PairLatencyRow(

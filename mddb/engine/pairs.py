@@ -30,6 +30,13 @@ class Pair(NamedTuple):
     consumer: Party
     slots: tuple[Slot, Slot] | None
     links: list[Link]
+    any_use: bool = False
+
+    @property
+    def shown_slots(self) -> tuple[Slot | None, Slot | None]:
+        """A class of consumers that treats all its operands alike names none of them."""
+        defined, used = self.slots or (None, None)
+        return defined, None if self.any_use else used
 
 
 class _Meeting(NamedTuple):
@@ -132,9 +139,23 @@ class PairWalk:
             )
         for first, others in candidates:
             for second in others:
-                for slots in self._slot_pairs(core, first, second):
-                    found = links(db, core, (first, second), slots, self._assumed)
-                    yield Pair(core, first, second, slots, found)
+                found = [
+                    Pair(
+                        core,
+                        first,
+                        second,
+                        slots,
+                        links(db, core, (first, second), slots, self._assumed),
+                    )
+                    for slots in self._slot_pairs(core, first, second)
+                ]
+                if (
+                    len(found) > 1
+                    and second.match.kind != INSTRUCTION
+                    and all(p.links == found[0].links for p in found)
+                ):
+                    found = [found[0]._replace(any_use=True)]
+                yield from found
 
     def _slot_pairs(
         self, core: Core, first: Party, second: Party
@@ -174,9 +195,13 @@ def _classes(found: Iterable[Found], any_step: bool) -> list[Match]:
 def _key(pair: Pair) -> object:
     """What must be equal for two pairs to share rows. A class hides whose operands it borrowed."""
     first, second = pair.producer, pair.consumer
-    defined, used = pair.slots or (None, None)
+    defined, used = pair.shown_slots
     return (
         (first.match[:3], first.number, defined if first.match.kind == INSTRUCTION else None),
-        (second.match[:3], second.number, used if second.match.kind == INSTRUCTION else None),
+        (
+            second.match[:3],
+            second.number,
+            used and used[1:3] if second.match.kind != INSTRUCTION else used,
+        ),
         tuple((link.condition, link.cost, link.producer.sched_class) for link in pair.links),
     )

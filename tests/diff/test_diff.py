@@ -69,6 +69,12 @@ def test_a_setting_is_the_cause_of_what_it_moves(edited):
     assert {(row.cause, row.where) for row in moved} == {("attribute type", "tern.md:138")}
 
 
+def test_an_attributes_default_is_the_cause_of_what_it_moves(edited):
+    rows = edited("examples/gcc/tern", replacing('(const_string "alu")', '(const_string "mul")'))
+    moved = {(row.cause, row.where) for row in rows if row.field == "latency"}
+    assert moved == {("the default of type", "tern.md:20")}
+
+
 def test_a_named_reservation_changes_its_users(edited):
     rows = edited("examples/gcc/tern", replacing("tern2_slot0 | tern2_slot1", "tern2_slot0"))
     assert ("tern2_alu", "units") in {(row.subject, row.field) for row in rows}
