@@ -34,7 +34,8 @@ def audit(scope: Scope, rules: Sequence[Rule], allow_stale: bool = False) -> Ans
     stale = [source.name for source in scope.sources if changes(scope.db, source)]
     if stale and not allow_stale:
         raise QueryError(f"stale: {some(stale)}; run `mddb ingest`, or give --allow-stale")
-    rows, notes = [], caveats(scope, scope.sources)
+    rows: list[FindingRow] = []
+    notes = caveats(scope, scope.sources)
     for source in scope.sources:
         fitting = [rule for rule in rules if source.compiler in rule.compilers]
         if unfit := [rule.name for rule in fitting if source.partial and not rule.on_partial]:

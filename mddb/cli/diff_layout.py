@@ -12,7 +12,7 @@ from mddb.cli.table import owners, paragraph
 from mddb.diff.changes import ChangeRow, Value, value_text
 from mddb.logic.names import counted, plural, some
 
-_FOLDERS = re.compile(r"(?:[\w.+-]+/)+(?=[\w.+-]+\.\w+)")
+_FOLDERS = re.compile(r"(?<![^ (])[^ (]*/(?=[^ /]+\.\w+)")
 _MOST_NAMES = 6
 _MOST_LINES = 40
 _LONGEST_VALUE = 70
