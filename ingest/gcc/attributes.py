@@ -6,8 +6,10 @@ from graphlib import CycleError, TopologicalSorter
 from mddb.ingest.gcc.constants import is_integer
 from mddb.ingest.gcc.definitions import Definition, setting_name
 from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
-from mddb.ingest.gcc.expressions import Expressions
+from mddb.ingest.gcc.expressions import Expressions, check_number
+from mddb.ingest.gcc.limits import MAX_ALL_ATTRIBUTE_VALUES, MAX_ATTRIBUTE_VALUES, MAX_ATTRIBUTES
 from mddb.ingest.gcc.rtl import Form, Rtx, Vector, comma_list, error_at, walk
+from mddb.limits import Budget
 from mddb.records.basics import Expr, Place
 from mddb.records.instructions import NOT_SHOWN, Attribute, Setting
 
@@ -26,6 +28,7 @@ class Attributes:
         self._values: dict[str, frozenset[str]] = {}
         self._first_set: dict[str, Place] = {}
         self._mentioned: dict[str, dict[str, None]] = {}
+        self._all_values = Budget(MAX_ALL_ATTRIBUTE_VALUES)
         self._expressions = expressions
         self._diagnostics = diagnostics
         self._checked: set[tuple[str | None, int]] = set()
@@ -93,6 +96,9 @@ class Attributes:
                 self._diagnostics.undeclared(form.place, "enum", listed, enums)
                 return
             values = enums[listed]
+        MAX_ATTRIBUTES.check(len(self.declared) + 1, form.place)
+        MAX_ATTRIBUTE_VALUES.check(len(values), form.place)
+        self._all_values.spend(len(values), form.place)
         const = default is not None and default.code == "const"
         expr = default and self._expressions.of(default.args[0] if const else default, form.path)
         self.declared[name] = Attribute(name, tuple(dict.fromkeys(values)), expr, const, form.place)
@@ -109,6 +115,7 @@ class Attributes:
             raise error_at(place, f"`{setting.code}` does not set an attribute here")
         self._check_name(name, place)
         self._first_set.setdefault(name, place)
+        MAX_ATTRIBUTES.check(len(self._first_set), place)
         if setting.code == "set_attr":
             column = [self._listed(name, value, place) for value in comma_list(setting.args[1])]
         elif setting.code == "set":
@@ -129,6 +136,8 @@ class Attributes:
         if (name, value) not in self._constants:
             self._check_constant(name, value, place)
             numeric = not self._values.get(name) and is_integer(value)
+            if numeric:
+                check_number(value, place)
             expr = Expr("const_int" if numeric else "const_string", value=value)
             self._constants[name, value] = NOT_SHOWN if "<" in value else expr
         return Setting(name, self._constants[name, value], place)
@@ -166,6 +175,7 @@ class Attributes:
         values = self._values.get(name)
         if values is None and "<" not in value:
             self._mentioned.setdefault(name, {})[value] = None
+            MAX_ATTRIBUTE_VALUES.check(len(self._mentioned[name]), place)
         if values is None or value in values or (not values and is_integer(value)):
             return
         if self._diagnostics.partial:

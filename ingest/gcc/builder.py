@@ -12,7 +12,7 @@ from mddb.ingest.gcc.definitions import PATTERN_FORMS, Definition, definition_of
 from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.expansion import Expander
 from mddb.ingest.gcc.expressions import Expressions
-from mddb.ingest.gcc.instructions import instruction_of
+from mddb.ingest.gcc.instructions import InstructionReader
 from mddb.ingest.gcc.mnemonic_attribute import add_mnemonics
 from mddb.ingest.gcc.operands import OperandReader
 from mddb.ingest.gcc.outline import Outliner
@@ -42,7 +42,7 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
     pipeline = Pipeline(by_topic["pipeline"], attributes, diagnostics)
     bypasses = Bypasses(by_topic["bypass"], pipeline, diagnostics)
 
-    operand_reader = OperandReader(predicates, constraints)
+    reader = InstructionReader(OperandReader(predicates, constraints), attributes)
     instructions, patterns = [], []
     for index, definition in enumerate(definitions):
         outline = None
@@ -52,7 +52,7 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
             if not outline.numbered:  # Nothing may be said of its operands.
                 definitions[index], outline = definition._replace(pattern=None), None
         if definition.kind == "define_insn":
-            instructions.append(instruction_of(definition, outline, operand_reader, attributes))
+            instructions.append(reader.read(definition, outline))
 
     return Description(
         "gcc",

@@ -5,8 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.limits import (
+    MAX_BYPASS_ENDS,
+    MAX_BYPASS_PAIRS,
+    MAX_GLOB_TRIALS,
+    MAX_RESERVATIONS,
+)
 from mddb.ingest.gcc.pipeline import Pipeline, latency_of, names_of
 from mddb.ingest.gcc.rtl import Form, error_at
+from mddb.limits import Budget
 from mddb.records.basics import Place
 from mddb.records.scheduling import Forwarding, SchedClass
 
@@ -22,6 +29,9 @@ class Bypasses:
         self._diagnostics = diagnostics
         self._globs: dict[str, list[str]] = {}
         self._bits: dict[str, int] = {}
+        self._glob_trials = Budget(MAX_GLOB_TRIALS)
+        self._ends = Budget(MAX_BYPASS_ENDS)
+        self._pairs = Budget(MAX_BYPASS_PAIRS)
         self._defined: dict[tuple[str, str | None], int] = {}
         # A partial source may not show the option `w`, so it gets the benefit of the doubt.
         self._keeps_first = "w" in pipeline.options or diagnostics.partial
@@ -40,6 +50,7 @@ class Bypasses:
                 if name not in self._classes and not _GLOB.search(name):
                     self._diagnostics.undeclared(form.place, "reservation", name, self._classes)
                     self._classes[name] = SchedClass(name, "reservation", None)
+                    MAX_RESERVATIONS.check(len(self._classes), form.place)
 
     def _read(self, form: Form) -> Iterator[Forwarding]:
         latency = latency_of(form.rtx.args[0], form)
@@ -47,9 +58,10 @@ class Bypasses:
         guard = form.rtx.args[3].strip() or None
         if latency is None or not producers or not consumers:
             return
+        self._pairs.spend(len(producers) * len(consumers), form.place)
         wanted = 0
         for consumer in consumers:
-            bit = self._bits.setdefault(consumer, 1 << len(self._bits))
+            bit = self._bits.get(consumer) or self._bits.setdefault(consumer, 1 << len(self._bits))
             if wanted & bit:
                 self._repeated(producers[0], consumer, guard, form.place)
             wanted |= bit
@@ -59,7 +71,8 @@ class Bypasses:
             if defined & wanted:
                 consumer = next(name for name in consumers if self._bits[name] & defined)
                 self._repeated(producer, consumer, guard, form.place)
-            self._defined[producer, guard] = defined | wanted
+            # Producers share the one large integer where they can.
+            self._defined[producer, guard] = defined | wanted if defined else wanted
             if new := wanted & ~defined:
                 by_consumers.setdefault(new, []).append(producer)
         for new, group in by_consumers.items():
@@ -89,13 +102,16 @@ class Bypasses:
     def _matching(self, form: Form, index: int) -> list[str]:
         found = []
         for name in names_of(form.rtx.args[index], form):
-            found += self._glob(name, form.place) if _GLOB.search(name) else [name]
+            names = self._glob(name, form.place) if _GLOB.search(name) else [name]
+            self._ends.spend(len(names), form.place)
+            found += names
         return found
 
     def _glob(self, glob: str, place: Place) -> list[str]:
         if glob not in self._globs:
-            pattern = glob.replace("[^", "[!")
-            self._globs[glob] = [n for n in self._classes if fnmatch.fnmatchcase(n, pattern)]
+            self._glob_trials.spend(len(self._classes), place)
+            pattern = re.compile(fnmatch.translate(glob.replace("[^", "[!")))
+            self._globs[glob] = list(filter(pattern.match, self._classes))
         if not self._globs[glob]:
             if not self._diagnostics.partial:
                 raise error_at(place, f"no reservation matches `{glob}`")

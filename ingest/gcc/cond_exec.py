@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from mddb.ingest.gcc.constants import is_integer
 from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.expansion import MAX_FORMS, yes_no_attribute
+from mddb.ingest.gcc.expansion import yes_no_attribute
+from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_FORMS
 from mddb.ingest.gcc.outline import (
     OPERAND_CODES,
     Outliner,
@@ -26,6 +28,7 @@ from mddb.ingest.gcc.rtl import (
     map_children,
 )
 from mddb.ingest.gcc.templates import template_lines
+from mddb.limits import Budget
 
 _OPERAND_ESCAPE = re.compile(r"(%[A-Za-z]?)([0-9])")
 _RENAMED = {"predicable": "ce_enabled", "enabled": "nonce_enabled"}
@@ -47,8 +50,7 @@ def predicate_insns(
         diagnostics.undeclared(cond_execs[0].place, "attribute", "predicable")
         return []
     predicable = list(_predicable(insns, declaration))
-    if len(predicable) * len(cond_execs) > MAX_FORMS:
-        raise error_at(cond_execs[0].place, f"this gives more insns than the limit of {MAX_FORMS}")
+    _check_size(cond_execs, predicable, outliner)
     copies = [_predicated(insn, form, outliner) for form in cond_execs for insn in predicable]
     if any(setting_name(each) == "ce_enabled" for copy in copies for each in copy.settings):
         for index, form in enumerate(attributes):
@@ -58,6 +60,17 @@ def predicate_insns(
         place = cond_execs[0].place
         attributes += [yes_no_attribute(name, "yes", place) for name in _RENAMED.values()]
     return copies
+
+
+def _check_size(cond_execs: Sequence[Form], insns: list[Definition], outliner: Outliner) -> None:
+    copies, text = Budget(MAX_FORMS), Budget(MAX_EXPANDED_TEXT)
+    outlines = [outliner.outline(insn.pattern or (), insn.place) for insn in insns]
+    size = sum(len(outline.text) for outline in outlines) + sum(insn.size for insn in insns)
+    lines = sum(1 + (insn.template or "").count("\n") for insn in insns)
+    for form in cond_execs:
+        copies.spend(len(insns), form.place)
+        # Its prefix is repeated for each line of a template.
+        text.spend(size + form.size * (lines + len(insns)), form.place)
 
 
 def _predicable(insns: Sequence[Definition], declaration: Form) -> Iterator[Definition]:
@@ -82,7 +95,7 @@ def _predicated(insn: Definition, cond_exec: Form, outliner: Outliner) -> Defini
     assert insn.pattern is not None
     operands = outliner.outline(insn.pattern, insn.place).operands
     shift = max(map(number_of, operands), default=-1) + 1
-    test = _shifted(tests[0], shift, count_alternatives(operands))
+    test = _shifted(tests[0], shift, count_alternatives(operands, insn.place))
 
     def under_test(body: Rtx) -> Rtx:
         return Rtx("cond_exec", None, (test, body), body.line)
@@ -114,7 +127,7 @@ def _moved(node: Rtx, line: int) -> Rtx:
 def _shifted(node: Rtx, shift: int, alternatives: int) -> Rtx:
     if node.code == "match_operand" and (constraint := constraint_of(node)):
         node = with_constraint(node, ",".join([constraint] * alternatives))
-    if (node.code in OPERAND_CODES or node.code == "match_dup") and node.args[0].isdigit():
+    if (node.code in OPERAND_CODES or node.code == "match_dup") and is_integer(node.args[0]):
         node = node.with_arg(0, Word(number_of(node) + shift))
     return map_children(node, lambda child: _shifted(child, shift, alternatives))
 

@@ -2,6 +2,7 @@
 
 import re
 
+from mddb.ingest.gcc.limits import MAX_NAME
 from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at
 from mddb.records.basics import Place
 
@@ -48,6 +49,7 @@ class Constants:
     def define_enum(self, form: Form) -> None:
         """A later block resumes from the number of members, not from the last value."""
         enum, items = form.rtx.args
+        MAX_NAME.check(len(enum), form.place)
         members = self.enums.setdefault(enum, [])
         number = len(members)
         for item in items:
@@ -62,6 +64,7 @@ class Constants:
             number += 1
 
     def _define(self, name: str, value: str, place: Place) -> None:
+        MAX_NAME.check(max(len(name), len(value)), place)
         value = self.resolve(value)
         if value == name:
             raise error_at(place, f"constant `{name}` is defined in terms of itself")

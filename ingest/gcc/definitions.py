@@ -22,6 +22,14 @@ class Definition(NamedTuple):
     split: "Definition | None" = None
     cut: bool = False
 
+    @property
+    def size(self) -> int:
+        """Roughly, the characters in what a copy does not share with it."""
+        values = (len(setting.args[-1]) for setting in self.settings if setting.code in _LISTS)
+        return len(self.condition or "") + len(self.template or "") + sum(values)
+
+
+_LISTS = ("set_attr", "set_attr_alternative")
 
 PATTERN_FORMS = frozenset(
     {
@@ -56,7 +64,7 @@ def definition_of(form: Form) -> Definition:
 
 def setting_name(setting: Rtx) -> str | None:
     """The attribute that an element of an attribute vector sets."""
-    if setting.code in ("set_attr", "set_attr_alternative"):
+    if setting.code in _LISTS:
         return str(setting.args[0])
     if setting.code == "set" and setting.args[0].code == "attr":
         return str(setting.args[0].args[0])

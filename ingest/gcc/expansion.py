@@ -8,15 +8,14 @@ from typing import Any
 from mddb.ingest.gcc.constants import Constants, is_integer
 from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.formats import CODES, DIRECTIVES, complete
-from mddb.ingest.gcc.iterators import APPLIED, MAX_COPIES_OF_FORM, Iterators, MdIterator
+from mddb.ingest.gcc.iterators import APPLIED, Iterators, MdIterator
+from mddb.ingest.gcc.limits import MAX_COPIES, MAX_EXPANDED_NODES, MAX_EXPANDED_TEXT, MAX_FORMS
 from mddb.ingest.gcc.names import KEEPS_NAMES, Names, Resolved
-from mddb.ingest.gcc.product import Product, TextBudget
+from mddb.ingest.gcc.product import Product
 from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at, join_conditions, map_children
 from mddb.ingest.gcc.vocabulary import Vocabulary
+from mddb.limits import Budget
 from mddb.records.basics import Place
-
-MAX_FORMS = 1_000_000
-MAX_EXPANDED_NODES = 20_000_000
 
 # Which arguments are C conditions, and which is preparation code, which mddb does not store.
 _CONDITIONS = {
@@ -46,14 +45,14 @@ class Expander:
         self.constants = Constants()
         self._vocabulary = vocabulary
         self._diagnostics = diagnostics
-        self._iterators = Iterators(self.constants, diagnostics)
+        self._forms = Budget(MAX_FORMS)
+        self._nodes = Budget(MAX_EXPANDED_NODES)
+        self._text = Budget(MAX_EXPANDED_TEXT)
+        self._iterators = Iterators(self.constants, diagnostics, self._text)
         self.substs = self._iterators.by_group["subst"].keys()
         self._names = Names(self.constants, self._iterators, vocabulary, diagnostics)
         self._products: dict[tuple[MdIterator, ...], Product] = {}
         self._latest: Product | None = None
-        self._budget = TextBudget()
-        self._forms = 0
-        self._nodes = 0
 
     def expand(self, forms: Iterable[Form]) -> Iterator[Form]:
         for form in forms:
@@ -83,14 +82,19 @@ class Expander:
         resolved = self._names.resolve(form)
         rtx = resolved.rtx
         if not resolved.iterators or not resolved.expandable or _lacks_pattern(form):
-            self._count(1, 0, form.place)
+            self._forms.spend(1, form.place)
             return [form._replace(rtx=self._uncopied(form, resolved))]
         size = math.prod(len(iterator.values) for iterator in resolved.iterators)
-        self._count(size, size * len(resolved.varying), form.place)
+        place = form.place
+        MAX_COPIES.check(size, place)
+        self._forms.spend(size, place)
+        self._nodes.spend(size * len(resolved.varying), place)
+        self._text.spend(size * form.size, place)
         active = tuple(resolved.iterators)
         if active not in self._products:
-            self._products[active] = Product(active, self._iterators, self._budget)
+            self._products[active] = Product(active, self._iterators, self._text, place)
         self._latest = self._products[active]
+        self._text.spend(self._latest.condition_size, place)
         copier = _Copier(form, resolved, self._latest, self.constants, self._diagnostics)
         return [
             Form(Rtx(rtx.code, None, args, rtx.line), form.path, form.arg_lines, form.cut)
@@ -110,17 +114,6 @@ class Expander:
             else:
                 self._diagnostics.undeclared(place, "the iterator for", reference)
         return _with_modes(resolved.rtx, modes) if modes else resolved.rtx
-
-    def _count(self, copies: int, nodes: int, place: Place) -> None:
-        self._forms += copies
-        self._nodes += nodes
-        for count, limit, what in (
-            (copies, MAX_COPIES_OF_FORM, "copies of this form"),
-            (self._forms, MAX_FORMS, "forms"),
-            (self._nodes, MAX_EXPANDED_NODES, "expressions"),
-        ):
-            if count > limit:
-                raise error_at(place, f"expansion gives more {what} than the limit of {limit}")
 
 
 def yes_no_attribute(name: str, default: str, place: Place) -> Form:

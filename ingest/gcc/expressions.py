@@ -1,7 +1,10 @@
 """Turns RTL tests and attribute values into `Expr` records."""
 
+from mddb.ingest.gcc.constants import is_integer
+from mddb.ingest.gcc.outline import check_operand_number
 from mddb.ingest.gcc.rtl import Rtx, comma_list, error_at, one_line
 from mddb.records.basics import Expr, Place
+from mddb.records.instructions import NOT_SHOWN
 
 
 class Expressions:
@@ -17,6 +20,8 @@ class Expressions:
             _check(node, path)
             if node.code == "eq_attr" and "!" in node.args[1][1:]:
                 return self.of(_spelled_out(node, path), path)
+            if node.code == "match_operand" and not is_integer(node.args[0]):
+                return NOT_SHOWN  # A partial source lacks the constant that numbers it.
             name, value = _atoms(node)
             args = tuple([self.of(child, path) for child in node.children()])
             key = (node.code, name, value, node.mode, *map(id, args))
@@ -26,7 +31,16 @@ class Expressions:
         return expr
 
 
+def check_number(number: str, place: Place) -> None:
+    """An attribute's value must fit the database's integers."""
+    if not -(2**63) <= int(number) < 2**63:
+        raise error_at(place, f"the number {number} does not fit 64 bits")
+
+
 def _check(node: Rtx, path: str) -> None:
+    if node.code in ("const_int", "match_operand") and is_integer(node.args[0]):
+        check = check_number if node.code == "const_int" else check_operand_number
+        check(node.args[0], Place(path, node.line))
     if node.code == "cond" and (
         list(map(type, node.args)) != [tuple, Rtx] or len(node.args[0]) % 2
     ):

@@ -1,39 +1,43 @@
-"""Builds the record of an expanded ``define_insn``."""
+"""Builds the records of expanded ``define_insn``s."""
 
 from mddb.ingest.gcc.attributes import Attributes
 from mddb.ingest.gcc.definitions import Definition
+from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_INSN_DETAILS
 from mddb.ingest.gcc.operands import OperandReader
-from mddb.ingest.gcc.outline import Outline
+from mddb.ingest.gcc.outline import Outline, count_alternatives
 from mddb.ingest.gcc.rtl import one_line
 from mddb.ingest.gcc.templates import outputs
+from mddb.limits import Budget
 from mddb.records.instructions import Alternative, Instruction
 
 
-def instruction_of(
-    insn: Definition, outline: Outline | None, reader: OperandReader, attributes: Attributes
-) -> Instruction:
-    """``outline`` is that of ``insn.pattern``, which a cut form may lack."""
-    assert insn.name is not None
-    if outline is None:
-        unknown = Alternative(settings=attributes.settings(insn, 1)[0])
-        return Instruction(insn.name, insn.place, (unknown,))
-    operands, all_choices, operand_count, def_count = reader.read(outline)
-    count = len(all_choices)
-    alternatives = [
-        Alternative(asm, mnemonics, settings, choices)
-        for (asm, mnemonics), settings, choices in zip(
-            outputs(insn.template, count),
-            attributes.settings(insn, count),
-            all_choices,
-            strict=True,
+class InstructionReader:
+    def __init__(self, operands: OperandReader, attributes: Attributes) -> None:
+        self._operands = operands
+        self._attributes = attributes
+        self._details = Budget(MAX_INSN_DETAILS)
+        self._assembly = Budget(MAX_EXPANDED_TEXT)
+
+    def read(self, insn: Definition, outline: Outline | None) -> Instruction:
+        """``outline`` is that of ``insn.pattern``, which a cut form may lack."""
+        assert insn.name is not None
+        place, attributes = insn.place, self._attributes
+        settings = len(insn.settings) + insn.cut * len(attributes.declared)
+        if outline is None:
+            self._details.spend(settings, place)
+            unknown = Alternative(settings=attributes.settings(insn, 1)[0])
+            return Instruction(insn.name, place, (unknown,))
+        count = count_alternatives(outline.operands, place)
+        self._details.spend(count * (1 + len(outline.operands) + settings), place)
+        self._assembly.spend(count * len(insn.template or ""), place)
+        operands, choices, operand_count, def_count = self._operands.read(outline, count)
+        asm, mnemonics = zip(*outputs(insn.template, count), strict=True)
+        return Instruction(
+            insn.name,
+            place,
+            tuple(map(Alternative, asm, mnemonics, attributes.settings(insn, count), choices)),
+            operands,
+            operand_count,
+            def_count,
+            condition=one_line(insn.condition or "") or None,
         )
-    ]
-    return Instruction(
-        insn.name,
-        insn.place,
-        tuple(alternatives),
-        operands,
-        operand_count,
-        def_count,
-        condition=one_line(insn.condition or "") or None,
-    )

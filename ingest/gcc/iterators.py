@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mddb.ingest.gcc.constants import Constants, is_integer, name_and_value
 from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.limits import MAX_ITERATOR_VALUES
 from mddb.ingest.gcc.rtl import Form, error_at, join_conditions
-
-MAX_COPIES_OF_FORM = 100_000
+from mddb.limits import Budget
 
 # In the order of expansion: modes vary slowest.
 GROUPS = ("mode", "code", "int", "subst")
@@ -39,14 +39,21 @@ class MdIterator:
     rank: tuple[int, int]
     macro: bool = False
 
+    @property
+    def size(self) -> int:
+        """The characters in the conditions of all its values."""
+        return sum(len(value.condition) for value in self.values)
+
 
 class Iterators:
-    def __init__(self, constants: Constants, diagnostics: Diagnostics) -> None:
+    def __init__(self, constants: Constants, diagnostics: Diagnostics, text: Budget) -> None:
         self.by_group: dict[str, dict[str, MdIterator]] = {group: {} for group in GROUPS}
         self.subst_of_attribute: dict[str, MdIterator] = {}
         self._attributes: dict[tuple[str, str], dict[str, str]] = {}
         self._constants = constants
         self._diagnostics = diagnostics
+        self._text = text
+        self._all_values = Budget(MAX_ITERATOR_VALUES)
 
     def define_iterator(self, form: Form) -> None:
         name, items = form.rtx.args
@@ -57,9 +64,6 @@ class Iterators:
         for item in items:
             word, condition = name_and_value(item, str, form)
             values += self._values(group, word, condition or "", form)
-            if len(values) > MAX_COPIES_OF_FORM:
-                limit = f"the limit of {MAX_COPIES_OF_FORM}"
-                raise error_at(form.place, f"iterator `{name}` has more values than {limit}")
         if not values:
             raise error_at(form.place, f"iterator `{name}` has no values")
         self._add(str(name), group, tuple(values), macro=spelling == "macro")
@@ -96,7 +100,10 @@ class Iterators:
         return None
 
     def _values(self, group: str, word: str, condition: str, form: Form) -> list[Value]:
-        if inner := self.by_group[group].get(word):
+        inner = self.by_group[group].get(word)
+        self._all_values.spend(len(inner.values) if inner else 1, form.place)
+        if inner:
+            self._text.spend(inner.size + len(inner.values) * len(condition), form.place)
             return [
                 value._replace(condition=join_conditions(value.condition, condition))
                 for value in inner.values

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,12 +46,18 @@ def is_main(file: Path) -> bool:
 
 def parts_of(main: Path) -> list[Path]:
     """The files to read: ``main``, or the ``MD_FILES`` that a makefile fragment joins to it."""
-    for fragment in _entries(main.parent):
+    return _joined_files(main.parent).get(main, [main])
+
+
+def _joined_files(folder: Path) -> dict[Path, list[Path]]:
+    """Each ``MD_FILES`` list, by its first file."""
+    joined: dict[Path, list[Path]] = {}
+    for fragment in _entries(folder):
         if fragment.name.startswith("t-") and (listed := _MD_FILES.search(text_of(fragment))):
-            parts = [main.parent / f"{stem}.md" for stem in listed[1].replace("\\", " ").split()]
-            if parts[:1] == [main]:
-                return parts
-    return [main]
+            parts = [folder / f"{stem}.md" for stem in listed[1].replace("\\", " ").split()]
+            if parts:
+                joined.setdefault(parts[0], parts)
+    return joined
 
 
 def text_of(file: Path) -> str:
@@ -115,7 +122,6 @@ class _Folder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._glances: dict[Path, _Glance] = {}
-        self._included: set[Path] | None = None
 
     def unincluded(self) -> list[Path]:
         files = [file for file in _md_files(self._folder) if self._glance(file).is_description]
@@ -132,19 +138,25 @@ class _Folder:
             return False
         parts = list(map(self._glance, self._reached(file)))
         declared = set().union(*(part.declared for part in parts))
-        used = sum((part.used for part in parts), Counter[str]())
+        used = Counter(name for part in parts for name in part.used.elements())
         return not used or "type" in declared or used.most_common(1)[0][0] in declared
 
     def _is_included(self, file: Path) -> bool:
         """Files that include each other have no main file, so each is read, and is refused."""
-        if self._included is None:
-            glances = map(self._glance, _md_files(self._folder))
-            self._included = {part for glance in glances for part in glance.includes}
-        if file not in self._included:
-            return False
-        below = self._reached(file)
-        above = (other for other in _md_files(self._folder) if other not in below)
-        return any(file in self._glance(other).includes for other in above)
+        includers = self._includers.get(file)
+        return includers is not None and not includers <= self._reached(file).keys()
+
+    @cached_property
+    def _includers(self) -> dict[Path, set[Path]]:
+        includers: dict[Path, set[Path]] = {}
+        for file in _md_files(self._folder):
+            for part in self._glance(file).includes:
+                includers.setdefault(part, set()).add(file)
+        return includers
+
+    @cached_property
+    def _joined(self) -> dict[Path, list[Path]]:
+        return _joined_files(self._folder)
 
     def _reached(self, file: Path) -> dict[Path, None]:
         reached, pending = {file: None}, [file]
@@ -165,11 +177,12 @@ class _Folder:
         if not is_description(text):
             return _Glance(False, [], set(), Counter(), False)
         text = _COMMENT_LINE.sub("", text if text.isascii() else repair(text)[0])
-        includes = [Path(os.path.normpath(self._folder / name)) for name in _INCLUDE.findall(text)]
+        names = dict.fromkeys(_INCLUDE.findall(text))
+        includes = [Path(os.path.normpath(self._folder / name)) for name in names]
         mentions = _ATTRIBUTE.findall(text)
         return _Glance(
             True,
-            includes + parts_of(file)[1:],
+            includes + self._joined.get(file, [])[1:],
             {name for how, name in mentions if how.startswith("define")},
             Counter(name for how, name in mentions if not how.startswith("define")),
             '(define_insn "' in text,

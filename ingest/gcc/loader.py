@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mddb.errors import InputError
+from mddb.ingest.gcc.limits import MAX_DESCRIPTION, MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from mddb.ingest.gcc.paste import is_description, parse_or_repair
 from mddb.ingest.gcc.rtl import Form, error_at
 from mddb.ingest.text import read_text
-from mddb.records.basics import SourceFile
-
-MAX_INCLUDE_DEPTH = 64
-MAX_INCLUDES = 10_000
+from mddb.limits import Budget
+from mddb.records.basics import Place, SourceFile
 
 
 class Loader:
@@ -24,15 +23,17 @@ class Loader:
         self._search = search
         self._parsed: dict[Path, list[Form]] = {}
         self._located: dict[str, tuple[Path, Path]] = {}
-        self._includes = 0
+        self._includes = Budget(MAX_INCLUDES)
+        self._characters = Budget(MAX_DESCRIPTION)
 
-    def forms(self, location: Path) -> Iterator[Form]:
+    def forms(self, location: Path) -> list[Form]:
         """The forms of a file in reading order, each include replaced by what it names."""
-        return self._forms(location, (location.resolve(),))
+        return list(self._forms(location, (location.resolve(),)))
 
     def _forms(self, location: Path, chain: tuple[Path, ...]) -> Iterator[Form]:
         """``chain`` holds the real paths of the files being read, this one last."""
-        if chain[-1] not in self._parsed:
+        again = chain[-1] in self._parsed
+        if not again:
             self._parsed[chain[-1]] = self._parse(location, included=len(chain) > 1)
         for form in self._parsed[chain[-1]]:
             if form.rtx.code == "include":
@@ -40,12 +41,15 @@ class Loader:
                 self._check_include(form, identity, chain)
                 yield from self._forms(included, (*chain, identity))
             else:
+                if again:
+                    self._characters.spend(form.size, form.place)
                 yield form
 
     def _parse(self, location: Path, included: bool) -> list[Form]:
         path = Path(os.path.relpath(location, self._root)).as_posix()
         text, file = read_text(location, path)
         self.files.append(file)
+        self._characters.spend(len(text), Place(path, 1))
         if not included and not text.strip():
             raise InputError(path, None, "is empty")
         if not included and not text.lstrip().startswith("(") and not is_description(text):
@@ -67,17 +71,11 @@ class Loader:
         return self._located[name]
 
     def _check_include(self, include: Form, identity: Path, chain: tuple[Path, ...]) -> None:
-        self._includes += 1
         if identity in chain:
-            cycle = [*chain[chain.index(identity) :], identity]
-            problem = f"files include each other: {' -> '.join(file.name for file in cycle)}"
-        elif len(chain) > MAX_INCLUDE_DEPTH:
-            problem = f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}"
-        elif self._includes > MAX_INCLUDES:
-            problem = f"there are more includes than the limit of {MAX_INCLUDES}"
-        else:
-            return
-        raise error_at(include.place, problem)
+            cycle = " -> ".join(file.name for file in (*chain[chain.index(identity) :], identity))
+            raise error_at(include.place, f"files include each other: {cycle}")
+        MAX_INCLUDE_DEPTH.check(len(chain), include.place)
+        self._includes.spend(1, include.place)
 
 
 def _not_a_description(path: str) -> InputError:

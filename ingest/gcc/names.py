@@ -50,6 +50,7 @@ class Names:
         self._varying: set[Rtx] = set()
         self._slots: list[tuple[int, str]] = []
         self._expandable = True
+        self._has_iterator = False
         self._plain_codes.add(form.rtx.code)
         rtx = self._node(form.rtx)
         used = sorted(self._used, key=lambda iterator: iterator.rank)
@@ -140,15 +141,16 @@ class Names:
     def _lacks_iterator(self) -> bool:
         """Whether the form's name has attributes while the form uses no iterator at all."""
         name = self._form.rtx.args[0]
-        if not isinstance(name, str) or not REFERENCE.search(name):
+        if self._has_iterator or not isinstance(name, str) or not REFERENCE.search(name):
             return False
         words = (
             word for node in walk(self._form.rtx) for word in (node.code, node.mode, *node.args)
         )
         tables = (self._modes, self._codes, self._ints)
-        return not any(
+        self._has_iterator = any(
             isinstance(word, str) and word in table for word in words for table in tables
         )
+        return not self._has_iterator
 
     def _word(self, word: Word, node: Rtx) -> Word:
         value = word if word in self._ints else self._constants.resolve(word)

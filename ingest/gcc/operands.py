@@ -3,13 +3,7 @@
 from typing import NamedTuple
 
 from mddb.ingest.gcc.constraints import Allowed, Constraints
-from mddb.ingest.gcc.outline import (
-    Outline,
-    constraint_of,
-    count_alternatives,
-    number_of,
-    predicate_of,
-)
+from mddb.ingest.gcc.outline import Outline, constraint_of, number_of, predicate_of
 from mddb.ingest.gcc.predicates import Predicates
 from mddb.records.instructions import Operand, OperandChoice, OperandRole
 from mddb.records.operand_kinds import ANY
@@ -40,19 +34,20 @@ class OperandReader:
         self._modeless: dict[tuple[object, ...], Operands] = {}
         self._with_mode: dict[tuple[int, str | None], Operand] = {}
 
-    def read(self, outline: Outline) -> Operands:
+    def read(self, outline: Outline, count: int) -> Operands:
+        """The operands of a pattern that has ``count`` alternatives."""
         by_number = {int(node.args[0]): node for node in reversed(outline.operands)}
         nodes = [by_number[number] for number in sorted(by_number)]
         texts = [
             (node.code, *node.args[: 2 if node.code == "match_operator" else 3]) for node in nodes
         ]
-        key = (outline.read, outline.written, outline.clobbered, *texts)
+        key = (count, outline.read, outline.written, outline.clobbered, *texts)
         if (shared := self._modeless.get(key)) is None:
             slots = [
                 _Slot(number_of(n), n.code, predicate_of(n), "".join(constraint_of(n).split()))
                 for n in nodes
             ]
-            shared = self._modeless[key] = self._read_slots(slots, outline)
+            shared = self._modeless[key] = self._read_slots(slots, outline, count)
         operands = tuple(map(self._in_mode, shared.operands, [node.mode for node in nodes]))
         return Operands(operands, *shared[1:])
 
@@ -62,8 +57,7 @@ class OperandReader:
             self._with_mode[key] = operand._replace(type=mode)
         return self._with_mode[key]
 
-    def _read_slots(self, slots: list[_Slot], outline: Outline) -> Operands:
-        count = count_alternatives(outline.operands)
+    def _read_slots(self, slots: list[_Slot], outline: Outline, count: int) -> Operands:
         columns = [_alternatives(slot.constraint, count) for slot in slots]
         choices = tuple(self._choices(slots, [each[n] for each in columns]) for n in range(count))
         operands = tuple(

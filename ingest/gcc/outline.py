@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from mddb.ingest.gcc.constants import is_integer
+from mddb.ingest.gcc.limits import MAX_INSN_ALTERNATIVES, MAX_PATTERN
 from mddb.ingest.gcc.rtl import Rtx, Vector, Word, error_at, one_line
 from mddb.records.basics import Place
 
@@ -40,10 +41,10 @@ class Outliner:
     def __init__(self) -> None:
         self._outlines: dict[Rtx, Outline] = {}
         self._leaves: dict[tuple[object, ...], Outline] = {}
-        self._path = ""
+        self._place = Place("", 0)
 
     def outline(self, pattern: Vector, place: Place) -> Outline:
-        self._path = place.path
+        self._place = place
         if len(pattern) == 1:
             return self._of(pattern[0])
         return self._combine(Rtx("", None, (pattern,), place.line))
@@ -91,6 +92,8 @@ class Outliner:
         if code in _STORES:
             read, written, clobbered = self._store(node, below, written, clobbered)
         text = f"({' '.join(words)})" if code else words[1]
+        if len(text) > MAX_PATTERN.most:
+            raise MAX_PATTERN.passed(self._place)
         unique = tuple(dict.fromkeys(codes))
         return Outline(text, unique, tuple(operands), read, written, clobbered, depth + 1)
 
@@ -109,12 +112,16 @@ class Outliner:
 
     def _bit(self, node: Rtx) -> int:
         number = node.args[0]
-        if not number.isdigit() and not is_integer(number):
+        if not is_integer(number):
             return _UNNUMBERED
-        if not 0 <= int(number) <= MAX_OPERAND_NUMBER:
-            message = f"operand number `{number}` is not between 0 and {MAX_OPERAND_NUMBER}"
-            raise error_at(Place(self._path, node.line), message)
+        check_operand_number(number, Place(self._place.path, node.line))
         return 1 << int(number)
+
+
+def check_operand_number(number: str, place: Place) -> None:
+    if not 0 <= int(number) <= MAX_OPERAND_NUMBER:
+        message = f"operand number `{number}` is not between 0 and {MAX_OPERAND_NUMBER}"
+        raise error_at(place, message)
 
 
 def _quoted(text: str) -> str:
@@ -137,11 +144,13 @@ def with_constraint(operand: Rtx, constraint: str) -> Rtx:
     return operand.with_arg(len(operand.args) - 1, constraint)
 
 
-def count_alternatives(operands: Vector) -> int:
+def count_alternatives(operands: Vector, place: Place) -> int:
     """The first ``match_operand`` with a constraint decides (genattrtab); failing that, as in
     the output template, a ``match_scratch``."""
     for code in ("match_operand", "match_scratch"):
         for operand in operands:
             if operand.code == code and operand.args[-1]:
-                return int(operand.args[-1].count(",")) + 1
+                count = constraint_of(operand).count(",") + 1
+                MAX_INSN_ALTERNATIVES.check(count, place)
+                return count
     return 1

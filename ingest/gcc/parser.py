@@ -8,7 +8,9 @@ from typing import Any
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import suggestion
 from mddb.ingest.gcc.formats import DIRECTIVES, complete
-from mddb.ingest.gcc.rtl import MAX_NESTING, Form, Rtx, Word
+from mddb.ingest.gcc.limits import MAX_FORM, MAX_NESTING
+from mddb.ingest.gcc.rtl import Form, Rtx, Word
+from mddb.records.basics import Place
 
 # Comments count only between tokens, and punctuation does not end a word inside <...>. Words are
 # ASCII, so that a curly quote can never pass as one.
@@ -64,6 +66,7 @@ class Parser:
         self._position = 0
         self._line = first_line
         self._counted = 0
+        self._form_start = 0
         self._stack: list[_Open] = []
         self._arg_lines: list[int] = []
         self._holds_list = False
@@ -97,7 +100,8 @@ class Parser:
             complete(top.code, args, self._path, top.line, cut=True)
         except InputError:
             return None
-        return Form(Rtx(top.code, None, tuple(args), top.line), self._path, (), cut=True)
+        rtx, size = Rtx(top.code, None, tuple(args), top.line), self._position - self._form_start
+        return Form(rtx, self._path, cut=True, size=size)
 
     def _form(self) -> Form | None:
         stack, text, next_token = self._stack, self._text, _TOKEN.match
@@ -109,6 +113,8 @@ class Parser:
             if kind is None:
                 self._check_end()
                 return None
+            if stack and self._position - self._form_start > MAX_FORM.most:
+                raise MAX_FORM.passed(Place(self._path, stack[0].line))
             if kind in ("code", "mode", "open"):
                 self._open(token["code"] or _PARENTHESES, token["mode"], token.start("open"))
             elif not stack or kind == "stray":
@@ -117,7 +123,8 @@ class Parser:
                 value = self._close(token[kind])
                 if not stack:
                     self._runaway_line = None
-                    return Form(value, self._path, tuple(self._arg_lines))
+                    size = self._position - self._form_start
+                    return Form(value, self._path, tuple(self._arg_lines), size=size)
                 stack[-1].args.append(value)
             elif kind == "vector":
                 self._open(_VECTOR, None, token.start(kind))
@@ -129,14 +136,15 @@ class Parser:
         if depth == 0:
             if code not in DIRECTIVES:
                 raise self._error(line, _not_a_directive(code))
+            self._form_start = start
             self._arg_lines = []
             self._holds_list = "L" in DIRECTIVES[code]
         elif code in DIRECTIVES:
             raise self._unclosed(f"before the `{code}` on line {line}")
         elif depth == 1:
             self._arg_lines.append(line)
-        elif depth >= MAX_NESTING:
-            raise self._error(line, f"nesting is deeper than the limit of {MAX_NESTING}")
+        elif depth >= MAX_NESTING.most:
+            raise MAX_NESTING.passed(Place(self._path, line))
         self._stack.append(_Open(code, mode, line))
 
     def _close(self, bracket: str) -> Any:

@@ -13,11 +13,11 @@ def pattern_of(
     definition: Definition, outline: Outline, outliner: Outliner, predicates: Predicates
 ) -> Pattern:
     """A ``match_operator`` counts as each of the codes that its predicate allows."""
-    operators = [pair for pair in outline.codes if pair[0] not in _NOT_OPERATORS]
+    operators = {pair: None for pair in outline.codes if pair[0] not in _NOT_OPERATORS}
     for operand in outline.operands:
         if operand.code == "match_operator":
             codes = predicates.accepted(predicate_of(operand)).codes or ()
-            operators = [*dict.fromkeys([*operators, *((c, operand.mode) for c in sorted(codes))])]
+            operators |= {(code, operand.mode): None for code in sorted(codes)}
     result = definition.template
     if definition.replacement:
         result = outliner.outline(definition.replacement, definition.place).text

@@ -7,6 +7,7 @@ from typing import cast
 from mddb.ingest.gcc.attributes import Attributes
 from mddb.ingest.gcc.constants import is_integer
 from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.limits import MAX_NAME, MAX_RESERVATIONS
 from mddb.ingest.gcc.regexps import NOTHING, RegexpExpander, names_in
 from mddb.ingest.gcc.rtl import Form, comma_list, error_at, one_line
 from mddb.records.basics import Place
@@ -131,9 +132,11 @@ class Pipeline:
     def _add_reservation(self, form: Form, attributes: Attributes) -> None:
         name, latency, test, regexp = form.rtx.args
         place = form.place
+        MAX_NAME.check(len(name), place)
         if name in self.classes:
             first = self.classes[name].place
             raise error_at(place, f"reservation `{name}` is already declared at {first}")
+        MAX_RESERVATIONS.check(len(self.classes) + 1, place)
         condition = test and attributes.test(test, form.path)
         self.classes[name] = SchedClass(name, "reservation", place, condition)
         timing = Timing("reservation", name, None, place, latency_of(latency, form))
@@ -149,4 +152,5 @@ def names_of(text: str, form: Form) -> list[str]:
     names = comma_list(text)
     if not names or not all(names):
         raise error_at(form.place, f"`{form.rtx.code}` has an empty name in its list")
+    MAX_NAME.check(max(map(len, names)), form.place)
     return names

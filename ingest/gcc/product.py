@@ -11,42 +11,35 @@ from collections.abc import Sequence
 from functools import reduce
 
 from mddb.ingest.gcc.iterators import Iterators, MdIterator, Value
+from mddb.ingest.gcc.limits import MAX_ATTRIBUTE_DEPTH, MAX_ATTRIBUTE_TEXT
 from mddb.ingest.gcc.rtl import error_at, join_conditions
+from mddb.limits import Budget
 from mddb.records.basics import Place
 
-MAX_ATTRIBUTE_DEPTH = 32
-MAX_ATTRIBUTE_CHARACTERS = 200_000
-MAX_EXPANDED_CHARACTERS = 400_000_000
-_COST_OF_PIECE = 50  # In characters, so that the budget bounds time as well as memory.
+# In characters, so that the budget bounds time as well as memory.
+_COST_OF_PIECE = 100
+_COST_OF_VALUE = 16
 
 REFERENCE = re.compile(r"(<[^<>\s]+>)")
 _NESTED_REFERENCE = re.compile(r"<[\w:]*+(?:<[\w:]++>[\w:]*+)++>")
 
 
-class TextBudget:
-    """Attributes that mention attributes can grow without bound; this stops them in time."""
-
-    def __init__(self) -> None:
-        self._left = MAX_EXPANDED_CHARACTERS
-
-    def spend(self, characters: int, place: Place) -> None:
-        self._left -= characters
-        if self._left < 0:
-            limit = f"the limit of {MAX_EXPANDED_CHARACTERS} characters"
-            raise error_at(place, f"iterator attributes expand to more than {limit}")
-
-
 class Product:
     """The first iterator varies slowest."""
 
-    def __init__(self, active: Sequence[MdIterator], table: Iterators, budget: TextBudget) -> None:
+    def __init__(
+        self, active: Sequence[MdIterator], table: Iterators, budget: Budget, place: Place
+    ) -> None:
         self.size = math.prod(len(iterator.values) for iterator in active)
+        self.condition_size = sum(each.size * self.size // len(each.values) for each in active)
+        # Each condition is copied again as those after it are joined on.
+        budget.spend((self.condition_size + _COST_OF_PIECE * self.size) * len(active), place)
         self.active = active
         self._table = table
         self._budget = budget
         positions = itertools.product(*(range(len(iterator.values)) for iterator in active))
         self._positions = dict(zip(active, zip(*positions, strict=True), strict=True))
-        self._strings: dict[str, Sequence[str] | None] = {}
+        self._strings: dict[str, tuple[Sequence[str] | None, int]] = {}
         self._references: dict[str, Sequence[str] | None] = {}
         self._settled: dict[str, Sequence[str] | None] = {}
         self.conditions = [
@@ -60,18 +53,22 @@ class Product:
     def strings(self, text: str, place: Place) -> Sequence[str] | None:
         """``text`` in each combination, or None if it is the same as written in all."""
         if text not in self._strings:
-            self._strings[text] = self._substitute(text, place)
-        return self._strings[text]
+            column = self._substitute(text, place)
+            self._strings[text] = column, sum(map(len, column or ()))
+            return column
+        column, size = self._strings[text]
+        self._budget.spend(size, place)
+        return column
 
     def _substitute(self, text: str, place: Place) -> Sequence[str] | None:
         pieces = REFERENCE.split(text)
         found = [self._reference(reference, place) for reference in pieces[1::2]]
         if not any(found):
             return None
+        for column in filter(None, found):
+            self._budget.spend(sum(map(len, column)) + self.size, place)
         if len(pieces) == 3 and not pieces[0] and not pieces[2]:
             return found[0]
-        size = sum(sum(map(len, column)) for column in found if column)
-        self._budget.spend(size + len(text) * self.size, place)
         columns: list[Sequence[str]] = [(piece,) * self.size for piece in pieces]
         columns[1::2] = [new or old for new, old in zip(found, columns[1::2], strict=True)]
         texts = list(map("".join, zip(*columns, strict=True)))
@@ -91,20 +88,19 @@ class Product:
 
     def _settle(self, text: str, row: int, place: Place) -> str:
         """Replace attributes in one combination until nothing changes."""
-        for _ in range(MAX_ATTRIBUTE_DEPTH):
+        for _ in range(MAX_ATTRIBUTE_DEPTH.most):
             pieces = REFERENCE.split(text)
             for index in range(1, len(pieces), 2):
                 if column := self._lookup(pieces[index], place):
                     pieces[index] = column[row]
             size = sum(map(len, pieces))
-            if size > MAX_ATTRIBUTE_CHARACTERS:
-                limit = f"the limit of {MAX_ATTRIBUTE_CHARACTERS} characters"
-                raise error_at(place, f"an iterator attribute expands to more than {limit}")
+            MAX_ATTRIBUTE_TEXT.check(size, place)
             self._budget.spend(size + _COST_OF_PIECE * len(pieces), place)
             if (changed := "".join(pieces)) == text:
                 return text
             text = changed
-        raise error_at(place, f"an iterator attribute in `{text[:40]}` refers to itself")
+        depth = f"or nests deeper than the limit of {MAX_ATTRIBUTE_DEPTH.most}"
+        raise error_at(place, f"an iterator attribute in `{text[:40]}` refers to itself, {depth}")
 
     def _lookup(self, reference: str, place: Place) -> Sequence[str] | None:
         """One step. Where the attribute lacks the current value, the reference stays as it is."""
@@ -115,8 +111,10 @@ class Product:
     def _ask_iterators(self, reference: str, place: Place) -> Sequence[str] | None:
         prefix, _, name = reference[1:-1].rpartition(":")
         answers: list[str | None] | None = None
+        self._budget.spend((_COST_OF_PIECE + self.size) * len(self.active), place)
         for iterator in self.active:
             if prefix in ("", iterator.name) and (texts := self._table.attribute(iterator, name)):
+                self._budget.spend(_COST_OF_VALUE * self.size, place)
                 column = [texts[position] for position in self._positions[iterator]]
                 answers = _merge(answers, column, iterator, name, place) if answers else column
         if answers is None:

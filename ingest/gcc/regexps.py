@@ -11,18 +11,18 @@ from itertools import product
 from typing import NamedTuple
 
 from mddb.errors import InputError
-from mddb.ingest.gcc.rtl import MAX_NESTING, error_at
+from mddb.ingest.gcc.limits import MAX_ALTERNATIVES, MAX_CYCLES, MAX_PARENTHESES, MAX_UNIT_USES
+from mddb.ingest.gcc.rtl import error_at
+from mddb.limits import Budget
 from mddb.records.basics import Place
 from mddb.records.scheduling import UnitUse
-
-MAX_ALTERNATIVES = 50_000
-MAX_CYCLES = 10_000
-MAX_UNIT_USES = 5_000_000
 
 NOTHING = "nothing"
 _TOKEN = re.compile(r"[,|+*()]|[^\s,|+*()]+")
 _OPERATORS = frozenset(",|+*()")
 _RUN = re.compile("1+")
+# A mask of this many cycles takes as much memory as one more use of a unit.
+_CYCLES_PER_USE = 500
 
 
 class Way(NamedTuple):
@@ -48,13 +48,15 @@ class RegexpExpander:
         self._named: dict[str, list[Way]] = {NOTHING: [Way(1, ())]}
         self._uses: dict[str, tuple[tuple[UnitUse, ...], ...]] = {}
         self._runs: dict[tuple[str, int], list[UnitUse]] = {}
-        self._budget = MAX_UNIT_USES
+        self._budget = Budget(MAX_UNIT_USES)
 
     def define(self, name: str, regexp: str, place: Place) -> None:
         self._named[name] = self._expand(regexp, place)
 
     def alternatives(self, regexp: str, place: Place) -> tuple[tuple[UnitUse, ...], ...]:
-        if regexp not in self._uses:
+        if regexp in self._uses:
+            self._budget.spend(sum(len(uses) or 1 for uses in self._uses[regexp]), place)
+        else:
             self._uses[regexp] = tuple(map(self._unit_uses, self._expand(regexp, place)))
         return self._uses[regexp]
 
@@ -68,7 +70,7 @@ class RegexpExpander:
                 runs = _RUN.finditer(f"{held[1]:b}"[::-1])
                 self._runs[held] = [UnitUse(held[0], run.start(), len(run[0])) for run in runs]
             uses += self._runs[held]
-        self._spend(len(uses))
+        self._budget.spend(len(uses) or 1, self._place)
         return tuple(sorted(uses, key=lambda use: use.cycle))
 
     def _expand(self, regexp: str, place: Place) -> list[Way]:
@@ -80,14 +82,16 @@ class RegexpExpander:
         return ways
 
     def _sequence(self, depth: int) -> list[Way]:
-        if depth > MAX_NESTING:
-            raise self._too_large("levels of parentheses", MAX_NESTING)
+        MAX_PARENTHESES.check(depth, self._place)
         return self._combine(self._separated(",", self._choice, depth), _one_after_another)
 
     def _choice(self, depth: int) -> list[Way]:
         options = self._separated("|", self._together, depth)
-        if sum(map(len, options)) > MAX_ALTERNATIVES:
-            raise self._too_large("alternatives", MAX_ALTERNATIVES)
+        if len(options) == 1:
+            return options[0]
+        count = sum(map(len, options))
+        MAX_ALTERNATIVES.check(count, self._place)
+        self._budget.spend(count, self._place)
         return [way for option in options for way in option]
 
     def _together(self, depth: int) -> list[Way]:
@@ -105,11 +109,10 @@ class RegexpExpander:
         """Each repetition chooses afresh."""
         ways = self._element(depth)
         while self._take("*"):
-            if not re.fullmatch("[0-9]{1,18}", self._tokens[-1]) or int(self._tokens[-1]) < 2:
+            if not re.fullmatch("[0-9]{1,40}", self._tokens[-1]) or int(self._tokens[-1]) < 2:
                 raise self._unexpected("a count of 2 or more after `*`")
             times = int(self._tokens.pop())
-            if times > MAX_CYCLES:
-                raise self._too_large("cycles", MAX_CYCLES)
+            MAX_CYCLES.check(times, self._place)
             ways = self._combine([ways] * times, _one_after_another)
         return ways
 
@@ -127,29 +130,23 @@ class RegexpExpander:
     def _combine(self, parts: list[list[Way]], join: Callable[[Sequence[Way]], Way]) -> list[Way]:
         if len(parts) == 1:
             return parts[0]
-        if math.prod(sorted(map(len, parts))[-64:]) > MAX_ALTERNATIVES:
-            raise self._too_large("alternatives", MAX_ALTERNATIVES)
+        # Of any more parts than these, each has one alternative, or the product is too large.
+        count = math.prod(sorted(map(len, parts))[-64:])
+        MAX_ALTERNATIVES.check(count, self._place)
         longest = [max(way.cycles for way in part) for part in parts]
-        if join is _one_after_another and sum(longest) > MAX_CYCLES:
-            raise self._too_large("cycles", MAX_CYCLES)
-        count = math.prod(map(len, parts))
-        self._spend(count * sum(max(len(way.held) for way in part) or 1 for part in parts))
+        cycles = sum(longest) if join is _one_after_another else max(longest)
+        MAX_CYCLES.check(cycles, self._place)
+        units = sum(max(len(way.held) for way in part) or 1 for part in parts)
+        masks = max(len(way.held) for part in parts for way in part) * cycles // _CYCLES_PER_USE
+        self._budget.spend(count * (units + masks), self._place)
         return list(map(join, product(*parts)))
 
     def _take(self, operator: str) -> bool:
         return self._tokens[-1] == operator and bool(self._tokens.pop())
 
-    def _spend(self, uses: int) -> None:
-        self._budget -= uses
-        if self._budget < 0:
-            raise self._too_large("unit uses, with those before it,", MAX_UNIT_USES)
-
     def _unexpected(self, wanted: str) -> InputError:
         found = f"`{self._tokens[-1][:40]}`" if self._tokens[-1] else "its end"
         return error_at(self._place, f"the reservation has {found} where {wanted} should be")
-
-    def _too_large(self, what: str, limit: int) -> InputError:
-        return error_at(self._place, f"the reservation has more {what} than the limit of {limit}")
 
 
 def _one_after_another(ways: Sequence[Way]) -> Way:

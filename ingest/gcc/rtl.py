@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 from mddb.errors import InputError
 from mddb.records.basics import Place
 
-MAX_NESTING = 100
-
 
 class Word(str):
     """A bare word, as opposed to a quoted or braced string."""
@@ -53,12 +51,14 @@ class Form(NamedTuple):
     """A top-level expression, and the line on which each of its arguments starts.
 
     In a form that was ``cut`` short, the arguments that the text does not show are None.
+    ``size`` is the number of characters that it is written in.
     """
 
     rtx: Rtx
     path: str
     arg_lines: tuple[int, ...] = ()
     cut: bool = False
+    size: int = 0
 
     @property
     def place(self) -> Place:

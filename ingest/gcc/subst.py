@@ -5,6 +5,14 @@ from itertools import count
 
 from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
 from mddb.ingest.gcc.iterators import APPLIED
+from mddb.ingest.gcc.limits import (
+    MAX_EXPANDED_TEXT,
+    MAX_FORM,
+    MAX_INSN_ALTERNATIVES,
+    MAX_NESTING,
+    MAX_PATTERN,
+    MAX_SUBST_TRIALS,
+)
 from mddb.ingest.gcc.outline import (
     DUP_CODES,
     Outliner,
@@ -15,19 +23,18 @@ from mddb.ingest.gcc.outline import (
     with_constraint,
 )
 from mddb.ingest.gcc.rtl import (
-    MAX_NESTING,
     Form,
     Rtx,
     Vector,
     Word,
-    error_at,
     join_conditions,
     map_children,
     walk,
 )
+from mddb.limits import Budget
 
-MAX_PATTERN_CHARACTERS = 100_000
-
+# Each character of a rewritten pattern counts as this many, since it is built node by node.
+_COST_OF_BUILDING = 8
 _WILDCARDS = ("match_operand", "match_operator")
 
 
@@ -39,11 +46,14 @@ class _Family:
 
     def __init__(self, wanted: Vector) -> None:
         self._wanted = wanted
+        # How many comparisons `matches` can take.
+        self.size = len(_shape(wanted))
         self._numbers = [node.args[0] for node in _moded(wanted)]
         self._by_modes: dict[tuple[str | None, ...], list[tuple[int, Form]]] = {}
 
     def add(self, order: int, subst: Form) -> None:
         modes = tuple(node.mode for node in _moded(subst.rtx.args[1]))
+        self.size += 1
         self._by_modes.setdefault(modes, []).append((order, subst))
 
     def matches(self, pattern: Vector) -> list[tuple[int, Form, dict[str, Rtx]]]:
@@ -72,6 +82,8 @@ class Substs:
                 families = self._families.setdefault(name, {})
                 families.setdefault(_shape(wanted), _Family(wanted)).add(order, form)
         self._outliner = outliner
+        self._trials = Budget(MAX_SUBST_TRIALS)
+        self._text = Budget(MAX_EXPANDED_TEXT)
 
     def apply(self, definition: Definition) -> Definition | None:
         """None if the pattern asks for a subst that does not match it: GCC drops such a copy."""
@@ -83,11 +95,13 @@ class Substs:
             if (name := setting_name(setting)) in self._families and plain_value(setting) == APPLIED
         }
         if marks:
-            settings = tuple(each for each in definition.settings if each not in marks.values())
+            used = set(marks.values())
+            settings = tuple(each for each in definition.settings if each not in used)
             definition = definition._replace(settings=settings)
         passed = -1
         while marks:
-            families = (family for name in marks for family in self._families[name].values())
+            families = [family for name in marks for family in self._families[name].values()]
+            self._trials.spend(sum(family.size for family in families), definition.place)
             matches = (
                 match for each in families for match in each.matches(definition.pattern or ())
             )
@@ -102,24 +116,27 @@ class Substs:
     def _rewrite(self, old: Definition, subst: Form, found: dict[str, Rtx]) -> Definition:
         _, _, condition, output = subst.rtx.args
         outline = self._outliner.outline
-        old_count = count_alternatives(outline(old.pattern or (), old.place).operands)
-        new_count = count_alternatives(outline(output, subst.place).operands)
+        old_count = count_alternatives(outline(old.pattern or (), old.place).operands, old.place)
+        added = outline(output, subst.place)
+        new_count = count_alternatives(added.operands, subst.place)
         if old.kind == "define_expand":
             old_count, new_count = 0, 1
+        MAX_INSN_ALTERNATIVES.check(old_count * new_count, old.place)
         builder = _Builder(found, old_count, new_count)
-        pattern = []
+        pattern, size = [], len(added.text)
         for element in output:
             for node in walk(element):
                 if node.code == "match_dup" and node.args[0] in found:
                     copied = outline((found[node.args[0]],), old.place)
                     builder.taken.update(map(number_of, copied.operands))
+                    size += len(copied.text)
+                    MAX_PATTERN.check(size, old.place)
             pattern.append(builder.build(element))
         result = outline(tuple(pattern), old.place)
-        if result.depth > MAX_NESTING or len(result.text) > MAX_PATTERN_CHARACTERS:
-            limits = f"{MAX_NESTING} levels or {MAX_PATTERN_CHARACTERS} characters"
-            raise error_at(
-                old.place, f"`define_subst` takes this pattern past the limit of {limits}"
-            )
+        MAX_NESTING.check(result.depth, old.place)
+        MAX_FORM.check(old.size * new_count, old.place)
+        self._text.spend(_COST_OF_BUILDING * len(result.text) + old.size * new_count, old.place)
+        self._text.spend(len(condition), old.place)
         template = old.template
         if template and template.startswith("@") and new_count > 1:
             template = "@" + f"\n{template[1:].strip()}" * new_count
@@ -140,12 +157,13 @@ class _Builder:
         self._old_count = old_count
         self._new_count = new_count
         self._placed: set[str] = set()
+        self._numbers = count()
 
     def build(self, node: Rtx) -> Rtx:
         if node.code in ("match_dup", "match_op_dup") and node.args[0] in self._found:
             return self._copy(self._found[node.args[0]])
         if node.code in _WILDCARDS:
-            number = next(number for number in count() if number not in self.taken)
+            number = next(number for number in self._numbers if number not in self.taken)
             self.taken.add(number)
             node = node.with_arg(0, Word(number))
         if constraint := constraint_of(node):

@@ -11,8 +11,10 @@ _MNEMONIC = re.compile(r"(?:\s|\\[tn]|[\w.$]++:)*+([A-Za-z_][\w.]*+)(?![<\w])(?!
 _HEAD = re.compile(r"(?:\s|\\[tn])*+([A-Za-z][\w.]*+)(?:\s++[^\s=]|\\t|\Z)")
 
 _LITERAL = r'"((?:[^"\\\n]++|\\.)*+)"'
+_UNCLOSED_LITERAL = r'"(?:[^"\\\n]++|\\.)*+'
 _C_TOKEN = re.compile(
-    rf"\breturn\b((?:{_LITERAL}|[^;\"])*+)|\bcase\s+([0-9]{{1,4}})\s*:|\b(default)\s*:|\b(break)\b"
+    rf"\breturn\b((?:{_LITERAL}|[^;\"])*+)(?:{_UNCLOSED_LITERAL})?"
+    rf"|\bcase\s+([0-9]{{1,4}})\s*:|\b(default)\s*:|\b(break)\b"
 )
 _RETURNED = re.compile(rf"(?:^|[?:])[\s(]*+{_LITERAL}|{_LITERAL}")
 _SWITCH = re.compile(r"\bswitch\s*\(\s*(which_alternative\s*\))?")

@@ -8,17 +8,31 @@ from typing import cast
 
 from sqlalchemy import Connection, Table, func, select
 
+from mddb.logic.diagram import TooComplexError
 from mddb.schema import derived, instructions, scheduling
 from mddb.solver import Solver
-from mddb.solver.port import Port, Reservation
+from mddb.solver.port import Port, Reservation, blamed
 from mddb.solver.scope import Scope
 from mddb.solver.selector import asked_values
 from mddb.store.expression_writer import ExpressionWriter
 from mddb.store.rows import insert
 
+# The solver's work on one source.
+MAX_STEPS = 20_000_000
+
 
 def derive(connection: Connection, source_id: int) -> None:
-    solver = Solver(cast(sqlite3.Connection, connection.connection.driver_connection), source_id)
+    raw = cast(sqlite3.Connection, connection.connection.driver_connection)
+    solver = Solver(raw, source_id, MAX_STEPS)
+    try:
+        _write_all(connection, solver)
+    except TooComplexError as error:
+        # No one condition is at fault, so point to where the reservations end.
+        places = (each.place for each in reversed(solver.port.reservations))
+        raise blamed(error, next(filter(None, places), None)) from None
+
+
+def _write_all(connection: Connection, solver: Solver) -> None:
     first = _next_id(connection, scheduling.model)
     names = [model.name or _port_name(solver.port) for model in solver.models.all]
     model_ids = {name: first + position for position, name in enumerate(names)}
@@ -46,7 +60,12 @@ def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[Reservation
     members: dict[int, list[Reservation]] = {key: [] for key in model_ids}
     for reservation in solver.port.reservations:
         if reservation.condition or reservation.timing_id:
-            for model in solver.models_of(reservation.id):
+            try:
+                models = solver.models_of(reservation.id)
+                solver.diagrams.spend(len(model_ids))
+            except TooComplexError as error:
+                raise blamed(error, reservation.place) from None
+            for model in models:
                 members[model_ids[model.position]].append(reservation)
     return members
 

@@ -4,7 +4,8 @@ A node tests one variable, and each of its edges carries a bit set of that varia
 are shared, so equal functions are equal integers. A truth value is a variable with two values.
 """
 
-from collections.abc import Container, Iterable, Mapping
+import math
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from mddb.errors import MddbError
 
@@ -18,7 +19,7 @@ TRUE: Node = 1
 FAILS = 1
 HOLDS = 2
 
-MAX_NODES = 2_000_000
+MAX_NODES = 600_000
 # Operations recurse once for each variable on a path through either operand.
 MAX_DEPTH = 250
 
@@ -27,13 +28,26 @@ _BELOW_ALL = 1 << 62
 
 
 class TooComplexError(MddbError):
-    """A function needs more nodes, or a longer path, than the limits allow."""
+    """Conditions need more nodes, more steps or a longer path than the limits allow."""
+
+    def __str__(self) -> str:
+        return f"conditions are too complex to solve within the limit of {self.args[0]}"
+
+
+def bits(mask: int) -> Iterator[int]:
+    """The members of a bit set, from the lowest."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
 
 
 class Diagrams:
     """A family of diagrams. Nodes of different families must not be mixed."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_steps: float = math.inf) -> None:
+        self._most_steps = most_steps
+        self.steps = 0
         self._domains: dict[Variable, int] = {}
         self._variables: list[Variable] = [_BELOW_ALL, _BELOW_ALL]
         self._edges: list[Edges] = [(), ()]
@@ -42,6 +56,12 @@ class Diagrams:
         self._negations = {FALSE: TRUE, TRUE: FALSE}
         self._conjunctions: dict[tuple[Node, Node], Node] = {}
         self._supports: dict[Node, frozenset[Variable]] = {FALSE: frozenset(), TRUE: frozenset()}
+
+    def spend(self, steps: int) -> None:
+        """Count work against ``most_steps``. A step takes about as long as comparing two edges."""
+        self.steps += steps
+        if self.steps > self._most_steps:
+            raise TooComplexError(f"{self._most_steps:,} steps")
 
     def variable(self, size: int = 2, tier: int = 0) -> Variable:
         """Add a variable. Lower tiers are tested first, and within a tier the older variable."""
@@ -89,9 +109,10 @@ class Diagrams:
         result = self._conjunctions.get((first, second))
         if result is None:
             variable = min(self._variables[first], self._variables[second])
-            others = self._edges_on(second, variable)
+            own, others = self._edges_on(first, variable), self._edges_on(second, variable)
+            self.spend(len(own) * len(others))
             children: dict[Node, int] = {}
-            for left, left_values in self._edges_on(first, variable):
+            for left, left_values in own:
                 for right, right_values in others:
                     if values := left_values & right_values:
                         child = self.both(left, right)
@@ -140,6 +161,7 @@ class Diagrams:
             for child, _ in self._edges[node]:
                 found |= self.support(child)
             result = self._supports[node] = frozenset(found)
+            self.spend(len(result))
         return result
 
     def values(
@@ -163,7 +185,9 @@ class Diagrams:
             found[node] = result
             return result
 
-        return found[node] if node in found else visit(node)
+        result = found[node] if node in found else visit(node)
+        self.spend(len(found))
+        return result
 
     def example(self, node: Node) -> dict[Variable, int]:
         """A short path to TRUE, as the values of each variable on it. The node is not FALSE."""
@@ -211,11 +235,10 @@ class Diagrams:
         if node is None:
             node = len(self._edges)
             depth = 1 + max(map(self._depths.__getitem__, children))
-            if node > MAX_NODES or depth > MAX_DEPTH:
-                raise TooComplexError(
-                    f"conditions are too complex to solve: the limits are {MAX_DEPTH} tests in "
-                    f"one condition and {MAX_NODES:,} decisions in all"
-                )
+            if node > MAX_NODES:
+                raise TooComplexError(f"{MAX_NODES:,} decisions in all")
+            if depth > MAX_DEPTH:
+                raise TooComplexError(f"{MAX_DEPTH} tests in one condition")
             self._nodes[variable, edges] = node
             self._variables.append(variable)
             self._edges.append(edges)

@@ -1,15 +1,15 @@
 """Works out which reservations can be the first to match an alternative, model by model."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import NamedTuple
 
-from mddb.logic.diagram import FALSE, Node
+from mddb.logic.diagram import FALSE, Node, TooComplexError, bits
 from mddb.records.basics import Expr
 from mddb.solver.free_scopes import DerivedScope, OpaqueScope
 from mddb.solver.grouping import Grouping
 from mddb.solver.models import Model, Models
-from mddb.solver.port import Reservation
+from mddb.solver.port import Reservation, blamed
 from mddb.solver.reads import Reads, union
 from mddb.solver.scope import Context, Scope
 from mddb.solver.values import Value, Values
@@ -40,7 +40,7 @@ class Matcher:
         self._test_reads = [context.dependencies.of(test) for test in self._tests]
         self.grouping = Grouping(context, union(self._test_reads))
         derived = DerivedScope(context)
-        conditions = [derived.holds(test) for test in self._tests]
+        conditions = [self._holds(derived, position) for position in range(len(self._tests))]
         self.telling = self._most_tested(conditions)
         self._accepting = {name: self._index(name, conditions) for name in self.telling}
         self._reads: dict[int, Reads] = {}
@@ -56,7 +56,8 @@ class Matcher:
         """For each model, the position of its outcomes in `outcomes`."""
         shortlist = self._shortlist(scope, self.telling)
         if shortlist not in self._reads:
-            self._reads[shortlist] = union(self._test_reads[at] for at in _bits(shortlist))
+            self._context.diagrams.spend(shortlist.bit_count())
+            self._reads[shortlist] = union(self._test_reads[at] for at in bits(shortlist))
         key = scope.inputs(self._reads[shortlist])
         if key not in self._matched:
             self._matched[key] = self._match(scope, shortlist)
@@ -64,13 +65,21 @@ class Matcher:
 
     def near_misses(self, scope: Scope) -> list[Reservation]:
         """The reservations that accept the alternative's most telling attribute."""
-        return [self._reservations[at] for at in _bits(self._shortlist(scope, self.telling[:1]))]
+        return [self._reservations[at] for at in bits(self._shortlist(scope, self.telling[:1]))]
+
+    def _holds(self, scope: Scope, position: int) -> Node:
+        try:
+            return scope.holds(self._tests[position])
+        except TooComplexError as error:
+            raise blamed(error, self._reservations[position].place) from None
 
     def _match(self, scope: Scope, shortlist: int) -> tuple[int, ...]:
         candidates: list[list[_Candidate]] = [[] for _ in self._models.all]
-        for position in _bits(shortlist):
-            for model, node in self._on_models(scope.holds(self._tests[position])):
+        for position in bits(shortlist):
+            for model, node in self._on_models(self._holds(scope, position)):
                 candidates[model].append((position, node))
+        work = shortlist.bit_count() + len(candidates) + sum(map(len, candidates))
+        self._context.diagrams.spend(work)
         return tuple(
             self._decide(scope, model, found)
             for model, found in zip(self._models.all, candidates, strict=True)
@@ -93,7 +102,8 @@ class Matcher:
         declared = context.port.attribute(name).values
         accepting: dict[Value, int] = dict.fromkeys(declared, 0)
         for values, reservations in by_values.items():
-            for bit in _bits(values):
+            context.diagrams.spend(values.bit_count())
+            for bit in bits(values):
                 accepting[declared[bit]] |= reservations
         return accepting
 
@@ -157,10 +167,3 @@ class Matcher:
             self._models.on(node, model), self._models.on(care, model)
         )
         return condition or atom(f"condition_of ({self._reservations[position].name})")
-
-
-def _bits(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest

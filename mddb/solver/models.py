@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
-from mddb.logic.diagram import FALSE, TRUE, Node
-from mddb.solver.port import ANOTHER
+from mddb.limits import Limit
+from mddb.logic.diagram import FALSE, TRUE, Node, TooComplexError, bits
+from mddb.solver.port import ANOTHER, blamed
 from mddb.solver.scope import Context, Scope
+
+MAX_MODELS = Limit(1_000, "values of the attribute that selects the CPU")
 
 
 class Model(NamedTuple):
@@ -26,8 +29,14 @@ class Models:
         self.all = [Model(None, 0)]
         if context.selector is not None:
             selector = context.port.attribute(context.selector)
+            places = (each.place for each in (selector, *context.port.reservations))
+            place = next(filter(None, places))
+            MAX_MODELS.check(len(selector.values), place)
             self._variable = context.variables.attribute(selector)
-            cases = Scope(context, {}, {}, None).evaluate(selector.default, selector).cases
+            try:
+                cases = Scope(context, {}, {}, None).evaluate(selector.default, selector).cases
+            except TooComplexError as error:
+                raise blamed(error, place) from None
             named = [value for value in selector.values if value != ANOTHER]
             self.all = [Model(name, position) for position, name in enumerate(named)]
             # A value that the definition never gives is still a model that the reservations name.
@@ -50,10 +59,10 @@ class Models:
         """What is left of a function on each model. Diagrams test the selector first."""
         children = self._children.get(node)
         if children is None:
+            self._diagrams.spend(len(self.all))
             children = self._children[node] = [node] * len(self.all)
             if self._diagrams.top(node) == self._variable:
                 for child, values in self._diagrams.edges(node):
-                    for position in range(len(children)):
-                        if values >> position & 1:
-                            children[position] = child
+                    for position in bits(values & (1 << len(children)) - 1):
+                        children[position] = child
         return children

@@ -3,11 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+from mddb.errors import InputError, MddbError
+from mddb.logic.diagram import TooComplexError
 from mddb.queries import sql
 from mddb.records.basics import Expr, Place
 from mddb.records.builtin_predicates import BUILTIN_PREDICATES
@@ -19,7 +22,7 @@ ANOTHER = "(another)"
 
 
 class Attribute(NamedTuple):
-    """No values means numeric. An undeclared attribute has no place, and an id only if it is set."""
+    """No values means numeric. An undeclared one has no place, and an id only if it is set."""
 
     name: str
     values: tuple[str, ...]
@@ -30,11 +33,15 @@ class Attribute(NamedTuple):
     place: Place | None = None
 
 
-class Reservation(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Reservation:
+    """Compared by identity, which is quick. One that is only named has no condition or place."""
+
     id: int
     name: str
     condition: Expr | None
     timing_id: int | None
+    place: Place | None
 
 
 class Alternative(NamedTuple):
@@ -56,10 +63,7 @@ class Port:
         self.attributes = {attribute.name: attribute for attribute in self._declared()}
         self._names = {attribute.id: name for name, attribute in self.attributes.items()}
         self.attributes |= {attribute.name: attribute for attribute in self._undeclared()}
-        self.reservations = [
-            Reservation(key, name, self.expressions.get(condition), timing)
-            for key, name, condition, timing in self.rows("reservations")
-        ]
+        self.reservations = list(self._reservations())
         predicates = self.rows("predicates").fetchall()
         self.predicates = BUILTIN_PREDICATES | {
             name: (always, possibly) for name, always, possibly, _ in predicates
@@ -89,6 +93,11 @@ class Port:
             found.setdefault(self._names[key], []).append(self.expressions[value])
         return found
 
+    def _reservations(self) -> Iterator[Reservation]:
+        for key, name, condition, timing, path, line in self.rows("reservations"):
+            place = Place(path, line) if path else None
+            yield Reservation(key, name, self.expressions.get(condition), timing, place)
+
     def _declared(self) -> Iterator[Attribute]:
         for head, group in groupby(self.rows("attributes"), itemgetter(slice(7))):
             key, name, default, const, file_id, path, line = head
@@ -106,6 +115,11 @@ class Port:
                 mentioned.setdefault(expr.name, {}).update(dict.fromkeys(listed_values(expr)))
         mentioned.pop("alternative", None)
         return [Attribute(name, (*values, ANOTHER)) for name, values in mentioned.items()]
+
+
+def blamed(error: TooComplexError, place: Place | None) -> MddbError:
+    """The error as a fault of the line whose condition was being solved."""
+    return InputError(*place, str(error)) if place else error
 
 
 def listed_values(test: Expr) -> list[str]:

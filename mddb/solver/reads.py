@@ -25,7 +25,10 @@ def walk(expr: Expr) -> Iterator[Expr]:
 class Reads:
     """The inputs of some expressions, leaving out those of the attributes that they read."""
 
-    def __init__(self, attributes: Iterable[str], operand_tests: Iterable[Expr]) -> None:
+    def __init__(
+        self, attributes: Iterable[str], operand_tests: Iterable[Expr], size: int = 0
+    ) -> None:
+        self.size = size  # How many parts the expressions have.
         self.attributes = tuple(dict.fromkeys(attributes))
         self.operand_tests: dict[int, list[Expr]] = {}
         for test in dict.fromkeys(operand_tests):
@@ -42,7 +45,7 @@ def union(parts: Iterable[Reads]) -> Reads:
 
 def _reads_of(parts: list[Expr]) -> Reads:
     attributes = (part.name or "" for part in parts if part.op in ("attr", "eq_attr"))
-    return Reads(attributes, (part for part in parts if part.op in OPERAND_TESTS))
+    return Reads(attributes, (part for part in parts if part.op in OPERAND_TESTS), len(parts))
 
 
 class Dependencies:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Hashable, Iterator, Mapping
 
 from mddb.errors import InputError
-from mddb.logic.diagram import FALSE, TRUE, Node
+from mddb.logic.diagram import FALSE, TRUE, Diagrams, Node, TooComplexError
 from mddb.records.basics import Expr
 from mddb.solver import c_text
 from mddb.solver.operands import OPERAND_TESTS, Operand, Operands
-from mddb.solver.port import Attribute, Port, is_negated, listed_values
+from mddb.solver.port import Attribute, Port, blamed, is_negated, listed_values
 from mddb.solver.reads import C_TEXT, USE_DEFAULT, Dependencies, Reads, walk
 from mddb.solver.values import ARITHMETIC, Cases, Computed, Value, Values, calculate, compare, merge
 from mddb.solver.variables import Variables, enumerator
@@ -22,12 +22,14 @@ _TRUTH_VALUED = {"not", "c_and", "c_or", "eq_attr", *OPERAND_TESTS, *c_text.COMP
 class Context:
     """What the scopes of one source share."""
 
-    def __init__(self, port: Port, dependencies: Dependencies, selector: str | None) -> None:
+    def __init__(
+        self, port: Port, dependencies: Dependencies, selector: str | None, diagrams: Diagrams
+    ) -> None:
         self.port = port
         self.dependencies = dependencies
         self.selector = selector
-        self.variables = Variables(selector)
-        self.diagrams = self.variables.diagrams
+        self.variables = Variables(diagrams, selector)
+        self.diagrams = diagrams
         self.operands = Operands(self.variables, port.predicates, port.predicate_bodies)
         self.known_values: dict[Hashable, Values] = {}
         self.known_tests: dict[Hashable, Node] = {}
@@ -97,16 +99,22 @@ class Scope:
                 message = f"more than {MAX_ATTRIBUTE_CHAIN} attributes depend on {name} in a chain"
                 raise InputError(*attribute.place, message)
             self._chain.append(name)
-            found = self._values[name] = self._solve(attribute)
-            self._chain.pop()
+            try:
+                found = self._values[name] = self._solve(attribute)
+            except TooComplexError as error:
+                raise blamed(error, attribute.place) from None
+            finally:
+                self._chain.pop()
             if name == self.context.selector or (attribute.const and self._is_fixed(attribute)):
                 self.context.constants[name] = found
         return found
 
     def holds(self, test: Expr) -> Node:
-        key = self.inputs(self.context.dependencies.of(test))
+        reads = self.context.dependencies.of(test)
+        key = self.inputs(reads)
         node = self.context.known_tests.get(key)
         if node is None:
+            self._diagrams.spend(reads.size)
             node = self.context.known_tests[key] = self._test(test)
         return node
 
@@ -115,9 +123,11 @@ class Scope:
         context = self.context
         if expr is None:
             return context.unknown(attribute)
-        key = self.inputs(context.dependencies.of(expr, attribute.name))
+        reads = context.dependencies.of(expr, attribute.name)
+        key = self.inputs(reads)
         found = context.known_values.get(key)
         if found is None:
+            self._diagrams.spend(reads.size)
             found = context.known_values[key] = context.intern(self._cases(expr, attribute))
         return found
 
@@ -177,13 +187,15 @@ class Scope:
         diagrams = self._diagrams
         if op in ("eq", "ne") and left.op == "attr" and right.op == "c":
             attribute = self.context.port.attribute(left.name or "")
+            diagrams.spend(len(attribute.values))
             if value := _enumerated(attribute, right):
                 node = self.values(attribute.name).among(value)
                 return node if op == "eq" else diagrams.negate(node)
-        seconds = list(self._numbers(right))
+        seconds, firsts = list(self._numbers(right)), list(self._numbers(left))
+        diagrams.spend(len(firsts) * len(seconds))
         return diagrams.any_of(
             diagrams.all_of((when, also, compare(self.context.variables, op, first, second)))
-            for first, when in self._numbers(left)
+            for first, when in firsts
             for second, also in seconds
         )
 
@@ -206,6 +218,7 @@ class Scope:
         if op in C_TEXT:
             return self._cases(c_text.parse(expr.value or ""), attribute)
         if attribute and attribute.values:
+            diagrams.spend(len(attribute.values))
             value = _enumerated(attribute, expr)
             return {value: TRUE} if value else self.context.unknown(attribute).cases
         if op in _TRUTH_VALUED and (op not in c_text.COMPARISONS or len(expr.args) == 2):
@@ -223,6 +236,7 @@ class Scope:
             default = attribute.default
             if default is None or USE_DEFAULT in walk(default):
                 return self.context.unknown(attribute).cases
+            self._diagrams.spend(self.context.dependencies.of(default, attribute.name).size)
             return self._cases(default, attribute)
         if attribute and attribute.values:
             return {text: TRUE}

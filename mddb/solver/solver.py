@@ -1,12 +1,14 @@
 """The questions that lookups, audits and `mddb.derive` ask about a GCC source's conditions."""
 
+import math
 import sqlite3
+import sys
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from mddb.errors import QueryError
-from mddb.logic.diagram import FALSE, TRUE, Node
+from mddb.logic.diagram import FALSE, TRUE, Diagrams, Node
 from mddb.records.basics import Expr, Place
 from mddb.solver import c_text
 from mddb.solver.free_scopes import FreeScope, TiedScope
@@ -19,6 +21,9 @@ from mddb.solver.scope import Context, Scope
 from mddb.solver.selector import find_selector
 from mddb.solver.values import Computed, Value, Values, merge
 from mddb.solver.variables import atom, enumerator
+
+# Enough for the deepest nesting, chain of attributes and diagram that the limits allow, at once.
+_STACK_FRAMES = 5_000
 
 Possible = list[str | int] | None
 
@@ -42,14 +47,16 @@ class Solver:
     A ``model`` is the name of a row of the model table; None means any model.
     """
 
-    def __init__(self, connection: sqlite3.Connection, source_id: int) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, source_id: int, most_steps: float = math.inf
+    ) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
         self.port = Port(connection, source_id)
         dependencies = Dependencies(self.port)
         self.selector = find_selector(self.port, dependencies)
-        self._context = Context(
-            self.port, dependencies, self.selector.name if self.selector else None
-        )
-        self.diagrams = self._context.diagrams
+        self.diagrams = Diagrams(most_steps)
+        selector = self.selector.name if self.selector else None
+        self._context = Context(self.port, dependencies, selector, self.diagrams)
         self.models = Models(self._context)
         self._by_name = {model.name: model for model in self.models.all}
         self._conditions = {each.id: each.condition for each in self.port.reservations}
@@ -61,6 +68,7 @@ class Solver:
         self._possible: dict[tuple[str, Values, str | None], Possible] = {}
         self._attributes: dict[tuple[Scope, str | None], dict[str, Possible]] = {}
         self._usual: dict[Hashable, tuple[dict[str, Possible], list[str]]] = {}
+        self._orders: dict[str, dict[Value, int]] = {}
         self._declared = tuple(n for n, a in self.port.attributes.items() if a.id is not None)
 
     @cached_property
@@ -193,9 +201,10 @@ class Solver:
 
     def _in_order(self, name: str, values: Iterable[Value]) -> list[Value]:
         """Names as declared, and numbers from the lowest."""
-        order: dict[Value, int] = {v: at for at, v in enumerate(self.port.attribute(name).values)}
-        last = float("inf")
-        return sorted(values, key=lambda v: v if isinstance(v, int) else order.get(v, last))
+        if name not in self._orders:
+            self._orders[name] = {v: at for at, v in enumerate(self.port.attribute(name).values)}
+        order = self._orders[name]
+        return sorted(values, key=lambda v: v if isinstance(v, int) else order.get(v, math.inf))
 
     def _inputs_first(self, names: Iterable[str], scope: Scope, seen: set[str]) -> Iterator[str]:
         for name in names:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from mddb.logic.diagram import FALSE, TRUE, Diagrams, Node
@@ -49,15 +49,16 @@ class Values:
         """The test that the value is one of a comma list."""
         node = self._among.get(names)
         if node is None:
-            listed = _names(names)
-            found = [when for value, when in self.cases.items() if value in listed]
+            listed, cases = _names(names), self.cases
+            shorter = cases if len(cases) < len(listed) else listed
+            found = [cases[value] for value in shorter if value in listed and value in cases]
             node = self._among[names] = self._diagrams.any_of(found) if found else FALSE
         return node
 
 
-@cache
-def _names(comma_list: str) -> frozenset[str]:
-    return frozenset(comma_list.split(","))
+@lru_cache(maxsize=2**16)
+def _names(comma_list: str) -> dict[Value, None]:
+    return dict.fromkeys(comma_list.split(","))
 
 
 def merge(diagrams: Diagrams, cases: Iterable[tuple[Value, Node]]) -> Cases:
@@ -77,6 +78,7 @@ def calculate(diagrams: Diagrams, op: str, left: Cases, right: Cases) -> Cases:
         value = ARITHMETIC[op](first, second)
         return value if abs(value) < _MAX_INTEGER else Computed()
 
+    diagrams.spend(len(left) * len(right))
     cases = merge(
         diagrams,
         (

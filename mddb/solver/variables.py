@@ -24,8 +24,8 @@ Speller = Callable[[cover.Test], Expr]
 
 
 class Variables:
-    def __init__(self, selector: str | None) -> None:
-        self.diagrams = Diagrams()
+    def __init__(self, diagrams: Diagrams, selector: str | None) -> None:
+        self.diagrams = diagrams
         self._selector = selector
         self.attributes: dict[str, Variable] = {}
         self._terms: dict[str, Variable] = {}
@@ -55,6 +55,7 @@ class Variables:
         key = c_text.identity(text)
         if key not in self._terms:
             self._terms[key] = self.add(len(TERM_VALUES), TERM_TIER, partial(_spell_term, text))
+        self.diagrams.spend(len(TERM_VALUES))
         values = sum(1 << index for index, value in enumerate(TERM_VALUES) if accepts(value))
         return self.diagrams.test(self._terms[key], values)
 

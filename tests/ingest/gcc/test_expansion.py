@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.ingest.gcc.iterators import MAX_COPIES_OF_FORM
+from mddb.ingest.gcc.limits import MAX_COPIES
 from tests.ingest.gcc.descriptions import names, read_lone, read_port, refusal, write
 
 ITERATORS = """
@@ -123,10 +123,10 @@ DOUBLING = "".join(f'(define_mode_attr a{n} [(SI "{f"<a{n + 1}>" * 9000}")])' fo
         ("(define_constants [(U_B 3)])", "constant `U_B` is 10 already"),
         ("(define_constants [(A B) (B A)])", "constant `B` is defined in terms of itself"),
         ('(define_mode_attr a [(SI "x<a>")])' + insn("<a>", "(reg:GPR 0)"), "refers to itself"),
-        (DOUBLING + insn("<a0>", "(reg:GPR 0)"), "an iterator attribute expands to more than"),
+        (DOUBLING + insn("<a0>", "(reg:GPR 0)"), "characters in an expanded iterator attribute"),
         (
             HUGE + insn("n", "".join(f"(const_int I{n})" for n in range(9))),
-            f"more copies of this form than the limit of {MAX_COPIES_OF_FORM}",
+            f"more copies of this form than the limit of {MAX_COPIES.most:,}",
         ),
     ],
     ids=lambda value: value[:30],

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from mddb.ingest.gcc import find
-from mddb.ingest.gcc.loader import MAX_INCLUDE_DEPTH, MAX_INCLUDES
+from mddb.ingest.gcc.limits import MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from tests.ingest.gcc.descriptions import (
     TERN,
     TYPE,
@@ -119,7 +119,7 @@ def test_missing_and_cyclic_includes(tmp_path):
 
 
 def test_limits_on_includes(tmp_path):
-    deep = {f"f{n}": f'(include "f{n + 1}.md")' for n in range(MAX_INCLUDE_DEPTH + 2)}
-    assert f"limit of {MAX_INCLUDE_DEPTH}" in refusal(tmp_path, '(include "f0.md")', **deep)
+    deep = {f"f{n}": f'(include "f{n + 1}.md")' for n in range(MAX_INCLUDE_DEPTH.most + 2)}
+    assert MAX_INCLUDE_DEPTH.what in refusal(tmp_path, '(include "f0.md")', **deep)
     wide = {"f0": '(include "f1.md")' * 101, "f1": '(include "f2.md")' * 101, "f2": ""}
-    assert f"limit of {MAX_INCLUDES}" in refusal(tmp_path, '(include "f0.md")', **wide)
+    assert f"limit of {MAX_INCLUDES.most:,}" in refusal(tmp_path, '(include "f0.md")', **wide)

@@ -1,8 +1,9 @@
 import pytest
 
 from mddb.errors import InputError
+from mddb.ingest.gcc.limits import MAX_NESTING
 from mddb.ingest.gcc.parser import Parser, parse
-from mddb.ingest.gcc.rtl import MAX_NESTING, Word
+from mddb.ingest.gcc.rtl import Word
 
 
 def args_of(text):
@@ -61,7 +62,7 @@ def test_lines_of_forms_and_arguments():
         ('(define_cpu_unit "a,\u00a0b")', "1: unexpected no-break space (U+00A0)"),
         (
             "(define_delay " + "(not " * 5000,
-            f"1: nesting is deeper than the limit of {MAX_NESTING}",
+            f"1: there are more levels of nesting than the limit of {MAX_NESTING.most}",
         ),
     ],
     ids=lambda value: value[:30],

@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.ingest.gcc.regexps import MAX_ALTERNATIVES, MAX_CYCLES
+from mddb.ingest.gcc.limits import MAX_ALTERNATIVES, MAX_CYCLES
 from tests.ingest.gcc.descriptions import UNITS, pairs, read_port, refusal, reservation
 
 THREE = UNITS + "".join(map(reservation, ["load1", "load2", "alu"]))
@@ -77,9 +77,9 @@ def test_under_option_w_the_first_bypass_of_a_pair_is_kept(tmp_path):
         (reservation("r", "(a,b"), "has its end where `)` should be"),
         (reservation("r", "a b"), "has `b` where an operator should be"),
         (reservation("r", "a,,b"), "has `,` where a unit should be"),
-        (reservation("r", "(a|b)*40"), f"more alternatives than the limit of {MAX_ALTERNATIVES}"),
-        (reservation("r", "(a*9999)*9999"), f"more cycles than the limit of {MAX_CYCLES}"),
-        (reservation("r", "(" * 999 + "a" + ")" * 999), "more levels of parentheses than"),
+        (reservation("r", "(a|b)*40"), MAX_ALTERNATIVES.what),
+        (reservation("r", "(a*9999)*9999"), MAX_CYCLES.what),
+        (reservation("r", "(" * 999 + "a" + ")" * 999), "more levels of parentheses"),
         ('(define_reservation "x" "y") (define_reservation "y" "a,x")', "`x` contains itself"),
         ('(define_reservation "a" "b")', "`a` is already declared at"),
         ('(define_cpu_unit "d" "x")', "automaton `x` is not declared"),

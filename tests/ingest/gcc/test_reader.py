@@ -2,8 +2,8 @@ import pytest
 
 from mddb.errors import InputError
 from mddb.ingest.gcc import read_forms
-from mddb.ingest.gcc.attributes import NOT_SHOWN
 from mddb.ingest.gcc.parser import Parser, parse
+from mddb.records.instructions import NOT_SHOWN
 from tests.ingest.gcc.descriptions import TERN, TYPE, names, pairs, read_path, values_of
 from tests.real_input import gcc_tree
 

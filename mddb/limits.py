@@ -1,0 +1,32 @@
+"""Bounds on what an input may make mddb do, and the refusal of one that passes them."""
+
+from typing import NamedTuple
+
+from mddb.errors import InputError
+from mddb.records.basics import Place
+
+
+class Limit(NamedTuple):
+    """At most ``most`` of ``what``, which is a plural noun phrase."""
+
+    most: int
+    what: str
+
+    def check(self, count: int, place: Place) -> None:
+        if count > self.most:
+            raise self.passed(place)
+
+    def passed(self, place: Place) -> InputError:
+        return InputError(*place, f"there are more {self.what} than the limit of {self.most:,}")
+
+
+class Budget:
+    """A running total. Spend before doing the work, so that the refusal comes quickly."""
+
+    def __init__(self, limit: Limit) -> None:
+        self._limit = limit
+        self._spent = 0
+
+    def spend(self, amount: int, place: Place) -> None:
+        self._spent += amount
+        self._limit.check(self._spent, place)
