@@ -11,6 +11,7 @@ import re
 import string
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 MAX_NESTING = 50
@@ -58,7 +59,10 @@ class _Anchor(NamedTuple):
 
 
 class _Group(NamedTuple):
+    """``edges`` has the offset of the character before each branch, and of the one after all."""
+
     branches: list[list[_Node]]
+    edges: list[int]
 
 
 class _Repeat(NamedTuple):
@@ -77,14 +81,46 @@ class NameMatcher:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = [*sorted(name + _END for name in names), _AFTER_ALL]
         self._longer: dict[str, list[str]] = {}
+        self._ends: dict[int, set[str]] = {}
 
     def matches(self, regex: str) -> set[str]:
         """The names that start with a match. Raises ValueError if the expression is malformed."""
-        first, *others = _parse(regex).branches
+        return self._matches(regex, _parse(regex))
+
+    def dead_branches(self, regex: str) -> list[tuple[int, int]]:
+        """The spans of the outermost branches that lead to no match: the whole, if none does.
+
+        A branch that ends within a matching name counts as used, though it may not be.
+        """
+        parsed = _parse(regex)
+        found = sorted(name + _END for name in self._matches(regex, parsed))
+        if not found:
+            return [(0, len(regex))]
+        found.append(_AFTER_ALL)
+        dead = []
+        pending: list[_Node] = [parsed]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, _Repeat):
+                pending.append(node.node)
+            elif isinstance(node, _Group):
+                for branch, (before, after) in zip(
+                    node.branches, pairwise(node.edges), strict=True
+                ):
+                    ends = self._ends.get(before, ())
+                    if any(found[bisect_left(found, end)].startswith(end) for end in ends):
+                        pending += branch
+                    else:
+                        dead.append((before + 1, after))
+        return sorted(dead)
+
+    def _matches(self, regex: str, parsed: _Group) -> set[str]:
+        self._ends = {}
+        first, *others = parsed.branches
         # InstRegexOp adds no anchor to an expression that has one, so in ^A|B the B floats.
         lead: list[_Node] = [_ANYTHING] if regex.startswith("^") else []
         branches = [first, *(lead + branch for branch in others)]
-        whole = _Group([b[:-1] if b[-1:] == [_ANYTHING] else b for b in branches])
+        whole = _Group([b[:-1] if b[-1:] == [_ANYTHING] else b for b in branches], parsed.edges)
         prefixes = _shortest(self._follow(whole, {""}))
         return {name[:-1] for prefix in prefixes for name in self._starting_with(prefix)}
 
@@ -96,8 +132,10 @@ class NameMatcher:
             return {text for text in longer if names[bisect_left(names, text)].startswith(text)}
         if isinstance(node, _Group):
             found: set[str] = set()
-            for branch in node.branches:
-                found |= self._follow_all(branch, prefixes)
+            for branch, edge in zip(node.branches, node.edges, strict=False):
+                if ends := self._follow_all(branch, prefixes):
+                    found |= ends
+                    self._ends.setdefault(edge, set()).update(ends)
             return found
         if isinstance(node, _Repeat):
             return self._repeat(node, prefixes)
@@ -184,20 +222,22 @@ def _first_texts(node: _Node) -> list[str]:
 
 
 def _parse(regex: str) -> _Group:
-    groups = [_Group([[]])]
-    for token in _TOKEN.findall(regex):
+    groups = [_Group([[]], [-1])]
+    for match in _TOKEN.finditer(regex):
+        token = match[0]
         branch = groups[-1].branches[-1]
         if token == "(":
             if len(groups) > MAX_NESTING:
                 raise ValueError(f"it is nested deeper than the limit of {MAX_NESTING}")
-            groups.append(_Group([[]]))
+            groups.append(_Group([[]], [match.start()]))
             branch.append(groups[-1])
         elif token == ")":
             if len(groups) == 1:
                 raise ValueError("its parentheses do not match")
-            groups.pop()
+            groups.pop().edges.append(match.start())
         elif token == "|":
             groups[-1].branches.append([])
+            groups[-1].edges.append(match.start())
         elif token in _QUANTIFIERS or (token[0] == "{" and len(token) > 1):
             if not branch or isinstance(branch[-1], _Repeat):
                 raise ValueError(f"{token} has nothing to repeat")
@@ -206,6 +246,7 @@ def _parse(regex: str) -> _Group:
             branch.append(_atom(token))
     if len(groups) > 1:
         raise ValueError("its parentheses do not match")
+    groups[0].edges.append(len(regex))
     return groups[0]
 
 

@@ -79,3 +79,18 @@ def test_agrees_with_a_backtracking_matcher():
         assert matcher.matches(regex) == set(filter(re.compile(regex).match, names)), regex
         anchored = f"^{regex}"
         assert matcher.matches(anchored) == set(filter(re.compile(anchored).search, names)), regex
+
+
+@pytest.mark.parametrize(
+    ("regex", "dead"),
+    [
+        ("ADD(8|16)r", []),
+        ("(ADD|SUB|FADD)(8|32)ri", ["FADD", "32"]),
+        ("V(ADD|MUL(8|16))", ["MUL(8|16)"]),
+        ("ADD(S|U)?$|MUL", ["U", "MUL"]),
+        (".*(SUB|DIV)", ["DIV"]),
+        ("MUL(8|16)", ["MUL(8|16)"]),
+    ],
+)
+def test_dead_branches(regex, dead):
+    assert [regex[start:end] for start, end in NameMatcher(NAMES).dead_branches(regex)] == dead

@@ -1,0 +1,168 @@
+"""Checks that each write of a list lands on the def that it was meant for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+from mddb.audit.llvm_dealt import Dealt, Slip
+from mddb.audit.llvm_listings import Class
+from mddb.audit.llvm_shapes import Shape
+from mddb.engine.catalog import Model
+from mddb.logic.names import words
+
+# This many lists that agree on a write's place, with none against, settle where it belongs.
+MANY_LISTS = 5
+
+_BASE_WORDS = {"adr", "addr", "address", "base", "wb", "back"}
+_DEFAULT_LOAD_LATENCY = 4
+_NOWHERE = "none"
+
+
+class _Witness(NamedTuple):
+    says: str
+    is_sure: bool
+
+
+class WriteChecks:
+    def __init__(
+        self, dealt: Iterable[Dealt], classes: Mapping[int, Class], models: Mapping[int, Model]
+    ) -> None:
+        self._classes = classes
+        self._models = models
+        self._lists: defaultdict[int, set[tuple[object, str]]] = defaultdict(set)
+        for each in dealt:
+            for position, write in enumerate(each.writes):
+                self._lists[write.listed].add((each.origin, _landing(each.form.shape, position)))
+        self._landings = {
+            key: Counter(landing for _, landing in lists) for key, lists in self._lists.items()
+        }
+
+    def slip(self, dealt: Dealt) -> Slip | None:
+        """The first that applies, since one wrong order shows in several ways."""
+        if len(dealt.writes) == 1:
+            return self._unwritten(dealt)
+        return (
+            self._slow_base(dealt)
+            or self._swapped(dealt)
+            or self._unwritten(dealt)
+            or self._slowest_unused(dealt)
+        )
+
+    def _slow_base(self, dealt: Dealt) -> Slip | None:
+        roles = [slot.role for slot in dealt.form.shape.defs[: len(dealt.writes)]]
+        if not (dealt.form.shape.loads and "base" in roles and "value" in roles):
+            return None
+        base, value = roles.index("base"), roles.index("value")
+        if dealt.writes[base].cycles <= dealt.writes[value].cycles:
+            return None
+        text = (
+            f"the base update {self._gets(dealt, base)}, and the loaded value"
+            f" {self._gets(dealt, value)}. LLVM delays the next use of the address, and expects"
+            " the value too early."
+        )
+        return Slip("swapped writes", "warning", text)
+
+    def _swapped(self, dealt: Dealt) -> Slip | None:
+        shape, writes = dealt.form.shape, dealt.writes
+        for first, second in combinations(range(len(writes)), 2):
+            if first >= len(shape.defs) or shape.variadic:
+                break
+            if writes[first].listed == writes[second].listed:
+                continue
+            if witness := self._witness(dealt, first, second):
+                text = (
+                    f"{self._gets(dealt, first)}, and {self._gets(dealt, second)}. {witness.says}"
+                )
+                if writes[first].cycles == writes[second].cycles:
+                    return Slip("swapped writes", "note", f"{text}.")
+                text += ", so LLVM schedules with the wrong latency."
+                return Slip("swapped writes", "warning" if witness.is_sure else "note", text)
+        return None
+
+    def _witness(self, dealt: Dealt, first: int, second: int) -> _Witness | None:
+        """What speaks for exchanging two writes, if anything does."""
+        one, other = dealt.writes[first], dealt.writes[second]
+        own = [key for key in dealt.form.own if self._classes[key].kind == "write"]
+        if _against(own, (one.listed, other.listed), first, second):
+            return _Witness("The instruction's own SchedRW has them the other way round", True)
+        here, there = _landing(dealt.form.shape, first), _landing(dealt.form.shape, second)
+        if here == there:
+            return None
+        if here == "base" and self._is_for_base(other.listed) and not self._is_for_base(one.listed):
+            return _Witness("The second is the write for a base update", True)
+        stays = self._others(dealt, first, here), self._others(dealt, second, there)
+        moves = self._others(dealt, first, there), self._others(dealt, second, here)
+        says = "Other lists have them the other way round"
+        if not any(stays) and min(moves) >= MANY_LISTS:
+            return _Witness(says, True)
+        agree = all(move >= 2 * stay for move, stay in zip(moves, stays, strict=True))
+        is_stranger = not stays[0] and len(self._lists[one.listed]) > MANY_LISTS
+        if (agree and any(moves)) or (is_stranger and moves[1] > stays[1]):
+            return _Witness(says, False)
+        return None
+
+    def _is_for_base(self, key: int) -> bool:
+        """By its name, or by where most lists have it."""
+        landings = self._landings[key]
+        is_usual = landings["base"] > max(1, landings.total() / 2)
+        return is_usual or not _BASE_WORDS.isdisjoint(words(self._classes[key].name))
+
+    def _others(self, dealt: Dealt, position: int, landing: str) -> int:
+        """How many other lists have the write at this position on such a def."""
+        key = dealt.writes[position].listed
+        return self._landings[key][landing] - ((dealt.origin, landing) in self._lists[key])
+
+    def _unwritten(self, dealt: Dealt) -> Slip | None:
+        shape, writes = dealt.form.shape, dealt.writes
+        bare = [slot for slot in shape.defs[len(writes) :] if slot.role in ("value", "base")]
+        if not bare:
+            return None
+        load_latency = self._models[dealt.model].load_latency
+        default = _DEFAULT_LOAD_LATENCY if load_latency is None else load_latency
+        default = default if shape.loads else 1
+        text = f"{bare[0].name} has no write, so LLVM gives it the default latency of {default}."
+        if shape.loads and [slot.role for slot in shape.defs[: len(writes)]] == ["base"]:
+            text = f"the base update {self._gets(dealt, 0)}. The loaded value {text}"
+            return Slip("load's write on the base update", "warning", text)
+        is_real = not all(each.has("Pseudo") for each in dealt.form.members)
+        # A load's tied outputs, such as a mask, need not wait for the data.
+        is_result = bare[0].role == "value" and not (shape.loads and bare[0].tied)
+        is_far = is_result and writes[-1].cycles > 2 * default
+        text = f"{self._gets(dealt, len(writes) - 1)}, but {text}"
+        return Slip("def without a write", "warning" if is_real and is_far else "note", text)
+
+    def _slowest_unused(self, dealt: Dealt) -> Slip | None:
+        shape, cycles = dealt.form.shape, [write.cycles for write in dealt.writes]
+        slowest = cycles.index(max(cycles))
+        if shape.variadic or slowest < len(shape.defs) or _landing(shape, 0) != "result":
+            return None
+        text = (
+            f"{self._gets(dealt, 0)}, while {self._gets(dealt, slowest)}. LLVM lets consumers"
+            " start after the shorter latency."
+        )
+        is_free = cycles[0] == 0 and cycles[slowest] > 1
+        return Slip("slowest write on no def", "warning" if is_free else "note", text)
+
+    def _gets(self, dealt: Dealt, position: int) -> str:
+        key, latency = dealt.writes[position]
+        write, defs = f"{self._classes[key].name} (latency {latency})", dealt.form.shape.defs
+        if position < len(defs):
+            return f"{defs[position].name} gets {write}"
+        return f"{write} lands on no def"
+
+
+def _landing(shape: Shape, position: int) -> str:
+    """The sort of def at a position, in terms that different instructions share."""
+    if position >= len(shape.defs):
+        return _NOWHERE
+    role = shape.defs[position].role
+    is_first = all(slot.role != "value" for slot in shape.defs[:position])
+    return "result" if role == "value" and is_first else role
+
+
+def _against(own: list[int], listed: tuple[int, int], first: int, second: int) -> bool:
+    """Whether the instruction's own list has one of the two writes in the other's place."""
+    if second >= len(own) or own[first] == listed[0] or own[second] == listed[1]:
+        return False
+    return own[first] == listed[1] or own[second] == listed[0]

@@ -1,0 +1,152 @@
+"""Two definitions for one thing on one model, which disagree.
+
+- Where `InstRW`s overlap, as `FullInstRWOverlapCheck = 0` allows, the first wins.
+- Of two `WriteRes` for a write the first wins, and so does the first of two `ReadAdvance`s for a
+  read. A `SchedAlias` beats either.
+- Of two entries for an itinerary class the last wins.
+- tblgen refuses two `SchedAlias`es for one class, and two `ItinRW`s for one itinerary class.
+
+The loser is ignored without a word, so whoever edits it changes nothing. An `InstRW` is a warning
+if it loses all its instructions, or loses some to a broader one. It is a note if it loses only to
+narrower ones, which is how an exception is written. More than six on one model are one finding.
+A `ReadAdvance` of 0 that an alias replaces is a note too.
+Definitions that come to the same numbers are exempt, whatever their names.
+
+Faulty, since the first `InstRW` takes `DIVUrr` too:
+
+    def : InstRW<[WriteDiv], (instregex "DIV")>;
+    def : InstRW<[WriteDivUnsigned], (instrs DIVUrr)>;
+
+Fine: the same with `(instregex "DIVS")`.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from mddb.audit.finding import Finding, Related, Severity
+from mddb.audit.folding import folded
+from mddb.audit.llvm_listings import Override, classes, instructions, overrides, spelled, winners
+from mddb.audit.llvm_numbers import advance_numbers, list_numbers, timing_numbers
+from mddb.engine.catalog import Source, models
+from mddb.engine.reader import Reader
+from mddb.logic.names import some
+
+SEVERITY = "warning"
+COMPILERS = ("llvm",)
+ON_PARTIAL = True
+
+
+class _Definition(NamedTuple):
+    """``id`` is that of the timing, of the forwarding, or of the alias's target."""
+
+    kind: str
+    id: int
+    where: str
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    yield from _overlaps(db, source)
+    rows = db.rows("audit/repeated_definitions", source=source.id)
+    for (class_id, model_id), group in groupby(rows, lambda row: row[:2]):
+        yield from _repeated(db, source, class_id, model_id, [_Definition(*r[2:]) for r in group])
+    itin_rws = defaultdict(list)
+    for each in overrides(db, source.id).values():
+        for class_id in each.itineraries:
+            itin_rws[class_id, each.model].append(_Definition(each.kind, each.id, each.where))
+    for (class_id, model_id), definitions in itin_rws.items():
+        if definitions[1:]:
+            yield from _repeated(db, source, class_id, model_id, definitions)
+
+
+def _repeated(
+    db: Reader, source: Source, class_id: int, model_id: int, definitions: list[_Definition]
+) -> Iterator[Finding]:
+    name, model = classes(db, source.id)[class_id].name, models(db, source.id)[model_id].name
+    subject, related = f"{name} on {model}", [Related(d.kind, d.where) for d in definitions]
+    redirections = [each for each in definitions if each.kind in ("SchedAlias", "ItinRW")]
+    if redirections[1:]:
+        message = (
+            f"{name} has more than one {redirections[0].kind} on {model}. tblgen refuses that."
+        )
+        yield Finding(subject, message, redirections[1].where, [model_id], related, "error")
+        return
+    winner = (redirections or definitions)[-1 if definitions[0].kind == "InstrItinData" else 0]
+    kept = _numbers(db, winner, model_id)
+    if losers := [each for each in definitions if _numbers(db, each, model_id) != kept]:
+        message = (
+            f"{name} is defined more than once on {model}, with different numbers. LLVM takes the"
+            f" {winner.kind} at {_short(winner.where)} and ignores this {losers[0].kind}."
+        )
+        is_placeholder = (
+            losers[0].kind == "ReadAdvance" and not advance_numbers(db, losers[0].id)[0]
+        )
+        severity: Severity = "note" if redirections and is_placeholder else "warning"
+        yield Finding(subject, message, losers[0].where, [model_id], related, severity)
+
+
+def _numbers(db: Reader, definition: _Definition, model_id: int) -> Hashable:
+    if definition.kind == "SchedAlias":
+        return list_numbers(db, (definition.id,), model_id).plain
+    return (advance_numbers if definition.kind == "ReadAdvance" else timing_numbers)(
+        db, definition.id
+    )
+
+
+def _overlaps(db: Reader, source: Source) -> Iterator[Finding]:
+    first, known = winners(db, source.id), instructions(db, source.id)
+    habits: defaultdict[tuple[int, str | None], dict[str, Finding]] = defaultdict(dict)
+    for loser in overrides(db, source.id).values():
+        taken = first[loser.model]
+        lost = [
+            key
+            for key in loser.instructions
+            if taken[key] is not loser and key in known and _disagree(db, taken[key], loser)
+        ]
+        if lost:
+            finding = _overlap(db, source, loser, lost)
+            habits[loser.model, finding.severity].setdefault(finding.subject, finding)
+    for (model_id, severity), findings in habits.items():
+        subject = f"overlapping InstRWs on {models(db, source.id)[model_id].name} ({severity}s)"
+        yield from folded(list(findings.values()), subject, "InstRWs")
+
+
+def _disagree(db: Reader, one: Override, other: Override) -> bool:
+    if one.classes == other.classes:
+        return False
+    return list_numbers(db, one.classes, one.model) != list_numbers(db, other.classes, one.model)
+
+
+def _overlap(db: Reader, source: Source, loser: Override, lost: list[int]) -> Finding:
+    taken = winners(db, source.id)[loser.model]
+    members = sorted((instructions(db, source.id)[key] for key in lost), key=lambda i: i.name)
+    takers = list({taken[each.id].id: taken[each.id] for each in members}.values())
+    is_dead = all(taken[key] is not loser for key in loser.instructions)
+    is_exception = all(len(taker.instructions) < len(loser.instructions) for taker in takers)
+    listed = spelled(db, source.id, loser.classes)
+    message = (
+        f"This InstRW gives {some(each.name for each in members)} {_labelled(db, source, loser)},"
+        f" but the one at {_short(takers[0].where)} comes first with"
+        f" {_labelled(db, source, takers[0])}. LLVM "
+        f"{'never uses this one' if is_dead else 'ignores this one where they overlap'}."
+    )
+    related = [Related(spelled(db, source.id, taker.classes), taker.where) for taker in takers]
+    return Finding(
+        f"{listed} for {members[0].name} on {models(db, source.id)[loser.model].name}",
+        message,
+        loser.where,
+        [loser.model],
+        related + [each.related for each in members],
+        "note" if is_exception and not is_dead else "warning",
+    )
+
+
+def _labelled(db: Reader, source: Source, override: Override) -> str:
+    latency = list_numbers(db, override.classes, override.model).latency
+    listed = spelled(db, source.id, override.classes)
+    return listed if latency is None else f"{listed} (latency {latency})"
+
+
+def _short(where: str) -> str:
+    return where.rpartition("/")[2]

@@ -1,0 +1,36 @@
+"""A write whose list of cycles does not match its list of resources.
+
+`ReleaseAtCycles` and `AcquireAtCycles` need one entry for each of `ProcResources`, and each kind
+of resource needs units on the model. tblgen checks that only for the writes that an instruction
+comes to, and then stops. Such a write is an error. One that nothing uses yet is a note: it will
+break the build for whoever uses it first. An empty list of cycles, which means 1 each, is fine.
+
+Faulty:
+
+    def WriteSlowDiv : SchedWriteRes<[Port, Divider]> { let ReleaseAtCycles = [20]; }
+
+Fine: the same with `[1, 20]`.
+"""
+
+from collections.abc import Iterator
+
+from mddb.audit.finding import Finding
+from mddb.engine.catalog import Source
+from mddb.engine.reader import Reader
+
+SEVERITY = "error"
+COMPILERS = ("llvm",)
+ON_PARTIAL = False
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    rows = db.rows("audit/malformed_writes", source=source.id)
+    for name, model_id, model, where, is_used in rows:
+        message = (
+            f"{name} does not have one count of cycles for each resource, or names a resource"
+            f" that {model} lacks. tblgen "
+        )
+        message += "refuses it." if is_used else "will refuse it as soon as an instruction uses it."
+        yield Finding(
+            f"{name} on {model}", message, where, [model_id], (), None if is_used else "note"
+        )

@@ -1,0 +1,142 @@
+"""An instruction that accesses memory, by its operand or its class, but lacks the flag for it.
+
+tblgen infers `mayLoad` and `mayStore` only from a selection pattern. Without one, or an explicit
+`let`, LLVM believes that the instruction does not touch memory and may move it across loads and
+stores, or delete it. If it has unmodelled side effects the scheduler leaves it in place, but
+passes that ask about memory, and llvm-mca, are still misled.
+
+An instruction is reported if it lists a write or an itinerary class that is named as a load or a
+store and that other instructions use only with the flag; or if it has a memory operand and neither
+flag. An operand may just name an address, so it makes a warning only if another instruction with
+the same mnemonic, or named after this one, has a flag. Otherwise it makes a note.
+
+Exempt are pseudo-instructions, branches, calls, no-ops, prefetches, and instructions with no side
+effects whose type of operand mostly serves to compute an address.
+
+Faulty, since an empty pattern says nothing about memory:
+
+    def LDWx : Instruction {
+      let OutOperandList = (outs GPR:$rd);
+      let InOperandList = (ins mem:$address);
+      let SchedRW = [WriteLoad];
+    }
+
+Fine: the same with `let mayLoad = true;`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from mddb.audit.finding import Finding
+from mddb.audit.llvm_listings import Instruction, classes, instructions
+from mddb.audit.run import split_where
+from mddb.engine.catalog import Source
+from mddb.engine.reader import Reader
+from mddb.logic.names import some, vocabulary
+
+SEVERITY = "warning"
+COMPILERS = ("llvm",)
+ON_PARTIAL = True
+
+# A class or an operand type implies a flag if this share of its other users have it.
+USUAL_SHARE = 0.6
+
+_MEMORY_FLAGS = ("MayLoad", "MayStore")
+_SIDE_EFFECTS = "UnmodeledSideEffects"
+_EXEMPT = ("Pseudo", "Meta", "Branch", "Call", "Return", "UsesCustomInserter")
+_HINTS = ("nop", "noop", "pref", "prf")
+_CLASS_WORDS = {"MayLoad": {"load", "ld"}, "MayStore": {"store", "st"}}
+
+
+class _Sign(NamedTuple):
+    """``flag`` is the one that the class ``named`` implies; an operand implies either."""
+
+    named: str | None = None
+    flag: str | None = None
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    known = {
+        key: each
+        for key, each in instructions(db, source.id).items()
+        if each.flags is not None and not each.has(*_EXEMPT) and not _is_hint(each)
+    }
+    signs = dict(_by_operand(db, source, known)) | dict(_by_class(db, source, known))
+    groups = defaultdict(list)
+    for each in sorted(map(known.__getitem__, signs), key=lambda i: (split_where(i.where), i.name)):
+        sign, path = signs[each.id], split_where(each.where)[0]
+        flags = tuple(map(each.has, (*_MEMORY_FLAGS, _SIDE_EFFECTS)))
+        groups[sign, path, sign.named or each.classes[:1], flags].append(each)
+    accessing = _accessing_names(known.values()) if groups else set()
+    for (sign, *_), members in groups.items():
+        is_sure = sign.named or any({i.name, i.mnemonic} & accessing for i in members)
+        yield Finding(
+            members[0].name,
+            _message(sign, members),
+            members[0].where,
+            related=[each.related for each in members],
+            severity="warning" if is_sure else "note",
+        )
+
+
+def _is_hint(instruction: Instruction) -> bool:
+    return (instruction.mnemonic or instruction.name).lower().startswith(_HINTS)
+
+
+def _usually(users: Sequence[Instruction], *flags: str) -> bool:
+    return sum(each.has(*flags) for each in users) >= max(1, USUAL_SHARE * (len(users) - 1))
+
+
+def _accessing_names(known: Iterable[Instruction]) -> set[str]:
+    """The mnemonics of the instructions that have a flag, and the parts of their names."""
+    flagged = (each for each in known if each.has(*_MEMORY_FLAGS))
+    return {name for i in flagged for name in (i.mnemonic, *i.name.split("_")) if name}
+
+
+def _by_operand(
+    db: Reader, source: Source, known: Mapping[int, Instruction]
+) -> Iterator[tuple[int, _Sign]]:
+    users = defaultdict(list)
+    for key, operand_type in db.rows("audit/memory_operands", source=source.id):
+        if key in known:
+            users[operand_type].append(known[key])
+    for members in users.values():
+        accesses = _usually(members, *_MEMORY_FLAGS)
+        for each in members:
+            if not each.has(*_MEMORY_FLAGS) and (accesses or each.has(_SIDE_EFFECTS)):
+                yield each.id, _Sign()
+
+
+def _by_class(
+    db: Reader, source: Source, known: Mapping[int, Instruction]
+) -> Iterator[tuple[int, _Sign]]:
+    users = defaultdict(list)
+    for each in known.values():
+        for key in {*each.classes, each.itinerary}:
+            users[key].append(each)
+    for key, (name, kind, _) in classes(db, source.id).items():
+        if kind == "read" or key not in users:
+            continue
+        words = vocabulary([name])
+        flags = [flag for flag, hints in _CLASS_WORDS.items() if not words.isdisjoint(hints)]
+        if len(flags) == 1 and _usually(users[key], *flags):
+            yield from ((i.id, _Sign(name, *flags)) for i in users[key] if not i.has(*flags))
+
+
+def _message(sign: _Sign, members: list[Instruction]) -> str:
+    first = members[0]
+    has, it = ("have", "them") if members[1:] else ("has", "it")
+    fault = f"{some(each.name for each in members)} {has}"
+    if sign.named:
+        fault += f" the class {sign.named} but no {sign.flag}"
+    else:
+        fault += " a memory operand but neither MayLoad nor MayStore"
+    if other := [flag for flag in _MEMORY_FLAGS if first.has(flag)]:
+        return f"{fault}, only {other[0]}. LLVM has the wrong timing, or misses an access."
+    if first.has(_SIDE_EFFECTS):
+        result = f"unmodelled side effects are all that keeps {it} in order with other accesses"
+    else:
+        result = f"LLVM may move {it} across other accesses to the same memory"
+    unless = "Unless the class is wrong" if sign.named else "Unless only the address is used"
+    return f"{fault}. {unless}, {result}."

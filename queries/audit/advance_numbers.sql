@@ -1,0 +1,8 @@
+-- What does a read advance say, in a form that can be compared?
+-- Parameters: id (of the forwarding).
+-- Columns: cycles, unsupported, valid writes.
+SELECT f.cycles, f.unsupported,
+       (SELECT group_concat(class_id || ' ' || addend) FROM forwarding_producer
+        WHERE forwarding_id = f.id)
+FROM forwarding AS f
+WHERE f.id = :id

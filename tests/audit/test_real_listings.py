@@ -1,0 +1,26 @@
+"""Slips in LLVM's own targets that the rules on operands, flags and overrides find."""
+
+from tests.audit.small_ports import findings, related
+from tests.conftest import ingested
+from tests.real_input import llvm_tree
+
+
+def warning_at(database, rule, place):
+    [found] = (each for each in findings(database, rule) if each.where.endswith(place))
+    assert found.severity == "warning"
+    return found
+
+
+def test_aarch64(tmp_path):
+    with ingested(tmp_path / "real.sqlite", llvm_tree() / "lib/Target/AArch64") as database:
+        swap = warning_at(database, "operand-misalignment", "AArch64SchedNeoverseN2.td:861")
+        typo = warning_at(database, "sibling-mismatch", "AArch64SchedA55.td:429")
+        overlap = warning_at(database, "conflicting-definition", "AArch64SchedKryoDetails.td:1917")
+    assert ("neoverse-n2" in swap.cpus, "LDRQpost" in related(swap)) == (True, True)
+    assert "SMAXv4i32" in related(typo)
+    assert "ST2Twov16b" in related(overlap)
+
+
+def test_x86(tmp_path):
+    with ingested(tmp_path / "real.sqlite", llvm_tree() / "lib/Target/X86") as database:
+        assert warning_at(database, "missing-memory-flag", "X86InstrMisc.td:304").subject == "MOVSB"
