@@ -225,7 +225,7 @@ def copy(tree: Path, scratch: Path, part: str, shared: str) -> Path:
 
 def table(verdicts: Sequence[Verdict]) -> str:
     def share(count: int, total: int) -> str:
-        return f"{count} ({count / total:.0%})" if total else "-"
+        return f"{count} ({count / total:.1%})" if total else "-"
 
     lines = []
     for kind in (*slips.GCC_KINDS, slips.SWAPPED_WRITES, "all"):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from mddb.audit.reservation_facts import reservations
 from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
-from mddb.logic.diagram import FALSE
+from mddb.logic.diagram import FALSE, Node
 from mddb.solver import Solver
 
 
@@ -47,15 +47,15 @@ def _verdict(conditions: Solver, suspect: int, rivals: list[int]) -> Dead | None
     if conditions.condition(suspect) == FALSE:
         return Dead("impossible")
     for tied in (False, True):
-        if takers := _takers(conditions, suspect, rivals, tied):
-            return Dead("shadowed", takers, tied)
+        if found := takers(conditions, conditions.condition(suspect, tied=tied), rivals, tied):
+            return Dead("shadowed", found, tied)
     return None
 
 
-def _takers(conditions: Solver, suspect: int, rivals: list[int], tied: bool) -> tuple[int, ...]:
-    """None at all, unless they leave the suspect nothing."""
+def takers(conditions: Solver, cases: Node, rivals: Iterable[int], tied: bool) -> tuple[int, ...]:
+    """Rivals that match all the cases between them, or none if some case is left."""
     diagrams = conditions.diagrams
-    cases = left = conditions.condition(suspect, tied=tied)
+    left = cases
     taking = {}
     for rival in rivals:
         if left == FALSE:

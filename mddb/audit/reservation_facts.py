@@ -21,6 +21,10 @@ class Declared(NamedTuple):
     models: frozenset[int]
 
     @property
+    def labelled(self) -> str:
+        return f"{self.name} (latency {'unknown' if self.latency is None else self.latency})"
+
+    @property
     def related(self) -> Related:
         return Related(self.name, self.where)
 

@@ -139,6 +139,10 @@ class Solver:
         """A part of a reservation's condition, with the insn's attributes free."""
         return self.diagrams.both(self._free.holds(test), self._any_model)
 
+    def has_value(self, attribute: str, value: str) -> Node:
+        """The test that an attribute has this value, to go with untied conditions."""
+        return self._free.values(attribute).among(value)
+
     def models_of(self, class_id: int) -> list[Model]:
         """The models on which a reservation's own condition can hold."""
         children = self.models.split(self.condition(class_id))

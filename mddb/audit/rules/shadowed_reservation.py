@@ -83,8 +83,8 @@ def _message(group: list[_Hidden], losers: list[Declared], takers: list[Declared
     else:
         cases = f"all {whose} cases"
     text = (
-        f"{some(map(_labelled, losers))} {'is' if one else 'are'} never chosen: "
-        f"{some(map(_labelled, takers))} {'comes' if one_taker else 'come'} first"
+        f"{some(each.labelled for each in losers)} {'is' if one else 'are'} never chosen: "
+        f"{some(each.labelled for each in takers)} {'comes' if one_taker else 'come'} first"
         f"{f', in {some(paths)},' if paths else ''} and {'takes' if one_taker else 'take'} {cases}."
     )
     if all(hidden.harmless for hidden in group):
@@ -92,11 +92,6 @@ def _message(group: list[_Hidden], losers: list[Declared], takers: list[Declared
     if all(taker.latency == hidden.loser.latency for hidden in group for taker in hidden.takers):
         return f"{text} GCC reserves the earlier units for those insns instead."
     return f"{text} GCC schedules those insns with the earlier latency and units instead."
-
-
-def _labelled(reservation: Declared) -> str:
-    latency = "unknown" if reservation.latency is None else reservation.latency
-    return f"{reservation.name} (latency {latency})"
 
 
 def _timing(reservation: Declared) -> tuple[int | None, str]:
