@@ -78,7 +78,8 @@ def _operands(db: Reader, core: Core, users: list[Party]) -> Axes:
 
     producers: dict[object, End] = {}
     consumers: dict[object, End] = {}
-    for party in users:
+    # Variants of a machine model beside the itineraries make no difference to a latency.
+    for party in (user._replace(outcomes=user.outcomes[-1:]) for user in users):
         defaults = entry_of(db, party.outcomes[0]).stage_latency, fallback(core, party).latency
         for end in ends(party, party.slots.defs, *defaults):
             producers.setdefault((end.member.name, end.key), end)
@@ -98,8 +99,9 @@ def _writes_and_reads(db: Reader, core: Core, writes: list[Party], reads: list[P
         key = tuple((o.condition, a and a.id) for o, a in zip(party.outcomes, own, strict=True))
         consumers.append(End(Member(party.name, own[0] and own[0].where), party, _SOLE, key))
 
-    def effect(party: Party, outcome: Outcome) -> Hashable:
-        write = outcome.schedule.writes.get(0) if outcome.schedule else None
+    def effect(party: Party) -> Hashable:
+        schedule = party.outcomes[0].schedule
+        write = schedule.writes.get(0) if schedule else None
         if write is None or len(party.outcomes) > 1:
             return party.match.id
         return write.latency, *(advance.after(write) for advance in advances.values())
@@ -109,7 +111,7 @@ def _writes_and_reads(db: Reader, core: Core, writes: list[Party], reads: list[P
             Member(party.name, figures(db, core, party, party.outcomes[-1]).where),
             party,
             _SOLE,
-            effect(party, party.outcomes[0]),
+            effect(party),
         )
         for party in writes
     ]

@@ -1,6 +1,6 @@
 """Asks the engine for the latency of each pair, and folds equal rows and columns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
@@ -8,6 +8,7 @@ from typing import TypeVar
 from mddb.engine.catalog import Core
 from mddb.engine.costs import RULE_VIAS
 from mddb.engine.links import Link, links
+from mddb.engine.matches import INSTRUCTION
 from mddb.engine.reader import Reader
 from mddb.logic.assume import Assumptions
 from mddb.logic.names import shared_prefix
@@ -20,9 +21,11 @@ MAX_CELLS = 250_000
 Key = TypeVar("Key", bound=Hashable)
 
 
-def heat_map(db: Reader, core: Core, axes: Axes) -> HeatMap:
+def heat_map(db: Reader, core: Core, axes: Axes, usage: Counter[int | None]) -> HeatMap:
+    """By ``usage``, the class that most instructions get names its row or column."""
     if not axes.producers or not axes.consumers:
-        return HeatMap(absent=f"This model has no {axes.producer_noun} to set against each other.")
+        missing = axes.consumer_noun if axes.producers else axes.producer_noun
+        return HeatMap(absent=f"There is no map, since this CPU has no {missing}.")
     rows, columns = (
         list(_folded((end.key, [end]) for end in ends).values())
         for ends in (axes.producers, axes.consumers)
@@ -43,8 +46,8 @@ def heat_map(db: Reader, core: Core, axes: Axes) -> HeatMap:
         axes.producer_noun,
         axes.consumer_noun,
         shared_prefix(names) if len(set(names)) > 1 else "",
-        [_members(by_row[cells]) for cells in order],
-        [_members(ends) for ends in by_column.values()],
+        [_members(by_row[cells], usage) for cells in order],
+        [_members(ends, usage) for ends in by_column.values()],
         list(zip(*by_column, strict=True)),
     )
 
@@ -56,8 +59,11 @@ def _folded(groups: Iterable[tuple[Key, list[End]]]) -> dict[Key, list[End]]:
     return folded
 
 
-def _members(ends: Sequence[End]) -> list[Member]:
-    return [end.member for end in ends]
+def _members(ends: Sequence[End], usage: Counter[int | None]) -> list[Member]:
+    def rank(end: End) -> int:
+        return 1 if end.party.match.kind == INSTRUCTION else -usage[end.party.match.id]
+
+    return [end.member for end in sorted(ends, key=rank)]
 
 
 def _slowness(cells: Sequence[Cell]) -> tuple[bool, int]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
+from shutil import copymode
 from typing import BinaryIO
 
 from mddb.audit.run import audit
@@ -50,6 +51,8 @@ def _replacing(output: Path, database: Path) -> Iterator[BinaryIO]:
         try:
             with draft.open("xb") as file:
                 yield file
+            if target.exists():
+                copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -52,8 +52,6 @@ def lines(db: Reader, core: Core, party: Party) -> list[Line]:
 def _line(db: Reader, core: Core, party: Party, outcome: Outcome) -> Line:
     own = figures(db, core, party, outcome)
     chained = chain(db, core, party, outcome, Assumptions(()))
-    # A fallback cites the instruction, whose line is not shared by others of its shape.
-    cites_itself = party.instruction and own.where == party.instruction.where
     return Line(
         tuple(dict.fromkeys(_class_names(outcome))),
         own.latency,
@@ -63,7 +61,8 @@ def _line(db: Reader, core: Core, party: Party, outcome: Outcome) -> Line:
         own.uops,
         outcome.condition and c_text(outcome.condition),
         own.via,
-        None if cites_itself and own.via != "write" else own.where,
+        # A fallback cites the instruction, whose line others of its shape do not share.
+        None if own.via in ("fallback", None) else own.where,
     )
 
 

@@ -14,7 +14,8 @@ function relatedList(related) {
 function findingCard({ rule, severity, subject, message, where, related }) {
   return element(`article.card.finding.${severity}`,
     element("h2", element("span.severity", `${SEVERITY_SIGNS[severity]} ${severity}`),
-      element("code", subject), element("span.tag", rule)),
+      rule),
+    element("div.subject", code(subject)),
     element("p", message),
     element("p", place(where)),
     related.length > 0 && relatedList(related));

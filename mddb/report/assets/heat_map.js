@@ -39,7 +39,8 @@ function tracks(groups, input, fold) {
   const matches = matcher(input);
   return groups.flatMap((group, index) => {
     const members = group.filter((member) => matches(searchText(member.name)));
-    if (fold) return members.length ? [{ index, members }] : [];
+    const all = groups.length === 1 && members.length === group.length && members.length > 1;
+    if (fold) return members.length ? [{ index, members, all }] : [];
     return members.map((member) => ({ index, members: [member] }));
   });
 }
@@ -133,7 +134,8 @@ class HeatMap {
     return null;
   }
 
-  label({ members }) {
+  label({ members, all }) {
+    if (all) return [`all ${grouped(members.length)}`, ""];
     const { name } = members[0];
     const short = name.startsWith(this.map.prefix) ? name.slice(this.map.prefix.length) : name;
     return [short || name, members.length > 1 ? `+${members.length - 1}` : ""];
@@ -246,10 +248,10 @@ class HeatMap {
     this.described = at;
     const cell = this.cell(at);
     const [producers, consumers] = [this.rows[at[0]].members, this.columns[at[1]].members];
-    const named = (members) => [element("code", members[0].name),
-      members.length > 1 && element("small", ` +${members.length - 1}`)];
+    const named = ({ members, all }) => (all ? "any" : [element("code", members[0].name),
+      members.length > 1 && element("small", ` +${members.length - 1}`)]);
     byId("detail").replaceChildren(element("div",
-      element("h2", named(producers), " → ", named(consumers)),
+      element("h2", named(this.rows[at[0]]), " → ", named(this.columns[at[1]])),
       element("ol.cases", cell.map((each) => caseItem(each, cell, producers))),
       this.declared && element("p.aside", this.declared),
       memberList("producer", producers),

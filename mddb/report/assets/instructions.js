@@ -15,6 +15,8 @@ class Instructions {
   show(chapter, view) {
     Object.assign(this, { chapter, view });
     this.drawable = new Set(view.diagrams.map((diagram) => diagram.name));
+    const withoutUops = view.lines.flat().every((line) => line.uops === null);
+    this.list.holder.classList.toggle("without-uops", withoutUops);
     const entries = [...chapter.entries];
     const order = byId("order").value;
     if (order) {
@@ -40,14 +42,14 @@ class Instructions {
   drawLine(line, conditional) {
     const guards = line.chain_if.map(([guard, latency]) =>
       element("p.aside", `chain ${latency ?? "?"} if `, code(guard)));
-    const latency = line.via === "fallback" ? "td.number.fallback" : "td.number";
+    const cycles = line.via === "fallback" ? "td.number.fallback" : "td.number";
     return [
       element("td.classes", line.classes.map((name) => this.classLink(name)),
         line.via === "fallback" && element("span.tag", "fallback")),
-      element(latency, element("b", latencyText(line))),
-      element("td.number", rounded(line.chain)),
+      element(cycles, element("b", latencyText(line))),
+      element(cycles, line.chain === null ? "–" : latencyText({ ...line, latency: line.chain })),
       element("td.number", rounded(line.throughput)),
-      element("td.number", rounded(line.uops)),
+      element("td.number.uops", rounded(line.uops)),
       element("td.when", line.when ? code(line.when)
         : conditional && element("span.aside", "otherwise"), guards),
       element("td", place(line.where, { short: true })),
