@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from mddb.ingest.gcc.diagnostics import Diagnostics
@@ -40,6 +41,8 @@ class Bypasses:
         shown = [form for form in forms if form.rtx.args[3] is not None]
         for form in shown:
             self._declare_names(form)
+        self._order = {name: position for position, name in enumerate(self._classes)}
+        self._sorted = sorted(self._classes)
         for form in shown:
             self.forwardings += self._read(form)
         self._warn_of_blanks(shown)
@@ -109,14 +112,20 @@ class Bypasses:
 
     def _glob(self, glob: str, place: Place) -> list[str]:
         if glob not in self._globs:
-            self._glob_trials.spend(len(self._classes), place)
-            pattern = re.compile(fnmatch.translate(glob.replace("[^", "[!")))
-            self._globs[glob] = list(filter(pattern.match, self._classes))
+            self._globs[glob] = self._search(glob, place)
         if not self._globs[glob]:
             if not self._diagnostics.partial:
                 raise error_at(place, f"no reservation matches `{glob}`")
             self._diagnostics.undeclared(place, "reservation", glob)
         return self._globs[glob]
+
+    def _search(self, glob: str, place: Place) -> list[str]:
+        """Only the names that start as the glob does are tried."""
+        prefix = _GLOB.split(glob, maxsplit=1)[0]
+        start, end = (bisect_left(self._sorted, prefix + tail) for tail in ("", "\U0010ffff"))
+        self._glob_trials.spend(end - start, place)
+        pattern = re.compile(fnmatch.translate(glob.replace("[^", "[!")))
+        return sorted(filter(pattern.match, self._sorted[start:end]), key=self._order.__getitem__)
 
     def _repeated(self, producer: str, consumer: str, guard: str | None, place: Place) -> None:
         if self._keeps_first:

@@ -32,7 +32,7 @@ class OperandReader:
         self._predicates = predicates
         self._constraints = constraints
         self._modeless: dict[tuple[object, ...], Operands] = {}
-        self._with_mode: dict[tuple[int, str | None], Operand] = {}
+        self._with_mode: dict[tuple[Operand, str | None], Operand] = {}
 
     def read(self, outline: Outline, count: int) -> Operands:
         """The operands of a pattern that has ``count`` alternatives."""
@@ -52,10 +52,10 @@ class OperandReader:
         return Operands(operands, *shared[1:])
 
     def _in_mode(self, operand: Operand, mode: str | None) -> Operand:
-        key = id(operand), mode
-        if key not in self._with_mode:
-            self._with_mode[key] = operand._replace(type=mode)
-        return self._with_mode[key]
+        key = operand, mode
+        return self._with_mode.get(key) or self._with_mode.setdefault(
+            key, operand._replace(type=mode)
+        )
 
     def _read_slots(self, slots: list[_Slot], outline: Outline, count: int) -> Operands:
         columns = [_alternatives(slot.constraint, count) for slot in slots]

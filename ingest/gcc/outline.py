@@ -1,5 +1,6 @@
 """One walk over a pattern that gathers all that the records need of it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from mddb.ingest.gcc.constants import is_integer
@@ -41,6 +42,7 @@ class Outliner:
     def __init__(self) -> None:
         self._outlines: dict[Rtx, Outline] = {}
         self._leaves: dict[tuple[object, ...], Outline] = {}
+        self._bits: dict[str, int] = {}
         self._place = Place("", 0)
 
     def outline(self, pattern: Vector, place: Place) -> Outline:
@@ -112,10 +114,12 @@ class Outliner:
 
     def _bit(self, node: Rtx) -> int:
         number = node.args[0]
-        if not is_integer(number):
-            return _UNNUMBERED
-        check_operand_number(number, Place(self._place.path, node.line))
-        return 1 << int(number)
+        if number not in self._bits:
+            if not is_integer(number):
+                return _UNNUMBERED
+            check_operand_number(number, Place(self._place.path, node.line))
+            self._bits[number] = 1 << int(number)
+        return self._bits[number]
 
 
 def check_operand_number(number: str, place: Place) -> None:
@@ -124,6 +128,7 @@ def check_operand_number(number: str, place: Place) -> None:
         raise error_at(place, message)
 
 
+@lru_cache(maxsize=4096)
 def _quoted(text: str) -> str:
     return '"' + one_line(text).replace('"', '\\"') + '"'
 

@@ -16,9 +16,15 @@ from mddb.records.basics import Place
 # ASCII, so that a curly quote can never pass as one.
 _GAP = r"(?:\s++|;[^\n]*+|/\*.*?\*/)*+"
 _WORD = r"""(?![;{}])(?:[^\x00-\x20\x7f-\U0010ffff:()\[\]"/<]++|<[!-;=?-~]*+>|<)++"""
+# Most expressions are leaves such as `(match_operand:SI 0 "p" "r")`, and are read in one match.
+# Whatever is less plain than this is read token by token.
+_PLAIN = r'"([ !#-\[\]-~]*+)"'
+_LEAF = rf"""\((match_\w++|set_attr|eq_attr|const_\w++|reg)(?::(\w++|<\w++>))?
+    (?:\s++(-?\w++))?(?:\s++{_PLAIN})?(?:\s++{_PLAIN})?\)"""
 _TOKEN = re.compile(
     rf"""{_GAP}(?:
-        (?P<open>\(){_GAP}(?:(?P<code>{_WORD})(?:\s*+:\s*+(?P<mode>{_WORD}))?)?
+        (?P<leaf>{_LEAF})
+      | (?P<open>\(){_GAP}(?:(?P<code>{_WORD})(?:\s*+:\s*+(?P<mode>{_WORD}))?)?
       | (?P<close>[)\]])
       | (?P<string>"(?:[^"\\]++|\\.)*+")
       | (?P<word>{_WORD})
@@ -115,7 +121,9 @@ class Parser:
                 return None
             if stack and self._position - self._form_start > MAX_FORM.most:
                 raise MAX_FORM.passed(Place(self._path, stack[0].line))
-            if kind in ("code", "mode", "open"):
+            if kind == "leaf":
+                self._leaf(token)
+            elif kind in ("code", "mode", "open"):
                 self._open(token["code"] or _PARENTHESES, token["mode"], token.start("open"))
             elif not stack or kind == "stray":
                 raise self._unexpected(token.start(kind), token[kind])
@@ -131,7 +139,17 @@ class Parser:
             else:
                 stack[-1].args.append(self._atom(kind, token[kind], token.start(kind)))
 
+    def _leaf(self, token: re.Match[str]) -> None:
+        code, mode, word, first, second = token.group(2, 3, 4, 5, 6)
+        line = self._enter(code, token.start(1))
+        args = () if first is None else (first,) if second is None else (first, second)
+        self._stack[-1].args.append(Rtx(code, mode, (Word(word), *args) if word else args, line))
+
     def _open(self, code: str, mode: str | None, start: int) -> None:
+        self._stack.append(_Open(code, mode, self._enter(code, start)))
+
+    def _enter(self, code: str, start: int) -> int:
+        """Check that ``code`` may open here, and return its line."""
         line, depth = self._line_at(start), len(self._stack)
         if depth == 0:
             if code not in DIRECTIVES:
@@ -145,7 +163,7 @@ class Parser:
             self._arg_lines.append(line)
         elif depth >= MAX_NESTING.most:
             raise MAX_NESTING.passed(Place(self._path, line))
-        self._stack.append(_Open(code, mode, line))
+        return line
 
     def _close(self, bracket: str) -> Any:
         top = self._stack[-1]

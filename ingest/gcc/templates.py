@@ -1,7 +1,7 @@
 """Reads each alternative's assembly and mnemonics out of an output template."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,7 +32,8 @@ def template_lines(template: str) -> list[str]:
     return [line for line in map(str.strip, template.removeprefix("@").split("\n")) if line]
 
 
-def outputs(template: str | None, count: int) -> list[Output]:
+@lru_cache(maxsize=1024)
+def outputs(template: str | None, count: int) -> Sequence[Output]:
     """What each of ``count`` alternatives prints."""
     if template is None:
         return [Output(None, ())] * count

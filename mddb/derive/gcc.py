@@ -108,6 +108,8 @@ def _write_cpus(connection: Connection, solver: Solver, model_ids: dict[str, int
         cpus.setdefault(
             name, ("value" if solver.selector else "port", key, *_selector_place(solver))
         )
+    if solver.port.rows("kind").fetchone()[0] == "excerpt" and not solver.selector:
+        return  # A port is not known to have one CPU just because the text shows no others.
     numbered = enumerate(cpus.items(), _next_id(connection, scheduling.cpu))
     rows = [(key, solver.port.source_id, name, *rest) for key, (name, rest) in numbered]
     insert(connection, scheduling.cpu, rows)

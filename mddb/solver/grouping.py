@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from mddb.records.basics import Expr
-from mddb.solver.operands import Narrowing
+from mddb.solver.operands import Narrowing, Operand
 from mddb.solver.port import Alternative
 from mddb.solver.reads import Reads, union
 from mddb.solver.scope import Context, Scope
@@ -32,7 +32,11 @@ class Grouping:
         view = self._by_text.get(alternative.settings)
         if view is None:
             view = self._by_text[alternative.settings] = self._view(alternative.settings)
-        operands = context.operands.describe(alternative.operands, alternative.choices, narrowing)
+        operands: dict[int, Operand] = {}
+        if view.reads:
+            operands = context.operands.describe(
+                alternative.operands, alternative.choices, narrowing
+            )
         number = alternative.number if view.numbered else None
         key = number, *(tuple(context.operand_results(reads, operands)) for reads in view.reads)
         scope = view.scopes.get(key)

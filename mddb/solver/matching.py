@@ -43,7 +43,7 @@ class Matcher:
         conditions = [self._holds(derived, position) for position in range(len(self._tests))]
         self.telling = self._most_tested(conditions)
         self._accepting = {name: self._index(name, conditions) for name in self.telling}
-        self._reads: dict[int, Reads] = {}
+        self._shortlists: dict[int, tuple[list[int], Reads]] = {}
         self._matched: dict[Hashable, tuple[int, ...]] = {}
         self._admitted: dict[tuple[str, Values], int] = {}
         self._live: dict[Node, list[tuple[int, Node]]] = {}
@@ -55,12 +55,14 @@ class Matcher:
     def match(self, scope: Scope) -> tuple[int, ...]:
         """For each model, the position of its outcomes in `outcomes`."""
         shortlist = self._shortlist(scope, self.telling)
-        if shortlist not in self._reads:
+        if shortlist not in self._shortlists:
             self._context.diagrams.spend(shortlist.bit_count())
-            self._reads[shortlist] = union(self._test_reads[at] for at in bits(shortlist))
-        key = scope.inputs(self._reads[shortlist])
+            positions = list(bits(shortlist))
+            self._shortlists[shortlist] = positions, union(self._test_reads[at] for at in positions)
+        positions, reads = self._shortlists[shortlist]
+        key = scope.inputs(reads)
         if key not in self._matched:
-            self._matched[key] = self._match(scope, shortlist)
+            self._matched[key] = self._match(scope, positions)
         return self._matched[key]
 
     def near_misses(self, scope: Scope) -> list[Reservation]:
@@ -73,12 +75,12 @@ class Matcher:
         except TooComplexError as error:
             raise blamed(error, self._reservations[position].place) from None
 
-    def _match(self, scope: Scope, shortlist: int) -> tuple[int, ...]:
+    def _match(self, scope: Scope, shortlist: list[int]) -> tuple[int, ...]:
         candidates: list[list[_Candidate]] = [[] for _ in self._models.all]
-        for position in bits(shortlist):
+        for position in shortlist:
             for model, node in self._on_models(self._holds(scope, position)):
                 candidates[model].append((position, node))
-        work = shortlist.bit_count() + len(candidates) + sum(map(len, candidates))
+        work = len(shortlist) + len(candidates) + sum(map(len, candidates))
         self._context.diagrams.spend(work)
         return tuple(
             self._decide(scope, model, found)

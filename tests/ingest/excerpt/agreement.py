@@ -3,8 +3,8 @@
 import re
 
 from mddb.ingest.excerpt.md import UNKNOWN_GUARD
-from mddb.ingest.gcc.attributes import NOT_SHOWN
 from mddb.records.basics import Place
+from mddb.records.instructions import NOT_SHOWN
 
 KINDS_OF_RECORD = (
     "automata",
@@ -58,8 +58,17 @@ def disagreements(excerpt, whole):
         record
         for kind, record in facts(excerpt)
         if not (kind == "units" and record.place is None and record.name in reservations)
+        and not (kind == "attributes" and _is_only_set(record, whole))
         and not any(_agrees(record, other) for other in _candidates(record, getattr(whole, kind)))
     ]
+
+
+def _is_only_set(attribute, whole):
+    """An attribute that the excerpt sets without declaring shows only some of its values."""
+    namesakes = _with(whole.attributes, "name", attribute.name)
+    return attribute.default == NOT_SHOWN and any(
+        set(attribute.values) <= set(each.values) for each in namesakes
+    )
 
 
 def _candidates(record, records):
