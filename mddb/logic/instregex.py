@@ -14,7 +14,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+MAX_CHARACTERS = 20_000
 MAX_NESTING = 50
+MAX_STEPS = 5_000_000  # a step takes one prefix past one part of the expression
 MAX_REPEAT = 255  # RE_DUP_MAX
 
 _END = "\0"  # follows each name, and is what $ matches
@@ -81,10 +83,11 @@ class NameMatcher:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = [*sorted(name + _END for name in names), _AFTER_ALL]
         self._longer: dict[str, list[str]] = {}
+        self._steps = 0
         self._ends: dict[int, set[str]] = {}
 
     def matches(self, regex: str) -> set[str]:
-        """The names that start with a match. Raises ValueError if the expression is malformed."""
+        """The names that start with a match. Raises ValueError if malformed or past a limit."""
         return self._matches(regex, _parse(regex))
 
     def dead_branches(self, regex: str) -> list[tuple[int, int]]:
@@ -116,6 +119,7 @@ class NameMatcher:
 
     def _matches(self, regex: str, parsed: _Group) -> set[str]:
         self._ends = {}
+        self._steps = 0
         first, *others = parsed.branches
         # InstRegexOp adds no anchor to an expression that has one, so in ^A|B the B floats.
         lead: list[_Node] = [_ANYTHING] if regex.startswith("^") else []
@@ -126,6 +130,8 @@ class NameMatcher:
 
     def _follow(self, node: _Node, prefixes: set[str]) -> set[str]:
         """The prefixes of names that are one of ``prefixes`` and then a match of ``node``."""
+        width = 1 + len(node.ranges) if isinstance(node, _Characters) else 1
+        self._spend(1 + width * len(prefixes))
         names = self._names
         if isinstance(node, str):
             longer = [prefix + node for prefix in prefixes]
@@ -168,13 +174,20 @@ class NameMatcher:
         """Follow ``.*``, but only to the places where one of the texts comes next."""
         found = set(prefixes)
         for prefix in _shortest(prefixes):
-            for name in self._starting_with(prefix):
+            names = self._starting_with(prefix)
+            self._spend(len(names) * len(texts))
+            for name in names:
                 for text in texts:
                     end = name.find(text, len(prefix), -1)
                     while end >= 0:
                         found.add(name[:end])
                         end = name.find(text, end + 1, -1)
         return found
+
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise ValueError(f"it takes more steps than the limit of {MAX_STEPS:,}")
 
     def _starting_with(self, prefix: str) -> list[str]:
         names = self._names
@@ -222,6 +235,8 @@ def _first_texts(node: _Node) -> list[str]:
 
 
 def _parse(regex: str) -> _Group:
+    if len(regex) > MAX_CHARACTERS:
+        raise ValueError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     groups = [_Group([[]], [-1])]
     for match in _TOKEN.finditer(regex):
         token = match[0]

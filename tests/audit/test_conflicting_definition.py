@@ -20,7 +20,7 @@ def test_an_inst_rw_that_comes_too_late(tmp_path):
     broad = 'def : InstRW<[WriteMul], (instregex "SH")>;'
     [found] = added(tmp_path, broad, "def : InstRW<[WriteALU], (instrs SHRri)>;")
     assert (found.subject, found.severity) == ("[WriteALU] for SHRri on Tern2Model", "warning")
-    assert (line(found.where), line(found.related[0].where)) == (69, 68)
+    assert (line(found.where), line(found.related[0].where)) == (67, 66)
     assert related(found) == ["[WriteMul]", "SHRri"]
     assert found.message.endswith("[WriteMul] (latency 3). LLVM never uses this one.")
 
@@ -62,7 +62,7 @@ def test_the_same_numbers_twice(tmp_path, lines):
 def test_a_second_definition(tmp_path, text, name, severity):
     [found] = added(tmp_path, text)
     assert (found.subject, found.severity) == (f"{name} on Tern2Model", severity)
-    assert line(found.where) == 68
+    assert line(found.where) == 66
 
 
 def test_an_itinerary_class_listed_twice(tmp_path):

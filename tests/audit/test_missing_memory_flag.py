@@ -22,7 +22,7 @@ def test_the_example_is_clean(both_terns):
 def test_a_load_class_without_the_flag(tmp_path):
     [found] = added(tmp_path, "hasSideEffects = false", "ldx", "WriteLoad")
     assert (found.subject, found.severity) == ("NEW", "warning")
-    assert found.where.endswith("TernInstrInfo.td:32")
+    assert found.where.endswith("TernInstrInfo.td:31")
     assert "the class WriteLoad but no MayLoad" in found.message
     assert "may move it across" in found.message
 

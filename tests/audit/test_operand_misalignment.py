@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.audit.small_ports import edited_tern, findings, related
+from tests.audit.small_ports import HEAD, edited_tern, findings, related
 
 RULE = "operand-misalignment"
 ANCHOR = "def : InstRW<[WriteALU], (instrs COPY)>;"
-LINE = 68
+LINE = 66
 
 
 def with_lines(tmp_path, *lines, edits=()):
@@ -46,7 +46,7 @@ def test_lists_that_fit(tmp_path, line):
     ("line", "kind", "severity"),
     [
         (inst_rw("WriteLoad", "LDWpost"), "def without a write", "note"),
-        (inst_rw("WriteALU, WriteMul", "MULrr"), "swapped writes", "note"),
+        (inst_rw("WriteALU, WriteMul", "MULrr"), "slowest write on no def", "note"),
         (inst_rw("T2WriteZero, T2WriteDivUnsigned", "DIVSrr"), "swapped writes", "note"),
         (inst_rw("WriteMul, ReadAddend", "MADDrrr"), "read on the wrong use", "warning"),
         (
@@ -82,7 +82,7 @@ def test_a_slip_in_the_own_list_is_at_the_instruction(tmp_path):
     edit = ("TernInstrInfo.td", "[WriteLoad, WriteAddress]", "[WriteAddress, WriteLoad]")
     [found] = edited_tern(tmp_path, RULE, edit)
     assert found.subject == "LDWpost in TernInstrInfo.td: swapped writes"
-    assert found.where.endswith("TernInstrInfo.td:40")
+    assert found.where.endswith("TernInstrInfo.td:39")
 
 
 @pytest.mark.parametrize(
@@ -101,6 +101,22 @@ def test_cycles_that_skip_an_immediate(tmp_path):
     edit = ("TernInstrInfo.td", "(ins GPR:$base, simm12:$step)", "(ins simm12:$step, GPR:$base)")
     [found] = edited_tern(tmp_path, RULE, edit)
     assert "immediates count too. $base has none" in found.message
+
+
+@pytest.mark.parametrize(("types", "count"), [("alu,store,load", 1), ("alu,load,store", 0)])
+def test_gcc_types_against_the_alternatives(described, types, count):
+    port = f"""{HEAD}
+    (define_register_constraint "r" "GENERAL_REGS")
+    (define_memory_constraint "m" "Memory." (match_code "mem"))
+    (define_insn "move"
+      [(set (match_operand:SI 0 "nonimmediate_operand" "=r,r,m")
+            (match_operand:SI 1 "nonimmediate_operand" "r,m,r"))] "" "mov"
+      [(set_attr "type" "{types}")])"""
+    fault = (
+        "In move, alternative 1 loads but has the type store; alternative 2 stores but has the"
+        " type load. GCC schedules it as the opposite access."
+    )
+    assert [each.message for each in findings(described(port), RULE)] == [fault] * count
 
 
 def test_a_habit_is_one_finding(tmp_path):

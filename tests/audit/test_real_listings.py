@@ -1,6 +1,6 @@
-"""Slips in LLVM's own targets that the rules on operands, flags and overrides find."""
+"""Slips in the compilers' own models that the rules on operands, flags and overrides find."""
 
-from tests.audit.small_ports import findings, related
+from tests.audit.small_ports import findings, real_port, related
 from tests.conftest import ingested
 from tests.real_input import llvm_tree
 
@@ -24,3 +24,9 @@ def test_aarch64(tmp_path):
 def test_x86(tmp_path):
     with ingested(tmp_path / "real.sqlite", llvm_tree() / "lib/Target/X86") as database:
         assert warning_at(database, "missing-memory-flag", "X86InstrMisc.td:304").subject == "MOVSB"
+
+
+def test_rs6000(tmp_path):
+    [found] = real_port(tmp_path, "rs6000", "operand-misalignment").values()
+    assert found.where.endswith("rs6000/vsx.md:1216")
+    assert "alternative 5 stores but has the type load" in found.message

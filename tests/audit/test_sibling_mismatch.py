@@ -19,7 +19,7 @@ def test_a_mistyped_branch_is_one_finding(tmp_path):
     [found] = slowed(tmp_path, "^(ADD|AND|XRO)ri$")
     assert (found.severity, related(found)) == ("warning", ["XORri"])
     assert found.subject == '"^(ADD|AND|XRO)ri$" on Tern2Model'
-    assert found.where.endswith("TernSched2.td:68")
+    assert found.where.endswith("TernSched2.td:66")
 
 
 def test_the_whole_family(tmp_path):

@@ -123,7 +123,7 @@ def _overlap(db: Reader, source: Source, loser: Override, lost: list[int]) -> Fi
     members = sorted((instructions(db, source.id)[key] for key in lost), key=lambda i: i.name)
     takers = list({taken[each.id].id: taken[each.id] for each in members}.values())
     is_dead = all(taken[key] is not loser for key in loser.instructions)
-    is_exception = all(len(taker.instructions) < len(loser.instructions) for taker in takers)
+    is_exception = all(_is_narrower(taken[each.id], loser, each.name) for each in members)
     listed = spelled(db, source.id, loser.classes)
     message = (
         f"This InstRW gives {some(each.name for each in members)} {_labelled(db, source, loser)},"
@@ -140,6 +140,12 @@ def _overlap(db: Reader, source: Source, loser: Override, lost: list[int]) -> Fi
         related + [each.related for each in members],
         "note" if is_exception and not is_dead else "warning",
     )
+
+
+def _is_narrower(one: Override, other: Override, name: str) -> bool:
+    """Whether it alone spells out the instruction's name, or else covers fewer instructions."""
+    spells = [name in (regex.strip("^$") for regex in each.regexes) for each in (one, other)]
+    return spells == [True, False] or len(one.instructions) < len(other.instructions)
 
 
 def _labelled(db: Reader, source: Source, override: Override) -> str:

@@ -63,14 +63,14 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
         if each.flags is not None and not each.has(*_EXEMPT) and not _is_hint(each)
     }
     signs = dict(_by_operand(db, source, known)) | dict(_by_class(db, source, known))
+    accessing = _accessing_names(known.values()) if signs else set()
     groups = defaultdict(list)
     for each in sorted(map(known.__getitem__, signs), key=lambda i: (split_where(i.where), i.name)):
         sign, path = signs[each.id], split_where(each.where)[0]
         flags = tuple(map(each.has, (*_MEMORY_FLAGS, _SIDE_EFFECTS)))
-        groups[sign, path, sign.named or each.classes[:1], flags].append(each)
-    accessing = _accessing_names(known.values()) if groups else set()
-    for (sign, *_), members in groups.items():
-        is_sure = sign.named or any({i.name, i.mnemonic} & accessing for i in members)
+        is_sure = bool(sign.named or {each.name, each.mnemonic} & accessing)
+        groups[sign, is_sure, path, sign.named or each.classes[:1], flags].append(each)
+    for (sign, is_sure, *_), members in groups.items():
         yield Finding(
             members[0].name,
             _message(sign, members),

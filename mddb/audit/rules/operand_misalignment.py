@@ -7,7 +7,8 @@ so a list that was written for other operands silently gives each of them anothe
 These are warnings:
 
 - a load whose base update gets a longer latency than the loaded value, or gets the only write;
-- two writes in the opposite order to the instruction's own `SchedRW`, or to several other lists;
+- two writes in the opposite order to the instruction's own `SchedRW` or to many other lists, or
+  a write that is named for an address beside a base update that gets another;
 - a def with no write, where the default latency is less than half that of the def before it;
 - a result with latency 0, while a slower write lands on no def;
 - a read advance on an address register that is elsewhere on values, or the reverse; on another
@@ -18,6 +19,9 @@ only for llvm-mca, which counts immediates as uses, and the lists of a model tha
 too, since the compiler prefers those. Exempt are reads with no advance, implicit defs with no
 write, and a read that fits another of the instructions that share the list. More than six lists
 with one kind of slip, in one model or file, are one finding.
+
+In GCC, a `type` list goes to the alternatives in order. An alternative whose type says load, but
+which can only write memory, is a warning, and so is the reverse.
 
 Faulty, for a load with `(outs GPR:$next, GPR:$value)`, where `$next` is the updated base:
 
@@ -39,6 +43,7 @@ from mddb.audit.llvm_dealt import Form, Slip, deal
 from mddb.audit.llvm_listings import classes, overrides
 from mddb.audit.misaligned_cycles import cycle_slips
 from mddb.audit.misaligned_reads import ReadChecks
+from mddb.audit.misaligned_types import misaligned_types
 from mddb.audit.misaligned_writes import WriteChecks
 from mddb.audit.run import split_where
 from mddb.engine.catalog import Source, models
@@ -46,7 +51,7 @@ from mddb.engine.reader import Reader
 from mddb.logic.names import some
 
 SEVERITY = "warning"
-COMPILERS = ("llvm",)
+COMPILERS = ("gcc", "llvm")
 ON_PARTIAL = False
 
 
@@ -61,6 +66,10 @@ class _Case(NamedTuple):
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
+    return misaligned_types(db, source.id) if source.compiler == "gcc" else _lists(db, source)
+
+
+def _lists(db: Reader, source: Source) -> Iterator[Finding]:
     by_list = defaultdict(list)
     for case in _cases(db, source):
         by_list[case.slip.kind, case.origin].append(case)
