@@ -1,26 +1,55 @@
 """Collects the rows of one source, and knows the id of everything that records name."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
-from typing import Protocol
+from typing import Any, NoReturn, Protocol, TypeVar
 
 from sqlalchemy import Connection, Table
 
+from mddb.errors import InputError
 from mddb.records.basics import Place
 from mddb.records.description import Description
 from mddb.schema.sources import file
 from mddb.store.expression_writer import ExpressionWriter
-from mddb.store.rows import insert
+from mddb.store.rows import copy_owned, insert
 
 SOURCE_ID = 1
+# Records share their lists, so a small description can stand for very many rows.
+MAX_LIST_ENTRIES = 20_000_000
 
 Row = tuple[object, ...]
+T = TypeVar("T")
+
+
+class _Record(Protocol):
+    @property
+    def place(self) -> Place | None: ...
 
 
 class _Named(Protocol):
     @property
     def name(self) -> str: ...
+
+
+R = TypeVar("R", bound=_Record)
+
+
+class _UnfitError(Exception):
+    """A record cannot be stored. `Batch.add_each` says which."""
+
+
+class _Ids(dict[str | None, int | None]):
+    """Ids by name. No name has no id, and of equal names the first counts."""
+
+    def __init__(self, noun: str, records: Iterable[_Named]) -> None:
+        super().__init__({None: None})
+        self._noun = noun
+        for key, record in enumerate(records, 1):
+            self.setdefault(record.name, key)
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise _UnfitError(f"{name} is used as {self._noun}, but is not defined as one")
 
 
 class Batch:
@@ -31,15 +60,27 @@ class Batch:
         self._expressions = ExpressionWriter(connection, SOURCE_ID)
         self.expression = self._expressions.add
         self.rows: defaultdict[Table, list[Row]] = defaultdict(list)
-        self.attributes = _ids(description.attributes)
-        self.automata = _ids(description.automata)
-        self.classes = _ids(description.classes)
-        self.instructions = _ids(description.instructions)
-        self.models = _ids(description.models)
-        self.units = _ids(description.units)
+        self.attributes = _Ids("an attribute", description.attributes)
+        self.automata = _Ids("an automaton", description.automata)
+        self.classes = _Ids("a scheduling class", description.classes)
+        self.instructions = _Ids("an instruction", description.instructions)
+        self.models = _Ids("a model", description.models)
+        self.units = _Ids("a unit", description.units)
+        self._entries = 0
+        self._first_owners: defaultdict[Table, dict[Any, int]] = defaultdict(dict)
+        self._copies: defaultdict[Table, list[tuple[int, int]]] = defaultdict(list)
         self._files: dict[str, int] = {}
         for read in dict.fromkeys(description.files):
             self._files.setdefault(read.path, self.add(file, SOURCE_ID, *read))
+
+    def add_each(self, add: Callable[["Batch", R], None], records: Iterable[R]) -> None:
+        """Add the rows of some records, and blame a fault on the line of its record."""
+        for record in records:
+            try:
+                add(self, record)
+            except _UnfitError as error:
+                path, line = record.place or (next(iter(self._files)), None)
+                raise InputError(path, line, str(error)) from None
 
     def add(self, table: Table, *values: object) -> int:
         """Add a row to a table that has ids, and return its id."""
@@ -50,12 +91,30 @@ class Batch:
     def add_list(self, table: Table, owner: int, values: Sequence[object]) -> None:
         """Add rows of owner, position and value."""
         if values:
+            self._count(values)
             self.rows[table].extend(zip(repeat(owner), range(len(values)), values))
 
     def add_set(self, table: Table, owner: int, values: Sequence[object]) -> None:
         """Add rows of owner and value, each value once."""
         if values:
+            self._count(values)
             self.rows[table].extend(zip(repeat(owner), dict.fromkeys(values)))
+
+    def add_shared(
+        self,
+        table: Table,
+        owner: int,
+        values: tuple[T, ...],
+        rows_of: Callable[[int, tuple[T, ...]], Iterable[Row]],
+    ) -> None:
+        """Add the rows of a long list that many owners have. SQLite copies all but the first."""
+        if values:
+            self._count(values)
+            first = self._first_owners[table].setdefault(values, owner)
+            if first == owner:
+                self.rows[table].extend(rows_of(owner, values))
+            else:
+                self._copies[table].append((owner, first))
 
     def place(self, place: Place | None) -> tuple[int | None, int | None]:
         if place is None:
@@ -69,15 +128,15 @@ class Batch:
         self._expressions.flush()
         while self.rows:
             insert(self._connection, *self.rows.popitem())
+        while self._copies:
+            copy_owned(self._connection, *self._copies.popitem())
+
+    def _count(self, values: Sequence[object]) -> None:
+        self._entries += len(values)
+        if self._entries > MAX_LIST_ENTRIES:
+            limit = f"{MAX_LIST_ENTRIES:,}"
+            raise _UnfitError(f"the lists up to here have more entries than the limit of {limit}")
 
 
 def count(items: tuple[object, ...] | None) -> int | None:
     return None if items is None else len(items)
-
-
-def _ids(records: Iterable[_Named]) -> dict[str | None, int | None]:
-    """Ids by name. No name has no id, and of equal names the first counts."""
-    ids: dict[str | None, int | None] = {None: None}
-    for key, record in enumerate(records, 1):
-        ids.setdefault(record.name, key)
-    return ids

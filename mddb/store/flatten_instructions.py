@@ -10,18 +10,14 @@ from mddb.records.instructions import (
     Pattern,
 )
 from mddb.schema import instructions as tables
-from mddb.store.flatten_batch import SOURCE_ID, Batch, count
+from mddb.store.flatten_batch import SOURCE_ID, Batch, Row, count
 
 
 def add_instructions(batch: Batch, description: Description) -> None:
-    for attribute in description.attributes:
-        _add_attribute(batch, attribute)
-    for instruction in description.instructions:
-        _add_instruction(batch, instruction)
-    for operand_type in description.operand_types:
-        _add_operand_type(batch, operand_type)
-    for pattern in description.patterns:
-        _add_pattern(batch, pattern)
+    batch.add_each(_add_attribute, description.attributes)
+    batch.add_each(_add_instruction, description.instructions)
+    batch.add_each(_add_operand_type, description.operand_types)
+    batch.add_each(_add_pattern, description.patterns)
 
 
 def _add_attribute(batch: Batch, attribute: Attribute) -> None:
@@ -57,18 +53,34 @@ def _add_instruction(batch: Batch, instruction: Instruction) -> None:
     batch.add_set(tables.instruction_feature, key, instruction.features)
     classes = [batch.classes[name] for name in instruction.sched_classes]
     batch.add_list(tables.instruction_class, key, classes)
-    batch.rows[tables.implicit_register] += [
-        (key, role, position, name)
-        for role, names in (("def", instruction.implicit_defs), ("use", instruction.implicit_uses))
-        for position, name in enumerate(names or ())
-    ]
-    _add_operands(batch, key, instruction.operands)
+    implicit = instruction.implicit_defs or (), instruction.implicit_uses or ()
+    if any(implicit):
+        batch.add_shared(tables.implicit_register, key, _with_roles(*implicit), _owned)
+    batch.add_shared(tables.operand, key, instruction.operands, _operand_rows)
+    batch.add_shared(tables.operand_flag, key, instruction.operands, _operand_flag_rows)
     for number, alternative in enumerate(instruction.alternatives):
         _add_alternative(batch, key, number, alternative)
 
 
-def _add_operands(batch: Batch, instruction_id: int, operands: tuple[Operand, ...]) -> None:
-    batch.rows[tables.operand] += [
+def _with_roles(defs: tuple[str, ...], uses: tuple[str, ...]) -> tuple[Row, ...]:
+    lists = ("def", defs), ("use", uses)
+    return tuple((role, *entry) for role, names in lists for entry in enumerate(names))
+
+
+def _owned(owner: int, rows: tuple[Row, ...]) -> list[Row]:
+    return [(owner, *row) for row in rows]
+
+
+def _numbered(owner: int, rows: tuple[Row, ...]) -> list[Row]:
+    return [(owner, position, *row) for position, row in enumerate(rows)]
+
+
+def _distinct(owner: int, names: tuple[str, ...]) -> list[Row]:
+    return [(owner, name) for name in sorted(set(names))]
+
+
+def _operand_rows(instruction_id: int, operands: tuple[Operand, ...]) -> list[Row]:
+    return [
         (
             instruction_id,
             operand.number,
@@ -84,7 +96,10 @@ def _add_operands(batch: Batch, instruction_id: int, operands: tuple[Operand, ..
         )
         for operand in operands
     ]
-    batch.rows[tables.operand_flag] += [
+
+
+def _operand_flag_rows(instruction_id: int, operands: tuple[Operand, ...]) -> list[Row]:
+    return [
         (instruction_id, operand.number, flag)
         for operand in operands
         if operand.flags
@@ -100,9 +115,7 @@ def _add_alternative(
     for attribute, value, place in alternative.settings:
         row = key, batch.attributes[attribute], batch.expression(value), *batch.place(place)
         batch.rows[tables.attribute_setting].append(row)
-    for choice in alternative.choices:
-        chosen = key, choice.number, choice.constraint, choice.kinds, choice.same_as
-        batch.rows[tables.operand_choice].append(chosen)
+    batch.add_shared(tables.operand_choice, key, alternative.choices, _owned)
     for use in alternative.roles:
         use_id = batch.add(tables.role_use, SOURCE_ID, use.role, key, None)
         batch.rows[tables.role_operand] += [
@@ -137,10 +150,7 @@ def _add_pattern(batch: Batch, pattern: Pattern) -> None:
         pattern.condition,
         *batch.place(pattern.place),
     )
-    batch.rows[tables.pattern_operator] += [
-        (key, position, name, mode) for position, (name, mode) in enumerate(pattern.operators)
-    ]
-    batch.add_set(tables.pattern_type, key, pattern.types)
+    batch.add_shared(tables.pattern_operator, key, pattern.operators, _numbered)
+    batch.add_shared(tables.pattern_type, key, pattern.types, _distinct)
     batch.add_set(tables.pattern_instruction, key, pattern.instructions)
-    for position, operand in enumerate(pattern.operands):
-        batch.rows[tables.pattern_operand].append((key, position, *operand))
+    batch.add_shared(tables.pattern_operand, key, pattern.operands, _numbered)

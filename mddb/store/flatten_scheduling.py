@@ -3,7 +3,16 @@
 from itertools import zip_longest
 
 from mddb.records.description import Description
-from mddb.records.scheduling import Forwarding, Model, Override, SchedClass, Timing, Unit, UnitRule
+from mddb.records.scheduling import (
+    Alias,
+    Forwarding,
+    Model,
+    Override,
+    SchedClass,
+    Timing,
+    Unit,
+    UnitRule,
+)
 from mddb.schema import scheduling as tables
 from mddb.store.flatten_batch import SOURCE_ID, Batch, count
 
@@ -11,22 +20,15 @@ from mddb.store.flatten_batch import SOURCE_ID, Batch, count
 def add_scheduling(batch: Batch, description: Description) -> None:
     _add_cpus(batch, description)
     _add_units(batch, description)
-    for sched_class in description.classes:
-        _add_class(batch, sched_class)
-    for alias in description.aliases:
-        ends = batch.classes[alias.sched_class], batch.classes[alias.target]
-        batch.add(tables.alias, *ends, batch.models[alias.model], *batch.place(alias.place))
-    for timing in description.timings:
-        _add_timing(batch, timing)
-    for forwarding in description.forwardings:
-        _add_forwarding(batch, forwarding)
-    for override in description.overrides:
-        _add_override(batch, override)
+    batch.add_each(_add_class, description.classes)
+    batch.add_each(_add_alias, description.aliases)
+    batch.add_each(_add_timing, description.timings)
+    batch.add_each(_add_forwarding, description.forwardings)
+    batch.add_each(_add_override, description.overrides)
 
 
 def _add_cpus(batch: Batch, description: Description) -> None:
-    for model in description.models:
-        _add_model(batch, model)
+    batch.add_each(_add_model, description.models)
     for cpu in description.processors:
         model_id = batch.models[cpu.model]
         batch.add(tables.cpu, SOURCE_ID, cpu.name, "processor", model_id, *batch.place(cpu.place))
@@ -57,10 +59,8 @@ def _add_model(batch: Batch, model: Model) -> None:
 def _add_units(batch: Batch, description: Description) -> None:
     for automaton in description.automata:
         batch.add(tables.automaton, SOURCE_ID, automaton.name, *batch.place(automaton.place))
-    for unit in description.units:
-        _add_unit(batch, unit)
-    for rule in description.unit_rules:
-        _add_unit_rule(batch, rule)
+    batch.add_each(_add_unit, description.units)
+    batch.add_each(_add_unit_rule, description.unit_rules)
     for named in description.named_reservations:
         place = batch.place(named.place)
         batch.add(tables.named_reservation, SOURCE_ID, named.name, named.regexp, *place)
@@ -110,6 +110,11 @@ def _add_class(batch: Batch, sched_class: SchedClass) -> None:
         batch.add_list(tables.class_case_member, case_id, [batch.classes[m] for m in case.members])
 
 
+def _add_alias(batch: Batch, alias: Alias) -> None:
+    ends = batch.classes[alias.sched_class], batch.classes[alias.target]
+    batch.add(tables.alias, *ends, batch.models[alias.model], *batch.place(alias.place))
+
+
 def _add_timing(batch: Batch, timing: Timing) -> None:
     key = batch.add(
         tables.timing,
@@ -139,8 +144,9 @@ def _add_timing(batch: Batch, timing: Timing) -> None:
         numbers = stage.cycles, count(stage.units), stage.time_inc
         stage_id = batch.add(tables.stage, key, *numbers, stage.reserved)
         batch.add_list(tables.stage_unit, stage_id, [units[name] for name in stage.units or ()])
-    operands = zip_longest(timing.operand_cycles or (), timing.bypasses or ())
-    batch.rows[tables.operand_cycle] += [(key, n, *pair) for n, pair in enumerate(operands)]
+    if timing.operand_cycles or timing.bypasses:
+        operands = zip_longest(timing.operand_cycles or (), timing.bypasses or ())
+        batch.rows[tables.operand_cycle] += [(key, n, *pair) for n, pair in enumerate(operands)]
 
 
 def _add_forwarding(batch: Batch, forwarding: Forwarding) -> None:

@@ -1,4 +1,4 @@
-"""Creates or upgrades the schema with Alembic, which is slow to import."""
+"""Upgrades the schema with Alembic, which is slow to import."""
 
 from alembic import command
 from alembic.config import Config

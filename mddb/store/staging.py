@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlalchemy import Connection
 
-from mddb.schema import metadata
+from mddb.store.creating import create_schema
 from mddb.store.writing import through_core
 
 
@@ -27,6 +27,6 @@ def staging_database() -> Iterator[tuple[sqlite3.Connection, Connection]]:
 
 @cache
 def _empty_image() -> bytes:
-    with closing(sqlite3.connect(":memory:")) as raw, through_core(raw) as connection:
-        metadata.create_all(connection, checkfirst=False)
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as raw:
+        create_schema(raw)
         return raw.serialize()

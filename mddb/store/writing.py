@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from mddb.errors import DatabaseError
 from mddb.store import connection as files
+from mddb.store.creating import create_schema
 
 STAGED = "staged"
 MAX_WAIT_SECONDS = 600.0
@@ -41,7 +42,10 @@ def transaction(path: Path, staged: bytes | None = None) -> Iterator[Connection]
     existed = files.file_status(path) is not None
     try:
         with _locked(path, staged) as (raw, connection):
-            if files.revision_of(raw, path) != files.REVISION:
+            revision = files.revision_of(raw, path)
+            if revision is None:
+                create_schema(raw)
+            elif revision != files.REVISION:
                 _migrate(connection, path)
             yield connection
             _patiently(raw, "COMMIT")

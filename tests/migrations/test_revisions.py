@@ -13,16 +13,14 @@ from mddb import derive, migrations
 from mddb.errors import DatabaseError
 from mddb.loading.opening import open_for_reading
 from mddb.store import connection, migrating
-from mddb.store.staging import staging_database
-from mddb.store.writing import transaction
+from mddb.store.writing import through_core, transaction
 from tests.store.sample import contents, select, store
 
 
 def shape(raw):
     """Each table's columns, keys, indexes and storage, as SQLite itself reports them."""
     tables = raw.execute(
-        "SELECT name, sql LIKE '%WITHOUT ROWID%' FROM sqlite_master"
-        " WHERE type = 'table' AND name <> 'alembic_version'"
+        "SELECT name, sql LIKE '%WITHOUT ROWID%' FROM sqlite_master WHERE type = 'table'"
     )
     questions = (
         "SELECT * FROM pragma_table_info(:t)",
@@ -38,9 +36,16 @@ def shape(raw):
 def test_migrations_and_metadata_agree(tmp_path):
     with transaction(tmp_path / "db"):
         pass
-    with closing(sqlite3.connect(tmp_path / "db")) as migrated, staging_database() as (raw, _):
-        assert shape(migrated) == shape(raw)
-        assert shape(raw)["outcome"][0]
+    with (
+        closing(sqlite3.connect(tmp_path / "db")) as created,
+        closing(sqlite3.connect(":memory:")) as migrated,
+        through_core(migrated) as core,
+    ):
+        migrating.migrate(core)
+        assert shape(migrated) == shape(created)
+        assert shape(created)["outcome"][0]
+        for question in ("PRAGMA application_id", "SELECT * FROM alembic_version"):
+            assert migrated.execute(question).fetchall() == created.execute(question).fetchall()
 
 
 def test_revisions_are_numbered_up_to_the_one_that_readers_expect():
