@@ -8,14 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mddb.errors import InputError
 from mddb.records.basics import Place
 
+MAX_LINES = 500_000
 _SAMPLE_CHARS = 50_000
-
-_BROWSER_CHARACTERS = str.maketrans(
-    "\u00a0\u2007\u202f\u201c\u201d\u201e\u2018\u2019", '   """\'\'', "\u200b\ufeff"
-)
-_COLOUR_OR_LINK = re.compile(r"\x1b\[[0-9;]{0,40}[mK]|\x1b\]8;[^\x1b\x07\n]{0,2000}(?:\x1b\\|\x07)")
 
 # A drive letter or git revision may come first.
 _PATH = r"(?:(?!\d+:)[\w.@^~/-]{1,60}:)?(?!//)[\w./\\~][^:\t\"<>;=|${}]{0,300}?\.[A-Za-z]\w{0,7}"
@@ -88,13 +85,6 @@ class _Hit(NamedTuple):
     text: str
 
 
-def tidy(text: str) -> str:
-    """Undo what a terminal or a browser adds: colour codes, curly quotes, special spaces."""
-    if "\x1b" in text:
-        text = _COLOUR_OR_LINK.sub("", text)
-    return text if text.isascii() else text.translate(_BROWSER_CHARACTERS)
-
-
 def is_hit_list(text: str) -> bool:
     """Whether tidy text is the output of a search, as opposed to a file or a plain paste."""
     lines = text[:_SAMPLE_CHARS].split("\n")
@@ -103,6 +93,9 @@ def is_hit_list(text: str) -> bool:
 
 def read_listing(text: str, name: str) -> Listing:
     """Split tidy text into runs. ``name`` stands in for a path that the text does not give."""
+    if text.count("\n") > MAX_LINES:
+        message = f"an excerpt has a limit of {MAX_LINES:,} lines; ingest the sources themselves"
+        raise InputError(name, MAX_LINES + 1, message)
     lines = text.split("\n")
     if _is_numbered(text[:_SAMPLE_CHARS].split("\n")):
         return _read_numbered(lines, name)

@@ -3,19 +3,18 @@
 A reader is imported only when it is needed, so that an ingest pays for no other.
 """
 
+from __future__ import annotations
+
 import os
-import re
-from pathlib import Path, PureWindowsPath
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mddb.errors import InputError
-from mddb.ingest import hit_lists, languages
 from mddb.ingest.job import Job, Options
-from mddb.ingest.text import read_text
-from mddb.records.description import Description
 
-_DUMP_HEAD_BYTES = 8192
-_DUMP_TITLE = re.compile(rb"^(?:\xef\xbb\xbf)?DETAILED RECORDS for file (.*?)\r?$", re.MULTILINE)
-_ACCEPTED = "a GCC .md or LLVM .td file, a GenInstrInfo.inc, a record dump, or search hits in one"
+if TYPE_CHECKING:
+    from mddb.records.description import Description
 
 
 def plan(path: Path) -> list[Job]:
@@ -26,10 +25,12 @@ def plan(path: Path) -> list[Job]:
     except OSError as error:
         name = os.fspath(error.filename or path)
         raise InputError(name, None, f"cannot be read: {error.strerror}") from None
+    except MemoryError:
+        raise InputError(str(path), None, "needs more memory than there is") from None
 
 
-def read(job: Job, options: Options) -> Description:
-    """Read one source that `plan` found."""
+def read(job: Job, options: Options, meanwhile: Callable[[], object] = lambda: None) -> Description:
+    """Read one source that `plan` found. A reader that waits for a program calls ``meanwhile``."""
     match job.kind:
         case "md":
             from mddb.ingest import gcc
@@ -38,7 +39,7 @@ def read(job: Job, options: Options) -> Description:
         case "td" | "dump":
             from mddb.ingest import llvm
 
-            return llvm.read(job, options)
+            return llvm.read(job, options, meanwhile)
         case "instr-info":
             from mddb.ingest import instr_info
 
@@ -63,56 +64,6 @@ def _plan_folder(folder: Path) -> list[Job]:
 
 
 def _plan_file(path: Path) -> list[Job]:
-    if not path.is_file():
-        message = "is a pipe or a device; send its text to standard input and ingest -"
-        raise InputError(str(path), None, message)
-    size = path.stat().st_size
-    if target := _target_of_dump(path):
-        return [Job(f"llvm/{target}", "dump", path, size)]
-    text = hit_lists.tidy(read_text(path, str(path))[0])
-    if not text.strip():
-        raise InputError(str(path), None, "is empty")
-    listed = hit_lists.is_hit_list(text)
-    if listed:
-        text = hit_lists.read_listing(text, path.name).text
-    elif target := languages.target_of_whole_table(text):
-        return [Job(f"llvm/{target}", "instr-info", path, size)]
-    language = languages.language_of(text)
-    if language is None or (not listed and languages.is_document(text, language)):
-        raise _refusal(path)
-    jobs = [] if listed else _whole_sources(path, text, language)
-    compiler = languages.compiler_of(language)
-    return jobs or [Job(f"{compiler}/{_stem(path)}", "excerpt", path, size)]
+    from mddb.ingest import lone_file
 
-
-def _whole_sources(path: Path, text: str, language: languages.Language) -> list[Job]:
-    if language == "md" and not languages.is_md_fragment(text, _is_named_md(path)):
-        from mddb.ingest import gcc
-
-        return gcc.find(path) or [Job(f"gcc/{_stem(path)}", "md", path, len(text))]
-    if language == "td":
-        from mddb.ingest import llvm
-
-        return llvm.find(path)
-    return []
-
-
-def _target_of_dump(path: Path) -> str | None:
-    """A dump can be hundreds of megabytes, so only its title is read."""
-    with path.open("rb") as stream:
-        title = _DUMP_TITLE.search(stream.read(_DUMP_HEAD_BYTES))
-    # This flavour of path splits at both kinds of slash.
-    return PureWindowsPath(os.fsdecode(title[1])).stem if title else None
-
-
-def _is_named_md(path: Path) -> bool:
-    return path.suffix.lower() == ".md"
-
-
-def _stem(path: Path) -> str:
-    return path.stem.replace("@", "-")  # a name with @ would be a snapshot
-
-
-def _refusal(path: Path) -> InputError:
-    what = "looks like a Markdown document" if _is_named_md(path) else "is in no language of mddb's"
-    return InputError(str(path), None, f"{what}; expected {_ACCEPTED}")
+    return lone_file.find(path)

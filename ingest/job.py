@@ -1,9 +1,12 @@
 """The unit of work of an ingest: one source to be read."""
 
-from pathlib import Path
-from typing import NamedTuple
+from __future__ import annotations
 
-from mddb.records.description import SourceKind
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from mddb.records.description import SourceKind
 
 
 class Options(NamedTuple):

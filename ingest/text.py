@@ -4,12 +4,18 @@ import codecs
 import hashlib
 import io
 import os
+import re
 from pathlib import Path
 
 from mddb.errors import InputError
 from mddb.records.basics import SourceFile
 
 MAX_FILE_BYTES = 64 * 2**20
+
+_BROWSER_CHARACTERS = str.maketrans(
+    "\u00a0\u2007\u202f\u201c\u201d\u201e\u2018\u2019", '   """\'\'', "\u200b\ufeff"
+)
+_COLOUR_OR_LINK = re.compile(r"\x1b\[[0-9;]{0,40}[mK]|\x1b\]8;[^\x1b\x07\n]{0,2000}(?:\x1b\\|\x07)")
 
 
 def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
@@ -29,3 +35,10 @@ def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
     digest = hashlib.sha256(data).hexdigest()
     return text, SourceFile(path, str(location.absolute()), len(data), status.st_mtime_ns, digest)
+
+
+def tidy(text: str) -> str:
+    """Undo what a terminal or a browser adds: colour codes, curly quotes, special spaces."""
+    if "\x1b" in text:
+        text = _COLOUR_OR_LINK.sub("", text)
+    return text if text.isascii() else text.translate(_BROWSER_CHARACTERS)

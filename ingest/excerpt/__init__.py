@@ -7,7 +7,7 @@ from mddb.errors import InputError
 from mddb.ingest import hit_lists, languages
 from mddb.ingest.excerpt.passage import Passage
 from mddb.ingest.job import Job
-from mddb.ingest.text import read_text
+from mddb.ingest.text import read_text, tidy
 from mddb.records.description import Description
 
 _SUFFIXES: dict[str, languages.Language | None] = {
@@ -22,7 +22,7 @@ def read(job: Job) -> Description:
     """Read an excerpt into a partial source. One in which nothing is understood is refused."""
     name = job.path.name
     text, file = read_text(job.path, name)
-    listing = hit_lists.read_listing(hit_lists.tidy(text), name)
+    listing = hit_lists.read_listing(tidy(text), name)
     passages = [Passage(run) for run in listing.runs]
     language = languages.language_of(listing.text)
     empty = Description(languages.compiler_of(language), "excerpt", True, None, (file,))

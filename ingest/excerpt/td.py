@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from mddb.errors import InputError
 from mddb.ingest.excerpt import td_patterns
 from mddb.ingest.excerpt.findings import Findings
 from mddb.ingest.excerpt.passage import Passage
@@ -11,7 +12,7 @@ from mddb.ingest.excerpt.td_itineraries import read_itineraries
 from mddb.ingest.excerpt.td_scheduling import read_scheduling
 from mddb.ingest.excerpt.td_statements import Statement, StatementReader, uses_variables
 from mddb.ingest.excerpt.td_values import Definition, definition_of
-from mddb.ingest.llvm.source_text import Group, Word, walk
+from mddb.ingest.llvm.source_text import Group, LimitError, Word, walk
 
 _NOTHING_TO_READ = re.compile(r"[\s\]>});,]*+(?://.*)?")
 
@@ -22,8 +23,11 @@ def read(passages: Iterable[Passage], keeps_indentation: bool, findings: Finding
         for offset, line in passage.lines():
             if _NOTHING_TO_READ.fullmatch(line):
                 passage.understand(offset)
-        for statement in reader.read(passage):
-            _read_statement(statement, passage, findings)
+        try:
+            for statement in reader.read(passage):
+                _read_statement(statement, passage, findings)
+        except LimitError as error:
+            raise InputError(*passage.place_at(error.offset), str(error)) from None
 
 
 def _read_statement(statement: Statement, passage: Passage, findings: Findings) -> None:

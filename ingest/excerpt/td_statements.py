@@ -8,6 +8,9 @@ from mddb.ingest.excerpt.passage import Passage
 from mddb.ingest.llvm import source_text
 from mddb.ingest.llvm.source_text import Group, Item, Word, name_of, split_at_commas, walk
 from mddb.ingest.llvm.templates import class_header
+from mddb.ingest.llvm.values import MAX_NESTING
+
+MAX_NAMES_IN_SCOPE = 1000
 
 _RECORDS = frozenset({"def", "defm", "class", "multiclass"})
 _ENCLOSING = frozenset({"let", "foreach", "if", "else", "defset"})
@@ -85,6 +88,9 @@ class StatementReader:
         for statement in chain:
             body = statement.body
             scope = _inside(statement, scope)
+            if len(scope.lets) + len(scope.variables) > MAX_NAMES_IN_SCOPE:
+                message = f"more names are in scope than the limit of {MAX_NAMES_IN_SCOPE:,}"
+                raise source_text.LimitError(statement.start, message)
             if statement.keyword.endswith("class"):
                 self._open = None if statement.finished else statement._replace(scope=scope)
             if statement is chain[-1] and not _encloses(statement):
@@ -155,7 +161,7 @@ def _chains(items: list[Item]) -> Iterator[list[Statement]]:
     chain: list[Statement] = []
     for statement in _split(items):
         chain.append(statement)
-        if statement.body or not _encloses(statement) or len(chain) > source_text.MAX_NESTING:
+        if statement.body or not _encloses(statement) or len(chain) > MAX_NESTING:
             yield chain
             chain = []
     if chain:

@@ -3,17 +3,16 @@
 import re
 
 from mddb.errors import InputError
-from mddb.ingest.hit_lists import tidy
 from mddb.ingest.instr_info import extras
 from mddb.ingest.instr_info.tables import Tables
 from mddb.ingest.job import Job
-from mddb.ingest.text import read_text
+from mddb.ingest.text import read_text, tidy
 from mddb.records.basics import Place
 from mddb.records.description import Description
 from mddb.records.instructions import Instruction
 
 _ROW_START = re.compile(r"\s*\{\s*\d+,.*(?:MCID::|ULL|// Inst)")
-_ROW_COUNT = re.compile(r"->InitMCInstrInfo\([^)]*?,\s*(\d{1,9})\b")
+_ROW_COUNT = re.compile(r"->InitMCInstrInfo\([^()]*?,\s*+(\d{1,9})\b")
 
 
 def read(job: Job) -> Description:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from mddb.records.instructions import Instruction, Operand
 
-_ENUMERATOR = re.compile(r"^\s*+(\w+)\s*=\s*(\d{1,9})\b", re.MULTILINE)
+_ENUMERATOR = re.compile(r"^[ \t]*+(\w++)\s*=\s*(\d{1,9})\b", re.MULTILINE)
 _COMMENT = re.compile(r"/\*[^*]*\*/")
 _CASE_OR_RETURN = re.compile(r"case \w+::(\w+):|return OperandMap\[(\d{1,9})\]")
 _NUMBER = re.compile(r"-?\d{1,9}")

@@ -19,7 +19,7 @@ _COUNT = r"\s*(\d{1,9})\s*,"
 _ROW = re.compile(
     rf"\s*\{{{_COUNT * 3}\s*(-?\d{{1,9}})\s*,\s*\d+\s*,(?P<before>(?:[\w\s+]*+,){{0,4}}?)"
     r"\s*0(?P<flags>(?:\|\(1ULL<<MCID::\w+\))*+)\s*,\s*0x(?P<tsflags>[0-9a-fA-F]{1,16})ULL"
-    r"(?P<after>[^{}]*+)\}\s*,?\s*//\s*(?:Inst #\d+ = )?(?P<name>[^\s#]+)\s*"
+    r"(?P<after>[^{}]*+)\}\s*+,?\s*//\s*+(?:Inst #\d+ = )?(?P<name>[^\s#]+)\s*"
 )
 _NAMED_TABLE = re.compile(r"(?:ImplicitList|OperandInfo)\d+|nullptr")
 _OFFSET = re.compile(r"(?:\w*(ImpOp|OpInfo)Base \+ )?(\d{1,9})")

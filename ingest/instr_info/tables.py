@@ -7,6 +7,7 @@ import re
 
 from mddb.errors import InputError
 from mddb.ingest.instr_info.rows import Registers, Row, parse_row, run_name
+from mddb.ingest.llvm.operands import MAX_OPERANDS
 from mddb.records.basics import Place
 from mddb.records.instructions import Alternative, Instruction, Operand
 
@@ -14,7 +15,7 @@ _NAMED_LIST = re.compile(
     r"\s*static const \w+ ((?:ImplicitList|OperandInfo)\d+)\[\]\s*=\s*\{(.*)\};\s*"
 )
 _RUN = re.compile(r"\s*/\* (\d{1,9}) \*/(.*)")
-_REGISTERS = re.compile(r"(?:\s*\w+::\w+\s*,?)++\s*0?\s*")
+_REGISTERS = re.compile(r"(?:\s*\w+::\w+\s*,?)++\s*+0?\s*")
 _OPERAND = re.compile(
     r"\s*\{\s*(?:-?\d+|(?:\w+::)?(?P<class>\w+))\s*,\s*0(?P<flags>[^,{}]*),"
     r"\s*(?:\w+::)*(?P<kind>\w+)\s*,(?P<constraint>[^,{}]*)\}\s*,?\s*"
@@ -36,6 +37,9 @@ class Tables:
     def add(self, line: str, place: Place) -> bool:
         """Take in a line, and say whether it was a row or a list."""
         if row := parse_row(line):
+            if row.operand_count > MAX_OPERANDS:
+                message = f"{row.name} has more operands than the limit of {MAX_OPERANDS:,}"
+                raise InputError(*place, message)
             self.rows.append((row, place))
             return True
         if named := _NAMED_LIST.fullmatch(line):

@@ -45,7 +45,10 @@ def parse_dump(stream: TextSource, path: str, locate: Locator | None = None) -> 
     blocks = _blocks(stream, path)
     count, line, rest = _skip_to_records(blocks, path)
     builder = _Builder(Records(path, locate))
-    for text in _record_texts(rest, blocks, path):
+    for text in _record_texts(rest, blocks):
+        if len(text) > MAX_RECORD_CHARACTERS:
+            limit = MAX_RECORD_CHARACTERS >> 20
+            raise InputError(path, line, f"this record is larger than the limit of {limit} MiB")
         try:
             builder.add(text)
         except ValueError:
@@ -92,13 +95,14 @@ def _skip_to_records(blocks: Iterator[str], path: str) -> tuple[int, int, str]:
     raise InputError(path, None, message)
 
 
-def _record_texts(rest: str, blocks: Iterator[str], path: str) -> Iterator[str]:
+def _record_texts(rest: str, blocks: Iterator[str]) -> Iterator[str]:
+    """It stops early at a record that is past the limit."""
     for block in blocks:
         *texts, rest = _RECORD_START.split(rest + block)
         yield from filter(None, texts)
         if len(rest) > MAX_RECORD_CHARACTERS:
-            limit = MAX_RECORD_CHARACTERS >> 20
-            raise InputError(path, None, f"has a record larger than the limit of {limit} MiB")
+            yield rest
+            return
     *texts, rest = _RECORD_START.split(rest)
     yield from filter(None, texts)
     if last := _NEXT_HEADING.split(rest, maxsplit=1)[0].rstrip():

@@ -73,7 +73,7 @@ class FlagReader:
 
     def read(self, instruction: Record, from_operands: Iterable[str]) -> tuple[str, ...]:
         text = instruction.text
-        flags = {flag for field, flag in _DECLARED.items() if text(field) == "1"}
+        flags = {_DECLARED[field] for field in instruction.set_among(_DECLARED)}
         flags.update(from_operands, self._forced)
         if text("isUnpredicable") == "1":
             flags.discard("Predicable")

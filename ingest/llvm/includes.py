@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mddb.errors import InputError
-from mddb.ingest.hit_lists import tidy
-from mddb.ingest.text import read_text
+from mddb.ingest.text import read_text, tidy
 from mddb.records.basics import SourceFile
 
 TARGET_TD = "llvm/Target/Target.td"

@@ -88,7 +88,7 @@ class _InstructionReader:
             opcode=opcode,
             size=record.integer("Size"),
             flags=flags,
-            tsflags=record.integer("TSFlags"),
+            tsflags=record.wide_integer("TSFlags"),
             implicit_uses=record.names("Uses"),
             implicit_defs=record.names("Defs"),
             itinerary=itinerary.name if itinerary and itinerary.name != "NoItinerary" else None,

@@ -6,6 +6,8 @@ printed text is scanned word by word and no tree is built.
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from mddb.ingest.llvm.operand_types import value_types
@@ -52,6 +54,8 @@ class MentionScanner:
         self._records = records
         self._words: dict[str, _Word] = {}
         self._scanned: dict[tuple[str, ...], Mentions] = {}
+        self._types = cache(self._types_of)
+        self._heights: dict[str, int] = {}
         self._depth = 0
 
     def scan(self, text: str) -> Mentions:
@@ -63,7 +67,7 @@ class MentionScanner:
 
     def _combine(self, words: tuple[str, ...]) -> Mentions:
         all_operators: list[Operator] = []
-        all_types: list[str] = []
+        typed_words: dict[str, None] = {}
         all_instructions: list[str] = []
         all_effects = 0
         outer_cast = None
@@ -76,15 +80,20 @@ class MentionScanner:
                 operators = ((operators[0][0], outer_cast), *operators[1:])
             outer_cast = cast
             all_operators += operators
-            all_types += types
+            if types:
+                typed_words[word] = None
             all_instructions += instructions
             all_effects |= effects
         return Mentions(
             tuple(dict.fromkeys(all_operators)),
-            tuple(dict.fromkeys(all_types)),
+            self._types(*typed_words),
             tuple(all_instructions),
             all_effects,
         )
+
+    def _types_of(self, *words: str) -> tuple[str, ...]:
+        """A class of vector registers has dozens of types, so patterns share the merged lists."""
+        return tuple(dict.fromkeys(chain(*(self._words[word].mentions.types for word in words))))
 
     def _describe(self, word: str) -> _Word:
         applied = word.startswith("(")
@@ -104,12 +113,14 @@ class MentionScanner:
         return _Word(Mentions(operators, value_types(record), (), _effects(record, applied)))
 
     def _fragment(self, fragment: Record) -> Mentions:
-        if self._depth == MAX_FRAGMENT_NESTING:
-            limit = MAX_FRAGMENT_NESTING
-            raise fragment.error(f"fragments refer to themselves, or nest deeper than {limit}")
         text = fragment.text("Fragments") or "[]"
         self._depth += 1
+        _check_nesting(fragment, self._depth)
         body = self.scan(text)
+        # Fragments that were scanned before add nothing to the depth, but they do nest.
+        inner = (self._heights.get(word.removeprefix("("), 0) for word in _WORD.findall(text))
+        self._heights[fragment.name] = 1 + max(inner, default=0)
+        _check_nesting(fragment, self._heights[fragment.name])
         # Flags are inferred from the first alternative that can match.
         alternatives = (self.scan(alternative).effects for alternative in _alternatives(text))
         effects = next((each for each in alternatives if not each & NEVER_MATCHES), NEVER_MATCHES)
@@ -120,6 +131,13 @@ class MentionScanner:
             tuple(dict.fromkeys(body.instructions)),
             effects | (NESTED_INSTRUCTIONS if body.instructions else 0),
         )
+
+
+def _check_nesting(fragment: Record, levels: int) -> None:
+    if levels > MAX_FRAGMENT_NESTING:
+        limit = MAX_FRAGMENT_NESTING
+        message = f"fragments refer to themselves, or nest deeper than the limit of {limit}"
+        raise fragment.error(message)
 
 
 def _alternatives(text: str) -> Iterator[str]:

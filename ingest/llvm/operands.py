@@ -8,6 +8,8 @@ from mddb.ingest.llvm.table import Record, Records
 from mddb.ingest.llvm.values import Dag, Value
 from mddb.records.instructions import Operand
 
+MAX_OPERANDS = 2000
+
 _OUTER_FLAGS = (
     ("BranchTargetOperand", "BranchTarget"),
     ("OptionalDefOperand", "OptionalDef"),
@@ -63,6 +65,8 @@ class OperandReader:
             added = self._slots[key]
             written_at.append((written, name, len(slots)))
             slots += added
+            if len(slots) > MAX_OPERANDS:
+                raise ValueError(f"it has more operands than the limit of {MAX_OPERANDS:,}")
             if is_out:
                 def_count = len(slots) if self._counts_slots else def_count + 1
             if "Predicate" in added[0].flags:

@@ -133,6 +133,7 @@ class _InstructionSets:
             try:
                 found = self._matcher.matches(regex.text)
             except ValueError as error:
-                raise ValueError(f'instregex "{regex.text}" is malformed: {error}') from None
+                shown = regex.text if len(regex.text) < 200 else f"{regex.text[:200]}..."
+                raise ValueError(f'instregex "{shown}" is refused: {error}') from None
             self._matches[regex.text] = sorted(found, key=self._opcodes.__getitem__)
         return self._matches[regex.text]

@@ -14,6 +14,7 @@ from mddb.ingest.llvm.values import MAX_NESTING
 from mddb.records.basics import Expr
 
 MAX_PREDICATE_CHARACTERS = 2**18
+MAX_PARTS = 1000
 
 # True, false, or the C++ that decides.
 _Test: TypeAlias = bool | str
@@ -146,7 +147,10 @@ def _branch(label: str | None, test: _Test, opcodes: str) -> Expr:
 def _parts(record: Record) -> Iterator[Record]:
     yield from filter(None, map(record.ref, _PARTS))
     for field in _LISTS_OF_PARTS:
-        yield from record.refs(field) or ()
+        parts = record.refs(field) or ()
+        if len(parts) > MAX_PARTS:
+            raise record.error(f"this predicate has more parts than the limit of {MAX_PARTS:,}")
+        yield from parts
 
 
 def _only_part(record: Record) -> Record:
@@ -236,4 +240,4 @@ def _compared_with(record: Record) -> str:
         return _qualified(register)
     if record.is_a("CheckImmOperand_s"):
         return _one_line(record.string("ImmVal"))
-    return str(record.integer("ImmVal") or 0)
+    return str(record.wide_integer("ImmVal") or 0)

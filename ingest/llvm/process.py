@@ -6,13 +6,14 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from mddb.errors import ToolError
 
 _PR_SET_PDEATHSIG = 1
+_PIPE_BYTES = 2**20
 
 
 @contextmanager
@@ -33,10 +34,20 @@ def running(
         raise ToolError(f"{command[0]} cannot be run: {error.strerror}") from None
     with child:
         try:
+            _widen_pipe(child)
             yield child
         finally:
             child.kill()
             child.wait()
+
+
+def _widen_pipe(child: subprocess.Popen[bytes]) -> None:
+    """Let the child write ahead while we parse. Popen's ``pipesize`` fails past a user's quota."""
+    if sys.platform == "linux" and child.stdout:
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(child.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _death_signal() -> Callable[[], None]:

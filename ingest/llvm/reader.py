@@ -1,7 +1,7 @@
 """Puts a target's description together from its records."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mddb.errors import InputError
@@ -20,6 +20,7 @@ from mddb.ingest.llvm.tblgen import evaluate
 from mddb.ingest.llvm.templates import find_templates
 from mddb.ingest.text import read_text
 from mddb.records.description import Description
+from mddb.records.instructions import Pattern
 
 _OPCODES_DEF = "llvm/Support/TargetOpcodes.def"
 _NO_GENERIC_ORDER = (
@@ -28,14 +29,23 @@ _NO_GENERIC_ORDER = (
 )
 
 
-def read(job: Job, options: Options) -> Description:
+def read(job: Job, options: Options, meanwhile: Callable[[], object] = lambda: None) -> Description:
     """Read a target's ``.td`` files through llvm-tblgen, or a saved dump of its records."""
     path = Path(os.path.abspath(job.path))
-    return _read_dump(path, options) if job.kind == "dump" else _read_target(path, options)
+    if job.kind == "dump":
+        return _read_dump(path, options)
+    return _read_target(path, options, meanwhile)
 
 
-def _read_target(main: Path, options: Options) -> Description:
-    records, files, folders, warnings = evaluate(main, options)
+def _read_target(main: Path, options: Options, meanwhile: Callable[[], object]) -> Description:
+    templates: list[Pattern] = []
+
+    def while_tblgen_runs(files: Sequence[includes.TdFile]) -> None:
+        own = (file for file in files if not file.shared)
+        templates[:] = [each for f in own for each in find_templates(f.text, f.source.path)]
+        meanwhile()
+
+    records, files, folders, warnings = evaluate(main, options, while_tblgen_runs)
     start = Description(
         compiler="llvm",
         kind="td",
@@ -43,12 +53,7 @@ def _read_target(main: Path, options: Options) -> Description:
         root=str(includes.root_of(main)),
         files=[file.source for file in files],
         warnings=warnings,
-        patterns=[
-            template
-            for file in files
-            if not file.shared
-            for template in find_templates(file.text, file.source.path)
-        ],
+        patterns=templates,
     )
     return _complete(start, records, folders)
 

@@ -1,4 +1,4 @@
-"""Reads TableGen source as nested brackets, without evaluating it and without ever failing.
+"""Reads TableGen source as nested brackets, without evaluating it. Only a limit stops it.
 
 The text may start or stop anywhere. A bracket whose other half is missing is marked as such, so
 that a caller can keep what is finished. Tokens follow the TableGen Programmer's Reference.
@@ -10,13 +10,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-MAX_NESTING = 100
+from mddb.ingest.llvm.values import MAX_NESTING, within_limit
 
 COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 LITERAL = r'"(?:[^"\\\n]|\\.)*+"?|\[\{(?s:.*?)(?:\}\]|\Z)'
 
 # Encodings are half of a target's text and of no interest here, so they are passed over whole.
-_ENCODING = r"(?:let \w+\{[\d, .-]*\} *= *[\w{}, .-]+|bits<\d+> +\w+);"
+_ENCODING = r"(?:let \w+\{[\d, .-]*\} *=[\w{}, .-]++|bits<\d+> +\w+);"
 _TOKEN = re.compile(
     rf"\s*+(?:(?P<ignored>{_ENCODING}|{COMMENT}|\#(?:ifn?def|else|endif|define)\b.*)"
     rf"|(?P<word>[\w.!?$-]++(?:\s*+:\s*+\$\w+)?|[,:=\#;]|{LITERAL})"
@@ -24,9 +24,17 @@ _TOKEN = re.compile(
 )
 _OPENER = {")": "(", "]": "[", ">": "<", "}": "{"}
 _BETWEEN_STATEMENTS = frozenset({";", "def", "defm", "class", "multiclass"})
-_INTEGER = re.compile(r"-?\d{1,18}|0x[0-9a-fA-F]{1,16}|0b[01]{1,64}")
+_INTEGER = re.compile(r"-?[0-9]{1,99}|0x[0-9a-fA-F]{1,99}|0b[01]{1,99}")
 _NAME = re.compile(r"\d*[A-Za-z_]\w*")
 _COMMENT_OR_LITERAL = re.compile(f"({LITERAL})|{COMMENT}")
+
+
+class LimitError(Exception):
+    """The text goes past a limit at ``offset``. The caller knows which line of which file it is."""
+
+    def __init__(self, offset: int, message: str) -> None:
+        super().__init__(message)
+        self.offset = offset
 
 
 @dataclass(slots=True)
@@ -80,7 +88,7 @@ class _Nester:
 
     def open(self, bracket: str, start: int) -> None:
         if len(self.stack) > MAX_NESTING:
-            self.abandon_to(1)
+            raise LimitError(start, f"brackets are nested deeper than the limit of {MAX_NESTING}")
         items = self.stack[-1].items
         head = _head(bracket, items[-1]) if items else None
         if head:
@@ -149,7 +157,7 @@ def _parse(text: str, start: int, limit: int, one_statement: bool) -> list[Item]
         if kind is None:
             continue
         word = token[kind]
-        if len(stack) > MAX_NESTING // 2 and "\n" in token[0]:
+        if len(stack) > MAX_NESTING // 2 and "\n" in token[0] and not one_statement:
             nester.abandon_to(1)  # unrelated lines, each with a bracket left open
         if kind == "word":
             if word in _BETWEEN_STATEMENTS:
@@ -195,7 +203,12 @@ def name_of(value: list[Item]) -> str | None:
 
 def integer_of(value: list[Item]) -> int | None:
     digits = _word(value, _INTEGER)
-    return None if digits is None else int(digits, 0 if digits[1:2] in ("x", "b") else 10)
+    if digits is None:
+        return None
+    try:
+        return within_limit(int(digits, 0 if digits[1:2] in ("x", "b") else 10))
+    except ValueError as error:
+        raise LimitError(value[0].start, f"{digits} cannot be read: {error}") from None
 
 
 def group_of(value: list[Item], bracket: str) -> Group | None:

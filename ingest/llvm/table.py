@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from itertools import compress
+from typing import Any, TypeVar
 
 from mddb.errors import InputError
 from mddb.ingest.llvm import values
@@ -85,7 +86,16 @@ class Record:
         text = self._fields[index].text
         return None if text == "?" else text
 
+    def set_among(self, fields: Iterable[str]) -> list[str]:
+        """Those of some ``bit`` fields that are 1."""
+        layout, held = self._layout, self._fields
+        return [field for field in fields if field in layout and held[layout[field]].text == "1"]
+
     def integer(self, field: str) -> int | None:
+        """A number of cycles, units or bytes, which has a limit."""
+        return self._parsed(field, values.parse_quantity)
+
+    def wide_integer(self, field: str) -> int | None:
         return self._parsed(field, values.parse_integer)
 
     def bit(self, field: str) -> bool | None:
@@ -118,16 +128,16 @@ class Record:
         return self._parsed(field, values.parse_dags)
 
     def _parsed(self, field: str, parse: Callable[[str], T]) -> T | None:
-        text = self.text(field)
-        if text is None:
+        index = self._layout.get(field)
+        if index is None or (text := self._fields[index].text) == "?":
             return None
-        known = self._table.parsed[parse]
+        known: dict[str, T] = self._table.parsed[parse]
         if text not in known:
             try:
                 known[text] = parse(text)
             except ValueError as error:
                 raise self.error(f"the value of {field} cannot be read: {error}") from None
-        return cast("T", known[text])
+        return known[text]
 
 
 class Records:
@@ -178,13 +188,17 @@ class Records:
         """The records that have the class among their superclasses."""
         if class_name not in self._derived:
             wanted = {classes for classes in self._class_sets if class_name in classes}
-            found = [record for record in self if record.classes in wanted] if wanted else ()
+            found = compress(self, map(wanted.__contains__, self._classes)) if wanted else ()
             self._derived[class_name] = tuple(found)
         return self._derived[class_name]
 
     @cached_property
+    def _classes(self) -> list[frozenset[str]]:
+        return [record.classes for record in self]
+
+    @cached_property
     def _class_sets(self) -> set[frozenset[str]]:
-        return {record.classes for record in self}
+        return set(self._classes)
 
     def place(self, location: str, word: str) -> Place:
         base_name, _, digits = location.rpartition(":")

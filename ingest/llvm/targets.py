@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mddb.errors import InputError
-from mddb.ingest.hit_lists import tidy
 from mddb.ingest.job import Job
 from mddb.ingest.llvm.includes import TARGET_TD, included_names, look_up, tree_of
-from mddb.ingest.text import read_text
+from mddb.ingest.text import read_text, tidy
 
 # Where the folders of targets lie, seen from the monorepo, from llvm, from lib and from Target.
 _PARENTS_OF_TARGETS = ("llvm/lib/Target", "lib/Target", "Target", ".", "llvm")

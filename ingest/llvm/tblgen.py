@@ -27,6 +27,8 @@ _MAX_ERROR_BYTES = 2**16
 _DIAGNOSTIC = re.compile(r"^(.+?):([0-9]{1,9}):[0-9]+: (error|note): (.*)", re.MULTILINE)
 _NEWER_SYNTAX = re.compile(r"unknown operator", re.IGNORECASE)
 
+_Meanwhile = Callable[[Sequence[TdFile]], object]
+
 
 class Evaluation(NamedTuple):
     records: Records
@@ -44,12 +46,15 @@ class _RejectedError(Exception):
         self.files = files
 
 
-def evaluate(main: Path, options: Options) -> Evaluation:
-    """Use the first setup that accepts the target. If none does, the best one says why."""
+def evaluate(main: Path, options: Options, meanwhile: _Meanwhile = lambda _: None) -> Evaluation:
+    """Use the first setup that accepts the target. If none does, the best one says why.
+
+    ``meanwhile`` is given the target's files while tblgen runs, for work that needs no records.
+    """
     errors: list[MddbError] = []
     for setup in setups(main, options):
         try:
-            evaluation = _evaluate_with(setup, main)
+            evaluation = _evaluate_with(setup, main, meanwhile)
         except _RejectedError as rejection:
             errors.append(rejection.error)
             continue
@@ -63,9 +68,14 @@ def evaluate(main: Path, options: Options) -> Evaluation:
     raise errors[0]
 
 
-def _evaluate_with(setup: Setup, main: Path) -> Evaluation:
+def _evaluate_with(setup: Setup, main: Path, meanwhile: _Meanwhile) -> Evaluation:
+    def get_files() -> Sequence[TdFile]:
+        files = read_files(main, setup.folders)
+        meanwhile(files)
+        return files
+
     try:
-        return _run(setup, main, lambda: read_files(main, setup.folders), {})
+        return _run(setup, main, get_files, {})
     except _RejectedError as rejection:
         files = rejection.files
         if not any(map(_was_changed, files)):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from mddb.errors import InputError
 from mddb.ingest.llvm import source_text, written_patterns
 from mddb.ingest.llvm.source_text import Group, Item
 from mddb.records.basics import Place
@@ -24,7 +25,7 @@ def find_templates(text: str, path: str) -> list[Pattern]:
     for start, limit in pairwise([*_class_starts(text), len(text)]):
         if not _MAY_HOLD_PATTERN.search(text, start, limit):
             continue
-        name, declared, rest = class_header(source_text.parse_statement(text, start, limit))
+        name, declared, rest = class_header(_statement(text, start, limit, path))
         types = written_patterns.type_parameters(declared)
         for written in written_patterns.find_patterns(rest):
             line += text.count("\n", counted, written.start)
@@ -42,6 +43,13 @@ def class_header(items: list[Item]) -> tuple[str | None, dict[str, str | None], 
     if isinstance(header, Group):
         return header.head, written_patterns.parameters(header), items[2:]
     return source_text.name_of(items[1:2]), {}, items[2:]
+
+
+def _statement(text: str, start: int, limit: int, path: str) -> list[Item]:
+    try:
+        return source_text.parse_statement(text, start, limit)
+    except source_text.LimitError as error:
+        raise InputError(path, text.count("\n", 0, error.offset) + 1, str(error)) from None
 
 
 def _class_starts(text: str) -> Iterator[int]:

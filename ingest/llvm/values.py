@@ -6,6 +6,8 @@ import re
 from typing import NamedTuple, TypeAlias
 
 MAX_NESTING = 100
+# Sums of such numbers stay within SQLite's 64 bits. LLVM's own tables hold 16 or 32.
+MAX_QUANTITY = 2**32
 
 
 class Quoted(NamedTuple):
@@ -110,6 +112,17 @@ def parse_integer(text: str) -> int | None:
     return int(text)
 
 
+def parse_quantity(text: str) -> int | None:
+    number = parse_integer(text)
+    return number and within_limit(number)
+
+
+def within_limit(number: int) -> int:
+    if abs(number) > MAX_QUANTITY:
+        raise ValueError(f"it is larger than the limit of {MAX_QUANTITY:,} for a number")
+    return number
+
+
 def parse_string(text: str) -> str:
     """A ``string`` or ``code``, from its first delimiter to its last."""
     if len(text) > 1 and text[0] == text[-1] == '"':
@@ -127,7 +140,7 @@ def parse_dag(text: str) -> Dag:
 
 
 def parse_integers(text: str) -> tuple[int, ...]:
-    return tuple(item for item in _items(text, int) if isinstance(item, int))
+    return tuple(within_limit(item) for item in _items(text, int) if isinstance(item, int))
 
 
 def parse_names(text: str) -> tuple[str, ...]:

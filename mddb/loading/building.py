@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import NamedTuple
 
 from mddb import derive
@@ -31,6 +32,16 @@ def build(task: Task) -> Built:
     return Built(failure(task.name, error_without_scratch(reported, task.scratch)))
 
 
+def prepare() -> None:
+    """Do ahead, when there is time for it, the part of storing that needs no description."""
+    from mddb.store.staging import staging_database
+
+    for module in ("derive.llvm", "derive.names", "store.flatten", "store.publishing"):
+        import_module(f"mddb.{module}")
+    with staging_database():
+        pass
+
+
 def _stage(description: Description, task: Task) -> Built:
     """Flatten a description and derive the rest of its rows."""
     # Imported late, so that a port that never loads does not slow each ingest of its tree.
@@ -53,7 +64,7 @@ def _stage(description: Description, task: Task) -> Built:
 
 
 def _read(task: Task) -> Description:
-    description = inputs.read(task.job, task.options)
+    description = inputs.read(task.job, task.options, prepare)
     if task.scratch is None:
         return description
     # The files are about to be deleted, so only the paths that rows name are kept.

@@ -13,18 +13,17 @@ import traceback
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
 from mddb.errors import MddbError, ToolError
-from mddb.loading.building import Built, build
+from mddb.loading.building import Built, build, prepare
 from mddb.loading.results import failure
 from mddb.loading.tasks import Task
 
 
 def build_all(tasks: Sequence[Task], processes: int) -> Generator[Built, None, None]:
     """Yield what each task built, in the order of the tasks, so that ids do not depend on luck."""
-    import_module("mddb.store.staging")  # once, and not in each forked worker
+    prepare()  # once, and not in each forked worker
     waiting = deque(enumerate(tasks))
     running: dict[Connection, tuple[int, _Worker]] = {}
     finished: dict[int, Built] = {}

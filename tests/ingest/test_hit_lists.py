@@ -1,6 +1,7 @@
 import pytest
 
-from mddb.ingest.hit_lists import is_hit_list, read_listing, tidy
+from mddb.ingest.hit_lists import is_hit_list, read_listing
+from mddb.ingest.text import tidy
 from mddb.records.basics import Place
 
 PATH = "lib/my cpu-2/Sched.td"

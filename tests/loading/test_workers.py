@@ -29,7 +29,7 @@ def test_one_source_fails(database, tree, monkeypatch, jobs, mishap, message):
     monkeypatch.setattr(
         inputs,
         "read",
-        lambda job, options: mishap() if job.name == "gcc/three" else read(job, options),
+        lambda job, *rest: mishap() if job.name == "gcc/three" else read(job, *rest),
     )
     _, three, _ = ingest(database, [tree], jobs=jobs)
     assert message in str(three.error)

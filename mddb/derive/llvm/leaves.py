@@ -6,7 +6,7 @@ from typing import TypeVar
 from mddb.derive.llvm.declared import AdvanceRow, Declared, WriteRow
 
 MAX_NESTING = 100
-MAX_STEPS = 10_000
+MAX_STEPS = 1000
 
 Row = TypeVar("Row", WriteRow, AdvanceRow)
 

@@ -11,6 +11,7 @@ from mddb.derive.llvm.declared import CaseRow, ClassRow, Declared, Ids
 from mddb.derive.llvm.leaves import Leaves, check_nesting, check_steps
 
 MAX_CHOICES = 1024
+MAX_WORK = 500_000  # for one list: each class in each combination, and each case taken before it
 
 
 class Operand(NamedTuple):
@@ -36,6 +37,10 @@ class Variants:
         self._leaves = leaves
         self._known: dict[int, bool] = {}
         self._flat: dict[int, Ids] = {}
+        self._work = 0
+        self._conditions = {
+            key: {case.condition for case in cases} for key, cases in declared.cases.items()
+        }
         compound = [*declared.cases, *declared.aliases]
         self.varying = {key for key in compound if self._varies(key, 0)}
 
@@ -43,6 +48,7 @@ class Variants:
         """Every combination of cases, in the order that the compiler tests them."""
         flat = tuple(Operand(listed, self._flatten(members)) for listed, members in operands)
         choices = [Choice((), flat)]
+        self._work = 0
         while True:
             substituted: list[Choice] = []
             for choice in choices:
@@ -106,10 +112,10 @@ class Variants:
             return [self._with(partial, [(member,)])]
         if row.form == "sequence":
             return [self._with(partial, [self._flatten((row.id,))])]
-        cases = self._declared.cases.get(row.id, [])
         extended = []
-        for case in cases:
-            if not self._excluded(case, cases, partial):
+        for case in self._declared.cases.get(row.id, ()):
+            self._spend(partial)
+            if not self._excluded(case, row.id, partial):
                 parts = [(key,) for key in case.members] if row.variadic else [case.members]
                 taking = partial._replace(taken=(*partial.taken, (row.id, case.condition)))
                 extended.append(self._with(taking, [self._flatten(part) for part in parts]))
@@ -117,20 +123,25 @@ class Variants:
 
     def _with(self, partial: Choice, parts: Sequence[Ids]) -> Choice:
         """The last operand once for each part, with that part added to it."""
+        self._spend(partial)
         *done, (listed, members) = partial.operands
         check_steps(self._declared, listed, len(done) + len(members) + sum(map(len, parts)))
         added = [Operand(listed, members + part) for part in parts or [()]]
         return Choice(partial.taken, (*done, *added))
 
-    def _excluded(self, case: CaseRow, cases: Sequence[CaseRow], partial: Choice) -> bool:
+    def _spend(self, partial: Choice) -> None:
+        self._work += 1 + len(partial.taken)
+        if self._work > MAX_WORK:
+            raise self._declared.classes[partial.operands[-1].listed].error(
+                f"resolving its variants takes more steps than the limit of {MAX_WORK:,}"
+            )
+
+    def _excluded(self, case: CaseRow, variant: int, partial: Choice) -> bool:
         """Whether a variant that has the same two conditions has taken the other one."""
-        for variant, condition in partial.taken:
+        conditions = self._conditions
+        for other, condition in partial.taken:
             if condition == case.condition:
                 return False
-            if _has(self._declared.cases[variant], case.condition) and _has(cases, condition):
+            if case.condition in conditions[other] and condition in conditions[variant]:
                 return True
         return False
-
-
-def _has(cases: Sequence[CaseRow], condition: int | None) -> bool:
-    return any(case.condition == condition for case in cases)

@@ -163,7 +163,7 @@ def test_a_list_of_stages_that_is_cut_short_is_not_stored_as_whole(described):
         "9:  InstrItinData<IIC_Whole, [InstrStage<2, [A]>], [3, 1]>,\n"
         "12: InstrItinData<IIC_Unknown, [InstrStage<Slow, [A]>]>,\n"
     )
-    rows = described(hits, "hits.txt").itineraries().rows
+    rows = described(hits, "hits.txt").itineraries()
     assert [(row.name, list(map(str, row.stages)), row.more_stages) for row in rows] == [
         ("IIC_Cut", ["A"], True),
         ("IIC_Whole", ["A*2"], False),

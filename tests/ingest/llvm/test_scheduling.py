@@ -216,7 +216,7 @@ def test_set_operators(expression, expected):
 @pytest.mark.parametrize(
     ("expression", "message"),
     [
-        ('(instregex "A(")', 'instregex "A\\(" is malformed'),
+        ('(instregex "A(")', 'instregex "A\\(" is refused'),
         ("(instregex B)", "only strings"),
         ("(instrs M)", "M is not an instruction"),
         ("(decimate B, 0)", "valid arguments"),

@@ -2,7 +2,9 @@ import random
 
 import pytest
 
+from mddb.errors import InputError
 from mddb.ingest.llvm.templates import find_templates
+from mddb.ingest.llvm.values import MAX_NESTING
 from mddb.records.basics import Place
 
 SOURCE = """\
@@ -62,9 +64,14 @@ def test_other_dags_are_not_templates(source):
     assert find_templates(source, "a.td") == []
 
 
-def test_deep_nesting_does_not_overflow_the_stack():
-    found = find_templates("class Deep { dag d = " + "(not " * 5000 + "A:$a" + ")" * 5000, "a.td")
-    assert {template.name for template in found} <= {"Deep"}
+def test_nesting_up_to_the_limit_is_read_whole_and_past_it_refused():
+    def deep(levels):
+        return "class Deep { dag d = " + "(not\n" * levels + "A:$a" + ")" * levels + "; }"
+
+    (template,) = find_templates(deep(MAX_NESTING - 1), "a.td")
+    assert template.text.count("(not") == MAX_NESTING - 1
+    with pytest.raises(InputError, match=rf"^a.td:{MAX_NESTING}: .* limit"):
+        find_templates(deep(5000), "a.td")
 
 
 def test_damaged_text_keeps_true_lines():
