@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from mddb.engine.answer import Answer
+from mddb.engine.partial import hinting_at_missing_text
 from mddb.engine.reader import Reader
 from mddb.engine.scope import CpuNames, Scope, scope
 from mddb.loading.opening import open_for_reading
@@ -366,5 +367,5 @@ class Database:
 
     @contextmanager
     def _asking(self, source: str | None, cpu: CpuNames) -> Iterator[Scope]:
-        with self._reading() as db:
+        with self._reading() as db, hinting_at_missing_text(db, source):
             yield scope(db, source, cpu)

@@ -9,7 +9,7 @@ from mddb.ingest.gcc.predicates import Predicates
 from mddb.ingest.gcc.roles_rtl import INTEGER_MODES, Action, actions
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
 from mddb.records.instructions import Alternative, Instruction, RoleOperand, RoleUse
-from mddb.records.operand_kinds import ANY, MEMORY, OTHER, REGISTER
+from mddb.records.operand_kinds import ANY, CONSTANT, MEMORY, OTHER, REGISTER
 
 # The standard constraints, by the GCC manual: GENERAL_REGS, and memory with any usual address.
 _GENERAL = frozenset("r")
@@ -86,6 +86,7 @@ class _Oddness(NamedTuple):
     sequence: bool
     disparaged: bool
     special_address: bool
+    maybe_constant: bool
 
 
 class _Applicant(NamedTuple):
@@ -116,6 +117,7 @@ class _Applicant(NamedTuple):
             number: self._oddness(alternative)
             for number, alternative in enumerate(self.insn.alternatives)
             if _allows(alternative, self.action.needs)
+            and not _is_disabled(alternative)
             and test(self._registers(alternative))
             and not any(names and names <= _STEPPING_MEMORY for names in self._memory(alternative))
         }
@@ -123,10 +125,12 @@ class _Applicant(NamedTuple):
         return [number for number, odd in oddness.items() if odd == least]
 
     def _oddness(self, alternative: Alternative) -> _Oddness:
+        special = any(names.isdisjoint(_ANY_MEMORY) for names in self._memory(alternative))
         return _Oddness(
             _is_sequence(alternative),
             any("!" in each.constraint or "?" in each.constraint for each in alternative.choices),
-            any(names.isdisjoint(_ANY_MEMORY) for names in self._memory(alternative)),
+            special,
+            special and any(each.kinds & CONSTANT for each in alternative.choices),
         )
 
     def _memory(self, alternative: Alternative) -> Iterator[frozenset[str]]:
@@ -163,6 +167,12 @@ def _allows(alternative: Alternative, needs: dict[int, int]) -> bool:
         if choice.same_as is not None and not kinds & needs.get(choice.same_as, ANY):
             return False
     return True
+
+
+def _is_disabled(alternative: Alternative) -> bool:
+    """An iterator can give some of its copies an alternative that is never ``enabled``."""
+    values = (each.value for each in alternative.settings if each.attribute == "enabled")
+    return any(value.op.startswith("const_") and value.value in ("0", "no") for value in values)
 
 
 def _covers(wider: RoleUse, narrower: RoleUse) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from mddb.cli.merging import Line, merged, with_alternative
@@ -12,6 +12,7 @@ from mddb.cli.table import owners, paragraph, table
 from mddb.logic.names import counted
 
 if TYPE_CHECKING:
+    from mddb.cli.unselected import Unselected
     from mddb.engine.bypass import BypassRow
 
 _RULE_NAMES = {"bypass": "bypass", "forwarding": "forwarding", "read-advance": "read advance"}
@@ -20,9 +21,11 @@ _TWO_PAGES = 100
 _FEW_MODELS = 4
 
 
-def bypass_table(rows: Sequence[BypassRow], every: bool) -> str:
+def bypass_table(
+    rows: Sequence[BypassRow], every: bool, unselected: Callable[[], Unselected]
+) -> str:
     lines = [_line(row, every) for row in rows] if every else _merged(rows)
-    body = _digest(rows) if lines is None else [table(lines)]
+    body = _digest(rows, unselected()) if lines is None else [table(lines)]
     titles = (
         (
             f"{owners(row.cpus, row.models)}: {row.producer} -> {row.consumer}: {_story(row)}",
@@ -37,12 +40,14 @@ def bypass_table(rows: Sequence[BypassRow], every: bool) -> str:
 def _merged(rows: Sequence[BypassRow]) -> list[Line] | None:
     """None if there are too many CPUs to name each pair."""
     groups = len({(row.source, *row.models) for row in rows})
-    if groups > _SCREEN:
+    # A digest leaves out the names, which says nothing if a term matches many classes.
+    narrow = len({(row.source, row.producer) for row in rows}) <= _FEW_MODELS * groups
+    if narrow and groups > _SCREEN:
         return None
     lines = merged(
         [_line(row, False) for row in rows], None, ("use", "def", "consumer", "producer")
     )
-    return None if groups > _FEW_MODELS and len(lines) > _SCREEN else lines
+    return None if narrow and groups > _FEW_MODELS and len(lines) > _SCREEN else lines
 
 
 def _line(row: BypassRow, every: bool) -> Line:
@@ -63,21 +68,24 @@ def _line(row: BypassRow, every: bool) -> Line:
 def _story(row: BypassRow, *, brief: bool = False) -> str:
     condition = "" if row.guard is None else ", guarded" if brief else f" if {row.guard}"
     if row.latency is None:
-        return f"unknown{condition}"
-    mark = ("*" if brief else " (fallback)") * (row.via == "fallback")
-    rule = _RULE_NAMES.get(row.via or "", "no bypass")
-    return f"{rule}: {counted(row.latency, 'cycle')}{mark}{condition}"
+        plain = "" if row.default is None else f"; {counted(row.default, 'cycle')} without one"
+        return f"no rule is shown{plain}{condition}"
+    rule, cycles = _RULE_NAMES.get(row.via or "", "no bypass"), counted(row.latency, "cycle")
+    if row.via == "fallback":
+        cycles = f"~{cycles}" if brief else f"{cycles} (fallback)"
+    return f"{rule}: {cycles}{condition}"
 
 
-def _digest(rows: Sequence[BypassRow]) -> list[str]:
+def _digest(rows: Sequence[BypassRow], unselected: Unselected) -> list[str]:
     """A line for each model and latency; where that is pages long, for each source and latency."""
     first: dict[tuple[str, str, str], BypassRow] = {}
     for row in rows:
         story = _story(row, brief=True)
         for model in row.models or ["no CPU"]:
-            first.setdefault((row.source, model, story), row)
+            if not (row.models and unselected.hides(row.source, model)):
+                first.setdefault((row.source, model, story), row)
     coarse = len({(key[0], key[2], row.where) for key, row in first.items()}) > _TWO_PAGES
-    modelled = {row.source for row in rows if row.via != "fallback" or not coarse}
+    modelled = {row.source for row in first.values() if row.via != "fallback" or not coarse}
     groups: dict[tuple[str, str, str | None], list[tuple[str, BypassRow]]] = defaultdict(list)
     unmodelled: dict[str, list[str]] = defaultdict(list)
     for (source, model, story), row in first.items():
@@ -98,6 +106,6 @@ def _digest(rows: Sequence[BypassRow]) -> list[str]:
         f"{story} in {', '.join(dict.fromkeys(sources))}." for story, sources in unmodelled.items()
     ]
     if any(row.via == "fallback" for row in rows):
-        remarks.append("* The description is silent, and this is the compiler's fallback.")
+        remarks.append("~ marks the compiler's fallback, where the description is silent.")
     remarks.append("+N counts more models with that latency. --cpu or --all shows each pair.")
-    return [table(lines), *map(paragraph, remarks)]
+    return [table(lines), *map(paragraph, remarks + unselected.remarks())]

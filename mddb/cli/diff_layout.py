@@ -7,15 +7,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mddb.cli.formats import markdown_text
-from mddb.cli.merging import with_alternative
-from mddb.cli.table import owners, paragraph
+from mddb.cli.merging import Line, merged, with_alternative
+from mddb.cli.table import owners, paragraph, table
 from mddb.diff.changes import ChangeRow, Value, value_text
 from mddb.logic.names import counted, plural, some
 
 _FOLDERS = re.compile(r"(?<![^ (])[^ (]*/(?=[^ /]+\.\w+)")
+_NOUNS = {"cpu": "CPU", "bypass": "bypassed pair"}
+_HEADERS = ["Subject", "Change", "CPUs", "Where"]
 _MOST_NAMES = 6
 _MOST_LINES = 40
 _LONGEST_VALUE = 70
+_LONGEST_CASE = 44
 
 
 class _Entry(NamedTuple):
@@ -34,6 +37,8 @@ class _Section(NamedTuple):
 
 
 def as_text(rows: Sequence[ChangeRow], every: bool) -> str:
+    if rows and rows[0].kind == "mnemonic":
+        return f"{table(_side_by_side(rows, every))}\n{_totals(rows)}"
     lines = []
     for section in _sections(rows, every):
         lines.append(paragraph(_FOLDERS.sub("", section.title)))
@@ -48,12 +53,31 @@ def as_text(rows: Sequence[ChangeRow], every: bool) -> str:
     return "\n".join([*lines, paragraph(_totals(rows))])
 
 
+def _side_by_side(rows: Sequence[ChangeRow], every: bool) -> list[Line]:
+    lines: list[Line] = [
+        {
+            "mnemonic": row.subject,
+            "old": str(row.old),
+            "new": str(row.new),
+            "old line": _FOLDERS.sub("", row.old_where or ""),
+            "new line": _FOLDERS.sub("", row.where or ""),
+        }
+        for row in rows
+    ]
+    return lines if every else merged(lines, None, ("mnemonic",))
+
+
 def as_review(rows: Sequence[ChangeRow], title: str, every: bool) -> str:
     lines = [f"### {markdown_text(title)}", "", _totals(rows)]
     for section in _sections(rows, every):
         lines += ["", f"**{markdown_text(section.title)}**", ""]
-        lines += ["| Subject | Change | CPUs | Where |", "| --- | --- | --- | --- |"]
-        lines += [f"| {' | '.join(map(markdown_text, entry))} |" for entry in section.entries]
+        shown = [at for at in range(len(_HEADERS)) if any(entry[at] for entry in section.entries)]
+        cells = [
+            _HEADERS,
+            ["---"] * len(_HEADERS),
+            *([*map(markdown_text, e)] for e in section.entries),
+        ]
+        lines += [f"| {' | '.join(row[at] for at in shown)} |" for row in cells if shown]
         lines += ["", f"And {section.omitted} more."] * bool(section.omitted)
     return "\n".join(lines)
 
@@ -61,7 +85,10 @@ def as_review(rows: Sequence[ChangeRow], title: str, every: bool) -> str:
 def _totals(rows: Sequence[ChangeRow]) -> str:
     subjects = {(row.kind, _verb(row), row.subject): None for row in rows}
     counts = Counter(key[:2] for key in subjects)
-    parts = [f"{counted(number, kind)} {change}" for (kind, change), number in counts.items()]
+    parts = [
+        f"{counted(number, _NOUNS.get(kind, kind))} {change}"
+        for (kind, change), number in counts.items()
+    ]
     on = f" on {cpus}" if (cpus := _common_cpus(rows)) else ""
     return f"{', '.join(parts)}{on}" if parts else "no changes"
 
@@ -91,9 +118,15 @@ def _sections(rows: Sequence[ChangeRow], every: bool) -> Iterator[_Section]:
     ranked = sorted(
         causes.items(), key=lambda item: -sum("latency" in (r.field or "") for r in item[1])
     )
+    # A CPU that moves to another model explains all that follows.
+    if cpus := kinds.pop("cpu", None):
+        yield _section(_title("cpu"), cpus, every)
     shown = ranked if every else ranked[:_MOST_LINES]
     for (cause, where), group in shown:
-        moved = counted(len({row.subject for row in group}), "instruction")
+        names = {row.subject for row in group}
+        alternatives = len({(row.subject, row.alternative) for row in group})
+        moved = counted(len(names), "instruction")
+        moved += f" ({alternatives} alternatives)" * (alternatives > len(names))
         yield _section(f"{cause} ({where}) moves {moved}", group, every)
     if hidden := len(ranked) - len(shown):
         yield _Section("Other causes", [], hidden)
@@ -102,7 +135,8 @@ def _sections(rows: Sequence[ChangeRow], every: bool) -> Iterator[_Section]:
 
 
 def _title(kind: str) -> str:
-    return "CPUs" if kind == "cpu" else plural(kind).capitalize()
+    noun = plural(_NOUNS.get(kind, kind))
+    return noun if "_" in noun else noun[0].upper() + noun[1:]
 
 
 def _section(title: str, rows: Sequence[ChangeRow], every: bool) -> _Section:
@@ -111,8 +145,8 @@ def _section(title: str, rows: Sequence[ChangeRow], every: bool) -> _Section:
         cpus = owners(row.cpus, row.models) if row.cpus else ""
         # The cause's line is in the title. What is added or removed merges across a file.
         where = "" if row.cause else row.where or ""
-        merged = where if every or row.change == "changed" else where.rpartition(":")[0]
-        groups[_what(row, every), cpus, merged].append(row)
+        shared = where if every or row.change == "changed" else where.rpartition(":")[0]
+        groups[_what(row, every), cpus, shared].append(row)
     entries = [
         _Entry(_subjects(group, every), what, cpus, _where(group, where))
         for (what, cpus, where), group in groups.items()
@@ -126,11 +160,11 @@ def _subjects(rows: Sequence[ChangeRow], every: bool) -> str:
     return some(names, len(names) if every else _MOST_NAMES)
 
 
-def _where(rows: Sequence[ChangeRow], merged: str) -> str:
+def _where(rows: Sequence[ChangeRow], shared: str) -> str:
     first = rows[0]
     if first.kind == "mnemonic":
         return f"{first.old_where} and {first.where}"
-    return first.where or "" if merged and len(rows) == 1 else merged
+    return first.where or "" if shared and len(rows) == 1 else shared
 
 
 def _what(row: ChangeRow, every: bool) -> str:
@@ -141,6 +175,8 @@ def _what(row: ChangeRow, every: bool) -> str:
     if row.old == row.new:
         return f"{row.field} {_shown(row.new, every)} now expands otherwise"
     old, new = str(row.old), str(row.new)
+    if not every and any("; else " in text for text in (old, new)):
+        return f"{row.field} {_cases(row.old)} → {_cases(row.new)}"
     # Long values mostly differ somewhere in the middle.
     same = next(
         (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]),
@@ -153,6 +189,12 @@ def _what(row: ChangeRow, every: bool) -> str:
     ):
         return f"{row.field} ...{_shown(old[start:], every)} → ...{_shown(new[start:], every)}"
     return f"{row.field} {_shown(row.old, every)} → {_shown(row.new, every)}"
+
+
+def _cases(value: Value) -> str:
+    """Shorten the conditions of a list of cases, and never its numbers."""
+    cases = value_text(value).split("; ")
+    return "; ".join(c if len(c) <= _LONGEST_CASE else f"{c[:_LONGEST_CASE]}..." for c in cases)
 
 
 def _shown(value: Value, every: bool) -> str:

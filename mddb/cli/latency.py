@@ -36,6 +36,7 @@ def bypass(
       mddb query bypass load alu --cpu tern1
     """
     from mddb.cli.bypass_table import bypass_table
+    from mddb.cli.unselected import Unselected
 
     answer = db.bypass(
         producer,
@@ -46,7 +47,8 @@ def bypass(
         explain=explain,
         unbypassed=wants_table(),
     )
-    return Reply(answer, partial(bypass_table, every=every))
+    unselected = partial(Unselected, db, source, cpu)
+    return Reply(answer, partial(bypass_table, every=every, unselected=unselected))
 
 
 @click.command(cls=RowsCommand)

@@ -24,6 +24,7 @@ def pair_table(rows: Sequence[PairLatencyRow], every: bool) -> str:
             "cpus": owners(row.cpus, row.models),
             "producer": row.producer,
             "alt": row.producer_alternative,
+            "class": _other(row.producer_class, row.producer) if row.def_ is None else None,
             "def": row.def_,
             "consumer": with_alternative(row.consumer, row.consumer_alternative, every),
             "use": row.use,
@@ -85,6 +86,10 @@ def _footnotes(rows: Sequence[LatencyRow]) -> list[str]:
     notes = []
     if guarded := [f"{n} if {guard}" for row in rows for guard, n in row.chain_if.items()]:
         notes.append(f"* The chain is {some(guarded)}.")
+    if any(row.via == "itinerary" for row in rows):
+        notes.append(
+            "An itinerary's latency is the end of its last stage; pairs go by operand cycles."
+        )
     replaced = [
         f"{row.overridden} of the {row.instructions} instructions of {row.producer} on "
         + owners(row.cpus, row.models)

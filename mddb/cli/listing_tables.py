@@ -91,7 +91,7 @@ def itineraries(rows: Sequence[ItineraryRow]) -> str:
             "source": row.source,
             "cpus": owners(row.cpus, row.models) if row.cpus else None,
             "name": row.name or UNKNOWN,
-            "stages": _listed(row.stages, "; ") + " ..." * row.more_stages,
+            "stages": "among others: " * row.more_stages + _listed(row.stages, "; "),
             "operands": _listed(row.operand_cycles, " "),
             "bypasses": " ".join(name or "-" for name in row.bypasses)
             if row.bypasses and any(row.bypasses)
@@ -107,20 +107,23 @@ def _listed(items: Iterable[object] | None, between: str) -> str:
 
 
 def instructions(rows: Sequence[InstructionRow]) -> str:
+    common = set(rows[0].flags or ()) if len(rows) > 1 else set()
+    common.intersection_update(*(row.flags or () for row in rows))
     lines: Iterable[Line] = (
         {
             "source": row.source,
+            "all have": " ".join(sorted(common)),
             "name": row.name,
             "alt": row.alternative,
             "opcode": row.opcode,
-            "asm": _clipped(row.asm),
+            "asm": _clipped(row.asm) or " or ".join(row.mnemonics),
             "type": " ".join(map(str, (row.attrs or {}).get("type") or ())),
-            "flags": " ".join(row.flags or ()),
+            "flags": " ".join(flag for flag in row.flags or () if flag not in common),
             "where": row.where,
         }
         for row in rows
     )
-    return table(lines)
+    return table(lines, caption=("source", "all have"))
 
 
 def _clipped(text: str | None, most: int = 60) -> str | None:
@@ -137,7 +140,7 @@ def operands(rows: Sequence[OperandRow]) -> str:
             "index": row.index,
             "name": row.name,
             "role": row.role,
-            "type": row.type or row.reg_class,
+            "type": _type(row),
             "predicate": row.predicate,
             "constraint": row.constraint and row.constraint.replace(",", ", "),
             "flags": " ".join(row.flags + [f"tied to {row.tied_to}"] * (row.tied_to is not None)),
@@ -146,6 +149,11 @@ def operands(rows: Sequence[OperandRow]) -> str:
         for row in rows
     )
     return table(lines, caption=("source", "instruction", "where"))
+
+
+def _type(row: OperandRow) -> str | None:
+    unnamed = row.type is None or row.type.startswith("anonymous_")
+    return row.reg_class or row.type if unnamed else row.type
 
 
 def operand_types(rows: Sequence[OperandTypeRow]) -> str:

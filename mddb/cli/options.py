@@ -29,8 +29,10 @@ def _complete(ctx: click.Context, statement: str, start: str) -> list[str]:
 source_option = click.option(
     "--source",
     metavar="SOURCE",
+    multiple=True,
+    callback=lambda _ctx, _parameter, names: ",".join(names) or None,
     shell_complete=complete_source,
-    help="A source's name, a glob, or the name's last part. The default is all but snapshots.",
+    help="A name, its last part or a glob. May be repeated. The default is all but snapshots.",
 )
 cpu_option = click.option(
     "--cpu",

@@ -29,6 +29,8 @@ def summary(
       mddb summary type=mul type=fdiv --source tern
     """
     from mddb.cli.summary_table import summary_table
+    from mddb.cli.unselected import Unselected
 
     answer = db.summary(*terms, source=source, cpu=cpu)
-    return Reply(answer, partial(summary_table, throughput=throughput))
+    unselected = partial(Unselected, db, source, cpu)
+    return Reply(answer, partial(summary_table, throughput=throughput, unselected=unselected))

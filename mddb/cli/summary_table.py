@@ -1,6 +1,6 @@
 """The table of ``summary``: a block for each source, with models down and terms across."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -8,13 +8,14 @@ from tabulate import tabulate
 
 from mddb.cli.table import UNKNOWN, paragraph, width
 from mddb.cli.terminal import harmless
+from mddb.cli.unselected import Unselected
 from mddb.engine.summary import ROLES, SummaryRow
 
 _GAP = 2
 _LONGEST_LIST_OF_CPUS = 24
 _NOTHING, _BY_NAME, _FALLBACK = "-", "*", "~"
 _LEGEND = {
-    _NOTHING: "not described",
+    _NOTHING: "no match or no class",
     UNKNOWN: "unknown",
     _BY_NAME: "matched by name, not by role",
     _FALLBACK: "the compiler's fallback",
@@ -23,7 +24,11 @@ _LEGEND = {
 Column = list[str]
 
 
-def summary_table(rows: Sequence[SummaryRow], throughput: bool) -> str:
+def summary_table(
+    rows: Sequence[SummaryRow], throughput: bool, unselected: Callable[[], Unselected]
+) -> str:
+    phantoms = unselected()
+    rows = [row for row in rows if not phantoms.hides(row.source, row.model)]
     if not rows:
         return "no rows"
     blocks: list[str] = []
@@ -44,7 +49,9 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool) -> str:
     legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
     legend += ["(N) CPUs share the model"] * by_model
     heading = "Reciprocal throughput, in cycles." if throughput else "Latency in cycles."
-    return "\n\n".join([*blocks, paragraph("   ".join([heading, *legend]))])
+    return "\n\n".join(
+        [*blocks, paragraph("   ".join([heading, *legend])), *map(paragraph, phantoms.remarks())]
+    )
 
 
 def _columns(source: str, rows: list[SummaryRow], throughput: bool) -> list[Column]:

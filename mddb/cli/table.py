@@ -4,7 +4,7 @@ import os
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 from tabulate import tabulate
 
@@ -16,6 +16,7 @@ UNKNOWN = "?"
 _GAP = 2
 _NARROWEST = 12
 _RIBBON = 18
+_FEW_ROWS = 6
 _CONDITIONS = ("when", "condition")
 _HEADINGS = ("source", "cpus")
 
@@ -31,7 +32,7 @@ def number(value: float | None) -> Cell:
 
 def owners(cpus: Sequence[str], models: Sequence[str], most: int = 2) -> str:
     """A few CPUs by name, and many by their models."""
-    return some(cpus if len(cpus) <= most else models, most) or "none"
+    return some(cpus if len(cpus) <= most else models, most) or "(no CPU)"
 
 
 def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) -> str:
@@ -59,9 +60,17 @@ def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) ->
         for key in _CONDITIONS
         if max(map(len, columns.get(key, [""]))) > width() // 2 and len(columns) > 1
     }
+    # A heading is worth its two lines only above a run of rows.
+    headings = [key for key in _HEADINGS if key in caption and key in columns]
+    runs = [key for key in headings if 2 * len(list(groupby(columns[key]))) <= len(rows)]
     aside |= {
         key: columns.pop(key)
-        for key in (*_CONDITIONS, *_HEADINGS, "where")
+        for key in (
+            *_CONDITIONS,
+            *(headings if len(rows) < _FEW_ROWS else runs),
+            "where",
+            *headings,
+        )
         if key in columns and len(columns) > 1 and _overflow(_unbroken(columns)) > 0
     }
     _wrap(columns)

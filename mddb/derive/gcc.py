@@ -58,6 +58,7 @@ def _port_name(port: Port) -> str:
 def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[Reservation]]:
     """Each model's reservations. One that a partial source only names belongs to none."""
     members: dict[int, list[Reservation]] = {key: [] for key in model_ids}
+    unsure = _is_excerpt(solver.port) and solver.selector is not None
     for reservation in solver.port.reservations:
         if reservation.condition or reservation.timing_id:
             try:
@@ -65,9 +66,25 @@ def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[Reservation
                 solver.diagrams.spend(len(model_ids))
             except TooComplexError as error:
                 raise blamed(error, reservation.place) from None
+            # Hits from several ports can stand together, and each port has a selector of its own.
+            if (
+                unsure
+                and len(models) == len(model_ids)
+                and not _tests_selector(solver, reservation)
+            ):
+                continue
             for model in models:
                 members[model_ids[model.position]].append(reservation)
     return members
+
+
+def _is_excerpt(port: Port) -> bool:
+    return bool(port.rows("kind").fetchone()[0] == "excerpt")
+
+
+def _tests_selector(solver: Solver, reservation: Reservation) -> bool:
+    asked = asked_values(reservation.condition) if reservation.condition else ()
+    return any(solver.selector and attribute == solver.selector.name for attribute, _ in asked)
 
 
 def _selector_place(solver: Solver) -> tuple[int | None, int | None]:
@@ -108,7 +125,7 @@ def _write_cpus(connection: Connection, solver: Solver, model_ids: dict[str, int
         cpus.setdefault(
             name, ("value" if solver.selector else "port", key, *_selector_place(solver))
         )
-    if solver.port.rows("kind").fetchone()[0] == "excerpt" and not solver.selector:
+    if _is_excerpt(solver.port) and not solver.selector:
         return  # A port is not known to have one CPU just because the text shows no others.
     numbered = enumerate(cpus.items(), _next_id(connection, scheduling.cpu))
     rows = [(key, solver.port.source_id, name, *rest) for key, (name, rest) in numbered]

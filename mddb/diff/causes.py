@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from mddb.diff.changes import compare, compare_one
 from mddb.diff.instruction_facts import Twins, changed_settings
-from mddb.diff.model_facts import advance_text, reservation_fact, source_facts
+from mddb.diff.meaning import canonical
+from mddb.diff.model_facts import advance_text, model_facts, reservation_fact, source_facts
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Core, Source
 from mddb.engine.instructions import instruction
@@ -14,6 +15,8 @@ from mddb.engine.reader import Reader, remembered
 from mddb.engine.timings import Outcome, SchedClass, Timing, sched_class
 
 Outcomes = tuple[Outcome, ...]
+# A figure's name, with the def or use index that it is about.
+Figure = tuple[str, int | None]
 
 
 class Cause(NamedTuple):
@@ -23,7 +26,11 @@ class Cause(NamedTuple):
 
 
 def cause_of(
-    db: Reader, cores: tuple[Core, Core], twins: Twins, ends: tuple[Outcomes, Outcomes], figure: str
+    db: Reader,
+    cores: tuple[Core, Core],
+    twins: Twins,
+    ends: tuple[Outcomes, Outcomes],
+    figure: Figure,
 ) -> Cause:
     if cores[1].source.compiler == "gcc":
         candidates = _gcc_causes(db, cores, twins, ends)
@@ -87,7 +94,11 @@ def _reservations(db: Reader, source: Source) -> dict[str, SchedClass]:
 
 
 def _llvm_causes(
-    db: Reader, cores: tuple[Core, Core], twins: Twins, ends: tuple[Outcomes, Outcomes], figure: str
+    db: Reader,
+    cores: tuple[Core, Core],
+    twins: Twins,
+    ends: tuple[Outcomes, Outcomes],
+    figure: Figure,
 ) -> Iterator[Cause]:
     """First whatever chose other classes, then the class whose numbers differ."""
     before, after = ends[0][-1], ends[1][-1]
@@ -103,8 +114,25 @@ def _llvm_causes(
     for numbers, cause in known[1]:
         if numbers not in unchanged:
             yield cause._replace(old_where=known[0][0][1].where if known[0] else None)
+    if cores[0].source != cores[1].source:
+        tests = [[canonical(outcome.condition) for outcome in side] for side in ends]
+        if tests[0] != tests[1] and after.sched_class:
+            yield Cause(after.sched_class.name, after.sched_class.where)
+    if figure[0] == "throughput":
+        yield from _edited_capacity(db, *cores)
     if new.name:
         yield new._replace(old_where=old.where)
+
+
+@remembered
+def _edited_capacity(db: Reader, old: Core, new: Core) -> list[Cause]:
+    """Edits to resources, then to the issue width: they move throughput though no write changes."""
+    changes = compare(model_facts(db, old), model_facts(db, new))
+    return [
+        Cause(change.subject, change.where, change.old_where)
+        for change in changes
+        if change.change == "changed" and (change.kind == "unit" or change.field == "IssueWidth")
+    ]
 
 
 @remembered
@@ -115,21 +143,22 @@ def _override(db: Reader, override_id: int | None) -> Cause:
     return Cause(f"{rows[0][0]}<[{', '.join(row[2] or '' for row in rows)}]>", rows[0][1])
 
 
-def _numbers(db: Reader, found: Outcomes, figure: str) -> Iterator[tuple[object, Cause]]:
+def _numbers(db: Reader, found: Outcomes, figure: Figure) -> Iterator[tuple[object, Cause]]:
     """Each class that has a say in the figure, with what it says."""
+    name, position = figure
     for outcome in found:
         if outcome.timing:
             yield object(), Cause(outcome.timing.name, outcome.timing.where)
-        elif outcome.schedule and figure == "read":
-            for read in outcome.schedule.reads.values():
-                if read.advance:
+        elif outcome.schedule and name == "read":
+            for at, read in outcome.schedule.reads.items():
+                if read.advance and at == position:
                     numbers = read.name, advance_text(db, read.advance)
                     yield numbers, Cause(read.name, read.advance.where)
         elif outcome.schedule:
-            for leaf in (
-                leaf for write in outcome.schedule.writes.values() for leaf in write.leaves
-            ):
-                yield (leaf.name, _says(db, leaf, figure)), Cause(leaf.name, leaf.where)
+            writes = [w for at, w in outcome.schedule.writes.items() if position in (None, at)]
+            slowest_first = sorted(writes, key=lambda write: -write.latency)
+            for leaf in (leaf for write in slowest_first for leaf in write.leaves):
+                yield (leaf.name, _says(db, leaf, name)), Cause(leaf.name, leaf.where)
 
 
 @remembered

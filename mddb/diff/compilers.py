@@ -11,6 +11,7 @@ from mddb.engine.latency import figures
 from mddb.engine.matches import INSTRUCTION, Match
 from mddb.engine.parties import parties
 from mddb.engine.reader import Reader
+from mddb.errors import QueryError
 from mddb.logic.assume import Assumptions
 from mddb.logic.names import counted
 
@@ -41,10 +42,13 @@ def compare_compilers(db: Reader, old: Core, new: Core) -> tuple[list[Change], s
             apart.append(
                 (gap, Change("changed", "mnemonic", mnemonic, "latency", *values, *places))
             )
+    for core, known in (old, before), (new, after):
+        if not known:
+            raise QueryError(f"{core.source.name} gives no instruction a latency on that CPU")
     note = (
-        f"matched {counted(len(matched), 'mnemonic')}, of which {len(apart)} disagree; could not"
-        f" match {len(before) - len(matched)} that only {old.source.name} has a latency for, and"
-        f" {len(after) - len(matched)} that only {new.source.name} has"
+        f"matched {counted(len(matched), 'mnemonic')}; could not match"
+        f" {len(before) - len(matched)} of {old.source.name} and"
+        f" {len(after) - len(matched)} of {new.source.name}"
     )
     return [change for _, change in sorted(apart, key=lambda item: -item[0])], note
 

@@ -1,26 +1,21 @@
 """Pairs up the instructions of two sources, and compares what they declare."""
 
 import json
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from mddb.diff.changes import Change, ChangeKind, Fact, Spelled, Value, compare_one, squeezed
 from mddb.diff.meaning import as_rtl
+from mddb.diff.pairing import paired, stable
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader, remembered
 from mddb.records.basics import Expr
 from mddb.store.expressions import source_expressions
 
-T = TypeVar("T")
-
 _ADDED: ChangeKind = "added"
 _REMOVED: ChangeKind = "removed"
 _FIELDS = ("flags", "size", "implicit uses", "implicit defs", "SchedRW", "itinerary")
-
-# GCC names an unnamed insn after its line, and tblgen numbers its anonymous records.
-_UNSTABLE = re.compile(r"(?<=\.md:)\d+$|(?<=anonymous_)\d+", re.IGNORECASE)
 
 
 class Alternative(NamedTuple):
@@ -53,9 +48,9 @@ class Twins(NamedTuple):
 
 
 _INSTRUCTION_KEYS: list[Callable[[Declared], object]] = [
-    lambda insn: (_UNSTABLE.sub("", insn.name), insn.body, squeezed(insn.condition).meaning),
-    lambda insn: (_UNSTABLE.sub("", insn.name), insn.body),
-    lambda insn: insn.id if _UNSTABLE.search(insn.name) else insn.name,
+    lambda insn: (stable(insn.name), insn.body, squeezed(insn.condition).meaning),
+    lambda insn: (stable(insn.name), insn.body),
+    lambda insn: insn.name if stable(insn.name) == insn.name else id(insn),
 ]
 # An alternative that is inserted renumbers those after it.
 _ALTERNATIVE_KEYS: list[Callable[[Alternative], object]] = [
@@ -66,19 +61,30 @@ _ALTERNATIVE_KEYS: list[Callable[[Alternative], object]] = [
 
 def twins_of(db: Reader, old: Source, new: Source) -> tuple[list[Twins], list[Change]]:
     """The alternatives that both sources have, and the changes in what is declared."""
-    pairs, removed, added = _paired(_declared(db, old), _declared(db, new), _INSTRUCTION_KEYS)
+    pairs, removed, added = paired(_declared(db, old), _declared(db, new), _INSTRUCTION_KEYS)
     changes = [
         Change(change, "instruction", insn.name, None, None, None, insn.fact.where, None)
         for change, insns in ((_ADDED, added), (_REMOVED, removed))
         for insn in insns
     ]
     twins = []
+    alike = _is_whole(old) and _is_whole(new)
     for first, second in pairs:
-        changes += compare_one("instruction", second.name, first.fact, second.fact)
-        for before, after in _paired(first.alternatives, second.alternatives, _ALTERNATIVE_KEYS)[0]:
+        differences = compare_one("instruction", second.name, first.fact, second.fact)
+        changes += (change for change in differences if alike or _is_known(change))
+        for before, after in paired(first.alternatives, second.alternatives, _ALTERNATIVE_KEYS)[0]:
             twins.append(Twins(first, second, before, after))
             changes += changed_settings(db, (old, new), twins[-1])
     return twins, changes
+
+
+def _is_whole(source: Source) -> bool:
+    return not source.partial and source.kind != "instr-info"
+
+
+def _is_known(change: Change) -> bool:
+    """An excerpt or a generated table lacks some facts, and part of each operand."""
+    return change.old is not None and change.new is not None and change.field != "operands"
 
 
 def changed_settings(db: Reader, sources: tuple[Source, Source], twins: Twins) -> Iterator[Change]:
@@ -105,27 +111,6 @@ def _expressions(db: Reader, source_id: int) -> dict[int, Expr]:
     return source_expressions(db.connection, source_id)
 
 
-def _paired(
-    old: Sequence[T], new: Sequence[T], keys: Sequence[Callable[[T], object]]
-) -> tuple[list[tuple[T, T]], list[T], list[T]]:
-    """Pair by each key in turn, in order among equals. Also return what is left of each side."""
-    pairs: dict[int, tuple[T, T]] = {}
-    left = list(old)
-    for key in keys:
-        if not left:
-            break
-        waiting = defaultdict(list)
-        for item in reversed(left):
-            waiting[key(item)].append(item)
-        for index, item in enumerate(new):
-            if index not in pairs and (equal := waiting.get(key(item))):
-                pairs[index] = equal.pop(), item
-        taken = {id(first) for first, _ in pairs.values()}
-        left = [item for item in left if id(item) not in taken]
-    added = [item for index, item in enumerate(new) if index not in pairs]
-    return [pairs[index] for index in sorted(pairs)], left, added
-
-
 @remembered
 def _declared(db: Reader, source: Source) -> list[Declared]:
     alternatives = defaultdict(list)
@@ -142,9 +127,11 @@ def _declared(db: Reader, source: Source) -> list[Declared]:
     ):
         fields: dict[str, Value | Spelled] = dict(zip(_FIELDS, rest, strict=True))
         fields |= {
-            "operands": squeezed(_UNSTABLE.sub("", operands or "")),
+            "operands": squeezed(stable(operands or "")),
             "condition": squeezed(condition),
         }
+        if source.compiler == "llvm":
+            fields["asm"] = squeezed(asm)
         body = next(patterns, None) if source.compiler == "gcc" else asm
         fact = Fact(where, fields)
         found.append(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from mddb.diff.causes import cause_of
+from mddb.diff.causes import Figure, cause_of
 from mddb.diff.changes import Change, Spelled, Value
 from mddb.diff.instruction_facts import Twins
 from mddb.diff.meaning import first_match
@@ -18,8 +18,6 @@ from mddb.engine.parties import Party
 from mddb.engine.reader import Reader
 from mddb.engine.timings import Outcome, outcomes
 
-# A figure's name, with the def or use index that it is about.
-Figure = tuple[str, int | None]
 _Timing = dict[Figure, Spelled]
 
 
@@ -46,7 +44,7 @@ def changed_timings(
             was, now = (side.get(figure, _ABSENT).text for side in (old, new))
             for twins in group:
                 if field := _field(db, twins, figure):
-                    cause, where, old_where = cause_of(db, cores, twins, (before, after), figure[0])
+                    cause, where, old_where = cause_of(db, cores, twins, (before, after), figure)
                     number = twins.after.number if cores[1].source.compiler == "gcc" else None
                     yield Change(
                         "changed",
@@ -64,6 +62,7 @@ def changed_timings(
 
 _ABSENT = Spelled(None, None)
 _LATENCY = ("latency", None)
+_OPERAND_CYCLES = ("operand cycles", None)
 
 
 def _differing(old: _Timing, new: _Timing) -> list[Figure]:
@@ -73,6 +72,8 @@ def _differing(old: _Timing, new: _Timing) -> list[Figure]:
     ]
     if len(old) == 1 or len(new) == 1:
         return [figure for figure in found if figure == _LATENCY]
+    if (_OPERAND_CYCLES in old) != (_OPERAND_CYCLES in new):
+        return [figure for figure in found if figure in old and figure in new]
     if _LATENCY in found:
         whole = old[_LATENCY], new[_LATENCY]
         return [f for f in found if f[0] != "write" or (old.get(f), new.get(f)) != whole]
@@ -126,9 +127,9 @@ def _values(db: Reader, core: Core, instruction_id: int, outcome: Outcome) -> di
     if found.via is not None:
         values |= {("uops", None): found.uops, ("throughput", None): found.throughput}
     if found.via == "itinerary":
-        values["operand cycles", None] = " ".join(
-            map(str, entry_of(db, outcome).operand_cycles or ())
-        )
+        entry = entry_of(db, outcome)
+        values[_OPERAND_CYCLES] = " ".join(map(str, entry.operand_cycles or ()))
+        values["bypasses", None] = entry.bypass_text
     elif outcome.schedule:
         values |= {("write", at): write.latency for at, write in outcome.schedule.writes.items()}
         for at, read in outcome.schedule.reads.items():

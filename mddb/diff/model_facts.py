@@ -53,13 +53,14 @@ def source_facts(db: Reader, source: Source) -> Facts:
     return facts
 
 
+@remembered
 def model_facts(db: Reader, core: Core) -> Facts:
     """What one model has. With no model: what no CPU has."""
     model_id = core.model.id if core.model else None
     facts = dict(_units(db, core.source, model_id))
     if core.model and core.source.compiler == "llvm":
         (row,) = db.rows("diff/model", id=model_id)
-        facts["model", "properties"] = Fact(
+        facts["model", "the model"] = Fact(
             core.model.where, dict(zip(_PROPERTIES, row, strict=True))
         )
     classes = [
@@ -130,7 +131,7 @@ def _entry(db: Reader, _: Core, outcome: Outcome) -> _Numbers:
     fields: dict[str, Value] = {
         "operand cycles": " ".join(map(str, entry.operand_cycles or ())),
         "stages": "; ".join(map(str, entry.stages or ())),
-        "bypasses": " ".join(name or "-" for name in entry.bypasses or ()).rstrip("- "),
+        "bypasses": entry.bypass_text,
         "uops": outcome.timing.uops,
     }
     return outcome.timing.where, fields
@@ -139,7 +140,13 @@ def _entry(db: Reader, _: Core, outcome: Outcome) -> _Numbers:
 def _write(db: Reader, core: Core, outcome: Outcome) -> _Numbers:
     found = figures(db, core, Party(Match(0, "", "write"), ()), outcome)
     units = " + ".join(sorted((resources_text(db, outcome) or "").split(" + ")))
-    return found.where, {"latency": found.latency, "uops": found.uops, "units": units}
+    groups = outcome.schedule and db.column("diff/groups", id=outcome.schedule.id)[0]
+    return found.where, {
+        "latency": found.latency,
+        "uops": found.uops,
+        "units": units,
+        "groups": groups,
+    }
 
 
 def _read(db: Reader, _: Core, outcome: Outcome) -> _Numbers:

@@ -7,6 +7,7 @@ from mddb.diff.compilers import compare_compilers
 from mddb.diff.instruction_facts import twins_of
 from mddb.diff.latencies import by_signature, changed_timings
 from mddb.diff.model_facts import model_facts, source_facts
+from mddb.diff.patterns import changed_patterns
 from mddb.diff.sides import Sides, sides
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import Core
@@ -51,4 +52,6 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
     groups = by_signature(db, twins)
     for cores in both.pairs:
         yield from ((change, [cores[1]]) for change in changed_timings(db, cores, groups))
+    if old != new and not old.partial and not new.partial:
+        declared += changed_patterns(db, old, new)
     yield from ((change, []) for change in declared)

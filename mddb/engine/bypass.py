@@ -47,7 +47,9 @@ def bypass(
     if explain:
         from mddb.engine.explain import explain_link
 
-    walk = PairWalk(scope, terms, Assumptions(assume), rules_only=not unbypassed)
+    walk = PairWalk(
+        scope, terms, Assumptions(assume), rules_only=not unbypassed, overview=unbypassed
+    )
     rows = []
     for pair, owners in walk.pairs(apart=True):
         rules = [link for link in pair.links if link.cost.via in RULE_VIAS]

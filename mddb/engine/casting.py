@@ -99,7 +99,7 @@ def _how_it_was_read(term: str, found: Iterable[Found], choices: Sequence[Part])
         return
     ways = []
     if any(other.party is not first.party for other in others):
-        ways.append("the exact name of a class or instruction")
+        ways.append("an exact name, or NAME#ALTERNATIVE")
     if first.outcome.condition:
         ways.append(f"--assume {shlex.quote(_denial(first.outcome.condition))}")
     yield (

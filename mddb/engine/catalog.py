@@ -75,16 +75,27 @@ def select_sources(db: Reader, wanted: str | None) -> list[Source]:
             return found
         names = some(source.name for source in known)
         raise QueryError(f"the database holds only snapshots ({names}); name one with --source")
-    found = [source for source in known if source.name == wanted] or [
+    found = [source for source in known if source.name == wanted]
+    if not found and "," in wanted:
+        chosen = {source for part in wanted.split(",") for source in select_sources(db, part)}
+        return [source for source in known if source in chosen]
+    found = found or [
         source
         for source in known
         if fnmatchcase(source.name.lower(), wanted.lower())
-        or fnmatchcase(source.name.rpartition("/")[2].lower(), wanted.lower())
+        or fnmatchcase(_last_part(source.name).lower(), wanted.lower())
     ]
+    found = found or [s for s in known if s.compiler == wanted.lower() and "@" not in s.name]
     if not found:
         hint = near(wanted, (source.name for source in known)) or "; `mddb sources` lists them"
         raise QueryError(f"no source is called {wanted}{hint}")
     return found
+
+
+def _last_part(name: str) -> str:
+    """A revision may have slashes of its own."""
+    source, at, revision = name.partition("@")
+    return source.rpartition("/")[2] + at + revision
 
 
 def one_source(db: Reader, wanted: str) -> Source:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from mddb.engine.answer import Answer, Row
 from mddb.engine.catalog import Source
 from mddb.engine.partial import what_is_missing
 from mddb.engine.reader import Reader, remembered
@@ -23,6 +24,13 @@ def caveats(scope: Scope, sources: Iterable[Source]) -> list[str]:
         if source.partial or source.kind == "instr-info":
             notes.append(what_is_missing(scope.db, source))
     return notes
+
+
+def listing(scope: Scope, shape: type[Row], rows: list[Row], notes: list[str]) -> Answer[Row]:
+    """An answer with the caveats of the sources that gave rows or, if none did, of all."""
+    names = {vars(row)["source"] for row in rows}
+    answering = [source for source in scope.sources if source.name in names or not names]
+    return Answer(shape, rows, [*notes, *caveats(scope, answering)])
 
 
 def changes(db: Reader, source: Source) -> list[str]:

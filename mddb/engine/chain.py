@@ -34,10 +34,15 @@ def feeding(defs: Sequence[Slot], uses: Sequence[Slot]) -> list[tuple[Slot, Slot
     """The operands through which a result can reach the next instruction.
 
     The first def goes to the uses of its own register class or, failing those, to any explicit
-    one. An instruction with only implicit defs feeds the uses of the same registers.
+    one, but not between integer registers and others. An instruction with only implicit defs feeds
+    the uses of the same registers.
     """
     if defs and not defs[0].implicit:
-        explicit = [use for use in uses if not use.implicit]
+        explicit = [
+            use
+            for use in uses
+            if not use.implicit and {use.integer, defs[0].integer} != {True, False}
+        ]
         alike = [use for use in explicit if use.reg_class == defs[0].reg_class]
         if explicit:
             return [(defs[0], use) for use in alike or explicit]

@@ -7,7 +7,7 @@ from mddb.engine.instructions import Slot
 from mddb.engine.itineraries import NO_ENTRY, Itinerary, itinerary
 from mddb.engine.parties import Party
 from mddb.engine.reader import Reader
-from mddb.engine.timings import Outcome, Write, bypasses_from
+from mddb.engine.timings import Advance, Outcome, Write, bypasses_from, class_entries
 from mddb.records.basics import Expr
 
 # TargetSchedModel's capLatency.
@@ -47,8 +47,10 @@ def gcc_costs(
         if rules and not core.source.partial:
             return [Cost(0, "fallback", default.where)]
         return [UNKNOWN if rules else default]
+    if core.source.kind == "excerpt":
+        default = _not_shown(default)
     costs = [
-        Cost(rule.latency, "bypass", rule.where, default.latency, rule.guard, rule.guard_where)
+        Cost(rule.latency, "bypass", rule.where, default.default, rule.guard, rule.guard_where)
         for rule in rules.get(consumer.sched_class.id, ())
     ]
     return costs if costs and costs[-1].guard is None else [*costs, default]
@@ -64,10 +66,15 @@ def llvm_cost(
         return _itinerary_cost(db, core, party, ends, slots)
     if producer.schedule is None:
         if producer.timing:
-            return Cost(producer.timing.latency, "write", producer.timing.where)
+            return Cost(None, None, producer.timing.where, producer.timing.latency)
         return fallback(core, party)
     write = producer.schedule.writes.get(slots[0].position)
-    return fallback(core, party) if write is None else _write_cost(write, ends[1], slots[1], party)
+    if write is None:
+        return fallback(core, party)
+    reads = ends[1].schedule.reads if ends[1].schedule else {}
+    advance = reads[slots[1].position].advance if slots[1].position in reads else None
+    cost = _write_cost(write, advance, party)
+    return _not_shown(cost) if core.source.partial and advance is None else cost
 
 
 def fallback(core: Core, party: Party) -> Cost:
@@ -82,6 +89,11 @@ def fallback(core: Core, party: Party) -> Cost:
     return Cost(core.model.load_latency if insn.may_load else 1, "fallback", insn.where)
 
 
+def _not_shown(plain: Cost) -> Cost:
+    """An excerpt that shows no rule for a pair does not prove that there is none."""
+    return Cost(None, None, plain.where, plain.default)
+
+
 def entry_of(db: Reader, outcome: Outcome) -> Itinerary:
     return itinerary(db, outcome.timing.id) if outcome.timing else NO_ENTRY
 
@@ -90,7 +102,7 @@ def _itinerary_cost(
     db: Reader, core: Core, party: Party, ends: tuple[Outcome, Outcome], slots: tuple[Slot, Slot]
 ) -> Cost:
     defined, used = slots[0].operand, slots[1].operand
-    if defined is None or used is None:
+    if defined is None or used is None or not (core.model or _of_one_cpu(db, ends)):
         return UNKNOWN
     first, second = entry_of(db, ends[0]), entry_of(db, ends[1])
     where = ends[0].timing.where if ends[0].timing else None
@@ -108,10 +120,18 @@ def _itinerary_cost(
     return Cost(latency, "itinerary", where, latency)
 
 
-def _write_cost(write: Write, consumer: Outcome, use: Slot, party: Party) -> Cost:
+def _of_one_cpu(db: Reader, ends: tuple[Outcome, Outcome]) -> bool:
+    """Whether two entries of an excerpt, which does not show their CPUs, can be taken together."""
+    first, second = (end.timing for end in ends)
+    if first is None or second is None or first == second:
+        return True
+    alone = all(len(class_entries(db, own.class_id or 0, None)) == 1 for own in (first, second))
+    return alone and first.where.rpartition(":")[0] == second.where.rpartition(":")[0]
+
+
+def _write_cost(write: Write, advance: Advance | None, party: Party) -> Cost:
     latency = write.latency if write.latency >= 0 else UNKNOWN_WRITE_LATENCY
-    read = consumer.schedule.reads.get(use.position) if consumer.schedule else None
-    if read and read.advance and (cycles := read.advance.after(write)):
-        return Cost(max(0, latency - cycles), "read-advance", read.advance.where, latency)
+    if advance and (cycles := advance.after(write)):
+        return Cost(max(0, latency - cycles), "read-advance", advance.where, latency)
     where = write.where or (party.instruction and party.instruction.where)
     return Cost(latency, "write", where, latency)

@@ -51,7 +51,8 @@ def paired(db: Reader, pair: Pair, link: Link) -> Iterator[Step]:
         yield Step(f"{_operand(defined)} is def {defined.position}, which has no write", None)
         yield from _default(core, pair.producer)
     if cost.latency is not None:
-        yield Step(f"the latency is {counted(cost.latency, 'cycle')}, {_DECLARED}", None)
+        how = "by default; the target's C++ may adjust it" if cost.via == "fallback" else _DECLARED
+        yield Step(f"the latency is {counted(cost.latency, 'cycle')}, {how}", None)
 
 
 def _by_itinerary(core: Core, outcome: Outcome) -> bool:
@@ -84,6 +85,8 @@ def _classes(db: Reader, core: Core, party: Party, outcome: Outcome) -> Iterator
     if outcome.condition:
         yield Step(f"this is the variant for {c_text(outcome.condition)}", None)
     if outcome.schedule is None and core.model:
+        found = db.rows("timing/unsupported", id=named and named.id, model=core.model.id)
+        yield from (Step(f"{name} is Unsupported", where) for name, where in found)
         yield Step(f"that is no valid class in {core.model.name}", None)
 
 
@@ -131,7 +134,8 @@ def _advance(db: Reader, advance: Advance, write: Write) -> str:
     cycles = advance.after(write)
     if cycles is None:
         names = some((sched_class(db, key).name for key in advance.addends), 6)
-        return f"advances only after {names}"
+        last = write.leaves[-1].name if write.leaves else write.name
+        return f"does not advance after {last}, only after {names}"
     after = f" after {write.leaves[-1].name}" if advance.addends else ""
     return f"advances by {counted(cycles, 'cycle')}{after}"
 

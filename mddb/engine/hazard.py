@@ -127,7 +127,7 @@ def hazard(
         for (core, pair, cases), owners in shared
         for line, ends in cases
     ]
-    if not any(meeting.core.cpus for meeting in met):
+    if not any(meeting.core.cpus for meeting in met) and any(s.cpu_count for s in scope.sources):
         notes.append("no CPU has both '{}' and '{}'".format(*terms))
     notes += [*caveats(scope, sources_of(met)), *unused_assumptions(assumed)]
     return Answer(HazardRow, rows, notes)

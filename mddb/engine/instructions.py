@@ -19,6 +19,7 @@ class Instruction(NamedTuple):
     where: str
     may_load: bool | None
     transient: bool
+    condition: str | None
     alternatives: tuple[Alternative, ...]
 
 
@@ -26,7 +27,8 @@ class Slot(NamedTuple):
     """A register operand of an LLVM instruction.
 
     ``operand`` is its place in the MachineInstr, which itineraries go by. ``position`` is its def
-    index or use index, which machine models go by.
+    index or use index, which machine models go by. ``integer`` says whether its register class is
+    first of all for scalar integers.
     """
 
     name: str | None
@@ -34,6 +36,7 @@ class Slot(NamedTuple):
     position: int
     reg_class: str | None = None
     implicit: bool = False
+    integer: bool | None = None
 
 
 class Slots(NamedTuple):
@@ -44,18 +47,28 @@ class Slots(NamedTuple):
 @remembered
 def instruction(db: Reader, instruction_id: int) -> Instruction:
     rows = db.rows("instructions/alternatives", id=instruction_id)
-    name, where, may_load, transient = rows[0][:4]
-    alternatives = tuple(Alternative(*row[4:]) for row in rows)
-    return Instruction(instruction_id, name, where, may_load, transient, alternatives)
+    name, where, may_load, transient, condition = rows[0][:5]
+    alternatives = tuple(Alternative(*row[5:]) for row in rows)
+    return Instruction(instruction_id, name, where, may_load, transient, condition, alternatives)
 
 
 @remembered
 def slots(db: Reader, instruction_id: int) -> Slots:
     """Counted as TargetSchedModel's findDefIdx and findUseIdx count them."""
     found: dict[str, list[Slot]] = {"def": [], "use": []}
-    for name, operand, role, reg_class, implicit in db.rows(
+    for name, operand, role, reg_class, implicit, source_id in db.rows(
         "instructions/slots", id=instruction_id
     ):
         earlier = found[role]
-        earlier.append(Slot(name or str(operand), operand, len(earlier), reg_class, bool(implicit)))
+        kind = reg_class, bool(implicit), _integer_classes(db, source_id).get(reg_class)
+        earlier.append(Slot(name or str(operand), operand, len(earlier), *kind))
     return Slots(tuple(found["def"]), tuple(found["use"]))
+
+
+@remembered
+def _integer_classes(db: Reader, source_id: int) -> dict[str, bool]:
+    """A type that depends on the hardware mode has no telling name, and is left out."""
+    rows = db.rows("instructions/register_banks", source=source_id)
+    return {
+        name: first[0] == "i" for name, first in rows if first[0].islower() and first[-1].isdigit()
+    }

@@ -39,6 +39,10 @@ class Itinerary(NamedTuple):
         cycles = self.operand_cycles or ()
         return cycles[operand] if operand < len(cycles) else None
 
+    @property
+    def bypass_text(self) -> str:
+        return " ".join(name or "-" for name in self.bypasses or ()).rstrip("- ")
+
     def bypass(self, operand: int) -> str | None:
         bypasses = self.bypasses or ()
         return bypasses[operand] if operand < len(bypasses) else None

@@ -151,10 +151,17 @@ def _lines(db: Reader, core: Core, party: Party, assumed: Assumptions) -> Iterat
     for outcome in possible(party, assumed):
         yield _Line(
             outcome.condition and c_text(outcome.condition),
-            outcome.sched_class and outcome.sched_class.name,
+            _class_name(outcome),
             figures(db, core, party, outcome),
             chain(db, core, party, outcome, assumed),
         )
+
+
+def _class_name(outcome: Outcome) -> str | None:
+    """Of several writes, the slowest, since it gives the latency."""
+    if outcome.schedule and outcome.schedule.writes and not outcome.timing:
+        return max(outcome.schedule.writes.values(), key=lambda write: write.latency).name
+    return outcome.sched_class and outcome.sched_class.name
 
 
 def _counts(db: Reader, core: Core, party: Party) -> tuple[int | None, int | None]:

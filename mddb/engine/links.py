@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from mddb.engine.catalog import Core
 from mddb.engine.costs import Cost, gcc_costs, llvm_cost
@@ -13,6 +13,8 @@ from mddb.engine.timings import Outcome
 from mddb.logic.assume import Assumptions
 from mddb.logic.conditions import conjunction, reachable, relabel
 from mddb.records.basics import Expr
+
+T = TypeVar("T")
 
 _ABOUT_THE_INSTRUCTION = re.compile(r"\b(?:operands|insn|MI|which_alternative|recog_data)\b")
 
@@ -40,9 +42,12 @@ def links(
         return [llvm_cost(db, core, producer, (first, second), slots)]
 
     firsts, seconds = possible(producer, assumed), possible(consumer, assumed)
+    blocks = [
+        (first, _telling([(other, costs(first, other)) for other in seconds])) for first in firsts
+    ]
     found = []
-    for first in firsts:
-        for second, choices in _telling([(second, costs(first, second)) for second in seconds]):
+    for first, block in _telling(blocks):
+        for second, choices in block:
             about_consumer = about_the_other(second.condition, "consumer")
             for guard, cost in assumed.first_match((cost.condition, cost) for cost in choices):
                 condition = conjunction(first.condition, about_consumer, guard)
@@ -60,8 +65,8 @@ def possible(party: Party, assumed: Assumptions) -> Sequence[Outcome]:
     return [outcome._replace(condition=condition) for condition, outcome in cases]
 
 
-def _telling(cases: list[tuple[Outcome, list[Cost]]]) -> list[tuple[Outcome, list[Cost]]]:
-    """Drop the consumer's last conditions for as long as they make no difference."""
+def _telling(cases: list[tuple[Outcome, T]]) -> list[tuple[Outcome, T]]:
+    """Drop the last conditions for as long as they make no difference."""
     while len(cases) > 1 and cases[-2][1] == cases[-1][1]:
         del cases[-2]
     return cases

@@ -40,12 +40,14 @@ class Found(NamedTuple):
 class Purpose(NamedTuple):
     """What the command can do with a term.
 
-    ``for_latency`` leaves out writes and reads where itineraries decide.
+    ``for_latency`` leaves out writes and reads where itineraries decide. In an ``overview``, a
+    class that is called as a role is does not keep the role from the source's other CPUs.
     """
 
     class_kinds: tuple[str, ...]
     for_latency: bool = False
     instructions_first: bool = False
+    overview: bool = False
 
 
 PRODUCER = Purpose(("reservation", "itinerary", "write"), for_latency=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from mddb.engine.answer import Answer, Step
 from mddb.engine.caveats import declared_only
-from mddb.engine.pairs import Operand, PairWalk
+from mddb.engine.operand_choice import Operand
+from mddb.engine.pairs import PairWalk
 from mddb.engine.scope import Scope
 from mddb.logic.assume import Assumptions
 from mddb.logic.text import c_text

@@ -1,14 +1,15 @@
 """Walks the pairs that two terms match, and merges the CPUs on which they have the same answer."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
 from typing import NamedTuple
 
+from mddb.engine.c_facts import are_rivals
 from mddb.engine.catalog import Core, Source
 from mddb.engine.caveats import caveats, unused_assumptions
 from mddb.engine.instructions import Slot
 from mddb.engine.links import Link, links
 from mddb.engine.matches import CONSUMER, INSTRUCTION, PRODUCER, Found, Match
+from mddb.engine.operand_choice import Operand, OperandChoice
 from mddb.engine.pair_filter import worth_pairing
 from mddb.engine.parties import Party, consumers, parties
 from mddb.engine.scope import Scope
@@ -17,11 +18,13 @@ from mddb.engine.term_steps import EXACT
 from mddb.engine.terms import resolve_pair
 from mddb.errors import QueryError
 from mddb.logic.assume import Assumptions
-from mddb.logic.names import some
 
 MAX_PAIRS = 2_000_000
-
-Operand = str | int | None
+MAX_PAIRS_WITHOUT_RULES = 5_000
+_NOTHING_INTO_UNRESERVED = (
+    "GCC gives 0 from a producer that has bypasses to an insn with no reservation"
+)
+_OVERVIEW = PRODUCER._replace(overview=True), CONSUMER._replace(overview=True)
 
 
 class Pair(NamedTuple):
@@ -48,7 +51,10 @@ class _Meeting(NamedTuple):
 
 
 class PairWalk:
-    """With ``rules_only``, pairs that cannot have a forwarding rule may be left out."""
+    """With ``rules_only``, pairs that cannot have a forwarding rule may be left out.
+
+    For ``overview``, see `Purpose`.
+    """
 
     def __init__(
         self,
@@ -58,17 +64,20 @@ class PairWalk:
         operands: tuple[Operand, Operand] = (None, None),
         *,
         rules_only: bool = False,
+        overview: bool = False,
     ) -> None:
         self._scope = scope
         self._terms = terms
         self._assumed = assumed
-        self._operands = operands
+        self._operands = OperandChoice(*operands)
         self._rules_only = rules_only
-        self._first, self._second, self._notes = resolve_pair(scope, terms, (PRODUCER, CONSUMER))
+        purposes = _OVERVIEW if overview else (PRODUCER, CONSUMER)
+        self._first, self._second, self._notes = resolve_pair(scope, terms, purposes)
         self._sources = [source for source in self._first.found if source in self._second.found]
         self._budget = MAX_PAIRS
         self._met = False
-        self._missing_operand: str | None = None
+        self._overview = overview
+        self._remarks: dict[str, None] = {}
 
     def pairs(self, *, apart: bool = False) -> Shared[Pair]:
         """``apart`` takes in all classes that no CPU has together, not only named ones."""
@@ -82,16 +91,18 @@ class PairWalk:
             any_step = apart and source.compiler == "gcc"
             if not self._scope.cpus and (any_step or not meetings):
                 self._add_unmet(source, shared, any_step=any_step)
-        if self._missing_operand and not shared:
-            raise QueryError(self._missing_operand)
+        if self._operands.missing and not shared:
+            raise QueryError(self._operands.missing)
         return shared
 
     def notes(self) -> list[str]:
         """Call this after `pairs`."""
         notes = [*self._notes, *caveats(self._scope, self._sources)]
-        if not self._met:
+        if not self._met and any(
+            source.cpu_count for source in self._sources or self._scope.sources
+        ):
             notes.append("no CPU has both '{}' and '{}'".format(*self._terms))
-        return notes + unused_assumptions(self._assumed)
+        return [*notes, *self._operands.notes, *self._remarks, *unused_assumptions(self._assumed)]
 
     def _meetings(self, source: Source) -> list[_Meeting]:
         meetings: dict[object, _Meeting] = {}
@@ -127,6 +138,9 @@ class PairWalk:
             parties(db, core, meeting.producers),
             consumers(db, core, meeting.consumers),
         )
+        if self._overview and len(firsts) * len(seconds) > MAX_PAIRS_WITHOUT_RULES:
+            rules_only = True
+            self._remarks["the terms match many pairs, so those without a rule are left out"] = None
         candidates = (
             worth_pairing(db, core, firsts, seconds)
             if rules_only or self._rules_only
@@ -134,51 +148,32 @@ class PairWalk:
         )
         self._budget -= sum(len(others) for _, others in candidates)
         if self._budget < 0:
-            raise QueryError(
-                f"the terms match more than {MAX_PAIRS:,} pairs; narrow them, or give --cpu"
-            )
+            how = "narrow them" + ", or give --cpu" * (not self._scope.cpus)
+            raise QueryError(f"the terms match more than {MAX_PAIRS:,} pairs; {how}")
+        # A role can match the reservations of two variants of one CPU.
+        mixed = len(firsts) > 1 and len(seconds) > 1 and bool(firsts[0].match.witnesses)
         for first, others in candidates:
             for second in others:
-                found = [
-                    Pair(
-                        core,
-                        first,
-                        second,
-                        slots,
-                        links(db, core, (first, second), slots, self._assumed),
-                    )
-                    for slots in self._slot_pairs(core, first, second)
-                ]
-                if (
-                    len(found) > 1
-                    and second.match.kind != INSTRUCTION
-                    and all(p.links == found[0].links for p in found)
-                ):
-                    found = [found[0]._replace(any_use=True)]
-                yield from found
+                both_classes = first.match.kind == second.match.kind == "reservation"
+                if not (mixed and both_classes and are_rivals(db, first.match.id, second.match.id)):
+                    yield from self._by_operand(core, first, second)
 
-    def _slot_pairs(
-        self, core: Core, first: Party, second: Party
-    ) -> Sequence[tuple[Slot, Slot] | None]:
-        if core.source.compiler == "gcc":
-            return [None]
-        defs = self._chosen(first, first.slots.defs, self._operands[0], "def")
-        uses = self._chosen(second, second.slots.uses, self._operands[1], "register use")
-        return list(product(defs, uses))
+    def _by_operand(self, core: Core, first: Party, second: Party) -> list[Pair]:
+        ends, db = (first, second), self._scope.db
+        found = [
+            Pair(core, *ends, slots, links(db, core, ends, slots, self._assumed))
+            for slots in self._operands.slot_pairs(core, *ends)
+        ]
+        if core.source.compiler == "gcc" and any(map(_costs_nothing, found[0].links)):
+            self._remarks[_NOTHING_INTO_UNRESERVED] = None
+        is_class = second.match.kind != INSTRUCTION
+        if is_class and len(found) > 1 and all(pair.links == found[0].links for pair in found):
+            return [found[0]._replace(any_use=True)]
+        return found
 
-    def _chosen(
-        self, party: Party, slots: Sequence[Slot], wanted: Operand, what: str
-    ) -> Sequence[Slot]:
-        name = None if wanted is None else str(wanted).removeprefix("$")
-        if party.instruction is None:
-            number = int(name) if name and name.isdecimal() else None
-            return slots or [Slot(name, number, 0)]
-        chosen = [slot for slot in slots if name in (None, slot.name, str(slot.operand))]
-        if not chosen:
-            listed = some((f"{slot.name} ({slot.operand})" for slot in slots), 12)
-            has = f" called {name}; it has {listed}" if slots else ""
-            self._missing_operand = f"{party.instruction.name} has no {what}{has}"
-        return chosen
+
+def _costs_nothing(link: Link) -> bool:
+    return link.cost.via == "fallback" and link.producer.sched_class is not None
 
 
 def _classes(found: Iterable[Found], any_step: bool) -> list[Match]:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from mddb.engine.c_facts import given_insn_condition
 from mddb.engine.catalog import Core
 from mddb.engine.instructions import Alternative, Instruction, Slot, Slots, instruction, slots
 from mddb.engine.matches import INSTRUCTION, Match, Witness, instruction_matches
 from mddb.engine.reader import Reader, remembered
 from mddb.engine.roles import role_operands
-from mddb.engine.timings import Outcome, class_outcomes, outcomes
+from mddb.engine.timings import Outcome, class_entries, class_outcomes, outcomes
 
 # A write or read that was named is resolved as an instruction's first and only one.
 _SOLE = (Slot(None, None, 0),)
@@ -71,7 +72,7 @@ def _parties(db: Reader, core: Core, match: Match) -> Iterable[Party]:
     if match.kind == "itinerary" and (using := users(db, match.id, model_id)) and core.model:
         return _distinct(_llvm_party(db, match, user.id, model_id) for user in using)
     own = Slots(_SOLE * (match.kind == "write"), _SOLE * (match.kind != "itinerary"))
-    return [Party(match, class_outcomes(db, match.id, model_id), own)]
+    return [Party(match, found, own) for found in class_entries(db, match.id, model_id)]
 
 
 def _alternatives(db: Reader, match: Match, model_id: int | None) -> Iterator[Party]:
@@ -80,7 +81,8 @@ def _alternatives(db: Reader, match: Match, model_id: int | None) -> Iterator[Pa
     for alternative in insn.alternatives:
         if match.alternatives is None or alternative.number in match.alternatives:
             signature_id = narrowed.get(alternative.number, alternative.signature_id)
-            yield Party(match, outcomes(db, signature_id, model_id), NO_SLOTS, insn, alternative)
+            found = given_insn_condition(db, outcomes(db, signature_id, model_id), insn.condition)
+            yield Party(match, found, NO_SLOTS, insn, alternative)
 
 
 def _llvm_party(db: Reader, match: Match, instruction_id: int, model_id: int | None) -> Party:

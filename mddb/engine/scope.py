@@ -21,7 +21,7 @@ class Scope:
         self.sources = select_sources(db, source)
         self.notes: dict[Source, list[str]] = defaultdict(list)
         self._named: dict[Source, dict[int | None, list[str]]] = {}
-        for cpu in cpus:
+        for cpu in (name for listed in cpus for name in listed.split(",")):
             self._add_cpu(cpu)
         if cpus:
             self.sources = [source for source in self.sources if source in self._named]
@@ -57,11 +57,22 @@ class Scope:
                 if name in names:
                     continue
                 names.append(name)
+                if kind == "value" and name == wanted:
+                    self._warn_if_unselected(source, name, model_id)
                 model = models(self.db, source.id)[model_id].name if kind == "tune" else name
                 if loose(model) != loose(name):
                     self.notes[source].append(
                         f"{source.name} schedules {name} as {model} ({where})"
                     )
+
+    def _warn_if_unselected(self, source: Source, value: str, model_id: int | None) -> None:
+        rows = self.db.rows("catalog/cpus", source=source.id)
+        tunes = {name: key for name, kind, key, _ in rows if kind == "tune"}
+        if tunes and model_id not in tunes.values():
+            meant = "".join(
+                f"; did you mean {name}?" for name in tunes if loose(name) == loose(value)
+            )
+            self.notes[source].append(f"warning: no -mtune of {source.name} selects {value}{meant}")
 
     def _no_such_cpu(self, wanted: str) -> str:
         known = [cpu for s in self.sources for core in all_cores(self.db, s) for cpu in core.cpus]

@@ -1,11 +1,16 @@
 """Says why a term matched nothing, and what was perhaps meant."""
 
-
 from mddb.engine.catalog import Source, all_cores, models_of
 from mddb.engine.matches import INSTRUCTION, Match, Purpose
-from mddb.engine.partial import what_is_missing
 from mddb.engine.scope import Scope
 from mddb.logic.names import near, some
+
+_ELSEWHERE = {
+    "reservation": "a reservation; see `query reservations`",
+    "write": "a write; see `query reservations`",
+    "itinerary": "an itinerary class; see `query itineraries`",
+    "read": "a read, which can only be a consumer",
+}
 
 
 def no_match(
@@ -16,15 +21,11 @@ def no_match(
     for source in scope.sources:
         for match in exact.get(source.id, ()):
             return _why_not(scope, source, match, only, purpose)
-    known = (
-        other for source in scope.sources for other in db.column("terms/names", source=source.id)
-    )
+    query = "terms/attribute_terms" if "=" in name else "terms/names"
+    known = (other for source in scope.sources for other in db.column(query, source=source.id))
     where = some(source.name for source in scope.sources)
     on = f" on {some(scope.cpus)}" if scope.cpus else ""
-    missing = [what_is_missing(db, source) for source in scope.sources if source.partial]
-    return " ".join(
-        [f"'{term}' matches nothing in {where}{on}{near(name, known) or '.'}", *missing[:2]]
-    )
+    return f"'{term}' matches nothing in {where}{on}{near(name, known)}"
 
 
 def _why_not(scope: Scope, source: Source, match: Match, only: str, purpose: Purpose) -> str:
@@ -33,8 +34,7 @@ def _why_not(scope: Scope, source: Source, match: Match, only: str, purpose: Pur
         other = "an instruction" if only == "class" else "a class"
         return f"{match.name} is {other}; leave out '{only}:'"
     if match.kind not in purpose.class_kinds:
-        wanted = " or ".join(purpose.class_kinds)
-        return f"{match.name} is of kind {match.kind}; this takes an instruction or {wanted}"
+        return f"{match.name} is {_ELSEWHERE[match.kind]}"
     models = models_of(scope.db, match.id)
     if any(core.model and core.model.id in models for core in scope.cores(source)):
         return f"{match.name} is a {match.kind}, but itineraries decide latency on these CPUs"

@@ -1,6 +1,7 @@
 """Says what a term matched, and where it matched nothing."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from mddb.engine.catalog import Core, Source
 from mddb.engine.matches import Found
@@ -10,6 +11,8 @@ from mddb.engine.term_steps import EXACT
 from mddb.logic.names import counted, some
 
 _MOST_SOURCES = 12
+_NOTHING = "matched nothing on"
+_LINE = 100
 
 
 def term_notes(scope: Scope, term: str, found: dict[Source, dict[Core, Found]]) -> list[str]:
@@ -22,7 +25,25 @@ def matched_nothing(what: str, missed: dict[str, int]) -> list[str]:
     if not missed:
         return []
     sources = some(missed, _MOST_SOURCES if len(missed) <= _MOST_SOURCES else 4)
-    return [f"{what} matched nothing on {counted(sum(missed.values()), 'CPU')} of {sources}"]
+    return [f"{what} {_NOTHING} {counted(sum(missed.values()), 'CPU')} of {sources}"]
+
+
+def names_only(notes: list[str]) -> bool:
+    """Whether a term's notes do no more than count the CPUs that lack it."""
+    return all(_NOTHING in note for note in notes)
+
+
+def one_note_for_both(
+    scope: Scope, first: dict[Source, dict[Core, Found]], second: dict[Source, dict[Core, Found]]
+) -> list[str]:
+    both = sum(
+        len(core.cpus)
+        for source, cores in first.items()
+        for core in cores
+        if core in second.get(source, ())
+    )
+    missed = sum(scope.cpu_count(source) for source in first if source in second) - both
+    return [f"one of the names {_NOTHING} {counted(missed, 'CPU')}"] if missed and both else []
 
 
 def _what_matched(term: str, found: dict[Source, dict[Core, Found]]) -> list[str]:
@@ -31,15 +52,22 @@ def _what_matched(term: str, found: dict[Source, dict[Core, Found]]) -> list[str
         for step, matches in cores.values():
             if step != EXACT:
                 names[step].update(dict.fromkeys(match.name for match in matches))
-    return [f"'{term}' matched by {step}: {some(found)}" for step, found in names.items()]
+    return [_fitted(f"'{term}' matched by {step}: ", found) for step, found in names.items()]
+
+
+def _fitted(start: str, names: Collection[str]) -> str:
+    lines = [start + some(names, most) for most in (4, 3, 2)]
+    return next((line for line in lines if len(line) <= _LINE), lines[-1])
 
 
 def _where_nothing_did(
     scope: Scope, term: str, found: dict[Source, dict[Core, Found]]
 ) -> list[str]:
+    # That other targets lack an exact name is no news.
+    exact = all(each.step == EXACT for cores in found.values() for each in cores.values())
     missed = {
         source.name: count
-        for source in scope.sources
+        for source in (found if exact else scope.sources)
         if (count := scope.cpu_count(source) - sum(len(c.cpus) for c in found.get(source, ())))
     }
     return matched_nothing(f"'{term}'", missed)

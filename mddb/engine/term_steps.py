@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from mddb.engine import attribute_terms
-from mddb.engine.catalog import Core, Source, models_of
+from mddb.engine.catalog import Core, Source, models, models_of
 from mddb.engine.matches import INSTRUCTION, Found, Match, Purpose, instruction_matches
 from mddb.engine.reader import Reader
 from mddb.engine.roles import role_matches, witnesses
@@ -118,8 +118,8 @@ class Search:
         return [match for match in matches if match.kind == INSTRUCTION]
 
     def _has_instructions(self, core: Core) -> bool:
-        """Every CPU has every instruction, so none is left for the core without CPUs."""
-        return bool(core.cpus) or not self._source.cpu_count
+        """Every model has every instruction, so none is left for the core without one."""
+        return core.model is not None or not models(self._db, self._source.id)
 
     @cached_property
     def _globbed(self) -> list[Match]:

@@ -1,18 +1,22 @@
 """Resolves a term over the sources and CPUs of a question."""
 
 import json
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
 from mddb.engine.catalog import Core, Source
+from mddb.engine.instructions import instruction
 from mddb.engine.matches import Found, Match, Purpose
 from mddb.engine.reader import Reader, remembered
-from mddb.engine.roles import ROLE_PREFIX
+from mddb.engine.roles import ROLE_PREFIX, witnesses
 from mddb.engine.scope import Scope
-from mddb.engine.term_notes import matched_nothing, term_notes
+from mddb.engine.term_notes import matched_nothing, names_only, one_note_for_both, term_notes
 from mddb.engine.term_steps import Search
 from mddb.errors import QueryError
 from mddb.logic.names import is_glob, words
+
+_ALTERNATIVE = re.compile(r"(.+)#([0-9]{1,4})")
 
 
 class Resolved(NamedTuple):
@@ -35,6 +39,8 @@ def resolve(scope: Scope, term: str, purpose: Purpose) -> Resolved:
 
 @remembered
 def try_resolve(db: Reader, scope: Scope, term: str, purpose: Purpose) -> Resolved:
+    if numbered := _ALTERNATIVE.fullmatch(term):
+        return _one_alternative(db, scope, numbered[1].rstrip(), int(numbered[2]), purpose)
     only, name = _split(term)
     exact, possible = _leads(db, term)
     found = {}
@@ -44,9 +50,27 @@ def try_resolve(db: Reader, scope: Scope, term: str, purpose: Purpose) -> Resolv
             continue
         search, cores = Search(db, source, name, only, purpose), scope.cores(source)
         matched = search.exact(exact[source.id], cores) if source.id in exact else {}
-        if matched := matched or (search.loose(cores) if searchable else {}):
+        if searchable and (not matched or (purpose.overview and witnesses(db, source.id, name))):
+            matched = search.loose(cores) | matched
+        if matched:
             found[source] = matched
     return Resolved(found, term_notes(scope, term, found))
+
+
+def _one_alternative(
+    db: Reader, scope: Scope, term: str, number: int, purpose: Purpose
+) -> Resolved:
+    """``NAME#2``, as the tables print it."""
+    whole = try_resolve(db, scope, f"insn:{term.removeprefix('insn:')}", purpose)
+    found: dict[Source, dict[Core, Found]] = defaultdict(dict)
+    for source, cores in whole.found.items():
+        for core, (step, matches) in cores.items():
+            having = [m for m in matches if number < len(instruction(db, m.id).alternatives)]
+            if having:
+                found[source][core] = Found(
+                    step, [m._replace(alternatives=(number,)) for m in having]
+                )
+    return Resolved(dict(found), whole.notes)
 
 
 def resolve_pair(
@@ -59,6 +83,8 @@ def resolve_pair(
         first = try_resolve(scope.db, narrow, terms[0], purposes[0])
         second = try_resolve(scope.db, narrow, terms[1], purposes[1])
         if first.found and second.found:
+            if all(map(names_only, (first.notes, second.notes))):
+                return first, second, one_note_for_both(scope, first.found, second.found)
             return first, second, [*first.notes, *second.notes, *remarks]
     first, second = resolve(scope, terms[0], purposes[0]), resolve(scope, terms[1], purposes[1])
     return first, second, [*first.notes, *second.notes]
@@ -91,6 +117,8 @@ def _leads(db: Reader, term: str) -> tuple[dict[int, list[Match]], set[int] | No
 def _split(term: str) -> tuple[str, str]:
     if term.startswith(ROLE_PREFIX):
         return "", term.removeprefix(ROLE_PREFIX)
+    # A name as it is written, such as add<mode>3, stands for all that its iterators make of it.
+    term = re.sub(r"<[\w:]+>", "*", term) if term.count("<") and not term[0].isupper() else term
     prefix, colon, rest = term.partition(":")
     return (prefix, rest) if colon and prefix in ("class", "insn") else ("", term)
 

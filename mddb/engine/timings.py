@@ -159,6 +159,15 @@ def class_outcomes(db: Reader, class_id: int, model_id: int | None) -> tuple[Out
     return (Outcome(None, named, None if timing_id is None else timing(db, timing_id)),)
 
 
+@remembered
+def class_entries(db: Reader, class_id: int, model_id: int | None) -> list[tuple[Outcome, ...]]:
+    """As `class_outcomes`, for each entry: an excerpt can show several and not their CPUs."""
+    entries = [] if model_id else db.column("timing/class_timings", id=class_id)
+    named = sched_class(db, class_id)
+    found: list[tuple[Outcome, ...]] = [(Outcome(None, named, timing(db, key)),) for key in entries]
+    return found or [class_outcomes(db, class_id, model_id)]
+
+
 class ClassOnModel(NamedTuple):
     timing_id: int | None
     signature_id: int | None

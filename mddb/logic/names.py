@@ -69,6 +69,8 @@ def some(names: Iterable[str], most: int = 4) -> str:
 
 
 def plural(noun: str) -> str:
+    if noun.endswith("ry"):
+        return f"{noun[:-1]}ies"
     return f"{noun}es" if noun.endswith("s") else f"{noun}s"
 
 

@@ -7,6 +7,6 @@ FROM instruction AS i
 CROSS JOIN alternative AS a ON a.instruction_id = i.id
 CROSS JOIN mnemonic AS m ON m.alternative_id = a.id
 WHERE i.source_id = :source AND NOT i.generic
-  AND (a.asm GLOB '[*]*' OR NOT instr(a.asm, '\n'))
+  AND NOT instr(coalesce(a.asm, ''), '\n')
 GROUP BY a.id
 ORDER BY a.id

@@ -1,12 +1,14 @@
 -- Which register operands does an LLVM instruction have? A MachineInstr holds the explicit ones,
 -- then the implicit defs, then the implicit uses.
 -- Parameters: id.
--- Columns: name, operand, role (def or use), reg_class, implicit.
-SELECT name, number, CASE role WHEN 'def' THEN 'def' ELSE 'use' END, reg_class, 0
-FROM operand
-WHERE instruction_id = :id AND (register OR role = 'def')
+-- Columns: name, operand, role (def or use), reg_class, implicit, source_id.
+SELECT o.name, o.number, CASE o.role WHEN 'def' THEN 'def' ELSE 'use' END, o.reg_class, 0, i.source_id
+FROM instruction AS i
+JOIN operand AS o ON o.instruction_id = i.id
+WHERE i.id = :id AND (o.register OR o.role = 'def')
 UNION ALL
-SELECT r.name, i.operands + r.position + (r.role = 'use') * i.implicit_defs, r.role, NULL, 1
+SELECT r.name, i.operands + r.position + (r.role = 'use') * i.implicit_defs, r.role, NULL, 1,
+       i.source_id
 FROM instruction AS i
 JOIN implicit_register AS r ON r.instruction_id = i.id
 WHERE i.id = :id

@@ -13,6 +13,8 @@ fragment_operator(fragment, operator) AS MATERIALIZED (
 reaching(operator) AS (
     SELECT :op
     UNION
+    SELECT lower(:op) FROM source WHERE id = :source AND compiler = 'gcc'
+    UNION
     SELECT fragment FROM reaching JOIN fragment_operator USING (operator)
 ),
 named(name) AS MATERIALIZED (SELECT value FROM json_each(:names))

@@ -3,7 +3,7 @@
 -- Columns: name, whole (1 if it matches only as a whole, 0 if also by its words).
 SELECT name, 0 FROM class WHERE source_id = :source
 UNION ALL
-SELECT name, 0 FROM instruction WHERE source_id = :source
+SELECT name, 0 FROM instruction WHERE source_id = :source AND NOT generic
 UNION ALL
 SELECT DISTINCT m.name, 1
 FROM instruction AS i

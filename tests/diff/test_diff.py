@@ -75,6 +75,17 @@ def test_an_attributes_default_is_the_cause_of_what_it_moves(edited):
     assert moved == {("the default of type", "tern.md:20")}
 
 
+def test_an_edit_to_rtl_or_to_a_template_is_a_change(edited):
+    def edit(text):
+        return text.replace("crc\\t", "crc32\\t").replace("(minus:SI", "(ss_minus:SI")
+
+    rows = edited("examples/gcc/tern", edit, "tern.md")
+    assert {(row.subject, row.field) for row in rows} == {
+        ("tern_crc", "result"),
+        ("subsi3", "pattern"),
+    }
+
+
 def test_a_named_reservation_changes_its_users(edited):
     rows = edited("examples/gcc/tern", replacing("tern2_slot0 | tern2_slot1", "tern2_slot0"))
     assert ("tern2_alu", "units") in {(row.subject, row.field) for row in rows}
@@ -126,7 +137,9 @@ def test_two_compilers(both_terns):
     rows = both_terns.diff("gcc/tern:tern2", "llvm/Tern:tern2")
     assert [(row.subject, row.old, row.new) for row in rows] == [("divu", 12, 11), ("madd", 3, 4)]
     assert (rows[0].old_where, rows[0].where) == ("tern2.md:35", "TernSched2.td:53")
-    assert rows.notes[-1].startswith("matched 8 mnemonics, of which 2 disagree; could not match")
+    assert (
+        rows.notes[-1] == "matched 8 mnemonics; could not match 31 of gcc/tern and 14 of llvm/Tern"
+    )
     with pytest.raises(QueryError, match="name a CPU"):
         both_terns.diff("gcc/tern", "llvm/Tern")
 

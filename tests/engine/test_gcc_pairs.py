@@ -1,8 +1,10 @@
 import os
+import shutil
 
 import pytest
 
-from mddb import QueryError
+from mddb import Database, QueryError
+from tests.commands import ROOT
 
 PORT = """\
 (define_attr "type" "fetch,arith,none" (const_string "none"))
@@ -142,3 +144,57 @@ def test_a_changed_file_makes_the_source_stale(db, tmp_path):
     assert answer.notes == ["warning: gcc/port is stale (port.md changed); run `mddb ingest`"]
     db.ingest()
     assert db.latency("fetch")[0].latency == 6
+
+
+def test_an_insns_own_condition_settles_its_tests(described):
+    db = described(PORT.replace('1)] "" "y"', '1)] "!TARGET_FAR && optimize" "y"'))
+    assert outcomes(db.latency("optional")) == [(1, None, "default")]
+
+
+def test_one_alternative_can_be_named(gcc_tern):
+    assert [(r.alternative, r.class_) for r in gcc_tern.latency("*movsi#2", cpu="tern1")] == [
+        (2, "tern1_load")
+    ]
+
+
+def test_a_name_as_written_stands_for_its_copies(gcc_tern):
+    rows = gcc_tern.latency("zero_extend<mode>si2#0", cpu="tern1")
+    assert [row.producer for row in rows] == ["zero_extendqisi2", "zero_extendhisi2"]
+
+
+def variant_of_tern1(name, latency, types, ports):
+    tests = f'(eq_attr "cpu" "tern1") (eq_attr "type" "{types}") (match_test "ports == {ports}")'
+    return f'(define_insn_reservation "{name}" {latency} (and {tests}) "tern1_issue")\n'
+
+
+def test_a_role_does_not_pair_two_variants_of_a_cpu(tmp_path):
+    port = shutil.copytree(ROOT / "examples/gcc/tern", tmp_path / "tern")
+    with (port / "tern.md").open("a") as main:
+        main.write('(include "variants.md")')
+    text = (port / "tern1.md").read_text()
+    (port / "tern1.md").write_text(text[: text.index("(define_insn_reservation")])
+    (port / "variants.md").write_text(
+        "".join(
+            variant_of_tern1(f"{ports}_{types}", 2, types, ports)
+            for ports in ("TWO", "THREE")
+            for types in ("load", "alu")
+        )
+    )
+    with Database(tmp_path / "mddb.sqlite") as db:
+        db.ingest(port)
+        pairs = [
+            (row.producer, row.consumer) for row in db.pair_latency("load", "alu", cpu="tern1")
+        ]
+    assert pairs == [("TWO_load", "TWO_alu"), ("THREE_load", "THREE_alu")]
+
+
+def test_a_class_called_as_a_role_does_not_hide_other_cpus_from_the_overview(tmp_path):
+    port = shutil.copytree(ROOT / "examples/gcc/tern", tmp_path / "tern")
+    (port / "tern1.md").write_text((port / "tern1.md").read_text().replace("tern1_alu", "alu"))
+    with Database(tmp_path / "mddb.sqlite") as db:
+        db.ingest(port)
+        assert {row.consumer for row in db.bypass("load", "alu")} == {"alu"}
+        assert {row.consumer for row in db.bypass("load", "alu", unbypassed=True)} == {
+            "alu",
+            "tern2_alu",
+        }

@@ -74,7 +74,7 @@ def test_a_write_as_consumer_stands_for_its_instructions(both_terns):
 
 
 def test_a_read_is_no_producer(both_terns):
-    with pytest.raises(QueryError, match="ReadALU is of kind read"):
+    with pytest.raises(QueryError, match="ReadALU is a read"):
         both_terns.latency("ReadALU")
 
 

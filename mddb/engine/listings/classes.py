@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from mddb.engine.catalog import Core, models_of
-from mddb.engine.caveats import caveats
 from mddb.engine.matches import INSTRUCTION, Match, Purpose
 from mddb.engine.parties import parties
 from mddb.engine.reader import Reader
@@ -17,10 +16,9 @@ def class_ids(
     """For each core, the ids of the classes in order of declaration. No term means all."""
     if term is None:
         found = try_resolve(scope.db, scope, "class:*", purpose).found
-        notes += caveats(scope, scope.sources)
     else:
         found, remarks = resolve(scope, term, purpose)
-        notes += [*remarks, *caveats(scope, found)]
+        notes += remarks
     for cores in found.values():
         for core, (_, matches) in cores.items():
             ids = {key for match in matches for key in _classes(scope.db, core, match, purpose)}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import models
-from mddb.engine.caveats import caveats
+from mddb.engine.caveats import listing
 from mddb.engine.listings.naming import require
 from mddb.engine.scope import Scope
 
@@ -41,8 +41,8 @@ def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
             for model in [known.get(model_id)]
             if name in asked or not scope.cpus
         ]
-    notes = caveats(scope, scope.sources)
+    notes: list[str] = []
     if term is not None:
         names = require(term, (row.cpu for row in rows), "CPU", notes)
         rows = [row for row in rows if row.cpu in names]
-    return Answer(CpuRow, rows, notes)
+    return listing(scope, CpuRow, rows, notes)

@@ -8,6 +8,7 @@ from functools import partial
 from mddb.engine.answer import Answer
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
+from mddb.engine.caveats import listing
 from mddb.engine.listings.selection import Selection, select_instructions
 from mddb.engine.reader import Reader
 from mddb.engine.scope import Scope
@@ -55,7 +56,7 @@ def instructions(
         for row in _rows(scope, source, selection)
         if wanted.issubset(row.flags or ())
     ]
-    return Answer(InstructionRow, rows, notes)
+    return listing(scope, InstructionRow, rows, notes)
 
 
 def _known_flags(scope: Scope, flags: Sequence[str]) -> set[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import Core
+from mddb.engine.caveats import listing
 from mddb.engine.itineraries import Stage, itinerary
 from mddb.engine.listings.classes import class_ids
 from mddb.engine.listings.units import unit_names
@@ -15,7 +16,7 @@ from mddb.engine.timings import class_on_model, timing, units_of
 
 @dataclass(frozen=True, kw_only=True)
 class ItineraryRow:
-    """If ``more_stages``, an excerpt ends before its list of stages does."""
+    """If ``more_stages``, an excerpt shows only a run of the stages, from anywhere in the list."""
 
     source: str
     cpus: list[str]
@@ -57,7 +58,7 @@ def itineraries(
                 where=own.where,
             )
         )
-    return Answer(ItineraryRow, rows, notes)
+    return listing(scope, ItineraryRow, rows, notes)
 
 
 def _entries(scope: Scope, term: str | None, notes: list[str]) -> list[tuple[Core, int]]:

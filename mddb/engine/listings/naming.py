@@ -24,7 +24,10 @@ def require(term: str, known: Iterable[str], noun: str, notes: list[str]) -> set
     names = set(known)
     found = matching(term, names)
     if not found:
-        raise QueryError(f"'{term}' matches no {noun}{near(term, sorted(names))}")
+        hint = near(term, sorted(names)) or (
+            f"; there are {some(sorted(names), 6)}" if names else ""
+        )
+        raise QueryError(f"'{term}' matches no {noun}{hint}")
     if found != {term}:
         notes.append(f"'{term}' matched {some(sorted(found))}")
     return found

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from mddb.engine.answer import Answer
-from mddb.engine.caveats import caveats
+from mddb.engine.caveats import listing
 from mddb.engine.listings.naming import require
 from mddb.engine.scope import Scope
 from mddb.engine.timings import condition
@@ -27,7 +27,7 @@ class OperandTypeRow:
 def operand_types(
     scope: Scope, term: str | None = None, type_: str | None = None
 ) -> Answer[OperandTypeRow]:
-    notes = caveats(scope, scope.sources)
+    notes: list[str] = []
     found = [
         (source.name, name, kind, json.loads(types), body, where)
         for source in scope.sources
@@ -51,4 +51,4 @@ def operand_types(
         for source, name, kind, types, body, where in found
         if type_ is None or type_.lower() in map(str.lower, types)
     ]
-    return Answer(OperandTypeRow, rows, notes)
+    return listing(scope, OperandTypeRow, rows, notes)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from mddb.engine.answer import Answer
+from mddb.engine.caveats import listing
 from mddb.engine.listings.selection import select_instructions
 from mddb.engine.scope import Scope
 
@@ -46,4 +47,4 @@ def operands(scope: Scope, term: str) -> Answer[OperandRow]:
                     where=row[10],
                 )
             )
-    return Answer(OperandRow, rows, notes)
+    return listing(scope, OperandRow, rows, notes)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import Source
-from mddb.engine.caveats import caveats
+from mddb.engine.caveats import listing
 from mddb.engine.listings.naming import matching
 from mddb.engine.listings.selection import selection_of
 from mddb.engine.matches import INSTRUCTIONS
@@ -44,9 +44,12 @@ def patterns(
     type_: str | None = None,
 ) -> Answer[PatternRow]:
     if kind is not None and kind not in get_args(PatternKind):
-        raise QueryError(f"{kind} is no kind of pattern: {', '.join(get_args(PatternKind))}")
+        hint = " (an insn-and-split counts as an insn and a split)" * ("_and_" in kind)
+        raise QueryError(f"{kind} is no kind of pattern{hint}: {', '.join(get_args(PatternKind))}")
     notes: list[str] = []
-    names = dict.fromkeys(scope.sources) if term is None else _names(scope, term, notes)
+    names = (
+        dict.fromkeys(scope.sources) if term is None or term == "*" else _names(scope, term, notes)
+    )
     rows = []
     for source, named in names.items():
         wanted = None if named is None else json.dumps(named)
@@ -71,7 +74,7 @@ def patterns(
         known = {o for s in names for o in scope.db.column("listings/operators", source=s.id)}
         if op not in known:
             notes.append(f"no pattern has the operator {op}{near(op, sorted(known))}")
-    return Answer(PatternRow, rows, [*notes, *caveats(scope, names)])
+    return listing(scope, PatternRow, rows, notes)
 
 
 def _names(scope: Scope, term: str, notes: list[str]) -> dict[Source, list[str] | None]:

@@ -1,10 +1,12 @@
 """``query reservations``."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import Core
+from mddb.engine.caveats import listing
 from mddb.engine.latency import figures
 from mddb.engine.listings.classes import class_ids
 from mddb.engine.listings.units import unit_names
@@ -13,7 +15,7 @@ from mddb.engine.parties import Party
 from mddb.engine.reader import Reader, remembered
 from mddb.engine.scope import Scope
 from mddb.engine.sharing import Shared
-from mddb.engine.timings import Outcome, class_on_model, class_outcomes, condition, sched_class
+from mddb.engine.timings import Outcome, class_entries, class_on_model, condition, sched_class
 from mddb.logic.text import c_text, rtl_text
 
 
@@ -83,7 +85,7 @@ def reservations(
         for case in cases
         if wanted_units is None or wanted_units.intersection(case.units or ())
     ]
-    return Answer(ReservationRow, rows, notes)
+    return listing(scope, ReservationRow, rows, notes)
 
 
 @remembered
@@ -92,7 +94,7 @@ def _cases(db: Reader, core: Core, class_id: int) -> tuple[_Case, ...]:
     party = Party(Match(*named[:3]), ())
     (own_condition,) = db.column("listings/class_condition", id=class_id)
     cases = []
-    for outcome in class_outcomes(db, class_id, core.model.id if core.model else None):
+    for outcome in chain(*class_entries(db, class_id, core.model.id if core.model else None)):
         found = figures(db, core, party, outcome)
         text = outcome.condition and c_text(outcome.condition)
         if own_condition is not None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from mddb.engine.catalog import Core, Source
-from mddb.engine.caveats import caveats
 from mddb.engine.matches import INSTRUCTION, INSTRUCTIONS, Found, Match
 from mddb.engine.parties import users
 from mddb.engine.reader import Reader
@@ -19,13 +18,12 @@ def select_instructions(
 ) -> dict[Source, Selection]:
     """No term means all."""
     if term is None or term == "insn:*":
-        notes += caveats(scope, scope.sources)
         return {
             source: dict.fromkeys(scope.db.column("listings/instruction_ids", source=source.id))
             for source in scope.sources
         }
     found, remarks = resolve(scope, term, INSTRUCTIONS)
-    notes += [*remarks, *caveats(scope, found)]
+    notes += remarks
     return {source: selection_of(scope.db, cores) for source, cores in found.items()}
 
 

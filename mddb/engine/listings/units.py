@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from mddb.engine.answer import Answer
-from mddb.engine.caveats import caveats
+from mddb.engine.caveats import listing
 from mddb.engine.listings.naming import require
 from mddb.engine.scope import Scope
 from mddb.engine.sharing import owners_of
@@ -49,11 +49,11 @@ def units(scope: Scope, term: str | None = None) -> Answer[UnitRow]:
                         where=where,
                     )
                 )
-    notes = caveats(scope, scope.sources)
+    notes: list[str] = []
     if term is not None:
         names = require(term, (row.name for row in rows), "unit", notes)
         rows = [row for row in rows if row.name in names]
-    return Answer(UnitRow, rows, notes)
+    return listing(scope, UnitRow, rows, notes)
 
 
 def unit_names(scope: Scope, term: str | None, notes: list[str]) -> set[str] | None:
