@@ -35,7 +35,7 @@ from mddb.logic.names import some
 
 SEVERITY = "warning"
 COMPILERS = ("llvm",)
-ON_PARTIAL = True
+ON_PARTIAL = False
 
 
 class _Definition(NamedTuple):
