@@ -175,6 +175,9 @@ def _what(row: ChangeRow, every: bool) -> str:
     if row.old == row.new:
         return f"{row.field} {_shown(row.new, every)} now expands otherwise"
     old, new = str(row.old), str(row.new)
+    if row.field == "operands" and old.count(";") == new.count(";"):
+        operands = enumerate(zip(old.split("; "), new.split("; "), strict=False))
+        return "; ".join(f"operand {n} {was} → {now}" for n, (was, now) in operands if was != now)
     if not every and any("; else " in text for text in (old, new)):
         return f"{row.field} {_cases(row.old)} → {_cases(row.new)}"
     # Long values mostly differ somewhere in the middle.

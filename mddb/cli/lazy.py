@@ -30,5 +30,12 @@ class LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
         if name not in self.modules and not name.startswith("-") and not ctx.resilient_parsing:
-            ctx.fail(f"there is no command {name}{near(name, self.modules)}")
+            ctx.fail(f"there is no command {name}{self._hint(ctx, name)}")
         return super().resolve_command(ctx, args)
+
+    def _hint(self, ctx: click.Context, name: str) -> str:
+        for other in self.modules:
+            group = self.get_command(ctx, other)
+            if isinstance(group, LazyGroup) and name in group.modules:
+                return f"; did you mean {other} {name}?"
+        return near(name, self.modules)

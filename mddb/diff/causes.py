@@ -53,7 +53,7 @@ def _gcc_causes(
         for change in changed_settings(db, sources, twins):
             yield Cause(change.field, change.where, change.old_where)
         if twins.old.fact.fields["operands"] != twins.new.fact.fields["operands"]:
-            yield Cause("operands", twins.new.fact.where, twins.old.fact.where)
+            yield Cause("a change of operands", twins.new.fact.where, twins.old.fact.where)
         yield from _edited_defaults(db, cores, twins)
     gone = {named.name for named in before}
     for named in sorted(after, key=lambda named: named.name in gone):

@@ -10,7 +10,7 @@ from mddb.diff.model_facts import model_facts, source_facts
 from mddb.diff.patterns import changed_patterns
 from mddb.diff.sides import Sides, sides
 from mddb.engine.answer import Answer
-from mddb.engine.catalog import Core
+from mddb.engine.catalog import Core, all_cores
 from mddb.engine.reader import Reader
 from mddb.engine.sharing import Shared
 
@@ -48,6 +48,8 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
             # Each CPU has units and classes of its own; that they differ is no news.
             if change.change == "changed" or old != new:
                 yield change, [second]
+    if not both.by_cpu:
+        yield from _of_unpaired_models(db, both)
     twins, declared = twins_of(db, old, new)
     groups = by_signature(db, twins)
     for cores in both.pairs:
@@ -55,3 +57,14 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
     if old != new and not old.partial and not new.partial:
         declared += changed_patterns(db, old, new)
     yield from ((change, []) for change in declared)
+
+
+def _of_unpaired_models(db: Reader, both: Sides) -> Iterator[tuple[Change, list[Core]]]:
+    """What comes with a new model, or goes with an old one, unless the other side has it too."""
+    for side, (own, other) in enumerate([(both.old, both.new), (both.new, both.old)]):
+        paired = {pair[side].model for pair in both.pairs}
+        for core in (core for core in all_cores(db, own) if core.model not in paired):
+            known = {key for each in all_cores(db, other) for key in model_facts(db, each)}
+            facts = {key: fact for key, fact in model_facts(db, core).items() if key not in known}
+            for change in compare({}, facts) if side else compare(facts, {}):
+                yield change, [core]

@@ -5,7 +5,7 @@ SELECT 'automata_option', value, NULL FROM source_detail
 WHERE source_id = :source AND kind = 'automata'
 UNION ALL
 SELECT r.kind || '_set',
-       (SELECT group_concat(units, '; ') FROM (
+       (SELECT group_concat('(' || units || ')', ' ') FROM (
             SELECT group_concat(name, ' ') AS units FROM (
                 SELECT m.pattern, u.name
                 FROM unit_rule_member AS m JOIN unit AS u ON u.id = m.unit_id

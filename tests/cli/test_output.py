@@ -80,6 +80,7 @@ def test_a_wide_table_fits_and_keeps_its_names_whole():
     ("arguments", "message"),
     [
         (["query", "latency", "nothing_like_it"], "matches nothing"),
+        (["bypass", "load", "alu"], "did you mean query bypass"),
         (["query", "latncy"], "did you mean latency"),
         (["query", "latency", "load", "--def", "0"], "need a CONSUMER"),
         (["sql", "SELEC 1"], "syntax error"),

@@ -91,6 +91,28 @@ def test_a_named_reservation_changes_its_users(edited):
     assert ("tern2_alu", "units") in {(row.subject, row.field) for row in rows}
 
 
+def test_a_new_cpu_brings_its_reservations(edited):
+    third = '(define_insn_reservation "tern3_all" 1 (eq_attr "cpu" "tern3") "tern1_issue")'
+
+    def edit(text):
+        return text.replace('"tern1,tern2"', '"tern1,tern2,tern3"') + third
+
+    rows = edited("examples/gcc/tern", edit, "tern.md")
+    assert {(row.change, row.kind, row.subject) for row in rows} == {
+        ("added", "cpu", "tern3"),
+        ("added", "attribute value", "cpu=tern3"),
+        ("added", "reservation", "tern3_all"),
+    }
+
+
+def test_a_resources_count_is_the_cause_of_a_throughput(edited):
+    llvm_19()
+    rows = edited(
+        "examples/llvm/Tern", replacing("T2Memory : ProcResource<2>", "T2Memory : ProcResource<1>")
+    )
+    assert {row.cause for row in rows if row.kind == "instruction"} == {"T2Memory"}
+
+
 def test_a_bypass_comes_and_goes(edited):
     rows = edited(
         "examples/gcc/tern", replacing('"tern2_alu,tern2_shift"', '"tern2_alu,tern2_mul"')
