@@ -3,14 +3,12 @@
 import sqlalchemy as sa
 from alembic import op
 
-from mddb.store.connection import APPLICATION_ID
-
 revision = "0001"
 down_revision = None
 
 
 def upgrade() -> None:
-    op.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    op.execute("PRAGMA application_id = 0x6D646462")  # "mddb"
     _create_sources()
     _create_scheduling()
     _create_instructions()

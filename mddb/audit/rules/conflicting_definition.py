@@ -25,10 +25,17 @@ from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from mddb.audit.analysis.folding import folded
+from mddb.audit.analysis.llvm_listings import (
+    Override,
+    classes,
+    instructions,
+    overrides,
+    spelled,
+    winners,
+)
+from mddb.audit.analysis.llvm_numbers import advance_numbers, list_numbers, timing_numbers
 from mddb.audit.finding import Finding, Related, Severity
-from mddb.audit.folding import folded
-from mddb.audit.llvm_listings import Override, classes, instructions, overrides, spelled, winners
-from mddb.audit.llvm_numbers import advance_numbers, list_numbers, timing_numbers
 from mddb.engine.catalog import Source, models
 from mddb.engine.reader import Reader
 from mddb.logic.names import some
@@ -39,7 +46,7 @@ ON_PARTIAL = False
 
 
 class _Definition(NamedTuple):
-    """``id`` is that of the timing, of the forwarding, or of the alias's target."""
+    """`id` is that of the timing, of the forwarding, or of the alias's target."""
 
     kind: str
     id: int

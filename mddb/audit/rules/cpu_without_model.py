@@ -21,8 +21,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.finding import Finding, Related
-from mddb.audit.reservation_facts import reservations
 from mddb.engine.catalog import Model, Source, models
 from mddb.engine.reader import Reader
 from mddb.logic.names import loose, some, words

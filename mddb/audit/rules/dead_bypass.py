@@ -23,7 +23,7 @@ Fine:
 
 from collections.abc import Iterator
 
-from mddb.audit import dead_bypasses_gcc, dead_bypasses_llvm
+from mddb.audit.analysis import dead_bypasses_gcc, dead_bypasses_llvm
 from mddb.audit.finding import Finding
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader

@@ -17,9 +17,9 @@ Fine: the same with `ior`, or with `(eq_attr "type" "load,store")`.
 
 from collections.abc import Iterator
 
-from mddb.audit.dead_reservations import dead_reservations
+from mddb.audit.analysis.dead_reservations import dead_reservations
+from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.finding import Finding
-from mddb.audit.reservation_facts import reservations
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader

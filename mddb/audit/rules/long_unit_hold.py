@@ -24,8 +24,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
-from mddb.audit.reservation_facts import Declared, reservations
 from mddb.engine.catalog import Source
 from mddb.engine.gcc_pipeline import unit_rules
 from mddb.engine.reader import Reader

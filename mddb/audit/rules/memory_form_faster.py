@@ -4,9 +4,9 @@ A load cannot make an operation quicker, so one of the two latencies is wrong, a
 places consumers too early or too late. Without a load unit, it lets more loads issue in a cycle
 than the CPU can serve.
 
-In GCC the two forms are reservations that differ in an attribute with the values ``none`` and
-``load``. In LLVM they are instructions with one mnemonic, of which one may load and has an ``m`` in
-its name where the other has an ``r``. The load units are those that most of a model's memory forms
+In GCC the two forms are reservations that differ in an attribute with the values `none` and
+`load`. In LLVM they are instructions with one mnemonic, of which one may load and has an `m` in
+its name where the other has an `r`. The load units are those that most of a model's memory forms
 take and few of its register forms.
 
 Stores are exempt, since nothing waits for their result. So are LLVM's writes with no resources or a
@@ -20,12 +20,12 @@ Faulty:
     (define_insn_reservation "mul_load" 3
       (and (eq_attr "type" "mul") (eq_attr "memory" "load")) "agu,multiplier")
 
-Fine: the same with a latency of 4 or more for ``mul_load``.
+Fine: the same with a latency of 4 or more for `mul_load`.
 """
 
 from collections.abc import Iterator
 
-from mddb.audit import memory_forms_gcc, memory_forms_llvm
+from mddb.audit.analysis import memory_forms_gcc, memory_forms_llvm
 from mddb.audit.finding import Finding
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader

@@ -28,8 +28,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from mddb.audit.analysis.llvm_listings import Instruction, classes, instructions
 from mddb.audit.finding import Finding
-from mddb.audit.llvm_listings import Instruction, classes, instructions
 from mddb.audit.run import split_where
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
@@ -50,7 +50,7 @@ _CLASS_WORDS = {"MayLoad": {"load", "ld"}, "MayStore": {"store", "st"}}
 
 
 class _Sign(NamedTuple):
-    """``flag`` is the one that the class ``named`` implies; an operand implies either."""
+    """`flag` is the one that the class `named` implies; an operand implies either."""
 
     named: str | None = None
     flag: str | None = None

@@ -1,13 +1,13 @@
-"""A name says ``_load``, ``_DI`` or ``19cyc`` over a body that says otherwise.
+"""A name says `_load`, `_DI` or `19cyc` over a body that says otherwise.
 
 The compiler goes by the body. Such a definition was usually copied from its neighbour and only half
 edited, so that either the wrong instructions get it, or they get the wrong numbers.
 
-A word of a name is a claim if it is a latency (``4cyc``, ``4c``, ``Lat4``), a number of micro-ops
-(``2uops``), a count and a unit (``2V``), or a value of an attribute that the reservation tests. A
+A word of a name is a claim if it is a latency (`4cyc`, `4c`, `Lat4`), a number of micro-ops
+(`2uops`), a count and a unit (`2V`), or a value of an attribute that the reservation tests. A
 claim is checked only where names usually keep to claims of its kind, since elsewhere the word means
 something else. It is only a note if more than one name in five departs from the habit, if the word
-comes early in the name, or if it is a ``type``, which names often use loosely.
+comes early in the name, or if it is a `type`, which names often use loosely.
 
 Faulty:
 
@@ -27,10 +27,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
+from mddb.audit.analysis.load_units import units_taken
+from mddb.audit.analysis.reservation_facts import reservations
+from mddb.audit.analysis.reservation_values import accepted, tested
 from mddb.audit.finding import Finding
-from mddb.audit.load_units import units_taken
-from mddb.audit.reservation_facts import reservations
-from mddb.audit.reservation_values import accepted, tested
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
@@ -52,7 +52,7 @@ _UNIT = re.compile(r"(?<=_)[1-9][0-9]?([A-Z][A-Za-z0-9]*)(?=_|$)")
 
 
 class _Claim(NamedTuple):
-    """What a word of a name says. ``instead`` is what the body says, or None if they agree."""
+    """What a word of a name says. `instead` is what the body says, or None if they agree."""
 
     name: str
     where: str
@@ -130,7 +130,7 @@ def _value_claims(db: Reader, source_id: int) -> Iterator[_Claim]:
 
 
 def _agrees(word: str, values: Mapping[str, Collection[str]]) -> bool:
-    """``DF`` agrees with ``V2DF``, and ``load`` with ``both``."""
+    """`DF` agrees with `V2DF`, and `load` with `both`."""
     found = {value.lower() for own in values.values() for value in own}
     is_access = word.lower() in ("load", "store") and "both" in found
     return is_access or any(word.lower() in value for value in found)

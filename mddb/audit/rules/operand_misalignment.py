@@ -37,14 +37,14 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from mddb.audit.analysis.folding import folded
+from mddb.audit.analysis.llvm_dealt import Form, Slip, deal
+from mddb.audit.analysis.llvm_listings import classes, overrides
+from mddb.audit.analysis.misaligned_cycles import cycle_slips
+from mddb.audit.analysis.misaligned_reads import ReadChecks
+from mddb.audit.analysis.misaligned_types import misaligned_types
+from mddb.audit.analysis.misaligned_writes import WriteChecks
 from mddb.audit.finding import Finding
-from mddb.audit.folding import folded
-from mddb.audit.llvm_dealt import Form, Slip, deal
-from mddb.audit.llvm_listings import classes, overrides
-from mddb.audit.misaligned_cycles import cycle_slips
-from mddb.audit.misaligned_reads import ReadChecks
-from mddb.audit.misaligned_types import misaligned_types
-from mddb.audit.misaligned_writes import WriteChecks
 from mddb.audit.run import split_where
 from mddb.engine.catalog import Source, models
 from mddb.engine.reader import Reader
@@ -56,7 +56,7 @@ ON_PARTIAL = False
 
 
 class _Case(NamedTuple):
-    """``where`` is the place of the list, unless it is the instruction's own."""
+    """`where` is the place of the list, unless it is the instruction's own."""
 
     slip: Slip
     form: Form

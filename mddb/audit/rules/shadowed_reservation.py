@@ -23,9 +23,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from mddb.audit.dead_reservations import dead_reservations
+from mddb.audit.analysis.dead_reservations import dead_reservations
+from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
-from mddb.audit.reservation_facts import Declared, reservations
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
 from mddb.logic.names import some

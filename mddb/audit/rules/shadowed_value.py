@@ -19,9 +19,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from mddb.audit.dead_reservations import dead_reservations, takers
+from mddb.audit.analysis.dead_reservations import dead_reservations, takers
+from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
-from mddb.audit.reservation_facts import Declared, reservations
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader

@@ -24,9 +24,9 @@ Fine:
 
 from collections.abc import Iterator
 
-from mddb.audit.dead_branches import dead_branches
+from mddb.audit.analysis.dead_branches import dead_branches
+from mddb.audit.analysis.left_out import left_out
 from mddb.audit.finding import Finding
-from mddb.audit.left_out import left_out
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
 

@@ -7,10 +7,10 @@ For GCC a finding holds the insns that lack a reservation for the same attribute
 CPUs, even if only in some cases, such as with an operand in memory. For LLVM it holds those that
 share a write or an itinerary class.
 
-Peers are the instructions that need the same feature: a ``TARGET_`` or ``ISA_`` macro in GCC, a
+Peers are the instructions that need the same feature: a `TARGET_` or `ISA_` macro in GCC, a
 predicate in LLVM. A CPU whose model leaves out most peers is taken to lack the feature, and is
-exempt. So are models with nothing in them, and LLVM's pseudo-instructions, ``hasNoSchedulingInfo``
-and ``UnsupportedFeatures``. A finding is only a note if the CPU may lack the feature, if the gap
+exempt. So are models with nothing in them, and LLVM's pseudo-instructions, `hasNoSchedulingInfo`
+and `UnsupportedFeatures`. A finding is only a note if the CPU may lack the feature, if the gap
 depends on a test in C, if the insns print no assembly, or if their type is a placeholder. A
 port whose reservations test only numbers or C is not checked.
 
@@ -27,7 +27,7 @@ Fine:
 
 from collections.abc import Iterator
 
-from mddb.audit import gaps_gcc, gaps_llvm
+from mddb.audit.analysis import gaps_gcc, gaps_llvm
 from mddb.audit.finding import Finding
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader

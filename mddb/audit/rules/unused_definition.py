@@ -12,18 +12,18 @@ For LLVM it finds resources, and classes that no instruction, InstRW or ItinRW l
 is a warning. The other classes of a file make one note, since files often define a whole table of
 writes to pick from. A group is exempt if any of its members is used, since it is then charged too.
 
-Faulty, if no insn of type ``div`` has the mode ``QI``:
+Faulty, if no insn of type `div` has the mode `QI`:
 
     (define_insn_reservation "div_byte" 9
       (and (eq_attr "type" "div") (eq_attr "mode" "QI")) "divider*9")
 
-Fine: the same, once some ``define_insn`` sets both.
+Fine: the same, once some `define_insn` sets both.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mddb.audit import unused_gcc, unused_llvm
+from mddb.audit.analysis import unused_gcc, unused_llvm
 from mddb.audit.finding import Finding, Related
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from mddb.audit.reservation_facts import Declared, reservations
+from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
 from mddb.solver.reads import walk

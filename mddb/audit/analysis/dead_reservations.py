@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from mddb.audit.reservation_facts import reservations
+from mddb.audit.analysis.reservation_facts import reservations
 from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
 from mddb.logic.diagram import FALSE, Node

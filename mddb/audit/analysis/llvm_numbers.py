@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from mddb.audit.llvm_listings import Ids
+from mddb.audit.analysis.llvm_listings import Ids
 from mddb.engine.reader import Reader, remembered
 
 Values = tuple[Any, ...]

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from mddb.audit.analysis.load_units import load_units, units_taken
+from mddb.audit.analysis.reservation_facts import Declared, reservations
+from mddb.audit.analysis.reservation_values import accepted, families, tested
 from mddb.audit.finding import Finding
-from mddb.audit.load_units import load_units, units_taken
-from mddb.audit.reservation_facts import Declared, reservations
-from mddb.audit.reservation_values import accepted, families, tested
 from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader
 from mddb.logic.names import counted, some

@@ -4,9 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from mddb.audit.analysis.folding import folded
+from mddb.audit.analysis.llvm_listings import (
+    Instruction,
+    Override,
+    instructions,
+    overrides,
+    winners,
+)
 from mddb.audit.finding import Finding
-from mddb.audit.folding import folded
-from mddb.audit.llvm_listings import Instruction, Override, instructions, overrides, winners
 from mddb.engine.catalog import models
 from mddb.engine.reader import Reader
 from mddb.logic.instregex import NameMatcher

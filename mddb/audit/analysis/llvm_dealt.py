@@ -4,9 +4,9 @@ import json
 from collections import defaultdict
 from typing import NamedTuple
 
+from mddb.audit.analysis.llvm_listings import Ids, Instruction, instructions
+from mddb.audit.analysis.llvm_shapes import Shape, shapes
 from mddb.audit.finding import Severity
-from mddb.audit.llvm_listings import Ids, Instruction, instructions
-from mddb.audit.llvm_shapes import Shape, shapes
 from mddb.engine.reader import Reader, remembered
 
 

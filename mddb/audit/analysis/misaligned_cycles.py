@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from mddb.audit.llvm_dealt import Form, Itinerary, Slip
-from mddb.audit.llvm_listings import Ids
-from mddb.audit.llvm_shapes import Shape, Slot
+from mddb.audit.analysis.llvm_dealt import Form, Itinerary, Slip
+from mddb.audit.analysis.llvm_listings import Ids
+from mddb.audit.analysis.llvm_shapes import Shape, Slot
 
 _FALLBACK = "so LLVM falls back on the latency of the stages."
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from mddb.audit.reservation_facts import Declared
-from mddb.audit.reservation_values import accepted
+from mddb.audit.analysis.reservation_facts import Declared
+from mddb.audit.analysis.reservation_values import accepted
 from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader
 from mddb.logic.diagram import FALSE, Node

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mddb.audit.dead_reservations import dead_reservations
+from mddb.audit.analysis.dead_reservations import dead_reservations
+from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding, Related
-from mddb.audit.reservation_facts import Declared, reservations
 from mddb.engine.reader import Reader
 from mddb.logic.names import counted, some
 

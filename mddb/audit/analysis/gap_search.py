@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from mddb.audit.analysis.gap_causes import Cause, Causes
+from mddb.audit.analysis.peers import Peers
+from mddb.audit.analysis.reservation_facts import Declared
+from mddb.audit.analysis.reservation_values import families, tested
 from mddb.audit.finding import Related
-from mddb.audit.gap_causes import Cause, Causes
-from mddb.audit.peers import Peers
-from mddb.audit.reservation_facts import Declared
-from mddb.audit.reservation_values import families, tested
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import models
 from mddb.engine.reader import Reader

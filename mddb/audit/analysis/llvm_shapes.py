@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Literal, NamedTuple
 
-from mddb.audit.llvm_listings import instructions
+from mddb.audit.analysis.llvm_listings import instructions
 from mddb.engine.reader import Reader, remembered
 
 # base is the updated address register of a load or store, and address a register that it reads.

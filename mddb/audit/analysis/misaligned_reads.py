@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from mddb.audit.llvm_dealt import Dealt, Slip
-from mddb.audit.llvm_listings import Class
-from mddb.audit.llvm_shapes import Shape, Slot
+from mddb.audit.analysis.llvm_dealt import Dealt, Slip
+from mddb.audit.analysis.llvm_listings import Class
+from mddb.audit.analysis.llvm_shapes import Shape, Slot
 
 # A read is meant for addresses, or for values, if this share of the lists that meet both say so.
 USUAL_SHARE = 0.7

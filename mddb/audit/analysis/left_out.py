@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from typing import NamedTuple
 
+from mddb.audit.analysis.folding import folded
+from mddb.audit.analysis.llvm_listings import Instruction, Override, instructions, spelled, winners
+from mddb.audit.analysis.llvm_numbers import list_numbers
 from mddb.audit.finding import Finding
-from mddb.audit.folding import folded
-from mddb.audit.llvm_listings import Instruction, Override, instructions, spelled, winners
-from mddb.audit.llvm_numbers import list_numbers
 from mddb.engine.catalog import models
 from mddb.engine.reader import Reader
 from mddb.logic.names import some

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from mddb.audit.analysis.load_units import load_units, units_taken
 from mddb.audit.finding import Finding, Related
-from mddb.audit.load_units import load_units, units_taken
 from mddb.engine.catalog import Model, models
 from mddb.engine.reader import Reader, remembered
 from mddb.logic.names import counted, some

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
-from mddb.audit.llvm_dealt import Dealt, Slip
-from mddb.audit.llvm_listings import Class
-from mddb.audit.llvm_shapes import Shape
+from mddb.audit.analysis.llvm_dealt import Dealt, Slip
+from mddb.audit.analysis.llvm_listings import Class
+from mddb.audit.analysis.llvm_shapes import Shape
 from mddb.engine.catalog import Model
 from mddb.logic.names import words
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mddb.audit.analysis.peers import ABSENT, PRESENT, Peers
 from mddb.audit.finding import Finding, Related
-from mddb.audit.peers import ABSENT, PRESENT, Peers
 from mddb.engine.catalog import models
 from mddb.engine.reader import Reader
 from mddb.logic.names import counted, some

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from mddb.audit.dead_reservations import dead_reservations
+from mddb.audit.analysis.dead_reservations import dead_reservations
+from mddb.audit.analysis.reservation_facts import Declared, reservations
+from mddb.audit.analysis.reservation_values import accepted
 from mddb.audit.finding import Finding
-from mddb.audit.reservation_facts import Declared, reservations
-from mddb.audit.reservation_values import accepted
 from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
 from mddb.logic.diagram import TRUE

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from mddb.audit.analysis.gap_causes import Cause
+from mddb.audit.analysis.gap_search import Gap, Insn, Search
+from mddb.audit.analysis.peers import ABSENT, PRESENT
+from mddb.audit.analysis.reservation_values import families
 from mddb.audit.finding import Finding, Related, Severity
-from mddb.audit.gap_causes import Cause
-from mddb.audit.gap_search import Gap, Insn, Search
-from mddb.audit.peers import ABSENT, PRESENT
-from mddb.audit.reservation_values import families
 from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import models
 from mddb.engine.reader import Reader

@@ -1,0 +1,1 @@
+"""What the rules work out about a source, where that is long or shared by several of them."""
