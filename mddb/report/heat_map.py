@@ -6,8 +6,8 @@ from itertools import chain
 from typing import TypeVar
 
 from mddb.engine.catalog import Core
-from mddb.engine.costs import RULE_VIAS
-from mddb.engine.links import Link, links
+from mddb.engine.costs import RULE_VIAS, Cost
+from mddb.engine.links import links
 from mddb.engine.matches import INSTRUCTION
 from mddb.engine.reader import Reader
 from mddb.logic.assume import Assumptions
@@ -74,20 +74,23 @@ def _slowness(cells: Sequence[Cell]) -> tuple[bool, int]:
 def _cell(db: Reader, core: Core, producer: End, consumer: End) -> Cell:
     slots = (producer.slot, consumer.slot) if producer.slot and consumer.slot else None
     found = links(db, core, (producer.party, consumer.party), slots, Assumptions(()))
-    return tuple(_case(link, producer) for link in found)
-
-
-def _case(link: Link, producer: End) -> Case:
-    cost = link.cost
-    ruled = cost.via in RULE_VIAS
-    own = cost.where == producer.member.where or (cost.via == "fallback" and producer.key is None)
-    # A rule's line is shared by a row's members even if one of them is declared on it.
-    shared = cost.via in ("bypass", "read-advance") or not own
-    return Case(
-        cost.latency,
-        link.condition and c_text(link.condition),
-        cost.via,
-        cost.where if shared else None,
-        cost.default if ruled else None,
-        cost.guard_where,
+    return tuple(
+        Case(
+            link.cost.latency,
+            link.condition and c_text(link.condition),
+            link.cost.via,
+            None if _cites_a_member(link.cost, producer, consumer) else link.cost.where,
+            link.cost.default if link.cost.via in RULE_VIAS else None,
+            link.cost.guard_where,
+        )
+        for link in found
     )
+
+
+def _cites_a_member(cost: Cost, producer: End, consumer: End) -> bool:
+    """Such a line is left to the member, or no two rows or columns would ever be equal."""
+    if cost.via == "bypass":
+        return False
+    own = (consumer if cost.via == "read-advance" else producer).member.where
+    # The row for insns without a reservation has no line; the cost cites the example's.
+    return cost.where == own or (own is None and cost.via == "fallback")

@@ -7,7 +7,7 @@ from mddb.audit.run import FindingRow
 
 
 class Case(NamedTuple):
-    """One outcome of a pair. A ``where`` of None is the producer's own line."""
+    """One outcome of a pair. No ``where`` means the producer's line, or a read advance's own."""
 
     latency: int | None
     when: str | None

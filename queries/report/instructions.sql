@@ -1,4 +1,4 @@
--- Which alternatives does a source have, and with which mnemonics?
+-- Which alternatives does a source have, and with which mnemonics? Generic opcodes come last.
 -- Parameters: source (id).
 -- Columns: instruction_id, name, alternative_id, mnemonics (joined by blanks).
 SELECT i.id, i.name, a.id,
@@ -6,4 +6,4 @@ SELECT i.id, i.name, a.id,
 FROM instruction AS i
 CROSS JOIN alternative AS a ON a.instruction_id = i.id
 WHERE i.source_id = :source
-ORDER BY a.id
+ORDER BY i.generic, a.id

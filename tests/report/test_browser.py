@@ -109,6 +109,9 @@ def test_llvm_models_of_both_kinds_are_drawn(page, both_terns, tmp_path):
         page.open(report, f"source=llvm/Tern&cpu={cpu}")
         assert page.find("#map-status").text.endswith(noun)
         assert page.texts(".row .rule")
+    page.find(".row .rule").click()
+    assert "via read-advance" in page.find("#detail .cases").text
+    assert page.find("#detail .cases .place").text.startswith("TernSched2.td:")
     page.find("#instructions-tab").click()
     page.find('#instructions [aria-label="Next page"]').click()
     assert page.find("#instructions .status").text.startswith("51")

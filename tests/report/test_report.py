@@ -46,9 +46,10 @@ def assert_cells_agree(database, found, **scope):
     assert len(found) > 20
     for producer, consumer, cell in found:
         rows = pair_rows(database, producer, consumer, **scope)
-        assert [(c.latency, c.when, c.via, c.where or producer.where) for c in cell] == [
-            (row.latency, row.when, row.via, row.where) for row in rows
-        ], (producer, consumer)
+        own = {"read-advance": consumer.where}
+        assert [
+            (c.latency, c.when, c.via, c.where or own.get(c.via, producer.where)) for c in cell
+        ] == [(row.latency, row.when, row.via, row.where) for row in rows], (producer, consumer)
 
 
 def assert_lines_agree(database, view, entries, **scope):

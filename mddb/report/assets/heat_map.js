@@ -45,8 +45,10 @@ function tracks(groups, input, fold) {
   });
 }
 
-function caseItem(each, cell, producers) {
-  const own = producers.length === 1 ? place(producers[0].where) : "each producer’s own line";
+function caseItem(each, cell, producers, consumers) {
+  const [noun, owners] =
+    each.via === "read-advance" ? ["consumer", consumers] : ["producer", producers];
+  const own = owners.length === 1 ? place(owners[0].where) : `each ${noun}’s own line`;
   const otherwise = cell.length > 1 ? "otherwise" : "always";
   return element(
     "li",
@@ -110,7 +112,9 @@ class HeatMap {
     this.rows = tracks(map.rows, filters[0], fold.checked);
     this.columns = tracks(map.columns, filters[1], fold.checked);
     const empty = !this.rows.length || !this.columns.length;
-    const total = (shown) => grouped(shown.reduce((sum, track) => sum + track.members.length, 0));
+    // A name in brackets stands for the lack of a class.
+    const total = (shown) =>
+      grouped(shown.flatMap((track) => track.members).filter(({ name }) => name[0] !== "(").length);
     byId("map-status").textContent = empty ? ""
       : `${total(this.rows)} ${map.producers} × ${total(this.columns)} ${map.consumers}`;
     byId("map-body").hidden = empty;
@@ -252,7 +256,7 @@ class HeatMap {
       members.length > 1 && element("small", ` +${members.length - 1}`)]);
     byId("detail").replaceChildren(element("div",
       element("h2", named(this.rows[at[0]]), " → ", named(this.columns[at[1]])),
-      element("ol.cases", cell.map((each) => caseItem(each, cell, producers))),
+      element("ol.cases", cell.map((each) => caseItem(each, cell, producers, consumers))),
       this.declared && element("p.aside", this.declared),
       memberList("producer", producers),
       memberList("consumer", consumers)));

@@ -7,9 +7,10 @@ function unpack({ layouts, values }) {
       made.push(value);
       continue;
     }
-    const parts = value.slice(1).map((place) => made[place]);
     const fields = layouts[value[0]];
-    made.push(fields ? Object.fromEntries(fields.map((name, at) => [name, parts[at]])) : parts);
+    const whole = fields ? {} : [];
+    for (let at = 1; at < value.length; at++) whole[fields?.[at - 1] ?? at - 1] = made[value[at]];
+    made.push(whole);
   }
   return made.at(-1);
 }
