@@ -1,10 +1,16 @@
 """Turns RTL tests and attribute values into `Expr` records."""
 
+import re
+from itertools import accumulate
+
 from mddb.ingest.gcc.constants import is_integer
+from mddb.ingest.gcc.limits import MAX_NESTING
 from mddb.ingest.gcc.outline import check_operand_number
 from mddb.ingest.gcc.rtl import Rtx, comma_list, error_at, one_line
 from mddb.records.basics import Expr, Place
 from mddb.records.instructions import NOT_SHOWN
+
+_BRACKET = re.compile(r"[()\[\]]")
 
 
 class Expressions:
@@ -41,6 +47,9 @@ def _check(node: Rtx, path: str) -> None:
     if node.code in ("const_int", "match_operand") and is_integer(node.args[0]):
         check = check_number if node.code == "const_int" else check_operand_number
         check(node.args[0], Place(path, node.line))
+    if node.code in ("match_test", "symbol_ref"):
+        depths = accumulate(1 if each in "([" else -1 for each in _BRACKET.findall(node.args[0]))
+        MAX_NESTING.check(max(depths, default=0), Place(path, node.line))
     if node.code == "cond" and (
         list(map(type, node.args)) != [tuple, Rtx] or len(node.args[0]) % 2
     ):

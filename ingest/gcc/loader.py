@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mddb.errors import InputError
-from mddb.ingest.gcc.limits import MAX_DESCRIPTION, MAX_INCLUDE_DEPTH, MAX_INCLUDES
+from mddb.ingest.gcc.limits import MAX_DESCRIPTION, MAX_FORMS, MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from mddb.ingest.gcc.paste import is_description, parse_or_repair
 from mddb.ingest.gcc.rtl import Form, error_at
 from mddb.ingest.text import read_text
@@ -28,7 +28,10 @@ class Loader:
 
     def forms(self, location: Path) -> list[Form]:
         """The forms of a file in reading order, each include replaced by what it names."""
-        return list(self._forms(location, (location.resolve(),)))
+        forms = list(self._forms(location, (location.resolve(),)))
+        if len(forms) > MAX_FORMS.most:
+            raise MAX_FORMS.passed(forms[MAX_FORMS.most].place)
+        return forms
 
     def _forms(self, location: Path, chain: tuple[Path, ...]) -> Iterator[Form]:
         """``chain`` holds the real paths of the files being read, this one last."""

@@ -99,8 +99,8 @@ class Product:
             if (changed := "".join(pieces)) == text:
                 return text
             text = changed
-        depth = f"or nests deeper than the limit of {MAX_ATTRIBUTE_DEPTH.most}"
-        raise error_at(place, f"an iterator attribute in `{text[:40]}` refers to itself, {depth}")
+        limit = f"the limit of {MAX_ATTRIBUTE_DEPTH.most} {MAX_ATTRIBUTE_DEPTH.what}"
+        raise error_at(place, f"`{text[-40:]}` refers to itself, or passes {limit}")
 
     def _lookup(self, reference: str, place: Place) -> Sequence[str] | None:
         """One step. Where the attribute lacks the current value, the reference stays as it is."""

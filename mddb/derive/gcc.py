@@ -18,7 +18,7 @@ from mddb.store.expression_writer import ExpressionWriter
 from mddb.store.rows import insert
 
 # The solver's work on one source.
-MAX_STEPS = 20_000_000
+MAX_STEPS = 10_000_000
 
 
 def derive(connection: Connection, source_id: int) -> None:

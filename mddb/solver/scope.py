@@ -191,7 +191,7 @@ class Scope:
             if value := _enumerated(attribute, right):
                 node = self.values(attribute.name).among(value)
                 return node if op == "eq" else diagrams.negate(node)
-        seconds, firsts = list(self._numbers(right)), list(self._numbers(left))
+        seconds, firsts = self._numbers(right), self._numbers(left)
         diagrams.spend(len(firsts) * len(seconds))
         return diagrams.any_of(
             diagrams.all_of((when, also, compare(self.context.variables, op, first, second)))
@@ -199,13 +199,21 @@ class Scope:
             for second, also in seconds
         )
 
-    def _numbers(self, expr: Expr) -> Iterator[tuple[int | str, Node]]:
+    def _numbers(self, expr: Expr) -> list[tuple[int | str, Node]]:
         """The cases of an expression, each a number or C text for one."""
+        cases: list[tuple[int | str, Node]] = []
+        nameless = []
         for value, node in self._cases(expr, None).items():
             if isinstance(value, int):
-                yield value, node
+                cases.append((value, node))
+            elif isinstance(value, Computed) and value.text:
+                cases.append((value.text, node))
             else:
-                yield (isinstance(value, Computed) and value.text) or c_text.write(expr), node
+                nameless.append(node)
+        if nameless:
+            self._diagrams.spend(len(nameless))
+            cases.append((c_text.write(expr), self._diagrams.any_of(nameless)))
+        return cases
 
     def _cases(self, expr: Expr, attribute: Attribute | None) -> Cases:
         op, diagrams = expr.op, self._diagrams

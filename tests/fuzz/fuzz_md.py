@@ -4,6 +4,7 @@ import re
 import sqlite3
 import sys
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 
 from tests.commands import ROOT
@@ -93,6 +94,13 @@ def seeds():
     return [text + "\n" * extra for text in texts for extra in range(len(_NAMES))]
 
 
+def _seeds_after_imports():
+    """Instrumenting a module is slow, and must not pass for a hang of the first input."""
+    for name in ("derive.gcc", "derive.names", "ingest.gcc", "ingest.excerpt", "store.flatten"):
+        import_module(f"mddb.{name}")
+    return seeds()
+
+
 def check(path, data):
     """Returns how many sources loaded. Only an MddbError may end a reading."""
     from mddb.errors import MddbError
@@ -155,4 +163,4 @@ def _bracketed(data):
 
 if __name__ == "__main__":
     sys.argv.insert(1, f"-dict={DICTIONARY}")
-    harness.fuzz(check, seeds, mutated)
+    harness.fuzz(check, _seeds_after_imports, mutated)

@@ -129,11 +129,8 @@ TOO_LARGE = {
     ),
     f"{MAX_NODES:,} decisions": lambda: reservation("r", condition=interleaved(40)),
     f"{MAX_STEPS:,} steps": lambda: (
-        f'(define_attr "n" "" (plus (symbol_ref "f") (const_int 1)))'
-        f'(define_attr "big" "{many("v$,", 9_000)}" (symbol_ref "g"))'
-        + reservation(
-            "r", condition=f"""(ior {many('(match_test "get_attr_big (insn) == $ + n")', 9_000)})"""
-        )
+        f'(define_attr "cpu" "{many("c$,", 1_000)}" (const (symbol_ref "tune")))'
+        + many(reservation("r$", condition='(eq_attr "cpu" "c0")'), 11_000)
     ),
 }
 
@@ -177,7 +174,7 @@ AWKWARD = {
     "unclosed C strings": lambda: insn(template='*return \\"' + '\\\\\\" return ' * 50_000),
     "long comment": lambda: ";; a " * 200_000 + "\n" + insn(),
     "deep C": lambda: (
-        reservation("r", condition=f'(match_test "f {nested("(", "x", ")", 20_000)} || y")')
+        reservation("r", condition=f'(match_test "f {nested("(", "x", ")", 100) * 500} || y")')
         + insn()
     ),
     "long chain of constants": lambda: (
@@ -185,7 +182,7 @@ AWKWARD = {
         + insn("(const_int C0)" * 5_000)
     ),
     "long list of values": lambda: (
-        f'(define_attr "big" "{many("v$,", 9_000)}" (symbol_ref "g"))'
+        f'(define_attr "big" "{many("v$,", 9_000)}" (symbol_ref "g (insn)"))'
         + reservation("r", condition=f'(eq_attr "big" "{many("v$", 8_000, ",")}")')
         + insn()
     ),
