@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from mddb.audit.registry import RuleRow
     from mddb.audit.run import FindingRow
     from mddb.diff.changes import ChangeRow
-    from mddb.engine.bypass import BypassRow
-    from mddb.engine.hazard import HazardRow
-    from mddb.engine.latency import LatencyRow
+    from mddb.engine.issue.hazard import HazardRow
+    from mddb.engine.issue.simulate import IssueRow
+    from mddb.engine.latency.alone import LatencyRow
+    from mddb.engine.latency.bypass import BypassRow
+    from mddb.engine.latency.paired import PairLatencyRow
     from mddb.engine.listings.cpus import CpuRow
     from mddb.engine.listings.instructions import InstructionRow
     from mddb.engine.listings.itineraries import ItineraryRow
@@ -32,8 +34,6 @@ if TYPE_CHECKING:
     from mddb.engine.listings.reservations import ReservationRow
     from mddb.engine.listings.sources import SourceRow
     from mddb.engine.listings.units import UnitRow
-    from mddb.engine.pair_latency import PairLatencyRow
-    from mddb.engine.simulate import IssueRow
     from mddb.engine.summary import SummaryRow
     from mddb.loading.results import Ingested
     from mddb.report.run import Report
@@ -128,7 +128,7 @@ class Database:
         unbypassed: bool = False,
     ) -> Answer[BypassRow]:
         """The forwarding rules of each pair; with ``unbypassed``, the pairs without one too."""
-        from mddb.engine.bypass import bypass
+        from mddb.engine.latency.bypass import bypass
 
         with self._asking(source, cpu) as asked:
             return bypass(asked, (producer, consumer), assume, explain, unbypassed)
@@ -146,7 +146,7 @@ class Database:
         explain: bool = False,
     ) -> Answer[PairLatencyRow]:
         """The cycles from a producer to a consumer: each outcome, in the order tested."""
-        from mddb.engine.pair_latency import pair_latency
+        from mddb.engine.latency.paired import pair_latency
 
         with self._asking(source, cpu) as asked:
             return pair_latency(asked, (producer, consumer), (def_, use), assume, explain)
@@ -161,7 +161,7 @@ class Database:
         explain: bool = False,
     ) -> Answer[LatencyRow]:
         """What an instruction or class costs by itself."""
-        from mddb.engine.latency import latency
+        from mddb.engine.latency.alone import latency
 
         with self._asking(source, cpu) as asked:
             return latency(asked, producer, assume, explain)
@@ -177,7 +177,7 @@ class Database:
         explain: bool = False,
     ) -> Answer[HazardRow]:
         """The cycles until the second can issue after the first, and the units in its way."""
-        from mddb.engine.hazard import hazard
+        from mddb.engine.issue.hazard import hazard
 
         with self._asking(source, cpu) as asked:
             return hazard(asked, (first, second), assume, explain)
@@ -192,7 +192,7 @@ class Database:
         assume: Iterable[str] = (),
     ) -> Answer[IssueRow]:
         """When each instruction issues, in order; with ``chain``, each needs the last result."""
-        from mddb.engine.simulate import simulate
+        from mddb.engine.issue.simulate import simulate
 
         with self._asking(source, cpu) as asked:
             return simulate(asked, terms, chain, repeat, assume)

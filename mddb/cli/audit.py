@@ -8,10 +8,10 @@ import click
 from mddb.audit.registry import RuleRow
 from mddb.audit.run import SEVERITIES
 from mddb.cli import audit_formats
+from mddb.cli.layout.table import table
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.sarif import as_sarif
-from mddb.cli.table import table
 from mddb.database import Database
 
 _FINDINGS_STATUS = 1

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mddb.audit.run import SEVERITIES, FindingRow, split_where
-from mddb.cli.table import owners, paragraph
+from mddb.cli.layout.table import owners, paragraph
 from mddb.database import Database
 from mddb.logic.names import counted, some
 from mddb.queries import sql

@@ -4,7 +4,7 @@ from functools import partial
 
 import click
 
-from mddb.cli.diff_layout import as_review, as_text
+from mddb.cli.layout.diff import as_review, as_text
 from mddb.cli.options import all_option, complete_source
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.database import Database

@@ -2,7 +2,7 @@
 
 import click
 
-from mddb.cli import listing_tables as tables
+from mddb.cli.layout import listings as tables
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.database import Database

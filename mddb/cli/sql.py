@@ -60,7 +60,7 @@ def _parameter(text: str) -> tuple[str, str | int]:
 
 
 def _table(answer: Answer[dict[str, Any]]) -> str:
-    from mddb.cli.table import table
+    from mddb.cli.layout.table import table
 
     lines = (
         {

@@ -28,8 +28,8 @@ def summary(
       mddb summary
       mddb summary type=mul type=fdiv --source tern
     """
-    from mddb.cli.summary_table import summary_table
-    from mddb.cli.unselected import Unselected
+    from mddb.cli.layout.summary import summary_table
+    from mddb.cli.layout.unselected import Unselected
 
     answer = db.summary(*terms, source=source, cpu=cpu)
     unselected = partial(Unselected, db, source, cpu)

@@ -7,12 +7,12 @@ from mddb.diff.changes import compare, compare_one
 from mddb.diff.instruction_facts import Twins, changed_settings
 from mddb.diff.meaning import canonical
 from mddb.diff.model_facts import advance_text, model_facts, reservation_fact, source_facts
-from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Core, Source
-from mddb.engine.instructions import instruction
 from mddb.engine.listings.reservations import resources_text
 from mddb.engine.reader import Reader, remembered
-from mddb.engine.timings import Outcome, SchedClass, Timing, sched_class
+from mddb.engine.stored.instructions import instruction
+from mddb.engine.stored.timings import Outcome, SchedClass, Timing, sched_class
+from mddb.engine.terms.attributes import solver
 
 Outcomes = tuple[Outcome, ...]
 # A figure's name, with the def or use index that it is about.

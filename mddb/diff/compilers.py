@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from mddb.diff.changes import Change
 from mddb.engine.catalog import Core
-from mddb.engine.chain import chain
-from mddb.engine.latency import figures
-from mddb.engine.matches import INSTRUCTION, Match
-from mddb.engine.parties import parties
+from mddb.engine.latency.alone import figures
+from mddb.engine.latency.chain import chain
+from mddb.engine.latency.parties import parties
 from mddb.engine.reader import Reader
+from mddb.engine.terms.matches import INSTRUCTION, Match
 from mddb.errors import QueryError
 from mddb.logic.assume import Assumptions
 from mddb.logic.names import counted

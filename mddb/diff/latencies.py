@@ -10,13 +10,13 @@ from mddb.diff.instruction_facts import Twins
 from mddb.diff.meaning import first_match
 from mddb.diff.model_facts import advance_text
 from mddb.engine.catalog import Core
-from mddb.engine.costs import entry_of
-from mddb.engine.instructions import instruction, slots
-from mddb.engine.latency import figures
-from mddb.engine.matches import INSTRUCTION, Match
-from mddb.engine.parties import Party
+from mddb.engine.latency.alone import figures
+from mddb.engine.latency.costs import entry_of
+from mddb.engine.latency.parties import Party
 from mddb.engine.reader import Reader
-from mddb.engine.timings import Outcome, outcomes
+from mddb.engine.stored.instructions import instruction, slots
+from mddb.engine.stored.timings import Outcome, outcomes
+from mddb.engine.terms.matches import INSTRUCTION, Match
 
 _Timing = dict[Figure, Spelled]
 

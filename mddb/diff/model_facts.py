@@ -6,13 +6,12 @@ from collections import defaultdict
 from mddb.diff.changes import Fact, Facts, Spelled, Value
 from mddb.diff.meaning import as_rtl, first_match
 from mddb.engine.catalog import Core, Source
-from mddb.engine.itineraries import itinerary
-from mddb.engine.latency import figures
+from mddb.engine.latency.alone import figures
+from mddb.engine.latency.parties import Party
 from mddb.engine.listings.reservations import resources_text
-from mddb.engine.matches import Match
-from mddb.engine.parties import Party
 from mddb.engine.reader import Reader, remembered
-from mddb.engine.timings import (
+from mddb.engine.stored.itineraries import itinerary
+from mddb.engine.stored.timings import (
     Advance,
     Outcome,
     SchedClass,
@@ -22,6 +21,7 @@ from mddb.engine.timings import (
     sched_class,
     timing,
 )
+from mddb.engine.terms.matches import Match
 from mddb.records.basics import Expr
 
 # A line, and the numbers that it gives.

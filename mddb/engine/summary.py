@@ -7,14 +7,14 @@ from typing import NamedTuple, get_args
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import Core
 from mddb.engine.caveats import caveats
-from mddb.engine.latency import Figures, figures
-from mddb.engine.matches import PRODUCER, Found
-from mddb.engine.parties import Party, parties
+from mddb.engine.latency.alone import Figures, figures
+from mddb.engine.latency.parties import Party, parties
+from mddb.engine.latency.result_latency import result_latencies
 from mddb.engine.reader import Reader
-from mddb.engine.result_latency import result_latencies
-from mddb.engine.roles import ROLE_PREFIX
 from mddb.engine.scope import Scope
-from mddb.engine.terms import resolve, try_resolve
+from mddb.engine.terms.matches import PRODUCER, Found
+from mddb.engine.terms.resolve import resolve, try_resolve
+from mddb.engine.terms.roles import ROLE_PREFIX
 from mddb.records.instructions import FLOAT_ROLES, Role
 
 ROLES: tuple[str, ...] = get_args(Role)

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from mddb.engine.catalog import Core
-from mddb.engine.costs import entry_of, fallback
-from mddb.engine.instructions import Slot
-from mddb.engine.latency import figures
-from mddb.engine.matches import Match
-from mddb.engine.parties import Party, parties
+from mddb.engine.latency.alone import figures
+from mddb.engine.latency.costs import entry_of, fallback
+from mddb.engine.latency.parties import Party, parties
 from mddb.engine.reader import Reader
-from mddb.engine.timings import Advance, Outcome, bypasses_from
+from mddb.engine.stored.instructions import Slot
+from mddb.engine.stored.timings import Advance, Outcome, bypasses_from
+from mddb.engine.terms.matches import Match
 from mddb.report.records import Member
 
 _SOLE = Slot(None, None, 0)

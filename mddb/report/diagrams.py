@@ -6,14 +6,14 @@ from functools import reduce
 from operator import and_, or_
 
 from mddb.engine.catalog import Core
-from mddb.engine.itineraries import Itinerary, itinerary
-from mddb.engine.latency import figures
+from mddb.engine.latency.alone import figures
+from mddb.engine.latency.parties import Party
 from mddb.engine.listings.reservations import resources_text
-from mddb.engine.matches import Match
-from mddb.engine.parties import Party
 from mddb.engine.reader import Reader, remembered
-from mddb.engine.timings import class_on_model, class_outcomes, timing
-from mddb.engine.unit_uses import alternatives
+from mddb.engine.stored.itineraries import Itinerary, itinerary
+from mddb.engine.stored.timings import class_on_model, class_outcomes, timing
+from mddb.engine.stored.unit_uses import alternatives
+from mddb.engine.terms.matches import Match
 from mddb.pipeline.machine import runs
 from mddb.pipeline.scoreboard import cycles_mask
 from mddb.report.records import Bar, Diagram

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from mddb.audit.run import FindingRow
 from mddb.engine.catalog import Core, Source
 from mddb.engine.caveats import declared_only
-from mddb.engine.matches import CONSUMER, Match, Purpose
-from mddb.engine.parties import Party, parties
+from mddb.engine.latency.parties import Party, parties
 from mddb.engine.scope import Scope
-from mddb.engine.terms import try_resolve
-from mddb.engine.timings import Outcome
+from mddb.engine.stored.timings import Outcome
+from mddb.engine.terms.matches import CONSUMER, Match, Purpose
+from mddb.engine.terms.resolve import try_resolve
 from mddb.errors import QueryError
 from mddb.logic.names import some
 from mddb.report.axes import axes

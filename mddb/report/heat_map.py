@@ -6,10 +6,10 @@ from itertools import chain
 from typing import TypeVar
 
 from mddb.engine.catalog import Core
-from mddb.engine.costs import RULE_VIAS, Cost
-from mddb.engine.links import links
-from mddb.engine.matches import INSTRUCTION
+from mddb.engine.latency.costs import RULE_VIAS, Cost
+from mddb.engine.latency.links import links
 from mddb.engine.reader import Reader
+from mddb.engine.terms.matches import INSTRUCTION
 from mddb.logic.assume import Assumptions
 from mddb.logic.names import shared_prefix
 from mddb.logic.text import c_text

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mddb.engine.catalog import Core, Source
-from mddb.engine.chain import chain, feeding
-from mddb.engine.latency import figures
-from mddb.engine.matches import INSTRUCTION, Match
-from mddb.engine.parties import Party, parties
+from mddb.engine.latency.alone import figures
+from mddb.engine.latency.chain import chain, feeding
+from mddb.engine.latency.parties import Party, parties
 from mddb.engine.reader import Reader, remembered
-from mddb.engine.timings import Outcome
+from mddb.engine.stored.timings import Outcome
+from mddb.engine.terms.matches import INSTRUCTION, Match
 from mddb.logic.assume import Assumptions
 from mddb.logic.text import c_text
 from mddb.report.records import Entry, Line

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from mddb.audit.analysis.reservation_facts import reservations
-from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
+from mddb.engine.terms.attributes import solver
 from mddb.logic.diagram import FALSE, Node
 from mddb.solver import Solver
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from mddb.audit.analysis.reservation_facts import Declared
 from mddb.audit.analysis.reservation_values import accepted
-from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader
+from mddb.engine.terms.attributes import solver
 from mddb.logic.diagram import FALSE, Node
 from mddb.solver.models import Model
 from mddb.solver.scope import Scope

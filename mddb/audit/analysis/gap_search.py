@@ -12,9 +12,9 @@ from mddb.audit.analysis.peers import Peers
 from mddb.audit.analysis.reservation_facts import Declared
 from mddb.audit.analysis.reservation_values import families, tested
 from mddb.audit.finding import Related
-from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import models
 from mddb.engine.reader import Reader
+from mddb.engine.terms.attributes import solver
 from mddb.solver.reads import walk
 from mddb.solver.scope import Scope
 

@@ -11,9 +11,9 @@ from mddb.audit.analysis.gap_search import Gap, Insn, Search
 from mddb.audit.analysis.peers import ABSENT, PRESENT
 from mddb.audit.analysis.reservation_values import families
 from mddb.audit.finding import Finding, Related, Severity
-from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import models
 from mddb.engine.reader import Reader
+from mddb.engine.terms.attributes import solver
 from mddb.logic.names import counted, some
 from mddb.solver.port import Attribute
 

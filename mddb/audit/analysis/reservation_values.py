@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from mddb.audit.analysis.reservation_facts import Declared, reservations
-from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
+from mddb.engine.terms.attributes import solver
 from mddb.solver.reads import walk
 
 

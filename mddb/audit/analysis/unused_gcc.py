@@ -8,8 +8,8 @@ from mddb.audit.analysis.dead_reservations import dead_reservations
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.analysis.reservation_values import accepted
 from mddb.audit.finding import Finding
-from mddb.engine.attribute_terms import solver
 from mddb.engine.reader import Reader, remembered
+from mddb.engine.terms.attributes import solver
 from mddb.logic.diagram import TRUE
 from mddb.logic.names import some
 

@@ -20,9 +20,9 @@ from collections.abc import Iterator
 from mddb.audit.analysis.dead_reservations import dead_reservations
 from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.finding import Finding
-from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
+from mddb.engine.terms.attributes import solver
 from mddb.logic.diagram import FALSE
 from mddb.logic.text import rtl_text
 from mddb.records.basics import Expr

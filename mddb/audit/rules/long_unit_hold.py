@@ -27,9 +27,9 @@ from typing import NamedTuple
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
 from mddb.engine.catalog import Source
-from mddb.engine.gcc_pipeline import unit_rules
+from mddb.engine.issue.gcc_pipeline import unit_rules
 from mddb.engine.reader import Reader
-from mddb.engine.unit_uses import stored_units
+from mddb.engine.stored.unit_uses import stored_units
 from mddb.logic.names import some
 from mddb.pipeline.automaton import Automaton
 

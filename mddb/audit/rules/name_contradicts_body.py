@@ -31,9 +31,9 @@ from mddb.audit.analysis.load_units import units_taken
 from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.analysis.reservation_values import accepted, tested
 from mddb.audit.finding import Finding
-from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
+from mddb.engine.terms.attributes import solver
 from mddb.logic.names import some
 
 SEVERITY = "warning"

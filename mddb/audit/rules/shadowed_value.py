@@ -22,9 +22,9 @@ from operator import itemgetter
 from mddb.audit.analysis.dead_reservations import dead_reservations, takers
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
-from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.reader import Reader
+from mddb.engine.terms.attributes import solver
 from mddb.logic.names import some
 
 SEVERITY = "note"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from mddb.engine.catalog import Core, models_of
-from mddb.engine.matches import INSTRUCTION, Match, Purpose
-from mddb.engine.parties import parties
+from mddb.engine.latency.parties import parties
 from mddb.engine.reader import Reader
 from mddb.engine.scope import Scope
-from mddb.engine.terms import resolve, try_resolve
+from mddb.engine.terms.matches import INSTRUCTION, Match, Purpose
+from mddb.engine.terms.resolve import resolve, try_resolve
 
 
 def class_ids(

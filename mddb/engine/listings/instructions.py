@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from mddb.engine.answer import Answer
-from mddb.engine.attribute_terms import solver
 from mddb.engine.catalog import Source
 from mddb.engine.caveats import listing
 from mddb.engine.listings.selection import Selection, select_instructions
 from mddb.engine.reader import Reader
 from mddb.engine.scope import Scope
+from mddb.engine.terms.attributes import solver
 from mddb.errors import QueryError
 from mddb.logic.names import near
 

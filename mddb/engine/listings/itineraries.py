@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import Core
 from mddb.engine.caveats import listing
-from mddb.engine.itineraries import Stage, itinerary
 from mddb.engine.listings.classes import class_ids
 from mddb.engine.listings.units import unit_names
-from mddb.engine.matches import ITINERARIES
 from mddb.engine.scope import Scope
 from mddb.engine.sharing import Shared
-from mddb.engine.timings import class_on_model, timing, units_of
+from mddb.engine.stored.itineraries import Stage, itinerary
+from mddb.engine.stored.timings import class_on_model, timing, units_of
+from mddb.engine.terms.matches import ITINERARIES
 
 
 @dataclass(frozen=True, kw_only=True)

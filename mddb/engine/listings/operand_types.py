@@ -7,7 +7,7 @@ from mddb.engine.answer import Answer
 from mddb.engine.caveats import listing
 from mddb.engine.listings.naming import require
 from mddb.engine.scope import Scope
-from mddb.engine.timings import condition
+from mddb.engine.stored.timings import condition
 from mddb.logic.text import rtl_text
 
 

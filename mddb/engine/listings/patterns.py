@@ -9,9 +9,9 @@ from mddb.engine.catalog import Source
 from mddb.engine.caveats import listing
 from mddb.engine.listings.naming import matching
 from mddb.engine.listings.selection import selection_of
-from mddb.engine.matches import INSTRUCTIONS
 from mddb.engine.scope import Scope
-from mddb.engine.terms import try_resolve
+from mddb.engine.terms.matches import INSTRUCTIONS
+from mddb.engine.terms.resolve import try_resolve
 from mddb.errors import QueryError
 from mddb.logic.names import is_glob, near, some
 from mddb.records.instructions import PatternKind

@@ -7,15 +7,21 @@ from typing import NamedTuple
 from mddb.engine.answer import Answer
 from mddb.engine.catalog import Core
 from mddb.engine.caveats import listing
-from mddb.engine.latency import figures
+from mddb.engine.latency.alone import figures
+from mddb.engine.latency.parties import Party
 from mddb.engine.listings.classes import class_ids
 from mddb.engine.listings.units import unit_names
-from mddb.engine.matches import RESERVATIONS, Match
-from mddb.engine.parties import Party
 from mddb.engine.reader import Reader, remembered
 from mddb.engine.scope import Scope
 from mddb.engine.sharing import Shared
-from mddb.engine.timings import Outcome, class_entries, class_on_model, condition, sched_class
+from mddb.engine.stored.timings import (
+    Outcome,
+    class_entries,
+    class_on_model,
+    condition,
+    sched_class,
+)
+from mddb.engine.terms.matches import RESERVATIONS, Match
 from mddb.logic.text import c_text, rtl_text
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from mddb.engine.catalog import Core, Source
-from mddb.engine.matches import INSTRUCTION, INSTRUCTIONS, Found, Match
-from mddb.engine.parties import users
+from mddb.engine.latency.parties import users
 from mddb.engine.reader import Reader
 from mddb.engine.scope import Scope
-from mddb.engine.terms import resolve
+from mddb.engine.terms.matches import INSTRUCTION, INSTRUCTIONS, Found, Match
+from mddb.engine.terms.resolve import resolve
 
 # Each instruction's id with the numbers of its chosen alternatives; None is all of them.
 Selection = dict[int, set[int] | None]

@@ -1,0 +1,1 @@
+"""The table format: rows laid out for a person."""

@@ -1,0 +1,1 @@
+"""When instructions can issue: ``query hazard`` and ``simulate``."""

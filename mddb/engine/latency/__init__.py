@@ -1,0 +1,1 @@
+"""Latency, of one instruction and of a pair."""

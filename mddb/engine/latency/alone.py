@@ -1,0 +1,170 @@
+"""``query latency PRODUCER``: what one instruction or class costs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mddb.engine.answer import Answer, Step
+from mddb.engine.catalog import Core
+from mddb.engine.caveats import caveats, unused_assumptions
+from mddb.engine.latency.chain import Chain, chain
+from mddb.engine.latency.costs import entry_of, fallback
+from mddb.engine.latency.links import possible
+from mddb.engine.latency.parties import Party, parties
+from mddb.engine.reader import Reader
+from mddb.engine.scope import Scope
+from mddb.engine.sharing import Shared
+from mddb.engine.stored.timings import Outcome, Schedule, class_on_model, units_of
+from mddb.engine.terms.matches import INSTRUCTION, PRODUCER
+from mddb.engine.terms.resolve import resolve
+from mddb.logic.assume import Assumptions
+from mddb.logic.text import c_text
+
+
+@dataclass(frozen=True, kw_only=True)
+class LatencyRow:
+    """One possible outcome. Of an alternative's rows, the first whose ``when`` holds applies.
+
+    ``chain`` is the latency into a copy of itself, unless a guard of ``chain_if`` holds. For an
+    LLVM write, an InstRW replaces it in ``overridden`` of the ``instructions`` that list it.
+    """
+
+    source: str
+    cpus: list[str]
+    models: list[str]
+    producer: str
+    alternative: int | None
+    class_: str | None
+    latency: int | None
+    chain: int | None
+    chain_if: dict[str, int | None]
+    uops: int | None
+    throughput: float | None
+    units: list[str] | None
+    when: str | None
+    via: str | None
+    where: str | None
+    instructions: int | None
+    overridden: int | None
+    steps: list[Step] | None
+
+
+class Figures(NamedTuple):
+    latency: int | None
+    via: str | None
+    where: str | None
+    uops: int | None = None
+    throughput: float | None = None
+    units: tuple[str, ...] | None = None
+
+
+class _Line(NamedTuple):
+    when: str | None
+    class_name: str | None
+    figures: Figures
+    chain: Chain
+
+
+def latency(
+    scope: Scope, term: str, assume: Iterable[str] = (), explain: bool = False
+) -> Answer[LatencyRow]:
+    if explain:
+        from mddb.engine.latency.explain import explain_outcome
+
+    db, assumed = scope.db, Assumptions(assume)
+    resolved = resolve(scope, term, PRODUCER)
+    shared: Shared[tuple[Core, Party, list[_Line], tuple[int | None, int | None]]] = Shared()
+    for cores in resolved.found.values():
+        for core, found in cores.items():
+            for party in parties(db, core, found.matches):
+                lines, counts = list(_lines(db, core, party, assumed)), _counts(db, core, party)
+                key = party.match[:3], party.number, counts, *lines
+                shared.add(key, (core, party, lines, counts), [core])
+    rows = [
+        LatencyRow(
+            source=core.source.name,
+            cpus=owners.cpus,
+            models=owners.models,
+            producer=party.name,
+            alternative=party.number,
+            class_=line.class_name,
+            latency=line.figures.latency,
+            chain=line.chain.latency,
+            chain_if=dict(line.chain.guarded),
+            uops=line.figures.uops,
+            throughput=line.figures.throughput,
+            units=None if line.figures.units is None else list(line.figures.units),
+            when=line.when,
+            via=line.figures.via,
+            where=line.figures.where,
+            instructions=counts[0],
+            overridden=counts[1],
+            steps=explain_outcome(db, core, party, outcome) if explain else None,
+        )
+        for (core, party, lines, counts), owners in shared
+        for line, outcome in zip(lines, possible(party, assumed), strict=True)
+    ]
+    notes = [*resolved.notes, *caveats(scope, resolved.found), *unused_assumptions(assumed)]
+    return Answer(LatencyRow, rows, notes)
+
+
+def figures(db: Reader, core: Core, party: Party, outcome: Outcome) -> Figures:
+    """As insn_default_latency and TargetSchedModel::computeInstrLatency."""
+    own, kind = outcome.timing, outcome.sched_class and outcome.sched_class.kind
+    if own and kind == "itinerary":
+        entry = entry_of(db, outcome)
+        units = units_of(db, own.id)
+        return Figures(
+            entry.stage_latency, "itinerary", own.where, own.uops, entry.throughput, units
+        )
+    if core.model and core.model.uses_itineraries and party.instruction:
+        # A class without an entry has no stages, and so a latency of 0.
+        silent = fallback(core, party)
+        return Figures(None if silent.via is None else 0, silent.via, silent.where)
+    if outcome.schedule:
+        return _schedule_figures(db, outcome.schedule)
+    if own and kind == "reservation":
+        from mddb.engine.issue.gcc_pipeline import gcc_pipeline
+
+        pace = gcc_pipeline(db, core.source).throughput(own)
+        return Figures(own.latency, "default", own.where, own.uops, pace, units_of(db, own.id))
+    if own:
+        return Figures(own.latency, "write", own.where, own.uops, None, units_of(db, own.id))
+    return Figures(*fallback(core, party)[:3])
+
+
+def _schedule_figures(db: Reader, schedule: Schedule) -> Figures:
+    writes = [write for write in schedule.writes.values() if write.leaves]
+    slowest = max(writes, key=lambda write: write.latency, default=None)
+    units = (unit for write in writes for leaf in write.leaves for unit in units_of(db, leaf.id))
+    return Figures(
+        schedule.latency if schedule.latency >= 0 else None,
+        "write",
+        slowest.where if slowest else None,
+        schedule.uops,
+        schedule.throughput,
+        tuple(dict.fromkeys(units)),
+    )
+
+
+def _lines(db: Reader, core: Core, party: Party, assumed: Assumptions) -> Iterator[_Line]:
+    for outcome in possible(party, assumed):
+        yield _Line(
+            outcome.condition and c_text(outcome.condition),
+            _class_name(outcome),
+            figures(db, core, party, outcome),
+            chain(db, core, party, outcome, assumed),
+        )
+
+
+def _class_name(outcome: Outcome) -> str | None:
+    """Of several writes, the slowest, since it gives the latency."""
+    if outcome.schedule and outcome.schedule.writes and not outcome.timing:
+        return max(outcome.schedule.writes.values(), key=lambda write: write.latency).name
+    return outcome.sched_class and outcome.sched_class.name
+
+
+def _counts(db: Reader, core: Core, party: Party) -> tuple[int | None, int | None]:
+    if party.match.kind in (INSTRUCTION, "reservation") or core.model is None:
+        return None, None
+    return class_on_model(db, party.match.id, core.model.id)[2:]

@@ -1,0 +1,53 @@
+"""What the spelling of C conditions settles, though mddb evaluates none."""
+
+import re
+
+from mddb.engine.reader import Reader, remembered
+from mddb.engine.stored.timings import Outcome, condition
+from mddb.logic.assume import Assumptions
+from mddb.records.basics import Expr
+
+_OPTION_IS = re.compile(r"\s*(\w+)\s*==\s*([A-Z][A-Z0-9_]*)\s*")
+
+
+def given_insn_condition(
+    db: Reader, outcomes: tuple[Outcome, ...], text: str | None
+) -> tuple[Outcome, ...]:
+    """An insn exists only while its own condition holds, which may settle its outcomes' tests."""
+    if len(outcomes) == 1 or not text:
+        return outcomes
+    cases = _requirements(db, text).first_match((o.condition, o) for o in outcomes)
+    left = tuple(outcome._replace(condition=test) for test, outcome in cases)
+    return outcomes if left == outcomes else left
+
+
+@remembered
+def _requirements(_: Reader, text: str) -> Assumptions:
+    from mddb.solver.c_text import parse
+
+    required: dict[str, str] = {}
+    for part in _conjuncts(parse(text)):
+        sign, test = ("!", part.args[0]) if part.op == "not" else ("", part)
+        if test.op == "c" and test.value:
+            required.setdefault("".join(test.value.split()), sign)
+    return Assumptions(sign + test for test, sign in required.items())
+
+
+def are_rivals(db: Reader, first_class: int, second_class: int) -> bool:
+    """Whether two reservations need one option to equal two different enumerators."""
+    first, second = _options(db, first_class), _options(db, second_class)
+    return any(second.get(option, value) != value for option, value in first.items())
+
+
+@remembered
+def _options(db: Reader, class_id: int) -> dict[str, str]:
+    (test,) = db.column("listings/class_condition", id=class_id)
+    parts = _conjuncts(condition(db, test)) if test else []
+    found = (_OPTION_IS.fullmatch(part.value or "") for part in parts if part.op == "match_test")
+    return {match[1]: match[2] for match in found if match}
+
+
+def _conjuncts(expr: Expr) -> list[Expr]:
+    if expr.op not in ("and", "c_and"):
+        return [expr]
+    return [part for arg in expr.args for part in _conjuncts(arg)]

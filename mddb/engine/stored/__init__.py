@@ -1,0 +1,1 @@
+"""What the database holds, as records that are read once and remembered."""
