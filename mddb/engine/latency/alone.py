@@ -1,6 +1,6 @@
 """``query latency PRODUCER``: what one instruction or class costs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from mddb.engine.catalog import Core
 from mddb.engine.caveats import caveats, unused_assumptions
 from mddb.engine.latency.chain import Chain, chain
 from mddb.engine.latency.costs import entry_of, fallback
-from mddb.engine.latency.links import possible
+from mddb.engine.latency.links import possible, telling
 from mddb.engine.latency.parties import Party, parties
 from mddb.engine.reader import Reader
 from mddb.engine.scope import Scope
@@ -49,6 +49,9 @@ class LatencyRow:
     steps: list[Step] | None
 
 
+_Counts = tuple[int | None, int | None]
+
+
 class Figures(NamedTuple):
     latency: int | None
     via: str | None
@@ -59,7 +62,6 @@ class Figures(NamedTuple):
 
 
 class _Line(NamedTuple):
-    when: str | None
     class_name: str | None
     figures: Figures
     chain: Chain
@@ -73,13 +75,14 @@ def latency(
 
     db, assumed = scope.db, Assumptions(assume)
     resolved = resolve(scope, term, PRODUCER)
-    shared: Shared[tuple[Core, Party, list[_Line], tuple[int | None, int | None]]] = Shared()
+    shared: Shared[tuple[Core, Party, list[tuple[Outcome, _Line]], _Counts]] = Shared()
     for cores in resolved.found.values():
         for core, found in cores.items():
             for party in parties(db, core, found.matches):
-                lines, counts = list(_lines(db, core, party, assumed)), _counts(db, core, party)
+                cases, counts = _cases(db, core, party, assumed), _counts(db, core, party)
+                lines = ((outcome.condition, line) for outcome, line in cases)
                 key = party.match[:3], party.number, counts, *lines
-                shared.add(key, (core, party, lines, counts), [core])
+                shared.add(key, (core, party, cases, counts), [core])
     rows = [
         LatencyRow(
             source=core.source.name,
@@ -94,15 +97,15 @@ def latency(
             uops=line.figures.uops,
             throughput=line.figures.throughput,
             units=None if line.figures.units is None else list(line.figures.units),
-            when=line.when,
+            when=outcome.condition and c_text(outcome.condition),
             via=line.figures.via,
             where=line.figures.where,
             instructions=counts[0],
             overridden=counts[1],
             steps=explain_outcome(db, core, party, outcome) if explain else None,
         )
-        for (core, party, lines, counts), owners in shared
-        for line, outcome in zip(lines, possible(party, assumed), strict=True)
+        for (core, party, cases, counts), owners in shared
+        for outcome, line in cases
     ]
     notes = [*resolved.notes, *caveats(scope, resolved.found), *unused_assumptions(assumed)]
     return Answer(LatencyRow, rows, notes)
@@ -147,14 +150,22 @@ def _schedule_figures(db: Reader, schedule: Schedule) -> Figures:
     )
 
 
-def _lines(db: Reader, core: Core, party: Party, assumed: Assumptions) -> Iterator[_Line]:
-    for outcome in possible(party, assumed):
-        yield _Line(
-            outcome.condition and c_text(outcome.condition),
-            _class_name(outcome),
-            figures(db, core, party, outcome),
-            chain(db, core, party, outcome, assumed),
-        )
+def _cases(
+    db: Reader, core: Core, party: Party, assumed: Assumptions
+) -> list[tuple[Outcome, _Line]]:
+    return telling(
+        [
+            (
+                outcome,
+                _Line(
+                    _class_name(outcome),
+                    figures(db, core, party, outcome),
+                    chain(db, core, party, outcome, assumed),
+                ),
+            )
+            for outcome in possible(party, assumed)
+        ]
+    )
 
 
 def _class_name(outcome: Outcome) -> str | None:
@@ -164,7 +175,7 @@ def _class_name(outcome: Outcome) -> str | None:
     return outcome.sched_class and outcome.sched_class.name
 
 
-def _counts(db: Reader, core: Core, party: Party) -> tuple[int | None, int | None]:
+def _counts(db: Reader, core: Core, party: Party) -> _Counts:
     if party.match.kind in (INSTRUCTION, "reservation") or core.model is None:
         return None, None
     return class_on_model(db, party.match.id, core.model.id)[2:]

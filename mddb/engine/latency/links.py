@@ -43,10 +43,10 @@ def links(
 
     firsts, seconds = possible(producer, assumed), possible(consumer, assumed)
     blocks = [
-        (first, _telling([(other, costs(first, other)) for other in seconds])) for first in firsts
+        (first, telling([(other, costs(first, other)) for other in seconds])) for first in firsts
     ]
     found = []
-    for first, block in _telling(blocks):
+    for first, block in telling(blocks):
         for second, choices in block:
             about_consumer = about_the_other(second.condition, "consumer")
             for guard, cost in assumed.first_match((cost.condition, cost) for cost in choices):
@@ -65,7 +65,7 @@ def possible(party: Party, assumed: Assumptions) -> Sequence[Outcome]:
     return [outcome._replace(condition=condition) for condition, outcome in cases]
 
 
-def _telling(cases: list[tuple[Outcome, T]]) -> list[tuple[Outcome, T]]:
+def telling(cases: list[tuple[Outcome, T]]) -> list[tuple[Outcome, T]]:
     """Drop the last conditions for as long as they make no difference."""
     while len(cases) > 1 and cases[-2][1] == cases[-1][1]:
         del cases[-2]

@@ -181,3 +181,16 @@ def test_a_branch_tests_something_simple_and_does_no_more(cast):
         insn("c", branch(f"(ne {bit} (const_int 0))")),
     )
     assert players(found) == {"branch": ["a/0"]}
+
+
+def test_an_alternative_that_is_never_enabled_plays_no_role(cast):
+    body = binary("plus", ("=r,r", "r,r", "r,r"))
+    enabled = '(define_attr "enabled" "" (const_int 1))'
+    found = cast(enabled, f'(define_insn "a" [{body}] "" "x" [(set_attr "enabled" "0,1")])')
+    assert players(found) == {"alu": ["a/1"]}
+
+
+def test_a_constraint_that_may_be_a_constant_gives_way_to_one_for_memory(cast):
+    vague = '(define_constraint "Y" "" (match_test "symbolic_p (op)"))'
+    found = cast(vague, insn("a", binary("plus")), insn("b", move("=r,r,Q", "Y,Q,r")))
+    assert players(found)["load"] == ["b/1"]
