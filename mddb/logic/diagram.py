@@ -52,7 +52,7 @@ class Diagrams:
         self._variables: list[Variable] = [_BELOW_ALL, _BELOW_ALL]
         self._edges: list[Edges] = [(), ()]
         self._depths = [0, 0]
-        self._nodes: dict[tuple[Variable, Edges], Node] = {}
+        self._nodes: dict[tuple[Variable, Edges, int], Node] = {}
         self._negations = {FALSE: TRUE, TRUE: FALSE}
         self._conjunctions: dict[tuple[Node, Node], Node] = {}
         self._supports: dict[Node, frozenset[Variable]] = {FALSE: frozenset(), TRUE: frozenset()}
@@ -231,7 +231,9 @@ class Diagrams:
         if len(children) == 1:
             return next(iter(children))
         edges = tuple(sorted(children.items()))
-        node = self._nodes.get((variable, edges))
+        # Python's hashes of the powers of two have only 61 values, so wide sets would collide.
+        key = variable, edges, edges[0][1].bit_length() + edges[-1][1].bit_length()
+        node = self._nodes.get(key)
         if node is None:
             node = len(self._edges)
             depth = 1 + max(map(self._depths.__getitem__, children))
@@ -239,7 +241,7 @@ class Diagrams:
                 raise TooComplexError(f"{MAX_NODES:,} decisions in all")
             if depth > MAX_DEPTH:
                 raise TooComplexError(f"{MAX_DEPTH} tests in one condition")
-            self._nodes[variable, edges] = node
+            self._nodes[key] = node
             self._variables.append(variable)
             self._edges.append(edges)
             self._depths.append(depth)

@@ -29,8 +29,8 @@ class Models:
         self.all = [Model(None, 0)]
         if context.selector is not None:
             selector = context.port.attribute(context.selector)
-            places = (each.place for each in (selector, *context.port.reservations))
-            place = next(filter(None, places))
+            places = (each.place for each in context.port.reservations)
+            place = selector.place or next(filter(None, places))
             MAX_MODELS.check(len(selector.values), place)
             self._variable = context.variables.attribute(selector)
             try:
