@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from itertools import chain, repeat, starmap
+from operator import call
 from typing import Any, NoReturn, Protocol, TypeVar
 
 from sqlalchemy import Connection, Table
@@ -12,7 +13,7 @@ from mddb.records.basics import Place
 from mddb.records.description import Description
 from mddb.schema.sources import file
 from mddb.store.expression_writer import ExpressionWriter
-from mddb.store.rows import copy_owned, insert
+from mddb.store.rows import insert
 
 SOURCE_ID = 1
 # Records share their lists, so a small description can stand for very many rows.
@@ -20,6 +21,7 @@ MAX_LIST_ENTRIES = 20_000_000
 
 Row = tuple[object, ...]
 T = TypeVar("T")
+_RowsOf = Callable[[int, Sequence[T]], Iterable[Row]]
 
 
 class _Record(Protocol):
@@ -67,8 +69,7 @@ class Batch:
         self.models = _Ids("a model", description.models)
         self.units = _Ids("a unit", description.units)
         self._entries = 0
-        self._first_owners: defaultdict[Table, dict[Any, int]] = defaultdict(dict)
-        self._copies: defaultdict[Table, list[tuple[int, int]]] = defaultdict(list)
+        self._lists: defaultdict[Table, list[tuple[_RowsOf[Any], int, Any]]] = defaultdict(list)
         self._files: dict[str, int] = {}
         for read in dict.fromkeys(description.files):
             self._files.setdefault(read.path, self.add(file, SOURCE_ID, *read))
@@ -88,33 +89,26 @@ class Batch:
         rows.append((len(rows) + 1, *values))
         return len(rows)
 
+    def add_rows(self, table: Table, owner: int, values: Sequence[T], rows_of: _RowsOf[T]) -> None:
+        """Add the rows of a list. To save memory, they are made as their table is written."""
+        if values:
+            self._entries += len(values)
+            if self._entries > MAX_LIST_ENTRIES:
+                limit = f"{MAX_LIST_ENTRIES:,}"
+                raise _UnfitError(
+                    f"the lists up to here have more entries than the limit of {limit}"
+                )
+            self._lists[table].append((rows_of, owner, values))
+
     def add_list(self, table: Table, owner: int, values: Sequence[object]) -> None:
         """Add rows of owner, position and value."""
         if values:
-            self._count(values)
-            self.rows[table].extend(zip(repeat(owner), range(len(values)), values))
+            self.add_rows(table, owner, values, _in_order)
 
     def add_set(self, table: Table, owner: int, values: Sequence[object]) -> None:
         """Add rows of owner and value, each value once."""
         if values:
-            self._count(values)
-            self.rows[table].extend(zip(repeat(owner), dict.fromkeys(values)))
-
-    def add_shared(
-        self,
-        table: Table,
-        owner: int,
-        values: tuple[T, ...],
-        rows_of: Callable[[int, tuple[T, ...]], Iterable[Row]],
-    ) -> None:
-        """Add the rows of a long list that many owners have. SQLite copies all but the first."""
-        if values:
-            self._count(values)
-            first = self._first_owners[table].setdefault(values, owner)
-            if first == owner:
-                self.rows[table].extend(rows_of(owner, values))
-            else:
-                self._copies[table].append((owner, first))
+            self.add_rows(table, owner, values, _distinct)
 
     def place(self, place: Place | None) -> tuple[int | None, int | None]:
         if place is None:
@@ -128,14 +122,17 @@ class Batch:
         self._expressions.flush()
         while self.rows:
             insert(self._connection, *self.rows.popitem())
-        while self._copies:
-            copy_owned(self._connection, *self._copies.popitem())
+        while self._lists:
+            table, lists = self._lists.popitem()
+            insert(self._connection, table, chain.from_iterable(starmap(call, lists)))
 
-    def _count(self, values: Sequence[object]) -> None:
-        self._entries += len(values)
-        if self._entries > MAX_LIST_ENTRIES:
-            limit = f"{MAX_LIST_ENTRIES:,}"
-            raise _UnfitError(f"the lists up to here have more entries than the limit of {limit}")
+
+def _in_order(owner: int, values: Sequence[object]) -> Iterable[Row]:
+    return zip(repeat(owner), range(len(values)), values)
+
+
+def _distinct(owner: int, values: Sequence[object]) -> Iterable[Row]:
+    return zip(repeat(owner), dict.fromkeys(values))
 
 
 def count(items: tuple[object, ...] | None) -> int | None:

@@ -1,5 +1,7 @@
 """The rows of instructions, their operands and attributes, and patterns."""
 
+from collections.abc import Sequence
+
 from mddb.records.description import Description
 from mddb.records.instructions import (
     Alternative,
@@ -55,9 +57,10 @@ def _add_instruction(batch: Batch, instruction: Instruction) -> None:
     batch.add_list(tables.instruction_class, key, classes)
     implicit = instruction.implicit_defs or (), instruction.implicit_uses or ()
     if any(implicit):
-        batch.add_shared(tables.implicit_register, key, _with_roles(*implicit), _owned)
-    batch.add_shared(tables.operand, key, instruction.operands, _operand_rows)
-    batch.add_shared(tables.operand_flag, key, instruction.operands, _operand_flag_rows)
+        batch.add_rows(tables.implicit_register, key, _with_roles(*implicit), _owned)
+    batch.add_rows(tables.operand, key, instruction.operands, _operand_rows)
+    flags = [(each.number, flag) for each in instruction.operands for flag in each.flags]
+    batch.add_rows(tables.operand_flag, key, list(dict.fromkeys(flags)), _owned)
     for number, alternative in enumerate(instruction.alternatives):
         _add_alternative(batch, key, number, alternative)
 
@@ -67,19 +70,15 @@ def _with_roles(defs: tuple[str, ...], uses: tuple[str, ...]) -> tuple[Row, ...]
     return tuple((role, *entry) for role, names in lists for entry in enumerate(names))
 
 
-def _owned(owner: int, rows: tuple[Row, ...]) -> list[Row]:
+def _owned(owner: int, rows: Sequence[Row]) -> list[Row]:
     return [(owner, *row) for row in rows]
 
 
-def _numbered(owner: int, rows: tuple[Row, ...]) -> list[Row]:
+def _numbered(owner: int, rows: Sequence[Row]) -> list[Row]:
     return [(owner, position, *row) for position, row in enumerate(rows)]
 
 
-def _distinct(owner: int, names: tuple[str, ...]) -> list[Row]:
-    return [(owner, name) for name in sorted(set(names))]
-
-
-def _operand_rows(instruction_id: int, operands: tuple[Operand, ...]) -> list[Row]:
+def _operand_rows(instruction_id: int, operands: Sequence[Operand]) -> list[Row]:
     return [
         (
             instruction_id,
@@ -98,15 +97,6 @@ def _operand_rows(instruction_id: int, operands: tuple[Operand, ...]) -> list[Ro
     ]
 
 
-def _operand_flag_rows(instruction_id: int, operands: tuple[Operand, ...]) -> list[Row]:
-    return [
-        (instruction_id, operand.number, flag)
-        for operand in operands
-        if operand.flags
-        for flag in dict.fromkeys(operand.flags)
-    ]
-
-
 def _add_alternative(
     batch: Batch, instruction_id: int, number: int, alternative: Alternative
 ) -> None:
@@ -115,7 +105,7 @@ def _add_alternative(
     for attribute, value, place in alternative.settings:
         row = key, batch.attributes[attribute], batch.expression(value), *batch.place(place)
         batch.rows[tables.attribute_setting].append(row)
-    batch.add_shared(tables.operand_choice, key, alternative.choices, _owned)
+    batch.add_rows(tables.operand_choice, key, alternative.choices, _owned)
     for use in alternative.roles:
         use_id = batch.add(tables.role_use, SOURCE_ID, use.role, key, None)
         batch.rows[tables.role_operand] += [
@@ -150,7 +140,7 @@ def _add_pattern(batch: Batch, pattern: Pattern) -> None:
         pattern.condition,
         *batch.place(pattern.place),
     )
-    batch.add_shared(tables.pattern_operator, key, pattern.operators, _numbered)
-    batch.add_shared(tables.pattern_type, key, pattern.types, _distinct)
+    batch.add_rows(tables.pattern_operator, key, pattern.operators, _numbered)
+    batch.add_set(tables.pattern_type, key, pattern.types)
     batch.add_set(tables.pattern_instruction, key, pattern.instructions)
-    batch.add_shared(tables.pattern_operand, key, pattern.operands, _numbered)
+    batch.add_rows(tables.pattern_operand, key, pattern.operands, _numbered)
