@@ -6,15 +6,19 @@ import io
 import os
 import re
 from pathlib import Path
+from typing import IO
 
 from mddb.errors import InputError
 from mddb.records.basics import SourceFile
 
 MAX_FILE_BYTES = 64 * 2**20
 
-_BROWSER_CHARACTERS = str.maketrans(
-    "\u00a0\u2007\u202f\u201c\u201d\u201e\u2018\u2019", '   """\'\'', "\u200b\ufeff"
-)
+_BROWSER_CHARACTERS = {
+    "\u00a0\u2007\u202f": " ",
+    "\u201c\u201d\u201e": '"',
+    "\u2018\u2019": "'",
+    "\u200b\ufeff": "",
+}
 _COLOUR_OR_LINK = re.compile(r"\x1b\[[0-9;]{0,40}[mK]|\x1b\]8;[^\x1b\x07\n]{0,2000}(?:\x1b\\|\x07)")
 
 
@@ -32,13 +36,21 @@ def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
         raise InputError(path, None, "is a binary file or UTF-16 text; mddb reads UTF-8")
     if len(data) > MAX_FILE_BYTES:
         raise InputError(path, None, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
+    text = decoding(io.BytesIO(data)).read()
     digest = hashlib.sha256(data).hexdigest()
     return text, SourceFile(path, str(location.absolute()), len(data), status.st_mtime_ns, digest)
+
+
+def decoding(stream: IO[bytes]) -> io.TextIOWrapper:
+    """The one rule for bytes, which a text too large to be held at once is streamed through."""
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
 
 
 def tidy(text: str) -> str:
     """Undo what a terminal or a browser adds: colour codes, curly quotes, special spaces."""
     if "\x1b" in text:
         text = _COLOUR_OR_LINK.sub("", text)
-    return text if text.isascii() else text.translate(_BROWSER_CHARACTERS)
+    for characters, plain in _BROWSER_CHARACTERS.items():
+        for character in characters:
+            text = text.replace(character, plain)  # far quicker than translate beyond ASCII
+    return text

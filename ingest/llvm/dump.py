@@ -16,7 +16,7 @@ from mddb.ingest.llvm.table import Field, Locator, Record, Records
 __all__ = ["Record", "Records", "check_size", "parse_dump"]
 
 MAX_DUMP_CHARACTERS = 2 * 2**30
-MAX_RECORD_CHARACTERS = 32 * 2**20
+MAX_RECORD_CHARACTERS = 8 * 2**20
 BLOCK_CHARACTERS = 2**20
 
 _LOCATION = r"[^|\n]+:[0-9]{1,9}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from mddb.errors import InputError
 from mddb.ingest.llvm.dump import check_size, parse_dump
 from mddb.ingest.llvm.table import Records
+from mddb.ingest.text import decoding
 from mddb.records.basics import SourceFile
 
 
@@ -14,13 +15,12 @@ def read_saved_dump(location: Path) -> tuple[Records, SourceFile]:
     """Places are base names, since the dump has no more."""
     path = location.name
     try:
-        with location.open(encoding="utf-8", errors="replace") as stream:
+        with location.open("rb") as data, decoding(data) as stream:
             status = os.fstat(stream.fileno())
             check_size(status.st_size, path)
             records = parse_dump(stream, path)
-            with open(stream.fileno(), "rb", closefd=False) as data:
-                data.seek(0)
-                digest = hashlib.file_digest(data, "sha256").hexdigest()
+            data.seek(0)
+            digest = hashlib.file_digest(data, "sha256").hexdigest()
     except OSError as error:
         raise InputError(path, None, f"cannot be read: {error.strerror}") from None
     return records, SourceFile(

@@ -1,6 +1,5 @@
 """Has llvm-tblgen evaluate a target, and turns its complaints into mddb's errors."""
 
-import io
 import os
 import re
 import subprocess
@@ -22,6 +21,7 @@ from mddb.ingest.llvm.includes import (
 from mddb.ingest.llvm.process import running
 from mddb.ingest.llvm.table import Records
 from mddb.ingest.llvm.toolchain import HOW_TO_INSTALL, Setup, Tblgen, setups
+from mddb.ingest.text import decoding
 
 _MAX_ERROR_BYTES = 2**16
 _DIAGNOSTIC = re.compile(r"^(.+?):([0-9]{1,9}):[0-9]+: (error|note): (.*)", re.MULTILINE)
@@ -138,7 +138,7 @@ def _run(
 
 def _parse_output(child: subprocess.Popen[bytes], files: Sequence[TdFile]) -> Records | None:
     """None if the dump is missing or cut short because tblgen failed."""
-    stream = io.TextIOWrapper(cast("IO[bytes]", child.stdout), encoding="utf-8", errors="replace")
+    stream = decoding(cast("IO[bytes]", child.stdout))
     try:
         return parse_dump(stream, files[0].source.path, FileLocator(files))
     except InputError:

@@ -19,6 +19,7 @@ MAX_NESTING = 50
 MAX_STEPS = 5_000_000  # a step takes one prefix past one part of the expression
 MAX_REPEAT = 255  # RE_DUP_MAX
 
+_STEPS_OF_A_PART = 10  # what it costs to start on one
 _END = "\0"  # follows each name, and is what $ matches
 _AFTER_ALL = "\U0010ffff"
 _ORDINARY = r"[^()|^$*+?.\[\\{]"
@@ -131,7 +132,7 @@ class NameMatcher:
     def _follow(self, node: _Node, prefixes: set[str]) -> set[str]:
         """The prefixes of names that are one of ``prefixes`` and then a match of ``node``."""
         width = 1 + len(node.ranges) if isinstance(node, _Characters) else 1
-        self._spend(1 + width * len(prefixes))
+        self._spend(_STEPS_OF_A_PART + width * len(prefixes))
         names = self._names
         if isinstance(node, str):
             longer = [prefix + node for prefix in prefixes]

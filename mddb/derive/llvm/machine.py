@@ -5,11 +5,12 @@ from functools import cache
 from typing import NamedTuple
 
 from mddb.derive.llvm.conditions import Conditions, Test
-from mddb.derive.llvm.declared import Declared, Ids, Listing, ModelRow, OverrideRow
+from mddb.derive.llvm.declared import ClassRow, Declared, Ids, Listing, ModelRow, OverrideRow
 from mddb.derive.llvm.leaves import Leaves
 from mddb.derive.llvm.output import Outcome, Output
 from mddb.derive.llvm.schedules import Schedules
 from mddb.derive.llvm.variants import Choice, Operand, Variants
+from mddb.logic.diagram import TooComplexError
 
 
 class Case(NamedTuple):
@@ -22,19 +23,26 @@ class Case(NamedTuple):
 class Plan:
     """The outcomes of some instructions on a model, before their opcodes are looked at."""
 
-    __slots__ = ("_cases", "_conditions", "_settled", "on_opcode")
+    __slots__ = ("_cases", "_conditions", "_settled", "_variant", "on_opcode")
 
-    def __init__(self, cases: Sequence[Case], conditions: Conditions) -> None:
+    def __init__(self, cases: Sequence[Case], conditions: Conditions, variant: ClassRow) -> None:
         # The generated code tries a default last, wherever it stands, and keeps the last of two.
         defaults = [Case((), Outcome()), *(case for case in cases if not case.conditions)]
         self._cases = [*(case for case in cases if case.conditions), defaults[-1]]
         self._conditions = conditions
+        self._variant = variant
         self._settled: dict[tuple[Test, ...], list[Outcome]] = {}
         asked = {key for case in cases for key in case.conditions}
         self.on_opcode = sorted(asked & conditions.on_opcode)
 
     def outcomes(self, opcode: str | None) -> list[Outcome]:
         """In first-match order, for one opcode or for any."""
+        try:
+            return self._outcomes(opcode)
+        except TooComplexError as error:
+            raise self._variant.error(f"its {error}") from None
+
+    def _outcomes(self, opcode: str | None) -> list[Outcome]:
         settle = self._conditions.settle
         answers = tuple([settle(key, opcode) for key in self.on_opcode])
         if answers not in self._settled:
@@ -88,6 +96,7 @@ class Machine:
         self._variants = Variants(declared, model.id, self.leaves)
         self.varying = self._variants.varying
         self._itinerary_overrides = declared.itinerary_overrides
+        self._classes = declared.classes
         self._lists = lists
         self._conditions = conditions
         self._resolved = cache(self._resolve)
@@ -111,7 +120,7 @@ class Machine:
             )
             for choice in choices
         ]
-        return Plan(cases, self._conditions).outcomes(None)
+        return Plan(cases, self._conditions, self._classes[key]).outcomes(None)
 
     def _resolve(
         self, classes: Ids, inst_rw: int | None, itin_rw: OverrideRow | None
@@ -122,7 +131,9 @@ class Machine:
         if writes:
             cases += self._cases(classes, inst_rw)
         if cases:
-            return Plan(cases, self._conditions)
+            listed = classes + (itin_rw.classes if itin_rw else ())
+            variant = next(key for key in listed if key in self.varying)
+            return Plan(cases, self._conditions, self._classes[variant])
         if writes:
             return [self._outcome(writes, reads, inst_rw)]
         if itin_rw:
