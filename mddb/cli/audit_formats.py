@@ -1,7 +1,7 @@
 """Findings for a person, and for an editor."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from mddb.audit.run import SEVERITIES, FindingRow, split_where
@@ -11,6 +11,7 @@ from mddb.logic.names import counted, some
 from mddb.queries import sql
 
 _MOST_RELATED = 4
+_MOST_NOTES = 8
 
 
 def as_list(findings: Sequence[FindingRow]) -> str:
@@ -51,7 +52,17 @@ def as_diagnostics(db: Database, findings: Sequence[FindingRow]) -> str:
 
     lines = []
     for row in findings:
-        message = " ".join(f"{row.subject}: {row.message}".split())
+        subject = "" if row.message.startswith(row.subject) else f"{row.subject}: "
+        message = " ".join(f"{subject}{row.message}".split())
         lines.append(f"{place(row.source, row.where)}: {row.severity}: {message} [{row.rule}]")
-        lines += [f"{place(row.source, r.where)}: note: {r.name}" for r in row.related if r.where]
+        by_line = defaultdict(list)
+        for other in row.related:
+            if other.where:
+                by_line[other.where].append(other.name)
+        notes = [
+            f"{place(row.source, at)}: note: see {some(names)}" for at, names in by_line.items()
+        ]
+        lines += notes[:_MOST_NOTES]
+        if more := len(notes[_MOST_NOTES:]):
+            lines[-1] += f"; --format json has {counted(more, 'more line')}"
     return "\n".join(lines)

@@ -37,10 +37,7 @@ def test_exit_status(audit, fail_on, status):
 
 
 def test_editors_get_a_path_that_opens_from_here(audit):
-    assert (
-        audit("--format", "gcc").stdout
-        == "port/port.md:3: warning: slow: slow takes 40 [too-slow]\n"
-    )
+    assert audit("--format", "gcc").stdout == "port/port.md:3: warning: slow takes 40 [too-slow]\n"
 
 
 def test_a_baseline_survives_moved_lines_and_keeps_its_reasons(audit, described, tmp_path):

@@ -46,11 +46,12 @@ _NO_CLASS = _Class("no class", "none")
 
 def findings(db: Reader, source_id: int) -> Iterator[Finding]:
     search = _Search(db, source_id)
-    by_cause: dict[tuple[_Cause, bool], list[_Gap]] = defaultdict(list)
+    # Models share a finding only if it is true of each of them.
+    by_cause: dict[tuple[_Cause, bool, frozenset[_Group]], list[_Gap]] = defaultdict(list)
     for gap in search.gaps():
-        by_cause[gap.cause, bool(gap.sure)].append(gap)
+        by_cause[gap.cause, bool(gap.sure), frozenset(gap.groups)].append(gap)
     doubtful: dict[object, list[_Gap]] = defaultdict(list)
-    for (cause, is_sure), gaps in by_cause.items():
+    for (cause, is_sure, _), gaps in by_cause.items():
         if is_sure:
             yield search.finding(gaps)
         else:
