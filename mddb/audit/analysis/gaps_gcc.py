@@ -55,7 +55,7 @@ def findings(db: Reader, source_id: int) -> Iterator[Finding]:
         is_sure = _is_real(gap, leading) and _is_expected(gap, covering[lead], lacking[lead])
         values = tuple((name, (value,)) for name, value in ((leading.name, lead), *others))
         folds[_Fold(values, gap.models[:1], by_test, "warning" if is_sure else "note")].append(gap)
-    for fold, members in _by_value(_by_model(_by_value(folds, _last)), _first).items():
+    for fold, members in _by_leading_value(_by_model(_by_value(folds, _last))).items():
         yield _finding(db, source_id, fold, members)
 
 
@@ -88,9 +88,15 @@ def _last(fold: _Fold) -> int | None:
     return len(fold.values) - 1 or None
 
 
-def _first(fold: _Fold) -> int | None:
-    """A warning about some of a type's reservations stays with those reservations."""
-    return 0 if len(fold.values) == 1 or fold.severity == "note" else None
+def _by_leading_value(folds: _Folds) -> _Folds:
+    """A warning about some of a type's reservations joins only those about the same line."""
+    by_line: dict[str | None, _Folds] = defaultdict(dict)
+    for fold, gaps in folds.items():
+        near = [each.where for gap in gaps for each in gap.near]
+        is_local = len(fold.values) > 1 and fold.severity != "note"
+        by_line[near[0] if is_local else None][fold] = gaps
+    joined = (_by_value(group, lambda _: 0) for group in by_line.values())
+    return {fold: gaps for group in joined for fold, gaps in group.items()}
 
 
 def _by_value(folds: _Folds, position: Callable[[_Fold], int | None]) -> _Folds:

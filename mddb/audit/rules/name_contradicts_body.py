@@ -7,7 +7,8 @@ A word of a name is a claim if it is a latency (`4cyc`, `4c`, `Lat4`), a number 
 (`2uops`), a count and a unit (`2V`), or a value of an attribute that the reservation tests. A
 claim is checked only where names usually keep to claims of its kind, since elsewhere the word means
 something else. It is only a note if more than one name in five departs from the habit, if the word
-comes early in the name, or if it is a `type`, which names often use loosely.
+comes early in the name, if it is a `type`, which names often use loosely, or if another rule
+already reports the reservation as dead.
 
 Faulty:
 
@@ -27,6 +28,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
+from mddb.audit.analysis.dead_reservations import dead_reservations
 from mddb.audit.analysis.load_units import units_taken
 from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.analysis.reservation_values import accepted, tested
@@ -124,7 +126,8 @@ def _value_claims(db: Reader, source_id: int) -> Iterator[_Claim]:
             if word and all(values.values()):
                 own = [value for value in attributes[name].values if value in values[name]]
                 instead = None if _agrees(word, values) else f"it is for {name} {some(own)}"
-                is_firm = name != leading and word in words[:2]
+                is_dead = each.id in dead_reservations(db, source_id)
+                is_firm = name != leading and word in words[:2] and not is_dead
                 kind = name, word.lower()
                 yield _Claim(each.name, each.where, each.models, kind, word, instead, is_firm)
 

@@ -110,3 +110,9 @@ def test_an_operator_counts_as_the_codes_that_its_predicate_allows(tmp_path):
         ("SI", "QI"),
         "(pc)",
     )
+
+
+def test_being_the_shared_zero_makes_an_operand_a_constant(tmp_path):
+    text = '(define_constraint "C" "" (match_test "op == CONST0_RTX (GET_MODE (op))"))'
+    (constraint,) = read_port(tmp_path, text).operand_types
+    assert constraint.possibly == CONST_INT | OTHER_CONSTANT
