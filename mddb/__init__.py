@@ -1,7 +1,6 @@
 """GCC's and LLVM's machine descriptions in one SQLite database.
 
-The names in ``__all__``, and the fields of the rows that `Database` returns, are the public
-interface. The modules behind them are not.
+The names in ``__all__``, here and in `mddb.rows`, are the public interface. Other modules are not.
 """
 
 from typing import TYPE_CHECKING

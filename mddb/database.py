@@ -17,26 +17,7 @@ from mddb.loading.opening import open_for_reading
 from mddb.store.connection import explain as database_error
 
 if TYPE_CHECKING:
-    from mddb.audit.registry import RuleRow
-    from mddb.audit.run import FindingRow
-    from mddb.diff.changes import ChangeRow
-    from mddb.engine.issue.hazard import HazardRow
-    from mddb.engine.issue.simulate import IssueRow
-    from mddb.engine.latency.alone import LatencyRow
-    from mddb.engine.latency.bypass import BypassRow
-    from mddb.engine.latency.paired import PairLatencyRow
-    from mddb.engine.listings.cpus import CpuRow
-    from mddb.engine.listings.instructions import InstructionRow
-    from mddb.engine.listings.itineraries import ItineraryRow
-    from mddb.engine.listings.operand_types import OperandTypeRow
-    from mddb.engine.listings.operands import OperandRow
-    from mddb.engine.listings.patterns import PatternRow
-    from mddb.engine.listings.reservations import ReservationRow
-    from mddb.engine.listings.sources import SourceRow
-    from mddb.engine.listings.units import UnitRow
-    from mddb.engine.summary import SummaryRow
-    from mddb.loading.results import Ingested
-    from mddb.report.run import Report
+    from mddb import rows
 
 
 class Database:
@@ -69,8 +50,8 @@ class Database:
         include_dirs: Sequence[str | Path] = (),
         tblgen: str | None = None,
         jobs: int | None = None,
-        progress: Callable[[Ingested, int], None] | None = None,
-    ) -> list[Ingested]:
+        progress: Callable[[rows.Ingested, int], None] | None = None,
+    ) -> list[rows.Ingested]:
         """Load descriptions or, with no paths, the stale sources again.
 
         A source that cannot be read does not stop the others: its result holds the ``error``.
@@ -100,7 +81,7 @@ class Database:
         drop(self.path, name)
         return name
 
-    def sources(self) -> Answer[SourceRow]:
+    def sources(self) -> Answer[rows.SourceRow]:
         """What the database holds."""
         from mddb.engine.listings.sources import sources
 
@@ -109,7 +90,7 @@ class Database:
 
     def summary(
         self, *terms: str, source: str | None = None, cpu: CpuNames = None
-    ) -> Answer[SummaryRow]:
+    ) -> Answer[rows.SummaryRow]:
         """The latencies and throughputs of the terms, or else of the roles, on each CPU."""
         from mddb.engine.summary import summary
 
@@ -126,7 +107,7 @@ class Database:
         assume: Iterable[str] = (),
         explain: bool = False,
         unbypassed: bool = False,
-    ) -> Answer[BypassRow]:
+    ) -> Answer[rows.BypassRow]:
         """The forwarding rules of each pair; with ``unbypassed``, the pairs without one too."""
         from mddb.engine.latency.bypass import bypass
 
@@ -144,7 +125,7 @@ class Database:
         use: str | int | None = None,
         assume: Iterable[str] = (),
         explain: bool = False,
-    ) -> Answer[PairLatencyRow]:
+    ) -> Answer[rows.PairLatencyRow]:
         """The cycles from a producer to a consumer: each outcome, in the order tested."""
         from mddb.engine.latency.paired import pair_latency
 
@@ -159,7 +140,7 @@ class Database:
         cpu: CpuNames = None,
         assume: Iterable[str] = (),
         explain: bool = False,
-    ) -> Answer[LatencyRow]:
+    ) -> Answer[rows.LatencyRow]:
         """What an instruction or class costs by itself."""
         from mddb.engine.latency.alone import latency
 
@@ -175,7 +156,7 @@ class Database:
         cpu: CpuNames = None,
         assume: Iterable[str] = (),
         explain: bool = False,
-    ) -> Answer[HazardRow]:
+    ) -> Answer[rows.HazardRow]:
         """The cycles until the second can issue after the first, and the units in its way."""
         from mddb.engine.issue.hazard import hazard
 
@@ -190,7 +171,7 @@ class Database:
         chain: bool = False,
         repeat: int = 1,
         assume: Iterable[str] = (),
-    ) -> Answer[IssueRow]:
+    ) -> Answer[rows.IssueRow]:
         """When each instruction issues, in order; with ``chain``, each needs the last result."""
         from mddb.engine.issue.simulate import simulate
 
@@ -199,7 +180,7 @@ class Database:
 
     def cpus(
         self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
-    ) -> Answer[CpuRow]:
+    ) -> Answer[rows.CpuRow]:
         """CPUs and the models that schedule them."""
         from mddb.engine.listings.cpus import cpus
 
@@ -208,7 +189,7 @@ class Database:
 
     def units(
         self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
-    ) -> Answer[UnitRow]:
+    ) -> Answer[rows.UnitRow]:
         """Functional units and processor resources."""
         from mddb.engine.listings.units import units
 
@@ -222,7 +203,7 @@ class Database:
         source: str | None = None,
         cpu: CpuNames = None,
         unit: str | None = None,
-    ) -> Answer[ReservationRow]:
+    ) -> Answer[rows.ReservationRow]:
         """GCC's reservations in order of declaration, and LLVM's writes."""
         from mddb.engine.listings.reservations import reservations
 
@@ -236,7 +217,7 @@ class Database:
         source: str | None = None,
         cpu: CpuNames = None,
         unit: str | None = None,
-    ) -> Answer[ItineraryRow]:
+    ) -> Answer[rows.ItineraryRow]:
         """LLVM's itinerary entries."""
         from mddb.engine.listings.itineraries import itineraries
 
@@ -250,7 +231,7 @@ class Database:
         source: str | None = None,
         cpu: CpuNames = None,
         flags: Sequence[str] = (),
-    ) -> Answer[InstructionRow]:
+    ) -> Answer[rows.InstructionRow]:
         """LLVM instructions that have all of ``flags``, and alternatives of GCC insns."""
         from mddb.engine.listings.instructions import instructions
 
@@ -259,7 +240,7 @@ class Database:
 
     def operands(
         self, term: str, *, source: str | None = None, cpu: CpuNames = None
-    ) -> Answer[OperandRow]:
+    ) -> Answer[rows.OperandRow]:
         """The operands of instructions, flattened."""
         from mddb.engine.listings.operands import operands
 
@@ -273,7 +254,7 @@ class Database:
         source: str | None = None,
         cpu: CpuNames = None,
         type: str | None = None,
-    ) -> Answer[OperandTypeRow]:
+    ) -> Answer[rows.OperandTypeRow]:
         """LLVM's operand types and register classes; GCC's predicates and constraints."""
         from mddb.engine.listings.operand_types import operand_types
 
@@ -289,7 +270,7 @@ class Database:
         kind: str | None = None,
         op: str | None = None,
         type: str | None = None,
-    ) -> Answer[PatternRow]:
+    ) -> Answer[rows.PatternRow]:
         """Patterns after expansion."""
         from mddb.engine.listings.patterns import patterns
 
@@ -307,7 +288,7 @@ class Database:
         baseline: str | Path | None = None,
         write_baseline: str | Path | None = None,
         allow_stale: bool = False,
-    ) -> Answer[FindingRow]:
+    ) -> Answer[rows.FindingRow]:
         """The findings of ``rules``, or of all but ``ignore``, that ``baseline`` does not list."""
         from mddb.audit import baseline as baselines
         from mddb.audit.registry import choose
@@ -324,14 +305,14 @@ class Database:
 
     def rules(
         self, name: str | None = None, *, rule_dirs: Sequence[str | Path] = ()
-    ) -> Answer[RuleRow]:
+    ) -> Answer[rows.RuleRow]:
         """The audit rules and their documentation. This needs no database file."""
         from mddb.audit.registry import choose, describe
         from mddb.audit.user_rules import all_rules
 
         return describe(choose(all_rules(rule_dirs), [name] if name else []))
 
-    def diff(self, old: str, new: str) -> Answer[ChangeRow]:
+    def diff(self, old: str, new: str) -> Answer[rows.ChangeRow]:
         """What differs between two sides, each ``SOURCE`` or ``SOURCE:CPU``."""
         from mddb.diff.run import diff
 
@@ -340,7 +321,7 @@ class Database:
 
     def report(
         self, output: str | os.PathLike[str], *, source: str | None = None, cpu: CpuNames = None
-    ) -> Report:
+    ) -> rows.Report:
         """Write one self-contained HTML page for browsing the models."""
         from mddb.report.run import report
 

@@ -47,7 +47,7 @@ class Constants:
             self._define(name, value, Place(form.path, item.line))
 
     def define_enum(self, form: Form) -> None:
-        """A later block resumes from the number of members, not from the last value."""
+        """As in GCC, a second block of an enum starts counting at how many members it has."""
         enum, items = form.rtx.args
         MAX_NAME.check(len(enum), form.place)
         members = self.enums.setdefault(enum, [])

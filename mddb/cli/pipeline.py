@@ -65,7 +65,7 @@ def simulate(
 ) -> Reply:
     """Issue a sequence on one CPU, and draw the pipeline.
 
-    Instructions issue in order, each as early as the units allow.
+    Instructions issue in order, in the first cycle with room.
 
     \b
     Examples:

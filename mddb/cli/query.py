@@ -36,7 +36,7 @@ def query() -> None:
       value of type         load_4
       word in a name        sqrt
 
-    The prefix class: or insn: allows only that kind.
+    Write class:TERM or insn:TERM to get only classes or only instructions.
 
     \b
     Example:

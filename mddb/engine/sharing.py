@@ -1,4 +1,4 @@
-"""Lets CPUs with the same answer share a row."""
+"""Merges equal answers, and remembers whose they are."""
 
 from collections.abc import Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar

@@ -90,7 +90,7 @@ class WriteChecks:
         if here == there:
             return None
         if here == "base" and self._is_for_base(other.listed) and not self._is_for_base(one.listed):
-            return _Witness("The second is the write for a base update", True)
+            return _Witness("The latter is meant for a base update", True)
         if own[first : first + 1] == [one.listed] and dealt.override:
             return None
         stays = self._others(dealt, first, here), self._others(dealt, second, there)

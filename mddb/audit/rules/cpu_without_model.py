@@ -1,4 +1,4 @@
-"""A CPU that lands on a model with nothing in it, although the port models other CPUs.
+"""A CPU is scheduled with an empty model, although the port models other CPUs.
 
 In GCC, an `-mtune` name selects a value of the CPU attribute. If no reservation tests that value
 and no fallback covers it, every insn has latency 0 and takes no unit. In LLVM, a processor with

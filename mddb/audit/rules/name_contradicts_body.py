@@ -1,4 +1,4 @@
-"""A name says `_load`, `_DI` or `19cyc` over a body that says otherwise.
+"""A name promises what its definition lacks: `_load`, `_DI`, `19cyc`.
 
 The compiler goes by the body. Such a definition was usually copied from its neighbour and only half
 edited, so that either the wrong instructions get it, or they get the wrong numbers.

@@ -1,4 +1,4 @@
-"""Writes, reads or operand cycles that do not line up with an instruction's operands.
+"""A write, a read or an operand cycle lands on the wrong operand, or on none.
 
 LLVM deals a list's writes to the register defs in order, and its reads to the register uses. An
 itinerary's operand cycles go to the operand slots, immediates included. Nothing checks the order,

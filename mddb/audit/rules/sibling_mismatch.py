@@ -1,4 +1,4 @@
-"""One of a family misses the override that the others have, or a regex branch matches nothing.
+"""An InstRW skips one of several like instructions, or part of its regex matches nothing.
 
 A family is the instructions with one `SchedRW`, or those of them with one mnemonic. If a model
 gives at least two thirds of them the same numbers by `InstRW`, and the rest have no `InstRW`, LLVM

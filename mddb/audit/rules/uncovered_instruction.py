@@ -1,4 +1,4 @@
-"""An instruction has no reservation or valid class on a CPU that models its peers.
+"""A model has numbers for an instruction's peers, and none for the instruction.
 
 GCC gives such an insn latency 0 and no units, so its consumers are scheduled right behind it. LLVM
 falls back on the default latency and charges no resource, and llvm-mca refuses the instruction.

@@ -94,7 +94,13 @@ def _totals(rows: Sequence[ChangeRow]) -> str:
 
 
 def _verb(row: ChangeRow) -> str:
-    return "retimed" if row.cause else "apart" if row.kind == "mnemonic" else row.change
+    return (
+        "with another timing"
+        if row.cause
+        else "in disagreement"
+        if row.kind == "mnemonic"
+        else row.change
+    )
 
 
 def _common_cpus(rows: Sequence[ChangeRow]) -> str | None:

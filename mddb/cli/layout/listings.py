@@ -28,7 +28,7 @@ def sources(rows: Sequence[SourceRow]) -> str:
             "cpus": row.cpus,
             "classes": row.classes,
             "bypasses": row.forwardings,
-            "instructions": row.instructions,
+            "insns": row.instructions,
             "patterns": row.patterns,
         }
         for row in rows
