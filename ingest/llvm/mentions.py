@@ -6,7 +6,6 @@ printed text is scanned word by word and no tree is built.
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -54,7 +53,7 @@ class MentionScanner:
         self._records = records
         self._words: dict[str, _Word] = {}
         self._scanned: dict[tuple[str, ...], Mentions] = {}
-        self._types = cache(self._types_of)
+        self._types: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._heights: dict[str, int] = {}
         self._depth = 0
 
@@ -86,14 +85,17 @@ class MentionScanner:
             all_effects |= effects
         return Mentions(
             tuple(dict.fromkeys(all_operators)),
-            self._types(*typed_words),
+            self._types_of(tuple(typed_words)),
             tuple(all_instructions),
             all_effects,
         )
 
-    def _types_of(self, *words: str) -> tuple[str, ...]:
+    def _types_of(self, words: tuple[str, ...]) -> tuple[str, ...]:
         """A class of vector registers has dozens of types, so patterns share the merged lists."""
-        return tuple(dict.fromkeys(chain(*(self._words[word].mentions.types for word in words))))
+        if words not in self._types:
+            lists = (self._words[word].mentions.types for word in words)
+            self._types[words] = tuple(dict.fromkeys(chain.from_iterable(lists)))
+        return self._types[words]
 
     def _describe(self, word: str) -> _Word:
         applied = word.startswith("(")

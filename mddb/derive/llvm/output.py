@@ -100,7 +100,7 @@ class Output:
         self._expressions.flush()
         self._drop_unreached_schedules()
         for table in _PARENTS_FIRST:
-            insert(self._connection, table, self._rows[table])
+            insert(self._connection, table, self._rows.pop(table, ()))
         if self._signatures:
             self._connection.exec_driver_sql(_SET_SIGNATURE, self._signatures)
         of_alternative = select(alternative.c.signature_id).where(
