@@ -68,7 +68,8 @@ def generated_tables():
 def excerpts():
     """Stretches of the sources and of the generated table, as each kind of search shows them."""
     texts = {file.name: file.read_text() for file in sorted(TERN.glob("*.td"))}
-    texts["TernGenInstrInfo.inc"] = next(generated_tables())
+    table = re.findall(r".*(?:MCOI::|// Inst #).*", next(generated_tables()))
+    texts["TernGenInstrInfo.inc"] = "\n".join(table)
     for name, text in texts.items():
         lines = list(enumerate(text.split("\n"), 1))
         for first in range(0, len(lines), 30):

@@ -1,10 +1,7 @@
 """The example target reads the same with whichever LLVM packages are installed."""
 
-from pathlib import Path
-
-import pytest
-
 from mddb.ingest.job import Options
+from mddb.ingest.llvm.toolchain import Tblgen
 from tests import real_input
 from tests.ingest.reading import LLVM_TARGET, llvm_options, read_path
 
@@ -16,14 +13,10 @@ def own_rows(options):
     return [each._replace(opcode=each.opcode - own[0].opcode) for each in own]
 
 
-@pytest.mark.parametrize("with_22_dev", [False, True])
-def test_own_instructions_do_not_depend_on_the_release(with_22_dev):
-    tblgen = real_input.program("llvm-tblgen-22", "llvm-22")
-    include = real_input.llvm_19()[1]
-    if with_22_dev:
-        include = Path(tblgen).resolve().parents[1] / "include"
-        if not (include / "llvm/Target/Target.td").exists():
-            real_input.missing("needs LLVM 22's include files: apt install llvm-22-dev")
-    rows = own_rows(Options((include,), tblgen))
-    assert len(rows) > 20
-    assert rows == own_rows(llvm_options())
+def test_own_instructions_do_not_depend_on_the_release():
+    """tblgen 22 gets the include files of 19, and its own if llvm-22-dev is installed."""
+    tblgen = Tblgen(real_input.program("llvm-tblgen-22", "llvm-22"), 22)
+    expected = own_rows(llvm_options())
+    assert len(expected) > 20
+    for include in filter(None, [real_input.llvm_19()[1], tblgen.include_folder]):
+        assert own_rows(Options((include,), tblgen.program)) == expected
