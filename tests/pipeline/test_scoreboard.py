@@ -11,7 +11,8 @@ from tests.pipeline.descriptions import delay, issues, target
 
 ITINERARIES = """
 foreach name = ["A", "B", "C"] in def name : FuncUnit;
-foreach name = ["Either", "OnA", "OnB", "Serial", "Overlap", "Keep", "LongEither", "Swap", "Free"] in
+foreach name = ["Either", "OnA", "OnB", "Serial", "Overlap", "Keep", "LongEither",
+                "Swap", "Free"] in
   def name : InstrItinClass;
 def Stages : ProcessorItineraries<[A, B, C], [], [
   InstrItinData<Either, [InstrStage<1, [B, A]>]>,
