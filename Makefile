@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SOURCES := mddb ingest migrations queries
 GCC_TARBALL ?= $(wildcard /usr/src/gcc-12/gcc-12*.tar.xz)
 
 .PHONY: demo test lint bench gcc-tree install-check
@@ -10,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/mddb --db build/demo.sqlite query bypass load alu
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(PYTEST_FLAGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -37,8 +38,10 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q $(SOURCES)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m compileall -q $(SOURCES)
 	@touch $@ .venv/installed

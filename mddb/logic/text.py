@@ -5,7 +5,7 @@ import re
 from mddb.records.basics import Expr
 
 _JOINERS = {"and": " && ", "ior": " || "}
-_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_BRACKETS = re.compile(r"([()\[\]])")
 _LOOSER_THAN_AND = re.compile(r"\|\||\?|,|(?<!:):(?!:)")
 _PRIMARY = re.compile(r"(?:[\w.]|->|::|\s)*")
 
@@ -28,10 +28,12 @@ def _operand(condition: Expr) -> str:
 
 def _outermost(text: str) -> str:
     """The text without whatever stands in brackets."""
-    removed = 1
-    while removed:
-        text, removed = _BRACKETED.subn("", text)
-    return text
+    depth, kept = 0, []
+    for piece in _BRACKETS.split(text):
+        depth += (piece in ("(", "[")) - (piece in (")", "]"))
+        if depth <= 0 and piece not in (")", "]"):
+            kept.append(piece)
+    return "".join(kept)
 
 
 def rtl_text(expr: Expr) -> str:
