@@ -45,8 +45,11 @@ class ClassTable:
         found = set(roots) & self.classes.keys()
         pending = list(found)
         while pending:
-            for case in self.classes[pending.pop()].cases:
+            name = pending.pop()
+            for case in self.classes[name].cases:
                 fresh = [member for member in case.members if member not in found]
+                if stray := next((member for member in fresh if member not in self.classes), None):
+                    raise self.record(name).error(f"{stray} is neither a write nor a read")
                 found.update(fresh)
                 pending += fresh
         return found

@@ -231,6 +231,12 @@ def test_a_record_of_the_wrong_class_is_refused_at_its_user(error_of, fields):
     assert "is used as a scheduling class" in error.message
 
 
+@pytest.mark.parametrize("holder", [[sequence("V", ["R"])], list(variant("V", 1, "R"))])
+def test_a_member_of_the_wrong_class_is_refused_at_its_holder(error_of, holder):
+    error = error_of(target(instruction(SchedRW="[V]"), *holder))
+    assert str(error) == f"{GUILTY}: V: R is neither a write nor a read"
+
+
 def _one_gigabyte():
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 
