@@ -33,9 +33,9 @@ def read(job: Job, options: Options, meanwhile: Callable[[], object] = lambda: N
     """Read one source that `plan` found. A reader that waits for a program calls ``meanwhile``."""
     match job.kind:
         case "md":
-            from mddb.ingest import gcc
+            from mddb.ingest.gcc import reader
 
-            return gcc.read(job, options)
+            return reader.read(job, options)
         case "td" | "dump":
             from mddb.ingest import llvm
 
@@ -51,9 +51,10 @@ def read(job: Job, options: Options, meanwhile: Callable[[], object] = lambda: N
 
 
 def _plan_folder(folder: Path) -> list[Job]:
-    from mddb.ingest import gcc, llvm
+    from mddb.ingest import llvm
+    from mddb.ingest.gcc import layout
 
-    jobs = [*gcc.find(folder), *llvm.find(folder)]
+    jobs = [*layout.find(folder), *llvm.find(folder)]
     if not jobs:
         # A build folder holds generated tables and no description.
         jobs = [job for table in sorted(folder.rglob("*GenInstrInfo.inc")) for job in plan(table)]

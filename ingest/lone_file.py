@@ -40,9 +40,9 @@ def find(path: Path) -> list[Job]:
 
 def _whole_sources(path: Path, text: str, language: languages.Language) -> list[Job]:
     if language == "md" and not languages.is_md_fragment(text, _is_named_md(path)):
-        from mddb.ingest import gcc
+        from mddb.ingest.gcc import layout
 
-        return gcc.find(path) or [Job(f"gcc/{_stem(path)}", "md", path, len(text))]
+        return layout.find(path) or [Job(f"gcc/{_stem(path)}", "md", path, len(text))]
     if language == "td":
         from mddb.ingest import llvm
 

@@ -14,6 +14,7 @@ from mddb.cli.terminal import say
 from mddb.database import Database
 from mddb.errors import InputError
 from mddb.loading.results import Ingested
+from mddb.logic.names import counted
 
 _BAR_WIDTH = 30
 
@@ -109,27 +110,24 @@ def _lines(result: Ingested, verbose: bool) -> Iterator[str]:
         return
     yield f"{result.source}: {result.status}{_counts(result)}"
     for warning in result.warnings:
-        yield f"{result.source}: warning: {warning}"
+        label = "" if warning.endswith(" understood") else "warning: "
+        yield f"{result.source}: {label}{warning}"
     if verbose:
         yield from (f"{result.source}: skipped {line}" for line in result.skipped)
     elif result.skipped:
-        lines = _counted(len(result.skipped), "line", "lines")
+        lines = counted(len(result.skipped), "line")
         yield f"{result.source}: skipped {lines}; --verbose lists them"
 
 
 def _counts(result: Ingested) -> str:
-    counts = (
-        (result.cpus, "CPU", "CPUs"),
-        (result.classes, "class", "classes"),
-        (result.forwardings, "bypass", "bypasses"),
-        (result.instructions, "instruction", "instructions"),
-        (result.patterns, "pattern", "patterns"),
-    )
-    return "".join(f", {_counted(count, one, many)}" for count, one, many in counts if count)
-
-
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count} {one if count == 1 else many}"
+    counts = {
+        "CPU": result.cpus,
+        "class": result.classes,
+        "bypass": result.forwardings,
+        "instruction": result.instructions,
+        "pattern": result.patterns,
+    }
+    return "".join(f", {counted(count, noun)}" for noun, count in counts.items() if count)
 
 
 def _totals(results: list[Ingested]) -> str:

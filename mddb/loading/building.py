@@ -36,7 +36,13 @@ def prepare() -> None:
     """Do ahead, when there is time for it, the part of storing that needs no description."""
     from mddb.store.staging import staging_database
 
-    for module in ("derive.llvm", "derive.names", "store.flatten", "store.publishing"):
+    for module in (
+        "derive.llvm",
+        "derive.names",
+        "store.flatten",
+        "store.migrating",
+        "store.publishing",
+    ):
         import_module(f"mddb.{module}")
     with staging_database():
         pass

@@ -12,7 +12,7 @@ from mddb.errors import DatabaseError, QueryError
 from mddb.loading.opening import open_for_reading
 from mddb.loading.planning import Plan, lasting_options
 from mddb.loading.results import Ingested
-from mddb.loading.stored import stale_sources, unchanged
+from mddb.loading.stored import from_elsewhere, stale_sources, unchanged
 from mddb.loading.tasks import Task
 from mddb.store.connection import MissingError
 
@@ -68,14 +68,18 @@ def _carry_out(database: Path, plan: Plan, jobs: int | None) -> Generator[Ingest
     try:
         with closing(open_for_reading(database)) as connection:
             same = unchanged(connection, plan.tasks)
+            displacing = from_elsewhere(connection, plan.tasks)
     except MissingError:
-        same = {}
+        same, displacing = {}, {}
     yield from plan.failures
     yield from same.values()
     if tasks := [task for task in plan.tasks if task.name not in same]:
         _require_writable(database)
         tasks.sort(key=lambda task: -task.job.weight)
-        yield from _load(database, tasks, jobs or _available_cpus())
+        with closing(_load(database, tasks, jobs or _available_cpus())) as results:
+            for result in results:
+                warning = displacing.get(result.source) if result.status == "loaded" else None
+                yield result._replace(warnings=(*result.warnings, warning)) if warning else result
 
 
 def _load(database: Path, tasks: list[Task], processes: int) -> Generator[Ingested, None, None]:

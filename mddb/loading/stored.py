@@ -48,3 +48,14 @@ def unchanged(connection: sqlite3.Connection, tasks: list[Task]) -> dict[str, In
         and source.mddb_version == __version__
         and differing_files(connection, source.id) == []
     }
+
+
+def from_elsewhere(connection: sqlite3.Connection, tasks: list[Task]) -> dict[str, str]:
+    """A warning, by name, for each task that would replace a source read from another path."""
+    stored = stored_sources(connection)
+    return {
+        task.name: f"replaces the one read from {source.origin}; --name @TAG would keep both"
+        for task in tasks
+        if (source := stored.get(task.name)) and task.origin and source.origin
+        if source.origin != task.origin
+    }

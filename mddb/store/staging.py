@@ -6,8 +6,10 @@ from contextlib import closing, contextmanager
 from functools import cache
 
 from sqlalchemy import Connection
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.schema import CreateIndex, CreateTable
 
-from mddb.store.creating import create_schema
+from mddb.schema import metadata
 from mddb.store.writing import through_core
 
 
@@ -28,5 +30,8 @@ def staging_database() -> Iterator[tuple[sqlite3.Connection, Connection]]:
 @cache
 def _empty_image() -> bytes:
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as raw:
-        create_schema(raw)
+        dialect = sqlite.dialect()
+        for table in metadata.tables.values():
+            for definition in CreateTable(table), *map(CreateIndex, table.indexes):
+                raw.execute(str(definition.compile(dialect=dialect)))
         return raw.serialize()

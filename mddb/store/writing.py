@@ -16,7 +16,6 @@ from sqlalchemy.exc import DBAPIError
 
 from mddb.errors import DatabaseError
 from mddb.store import connection as files
-from mddb.store.creating import create_schema
 
 STAGED = "staged"
 MAX_WAIT_SECONDS = 600.0
@@ -42,10 +41,7 @@ def transaction(path: Path, staged: bytes | None = None) -> Iterator[Connection]
     existed = files.file_status(path) is not None
     try:
         with _locked(path, staged) as (raw, connection):
-            revision = files.revision_of(raw, path)
-            if revision is None:
-                create_schema(raw)
-            elif revision != files.REVISION:
+            if files.revision_of(raw, path) != files.REVISION:
                 _migrate(connection, path)
             yield connection
             _patiently(raw, "COMMIT")

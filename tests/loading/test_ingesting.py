@@ -180,3 +180,11 @@ def test_drop(database, tree):
     assert_sound(database)
     with pytest.raises(QueryError, match="no source called gcc/two"):
         drop(database, "gcc/two")
+
+
+def test_replacing_a_source_from_another_folder_is_pointed_out(described, tmp_path):
+    db = described('(define_insn "a" [(const_int 0)] "" "nop")')
+    (tmp_path / "copy/port").mkdir(parents=True)
+    (tmp_path / "copy/port/port.md").write_text('(define_insn "b" [(const_int 0)] "" "nop")')
+    (result,) = db.ingest(tmp_path / "copy/port")
+    assert f"replaces the one read from {tmp_path / 'port/port.md'}" in result.warnings[-1]

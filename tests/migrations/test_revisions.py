@@ -13,7 +13,8 @@ from mddb import derive, migrations
 from mddb.errors import DatabaseError
 from mddb.loading.opening import open_for_reading
 from mddb.store import connection, migrating
-from mddb.store.writing import through_core, transaction
+from mddb.store.staging import staging_database
+from mddb.store.writing import transaction
 from tests.store.sample import contents, select, store
 
 
@@ -36,16 +37,12 @@ def shape(raw):
 def test_migrations_and_metadata_agree(tmp_path):
     with transaction(tmp_path / "db"):
         pass
-    with (
-        closing(sqlite3.connect(tmp_path / "db")) as created,
-        closing(sqlite3.connect(":memory:")) as migrated,
-        through_core(migrated) as core,
-    ):
-        migrating.migrate(core)
-        assert shape(migrated) == shape(created)
-        assert shape(created)["outcome"][0]
-        for question in ("PRAGMA application_id", "SELECT * FROM alembic_version"):
-            assert migrated.execute(question).fetchall() == created.execute(question).fetchall()
+    with closing(sqlite3.connect(tmp_path / "db")) as migrated, staging_database() as (declared, _):
+        built = shape(migrated)
+        built.pop("alembic_version", None)
+        assert built == shape(declared)
+        assert built["outcome"][0]
+        assert migrated.execute("PRAGMA application_id").fetchone() == (connection.APPLICATION_ID,)
 
 
 def test_revisions_are_numbered_up_to_the_one_that_readers_expect():

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from mddb.errors import InputError
-from mddb.ingest.gcc import find, read
+from mddb.ingest.gcc.layout import find
+from mddb.ingest.gcc.reader import read
 from mddb.ingest.job import Options
 
 TERN = Path(__file__).parents[3] / "examples/gcc/tern"

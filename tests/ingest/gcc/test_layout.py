@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from mddb.ingest.gcc import find
+from mddb.ingest.gcc.layout import find
 from mddb.ingest.gcc.limits import MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from tests.ingest.gcc.descriptions import (
     TERN,

@@ -1,8 +1,8 @@
 import pytest
 
 from mddb.errors import InputError
-from mddb.ingest.gcc import read_forms
 from mddb.ingest.gcc.parser import Parser, parse
+from mddb.ingest.gcc.reader import read_forms
 from mddb.records.instructions import NOT_SHOWN
 from tests.ingest.gcc.descriptions import TERN, TYPE, names, pairs, read_path, values_of
 from tests.real_input import gcc_tree
