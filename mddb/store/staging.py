@@ -32,6 +32,7 @@ def _empty_image() -> bytes:
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as raw:
         dialect = sqlite.dialect()
         for table in metadata.tables.values():
-            for definition in CreateTable(table), *map(CreateIndex, table.indexes):
-                raw.execute(str(definition.compile(dialect=dialect)))
+            raw.execute(str(CreateTable(table).compile(dialect=dialect)))
+            for index in table.indexes:
+                raw.execute(str(CreateIndex(index).compile(dialect=dialect)))
         return raw.serialize()
