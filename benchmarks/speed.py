@@ -141,7 +141,9 @@ def _pairs(corpus: Path) -> str:
     with Database(corpus) as db:
         by_model = defaultdict(list)
         for row in db.reservations(source="gcc/i386"):
-            by_model[tuple(row.models)].append(row.name)
+            # A name such as Geode's `mul` is also a role, and asks about every other port too.
+            if "_" in row.name:
+                by_model[tuple(row.models)].append(row.name)
         rows = db.instructions("flag=MayLoad", source="llvm/AArch64")
         loads = [
             row.name for row in rows if row.defs and row.asm and (row.operands or 0) > row.defs

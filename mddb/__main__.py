@@ -1,6 +1,18 @@
-"""``python -m mddb``."""
+"""Where the ``mddb`` command starts."""
 
-from mddb.cli import main
+import gc
+
+
+def main() -> None:
+    # Imports and answers make many objects and no cycles worth looking for, at exit least of all.
+    gc.set_threshold(100_000, 50, 100)
+    from mddb import cli
+
+    try:
+        cli.main()
+    finally:
+        gc.freeze()
+
 
 if __name__ == "__main__":
     main()

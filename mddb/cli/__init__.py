@@ -1,6 +1,5 @@
 """The ``mddb`` command: it parses arguments, calls `mddb.Database` and prints."""
 
-import gc
 import sys
 
 import click
@@ -54,8 +53,6 @@ def mddb(ctx: click.Context, db: str | None) -> None:
 
 def main() -> None:
     """Run the command. This is the one place where errors become messages."""
-    # An answer makes many small objects and no cycles worth looking for.
-    gc.set_threshold(100_000, 50, 100)
     try:
         status = mddb.main(prog_name="mddb", standalone_mode=False)
     except MddbError as error:

@@ -17,6 +17,8 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 
 def harmless(text: str) -> str:
     """The text with control characters spelled out. Tabs and newlines stay."""
+    if text.isprintable():
+        return text
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -32,7 +34,7 @@ def say(message: str) -> None:
 def show(text: str) -> None:
     """Print on standard output. A reader that has gone, as ``head`` does, ends the run quietly."""
     try:
-        click.echo(harmless(text))
+        click.echo(harmless(text), color=True)  # no escape is left for it to look for
     except OSError as error:
         # Python flushes once more on exit, and would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

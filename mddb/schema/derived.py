@@ -78,7 +78,7 @@ schedule_read = detail(
 short_name = detail("short_name", ref("class", key=True), text("name"), by("name"))
 
 # Whatever a loose term could match in a source, so that a lookup can pass over the other sources.
-search_key = detail("search_key", ref("source", key=True), text("key", key=True))
+search_key = detail("search_key", ref("source", key=True), text("key", key=True), by("key"))
 
 TABLES = (
     search_key,

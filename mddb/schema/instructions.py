@@ -39,6 +39,7 @@ instruction = entity(
     flag("no_scheduling_info"),
     *place(),
     by("source_id", "name"),
+    by("name"),
 )
 
 instruction_flag = detail("instruction_flag", ref("instruction", key=True), text("flag", key=True))

@@ -92,6 +92,7 @@ sched_class = entity(
     flag("variadic"),
     *place(null=True),
     by("source_id", "name"),
+    by("name"),
 )
 
 class_case = entity(

@@ -201,6 +201,7 @@ def _create_scheduling() -> None:
         sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id")),
         sa.Column("line", sa.Integer),
     )
+    op.create_index("class_by_name", "class", ["name"])
     op.create_index("class_by_source_id_name", "class", ["source_id", "name"])
     op.create_table(
         "class_case",
@@ -393,6 +394,7 @@ def _create_instructions() -> None:
         sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
         sa.Column("line", sa.Integer, nullable=False),
     )
+    op.create_index("instruction_by_name", "instruction", ["name"])
     op.create_index("instruction_by_source_id_name", "instruction", ["source_id", "name"])
     op.create_table(
         "instruction_flag",
@@ -642,3 +644,4 @@ def _create_derived() -> None:
         sa.Column("key", sa.Text, primary_key=True),
         sqlite_with_rowid=False,
     )
+    op.create_index("search_key_by_key", "search_key", ["key"])

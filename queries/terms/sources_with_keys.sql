@@ -1,10 +1,9 @@
 -- In which sources could a loose term match? They have the term itself, or all of its words.
--- Parameters: term (in lower case), words (JSON list).
+-- Parameters: term (in lower case), words (JSON list, without repeats).
 -- Columns: source_id.
-SELECT s.id
-FROM source AS s
-WHERE EXISTS (SELECT 1 FROM search_key WHERE source_id = s.id AND key = :term)
-   OR :words <> '[]' AND NOT EXISTS (
-       SELECT 1 FROM json_each(:words) AS word
-       WHERE NOT EXISTS (SELECT 1 FROM search_key WHERE source_id = s.id AND key = word.value)
-   )
+SELECT source_id FROM search_key WHERE key = :term
+UNION
+SELECT k.source_id
+FROM json_each(:words) AS word CROSS JOIN search_key AS k ON k.key = word.value
+GROUP BY k.source_id
+HAVING count(*) = json_array_length(:words)

@@ -134,5 +134,5 @@ def _sources_worth_searching(db: Reader, name: str, *, whole: bool) -> set[int] 
     """None means all of them. What is a ``whole`` name somewhere is not taken apart elsewhere."""
     if is_glob(name) or "=" in name:
         return None
-    keys = json.dumps([] if whole else words(name))
+    keys = json.dumps([] if whole else sorted(set(words(name))))
     return set(db.column("terms/sources_with_keys", term=name.lower(), words=keys))
