@@ -14,8 +14,9 @@ from mddb.records.operand_kinds import ANY, CONST_INT, MEMORY, OTHER, OTHER_CONS
 
 _WHOLE_KINDS = {"reg": REGISTER, "mem": MEMORY, "const_int": CONST_INT}
 _CONSTANT_CODES = ("const", "symbol_ref", "label_ref", "high")
-# rtl.h keeps one object for each of the commonest constants.
-_IS_A_SHARED_CONSTANT = re.compile(
+# By rtl.h's macro, or by being one of the objects that it keeps for the commonest constants.
+_IS_CONSTANT = re.compile(
+    r"CONSTANT_P ?\(op\)|"
     r"op == (?:const(?:[012]|m1)_rtx|CONST(?:[012]|M1)_RTX ?\((?:\w+|GET_MODE ?\(op\))\))"
 )
 _ORDERED = ("eq", "ne", "le", "lt", "ge", "gt", "leu", "ltu", "geu", "gtu")
@@ -68,7 +69,7 @@ class Predicates:
         if test.op == "match_operand":
             accepted = self.accepted(test.name or "")
             return accepted._replace(always=0) if test.mode else accepted
-        if test.op == "match_test" and _IS_A_SHARED_CONSTANT.fullmatch(test.value or ""):
+        if test.op == "match_test" and _IS_CONSTANT.fullmatch(test.value or ""):
             return Accepted(possibly=CONST_INT | OTHER_CONSTANT)
         parts = list(map(self.evaluate, test.args))
         if test.op == "and":

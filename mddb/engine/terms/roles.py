@@ -44,7 +44,10 @@ def role_matches(db: Reader, core: Core, role: str, purpose: Purpose) -> list[Ma
                 Match(named.id, named.name, named.kind, witnesses=tuple(group))
                 for named, group in sorted(_without_catch_alls(db, core, classes).items())
             ]
-    return _as_instructions(db, core.source.id, role)
+    instructions = _as_instructions(db, core.source.id, role)
+    # They all get the same fallback, so one of them can tell it.
+    is_fallback = core.model and purpose.for_latency and not purpose.instructions_first
+    return instructions[:1] if is_fallback else instructions
 
 
 def _without_catch_alls(

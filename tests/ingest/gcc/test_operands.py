@@ -112,7 +112,8 @@ def test_an_operator_counts_as_the_codes_that_its_predicate_allows(tmp_path):
     )
 
 
-def test_being_the_shared_zero_makes_an_operand_a_constant(tmp_path):
-    text = '(define_constraint "C" "" (match_test "op == CONST0_RTX (GET_MODE (op))"))'
+@pytest.mark.parametrize("test", ["op == CONST0_RTX (GET_MODE (op))", "CONSTANT_P (op)"])
+def test_c_can_prove_that_an_operand_is_a_constant(tmp_path, test):
+    text = f'(define_constraint "C" "" (match_test "{test}"))'
     (constraint,) = read_port(tmp_path, text).operand_types
     assert constraint.possibly == CONST_INT | OTHER_CONSTANT
