@@ -1,18 +1,19 @@
 """``audit`` and ``rules``."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import click
 
 from mddb.audit.registry import RuleRow
-from mddb.audit.run import SEVERITIES
+from mddb.audit.run import SEVERITIES, FindingRow
 from mddb.cli import audit_formats
 from mddb.cli.layout.table import table
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.sarif import as_sarif
 from mddb.database import Database
+from mddb.engine.answer import Answer
 
 _FINDINGS_STATUS = 1
 
@@ -71,17 +72,14 @@ def audit(
         write_baseline=write_baseline,
         allow_stale=allow_stale,
     )
-    failing = () if write_baseline or fail_on == "never" else SEVERITIES[: _rank(fail_on) + 1]
-    formats = {
+    never = write_baseline or fail_on == "never"
+    failing = () if never else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+    formats: dict[str, Callable[[Answer[FindingRow]], str]] = {
         "gcc": partial(audit_formats.as_diagnostics, db),
-        "sarif": partial(as_sarif, db.rules(rule_dirs=rule_dirs)),
+        "sarif": lambda rows: as_sarif(db.rules(rule_dirs=rule_dirs), rows),
     }
     failed = any(finding.severity in failing for finding in findings)
     return Reply(findings, audit_formats.as_list, formats, _FINDINGS_STATUS * failed)
-
-
-def _rank(severity: str) -> int:
-    return [*map(str, SEVERITIES)].index(severity)
 
 
 @click.command(cls=RowsCommand)
