@@ -14,7 +14,7 @@ from collections import defaultdict
 from tabulate import tabulate
 
 from mddb import Database
-from mddb.engine.summary import ROLES, SummaryRow
+from mddb.questions.summary import ROLES, SummaryRow
 
 MODELLED = """
 SELECT s.name AS source, c.name AS cpu

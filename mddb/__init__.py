@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from mddb.errors import DatabaseError, InputError, MddbError, QueryError, ToolError
 
 if TYPE_CHECKING:
+    from mddb.answer import Answer
     from mddb.database import Database
-    from mddb.engine.answer import Answer
 
 __version__ = "0.1.0"
 __all__ = [

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from mddb.engine.answer import Answer
-from mddb.engine.partial import hinting_at_missing_text
-from mddb.engine.reader import Reader
-from mddb.engine.scope import CpuNames, Scope, scope
+from mddb.answer import Answer
+from mddb.catalog.partial import hinting_at_missing_text
+from mddb.catalog.reader import Reader
+from mddb.catalog.scope import CpuNames, Scope, scope
 from mddb.loading.opening import open_for_reading
 from mddb.store.connection import explain as database_error
 
@@ -72,7 +72,7 @@ class Database:
 
     def drop(self, source: str) -> str:
         """Remove one source, and return its whole name."""
-        from mddb.engine.catalog import one_source
+        from mddb.catalog.sources import one_source
         from mddb.loading.ingesting import drop
 
         with self._reading() as db:
@@ -83,7 +83,7 @@ class Database:
 
     def sources(self) -> Answer[rows.SourceRow]:
         """What the database holds."""
-        from mddb.engine.listings.sources import sources
+        from mddb.questions.listings.sources import sources
 
         with self._reading() as db:
             return sources(db)
@@ -92,7 +92,7 @@ class Database:
         self, *terms: str, source: str | None = None, cpu: CpuNames = None
     ) -> Answer[rows.SummaryRow]:
         """The latencies and throughputs of the terms, or else of the roles, on each CPU."""
-        from mddb.engine.summary import summary
+        from mddb.questions.summary import summary
 
         with self._asking(source, cpu) as asked:
             return summary(asked, terms)
@@ -158,7 +158,7 @@ class Database:
         explain: bool = False,
     ) -> Answer[rows.HazardRow]:
         """The cycles until the second can issue after the first, and the units in its way."""
-        from mddb.engine.issue.hazard import hazard
+        from mddb.questions.hazard import hazard
 
         with self._asking(source, cpu) as asked:
             return hazard(asked, (first, second), assume, explain)
@@ -173,7 +173,7 @@ class Database:
         assume: Iterable[str] = (),
     ) -> Answer[rows.IssueRow]:
         """When each instruction issues, in order; with ``chain``, each needs the last result."""
-        from mddb.engine.issue.simulate import simulate
+        from mddb.questions.simulate import simulate
 
         with self._asking(source, cpu) as asked:
             return simulate(asked, terms, chain, repeat, assume)
@@ -182,7 +182,7 @@ class Database:
         self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
     ) -> Answer[rows.CpuRow]:
         """CPUs and the models that schedule them."""
-        from mddb.engine.listings.cpus import cpus
+        from mddb.questions.listings.cpus import cpus
 
         with self._asking(source, cpu) as asked:
             return cpus(asked, term)
@@ -191,7 +191,7 @@ class Database:
         self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
     ) -> Answer[rows.UnitRow]:
         """Functional units and processor resources."""
-        from mddb.engine.listings.units import units
+        from mddb.questions.listings.units import units
 
         with self._asking(source, cpu) as asked:
             return units(asked, term)
@@ -205,7 +205,7 @@ class Database:
         unit: str | None = None,
     ) -> Answer[rows.ReservationRow]:
         """GCC's reservations in order of declaration, and LLVM's writes."""
-        from mddb.engine.listings.reservations import reservations
+        from mddb.questions.listings.reservations import reservations
 
         with self._asking(source, cpu) as asked:
             return reservations(asked, term, unit)
@@ -219,7 +219,7 @@ class Database:
         unit: str | None = None,
     ) -> Answer[rows.ItineraryRow]:
         """LLVM's itinerary entries."""
-        from mddb.engine.listings.itineraries import itineraries
+        from mddb.questions.listings.itineraries import itineraries
 
         with self._asking(source, cpu) as asked:
             return itineraries(asked, term, unit)
@@ -233,7 +233,7 @@ class Database:
         flags: Sequence[str] = (),
     ) -> Answer[rows.InstructionRow]:
         """LLVM instructions that have all of ``flags``, and alternatives of GCC insns."""
-        from mddb.engine.listings.instructions import instructions
+        from mddb.questions.listings.instructions import instructions
 
         with self._asking(source, cpu) as asked:
             return instructions(asked, term, flags)
@@ -242,7 +242,7 @@ class Database:
         self, term: str, *, source: str | None = None, cpu: CpuNames = None
     ) -> Answer[rows.OperandRow]:
         """The operands of instructions, flattened."""
-        from mddb.engine.listings.operands import operands
+        from mddb.questions.listings.operands import operands
 
         with self._asking(source, cpu) as asked:
             return operands(asked, term)
@@ -256,7 +256,7 @@ class Database:
         type: str | None = None,
     ) -> Answer[rows.OperandTypeRow]:
         """LLVM's operand types and register classes; GCC's predicates and constraints."""
-        from mddb.engine.listings.operand_types import operand_types
+        from mddb.questions.listings.operand_types import operand_types
 
         with self._asking(source, cpu) as asked:
             return operand_types(asked, term, type)
@@ -272,7 +272,7 @@ class Database:
         type: str | None = None,
     ) -> Answer[rows.PatternRow]:
         """Patterns after expansion."""
-        from mddb.engine.listings.patterns import patterns
+        from mddb.questions.listings.patterns import patterns
 
         with self._asking(source, cpu) as asked:
             return patterns(asked, term, kind, op, type)
@@ -332,7 +332,7 @@ class Database:
         self, statement: str, parameters: Mapping[str, object] | None = None
     ) -> Answer[dict[str, Any]]:
         """The rows of a statement that only reads. ``parameters`` are bound to ``:name``."""
-        from mddb.engine.user_sql import user_sql
+        from mddb.questions.user_sql import user_sql
 
         with self._reading() as db:
             return user_sql(db, statement, parameters or {})

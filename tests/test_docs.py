@@ -14,7 +14,7 @@ import pytest
 
 import mddb
 from mddb.cli import mddb as root_command
-from mddb.engine.user_sql import VIEWS
+from mddb.questions.user_sql import VIEWS
 from mddb.schema import metadata
 from tests.commands import ROOT
 

@@ -8,7 +8,7 @@ from mddb.ingest.llvm.ordering import in_compiler_order
 from mddb.ingest.llvm.sched_names import SchedNames
 from mddb.ingest.llvm.table import Record, Records
 from mddb.ingest.llvm.values import MAX_NESTING, Dag, Items, Quoted, Value
-from mddb.logic.instregex import NameMatcher
+from mddb.instregex import NameMatcher
 from mddb.records.scheduling import Override
 
 _SEQUENCE_FORMAT = re.compile(r"[^%]*%0?[0-9]?[udixX][^%]*")

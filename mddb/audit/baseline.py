@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from mddb.answer import Answer
 from mddb.audit.registry import Rule
 from mddb.audit.run import FindingRow
-from mddb.engine.answer import Answer
-from mddb.engine.scope import Scope
+from mddb.catalog.scope import Scope
 from mddb.errors import InputError
 from mddb.ingest.text import read_text
-from mddb.logic.names import counted
+from mddb.names import counted
 
 
 class Entry(NamedTuple):

@@ -7,13 +7,13 @@ from fnmatch import fnmatchcase
 from importlib import import_module
 from typing import NamedTuple
 
+from mddb.answer import Answer
 from mddb.audit import rules as built_in
 from mddb.audit.finding import Finding, Severity
-from mddb.engine.answer import Answer
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
 from mddb.errors import QueryError
-from mddb.logic.names import near
+from mddb.names import near
 
 
 class Rule(NamedTuple):

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from mddb.answer import Answer
 from mddb.audit.finding import Finding, Related, Severity
 from mddb.audit.registry import Rule
-from mddb.engine.answer import Answer
-from mddb.engine.catalog import Source
-from mddb.engine.caveats import caveats, changes
-from mddb.engine.scope import Scope
-from mddb.engine.sharing import owners_of
+from mddb.catalog.caveats import caveats, changes
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import Source
 from mddb.errors import QueryError
-from mddb.logic.names import some
+from mddb.names import some
+from mddb.questions.sharing import owners_of
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
@@ -49,9 +49,9 @@ def audit(scope: Scope, rules: Sequence[Rule], allow_stale: bool = False) -> Ans
 def _rows(
     scope: Scope, source: Source, rule: Rule, findings: Iterable[Finding]
 ) -> Iterator[FindingRow]:
-    cores = scope.cores(source)
+    cpu_groups = scope.cpu_groups(source)
     for finding in findings:
-        owners = owners_of(c for c in cores if c.model and c.model.id in finding.models)
+        owners = owners_of(c for c in cpu_groups if c.model and c.model.id in finding.models)
         if owners.cpus or not finding.models or not scope.cpus:
             yield FindingRow(
                 rule=rule.name,

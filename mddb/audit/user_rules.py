@@ -8,11 +8,11 @@ from typing import Any, get_args
 
 from mddb.audit.finding import Finding, Severity
 from mddb.audit.registry import Rule, built_in_rules
-from mddb.engine.catalog import Source, models
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.user_sql import user_sql
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import Source, models
 from mddb.errors import InputError, QueryError
 from mddb.ingest.text import read_text
+from mddb.questions.user_sql import user_sql
 
 _REQUIRED = ("source", "subject", "message")
 

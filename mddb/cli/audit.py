@@ -5,15 +5,15 @@ from functools import partial
 
 import click
 
+from mddb.answer import Answer
 from mddb.audit.registry import RuleRow
 from mddb.audit.run import SEVERITIES, FindingRow
 from mddb.cli import audit_formats
-from mddb.cli.layout.table import table
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.sarif import as_sarif
+from mddb.cli.tables.table import table
 from mddb.database import Database
-from mddb.engine.answer import Answer
 
 _FINDINGS_STATUS = 1
 

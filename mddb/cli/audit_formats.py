@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from mddb.audit.run import SEVERITIES, FindingRow, split_where
-from mddb.cli.layout.table import owners, paragraph
+from mddb.cli.tables.table import owners, paragraph
 from mddb.database import Database
-from mddb.logic.names import counted, some
+from mddb.names import counted, some
 from mddb.queries import sql
 
 _MOST_RELATED = 4

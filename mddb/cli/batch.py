@@ -4,11 +4,11 @@ import shlex
 
 import click
 
+from mddb.answer import Answer
 from mddb.cli.formats import objects, to_json
 from mddb.cli.rows import RowsCommand
 from mddb.cli.shapes import context
 from mddb.cli.terminal import say, show, standard_input
-from mddb.engine.answer import Answer
 from mddb.errors import MddbError
 
 

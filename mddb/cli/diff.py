@@ -4,9 +4,9 @@ from functools import partial
 
 import click
 
-from mddb.cli.layout.diff import as_review, as_text
 from mddb.cli.options import all_option, complete_source
 from mddb.cli.rows import Reply, RowsCommand
+from mddb.cli.tables.diff import as_review, as_text
 from mddb.database import Database
 
 _CHANGES_STATUS = 1

@@ -35,8 +35,8 @@ def bypass(
     Example:
       mddb query bypass load alu --cpu tern1
     """
-    from mddb.cli.layout.bypass import bypass_table
-    from mddb.cli.layout.unselected import Unselected
+    from mddb.cli.tables.bypass import bypass_table
+    from mddb.cli.tables.unselected import Unselected
 
     answer = db.bypass(
         producer,
@@ -83,7 +83,7 @@ def latency(
       mddb query latency load alu --cpu tern1 --explain
       mddb query latency mul --cpu tern2
     """
-    from mddb.cli.layout.latency import latency_table, pair_table
+    from mddb.cli.tables.latency import latency_table, pair_table
 
     if consumer is None:
         if def_ is not None or use is not None:

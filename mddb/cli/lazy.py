@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from mddb.logic.names import near
+from mddb.names import near
 
 
 class LazyGroup(click.Group):

@@ -2,9 +2,9 @@
 
 import click
 
-from mddb.cli.layout import listings as tables
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
+from mddb.cli.tables import listings as tables
 from mddb.database import Database
 
 Cpus = tuple[str, ...]

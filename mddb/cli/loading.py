@@ -14,7 +14,7 @@ from mddb.cli.terminal import say
 from mddb.database import Database
 from mddb.errors import InputError
 from mddb.loading.results import Ingested
-from mddb.logic.names import counted
+from mddb.names import counted
 
 _BAR_WIDTH = 30
 

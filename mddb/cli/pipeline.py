@@ -34,7 +34,7 @@ def hazard(
     Example:
       mddb query hazard div mul --cpu tern1 --explain
     """
-    from mddb.cli.layout.pipeline import hazard_table
+    from mddb.cli.tables.pipeline import hazard_table
 
     answer = db.hazard(first, second, source=source, cpu=cpu, assume=assume, explain=explain)
     return Reply(answer, partial(hazard_table, every=every))
@@ -72,7 +72,7 @@ def simulate(
       mddb simulate load mul div div --source gcc/tern --cpu tern2
       mddb simulate tern1_mul --chain --repeat 4
     """
-    from mddb.cli.layout.pipeline import simulation_table
+    from mddb.cli.tables.pipeline import simulation_table
 
     answer = db.simulate(*terms, source=source, cpu=cpu, chain=chain, repeat=repeat, assume=assume)
     return Reply(answer, partial(simulation_table, every=every))

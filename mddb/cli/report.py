@@ -5,7 +5,7 @@ import click
 from mddb.cli.options import scope_options
 from mddb.cli.terminal import say
 from mddb.database import Database
-from mddb.logic.names import counted
+from mddb.names import counted
 
 
 @click.command()

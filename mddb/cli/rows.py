@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import click
 
+from mddb.answer import Answer
 from mddb.cli.formats import FORMATS
 from mddb.cli.terminal import say, show
-from mddb.engine.answer import Answer
 
 
 class Reply(NamedTuple):

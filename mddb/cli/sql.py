@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
+from mddb.answer import Answer
 from mddb.cli.formats import cell
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.terminal import standard_input
 from mddb.database import Database
-from mddb.engine.answer import Answer
 
 
 @click.command(cls=RowsCommand)
@@ -60,7 +60,7 @@ def _parameter(text: str) -> tuple[str, str | int]:
 
 
 def _table(answer: Answer[dict[str, Any]]) -> str:
-    from mddb.cli.layout.table import table
+    from mddb.cli.tables.table import table
 
     lines = (
         {

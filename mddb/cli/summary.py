@@ -28,8 +28,8 @@ def summary(
       mddb summary
       mddb summary type=mul type=fdiv --source tern
     """
-    from mddb.cli.layout.summary import summary_table
-    from mddb.cli.layout.unselected import Unselected
+    from mddb.cli.tables.summary import summary_table
+    from mddb.cli.tables.unselected import Unselected
 
     answer = db.summary(*terms, source=source, cpu=cpu)
     unselected = partial(Unselected, db, source, cpu)

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mddb.catalog.instructions import instruction
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.diff.changes import compare, compare_one
 from mddb.diff.instruction_facts import Twins, changed_settings
 from mddb.diff.meaning import canonical
 from mddb.diff.model_facts import advance_text, model_facts, reservation_fact, source_facts
-from mddb.engine.catalog import Core, Source
-from mddb.engine.listings.reservations import resources_text
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.instructions import instruction
-from mddb.engine.stored.timings import Outcome, SchedClass, Timing, sched_class
-from mddb.engine.terms.attributes import solver
+from mddb.questions.listings.reservations import resources_text
+from mddb.terms.attributes import solver
+from mddb.timing.outcomes import Outcome, SchedClass, Timing, sched_class
 
 Outcomes = tuple[Outcome, ...]
 # A figure's name, with the def or use index that it is about.
@@ -27,23 +27,23 @@ class Cause(NamedTuple):
 
 def cause_of(
     db: Reader,
-    cores: tuple[Core, Core],
+    cpu_groups: tuple[CpuGroup, CpuGroup],
     twins: Twins,
     ends: tuple[Outcomes, Outcomes],
     figure: Figure,
 ) -> Cause:
-    if cores[1].source.compiler == "gcc":
-        candidates = _gcc_causes(db, cores, twins, ends)
+    if cpu_groups[1].source.compiler == "gcc":
+        candidates = _gcc_causes(db, cpu_groups, twins, ends)
     else:
-        candidates = _llvm_causes(db, cores, twins, ends, figure)
+        candidates = _llvm_causes(db, cpu_groups, twins, ends, figure)
     return next(candidates, Cause(twins.new.name, twins.new.fact.where, twins.old.fact.where))
 
 
 def _gcc_causes(
-    db: Reader, cores: tuple[Core, Core], twins: Twins, ends: tuple[Outcomes, Outcomes]
+    db: Reader, cpu_groups: tuple[CpuGroup, CpuGroup], twins: Twins, ends: tuple[Outcomes, Outcomes]
 ) -> Iterator[Cause]:
     """The likeliest first: an edit to a reservation, the insn or a default; else the new class."""
-    sources = cores[0].source, cores[1].source
+    sources = cpu_groups[0].source, cpu_groups[1].source
     before, after = ([o.sched_class for o in side if o.sched_class] for side in ends)
     old_where = before[0].where if before else None
     if sources[0] != sources[1]:
@@ -54,17 +54,21 @@ def _gcc_causes(
             yield Cause(change.field, change.where, change.old_where)
         if twins.old.fact.fields["operands"] != twins.new.fact.fields["operands"]:
             yield Cause("a change of operands", twins.new.fact.where, twins.old.fact.where)
-        yield from _edited_defaults(db, cores, twins)
+        yield from _edited_defaults(db, cpu_groups, twins)
     gone = {named.name for named in before}
     for named in sorted(after, key=lambda named: named.name in gone):
         yield Cause(named.name, named.where, old_where)
 
 
-def _edited_defaults(db: Reader, cores: tuple[Core, Core], twins: Twins) -> Iterator[Cause]:
-    edited = _changed_attributes(db, cores[0].source, cores[1].source)
-    if edited and cores[1].model:
+def _edited_defaults(
+    db: Reader, cpu_groups: tuple[CpuGroup, CpuGroup], twins: Twins
+) -> Iterator[Cause]:
+    edited = _changed_attributes(db, cpu_groups[0].source, cpu_groups[1].source)
+    if edited and cpu_groups[1].model:
         alternative = instruction(db, twins.new.id).alternatives[twins.after.number]
-        for step in solver(db, cores[1].source.id).trace(alternative.id, cores[1].model.name):
+        for step in solver(db, cpu_groups[1].source.id).trace(
+            alternative.id, cpu_groups[1].model.name
+        ):
             if step.origin == "default" and step.attribute in edited:
                 yield edited[step.attribute]
 
@@ -95,7 +99,7 @@ def _reservations(db: Reader, source: Source) -> dict[str, SchedClass]:
 
 def _llvm_causes(
     db: Reader,
-    cores: tuple[Core, Core],
+    cpu_groups: tuple[CpuGroup, CpuGroup],
     twins: Twins,
     ends: tuple[Outcomes, Outcomes],
     figure: Figure,
@@ -103,7 +107,7 @@ def _llvm_causes(
     """First whatever chose other classes, then the class whose numbers differ."""
     before, after = ends[0][-1], ends[1][-1]
     old, new = _override(db, before.override_id), _override(db, after.override_id)
-    if new.name != old.name and (new.name or cores[0].source != cores[1].source):
+    if new.name != old.name and (new.name or cpu_groups[0].source != cpu_groups[1].source):
         chosen = new if new.name else Cause(f"{old.name}, no longer", old.where)
         yield Cause(chosen.name, chosen.where, old.where or twins.old.fact.where)
     listed = [[side.fact.fields[key] for key in ("SchedRW", "itinerary")] for side in twins[:2]]
@@ -114,18 +118,18 @@ def _llvm_causes(
     for numbers, cause in known[1]:
         if numbers not in unchanged:
             yield cause._replace(old_where=known[0][0][1].where if known[0] else None)
-    if cores[0].source != cores[1].source:
+    if cpu_groups[0].source != cpu_groups[1].source:
         tests = [[canonical(outcome.condition) for outcome in side] for side in ends]
         if tests[0] != tests[1] and after.sched_class:
             yield Cause(after.sched_class.name, after.sched_class.where)
     if figure[0] == "throughput":
-        yield from _edited_capacity(db, *cores)
+        yield from _edited_capacity(db, *cpu_groups)
     if new.name:
         yield new._replace(old_where=old.where)
 
 
 @remembered
-def _edited_capacity(db: Reader, old: Core, new: Core) -> list[Cause]:
+def _edited_capacity(db: Reader, old: CpuGroup, new: CpuGroup) -> list[Cause]:
     """Edits to resources, then to the issue width: they move throughput though no write changes."""
     changes = compare(model_facts(db, old), model_facts(db, new))
     return [

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Assumptions
 from mddb.diff.changes import Change
-from mddb.engine.catalog import Core
 from mddb.engine.latency.alone import figures
 from mddb.engine.latency.chain import chain
 from mddb.engine.latency.parties import parties
-from mddb.engine.reader import Reader
-from mddb.engine.terms.matches import INSTRUCTION, Match
 from mddb.errors import QueryError
-from mddb.logic.assume import Assumptions
-from mddb.logic.names import counted
+from mddb.names import counted
+from mddb.terms.matches import INSTRUCTION, Match
 
 
 class _Numbers(NamedTuple):
@@ -28,7 +28,7 @@ class _Numbers(NamedTuple):
         return latencies if plain else f"{latencies} (chain {_listed(self.chains)})"
 
 
-def compare_compilers(db: Reader, old: Core, new: Core) -> tuple[list[Change], str]:
+def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], str]:
     """The mnemonics on which the two have nothing in common, widest gap first, and a count."""
     before, after = _by_mnemonic(db, old), _by_mnemonic(db, new)
     matched = sorted(before.keys() & after.keys())
@@ -42,9 +42,9 @@ def compare_compilers(db: Reader, old: Core, new: Core) -> tuple[list[Change], s
             apart.append(
                 (gap, Change("changed", "mnemonic", mnemonic, "latency", *values, *places))
             )
-    for core, known in (old, before), (new, after):
+    for cpu_group, known in (old, before), (new, after):
         if not known:
-            raise QueryError(f"{core.source.name} gives no instruction a latency on that CPU")
+            raise QueryError(f"{cpu_group.source.name} gives no instruction a latency on that CPU")
     note = (
         f"matched {counted(len(matched), 'mnemonic')}; could not match"
         f" {len(before) - len(matched)} of {old.source.name} and"
@@ -53,17 +53,17 @@ def compare_compilers(db: Reader, old: Core, new: Core) -> tuple[list[Change], s
     return [change for _, change in sorted(apart, key=lambda item: -item[0])], note
 
 
-def _by_mnemonic(db: Reader, core: Core) -> dict[str, _Numbers]:
+def _by_mnemonic(db: Reader, cpu_group: CpuGroup) -> dict[str, _Numbers]:
     """Fallbacks are left out: they are not what the description says of the core."""
     found: dict[str, _Numbers] = defaultdict(lambda: _Numbers({}, set()))
     nothing = Assumptions()
-    for key, name, number, mnemonics in db.rows("diff/mnemonics", source=core.source.id):
-        for party in parties(db, core, [Match(key, name, INSTRUCTION, (number,))]):
+    for key, name, number, mnemonics in db.rows("diff/mnemonics", source=cpu_group.source.id):
+        for party in parties(db, cpu_group, [Match(key, name, INSTRUCTION, (number,))]):
             for outcome in party.outcomes:
-                latency, via, where = figures(db, core, party, outcome)[:3]
+                latency, via, where = figures(db, cpu_group, party, outcome)[:3]
                 if latency is None or via == "fallback":
                     continue
-                linked = chain(db, core, party, outcome, nothing)
+                linked = chain(db, cpu_group, party, outcome, nothing)
                 chains = linked.latency, *(cycles for _, cycles in linked.guarded)
                 for mnemonic in mnemonics.split():
                     found[mnemonic].latencies.setdefault(latency, where)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import Source
 from mddb.diff.changes import Change, ChangeKind, Fact, Spelled, Value, compare_one, squeezed
 from mddb.diff.meaning import as_rtl
 from mddb.diff.pairing import paired, stable
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader, remembered
 from mddb.records.basics import Expr
 from mddb.store.expressions import source_expressions
 

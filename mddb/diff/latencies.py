@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from mddb.catalog.instructions import instruction, slots
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
 from mddb.diff.causes import Figure, cause_of
 from mddb.diff.changes import Change, Spelled, Value
 from mddb.diff.instruction_facts import Twins
 from mddb.diff.meaning import first_match
 from mddb.diff.model_facts import advance_text
-from mddb.engine.catalog import Core
 from mddb.engine.latency.alone import figures
 from mddb.engine.latency.costs import entry_of
 from mddb.engine.latency.parties import Party
-from mddb.engine.reader import Reader
-from mddb.engine.stored.instructions import instruction, slots
-from mddb.engine.stored.timings import Outcome, outcomes
-from mddb.engine.terms.matches import INSTRUCTION, Match
+from mddb.terms.matches import INSTRUCTION, Match
+from mddb.timing.outcomes import Outcome, outcomes
 
 _Timing = dict[Figure, Spelled]
 
@@ -31,21 +31,25 @@ def by_signature(db: Reader, twins: Sequence[Twins]) -> list[list[Twins]]:
 
 
 def changed_timings(
-    db: Reader, cores: tuple[Core, Core], groups: Sequence[Sequence[Twins]]
+    db: Reader, cpu_groups: tuple[CpuGroup, CpuGroup], groups: Sequence[Sequence[Twins]]
 ) -> Iterator[Change]:
-    old_model, new_model = (core.model.id if core.model else None for core in cores)
+    old_model, new_model = (
+        cpu_group.model.id if cpu_group.model else None for cpu_group in cpu_groups
+    )
     for group in groups:
         first = group[0]
         before = outcomes(db, first.before.signature_id, old_model)
         after = outcomes(db, first.after.signature_id, new_model)
-        old = _timing(db, cores[0], first.old.id, before)
-        new = _timing(db, cores[1], first.new.id, after)
+        old = _timing(db, cpu_groups[0], first.old.id, before)
+        new = _timing(db, cpu_groups[1], first.new.id, after)
         for figure in _differing(old, new):
             was, now = (side.get(figure, _ABSENT).text for side in (old, new))
             for twins in group:
                 if field := _field(db, twins, figure):
-                    cause, where, old_where = cause_of(db, cores, twins, (before, after), figure)
-                    number = twins.after.number if cores[1].source.compiler == "gcc" else None
+                    cause, where, old_where = cause_of(
+                        db, cpu_groups, twins, (before, after), figure
+                    )
+                    number = twins.after.number if cpu_groups[1].source.compiler == "gcc" else None
                     yield Change(
                         "changed",
                         "instruction",
@@ -90,8 +94,10 @@ def _field(db: Reader, twins: Twins, figure: Figure) -> str | None:
     return f"{what} {side[position].name}" if position < len(side) else None
 
 
-def _timing(db: Reader, core: Core, instruction_id: int, found: tuple[Outcome, ...]) -> _Timing:
-    describe = partial(_figures, db, core, instruction_id)
+def _timing(
+    db: Reader, cpu_group: CpuGroup, instruction_id: int, found: tuple[Outcome, ...]
+) -> _Timing:
+    describe = partial(_figures, db, cpu_group, instruction_id)
     if len(found) == 1:
         return describe(found[0])
     cases = list(map(describe, found))
@@ -103,24 +109,26 @@ def _timing(db: Reader, core: Core, instruction_id: int, found: tuple[Outcome, .
     }
 
 
-def _figures(db: Reader, core: Core, instruction_id: int, outcome: Outcome) -> _Timing:
+def _figures(db: Reader, cpu_group: CpuGroup, instruction_id: int, outcome: Outcome) -> _Timing:
     key = _figures, outcome.timing and outcome.timing.id, outcome.schedule and outcome.schedule.id
     if key in db.memory:
         known: _Timing = db.memory[key]
         return known
-    values = _values(db, core, instruction_id, outcome)
+    values = _values(db, cpu_group, instruction_id, outcome)
     found = {figure: Spelled(value, value) for figure, value in values.items()}
     if outcome.timing or outcome.schedule:
         db.memory[key] = found
     return found
 
 
-def _values(db: Reader, core: Core, instruction_id: int, outcome: Outcome) -> dict[Figure, Value]:
-    if core.source.compiler == "gcc" and outcome.timing:
+def _values(
+    db: Reader, cpu_group: CpuGroup, instruction_id: int, outcome: Outcome
+) -> dict[Figure, Value]:
+    if cpu_group.source.compiler == "gcc" and outcome.timing:
         return {_LATENCY: outcome.timing.latency}
     insn = instruction(db, instruction_id)
     party = Party(Match(insn.id, insn.name, INSTRUCTION), (), instruction=insn)
-    found = figures(db, core, party, outcome)
+    found = figures(db, cpu_group, party, outcome)
     if found.via == "fallback":
         return {_LATENCY: f"{found.latency} (fallback)"}
     values: dict[Figure, Value] = {_LATENCY: found.latency}

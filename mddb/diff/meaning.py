@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from mddb.conditions.text import c_text, rtl_text
 from mddb.diff.changes import Spelled, Value, value_text
-from mddb.logic.text import c_text, rtl_text
 from mddb.records.basics import Expr
 
 

@@ -3,15 +3,17 @@
 import json
 from collections import defaultdict
 
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.diff.changes import Fact, Facts, Spelled, Value
 from mddb.diff.meaning import as_rtl, first_match
-from mddb.engine.catalog import Core, Source
 from mddb.engine.latency.alone import figures
 from mddb.engine.latency.parties import Party
-from mddb.engine.listings.reservations import resources_text
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.itineraries import itinerary
-from mddb.engine.stored.timings import (
+from mddb.questions.listings.reservations import resources_text
+from mddb.records.basics import Expr
+from mddb.terms.matches import Match
+from mddb.timing.llvm.itinerary_data import itinerary
+from mddb.timing.outcomes import (
     Advance,
     Outcome,
     SchedClass,
@@ -21,8 +23,6 @@ from mddb.engine.stored.timings import (
     sched_class,
     timing,
 )
-from mddb.engine.terms.matches import Match
-from mddb.records.basics import Expr
 
 # A line, and the numbers that it gives.
 _Numbers = tuple[str | None, dict[str, Value]]
@@ -54,25 +54,25 @@ def source_facts(db: Reader, source: Source) -> Facts:
 
 
 @remembered
-def model_facts(db: Reader, core: Core) -> Facts:
+def model_facts(db: Reader, cpu_group: CpuGroup) -> Facts:
     """What one model has. With no model: what no CPU has."""
-    model_id = core.model.id if core.model else None
-    facts = dict(_units(db, core.source, model_id))
-    if core.model and core.source.compiler == "llvm":
+    model_id = cpu_group.model.id if cpu_group.model else None
+    facts = dict(_units(db, cpu_group.source, model_id))
+    if cpu_group.model and cpu_group.source.compiler == "llvm":
         (row,) = db.rows("diff/model", id=model_id)
         facts["model", "the model"] = Fact(
-            core.model.where, dict(zip(_PROPERTIES, row, strict=True))
+            cpu_group.model.where, dict(zip(_PROPERTIES, row, strict=True))
         )
     classes = [
         sched_class(db, key)
-        for key in db.column("diff/classes", source=core.source.id, model=model_id)
+        for key in db.column("diff/classes", source=cpu_group.source.id, model=model_id)
     ]
     for named in classes:
         if named.kind == "reservation":
             facts[named.kind, named.name] = reservation_fact(db, named)
-        elif core.model or core.source.partial:
-            facts[named.kind, named.name] = _llvm_class(db, core, named)
-    return facts | _bypasses(db, classes, here_only=core.model is not None)
+        elif cpu_group.model or cpu_group.source.partial:
+            facts[named.kind, named.name] = _llvm_class(db, cpu_group, named)
+    return facts | _bypasses(db, classes, here_only=cpu_group.model is not None)
 
 
 @remembered
@@ -112,10 +112,10 @@ def _all_units(db: Reader, source: Source) -> list[tuple[tuple[str, str], Fact, 
     return units
 
 
-def _llvm_class(db: Reader, core: Core, named: SchedClass) -> Fact:
-    outcomes = class_outcomes(db, named.id, core.model.id if core.model else None)
+def _llvm_class(db: Reader, cpu_group: CpuGroup, named: SchedClass) -> Fact:
+    outcomes = class_outcomes(db, named.id, cpu_group.model.id if cpu_group.model else None)
     describe = {"itinerary": _entry, "write": _write, "read": _read}[named.kind]
-    places, cases = zip(*(describe(db, core, outcome) for outcome in outcomes), strict=True)
+    places, cases = zip(*(describe(db, cpu_group, outcome) for outcome in outcomes), strict=True)
     tests = [outcome.condition for outcome in outcomes]
     fields = {
         field: first_match(list(zip(tests, (case.get(field) for case in cases), strict=True)))
@@ -124,7 +124,7 @@ def _llvm_class(db: Reader, core: Core, named: SchedClass) -> Fact:
     return Fact(places[0] or named.where, fields)
 
 
-def _entry(db: Reader, _: Core, outcome: Outcome) -> _Numbers:
+def _entry(db: Reader, _: CpuGroup, outcome: Outcome) -> _Numbers:
     if outcome.timing is None:
         return None, {}
     entry = itinerary(db, outcome.timing.id)
@@ -137,8 +137,8 @@ def _entry(db: Reader, _: Core, outcome: Outcome) -> _Numbers:
     return outcome.timing.where, fields
 
 
-def _write(db: Reader, core: Core, outcome: Outcome) -> _Numbers:
-    found = figures(db, core, Party(Match(0, "", "write"), ()), outcome)
+def _write(db: Reader, cpu_group: CpuGroup, outcome: Outcome) -> _Numbers:
+    found = figures(db, cpu_group, Party(Match(0, "", "write"), ()), outcome)
     units = " + ".join(sorted((resources_text(db, outcome) or "").split(" + ")))
     groups = outcome.schedule and db.column("diff/groups", id=outcome.schedule.id)[0]
     return found.where, {
@@ -149,7 +149,7 @@ def _write(db: Reader, core: Core, outcome: Outcome) -> _Numbers:
     }
 
 
-def _read(db: Reader, _: Core, outcome: Outcome) -> _Numbers:
+def _read(db: Reader, _: CpuGroup, outcome: Outcome) -> _Numbers:
     read = outcome.schedule.reads.get(0) if outcome.schedule else None
     advance = read.advance if read else None
     return advance.where if advance else None, {"advance": advance_text(db, advance)}

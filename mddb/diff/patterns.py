@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
 from mddb.diff.changes import Change, Fact, compare_one, squeezed
 from mddb.diff.pairing import paired, stable
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
 
 # That these come or go is said of their instructions.
 _OF_INSTRUCTIONS = ("define_insn", "instruction")

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+from mddb.answer import Answer
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup, all_cpu_groups
 from mddb.diff.changes import Change, ChangeRow, compare
 from mddb.diff.compilers import compare_compilers
 from mddb.diff.instruction_facts import twins_of
@@ -9,10 +12,7 @@ from mddb.diff.latencies import by_signature, changed_timings
 from mddb.diff.model_facts import model_facts, source_facts
 from mddb.diff.patterns import changed_patterns
 from mddb.diff.sides import Sides, sides
-from mddb.engine.answer import Answer
-from mddb.engine.catalog import Core, all_cores
-from mddb.engine.reader import Reader
-from mddb.engine.sharing import Shared
+from mddb.questions.sharing import Shared
 
 
 def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
@@ -20,8 +20,8 @@ def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
     notes = list(both.notes)
     shared: Shared[Change] = Shared()
     if both.old.compiler == both.new.compiler:
-        for change, cores in _within_one_compiler(db, both):
-            shared.add(change, change, cores)
+        for change, cpu_groups in _within_one_compiler(db, both):
+            shared.add(change, change, cpu_groups)
     else:
         changes, note = compare_compilers(db, *both.pairs[0])
         notes.append(note)
@@ -34,7 +34,7 @@ def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
     return Answer(ChangeRow, rows, notes)
 
 
-def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list[Core]]]:
+def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
     """What models declare comes first, then the timing of instructions, then their other facts."""
     old, new = both.old, both.new
     pairs = both.pairs
@@ -42,7 +42,7 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
         yield from (
             (change, []) for change in compare(source_facts(db, old), source_facts(db, new))
         )
-        pairs = [*pairs, (Core(old, None, ()), Core(new, None, ()))]
+        pairs = [*pairs, (CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
     for first, second in pairs:
         for change in compare(model_facts(db, first), model_facts(db, second)):
             # Each CPU has units and classes of its own; that they differ is no news.
@@ -52,19 +52,23 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
         yield from _of_unpaired_models(db, both)
     twins, declared = twins_of(db, old, new)
     groups = by_signature(db, twins)
-    for cores in both.pairs:
-        yield from ((change, [cores[1]]) for change in changed_timings(db, cores, groups))
+    for cpu_groups in both.pairs:
+        yield from ((change, [cpu_groups[1]]) for change in changed_timings(db, cpu_groups, groups))
     if old != new and not old.partial and not new.partial:
         declared += changed_patterns(db, old, new)
     yield from ((change, []) for change in declared)
 
 
-def _of_unpaired_models(db: Reader, both: Sides) -> Iterator[tuple[Change, list[Core]]]:
+def _of_unpaired_models(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
     """What comes with a new model, or goes with an old one, unless the other side has it too."""
     for side, (own, other) in enumerate([(both.old, both.new), (both.new, both.old)]):
         paired = {pair[side].model for pair in both.pairs}
-        for core in (core for core in all_cores(db, own) if core.model not in paired):
-            known = {key for each in all_cores(db, other) for key in model_facts(db, each)}
-            facts = {key: fact for key, fact in model_facts(db, core).items() if key not in known}
+        for cpu_group in (
+            cpu_group for cpu_group in all_cpu_groups(db, own) if cpu_group.model not in paired
+        ):
+            known = {key for each in all_cpu_groups(db, other) for key in model_facts(db, each)}
+            facts = {
+                key: fact for key, fact in model_facts(db, cpu_group).items() if key not in known
+            }
             for change in compare({}, facts) if side else compare(facts, {}):
-                yield change, [core]
+                yield change, [cpu_group]

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core, Source, all_cores, one_source, sources
-from mddb.engine.caveats import caveats
-from mddb.engine.reader import Reader
-from mddb.engine.scope import scope
+from mddb.catalog.caveats import caveats
+from mddb.catalog.reader import Reader
+from mddb.catalog.scope import scope
+from mddb.catalog.sources import CpuGroup, Source, all_cpu_groups, one_source, sources
 from mddb.errors import QueryError
-from mddb.logic.names import some
+from mddb.names import some
 
 
 class Sides(NamedTuple):
@@ -16,7 +16,7 @@ class Sides(NamedTuple):
 
     old: Source
     new: Source
-    pairs: list[tuple[Core, Core]]
+    pairs: list[tuple[CpuGroup, CpuGroup]]
     by_cpu: bool
     notes: list[str]
 
@@ -35,10 +35,12 @@ def sides(db: Reader, old: str, new: str) -> Sides:
                 f"to compare compilers, name a CPU: {first.name}:CPU {second.name}:CPU"
             )
         return Sides(first, second, _by_name(db, first, second), False, notes)
-    before, after = scopes[0].cores(first), scopes[1].cores(second)
-    for cores in before, after:
-        if len(cores) > 1:
-            raise QueryError(f"name one CPU a side, not {some(c for k in cores for c in k.cpus)}")
+    before, after = scopes[0].cpu_groups(first), scopes[1].cpu_groups(second)
+    for cpu_groups in before, after:
+        if len(cpu_groups) > 1:
+            raise QueryError(
+                f"name one CPU a side, not {some(c for k in cpu_groups for c in k.cpus)}"
+            )
     both = after[0]._replace(cpus=tuple(dict.fromkeys(before[0].cpus + after[0].cpus)))
     return Sides(first, second, [(before[0], both)], True, notes)
 
@@ -50,16 +52,16 @@ def _split(db: Reader, side: str) -> tuple[Source, str | None]:
     return one_source(db, name), cpu
 
 
-def _by_name(db: Reader, old: Source, new: Source) -> list[tuple[Core, Core]]:
-    before, after = all_cores(db, old), all_cores(db, new)
+def _by_name(db: Reader, old: Source, new: Source) -> list[tuple[CpuGroup, CpuGroup]]:
+    before, after = all_cpu_groups(db, old), all_cpu_groups(db, new)
     if not before or not after:
-        return [(Core(old, None, ()), Core(new, None, ()))]
+        return [(CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
     # A port with one model names it after its folder, which a copy need not keep.
     if old.cpu_count == new.cpu_count == 1:
         return [(before[0], after[0])]
-    was = {cpu: core for core in before for cpu in core.cpus}
+    was = {cpu: cpu_group for cpu_group in before for cpu in cpu_group.cpus}
     shared = defaultdict(list)
-    for core in after:
-        for cpu in filter(was.__contains__, core.cpus):
-            shared[was[cpu], core].append(cpu)
+    for cpu_group in after:
+        for cpu in filter(was.__contains__, cpu_group.cpus):
+            shared[was[cpu], cpu_group].append(cpu)
     return [(first, second._replace(cpus=tuple(cpus))) for (first, second), cpus in shared.items()]

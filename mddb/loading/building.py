@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import NamedTuple
 
-from mddb import derive
 from mddb.errors import InputError, MddbError
 from mddb.ingest import inputs
+from mddb.loading import deriving
 from mddb.loading.results import Ingested, failure, summary
 from mddb.loading.tasks import Task, error_without_scratch, without_scratch
 from mddb.records.description import Description
@@ -37,8 +37,8 @@ def prepare() -> None:
     from mddb.store.staging import staging_database
 
     for module in (
-        "derive.llvm",
-        "derive.names",
+        "timing.llvm.derive",
+        "loading.search_keys",
         "store.flatten",
         "store.migrating",
         "store.publishing",
@@ -60,7 +60,7 @@ def _stage(description: Description, task: Task) -> Built:
         try:
             source_id = flatten(connection, description, provenance)
             del description  # its memory serves the next step
-            derive.derive(connection, source_id)
+            deriving.derive(connection, source_id)
         except OverflowError:
             raise InputError(where, None, "holds a number that does not fit 64 bits") from None
         except UnicodeEncodeError:

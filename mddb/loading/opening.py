@@ -3,8 +3,8 @@
 import sqlite3
 from pathlib import Path
 
-from mddb import derive
 from mddb.errors import DatabaseError
+from mddb.loading import deriving
 from mddb.queries import sql
 from mddb.store.connection import OutdatedError, connect, explain, too_new
 
@@ -24,14 +24,14 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
 def _open_current(path: Path) -> sqlite3.Connection:
     connection = connect(path)
     try:
-        rows = connection.execute(sql("store/derived_versions"), {"version": derive.VERSION})
+        rows = connection.execute(sql("store/derived_versions"), {"version": deriving.VERSION})
         versions = [version for _, version in rows]
     except sqlite3.Error as error:
         connection.close()
         raise explain(error, path) from None
     if versions:
         connection.close()
-        raise too_new(path) if max(versions) > derive.VERSION else OutdatedError(path)
+        raise too_new(path) if max(versions) > deriving.VERSION else OutdatedError(path)
     return connection
 
 
@@ -39,7 +39,7 @@ def _upgrade(path: Path) -> None:
     from mddb.store.writing import transaction
 
     with transaction(path) as connection:
-        parameters = {"version": derive.VERSION}
+        parameters = {"version": deriving.VERSION}
         outdated = connection.exec_driver_sql(sql("store/derived_versions"), parameters).all()
         for source_id, _ in outdated:
-            derive.derive(connection, source_id)
+            deriving.derive(connection, source_id)

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
 from mddb.engine.latency.alone import figures
 from mddb.engine.latency.costs import entry_of, fallback
 from mddb.engine.latency.parties import Party, parties
-from mddb.engine.reader import Reader
-from mddb.engine.stored.instructions import Slot
-from mddb.engine.stored.timings import Advance, Outcome, bypasses_from
-from mddb.engine.terms.matches import Match
 from mddb.report.records import Member
+from mddb.terms.matches import Match
+from mddb.timing.outcomes import Advance, Outcome, bypasses_from
 
-_SOLE = Slot(None, None, 0)
+_SOLE = RegOperand(None, None, 0)
 
 
 class End(NamedTuple):
@@ -22,7 +22,7 @@ class End(NamedTuple):
 
     member: Member
     party: Party
-    slot: Slot | None
+    slot: RegOperand | None
     key: Hashable
 
 
@@ -33,20 +33,24 @@ class Axes(NamedTuple):
     consumers: list[End]
 
 
-def axes(db: Reader, core: Core, classes: Sequence[Match], shapes: Sequence[Party]) -> Axes:
+def axes(
+    db: Reader, cpu_group: CpuGroup, classes: Sequence[Match], shapes: Sequence[Party]
+) -> Axes:
     """``shapes`` stand for the source's instructions."""
 
     def of_kind(kind: str) -> list[Party]:
-        return parties(db, core, [match for match in classes if match.kind == kind])
+        return parties(db, cpu_group, [match for match in classes if match.kind == kind])
 
-    if core.source.compiler == "gcc":
-        return _reservations(db, core, of_kind("reservation"), shapes)
-    if core.model and core.model.uses_itineraries:
-        return _operands(db, core, of_kind("itinerary"))
-    return _writes_and_reads(db, core, of_kind("write"), of_kind("read"))
+    if cpu_group.source.compiler == "gcc":
+        return _reservations(db, cpu_group, of_kind("reservation"), shapes)
+    if cpu_group.model and cpu_group.model.uses_itineraries:
+        return _operands(db, cpu_group, of_kind("itinerary"))
+    return _writes_and_reads(db, cpu_group, of_kind("write"), of_kind("read"))
 
 
-def _reservations(db: Reader, core: Core, classes: list[Party], shapes: Sequence[Party]) -> Axes:
+def _reservations(
+    db: Reader, cpu_group: CpuGroup, classes: list[Party], shapes: Sequence[Party]
+) -> Axes:
     producers = []
     incoming = defaultdict(list)
     for party in classes:
@@ -66,10 +70,10 @@ def _reservations(db: Reader, core: Core, classes: list[Party], shapes: Sequence
     return Axes("reservations", "reservations", producers, consumers)
 
 
-def _operands(db: Reader, core: Core, users: list[Party]) -> Axes:
-    def ends(party: Party, slots: Sequence[Slot], *more: object) -> Iterator[End]:
+def _operands(db: Reader, cpu_group: CpuGroup, users: list[Party]) -> Axes:
+    def ends(party: Party, slots: Sequence[RegOperand], *more: object) -> Iterator[End]:
         entry = entry_of(db, party.outcomes[0])
-        where = figures(db, core, party, party.outcomes[0]).where
+        where = figures(db, cpu_group, party, party.outcomes[0]).where
         for slot in slots:
             if slot.operand is not None and party.instruction:
                 member = Member(f"{party.name} op{slot.operand}", where, party.instruction.name)
@@ -80,7 +84,7 @@ def _operands(db: Reader, core: Core, users: list[Party]) -> Axes:
     consumers: dict[object, End] = {}
     # Variants of a machine model beside the itineraries make no difference to a latency.
     for party in (user._replace(outcomes=user.outcomes[-1:]) for user in users):
-        defaults = entry_of(db, party.outcomes[0]).stage_latency, fallback(core, party).latency
+        defaults = entry_of(db, party.outcomes[0]).stage_latency, fallback(cpu_group, party).latency
         for end in ends(party, party.slots.defs, *defaults):
             producers.setdefault((end.member.name, end.key), end)
         for end in ends(party, party.slots.uses):
@@ -89,7 +93,9 @@ def _operands(db: Reader, core: Core, users: list[Party]) -> Axes:
     return Axes(*nouns, list(producers.values()), list(consumers.values()))
 
 
-def _writes_and_reads(db: Reader, core: Core, writes: list[Party], reads: list[Party]) -> Axes:
+def _writes_and_reads(
+    db: Reader, cpu_group: CpuGroup, writes: list[Party], reads: list[Party]
+) -> Axes:
     plain = Party(Match(0, "(no read)", "read"), (Outcome(),))
     consumers = [End(Member(plain.name, None), plain, _SOLE, ((None, None),))]
     advances: dict[int, Advance] = {}
@@ -108,7 +114,7 @@ def _writes_and_reads(db: Reader, core: Core, writes: list[Party], reads: list[P
 
     producers = [
         End(
-            Member(party.name, figures(db, core, party, party.outcomes[-1]).where),
+            Member(party.name, figures(db, cpu_group, party, party.outcomes[-1]).where),
             party,
             _SOLE,
             effect(party),

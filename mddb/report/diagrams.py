@@ -5,30 +5,30 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import and_, or_
 
-from mddb.engine.catalog import Core
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup
+from mddb.catalog.units import alternatives
 from mddb.engine.latency.alone import figures
 from mddb.engine.latency.parties import Party
-from mddb.engine.listings.reservations import resources_text
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.itineraries import Itinerary, itinerary
-from mddb.engine.stored.timings import class_on_model, class_outcomes, timing
-from mddb.engine.stored.unit_uses import alternatives
-from mddb.engine.terms.matches import Match
-from mddb.pipeline.machine import runs
-from mddb.pipeline.scoreboard import cycles_mask
+from mddb.questions.listings.reservations import resources_text
 from mddb.report.records import Bar, Diagram
+from mddb.terms.matches import Match
+from mddb.timing.issuing import runs
+from mddb.timing.llvm.itinerary_data import Itinerary, itinerary
+from mddb.timing.llvm.scoreboard import cycles_mask
+from mddb.timing.outcomes import class_on_model, class_outcomes, timing
 
 
-def diagrams(db: Reader, core: Core, classes: Sequence[Match]) -> list[Diagram]:
+def diagrams(db: Reader, cpu_group: CpuGroup, classes: Sequence[Match]) -> list[Diagram]:
     # A reservation is the same on every CPU.
-    on = core if core.source.compiler == "llvm" else Core(core.source, None, ())
+    on = cpu_group if cpu_group.source.compiler == "llvm" else CpuGroup(cpu_group.source, None, ())
     return [found for match in classes if (found := _diagram(db, on, match))]
 
 
 @remembered
-def _diagram(db: Reader, core: Core, match: Match) -> Diagram | None:
+def _diagram(db: Reader, cpu_group: CpuGroup, match: Match) -> Diagram | None:
     """None for a class with no numbers of its own: a read, an alias, a variant or a sequence."""
-    model_id = core.model.id if core.model else None
+    model_id = cpu_group.model.id if cpu_group.model else None
     timing_id = class_on_model(db, match.id, model_id).timing_id
     if timing_id is None:
         return None
@@ -40,7 +40,7 @@ def _diagram(db: Reader, core: Core, match: Match) -> Diagram | None:
     else:
         found = _unit_bars(db, timing_id)
         bars, complete, text = found or [], found is not None, resources_text(db, outcome)
-    own = figures(db, core, Party(match, ()), outcome)
+    own = figures(db, cpu_group, Party(match, ()), outcome)
     return Diagram(
         name=match.name,
         kind=match.kind,

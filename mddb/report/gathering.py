@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mddb.audit.run import FindingRow
-from mddb.engine.catalog import Core, Source
-from mddb.engine.caveats import declared_only
+from mddb.catalog.caveats import declared_only
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.engine.latency.parties import Party, parties
-from mddb.engine.scope import Scope
-from mddb.engine.stored.timings import Outcome
-from mddb.engine.terms.matches import CONSUMER, Match, Purpose
-from mddb.engine.terms.resolve import try_resolve
 from mddb.errors import QueryError
-from mddb.logic.names import some
+from mddb.names import some
 from mddb.report.axes import axes
 from mddb.report.diagrams import diagrams
 from mddb.report.heat_map import heat_map
 from mddb.report.records import Chapter, Entry, View
 from mddb.report.table import lines, listing
+from mddb.terms.matches import CONSUMER, Match, Purpose
+from mddb.terms.resolve import try_resolve
+from mddb.timing.outcomes import Outcome
 
 MAX_MODELS = 128
 MAX_INSTRUCTIONS = 100_000
@@ -27,7 +27,9 @@ _EVERY_KIND = Purpose(CONSUMER.class_kinds)
 
 def check_size(scope: Scope) -> None:
     """Refuse a page that nobody could use, before any work is done for it."""
-    models = sum(1 for source in scope.sources for core in scope.cores(source) if core.cpus)
+    models = sum(
+        1 for source in scope.sources for cpu_group in scope.cpu_groups(source) if cpu_group.cpus
+    )
     instructions = sum(
         len(scope.db.rows("listings/instruction_ids", source=source.id)) for source in scope.sources
     )
@@ -45,37 +47,37 @@ def chapter(scope: Scope, source: Source, findings: Sequence[FindingRow]) -> Cha
     found = try_resolve(db, scope, "class:*", _EVERY_KIND).found.get(source, {})
     own = [finding for finding in findings if finding.source == source.name]
     views = []
-    for core in scope.cores(source):
-        classes = found[core].matches if core in found else ()
+    for cpu_group in scope.cpu_groups(source):
+        classes = found[cpu_group].matches if cpu_group in found else ()
         # An excerpt may have CPUs whose model it does not show, and classes that no CPU has.
-        cpus = core.cpus or _cpus_without_model(scope, core)
+        cpus = cpu_group.cpus or _cpus_without_model(scope, cpu_group)
         if cpus or not source.cpu_count or (source.partial and classes):
-            views.append(_view(scope, core._replace(cpus=cpus), classes, own))
+            views.append(_view(scope, cpu_group._replace(cpus=cpus), classes, own))
     return Chapter(source.name, declared_only(db, source.id), listing(db, source).entries, views)
 
 
-def _cpus_without_model(scope: Scope, core: Core) -> tuple[str, ...]:
-    rows = [] if core.model else scope.db.rows("catalog/cpus", source=core.source.id)
+def _cpus_without_model(scope: Scope, cpu_group: CpuGroup) -> tuple[str, ...]:
+    rows = [] if cpu_group.model else scope.db.rows("catalog/cpus", source=cpu_group.source.id)
     return tuple(name for name, _, model_id, _ in rows if model_id is None)
 
 
 def _view(
-    scope: Scope, core: Core, classes: Sequence[Match], findings: Sequence[FindingRow]
+    scope: Scope, cpu_group: CpuGroup, classes: Sequence[Match], findings: Sequence[FindingRow]
 ) -> View:
-    db, model = scope.db, core.model
-    shapes = parties(db, core, listing(db, core.source).shapes)
-    usage = _usage(shapes, listing(db, core.source).entries)
-    if shapes and not core.source.partial:
+    db, model = scope.db, cpu_group.model
+    shapes = parties(db, cpu_group, listing(db, cpu_group.source).shapes)
+    usage = _usage(shapes, listing(db, cpu_group.source).entries)
+    if shapes and not cpu_group.source.partial:
         # A model must define every write and read of its target, however few it uses.
         classes = [c for c in classes if c.kind not in ("write", "read") or usage[c.id]]
     return View(
-        cpus=core.cpus,
+        cpus=cpu_group.cpus,
         model=model and model.name,
         where=model and model.where,
         issue_width=model and model.issue_width,
-        heat_map=heat_map(db, core, axes(db, core, classes, shapes), usage),
-        diagrams=diagrams(db, core, classes),
-        lines=[lines(db, core, party) for party in shapes],
+        heat_map=heat_map(db, cpu_group, axes(db, cpu_group, classes, shapes), usage),
+        diagrams=diagrams(db, cpu_group, classes),
+        lines=[lines(db, cpu_group, party) for party in shapes],
         findings=[
             row for row in findings if not row.models or (model and model.name in row.models)
         ],

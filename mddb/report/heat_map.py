@@ -5,23 +5,23 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from mddb.engine.catalog import Core
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.text import c_text
 from mddb.engine.latency.costs import RULE_VIAS, Cost
 from mddb.engine.latency.links import links
-from mddb.engine.reader import Reader
-from mddb.engine.terms.matches import INSTRUCTION
-from mddb.logic.assume import Assumptions
-from mddb.logic.names import shared_prefix
-from mddb.logic.text import c_text
+from mddb.names import shared_prefix
 from mddb.report.axes import Axes, End
 from mddb.report.records import Case, Cell, HeatMap, Member
+from mddb.terms.matches import INSTRUCTION
 
 MAX_CELLS = 250_000
 
 Key = TypeVar("Key", bound=Hashable)
 
 
-def heat_map(db: Reader, core: Core, axes: Axes, usage: Counter[int | None]) -> HeatMap:
+def heat_map(db: Reader, cpu_group: CpuGroup, axes: Axes, usage: Counter[int | None]) -> HeatMap:
     """By ``usage``, the class that most instructions get names its row or column."""
     if not axes.producers or not axes.consumers:
         missing = axes.consumer_noun if axes.producers else axes.producer_noun
@@ -36,7 +36,7 @@ def heat_map(db: Reader, core: Core, axes: Axes, usage: Counter[int | None]) -> 
             " ask `mddb query latency` for the pairs that you need."
         )
     by_row = _folded(
-        (tuple(_cell(db, core, row[0], column[0]) for column in columns), row) for row in rows
+        (tuple(_cell(db, cpu_group, row[0], column[0]) for column in columns), row) for row in rows
     )
     order = sorted(by_row, key=_slowness)
     by_column = _folded(zip(zip(*order, strict=True), columns, strict=True))
@@ -71,9 +71,9 @@ def _slowness(cells: Sequence[Cell]) -> tuple[bool, int]:
     return not known, max(known, default=0)
 
 
-def _cell(db: Reader, core: Core, producer: End, consumer: End) -> Cell:
+def _cell(db: Reader, cpu_group: CpuGroup, producer: End, consumer: End) -> Cell:
     slots = (producer.slot, consumer.slot) if producer.slot and consumer.slot else None
-    found = links(db, core, (producer.party, consumer.party), slots, Assumptions(()))
+    found = links(db, cpu_group, (producer.party, consumer.party), slots, Assumptions(()))
     return tuple(
         Case(
             link.cost.latency,

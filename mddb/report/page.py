@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from mddb import __version__
-from mddb.logic.names import some
+from mddb.names import some
 from mddb.report.packing import pack
 from mddb.report.records import Chapter
 

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from mddb.audit.run import audit
 from mddb.audit.user_rules import all_rules
-from mddb.engine.scope import Scope
+from mddb.catalog.scope import Scope
 from mddb.errors import InputError
 from mddb.report.gathering import chapter, check_size
 from mddb.report.page import render

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core, Source
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup, Source
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.text import c_text
 from mddb.engine.latency.alone import figures
 from mddb.engine.latency.chain import chain, feeding
 from mddb.engine.latency.parties import Party, parties
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.timings import Outcome
-from mddb.engine.terms.matches import INSTRUCTION, Match
-from mddb.logic.assume import Assumptions
-from mddb.logic.text import c_text
 from mddb.report.records import Entry, Line
+from mddb.terms.matches import INSTRUCTION, Match
+from mddb.timing.outcomes import Outcome
 
 
 class Listing(NamedTuple):
@@ -29,7 +29,7 @@ def listing(db: Reader, source: Source) -> Listing:
     matches = dict.fromkeys(Match(key, name, INSTRUCTION) for key, name, _, _ in rows)
     found = Listing([], [])
     shapes: dict[object, int] = {}
-    for party in parties(db, Core(source, None, ()), list(matches)):
+    for party in parties(db, CpuGroup(source, None, ()), list(matches)):
         insn = party.instruction
         assert insn is not None
         alternative = party.alternative or insn.alternatives[0]
@@ -45,13 +45,13 @@ def listing(db: Reader, source: Source) -> Listing:
     return found
 
 
-def lines(db: Reader, core: Core, party: Party) -> list[Line]:
-    return [_line(db, core, party, outcome) for outcome in party.outcomes]
+def lines(db: Reader, cpu_group: CpuGroup, party: Party) -> list[Line]:
+    return [_line(db, cpu_group, party, outcome) for outcome in party.outcomes]
 
 
-def _line(db: Reader, core: Core, party: Party, outcome: Outcome) -> Line:
-    own = figures(db, core, party, outcome)
-    chained = chain(db, core, party, outcome, Assumptions(()))
+def _line(db: Reader, cpu_group: CpuGroup, party: Party, outcome: Outcome) -> Line:
+    own = figures(db, cpu_group, party, outcome)
+    chained = chain(db, cpu_group, party, outcome, Assumptions(()))
     return Line(
         tuple(dict.fromkeys(_class_names(outcome))),
         own.latency,

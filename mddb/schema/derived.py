@@ -1,4 +1,4 @@
-"""What `mddb.derive` works out from the other tables: which class an instruction gets where."""
+"""What is worked out from the other tables at ingest: which class an instruction gets where."""
 
 from sqlalchemy import Column, Float
 

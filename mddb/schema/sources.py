@@ -1,6 +1,6 @@
 """Sources, their files and their expressions."""
 
-from sqlalchemy import Index
+from sqlalchemy import Column, Index, Integer
 
 from mddb.schema.columns import by, detail, entity, flag, integer, place, ref, text
 
@@ -16,6 +16,8 @@ source = entity(
     text("tblgen", null=True),
     text("mddb_version"),
     integer("derived_version"),
+    # The format that the source was read into. Tables of later formats hold nothing of it.
+    Column("format", Integer, nullable=False, server_default="1"),
     Index(None, "name", unique=True),
 )
 

@@ -9,7 +9,7 @@ from mddb.errors import DatabaseError
 from mddb.queries import sql
 
 APPLICATION_ID = int.from_bytes(b"mddb")
-REVISION = "0001"  # the newest in migrations/versions; revisions are numbered, so they compare
+REVISION = "0002"  # the newest in migrations/versions; revisions are numbered, so they compare
 BUSY_SECONDS = 60.0
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from mddb import __version__
 from mddb.records.description import Description
 from mddb.schema import sources as tables
+from mddb.store.connection import REVISION
 from mddb.store.flatten_batch import SOURCE_ID, Batch
 from mddb.store.flatten_instructions import add_instructions
 from mddb.store.flatten_scheduling import add_scheduling
@@ -46,6 +47,7 @@ def _add_source(batch: Batch, description: Description, provenance: Provenance) 
         provenance.tblgen,
         __version__,
         NOT_DERIVED,
+        int(REVISION),
     )
     details = {
         "include": [str(folder) for folder in provenance.include_dirs],

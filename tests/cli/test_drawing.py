@@ -1,7 +1,7 @@
 """What ``simulate`` and ``query hazard`` print for a person."""
 
-from mddb.cli.layout.drawing import drawing
-from mddb.cli.layout.pipeline import hazard_table, simulation_table
+from mddb.cli.tables.drawing import drawing
+from mddb.cli.tables.pipeline import hazard_table, simulation_table
 from tests.commands import run
 from tests.pipeline.descriptions import port
 

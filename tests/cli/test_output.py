@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from mddb.cli.layout.table import table
+from mddb.cli.tables.table import table
 from tests.commands import run
 
 HOSTILE = """

@@ -3,7 +3,7 @@
 import pytest
 
 from mddb import QueryError
-from mddb.engine.issue.simulate import MAX_INSTRUCTIONS
+from mddb.questions.simulate import MAX_INSTRUCTIONS
 from tests.pipeline.descriptions import delay, issues, port
 
 INSNS = """

@@ -96,7 +96,13 @@ def seeds():
 
 def _seeds_after_imports():
     """Instrumenting a module is slow, and must not pass for a hang of the first input."""
-    for name in ("derive.gcc", "derive.names", "ingest.gcc", "ingest.excerpt", "store.flatten"):
+    for name in (
+        "timing.gcc.derive",
+        "loading.search_keys",
+        "ingest.gcc",
+        "ingest.excerpt",
+        "store.flatten",
+    ):
         import_module(f"mddb.{name}")
     return seeds()
 
@@ -123,7 +129,7 @@ def check(path, data):
 
 def _ask_solver(image):
     """Lookups solve more attributes than an ingest does."""
-    from mddb.solver import Solver
+    from mddb.timing.gcc.solver import Solver
 
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.deserialize(image)

@@ -95,7 +95,7 @@ def test_finding_nothing_changed_imports_nothing_heavy(database, tree):
 import pathlib, sys
 from mddb.loading.ingesting import ingest
 print({{r.status for r in ingest(pathlib.Path({str(database)!r}), [{str(tree)!r}])}})
-print(sys.modules.keys() & {{"sqlalchemy", "alembic", "multiprocessing", "mddb.derive.gcc"}})
+print(sys.modules.keys() & {{"sqlalchemy", "alembic", "multiprocessing", "mddb.timing.gcc.derive"}})
 """
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert output == "{'unchanged'}\nset()\n"

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from mddb import derive
 from mddb.errors import DatabaseError
+from mddb.loading import deriving
 from mddb.loading.ingesting import ingest
 from mddb.loading.opening import open_for_reading
 from tests.loading.ports import EXAMPLES
@@ -21,9 +21,9 @@ def test_older_derived_rows_are_rebuilt_to_the_same(database, tree, monkeypatch,
     ingest(database, [tree])
     before = contents(database, example.source)
     assert before["outcome"]
-    monkeypatch.setattr(derive, "VERSION", derive.VERSION + 1)
+    monkeypatch.setattr(deriving, "VERSION", deriving.VERSION + 1)
     open_for_reading(database).close()
-    assert select(database, "SELECT DISTINCT derived_version FROM source") == [(derive.VERSION,)]
+    assert select(database, "SELECT DISTINCT derived_version FROM source") == [(deriving.VERSION,)]
     assert contents(database, example.source) == before
     assert_sound(database)
 
@@ -31,7 +31,7 @@ def test_older_derived_rows_are_rebuilt_to_the_same(database, tree, monkeypatch,
 def test_newer_derived_rows_are_refused(database, tree, monkeypatch):
     ingest(database, [tree])
     before = database.read_bytes()
-    monkeypatch.setattr(derive, "VERSION", derive.VERSION - 1)
+    monkeypatch.setattr(deriving, "VERSION", deriving.VERSION - 1)
     for attempt in (lambda: open_for_reading(database), lambda: ingest(database, [tree])):
         with pytest.raises(DatabaseError, match="newer mddb"):
             attempt()

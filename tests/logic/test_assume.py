@@ -1,7 +1,7 @@
 import pytest
 
-from mddb.logic.assume import Assumptions
-from mddb.logic.text import c_text
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.text import c_text
 from mddb.records.basics import Expr
 
 CALL = Expr("match_test", "Label", "ns::load_p (insn)")

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from mddb.logic.instregex import MAX_NESTING, NameMatcher
+from mddb.instregex import MAX_NESTING, NameMatcher
 
 NAMES = ["ADD", "ADD16rr", "ADD8ri", "ADDS", "FADD", "SUB8ri", "VADD", "VSUB", "add"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.logic.names import has_words, shared_prefix, some, vocabulary, words
+from mddb.names import has_words, shared_prefix, some, vocabulary, words
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
-from mddb.pipeline.resources import Resources
 from mddb.records.scheduling import Unit, UnitUse
+from mddb.timing.llvm.resources import Resources
 
 RESOURCES = Resources(
     [

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from mddb import QueryError
-from mddb.pipeline.issuing import Issuer
-from mddb.pipeline.scoreboard import Needs, Scoreboard, StageNeed, cycles_mask
+from mddb.timing.issuing import Issuer
+from mddb.timing.llvm.scoreboard import Needs, Scoreboard, StageNeed, cycles_mask
 from tests.pipeline.descriptions import delay, issues, target
 
 ITINERARIES = """

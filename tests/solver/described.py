@@ -2,13 +2,13 @@
 
 import sqlite3
 
-from mddb.derive import gcc
+from mddb.conditions.text import c_text
 from mddb.ingest.gcc.reader import read
 from mddb.ingest.job import Job, Options
-from mddb.logic.text import c_text
-from mddb.solver import Solver
 from mddb.store.flatten import Provenance, flatten
 from mddb.store.staging import staging_database
+from mddb.timing.gcc import derive as gcc
+from mddb.timing.gcc.solver import Solver
 
 PRELUDE = """
 (define_automaton "pipe")

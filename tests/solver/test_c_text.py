@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.solver import c_text
+from mddb.timing.gcc.solver import c_text
 
 
 def shape(expr):

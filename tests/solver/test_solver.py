@@ -1,9 +1,9 @@
 import pytest
 
+from mddb.conditions.diagram import FALSE
+from mddb.conditions.text import c_text
 from mddb.errors import InputError
-from mddb.logic.diagram import FALSE
-from mddb.logic.text import c_text
-from mddb.solver.scope import MAX_ATTRIBUTE_CHAIN
+from mddb.timing.gcc.solver.scope import MAX_ATTRIBUTE_CHAIN
 from tests.solver.described import Described, insn, reservation
 
 ATTRIBUTES = """

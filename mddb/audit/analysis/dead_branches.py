@@ -13,10 +13,10 @@ from mddb.audit.analysis.llvm_listings import (
     winners,
 )
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import models
-from mddb.engine.reader import Reader
-from mddb.logic.instregex import NameMatcher
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import models
+from mddb.instregex import NameMatcher
+from mddb.names import some
 
 # A shorter branch is one slip away from too much, and a longer one is not a piece of a name.
 TYPO_LENGTHS = range(3, 41)

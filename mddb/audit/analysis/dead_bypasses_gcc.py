@@ -8,8 +8,8 @@ from typing import NamedTuple
 from mddb.audit.analysis.dead_reservations import dead_reservations
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding, Related
-from mddb.engine.reader import Reader
-from mddb.logic.names import counted, some
+from mddb.catalog.reader import Reader
+from mddb.names import counted, some
 
 
 class _Bypass(NamedTuple):

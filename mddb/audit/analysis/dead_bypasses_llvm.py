@@ -7,9 +7,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from mddb.audit.finding import Finding, Related
-from mddb.engine.catalog import Model, models
-from mddb.engine.reader import Reader
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Model, models
+from mddb.names import some
 
 
 class _Advance(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from mddb.audit.analysis.reservation_facts import reservations
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.terms.attributes import solver
-from mddb.logic.diagram import FALSE, Node
-from mddb.solver import Solver
+from mddb.catalog.reader import Reader, remembered
+from mddb.conditions.diagram import FALSE, Node
+from mddb.terms.attributes import solver
+from mddb.timing.gcc.solver import Solver
 
 
 class Dead(NamedTuple):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from mddb.audit.analysis.reservation_facts import Declared
 from mddb.audit.analysis.reservation_values import accepted
-from mddb.engine.reader import Reader
-from mddb.engine.terms.attributes import solver
-from mddb.logic.diagram import FALSE, Node
-from mddb.solver.models import Model
-from mddb.solver.scope import Scope
-from mddb.solver.values import Values
+from mddb.catalog.reader import Reader
+from mddb.conditions.diagram import FALSE, Node
+from mddb.terms.attributes import solver
+from mddb.timing.gcc.solver.models import Model
+from mddb.timing.gcc.solver.scope import Scope
+from mddb.timing.gcc.solver.values import Values
 
 # Past this many combinations of values, a gap is put down to its conditions as a whole.
 MAX_CELLS = 1000

@@ -12,11 +12,11 @@ from mddb.audit.analysis.peers import Peers
 from mddb.audit.analysis.reservation_facts import Declared
 from mddb.audit.analysis.reservation_values import families, tested
 from mddb.audit.finding import Related
-from mddb.engine.catalog import models
-from mddb.engine.reader import Reader
-from mddb.engine.terms.attributes import solver
-from mddb.solver.reads import walk
-from mddb.solver.scope import Scope
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import models
+from mddb.terms.attributes import solver
+from mddb.timing.gcc.solver.reads import walk
+from mddb.timing.gcc.solver.scope import Scope
 
 _FEATURE = re.compile(r"(?<![!\w])(?<!! )(?:TARGET_\w+|ISA_\w+)")
 

@@ -11,11 +11,11 @@ from mddb.audit.analysis.gap_search import Gap, Insn, Search
 from mddb.audit.analysis.peers import ABSENT, PRESENT
 from mddb.audit.analysis.reservation_values import families
 from mddb.audit.finding import Finding, Related, Severity
-from mddb.engine.catalog import models
-from mddb.engine.reader import Reader
-from mddb.engine.terms.attributes import solver
-from mddb.logic.names import counted, some
-from mddb.solver.port import Attribute
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import models
+from mddb.names import counted, some
+from mddb.terms.attributes import solver
+from mddb.timing.gcc.solver.port import Attribute
 
 # Values that stand for no particular instruction, or for one with no result to wait for.
 _PLACEHOLDERS = re.compile(r"multi(ple)?|ghost|no(ne|_insn|thing)|unknown|other|block|trap|f?nop")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mddb.audit.analysis.peers import ABSENT, PRESENT, Peers
 from mddb.audit.finding import Finding, Related
-from mddb.engine.catalog import models
-from mddb.engine.reader import Reader
-from mddb.logic.names import counted, some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import models
+from mddb.names import counted, some
 
 # A signature and a set of features.
 _Group = tuple[int, frozenset[str]]

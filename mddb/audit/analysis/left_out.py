@@ -8,9 +8,9 @@ from mddb.audit.analysis.folding import folded
 from mddb.audit.analysis.llvm_listings import Instruction, Override, instructions, spelled, winners
 from mddb.audit.analysis.llvm_numbers import list_numbers
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import models
-from mddb.engine.reader import Reader
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import models
+from mddb.names import some
 
 # The siblings that have the override must be at least this many for each one that does not.
 MAJORITY = 2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mddb.audit.analysis.llvm_listings import Ids, Instruction, instructions
 from mddb.audit.analysis.llvm_shapes import Shape, shapes
 from mddb.audit.finding import Severity
-from mddb.engine.reader import Reader, remembered
+from mddb.catalog.reader import Reader, remembered
 
 
 class Entry(NamedTuple):

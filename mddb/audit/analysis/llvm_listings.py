@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mddb.audit.finding import Related
-from mddb.engine.reader import Reader, remembered
+from mddb.catalog.reader import Reader, remembered
 
 Ids = tuple[int, ...]
 

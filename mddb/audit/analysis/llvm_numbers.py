@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from mddb.audit.analysis.llvm_listings import Ids
-from mddb.engine.reader import Reader, remembered
+from mddb.catalog.reader import Reader, remembered
 
 Values = tuple[Any, ...]
 

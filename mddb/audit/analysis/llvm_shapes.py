@@ -5,7 +5,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from mddb.audit.analysis.llvm_listings import instructions
-from mddb.engine.reader import Reader, remembered
+from mddb.catalog.reader import Reader, remembered
 
 # base is the updated address register of a load or store, and address a register that it reads.
 Role = Literal["value", "base", "address", "optional", "implicit"]

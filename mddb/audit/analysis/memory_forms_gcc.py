@@ -7,9 +7,9 @@ from mddb.audit.analysis.load_units import load_units, units_taken
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.analysis.reservation_values import accepted, families, tested
 from mddb.audit.finding import Finding
-from mddb.engine.reader import Reader
-from mddb.engine.terms.attributes import solver
-from mddb.logic.names import counted, some
+from mddb.catalog.reader import Reader
+from mddb.names import counted, some
+from mddb.terms.attributes import solver
 
 _Values = Mapping[str, frozenset[str]]
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from mddb.audit.analysis.load_units import load_units, units_taken
 from mddb.audit.finding import Finding, Related
-from mddb.engine.catalog import Model, models
-from mddb.engine.reader import Reader, remembered
-from mddb.logic.names import counted, some
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import Model, models
+from mddb.names import counted, some
 
 _MEMORY_LETTER = re.compile("[mM]")
 _REGISTER_LETTERS = {"m": "r", "M": "R"}

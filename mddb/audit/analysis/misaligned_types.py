@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mddb.audit.finding import Finding, Related
-from mddb.engine.reader import Reader
+from mddb.catalog.reader import Reader
 from mddb.records.operand_kinds import MEMORY
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from mddb.audit.analysis.llvm_dealt import Dealt, Slip
 from mddb.audit.analysis.llvm_listings import Class
 from mddb.audit.analysis.llvm_shapes import Shape
-from mddb.engine.catalog import Model
-from mddb.logic.names import words
+from mddb.catalog.sources import Model
+from mddb.names import words
 
 # This many lists that agree on a write's place, with none against, settle where it belongs.
 MANY_LISTS = 5

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from mddb.audit.finding import Related
-from mddb.engine.reader import Reader, remembered
+from mddb.catalog.reader import Reader, remembered
 
 
 class Declared(NamedTuple):

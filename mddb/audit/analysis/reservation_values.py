@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from mddb.audit.analysis.reservation_facts import Declared, reservations
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.terms.attributes import solver
-from mddb.solver.reads import walk
+from mddb.catalog.reader import Reader, remembered
+from mddb.terms.attributes import solver
+from mddb.timing.gcc.solver.reads import walk
 
 
 @remembered

@@ -8,10 +8,10 @@ from mddb.audit.analysis.dead_reservations import dead_reservations
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.analysis.reservation_values import accepted
 from mddb.audit.finding import Finding
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.terms.attributes import solver
-from mddb.logic.diagram import TRUE
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader, remembered
+from mddb.conditions.diagram import TRUE
+from mddb.names import some
+from mddb.terms.attributes import solver
 
 _NAME = re.compile(r"[^\s,|+*()]+")
 

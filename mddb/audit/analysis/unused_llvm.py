@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from mddb.audit.finding import Finding, Related
-from mddb.engine.reader import Reader
-from mddb.logic.names import counted, some
+from mddb.catalog.reader import Reader
+from mddb.names import counted, some
 
 _NOUNS = {"write": "write", "read": "read", "itinerary": "itinerary class"}
 

@@ -36,9 +36,9 @@ from mddb.audit.analysis.llvm_listings import (
 )
 from mddb.audit.analysis.llvm_numbers import advance_numbers, list_numbers, timing_numbers
 from mddb.audit.finding import Finding, Related, Severity
-from mddb.engine.catalog import Source, models
-from mddb.engine.reader import Reader
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source, models
+from mddb.names import some
 
 SEVERITY = "warning"
 COMPILERS = ("llvm",)

@@ -23,9 +23,9 @@ from typing import NamedTuple
 
 from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.finding import Finding, Related
-from mddb.engine.catalog import Model, Source, models
-from mddb.engine.reader import Reader
-from mddb.logic.names import loose, some, words
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Model, Source, models
+from mddb.names import loose, some, words
 
 SEVERITY = "warning"
 COMPILERS = ("gcc", "llvm")

@@ -20,13 +20,13 @@ from collections.abc import Iterator
 from mddb.audit.analysis.dead_reservations import dead_reservations
 from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
-from mddb.engine.terms.attributes import solver
-from mddb.logic.diagram import FALSE
-from mddb.logic.text import rtl_text
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.conditions.diagram import FALSE
+from mddb.conditions.text import rtl_text
 from mddb.records.basics import Expr
-from mddb.solver import Solver
+from mddb.terms.attributes import solver
+from mddb.timing.gcc.solver import Solver
 
 SEVERITY = "error"
 COMPILERS = ("gcc",)

@@ -26,12 +26,12 @@ from typing import NamedTuple
 
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.catalog.units import stored_units
 from mddb.engine.issue.gcc_pipeline import unit_rules
-from mddb.engine.reader import Reader
-from mddb.engine.stored.unit_uses import stored_units
-from mddb.logic.names import some
-from mddb.pipeline.automaton import Automaton
+from mddb.names import some
+from mddb.timing.gcc.automaton import Automaton
 
 SEVERITY = "warning"
 COMPILERS = ("gcc",)

@@ -15,8 +15,8 @@ Fine: the same with `[1, 20]`.
 from collections.abc import Iterator
 
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
 
 SEVERITY = "error"
 COMPILERS = ("llvm",)

@@ -31,9 +31,9 @@ from typing import NamedTuple
 from mddb.audit.analysis.llvm_listings import Instruction, classes, instructions
 from mddb.audit.finding import Finding
 from mddb.audit.run import split_where
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
-from mddb.logic.names import some, vocabulary
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.names import some, vocabulary
 
 SEVERITY = "warning"
 COMPILERS = ("llvm",)

@@ -33,10 +33,10 @@ from mddb.audit.analysis.load_units import units_taken
 from mddb.audit.analysis.reservation_facts import reservations
 from mddb.audit.analysis.reservation_values import accepted, tested
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
-from mddb.engine.terms.attributes import solver
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.names import some
+from mddb.terms.attributes import solver
 
 SEVERITY = "warning"
 COMPILERS = ("gcc", "llvm")

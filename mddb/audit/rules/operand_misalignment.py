@@ -46,9 +46,9 @@ from mddb.audit.analysis.misaligned_types import misaligned_types
 from mddb.audit.analysis.misaligned_writes import WriteChecks
 from mddb.audit.finding import Finding
 from mddb.audit.run import split_where
-from mddb.engine.catalog import Source, models
-from mddb.engine.reader import Reader
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source, models
+from mddb.names import some
 
 SEVERITY = "warning"
 COMPILERS = ("gcc", "llvm")

@@ -26,9 +26,9 @@ from typing import NamedTuple
 from mddb.audit.analysis.dead_reservations import dead_reservations
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.names import some
 
 SEVERITY = "warning"
 COMPILERS = ("gcc",)

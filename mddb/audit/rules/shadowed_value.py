@@ -22,10 +22,10 @@ from operator import itemgetter
 from mddb.audit.analysis.dead_reservations import dead_reservations, takers
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
-from mddb.engine.terms.attributes import solver
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.names import some
+from mddb.terms.attributes import solver
 
 SEVERITY = "note"
 COMPILERS = ("gcc",)

@@ -27,8 +27,8 @@ from collections.abc import Iterator
 from mddb.audit.analysis.dead_branches import dead_branches
 from mddb.audit.analysis.left_out import left_out
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
 
 SEVERITY = "warning"
 COMPILERS = ("llvm",)

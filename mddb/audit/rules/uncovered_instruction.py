@@ -29,8 +29,8 @@ from collections.abc import Iterator
 
 from mddb.audit.analysis import gaps_gcc, gaps_llvm
 from mddb.audit.finding import Finding
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
 
 SEVERITY = "warning"
 COMPILERS = ("gcc", "llvm")

@@ -25,9 +25,9 @@ from collections.abc import Iterator
 
 from mddb.audit.analysis import unused_gcc, unused_llvm
 from mddb.audit.finding import Finding, Related
-from mddb.engine.catalog import Source
-from mddb.engine.reader import Reader
-from mddb.logic.names import some
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.names import some
 
 SEVERITY = "warning"
 COMPILERS = ("gcc", "llvm")

@@ -4,19 +4,19 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.text import c_text
 from mddb.engine.issue.pipelines import Meeting, class_name, sources_of
 from mddb.engine.latency.links import possible
 from mddb.engine.latency.parties import Party
-from mddb.engine.scope import Scope
-from mddb.engine.stored.timings import Outcome
-from mddb.engine.terms.matches import Found
-from mddb.engine.terms.steps import EXACT
 from mddb.errors import QueryError
-from mddb.logic.assume import Assumptions
-from mddb.logic.names import loose, some
-from mddb.logic.text import c_text
+from mddb.names import loose, some
 from mddb.records.basics import Expr
+from mddb.terms.matches import Found
+from mddb.terms.steps import EXACT
+from mddb.timing.outcomes import Outcome
 
 _MOST_CPUS = 40
 
@@ -51,7 +51,7 @@ class Part(NamedTuple):
 class Cast(NamedTuple):
     """A part for each term, on cores that are sure to run them alike."""
 
-    cores: list[Core]
+    cpu_groups: list[CpuGroup]
     parts: list[Part]
     notes: list[str]
 
@@ -62,17 +62,17 @@ def cast(scope: Scope, terms: Sequence[str], met: Sequence[Meeting], assumed: As
         raise QueryError(f"no CPU{among} has all of {some(terms, 8)}")
     casts: dict[object, Cast] = {}
     for meeting in met:
-        core = meeting.core
+        cpu_group = meeting.cpu_group
         choices = [_choices(scope, meeting, index, assumed) for index in range(len(terms))]
         parts = [each[0] for each in choices]
         # A GCC reservation behaves the same on every CPU that has it.
         same = (
             tuple((part.party.match[:3], part.party.number, part.outcome) for part in parts)
-            if core.source.compiler == "gcc"
-            else core.model
+            if cpu_group.source.compiler == "gcc"
+            else cpu_group.model
         )
-        found = casts.setdefault((core.source, same), Cast([], parts, []))
-        found.cores.append(core)
+        found = casts.setdefault((cpu_group.source, same), Cast([], parts, []))
+        found.cpu_groups.append(cpu_group)
         for term, matched, each in zip(terms, meeting.found, choices, strict=True):
             found.notes.extend(_how_it_was_read(term, matched.values(), each))
         if len(casts) > 1:
@@ -118,16 +118,16 @@ def _denial(condition: Expr, holds: bool = True) -> str:
 def _which_cpu(met: Sequence[Meeting]) -> str:
     lists = []
     for source in sources_of(met):
-        cores = [meeting.core for meeting in met if meeting.core.source == source]
-        cores.sort(key=lambda core: -len(core.cpus))
-        names = [_known_as(core) for core in cores if core.cpus]
+        cpu_groups = [meeting.cpu_group for meeting in met if meeting.cpu_group.source == source]
+        cpu_groups.sort(key=lambda cpu_group: -len(cpu_group.cpus))
+        names = [_known_as(cpu_group) for cpu_group in cpu_groups if cpu_group.cpus]
         lists.append(f"\n  {source.name}: {some(names, _MOST_CPUS) or 'no CPU'}")
     how = "--cpu and --source" if len(lists) > 1 else "--cpu"
     return f"the terms run differently on several CPUs; choose one with {how}:{''.join(lists)}"
 
 
-def _known_as(core: Core) -> str:
+def _known_as(cpu_group: CpuGroup) -> str:
     """The CPU that the model is named after, if there is one."""
-    model = loose(core.model.name) if core.model else ""
-    name = next((cpu for cpu in core.cpus if loose(cpu) in model), core.cpus[0])
-    return f"{name} (+{len(core.cpus) - 1} alike)" if len(core.cpus) > 1 else name
+    model = loose(cpu_group.model.name) if cpu_group.model else ""
+    name = next((cpu for cpu in cpu_group.cpus if loose(cpu) in model), cpu_group.cpus[0])
+    return f"{name} (+{len(cpu_group.cpus) - 1} alike)" if len(cpu_group.cpus) > 1 else name

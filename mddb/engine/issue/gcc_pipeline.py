@@ -4,15 +4,15 @@ from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 
-from mddb.engine.catalog import Source
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import Source
+from mddb.catalog.units import alternatives, stored_units
 from mddb.engine.latency.parties import Party
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.timings import Outcome, Timing
-from mddb.engine.stored.unit_uses import alternatives, stored_units
-from mddb.pipeline.automata import Automata, Reservation
-from mddb.pipeline.issuing import Issuer
 from mddb.records.basics import Place
 from mddb.records.scheduling import UnitRule, UnitUse
+from mddb.timing.gcc.automata import Automata, Reservation
+from mddb.timing.issuing import Issuer
+from mddb.timing.outcomes import Outcome, Timing
 
 
 class GccPipeline:

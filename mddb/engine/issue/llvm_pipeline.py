@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from mddb.engine.catalog import Model, Source
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import Model, Source
+from mddb.catalog.units import alternatives, stored_units
 from mddb.engine.latency.parties import Party
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.itineraries import itinerary
-from mddb.engine.stored.timings import Outcome, Timing
-from mddb.engine.stored.unit_uses import alternatives, stored_units
 from mddb.errors import QueryError
-from mddb.pipeline.issuing import Issuer
-from mddb.pipeline.resources import Resources
-from mddb.pipeline.scoreboard import Needs, Scoreboard, StageNeed, claims, cycles_mask
 from mddb.records.scheduling import UnitUse
+from mddb.timing.issuing import Issuer
+from mddb.timing.llvm.itinerary_data import itinerary
+from mddb.timing.llvm.resources import Resources
+from mddb.timing.llvm.scoreboard import Needs, Scoreboard, StageNeed, claims, cycles_mask
+from mddb.timing.outcomes import Outcome, Timing
 
 # LLVM's own tables hold a resource's cycles in 16 bits.
 MAX_CYCLES = 65_535

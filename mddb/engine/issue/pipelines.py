@@ -3,16 +3,15 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from mddb.engine.catalog import Core, Source
+from mddb.catalog.reader import Reader
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.engine.latency.parties import Party, parties
-from mddb.engine.reader import Reader
-from mddb.engine.scope import Scope
-from mddb.engine.stored.timings import Outcome
-from mddb.engine.terms.matches import INSTRUCTION, Found
-from mddb.engine.terms.resolve import Resolved
-from mddb.engine.terms.steps import EXACT
-from mddb.pipeline.issuing import Issuer
-from mddb.pipeline.machine import Obstacle
+from mddb.terms.matches import INSTRUCTION, Found
+from mddb.terms.resolve import Resolved
+from mddb.terms.steps import EXACT
+from mddb.timing.issuing import Issuer, Obstacle
+from mddb.timing.outcomes import Outcome
 
 NEVER = "never"
 UNKNOWN = "unknown"
@@ -30,26 +29,26 @@ class Pipeline(Protocol):
 class Meeting(NamedTuple):
     """For each term, what it matches on a core: the cores that have it, and the matches there."""
 
-    core: Core
-    found: list[dict[Core, Found]]
+    cpu_group: CpuGroup
+    found: list[dict[CpuGroup, Found]]
 
     def parties(self, db: Reader, term: int) -> list[Party]:
         distinct = {
             (party.match.id, party.number, id(party.outcomes), party.slots): party
-            for core, found in self.found[term].items()
-            for party in parties(db, core, found.matches)
+            for cpu_group, found in self.found[term].items()
+            for party in parties(db, cpu_group, found.matches)
         }
         return list(distinct.values())
 
 
-def pipeline(db: Reader, core: Core) -> Pipeline:
-    if core.source.compiler == "gcc":
+def pipeline(db: Reader, cpu_group: CpuGroup) -> Pipeline:
+    if cpu_group.source.compiler == "gcc":
         from mddb.engine.issue.gcc_pipeline import gcc_pipeline
 
-        return gcc_pipeline(db, core.source)
+        return gcc_pipeline(db, cpu_group.source)
     from mddb.engine.issue.llvm_pipeline import llvm_pipeline
 
-    return llvm_pipeline(db, core.source, core.model)
+    return llvm_pipeline(db, cpu_group.source, cpu_group.model)
 
 
 def meetings(scope: Scope, resolved: Sequence[Resolved]) -> list[Meeting]:
@@ -57,15 +56,22 @@ def meetings(scope: Scope, resolved: Sequence[Resolved]) -> list[Meeting]:
     found = []
     for source in resolved[0].found:
         each = [term.found.get(source, {}) for term in resolved]
-        common = [core for core in each[0] if all(core in cores for cores in each)]
-        found += [Meeting(core, [{core: cores[core]} for cores in each]) for core in common]
+        common = [
+            cpu_group
+            for cpu_group in each[0]
+            if all(cpu_group in cpu_groups for cpu_groups in each)
+        ]
+        found += [
+            Meeting(cpu_group, [{cpu_group: cpu_groups[cpu_group]} for cpu_groups in each])
+            for cpu_group in common
+        ]
         if not common and not scope.cpus and all(map(_names_a_class, each)):
-            found.append(Meeting(Core(source, None, ()), each))
+            found.append(Meeting(CpuGroup(source, None, ()), each))
     return found
 
 
 def sources_of(met: Iterable[Meeting]) -> list[Source]:
-    return list(dict.fromkeys(meeting.core.source for meeting in met))
+    return list(dict.fromkeys(meeting.cpu_group.source for meeting in met))
 
 
 def cause_of(obstacles: Iterable[Obstacle]) -> str | None:
@@ -97,7 +103,7 @@ def is_silent(outcome: Outcome) -> bool:
     return outcome.timing is None and outcome.schedule is None
 
 
-def _names_a_class(cores: dict[Core, Found]) -> bool:
-    return bool(cores) and all(
-        step == EXACT and matches[0].kind != INSTRUCTION for step, matches in cores.values()
+def _names_a_class(cpu_groups: dict[CpuGroup, Found]) -> bool:
+    return bool(cpu_groups) and all(
+        step == EXACT and matches[0].kind != INSTRUCTION for step, matches in cpu_groups.values()
     )

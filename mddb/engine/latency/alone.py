@@ -4,21 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mddb.engine.answer import Answer, Step
-from mddb.engine.catalog import Core
-from mddb.engine.caveats import caveats, unused_assumptions
+from mddb.answer import Answer, Step
+from mddb.catalog.caveats import caveats, unused_assumptions
+from mddb.catalog.reader import Reader
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.text import c_text
 from mddb.engine.latency.chain import Chain, chain
 from mddb.engine.latency.costs import entry_of, fallback
 from mddb.engine.latency.links import possible, telling
 from mddb.engine.latency.parties import Party, parties
-from mddb.engine.reader import Reader
-from mddb.engine.scope import Scope
-from mddb.engine.sharing import Shared
-from mddb.engine.stored.timings import Outcome, Schedule, class_on_model, units_of
-from mddb.engine.terms.matches import INSTRUCTION, PRODUCER
-from mddb.engine.terms.resolve import resolve
-from mddb.logic.assume import Assumptions
-from mddb.logic.text import c_text
+from mddb.questions.sharing import Shared
+from mddb.terms.matches import INSTRUCTION, PRODUCER
+from mddb.terms.resolve import resolve
+from mddb.timing.outcomes import Outcome, Schedule, class_on_model, units_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,17 +75,17 @@ def latency(
 
     db, assumed = scope.db, Assumptions(assume)
     resolved = resolve(scope, term, PRODUCER)
-    shared: Shared[tuple[Core, Party, list[tuple[Outcome, _Line]], _Counts]] = Shared()
-    for cores in resolved.found.values():
-        for core, found in cores.items():
-            for party in parties(db, core, found.matches):
-                cases, counts = _cases(db, core, party, assumed), _counts(db, core, party)
+    shared: Shared[tuple[CpuGroup, Party, list[tuple[Outcome, _Line]], _Counts]] = Shared()
+    for cpu_groups in resolved.found.values():
+        for cpu_group, found in cpu_groups.items():
+            for party in parties(db, cpu_group, found.matches):
+                cases, counts = _cases(db, cpu_group, party, assumed), _counts(db, cpu_group, party)
                 lines = ((outcome.condition, line) for outcome, line in cases)
                 key = party.match[:3], party.number, counts, *lines
-                shared.add(key, (core, party, cases, counts), [core])
+                shared.add(key, (cpu_group, party, cases, counts), [cpu_group])
     rows = [
         LatencyRow(
-            source=core.source.name,
+            source=cpu_group.source.name,
             cpus=owners.cpus,
             models=owners.models,
             producer=party.name,
@@ -102,16 +102,16 @@ def latency(
             where=line.figures.where,
             instructions=counts[0],
             overridden=counts[1],
-            steps=explain_outcome(db, core, party, outcome) if explain else None,
+            steps=explain_outcome(db, cpu_group, party, outcome) if explain else None,
         )
-        for (core, party, cases, counts), owners in shared
+        for (cpu_group, party, cases, counts), owners in shared
         for outcome, line in cases
     ]
     notes = [*resolved.notes, *caveats(scope, resolved.found), *unused_assumptions(assumed)]
     return Answer(LatencyRow, rows, notes)
 
 
-def figures(db: Reader, core: Core, party: Party, outcome: Outcome) -> Figures:
+def figures(db: Reader, cpu_group: CpuGroup, party: Party, outcome: Outcome) -> Figures:
     """As insn_default_latency and TargetSchedModel::computeInstrLatency."""
     own, kind = outcome.timing, outcome.sched_class and outcome.sched_class.kind
     if own and kind == "itinerary":
@@ -120,20 +120,20 @@ def figures(db: Reader, core: Core, party: Party, outcome: Outcome) -> Figures:
         return Figures(
             entry.stage_latency, "itinerary", own.where, own.uops, entry.throughput, units
         )
-    if core.model and core.model.uses_itineraries and party.instruction:
+    if cpu_group.model and cpu_group.model.uses_itineraries and party.instruction:
         # A class without an entry has no stages, and so a latency of 0.
-        silent = fallback(core, party)
+        silent = fallback(cpu_group, party)
         return Figures(None if silent.via is None else 0, silent.via, silent.where)
     if outcome.schedule:
         return _schedule_figures(db, outcome.schedule)
     if own and kind == "reservation":
         from mddb.engine.issue.gcc_pipeline import gcc_pipeline
 
-        pace = gcc_pipeline(db, core.source).throughput(own)
+        pace = gcc_pipeline(db, cpu_group.source).throughput(own)
         return Figures(own.latency, "default", own.where, own.uops, pace, units_of(db, own.id))
     if own:
         return Figures(own.latency, "write", own.where, own.uops, None, units_of(db, own.id))
-    return Figures(*fallback(core, party)[:3])
+    return Figures(*fallback(cpu_group, party)[:3])
 
 
 def _schedule_figures(db: Reader, schedule: Schedule) -> Figures:
@@ -151,7 +151,7 @@ def _schedule_figures(db: Reader, schedule: Schedule) -> Figures:
 
 
 def _cases(
-    db: Reader, core: Core, party: Party, assumed: Assumptions
+    db: Reader, cpu_group: CpuGroup, party: Party, assumed: Assumptions
 ) -> list[tuple[Outcome, _Line]]:
     return telling(
         [
@@ -159,8 +159,8 @@ def _cases(
                 outcome,
                 _Line(
                     _class_name(outcome),
-                    figures(db, core, party, outcome),
-                    chain(db, core, party, outcome, assumed),
+                    figures(db, cpu_group, party, outcome),
+                    chain(db, cpu_group, party, outcome, assumed),
                 ),
             )
             for outcome in possible(party, assumed)
@@ -175,7 +175,7 @@ def _class_name(outcome: Outcome) -> str | None:
     return outcome.sched_class and outcome.sched_class.name
 
 
-def _counts(db: Reader, core: Core, party: Party) -> _Counts:
-    if party.match.kind in (INSTRUCTION, "reservation") or core.model is None:
+def _counts(db: Reader, cpu_group: CpuGroup, party: Party) -> _Counts:
+    if party.match.kind in (INSTRUCTION, "reservation") or cpu_group.model is None:
         return None, None
-    return class_on_model(db, party.match.id, core.model.id)[2:]
+    return class_on_model(db, party.match.id, cpu_group.model.id)[2:]

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mddb.engine.answer import Answer, Step
-from mddb.engine.caveats import declared_only
+from mddb.answer import Answer, Step
+from mddb.catalog.caveats import declared_only
+from mddb.catalog.scope import Scope
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.text import c_text
 from mddb.engine.latency.costs import RULE_VIAS
 from mddb.engine.latency.pairs import PairWalk
-from mddb.engine.scope import Scope
-from mddb.logic.assume import Assumptions
-from mddb.logic.text import c_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +54,7 @@ def bypass(
     for pair, owners in walk.pairs(apart=True):
         rules = [link for link in pair.links if link.cost.via in RULE_VIAS]
         defined, used = pair.shown_slots
-        source = pair.core.source
+        source = pair.cpu_group.source
         rows += [
             BypassRow(
                 source=source.name,

@@ -2,10 +2,10 @@
 
 import re
 
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.timings import Outcome, condition
-from mddb.logic.assume import Assumptions
+from mddb.catalog.reader import Reader, remembered
+from mddb.conditions.assume import Assumptions
 from mddb.records.basics import Expr
+from mddb.timing.outcomes import Outcome, condition
 
 _OPTION_IS = re.compile(r"\s*(\w+)\s*==\s*([A-Z][A-Z0-9_]*)\s*")
 
@@ -23,7 +23,7 @@ def given_insn_condition(
 
 @remembered
 def _requirements(_: Reader, text: str) -> Assumptions:
-    from mddb.solver.c_text import parse
+    from mddb.timing.gcc.solver.c_text import parse
 
     required: dict[str, str] = {}
     for part in _conjuncts(parse(text)):

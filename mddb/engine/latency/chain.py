@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Assumptions
 from mddb.engine.latency.costs import gcc_costs, llvm_cost
 from mddb.engine.latency.parties import Party, parties, users
-from mddb.engine.reader import Reader
-from mddb.engine.stored.instructions import Slot
-from mddb.engine.stored.timings import Outcome
-from mddb.logic.assume import Assumptions
+from mddb.timing.outcomes import Outcome
 
 
 class Chain(NamedTuple):
@@ -19,18 +19,22 @@ class Chain(NamedTuple):
     guarded: tuple[tuple[str, int | None], ...] = ()
 
 
-def chain(db: Reader, core: Core, party: Party, outcome: Outcome, assumed: Assumptions) -> Chain:
-    if core.source.compiler == "gcc":
-        costs = gcc_costs(db, core, party, outcome, outcome)
+def chain(
+    db: Reader, cpu_group: CpuGroup, party: Party, outcome: Outcome, assumed: Assumptions
+) -> Chain:
+    if cpu_group.source.compiler == "gcc":
+        costs = gcc_costs(db, cpu_group, party, outcome, outcome)
         cases = assumed.first_match((cost.condition, cost) for cost in costs)
         *guarded, plain = (cost for _, cost in cases)
         return Chain(plain.latency, tuple((cost.guard or "", cost.latency) for cost in guarded))
     if party.instruction:
-        return Chain(_through_registers(db, core, party, outcome))
-    return Chain(_agreed_by_users(db, core, party, outcome))
+        return Chain(_through_registers(db, cpu_group, party, outcome))
+    return Chain(_agreed_by_users(db, cpu_group, party, outcome))
 
 
-def feeding(defs: Sequence[Slot], uses: Sequence[Slot]) -> list[tuple[Slot, Slot]]:
+def feeding(
+    defs: Sequence[RegOperand], uses: Sequence[RegOperand]
+) -> list[tuple[RegOperand, RegOperand]]:
     """The operands through which a result can reach the next instruction.
 
     The first def goes to the uses of its own register class or, failing those, to any explicit
@@ -51,20 +55,22 @@ def feeding(defs: Sequence[Slot], uses: Sequence[Slot]) -> list[tuple[Slot, Slot
     ]
 
 
-def _through_registers(db: Reader, core: Core, party: Party, outcome: Outcome) -> int | None:
+def _through_registers(
+    db: Reader, cpu_group: CpuGroup, party: Party, outcome: Outcome
+) -> int | None:
     """The slowest of the operands sets the pace."""
-    costs = (llvm_cost(db, core, party, (outcome, outcome), s) for s in feeding(*party.slots))
+    costs = (llvm_cost(db, cpu_group, party, (outcome, outcome), s) for s in feeding(*party.slots))
     return max((cost.latency for cost in costs if cost.latency is not None), default=None)
 
 
-def _agreed_by_users(db: Reader, core: Core, party: Party, outcome: Outcome) -> int | None:
+def _agreed_by_users(db: Reader, cpu_group: CpuGroup, party: Party, outcome: Outcome) -> int | None:
     """A write has no operands, so it has a chain only if all that it leads agree on one."""
-    if core.model is None or outcome.schedule is None:
+    if cpu_group.model is None or outcome.schedule is None:
         return None
     leading = outcome.schedule.writes.get(0)
     found = {
-        _through_registers(db, core, user, own)
-        for user in parties(db, core, users(db, party.match.id, core.model.id))
+        _through_registers(db, cpu_group, user, own)
+        for user in parties(db, cpu_group, users(db, party.match.id, cpu_group.model.id))
         for own in user.outcomes
         if own.schedule and own.schedule.writes.get(0) == leading
     } - {None}

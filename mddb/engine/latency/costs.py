@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
 from mddb.engine.latency.parties import Party
-from mddb.engine.reader import Reader
-from mddb.engine.stored.instructions import Slot
-from mddb.engine.stored.itineraries import NO_ENTRY, Itinerary, itinerary
-from mddb.engine.stored.timings import Advance, Outcome, Write, bypasses_from, class_entries
 from mddb.records.basics import Expr
+from mddb.timing.llvm.itinerary_data import NO_ENTRY, Itinerary, itinerary
+from mddb.timing.outcomes import Advance, Outcome, Write, bypasses_from, class_entries
 
 # TargetSchedModel's capLatency.
 UNKNOWN_WRITE_LATENCY = 1000
@@ -34,20 +34,20 @@ UNKNOWN = Cost(None, None, None)
 
 
 def gcc_costs(
-    db: Reader, core: Core, party: Party, producer: Outcome, consumer: Outcome
+    db: Reader, cpu_group: CpuGroup, party: Party, producer: Outcome, consumer: Outcome
 ) -> list[Cost]:
     """As dep_cost_1 and internal_insn_latency. All but the last cost have a guard."""
     if producer.sched_class is None:
-        return [fallback(core, party)]
+        return [fallback(cpu_group, party)]
     own = producer.timing
     default = Cost(own.latency, "default", own.where, own.latency) if own else UNKNOWN
     rules = bypasses_from(db, producer.sched_class.id)
     if consumer.sched_class is None:
         # With bypass_p true, internal_insn_latency answers 0 for an insn with no reservation.
-        if rules and not core.source.partial:
+        if rules and not cpu_group.source.partial:
             return [Cost(0, "fallback", default.where)]
         return [UNKNOWN if rules else default]
-    if core.source.kind == "excerpt":
+    if cpu_group.source.kind == "excerpt":
         default = _not_shown(default)
     costs = [
         Cost(rule.latency, "bypass", rule.where, default.default, rule.guard, rule.guard_where)
@@ -57,36 +57,40 @@ def gcc_costs(
 
 
 def llvm_cost(
-    db: Reader, core: Core, party: Party, ends: tuple[Outcome, Outcome], slots: tuple[Slot, Slot]
+    db: Reader,
+    cpu_group: CpuGroup,
+    party: Party,
+    ends: tuple[Outcome, Outcome],
+    slots: tuple[RegOperand, RegOperand],
 ) -> Cost:
     """As TargetSchedModel::computeOperandLatency."""
     producer = ends[0]
     by_itinerary = producer.sched_class is not None and producer.sched_class.kind == "itinerary"
-    if by_itinerary or (core.model and core.model.uses_itineraries):
-        return _itinerary_cost(db, core, party, ends, slots)
+    if by_itinerary or (cpu_group.model and cpu_group.model.uses_itineraries):
+        return _itinerary_cost(db, cpu_group, party, ends, slots)
     if producer.schedule is None:
         if producer.timing:
             return Cost(None, None, producer.timing.where, producer.timing.latency)
-        return fallback(core, party)
+        return fallback(cpu_group, party)
     write = producer.schedule.writes.get(slots[0].position)
     if write is None:
-        return fallback(core, party)
+        return fallback(cpu_group, party)
     reads = ends[1].schedule.reads if ends[1].schedule else {}
     advance = reads[slots[1].position].advance if slots[1].position in reads else None
     cost = _write_cost(write, advance, party)
-    return _not_shown(cost) if core.source.partial and advance is None else cost
+    return _not_shown(cost) if cpu_group.source.partial and advance is None else cost
 
 
-def fallback(core: Core, party: Party) -> Cost:
+def fallback(cpu_group: CpuGroup, party: Party) -> Cost:
     """What the compiler uses where the description is silent. An excerpt may only seem silent."""
     insn = party.instruction
-    if core.source.partial or core.model is None:
+    if cpu_group.source.partial or cpu_group.model is None:
         return Cost(None, None, insn.where if insn else None)
     if insn is None:
-        return Cost(None, "fallback", core.model.where)
-    if core.source.compiler == "gcc" or insn.transient:
+        return Cost(None, "fallback", cpu_group.model.where)
+    if cpu_group.source.compiler == "gcc" or insn.transient:
         return Cost(0, "fallback", insn.where)
-    return Cost(core.model.load_latency if insn.may_load else 1, "fallback", insn.where)
+    return Cost(cpu_group.model.load_latency if insn.may_load else 1, "fallback", insn.where)
 
 
 def _not_shown(plain: Cost) -> Cost:
@@ -99,16 +103,20 @@ def entry_of(db: Reader, outcome: Outcome) -> Itinerary:
 
 
 def _itinerary_cost(
-    db: Reader, core: Core, party: Party, ends: tuple[Outcome, Outcome], slots: tuple[Slot, Slot]
+    db: Reader,
+    cpu_group: CpuGroup,
+    party: Party,
+    ends: tuple[Outcome, Outcome],
+    slots: tuple[RegOperand, RegOperand],
 ) -> Cost:
     defined, used = slots[0].operand, slots[1].operand
-    if defined is None or used is None or not (core.model or _of_one_cpu(db, ends)):
+    if defined is None or used is None or not (cpu_group.model or _of_one_cpu(db, ends)):
         return UNKNOWN
     first, second = entry_of(db, ends[0]), entry_of(db, ends[1])
     where = ends[0].timing.where if ends[0].timing else None
     written, read = first.cycle(defined), second.cycle(used)
     if written is None or read is None or read > written + 1:
-        default, stages = fallback(core, party), first.stage_latency
+        default, stages = fallback(cpu_group, party), first.stage_latency
         if default.latency is None or stages is None:
             return default
         return Cost(max(default.latency, stages), "fallback", where or default.where)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from mddb.engine.answer import Step
-from mddb.engine.catalog import Core
-from mddb.engine.caveats import declared_only
+from mddb.answer import Step
+from mddb.catalog.caveats import declared_only
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.text import c_text
 from mddb.engine.latency.links import Link
 from mddb.engine.latency.pairs import Pair
 from mddb.engine.latency.parties import Party
-from mddb.engine.reader import Reader
-from mddb.engine.stored.timings import Outcome, bypasses_from
-from mddb.engine.terms.attributes import solver
-from mddb.logic.names import counted
-from mddb.logic.text import c_text
+from mddb.names import counted
+from mddb.terms.attributes import solver
+from mddb.timing.outcomes import Outcome, bypasses_from
 
 _ORIGINS = {
     "model": "on this CPU",
@@ -22,11 +22,13 @@ _ORIGINS = {
 }
 
 
-def alone(db: Reader, core: Core, party: Party, outcome: Outcome) -> Iterator[Step]:
-    yield from _attributes(db, core, party)
+def alone(db: Reader, cpu_group: CpuGroup, party: Party, outcome: Outcome) -> Iterator[Step]:
+    yield from _attributes(db, cpu_group, party)
     named, own = outcome.sched_class, outcome.timing
     if named is None:
-        silent = "this part of the port has no" if core.source.partial else "GCC uses 0, having no"
+        silent = (
+            "this part of the port has no" if cpu_group.source.partial else "GCC uses 0, having no"
+        )
         yield Step(f"{silent} reservation that matches", None)
         return
     latency = "unknown" if own is None or own.latency is None else own.latency
@@ -39,11 +41,11 @@ def alone(db: Reader, core: Core, party: Party, outcome: Outcome) -> Iterator[St
 
 
 def paired(db: Reader, pair: Pair, link: Link) -> Iterator[Step]:
-    core, cost = pair.core, link.cost
-    yield from alone(db, core, pair.producer, link.producer)
+    cpu_group, cost = pair.cpu_group, link.cost
+    yield from alone(db, cpu_group, pair.producer, link.producer)
     first, second = link.producer.sched_class, link.consumer.sched_class
     if pair.consumer.instruction:
-        yield from alone(db, core, pair.consumer, link.consumer)
+        yield from alone(db, cpu_group, pair.consumer, link.consumer)
     if first and second:
         for rule in bypasses_from(db, first.id).get(second.id, ()):
             applies = cost.via == "bypass" and rule.guard == cost.guard
@@ -59,16 +61,16 @@ def paired(db: Reader, pair: Pair, link: Link) -> Iterator[Step]:
             yield Step(f"no bypass to {second.name} applies, so the default does", cost.where)
     elif first and cost.via == "fallback":
         yield Step(f"{first.name} has bypasses, so GCC asks insn_latency, which gives 0", None)
-    if note := declared_only(db, core.source.id):
+    if note := declared_only(db, cpu_group.source.id):
         yield Step(f"this is the {note}", None)
 
 
-def _attributes(db: Reader, core: Core, party: Party) -> Iterator[Step]:
+def _attributes(db: Reader, cpu_group: CpuGroup, party: Party) -> Iterator[Step]:
     if party.instruction is None or party.alternative is None:
         return
     yield Step(f"{party.name}, alternative {party.number}", party.instruction.where)
-    model = core.model.name if core.model else None
-    for step in solver(db, core.source.id).trace(party.alternative.id, model):
+    model = cpu_group.model.name if cpu_group.model else None
+    for step in solver(db, cpu_group.source.id).trace(party.alternative.id, model):
         values = "; ".join(
             ("computed in C" if value is None else str(value))
             + (f" if {c_text(condition)}" if condition else "")

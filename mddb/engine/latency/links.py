@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from mddb.engine.catalog import Core
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.combine import conjunction, reachable, relabel
 from mddb.engine.latency.costs import Cost, gcc_costs, llvm_cost
 from mddb.engine.latency.parties import Party
-from mddb.engine.reader import Reader
-from mddb.engine.stored.instructions import Slot
-from mddb.engine.stored.timings import Outcome
-from mddb.logic.assume import Assumptions
-from mddb.logic.conditions import conjunction, reachable, relabel
 from mddb.records.basics import Expr
+from mddb.timing.outcomes import Outcome
 
 T = TypeVar("T")
 
@@ -28,9 +28,9 @@ class Link(NamedTuple):
 
 def links(
     db: Reader,
-    core: Core,
+    cpu_group: CpuGroup,
     pair: tuple[Party, Party],
-    slots: tuple[Slot, Slot] | None,
+    slots: tuple[RegOperand, RegOperand] | None,
     assumed: Assumptions,
 ) -> list[Link]:
     """``slots`` is None for GCC. The last link has no condition."""
@@ -38,8 +38,8 @@ def links(
 
     def costs(first: Outcome, second: Outcome) -> list[Cost]:
         if slots is None:
-            return gcc_costs(db, core, producer, first, second)
-        return [llvm_cost(db, core, producer, (first, second), slots)]
+            return gcc_costs(db, cpu_group, producer, first, second)
+        return [llvm_cost(db, cpu_group, producer, (first, second), slots)]
 
     firsts, seconds = possible(producer, assumed), possible(consumer, assumed)
     blocks = [

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import product
 
-from mddb.engine.catalog import Core
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.sources import CpuGroup
 from mddb.engine.latency.parties import Party
-from mddb.engine.stored.instructions import Slot
-from mddb.logic.names import some
+from mddb.names import some
 
 Operand = str | int | None
 
@@ -20,29 +20,34 @@ class OperandChoice:
         self.notes: dict[str, None] = {}
 
     def slot_pairs(
-        self, core: Core, first: Party, second: Party
-    ) -> Sequence[tuple[Slot, Slot] | None]:
+        self, cpu_group: CpuGroup, first: Party, second: Party
+    ) -> Sequence[tuple[RegOperand, RegOperand] | None]:
         """The likeliest dependences come first. GCC has the one pair None."""
-        if core.source.compiler == "gcc":
+        if cpu_group.source.compiler == "gcc":
             if any(self._wanted):
                 self.notes[
                     "GCC's latencies do not depend on the operand; --def and --use are ignored"
                 ] = None
             return [None]
-        defs = self._chosen(core, first, first.slots.defs, self._wanted[0], "def")
-        uses = self._chosen(core, second, second.slots.uses, self._wanted[1], "register use")
+        defs = self._chosen(cpu_group, first, first.slots.defs, self._wanted[0], "def")
+        uses = self._chosen(cpu_group, second, second.slots.uses, self._wanted[1], "register use")
         return sorted(product(defs, uses), key=_unlikeliness)
 
     def _chosen(
-        self, core: Core, party: Party, slots: Sequence[Slot], name: str | None, what: str
-    ) -> Sequence[Slot]:
-        if party.instruction is None or (core.source.partial and not slots):
+        self,
+        cpu_group: CpuGroup,
+        party: Party,
+        slots: Sequence[RegOperand],
+        name: str | None,
+        what: str,
+    ) -> Sequence[RegOperand]:
+        if party.instruction is None or (cpu_group.source.partial and not slots):
             number = int(name) if name and name.isdecimal() and len(name) < 10 else None
             if party.match.kind == "itinerary" and number is None:
                 self.notes[
                     "no instruction shows the class's operands; give --def and --use as numbers"
                 ] = None
-            return slots or [Slot(name, number, 0)]
+            return slots or [RegOperand(name, number, 0)]
         if name is None and slots:
             return slots
         chosen = [slot for slot in slots if name in (slot.name, str(slot.operand))] or [
@@ -59,7 +64,7 @@ class OperandChoice:
         return chosen
 
 
-def _unlikeliness(pair: tuple[Slot, Slot]) -> int:
+def _unlikeliness(pair: tuple[RegOperand, RegOperand]) -> int:
     """An implicit register mostly feeds itself; whether it fits another operand is not stored."""
     defined, used = pair
     if defined.implicit == used.implicit:

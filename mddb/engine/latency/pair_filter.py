@@ -3,34 +3,38 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mddb.engine.catalog import Core
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
 from mddb.engine.latency.costs import entry_of
 from mddb.engine.latency.parties import Party
-from mddb.engine.reader import Reader
-from mddb.engine.stored.timings import bypasses_from
+from mddb.timing.outcomes import bypasses_from
 
 # What an advance that is not limited to some writes listens to.
 _ANY_WRITE = None
 
 
 def worth_pairing(
-    db: Reader, core: Core, producers: list[Party], consumers: list[Party]
+    db: Reader, cpu_group: CpuGroup, producers: list[Party], consumers: list[Party]
 ) -> list[tuple[Party, list[Party]]]:
     """Each producer with the consumers that listen to something that it offers."""
     listening = defaultdict(set)
     for index, consumer in enumerate(consumers):
-        for channel in _listens_to(db, core, consumer):
+        for channel in _listens_to(db, cpu_group, consumer):
             listening[channel].add(index)
     return [
         (producer, [consumers[index] for index in sorted(indexes)])
         for producer in producers
-        if (indexes := set().union(*(listening.get(c, ()) for c in _offers(db, core, producer))))
+        if (
+            indexes := set().union(
+                *(listening.get(c, ()) for c in _offers(db, cpu_group, producer))
+            )
+        )
     ]
 
 
-def _offers(db: Reader, core: Core, party: Party) -> Iterator[int | str | None]:
+def _offers(db: Reader, cpu_group: CpuGroup, party: Party) -> Iterator[int | str | None]:
     for outcome in party.outcomes:
-        if core.source.compiler == "gcc":
+        if cpu_group.source.compiler == "gcc":
             if outcome.sched_class:
                 yield from bypasses_from(db, outcome.sched_class.id)
             continue
@@ -41,9 +45,9 @@ def _offers(db: Reader, core: Core, party: Party) -> Iterator[int | str | None]:
                 yield from (leaf.class_id for leaf in write.leaves[-1:])
 
 
-def _listens_to(db: Reader, core: Core, party: Party) -> Iterator[int | str | None]:
+def _listens_to(db: Reader, cpu_group: CpuGroup, party: Party) -> Iterator[int | str | None]:
     for outcome in party.outcomes:
-        if core.source.compiler == "gcc":
+        if cpu_group.source.compiler == "gcc":
             if outcome.sched_class:
                 yield outcome.sched_class.id
             continue

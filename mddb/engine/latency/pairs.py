@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core, Source
-from mddb.engine.caveats import caveats, unused_assumptions
+from mddb.catalog.caveats import caveats, unused_assumptions
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup, Source
+from mddb.conditions.assume import Assumptions
 from mddb.engine.latency.c_facts import are_rivals
 from mddb.engine.latency.links import Link, links
 from mddb.engine.latency.operand_choice import Operand, OperandChoice
 from mddb.engine.latency.pair_filter import worth_pairing
 from mddb.engine.latency.parties import Party, consumers, parties
-from mddb.engine.scope import Scope
-from mddb.engine.sharing import Shared
-from mddb.engine.stored.instructions import Slot
-from mddb.engine.terms.matches import CONSUMER, INSTRUCTION, PRODUCER, Found, Match
-from mddb.engine.terms.resolve import resolve_pair
-from mddb.engine.terms.steps import EXACT
 from mddb.errors import QueryError
-from mddb.logic.assume import Assumptions
+from mddb.questions.sharing import Shared
+from mddb.terms.matches import CONSUMER, INSTRUCTION, PRODUCER, Found, Match
+from mddb.terms.resolve import resolve_pair
+from mddb.terms.steps import EXACT
 
 MAX_PAIRS = 2_000_000
 MAX_PAIRS_WITHOUT_RULES = 5_000
@@ -28,15 +28,15 @@ _OVERVIEW = PRODUCER._replace(overview=True), CONSUMER._replace(overview=True)
 
 
 class Pair(NamedTuple):
-    core: Core
+    cpu_group: CpuGroup
     producer: Party
     consumer: Party
-    slots: tuple[Slot, Slot] | None
+    slots: tuple[RegOperand, RegOperand] | None
     links: list[Link]
     any_use: bool = False
 
     @property
-    def shown_slots(self) -> tuple[Slot | None, Slot | None]:
+    def shown_slots(self) -> tuple[RegOperand | None, RegOperand | None]:
         """A class of consumers that treats all its operands alike names none of them."""
         defined, used = self.slots or (None, None)
         return defined, None if self.any_use else used
@@ -45,7 +45,7 @@ class Pair(NamedTuple):
 class _Meeting(NamedTuple):
     """The matches of both terms, on cores that are sure to give them the same answers."""
 
-    cores: list[Core]
+    cpu_groups: list[CpuGroup]
     producers: Sequence[Match]
     consumers: Sequence[Match]
 
@@ -87,7 +87,7 @@ class PairWalk:
             for meeting in meetings:
                 self._met = True
                 for pair in self._pairs_of(meeting):
-                    shared.add(_key(pair), pair, meeting.cores)
+                    shared.add(_key(pair), pair, meeting.cpu_groups)
             any_step = apart and source.compiler == "gcc"
             if not self._scope.cpus and (any_step or not meetings):
                 self._add_unmet(source, shared, any_step=any_step)
@@ -107,14 +107,14 @@ class PairWalk:
     def _meetings(self, source: Source) -> list[_Meeting]:
         meetings: dict[object, _Meeting] = {}
         seconds = self._second.found[source]
-        for core, (_, firsts) in self._first.found[source].items():
-            if core not in seconds:
+        for cpu_group, (_, firsts) in self._first.found[source].items():
+            if cpu_group not in seconds:
                 continue
-            others = seconds[core].matches
-            key: object = core
+            others = seconds[cpu_group].matches
+            key: object = cpu_group
             if firsts[0].kind == others[0].kind == "reservation":
                 key = tuple(m.id for m in firsts), tuple(m.id for m in others)
-            meetings.setdefault(key, _Meeting([], firsts, others)).cores.append(core)
+            meetings.setdefault(key, _Meeting([], firsts, others)).cpu_groups.append(cpu_group)
         return list(meetings.values())
 
     def _add_unmet(self, source: Source, shared: Shared[Pair], *, any_step: bool) -> None:
@@ -125,24 +125,24 @@ class PairWalk:
         )
         if not firsts or not seconds:
             return
-        nowhere = Core(source, None, ())
+        nowhere = CpuGroup(source, None, ())
         # An LLVM write has numbers only on a model, so take one that has the producer.
-        core = nowhere if source.compiler == "gcc" else next(iter(self._first.found[source]))
+        cpu_group = nowhere if source.compiler == "gcc" else next(iter(self._first.found[source]))
         rules_only = len(firsts) * len(seconds) > 1
-        for pair in self._pairs_of(_Meeting([core], firsts, seconds), rules_only=rules_only):
+        for pair in self._pairs_of(_Meeting([cpu_group], firsts, seconds), rules_only=rules_only):
             shared.add(_key(pair), pair, [nowhere])
 
     def _pairs_of(self, meeting: _Meeting, *, rules_only: bool = False) -> Iterator[Pair]:
-        db, core = self._scope.db, meeting.cores[0]
+        db, cpu_group = self._scope.db, meeting.cpu_groups[0]
         firsts, seconds = (
-            parties(db, core, meeting.producers),
-            consumers(db, core, meeting.consumers),
+            parties(db, cpu_group, meeting.producers),
+            consumers(db, cpu_group, meeting.consumers),
         )
         if self._overview and len(firsts) * len(seconds) > MAX_PAIRS_WITHOUT_RULES:
             rules_only = True
             self._remarks["the terms match many pairs, so those without a rule are left out"] = None
         candidates = (
-            worth_pairing(db, core, firsts, seconds)
+            worth_pairing(db, cpu_group, firsts, seconds)
             if rules_only or self._rules_only
             else [(first, seconds) for first in firsts]
         )
@@ -156,15 +156,15 @@ class PairWalk:
             for second in others:
                 both_classes = first.match.kind == second.match.kind == "reservation"
                 if not (mixed and both_classes and are_rivals(db, first.match.id, second.match.id)):
-                    yield from self._by_operand(core, first, second)
+                    yield from self._by_operand(cpu_group, first, second)
 
-    def _by_operand(self, core: Core, first: Party, second: Party) -> list[Pair]:
+    def _by_operand(self, cpu_group: CpuGroup, first: Party, second: Party) -> list[Pair]:
         ends, db = (first, second), self._scope.db
         found = [
-            Pair(core, *ends, slots, links(db, core, ends, slots, self._assumed))
-            for slots in self._operands.slot_pairs(core, *ends)
+            Pair(cpu_group, *ends, slots, links(db, cpu_group, ends, slots, self._assumed))
+            for slots in self._operands.slot_pairs(cpu_group, *ends)
         ]
-        if core.source.compiler == "gcc" and any(map(_costs_nothing, found[0].links)):
+        if cpu_group.source.compiler == "gcc" and any(map(_costs_nothing, found[0].links)):
             self._remarks[_NOTHING_INTO_UNRESERVED] = None
         is_class = second.match.kind != INSTRUCTION
         if is_class and len(found) > 1 and all(pair.links == found[0].links for pair in found):

@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.engine.catalog import Core
-from mddb.engine.latency.c_facts import given_insn_condition
-from mddb.engine.reader import Reader, remembered
-from mddb.engine.stored.instructions import (
+from mddb.catalog.instructions import (
     Alternative,
     Instruction,
-    Slot,
-    Slots,
+    RegOperand,
+    RegOperands,
     instruction,
     slots,
 )
-from mddb.engine.stored.timings import Outcome, class_entries, class_outcomes, outcomes
-from mddb.engine.terms.matches import INSTRUCTION, Match, Witness, instruction_matches
-from mddb.engine.terms.roles import role_operands
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup
+from mddb.engine.latency.c_facts import given_insn_condition
+from mddb.terms.matches import INSTRUCTION, Match, Witness, instruction_matches
+from mddb.terms.roles import role_operands
+from mddb.timing.outcomes import Outcome, class_entries, class_outcomes, outcomes
 
 # A write or read that was named is resolved as an instruction's first and only one.
-_SOLE = (Slot(None, None, 0),)
-NO_SLOTS = Slots((), ())
+_SOLE = (RegOperand(None, None, 0),)
+NO_SLOTS = RegOperands((), ())
 
 
 class Party(NamedTuple):
@@ -32,7 +32,7 @@ class Party(NamedTuple):
 
     match: Match
     outcomes: tuple[Outcome, ...]
-    slots: Slots = NO_SLOTS
+    slots: RegOperands = NO_SLOTS
     instruction: Instruction | None = None
     alternative: Alternative | None = None
 
@@ -45,19 +45,19 @@ class Party(NamedTuple):
         return self.alternative.number if self.alternative else None
 
 
-def parties(db: Reader, core: Core, matches: Sequence[Match]) -> list[Party]:
-    return [party for match in matches for party in _parties(db, core, match)]
+def parties(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> list[Party]:
+    return [party for match in matches for party in _parties(db, cpu_group, match)]
 
 
-def consumers(db: Reader, core: Core, matches: Sequence[Match]) -> list[Party]:
+def consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> list[Party]:
     """A write stands for its instructions, unless the term matched reads as well."""
     reads = [match for match in matches if match.kind == "read"]
     writes = [match for match in matches if match.kind == "write" and not match.witnesses]
     if reads or not writes:
-        return parties(db, core, reads or matches)
-    model_id = core.model.id if core.model else None
+        return parties(db, cpu_group, reads or matches)
+    model_id = cpu_group.model.id if cpu_group.model else None
     using = {user.id: user for write in writes for user in users(db, write.id, model_id)}
-    return parties(db, core, sorted(using.values()) or writes)
+    return parties(db, cpu_group, sorted(using.values()) or writes)
 
 
 @remembered
@@ -66,9 +66,9 @@ def users(db: Reader, class_id: int, model_id: int | None) -> list[Match]:
     return instruction_matches(db.rows("terms/users_of_class", id=class_id, model=model_id))
 
 
-def _parties(db: Reader, core: Core, match: Match) -> Iterable[Party]:
-    model_id = core.model.id if core.model else None
-    if core.source.compiler == "gcc":
+def _parties(db: Reader, cpu_group: CpuGroup, match: Match) -> Iterable[Party]:
+    model_id = cpu_group.model.id if cpu_group.model else None
+    if cpu_group.source.compiler == "gcc":
         if match.kind == INSTRUCTION:
             return _alternatives(db, match, model_id)
         return [Party(match, class_outcomes(db, match.id, None))]
@@ -76,9 +76,9 @@ def _parties(db: Reader, core: Core, match: Match) -> Iterable[Party]:
         return _distinct(_witness_party(db, match, w, model_id) for w in match.witnesses)
     if match.kind == INSTRUCTION:
         return [_llvm_party(db, match, match.id, model_id)]
-    if match.kind == "itinerary" and (using := users(db, match.id, model_id)) and core.model:
+    if match.kind == "itinerary" and (using := users(db, match.id, model_id)) and cpu_group.model:
         return _distinct(_llvm_party(db, match, user.id, model_id) for user in using)
-    own = Slots(_SOLE * (match.kind == "write"), _SOLE * (match.kind != "itinerary"))
+    own = RegOperands(_SOLE * (match.kind == "write"), _SOLE * (match.kind != "itinerary"))
     return [Party(match, found, own) for found in class_entries(db, match.id, model_id)]
 
 
@@ -104,12 +104,12 @@ def _witness_party(db: Reader, match: Match, witness: Witness, model_id: int | N
 
 
 @remembered
-def _role_slots(db: Reader, witness: Witness) -> Slots:
+def _role_slots(db: Reader, witness: Witness) -> RegOperands:
     """Only the operands that take part in the role: an add's result, and not the flags."""
     taking_part = role_operands(db, witness.role_use_id)
     every = slots(db, witness.instruction_id)
     defs, uses = ([slot for slot in side if slot.operand in taking_part] for side in every)
-    return Slots(tuple(defs), tuple(uses) or every.uses)
+    return RegOperands(tuple(defs), tuple(uses) or every.uses)
 
 
 def _distinct(found: Iterable[Party]) -> Iterable[Party]:

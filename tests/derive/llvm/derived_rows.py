@@ -3,11 +3,11 @@
 import sqlite3
 from typing import NamedTuple
 
-from mddb.derive.llvm import derive
-from mddb.logic.text import c_text
+from mddb.conditions.text import c_text
 from mddb.store.expressions import expression
 from mddb.store.flatten import Provenance, flatten
 from mddb.store.staging import staging_database
+from mddb.timing.llvm.derive import derive
 
 _OUTCOMES = """
     SELECT o.condition_id, o.schedule_id, c.name, o.timing_id, v.kind

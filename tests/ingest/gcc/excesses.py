@@ -1,10 +1,10 @@
 """Descriptions that pass one limit each, and descriptions that come as close as they can."""
 
-from mddb.derive.gcc import MAX_STEPS
+from mddb.conditions.diagram import MAX_DEPTH, MAX_NODES
 from mddb.ingest.gcc import limits
-from mddb.logic.diagram import MAX_DEPTH, MAX_NODES
-from mddb.solver.models import MAX_MODELS
-from mddb.solver.scope import MAX_ATTRIBUTE_CHAIN
+from mddb.timing.gcc.derive import MAX_STEPS
+from mddb.timing.gcc.solver.models import MAX_MODELS
+from mddb.timing.gcc.solver.scope import MAX_ATTRIBUTE_CHAIN
 from tests.ingest.gcc.descriptions import TYPE, UNITS, reservation
 
 PRELUDE = TYPE + UNITS

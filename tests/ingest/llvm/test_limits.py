@@ -5,12 +5,13 @@ import sys
 
 import pytest
 
-from mddb.derive.llvm import leaves, variants
+from mddb import instregex
+from mddb.conditions import diagram
 from mddb.ingest import hit_lists, text
 from mddb.ingest.excerpt.td_statements import MAX_NAMES_IN_SCOPE
 from mddb.ingest.llvm import dump, mentions, operands, predicates, values
-from mddb.logic import diagram, instregex
 from mddb.store import flatten_batch
+from mddb.timing.llvm.derive import leaves, variants
 from tests.commands import run
 from tests.fuzz.harness import build_file
 from tests.fuzz.seeds import dump_of

@@ -1,8 +1,8 @@
 import pytest
 
+from mddb.conditions.text import rtl_text
 from mddb.errors import InputError
 from mddb.ingest.llvm.values import MAX_NESTING
-from mddb.logic.text import rtl_text
 from mddb.records.basics import Expr
 from tests.ingest.llvm.toy_scheduling import by_name, toy
 

@@ -1,0 +1,1 @@
+"""What the database holds, read once and remembered: sources, CPUs, instructions, units."""

@@ -1,0 +1,54 @@
+"""The notes that go with any answer from a source: stale, partial, or scheduled as another CPU."""
+
+import time
+from collections.abc import Iterable
+
+from mddb.answer import Answer, Row
+from mddb.catalog.partial import what_is_missing
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import Source
+from mddb.conditions.assume import Assumptions
+from mddb.names import some
+from mddb.store.staleness import changed_files
+
+
+def caveats(scope: Scope, sources: Iterable[Source]) -> list[str]:
+    notes: list[str] = []
+    for source in sources:
+        notes += scope.notes.get(source, ())
+        if changed := changes(scope.db, source):
+            notes.append(
+                f"warning: {source.name} is stale ({some(changed, 2)} changed); run `mddb ingest`"
+            )
+        if source.partial or source.kind == "instr-info":
+            notes.append(what_is_missing(scope.db, source))
+    return notes
+
+
+def listing(scope: Scope, shape: type[Row], rows: list[Row], notes: list[str]) -> Answer[Row]:
+    """An answer with the caveats of the sources that gave rows or, if none did, of all."""
+    names = {vars(row)["source"] for row in rows}
+    answering = [source for source in scope.sources if source.name in names or not names]
+    return Answer(shape, rows, [*notes, *caveats(scope, answering)])
+
+
+def changes(db: Reader, source: Source) -> list[str]:
+    """The files that make a source stale. A run of questions looks at them once a second."""
+    checked, changed = db.memory.get((changes, source.id), (-1.0, []))
+    if (now := time.monotonic()) >= checked + 1:
+        changed = changed_files(db.connection, source.id)
+        db.memory[changes, source.id] = now, changed
+    return list(changed)
+
+
+def unused_assumptions(assumed: Assumptions) -> list[str]:
+    return [f"warning: no condition in this answer is called {name}" for name in assumed.unused]
+
+
+@remembered
+def declared_only(db: Reader, source_id: int) -> str | None:
+    """The note for a GCC port whose C code may replace any pair's cost."""
+    for name, where in db.rows("catalog/adjust_cost", source=source_id):
+        return f"declared cost; {name} ({where}) may change it"
+    return None

@@ -1,0 +1,74 @@
+"""Instructions, as far as latency needs them: their alternatives, defs and register uses."""
+
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+
+
+class Alternative(NamedTuple):
+    id: int
+    number: int
+    signature_id: int | None
+
+
+class Instruction(NamedTuple):
+    """``may_load`` is None where the flags are unknown."""
+
+    id: int
+    name: str
+    where: str
+    may_load: bool | None
+    transient: bool
+    condition: str | None
+    alternatives: tuple[Alternative, ...]
+
+
+class RegOperand(NamedTuple):
+    """A register operand of an LLVM instruction.
+
+    ``operand`` is its place in the MachineInstr, which itineraries go by. ``position`` is its def
+    index or use index, which machine models go by. ``integer`` says whether its register class is
+    first of all for scalar integers.
+    """
+
+    name: str | None
+    operand: int | None
+    position: int
+    reg_class: str | None = None
+    implicit: bool = False
+    integer: bool | None = None
+
+
+class RegOperands(NamedTuple):
+    defs: tuple[RegOperand, ...]
+    uses: tuple[RegOperand, ...]
+
+
+@remembered
+def instruction(db: Reader, instruction_id: int) -> Instruction:
+    rows = db.rows("instructions/alternatives", id=instruction_id)
+    name, where, may_load, transient, condition = rows[0][:5]
+    alternatives = tuple(Alternative(*row[5:]) for row in rows)
+    return Instruction(instruction_id, name, where, may_load, transient, condition, alternatives)
+
+
+@remembered
+def slots(db: Reader, instruction_id: int) -> RegOperands:
+    """Counted as TargetSchedModel's findDefIdx and findUseIdx count them."""
+    found: dict[str, list[RegOperand]] = {"def": [], "use": []}
+    for name, operand, role, reg_class, implicit, source_id in db.rows(
+        "instructions/slots", id=instruction_id
+    ):
+        earlier = found[role]
+        kind = reg_class, bool(implicit), _integer_classes(db, source_id).get(reg_class)
+        earlier.append(RegOperand(name or str(operand), operand, len(earlier), *kind))
+    return RegOperands(tuple(found["def"]), tuple(found["use"]))
+
+
+@remembered
+def _integer_classes(db: Reader, source_id: int) -> dict[str, bool]:
+    """A type that depends on the hardware mode has no telling name, and is left out."""
+    rows = db.rows("instructions/register_banks", source=source_id)
+    return {
+        name: first[0] == "i" for name, first in rows if first[0].islower() and first[-1].isdigit()
+    }

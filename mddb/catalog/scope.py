@@ -1,0 +1,101 @@
+"""Which sources and CPUs a question is about."""
+
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from typing import Any
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup, Source, all_cpu_groups, models, select_sources
+from mddb.errors import QueryError
+from mddb.names import loose, near, some
+
+CpuNames = str | Sequence[str] | None
+
+
+class Scope:
+    """Made by `scope`, so that equal arguments give the same object and can key a cache."""
+
+    def __init__(self, db: Reader, source: str | None, cpus: tuple[str, ...]) -> None:
+        self.db = db
+        self.cpus = cpus
+        self.sources = select_sources(db, source)
+        self.notes: dict[Source, list[str]] = defaultdict(list)
+        self._named: dict[Source, dict[int | None, list[str]]] = {}
+        for cpu in (name for listed in cpus for name in listed.split(",")):
+            self._add_cpu(cpu)
+        if cpus:
+            self.sources = [source for source in self.sources if source in self._named]
+
+    def cpu_groups(self, source: Source) -> list[CpuGroup]:
+        """Without ``--cpu``, the last core is the one with no model."""
+        if not self.cpus:
+            return [*all_cpu_groups(self.db, source), CpuGroup(source, None, ())]
+        known = models(self.db, source.id)
+        return [
+            CpuGroup(source, None if model_id is None else known[model_id], tuple(names))
+            for model_id, names in self._named[source].items()
+        ]
+
+    def within(self, source_ids: Container[int]) -> "Scope":
+        narrow = object.__new__(Scope)
+        vars(narrow).update(vars(self), sources=[s for s in self.sources if s.id in source_ids])
+        return narrow
+
+    def cpu_count(self, source: Source) -> int:
+        return sum(map(len, self._named[source].values())) if self.cpus else source.cpu_count
+
+    def _add_cpu(self, wanted: str) -> None:
+        candidates = defaultdict(list)
+        for source_id, *row in self.db.rows("catalog/cpus_named", name=loose(wanted)):
+            candidates[source_id].append(row)
+        sources = [source for source in self.sources if source.id in candidates]
+        if not sources:
+            raise QueryError(self._no_such_cpu(wanted))
+        for source in sources:
+            for name, kind, model_id, where in _best(candidates[source.id], wanted):
+                names = self._named.setdefault(source, {}).setdefault(model_id, [])
+                if name in names:
+                    continue
+                names.append(name)
+                if kind == "value" and name == wanted:
+                    self._warn_if_unselected(source, name, model_id)
+                model = models(self.db, source.id)[model_id].name if kind == "tune" else name
+                if loose(model) != loose(name):
+                    self.notes[source].append(
+                        f"{source.name} schedules {name} as {model} ({where})"
+                    )
+
+    def _warn_if_unselected(self, source: Source, value: str, model_id: int | None) -> None:
+        rows = self.db.rows("catalog/cpus", source=source.id)
+        tunes = {name: key for name, kind, key, _ in rows if kind == "tune"}
+        if tunes and model_id not in tunes.values():
+            meant = "".join(
+                f"; did you mean {name}?" for name in tunes if loose(name) == loose(value)
+            )
+            self.notes[source].append(f"warning: no -mtune of {source.name} selects {value}{meant}")
+
+    def _no_such_cpu(self, wanted: str) -> str:
+        known = [
+            cpu
+            for s in self.sources
+            for cpu_group in all_cpu_groups(self.db, s)
+            for cpu in cpu_group.cpus
+        ]
+        hint = near(wanted, known) or "; `mddb query cpus` lists them"
+        return f"no CPU is called {wanted} in {some(s.name for s in self.sources)}{hint}"
+
+
+def _best(rows: list[Any], wanted: str) -> list[Any]:
+    """An exact name wins, then a ``-mtune`` name. A glob takes all that it matches."""
+    if "*" in wanted or "?" in wanted:
+        return rows
+    return [max(rows, key=lambda row: (row[0] == wanted, row[1] == "tune"))]
+
+
+def scope(db: Reader, source: str | None = None, cpu: CpuNames = None) -> Scope:
+    return _scope(db, source, (cpu,) if isinstance(cpu, str) else tuple(cpu or ()))
+
+
+@remembered
+def _scope(db: Reader, source: str | None, cpus: tuple[str, ...]) -> Scope:
+    return Scope(db, source, cpus)

@@ -1,0 +1,114 @@
+"""The sources in the database, and their models and CPUs."""
+
+from collections import defaultdict
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.errors import QueryError
+from mddb.names import near, some
+
+
+class Source(NamedTuple):
+    id: int
+    name: str
+    compiler: str
+    kind: str
+    partial: bool
+    root: str | None
+    format: int
+    cpu_count: int
+
+    def require_format(self, version: int, needed_for: str) -> None:
+        """Refuse a question that needs rows which an older mddb did not store."""
+        if self.format < version:
+            raise QueryError(
+                f"{self.name} was read by an older mddb, which did not store what {needed_for}"
+                " needs; ingest again"
+            )
+
+
+class Model(NamedTuple):
+    id: int
+    name: str
+    kind: str
+    issue_width: int | None
+    load_latency: int | None
+    where: str | None
+
+    @property
+    def uses_itineraries(self) -> bool:
+        """With both kinds of description, the compiler takes latency from the itineraries."""
+        return self.kind in ("itineraries", "both")
+
+
+class CpuGroup(NamedTuple):
+    """CPUs that share a model. With no model and no CPUs, it holds what no CPU has."""
+
+    source: Source
+    model: Model | None
+    cpus: tuple[str, ...]
+
+
+@remembered
+def sources(db: Reader) -> list[Source]:
+    return [Source(*row) for row in db.rows("catalog/sources")]
+
+
+@remembered
+def models(db: Reader, source_id: int) -> dict[int, Model]:
+    return {row[0]: Model(*row) for row in db.rows("catalog/models", source=source_id)}
+
+
+@remembered
+def models_of(db: Reader, class_id: int) -> frozenset[int]:
+    return frozenset(db.column("terms/models_of_class", id=class_id))
+
+
+@remembered
+def all_cpu_groups(db: Reader, source: Source) -> list[CpuGroup]:
+    names = defaultdict(list)
+    for name, _, model_id, _ in db.rows("catalog/cpus", source=source.id):
+        names[model_id].append(name)
+    known = models(db, source.id).values()
+    return [CpuGroup(source, model, tuple(names[model.id])) for model in known]
+
+
+def select_sources(db: Reader, wanted: str | None) -> list[Source]:
+    """The sources that ``--source`` names: by name, glob, or last part in any letter case."""
+    known = sources(db)
+    if not known:
+        raise QueryError("the database holds no source; load one with `mddb ingest PATH`")
+    if wanted is None:
+        if found := [source for source in known if "@" not in source.name]:
+            return found
+        names = some(source.name for source in known)
+        raise QueryError(f"the database holds only snapshots ({names}); name one with --source")
+    found = [source for source in known if source.name == wanted]
+    if not found and "," in wanted:
+        chosen = {source for part in wanted.split(",") for source in select_sources(db, part)}
+        return [source for source in known if source in chosen]
+    found = found or [
+        source
+        for source in known
+        if fnmatchcase(source.name.lower(), wanted.lower())
+        or fnmatchcase(_last_part(source.name).lower(), wanted.lower())
+    ]
+    found = found or [s for s in known if s.compiler == wanted.lower() and "@" not in s.name]
+    if not found:
+        hint = near(wanted, (source.name for source in known)) or "; `mddb sources` lists them"
+        raise QueryError(f"no source is called {wanted}{hint}")
+    return found
+
+
+def _last_part(name: str) -> str:
+    """A revision may have slashes of its own."""
+    source, at, revision = name.partition("@")
+    return source.rpartition("/")[2] + at + revision
+
+
+def one_source(db: Reader, wanted: str) -> Source:
+    found = select_sources(db, wanted)
+    if len(found) > 1:
+        raise QueryError(f"{wanted} could be {some(s.name for s in found)}; give the whole name")
+    return found[0]

@@ -1,0 +1,35 @@
+"""A source's units, and what a reservation or write holds of them."""
+
+import json
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.records.scheduling import Unit, UnitUse
+
+
+class StoredUnit(NamedTuple):
+    unit: Unit
+    model_ids: list[int]
+    where: str | None
+
+
+@remembered
+def stored_units(db: Reader, source_id: int) -> dict[str, StoredUnit]:
+    """In order of declaration."""
+    found = {}
+    for name, kind, *details, members, models, where in db.rows("listings/units", source=source_id):
+        unit = Unit(name, kind, None, *details)._replace(members=tuple(json.loads(members)))
+        found[name] = StoredUnit(unit, json.loads(models), where)
+    return found
+
+
+def alternatives(db: Reader, timing_id: int) -> list[list[UnitUse]] | None:
+    """In the order tried, or None if a partial source does not show them."""
+    rows = db.rows("pipeline/alternatives", id=timing_id)
+    if rows[0][0] is None:
+        return None
+    found: list[list[UnitUse]] = [[] for _ in range(rows[0][0])]
+    for _, number, unit, cycle, cycles in rows:
+        if number is not None:
+            found[number].append(UnitUse(unit, cycle, cycles))
+    return found

@@ -1,0 +1,181 @@
+"""The few telling columns of each listing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from mddb.cli.tables.table import UNKNOWN, Line, number, owners, paragraph, table
+
+if TYPE_CHECKING:
+    from mddb.questions.listings.cpus import CpuRow
+    from mddb.questions.listings.instructions import InstructionRow
+    from mddb.questions.listings.itineraries import ItineraryRow
+    from mddb.questions.listings.operand_types import OperandTypeRow
+    from mddb.questions.listings.operands import OperandRow
+    from mddb.questions.listings.patterns import PatternRow
+    from mddb.questions.listings.reservations import ReservationRow
+    from mddb.questions.listings.sources import SourceRow
+    from mddb.questions.listings.units import UnitRow
+
+
+def sources(rows: Sequence[SourceRow]) -> str:
+    lines: Iterable[Line] = (
+        {
+            "source": row.source,
+            "kind": row.kind,
+            "state": " ".join(["partial"] * row.partial + ["stale"] * row.stale),
+            "cpus": row.cpus,
+            "classes": row.classes,
+            "bypasses": row.forwardings,
+            "insns": row.instructions,
+            "patterns": row.patterns,
+        }
+        for row in rows
+    )
+    return table(lines, caption=())
+
+
+def cpus(rows: Sequence[CpuRow]) -> str:
+    return table(
+        {
+            "source": row.source,
+            "cpu": row.cpu,
+            "model": row.model,
+            "scheduling": row.scheduling,
+            "where": row.where,
+        }
+        for row in rows
+    )
+
+
+def units(rows: Sequence[UnitRow]) -> str:
+    return table(
+        {
+            "source": row.source,
+            "cpus": owners(row.cpus, row.models),
+            "name": row.name,
+            "automaton": row.automaton,
+            "count": row.count,
+            "members": " ".join(row.members) or (row.super and f"part of {row.super}"),
+            "where": row.where,
+        }
+        for row in rows
+    )
+
+
+def reservations(rows: Sequence[ReservationRow]) -> str:
+    # Conditions are long, so only a short list has room for GCC's.
+    return table(
+        {
+            "source": row.source,
+            "cpus": owners(row.cpus, row.models),
+            "name": row.name,
+            "latency": number(row.latency),
+            "units": (row.regexp or UNKNOWN).replace(",", ", "),
+            "condition": row.condition if len(rows) <= 5 or row.uops is not None else None,
+            "overridden": overridden(row.overridden, row.instructions),
+            "where": row.where,
+        }
+        for row in rows
+    )
+
+
+def overridden(count: int | None, of: int | None) -> str | None:
+    return f"{count} of {of}" if count else None
+
+
+def itineraries(rows: Sequence[ItineraryRow]) -> str:
+    return table(
+        {
+            "source": row.source,
+            "cpus": owners(row.cpus, row.models) if row.cpus else None,
+            "name": row.name or UNKNOWN,
+            "stages": "among others: " * row.more_stages + _listed(row.stages, "; "),
+            "operands": _listed(row.operand_cycles, " "),
+            "bypasses": " ".join(name or "-" for name in row.bypasses)
+            if row.bypasses and any(row.bypasses)
+            else None,
+            "where": row.where,
+        }
+        for row in rows
+    )
+
+
+def _listed(items: Iterable[object] | None, between: str) -> str:
+    return UNKNOWN if items is None else between.join(map(str, items))
+
+
+def instructions(rows: Sequence[InstructionRow]) -> str:
+    common = set(rows[0].flags or ()) if len(rows) > 1 else set()
+    common.intersection_update(*(row.flags or () for row in rows))
+    lines: Iterable[Line] = (
+        {
+            "source": row.source,
+            "all have": " ".join(sorted(common)),
+            "name": row.name,
+            "alt": row.alternative,
+            "opcode": row.opcode,
+            "asm": _clipped(row.asm) or " or ".join(row.mnemonics),
+            "type": " ".join(map(str, (row.attrs or {}).get("type") or ())),
+            "flags": " ".join(flag for flag in row.flags or () if flag not in common),
+            "where": row.where,
+        }
+        for row in rows
+    )
+    return table(lines, caption=("source", "all have"))
+
+
+def _clipped(text: str | None, most: int = 60) -> str | None:
+    """A template written in C can run to pages."""
+    flat = " ".join((text or "").split())
+    return flat if len(flat) <= most else f"{flat[: most - 4]} ..."
+
+
+def operands(rows: Sequence[OperandRow]) -> str:
+    lines: Iterable[Line] = (
+        {
+            "source": row.source,
+            "instruction": row.instruction,
+            "index": row.index,
+            "name": row.name,
+            "role": row.role,
+            "type": _type(row),
+            "predicate": row.predicate,
+            "constraint": row.constraint and row.constraint.replace(",", ", "),
+            "flags": " ".join(row.flags + [f"tied to {row.tied_to}"] * (row.tied_to is not None)),
+            "where": row.where,
+        }
+        for row in rows
+    )
+    return table(lines, caption=("source", "instruction", "where"))
+
+
+def _type(row: OperandRow) -> str | None:
+    unnamed = row.type is None or row.type.startswith("anonymous_")
+    return row.reg_class or row.type if unnamed else row.type
+
+
+def operand_types(rows: Sequence[OperandTypeRow]) -> str:
+    return table(
+        {
+            "source": row.source,
+            "name": row.name,
+            "kind": row.kind,
+            "type": " ".join(row.types),
+            "where": row.where,
+        }
+        for row in rows
+    )
+
+
+def patterns(rows: Sequence[PatternRow]) -> str:
+    """A pattern is too long for a column, so each gets a heading."""
+    blocks = []
+    for row in rows:
+        name = f" {row.name or ''}".rstrip() + " (name inferred)" * row.name_inferred
+        lines = [paragraph(f"{row.kind}{name}  {row.where}"), paragraph(row.pattern, "    ")]
+        if row.result:
+            lines.append(paragraph(f"=> {_clipped(row.result, 400)}", "    "))
+        blocks.append("\n".join(lines))
+    return "\n".join(blocks) or "no rows"

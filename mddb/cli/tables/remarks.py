@@ -1,0 +1,47 @@
+"""What stands under a table of latencies: where C has a say, and the steps of ``--explain``."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from mddb.cli.tables.table import paragraph, width
+from mddb.names import some
+
+if TYPE_CHECKING:
+    from mddb.answer import Step
+    from mddb.engine.latency.bypass import BypassRow
+    from mddb.engine.latency.paired import PairLatencyRow
+
+_MOST_REMARKS = 4
+
+
+def c_remarks(rows: Sequence[BypassRow] | Sequence[PairLatencyRow]) -> list[str]:
+    guards = {row.guard_name: row.guard_where for row in rows if row.guard_where}
+    lines = [f"{name} is defined at {where}." for name, where in guards.items()]
+    if len(lines) > _MOST_REMARKS:
+        lines = []
+    adjusted = {row.source: row.note for row in rows if row.note}
+    if len(adjusted) > _MOST_REMARKS:
+        ports = some(adjusted, len(adjusted))
+        lines.append(f"Declared cost; TARGET_SCHED_ADJUST_COST may change it in {ports}.")
+    else:
+        lines += [f"{source}: {note}." for source, note in adjusted.items()]
+    return [paragraph(line) for line in lines]
+
+
+def explanations(titled: Iterable[tuple[str, Sequence[Step] | None]]) -> list[str]:
+    """Each row's steps under its title, with each step's line at the right or below."""
+    lines = []
+    for title, steps in titled:
+        if steps is None:
+            continue
+        lines += ["", paragraph(title)]
+        for step in steps:
+            text, where = paragraph(step.text, "  "), step.where or ""
+            room = width() - len(text.rpartition("\n")[2])
+            fits = len(where) + 2 <= room
+            lines.append(
+                (text + where.rjust(room) if fits else f"{text}\n{where:>{width()}}").rstrip()
+            )
+    return lines

@@ -1,0 +1,106 @@
+"""The table of ``summary``: a block for each source, with models down and terms across."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from tabulate import tabulate
+
+from mddb.cli.tables.table import UNKNOWN, paragraph, width
+from mddb.cli.tables.unselected import Unselected
+from mddb.cli.terminal import harmless
+from mddb.questions.summary import ROLES, SummaryRow
+
+_GAP = 2
+_LONGEST_LIST_OF_CPUS = 24
+_NOTHING, _BY_NAME, _FALLBACK = "-", "*", "~"
+_LEGEND = {
+    _NOTHING: "no match or no class",
+    UNKNOWN: "unknown",
+    _BY_NAME: "matched by name, not by role",
+    _FALLBACK: "the compiler's fallback",
+}
+
+Column = list[str]
+
+
+def summary_table(
+    rows: Sequence[SummaryRow], throughput: bool, unselected: Callable[[], Unselected]
+) -> str:
+    phantoms = unselected()
+    rows = [row for row in rows if not phantoms.hides(row.source, row.model)]
+    if not rows:
+        return "no rows"
+    blocks: list[str] = []
+    cells: set[str] = set()
+    blank, by_model = [], False
+    for source, group in groupby(rows, attrgetter("source")):
+        labels, *columns = _columns(source, list(group), throughput)
+        own = {cell for column in columns for cell in column[1:]}
+        if own == {_NOTHING}:
+            blank.append(labels[0])
+        else:
+            blocks += [_drawn([labels, *band]) for band in _bands(labels, columns)]
+            cells |= own
+            by_model |= any(label.endswith(")") for label in labels)
+    if blank:
+        blocks.append(paragraph(f"Not described on any CPU: {', '.join(blank)}."))
+    marks = {mark for cell in cells for mark in (cell[0], cell[-1])}
+    legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
+    legend += ["(N) CPUs share the model"] * by_model
+    heading = "Reciprocal throughput, in cycles." if throughput else "Latency in cycles."
+    return "\n\n".join(
+        [*blocks, paragraph("   ".join([heading, *legend])), *map(paragraph, phantoms.remarks())]
+    )
+
+
+def _columns(source: str, rows: list[SummaryRow], throughput: bool) -> list[Column]:
+    """Each column starts with its heading. The first names the CPUs."""
+    labels, columns = [source], {row.term: [row.term] for row in rows}
+    for model, group in groupby(rows, attrgetter("model")):
+        own = list(group)
+        labels.append(_label(model, list(dict.fromkeys(row.cpu for row in own if row.cpu))))
+        for row in own[: len(columns)]:
+            columns[row.term].append(_cell(row, throughput))
+    return [[harmless(text) for text in column] for column in (labels, *columns.values())]
+
+
+def _label(model: str | None, cpus: list[str]) -> str:
+    listed = ", ".join(cpus)
+    if len(cpus) > 1 and len(listed) > _LONGEST_LIST_OF_CPUS:
+        return f"{model or cpus[0]} ({len(cpus)})"
+    return listed or model or "any CPU"
+
+
+def _cell(row: SummaryRow, throughput: bool) -> str:
+    """One or two figures are listed, and more are a range."""
+    values = row.throughputs if throughput else row.latencies
+    if values is None:
+        return UNKNOWN if row.classes else _NOTHING
+    shown = list(dict.fromkeys(f"{round(value, 2):g}" for value in values))
+    text = ",".join(shown) if len(shown) <= 2 else f"{shown[0]}..{shown[-1]}"
+    by_name = row.term.lower() in ROLES and row.matched_by != "role"
+    return _FALLBACK * row.fallback + text + _BY_NAME * by_name
+
+
+def _bands(labels: Column, columns: list[Column]) -> Iterator[list[Column]]:
+    """Terms that do not fit beside the others go into a table of their own."""
+    band: list[Column] = []
+    for column in columns:
+        if band and sum(_width(each) + _GAP for each in (labels, *band)) + _width(column) > width():
+            yield band
+            band = []
+        band.append(column)
+    yield band
+
+
+def _width(column: Column) -> int:
+    return max(map(len, column))
+
+
+def _drawn(columns: list[Column]) -> str:
+    """The heading is passed as a row, because tabulate would pad it with blanks."""
+    ruled = [[column[0], "-" * _width(column), *column[1:]] for column in columns]
+    aligned = ["left", *["right"] * (len(columns) - 1)]
+    lines = list(zip(*ruled, strict=True))
+    return tabulate(lines, tablefmt="plain", disable_numparse=True, colalign=aligned)

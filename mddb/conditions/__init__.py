@@ -1,0 +1,1 @@
+"""Conditions as values: combining, settling and printing them. No database, no compiler."""

@@ -1,0 +1,1 @@
+"""From lines of assembly to instructions, operands and registers. See `decoder.py`."""

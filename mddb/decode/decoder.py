@@ -1,0 +1,57 @@
+"""What a decoder makes of assembly. From here on, both compilers are treated alike."""
+
+from collections.abc import Hashable, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from mddb.catalog.instructions import RegOperand
+from mddb.conditions.assume import Facts
+from mddb.records.assembly import AsmLine
+
+Flow = Literal["branch", "jump", "call", "return"]
+
+
+class Candidate(NamedTuple):
+    """An instruction that a line can be. ``facts`` settle tests of its operands."""
+
+    instruction_id: int
+    name: str
+    alternative: int
+    facts: Facts
+
+
+class Register(NamedTuple):
+    """A register that a line reads or writes. Two overlap if their ``units`` do.
+
+    ``operand`` is None for GCC, whose latencies do not depend on the operand.
+    """
+
+    name: str
+    units: frozenset[Hashable]
+    operand: RegOperand | None = None
+
+
+class Decoded(NamedTuple):
+    """A line with no candidates was not decoded, and ``problem`` says why.
+
+    ``uses`` leave out constant registers, and the inputs of an idiom that breaks dependences.
+    ``flow`` is None unless the line can leave its block; a ``branch`` is conditional.
+    ``continues`` marks a further line of the insn before, which has no timing of its own.
+    """
+
+    line: AsmLine
+    candidates: tuple[Candidate, ...] = ()
+    defs: tuple[Register, ...] = ()
+    uses: tuple[Register, ...] = ()
+    flow: Flow | None = None
+    continues: bool = False
+    problem: str | None = None
+
+
+class Decoder(Protocol):
+    """Decodes for one source."""
+
+    def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
+        """One result for each line. Lines are in program order, since one can affect the next."""
+
+    def guard_holds(self, guard: str, producer: Candidate, consumer: Candidate) -> bool | None:
+        """Whether a bypass's guard holds for a pair; None if only the port's C can tell."""

@@ -1,1 +1,0 @@
-"""What the database holds, as records that are read once and remembered."""

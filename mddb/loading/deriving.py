@@ -1,0 +1,37 @@
+"""Works out, from a source's stored rows alone, which class each instruction gets on each CPU.
+
+Every lookup reads `VERSION`, so this module imports the rest only when it is called.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+# Raise it when the rules change: stored sources are then derived again when they are opened.
+VERSION = 1
+
+
+def derive(connection: Connection, source_id: int) -> None:
+    """Write the derived rows of a source, in place of any that it has."""
+    from mddb.loading import search_keys
+    from mddb.schema.sources import source
+    from mddb.store.clearing import clear_derived
+    from mddb.store.flatten import NOT_DERIVED
+
+    this = source.c.id == source_id
+    stored = connection.execute(source.select().where(this)).one()
+    if stored.derived_version != NOT_DERIVED:
+        clear_derived(connection, source_id, stored.compiler)
+    if stored.compiler == "gcc":
+        from mddb.timing.gcc import derive as gcc
+
+        gcc.derive(connection, source_id)
+    else:
+        from mddb.timing.llvm import derive as llvm
+
+        llvm.derive(connection, source_id)
+    search_keys.derive(connection, source_id)
+    connection.execute(source.update().where(this).values(derived_version=VERSION))

@@ -1,1 +1,0 @@
-"""Conditions and names as values: no database, no compiler."""

@@ -1,1 +1,0 @@
-"""How instructions occupy a pipeline, worked out from plain records."""

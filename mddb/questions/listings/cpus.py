@@ -1,0 +1,48 @@
+"""``query cpus``."""
+
+from dataclasses import dataclass
+
+from mddb.answer import Answer
+from mddb.catalog.caveats import listing
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import models
+from mddb.questions.listings.naming import require
+
+
+@dataclass(frozen=True, kw_only=True)
+class CpuRow:
+    """``kind`` says where the name comes from, and ``scheduling`` what its model is made of."""
+
+    source: str
+    cpu: str
+    kind: str
+    model: str | None
+    scheduling: str | None
+    issue_width: int | None
+    where: str | None
+
+
+def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
+    rows = []
+    for source in scope.sources:
+        known = models(scope.db, source.id)
+        asked = {cpu for cpu_group in scope.cpu_groups(source) for cpu in cpu_group.cpus}
+        rows += [
+            CpuRow(
+                source=source.name,
+                cpu=name,
+                kind=kind,
+                model=model and model.name,
+                scheduling=model and model.kind,
+                issue_width=model and model.issue_width,
+                where=where,
+            )
+            for name, kind, model_id, where in scope.db.rows("catalog/cpus", source=source.id)
+            for model in [known.get(model_id)]
+            if name in asked or not scope.cpus
+        ]
+    notes: list[str] = []
+    if term is not None:
+        names = require(term, (row.cpu for row in rows), "CPU", notes)
+        rows = [row for row in rows if row.cpu in names]
+    return listing(scope, CpuRow, rows, notes)

@@ -1,0 +1,100 @@
+"""``query patterns``."""
+
+import json
+from dataclasses import dataclass
+from typing import get_args
+
+from mddb.answer import Answer
+from mddb.catalog.caveats import listing
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import Source
+from mddb.errors import QueryError
+from mddb.names import is_glob, near, some
+from mddb.questions.listings.naming import matching
+from mddb.questions.listings.selection import selection_of
+from mddb.records.instructions import PatternKind
+from mddb.terms.matches import INSTRUCTIONS
+from mddb.terms.resolve import try_resolve
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatternRow:
+    """``name_inferred``: an excerpt skips lines between the pattern and the class above it.
+
+    ``operands`` maps the names in a template to their types.
+    """
+
+    source: str
+    kind: str
+    name: str | None
+    name_inferred: bool
+    pattern: str
+    result: str | None
+    condition: str | None
+    instructions: list[str]
+    operands: dict[str, str | None] | None
+    where: str
+
+
+def patterns(
+    scope: Scope,
+    term: str | None = None,
+    kind: str | None = None,
+    op: str | None = None,
+    type_: str | None = None,
+) -> Answer[PatternRow]:
+    if kind is not None and kind not in get_args(PatternKind):
+        hint = " (an insn-and-split counts as an insn and a split)" * ("_and_" in kind)
+        raise QueryError(f"{kind} is no kind of pattern{hint}: {', '.join(get_args(PatternKind))}")
+    notes: list[str] = []
+    names = (
+        dict.fromkeys(scope.sources) if term is None or term == "*" else _names(scope, term, notes)
+    )
+    rows = []
+    for source, named in names.items():
+        wanted = None if named is None else json.dumps(named)
+        parameters = {"source": source.id, "kind": kind, "op": op, "type": type_, "names": wanted}
+        for row in scope.db.rows("listings/patterns", **parameters):
+            own_kind, name, inferred, text, result, condition, selected, operands, where = row
+            rows.append(
+                PatternRow(
+                    source=source.name,
+                    kind=own_kind,
+                    name=name,
+                    name_inferred=bool(inferred),
+                    pattern=text,
+                    result=result,
+                    condition=condition,
+                    instructions=json.loads(selected),
+                    operands=json.loads(operands) if own_kind == "template" else None,
+                    where=where,
+                )
+            )
+    if op is not None and not rows:
+        known = {o for s in names for o in scope.db.column("listings/operators", source=s.id)}
+        if op not in known:
+            notes.append(f"no pattern has the operator {op}{near(op, sorted(known))}")
+    return listing(scope, PatternRow, rows, notes)
+
+
+def _names(scope: Scope, term: str, notes: list[str]) -> dict[Source, list[str] | None]:
+    """A pattern's own name wins if it is exact or a glob; else the term names instructions."""
+    db = scope.db
+    own = {s: db.column("listings/pattern_names", source=s.id) for s in scope.sources}
+    instructions = try_resolve(db, scope, term, INSTRUCTIONS).found
+    found: dict[Source, list[str] | None] = {}
+    for source, known in own.items():
+        names = matching(term, known)
+        if source in instructions and (is_glob(term) or term not in names):
+            ids = json.dumps([*selection_of(db, instructions[source])])
+            selected = set(db.column("listings/instruction_names", ids=ids))
+            by_name = next(iter(instructions[source].values())).step in ("glob", "word")
+            names = names | selected if by_name else selected
+        if names:
+            found[source] = sorted(names)
+    if not found:
+        hint = near(term, (name for known in own.values() for name in known))
+        raise QueryError(f"'{term}' matches no pattern or instruction{hint}")
+    if (matched := [name for names in found.values() for name in names or ()]) != [term]:
+        notes.append(f"'{term}' matched {some(matched)}")
+    return found

@@ -1,0 +1,125 @@
+"""``summary``: the roles, or other terms, on each CPU."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+from mddb.answer import Answer
+from mddb.catalog.caveats import caveats
+from mddb.catalog.reader import Reader
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup
+from mddb.engine.latency.alone import Figures, figures
+from mddb.engine.latency.parties import Party, parties
+from mddb.engine.latency.result_latency import result_latencies
+from mddb.records.instructions import FLOAT_ROLES, Role
+from mddb.terms.matches import PRODUCER, Found
+from mddb.terms.resolve import resolve, try_resolve
+from mddb.terms.roles import ROLE_PREFIX
+
+ROLES: tuple[str, ...] = get_args(Role)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryRow:
+    """Every figure that a term can have on a CPU, in ascending order, or None if it has none.
+
+    ``matched_by`` is the step that matched the term. ``fallback`` says that the description gives
+    no latency, so that any is the compiler's default. ``where`` is the line of the first class.
+    """
+
+    source: str
+    cpu: str | None
+    model: str | None
+    term: str
+    latencies: list[int] | None
+    throughputs: list[float] | None
+    classes: list[str]
+    matched_by: str | None
+    fallback: bool
+    where: str | None
+
+
+class _Entry(NamedTuple):
+    class_name: str | None
+    figures: Figures
+
+
+def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
+    """A role that no source has is a column of blanks; a term that was asked for is an error."""
+    asked = {term: ROLE_PREFIX + term if term in ROLES else term for term in terms or ROLES}
+    resolved = {
+        term: resolve(scope, spelled, PRODUCER)
+        if terms
+        else try_resolve(scope.db, scope, spelled, PRODUCER)
+        for term, spelled in asked.items()
+    }
+    rows: list[SummaryRow] = []
+    for source in scope.sources:
+        for cpu_group in scope.cpu_groups(source):
+            if cpu_group.cpus or not source.cpu_count:
+                found = {
+                    t: each.found.get(source, {}).get(cpu_group) for t, each in resolved.items()
+                }
+                rows += _rows(scope.db, cpu_group, found)
+    notes = [note for term in terms for note in resolved[term].notes]
+    return Answer(SummaryRow, rows, [*notes, *caveats(scope, scope.sources)])
+
+
+def _rows(db: Reader, cpu_group: CpuGroup, found: dict[str, Found | None]) -> Iterator[SummaryRow]:
+    cells = [
+        (term, hit.step, list(dict.fromkeys(_entries(db, cpu_group, term, hit))))
+        if hit
+        else (term, None, [])
+        for term, hit in found.items()
+    ]
+    for cpu in cpu_group.cpus or (None,):
+        for term, step, entries in cells:
+            yield _row(cpu_group, cpu, term, step, entries)
+
+
+def _entries(db: Reader, cpu_group: CpuGroup, term: str, found: Found) -> Iterator[_Entry]:
+    floating = term.removeprefix(ROLE_PREFIX).lower() in FLOAT_ROLES
+    for party in _telling_parties(db, cpu_group, found):
+        for outcome in party.outcomes:
+            own = figures(db, cpu_group, party, outcome)
+            silent = own.via == "fallback"
+            name = outcome.sched_class.name if outcome.sched_class and not silent else None
+            if silent and cpu_group.source.compiler == "gcc":
+                # GCC's 0 for an insn without a reservation is no figure to compare CPUs by.
+                own = own._replace(latency=None)
+            costs = result_latencies(db, cpu_group, party, outcome, floating)
+            for cost in costs:
+                # Without operand cycles, it is the stages' latency unless the default is longer.
+                via = own.via if cost.latency == own.latency else cost.via
+                yield _Entry(name, own._replace(latency=cost.latency, via=via))
+            if not costs:
+                yield _Entry(name, own)
+
+
+def _telling_parties(db: Reader, cpu_group: CpuGroup, found: Found) -> list[Party]:
+    """An insn that only sometimes has an attribute's value also has the outcomes of its other
+    values, so those with a single outcome speak for the value, if there are any."""
+    every = parties(db, cpu_group, found.matches)
+    if cpu_group.source.compiler == "gcc" and found.step in ("attribute", "type"):
+        return [party for party in every if len(party.outcomes) == 1] or every
+    return every
+
+
+def _row(
+    cpu_group: CpuGroup, cpu: str | None, term: str, step: str | None, entries: list[_Entry]
+) -> SummaryRow:
+    described = [each for each in entries if each.figures.via != "fallback"]
+    shown = [each.figures for each in described or entries]
+    return SummaryRow(
+        source=cpu_group.source.name,
+        cpu=cpu,
+        model=cpu_group.model.name if cpu_group.model else None,
+        term=term,
+        latencies=sorted({each.latency for each in shown if each.latency is not None}) or None,
+        throughputs=sorted({e.throughput for e in shown if e.throughput is not None}) or None,
+        classes=list(dict.fromkeys(each.class_name for each in entries if each.class_name)),
+        matched_by=step,
+        fallback=bool(entries) and not described,
+        where=shown[0].where if shown else None,
+    )

@@ -1,5 +1,0 @@
-"""Solves GCC's conditions: which attribute values and reservations an instruction gets where."""
-
-from mddb.solver.solver import Solver, Step
-
-__all__ = ["Solver", "Step"]

@@ -1,0 +1,50 @@
+"""Says why a term matched nothing, and what was perhaps meant."""
+
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import Source, all_cpu_groups, models_of
+from mddb.names import near, some
+from mddb.terms.matches import INSTRUCTION, Match, Purpose
+
+_ELSEWHERE = {
+    "reservation": "a reservation; see `query reservations`",
+    "write": "a write; see `query reservations`",
+    "itinerary": "an itinerary class; see `query itineraries`",
+    "read": "a read, which can only be a consumer",
+}
+
+
+def no_match(
+    scope: Scope, term: str, parts: tuple[str, str], exact: dict[int, list[Match]], purpose: Purpose
+) -> str:
+    """``parts`` are the term's prefix and name; ``exact`` is what has that name, by source."""
+    db, (only, name) = scope.db, parts
+    for source in scope.sources:
+        for match in exact.get(source.id, ()):
+            return _why_not(scope, source, match, only, purpose)
+    query = "terms/attribute_terms" if "=" in name else "terms/names"
+    known = (other for source in scope.sources for other in db.column(query, source=source.id))
+    where = some(source.name for source in scope.sources)
+    on = f" on {some(scope.cpus)}" if scope.cpus else ""
+    return f"'{term}' matches nothing in {where}{on}{near(name, known)}"
+
+
+def _why_not(scope: Scope, source: Source, match: Match, only: str, purpose: Purpose) -> str:
+    """The name exists, so say what stands in the way."""
+    if only == ("class" if match.kind == INSTRUCTION else "insn"):
+        other = "an instruction" if only == "class" else "a class"
+        return f"{match.name} is {other}; leave out '{only}:'"
+    if match.kind not in purpose.class_kinds:
+        return f"{match.name} is {_ELSEWHERE[match.kind]}"
+    models = models_of(scope.db, match.id)
+    if any(
+        cpu_group.model and cpu_group.model.id in models for cpu_group in scope.cpu_groups(source)
+    ):
+        return f"{match.name} is a {match.kind}, but itineraries decide latency on these CPUs"
+    cpu_groups = all_cpu_groups(scope.db, source)
+    owners = [
+        cpu
+        for cpu_group in cpu_groups
+        if cpu_group.model and cpu_group.model.id in models
+        for cpu in cpu_group.cpus
+    ]
+    return f"{match.name} belongs to {some(owners) or 'no CPU'}, not to {some(scope.cpus)}"

@@ -1,0 +1,152 @@
+"""The steps by which a term is tried on one source, from the exact name to a word in a name."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup, Source, models, models_of
+from mddb.names import has_words, is_glob, words
+from mddb.terms import attributes
+from mddb.terms.matches import INSTRUCTION, Found, Match, Purpose, instruction_matches
+from mddb.terms.roles import role_matches, witnesses
+
+EXACT = "name"
+
+T = TypeVar("T")
+_Step = Callable[[CpuGroup], Sequence[Match]]
+
+
+class Search:
+    """One term in one source. What does not depend on the CPU is looked up once."""
+
+    def __init__(self, db: Reader, source: Source, term: str, only: str, purpose: Purpose) -> None:
+        self._db = db
+        self._source = source
+        self._term = term
+        self._folded = term.lower()
+        self._only = only
+        self._purpose = purpose
+
+    def exact(
+        self, named: Sequence[Match], cpu_groups: Sequence[CpuGroup]
+    ) -> dict[CpuGroup, Found]:
+        """An exact name on any of the CPUs settles the term for all of them."""
+        for pick in self._in_order(self._classes, self._instructions):
+            found = {
+                cpu_group: Found(EXACT, hits)
+                for cpu_group in cpu_groups
+                if (hits := pick(named, cpu_group))
+            }
+            if found:
+                return found
+        return {}
+
+    def loose(self, cpu_groups: Sequence[CpuGroup]) -> dict[CpuGroup, Found]:
+        return {
+            cpu_group: found for cpu_group in cpu_groups if (found := self._first_step(cpu_group))
+        }
+
+    def _first_step(self, cpu_group: CpuGroup) -> Found | None:
+        for name, step in self._steps(cpu_group):
+            if matches := step(cpu_group):
+                return Found(name, matches)
+        return None
+
+    def _steps(self, cpu_group: CpuGroup) -> Iterator[tuple[str, _Step]]:
+        if is_glob(self._term):
+            yield from self._by_name("glob", lambda: self._globbed)
+            return
+        if "=" in self._term:
+            yield from self._by_attribute("attribute", attributes.parse(self._term))
+            return
+        # A guess at a name must not dig up classes that no CPU has.
+        if cpu_group.model is None and not self._source.partial and self._source.cpu_count:
+            return
+        if witnesses(self._db, self._source.id, self._folded):
+            yield "role", self._role
+        yield from self._by_name("mnemonic", lambda: self._with_mnemonic)
+        yield from self._by_name("name without its prefix", lambda: self._with_short_name)
+        yield from self._by_attribute("type", (("type", frozenset([self._folded])),))
+        yield from self._by_name("word", lambda: self._with_words)
+
+    def _by_name(self, name: str, lookup: Callable[[], list[Match]]) -> Iterator[tuple[str, _Step]]:
+        def classes(cpu_group: CpuGroup) -> list[Match]:
+            return self._classes(lookup(), cpu_group)
+
+        def instructions(cpu_group: CpuGroup) -> list[Match]:
+            return self._instructions(lookup(), cpu_group)
+
+        for step in self._in_order(classes, instructions):
+            yield name, step
+
+    def _by_attribute(self, name: str, wanted: attributes.Wanted) -> Iterator[tuple[str, _Step]]:
+        def classes(cpu_group: CpuGroup) -> list[Match]:
+            choices = attributes.asking_classes(self._db, self._source.id, wanted)
+            return next(filter(None, (self._classes(choice, cpu_group) for choice in choices)), [])
+
+        def instructions(cpu_group: CpuGroup) -> list[Match]:
+            if not self._has_instructions(cpu_group):
+                return []
+            return attributes.having_instructions(self._db, cpu_group, wanted)
+
+        for step in self._in_order(classes, instructions):
+            yield name, step
+
+    def _role(self, cpu_group: CpuGroup) -> list[Match]:
+        purpose = self._purpose
+        if self._only == "insn":
+            purpose = purpose._replace(instructions_first=True)
+        matches = role_matches(self._db, cpu_group, self._folded, purpose)
+        if matches[0].kind == INSTRUCTION:
+            return matches if self._only != "class" or purpose.instructions_first else []
+        named = {match.id for match in self._with_short_name}
+        return [match for match in matches if match.id in named] or matches
+
+    def _in_order(self, classes: T, instructions: T) -> list[T]:
+        if self._only:
+            return [classes if self._only == "class" else instructions]
+        first = self._purpose.instructions_first
+        return [instructions, classes] if first else [classes, instructions]
+
+    def _classes(self, matches: Sequence[Match], cpu_group: CpuGroup) -> list[Match]:
+        kinds = self._purpose.class_kinds
+        if cpu_group.model and cpu_group.model.uses_itineraries and self._purpose.for_latency:
+            kinds = ("itinerary",)
+        usable = [match for match in matches if match.kind in kinds]
+        if cpu_group.model is None:
+            return [match for match in usable if not models_of(self._db, match.id)]
+        return [match for match in usable if cpu_group.model.id in models_of(self._db, match.id)]
+
+    def _instructions(self, matches: Sequence[Match], cpu_group: CpuGroup) -> list[Match]:
+        if not self._has_instructions(cpu_group):
+            return []
+        return [match for match in matches if match.kind == INSTRUCTION]
+
+    def _has_instructions(self, cpu_group: CpuGroup) -> bool:
+        """Every model has every instruction, so none is left for the core without one."""
+        return cpu_group.model is not None or not models(self._db, self._source.id)
+
+    @cached_property
+    def _globbed(self) -> list[Match]:
+        return self._matches("terms/glob", glob=self._term.replace("[!", "[^"))
+
+    @cached_property
+    def _with_mnemonic(self) -> list[Match]:
+        rows = self._db.rows("terms/mnemonic", source=self._source.id, name=self._folded)
+        return instruction_matches(rows)
+
+    @cached_property
+    def _with_short_name(self) -> list[Match]:
+        return self._matches("terms/short_name", name=self._folded)
+
+    @cached_property
+    def _with_words(self) -> list[Match]:
+        wanted = words(self._term)
+        if not wanted:
+            return []
+        candidates = self._matches("terms/containing", text=max(wanted, key=len))
+        return [match for match in candidates if has_words(match.name, wanted)]
+
+    def _matches(self, query: str, **parameters: str) -> list[Match]:
+        return [Match(*row) for row in self._db.rows(query, source=self._source.id, **parameters)]

@@ -1,0 +1,1 @@
+"""GCC's pipeline automata: reservations and bypasses."""

@@ -1,0 +1,140 @@
+"""One of GCC's automata: its units as bits, and the unit sets that bind them.
+
+A mask has a bit for each unit in each cycle, the present cycle lowest. A way is the mask of one
+alternative.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache, reduce
+from itertools import islice
+from operator import or_
+from typing import NamedTuple
+
+from mddb.records.scheduling import UnitRule
+from mddb.timing.issuing import BUSY, Hold, Obstacle, runs
+
+_REMEMBERED_STATES = 4096
+
+
+class _Check(NamedTuple):
+    """One of the patterns must be taken if ``present``, and otherwise none of them."""
+
+    present: bool
+    final: bool
+    patterns: tuple[int, ...]
+    obstacle: Obstacle
+
+    def fails(self, state: int) -> bool:
+        for pattern in self.patterns:
+            if state & pattern == pattern:
+                return not self.present
+        return self.present
+
+
+class _Terms(NamedTuple):
+    """What a way asks of the state: all its ``checks``, or ``free`` bits and the ``rest``."""
+
+    checks: list[_Check]
+    free: int
+    rest: list[_Check]
+
+
+class Automaton:
+    def __init__(self, units: Sequence[str], rules: Iterable[UnitRule], ndfa: bool) -> None:
+        self.width = len(units)
+        self._units = units
+        self._ndfa = ndfa
+        self._bits = {name: bit for bit, name in enumerate(units)}
+        self._unit_checks: dict[int, list[_Check]] = defaultdict(list)
+        for rule in rules:
+            self._add_rule(rule)
+        self._terms = cache(self._find_terms)
+        self.after = lru_cache(_REMEMBERED_STATES)(self._after)
+        self.obstacles = lru_cache(_REMEMBERED_STATES)(self._obstacles)
+
+    def mask(self, unit: str, cycle: int, cycles: int) -> int:
+        every_cycle = ((1 << cycles * self.width) - 1) // ((1 << self.width) - 1)
+        return every_cycle << cycle * self.width + self._bits[unit]
+
+    def fits(self, state: int, way: int) -> bool:
+        """The opposite of reserv_sets_are_intersected in genautomata.cc."""
+        if state & way or not self._unit_checks:
+            return not state & way
+        _, free, rest = self._terms(way)
+        return not state & free and not any(check.fails(state) for check in rest)
+
+    def holds(self, way: int) -> list[Hold]:
+        cycles: dict[int, int] = defaultdict(int)
+        for bit in _set_bits(way):
+            cycles[bit % self.width] |= 1 << bit // self.width
+        return [Hold(self._units[bit], *run) for bit, held in cycles.items() for run in runs(held)]
+
+    def _after(self, states: frozenset[int], ways: tuple[int, ...]) -> frozenset[int]:
+        """The first way that fits or, under ndfa, all of them."""
+        masks = (state | way for state in states for way in ways if self.fits(state, way))
+        return frozenset(masks if self._ndfa else islice(masks, 1))
+
+    def _obstacles(self, states: frozenset[int], ways: tuple[int, ...]) -> list[Obstacle]:
+        """The busy units, and for each way that finds its units free, a set that forbids it."""
+        clashes = reduce(or_, states) & reduce(or_, ways)
+        busy = sorted({bit % self.width for bit in _set_bits(clashes)})
+        broken = {
+            next(check.obstacle for check in self._terms(way).checks if check.fails(state))
+            for state in (states if self._unit_checks else ())
+            for way in ways
+            if not state & way
+        }
+        return [*(Obstacle(BUSY, self._units[bit]) for bit in busy), *sorted(broken)]
+
+    def _find_terms(self, way: int) -> _Terms:
+        checks, free, rest = [], 0, []
+        for bit in _set_bits(way):
+            shift = bit - bit % self.width
+            for present, final, patterns, obstacle in self._unit_checks.get(bit - shift, ()):
+                # A final set counts the insn's own units too.
+                own = way if final else 0
+                placed = tuple([pattern << shift & ~own for pattern in patterns])
+                checks.append(_Check(present, final, placed, obstacle))
+                if not present and all(pattern.bit_count() == 1 for pattern in placed):
+                    free = reduce(or_, placed, free)
+                else:
+                    rest.append(checks[-1])
+        return _Terms(checks, free, rest)
+
+    def _add_rule(self, rule: UnitRule) -> None:
+        self._constrain(rule, rule.units, rule.patterns)
+        if rule.kind == "exclusion":
+            others = [unit for pattern in rule.patterns for unit in pattern]
+            self._constrain(rule, others, [(unit,) for unit in rule.units])
+
+    def _constrain(
+        self, rule: UnitRule, units: Sequence[str], patterns: Sequence[Sequence[str]]
+    ) -> None:
+        own = [unit for unit in units if unit in self._bits]
+        if not own:
+            return
+        present, final = rule.kind.endswith("presence"), rule.kind.startswith("final")
+        masks = tuple(
+            sum(1 << self._bits[unit] for unit in set(pattern))
+            for pattern in patterns
+            if all(unit in self._bits for unit in pattern)
+        )
+        for unit in own:
+            checks = self._unit_checks[self._bits[unit]]
+            obstacle = Obstacle(f"{rule.kind}_set", unit, str(rule.place))
+            # The presence sets of a unit pool their patterns.
+            for index, earlier in enumerate(checks):
+                if present and earlier.present and earlier.final == final:
+                    checks[index] = earlier._replace(patterns=earlier.patterns + masks)
+                    break
+            else:
+                checks.append(_Check(present, final, masks, obstacle))
+
+
+def _set_bits(mask: int) -> Iterator[int]:
+    digits = f"{mask:b}"[::-1]
+    bit = digits.find("1")
+    while bit >= 0:
+        yield bit
+        bit = digits.find("1", bit + 1)

@@ -1,0 +1,214 @@
+"""Fills the derived tables of a GCC source: its CPUs, and the reservations that insns get there."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from pathlib import PurePosixPath
+from typing import cast
+
+from sqlalchemy import Connection, Table, func, select
+
+from mddb.conditions.diagram import TooComplexError
+from mddb.schema import derived, instructions, scheduling
+from mddb.store.expression_writer import ExpressionWriter
+from mddb.store.rows import insert
+from mddb.timing.gcc.solver import Solver
+from mddb.timing.gcc.solver.port import Port, Reservation, blamed
+from mddb.timing.gcc.solver.scope import Scope
+from mddb.timing.gcc.solver.selector import asked_values
+
+# The solver's work on one source.
+MAX_STEPS = 10_000_000
+
+
+def derive(connection: Connection, source_id: int) -> None:
+    raw = cast(sqlite3.Connection, connection.connection.driver_connection)
+    solver = Solver(raw, source_id, MAX_STEPS)
+    try:
+        _write_all(connection, solver)
+    except TooComplexError as error:
+        # No one condition is at fault, so point to where the reservations end.
+        places = (each.place for each in reversed(solver.port.reservations))
+        raise blamed(error, next(filter(None, places), None)) from None
+
+
+def _write_all(connection: Connection, solver: Solver) -> None:
+    first = _next_id(connection, scheduling.model)
+    names = [model.name or _port_name(solver.port) for model in solver.models.all]
+    model_ids = {name: first + position for position, name in enumerate(names)}
+    members = _members(solver, list(model_ids.values()))
+    _write_models(connection, solver, model_ids, members)
+    _write_cpus(connection, solver, model_ids)
+    _write_members(connection, solver.port, members)
+    _write_outcomes(connection, solver, list(model_ids.values()))
+
+
+def _next_id(connection: Connection, table: Table) -> int:
+    return (connection.scalar(select(func.max(table.c.id))) or 0) + 1
+
+
+def _port_name(port: Port) -> str:
+    """That of the main file, which stays the same whatever the source is called."""
+    paths = [PurePosixPath(path) for (path,) in port.rows("description_files")]
+    main = [path for path in paths if path.stem == path.parent.name]
+    main += [path for path in paths if path.name != "common.md"]
+    return main[0].stem if main else str(port.name).partition("@")[0].rpartition("/")[2]
+
+
+def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[Reservation]]:
+    """Each model's reservations. One that a partial source only names belongs to none."""
+    members: dict[int, list[Reservation]] = {key: [] for key in model_ids}
+    unsure = _is_excerpt(solver.port) and solver.selector is not None
+    for reservation in solver.port.reservations:
+        if reservation.condition or reservation.timing_id:
+            try:
+                models = solver.models_of(reservation.id)
+                solver.diagrams.spend(len(model_ids))
+            except TooComplexError as error:
+                raise blamed(error, reservation.place) from None
+            # Hits from several ports can stand together, and each port has a selector of its own.
+            if (
+                unsure
+                and len(models) == len(model_ids)
+                and not _tests_selector(solver, reservation)
+            ):
+                continue
+            for model in models:
+                members[model_ids[model.position]].append(reservation)
+    return members
+
+
+def _is_excerpt(port: Port) -> bool:
+    return bool(port.rows("kind").fetchone()[0] == "excerpt")
+
+
+def _tests_selector(solver: Solver, reservation: Reservation) -> bool:
+    asked = asked_values(reservation.condition) if reservation.condition else ()
+    return any(solver.selector and attribute == solver.selector.name for attribute, _ in asked)
+
+
+def _selector_place(solver: Solver) -> tuple[int | None, int | None]:
+    selector = solver.selector
+    return (selector.file_id, selector.place.line) if selector and selector.place else (None, None)
+
+
+def _write_models(
+    connection: Connection,
+    solver: Solver,
+    model_ids: dict[str, int],
+    members: dict[int, list[Reservation]],
+) -> None:
+    file_id, line = _selector_place(solver)
+    rows = [
+        {
+            "id": key,
+            "source_id": solver.port.source_id,
+            "name": name,
+            "kind": "automaton" if members[key] else "none",
+            "attribute_id": solver.selector.id if solver.selector else None,
+            "file_id": file_id,
+            "line": line,
+        }
+        for name, key in model_ids.items()
+    ]
+    connection.execute(scheduling.model.insert(), rows)
+
+
+def _write_cpus(connection: Connection, solver: Solver, model_ids: dict[str, int]) -> None:
+    cpus: dict[str, tuple[object, ...]] = {}
+    if solver.selector:
+        tunes = solver.port.rows("tune_names", attribute=solver.selector.name)
+        for name, value, file_id, line in tunes:
+            if value in model_ids:
+                cpus.setdefault(name, ("tune", model_ids[value], file_id, line))
+    for name, key in model_ids.items():
+        cpus.setdefault(
+            name, ("value" if solver.selector else "port", key, *_selector_place(solver))
+        )
+    if _is_excerpt(solver.port) and not solver.selector:
+        return  # A port is not known to have one CPU just because the text shows no others.
+    numbered = enumerate(cpus.items(), _next_id(connection, scheduling.cpu))
+    rows = [(key, solver.port.source_id, name, *rest) for key, (name, rest) in numbered]
+    insert(connection, scheduling.cpu, rows)
+
+
+def _write_members(
+    connection: Connection, port: Port, members: dict[int, list[Reservation]]
+) -> None:
+    units: dict[int | None, list[int]] = defaultdict(list)
+    for timing_id, unit_id in port.rows("timing_units"):
+        units[timing_id].append(unit_id)
+    pairs = [(each, key) for key, reservations in members.items() for each in reservations]
+    classes = sorted((each.id, key, each.timing_id, None, None, None) for each, key in pairs)
+    insert(connection, derived.class_model, classes)
+    used = {(unit_id, key) for each, key in pairs for unit_id in units[each.timing_id]}
+    insert(connection, scheduling.unit_model, sorted(used))
+    asked = {
+        (each.id, attribute, value)
+        for each in port.reservations
+        if each.condition is not None
+        for attribute, value in asked_values(each.condition)
+    }
+    insert(connection, derived.class_attribute, sorted(asked))
+
+
+class _Signatures:
+    """Numbers the distinct ways in which alternatives come out on all the models."""
+
+    def __init__(self, solver: Solver, first_id: int) -> None:
+        self._matcher = solver.matcher
+        self._first_id = first_id
+        self._by_scope: dict[Scope, int] = {}
+        self.ids: dict[tuple[int, ...], int] = {}
+
+    def of(self, scope: Scope) -> int:
+        if scope not in self._by_scope:
+            outcomes = self._matcher.match(scope)
+            self._by_scope[scope] = self.ids.setdefault(outcomes, self._first_id + len(self.ids))
+        return self._by_scope[scope]
+
+
+def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]) -> None:
+    port, scope_of = solver.port, solver.matcher.grouping.scope
+    signatures = _Signatures(solver, _next_id(connection, derived.signature))
+    ids = [key for (key,) in port.rows("alternative_ids")]
+    alternatives = {row.id: row for row in port.alternatives(ids)}
+    of_alternatives = [(signatures.of(scope_of(row)), key) for key, row in alternatives.items()]
+    of_roles = []
+    for key, alternative_id, operands in port.rows("role_operands").fetchall():
+        narrowing = tuple(map(tuple, json.loads(operands)))
+        of_roles.append((signatures.of(scope_of(alternatives[alternative_id], narrowing)), key))
+
+    expressions = ExpressionWriter(connection, port.source_id, port.expressions)
+    tails = [
+        [
+            (
+                rank,
+                expressions.add(condition),
+                each and each.id,
+                each and each.timing_id,
+                None,
+                None,
+            )
+            for rank, (each, condition) in enumerate(outcomes)
+        ]
+        for outcomes in solver.matcher.outcomes
+    ]
+    expressions.flush()
+    insert(
+        connection, derived.signature, [(key, port.source_id) for key in signatures.ids.values()]
+    )
+    rows = (
+        (key, model_id, *tail)
+        for positions, key in signatures.ids.items()
+        for model_id, position in zip(model_ids, positions, strict=True)
+        for tail in tails[position]
+    )
+    insert(connection, derived.outcome, rows)
+    _set_signatures(connection, instructions.alternative, of_alternatives)
+    _set_signatures(connection, instructions.role_use, of_roles)
+
+
+def _set_signatures(connection: Connection, table: Table, rows: list[tuple[int, int]]) -> None:
+    if rows:
+        connection.exec_driver_sql(f"UPDATE {table.name} SET signature_id = ? WHERE id = ?", rows)

@@ -1,0 +1,171 @@
+"""Works out which reservations can be the first to match an alternative, model by model."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from mddb.conditions.diagram import FALSE, Node, TooComplexError, bits
+from mddb.records.basics import Expr
+from mddb.timing.gcc.solver.free_scopes import DerivedScope, OpaqueScope
+from mddb.timing.gcc.solver.grouping import Grouping
+from mddb.timing.gcc.solver.models import Model, Models
+from mddb.timing.gcc.solver.port import Reservation, blamed
+from mddb.timing.gcc.solver.reads import Reads, union
+from mddb.timing.gcc.solver.scope import Context, Scope
+from mddb.timing.gcc.solver.values import Value, Values
+from mddb.timing.gcc.solver.variables import atom
+
+# How many of the most tested attributes narrow the search for reservations that may match.
+_INDEXED_ATTRIBUTES = 4
+
+
+class Outcome(NamedTuple):
+    """Read first-match; the last has no condition. No reservation means that none matches."""
+
+    reservation: Reservation | None
+    condition: Expr | None
+
+
+Outcomes = tuple[Outcome, ...]
+# A reservation's position, and its condition on one model.
+_Candidate = tuple[int, Node]
+
+
+class Matcher:
+    def __init__(self, context: Context, models: Models) -> None:
+        self._context = context
+        self._models = models
+        self._reservations = [r for r in context.port.reservations if r.condition is not None]
+        self._tests = [r.condition for r in self._reservations if r.condition is not None]
+        self._test_reads = [context.dependencies.of(test) for test in self._tests]
+        self.grouping = Grouping(context, union(self._test_reads))
+        derived = DerivedScope(context)
+        conditions = [self._holds(derived, position) for position in range(len(self._tests))]
+        self.telling = self._most_tested(conditions)
+        self._accepting = {name: self._index(name, conditions) for name in self.telling}
+        self._shortlists: dict[int, tuple[list[int], Reads]] = {}
+        self._matched: dict[Hashable, tuple[int, ...]] = {}
+        self._admitted: dict[tuple[str, Values], int] = {}
+        self._live: dict[Node, list[tuple[int, Node]]] = {}
+        self._decided: dict[Hashable, int] = {}
+        self._numbers: dict[Outcomes, int] = {}
+        # Each distinct list of outcomes; `match` gives positions in it.
+        self.outcomes: list[Outcomes] = []
+
+    def match(self, scope: Scope) -> tuple[int, ...]:
+        """For each model, the position of its outcomes in `outcomes`."""
+        shortlist = self._shortlist(scope, self.telling)
+        if shortlist not in self._shortlists:
+            self._context.diagrams.spend(shortlist.bit_count())
+            positions = list(bits(shortlist))
+            self._shortlists[shortlist] = positions, union(self._test_reads[at] for at in positions)
+        positions, reads = self._shortlists[shortlist]
+        key = scope.inputs(reads)
+        if key not in self._matched:
+            self._matched[key] = self._match(scope, positions)
+        return self._matched[key]
+
+    def near_misses(self, scope: Scope) -> list[Reservation]:
+        """The reservations that accept the alternative's most telling attribute."""
+        return [self._reservations[at] for at in bits(self._shortlist(scope, self.telling[:1]))]
+
+    def _holds(self, scope: Scope, position: int) -> Node:
+        try:
+            return scope.holds(self._tests[position])
+        except TooComplexError as error:
+            raise blamed(error, self._reservations[position].place) from None
+
+    def _match(self, scope: Scope, shortlist: list[int]) -> tuple[int, ...]:
+        candidates: list[list[_Candidate]] = [[] for _ in self._models.all]
+        for position in shortlist:
+            for model, node in self._on_models(self._holds(scope, position)):
+                candidates[model].append((position, node))
+        work = len(shortlist) + len(candidates) + sum(map(len, candidates))
+        self._context.diagrams.spend(work)
+        return tuple(
+            self._decide(scope, model, found)
+            for model, found in zip(self._models.all, candidates, strict=True)
+        )
+
+    def _most_tested(self, conditions: list[Node]) -> list[str]:
+        context = self._context
+        counts = Counter(key for node in conditions for key in context.diagrams.support(node))
+        ranked = sorted(context.variables.attributes.items(), key=lambda item: -counts[item[1]])
+        names = [name for name, key in ranked if counts[key] and name != context.selector]
+        return names[:_INDEXED_ATTRIBUTES]
+
+    def _index(self, name: str, conditions: list[Node]) -> dict[Value, int]:
+        """For each value of an attribute, the bit set of the reservations that may accept it."""
+        context = self._context
+        by_values: dict[int, int] = {}
+        for position, node in enumerate(conditions):
+            values = context.diagrams.values(node, context.variables.attributes[name])
+            by_values[values] = by_values.get(values, 0) | 1 << position
+        declared = context.port.attribute(name).values
+        accepting: dict[Value, int] = dict.fromkeys(declared, 0)
+        for values, reservations in by_values.items():
+            context.diagrams.spend(values.bit_count())
+            for bit in bits(values):
+                accepting[declared[bit]] |= reservations
+        return accepting
+
+    def _shortlist(self, scope: Scope, names: list[str]) -> int:
+        everything = shortlist = (1 << len(self._tests)) - 1
+        for name in names:
+            values = scope.values(name)
+            admitted = self._admitted.get((name, values))
+            if admitted is None:
+                admitted = 0
+                for value in values.cases:
+                    admitted |= self._accepting[name].get(value, everything)
+                self._admitted[name, values] = admitted
+            shortlist &= admitted
+        return shortlist
+
+    def _on_models(self, node: Node) -> list[tuple[int, Node]]:
+        live = self._live.get(node)
+        if live is None:
+            children = enumerate(self._models.split(node))
+            live = self._live[node] = [pair for pair in children if pair[1] != FALSE]
+        return live
+
+    def _decide(self, scope: Scope, model: Model, candidates: list[_Candidate]) -> int:
+        key = model.given, *candidates
+        number = self._decided.get(key)
+        if number is not None:
+            return number
+        diagrams = self._context.diagrams
+        outcomes = []
+        remaining = model.given
+        reusable = True
+        for position, node in candidates:
+            if diagrams.both(remaining, node) == FALSE:
+                continue
+            if diagrams.implies(remaining, node):
+                outcomes.append(Outcome(self._reservations[position], None))
+                break
+            condition = self._context.variables.condition(node, remaining)
+            if condition is None:
+                reusable = False
+                condition = self._by_attributes(scope, model, position)
+            outcomes.append(Outcome(self._reservations[position], condition))
+            remaining = diagrams.without(remaining, node)
+        else:
+            outcomes.append(Outcome(None, None))
+        number = self._numbers.setdefault(tuple(outcomes), len(self.outcomes))
+        if number == len(self.outcomes):
+            self.outcomes.append(tuple(outcomes))
+        if reusable:
+            self._decided[key] = number
+        return number
+
+    def _by_attributes(self, scope: Scope, model: Model, position: int) -> Expr:
+        """Say a long condition through the attributes that it tests, or else only point to it."""
+        context = self._context
+        opaque = OpaqueScope(scope, self._models.selects(model))
+        node = opaque.holds(self._tests[position])
+        care = context.diagrams.all_of([model.given, *opaque.limits])
+        condition = context.variables.condition(
+            self._models.on(node, model), self._models.on(care, model)
+        )
+        return condition or atom(f"condition_of ({self._reservations[position].name})")

@@ -1,0 +1,200 @@
+"""Settles tests of operands from what their predicates and constraints allow."""
+
+import json
+from collections.abc import Mapping
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple
+
+from mddb.conditions.diagram import FALSE, HOLDS, TRUE, Node, Variable
+from mddb.records.basics import Expr
+from mddb.records.builtin_predicates import BUILTIN_PREDICATES
+from mddb.records.operand_kinds import ANY, CONST_INT, MEMORY, REGISTER
+from mddb.timing.gcc.solver import cover
+from mddb.timing.gcc.solver.c_text import KIND_MACROS
+from mddb.timing.gcc.solver.variables import OPERAND_TIER, Variables, atom, junction, negation
+
+OPERAND_TESTS = ("match_operand", "operand_kind")
+# An operand's number, the kinds that it is limited to and, for an operator, its RTL code.
+Narrowing = tuple[tuple[int, int, str | None], ...]
+
+_WITH_MODE = REGISTER | MEMORY
+# recog.cc: for these the mode is not the operand's own.
+_MODELESS_PREDICATES = ("address_operand", "pmode_register_operand")
+
+
+class Operand(NamedTuple):
+    """``shared`` is the operand that a matching constraint makes it, or else its own number."""
+
+    number: int
+    shared: int
+    kinds: int = ANY
+    predicate: str | None = None
+    mode: str | None = None
+    code: str | None = None
+
+
+class Operands:
+    def __init__(
+        self,
+        variables: Variables,
+        predicates: Mapping[str, tuple[int, int]],
+        bodies: Mapping[str, Expr],
+    ) -> None:
+        self._bodies = bodies
+        self._variables = variables
+        self._diagrams = variables.diagrams
+        self._predicates = predicates
+        self._described: dict[tuple[str, str, Narrowing], dict[int, Operand]] = {}
+        self._kinds: dict[tuple[int, int], Variable] = {}
+        self._atoms: dict[tuple[str, Node, Node], Node] = {}
+        self._results: dict[tuple[Operand, Expr], Node] = {}
+
+    def describe(self, operands: str, choices: str, narrowing: Narrowing) -> dict[int, Operand]:
+        """The operands of an alternative, by number, from the JSON lists of its row."""
+        key = operands, choices, narrowing
+        if key not in self._described:
+            self._described[key] = self._describe(*key)
+        return self._described[key]
+
+    def test(self, operand: Operand, test: Expr) -> Node:
+        result = self._results.get((operand, test))
+        if result is None:
+            result = self._results[operand, test] = self._test(operand, test)
+        return result
+
+    def _describe(self, operands: str, choices: str, narrowing: Narrowing) -> dict[int, Operand]:
+        declared, chosen = json.loads(operands), json.loads(choices)
+        same_as = {number: other for number, _, other in chosen if other is not None}
+        limits = {number: self._masks(predicate)[1] for number, predicate, _ in declared}
+        limits |= {number: kinds for number, kinds, _ in chosen}
+        kinds: dict[int, int] = {}
+        for number, limit in (*limits.items(), *(each[:2] for each in narrowing)):
+            shared = same_as.get(number, number)
+            # No operand fits an alternative whose limits conflict, so the earlier ones will do.
+            kinds[shared] = kinds.get(shared, ANY) & limit or kinds.get(shared, ANY)
+        codes = {number: code for number, _, code in narrowing}
+        described = {}
+        for number, predicate, mode in declared:
+            shared = same_as.get(number, number)
+            own_mode = None if predicate in _MODELESS_PREDICATES else _mode(mode)
+            described[number] = Operand(
+                number, shared, kinds[shared], predicate or None, own_mode, codes.get(number)
+            )
+        return described
+
+    def _masks(self, predicate: str | None) -> tuple[int, int]:
+        return self._predicates.get(predicate or "", (0, ANY))
+
+    def _test(self, operand: Operand, test: Expr) -> Node:
+        if test.op == "operand_kind":
+            return self._is_of_kind(operand, KIND_MACROS[test.name or ""])
+        mode = _mode(test.mode)
+        if test.name:
+            always, possibly = self._predicate_masks(operand, test.name, mode)
+            text = f"{test.name} (operands[{operand.shared}], {mode or 'VOID'}mode)"
+        else:
+            always, possibly = _mode_masks(operand, mode)
+            text = f"GET_MODE (operands[{operand.shared}]) == {mode or 'VOID'}mode"
+        surely, maybe = self._is_of_kind(operand, always), self._is_of_kind(operand, possibly)
+        if self._diagrams.implies(maybe, surely):
+            return surely
+        return self._diagrams.either(
+            surely, self._diagrams.both(maybe, self._atom(text, operand, surely, maybe))
+        )
+
+    def _predicate_masks(self, operand: Operand, name: str, mode: str | None) -> tuple[int, int]:
+        always, possibly = self._masks(name)
+        if operand.code and name in self._bodies:
+            verdict = _accepts_code(self._bodies[name], operand.code)
+            if verdict is not None:
+                always = possibly = ANY if verdict else 0
+        if mode in (None, operand.mode):
+            return (ANY, ANY) if name == operand.predicate else (always, possibly)
+        # A port's own predicate may be special, and so ignore the mode.
+        if operand.mode and name in BUILTIN_PREDICATES and name not in _MODELESS_PREDICATES:
+            possibly &= ~_WITH_MODE
+        return 0, possibly
+
+    def _atom(self, text: str, operand: Operand, surely: Node, maybe: Node) -> Node:
+        """The test itself, which decides for the kinds between ``surely`` and ``maybe``."""
+        diagrams = self._diagrams
+        key = text, surely, maybe
+        if key not in self._atoms:
+            tier = OPERAND_TIER + operand.shared
+            variable = self._variables.add(2, tier, partial(_spell_atom, text))
+            holds = self._atoms[key] = diagrams.test(variable)
+            fact = diagrams.either(
+                diagrams.both(holds, maybe), diagrams.negate(diagrams.either(holds, surely))
+            )
+            self._variables.add_fact(variable, fact)
+        return self._atoms[key]
+
+    def _is_of_kind(self, operand: Operand, kinds: int) -> Node:
+        if not operand.kinds & kinds:
+            return FALSE
+        if not operand.kinds & ~kinds:
+            return TRUE
+        key = operand.shared, operand.kinds
+        members = _members(operand.kinds)
+        if key not in self._kinds:
+            speller = partial(_spell_kinds, operand.shared, members)
+            tier = OPERAND_TIER + operand.shared
+            self._kinds[key] = self._variables.add(len(members), tier, speller)
+        values = sum(1 << index for index, kind in enumerate(members) if kind & kinds)
+        return self._diagrams.test(self._kinds[key], values)
+
+
+def _accepts_code(test: Expr, code: str) -> bool | None:
+    """Whether a predicate holds for an operator, or None if its code does not settle that."""
+    if test.op == "match_code" and test.name is None:
+        return code in (test.value or "").split(",")
+    verdicts = {_accepts_code(each, code) for each in test.args}
+    if test.op in ("and", "ior"):
+        decisive = test.op == "ior"
+        return decisive if decisive in verdicts else None if None in verdicts else not decisive
+    return None
+
+
+def _mode(mode: str | None) -> str | None:
+    return None if mode == "VOID" else mode or None
+
+
+def _mode_masks(operand: Operand, mode: str | None) -> tuple[int, int]:
+    """For a ``match_operand`` with no predicate. An integer constant has no mode."""
+    if operand.mode is None or mode is None:
+        return 0, ANY
+    if operand.mode == mode:
+        return _WITH_MODE, ANY & ~CONST_INT
+    return 0, ANY & ~_WITH_MODE & ~CONST_INT
+
+
+def _members(kinds: int) -> list[int]:
+    return [1 << bit for bit in range(kinds.bit_length()) if kinds >> bit & 1]
+
+
+def _spell_atom(text: str, test: cover.Test) -> Expr:
+    return atom(text) if test.needed == HOLDS else negation(atom(text))
+
+
+def _spell_kinds(number: int, members: list[int], test: cover.Test) -> Expr:
+    """The fewest macros that accept the needed kinds and no barred one."""
+    needed = sum(kind for index, kind in enumerate(members) if test.needed >> index & 1)
+    barred = sum(kind for index, kind in enumerate(members) if not test.allowed >> index & 1)
+    literals = []
+    for macro, kinds in KIND_MACROS.items():
+        call = atom(f"{macro} (operands[{number}])")
+        literals += [(kinds, call), (ANY & ~kinds, negation(call))]
+    for count in range(1, len(KIND_MACROS)):
+        for chosen in combinations(literals, count):
+            some, every = 0, ANY
+            for kinds, _ in chosen:
+                some, every = some | kinds, every & kinds
+            for op, accepted in (("ior", some), ("and", every)):
+                if not needed & ~accepted and not barred & accepted:
+                    return junction(op, [call for _, call in chosen])
+    return junction("ior", [_spell_kinds(number, members, one) for one in _singly(test)])
+
+
+def _singly(test: cover.Test) -> list[cover.Test]:
+    return [test._replace(needed=value) for value in _members(test.needed)]

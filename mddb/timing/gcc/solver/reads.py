@@ -1,0 +1,79 @@
+"""What an expression depends on. Results are remembered by the values of just those inputs."""
+
+from collections.abc import Iterable, Iterator
+
+from mddb.records.basics import Expr
+from mddb.timing.gcc.solver import c_text
+from mddb.timing.gcc.solver.operands import OPERAND_TESTS, Operand
+from mddb.timing.gcc.solver.port import Port
+
+C_TEXT = ("match_test", "symbol_ref")
+USE_DEFAULT = Expr("const_string", value="*")
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Every part of an expression, from left to right, with its C text parsed."""
+    pending = [expr]
+    while pending:
+        part = pending.pop()
+        if part.op in C_TEXT:
+            part = c_text.parse(part.value or "")
+        yield part
+        pending += reversed(part.args)
+
+
+class Reads:
+    """The inputs of some expressions, leaving out those of the attributes that they read."""
+
+    def __init__(
+        self, attributes: Iterable[str], operand_tests: Iterable[Expr], size: int = 0
+    ) -> None:
+        self.size = size  # How many parts the expressions have.
+        self.attributes = tuple(dict.fromkeys(attributes))
+        self.operand_tests: dict[int, list[Expr]] = {}
+        for test in dict.fromkeys(operand_tests):
+            self.operand_tests.setdefault(int(test.value or 0), []).append(test)
+        # For each operand that has been seen, what its tests gave.
+        self.operand_results: dict[Operand, tuple[int, ...]] = {}
+
+
+def union(parts: Iterable[Reads]) -> Reads:
+    parts = list(parts)
+    tests = (test for part in parts for group in part.operand_tests.values() for test in group)
+    return Reads((name for part in parts for name in part.attributes), tests)
+
+
+def _reads_of(parts: list[Expr]) -> Reads:
+    attributes = (part.name or "" for part in parts if part.op in ("attr", "eq_attr"))
+    return Reads(attributes, (part for part in parts if part.op in OPERAND_TESTS), len(parts))
+
+
+class Dependencies:
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self._reads: dict[tuple[int, str | None], Reads] = {}
+
+    def of(self, expr: Expr, attribute: str | None = None) -> Reads:
+        """The inputs of a test, or of a value of the attribute, where ``*`` is its default."""
+        reads = self._reads.get((id(expr), attribute))
+        if reads is None:
+            parts = list(walk(expr))
+            default = self._port.attribute(attribute).default if attribute else None
+            if default is not None and USE_DEFAULT in parts:
+                parts += walk(default)
+            reads = self._reads[id(expr), attribute] = _reads_of(parts)
+        return reads
+
+    def of_default(self, attribute: str) -> tuple[str, ...]:
+        default = self._port.attribute(attribute).default
+        return () if default is None else self.of(default, attribute).attributes
+
+    def through_defaults(self, attributes: Iterable[str]) -> list[str]:
+        """The attributes, and all that their defaults read at any remove."""
+        found = list(dict.fromkeys(attributes))
+        seen = set(found)
+        for name in found:
+            unseen = [other for other in self.of_default(name) if other not in seen]
+            seen.update(unseen)
+            found += unseen
+        return found

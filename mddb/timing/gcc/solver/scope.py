@@ -1,0 +1,281 @@
+"""Evaluates attribute values and tests for one alternative, as functions of what is unknown."""
+
+import re
+from collections.abc import Hashable, Iterator, Mapping
+
+from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node, TooComplexError
+from mddb.errors import InputError
+from mddb.records.basics import Expr
+from mddb.timing.gcc.solver import c_text
+from mddb.timing.gcc.solver.operands import OPERAND_TESTS, Operand, Operands
+from mddb.timing.gcc.solver.port import Attribute, Port, blamed, is_negated, listed_values
+from mddb.timing.gcc.solver.reads import C_TEXT, USE_DEFAULT, Dependencies, Reads, walk
+from mddb.timing.gcc.solver.values import (
+    ARITHMETIC,
+    Cases,
+    Computed,
+    Value,
+    Values,
+    calculate,
+    compare,
+    merge,
+)
+from mddb.timing.gcc.solver.variables import Variables, enumerator
+
+MAX_ATTRIBUTE_CHAIN = 50
+
+_INTEGER = re.compile(r"-?[0-9]{1,18}")
+_TRUTH_VALUED = {"not", "c_and", "c_or", "eq_attr", *OPERAND_TESTS, *c_text.COMPARISONS}
+
+
+class Context:
+    """What the scopes of one source share."""
+
+    def __init__(
+        self, port: Port, dependencies: Dependencies, selector: str | None, diagrams: Diagrams
+    ) -> None:
+        self.port = port
+        self.dependencies = dependencies
+        self.selector = selector
+        self.variables = Variables(diagrams, selector)
+        self.diagrams = diagrams
+        self.operands = Operands(self.variables, port.predicates, port.predicate_bodies)
+        self.known_values: dict[Hashable, Values] = {}
+        self.known_tests: dict[Hashable, Node] = {}
+        self.constants: dict[str, Values] = {}
+        self._interned: dict[Hashable, Values] = {}
+        self._unknown: dict[str, Values] = {}
+
+    def intern(self, cases: Cases) -> Values:
+        key = frozenset(cases.items())
+        if key not in self._interned:
+            self._interned[key] = Values(self.diagrams, cases)
+        return self._interned[key]
+
+    def unknown(self, attribute: Attribute) -> Values:
+        """Any value that the attribute can have."""
+        if attribute.name not in self._unknown:
+            self._unknown[attribute.name] = self.intern(self._any_value(attribute))
+        return self._unknown[attribute.name]
+
+    def operand_results(self, reads: Reads, operands: Mapping[int, Operand]) -> list[Hashable]:
+        """All that some expressions can see of the operands."""
+        found: list[Hashable] = []
+        for number, tests in reads.operand_tests.items():
+            operand = operands.get(number) or Operand(number, number)
+            results = reads.operand_results.get(operand)
+            if results is None:
+                results = tuple(self.operands.test(operand, test) for test in tests)
+                reads.operand_results[operand] = results
+            found.append(results)
+        return found
+
+    def _any_value(self, attribute: Attribute) -> Cases:
+        if attribute.name == "alternative":
+            return {Computed("which_alternative"): TRUE}
+        if not attribute.values:
+            return {Computed(c_text.attribute_call(attribute.name, attribute.const)): TRUE}
+        variable = self.variables.attribute(attribute)
+        values = enumerate(attribute.values)
+        return {value: self.diagrams.test(variable, 1 << index) for index, value in values}
+
+
+class Scope:
+    """One alternative. An operand that its pattern lacks can be anything, as it can in GCC."""
+
+    def __init__(
+        self,
+        context: Context,
+        settings: Mapping[str, Expr],
+        operands: Mapping[int, Operand],
+        number: int | None,
+    ) -> None:
+        self.context = context
+        self.settings = settings
+        self.operands = operands
+        self.number = number
+        self._diagrams = context.diagrams
+        self._values = {} if settings.keys() & context.constants else context.constants.copy()
+        self._chain: list[str] = []
+
+    def values(self, name: str) -> Values:
+        found = self._values.get(name)
+        if found is None:
+            attribute = self.context.port.attribute(name)
+            if name in self._chain:
+                return self.context.unknown(attribute)
+            if len(self._chain) == MAX_ATTRIBUTE_CHAIN and attribute.place:
+                message = f"more than {MAX_ATTRIBUTE_CHAIN} attributes depend on {name} in a chain"
+                raise InputError(*attribute.place, message)
+            self._chain.append(name)
+            try:
+                found = self._values[name] = self._solve(attribute)
+            except TooComplexError as error:
+                raise blamed(error, attribute.place) from None
+            finally:
+                self._chain.pop()
+            if name == self.context.selector or (attribute.const and self._is_fixed(attribute)):
+                self.context.constants[name] = found
+        return found
+
+    def holds(self, test: Expr) -> Node:
+        reads = self.context.dependencies.of(test)
+        key = self.inputs(reads)
+        node = self.context.known_tests.get(key)
+        if node is None:
+            self._diagrams.spend(reads.size)
+            node = self.context.known_tests[key] = self._test(test)
+        return node
+
+    def evaluate(self, expr: Expr | None, attribute: Attribute) -> Values:
+        """The values that a setting or default gives an attribute."""
+        context = self.context
+        if expr is None:
+            return context.unknown(attribute)
+        reads = context.dependencies.of(expr, attribute.name)
+        key = self.inputs(reads)
+        found = context.known_values.get(key)
+        if found is None:
+            self._diagrams.spend(reads.size)
+            found = context.known_values[key] = context.intern(self._cases(expr, attribute))
+        return found
+
+    def inputs(self, reads: Reads) -> Hashable:
+        """A key that is equal for scopes in which these expressions come out the same."""
+        known = self._values
+        values = [known.get(name) or self.values(name) for name in reads.attributes]
+        if reads.operand_tests:
+            return reads, *values, *self.context.operand_results(reads, self.operands)
+        return reads, *values
+
+    def _is_fixed(self, attribute: Attribute) -> bool:
+        """Whether a ``const`` attribute really has this value in every scope."""
+        if attribute.default is None or attribute.name in self.settings:
+            return False
+        reads = self.context.dependencies.of(attribute.default, attribute.name)
+        return not reads.operand_tests and all(
+            a in self.context.constants for a in reads.attributes
+        )
+
+    def _solve(self, attribute: Attribute) -> Values:
+        if attribute.name == "alternative" and self.number is not None:
+            return self.context.intern({self.number: TRUE})
+        if attribute.name == self.context.selector:
+            return self.context.unknown(attribute)
+        return self.evaluate(self.settings.get(attribute.name, attribute.default), attribute)
+
+    def _test(self, expr: Expr) -> Node:
+        op, diagrams = expr.op, self._diagrams
+        if op == "eq_attr":
+            node = self._is_among(expr)
+            return diagrams.negate(node) if is_negated(expr) else node
+        if op in ("and", "c_and"):
+            return diagrams.all_of(map(self._test, expr.args))
+        if op in ("ior", "c_or"):
+            return diagrams.any_of(map(self._test, expr.args))
+        if op == "not":
+            return diagrams.negate(diagrams.all_of(map(self._test, expr.args)))
+        if op in OPERAND_TESTS:
+            number = int(expr.value or 0)
+            operand = self.operands.get(number) or Operand(number, number)
+            return self.context.operands.test(operand, expr)
+        if op in C_TEXT:
+            return self._test(c_text.parse(expr.value or ""))
+        if op in c_text.COMPARISONS and len(expr.args) == 2:
+            return self._comparison(op, *expr.args)
+        return self._comparison("ne", expr, Expr("const_int", value="0"))
+
+    def _is_among(self, test: Expr) -> Node:
+        name = test.name or ""
+        if self.context.port.attribute(name).values:
+            return self.values(name).among((test.value or "").removeprefix("!"))
+        numbers = (Expr("const_int", value=value) for value in listed_values(test))
+        return self._diagrams.any_of(self._comparison("eq", Expr("attr", name), n) for n in numbers)
+
+    def _comparison(self, op: str, left: Expr, right: Expr) -> Node:
+        diagrams = self._diagrams
+        if op in ("eq", "ne") and left.op == "attr" and right.op == "c":
+            attribute = self.context.port.attribute(left.name or "")
+            diagrams.spend(len(attribute.values))
+            if value := _enumerated(attribute, right):
+                node = self.values(attribute.name).among(value)
+                return node if op == "eq" else diagrams.negate(node)
+        seconds, firsts = self._numbers(right), self._numbers(left)
+        diagrams.spend(len(firsts) * len(seconds))
+        return diagrams.any_of(
+            diagrams.all_of((when, also, compare(self.context.variables, op, first, second)))
+            for first, when in firsts
+            for second, also in seconds
+        )
+
+    def _numbers(self, expr: Expr) -> list[tuple[int | str, Node]]:
+        """The cases of an expression, each a number or C text for one."""
+        cases: list[tuple[int | str, Node]] = []
+        nameless = []
+        for value, node in self._cases(expr, None).items():
+            if isinstance(value, int):
+                cases.append((value, node))
+            elif isinstance(value, Computed) and value.text:
+                cases.append((value.text, node))
+            else:
+                nameless.append(node)
+        if nameless:
+            self._diagrams.spend(len(nameless))
+            cases.append((c_text.write(expr), self._diagrams.any_of(nameless)))
+        return cases
+
+    def _cases(self, expr: Expr, attribute: Attribute | None) -> Cases:
+        op, diagrams = expr.op, self._diagrams
+        if op in ("const_string", "const_int"):
+            return self._constant(expr.value or "", attribute)
+        if op in ("cond", "if_then_else", "const") and len(expr.args) % 2:
+            return merge(diagrams, self._branches(expr.args, attribute))
+        if op == "attr":
+            return self.values(expr.name or "").cases
+        if op in C_TEXT:
+            return self._cases(c_text.parse(expr.value or ""), attribute)
+        if attribute and attribute.values:
+            diagrams.spend(len(attribute.values))
+            value = _enumerated(attribute, expr)
+            return {value: TRUE} if value else self.context.unknown(attribute).cases
+        if op in _TRUTH_VALUED and (op not in c_text.COMPARISONS or len(expr.args) == 2):
+            node = self._test(expr)
+            return merge(diagrams, [(0, diagrams.negate(node)), (1, node)])
+        if op in ARITHMETIC and expr.args:
+            cases = self._cases(expr.args[0], attribute)
+            for arg in expr.args[1:]:
+                cases = calculate(diagrams, op, cases, self._cases(arg, attribute))
+            return cases
+        return {Computed(expr.value if op == "c" else None): TRUE}
+
+    def _constant(self, text: str, attribute: Attribute | None) -> Cases:
+        if attribute and text == "*":
+            default = attribute.default
+            if default is None or USE_DEFAULT in walk(default):
+                return self.context.unknown(attribute).cases
+            self._diagrams.spend(self.context.dependencies.of(default, attribute.name).size)
+            return self._cases(default, attribute)
+        if attribute and attribute.values:
+            return {text: TRUE}
+        return {int(text) if _INTEGER.fullmatch(text) else Computed(text): TRUE}
+
+    def _branches(
+        self, args: tuple[Expr, ...], attribute: Attribute | None
+    ) -> Iterator[tuple[Value, Node]]:
+        diagrams = self._diagrams
+        remaining = TRUE
+        for position in range(0, len(args), 2):
+            is_last = position == len(args) - 1
+            taken = remaining if is_last else diagrams.both(remaining, self._test(args[position]))
+            if taken != FALSE:
+                for value, node in self._cases(args[position + (not is_last)], attribute).items():
+                    yield value, diagrams.both(taken, node)
+                remaining = diagrams.without(remaining, taken)
+                if remaining == FALSE:
+                    return
+
+
+def _enumerated(attribute: Attribute, expr: Expr) -> str | None:
+    """The value whose enumerator the C text is."""
+    named = (v for v in attribute.values if enumerator(attribute.name, v) == expr.value)
+    return next(named, None) if expr.op == "c" else None

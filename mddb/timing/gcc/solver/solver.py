@@ -1,0 +1,255 @@
+"""The questions that lookups, audits and ingest ask about a GCC source's conditions."""
+
+import math
+import sqlite3
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node
+from mddb.errors import QueryError
+from mddb.records.basics import Expr, Place
+from mddb.timing.gcc.solver import c_text
+from mddb.timing.gcc.solver.free_scopes import FreeScope, TiedScope
+from mddb.timing.gcc.solver.grouping import Grouping
+from mddb.timing.gcc.solver.matching import Matcher, Outcomes
+from mddb.timing.gcc.solver.models import Model, Models
+from mddb.timing.gcc.solver.port import ANOTHER, Alternative, Port
+from mddb.timing.gcc.solver.reads import Dependencies, Reads
+from mddb.timing.gcc.solver.scope import Context, Scope
+from mddb.timing.gcc.solver.selector import find_selector
+from mddb.timing.gcc.solver.values import Computed, Value, Values, merge
+from mddb.timing.gcc.solver.variables import atom, enumerator
+
+# Enough for the deepest nesting, chain of attributes and diagram that the limits allow, at once.
+_STACK_FRAMES = 5_000
+
+Possible = list[str | int] | None
+
+
+class Step(NamedTuple):
+    """How an attribute gets its value.
+
+    Each value comes with its whole condition, or None if it is the only one. A value of None is a
+    number that C computes. ``origin`` is ``model`` for the attribute that selects the model.
+    """
+
+    attribute: str
+    values: tuple[tuple[str | int | None, Expr | None], ...]
+    origin: Literal["model", "setting", "default", "undeclared"]
+    place: Place | None
+
+
+class Solver:
+    """Keep one for each source: it remembers what it has worked out.
+
+    A ``model`` is the name of a row of the model table; None means any model.
+    """
+
+    def __init__(
+        self, connection: sqlite3.Connection, source_id: int, most_steps: float = math.inf
+    ) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
+        self.port = Port(connection, source_id)
+        dependencies = Dependencies(self.port)
+        self.selector = find_selector(self.port, dependencies)
+        self.diagrams = Diagrams(most_steps)
+        selector = self.selector.name if self.selector else None
+        self._context = Context(self.port, dependencies, selector, self.diagrams)
+        self.models = Models(self._context)
+        self._by_name = {model.name: model for model in self.models.all}
+        self._conditions = {each.id: each.condition for each in self.port.reservations}
+        self._nodes: dict[tuple[int, bool], Node] = {}
+        self._free = FreeScope(self._context)
+        self._tied = TiedScope(self._context)
+        self._alternatives: dict[int, Alternative] = {}
+        self._groupings: dict[tuple[str, ...], Grouping] = {}
+        self._possible: dict[tuple[str, Values, str | None], Possible] = {}
+        self._attributes: dict[tuple[Scope, str | None], dict[str, Possible]] = {}
+        self._usual: dict[Hashable, tuple[dict[str, Possible], list[str]]] = {}
+        self._orders: dict[str, dict[Value, int]] = {}
+        self._declared = tuple(n for n, a in self.port.attributes.items() if a.id is not None)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self._context, self.models)
+
+    def load(self, alternative_ids: Iterable[int]) -> None:
+        """Read many alternatives at once, which is quicker than letting each question do it."""
+        self._alternatives.update((row.id, row) for row in self.port.alternatives(alternative_ids))
+
+    def attributes(
+        self, alternative_id: int, model: str | None = None, names: Sequence[str] | None = None
+    ) -> dict[str, Possible]:
+        """The possible values of the named attributes, or of all; None where they are unknown.
+
+        Alternatives that agree share the result, so do not change it.
+        """
+        wanted = self._declared if names is None else tuple(names)
+        if wanted not in self._groupings:
+            self._groupings[wanted] = Grouping(self._context, Reads(wanted, ()))
+        scope = self._groupings[wanted].scope(self._alternative(alternative_id))
+        if (scope, model) not in self._attributes:
+            usual, varying = self._unless_set(wanted, model)
+            found = self._attributes[scope, model] = usual.copy()
+            for name in (*varying, *(scope.settings.keys() & usual)):
+                found[name] = self._list(name, scope.values(name), model)
+        return self._attributes[scope, model]
+
+    def outcomes(self, alternative_id: int, model: str | None) -> Outcomes:
+        """The reservations that can be first to match, as the outcome table holds them."""
+        scope = self.matcher.grouping.scope(self._alternative(alternative_id))
+        return self.matcher.outcomes[self.matcher.match(scope)[self._model(model).position]]
+
+    def trace(self, alternative_id: int, model: str | None) -> list[Step]:
+        """The attributes that decide an alternative's reservation, each after those it reads."""
+        scope = self.matcher.grouping.scope(self._alternative(alternative_id))
+        outcomes = self.outcomes(alternative_id, model)
+        deciding = [outcome.reservation for outcome in outcomes if outcome.reservation]
+        names = []
+        if outcomes[-1].reservation is None:
+            names = self.matcher.telling[:1]
+            deciding += [r for r in self.matcher.near_misses(scope) if self.condition(r.id, model)]
+        for reservation in deciding:
+            if reservation.condition is not None:
+                names += self._context.dependencies.of(reservation.condition).attributes
+        rows = self.port.rows("setting_places", alternative=alternative_id)
+        places = {name: Place(path, line) for name, path, line in rows}
+        ordered = self._inputs_first(names, scope, {"alternative"})
+        return [self._step(name, scope, self._model(model), places.get(name)) for name in ordered]
+
+    def condition(self, class_id: int, model: str | None = None, *, tied: bool = False) -> Node:
+        """A reservation's condition, as a node of `diagrams`; FALSE if it can never hold.
+
+        The insn's attributes are free. With ``tied``, each has what its default gives, or a value
+        that some insn sets. A reservation that a partial source does not define gives TRUE.
+        """
+        node = self._nodes.get((class_id, tied))
+        if node is None:
+            test = self._conditions[class_id]
+            node = TRUE if test is None else (self._tied if tied else self._free).holds(test)
+            self._nodes[class_id, tied] = node
+        if model is None:
+            return self.diagrams.both(node, self._any_model)
+        chosen = self._model(model)
+        return self.diagrams.both(self.models.on(node, chosen), chosen.given)
+
+    def holds(self, test: Expr) -> Node:
+        """A part of a reservation's condition, with the insn's attributes free."""
+        return self.diagrams.both(self._free.holds(test), self._any_model)
+
+    def has_value(self, attribute: str, value: str) -> Node:
+        """The test that an attribute has this value, to go with untied conditions."""
+        return self._free.values(attribute).among(value)
+
+    def models_of(self, class_id: int) -> list[Model]:
+        """The models on which a reservation's own condition can hold."""
+        children = self.models.split(self.condition(class_id))
+        return [model for model in self.models.all if children[model.position] != FALSE]
+
+    def accepted(self, condition: Node, attribute: str, *, tied: bool = False) -> list[str]:
+        """The values of an attribute with which a function made from `condition` can hold."""
+        cases = (self._tied if tied else self._free).values(attribute).cases.items()
+        return [
+            v for v, node in cases if isinstance(v, str) and self.diagrams.both(condition, node)
+        ]
+
+    def describe(self, condition: Node) -> Expr | None:
+        """A function made from untied conditions, as C; None if that would be too long."""
+        return self._context.variables.condition(condition, TRUE)
+
+    @cached_property
+    def _any_model(self) -> Node:
+        if self.selector and self.selector.id is None:
+            return TRUE
+        return self.diagrams.any_of(map(self.models.selects, self.models.all))
+
+    def _alternative(self, alternative_id: int) -> Alternative:
+        if alternative_id not in self._alternatives:
+            self.load([alternative_id])
+        return self._alternatives[alternative_id]
+
+    def _model(self, name: str | None) -> Model:
+        if self.selector is None:
+            return self.models.all[0]
+        if name not in self._by_name:
+            raise QueryError(f"{self.port.name} has no model {name}")
+        return self._by_name[name]
+
+    def _unless_set(
+        self, names: tuple[str, ...], model: str | None
+    ) -> tuple[dict[str, Possible], list[str]]:
+        """Most defaults read nothing. Their values, and the attributes with other defaults."""
+        if (names, model) not in self._usual:
+            usual: dict[str, Possible] = dict.fromkeys(names)
+            varying = []
+            for attribute in map(self.port.attribute, names):
+                default, name = attribute.default, attribute.name
+                if default and default.op.startswith("const_") and name != self._context.selector:
+                    usual[name] = self._list(name, self._free.evaluate(default, attribute), model)
+                else:
+                    varying.append(name)
+            self._usual[names, model] = usual, varying
+        return self._usual[names, model]
+
+    def _list(self, name: str, values: Values, model: str | None) -> Possible:
+        key = name, values, model
+        if key not in self._possible:
+            care = self._any_model if model is None else self.models.selects(self._model(model))
+            found = [v for v, node in values.cases.items() if self.diagrams.both(node, care)]
+            known = [v for v in self._in_order(name, found) if not isinstance(v, Computed)]
+            is_known = len(known) == len(found) and ANOTHER not in found
+            self._possible[key] = known if is_known else None
+        return self._possible[key]
+
+    def _in_order(self, name: str, values: Iterable[Value]) -> list[Value]:
+        """Names as declared, and numbers from the lowest."""
+        if name not in self._orders:
+            self._orders[name] = {v: at for at, v in enumerate(self.port.attribute(name).values)}
+        order = self._orders[name]
+        return sorted(values, key=lambda v: v if isinstance(v, int) else order.get(v, math.inf))
+
+    def _inputs_first(self, names: Iterable[str], scope: Scope, seen: set[str]) -> Iterator[str]:
+        for name in names:
+            if name not in seen:
+                seen.add(name)
+                expr = scope.settings.get(name, self.port.attribute(name).default)
+                if expr is not None and name != self._context.selector:
+                    inputs = self._context.dependencies.of(expr, name).attributes
+                    yield from self._inputs_first(inputs, scope, seen)
+                yield name
+
+    def _step(self, name: str, scope: Scope, model: Model, setting: Place | None) -> Step:
+        cases = merge(
+            self.diagrams,
+            (
+                (Computed() if isinstance(value, Computed) else value, self.models.on(node, model))
+                for value, node in scope.values(name).cases.items()
+            ),
+        )
+        possible = [
+            v for v, node in cases.items() if self.diagrams.both(node, model.given) != FALSE
+        ]
+        values = []
+        for value in self._in_order(name, possible):
+            shown = None if isinstance(value, Computed) else value
+            condition = None
+            if len(possible) > 1:
+                condition = self._context.variables.condition(cases[value], model.given)
+                condition = condition or _has_value(name, shown)
+            values.append((shown, condition))
+        place = self.port.attribute(name).place
+        if name == self._context.selector:
+            return Step(name, tuple(values), "model", place)
+        if setting:
+            return Step(name, tuple(values), "setting", setting)
+        return Step(name, tuple(values), "default" if place else "undeclared", place)
+
+
+def _has_value(name: str, value: str | int | None) -> Expr:
+    """Stands for a condition that is too long to spell out."""
+    if value is None:
+        return atom(f"computed_in_c ({name})")
+    constant = enumerator(name, value) if isinstance(value, str) else value
+    return atom(f"{c_text.attribute_call(name)} == {constant}")

@@ -1,0 +1,140 @@
+"""The unknowns of a description's conditions, and how to say a test of each in C."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from mddb.conditions.diagram import Diagrams, Node, Variable
+from mddb.records.basics import Expr
+from mddb.timing.gcc.solver import c_text, cover
+from mddb.timing.gcc.solver.port import ANOTHER, Attribute
+
+# The order in which diagrams test variables, and conditions name them. Operand N is at N tiers on.
+SELECTOR_TIER, ATTRIBUTE_TIER, TERM_TIER, OPERAND_TIER = range(4)
+
+# A C term is a variable with these values; the two at the ends stand for all beyond them.
+TERM_VALUES = range(-1, 66)
+_ZERO = 1 << TERM_VALUES.index(0)
+_TERM_DOMAIN = (1 << len(TERM_VALUES)) - 1
+
+# A condition with more tests than this is not worth reading.
+MAX_TESTS = 10
+
+Speller = Callable[[cover.Test], Expr]
+
+
+class Variables:
+    def __init__(self, diagrams: Diagrams, selector: str | None) -> None:
+        self.diagrams = diagrams
+        self._selector = selector
+        self.attributes: dict[str, Variable] = {}
+        self._terms: dict[str, Variable] = {}
+        self._spellers: dict[Variable, Speller] = {}
+        self._facts: dict[Variable, Node] = {}
+        self._conditions: dict[tuple[Node, Node], Expr | None] = {}
+
+    def add(self, size: int, tier: int, speller: Speller) -> Variable:
+        variable = self.diagrams.variable(size, tier)
+        self._spellers[variable] = speller
+        return variable
+
+    def add_fact(self, variable: Variable, fact: Node) -> None:
+        """Note something true of a variable, which conditions that test it need not repeat."""
+        self._facts[variable] = fact
+
+    def attribute(self, attribute: Attribute) -> Variable:
+        """The value of an attribute that the description does not settle."""
+        if attribute.name not in self.attributes:
+            tier = SELECTOR_TIER if attribute.name == self._selector else ATTRIBUTE_TIER
+            speller = partial(_spell_attribute, attribute)
+            self.attributes[attribute.name] = self.add(len(attribute.values), tier, speller)
+        return self.attributes[attribute.name]
+
+    def term(self, text: str, accepts: Callable[[int], bool] = bool) -> Node:
+        """The test that C text has a value that is accepted; by default, that it is true."""
+        key = c_text.identity(text)
+        if key not in self._terms:
+            self._terms[key] = self.add(len(TERM_VALUES), TERM_TIER, partial(_spell_term, text))
+        self.diagrams.spend(len(TERM_VALUES))
+        values = sum(1 << index for index, value in enumerate(TERM_VALUES) if accepts(value))
+        return self.diagrams.test(self._terms[key], values)
+
+    def condition(self, function: Node, care: Node) -> Expr | None:
+        """C that equals the function wherever ``care`` holds; None if it passes `MAX_TESTS`."""
+        if (function, care) not in self._conditions:
+            diagrams = self.diagrams
+            tested = sorted(diagrams.support(function) | diagrams.support(care))
+            facts = diagrams.all_of(self._facts[key] for key in tested if key in self._facts)
+            formula = cover.shortest(diagrams, function, diagrams.both(care, facts))
+            expr = None if formula is None else cover.to_expr(formula, self._spell)
+            fits = expr is not None and count_tests(expr) <= MAX_TESTS
+            self._conditions[function, care] = expr if fits else None
+        return self._conditions[function, care]
+
+    def _spell(self, test: cover.Test) -> Expr:
+        return self._spellers[test.variable](test)
+
+
+def atom(text: str) -> Expr:
+    return Expr("match_test", value=text)
+
+
+def negation(expr: Expr) -> Expr:
+    return Expr("not", args=(expr,))
+
+
+def junction(op: str, parts: list[Expr]) -> Expr:
+    return parts[0] if len(parts) == 1 else Expr(op, args=tuple(parts))
+
+
+def count_tests(expr: Expr) -> int:
+    return sum(map(count_tests, expr.args)) if expr.args else 1
+
+
+def enumerator(attribute: str, value: str) -> str:
+    """As genattrtab's write_attr_valueq spells it."""
+    return f"{attribute}_{value}".upper()
+
+
+def _spell_attribute(attribute: Attribute, test: cover.Test) -> Expr:
+    call = c_text.attribute_call(attribute.name, attribute.const)
+
+    def equals(values: list[str]) -> list[Expr]:
+        return [atom(f"{call} == {enumerator(attribute.name, value)}") for value in values]
+
+    needed = [value for bit, value in enumerate(attribute.values) if test.needed >> bit & 1]
+    barred = [value for bit, value in enumerate(attribute.values) if not test.allowed >> bit & 1]
+    if ANOTHER in barred or (ANOTHER not in needed and len(needed) <= len(barred)):
+        return junction("ior", equals(needed))
+    return junction("and", [*map(negation, equals(barred))])
+
+
+def _spell_term(text: str, test: cover.Test) -> Expr:
+    if test.needed == _ZERO:
+        return negation(atom(text))
+    if test.allowed == _TERM_DOMAIN & ~_ZERO:
+        return atom(text)
+    term = c_text.bracketed(text)
+    barred = list(_runs(_TERM_DOMAIN & ~test.allowed, _TERM_DOMAIN))
+    needed = list(_runs(test.allowed, test.needed))
+    if len(barred) < len(needed):
+        return junction("and", [negation(_spell_run(term, *run)) for run in barred])
+    return junction("ior", [_spell_run(term, *run) for run in needed])
+
+
+def _runs(values: int, needed: int) -> Iterator[tuple[int, int]]:
+    """The first and last value of each run of ``values`` that holds one of ``needed``."""
+    while values:
+        run = values & ~(values + (values & -values))
+        if run & needed:
+            yield TERM_VALUES[(run & -run).bit_length() - 1], TERM_VALUES[run.bit_length() - 1]
+        values &= ~run
+
+
+def _spell_run(term: str, first: int, last: int) -> Expr:
+    if first == TERM_VALUES[0]:
+        return atom(f"{term} < {last + 1}")
+    if last == TERM_VALUES[-1]:
+        return atom(f"{term} > {first - 1}")
+    if first == last:
+        return atom(f"{term} == {first}")
+    return junction("and", [atom(f"{term} > {first - 1}"), atom(f"{term} < {last + 1}")])

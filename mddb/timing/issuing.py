@@ -1,0 +1,158 @@
+"""Issues instructions in order, each as early as GCC's automata or LLVM's scoreboard allow."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
+
+State = TypeVar("State", bound=Hashable)
+Op = TypeVar("Op", bound=Hashable)
+_TakenOp = TypeVar("_TakenOp", bound=Hashable, contravariant=True)
+
+HoldKind = Literal["required", "reserved", "implied"]
+BUSY = "busy"
+
+
+class Obstacle(NamedTuple):
+    """Why an instruction cannot issue in some cycle. ``where`` is the line of a unit set."""
+
+    cause: str
+    unit: str | None = None
+    where: str | None = None
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A unit that an instruction takes, from ``cycle`` cycles after it issues.
+
+    ``instance`` tells apart the units of an LLVM resource that has several. A ``reserved`` hold
+    keeps out only required ones, and an ``implied`` one is the charge to a group or a super.
+    """
+
+    unit: str
+    cycle: int
+    cycles: int
+    instance: int | None = None
+    kind: HoldKind = "required"
+
+
+class Machine(Protocol[State, _TakenOp]):
+    """States are values: nothing is changed in place. Enough cycles lead any state to ``idle``."""
+
+    @property
+    def idle(self) -> State: ...
+
+    def issue(self, state: State, op: _TakenOp) -> State | None:
+        """The state after issuing in this cycle, or None if that is not possible."""
+
+    def advance(self, state: State, cycles: int) -> State: ...
+
+    def obstacles(self, state: State, op: _TakenOp) -> list[Obstacle]:
+        """Why `issue` gave None."""
+
+    def holds(self, issued: Sequence[tuple[int, State, _TakenOp]]) -> list[list[Hold]]:
+        """What each instruction of a run took, given its cycle and the state that it met."""
+
+
+def runs(mask: int) -> list[tuple[int, int]]:
+    """The start and length of each run of set bits."""
+    found = []
+    while mask:
+        lowest = mask & -mask
+        carried = mask + lowest
+        start = lowest.bit_length() - 1
+        found.append((start, (carried & -carried).bit_length() - 1 - start))
+        mask &= carried
+    return found
+
+
+MAX_ISSUES_TO_SETTLE = 10_000
+RESULT = Obstacle("result")
+
+
+class Wait(NamedTuple):
+    """``cycles`` is None for never. ``blocked`` has the obstacles of each cycle waited."""
+
+    cycles: int | None
+    blocked: list[list[Obstacle]]
+    causes: list[Obstacle]
+
+
+class Issue(NamedTuple):
+    """``cycle`` is None for an instruction that never issues, which ends the run."""
+
+    cycle: int | None
+    causes: list[Obstacle]
+    holds: list[Hold]
+
+
+class Issuer(Generic[State, Op]):
+    def __init__(self, machine: Machine[State, Op]) -> None:
+        self._machine = machine
+        self._waits: dict[tuple[State, Op], tuple[int | None, list[Obstacle]]] = {}
+
+    def hazard(self, first: Op, second: Op) -> Wait:
+        """How long ``second`` waits after ``first`` has issued on an idle machine."""
+        state = self._machine.issue(self._machine.idle, first)
+        if state is None:
+            return Wait(None, [], self._machine.obstacles(self._machine.idle, first))
+        return self._wait(state, second)
+
+    def run(self, ops: Iterable[tuple[Op, int]]) -> list[Issue]:
+        """Each op comes with the least number of cycles between the one before and itself."""
+        machine = self._machine
+        state, cycle = machine.idle, 0
+        issued, reasons, stuck = [], [], []
+        for op, latency in ops:
+            state = machine.advance(state, latency)
+            # A loop soon meets the same few states over and over.
+            if (state, op) not in self._waits:
+                wait = self._wait(state, op)
+                self._waits[state, op] = wait.cycles, wait.causes
+            waited, causes = self._waits[state, op]
+            if waited is None:
+                stuck.append(Issue(None, causes, []))
+                break
+            state, cycle = machine.advance(state, waited), cycle + latency + waited
+            issued.append((cycle, state, op))
+            reasons.append(causes or ([RESULT] if latency else []))
+            after = machine.issue(state, op)
+            assert after is not None
+            state = after
+        cycles = (cycle for cycle, _, _ in issued)
+        return [*map(Issue, cycles, reasons, machine.holds(issued)), *stuck]
+
+    def reciprocal_throughput(self, op: Op) -> float | None:
+        """Cycles for each copy in an endless run; None if none issues or nothing limits them."""
+        machine = self._machine
+        state, cycle = machine.idle, 0
+        seen: dict[State, tuple[int, int]] = {}
+        while state not in seen and len(seen) < MAX_ISSUES_TO_SETTLE:
+            seen[state] = len(seen), cycle
+            while (after := machine.issue(state, op)) is None:
+                if state == machine.idle:
+                    return None
+                state, cycle = machine.advance(state, 1), cycle + 1
+            state = after
+        if state not in seen:
+            return None
+        count, start = seen[state]
+        return (cycle - start) / (len(seen) - count) or None
+
+    def _wait(self, state: State, op: Op) -> Wait:
+        machine = self._machine
+        blocked = []
+        while machine.issue(state, op) is None:
+            blocked.append(machine.obstacles(state, op))
+            if state == machine.idle:
+                return Wait(None, blocked, blocked[-1])
+            state = machine.advance(state, 1)
+        return Wait(len(blocked), blocked, _causes(blocked))
+
+
+def _causes(blocked: list[list[Obstacle]]) -> list[Obstacle]:
+    """The obstacles of the last cycle, then of any earlier cycle that these do not account for."""
+    causes: dict[Obstacle, None] = {}
+    for obstacles in reversed(blocked):
+        if causes.keys().isdisjoint(obstacles):
+            causes.update(dict.fromkeys(obstacles))
+    return list(causes)

@@ -1,0 +1,198 @@
+"""Classes and their numbers, as stored."""
+
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.records.basics import Expr
+from mddb.store.expressions import expression
+
+
+class SchedClass(NamedTuple):
+    id: int
+    name: str
+    kind: str
+    where: str | None
+
+
+class Timing(NamedTuple):
+    """A reservation, an itinerary entry or a leaf write."""
+
+    id: int
+    class_id: int | None
+    name: str | None
+    latency: int | None
+    uops: int | None
+    regexp: str | None
+    where: str
+
+
+class Write(NamedTuple):
+    """A write as an instruction lists it, and the leaves that it resolves to."""
+
+    class_id: int
+    name: str
+    leaves: tuple[Timing, ...]
+
+    @property
+    def latency(self) -> int:
+        return sum(leaf.latency or 0 for leaf in self.leaves)
+
+    @property
+    def where(self) -> str | None:
+        """The line of the slowest leaf."""
+        return max(self.leaves, key=lambda leaf: leaf.latency or 0).where if self.leaves else None
+
+
+class Advance(NamedTuple):
+    """``addends`` holds the writes that it is limited to, if it is limited."""
+
+    id: int
+    cycles: int
+    addends: dict[int, int]
+    where: str
+
+    def after(self, write: Write) -> int | None:
+        """The cycles taken off a write, which goes by its last leaf; None if it does not apply."""
+        if not self.addends:
+            return self.cycles
+        leaf = write.leaves[-1].class_id if write.leaves else None
+        return self.cycles + self.addends[leaf] if leaf in self.addends else None
+
+
+class Read(NamedTuple):
+    class_id: int
+    name: str
+    advance: Advance | None
+
+
+class Schedule(NamedTuple):
+    """``writes`` go by def index and ``reads`` by use index."""
+
+    id: int
+    latency: int
+    uops: int
+    throughput: float | None
+    writes: dict[int, Write]
+    reads: dict[int, Read]
+
+
+class Outcome(NamedTuple):
+    """What an instruction gets on a model when the condition is the first to hold."""
+
+    condition: Expr | None = None
+    sched_class: SchedClass | None = None
+    timing: Timing | None = None
+    schedule: Schedule | None = None
+    override_id: int | None = None
+
+
+class Bypass(NamedTuple):
+    latency: int
+    guard: str | None
+    where: str
+    guard_where: str | None
+
+
+@remembered
+def sched_class(db: Reader, class_id: int) -> SchedClass:
+    return SchedClass(*db.rows("timing/class", id=class_id)[0])
+
+
+@remembered
+def timing(db: Reader, timing_id: int) -> Timing:
+    return Timing(*db.rows("timing/timing", id=timing_id)[0])
+
+
+@remembered
+def condition(db: Reader, expression_id: int) -> Expr:
+    return expression(db.connection, expression_id)
+
+
+@remembered
+def advance(db: Reader, forwarding_id: int) -> Advance:
+    rows = db.rows("timing/advance", id=forwarding_id)
+    addends = {class_id: addend for _, _, class_id, addend in rows if class_id is not None}
+    return Advance(forwarding_id, rows[0][0], addends, rows[0][1])
+
+
+@remembered
+def schedule(db: Reader, schedule_id: int) -> Schedule:
+    rows = db.rows("timing/schedule_writes", id=schedule_id)
+    writes = {
+        position: Write(key, name, tuple(timing(db, row[6]) for row in steps if row[6]))
+        for (position, key, name), steps in groupby(rows, itemgetter(3, 4, 5))
+        if position is not None
+    }
+    reads = {
+        position: Read(key, name, None if rule is None else advance(db, rule))
+        for position, key, name, rule in db.rows("timing/schedule_reads", id=schedule_id)
+    }
+    latency, uops, throughput = rows[0][:3]
+    return Schedule(schedule_id, latency, uops, throughput, writes, reads)
+
+
+@remembered
+def outcomes(db: Reader, signature_id: int | None, model_id: int | None) -> tuple[Outcome, ...]:
+    """In first-match order. The last has no condition."""
+    rows = db.rows("timing/outcomes", signature=signature_id, model=model_id)
+    return tuple(
+        Outcome(
+            None if condition_id is None else condition(db, condition_id),
+            None if class_id is None else sched_class(db, class_id),
+            None if timing_id is None else timing(db, timing_id),
+            None if schedule_id is None else schedule(db, schedule_id),
+            override_id,
+        )
+        for condition_id, class_id, timing_id, schedule_id, override_id in rows
+    ) or (Outcome(),)
+
+
+@remembered
+def class_outcomes(db: Reader, class_id: int, model_id: int | None) -> tuple[Outcome, ...]:
+    """The outcomes of a class that was named, which leave out its own condition."""
+    named = sched_class(db, class_id)
+    timing_id, signature_id, _, _ = class_on_model(db, class_id, model_id)
+    if signature_id is not None:
+        return outcomes(db, signature_id, model_id)
+    return (Outcome(None, named, None if timing_id is None else timing(db, timing_id)),)
+
+
+@remembered
+def class_entries(db: Reader, class_id: int, model_id: int | None) -> list[tuple[Outcome, ...]]:
+    """As `class_outcomes`, for each entry: an excerpt can show several and not their CPUs."""
+    entries = [] if model_id else db.column("timing/class_timings", id=class_id)
+    named = sched_class(db, class_id)
+    found: list[tuple[Outcome, ...]] = [(Outcome(None, named, timing(db, key)),) for key in entries]
+    return found or [class_outcomes(db, class_id, model_id)]
+
+
+class ClassOnModel(NamedTuple):
+    timing_id: int | None
+    signature_id: int | None
+    instructions: int | None
+    overridden: int | None
+
+
+@remembered
+def class_on_model(db: Reader, class_id: int, model_id: int | None) -> ClassOnModel:
+    return ClassOnModel(*db.rows("timing/class_on_model", id=class_id, model=model_id)[0])
+
+
+@remembered
+def bypasses_from(db: Reader, class_id: int) -> dict[int, list[Bypass]]:
+    """For each consumer, the rules in the order that ``internal_insn_latency`` tests them."""
+    rules: dict[int, list[Bypass]] = {}
+    for consumer, *row in db.rows("timing/bypasses", producer=class_id):
+        rule, pair = Bypass(*row), rules.setdefault(consumer, [])
+        # Under option "w" a repeated guard is allowed, and the first is kept.
+        if all(rule.guard != earlier.guard for earlier in pair):
+            pair.append(rule)
+    return rules
+
+
+@remembered
+def units_of(db: Reader, timing_id: int) -> tuple[str, ...]:
+    """The units that a timing can take, in order of declaration."""
+    return tuple(db.column("timing/units", id=timing_id))
