@@ -1,10 +1,16 @@
-"""Databases of the example cores, made once, and of descriptions that a test writes."""
+"""Databases of the example cores and of real back ends, made once, and of a test's own text."""
+
+import fcntl
+import os
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
 
 import pytest
 
 from mddb import Database
-from tests.commands import ROOT
-from tests.real_input import llvm_19
+from tests.commands import ROOT, run
+from tests.real_input import back_end, llvm_19
 
 
 def ingested(path, *inputs):
@@ -28,6 +34,34 @@ def both_terns(tmp_path_factory):
     path = tmp_path_factory.mktemp("both_terns") / "mddb.sqlite"
     with ingested(path, ROOT / "examples/gcc/tern", ROOT / "examples/llvm/Tern") as database:
         yield database
+
+
+@pytest.fixture(scope="session")
+def real(tmp_path_factory):
+    """`real("gcc/riscv")` is a database of that back end alone. Do not change it.
+
+    Each is ingested once a run, by the first worker to ask. $MDDB_TEST_DATABASES names a folder
+    that keeps them between runs; empty it after changing a reader or the schema.
+    """
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
+    folder = Path(os.environ.get("MDDB_TEST_DATABASES") or folder / "real")
+    folder.mkdir(parents=True, exist_ok=True)
+
+    @cache
+    def database_of(name):
+        arguments = back_end(name)
+        path = folder / f"{name.replace('/', '-')}.sqlite"
+        with path.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not path.exists():
+                result = run(path, "ingest", *arguments)
+                assert result.returncode == 0, result.stderr
+        return databases.enter_context(Database(path))
+
+    with ExitStack() as databases:
+        yield database_of
 
 
 @pytest.fixture

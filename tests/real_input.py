@@ -23,10 +23,29 @@ def gcc_tree():
 
 
 def llvm_tree():
-    """The folder that holds LLVM 19.1.7's lib/Target. No package has it, so CI may skip."""
+    """The folder that holds LLVM 19.1.7's lib/Target."""
     if "MDDB_LLVM_TREE" not in os.environ:
-        pytest.skip("needs LLVM 19.1.7's sources: set MDDB_LLVM_TREE to its llvm folder")
+        missing("needs LLVM 19.1.7's sources: set MDDB_LLVM_TREE to its llvm folder")
     return Path(os.environ["MDDB_LLVM_TREE"]).resolve()
+
+
+def other_tree(release):
+    """The tree of a release that CI does not have: for gcc-16, $MDDB_GCC_16_TREE."""
+    variable = f"MDDB_{release.upper().replace('-', '_')}_TREE"
+    if variable not in os.environ:
+        pytest.skip(f"needs the sources of {release}: set {variable}")
+    return Path(os.environ[variable]).resolve()
+
+
+def back_end(name):
+    """The arguments of `mddb ingest` for gcc/riscv, llvm/AArch64 or gcc-16/riscv."""
+    release, target = name.split("/")
+    usual = {"gcc": gcc_tree, "llvm": llvm_tree}.get(release)
+    tree = usual() if usual else other_tree(release)
+    if release.startswith("gcc"):
+        return [tree / "gcc/config" / target]
+    tblgen = os.environ.get("MDDB_TEST_TBLGEN") or program("llvm-tblgen-22", "llvm-22")
+    return [tree / "lib/Target" / target, "--tblgen", tblgen]
 
 
 def program(name, packages):
