@@ -12,7 +12,7 @@ from mddb.ingest.excerpt.td_itineraries import read_itineraries
 from mddb.ingest.excerpt.td_scheduling import read_scheduling
 from mddb.ingest.excerpt.td_statements import Statement, StatementReader, uses_variables
 from mddb.ingest.excerpt.td_values import Definition, definition_of
-from mddb.ingest.llvm.source_text import Group, LimitError, Word, walk
+from mddb.ingest.llvm.source.source_text import Group, LimitError, Word, walk
 
 _NOTHING_TO_READ = re.compile(r"[\s\]>});,]*+(?://.*)?")
 

@@ -15,8 +15,8 @@ from mddb.ingest.excerpt.td_values import (
     record_names,
     string_of,
 )
-from mddb.ingest.llvm.source_text import Group, Item, Word, group_of, walk
-from mddb.ingest.llvm.written_patterns import operand_of, operator_of
+from mddb.ingest.llvm.source.source_text import Group, Item, Word, group_of, walk
+from mddb.ingest.llvm.source.written_patterns import operand_of, operator_of
 from mddb.records.instructions import (
     Alternative,
     Instruction,

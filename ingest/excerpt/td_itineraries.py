@@ -10,8 +10,8 @@ from mddb.ingest.excerpt.findings import Findings
 from mddb.ingest.excerpt.passage import Passage
 from mddb.ingest.excerpt.td_statements import Scope, Statement
 from mddb.ingest.excerpt.td_values import Arguments, Value, integers, record_name, record_names
-from mddb.ingest.llvm.itineraries import stage_latency
-from mddb.ingest.llvm.source_text import Group, Item, Word, group_of, integer_of, name_of
+from mddb.ingest.llvm.normalise.itineraries import stage_latency
+from mddb.ingest.llvm.source.source_text import Group, Item, Word, group_of, integer_of, name_of
 from mddb.records.scheduling import Stage, Timing
 
 # The template arguments in llvm/Target/TargetItinerary.td.

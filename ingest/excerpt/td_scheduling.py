@@ -17,7 +17,7 @@ from mddb.ingest.excerpt.td_values import (
     record_names,
     string_of,
 )
-from mddb.ingest.llvm.source_text import Group, group_of, integer_of, name_of
+from mddb.ingest.llvm.source.source_text import Group, group_of, integer_of, name_of
 from mddb.records.basics import Expr
 from mddb.records.scheduling import (
     Alias,

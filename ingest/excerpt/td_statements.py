@@ -5,10 +5,10 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from mddb.ingest.excerpt.passage import Passage
-from mddb.ingest.llvm import source_text
-from mddb.ingest.llvm.source_text import Group, Item, Word, name_of, split_at_commas, walk
-from mddb.ingest.llvm.templates import class_header
-from mddb.ingest.llvm.values import MAX_NESTING
+from mddb.ingest.llvm.evaluate.values import MAX_NESTING
+from mddb.ingest.llvm.source import source_text
+from mddb.ingest.llvm.source.source_text import Group, Item, Word, name_of, split_at_commas, walk
+from mddb.ingest.llvm.source.templates import class_header
 
 MAX_NAMES_IN_SCOPE = 1000
 

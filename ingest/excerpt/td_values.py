@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mddb.ingest.excerpt.td_statements import Fields, Scope, Statement, assignments, body_fields
-from mddb.ingest.llvm.source_text import (
+from mddb.ingest.llvm.source.source_text import (
     Group,
     Item,
     Word,

@@ -7,7 +7,7 @@ import re
 
 from mddb.errors import InputError
 from mddb.ingest.instr_info.rows import Registers, Row, parse_row, run_name
-from mddb.ingest.llvm.operands import MAX_OPERANDS
+from mddb.ingest.llvm.normalise.operands import MAX_OPERANDS
 from mddb.records.basics import Place
 from mddb.records.instructions import Alternative, Instruction, Operand
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mddb.ingest.job import Job, Options
-from mddb.ingest.llvm.targets import find
+from mddb.ingest.llvm.source.targets import find
 
 if TYPE_CHECKING:
     from mddb.records.description import Description

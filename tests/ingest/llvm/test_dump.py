@@ -6,8 +6,8 @@ import random
 import pytest
 
 from mddb.errors import InputError
-from mddb.ingest.llvm import dump, values
-from mddb.ingest.llvm.values import Dag, Items, Quoted
+from mddb.ingest.llvm.evaluate import dump, values
+from mddb.ingest.llvm.evaluate.values import Dag, Items, Quoted
 from mddb.records.basics import Place
 
 RULE = "-" * 20

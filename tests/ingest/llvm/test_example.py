@@ -1,7 +1,7 @@
 """The example target reads the same with whichever LLVM packages are installed."""
 
 from mddb.ingest.job import Options
-from mddb.ingest.llvm.toolchain import Tblgen
+from mddb.ingest.llvm.evaluate.toolchain import Tblgen
 from tests import real_input
 from tests.ingest.reading import LLVM_TARGET, llvm_options, read_path
 

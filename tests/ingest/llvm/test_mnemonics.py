@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.ingest.llvm.mnemonics import mnemonics
+from mddb.ingest.llvm.normalise.mnemonics import mnemonics
 
 
 @pytest.mark.parametrize(

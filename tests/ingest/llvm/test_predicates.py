@@ -2,7 +2,7 @@ import pytest
 
 from mddb.conditions.text import rtl_text
 from mddb.errors import InputError
-from mddb.ingest.llvm.values import MAX_NESTING
+from mddb.ingest.llvm.evaluate.values import MAX_NESTING
 from mddb.records.basics import Expr
 from tests.ingest.llvm.toy_scheduling import by_name, toy
 

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from mddb.errors import InputError
-from mddb.ingest.llvm.templates import find_templates
-from mddb.ingest.llvm.values import MAX_NESTING
+from mddb.ingest.llvm.evaluate.values import MAX_NESTING
+from mddb.ingest.llvm.source.templates import find_templates
 from mddb.records.basics import Place
 
 SOURCE = """\

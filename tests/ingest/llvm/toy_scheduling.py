@@ -5,8 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from mddb.ingest.llvm.dump import parse_dump
-from mddb.ingest.llvm.scheduling import read_scheduling
+from mddb.ingest.llvm.evaluate.dump import parse_dump
+from mddb.ingest.llvm.normalise.scheduling import read_scheduling
 from mddb.records.description import Description
 from mddb.records.instructions import Alternative, Instruction
 from tests.real_input import llvm_19

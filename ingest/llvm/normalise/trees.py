@@ -10,8 +10,8 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from mddb.ingest.llvm.table import Record, Records
-from mddb.ingest.llvm.values import Dag, Value
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.evaluate.values import Dag, Value
 
 MAX_DEPTH = 200
 MAX_NODES = 200_000

@@ -10,17 +10,17 @@ from typing import IO, NamedTuple, cast
 
 from mddb.errors import InputError, MddbError, ToolError
 from mddb.ingest.job import Options
-from mddb.ingest.llvm.dump import parse_dump
-from mddb.ingest.llvm.includes import (
+from mddb.ingest.llvm.evaluate.dump import parse_dump
+from mddb.ingest.llvm.evaluate.process import running
+from mddb.ingest.llvm.evaluate.table import Records
+from mddb.ingest.llvm.evaluate.toolchain import HOW_TO_INSTALL, Setup, Tblgen, setups
+from mddb.ingest.llvm.source.includes import (
     TARGET_TD,
     FileLocator,
     TdFile,
     read_files,
     redirect_includes,
 )
-from mddb.ingest.llvm.process import running
-from mddb.ingest.llvm.table import Records
-from mddb.ingest.llvm.toolchain import HOW_TO_INSTALL, Setup, Tblgen, setups
 from mddb.ingest.text import decoding
 
 _MAX_ERROR_BYTES = 2**16

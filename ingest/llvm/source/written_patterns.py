@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from mddb.ingest.llvm.source_text import Group, Item, Word, group_of, spelling, walk
+from mddb.ingest.llvm.source.source_text import Group, Item, Word, group_of, spelling, walk
 from mddb.records.basics import Place
 from mddb.records.instructions import Pattern, PatternKind
 

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from mddb.ingest.llvm.table import Record, Records
-from mddb.ingest.llvm.values import MAX_NESTING
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.evaluate.values import MAX_NESTING
 from mddb.records.basics import Expr
 
 MAX_PREDICATE_CHARACTERS = 2**18

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from mddb.ingest.llvm import mentions
-from mddb.ingest.llvm.operand_types import value_types
-from mddb.ingest.llvm.selections import Selection
-from mddb.ingest.llvm.table import Record, Records
-from mddb.ingest.llvm.trees import Node, destination_of, expand, source_of
-from mddb.ingest.llvm.values import Value
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.evaluate.values import Value
+from mddb.ingest.llvm.normalise import mentions
+from mddb.ingest.llvm.normalise.operand_types import value_types
+from mddb.ingest.llvm.normalise.selections import Selection
+from mddb.ingest.llvm.normalise.trees import Node, destination_of, expand, source_of
 
 # From InstrInfoEmitter::emitRecord.
 _DECLARED = {

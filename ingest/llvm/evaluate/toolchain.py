@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mddb.errors import ToolError
 from mddb.ingest.job import Options
-from mddb.ingest.llvm.includes import TARGET_TD, look_up, tree_of
+from mddb.ingest.llvm.source.includes import TARGET_TD, look_up, tree_of
 
 OLDEST_VERSION = 12  # the first with --print-detailed-records
 HOW_TO_INSTALL = "on Debian or Ubuntu: apt install llvm-N, with N such as 19 or 22"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from mddb.errors import InputError
-from mddb.ingest.llvm import source_text, written_patterns
-from mddb.ingest.llvm.source_text import Group, Item
+from mddb.ingest.llvm.source import source_text, written_patterns
+from mddb.ingest.llvm.source.source_text import Group, Item
 from mddb.records.basics import Place
 from mddb.records.instructions import Pattern
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.ingest.llvm.operand_types import value_types
-from mddb.ingest.llvm.selections import Selection
-from mddb.ingest.llvm.table import Record, Records
-from mddb.ingest.llvm.trees import Node, expand, source_of
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.normalise.operand_types import value_types
+from mddb.ingest.llvm.normalise.selections import Selection
+from mddb.ingest.llvm.normalise.trees import Node, expand, source_of
 from mddb.records.instructions import Role
 
 INTEGER_TYPES = ("i32", "i64", "i16", "i8")  # in the order in which they are tried as the word

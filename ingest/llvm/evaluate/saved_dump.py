@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from mddb.errors import InputError
-from mddb.ingest.llvm.dump import check_size, parse_dump
-from mddb.ingest.llvm.table import Records
+from mddb.ingest.llvm.evaluate.dump import check_size, parse_dump
+from mddb.ingest.llvm.evaluate.table import Records
 from mddb.ingest.text import decoding
 from mddb.records.basics import SourceFile
 

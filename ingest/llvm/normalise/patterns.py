@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from mddb.ingest.llvm.mentions import MentionScanner
-from mddb.ingest.llvm.operand_types import value_types
-from mddb.ingest.llvm.selections import Selection, list_text
-from mddb.ingest.llvm.table import Record, Records
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.normalise.mentions import MentionScanner
+from mddb.ingest.llvm.normalise.operand_types import value_types
+from mddb.ingest.llvm.normalise.selections import Selection, list_text
 from mddb.records.instructions import Pattern
 
 

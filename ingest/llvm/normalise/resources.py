@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator
 
-from mddb.ingest.llvm.ordering import in_compiler_order
-from mddb.ingest.llvm.sched_names import SchedNames
-from mddb.ingest.llvm.table import Record, Records
+from mddb.ingest.llvm.evaluate.ordering import in_compiler_order
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.normalise.sched_names import SchedNames
 from mddb.records.scheduling import Unit, UnitUse
 
 # The present name of each field, then its names up to LLVM 17.

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from mddb.ingest.llvm.operand_types import value_types
-from mddb.ingest.llvm.roles_trees import FLOAT_TYPES, INTEGER_TYPES, Action, ActionReader
-from mddb.ingest.llvm.selections import Selection
-from mddb.ingest.llvm.table import Records
+from mddb.ingest.llvm.evaluate.table import Records
+from mddb.ingest.llvm.normalise.operand_types import value_types
+from mddb.ingest.llvm.normalise.roles_trees import FLOAT_TYPES, INTEGER_TYPES, Action, ActionReader
+from mddb.ingest.llvm.normalise.selections import Selection
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
 from mddb.records.instructions import FLOAT_ROLES, Instruction, Operand, Role, RoleOperand, RoleUse
 

@@ -1,6 +1,6 @@
 """Operand types and register classes, with the value types that they stand for."""
 
-from mddb.ingest.llvm.table import Record, Records
+from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.records.instructions import OperandType, OperandTypeKind
 
 _KINDS: dict[str, OperandTypeKind] = {

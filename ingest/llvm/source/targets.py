@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mddb.errors import InputError
 from mddb.ingest.job import Job
-from mddb.ingest.llvm.includes import TARGET_TD, included_names, look_up, tree_of
+from mddb.ingest.llvm.source.includes import TARGET_TD, included_names, look_up, tree_of
 from mddb.ingest.text import read_text, tidy
 
 # Where the folders of targets lie, seen from the monorepo, from llvm, from lib and from Target.

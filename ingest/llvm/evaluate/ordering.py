@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from mddb.ingest.llvm.table import Record
+from mddb.ingest.llvm.evaluate.table import Record
 
 _DIGITS = re.compile(r"[0-9]+")
 

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.ingest.llvm.mentions import NESTED_INSTRUCTIONS, NEVER_MATCHES, Mentions, MentionScanner
-from mddb.ingest.llvm.ordering import in_compiler_order
-from mddb.ingest.llvm.table import Record, Records
-from mddb.ingest.llvm.trees import expand
+from mddb.ingest.llvm.evaluate.ordering import in_compiler_order
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.normalise.mentions import (
+    NESTED_INSTRUCTIONS,
+    NEVER_MATCHES,
+    Mentions,
+    MentionScanner,
+)
+from mddb.ingest.llvm.normalise.trees import expand
 
 
 class Selection(NamedTuple):

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mddb.ingest.llvm.values import MAX_NESTING, within_limit
+from mddb.ingest.llvm.evaluate.values import MAX_NESTING, within_limit
 
 COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 LITERAL = r'"(?:[^"\\\n]|\\.)*+"?|\[\{(?s:.*?)(?:\}\]|\Z)'

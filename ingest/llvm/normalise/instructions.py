@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from mddb.ingest.llvm.flags import FlagReader
-from mddb.ingest.llvm.mnemonics import mnemonics
-from mddb.ingest.llvm.operands import OperandReader
-from mddb.ingest.llvm.patterns import features
-from mddb.ingest.llvm.selections import Selection
-from mddb.ingest.llvm.table import Record, Records
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.normalise.flags import FlagReader
+from mddb.ingest.llvm.normalise.mnemonics import mnemonics
+from mddb.ingest.llvm.normalise.operands import OperandReader
+from mddb.ingest.llvm.normalise.patterns import features
+from mddb.ingest.llvm.normalise.selections import Selection
 from mddb.records.instructions import Alternative, Instruction
 
 _GENERIC_OPCODE = re.compile(r"^[ \t]*HANDLE_TARGET_OPCODE\((\w+)\)", re.MULTILINE)

@@ -9,8 +9,8 @@ from itertools import compress
 from typing import Any, TypeVar
 
 from mddb.errors import InputError
-from mddb.ingest.llvm import values
-from mddb.ingest.llvm.values import Dag
+from mddb.ingest.llvm.evaluate import values
+from mddb.ingest.llvm.evaluate.values import Dag
 from mddb.records.basics import Place
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mddb.ingest.llvm.table import Record, Records
+from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.records.scheduling import Model, ModelKind, Processor
 
 # MCSchedModel's values for a property that is left at -1.

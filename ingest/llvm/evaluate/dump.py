@@ -11,7 +11,7 @@ from sys import intern
 from typing import Protocol
 
 from mddb.errors import InputError
-from mddb.ingest.llvm.table import Field, Locator, Record, Records
+from mddb.ingest.llvm.evaluate.table import Field, Locator, Record, Records
 
 __all__ = ["Record", "Records", "check_size", "parse_dump"]
 
