@@ -4,7 +4,7 @@ import shutil
 
 from tests.commands import ROOT
 from tests.conftest import ingested
-from tests.real_input import gcc_tree, llvm_19
+from tests.real_input import llvm_19
 
 HEAD = """\
 (define_attr "cpu" "big,small" (const (symbol_ref "toy_cpu")))
@@ -41,10 +41,9 @@ def line(where):
     return int(where.rpartition(":")[2])
 
 
-def real_port(tmp_path, port, rule):
+def real_port(real, port, rule):
     """A GCC 12.2 port's findings, by subject."""
-    with ingested(tmp_path / "real.sqlite", gcc_tree() / "gcc/config" / port) as database:
-        return {finding.subject: finding for finding in findings(database, rule)}
+    return {finding.subject: finding for finding in findings(real(f"gcc/{port}"), rule)}
 
 
 def edited_tern(tmp_path, rule, *edits):

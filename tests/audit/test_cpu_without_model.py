@@ -32,8 +32,8 @@ def test_the_examples_have_none(both_terns):
     assert findings(both_terns, RULE) == []
 
 
-def test_a_borrowed_value_is_a_warning_and_an_own_one_a_note(tmp_path):
-    found = real_port(tmp_path, "aarch64", RULE)
+def test_a_borrowed_value_is_a_warning_and_an_own_one_a_note(real):
+    found = real_port(real, "aarch64", RULE)
     assert {key: each.severity for key, each in found.items()} == {
         "cortex-a510": "warning",
         "a64fx": "note",

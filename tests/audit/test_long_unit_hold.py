@@ -28,8 +28,8 @@ def test_the_example_has_none(gcc_tern):
     assert findings(gcc_tern, RULE) == []
 
 
-def test_i386(tmp_path):
-    found = real_port(tmp_path, "i386", RULE)
+def test_i386(real):
+    found = real_port(real, "i386", RULE)
     assert found["znver1_ieu"].where == "gcc/config/i386/znver1.md:174"
     assert related(found["znver1_ieu"])[0] == "znver1_idiv_DI"
     assert "haswell_fdiv" not in found

@@ -61,5 +61,5 @@ def T2WriteZero :"""
     )
 
 
-def test_sparc_has_a_six_cycle_reservation_of_four(tmp_path):
-    assert real_port(tmp_path, "sparc", RULE)["niag2_6cycle"].where.endswith("niagara2.md:36")
+def test_sparc_has_a_six_cycle_reservation_of_four(real):
+    assert real_port(real, "sparc", RULE)["niag2_6cycle"].where.endswith("niagara2.md:36")

@@ -1,8 +1,6 @@
 """Slips in the compilers' own models that the rules on operands, flags and overrides find."""
 
 from tests.audit.small_ports import findings, real_port, related
-from tests.conftest import ingested
-from tests.real_input import llvm_tree
 
 
 def warning_at(database, rule, place):
@@ -11,22 +9,22 @@ def warning_at(database, rule, place):
     return found
 
 
-def test_aarch64(tmp_path):
-    with ingested(tmp_path / "real.sqlite", llvm_tree() / "lib/Target/AArch64") as database:
-        swap = warning_at(database, "operand-misalignment", "AArch64SchedNeoverseN2.td:861")
-        typo = warning_at(database, "sibling-mismatch", "AArch64SchedA55.td:429")
-        overlap = warning_at(database, "conflicting-definition", "AArch64SchedKryoDetails.td:1917")
+def test_aarch64(real):
+    database = real("llvm/AArch64")
+    swap = warning_at(database, "operand-misalignment", "AArch64SchedNeoverseN2.td:861")
+    typo = warning_at(database, "sibling-mismatch", "AArch64SchedA55.td:429")
+    overlap = warning_at(database, "conflicting-definition", "AArch64SchedKryoDetails.td:1917")
     assert ("neoverse-n2" in swap.cpus, "LDRQpost" in related(swap)) == (True, True)
     assert "SMAXv4i32" in related(typo)
     assert "ST2Twov16b" in related(overlap)
 
 
-def test_x86(tmp_path):
-    with ingested(tmp_path / "real.sqlite", llvm_tree() / "lib/Target/X86") as database:
-        assert warning_at(database, "missing-memory-flag", "X86InstrMisc.td:304").subject == "MOVSB"
+def test_x86(real):
+    database = real("llvm/X86")
+    assert warning_at(database, "missing-memory-flag", "X86InstrMisc.td:304").subject == "MOVSB"
 
 
-def test_rs6000(tmp_path):
-    [found] = real_port(tmp_path, "rs6000", "operand-misalignment").values()
+def test_rs6000(real):
+    [found] = real_port(real, "rs6000", "operand-misalignment").values()
     assert found.where.endswith("rs6000/vsx.md:1216")
     assert "alternative 5 stores but has the type load" in found.message

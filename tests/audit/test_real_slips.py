@@ -1,19 +1,17 @@
 """Slips in the compilers' own models that the rules on coverage, names and memory forms find."""
 
 from tests.audit.small_ports import findings, related
-from tests.conftest import ingested
-from tests.real_input import gcc_tree, llvm_tree
 
 
 def by_subject(database, rule):
     return {finding.subject: finding for finding in findings(database, rule)}
 
 
-def test_i386(tmp_path):
-    with ingested(tmp_path / "real.sqlite", gcc_tree() / "gcc/config/i386") as database:
-        gap = by_subject(database, "uncovered-instruction")["type=ssediv,memory=load on haswell"]
-        name = by_subject(database, "name-contradicts-body")["hsw_sse_div_SF_load"]
-        form = by_subject(database, "memory-form-faster")["slm_alu1_mem"]
+def test_i386(real):
+    database = real("gcc/i386")
+    gap = by_subject(database, "uncovered-instruction")["type=ssediv,memory=load on haswell"]
+    name = by_subject(database, "name-contradicts-body")["hsw_sse_div_SF_load"]
+    form = by_subject(database, "memory-form-faster")["slm_alu1_mem"]
     assert (gap.severity, "generic" in gap.cpus) == ("warning", True)
     assert {"hsw_sse_div_SF_load", "*fop_sf_1"} <= set(related(gap))
     assert gap.where.endswith("i386/haswell.md:521")
@@ -21,10 +19,10 @@ def test_i386(tmp_path):
     assert related(form) == ["slm_alu1_1"]
 
 
-def test_aarch64(tmp_path):
-    with ingested(tmp_path / "real.sqlite", llvm_tree() / "lib/Target/AArch64") as database:
-        gap = by_subject(database, "uncovered-instruction")["WriteLD on OryonModel"]
-        name = by_subject(database, "name-contradicts-body")["Ampere1BWrite_19cyc_2BS_1X"]
+def test_aarch64(real):
+    database = real("llvm/AArch64")
+    gap = by_subject(database, "uncovered-instruction")["WriteLD on OryonModel"]
+    name = by_subject(database, "name-contradicts-body")["Ampere1BWrite_19cyc_2BS_1X"]
     assert (gap.severity, gap.cpus, "LDRXui" in related(gap)) == ("warning", ["oryon-1"], True)
     assert gap.where.endswith("AArch64SchedOryon.td:225")
     assert name.where.endswith("AArch64SchedAmpere1B.td:493")

@@ -67,19 +67,19 @@ def test_the_example_has_none(gcc_tern):
     assert findings(gcc_tern, RULE) == []
 
 
-def test_or1k(tmp_path):
-    found = real_port(tmp_path, "or1k", RULE)
+def test_or1k(real):
+    found = real_port(real, "or1k", RULE)
     assert [(key, each.where) for key, each in found.items()] == [
         ("ld", "gcc/config/or1k/or1k.md:94")
     ]
 
 
-def test_loongarch_has_one_cause(tmp_path):
-    [found] = real_port(tmp_path, "loongarch", RULE).values()
+def test_loongarch_has_one_cause(real):
+    [found] = real_port(real, "loongarch", RULE).values()
     assert found.subject == "la464.md hidden by generic.md"
     assert {"la464_imul", "la464_load", "generic_imul"} <= set(related(found))
 
 
-def test_i386(tmp_path):
-    found = real_port(tmp_path, "i386", RULE)["hsw_sse_div_SF_load"]
+def test_i386(real):
+    found = real_port(real, "i386", RULE)["hsw_sse_div_SF_load"]
     assert (found.where, related(found)) == ("gcc/config/i386/haswell.md:528", ["hsw_sse_div_SF"])

@@ -99,5 +99,5 @@ def test_a_missing_itinerary_entry(tmp_path):
     assert (finding.subject, related(finding)) == ("IIC_Branch on Tern1Model", ["BEQ", "JMP"])
 
 
-def test_riscv_has_no_reservation_for_bitmanip(tmp_path):
-    assert real_port(tmp_path, "riscv", RULE)["type=bitmanip on every CPU"].severity == "warning"
+def test_riscv_has_no_reservation_for_bitmanip(real):
+    assert real_port(real, "riscv", RULE)["type=bitmanip on every CPU"].severity == "warning"

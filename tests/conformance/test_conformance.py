@@ -6,39 +6,18 @@ Each folder of tables/ has a README that says how its tables were made.
 import json
 import lzma
 import shlex
-from functools import cache
 from pathlib import Path
 
 import pytest
 
 from tests.commands import run
 from tests.conformance import gcc_checks, llvm_checks, observed_checks
-from tests.real_input import gcc_tree, llvm_tree, program
 
 TABLES = Path(__file__).parent / "tables"
 SUITES = {"gcc-12": gcc_checks, "gcc-12-observed": observed_checks, "llvm-19": llvm_checks}
 
 # collapse-ndfa keeps the state that genautomata happened to make first, which no description shows.
 KNOWN_DIFFERENCES = {("c6x", "hazards"): 2, ("c6x", "sequences"): 5}
-
-
-@pytest.fixture(scope="module")
-def database_of(tmp_path_factory):
-    @cache
-    def ingested(path):
-        database = tmp_path_factory.mktemp("conformance") / "mddb.sqlite"
-        result = run(database, "ingest", path)
-        assert result.returncode == 0, result.stderr
-        return database
-
-    return ingested
-
-
-def description_of(suite, table):
-    if suite.startswith("gcc"):
-        return gcc_tree() / "gcc/config" / table["target"]
-    program("llvm-tblgen-22", "llvm-22")
-    return llvm_tree() / table["main"]
 
 
 def comparisons(database, questions):
@@ -56,10 +35,10 @@ def comparisons(database, questions):
     sorted(TABLES.glob("*/*.json.xz")),
     ids=lambda path: f"{path.parent.name}-{path.name[:-8]}",
 )
-def test_mddb_agrees_with_the_compiler(path, database_of):
+def test_mddb_agrees_with_the_compiler(path, real):
     suite, target = path.parent.name, path.name.removesuffix(".json.xz")
     table = json.loads(lzma.decompress(path.read_bytes()))
-    database = database_of(description_of(suite, table))
+    database = real(f"{suite.split('-')[0]}/{target}").path
     compared = 0
     for name, check in SUITES[suite].CHECKS.items():
         results = list(comparisons(database, list(check(table))))

@@ -5,8 +5,7 @@ import subprocess
 
 import pytest
 
-from mddb import Database
-from tests.real_input import llvm_tree, program
+from tests.real_input import program
 
 LINKS = 100
 
@@ -84,9 +83,7 @@ def mddb_pace(database, cpu, name):
 
 
 @pytest.mark.parametrize(("target", "triple", "cpu", "assembly"), CORES, ids=[c[2] for c in CORES])
-def test_cycles_per_link(tmp_path, target, triple, cpu, assembly):
-    folder = llvm_tree() / "lib/Target" / target
+def test_cycles_per_link(real, target, triple, cpu, assembly):
+    database = real(f"llvm/{target}")
     expected = mca_paces(triple, cpu, assembly)
-    with Database(tmp_path / "mddb.sqlite") as database:
-        assert [result.error for result in database.ingest(folder)] == [None]
-        assert {name: mddb_pace(database, cpu, name) for name in assembly} == expected
+    assert {name: mddb_pace(database, cpu, name) for name in assembly} == expected

@@ -2,10 +2,6 @@
 
 import pytest
 
-from mddb import Database
-from tests.conftest import ingested
-from tests.real_input import gcc_tree, llvm_19, llvm_tree
-
 GCC = [
     ("aarch64", "cortex-a53", 2, "bypass", False),
     ("aarch64", "cortex-a57", 5, "default", False),
@@ -23,32 +19,17 @@ LLVM = [
 ]
 
 
-@pytest.fixture(scope="module")
-def loaded(tmp_path_factory):
-    paths = {}
-
-    def load(folder):
-        if folder not in paths:
-            paths[folder] = tmp_path_factory.mktemp("roles") / "mddb.sqlite"
-            ingested(paths[folder], folder).close()
-        return Database(paths[folder])
-
-    return load
-
-
 def check(db, cpu, cycles, via, guarded):
-    with db:
-        rows = db.pair_latency("load", "alu", cpu=cpu)
+    rows = db.pair_latency("load", "alu", cpu=cpu)
     assert (cycles, via, guarded) in {(r.latency, r.via, r.guard_name is not None) for r in rows}
     assert len({row.latency for row in rows}) <= 3
 
 
 @pytest.mark.parametrize("case", GCC, ids=lambda case: case[1])
-def test_gcc(loaded, case):
-    check(loaded(gcc_tree() / "gcc/config" / case[0]), *case[1:])
+def test_gcc(real, case):
+    check(real(f"gcc/{case[0]}"), *case[1:])
 
 
 @pytest.mark.parametrize("case", LLVM, ids=lambda case: case[1])
-def test_llvm(loaded, case):
-    llvm_19()
-    check(loaded(llvm_tree() / "lib/Target" / case[0]), *case[1:])
+def test_llvm(real, case):
+    check(real(f"llvm/{case[0]}"), *case[1:])

@@ -7,11 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from mddb import Database
 from mddb.errors import InputError, QueryError
 from mddb.report import gathering, heat_map
 from tests.commands import run
-from tests.real_input import gcc_tree
 from tests.report.pages import chapters, pair_rows, pairs
 
 CORES = [(source, cpu) for source in ("gcc/tern", "llvm/Tern") for cpu in ("tern1", "tern2")]
@@ -73,15 +71,14 @@ def test_figures_are_those_of_the_queries(both_terns, tmp_path, source, cpu):
     assert_lines_agree(both_terns, view, chapter.entries, source=source, cpu=cpu)
 
 
-def test_a_real_port_is_small_and_agrees_with_the_queries(tmp_path):
-    with Database(tmp_path / "mddb.sqlite") as database:
-        database.ingest(gcc_tree() / "gcc/config/i386")
-        _, view = only_view(database, tmp_path, cpu="haswell")
-        assert (tmp_path / "report.html").stat().st_size < 5_000_000
-        _, view = only_view(database, tmp_path, cpu="atom")
-        drawn = random.Random(1).sample(named_pairs(view), 300)
-        assert any(len(cell) > 1 for _, _, cell in drawn)
-        assert_cells_agree(database, drawn, cpu="atom")
+def test_a_real_port_is_small_and_agrees_with_the_queries(real, tmp_path):
+    database = real("gcc/i386")
+    _, view = only_view(database, tmp_path, cpu="haswell")
+    assert (tmp_path / "report.html").stat().st_size < 5_000_000
+    _, view = only_view(database, tmp_path, cpu="atom")
+    drawn = random.Random(1).sample(named_pairs(view), 300)
+    assert any(len(cell) > 1 for _, _, cell in drawn)
+    assert_cells_agree(database, drawn, cpu="atom")
 
 
 def test_equal_rows_and_columns_fold(described, tmp_path):
