@@ -52,7 +52,7 @@ def read(job: Job, options: Options, meanwhile: Callable[[], object] = lambda: N
 
 def _plan_folder(folder: Path) -> list[Job]:
     from mddb.ingest import llvm
-    from mddb.ingest.gcc import layout
+    from mddb.ingest.gcc.read import layout
 
     jobs = [*layout.find(folder), *llvm.find(folder)]
     if not jobs:

@@ -40,7 +40,7 @@ def find(path: Path) -> list[Job]:
 
 def _whole_sources(path: Path, text: str, language: languages.Language) -> list[Job]:
     if language == "md" and not languages.is_md_fragment(text, _is_named_md(path)):
-        from mddb.ingest.gcc import layout
+        from mddb.ingest.gcc.read import layout
 
         return layout.find(path) or [Job(f"gcc/{_stem(path)}", "md", path, len(text))]
     if language == "td":

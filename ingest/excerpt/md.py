@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from mddb.errors import InputError
 from mddb.ingest.excerpt.passage import Passage
-from mddb.ingest.gcc.formats import DIRECTIVE_OPENING
-from mddb.ingest.gcc.parser import Parser
+from mddb.ingest.gcc.read.formats import DIRECTIVE_OPENING
+from mddb.ingest.gcc.read.parser import Parser
 from mddb.ingest.gcc.reader import read_forms
 from mddb.ingest.gcc.rtl import Form, comma_list
 from mddb.records.description import Description

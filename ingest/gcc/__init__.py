@@ -1,6 +1,6 @@
-"""The reader of GCC's machine descriptions (``.md``), from GCC 4.2 to today's syntax.
+"""The reader of GCC's machine descriptions (``.md``), from GCC 4.2 to 16.
 
-`layout` finds the files and `loader` parses them into forms (`rtl`). `expansion` applies
-constants and iterators, and `builder` turns the result into records. Nothing is imported here, so
-that finding out that a port has not changed stays quick.
+`reader` runs the stages: `read` parses files into forms (`rtl`), `expand` applies iterators and
+substitutions, `normalise` makes records, and `c` adds what the port's C files say. Nothing is
+imported here, so that finding out that a port has not changed stays quick.
 """

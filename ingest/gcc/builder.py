@@ -3,26 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from mddb.ingest.gcc.attributes import Attributes
-from mddb.ingest.gcc.bypasses import Bypasses
-from mddb.ingest.gcc.compact import from_compact, is_compact
-from mddb.ingest.gcc.cond_exec import predicate_insns
-from mddb.ingest.gcc.constraints import Constraints
-from mddb.ingest.gcc.definitions import PATTERN_FORMS, Definition, definition_of
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.expansion import Expander
-from mddb.ingest.gcc.expressions import Expressions
-from mddb.ingest.gcc.instructions import InstructionReader
-from mddb.ingest.gcc.mnemonic_attribute import add_mnemonics
-from mddb.ingest.gcc.operands import OperandReader
+from mddb.ingest.gcc.expand.compact import from_compact, is_compact
+from mddb.ingest.gcc.expand.cond_exec import predicate_insns
+from mddb.ingest.gcc.expand.definitions import PATTERN_FORMS, Definition, definition_of
+from mddb.ingest.gcc.expand.expansion import Expander
+from mddb.ingest.gcc.expand.mnemonic_attribute import add_mnemonics
+from mddb.ingest.gcc.expand.subst import Substs
+from mddb.ingest.gcc.expand.vocabulary import Vocabulary
+from mddb.ingest.gcc.normalise.attributes import Attributes
+from mddb.ingest.gcc.normalise.bypasses import Bypasses
+from mddb.ingest.gcc.normalise.constraints import Constraints
+from mddb.ingest.gcc.normalise.expressions import Expressions
+from mddb.ingest.gcc.normalise.instructions import InstructionReader
+from mddb.ingest.gcc.normalise.operands import OperandReader
+from mddb.ingest.gcc.normalise.patterns import pattern_of
+from mddb.ingest.gcc.normalise.pipeline import Pipeline
+from mddb.ingest.gcc.normalise.predicates import Predicates
+from mddb.ingest.gcc.normalise.roles import with_roles
 from mddb.ingest.gcc.outline import Outliner
-from mddb.ingest.gcc.patterns import pattern_of
-from mddb.ingest.gcc.pipeline import Pipeline
-from mddb.ingest.gcc.predicates import Predicates
-from mddb.ingest.gcc.roles import with_roles
 from mddb.ingest.gcc.rtl import Form
-from mddb.ingest.gcc.subst import Substs
-from mddb.ingest.gcc.vocabulary import Vocabulary
 from mddb.records.description import Description
 
 

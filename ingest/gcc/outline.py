@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from mddb.ingest.gcc.constants import is_integer
+from mddb.ingest.gcc.expand.constants import is_integer
 from mddb.ingest.gcc.limits import MAX_INSN_ALTERNATIVES, MAX_PATTERN
 from mddb.ingest.gcc.rtl import Rtx, Vector, Word, error_at, one_line
 from mddb.records.basics import Place

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mddb.ingest.gcc.builder import build
-from mddb.ingest.gcc.c_functions import find_c_functions
+from mddb.ingest.gcc.c.functions import find_c_functions
+from mddb.ingest.gcc.c.tunes import read_tunes
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.layout import is_main, parts_of, tree_of
-from mddb.ingest.gcc.loader import Loader
+from mddb.ingest.gcc.expand.vocabulary import Vocabulary, vocabulary_of
+from mddb.ingest.gcc.read.layout import is_main, parts_of, tree_of
+from mddb.ingest.gcc.read.loader import Loader
 from mddb.ingest.gcc.rtl import Form
-from mddb.ingest.gcc.tunes import read_tunes
-from mddb.ingest.gcc.vocabulary import Vocabulary, vocabulary_of
 from mddb.ingest.job import Job, Options
 from mddb.records.basics import SourceFile
 from mddb.records.description import Description

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mddb.errors import InputError
-from mddb.ingest.gcc.layout import find
+from mddb.ingest.gcc.read.layout import find
 from mddb.ingest.gcc.reader import read
 from mddb.ingest.job import Options
 

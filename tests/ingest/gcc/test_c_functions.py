@@ -1,4 +1,4 @@
-from mddb.ingest.gcc.c_functions import find_c_functions
+from mddb.ingest.gcc.c.functions import find_c_functions
 
 FILES = {
     "gcc/config/toy/toy.cc": """\

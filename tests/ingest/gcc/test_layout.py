@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from mddb.ingest.gcc.layout import find
 from mddb.ingest.gcc.limits import MAX_INCLUDE_DEPTH, MAX_INCLUDES
+from mddb.ingest.gcc.read.layout import find
 from tests.ingest.gcc.descriptions import (
     TERN,
     TYPE,

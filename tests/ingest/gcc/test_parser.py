@@ -2,7 +2,7 @@ import pytest
 
 from mddb.errors import InputError
 from mddb.ingest.gcc.limits import MAX_NESTING
-from mddb.ingest.gcc.parser import Parser, parse
+from mddb.ingest.gcc.read.parser import Parser, parse
 from mddb.ingest.gcc.rtl import Word
 
 

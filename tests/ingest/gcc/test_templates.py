@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.ingest.gcc.templates import mnemonics, outputs
+from mddb.ingest.gcc.normalise.templates import mnemonics, outputs
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.ingest.gcc.tunes import read_tunes
+from mddb.ingest.gcc.c.tunes import read_tunes
 from mddb.records.basics import Place
 from mddb.records.instructions import Attribute
 

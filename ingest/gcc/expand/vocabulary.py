@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from mddb.ingest.gcc.formats import CODES, FREE_FORM_CODES
-from mddb.ingest.gcc.layout import text_of
+from mddb.ingest.gcc.read.formats import CODES, FREE_FORM_CODES
+from mddb.ingest.gcc.read.layout import text_of
 
 _SCALAR = r"[BQHSDTOXEC]I|[BQHSDXTKIR]F|U?[QHSDT]Q|U?[HSDT]A|[SDT]D|[BQHSDXTKI]C|[OX]O"
 _USUAL_MODE = re.compile(

@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from functools import reduce
 
-from mddb.ingest.gcc.iterators import Iterators, MdIterator, Value
+from mddb.ingest.gcc.expand.iterators import Iterators, MdIterator, Value
 from mddb.ingest.gcc.limits import MAX_ATTRIBUTE_DEPTH, MAX_ATTRIBUTE_TEXT
 from mddb.ingest.gcc.rtl import error_at, join_conditions
 from mddb.limits import Budget

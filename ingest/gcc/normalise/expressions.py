@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from mddb.ingest.gcc.constants import is_integer
+from mddb.ingest.gcc.expand.constants import is_integer
 from mddb.ingest.gcc.limits import MAX_NESTING
 from mddb.ingest.gcc.outline import check_operand_number
 from mddb.ingest.gcc.rtl import Rtx, comma_list, error_at, one_line

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from mddb.ingest.gcc.constants import is_integer
-from mddb.ingest.gcc.definitions import Definition, setting_name
 from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
-from mddb.ingest.gcc.expressions import Expressions, check_number
+from mddb.ingest.gcc.expand.constants import is_integer
+from mddb.ingest.gcc.expand.definitions import Definition, setting_name
 from mddb.ingest.gcc.limits import MAX_ALL_ATTRIBUTE_VALUES, MAX_ATTRIBUTE_VALUES, MAX_ATTRIBUTES
+from mddb.ingest.gcc.normalise.expressions import Expressions, check_number
 from mddb.ingest.gcc.rtl import Form, Rtx, Vector, comma_list, error_at, walk
 from mddb.limits import Budget
 from mddb.records.basics import Expr, Place

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mddb.ingest.gcc.constants import is_integer
-from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.expansion import yes_no_attribute
+from mddb.ingest.gcc.expand.constants import is_integer
+from mddb.ingest.gcc.expand.definitions import Definition, plain_value, setting_name
+from mddb.ingest.gcc.expand.expansion import yes_no_attribute
 from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_FORMS
+from mddb.ingest.gcc.normalise.templates import template_lines
 from mddb.ingest.gcc.outline import (
     OPERAND_CODES,
     Outliner,
@@ -27,7 +28,6 @@ from mddb.ingest.gcc.rtl import (
     join_conditions,
     map_children,
 )
-from mddb.ingest.gcc.templates import template_lines
 from mddb.limits import Budget
 
 _OPERAND_ESCAPE = re.compile(r"(%[A-Za-z]?)([0-9])")

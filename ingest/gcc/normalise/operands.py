@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from mddb.ingest.gcc.constraints import Allowed, Constraints
+from mddb.ingest.gcc.normalise.constraints import Allowed, Constraints
+from mddb.ingest.gcc.normalise.predicates import Predicates
 from mddb.ingest.gcc.outline import Outline, constraint_of, number_of, predicate_of
-from mddb.ingest.gcc.predicates import Predicates
 from mddb.records.instructions import Operand, OperandChoice, OperandRole
 from mddb.records.operand_kinds import ANY
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import count
 
-from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
-from mddb.ingest.gcc.iterators import APPLIED
+from mddb.ingest.gcc.expand.definitions import Definition, plain_value, setting_name
+from mddb.ingest.gcc.expand.iterators import APPLIED
 from mddb.ingest.gcc.limits import (
     MAX_EXPANDED_TEXT,
     MAX_FORM,

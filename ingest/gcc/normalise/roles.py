@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.ingest.gcc.constraints import Constraints
-from mddb.ingest.gcc.definitions import Definition
-from mddb.ingest.gcc.predicates import Predicates
-from mddb.ingest.gcc.roles_rtl import INTEGER_MODES, Action, actions
+from mddb.ingest.gcc.expand.definitions import Definition
+from mddb.ingest.gcc.normalise.constraints import Constraints
+from mddb.ingest.gcc.normalise.predicates import Predicates
+from mddb.ingest.gcc.normalise.roles_rtl import INTEGER_MODES, Action, actions
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
 from mddb.records.instructions import Alternative, Instruction, RoleOperand, RoleUse
 from mddb.records.operand_kinds import ANY, CONSTANT, MEMORY, OTHER, REGISTER

@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from mddb.ingest.gcc.constants import Constants, is_integer
 from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
-from mddb.ingest.gcc.formats import CODES, FREE_FORM_CODES, complete
-from mddb.ingest.gcc.iterators import Iterators, MdIterator
-from mddb.ingest.gcc.product import REFERENCE
+from mddb.ingest.gcc.expand.constants import Constants, is_integer
+from mddb.ingest.gcc.expand.iterators import Iterators, MdIterator
+from mddb.ingest.gcc.expand.product import REFERENCE
+from mddb.ingest.gcc.expand.vocabulary import Vocabulary
+from mddb.ingest.gcc.read.formats import CODES, FREE_FORM_CODES, complete
 from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at, walk
-from mddb.ingest.gcc.vocabulary import Vocabulary
 from mddb.records.basics import Place
 
 # A reader knows these numbers by their names, and mddb never computes with them.

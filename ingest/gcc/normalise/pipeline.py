@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import cast
 
-from mddb.ingest.gcc.attributes import Attributes
-from mddb.ingest.gcc.constants import is_integer
 from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.expand.constants import is_integer
 from mddb.ingest.gcc.limits import MAX_NAME, MAX_RESERVATIONS
-from mddb.ingest.gcc.regexps import NOTHING, RegexpExpander, names_in
+from mddb.ingest.gcc.normalise.attributes import Attributes
+from mddb.ingest.gcc.normalise.regexps import NOTHING, RegexpExpander, names_in
 from mddb.ingest.gcc.rtl import Form, comma_list, error_at, one_line
 from mddb.records.basics import Place
 from mddb.records.scheduling import (

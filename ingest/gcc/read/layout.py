@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mddb.errors import InputError
-from mddb.ingest.gcc.paste import is_description, repair
+from mddb.ingest.gcc.read.paste import is_description, repair
 from mddb.ingest.job import Job
 from mddb.ingest.text import read_text
 

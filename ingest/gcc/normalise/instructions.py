@@ -1,12 +1,12 @@
 """Builds the records of expanded ``define_insn``s."""
 
-from mddb.ingest.gcc.attributes import Attributes
-from mddb.ingest.gcc.definitions import Definition
+from mddb.ingest.gcc.expand.definitions import Definition
 from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_INSN_DETAILS
-from mddb.ingest.gcc.operands import OperandReader
+from mddb.ingest.gcc.normalise.attributes import Attributes
+from mddb.ingest.gcc.normalise.operands import OperandReader
+from mddb.ingest.gcc.normalise.templates import outputs
 from mddb.ingest.gcc.outline import Outline, count_alternatives
 from mddb.ingest.gcc.rtl import one_line
-from mddb.ingest.gcc.templates import outputs
 from mddb.limits import Budget
 from mddb.records.instructions import Alternative, Instruction
 

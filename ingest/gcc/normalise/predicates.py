@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from mddb.ingest.gcc.expressions import Expressions
+from mddb.ingest.gcc.normalise.expressions import Expressions
 from mddb.ingest.gcc.rtl import Form, error_at, one_line, walk
 from mddb.records.basics import Expr
 from mddb.records.builtin_predicates import BUILTIN_PREDICATES

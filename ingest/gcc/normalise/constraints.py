@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mddb.ingest.gcc.expressions import Expressions
-from mddb.ingest.gcc.predicates import Predicates
+from mddb.ingest.gcc.normalise.expressions import Expressions
+from mddb.ingest.gcc.normalise.predicates import Predicates
 from mddb.ingest.gcc.rtl import Form, error_at, one_line
 from mddb.records.instructions import OperandType
 from mddb.records.operand_kinds import (

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mddb.ingest.gcc.normalise.predicates import Predicates
 from mddb.ingest.gcc.outline import constraint_of, number_of, predicate_of
-from mddb.ingest.gcc.predicates import Predicates
 from mddb.ingest.gcc.rtl import Rtx, Vector, walk
 from mddb.records.instructions import Role
 from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, OTHER_CONSTANT, REGISTER

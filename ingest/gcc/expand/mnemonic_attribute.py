@@ -2,9 +2,9 @@
 
 import re
 
-from mddb.ingest.gcc.definitions import Definition, plain_value, setting_name
+from mddb.ingest.gcc.expand.definitions import Definition, plain_value, setting_name
+from mddb.ingest.gcc.normalise.templates import template_lines
 from mddb.ingest.gcc.rtl import Form, Rtx, comma_list
-from mddb.ingest.gcc.templates import template_lines
 
 _NAME = "mnemonic"
 _LEADING_WORD = re.compile("[0-9a-z]+")

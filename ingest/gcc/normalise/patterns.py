@@ -1,8 +1,8 @@
 """Builds the record of an expanded pattern of any kind."""
 
-from mddb.ingest.gcc.definitions import Definition
+from mddb.ingest.gcc.expand.definitions import Definition
+from mddb.ingest.gcc.normalise.predicates import Predicates
 from mddb.ingest.gcc.outline import DUP_CODES, OPERAND_CODES, Outline, Outliner, predicate_of
-from mddb.ingest.gcc.predicates import Predicates
 from mddb.ingest.gcc.rtl import one_line
 from mddb.records.instructions import Pattern
 

@@ -12,7 +12,7 @@ from mddb.ingest.gcc.limits import (
     MAX_GLOB_TRIALS,
     MAX_RESERVATIONS,
 )
-from mddb.ingest.gcc.pipeline import Pipeline, latency_of, names_of
+from mddb.ingest.gcc.normalise.pipeline import Pipeline, latency_of, names_of
 from mddb.ingest.gcc.rtl import Form, error_at
 from mddb.limits import Budget
 from mddb.records.basics import Place

@@ -7,8 +7,8 @@ from typing import Any
 
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import suggestion
-from mddb.ingest.gcc.formats import DIRECTIVES, complete
 from mddb.ingest.gcc.limits import MAX_FORM, MAX_NESTING
+from mddb.ingest.gcc.read.formats import DIRECTIVES, complete
 from mddb.ingest.gcc.rtl import Form, Rtx, Word
 from mddb.records.basics import Place
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mddb.errors import InputError
 from mddb.ingest.gcc.limits import MAX_DESCRIPTION, MAX_FORMS, MAX_INCLUDE_DEPTH, MAX_INCLUDES
-from mddb.ingest.gcc.paste import is_description, parse_or_repair
+from mddb.ingest.gcc.read.paste import is_description, parse_or_repair
 from mddb.ingest.gcc.rtl import Form, error_at
 from mddb.ingest.text import read_text
 from mddb.limits import Budget

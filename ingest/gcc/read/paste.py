@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mddb.errors import InputError
-from mddb.ingest.gcc.formats import DIRECTIVE_OPENING
-from mddb.ingest.gcc.parser import INVISIBLE, ODD_SPACE, parse
+from mddb.ingest.gcc.read.formats import DIRECTIVE_OPENING
+from mddb.ingest.gcc.read.parser import INVISIBLE, ODD_SPACE, parse
 from mddb.ingest.gcc.rtl import Form
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*", re.MULTILINE)

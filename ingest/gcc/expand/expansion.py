@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
-from mddb.ingest.gcc.constants import Constants, is_integer
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.formats import CODES, DIRECTIVES, complete
-from mddb.ingest.gcc.iterators import APPLIED, Iterators, MdIterator
+from mddb.ingest.gcc.expand.constants import Constants, is_integer
+from mddb.ingest.gcc.expand.iterators import APPLIED, Iterators, MdIterator
+from mddb.ingest.gcc.expand.names import KEEPS_NAMES, Names, Resolved
+from mddb.ingest.gcc.expand.product import Product
+from mddb.ingest.gcc.expand.vocabulary import Vocabulary
 from mddb.ingest.gcc.limits import MAX_COPIES, MAX_EXPANDED_NODES, MAX_EXPANDED_TEXT, MAX_FORMS
-from mddb.ingest.gcc.names import KEEPS_NAMES, Names, Resolved
-from mddb.ingest.gcc.product import Product
+from mddb.ingest.gcc.read.formats import CODES, DIRECTIVES, complete
 from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at, join_conditions, map_children
-from mddb.ingest.gcc.vocabulary import Vocabulary
 from mddb.limits import Budget
 from mddb.records.basics import Place
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mddb.ingest.gcc.constants import Constants, is_integer, name_and_value
 from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.expand.constants import Constants, is_integer, name_and_value
 from mddb.ingest.gcc.limits import MAX_ITERATOR_VALUES
 from mddb.ingest.gcc.rtl import Form, error_at, join_conditions
 from mddb.limits import Budget

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.ingest.gcc.definitions import Definition
+from mddb.ingest.gcc.expand.definitions import Definition
 from mddb.ingest.gcc.outline import constraint_of, with_constraint
 from mddb.ingest.gcc.rtl import Rtx, Vector, comma_list, error_at, map_children
 from mddb.records.basics import Place

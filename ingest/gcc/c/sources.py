@@ -1,0 +1,261 @@
+"""Finds a function, macro, variable or enum in a port's C files, and parses just that.
+
+A port has megabytes of C. GCC's style starts every definition in the first column, so one search
+of a file lists them, and tree-sitter only sees the few that are asked for.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Literal
+
+import tree_sitter_cpp
+from tree_sitter import Language, Node, Parser
+
+from mddb.errors import InputError
+from mddb.ingest.text import read_text
+from mddb.records.basics import Place, SourceFile
+
+Kind = Literal["function", "macro", "variable", "enum"]
+
+_SUFFIXES = (".cc", ".c", ".h")
+# Where GCC keeps the guards that any port may use.
+_GENERIC_FILES = ("recog.cc", "recog.c")
+
+# Each group is called after the kind that it finds. A literal line end lets the search skip
+# ahead, which "^" does not.
+_DEFINITION = re.compile(
+    r"""\n(?=[A-Za-z_\#])(?:
+        \#[ \t]*define[ \t]+(?P<macro>\w+)
+      | (?:typedef[ ])?enum[ \t]+(?:class[ ])?(?P<enum>\w+)(?=[\s\w:]{0,80}\{)
+      | (?:[\w \t*&:<>]{0,120}[ \t*&:])?
+        (?: (?P<function>\w++)(?=\s*\([^;{}\#]{0,1000}\{)
+          | (?P<variable>\w++)(?=\s*(?:\[[^\]\n]{0,80}\]\s*){0,4}=) ))""",
+    re.VERBOSE,
+)
+_MACRO = re.compile(
+    r"#[ \t]*define[ \t]+\w+(?:\((?P<parameters>[^()]*)\))?"
+    r"(?P<body>(?:/\*.*?(?:\*/|\Z)|\\\n|[^\n])*+)",
+    re.DOTALL,
+)
+_BRACE_OR_END = re.compile(
+    r"""[{};]|/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'""", re.DOTALL
+)
+# The lines above a function's name that hold its type.
+_TYPE_LINES = re.compile(r"(?:^[A-Za-z_][\w \t*&:<>,]*\n){0,2}\Z", re.MULTILINE)
+_LONGEST_HEAD = 4000
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_cpp.language()))
+
+
+def parse(text: str) -> Node:
+    """The translation unit of some C++. What does not parse becomes ERROR nodes."""
+    return _parser().parse(text.encode()).root_node
+
+
+def parse_body(statements: str) -> Node:
+    """The compound statement that holds these statements, such as an output template's."""
+    unit = parse(f"void f () {{{statements}\n}}")
+    return next((each for each in walk(unit) if each.type == "compound_statement"), unit)
+
+
+def parse_expression(text: str) -> Node | None:
+    """None unless the text is exactly one expression."""
+    body = parse_body(f"return ({text}\n);")
+    statements = children(body)
+    return None if body.has_error or len(statements) != 1 else children(statements[0])[0]
+
+
+def text_of(node: Node | None) -> str:
+    return node.text.decode() if node and node.text else ""
+
+
+def children(node: Node) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if child.type != "comment"]
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all the named nodes in it, in the order of the text."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.named_children)
+
+
+@dataclass(frozen=True)
+class CDefinition:
+    """``place`` is the line of the name, and ``comment`` the one just above the definition."""
+
+    name: str
+    kind: Kind
+    place: Place
+    text: str
+    comment: str | None
+
+    @cached_property
+    def node(self) -> Node:
+        return parse(self.text)
+
+    @cached_property
+    def body(self) -> Node | None:
+        """A function's block, a variable's value, an enum's list, or a macro's expression."""
+        if self.kind == "macro":
+            return parse_expression(self.replacement)
+        field = "value" if self.kind == "variable" else "body"
+        return next(filter(None, (n.child_by_field_name(field) for n in walk(self.node))), None)
+
+    @cached_property
+    def parameters(self) -> list[str] | None:
+        """The names of a function's or macro's parameters; "" for one that has no name."""
+        if self.kind == "macro":
+            macro = _MACRO.match(self.text)
+            listed = macro["parameters"] if macro else None
+            return None if listed is None else re.findall(r"\w+", listed)
+        found = next((n for n in walk(self.node) if n.type == "parameter_list"), None)
+        if self.kind != "function" or found is None:
+            return None
+        declared = (each for each in children(found) if text_of(each) != "void")
+        return [declared_name(each) for each in declared]
+
+    @property
+    def replacement(self) -> str:
+        """What a macro stands for."""
+        macro = _MACRO.match(self.text)
+        return macro["body"].replace("\\\n", " ").strip() if macro else ""
+
+
+def declared_name(declaration: Node) -> str:
+    """The name that a declaration or declarator introduces; "" if it has none."""
+    inner = declaration.child_by_field_name("declarator") or declaration
+    names = (n for n in walk(inner) if n.type in ("identifier", "field_identifier"))
+    return text_of(next(names, None))
+
+
+class _File:
+    def __init__(self, text: str, record: SourceFile) -> None:
+        self.record = record
+        self.text = "\n" + text  # so that offsets count lines from 1
+
+    @cached_property
+    def index(self) -> dict[str, list[re.Match[str]]]:
+        index: dict[str, list[re.Match[str]]] = {}
+        for match in _DEFINITION.finditer(self.text):
+            index.setdefault(match[match.lastgroup or 0], []).append(match)
+        return index
+
+    def definition(self, name: str, kind: Kind, match: re.Match[str]) -> CDefinition:
+        text, start = self.text, match.start() + 1
+        place = Place(self.record.path, text.count("\n", 0, start))
+        if kind == "macro":
+            macro = _MACRO.match(text, start)
+            end = macro.end() if macro else start
+        else:
+            end = self._end(start, "}" if kind == "function" else ";")
+            if match.start(kind) == start:
+                head = _TYPE_LINES.search(text, max(0, start - 200), start)
+                start = head.start() if head else start
+        return CDefinition(name, kind, place, text[start:end], self._comment(start))
+
+    def _end(self, start: int, last: str) -> int:
+        depth = 0
+        for token in _BRACE_OR_END.finditer(self.text, start):
+            depth += (token[0] == "{") - (token[0] == "}")
+            # The branches of an #if may each open a block, but only the end is in column one.
+            if token[0] == "}" == last and self.text[token.start() - 1] == "\n":
+                depth = 0
+            if token[0] == last and depth <= 0:
+                return token.end()
+        return len(self.text)
+
+    def _comment(self, start: int) -> str | None:
+        above = self.text[max(0, start - _LONGEST_HEAD) : start].rstrip()
+        opening = above.rfind("\n/*")
+        if opening < 0 or above.find("*/", opening) != len(above) - 2:
+            return None
+        return "\n".join(line.strip() for line in above[opening + 3 : -2].strip().splitlines())
+
+
+class CSources:
+    """The C files of the port with this main file. None is read until it is needed.
+
+    ``files`` holds those that gave an answer, by their path from ``root``.
+    """
+
+    def __init__(self, main: Path, root: Path, md_files: Iterable[Path] = ()) -> None:
+        self.main = main.absolute()
+        self.files: dict[str, SourceFile] = {}
+        self._root = root
+        self._md_files = list(md_files)
+        self._read: dict[Path, _File | None] = {}
+        self._found: dict[tuple[str, Kind, int], CDefinition] = {}
+
+    def find(self, name: str, *kinds: Kind, own: bool = False) -> CDefinition | None:
+        """The likeliest definition of one of these kinds, or of any kind if none is given."""
+        return next(self.find_all(name, *kinds, own=own), None)
+
+    def find_all(self, name: str, *kinds: Kind, own: bool = False) -> Iterator[CDefinition]:
+        """Overloads, and the branches of an ``#if``, too. ``own`` keeps to the port's folder."""
+        for location in self._own_locations if own else self._locations:
+            file = self._file(location)
+            if file is None:
+                continue
+            for match in file.index.get(name, ()):
+                for kind in kinds or ("function", "macro", "variable", "enum"):
+                    if match.lastgroup == kind:
+                        key = (file.record.path, kind, match.start())
+                        if key not in self._found:
+                            self._found[key] = file.definition(name, kind, match)
+                        self.files[file.record.path] = file.record
+                        yield self._found[key]
+
+    def read(self, name: str) -> tuple[str, str] | None:
+        """The text and path of any file, such as a ``.def``, by its name from the port's folder."""
+        file = self._file(Path(os.path.normpath(self.main.parent / name)))
+        if file is None:
+            return None
+        self.files[file.record.path] = file.record
+        return file.text[1:], file.record.path
+
+    def _file(self, location: Path) -> _File | None:
+        if location not in self._read:
+            self._read[location] = None
+            if os.path.isfile(location):
+                path = Path(os.path.relpath(location, self._root)).as_posix()
+                try:
+                    self._read[location] = _File(*read_text(location, path))
+                except InputError:
+                    return None  # The description is whole without it.
+        return self._read[location]
+
+    @cached_property
+    def _own_locations(self) -> list[Path]:
+        folder = self.main.parent
+        inner = sorted(folder.glob("*/*.h")) if folder.parent.name == "config" else []
+        return [*_c_files(folder), *inner]
+
+    @cached_property
+    def _locations(self) -> list[Path]:
+        """The port's own, those beside what it includes, then GCC's."""
+        folder = self.main.parent
+        compiler = folder.parent.parent
+        # common.md lies among all of GCC's own sources.
+        beside = {Path(os.path.abspath(file)).parent for file in self._md_files} - {compiler}
+        locations = [file for other in sorted(beside - {folder}) for file in _c_files(other)]
+        if folder.parent.name == "config":
+            locations += _c_files(compiler / "common/config" / folder.name)
+            locations += (compiler / name for name in _GENERIC_FILES)
+        return self._own_locations + locations
+
+
+def _c_files(folder: Path) -> list[Path]:
+    """Those called after the folder come first. Intrinsics are the user's, not the compiler's."""
+    found = (file for suffix in _SUFFIXES for file in sorted(folder.glob(f"*{suffix}")))
+    files = (file for file in found if not re.fullmatch(r"\w*intrin\w*\.h|arm_\w+\.h", file.name))
+    return sorted(files, key=lambda file: file.stem != folder.name)
