@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mddb.ingest.gcc.builder import build
 from mddb.ingest.gcc.c.functions import find_c_functions
+from mddb.ingest.gcc.c.sources import CSources
 from mddb.ingest.gcc.c.tunes import read_tunes
 from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.expand.vocabulary import Vocabulary, vocabulary_of
@@ -27,16 +28,19 @@ def read(job: Job, options: Options) -> Description:
         parts.insert(0, tree / "gcc/common.md")
     loader = Loader(root, [*options.include_dirs, file.parent])
     diagnostics = Diagnostics(partial=not whole)
-    forms = (form for part in parts for form in loader.forms(part))
+    forms = [form for part in parts for form in loader.forms(part)]
+    sources = CSources(file, root, (Path(each.location) for each in loader.files))
     description = build(forms, vocabulary_of(file, tree), diagnostics)
     warnings = loader.warnings + diagnostics.warnings()
     if not whole:
         warnings.append(_partial_warning(loader.files[0].path, diagnostics.missing()))
     description = description._replace(root=str(root), files=loader.files, warnings=warnings)
-    return _with_c_facts(description, file, root)
+    return _with_c_facts(description, file, root, sources)
 
 
-def _with_c_facts(description: Description, file: Path, root: Path) -> Description:
+def _with_c_facts(
+    description: Description, file: Path, root: Path, sources: CSources
+) -> Description:
     """Add what the C files beside the description say: -mtune names, and where functions are."""
 
     def path_of(location: Path) -> str:
@@ -45,8 +49,8 @@ def _with_c_facts(description: Description, file: Path, root: Path) -> Descripti
     tunes, tables = read_tunes(file, description.attributes, path_of)
     guards = (rule.guard for rule in description.forwardings if rule.guard)
     included = (Path(each.location) for each in description.files)
-    functions, sources = find_c_functions(file, guards, included, path_of)
-    files = {each.path: each for each in (*description.files, *tables, *sources)}
+    functions, found = find_c_functions(file, guards, included, path_of)
+    files = {each.path: each for each in (*description.files, *tables, *found)} | sources.files
     return description._replace(tune_names=tunes, c_functions=functions, files=[*files.values()])
 
 
