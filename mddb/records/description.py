@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mddb.records.basics import Place, SourceFile
+from mddb.records.features import CpuFeatures, Feature
 from mddb.records.instructions import Attribute, Instruction, OperandType, Pattern
 from mddb.records.scheduling import (
     Alias,
@@ -14,6 +15,7 @@ from mddb.records.scheduling import (
     NamedReservation,
     Override,
     Processor,
+    ProcessorAlias,
     SchedClass,
     Timing,
     TuneName,
@@ -43,6 +45,9 @@ class Description(NamedTuple):
     automata: Sequence[Automaton] = ()
     models: Sequence[Model] = ()
     processors: Sequence[Processor] = ()
+    processor_aliases: Sequence[ProcessorAlias] = ()
+    features: Sequence[Feature] = ()
+    cpu_features: Sequence[CpuFeatures] = ()
     tune_names: Sequence[TuneName] = ()
     units: Sequence[Unit] = ()
     unit_rules: Sequence[UnitRule] = ()

@@ -100,6 +100,16 @@ class RoleUse(NamedTuple):
     operands: tuple[RoleOperand, ...]
 
 
+class MnemonicAlias(NamedTuple):
+    """Another mnemonic that reaches an instruction, in lower case.
+
+    ``asm`` is an InstAlias's own string, with the instruction's names for the operands.
+    """
+
+    name: str
+    asm: str | None = None
+
+
 class Alternative(NamedTuple):
     """One alternative of a ``define_insn``. An LLVM instruction has exactly one.
 
@@ -111,6 +121,7 @@ class Alternative(NamedTuple):
     settings: tuple[Setting, ...] = ()
     choices: tuple[OperandChoice, ...] = ()
     roles: tuple[RoleUse, ...] = ()
+    aliases: tuple[MnemonicAlias, ...] = ()
 
 
 class Instruction(NamedTuple):
@@ -118,7 +129,8 @@ class Instruction(NamedTuple):
 
     ``generic`` marks LLVM's target-independent opcodes, and ``transient`` the copy-like and meta
     instructions whose default latency is 0. ``sched_classes`` is ``SchedRW``; ``features`` is
-    ``Predicates``; ``condition`` is the insn's C condition.
+    ``Predicates``; ``condition`` is the insn's C condition. ``requirement`` is what a CPU must
+    have, as `mddb.records.features` describes it; None is unknown.
     """
 
     name: str
@@ -142,6 +154,7 @@ class Instruction(NamedTuple):
     transient: bool = False
     codegen_only: bool = False
     no_scheduling_info: bool = False
+    requirement: Expr | None = None
 
 
 class OperandType(NamedTuple):
@@ -149,6 +162,7 @@ class OperandType(NamedTuple):
 
     ``types`` are LLVM's value types, or a constraint's register class or sort (``memory``).
     A predicate is true of every operand in the mask ``always`` and of none outside ``possibly``.
+    ``examples`` are a few registers as an operand of this type prints them.
     """
 
     name: str
@@ -158,6 +172,7 @@ class OperandType(NamedTuple):
     body: Expr | None = None
     always: int | None = None
     possibly: int | None = None
+    examples: tuple[str, ...] = ()
 
 
 class Pattern(NamedTuple):

@@ -39,6 +39,14 @@ class Processor(NamedTuple):
     place: Place
 
 
+class ProcessorAlias(NamedTuple):
+    """Another name that ``-mcpu`` takes for a processor."""
+
+    name: str
+    processor: str
+    place: Place
+
+
 class TuneName(NamedTuple):
     """A GCC ``-mtune`` name, and the value that it gives the attribute."""
 

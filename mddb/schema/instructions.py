@@ -102,6 +102,15 @@ mnemonic = detail(
     by("name"),
 )
 
+# asm is null where the instruction's own serves, with this name for its first word.
+mnemonic_alias = detail(
+    "mnemonic_alias",
+    ref("alternative", key=True),
+    text("name", key=True),
+    text("asm", null=True),
+    by("name"),
+)
+
 attribute_setting = detail(
     "attribute_setting",
     ref("alternative", key=True),
@@ -152,6 +161,10 @@ operand_type = entity(
 
 operand_value_type = detail(
     "operand_value_type", ref("operand_type", key=True), integer("position", key=True), text("type")
+)
+
+operand_example = detail(
+    "operand_example", ref("operand_type", key=True), integer("position", key=True), text("text")
 )
 
 pattern = entity(

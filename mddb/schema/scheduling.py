@@ -35,6 +35,10 @@ cpu = entity(
     by("model_id"),
 )
 
+cpu_alias = detail(
+    "cpu_alias", ref("source", key=True), text("name", key=True), text("cpu"), *place()
+)
+
 tune_name = entity(
     "tune_name",
     ref("source"),

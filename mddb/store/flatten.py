@@ -10,6 +10,7 @@ from mddb.records.description import Description
 from mddb.schema import sources as tables
 from mddb.store.connection import REVISION
 from mddb.store.flatten_batch import SOURCE_ID, Batch
+from mddb.store.flatten_features import add_features
 from mddb.store.flatten_instructions import add_instructions
 from mddb.store.flatten_scheduling import add_scheduling
 
@@ -30,6 +31,7 @@ def flatten(connection: Connection, description: Description, provenance: Proven
     batch = Batch(connection, description)
     _add_source(batch, description, provenance)
     add_scheduling(batch, description)
+    add_features(batch, description)
     add_instructions(batch, description)
     batch.flush()
     return SOURCE_ID

@@ -65,6 +65,7 @@ class Batch:
         self.attributes = _Ids("an attribute", description.attributes)
         self.automata = _Ids("an automaton", description.automata)
         self.classes = _Ids("a scheduling class", description.classes)
+        self.features = _Ids("a feature", description.features)
         self.instructions = _Ids("an instruction", description.instructions)
         self.models = _Ids("a model", description.models)
         self.units = _Ids("a unit", description.units)

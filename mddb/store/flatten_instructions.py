@@ -12,6 +12,7 @@ from mddb.records.instructions import (
     Pattern,
 )
 from mddb.schema import instructions as tables
+from mddb.schema.features import requirement
 from mddb.store.flatten_batch import SOURCE_ID, Batch, Row, count
 
 
@@ -53,6 +54,8 @@ def _add_instruction(batch: Batch, instruction: Instruction) -> None:
     )
     batch.add_set(tables.instruction_flag, key, instruction.flags or ())
     batch.add_set(tables.instruction_feature, key, instruction.features)
+    if instruction.requirement is not None:
+        batch.rows[requirement].append((key, batch.expression(instruction.requirement)))
     classes = [batch.classes[name] for name in instruction.sched_classes]
     batch.add_list(tables.instruction_class, key, classes)
     implicit = instruction.implicit_defs or (), instruction.implicit_uses or ()
@@ -102,6 +105,7 @@ def _add_alternative(
 ) -> None:
     key = batch.add(tables.alternative, instruction_id, number, alternative.asm, None)
     batch.add_list(tables.mnemonic, key, alternative.mnemonics)
+    batch.add_rows(tables.mnemonic_alias, key, alternative.aliases, _owned)
     for attribute, value, place in alternative.settings:
         row = key, batch.attributes[attribute], batch.expression(value), *batch.place(place)
         batch.rows[tables.attribute_setting].append(row)
@@ -126,6 +130,7 @@ def _add_operand_type(batch: Batch, operand_type: OperandType) -> None:
         *batch.place(operand_type.place),
     )
     batch.add_list(tables.operand_value_type, key, operand_type.types)
+    batch.add_list(tables.operand_example, key, operand_type.examples)
 
 
 def _add_pattern(batch: Batch, pattern: Pattern) -> None:

@@ -32,6 +32,10 @@ def _add_cpus(batch: Batch, description: Description) -> None:
     for cpu in description.processors:
         model_id = batch.models[cpu.model]
         batch.add(tables.cpu, SOURCE_ID, cpu.name, "processor", model_id, *batch.place(cpu.place))
+    batch.rows[tables.cpu_alias] = [
+        (SOURCE_ID, alias.name, alias.processor, *batch.place(alias.place))
+        for alias in description.processor_aliases
+    ]
     for tune in description.tune_names:
         place = batch.place(tune.place)
         batch.add(tables.tune_name, SOURCE_ID, tune.name, tune.attribute, tune.value, *place)

@@ -12,3 +12,75 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("source", sa.Column("format", sa.Integer, nullable=False, server_default="1"))
+    _create_features()
+    _create_aliases()
+
+
+def _create_features() -> None:
+    op.create_table(
+        "feature",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("mode", sa.Boolean, nullable=False),
+        sa.Column("optional", sa.Boolean, nullable=False),
+        sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
+        sa.Column("line", sa.Integer, nullable=False),
+    )
+    op.create_index("feature_by_source_id", "feature", ["source_id"])
+    op.create_table(
+        "feature_implication",
+        sa.Column("feature_id", sa.Integer, sa.ForeignKey("feature.id"), primary_key=True),
+        sa.Column("implied_id", sa.Integer, sa.ForeignKey("feature.id"), primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "feature_set",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), nullable=False),
+        sa.Column("cpu", sa.Text, nullable=False),
+        sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
+        sa.Column("line", sa.Integer, nullable=False),
+    )
+    op.create_index("feature_set_by_source_id", "feature_set", ["source_id"])
+    op.create_table(
+        "feature_set_member",
+        sa.Column("feature_set_id", sa.Integer, sa.ForeignKey("feature_set.id"), primary_key=True),
+        sa.Column("feature_id", sa.Integer, sa.ForeignKey("feature.id"), primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "requirement",
+        sa.Column("instruction_id", sa.Integer, sa.ForeignKey("instruction.id"), primary_key=True),
+        sa.Column("condition_id", sa.Integer, sa.ForeignKey("expression.id"), nullable=False),
+        sqlite_with_rowid=False,
+    )
+
+
+def _create_aliases() -> None:
+    op.create_table(
+        "cpu_alias",
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("cpu", sa.Text, nullable=False),
+        sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
+        sa.Column("line", sa.Integer, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "mnemonic_alias",
+        sa.Column("alternative_id", sa.Integer, sa.ForeignKey("alternative.id"), primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("asm", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("mnemonic_alias_by_name", "mnemonic_alias", ["name"])
+    op.create_table(
+        "operand_example",
+        sa.Column(
+            "operand_type_id", sa.Integer, sa.ForeignKey("operand_type.id"), primary_key=True
+        ),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("text", sa.Text, nullable=False),
+        sqlite_with_rowid=False,
+    )
