@@ -1,4 +1,4 @@
-"""Takes the listing off a page of search hits, leaving runs of lines that were adjacent.
+"""Strips file names and line numbers from search hits, leaving runs of adjacent lines.
 
 Knows grep, git grep and ripgrep, OpenGrok's pages, cross-reference listings and ``cat -n``.
 Any other text is a plain paste. Nothing here depends on the language of the lines.

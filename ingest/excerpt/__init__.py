@@ -69,11 +69,11 @@ def _read_gcc(files: _Files, empty: Description) -> Description:
 
 def _read_llvm(files: _Files, keeps_indentation: bool, empty: Description) -> Description:
     from mddb.ingest.excerpt import generated, td
-    from mddb.ingest.excerpt.findings import Findings
+    from mddb.ingest.excerpt.llvm_records import LlvmRecords
 
-    findings = Findings()
+    records = LlvmRecords()
     for file in files["instr-info"]:
-        generated.read(file, findings)
+        generated.read(file, records)
     for file in files["td"]:
-        td.read(file, keeps_indentation, findings)
-    return findings.described(empty)
+        td.read(file, keeps_indentation, records)
+    return records.described(empty)

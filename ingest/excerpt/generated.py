@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from mddb.ingest.excerpt.findings import Findings
+from mddb.ingest.excerpt.llvm_records import LlvmRecords
 from mddb.ingest.excerpt.passage import Passage
 from mddb.ingest.instr_info.rows import parse_row
 from mddb.ingest.instr_info.tables import Tables
 
 
-def read(passages: Iterable[Passage], findings: Findings) -> None:
+def read(passages: Iterable[Passage], records: LlvmRecords) -> None:
     tables = Tables()
-    taken = set(findings.instructions)
+    taken = set(records.instructions)
     for passage in passages:
         for offset, line in passage.lines():
             if row := parse_row(line):
@@ -21,4 +21,4 @@ def read(passages: Iterable[Passage], findings: Findings) -> None:
             if tables.add(line, passage.place_at(offset)):
                 passage.understand(offset)
     for row, place in sorted(tables.rows):
-        findings.instructions[row.name] = tables.instruction(row, place)
+        records.instructions[row.name] = tables.instruction(row, place)

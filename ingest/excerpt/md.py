@@ -65,10 +65,10 @@ def _forms(passage: Passage) -> Iterator[_Shown]:
                 yield _Shown(form, passage, start, passage.start_of_line(parser.line) + 1)
         except InputError:
             if unfinished := parser.unfinished():
-                yield _Shown(_claiming_no_more(unfinished), passage, start, end)
+                yield _Shown(_with_unknown_ending(unfinished), passage, start, end)
 
 
-def _claiming_no_more(form: Form) -> Form:
+def _with_unknown_ending(form: Form) -> Form:
     """A cut bypass may still have a guard, and a cut predicate a block of C that narrows it."""
     rtx = form.rtx
     if rtx.code == "define_bypass" and rtx.args[3] is None:

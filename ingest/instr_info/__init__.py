@@ -3,7 +3,7 @@
 import re
 
 from mddb.errors import InputError
-from mddb.ingest.instr_info import extras
+from mddb.ingest.instr_info import sections
 from mddb.ingest.instr_info.tables import Tables
 from mddb.ingest.job import Job
 from mddb.ingest.text import read_text, tidy
@@ -31,12 +31,12 @@ def read(job: Job) -> Description:
         partial=False,
         root=str(job.path.absolute().parent),
         files=(file,),
-        instructions=list(extras.with_operand_details(text, instructions)),
+        instructions=list(sections.with_operand_details(text, instructions)),
     )
 
 
 def _instructions(text: str, path: str) -> list[Instruction]:
-    start, end = extras.section(text, "GET_INSTRINFO_MC_DESC")
+    start, end = sections.section(text, "GET_INSTRINFO_MC_DESC")
     tables = Tables()
     for number, line in enumerate(text[start:end].split("\n"), text.count("\n", 0, start) + 1):
         if not tables.add(line, Place(path, number)) and _ROW_START.match(line):
@@ -45,7 +45,7 @@ def _instructions(text: str, path: str) -> list[Instruction]:
     declared = _ROW_COUNT.search(text, start, end)
     if declared is None or int(declared[1]) != len(rows):
         raise _damaged(path, None, f"has {len(rows)} rows, which is not the number it declares")
-    names = extras.opcode_names(text)
+    names = sections.opcode_names(text)
     instructions: dict[str, Instruction] = {}
     for opcode, (row, place) in enumerate(rows):
         found = tables.instruction(row._replace(name=names.get(opcode, row.name)), place)

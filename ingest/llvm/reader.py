@@ -7,16 +7,15 @@ from pathlib import Path
 from mddb.errors import InputError
 from mddb.ingest.job import Job, Options
 from mddb.ingest.llvm.evaluate import toolchain
-from mddb.ingest.llvm.evaluate.saved_dump import read_saved_dump
+from mddb.ingest.llvm.evaluate.dump import read_saved_dump
 from mddb.ingest.llvm.evaluate.table import Records
 from mddb.ingest.llvm.evaluate.tblgen import evaluate
 from mddb.ingest.llvm.normalise.instructions import generic_order, read_instructions
 from mddb.ingest.llvm.normalise.mentions import MentionScanner
 from mddb.ingest.llvm.normalise.operand_types import read_operand_types
-from mddb.ingest.llvm.normalise.patterns import read_patterns
+from mddb.ingest.llvm.normalise.patterns import read_patterns, read_selections
 from mddb.ingest.llvm.normalise.roles import with_roles
 from mddb.ingest.llvm.normalise.scheduling import read_scheduling
-from mddb.ingest.llvm.normalise.selections import read_selections
 from mddb.ingest.llvm.source import includes
 from mddb.ingest.llvm.source.templates import find_templates
 from mddb.ingest.text import read_text

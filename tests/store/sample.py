@@ -7,6 +7,7 @@ from mddb.records import instructions as i
 from mddb.records import scheduling as s
 from mddb.records.basics import Expr, Place, SourceFile
 from mddb.records.description import Description
+from mddb.records.features import CpuFeatures, Feature, has_feature
 from mddb.schema import metadata
 from mddb.store.flatten import Provenance, flatten
 from mddb.store.ownership import owned, target
@@ -29,6 +30,7 @@ LOAD = i.Instruction(
             (i.Setting("type", Expr("const_string", value="load"), AT),),
             (i.OperandChoice(1, "m", 2, 0),),
             (i.RoleUse("load", (i.RoleOperand(0, "def", 1),)),),
+            aliases=(i.MnemonicAlias("get", "get $dst"),),
         ),
     ),
     operands=(
@@ -48,6 +50,7 @@ LOAD = i.Instruction(
     sched_classes=("slow", "fast"),
     features=("HasX", "HasX"),
     transient=True,
+    requirement=has_feature("x"),
 )
 
 SAMPLE = Description(
@@ -62,6 +65,9 @@ SAMPLE = Description(
     automata=[s.Automaton("pipe", AT)],
     models=[s.Model("big", "both", AT, 2, 16, 4, 10, 8, True, ("HasY",))],
     processors=[s.Processor("one", "big", AT), s.Processor("bare", None, AT)],
+    processor_aliases=[s.ProcessorAlias("uno", "one", AT)],
+    features=[Feature("x", AT, ("y",)), Feature("y", AT)],
+    cpu_features=[CpuFeatures("one", ("x",), AT)],
     tune_names=[s.TuneName("one-a", "tune", "one", AT)],
     units=[
         s.Unit("any", "group", AT, members=("mem", "alu"), models=("big",)),
@@ -97,7 +103,9 @@ SAMPLE = Description(
     c_functions=[s.CFunction("early_p", "guard", AT), s.CFunction("early_p", "guard", ELSEWHERE)],
     attributes=[i.Attribute("type", ("alu", "load"), Expr("const_string", value="alu"), False, AT)],
     instructions=[i.Instruction("bare", AT, (i.Alternative(),)), LOAD],
-    operand_types=[i.OperandType("reg", "predicate", AT, ("i32",), NOT_LOAD, 1, 3)],
+    operand_types=[
+        i.OperandType("reg", "predicate", AT, ("i32",), NOT_LOAD, 1, 3, examples=("r0",))
+    ],
     patterns=[
         i.Pattern(
             "pat",

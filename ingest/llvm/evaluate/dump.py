@@ -4,16 +4,19 @@ A dump has millions of lines, but few different ones. Each is parsed once; the r
 splitting and dictionary lookups, which run in C.
 """
 
+import hashlib
+import os
 import re
 from collections.abc import Iterator
 from operator import attrgetter
+from pathlib import Path
 from sys import intern
 from typing import Protocol
 
 from mddb.errors import InputError
 from mddb.ingest.llvm.evaluate.table import Field, Locator, Record, Records
-
-__all__ = ["Record", "Records", "check_size", "parse_dump"]
+from mddb.ingest.text import decoding
+from mddb.records.basics import SourceFile
 
 MAX_DUMP_CHARACTERS = 2 * 2**30
 MAX_RECORD_CHARACTERS = 8 * 2**20
@@ -166,3 +169,20 @@ def _split_at_locations(body: str) -> Iterator[str]:
         yield body[start : end.end()]
         start = end.end() + len(_FIELD_SEPARATOR)
     yield body[start:]
+
+
+def read_saved_dump(location: Path) -> tuple[Records, SourceFile]:
+    """Read a dump from a file. Its places have only base names, since the dump has no more."""
+    path = location.name
+    try:
+        with location.open("rb") as data, decoding(data) as stream:
+            status = os.fstat(stream.fileno())
+            check_size(status.st_size, path)
+            records = parse_dump(stream, path)
+            data.seek(0)
+            digest = hashlib.file_digest(data, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(path, None, f"cannot be read: {error.strerror}") from None
+    return records, SourceFile(
+        path, str(location.absolute()), status.st_size, status.st_mtime_ns, digest
+    )

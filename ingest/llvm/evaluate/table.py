@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 # Given a base name, a line, and a word to expect there, return the path that rows show.
 Locator = Callable[[str, int, str], str]
+_DIGITS = re.compile(r"[0-9]+")
 
 
 class Field:
@@ -204,3 +206,13 @@ class Records:
         base_name, _, digits = location.rpartition(":")
         line = int(digits)
         return Place(self._locate(base_name, line, word) if self._locate else base_name, line)
+
+
+def in_compiler_order(records: Iterable[Record]) -> list[Record]:
+    """Sort as LessRecord does: by name, where the longer of two runs of digits is the larger."""
+    return sorted(records, key=lambda record: _DIGITS.sub(_with_length, record.name))
+
+
+def _with_length(digits: re.Match[str]) -> str:
+    # The leading zero keeps a digit's place among the other characters.
+    return f"0{chr(len(digits[0]) % 0x110000)}{digits[0]}"

@@ -1,17 +1,20 @@
 """Has llvm-tblgen evaluate a target, and turns its complaints into mddb's errors."""
 
+import ctypes
 import os
 import re
+import signal
 import subprocess
+import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from mddb.errors import InputError, MddbError, ToolError
 from mddb.ingest.job import Options
 from mddb.ingest.llvm.evaluate.dump import parse_dump
-from mddb.ingest.llvm.evaluate.process import running
 from mddb.ingest.llvm.evaluate.table import Records
 from mddb.ingest.llvm.evaluate.toolchain import HOW_TO_INSTALL, Setup, Tblgen, setups
 from mddb.ingest.llvm.source.includes import (
@@ -28,6 +31,8 @@ _DIAGNOSTIC = re.compile(r"^(.+?):([0-9]{1,9}):[0-9]+: (error|note): (.*)", re.M
 _NEWER_SYNTAX = re.compile(r"unknown operator", re.IGNORECASE)
 
 _Meanwhile = Callable[[Sequence[TdFile]], object]
+_PR_SET_PDEATHSIG = 1
+_PIPE_BYTES = 2**20
 
 
 class Evaluation(NamedTuple):
@@ -171,3 +176,50 @@ def _diagnosis(
         hint = f"{error.message}; if the sources are newer than {tblgen}, {advice}"
         return InputError(error.path, error.line, hint)
     return error
+
+
+@contextmanager
+def running(
+    command: Sequence[str], folder: Path, errors: IO[bytes]
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a command with its output on a pipe, and kill it on the way out if it still runs."""
+    try:
+        child = subprocess.Popen(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            preexec_fn=_death_signal() if sys.platform == "linux" else None,
+        )
+    except OSError as error:
+        raise ToolError(f"{command[0]} cannot be run: {error.strerror}") from None
+    with child:
+        try:
+            _widen_pipe(child)
+            yield child
+        finally:
+            child.kill()
+            child.wait()
+
+
+def _widen_pipe(child: subprocess.Popen[bytes]) -> None:
+    """Let the child write ahead while we parse. Popen's ``pipesize`` fails past a user's quota."""
+    if sys.platform == "linux" and child.stdout:
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(child.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def _death_signal() -> Callable[[], None]:
+    """Have the kernel kill the child when we die. Elsewhere, its first write to the pipe does."""
+    prctl = ctypes.CDLL(None).prctl
+    parent = os.getpid()
+
+    def arm() -> None:
+        prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        if os.getppid() != parent:
+            os._exit(1)
+
+    return arm

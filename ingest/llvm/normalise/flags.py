@@ -6,7 +6,7 @@ from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.evaluate.values import Value
 from mddb.ingest.llvm.normalise import mentions
 from mddb.ingest.llvm.normalise.operand_types import value_types
-from mddb.ingest.llvm.normalise.selections import Selection
+from mddb.ingest.llvm.normalise.patterns import Selection
 from mddb.ingest.llvm.normalise.trees import Node, destination_of, expand, source_of
 
 # From InstrInfoEmitter::emitRecord.

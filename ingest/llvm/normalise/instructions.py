@@ -8,8 +8,7 @@ from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.normalise.flags import FlagReader
 from mddb.ingest.llvm.normalise.mnemonics import mnemonics
 from mddb.ingest.llvm.normalise.operands import OperandReader
-from mddb.ingest.llvm.normalise.patterns import features
-from mddb.ingest.llvm.normalise.selections import Selection
+from mddb.ingest.llvm.normalise.patterns import Selection, predicate_names
 from mddb.records.instructions import Alternative, Instruction
 
 _GENERIC_OPCODE = re.compile(r"^[ \t]*HANDLE_TARGET_OPCODE\((\w+)\)", re.MULTILINE)
@@ -93,7 +92,7 @@ class _InstructionReader:
             implicit_defs=record.names("Defs"),
             itinerary=itinerary.name if itinerary and itinerary.name != "NoItinerary" else None,
             sched_classes=record.names("SchedRW") or (),
-            features=features(record),
+            features=predicate_names(record),
             generic=generic,
             transient="Meta" in flags or (generic and _is_transient_opcode(declared)),
             codegen_only=bool(record.bit("isCodeGenOnly")),

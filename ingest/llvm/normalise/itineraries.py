@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.ingest.llvm.normalise.models import UsedModel
-from mddb.ingest.llvm.normalise.sched_names import SchedNames
 from mddb.records.basics import Place
 from mddb.records.scheduling import Stage, Timing, Unit
 

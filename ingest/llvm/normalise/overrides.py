@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain, zip_longest
 
-from mddb.ingest.llvm.evaluate.ordering import in_compiler_order
-from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.evaluate.table import Record, Records, in_compiler_order
 from mddb.ingest.llvm.evaluate.values import MAX_NESTING, Dag, Items, Quoted, Value
-from mddb.ingest.llvm.normalise.sched_names import SchedNames
+from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.instregex import NameMatcher
 from mddb.records.scheduling import Override
 

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator
 
-from mddb.ingest.llvm.evaluate.ordering import in_compiler_order
-from mddb.ingest.llvm.evaluate.table import Record, Records
-from mddb.ingest.llvm.normalise.sched_names import SchedNames
+from mddb.ingest.llvm.evaluate.table import Record, Records, in_compiler_order
+from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.records.scheduling import Unit, UnitUse
 
 # The present name of each field, then its names up to LLVM 17.

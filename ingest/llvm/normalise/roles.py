@@ -1,16 +1,70 @@
-"""Tells which of a target's instructions play each role."""
+"""Tells from their selection patterns which of a target's instructions play each role."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from mddb.ingest.llvm.evaluate.table import Records
+from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.normalise.operand_types import value_types
-from mddb.ingest.llvm.normalise.roles_trees import FLOAT_TYPES, INTEGER_TYPES, Action, ActionReader
-from mddb.ingest.llvm.normalise.selections import Selection
+from mddb.ingest.llvm.normalise.patterns import Selection
+from mddb.ingest.llvm.normalise.trees import Node, expand, source_of
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
 from mddb.records.instructions import FLOAT_ROLES, Instruction, Operand, Role, RoleOperand, RoleUse
 
 _PSEUDO = frozenset({"Pseudo", "UsesCustomInserter"})
 _NOT_CONDITIONAL = frozenset({"Barrier", "IndirectBranch", "Call", "Return"})
+INTEGER_TYPES = ("i32", "i64", "i16", "i8")  # in the order in which they are tried as the word
+FLOAT_TYPES = ("f32", "f64")
+
+_ALL_TYPES = frozenset(INTEGER_TYPES + FLOAT_TYPES)
+_TWO_RESULTS: dict[str | None, Role] = {
+    "ISD::SMUL_LOHI": "mul",
+    "ISD::UMUL_LOHI": "mul",
+    "ISD::SDIVREM": "div",
+    "ISD::UDIVREM": "div",
+}
+_ROLES: dict[str | None, Role] = _TWO_RESULTS | {
+    "ISD::LOAD": "load",
+    "ISD::STORE": "store",
+    "ISD::ADD": "alu",
+    "ISD::SHL": "shift",
+    "ISD::MUL": "mul",
+    "ISD::SDIV": "div",
+    "ISD::UDIV": "div",
+    "ISD::FADD": "fadd",
+    "ISD::FMUL": "fmul",
+    "ISD::FDIV": "fdiv",
+}
+_CONSTANTS = ("ISD::Constant", "ISD::TargetConstant")
+_SUMS = ("ISD::ADD", "ISD::OR")
+_REGISTER_LEAVES = frozenset({"RegisterClass", "RegisterOperand", "RegClassByHwMode", "ValueType"})
+# The fields of PatFrags by which a load or store is not a plain one.
+_SPECIAL_ACCESS = ("IsAnyExtLoad", "IsSignExtLoad", "IsZeroExtLoad", "IsTruncStore", "IsAtomic")
+_MAX_OPERATORS = 6
+_OPERATOR = re.compile(r"\(([^\s():,]+)")
+
+
+class Doubts(NamedTuple):
+    """Why a pattern may not be the plain one, the weightiest first.
+
+    An access is ``undeclared`` if only C++ code can tell whether it extends or truncates. A
+    pattern is ``restricted`` if C++ code must agree, and ``wrapped`` if it picks the operands.
+    """
+
+    two_results: bool = False
+    odd_address: bool = False
+    undeclared: bool = False
+    restricted: bool = False
+    wrapped: bool = False
+
+
+class Action(NamedTuple):
+    """``type`` is the one that the pattern gives its value, if it does."""
+
+    role: Role
+    type: str | None
+    doubts: Doubts
+    by_constant: bool = False
 
 
 def with_roles(
@@ -148,3 +202,137 @@ def _branches(instructions: Sequence[Instruction], selected: set[int]) -> Iterat
             uses = [each for each in insn.operands if each.register and each.role == "use"]
             flaws = (_is_pseudo(insn), position not in selected, bool(insn.def_count))
             yield Candidate(position, 0, _use("branch", (), uses), (), flaws)
+
+
+class ActionReader:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._verdicts: dict[str, bool | None] = {"set": None}
+
+    def actions(self, selection: Selection) -> list[Action]:
+        """Few patterns are worth parsing, which their words show."""
+        operators, types = selection.mentions[:2]
+        if len(operators) > _MAX_OPERATORS or (types and _ALL_TYPES.isdisjoint(types)):
+            return []
+        if not self._is_promising(selection.text):
+            return []
+        found: list[Action] = []
+        for root in expand(self._records, selection.record, source_of(selection.record)):
+            if role := _ROLES.get(_opcode(root)):
+                found += (_access if role in ("load", "store") else _arithmetic)(role, root)
+        declared = self._type_set(selection.record) if selection.result is None else None
+        return [each._replace(type=each.type or declared) for each in found]
+
+    def _type_set(self, instruction: Record) -> str | None:
+        """The type in ``(set f32:$rd, ...)``."""
+        tree = (instruction.dags("Pattern") or ())[0]
+        target = tree.args[0] if tree.operator == "set" and tree.args else None
+        is_type = isinstance(target, str) and self._records[target].is_a("ValueType")
+        return str(target) if is_type else None
+
+    def _is_promising(self, text: str) -> bool:
+        """Whether the outermost operator, past any ``set`` and casts, can be that of a role."""
+        position = 0
+        while operator := _OPERATOR.search(text, position):
+            word = operator[1]
+            if word not in self._verdicts:
+                self._verdicts[word] = False  # A fragment may refer to itself.
+                self._verdicts[word] = self._verdict(self._records.get(word))
+            if (verdict := self._verdicts[word]) is not None:
+                return verdict
+            position = operator.end()
+        return False
+
+    def _verdict(self, operator: Record | None) -> bool | None:
+        """None for a cast to a scalar type, which leaves it to the next operator."""
+        if operator is None:
+            return False
+        if operator.is_a("ValueType"):
+            return False if _ALL_TYPES.isdisjoint(value_types(operator)) else None
+        if not operator.is_a("PatFrags"):
+            return operator.is_a("SDNode") and operator.string("Opcode") in _ROLES
+        bodies = (operator.text("Fragments") or "").split("), (")
+        return not _is_special_access(operator) and any(
+            self._is_promising("(" + body.lstrip("[(")) for body in bodies
+        )
+
+
+def _opcode(node: Node) -> str | None:
+    return node.record.string("Opcode") if node.record and node.record.is_a("SDNode") else None
+
+
+def _is_special_access(fragment: Record) -> bool:
+    indexed = fragment.bit("IsUnindexed") is False
+    return indexed or any(map(fragment.bit, _SPECIAL_ACCESS))
+
+
+def _is_whole_access(fragment: Record) -> bool:
+    return bool(fragment.bit("IsNonExtLoad")) or fragment.bit("IsTruncStore") is False
+
+
+def _is_restricted(node: Node) -> bool:
+    return any((each.string("PredicateCode") or "").strip() for each in node.fragments)
+
+
+def _is_register(node: Node) -> bool:
+    if not node.leaf or node.record is None:
+        return node.leaf and node.value is None
+    return node.record.name == "node" or not node.record.classes.isdisjoint(_REGISTER_LEAVES)
+
+
+def _is_complex(node: Node) -> bool:
+    return node.record is not None and node.record.is_a("ComplexPattern")
+
+
+def _is_constant(node: Node) -> bool:
+    operand = node.leaf and node.record is not None and node.record.is_a("Operand")
+    return operand or _opcode(node) in _CONSTANTS
+
+
+def _type(*nodes: Node) -> str | None:
+    """The first type that is spelled out, as a cast or in place of a register class."""
+    for node in nodes:
+        if node.type:
+            return node.type
+        if node.record and node.record.is_a("ValueType"):
+            return node.record.name
+    return None
+
+
+def _access(role: Role, root: Node) -> Iterator[Action]:
+    if any(map(_is_special_access, root.fragments)) or not root.children:
+        return
+    *stored, address = root.children
+    if len(stored) == (role == "store") and all(map(_is_register, stored)):
+        doubts = Doubts(
+            odd_address=_is_odd(address),
+            undeclared=not any(map(_is_whole_access, root.fragments)),
+            restricted=_is_restricted(root),
+        )
+        yield Action(role, _type(*stored or [root]), doubts)
+
+
+def _is_odd(address: Node) -> bool:
+    """Whether it is more than a base and an offset."""
+    if address.leaf or _is_complex(address):
+        return False
+    parts = address.children
+    simple = len(parts) == 2 and parts[0].leaf and _is_constant(parts[1])
+    return not (simple and _opcode(address) in _SUMS)
+
+
+def _arithmetic(role: Role, root: Node) -> Iterator[Action]:
+    if len(root.children) != 2:
+        return
+    left, right = root.children
+    by_constant = role == "shift" and _is_constant(right)
+    # C++ may pick a shift's amount, to skip a needless mask, or fold the signs of float operands.
+    amount = role == "shift" and (by_constant or _is_complex(right))
+    wrapped = role in ("fadd", "fmul", "fdiv") and _is_complex(left) and _is_complex(right)
+    if wrapped or (_is_register(left) and (amount or _is_register(right))):
+        doubts = Doubts(
+            two_results=_opcode(root) in _TWO_RESULTS,
+            restricted=_is_restricted(root) or _is_restricted(left),
+            wrapped=wrapped,
+        )
+        yield Action(role, _type(root, left), doubts, by_constant)

@@ -2,10 +2,9 @@
 
 from collections.abc import Container, Iterable
 
-from mddb.ingest.llvm.evaluate.ordering import in_compiler_order
-from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.evaluate.table import Record, Records, in_compiler_order
+from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.ingest.llvm.normalise.predicates import Predicates
-from mddb.ingest.llvm.normalise.sched_names import SchedNames
 from mddb.records.basics import Place
 from mddb.records.scheduling import Case, ClassKind, SchedClass
 

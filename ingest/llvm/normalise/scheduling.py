@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.ingest.llvm.evaluate.ordering import in_compiler_order
-from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.evaluate.table import Record, Records, in_compiler_order
+from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.ingest.llvm.normalise.itineraries import functional_units, itinerary_timings
 from mddb.ingest.llvm.normalise.models import read_models
 from mddb.ingest.llvm.normalise.overrides import read_overrides
 from mddb.ingest.llvm.normalise.resources import Resources
 from mddb.ingest.llvm.normalise.sched_classes import ClassTable
-from mddb.ingest.llvm.normalise.sched_names import SchedNames
 from mddb.records.instructions import Instruction
 from mddb.records.scheduling import (
     Alias,

@@ -8,7 +8,7 @@ import pytest
 from mddb import instregex
 from mddb.conditions import diagram
 from mddb.ingest import hit_lists, text
-from mddb.ingest.excerpt.td_statements import MAX_NAMES_IN_SCOPE
+from mddb.ingest.excerpt.td.statements import MAX_NAMES_IN_SCOPE
 from mddb.ingest.llvm.evaluate import dump, values
 from mddb.ingest.llvm.normalise import mentions, operands, predicates
 from mddb.store import flatten_batch

@@ -8,8 +8,7 @@ import pytest
 
 from mddb.errors import ToolError
 from mddb.ingest.job import Options
-from mddb.ingest.llvm.evaluate.process import running
-from mddb.ingest.llvm.evaluate.tblgen import evaluate
+from mddb.ingest.llvm.evaluate.tblgen import evaluate, running
 from mddb.ingest.llvm.evaluate.toolchain import setups
 
 SLEEP = [sys.executable, "-c", "import time; time.sleep(600)"]
@@ -90,7 +89,7 @@ def test_an_interrupt_ends_the_child(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prctl")
 def test_the_child_dies_with_a_killed_parent():
     script = (
-        "import os\nfrom mddb.ingest.llvm.evaluate.process import running\n"
+        "import os\nfrom mddb.ingest.llvm.evaluate.tblgen import running\n"
         f"with running({SLEEP!r}, {os.curdir!r}, None):\n    os.kill(os.getpid(), 9)"
     )
     # The child inherits standard error, so that pipe ends only when the child does.

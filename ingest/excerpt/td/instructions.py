@@ -7,8 +7,8 @@ number of operands stay unknown.
 import re
 from collections.abc import Iterator, Mapping
 
-from mddb.ingest.excerpt.findings import Findings
-from mddb.ingest.excerpt.td_values import (
+from mddb.ingest.excerpt.llvm_records import LlvmRecords
+from mddb.ingest.excerpt.td.values import (
     Arguments,
     Definition,
     record_name,
@@ -36,7 +36,7 @@ _OPERAND_CLASSES = (
 _MNEMONIC = re.compile(r"[A-Za-z]{2,}")
 
 
-def read_operand_type(definition: Definition, findings: Findings) -> bool:
+def read_operand_type(definition: Definition, records: LlvmRecords) -> bool:
     scope, parents = definition.statement.scope, definition.parents
     kind: OperandTypeKind
     types: tuple[str, ...] | None
@@ -53,10 +53,10 @@ def read_operand_type(definition: Definition, findings: Findings) -> bool:
     if definition.name is None:
         return False
     found = OperandType(definition.name, kind, definition.place, tuple(dict.fromkeys(types or ())))
-    return findings.operand_types.setdefault(found.name, found) is found
+    return records.operand_types.setdefault(found.name, found) is found
 
 
-def read_instruction(definition: Definition, findings: Findings) -> bool:
+def read_instruction(definition: Definition, records: LlvmRecords) -> bool:
     """Only an instruction has ``outs`` and ``ins``."""
     items, scope = definition.statement.items, definition.statement.scope
     lists = _operand_lists(definition)
@@ -67,20 +67,20 @@ def read_instruction(definition: Definition, findings: Findings) -> bool:
     sched = Arguments(definition.parents.get("Sched"), "schedrw")["schedrw"]
     classes = record_names(definition.field("SchedRW") or sched, scope) or ()
     itinerary = record_name(definition.field("Itinerary"), scope)
-    findings.name_reads_or_writes(classes)
-    findings.name_classes((itinerary,) if itinerary else (), "itinerary")
+    records.name_reads_or_writes(classes)
+    records.name_classes((itinerary,) if itinerary else (), "itinerary")
     outs = lists.get("outs")
     instruction = Instruction(
         definition.name,
         definition.place,
         (Alternative(),),
-        tuple(_leading_outputs(outs, _register_types(items), findings.operand_types))
+        tuple(_leading_outputs(outs, _register_types(items), records.operand_types))
         if outs
         else (),
         itinerary=itinerary,
         sched_classes=classes,
     )
-    return findings.instructions.setdefault(instruction.name, instruction) is instruction
+    return records.instructions.setdefault(instruction.name, instruction) is instruction
 
 
 def _dags(items: list[Item]) -> Iterator[Group]:

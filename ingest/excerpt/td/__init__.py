@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterable
 
 from mddb.errors import InputError
-from mddb.ingest.excerpt import td_patterns
-from mddb.ingest.excerpt.findings import Findings
+from mddb.ingest.excerpt.llvm_records import LlvmRecords
 from mddb.ingest.excerpt.passage import Passage
-from mddb.ingest.excerpt.td_instructions import read_instruction, read_operand_type
-from mddb.ingest.excerpt.td_itineraries import read_itineraries
-from mddb.ingest.excerpt.td_scheduling import read_scheduling
-from mddb.ingest.excerpt.td_statements import Statement, StatementReader, uses_variables
-from mddb.ingest.excerpt.td_values import Definition, definition_of
+from mddb.ingest.excerpt.td import patterns as td_patterns
+from mddb.ingest.excerpt.td.instructions import read_instruction, read_operand_type
+from mddb.ingest.excerpt.td.itineraries import read_itineraries
+from mddb.ingest.excerpt.td.scheduling import read_scheduling
+from mddb.ingest.excerpt.td.statements import Statement, StatementReader, uses_variables
+from mddb.ingest.excerpt.td.values import Definition, definition_of
 from mddb.ingest.llvm.source.source_text import Group, LimitError, Word, walk
 
 _NOTHING_TO_READ = re.compile(r"[\s\]>});,]*+(?://.*)?")
 
 
-def read(passages: Iterable[Passage], keeps_indentation: bool, findings: Findings) -> None:
+def read(passages: Iterable[Passage], keeps_indentation: bool, records: LlvmRecords) -> None:
     reader = StatementReader(keeps_indentation)
     for passage in passages:
         for offset, line in passage.lines():
@@ -25,18 +25,18 @@ def read(passages: Iterable[Passage], keeps_indentation: bool, findings: Finding
                 passage.understand(offset)
         try:
             for statement in reader.read(passage):
-                _read_statement(statement, passage, findings)
+                _read_statement(statement, passage, records)
         except LimitError as error:
             raise InputError(*passage.place_at(error.offset), str(error)) from None
 
 
-def _read_statement(statement: Statement, passage: Passage, findings: Findings) -> None:
-    read_itineraries(statement, passage, findings)
+def _read_statement(statement: Statement, passage: Passage, records: LlvmRecords) -> None:
+    read_itineraries(statement, passage, records)
     definition = _own_definition(statement, passage)
-    if definition and _read_definition(definition, passage, findings):
+    if definition and _read_definition(definition, passage, records):
         passage.understand(statement.start, statement.end)
         return
-    findings.patterns += td_patterns.templates(statement, passage)
+    records.patterns += td_patterns.templates(statement, passage)
     if statement.keyword.endswith("class") and statement.scope.owner:
         passage.understand(statement.start, statement.items[1].end)
 
@@ -64,11 +64,11 @@ def _is_cast(group: Group) -> bool:
     return (group.head or "").startswith("!cast")
 
 
-def _read_definition(definition: Definition, passage: Passage, findings: Findings) -> bool:
+def _read_definition(definition: Definition, passage: Passage, records: LlvmRecords) -> bool:
     patterns = list(td_patterns.defined_patterns(definition, passage))
-    known = read_scheduling(definition, findings) or read_operand_type(definition, findings)
-    if not (known or patterns) and read_instruction(definition, findings):
+    known = read_scheduling(definition, records) or read_operand_type(definition, records)
+    if not (known or patterns) and read_instruction(definition, records):
         known = True
         patterns += td_patterns.instruction_patterns(definition, passage)
-    findings.patterns += patterns
+    records.patterns += patterns
     return known or bool(patterns)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from mddb.ingest.excerpt.passage import Passage
-from mddb.ingest.excerpt.td_statements import Scope, Statement
-from mddb.ingest.excerpt.td_values import Arguments, Definition, record_name, record_names
+from mddb.ingest.excerpt.td.statements import Scope, Statement
+from mddb.ingest.excerpt.td.values import Arguments, Definition, record_name, record_names
 from mddb.ingest.llvm.source import written_patterns
 from mddb.ingest.llvm.source.source_text import Group, Item, group_of, spelling, walk
 from mddb.ingest.llvm.source.written_patterns import CUT, WrittenPattern, find_patterns, operator_of

@@ -1,4 +1,4 @@
-"""The records that an LLVM excerpt yields, completed so that every name in use is listed."""
+"""Collects the records of an LLVM excerpt, and adds one for each name that it only uses."""
 
 import re
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ _NAME_OF_A_READ = re.compile(r"(?!.*Write).*(?:Read|Rd(?![a-z]))")
 
 
 @dataclass
-class Findings:
+class LlvmRecords:
     """Where hits from several files define one name, the first definition stands."""
 
     models: dict[str, Model] = field(default_factory=dict)

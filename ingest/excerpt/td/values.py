@@ -1,8 +1,8 @@
-"""The values in a piece of TableGen that are finished and literal. Any other is None."""
+"""Reads the values in a piece of TableGen. One that is cut short or computed is None."""
 
 from typing import NamedTuple
 
-from mddb.ingest.excerpt.td_statements import Fields, Scope, Statement, assignments, body_fields
+from mddb.ingest.excerpt.td.statements import Fields, Scope, Statement, assignments, body_fields
 from mddb.ingest.llvm.source.source_text import (
     Group,
     Item,

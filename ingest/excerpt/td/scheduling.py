@@ -6,8 +6,8 @@ The arguments are those of llvm/Target/TargetSchedule.td and TargetItinerary.td.
 import re
 from collections.abc import Callable
 
-from mddb.ingest.excerpt.findings import Findings
-from mddb.ingest.excerpt.td_values import (
+from mddb.ingest.excerpt.llvm_records import LlvmRecords
+from mddb.ingest.excerpt.td.values import (
     Arguments,
     Definition,
     Value,
@@ -45,17 +45,17 @@ _PLAIN_CLASSES: dict[str, ClassKind] = {
 }
 
 
-def read_scheduling(definition: Definition, findings: Findings) -> bool:
+def read_scheduling(definition: Definition, records: LlvmRecords) -> bool:
     """Record what a definition says about scheduling, and say whether there was anything."""
     for parent, call in definition.parents.items():
         if parent in _READERS:
-            return _READERS[parent](_Reader(definition, parent, call, findings))
+            return _READERS[parent](_Reader(definition, parent, call, records))
     return False
 
 
 class _Reader:
     def __init__(
-        self, definition: Definition, parent: str, call: Group | None, findings: Findings
+        self, definition: Definition, parent: str, call: Group | None, records: LlvmRecords
     ) -> None:
         self._definition = definition
         self._scope = definition.statement.scope
@@ -63,7 +63,7 @@ class _Reader:
         self._place = definition.place
         self._parent = parent
         self._call = call
-        self._findings = findings
+        self._findings = records
 
     def model(self) -> bool:
         if self._name is None:

@@ -6,10 +6,10 @@ no ``latency``, since that is when the last stage ends.
 
 from itertools import dropwhile
 
-from mddb.ingest.excerpt.findings import Findings
+from mddb.ingest.excerpt.llvm_records import LlvmRecords
 from mddb.ingest.excerpt.passage import Passage
-from mddb.ingest.excerpt.td_statements import Scope, Statement
-from mddb.ingest.excerpt.td_values import Arguments, Value, integers, record_name, record_names
+from mddb.ingest.excerpt.td.statements import Scope, Statement
+from mddb.ingest.excerpt.td.values import Arguments, Value, integers, record_name, record_names
 from mddb.ingest.llvm.normalise.itineraries import stage_latency
 from mddb.ingest.llvm.source.source_text import Group, Item, Word, group_of, integer_of, name_of
 from mddb.records.scheduling import Stage, Timing
@@ -19,16 +19,16 @@ _ENTRY = ("Class", "stages", "operandcycles", "bypasses", "uops")
 _STAGE = ("cycles", "units", "timeinc", "kind")
 
 
-def read_itineraries(statement: Statement, passage: Passage, findings: Findings) -> None:
+def read_itineraries(statement: Statement, passage: Passage, records: LlvmRecords) -> None:
     text_itself = Group("", None, statement.start, statement.end, statement.items, False)
-    _Reader(statement.scope, passage, findings).search(text_itself)
+    _Reader(statement.scope, passage, records).search(text_itself)
 
 
 class _Reader:
-    def __init__(self, scope: Scope, passage: Passage, findings: Findings) -> None:
+    def __init__(self, scope: Scope, passage: Passage, records: LlvmRecords) -> None:
         self._scope = scope
         self._passage = passage
-        self._findings = findings
+        self._findings = records
 
     def search(self, group: Group) -> None:
         """Entries stand at any depth. One that is cut short may seem to hold those after it."""
@@ -38,14 +38,14 @@ class _Reader:
             taken = group_of(arguments["stages"], "[")
             self._add(group, arguments)
         elif group.bracket in ("", "<") and not group.opened:
-            taken = self._add_headless(group)
+            taken = self._add_without_start(group)
         for item in group.items:
             if isinstance(item, Group) and item.head != "InstrStage":
                 if item is not taken and item.bracket == "[" and _stages_in(item):
                     self._add_from_stages([item], closed=False)
                 self.search(item)
 
-    def _add_headless(self, group: Group) -> Group | None:
+    def _add_without_start(self, group: Group) -> Group | None:
         """Where the text starts among an entry's stages, the arguments after them are its own."""
         items = list(dropwhile(lambda item: isinstance(item, Word), group.items))
         first = group_of(items[:1], "[")

@@ -1,4 +1,4 @@
-"""What the other sections of a whole file add: the names of opcodes, and of operands and types."""
+"""Reads the names of opcodes, operands and operand types from the sections beside the table."""
 
 import re
 from collections.abc import Iterator, Sequence
