@@ -30,15 +30,19 @@ def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
             data = stream.read(min(status.st_size, MAX_FILE_BYTES) + 1)
     except OSError as error:
         raise InputError(path, None, f"cannot be read: {error.strerror}") from None
+    text = checked_text(data, path)
+    digest = hashlib.sha256(data).hexdigest()
+    return text, SourceFile(path, str(location.absolute()), len(data), status.st_mtime_ns, digest)
+
+
+def checked_text(data: bytes, path: str) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError(path, None, "is UTF-16 text, as PowerShell's > writes; save it as UTF-8")
     if b"\0" in data:
         raise InputError(path, None, "is a binary file or UTF-16 text; mddb reads UTF-8")
     if len(data) > MAX_FILE_BYTES:
         raise InputError(path, None, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    text = decoding(io.BytesIO(data)).read()
-    digest = hashlib.sha256(data).hexdigest()
-    return text, SourceFile(path, str(location.absolute()), len(data), status.st_mtime_ns, digest)
+    return decoding(io.BytesIO(data)).read()
 
 
 def decoding(stream: IO[bytes]) -> io.TextIOWrapper:

@@ -1,0 +1,71 @@
+"""Reads assembly as people have it: from a compiler, a disassembler, a profiler or a paste."""
+
+import re
+import sys
+from pathlib import Path
+
+from mddb.errors import InputError
+from mddb.ingest.listing.assembly import read_assembly
+from mddb.ingest.listing.dialects import dialect_of
+from mddb.ingest.listing.disassembly import read_disassembly
+from mddb.ingest.text import MAX_FILE_BYTES, checked_text, tidy
+from mddb.limits import Limit
+from mddb.records.basics import Place
+from mddb.records.listing import Listing
+
+STANDARD_INPUT = "-"
+LINE_LENGTH = Limit(100_000, "characters in this line")
+
+# ELF, an archive, Mach-O of each width, a universal binary, and LLVM's bitcode.
+_OBJECT_FILES = (
+    b"\x7fELF",
+    b"!<arch>\n",
+    b"\xcf\xfa\xed\xfe",
+    b"\xce\xfa\xed\xfe",
+    b"\xca\xfe\xba\xbe",
+    b"BC\xc0\xde",
+)
+_NOT_ASSEMBLY = {
+    "LLVM IR; compile it with llc first": re.compile(r"^(target triple = |define .*\{$)", re.M),
+    "perf's --stdio2 view, which has no addresses; use `perf annotate --stdio`": re.compile(
+        r"^Samples: .* of events? '", re.M
+    ),
+    "a machine description; load it with `mddb ingest`": re.compile(r"^\(define_\w+ ", re.M),
+}
+
+
+def listing_text(file: str | Path) -> tuple[str, str]:
+    """What messages call a file, and its text. ``-`` is standard input."""
+    path = "stdin" if file == STANDARD_INPUT else str(file)
+    try:
+        if file != STANDARD_INPUT:
+            with Path(file).open("rb") as stream:
+                data = stream.read(MAX_FILE_BYTES + 1)
+        elif sys.stdin is None:
+            raise InputError(path, None, "is closed")
+        else:
+            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(path, None, f"cannot be read: {error.strerror}") from None
+    if data.startswith(_OBJECT_FILES):
+        advice = "give its disassembly: objdump -d FILE | mddb analyze - --cpu CPU"
+        raise InputError(path, None, f"is a binary, not assembly; {advice}")
+    # With -g, clang comments on a byte by printing it, even if it is zero.
+    return path, checked_text(data.replace(b" \0\n", b" \n").replace(b" \0\r\n", b" \n"), path)
+
+
+def read_listing(text: str, path: str, target: str) -> Listing:
+    """``target`` is the name of a main ``.md`` or ``.td`` file, such as ``aarch64`` or ``X86``."""
+    text = tidy(text)
+    lines = text.split("\n")
+    if max(map(len, lines)) > LINE_LENGTH.most:
+        number = next(n for n, line in enumerate(lines, 1) if len(line) > LINE_LENGTH.most)
+        raise LINE_LENGTH.passed(Place(path, number))
+    for what, mark in _NOT_ASSEMBLY.items():
+        if mark.search(text):
+            raise InputError(path, None, f"is not assembly but {what}")
+    dialect = dialect_of(target)
+    listing = read_disassembly(lines, path, dialect) or read_assembly(lines, path, dialect)
+    if not listing.statements:
+        raise InputError(path, None, "holds no instructions")
+    return listing

@@ -1,0 +1,175 @@
+"""Reads code with addresses: objdump of GNU and LLVM, gdb, lldb and perf annotate."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mddb.ingest.listing.dialects import Dialect
+from mddb.ingest.listing.syntax import INSTRUCTIONS, INTEL_SYNTAX, looks_intel, single_spaced
+from mddb.records.assembly import AsmLine
+from mddb.records.basics import Place
+from mddb.records.listing import Listing, Statement
+
+# perf puts a percentage for each event and a bar before a line, and a debugger may put an arrow.
+_MARGIN = re.compile(r"\s*+(?:(?:\d++[.,]\d\d\s++)*+[:│|]|[=-]>)?\s*+")
+_ADDRESS = re.compile(
+    r"(?P<prefix>0x)?(?P<address>[0-9a-f]{1,16})"
+    r"(?:\s+<(?P<symbol>.*?)(?:\+\w+)?>:?|:)(?:\s+|$)"
+    r"[/\\|,'+>X -]*+"  # the arrows of --visualize-jumps
+)
+_SYMBOL = re.compile(r"(?:\d+\s+)?[0-9a-f]{8,16} <(?P<name>.*)>:$")
+_HEADING = re.compile(r"Dump of assembler code for function (?P<name>.*):$|\S+`(?P<lldb>.*):$")
+_FILE_FORMAT = re.compile(r"\sfile format (\S+)")
+_BYTES = re.compile(r"((?:(?:[0-9a-f]{2}){1,8} )*(?:[0-9a-f]{2}){1,8})(?:\s+|$)")
+_RELOCATION = re.compile(r"R_[A-Z]|(ARM64|X86_64)_RELOC_|IMAGE_REL_")
+_DESTINATION = re.compile(r"(?<=[\s,])(?:0x)?(?P<address>[0-9a-f]+)(?: +<(?P<symbol>.*)>)?$")
+_SYMBOLIZED = re.compile(r"(?<![0-9a-f] )<(L\d+)>:?$")  # llvm-objdump --symbolize-operands
+# Some disassemblers give no symbol after an address, which then looks like any other number.
+_BRANCH = re.compile(r"[bj].*|c\w*[bj]\w*|tbn?z|loop\w*")
+_OFFSET = re.compile(r"[+-]\w+$|^\+\d+$")
+# Labels that objdump shows as if they began a function: local ones, and Arm's mapping symbols.
+_LOCAL_SYMBOL = re.compile(r"\.L|\$[a-z](\.|$)|L\d|LBB\d|ltmp\d")
+_DATA = (".word", ".short", ".byte", ".long", ".quad")
+_BIG_ENDIAN = re.compile(r"big|s390|sparc|m68k|powerpc(?!le)")
+_32_BIT_X86 = ("elf32-i386", "pe-i386", "pei-i386")
+
+
+class _Entry(NamedTuple):
+    """A line with an address. ``section`` counts the functions and headings before it."""
+
+    number: int
+    section: int
+    function: str | None
+    address: int
+    rest: str
+    label: str | None
+    encoding: bytes | None = None
+    halfwords: bool = False
+
+
+def read_disassembly(lines: Sequence[str], path: str, dialect: Dialect) -> Listing | None:
+    """None if the lines are not a disassembly."""
+    entries, headed = _entries(lines, path)
+    has_bytes = _have_bytes(entries)
+    # In assembly, `1:` is a label.
+    if not entries or not (headed or has_bytes or _are_only_code(entries, lines)):
+        return None
+    formats = (_FILE_FORMAT.search(line) for line in lines[: entries[0].number])
+    file_format = next((found[1] for found in formats if found), "")
+    if has_bytes:
+        entries = _with_bytes(entries, big_endian=bool(_BIG_ENDIAN.search(file_format)))
+    marks = (*dialect.with_semicolon_comments().comment, "//")
+    comment = re.compile(rf"\s(?:{'|'.join(map(re.escape, marks))})(?:\s|$)")
+    entries = [
+        entry._replace(rest=text)
+        for entry in entries
+        if (text := comment.split(entry.rest, 1)[0].strip()) and not text.startswith(_DATA)
+    ]
+    # gdb's /m goes by source line.
+    entries.sort(key=lambda entry: (entry.section, entry.address))
+    directives = [".code32"] * (file_format in _32_BIT_X86)
+    directives += [INTEL_SYNTAX] * looks_intel((entry.rest for entry in entries), dialect)
+    return Listing(path, _statements(entries, dialect, tuple(directives)), [], [])
+
+
+def _entries(lines: Sequence[str], path: str) -> tuple[list[_Entry], bool]:
+    """Also whether there was a sign that only a disassembler prints."""
+    entries: list[_Entry] = []
+    section, function, label, headed = 0, None, None, False
+    for number, whole in enumerate(lines, 1):
+        if ":" not in whole and "<" not in whole:
+            continue
+        margin = _MARGIN.match(whole)
+        line = whole[margin.end() if margin else 0 :].rstrip()
+        if heading := _SYMBOL.match(line) or _HEADING.match(line):
+            name, headed = heading[heading.lastgroup or 0], True
+            if function is None or not _LOCAL_SYMBOL.match(name):
+                section, function = section + 1, name
+        elif found := _SYMBOLIZED.match(line):
+            label = found[1]
+        elif (found := _ADDRESS.match(line)) and not _RELOCATION.match(line, found.end()):
+            if found["symbol"] and found["symbol"] != function:
+                section, function = section + 1, found["symbol"]
+            headed = headed or bool(found["prefix"] or found["symbol"] is not None)
+            address, rest = int(found["address"], 16), line[found.end() :]
+            entries.append(_Entry(number, section, function, address, rest, label))
+            label = None
+            INSTRUCTIONS.check(len(entries), Place(path, number))
+    return entries, headed
+
+
+def _have_bytes(entries: Sequence[_Entry]) -> bool:
+    """Some mnemonics, such as ``fadd``, could be bytes too."""
+    found = [match[1] for entry in entries if (match := _BYTES.match(entry.rest))]
+    return len(found) * 2 > len(entries) and not all(text.isalpha() for text in found)
+
+
+def _are_only_code(entries: Sequence[_Entry], lines: Sequence[str]) -> bool:
+    written = sum(bool(line.strip()) for line in lines)
+    return len(entries) > 1 and sum(bool(entry.rest) for entry in entries) * 3 > written * 2
+
+
+def _with_bytes(entries: Sequence[_Entry], big_endian: bool) -> list[_Entry]:
+    """Split off the bytes. GNU's objdump continues those of a long instruction on the next line."""
+    found: list[_Entry] = []
+    for entry in entries:
+        match = _BYTES.match(entry.rest)
+        if not match:
+            continue
+        words = match[1].split()
+        data = b"".join(bytes.fromhex(word)[:: 1 if big_endian else -1] for word in words)
+        if text := entry.rest[match.end() :]:
+            found.append(entry._replace(rest=text, encoding=data, halfwords=len(words[0]) == 4))
+        elif found and len(found[-1].encoding or b"") < 16:
+            found[-1] = found[-1]._replace(encoding=(found[-1].encoding or b"") + data)
+    return found
+
+
+def _statements(
+    entries: Sequence[_Entry], dialect: Dialect, directives: tuple[str, ...]
+) -> list[Statement]:
+    operands = _destinations(entries, dialect)
+    thumb = (*directives, dialect.thumb) if dialect.thumb else directives
+    thumb_sections = _thumb_sections(entries) if dialect.thumb else set()
+    statements = []
+    for index, (entry, (text, target)) in enumerate(zip(entries, operands, strict=True)):
+        in_force = thumb if entry.section in thumb_sections else directives
+        shown = single_spaced(entry.rest)
+        statements.append(
+            Statement(
+                AsmLine(entry.number, text, None, in_force, entry.encoding),
+                shown,
+                entry.function,
+                labelled=entries[index - 1].section != entry.section,
+                target=target,
+                delayed=dialect.has_delay_slot(shown.partition(" ")[0]),
+            )
+        )
+    return statements
+
+
+def _thumb_sections(entries: Sequence[_Entry]) -> set[int]:
+    """Without bytes, an address that is no multiple of four gives Thumb away."""
+    return {entry.section for entry in entries if entry.halfwords or entry.address % 4}
+
+
+def _destinations(entries: Sequence[_Entry], dialect: Dialect) -> Iterator[tuple[str, int | None]]:
+    """Each text with a label for ``1c <walk+0x1c>``, as an assembler wants, and where it leads."""
+    indices = {(entry.section, entry.address): index for index, entry in enumerate(entries)}
+    symbolized = {(entry.section, entry.label): index for index, entry in enumerate(entries)}
+    for entry in entries:
+        text, mnemonic = entry.rest, entry.rest.split(None, 1)[0]
+        if found := _SYMBOLIZED.search(text):
+            yield f"{text[: found.start()]}.{found[1]}", symbolized.get((entry.section, found[1]))
+            continue
+        found = _DESTINATION.search(text)
+        target = indices.get((entry.section, int(found["address"], 16))) if found else None
+        if not found or found["symbol"] is None:
+            yield text, target if _BRANCH.fullmatch(mnemonic) else None
+        elif not re.fullmatch(dialect.branches, mnemonic):
+            yield text[: found.end("address")], None
+        else:
+            # In an object file, a call to another function shows a false address with a true name.
+            name = _OFFSET.sub("", found["symbol"])
+            own = not name or entry.function in (name, None) or _LOCAL_SYMBOL.match(name)
+            yield f"{text[: found.start()]}.L{found['address']}", target if own else None
