@@ -2,9 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Literal, Self, TypeVar
 
 Row = TypeVar("Row")
+NoteKind = Literal["matched", "unmatched", "hint", "caveat", "warning"]
+StepKind = Literal[
+    "role", "model", "instruction", "attribute", "class", "operand", "write", "read", "bypass",
+    "guard", "default", "result", "hook", "issue",
+]  # fmt: skip
+
+
+class Note(str):
+    """The text of a note, and a ``kind`` by which code can tell what it is about."""
+
+    kind: NoteKind
+
+    def __new__(cls, text: str, kind: NoteKind = "caveat") -> Self:
+        note = super().__new__(cls, text)
+        note.kind = kind
+        return note
 
 
 class Answer(list[Row]):
@@ -30,3 +46,4 @@ class Step:
 
     text: str
     where: str | None
+    kind: StepKind | None = None

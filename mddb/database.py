@@ -109,7 +109,7 @@ class Database:
         unbypassed: bool = False,
     ) -> Answer[rows.BypassRow]:
         """The forwarding rules of each pair; with ``unbypassed``, the pairs without one too."""
-        from mddb.engine.latency.bypass import bypass
+        from mddb.questions.pair_latency import bypass
 
         with self._asking(source, cpu) as asked:
             return bypass(asked, (producer, consumer), assume, explain, unbypassed)
@@ -127,7 +127,7 @@ class Database:
         explain: bool = False,
     ) -> Answer[rows.PairLatencyRow]:
         """The cycles from a producer to a consumer: each outcome, in the order tested."""
-        from mddb.engine.latency.paired import pair_latency
+        from mddb.questions.pair_latency import pair_latency
 
         with self._asking(source, cpu) as asked:
             return pair_latency(asked, (producer, consumer), (def_, use), assume, explain)
@@ -142,7 +142,7 @@ class Database:
         explain: bool = False,
     ) -> Answer[rows.LatencyRow]:
         """What an instruction or class costs by itself."""
-        from mddb.engine.latency.alone import latency
+        from mddb.questions.latency import latency
 
         with self._asking(source, cpu) as asked:
             return latency(asked, producer, assume, explain)

@@ -3,11 +3,9 @@
 from mddb.audit.registry import RuleRow
 from mddb.audit.run import FindingRow
 from mddb.diff.changes import ChangeRow
-from mddb.engine.latency.alone import LatencyRow
-from mddb.engine.latency.bypass import BypassRow
-from mddb.engine.latency.paired import PairLatencyRow
 from mddb.loading.results import Ingested
 from mddb.questions.hazard import HazardRow
+from mddb.questions.latency import LatencyRow
 from mddb.questions.listings.cpus import CpuRow
 from mddb.questions.listings.instructions import InstructionRow
 from mddb.questions.listings.itineraries import ItineraryRow
@@ -17,6 +15,7 @@ from mddb.questions.listings.patterns import PatternRow
 from mddb.questions.listings.reservations import ReservationRow
 from mddb.questions.listings.sources import SourceRow
 from mddb.questions.listings.units import UnitRow
+from mddb.questions.pair_latency import BypassRow, PairLatencyRow
 from mddb.questions.simulate import IssueRow
 from mddb.questions.summary import SummaryRow
 from mddb.report.run import Report

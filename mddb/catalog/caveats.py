@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterable
 
-from mddb.answer import Answer, Row
+from mddb.answer import Answer, Note, Row
 from mddb.catalog.partial import what_is_missing
-from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source
 from mddb.conditions.assume import Assumptions
@@ -18,9 +18,8 @@ def caveats(scope: Scope, sources: Iterable[Source]) -> list[str]:
     for source in sources:
         notes += scope.notes.get(source, ())
         if changed := changes(scope.db, source):
-            notes.append(
-                f"warning: {source.name} is stale ({some(changed, 2)} changed); run `mddb ingest`"
-            )
+            stale = f"{source.name} is stale ({some(changed, 2)} changed); run `mddb ingest`"
+            notes.append(Note(f"warning: {stale}", "warning"))
         if source.partial or source.kind == "instr-info":
             notes.append(what_is_missing(scope.db, source))
     return notes
@@ -43,12 +42,7 @@ def changes(db: Reader, source: Source) -> list[str]:
 
 
 def unused_assumptions(assumed: Assumptions) -> list[str]:
-    return [f"warning: no condition in this answer is called {name}" for name in assumed.unused]
-
-
-@remembered
-def declared_only(db: Reader, source_id: int) -> str | None:
-    """The note for a GCC port whose C code may replace any pair's cost."""
-    for name, where in db.rows("catalog/adjust_cost", source=source_id):
-        return f"declared cost; {name} ({where}) may change it"
-    return None
+    return [
+        Note(f"warning: no condition in this answer is called {name}", "warning")
+        for name in assumed.unused
+    ]

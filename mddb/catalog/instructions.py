@@ -38,6 +38,16 @@ class RegOperand(NamedTuple):
     implicit: bool = False
     integer: bool | None = None
 
+    @property
+    def indexes(self) -> tuple[int | None, int]:
+        """All that a latency depends on."""
+        return self.operand, self.position
+
+    def __str__(self) -> str:
+        if self.implicit:
+            return f"the implicit {self.name}"
+        return f"operand {self.operand}" + f" (${self.name})" * (self.name != str(self.operand))
+
 
 class RegOperands(NamedTuple):
     defs: tuple[RegOperand, ...]
@@ -47,13 +57,13 @@ class RegOperands(NamedTuple):
 @remembered
 def instruction(db: Reader, instruction_id: int) -> Instruction:
     rows = db.rows("instructions/alternatives", id=instruction_id)
-    name, where, may_load, transient, condition = rows[0][:5]
-    alternatives = tuple(Alternative(*row[5:]) for row in rows)
+    name, where, may_load, transient, condition, *_ = rows[0]
+    alternatives = tuple(Alternative(key, number, signature) for *_, key, number, signature in rows)
     return Instruction(instruction_id, name, where, may_load, transient, condition, alternatives)
 
 
 @remembered
-def slots(db: Reader, instruction_id: int) -> RegOperands:
+def reg_operands(db: Reader, instruction_id: int) -> RegOperands:
     """Counted as TargetSchedModel's findDefIdx and findUseIdx count them."""
     found: dict[str, list[RegOperand]] = {"def": [], "use": []}
     for name, operand, role, reg_class, implicit, source_id in db.rows(

@@ -1,4 +1,4 @@
-"""The engine's view of the database: the files in queries/, and a memory of their results."""
+"""The database as questions see it: the files in queries/, and a memory of their results."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -20,6 +20,12 @@ class Reader:
 
     def rows(self, query: str, /, **parameters: object) -> list[Any]:
         return self.connection.execute(sql(query), parameters).fetchall()
+
+    def records(
+        self, shape: Callable[..., Result], query: str, /, **parameters: object
+    ) -> list[Result]:
+        """The rows as records whose fields are the query's columns."""
+        return [shape(*row) for row in self.connection.execute(sql(query), parameters)]
 
     def column(self, query: str, /, **parameters: object) -> list[Any]:
         return [row[0] for row in self.connection.execute(sql(query), parameters)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from copy import copy
 from typing import Any
 
 from mddb.catalog.reader import Reader, remembered
@@ -37,8 +38,8 @@ class Scope:
         ]
 
     def within(self, source_ids: Container[int]) -> "Scope":
-        narrow = object.__new__(Scope)
-        vars(narrow).update(vars(self), sources=[s for s in self.sources if s.id in source_ids])
+        narrow = copy(self)
+        narrow.sources = [source for source in self.sources if source.id in source_ids]
         return narrow
 
     def cpu_count(self, source: Source) -> int:

@@ -26,9 +26,10 @@ def stored_units(db: Reader, source_id: int) -> dict[str, StoredUnit]:
 def alternatives(db: Reader, timing_id: int) -> list[list[UnitUse]] | None:
     """In the order tried, or None if a partial source does not show them."""
     rows = db.rows("pipeline/alternatives", id=timing_id)
-    if rows[0][0] is None:
+    count, *_ = rows[0]
+    if count is None:
         return None
-    found: list[list[UnitUse]] = [[] for _ in range(rows[0][0])]
+    found: list[list[UnitUse]] = [[] for _ in range(count)]
     for _, number, unit, cycle, cycles in rows:
         if number is not None:
             found[number].append(UnitUse(unit, cycle, cycles))

@@ -1,4 +1,4 @@
-"""Settles the conditions that the user has answered with ``--assume``."""
+"""Settles conditions by what is known: of the operands, or from ``--assume``."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,37 +34,7 @@ class Assumptions:
     def __bool__(self) -> bool:
         return bool(self._values)
 
-    def settle(self, condition: Expr) -> Expr | bool:
-        """What is left of the condition."""
-        if condition.op == "match_test":
-            return self._settle_test(condition)
-        parts = [self.settle(arg) for arg in condition.args]
-        if condition.op == "not":
-            inner = parts[0]
-            return not inner if isinstance(inner, bool) else Expr("not", args=(inner,))
-        decisive = condition.op == "ior"
-        if any(part is decisive for part in parts):
-            return decisive
-        left = tuple(part for part in parts if isinstance(part, Expr))
-        if not left:
-            return not decisive
-        return left[0] if len(left) == 1 else Expr(condition.op, args=left)
-
-    def first_match(
-        self, cases: Iterable[tuple[Expr | None, T]]
-    ) -> Iterator[tuple[Expr | None, T]]:
-        """The cases that can still be reached, with what is left of their conditions."""
-        seen = set()
-        for condition, case in cases:
-            left = True if condition is None else self.settle(condition) if self else condition
-            if left is True:
-                yield None, case
-                return
-            if left is not False and left not in seen:
-                seen.add(left)
-                yield left, case
-
-    def _settle_test(self, test: Expr) -> Expr | bool:
+    def holds(self, test: Expr) -> bool | None:
         text = "".join((test.value or "").split())
         names = [text, test.name]
         if call := _CALL.fullmatch(text):
@@ -73,4 +43,37 @@ class Assumptions:
             if name in self._values:
                 self.unused.pop(name, None)
                 return self._values[name]
-        return test
+        return None
+
+
+def settle(condition: Expr, facts: Facts) -> Expr | bool:
+    """What is left of the condition."""
+    if condition.op not in ("and", "ior", "not"):
+        known = facts.holds(condition)
+        return condition if known is None else known
+    parts = [settle(arg, facts) for arg in condition.args]
+    if condition.op == "not":
+        inner = parts[0]
+        return not inner if isinstance(inner, bool) else Expr("not", args=(inner,))
+    decisive = condition.op == "ior"
+    if any(part is decisive for part in parts):
+        return decisive
+    left = tuple(part for part in parts if isinstance(part, Expr))
+    if not left:
+        return not decisive
+    return left[0] if len(left) == 1 else Expr(condition.op, args=left)
+
+
+def first_match(
+    cases: Iterable[tuple[Expr | None, T]], facts: Facts
+) -> Iterator[tuple[Expr | None, T]]:
+    """The cases that can still be reached, with what is left of their conditions."""
+    seen = set()
+    for condition, case in cases:
+        left = True if condition is None else settle(condition, facts)
+        if left is True:
+            yield None, case
+            return
+        if left is not False and left not in seen:
+            seen.add(left)
+            yield left, case

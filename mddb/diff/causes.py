@@ -11,7 +11,7 @@ from mddb.diff.instruction_facts import Twins, changed_settings
 from mddb.diff.meaning import canonical
 from mddb.diff.model_facts import advance_text, model_facts, reservation_fact, source_facts
 from mddb.questions.listings.reservations import resources_text
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 from mddb.timing.outcomes import Outcome, SchedClass, Timing, sched_class
 
 Outcomes = tuple[Outcome, ...]

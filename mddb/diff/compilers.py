@@ -4,16 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
-from mddb.conditions.assume import Assumptions
 from mddb.diff.changes import Change
-from mddb.engine.latency.alone import figures
-from mddb.engine.latency.chain import chain
-from mddb.engine.latency.parties import parties
 from mddb.errors import QueryError
 from mddb.names import counted
-from mddb.terms.matches import INSTRUCTION, Match
+from mddb.timing import sched_insns
+from mddb.timing.dependences import chain
+from mddb.timing.model import Scheduled
 
 
 class _Numbers(NamedTuple):
@@ -56,14 +55,13 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
 def _by_mnemonic(db: Reader, cpu_group: CpuGroup) -> dict[str, _Numbers]:
     """Fallbacks are left out: they are not what the description says of the core."""
     found: dict[str, _Numbers] = defaultdict(lambda: _Numbers({}, set()))
-    nothing = Assumptions()
     for key, name, number, mnemonics in db.rows("diff/mnemonics", source=cpu_group.source.id):
-        for party in parties(db, cpu_group, [Match(key, name, INSTRUCTION, (number,))]):
-            for outcome in party.outcomes:
-                latency, via, where = figures(db, cpu_group, party, outcome)[:3]
+        for insn in sched_insns(db, cpu_group, [Match(key, name, INSTRUCTION, (number,))]):
+            for outcome in insn.outcomes:
+                latency, via, where = insn.model.cost(Scheduled(insn, outcome))[:3]
                 if latency is None or via == "fallback":
                     continue
-                linked = chain(db, cpu_group, party, outcome, nothing)
+                linked = chain(Scheduled(insn, outcome))
                 chains = linked.latency, *(cycles for _, cycles in linked.guarded)
                 for mnemonic in mnemonics.split():
                     found[mnemonic].latencies.setdefault(latency, where)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from mddb.catalog.instructions import instruction, slots
+from mddb.catalog.instructions import instruction, reg_operands
+from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
 from mddb.diff.causes import Figure, cause_of
@@ -12,10 +13,9 @@ from mddb.diff.changes import Change, Spelled, Value
 from mddb.diff.instruction_facts import Twins
 from mddb.diff.meaning import first_match
 from mddb.diff.model_facts import advance_text
-from mddb.engine.latency.alone import figures
-from mddb.engine.latency.costs import entry_of
-from mddb.engine.latency.parties import Party
-from mddb.terms.matches import INSTRUCTION, Match
+from mddb.timing import timing_model
+from mddb.timing.llvm.itinerary_data import entry_of
+from mddb.timing.model import SchedInsn, Scheduled
 from mddb.timing.outcomes import Outcome, outcomes
 
 _Timing = dict[Figure, Spelled]
@@ -89,7 +89,7 @@ def _field(db: Reader, twins: Twins, figure: Figure) -> str | None:
     name, position = figure
     if position is None:
         return name
-    defs, uses = slots(db, twins.new.id)
+    defs, uses = reg_operands(db, twins.new.id)
     side, what = (defs, "latency of") if name == "write" else (uses, "advance of")
     return f"{what} {side[position].name}" if position < len(side) else None
 
@@ -127,8 +127,10 @@ def _values(
     if cpu_group.source.compiler == "gcc" and outcome.timing:
         return {_LATENCY: outcome.timing.latency}
     insn = instruction(db, instruction_id)
-    party = Party(Match(insn.id, insn.name, INSTRUCTION), (), instruction=insn)
-    found = figures(db, cpu_group, party, outcome)
+    sched = SchedInsn(
+        timing_model(db, cpu_group), Match(insn.id, insn.name, INSTRUCTION), (), instruction=insn
+    )
+    found = sched.model.cost(Scheduled(sched, outcome))
     if found.via == "fallback":
         return {_LATENCY: f"{found.latency} (fallback)"}
     values: dict[Figure, Value] = {_LATENCY: found.latency}

@@ -3,21 +3,20 @@
 import json
 from collections import defaultdict
 
+from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.diff.changes import Fact, Facts, Spelled, Value
 from mddb.diff.meaning import as_rtl, first_match
-from mddb.engine.latency.alone import figures
-from mddb.engine.latency.parties import Party
 from mddb.questions.listings.reservations import resources_text
 from mddb.records.basics import Expr
-from mddb.terms.matches import Match
+from mddb.timing import class_cost
+from mddb.timing.gcc.model import bypasses_from
 from mddb.timing.llvm.itinerary_data import itinerary
 from mddb.timing.outcomes import (
     Advance,
     Outcome,
     SchedClass,
-    bypasses_from,
     class_outcomes,
     condition,
     sched_class,
@@ -138,7 +137,7 @@ def _entry(db: Reader, _: CpuGroup, outcome: Outcome) -> _Numbers:
 
 
 def _write(db: Reader, cpu_group: CpuGroup, outcome: Outcome) -> _Numbers:
-    found = figures(db, cpu_group, Party(Match(0, "", "write"), ()), outcome)
+    found = class_cost(db, cpu_group, Match(0, "", "write"), outcome)
     units = " + ".join(sorted((resources_text(db, outcome) or "").split(" + ")))
     groups = outcome.schedule and db.column("diff/groups", id=outcome.schedule.id)[0]
     return found.where, {

@@ -5,31 +5,21 @@ from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from mddb.answer import Answer
-from mddb.catalog.caveats import caveats, declared_only, unused_assumptions
-from mddb.catalog.reader import Reader
+from mddb.catalog.caveats import caveats, unused_assumptions
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Assumptions
-from mddb.engine.issue.casting import Part, cast
-from mddb.engine.issue.pipelines import (
-    NEVER,
-    Pipeline,
-    cause_of,
-    class_name,
-    is_silent,
-    meetings,
-    pipeline,
-    place_of,
-    units_in,
-)
-from mddb.engine.latency.chain import feeding
-from mddb.engine.latency.costs import Cost, gcc_costs, llvm_cost
+from mddb.conditions.text import c_text
 from mddb.errors import QueryError
 from mddb.names import some
 from mddb.questions.sharing import owners_of
-from mddb.terms.matches import PRODUCER
+from mddb.terms.choosing import choose, label
 from mddb.terms.resolve import resolve
-from mddb.timing.issuing import Hold, Issue
+from mddb.terms.term import PRODUCER
+from mddb.terms.together import together
+from mddb.timing import timing_model
+from mddb.timing.dependences import reached
+from mddb.timing.issuing import NEVER, Hold, Issue, cause_of, units_in
+from mddb.timing.model import Scheduled
 
 MAX_INSTRUCTIONS = 10_000
 
@@ -71,48 +61,48 @@ def simulate(
     _check_size(len(terms), repeat)
     db, assumed, distinct = scope.db, Assumptions(assume), list(dict.fromkeys(terms))
     resolved = [resolve(scope, term, PRODUCER) for term in distinct]
-    cpu_groups, parts, taken = cast(scope, distinct, meetings(scope, resolved), assumed)
-    cpu_group, part_of = cpu_groups[0], dict(zip(distinct, parts, strict=True))
-    machine, owners = pipeline(db, cpu_group), owners_of(cpu_groups)
-    notes = [*taken, *machine.notes]
+    cpu_groups, chosen, taken = choose(scope, distinct, together(scope, resolved), assumed)
+    model, case_of = timing_model(db, cpu_groups[0]), dict(zip(distinct, chosen, strict=True))
+    owners = owners_of(cpu_groups)
+    notes = [*taken, *model.issue_notes]
     if not owners.cpus:
         notes.append(f"no CPU has all of {some(distinct)}")
-    needs = {term: _needs(machine, cpu_group, part) for term, part in part_of.items()}
+    needs = {term: _needs(case) for term, case in case_of.items()}
     sequence = [*terms] * repeat
     links = {
-        (before, after): _link(db, cpu_group, (part_of[before], part_of[after]), assumed, notes)
+        (before, after): _chained(case_of[before], case_of[after], assumed, notes)
         for before, after in (dict.fromkeys(pairwise(sequence)) if chain else ())
     }
     latencies = [None, *map(links.get, pairwise(sequence))]
-    issues = machine.issuer.run(
+    issues = model.issuer.run(
         (needs[term], latency or 0) for term, latency in zip(sequence, latencies, strict=True)
     )
     rows, previous = [], 0
     for index, (term, issue) in enumerate(zip_longest(sequence, issues)):
-        party, outcome = part = part_of[term]
+        insn, outcome = case = case_of[term]
         cycle, causes, holds = issue or Issue(None, [], [])
         rows.append(
             IssueRow(
                 index=index,
-                name=party.name,
+                name=insn.name,
                 issue=cycle,
                 stall=None if cycle is None else cycle - previous,
                 cause=NEVER if cycle is None else cause_of(causes),
                 units=units_in(causes),
                 latency=latencies[index],
-                source=cpu_group.source.name,
+                source=model.source.name,
                 cpus=owners.cpus,
                 models=owners.models,
-                alternative=party.number,
-                class_=class_name(outcome),
-                when=part.when,
-                via="fallback" if is_silent(outcome) else None,
-                where=place_of(party, outcome),
+                alternative=insn.number,
+                class_=case.class_name,
+                when=outcome.condition and c_text(outcome.condition),
+                via="fallback" if case.undescribed else None,
+                where=case.units_where,
                 holds=holds,
             )
         )
         previous = cycle or 0
-    notes += [*caveats(scope, [cpu_group.source]), *unused_assumptions(assumed)]
+    notes += [*caveats(scope, [model.source]), *unused_assumptions(assumed)]
     return Answer(IssueRow, rows, notes)
 
 
@@ -126,56 +116,43 @@ def _check_size(terms: int, repeat: int) -> None:
         )
 
 
-def _needs(machine: Pipeline, cpu_group: CpuGroup, part: Part) -> Hashable:
-    needs = machine.needs(*part)
+def _needs(case: Scheduled) -> Hashable:
+    model = case.insn.model
+    needs = model.needs(case)
     if needs is None:
-        advice = "; ingest the whole description" if cpu_group.source.partial else ""
-        raise QueryError(f"{cpu_group.source.name} does not show the units of {part}{advice}")
+        advice = "; ingest the whole description" if model.source.partial else ""
+        raise QueryError(f"{model.source.name} does not show the units of {label(case)}{advice}")
     return needs
 
 
-def _link(
-    db: Reader, cpu_group: CpuGroup, pair: tuple[Part, Part], assumed: Assumptions, notes: list[str]
+def _chained(
+    first: Scheduled, second: Scheduled, assumed: Assumptions, notes: list[str]
 ) -> int | None:
     """The cycles until the first's result reaches the second, or None if it cannot."""
-    first, second = pair
-    link = f"{first.party.name} to {second.party.name}"
-    if cpu_group.source.compiler == "gcc":
-        costs = [_gcc_cost(db, cpu_group, pair, assumed, notes)]
-    else:
-        costs = [
-            llvm_cost(db, cpu_group, first.party, (first.outcome, second.outcome), slots)
-            for slots in feeding(first.party.slots.defs, second.party.slots.uses)
-        ]
-        notes += filter(None, map(_whose_operands, pair))
-    latencies = [cost.latency for cost in costs if cost.latency is not None]
-    if len(latencies) < len(costs) or not (costs or first.party.instruction):
-        raise QueryError(f"the latency from {link} is unknown; leave out --chain")
-    if any(cost.via == "fallback" for cost in costs):
-        notes.append(f"the latency from {link} is the compiler's fallback")
-    if not costs:
+    model, link = first.insn.model, f"{first.insn.name} to {second.insn.name}"
+    costs = reached(model.chained(first, second), assumed)
+    if model.by_operand:
+        notes += filter(None, map(_whose_operands, (first, second)))
+    if not costs and first.insn.instruction:
         notes.append(f"no register leads from {link}, so the chain is broken there")
-    return max(latencies, default=None)
+        return None
+    if not costs or costs[-1].latency is None:
+        raise QueryError(f"the latency from {link} is unknown; leave out --chain")
+    *guarded, plain = costs
+    notes += [
+        f"took {cost.guard} as false; with --assume {cost.guard}, {link} takes {cost.latency},"
+        f" not {plain.latency}"
+        for cost in guarded
+    ]
+    notes += filter(None, [model.cost_hook])
+    if plain.via == "fallback":
+        notes.append(f"the latency from {link} is the compiler's fallback")
+    return plain.latency
 
 
-def _whose_operands(part: Part) -> str | None:
+def _whose_operands(case: Scheduled) -> str | None:
     """An LLVM class has no operands of its own, though latency goes from operand to operand."""
-    name, instruction = part.party.name, part.party.instruction
+    name, instruction = case.insn.name, case.insn.instruction
     if instruction is None:
         return f"{name} has no operands, so none is read late; name an instruction for that"
     return None if instruction.name == name else f"{name} has the operands of {instruction.name}"
-
-
-def _gcc_cost(
-    db: Reader, cpu_group: CpuGroup, pair: tuple[Part, Part], assumed: Assumptions, notes: list[str]
-) -> Cost:
-    first, second = pair
-    costs = gcc_costs(db, cpu_group, first.party, first.outcome, second.outcome)
-    *guarded, plain = (cost for _, cost in assumed.first_match((c.condition, c) for c in costs))
-    notes += [
-        f"took {cost.guard} as false; with --assume {cost.guard}, {first.party.name} to"
-        f" {second.party.name} takes {cost.latency}, not {plain.latency}"
-        for cost in guarded
-    ]
-    notes += filter(None, [declared_only(db, cpu_group.source.id)])
-    return plain

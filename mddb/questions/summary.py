@@ -9,13 +9,11 @@ from mddb.catalog.caveats import caveats
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup
-from mddb.engine.latency.alone import Figures, figures
-from mddb.engine.latency.parties import Party, parties
-from mddb.engine.latency.result_latency import result_latencies
 from mddb.records.instructions import FLOAT_ROLES, Role
-from mddb.terms.matches import PRODUCER, Found
 from mddb.terms.resolve import resolve, try_resolve
-from mddb.terms.roles import ROLE_PREFIX
+from mddb.terms.term import PRODUCER, Found, parse
+from mddb.timing import sched_insns
+from mddb.timing.model import InsnCost
 
 ROLES: tuple[str, ...] = get_args(Role)
 
@@ -42,12 +40,12 @@ class SummaryRow:
 
 class _Entry(NamedTuple):
     class_name: str | None
-    figures: Figures
+    cost: InsnCost
 
 
 def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
     """A role that no source has is a column of blanks; a term that was asked for is an error."""
-    asked = {term: ROLE_PREFIX + term if term in ROLES else term for term in terms or ROLES}
+    asked = {term: f"role:{term}" if term in ROLES else term for term in terms or ROLES}
     resolved = {
         term: resolve(scope, spelled, PRODUCER)
         if terms
@@ -79,38 +77,22 @@ def _rows(db: Reader, cpu_group: CpuGroup, found: dict[str, Found | None]) -> It
 
 
 def _entries(db: Reader, cpu_group: CpuGroup, term: str, found: Found) -> Iterator[_Entry]:
-    floating = term.removeprefix(ROLE_PREFIX).lower() in FLOAT_ROLES
-    for party in _telling_parties(db, cpu_group, found):
-        for outcome in party.outcomes:
-            own = figures(db, cpu_group, party, outcome)
-            silent = own.via == "fallback"
-            name = outcome.sched_class.name if outcome.sched_class and not silent else None
-            if silent and cpu_group.source.compiler == "gcc":
-                # GCC's 0 for an insn without a reservation is no figure to compare CPUs by.
-                own = own._replace(latency=None)
-            costs = result_latencies(db, cpu_group, party, outcome, floating)
-            for cost in costs:
-                # Without operand cycles, it is the stages' latency unless the default is longer.
-                via = own.via if cost.latency == own.latency else cost.via
-                yield _Entry(name, own._replace(latency=cost.latency, via=via))
-            if not costs:
-                yield _Entry(name, own)
-
-
-def _telling_parties(db: Reader, cpu_group: CpuGroup, found: Found) -> list[Party]:
-    """An insn that only sometimes has an attribute's value also has the outcomes of its other
-    values, so those with a single outcome speak for the value, if there are any."""
-    every = parties(db, cpu_group, found.matches)
-    if cpu_group.source.compiler == "gcc" and found.step in ("attribute", "type"):
-        return [party for party in every if len(party.outcomes) == 1] or every
-    return every
+    floating = parse(term).name.lower() in FLOAT_ROLES
+    insns = sched_insns(db, cpu_group, found.matches)
+    if found.step in ("attribute", "type"):
+        # An insn that only sometimes has the value also has the outcomes of its other values.
+        insns = [insn for insn in insns if not insn.alternative or len(insn.outcomes) == 1] or insns
+    for case in (case for insn in insns for case in insn.cases()):
+        name = None if case.undescribed else case.class_name
+        for cost in case.insn.model.result_costs(case, floating):
+            yield _Entry(name, cost)
 
 
 def _row(
     cpu_group: CpuGroup, cpu: str | None, term: str, step: str | None, entries: list[_Entry]
 ) -> SummaryRow:
-    described = [each for each in entries if each.figures.via != "fallback"]
-    shown = [each.figures for each in described or entries]
+    described = [each for each in entries if each.cost.via != "fallback"]
+    shown = [each.cost for each in described or entries]
     return SummaryRow(
         source=cpu_group.source.name,
         cpu=cpu,

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import and_, or_
 
+from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup
 from mddb.catalog.units import alternatives
-from mddb.engine.latency.alone import figures
-from mddb.engine.latency.parties import Party
 from mddb.questions.listings.reservations import resources_text
 from mddb.report.records import Bar, Diagram
-from mddb.terms.matches import Match
+from mddb.timing import class_cost, timing_model
 from mddb.timing.issuing import runs
 from mddb.timing.llvm.itinerary_data import Itinerary, itinerary
 from mddb.timing.llvm.scoreboard import cycles_mask
@@ -21,7 +20,11 @@ from mddb.timing.outcomes import class_on_model, class_outcomes, timing
 
 def diagrams(db: Reader, cpu_group: CpuGroup, classes: Sequence[Match]) -> list[Diagram]:
     # A reservation is the same on every CPU.
-    on = cpu_group if cpu_group.source.compiler == "llvm" else CpuGroup(cpu_group.source, None, ())
+    on = (
+        CpuGroup(cpu_group.source, None, ())
+        if timing_model(db, cpu_group).classes_are_shared
+        else cpu_group
+    )
     return [found for match in classes if (found := _diagram(db, on, match))]
 
 
@@ -40,7 +43,7 @@ def _diagram(db: Reader, cpu_group: CpuGroup, match: Match) -> Diagram | None:
     else:
         found = _unit_bars(db, timing_id)
         bars, complete, text = found or [], found is not None, resources_text(db, outcome)
-    own = figures(db, cpu_group, Party(match, ()), outcome)
+    own = class_cost(db, cpu_group, match, outcome)
     return Diagram(
         name=match.name,
         kind=match.kind,

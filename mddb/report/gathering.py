@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from mddb.audit.run import FindingRow
-from mddb.catalog.caveats import declared_only
+from mddb.catalog.matches import Match
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
-from mddb.engine.latency.parties import Party, parties
 from mddb.errors import QueryError
 from mddb.names import some
 from mddb.report.axes import axes
@@ -15,8 +14,10 @@ from mddb.report.diagrams import diagrams
 from mddb.report.heat_map import heat_map
 from mddb.report.records import Chapter, Entry, View
 from mddb.report.table import lines, listing
-from mddb.terms.matches import CONSUMER, Match, Purpose
 from mddb.terms.resolve import try_resolve
+from mddb.terms.term import CONSUMER, Purpose
+from mddb.timing import sched_insns, timing_model
+from mddb.timing.model import SchedInsn
 from mddb.timing.outcomes import Outcome
 
 MAX_MODELS = 128
@@ -53,7 +54,12 @@ def chapter(scope: Scope, source: Source, findings: Sequence[FindingRow]) -> Cha
         cpus = cpu_group.cpus or _cpus_without_model(scope, cpu_group)
         if cpus or not source.cpu_count or (source.partial and classes):
             views.append(_view(scope, cpu_group._replace(cpus=cpus), classes, own))
-    return Chapter(source.name, declared_only(db, source.id), listing(db, source).entries, views)
+    return Chapter(
+        source.name,
+        timing_model(db, CpuGroup(source, None, ())).cost_hook,
+        listing(db, source).entries,
+        views,
+    )
 
 
 def _cpus_without_model(scope: Scope, cpu_group: CpuGroup) -> tuple[str, ...]:
@@ -65,7 +71,7 @@ def _view(
     scope: Scope, cpu_group: CpuGroup, classes: Sequence[Match], findings: Sequence[FindingRow]
 ) -> View:
     db, model = scope.db, cpu_group.model
-    shapes = parties(db, cpu_group, listing(db, cpu_group.source).shapes)
+    shapes = sched_insns(db, cpu_group, listing(db, cpu_group.source).shapes)
     usage = _usage(shapes, listing(db, cpu_group.source).entries)
     if shapes and not cpu_group.source.partial:
         # A model must define every write and read of its target, however few it uses.
@@ -77,14 +83,14 @@ def _view(
         issue_width=model and model.issue_width,
         heat_map=heat_map(db, cpu_group, axes(db, cpu_group, classes, shapes), usage),
         diagrams=diagrams(db, cpu_group, classes),
-        lines=[lines(db, cpu_group, party) for party in shapes],
+        lines=[lines(db, cpu_group, insn) for insn in shapes],
         findings=[
             row for row in findings if not row.models or (model and model.name in row.models)
         ],
     )
 
 
-def _usage(shapes: Sequence[Party], entries: Sequence[Entry]) -> Counter[int | None]:
+def _usage(shapes: Sequence[SchedInsn], entries: Sequence[Entry]) -> Counter[int | None]:
     """For each class, how many instructions can get it."""
     usage: Counter[int | None] = Counter()
     for shape, count in Counter(entry.shape for entry in entries).items():

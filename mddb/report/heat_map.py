@@ -5,16 +5,15 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
+from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
-from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import c_text
-from mddb.engine.latency.costs import RULE_VIAS, Cost
-from mddb.engine.latency.links import links
 from mddb.names import shared_prefix
 from mddb.report.axes import Axes, End
 from mddb.report.records import Case, Cell, HeatMap, Member
-from mddb.terms.matches import INSTRUCTION
+from mddb.timing.dependences import dependences
+from mddb.timing.model import FORWARDING_RULES, DepCost
 
 MAX_CELLS = 250_000
 
@@ -61,7 +60,7 @@ def _folded(groups: Iterable[tuple[Key, list[End]]]) -> dict[Key, list[End]]:
 
 def _members(ends: Sequence[End], usage: Counter[int | None]) -> list[Member]:
     def rank(end: End) -> int:
-        return 1 if end.party.match.kind == INSTRUCTION else -usage[end.party.match.id]
+        return 1 if end.insn.match.kind == INSTRUCTION else -usage[end.insn.match.id]
 
     return [end.member for end in sorted(ends, key=rank)]
 
@@ -73,21 +72,21 @@ def _slowness(cells: Sequence[Cell]) -> tuple[bool, int]:
 
 def _cell(db: Reader, cpu_group: CpuGroup, producer: End, consumer: End) -> Cell:
     slots = (producer.slot, consumer.slot) if producer.slot and consumer.slot else None
-    found = links(db, cpu_group, (producer.party, consumer.party), slots, Assumptions(()))
+    found = dependences(producer.insn, consumer.insn, slots)
     return tuple(
         Case(
             link.cost.latency,
             link.condition and c_text(link.condition),
             link.cost.via,
             None if _cites_a_member(link.cost, producer, consumer) else link.cost.where,
-            link.cost.default if link.cost.via in RULE_VIAS else None,
+            link.cost.default if link.cost.via in FORWARDING_RULES else None,
             link.cost.guard_where,
         )
         for link in found
     )
 
 
-def _cites_a_member(cost: Cost, producer: End, consumer: End) -> bool:
+def _cites_a_member(cost: DepCost, producer: End, consumer: End) -> bool:
     """Such a line is left to the member, or no two rows or columns would ever be equal."""
     if cost.via == "bypass":
         return False

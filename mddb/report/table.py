@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source
-from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import c_text
-from mddb.engine.latency.alone import figures
-from mddb.engine.latency.chain import chain, feeding
-from mddb.engine.latency.parties import Party, parties
 from mddb.report.records import Entry, Line
-from mddb.terms.matches import INSTRUCTION, Match
+from mddb.timing import sched_insns
+from mddb.timing.dependences import chain
+from mddb.timing.llvm.sched_model import feeding
+from mddb.timing.model import SchedInsn, Scheduled
 from mddb.timing.outcomes import Outcome
 
 
@@ -29,29 +29,29 @@ def listing(db: Reader, source: Source) -> Listing:
     matches = dict.fromkeys(Match(key, name, INSTRUCTION) for key, name, _, _ in rows)
     found = Listing([], [])
     shapes: dict[object, int] = {}
-    for party in parties(db, CpuGroup(source, None, ()), list(matches)):
-        insn = party.instruction
+    for sched in sched_insns(db, CpuGroup(source, None, ()), list(matches)):
+        insn = sched.instruction
         assert insn is not None
-        alternative = party.alternative or insn.alternatives[0]
-        fed = tuple((made[1:3], read[1:3]) for made, read in feeding(*party.slots))
+        alternative = sched.alternative or insn.alternatives[0]
+        fed = tuple((made.indexes, read.indexes) for made, read in feeding(*sched.operands))
         key = alternative.signature_id, insn.may_load, insn.transient, fed
         if key not in shapes:
             shapes[key] = len(shapes)
-            found.shapes.append(party.match._replace(alternatives=(alternative.number,)))
-        number = party.number if len(insn.alternatives) > 1 else None
+            found.shapes.append(sched.match._replace(alternatives=(alternative.number,)))
+        number = sched.number if len(insn.alternatives) > 1 else None
         found.entries.append(
             Entry(insn.name, number, mnemonics[alternative.id], insn.where, shapes[key])
         )
     return found
 
 
-def lines(db: Reader, cpu_group: CpuGroup, party: Party) -> list[Line]:
-    return [_line(db, cpu_group, party, outcome) for outcome in party.outcomes]
+def lines(db: Reader, cpu_group: CpuGroup, sched: SchedInsn) -> list[Line]:
+    return [_line(db, cpu_group, sched, outcome) for outcome in sched.outcomes]
 
 
-def _line(db: Reader, cpu_group: CpuGroup, party: Party, outcome: Outcome) -> Line:
-    own = figures(db, cpu_group, party, outcome)
-    chained = chain(db, cpu_group, party, outcome, Assumptions(()))
+def _line(db: Reader, cpu_group: CpuGroup, sched: SchedInsn, outcome: Outcome) -> Line:
+    own = sched.model.cost(Scheduled(sched, outcome))
+    chained = chain(Scheduled(sched, outcome))
     return Line(
         tuple(dict.fromkeys(_class_names(outcome))),
         own.latency,

@@ -2,14 +2,12 @@
 
 import json
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from mddb.catalog.matches import INSTRUCTION, Match, instruction_matches
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup
-from mddb.terms.matches import INSTRUCTION, Match, instruction_matches
-
-if TYPE_CHECKING:
-    from mddb.timing.gcc.solver.solver import Solver
+from mddb.timing.gcc.model import solver
 
 # Each attribute with the values that will do.
 Wanted = tuple[tuple[str, frozenset[str]], ...]
@@ -72,13 +70,6 @@ def having_instructions(db: Reader, cpu_group: CpuGroup, wanted: Wanted) -> list
         for candidate in _candidates(db, cpu_group.source.id, wanted)
         if candidate.certain or _can_have(db, cpu_group.source.id, candidate.id, model, wanted)
     )
-
-
-@remembered
-def solver(db: Reader, source_id: int) -> "Solver":
-    from mddb.timing.gcc.solver.solver import Solver
-
-    return Solver(db.connection, source_id)
 
 
 @remembered

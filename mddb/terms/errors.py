@@ -1,9 +1,10 @@
 """Says why a term matched nothing, and what was perhaps meant."""
 
+from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source, all_cpu_groups, models_of
 from mddb.names import near, some
-from mddb.terms.matches import INSTRUCTION, Match, Purpose
+from mddb.terms.term import Purpose, Term
 
 _ELSEWHERE = {
     "reservation": "a reservation; see `query reservations`",
@@ -13,22 +14,20 @@ _ELSEWHERE = {
 }
 
 
-def no_match(
-    scope: Scope, term: str, parts: tuple[str, str], exact: dict[int, list[Match]], purpose: Purpose
-) -> str:
-    """``parts`` are the term's prefix and name; ``exact`` is what has that name, by source."""
-    db, (only, name) = scope.db, parts
+def no_match(scope: Scope, term: Term, exact: dict[int, list[Match]], purpose: Purpose) -> str:
+    """``exact`` is what has the term's name, by source."""
+    db, only, name = scope.db, term.only, term.name
     for source in scope.sources:
         for match in exact.get(source.id, ()):
             return _why_not(scope, source, match, only, purpose)
-    query = "terms/attribute_terms" if "=" in name else "terms/names"
+    query = "terms/attribute_terms" if term.form == "attribute" else "terms/names"
     known = (other for source in scope.sources for other in db.column(query, source=source.id))
     where = some(source.name for source in scope.sources)
     on = f" on {some(scope.cpus)}" if scope.cpus else ""
-    return f"'{term}' matches nothing in {where}{on}{near(name, known)}"
+    return f"{term} matches nothing in {where}{on}{near(name, known)}"
 
 
-def _why_not(scope: Scope, source: Source, match: Match, only: str, purpose: Purpose) -> str:
+def _why_not(scope: Scope, source: Source, match: Match, only: str | None, purpose: Purpose) -> str:
     """The name exists, so say what stands in the way."""
     if only == ("class" if match.kind == INSTRUCTION else "insn"):
         other = "an instruction" if only == "class" else "a class"

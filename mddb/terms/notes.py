@@ -3,41 +3,37 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from mddb.answer import Note, Step
+from mddb.catalog.instructions import instruction
+from mddb.catalog.matches import INSTRUCTION, role_uses
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.names import counted, some
-from mddb.terms.matches import Found
-from mddb.terms.roles import ROLE_PREFIX, witnesses
-from mddb.terms.steps import EXACT
+from mddb.terms.term import Found, Term
+from mddb.timing.model import SchedInsn
 
 _MOST_SOURCES = 12
-_NOTHING = "matched nothing on"
 _LINE = 100
 
 
-def term_notes(scope: Scope, term: str, found: dict[Source, dict[CpuGroup, Found]]) -> list[str]:
+def term_notes(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
     missed = _where_nothing_did(scope, term, found)
     return [*_what_matched(term, found), *missed, *_hidden_role(scope, term, found)]
 
 
-def matched_nothing(what: str, missed: dict[str, int]) -> list[str]:
+def matched_nothing(what: str, missed: dict[str, int]) -> list[Note]:
     """``missed`` counts CPUs by source. A source is named unless the term is foreign to many."""
     if not missed:
         return []
     sources = some(missed, _MOST_SOURCES if len(missed) <= _MOST_SOURCES else 4)
-    return [f"{what} {_NOTHING} {counted(sum(missed.values()), 'CPU')} of {sources}"]
-
-
-def names_only(notes: list[str]) -> bool:
-    """Whether a term's notes do no more than count the CPUs that lack it."""
-    return all(_NOTHING in note for note in notes)
+    return [_unmatched(what, sum(missed.values()), f" of {sources}")]
 
 
 def one_note_for_both(
     scope: Scope,
     first: dict[Source, dict[CpuGroup, Found]],
     second: dict[Source, dict[CpuGroup, Found]],
-) -> list[str]:
+) -> list[Note]:
     both = sum(
         len(cpu_group.cpus)
         for source, cpu_groups in first.items()
@@ -45,16 +41,36 @@ def one_note_for_both(
         if cpu_group in second.get(source, ())
     )
     missed = sum(scope.cpu_count(source) for source in first if source in second) - both
-    return [f"one of the names {_NOTHING} {counted(missed, 'CPU')}"] if missed and both else []
+    return [_unmatched("one of the names", missed)] if missed and both else []
 
 
-def _what_matched(term: str, found: dict[Source, dict[CpuGroup, Found]]) -> list[str]:
+def role_steps(insn: SchedInsn) -> list[Step]:
+    """How a role came to stand for a class."""
+    uses, model = insn.match.role_uses, insn.model
+    if not uses or insn.match.kind == INSTRUCTION:
+        return []
+    players = [instruction(model.db, use.instruction_id) for use in uses]
+    names = (
+        f"{use.name}#{use.alternative}" if len(player.alternatives) > 1 else use.name
+        for use, player in zip(uses, players, strict=True)
+    )
+    return [Step(f"the role has {insn.name} from {some(names, 5)}", players[0].where, "role")]
+
+
+def _unmatched(what: str, cpus: int, of: str = "") -> Note:
+    return Note(f"{what} matched nothing on {counted(cpus, 'CPU')}{of}", "unmatched")
+
+
+def _what_matched(term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for cpu_groups in found.values():
         for step, matches in cpu_groups.values():
-            if step != EXACT:
+            if step != "name":
                 names[step].update(dict.fromkeys(match.name for match in matches))
-    return [_fitted(f"'{term}' matched by {step}: ", found) for step, found in names.items()]
+    return [
+        Note(_fitted(f"{term} matched by {step}: ", found), "matched")
+        for step, found in names.items()
+    ]
 
 
 def _fitted(start: str, names: Collection[str]) -> str:
@@ -63,26 +79,30 @@ def _fitted(start: str, names: Collection[str]) -> str:
 
 
 def _where_nothing_did(
-    scope: Scope, term: str, found: dict[Source, dict[CpuGroup, Found]]
-) -> list[str]:
+    scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
+) -> list[Note]:
     # That other targets lack an exact name is no news.
-    exact = all(each.step == EXACT for cpu_groups in found.values() for each in cpu_groups.values())
+    exact = all(
+        each.step == "name" for cpu_groups in found.values() for each in cpu_groups.values()
+    )
     missed = {
         source.name: count
         for source in (found if exact else scope.sources)
         if (count := scope.cpu_count(source) - sum(len(c.cpus) for c in found.get(source, ())))
     }
-    return matched_nothing(f"'{term}'", missed)
+    return matched_nothing(str(term), missed)
 
 
-def _hidden_role(scope: Scope, term: str, found: dict[Source, dict[CpuGroup, Found]]) -> list[str]:
+def _hidden_role(
+    scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
+) -> list[Note]:
     """Say so where one CPU's class is called as a role is, and keeps the other CPUs out."""
     hiding = [
         source.name
         for source, cpu_groups in found.items()
-        if all(each.step == EXACT for each in cpu_groups.values())
+        if all(each.step == "name" for each in cpu_groups.values())
         and sum(len(cpu_group.cpus) for cpu_group in cpu_groups) < scope.cpu_count(source)
-        and witnesses(scope.db, source.id, term)
+        and role_uses(scope.db, source.id, term.name)
     ]
-    hint = f"'{term}' is an exact name in {some(hiding)}; write {ROLE_PREFIX}{term} for the role"
-    return [hint] if hiding else []
+    hint = f"{term} is an exact name in {some(hiding)}; write role:{term.name} for the role"
+    return [Note(hint, "hint")] if hiding else []

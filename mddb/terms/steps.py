@@ -4,14 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from mddb.catalog.matches import (
+    INSTRUCTION,
+    Match,
+    instruction_matches,
+    role_instructions,
+    role_uses,
+)
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup, Source, models, models_of
-from mddb.names import has_words, is_glob, words
+from mddb.names import has_words, words
 from mddb.terms import attributes
-from mddb.terms.matches import INSTRUCTION, Found, Match, Purpose, instruction_matches
-from mddb.terms.roles import role_matches, witnesses
-
-EXACT = "name"
+from mddb.terms.term import Found, MatchStep, Purpose, Term
+from mddb.timing import timing_model
 
 T = TypeVar("T")
 _Step = Callable[[CpuGroup], Sequence[Match]]
@@ -20,12 +25,13 @@ _Step = Callable[[CpuGroup], Sequence[Match]]
 class Search:
     """One term in one source. What does not depend on the CPU is looked up once."""
 
-    def __init__(self, db: Reader, source: Source, term: str, only: str, purpose: Purpose) -> None:
+    def __init__(self, db: Reader, source: Source, term: Term, purpose: Purpose) -> None:
         self._db = db
         self._source = source
-        self._term = term
-        self._folded = term.lower()
-        self._only = only
+        self._form = term.form
+        self._term = term.name
+        self._folded = term.name.lower()
+        self._only = term.only
         self._purpose = purpose
 
     def exact(
@@ -34,7 +40,7 @@ class Search:
         """An exact name on any of the CPUs settles the term for all of them."""
         for pick in self._in_order(self._classes, self._instructions):
             found = {
-                cpu_group: Found(EXACT, hits)
+                cpu_group: Found("name", hits)
                 for cpu_group in cpu_groups
                 if (hits := pick(named, cpu_group))
             }
@@ -53,24 +59,26 @@ class Search:
                 return Found(name, matches)
         return None
 
-    def _steps(self, cpu_group: CpuGroup) -> Iterator[tuple[str, _Step]]:
-        if is_glob(self._term):
+    def _steps(self, cpu_group: CpuGroup) -> Iterator[tuple[MatchStep, _Step]]:
+        if self._form == "glob":
             yield from self._by_name("glob", lambda: self._globbed)
             return
-        if "=" in self._term:
+        if self._form == "attribute":
             yield from self._by_attribute("attribute", attributes.parse(self._term))
             return
         # A guess at a name must not dig up classes that no CPU has.
         if cpu_group.model is None and not self._source.partial and self._source.cpu_count:
             return
-        if witnesses(self._db, self._source.id, self._folded):
+        if role_uses(self._db, self._source.id, self._folded):
             yield "role", self._role
         yield from self._by_name("mnemonic", lambda: self._with_mnemonic)
         yield from self._by_name("name without its prefix", lambda: self._with_short_name)
         yield from self._by_attribute("type", (("type", frozenset([self._folded])),))
         yield from self._by_name("word", lambda: self._with_words)
 
-    def _by_name(self, name: str, lookup: Callable[[], list[Match]]) -> Iterator[tuple[str, _Step]]:
+    def _by_name(
+        self, name: MatchStep, lookup: Callable[[], list[Match]]
+    ) -> Iterator[tuple[MatchStep, _Step]]:
         def classes(cpu_group: CpuGroup) -> list[Match]:
             return self._classes(lookup(), cpu_group)
 
@@ -80,7 +88,9 @@ class Search:
         for step in self._in_order(classes, instructions):
             yield name, step
 
-    def _by_attribute(self, name: str, wanted: attributes.Wanted) -> Iterator[tuple[str, _Step]]:
+    def _by_attribute(
+        self, name: MatchStep, wanted: attributes.Wanted
+    ) -> Iterator[tuple[MatchStep, _Step]]:
         def classes(cpu_group: CpuGroup) -> list[Match]:
             choices = attributes.asking_classes(self._db, self._source.id, wanted)
             return next(filter(None, (self._classes(choice, cpu_group) for choice in choices)), [])
@@ -94,14 +104,19 @@ class Search:
             yield name, step
 
     def _role(self, cpu_group: CpuGroup) -> list[Match]:
-        purpose = self._purpose
-        if self._only == "insn":
-            purpose = purpose._replace(instructions_first=True)
-        matches = role_matches(self._db, cpu_group, self._folded, purpose)
-        if matches[0].kind == INSTRUCTION:
-            return matches if self._only != "class" or purpose.instructions_first else []
-        named = {match.id for match in self._with_short_name}
-        return [match for match in matches if match.id in named] or matches
+        """The role's classes on the CPU or, where it gets none there, its instructions."""
+        as_instructions = self._purpose.instructions_first or self._only == "insn"
+        if cpu_group.model and not as_instructions:
+            model = timing_model(self._db, cpu_group)
+            if classes := model.role_classes(self._folded, self._purpose.class_kinds):
+                named = {match.id for match in self._with_short_name}
+                return [match for match in classes if match.id in named] or classes
+        if self._only == "class" and not as_instructions:
+            return []
+        instructions = role_instructions(self._db, self._source.id, self._folded)
+        # They all get the same fallback, so one of them can tell it.
+        is_fallback = cpu_group.model and self._purpose.for_latency and not as_instructions
+        return instructions[:1] if is_fallback else instructions
 
     def _in_order(self, classes: T, instructions: T) -> list[T]:
         if self._only:
@@ -149,4 +164,4 @@ class Search:
         return [match for match in candidates if has_words(match.name, wanted)]
 
     def _matches(self, query: str, **parameters: str) -> list[Match]:
-        return [Match(*row) for row in self._db.rows(query, source=self._source.id, **parameters)]
+        return self._db.records(Match, query, source=self._source.id, **parameters)

@@ -1,1 +1,60 @@
-"""The timing models: how each compiler gets from an instruction to cycles. See `model.py`."""
+"""The timing models: how each compiler gets from an instruction to cycles.
+
+`model.py` is the interface. This module is the one place that chooses among its implementations.
+"""
+
+from collections.abc import Iterable
+
+from mddb.catalog.matches import Match
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup
+from mddb.timing.model import InsnCost, SchedInsn, Scheduled, TimingModel
+from mddb.timing.outcomes import Outcome
+
+
+def timing_model(db: Reader, cpu_group: CpuGroup, class_kind: str | None = None) -> TimingModel:
+    """The model that schedules these CPUs, or the one that a kind of class belongs to there."""
+    if cpu_group.source.compiler == "gcc":
+        return _automaton(db, cpu_group)
+    if cpu_group.model:
+        by_itinerary = cpu_group.model.uses_itineraries and class_kind not in ("write", "read")
+    else:
+        by_itinerary = class_kind == "itinerary"
+    return _itinerary(db, cpu_group) if by_itinerary else _machine(db, cpu_group)
+
+
+def sched_insns(db: Reader, cpu_group: CpuGroup, matches: Iterable[Match]) -> list[SchedInsn]:
+    """What the scheduler of these CPUs makes of each match."""
+    return [
+        insn for match in matches for insn in timing_model(db, cpu_group, match.kind).insns(match)
+    ]
+
+
+def class_cost(db: Reader, cpu_group: CpuGroup, match: Match, outcome: Outcome) -> InsnCost:
+    """What one outcome of a class costs, whichever instructions get it."""
+    model = timing_model(db, cpu_group, match.kind)
+    return model.cost(Scheduled(SchedInsn(model, match, (outcome,)), outcome))
+
+
+# Each is imported when it is first needed, so that a lookup starts quickly.
+
+
+@remembered
+def _automaton(db: Reader, cpu_group: CpuGroup) -> TimingModel:
+    from mddb.timing.gcc.model import AutomatonModel
+
+    return AutomatonModel(db, cpu_group)
+
+
+@remembered
+def _itinerary(db: Reader, cpu_group: CpuGroup) -> TimingModel:
+    from mddb.timing.llvm.itinerary import ItineraryModel
+
+    return ItineraryModel(db, cpu_group)
+
+
+@remembered
+def _machine(db: Reader, cpu_group: CpuGroup) -> TimingModel:
+    from mddb.timing.llvm.machine import MachineModel
+
+    return MachineModel(db, cpu_group)

@@ -10,6 +10,7 @@ _TakenOp = TypeVar("_TakenOp", bound=Hashable, contravariant=True)
 
 HoldKind = Literal["required", "reserved", "implied"]
 BUSY = "busy"
+NEVER = "never"
 
 
 class Obstacle(NamedTuple):
@@ -156,3 +157,11 @@ def _causes(blocked: list[list[Obstacle]]) -> list[Obstacle]:
         if causes.keys().isdisjoint(obstacles):
             causes.update(dict.fromkeys(obstacles))
     return list(causes)
+
+
+def cause_of(obstacles: Iterable[Obstacle]) -> str | None:
+    return ", ".join(dict.fromkeys(obstacle.cause for obstacle in obstacles)) or None
+
+
+def units_in(obstacles: Iterable[Obstacle]) -> list[str]:
+    return list(dict.fromkeys(obstacle.unit for obstacle in obstacles if obstacle.unit))

@@ -1,4 +1,4 @@
-"""Classes and their numbers, as stored."""
+"""The outcomes that ingest derived for each instruction, and the classes and numbers in them."""
 
 from itertools import groupby
 from operator import itemgetter
@@ -77,6 +77,15 @@ class Schedule(NamedTuple):
     writes: dict[int, Write]
     reads: dict[int, Read]
 
+    @property
+    def leaves(self) -> tuple[Timing, ...]:
+        return tuple(leaf for write in self.writes.values() for leaf in write.leaves)
+
+    @property
+    def slowest(self) -> Write | None:
+        described = (write for write in self.writes.values() if write.leaves)
+        return max(described, key=lambda write: write.latency, default=None)
+
 
 class Outcome(NamedTuple):
     """What an instruction gets on a model when the condition is the first to hold."""
@@ -88,11 +97,12 @@ class Outcome(NamedTuple):
     override_id: int | None = None
 
 
-class Bypass(NamedTuple):
-    latency: int
-    guard: str | None
+class Override(NamedTuple):
+    """An InstRW or ItinRW, and the classes that it lists."""
+
+    kind: str
     where: str
-    guard_where: str | None
+    classes: tuple[str, ...]
 
 
 @remembered
@@ -114,14 +124,15 @@ def condition(db: Reader, expression_id: int) -> Expr:
 def advance(db: Reader, forwarding_id: int) -> Advance:
     rows = db.rows("timing/advance", id=forwarding_id)
     addends = {class_id: addend for _, _, class_id, addend in rows if class_id is not None}
-    return Advance(forwarding_id, rows[0][0], addends, rows[0][1])
+    cycles, where, *_ = rows[0]
+    return Advance(forwarding_id, cycles, addends, where)
 
 
 @remembered
 def schedule(db: Reader, schedule_id: int) -> Schedule:
     rows = db.rows("timing/schedule_writes", id=schedule_id)
     writes = {
-        position: Write(key, name, tuple(timing(db, row[6]) for row in steps if row[6]))
+        position: Write(key, name, tuple(timing(db, leaf) for *_, leaf in steps if leaf))
         for (position, key, name), steps in groupby(rows, itemgetter(3, 4, 5))
         if position is not None
     }
@@ -129,7 +140,7 @@ def schedule(db: Reader, schedule_id: int) -> Schedule:
         position: Read(key, name, None if rule is None else advance(db, rule))
         for position, key, name, rule in db.rows("timing/schedule_reads", id=schedule_id)
     }
-    latency, uops, throughput = rows[0][:3]
+    latency, uops, throughput, *_ = rows[0]
     return Schedule(schedule_id, latency, uops, throughput, writes, reads)
 
 
@@ -181,15 +192,10 @@ def class_on_model(db: Reader, class_id: int, model_id: int | None) -> ClassOnMo
 
 
 @remembered
-def bypasses_from(db: Reader, class_id: int) -> dict[int, list[Bypass]]:
-    """For each consumer, the rules in the order that ``internal_insn_latency`` tests them."""
-    rules: dict[int, list[Bypass]] = {}
-    for consumer, *row in db.rows("timing/bypasses", producer=class_id):
-        rule, pair = Bypass(*row), rules.setdefault(consumer, [])
-        # Under option "w" a repeated guard is allowed, and the first is kept.
-        if all(rule.guard != earlier.guard for earlier in pair):
-            pair.append(rule)
-    return rules
+def override(db: Reader, override_id: int) -> Override:
+    rows = db.rows("timing/override", id=override_id)
+    kind, where, _ = rows[0]
+    return Override(kind, where, tuple(name for _, _, name in rows if name))
 
 
 @remembered

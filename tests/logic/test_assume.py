@@ -1,6 +1,6 @@
 import pytest
 
-from mddb.conditions.assume import Assumptions
+from mddb.conditions.assume import Assumptions, settle
 from mddb.conditions.text import c_text
 from mddb.records.basics import Expr
 
@@ -18,10 +18,10 @@ def test_text_brackets_what_binds_loosely():
 
 @pytest.mark.parametrize("name", ["Label", "ns::load_p", "load_p", "ns::load_p(insn)"])
 def test_a_test_goes_by_its_label_its_function_or_its_text(name):
-    assert Assumptions([name]).settle(CALL) is True
-    assert Assumptions([f"!{name}"]).settle(CALL) is False
+    assert settle(CALL, Assumptions([name])) is True
+    assert settle(CALL, Assumptions([f"!{name}"])) is False
 
 
 def test_what_is_not_settled_stays():
-    assert Assumptions(["!ports==2"]).settle(CONDITION) == CALL
-    assert Assumptions(["ports"]).settle(COMPARISON) == COMPARISON
+    assert settle(CONDITION, Assumptions(["!ports==2"])) == CALL
+    assert settle(COMPARISON, Assumptions(["ports"])) == COMPARISON

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from mddb.audit.analysis.reservation_facts import reservations
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions.diagram import FALSE, Node
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver import Solver
 
 

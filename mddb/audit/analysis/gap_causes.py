@@ -8,7 +8,7 @@ from mddb.audit.analysis.reservation_facts import Declared
 from mddb.audit.analysis.reservation_values import accepted
 from mddb.catalog.reader import Reader
 from mddb.conditions.diagram import FALSE, Node
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver.models import Model
 from mddb.timing.gcc.solver.scope import Scope
 from mddb.timing.gcc.solver.values import Values

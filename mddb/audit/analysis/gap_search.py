@@ -14,7 +14,7 @@ from mddb.audit.analysis.reservation_values import families, tested
 from mddb.audit.finding import Related
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import models
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver.reads import walk
 from mddb.timing.gcc.solver.scope import Scope
 

@@ -14,7 +14,7 @@ from mddb.audit.finding import Finding, Related, Severity
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import models
 from mddb.names import counted, some
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver.port import Attribute
 
 # Values that stand for no particular instruction, or for one with no result to wait for.

@@ -9,7 +9,7 @@ from mddb.audit.analysis.reservation_values import accepted, families, tested
 from mddb.audit.finding import Finding
 from mddb.catalog.reader import Reader
 from mddb.names import counted, some
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 
 _Values = Mapping[str, frozenset[str]]
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from mddb.audit.analysis.reservation_facts import Declared, reservations
 from mddb.catalog.reader import Reader, remembered
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver.reads import walk
 
 

@@ -11,7 +11,7 @@ from mddb.audit.finding import Finding
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions.diagram import TRUE
 from mddb.names import some
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 
 _NAME = re.compile(r"[^\s,|+*()]+")
 

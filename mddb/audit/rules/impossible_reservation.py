@@ -25,7 +25,7 @@ from mddb.catalog.sources import Source
 from mddb.conditions.diagram import FALSE
 from mddb.conditions.text import rtl_text
 from mddb.records.basics import Expr
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver import Solver
 
 SEVERITY = "error"

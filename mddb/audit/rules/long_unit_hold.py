@@ -29,9 +29,9 @@ from mddb.audit.finding import Finding
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.catalog.units import stored_units
-from mddb.engine.issue.gcc_pipeline import unit_rules
 from mddb.names import some
 from mddb.timing.gcc.automaton import Automaton
+from mddb.timing.gcc.pipeline import unit_rules
 
 SEVERITY = "warning"
 COMPILERS = ("gcc",)

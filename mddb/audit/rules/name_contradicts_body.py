@@ -36,7 +36,7 @@ from mddb.audit.finding import Finding
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import some
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 
 SEVERITY = "warning"
 COMPILERS = ("gcc", "llvm")

@@ -13,7 +13,7 @@ from mddb.names import counted
 
 if TYPE_CHECKING:
     from mddb.cli.tables.unselected import Unselected
-    from mddb.engine.latency.bypass import BypassRow
+    from mddb.questions.pair_latency import BypassRow
 
 _RULE_NAMES = {"bypass": "bypass", "forwarding": "forwarding", "read-advance": "read advance"}
 _SCREEN = 25

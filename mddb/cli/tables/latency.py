@@ -11,8 +11,8 @@ from mddb.cli.tables.table import number, owners, paragraph, table
 from mddb.names import some
 
 if TYPE_CHECKING:
-    from mddb.engine.latency.alone import LatencyRow
-    from mddb.engine.latency.paired import PairLatencyRow
+    from mddb.questions.latency import LatencyRow
+    from mddb.questions.pair_latency import PairLatencyRow
 
 _CAPTION = ("source", "cpus", "producer", "consumer")
 

@@ -6,11 +6,10 @@ from mddb.cli.tables.drawing import MARKS, drawing, mark
 from mddb.cli.tables.merging import merged, with_alternative
 from mddb.cli.tables.remarks import explanations
 from mddb.cli.tables.table import Cell, number, owners, paragraph, table
-from mddb.engine.issue.pipelines import NEVER
 from mddb.names import counted, some
 from mddb.questions.hazard import HazardRow
 from mddb.questions.simulate import IssueRow
-from mddb.timing.issuing import BUSY
+from mddb.timing.issuing import BUSY, NEVER
 
 _MOST_UNITS = 4
 

@@ -10,8 +10,7 @@ from mddb.names import some
 
 if TYPE_CHECKING:
     from mddb.answer import Step
-    from mddb.engine.latency.bypass import BypassRow
-    from mddb.engine.latency.paired import PairLatencyRow
+    from mddb.questions.pair_latency import BypassRow, PairLatencyRow
 
 _MOST_REMARKS = 4
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 
+from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, models_of
-from mddb.engine.latency.parties import parties
-from mddb.terms.matches import INSTRUCTION, Match, Purpose
 from mddb.terms.resolve import resolve, try_resolve
+from mddb.terms.term import Purpose
+from mddb.timing import sched_insns
 
 
 def class_ids(
     scope: Scope, term: str | None, purpose: Purpose, notes: list[str]
 ) -> Iterator[tuple[CpuGroup, list[int]]]:
-    """For each core, the ids of the classes in order of declaration. No term means all."""
+    """For each group of CPUs, the ids of the classes in order of declaration. No term means all."""
     if term is None:
         found = try_resolve(scope.db, scope, "class:*", purpose).found
     else:
@@ -35,8 +36,8 @@ def _classes(db: Reader, cpu_group: CpuGroup, match: Match, purpose: Purpose) ->
         listed = db.rows("listings/listed_classes", id=match.id)
         yield from (key for key, kind in listed if kind in purpose.class_kinds)
         return
-    for party in parties(db, cpu_group, [match]):
-        for outcome in party.outcomes:
+    for insn in sched_insns(db, cpu_group, [match]):
+        for outcome in insn.outcomes:
             if outcome.schedule and "write" in purpose.class_kinds:
                 writes = outcome.schedule.writes.values()
                 leaves = (leaf.class_id for write in writes for leaf in write.leaves)

@@ -13,7 +13,7 @@ from mddb.catalog.sources import Source
 from mddb.errors import QueryError
 from mddb.names import near
 from mddb.questions.listings.selection import Selection, select_instructions
-from mddb.terms.attributes import solver
+from mddb.timing.gcc.model import solver
 
 Attributes = dict[str, list[str | int] | None]
 

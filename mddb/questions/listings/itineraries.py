@@ -9,7 +9,7 @@ from mddb.catalog.sources import CpuGroup
 from mddb.questions.listings.classes import class_ids
 from mddb.questions.listings.units import unit_names
 from mddb.questions.sharing import Shared
-from mddb.terms.matches import ITINERARIES
+from mddb.terms.term import ITINERARIES
 from mddb.timing.llvm.itinerary_data import Stage, itinerary
 from mddb.timing.outcomes import class_on_model, timing, units_of
 

@@ -13,8 +13,8 @@ from mddb.names import is_glob, near, some
 from mddb.questions.listings.naming import matching
 from mddb.questions.listings.selection import selection_of
 from mddb.records.instructions import PatternKind
-from mddb.terms.matches import INSTRUCTIONS
 from mddb.terms.resolve import try_resolve
+from mddb.terms.term import INSTRUCTIONS
 
 
 @dataclass(frozen=True, kw_only=True)

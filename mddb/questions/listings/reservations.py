@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from mddb.answer import Answer
 from mddb.catalog.caveats import listing
+from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup
 from mddb.conditions.text import c_text, rtl_text
-from mddb.engine.latency.alone import figures
-from mddb.engine.latency.parties import Party
 from mddb.questions.listings.classes import class_ids
 from mddb.questions.listings.units import unit_names
 from mddb.questions.sharing import Shared
-from mddb.terms.matches import RESERVATIONS, Match
+from mddb.terms.term import RESERVATIONS
+from mddb.timing import class_cost, timing_model
 from mddb.timing.outcomes import (
     Outcome,
     class_entries,
@@ -66,12 +66,8 @@ def reservations(
         Shared()
     )
     for cpu_group, ids in class_ids(scope, term, RESERVATIONS, notes):
-        # A reservation is the same on every CPU.
-        on = (
-            cpu_group
-            if cpu_group.source.compiler == "llvm"
-            else CpuGroup(cpu_group.source, None, ())
-        )
+        same_everywhere = timing_model(db, cpu_group).classes_are_shared
+        on = CpuGroup(cpu_group.source, None, ()) if same_everywhere else cpu_group
         for key in ids:
             cases = _cases(db, on, key)
             counts = class_on_model(db, key, on.model.id if on.model else None)[2:]
@@ -103,13 +99,13 @@ def reservations(
 @remembered
 def _cases(db: Reader, cpu_group: CpuGroup, class_id: int) -> tuple[_Case, ...]:
     named = sched_class(db, class_id)
-    party = Party(Match(*named[:3]), ())
+    match = Match(named.id, named.name, named.kind)
     (own_condition,) = db.column("listings/class_condition", id=class_id)
     cases = []
     for outcome in chain(
         *class_entries(db, class_id, cpu_group.model.id if cpu_group.model else None)
     ):
-        found = figures(db, cpu_group, party, outcome)
+        found = class_cost(db, cpu_group, match, outcome)
         text = outcome.condition and c_text(outcome.condition)
         if own_condition is not None:
             text = rtl_text(condition(db, own_condition))

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
+from mddb.catalog.matches import INSTRUCTION, Match, users
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
-from mddb.engine.latency.parties import users
-from mddb.terms.matches import INSTRUCTION, INSTRUCTIONS, Found, Match
 from mddb.terms.resolve import resolve
+from mddb.terms.term import INSTRUCTIONS, Found
 
 # Each instruction's id with the numbers of its chosen alternatives; None is all of them.
 Selection = dict[int, set[int] | None]

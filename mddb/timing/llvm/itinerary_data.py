@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
+from mddb.timing.outcomes import Outcome
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ NO_ENTRY = Itinerary((), (), (), 0)
 @remembered
 def itinerary(db: Reader, timing_id: int) -> Itinerary:
     operands = db.rows("timing/operand_cycles", id=timing_id)
-    stage_count, cycle_count, bypass_count = operands[0][:3]
+    stage_count, cycle_count, bypass_count, *_, stage_latency = operands[0]
     stages = tuple(
         Stage(cycles, None if units is None else _names(group), time_inc, bool(reserved))
         for (_, cycles, units, time_inc, reserved), group in groupby(
@@ -72,12 +73,16 @@ def itinerary(db: Reader, timing_id: int) -> Itinerary:
     listed = max(cycle_count or 0, bypass_count or 0)
     return Itinerary(
         None if stage_count is None and not stages else stages,
-        None if cycle_count is None else tuple(row[3] for row in operands[:cycle_count]),
-        None if bypass_count is None else tuple(row[4] for row in operands[:listed]),
-        stage_latency=operands[0][5],
+        None if cycle_count is None else tuple(cycle for *_, cycle, _, _ in operands[:cycle_count]),
+        None if bypass_count is None else tuple(name for *_, name, _ in operands[:listed]),
+        stage_latency,
         more_stages=bool(stages) and stage_count is None,
     )
 
 
 def _names(rows: Iterable[Any]) -> tuple[str, ...]:
-    return tuple(row[5] for row in rows if row[5] is not None)
+    return tuple(unit for *_, unit in rows if unit is not None)
+
+
+def entry_of(db: Reader, outcome: Outcome) -> Itinerary:
+    return itinerary(db, outcome.timing.id) if outcome.timing else NO_ENTRY

@@ -7,15 +7,14 @@ from operator import itemgetter
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
 from mddb.catalog.units import alternatives, stored_units
-from mddb.engine.latency.parties import Party
 from mddb.records.basics import Place
 from mddb.records.scheduling import UnitRule, UnitUse
 from mddb.timing.gcc.automata import Automata, Reservation
 from mddb.timing.issuing import Issuer
-from mddb.timing.outcomes import Outcome, Timing
+from mddb.timing.outcomes import Timing
 
 
-class GccPipeline:
+class Pipeline:
     """Automata belong to the port, so all its CPUs share this."""
 
     def __init__(self, db: Reader, source: Source) -> None:
@@ -35,21 +34,16 @@ class GccPipeline:
                 " choices, by its generator's numbering; mddb keeps all, so GCC may wait longer"
             )
 
-    def needs(self, party: Party, outcome: Outcome) -> Reservation | None:
-        """None is unknown. An insn without a reservation takes no units."""
-        if outcome.timing:
-            return self._reservation(outcome.timing)
-        return None if self._source.partial or outcome.sched_class else ()
-
     def throughput(self, timing: Timing) -> float | None:
-        reservation = self._reservation(timing)
+        reservation = self.reservation(timing)
         if not reservation:
             return None
         if reservation not in self._throughputs:
             self._throughputs[reservation] = self.issuer.reciprocal_throughput(reservation)
         return self._throughputs[reservation]
 
-    def _reservation(self, timing: Timing) -> Reservation | None:
+    def reservation(self, timing: Timing) -> Reservation | None:
+        """None if a partial source does not show its units."""
         if timing.regexp not in self._by_text:
             written = self._as_written(timing.id)
             self._by_text[timing.regexp] = written and tuple(
@@ -86,14 +80,15 @@ class GccPipeline:
         rows = self._db.rows("pipeline/first_choices", source=self._source.id)
         found = []
         for (timing_id, count), group in groupby(rows, itemgetter(0, 1)):
-            first = self._automata.reservation([[UnitUse(*row[2:]) for row in group if row[2]]])
+            uses = [UnitUse(unit, *cycles) for _, _, unit, *cycles in group if unit]
+            first = self._automata.reservation([uses])
             found.append((timing_id, count, {number: ways[0] for number, ways in first}))
         return found
 
 
 @remembered
-def gcc_pipeline(db: Reader, source: Source) -> GccPipeline:
-    return GccPipeline(db, source)
+def pipeline(db: Reader, source: Source) -> Pipeline:
+    return Pipeline(db, source)
 
 
 def unit_rules(db: Reader, source_id: int) -> list[UnitRule]:
@@ -101,7 +96,7 @@ def unit_rules(db: Reader, source_id: int) -> list[UnitRule]:
     rows = db.rows("pipeline/unit_rules", source=source_id)
     for (_, kind, path, line), members in groupby(rows, itemgetter(0, 1, 2, 3)):
         units, *patterns = (
-            tuple(row[5] for row in pattern) for _, pattern in groupby(members, itemgetter(4))
+            tuple(unit for *_, unit in pattern) for _, pattern in groupby(members, itemgetter(4))
         )
         rules.append(UnitRule(kind, units, tuple(patterns), Place(path, line)))
     return rules

@@ -5,24 +5,14 @@ import re
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions.assume import Assumptions
 from mddb.records.basics import Expr
-from mddb.timing.outcomes import Outcome, condition
+from mddb.timing.outcomes import condition
 
 _OPTION_IS = re.compile(r"\s*(\w+)\s*==\s*([A-Z][A-Z0-9_]*)\s*")
 
 
-def given_insn_condition(
-    db: Reader, outcomes: tuple[Outcome, ...], text: str | None
-) -> tuple[Outcome, ...]:
-    """An insn exists only while its own condition holds, which may settle its outcomes' tests."""
-    if len(outcomes) == 1 or not text:
-        return outcomes
-    cases = _requirements(db, text).first_match((o.condition, o) for o in outcomes)
-    left = tuple(outcome._replace(condition=test) for test, outcome in cases)
-    return outcomes if left == outcomes else left
-
-
 @remembered
-def _requirements(_: Reader, text: str) -> Assumptions:
+def insn_condition_facts(_: Reader, text: str) -> Assumptions:
+    """An insn exists only while its own condition holds, which may settle its outcomes' tests."""
     from mddb.timing.gcc.solver.c_text import parse
 
     required: dict[str, str] = {}

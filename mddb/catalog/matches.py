@@ -1,0 +1,69 @@
+"""A class or an instruction that a question is about, and the instructions that play each role."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.conditions.assume import Facts
+
+INSTRUCTION = "instruction"
+
+
+class RoleUse(NamedTuple):
+    """An alternative that plays a role, and its signature when it does."""
+
+    id: int
+    instruction_id: int
+    name: str
+    alternative: int
+    signature_id: int | None
+
+
+class Match(NamedTuple):
+    """``kind`` is `INSTRUCTION`, or that of a class: reservation, itinerary, write or read.
+
+    ``alternatives`` limits an instruction to some of them, and ``facts`` are what is known of its
+    operands. ``role_uses`` are the instructions through which a role reached the match.
+    """
+
+    id: int
+    name: str
+    kind: str
+    alternatives: tuple[int, ...] | None = None
+    role_uses: tuple[RoleUse, ...] = ()
+    facts: Facts | None = None
+
+    @property
+    def identity(self) -> tuple[str, int]:
+        return self.kind, self.id
+
+
+def instruction_matches(rows: Iterable[tuple[int, str, int]]) -> list[Match]:
+    """Fold rows of (instruction id, name, alternative number) into one match an instruction."""
+    numbers: dict[tuple[int, str], list[int]] = {}
+    for instruction_id, name, number in rows:
+        numbers.setdefault((instruction_id, name), []).append(number)
+    return [Match(*key, INSTRUCTION, tuple(found)) for key, found in numbers.items()]
+
+
+@remembered
+def users(db: Reader, class_id: int, model_id: int | None) -> list[Match]:
+    """The instructions that can get a class on a model."""
+    return instruction_matches(db.rows("terms/users_of_class", id=class_id, model=model_id))
+
+
+@remembered
+def role_uses(db: Reader, source_id: int, role: str) -> list[RoleUse]:
+    return db.records(RoleUse, "terms/role_uses", source=source_id, role=role)
+
+
+@remembered
+def role_instructions(db: Reader, source_id: int, role: str) -> list[Match]:
+    groups = defaultdict(list)
+    for use in role_uses(db, source_id, role):
+        groups[use.instruction_id, use.name].append(use)
+    return [
+        Match(*key, INSTRUCTION, tuple(use.alternative for use in uses), tuple(uses))
+        for key, uses in groups.items()
+    ]

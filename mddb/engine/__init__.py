@@ -1,1 +1,0 @@
-"""Answers questions from the database. It never reads a description file."""

@@ -1,1 +1,0 @@
-"""When instructions can issue: ``query hazard`` and ``simulate``."""

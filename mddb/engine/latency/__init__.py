@@ -1,1 +1,0 @@
-"""Latency, of one instruction and of a pair."""

@@ -1,0 +1,264 @@
+"""Finds the pairs that two terms match, and merges the CPUs on which they have the same answer."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from mddb.catalog.caveats import caveats, unused_assumptions
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.matches import INSTRUCTION, Match, users
+from mddb.catalog.reader import Reader
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup, Source
+from mddb.conditions.assume import Assumptions
+from mddb.errors import QueryError
+from mddb.names import some
+from mddb.questions.sharing import Shared
+from mddb.terms.resolve import resolve_pair
+from mddb.terms.term import CONSUMER, PRODUCER, Found
+from mddb.timing import sched_insns, timing_model
+from mddb.timing.dependences import Dependence, dependences
+from mddb.timing.model import OperandPair, SchedInsn
+
+MAX_PAIRS = 2_000_000
+MAX_PAIRS_WITHOUT_RULES = 5_000
+
+# What --def and --use take: a name, an index or an implicit register.
+Operand = str | int | None
+
+
+class Pair(NamedTuple):
+    """``used`` is None also for a class of consumers that treats all its operands alike."""
+
+    producer: SchedInsn
+    consumer: SchedInsn
+    defined: RegOperand | None
+    used: RegOperand | None
+    cases: list[Dependence]
+
+    @property
+    def key(self) -> object:
+        """Equal for pairs that share rows. A class hides whose operands it borrowed."""
+        first, second = self.producer, self.consumer
+        defined = self.defined if first.match.kind == INSTRUCTION else None
+        used = self.used if second.match.kind == INSTRUCTION else self.used and self.used.indexes
+        return (
+            (first.match.identity, first.number, defined),
+            (second.match.identity, second.number, used),
+            *((c.condition, c.cost, c.producer.outcome.sched_class) for c in self.cases),
+        )
+
+
+class _Ends(NamedTuple):
+    """The matches of both terms, on CPUs that are sure to give them the same answers."""
+
+    cpu_groups: list[CpuGroup]
+    producers: Sequence[Match]
+    consumers: Sequence[Match]
+
+
+class Pairs:
+    """With ``rules_only``, pairs that cannot have a forwarding rule may be left out.
+
+    For ``overview``, see `Purpose`.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        terms: tuple[str, str],
+        assumed: Assumptions,
+        operands: tuple[Operand, Operand] = (None, None),
+        *,
+        rules_only: bool = False,
+        overview: bool = False,
+    ) -> None:
+        self._scope = scope
+        self._terms = terms
+        self._assumed = assumed
+        self._def, self._use = (
+            None if it is None else str(it).removeprefix("$") for it in operands
+        )
+        self._rules_only = rules_only
+        self._overview = overview
+        purposes = PRODUCER._replace(overview=overview), CONSUMER._replace(overview=overview)
+        self._first, self._second, self._notes = resolve_pair(scope, terms, purposes)
+        self._sources = [source for source in self._first.found if source in self._second.found]
+        self._budget = MAX_PAIRS
+        self._met = False
+        self._no_such_operand: str | None = None
+        self._remarks: dict[str, None] = {}
+
+    def find(self, *, apart: bool = False) -> Shared[Pair]:
+        """``apart`` takes in all classes that no CPU has together, not only named ones."""
+        shared: Shared[Pair] = Shared()
+        for source in self._sources:
+            together = self._together(source)
+            self._met |= bool(together)
+            for ends in together:
+                for pair in self._pairs_of(ends):
+                    shared.add(pair.key, pair, ends.cpu_groups)
+            if not self._scope.cpus and (apart or not together):
+                nowhere = CpuGroup(source, None, ())
+                for pair in self._apart(nowhere, apart, bool(together)):
+                    shared.add(pair.key, pair, [nowhere])
+        if self._no_such_operand and not shared:
+            raise QueryError(self._no_such_operand)
+        return shared
+
+    def notes(self) -> list[str]:
+        """Call this after `find`."""
+        notes = [*self._notes, *caveats(self._scope, self._sources)]
+        if not self._met and any(each.cpu_count for each in self._sources or self._scope.sources):
+            notes.append("no CPU has both '{}' and '{}'".format(*self._terms))
+        return [*notes, *self._remarks, *unused_assumptions(self._assumed)]
+
+    def _together(self, source: Source) -> list[_Ends]:
+        found: dict[object, _Ends] = {}
+        seconds = self._second.found[source]
+        for cpu_group, first in self._first.found[source].items():
+            if cpu_group not in seconds:
+                continue
+            sides = first.matches, seconds[cpu_group].matches
+            key: object = cpu_group
+            classes = all(side[0].kind != INSTRUCTION for side in sides)
+            if classes and timing_model(self._scope.db, cpu_group).classes_are_shared:
+                key = tuple(tuple(match.id for match in side) for side in sides)
+            found.setdefault(key, _Ends([], *sides)).cpu_groups.append(cpu_group)
+        return list(found.values())
+
+    def _apart(self, nowhere: CpuGroup, any_step: bool, met: bool) -> Iterable[Pair]:
+        """Two classes have an answer even if no CPU has both."""
+        source = nowhere.source
+        shared = timing_model(self._scope.db, nowhere).classes_are_shared
+        firsts, seconds = (
+            _classes(resolved.found[source].values(), any_step and shared)
+            for resolved in (self._first, self._second)
+        )
+        if not firsts or not seconds or (met and not shared):
+            return ()
+        # A write has numbers only on a model, so take one that has the producer.
+        cpu_group = nowhere if shared else next(iter(self._first.found[source]))
+        rules_only = len(firsts) * len(seconds) > 1
+        return self._pairs_of(_Ends([cpu_group], firsts, seconds), rules_only=rules_only)
+
+    def _pairs_of(self, ends: _Ends, *, rules_only: bool = False) -> Iterator[Pair]:
+        db, cpu_group = self._scope.db, ends.cpu_groups[0]
+        firsts = sched_insns(db, cpu_group, ends.producers)
+        seconds = sched_insns(db, cpu_group, _as_consumers(db, cpu_group, ends.consumers))
+        if self._overview and len(firsts) * len(seconds) > MAX_PAIRS_WITHOUT_RULES:
+            rules_only = True
+            self._remarks["the terms match many pairs, so those without a rule are left out"] = None
+        candidates = (
+            _with_possible_rules(firsts, seconds)
+            if rules_only or self._rules_only
+            else [(first, seconds) for first in firsts]
+        )
+        self._budget -= sum(len(others) for _, others in candidates)
+        if self._budget < 0:
+            how = "narrow them" + ", or give --cpu" * (not self._scope.cpus)
+            raise QueryError(f"the terms match more than {MAX_PAIRS:,} pairs; {how}")
+        # A role can match the classes of two variants of one CPU.
+        mixed = len(firsts) > 1 and len(seconds) > 1 and bool(firsts[0].match.role_uses)
+        for first, others in candidates:
+            for second in others:
+                if not (mixed and first.model.exclude_each_other(first, second)):
+                    yield from self._by_operand(first, second)
+
+    def _by_operand(self, first: SchedInsn, second: SchedInsn) -> list[Pair]:
+        if not first.model.by_operand:
+            return [self._whole(first, second)]
+        defs = self._chosen(first, first.operands.defs, self._def, "def")
+        uses = self._chosen(second, second.operands.uses, self._use, "register use")
+        found = [
+            Pair(first, second, *operands, dependences(first, second, operands, self._assumed))
+            for operands in sorted(product(defs, uses), key=_unlikeliness)
+        ]
+        if second.match.kind != INSTRUCTION and len(found) > 1:
+            results = {tuple((case.condition, case.cost) for case in pair.cases) for pair in found}
+            if len(results) == 1:
+                return [found[0]._replace(used=None)]
+        return found
+
+    def _whole(self, first: SchedInsn, second: SchedInsn) -> Pair:
+        cases = dependences(first, second, None, self._assumed)
+        if self._def or self._use:
+            note = "GCC's latencies do not depend on the operand; --def and --use are ignored"
+            self._remarks[note] = None
+        if any(case.cost.via == "fallback" and case.producer.class_name for case in cases):
+            note = "GCC gives 0 from a producer that has bypasses to an insn with no reservation"
+            self._remarks[note] = None
+        return Pair(first, second, None, None, cases)
+
+    def _chosen(
+        self, insn: SchedInsn, operands: Sequence[RegOperand], name: str | None, what: str
+    ) -> Sequence[RegOperand]:
+        """The operands that ``--def`` or ``--use`` asks for."""
+        if insn.instruction is None or (insn.model.source.partial and not operands):
+            number = int(name) if name and name.isdecimal() and len(name) < 10 else None
+            if insn.match.kind == "itinerary" and number is None:
+                note = "no instruction shows the class's operands; give --def and --use as numbers"
+                self._remarks[note] = None
+            return operands or [RegOperand(name, number, 0)]
+        if name is None and operands:
+            return operands
+        chosen = [each for each in operands if name in (each.name, str(each.operand))] or [
+            each for each in operands if (each.name or "").lower() == (name or "").lower()
+        ]
+        if not chosen:
+            owner = insn.instruction.name
+            listed = some((f"{each.name} ({each.operand})" for each in operands), 12)
+            self._no_such_operand = (
+                f"{owner} has no {what} called {name}; it has {listed}"
+                if operands
+                else f"{owner} has no {what}, variable operands aside; try `query latency {owner}`"
+            )
+        return chosen
+
+
+def _as_consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> Sequence[Match]:
+    """A write reads nothing, so it stands for its instructions, unless reads were matched too."""
+    reads = [match for match in matches if match.kind == "read"]
+    writes = [match for match in matches if match.kind == "write" and not match.role_uses]
+    if reads or not writes:
+        return reads or matches
+    model_id = cpu_group.model.id if cpu_group.model else None
+    using = {user.id: user for write in writes for user in users(db, write.id, model_id)}
+    return sorted(using.values()) or writes
+
+
+def _with_possible_rules(
+    producers: list[SchedInsn], consumers: list[SchedInsn]
+) -> list[tuple[SchedInsn, list[SchedInsn]]]:
+    """Each producer with the consumers that it could forward to, without trying every pair."""
+    listening = defaultdict(set)
+    for index, consumer in enumerate(consumers):
+        for outcome in consumer.outcomes:
+            for key in consumer.model.listens_on(outcome):
+                listening[key].add(index)
+    found = []
+    for producer in producers:
+        keys = (key for each in producer.outcomes for key in producer.model.forwards_on(each))
+        if indexes := set().union(*(listening.get(key, ()) for key in keys)):
+            found.append((producer, [consumers[index] for index in sorted(indexes)]))
+    return found
+
+
+def _unlikeliness(operands: OperandPair) -> int:
+    """An implicit register mostly feeds itself; whether it fits another operand is not stored."""
+    defined, used = operands
+    if defined.implicit == used.implicit:
+        return 2 * (defined.implicit and defined.name != used.name)
+    return 1
+
+
+def _classes(found: Iterable[Found], any_step: bool) -> list[Match]:
+    classes = {
+        match.id: match
+        for each in found
+        if any_step or each.step == "name"
+        for match in each.matches
+        if match.kind != INSTRUCTION
+    }
+    return [classes[key] for key in sorted(classes)]

@@ -1,0 +1,257 @@
+"""GCC's timing: an insn gets the first reservation that matches, and bypasses join reservations."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mddb.answer import Step
+from mddb.catalog.instructions import instruction
+from mddb.catalog.matches import INSTRUCTION, Match
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import models, models_of
+from mddb.conditions.text import c_text
+from mddb.names import counted
+from mddb.timing.gcc.c_conditions import are_rivals, insn_condition_facts
+from mddb.timing.model import (
+    UNKNOWN,
+    DepCost,
+    InsnCost,
+    OperandPair,
+    SchedInsn,
+    Scheduled,
+    TimingModel,
+    narrowed,
+)
+from mddb.timing.outcomes import Outcome, class_outcomes, outcomes, units_of
+
+if TYPE_CHECKING:
+    from mddb.timing.gcc.pipeline import Pipeline
+    from mddb.timing.gcc.solver import Solver
+    from mddb.timing.issuing import Issuer
+
+_ORIGINS = {
+    "model": "on this CPU",
+    "setting": "as the insn sets it",
+    "default": "by default",
+    "undeclared": "and is not declared here",
+}
+
+
+class Bypass(NamedTuple):
+    latency: int
+    guard: str | None
+    where: str
+    guard_where: str | None
+
+
+class AutomatonModel(TimingModel):
+    by_operand = False
+    classes_are_shared = True
+
+    def insns(self, match: Match) -> Iterator[SchedInsn]:
+        if match.kind != INSTRUCTION:
+            yield SchedInsn(self, match, class_outcomes(self.db, match.id, None))
+            return
+        insn = instruction(self.db, match.id)
+        in_role = {use.alternative: use.signature_id for use in match.role_uses}
+        for alternative in insn.alternatives:
+            if match.alternatives is None or alternative.number in match.alternatives:
+                signature_id = in_role.get(alternative.number, alternative.signature_id)
+                found = outcomes(self.db, signature_id, self.model_id)
+                if len(found) > 1 and insn.condition:
+                    found = narrowed(found, insn_condition_facts(self.db, insn.condition))
+                found = narrowed(found, match.facts)
+                yield SchedInsn(self, match, found, instruction=insn, alternative=alternative)
+
+    def role_classes(self, role: str, kinds: Container[str]) -> list[Match]:
+        """A port may end with reservations for whatever a CPU's own leave over. Where the CPU
+        has its own for a role, what is left over belongs to other instruction sets."""
+        classes = super().role_classes(role, kinds)
+        if len(classes) < 2:
+            return classes
+        everywhere = len(models(self.db, self.source.id))
+        return [
+            each for each in classes if len(models_of(self.db, each.id)) < everywhere
+        ] or classes
+
+    def exclude_each_other(self, first: SchedInsn, second: SchedInsn) -> bool:
+        both_classes = first.instruction is None and second.instruction is None
+        return both_classes and are_rivals(self.db, first.match.id, second.match.id)
+
+    def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost:
+        """As insn_default_latency."""
+        steps = tuple(self._reservation_steps(scheduled)) if explain else ()
+        if own := scheduled.outcome.timing:
+            pace, units = self._pipeline.throughput(own), units_of(self.db, own.id)
+            return InsnCost(own.latency, "default", own.where, own.uops, pace, units, steps)
+        silent = self._without_reservation(scheduled.insn)
+        return InsnCost(silent.latency, silent.via, silent.where, steps=steps)
+
+    def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
+        """The 0 of an insn without a reservation is no figure to compare CPUs by."""
+        own = self.cost(scheduled)
+        return [own._replace(latency=None) if own.via == "fallback" else own]
+
+    def dependence(
+        self,
+        producer: Scheduled,
+        consumer: Scheduled,
+        operands: OperandPair | None = None,
+        explain: bool = False,
+    ) -> list[DepCost]:
+        costs = self._dep_costs(producer, consumer)
+        return list(self._explained(producer, consumer, costs)) if explain else costs
+
+    def chained(self, producer: Scheduled, consumer: Scheduled) -> list[DepCost]:
+        return self._dep_costs(producer, consumer)
+
+    def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
+        return bypasses_from(self.db, outcome.sched_class.id) if outcome.sched_class else ()
+
+    def listens_on(self, outcome: Outcome) -> Iterable[Hashable]:
+        return [outcome.sched_class.id] if outcome.sched_class else ()
+
+    @property
+    def cost_hook(self) -> str | None:
+        return _adjust_cost(self.db, self.source.id)
+
+    def needs(self, scheduled: Scheduled) -> Hashable | None:
+        if timing := scheduled.outcome.timing:
+            return self._pipeline.reservation(timing)
+        # An insn without a reservation takes no units.
+        return None if self.source.partial or scheduled.outcome.sched_class else ()
+
+    @property
+    def issuer(self) -> Issuer[Any, Any]:
+        return self._pipeline.issuer
+
+    @property
+    def issue_notes(self) -> Sequence[str]:
+        return self._pipeline.notes
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        from mddb.timing.gcc.pipeline import pipeline
+
+        return pipeline(self.db, self.source)
+
+    def _dep_costs(self, producer: Scheduled, consumer: Scheduled) -> list[DepCost]:
+        """As dep_cost_1 and internal_insn_latency."""
+        first, second = producer.outcome.sched_class, consumer.outcome.sched_class
+        if first is None:
+            return [self._without_reservation(producer.insn)]
+        own = producer.outcome.timing
+        default = DepCost(own.latency, "default", own.where, own.latency) if own else UNKNOWN
+        rules = bypasses_from(self.db, first.id)
+        if second is None:
+            # With bypass_p true, internal_insn_latency answers 0 for an insn with no reservation.
+            if rules and not self.source.partial:
+                return [DepCost(0, "fallback", default.where)]
+            return [UNKNOWN if rules else default]
+        if self.source.kind == "excerpt":
+            # An excerpt that shows no bypass for a pair does not prove that there is none.
+            default = default._replace(latency=None, via=None)
+        costs = [
+            DepCost(
+                rule.latency, "bypass", rule.where, default.default, rule.guard, rule.guard_where
+            )
+            for rule in rules.get(second.id, ())
+        ]
+        return costs if costs and costs[-1].guard is None else [*costs, default]
+
+    def _without_reservation(self, insn: SchedInsn) -> DepCost:
+        """GCC uses 0. A part of a port may only seem to have no reservation for the insn."""
+        model, own = self.cpu_group.model, insn.instruction
+        if self.source.partial or model is None:
+            return DepCost(None, None, own.where if own else None)
+        return DepCost(0, "fallback", own.where) if own else DepCost(None, "fallback", model.where)
+
+    def _explained(
+        self, producer: Scheduled, consumer: Scheduled, costs: list[DepCost]
+    ) -> Iterator[DepCost]:
+        """Each cost with the steps to both reservations, and the bypasses that were passed over."""
+        before = list(self._reservation_steps(producer))
+        if consumer.insn.instruction:
+            before += self._reservation_steps(consumer)
+        first, second = producer.class_name, consumer.class_name
+        hook = [Step(f"this is the {self.cost_hook}", None, "hook")] if self.cost_hook else []
+        for cost in costs:
+            own: list[Step] = []
+            if cost.via == "bypass":
+                own += self._bypass_steps(second, cost, "gives")
+            elif first and second:
+                text = f"no bypass to {second} applies, so the default does"
+                own.append(Step(text, cost.where, "default"))
+            elif first and cost.via == "fallback":
+                text = f"{first} has bypasses, so GCC asks insn_latency, which gives 0"
+                own.append(Step(text, None, "default"))
+            yield cost._replace(steps=(*before, *own, *hook))
+            if cost.guard:
+                before += self._bypass_steps(second, cost, "would give")
+
+    def _bypass_steps(self, consumer: str | None, cost: DepCost, gives: str) -> Iterator[Step]:
+        guard = f" if {cost.guard} holds" if cost.guard else ""
+        cycles = counted(cost.latency or 0, "cycle")
+        yield Step(f"a bypass to {consumer} {gives} {cycles}{guard}", cost.where, "bypass")
+        if cost.guard_where:
+            yield Step(f"{cost.guard} is defined in C", cost.guard_where, "guard")
+
+    def _reservation_steps(self, scheduled: Scheduled) -> Iterator[Step]:
+        insn, outcome = scheduled
+        yield from self._attribute_steps(insn)
+        named, own = outcome.sched_class, outcome.timing
+        if named is None:
+            silent = (
+                "this part of the port has no" if self.source.partial else "GCC uses 0, having no"
+            )
+            yield Step(f"{silent} reservation that matches", None, "default")
+            return
+        latency = "unknown" if own is None or own.latency is None else own.latency
+        if insn.instruction is None:
+            text = f"{named.name} has the default latency {latency}"
+        else:
+            when = f" if {c_text(outcome.condition)}" if outcome.condition else ""
+            text = f"the first reservation to match{when} is {named.name}, with latency {latency}"
+        yield Step(text, named.where, "class")
+
+    def _attribute_steps(self, insn: SchedInsn) -> Iterator[Step]:
+        if insn.instruction is None or insn.alternative is None:
+            return
+        yield Step(f"{insn.name}, alternative {insn.number}", insn.instruction.where, "instruction")
+        model = self.cpu_group.model.name if self.cpu_group.model else None
+        for step in solver(self.db, self.source.id).trace(insn.alternative.id, model):
+            values = "; ".join(
+                ("computed in C" if value is None else str(value))
+                + (f" if {c_text(condition)}" if condition else "")
+                for value, condition in step.values
+            )
+            text = f"{step.attribute} is {values}, {_ORIGINS[step.origin]}"
+            yield Step(text, str(step.place) if step.place else None, "attribute")
+
+
+@remembered
+def bypasses_from(db: Reader, class_id: int) -> dict[int, list[Bypass]]:
+    """For each consumer, the rules in the order that ``internal_insn_latency`` tests them."""
+    rules: dict[int, list[Bypass]] = {}
+    for consumer, *row in db.rows("timing/bypasses", producer=class_id):
+        rule, pair = Bypass(*row), rules.setdefault(consumer, [])
+        # Under option "w" a repeated guard is allowed, and the first is kept.
+        if all(rule.guard != earlier.guard for earlier in pair):
+            pair.append(rule)
+    return rules
+
+
+@remembered
+def solver(db: Reader, source_id: int) -> Solver:
+    from mddb.timing.gcc.solver import Solver
+
+    return Solver(db.connection, source_id)
+
+
+@remembered
+def _adjust_cost(db: Reader, source_id: int) -> str | None:
+    for name, where in db.rows("catalog/adjust_cost", source=source_id):
+        return f"declared cost; {name} ({where}) may change it"
+    return None

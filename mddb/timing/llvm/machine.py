@@ -1,0 +1,224 @@
+"""LLVM's machine models: each def has a write, and each use may have a read advance."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mddb.answer import Step
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.matches import users
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.units import alternatives, stored_units
+from mddb.conditions.text import c_text
+from mddb.names import counted, some
+from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
+from mddb.timing.model import DepCost, InsnCost, OperandPair, Scheduled
+from mddb.timing.outcomes import Outcome, Read, Timing, Write, override, sched_class, units_of
+
+if TYPE_CHECKING:
+    from mddb.timing.llvm.resources import Resources
+    from mddb.timing.llvm.scoreboard import Needs
+
+# TargetSchedModel's capLatency.
+UNKNOWN_WRITE_LATENCY = 1000
+# What a read advance listens on if it has no ValidWrites.
+_ANY_WRITE = None
+
+
+class MachineModel(TargetSchedModel):
+    def instr_latency(self, scheduled: Scheduled, trace: Trace) -> InsnCost:
+        schedule, own = scheduled.outcome.schedule, scheduled.outcome.timing
+        if trace is not None:
+            trace += self._class_steps(scheduled)
+        if schedule is None:
+            if own:
+                units = units_of(self.db, own.id)
+                return InsnCost(own.latency, "write", own.where, own.uops, None, units)
+            silent = self.default_latency(scheduled.insn, trace)
+            return InsnCost(silent.latency, silent.via, silent.where)
+        if trace is not None:
+            trace += (step for w in schedule.writes.values() for step in self._write_steps(w))
+            trace.append(
+                Step(f"the latency is that of the slowest write, {DECLARED}", None, "result")
+            )
+        held = (unit for leaf in schedule.leaves for unit in units_of(self.db, leaf.id))
+        return InsnCost(
+            schedule.latency if schedule.latency >= 0 else None,
+            "write",
+            schedule.slowest.where if schedule.slowest else None,
+            schedule.uops,
+            schedule.throughput,
+            tuple(dict.fromkeys(held)),
+        )
+
+    def operand_latency(
+        self, producer: Scheduled, consumer: Scheduled, operands: OperandPair, trace: Trace = None
+    ) -> DepCost:
+        defined, used = operands
+        schedule, own = producer.outcome.schedule, producer.outcome.timing
+        if trace is not None:
+            trace += self._class_steps(producer)
+        if schedule is None and own:
+            return DepCost(None, None, own.where, own.latency)
+        write = schedule.writes.get(defined.position) if schedule else None
+        if write is None:
+            if trace is not None and producer.insn.instruction and not self.source.partial:
+                text = f"{defined} is def {defined.position}, which has no write"
+                trace.append(Step(text, None, "operand"))
+            return self.default_latency(producer.insn, trace)
+        reads = consumer.outcome.schedule.reads if consumer.outcome.schedule else {}
+        read = reads.get(used.position)
+        advance = read.advance if read else None
+        cycles = advance.after(write) if advance else None
+        if trace is not None:
+            if defined.name:
+                text = f"{defined} is def {defined.position}, so {write.name}"
+                trace.append(Step(text, None, "operand"))
+            trace += self._write_steps(write)
+            trace += self._class_steps(consumer)
+            trace += self._read_steps(used, read, write, cycles)
+        latency = write.latency if write.latency >= 0 else UNKNOWN_WRITE_LATENCY
+        if advance and cycles:
+            return DepCost(max(0, latency - cycles), "read-advance", advance.where, latency)
+        insn = producer.insn.instruction
+        where = write.where or (insn and insn.where)
+        if self.source.partial and advance is None:
+            # An excerpt that shows no advance for a read does not prove that there is none.
+            return DepCost(None, None, where, latency)
+        return DepCost(latency, "write", where, latency)
+
+    def chain(self, scheduled: Scheduled) -> list[DepCost]:
+        """A write has no operands, so it has a chain only if all that it leads agree on one."""
+        insn, outcome = scheduled
+        if insn.instruction:
+            return self.chained(scheduled, scheduled)
+        if self.model_id is None or outcome.schedule is None:
+            return []
+        leading = outcome.schedule.writes.get(0)
+        found = {
+            cost.latency: cost
+            for match in users(self.db, insn.match.id, self.model_id)
+            for user in self.insns(match)
+            for case in user.cases()
+            if case.outcome.schedule and case.outcome.schedule.writes.get(0) == leading
+            for cost in self.chained(case, case)
+            if cost.latency is not None
+        }
+        return list(found.values()) if len(found) == 1 else []
+
+    def forwards_on(self, outcome: Outcome) -> Iterator[Hashable]:
+        if outcome.schedule:
+            yield _ANY_WRITE
+            for write in outcome.schedule.writes.values():
+                yield from (leaf.class_id for leaf in write.leaves[-1:])
+
+    def listens_on(self, outcome: Outcome) -> Iterator[Hashable]:
+        for read in outcome.schedule.reads.values() if outcome.schedule else ():
+            if read.advance and (read.advance.cycles or read.advance.addends):
+                yield from read.advance.addends or [_ANY_WRITE]
+
+    def needs(self, scheduled: Scheduled) -> Needs | None:
+        outcome = scheduled.outcome
+        if outcome.schedule:
+            return _write_needs(self.db, self, outcome.schedule.leaves)
+        if outcome.timing:
+            return _write_needs(self.db, self, (outcome.timing,))
+        return self.default_needs(scheduled.insn)
+
+    @cached_property
+    def resources(self) -> Resources:
+        from mddb.timing.llvm.resources import Resources
+
+        stored = stored_units(self.db, self.source.id).values()
+        return Resources(
+            each.unit for each in stored if self.model_id is None or self.model_id in each.model_ids
+        )
+
+    def _class_steps(self, scheduled: Scheduled) -> Iterator[Step]:
+        insn, outcome = scheduled.insn.instruction, scheduled.outcome
+        if insn is None:
+            return
+        listed = ", ".join(self.db.column("timing/listed_classes", id=insn.id)) or "no writes"
+        yield Step(f"{insn.name} lists {listed}", insn.where, "instruction")
+        if outcome.override_id is not None:
+            kind, where, classes = override(self.db, outcome.override_id)
+            yield Step(f"an {kind} gives it {', '.join(classes)}", where, "class")
+        if outcome.condition:
+            yield Step(f"this is the variant for {c_text(outcome.condition)}", None, "class")
+        if outcome.schedule is None and (model := self.cpu_group.model):
+            class_id = outcome.sched_class and outcome.sched_class.id
+            for name, where in self.db.rows("timing/unsupported", id=class_id, model=model.id):
+                yield Step(f"{name} is Unsupported", where, "class")
+            yield Step(f"that is no valid class in {model.name}", None, "class")
+
+    def _write_steps(self, write: Write) -> Iterator[Step]:
+        for leaf in dict.fromkeys(write.leaves):
+            yield from self._route(write.class_id, {leaf.class_id}, set()) or ()
+            times = write.leaves.count(leaf)
+            cycles = counted(leaf.latency or 0, "cycle") + f", {times} times" * (times > 1)
+            yield Step(f"{leaf.name} takes {cycles}", leaf.where, "write")
+        if write.latency < 0:
+            text = "a negative latency means unknown, and counts as 1000 in a pair"
+            yield Step(text, None, "write")
+
+    def _read_steps(
+        self, used: RegOperand, read: Read | None, write: Write, cycles: int | None
+    ) -> Iterator[Step]:
+        if used.name:
+            which = f"so {read.name}" if read else "which has no read"
+            yield Step(f"{used} is register use {used.position}, {which}", None, "operand")
+        if read is None:
+            return
+        if (advance := read.advance) is None:
+            yield Step(f"{read.name} has no advance", None, "read")
+            return
+        owners = set(self.db.column("timing/advance_reads", id=advance.id))
+        yield from self._route(read.class_id, owners, set()) or ()
+        last = write.leaves[-1].name if write.leaves else write.name
+        if cycles is None:
+            valid = some((sched_class(self.db, key).name for key in advance.addends), 6)
+            text = f"does not advance after {last}, only after {valid}"
+        else:
+            text = f"advances by {counted(cycles, 'cycle')}" + f" after {last}" * bool(
+                advance.addends
+            )
+        yield Step(f"{read.name} {text}", advance.where, "read")
+
+    def _route(self, start: int, goals: set[int | None], seen: set[int]) -> list[Step] | None:
+        """The aliases, sequences and variants that lead from a listed class to its leaf."""
+        if start in goals:
+            return []
+        seen.add(start)
+        for how, target, where in self.db.rows(
+            "timing/class_targets", id=start, model=self.model_id
+        ):
+            if target not in seen and (rest := self._route(target, goals, seen)) is not None:
+                names = sched_class(self.db, start).name, sched_class(self.db, target).name
+                return [Step(f"{names[0]} {how} {names[1]}", where, "class"), *rest]
+        return None
+
+
+@remembered
+def _write_needs(db: Reader, model: MachineModel, leaves: tuple[Timing, ...]) -> Needs | None:
+    from mddb.timing.llvm.scoreboard import Needs, claims
+
+    uses = []
+    uops = length = 0
+    begins = ends = False
+    for leaf in leaves:
+        found = alternatives(db, leaf.id)
+        if found is None or leaf.uops is None:
+            return None
+        own = [use for way in found for use in way]
+        length += max((abs(use.cycle) + abs(use.cycles) for use in own), default=0)
+        begin, end = db.rows("pipeline/groups", id=leaf.id)[0]
+        uses += own
+        uops, begins, ends = uops + leaf.uops, begins or bool(begin), ends or bool(end)
+        check_length(max(length, uops), leaf)
+    stored = stored_units(db, model.source.id)
+    counts = {name: each.unit.count for name, each in stored.items() if each.unit.count}
+    if any(use.unit not in counts for use in model.resources.charges(uses)):
+        return None
+    return Needs(uops, (), claims(model.resources, counts, uses), begins, ends)

@@ -1,0 +1,210 @@
+"""What TargetSchedModel does alike for itineraries and machine models."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from mddb.answer import Step
+from mddb.catalog.instructions import RegOperand, RegOperands, instruction, reg_operands
+from mddb.catalog.matches import INSTRUCTION, Match, RoleUse, users
+from mddb.catalog.reader import Reader, remembered
+from mddb.errors import QueryError
+from mddb.names import counted
+from mddb.timing.model import (
+    DepCost,
+    InsnCost,
+    OperandPair,
+    SchedInsn,
+    Scheduled,
+    TimingModel,
+    narrowed,
+)
+from mddb.timing.outcomes import Timing, class_entries, outcomes
+
+if TYPE_CHECKING:
+    from mddb.timing.issuing import Issuer
+    from mddb.timing.llvm.scoreboard import Needs
+
+# LLVM's own tables hold a resource's cycles in 16 bits.
+MAX_CYCLES = 65_535
+DECLARED = "as declared; the target's C++ may adjust it"
+# A write or read that was named is resolved as an instruction's first and only one.
+SOLE_OPERAND = RegOperand(None, None, 0)
+
+# Where the steps of a cost are collected, if they are wanted.
+Trace = list[Step] | None
+
+
+class TargetSchedModel(TimingModel):
+    by_operand = True
+    classes_are_shared = False
+
+    @abstractmethod
+    def instr_latency(self, scheduled: Scheduled, trace: Trace) -> InsnCost:
+        """As computeInstrLatency."""
+
+    @abstractmethod
+    def operand_latency(
+        self, producer: Scheduled, consumer: Scheduled, operands: OperandPair, trace: Trace = None
+    ) -> DepCost:
+        """As computeOperandLatency."""
+
+    def insns(self, match: Match) -> Iterable[SchedInsn]:
+        if match.role_uses:
+            return _distinct(self._in_role(match, use) for use in match.role_uses)
+        if match.kind == INSTRUCTION:
+            return [self._instruction(match, match.id)]
+        if match.kind == "itinerary" and self.model_id is not None:
+            using = users(self.db, match.id, self.model_id)
+            if using:
+                return _distinct(self._instruction(match, user.id) for user in using)
+        sole = (SOLE_OPERAND,)
+        own = RegOperands(sole * (match.kind == "write"), sole * (match.kind != "itinerary"))
+        entries = class_entries(self.db, match.id, self.model_id)
+        return [SchedInsn(self, match, found, own) for found in entries]
+
+    def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost:
+        trace = self._model_steps() if explain else None
+        cost = self.instr_latency(scheduled, trace)
+        return cost if trace is None else cost._replace(steps=tuple(trace))
+
+    def dependence(
+        self,
+        producer: Scheduled,
+        consumer: Scheduled,
+        operands: OperandPair | None = None,
+        explain: bool = False,
+    ) -> list[DepCost]:
+        assert operands is not None
+        trace = self._model_steps() if explain else None
+        cost = self.operand_latency(producer, consumer, operands, trace)
+        if trace is None:
+            return [cost]
+        if cost.latency is not None:
+            how = (
+                "by default; the target's C++ may adjust it" if cost.via == "fallback" else DECLARED
+            )
+            trace.append(
+                Step(f"the latency is {counted(cost.latency, 'cycle')}, {how}", None, "result")
+            )
+        return [cost._replace(steps=tuple(trace))]
+
+    def chained(self, producer: Scheduled, consumer: Scheduled) -> list[DepCost]:
+        """The slowest of the operands sets the pace."""
+        pairs = feeding(producer.insn.operands.defs, consumer.insn.operands.uses)
+        costs = [self.operand_latency(producer, consumer, operands) for operands in pairs]
+        unknown = [cost for cost in costs if cost.latency is None]
+        return unknown[:1] or sorted(costs, key=lambda cost: cost.latency or 0)[-1:]
+
+    def default_latency(self, insn: SchedInsn, trace: Trace = None) -> DepCost:
+        """As TargetInstrInfo::defaultDefLatency. An excerpt may only seem to call for it."""
+        model, own = self.cpu_group.model, insn.instruction
+        if self.source.partial or model is None:
+            return DepCost(None, None, own.where if own else None)
+        if own is None:
+            return DepCost(None, "fallback", model.where)
+        latency: int | None
+        if own.transient:
+            latency, text, where = 0, "for a copy-like or meta instruction is 0", None
+        elif own.may_load:
+            latency, where = model.load_latency, model.where
+            text = f"for a load is LoadLatency, {latency}"
+        else:
+            latency, text, where = 1, "is 1", None
+        if trace is not None:
+            trace.append(Step(f"the default {text}", where, "default"))
+        return DepCost(latency, "fallback", own.where)
+
+    def default_needs(self, insn: SchedInsn) -> Needs | None:
+        """Where the description is silent, an instruction only takes an issue slot."""
+        from mddb.timing.llvm.scoreboard import Needs
+
+        if self.source.partial or self.model_id is None:
+            return None
+        return Needs(0 if insn.instruction and insn.instruction.transient else 1)
+
+    @cached_property
+    def issuer(self) -> Issuer[Any, Any]:
+        from mddb.timing.issuing import Issuer
+        from mddb.timing.llvm.scoreboard import Scoreboard
+
+        model = self.cpu_group.model
+        return Issuer(Scoreboard(model.issue_width if model else None))
+
+    @cached_property
+    def issue_notes(self) -> Sequence[str]:
+        sizes = self.db.column("pipeline/buffer_size", id=self.model_id)
+        if sizes and (sizes[0] or 0) > 1:
+            return [
+                "an out-of-order core is run in order here; to model its buffers is llvm-mca's job"
+            ]
+        return []
+
+    def _instruction(self, match: Match, instruction_id: int) -> SchedInsn:
+        insn = instruction(self.db, instruction_id)
+        found = outcomes(self.db, insn.alternatives[0].signature_id, self.model_id)
+        operands = reg_operands(self.db, instruction_id)
+        return SchedInsn(self, match, narrowed(found, match.facts), operands, insn)
+
+    def _in_role(self, match: Match, use: RoleUse) -> SchedInsn:
+        found = outcomes(self.db, use.signature_id, self.model_id)
+        insn = instruction(self.db, use.instruction_id)
+        return SchedInsn(self, match, found, _role_operands(self.db, use), insn)
+
+    def _model_steps(self) -> list[Step]:
+        model = self.cpu_group.model
+        if model is None:
+            return []
+        both = "; with both kinds, its itineraries decide" * (model.kind == "both")
+        return [Step(f"the model is {model.name}{both}", model.where, "model")]
+
+
+def feeding(defs: Sequence[RegOperand], uses: Sequence[RegOperand]) -> list[OperandPair]:
+    """The operands through which a result can reach the next instruction.
+
+    The first def goes to the uses of its own register class or, failing those, to any explicit
+    one, but not between integer registers and others. An instruction with only implicit defs feeds
+    the uses of the same registers.
+    """
+    if defs and not defs[0].implicit:
+        explicit = [
+            use
+            for use in uses
+            if not use.implicit and {use.integer, defs[0].integer} != {True, False}
+        ]
+        alike = [use for use in explicit if use.reg_class == defs[0].reg_class]
+        if explicit:
+            return [(defs[0], use) for use in alike or explicit]
+    return [
+        (d, use) for d in defs for use in uses if d.implicit and use.implicit and d.name == use.name
+    ]
+
+
+def check_length(cycles: int, timing: Timing) -> None:
+    if cycles > MAX_CYCLES:
+        raise QueryError(
+            f"{timing.where}: {timing.name} is too long to simulate; the limit is"
+            f" {MAX_CYCLES:,} cycles or micro-ops"
+        )
+
+
+@remembered
+def _role_operands(db: Reader, use: RoleUse) -> RegOperands:
+    """Only the operands that take part in the role: an add's result, and not the flags."""
+    taking_part = set(db.column("terms/role_operands", id=use.id))
+    every = reg_operands(db, use.instruction_id)
+    defs, uses = (tuple(each for each in side if each.operand in taking_part) for side in every)
+    return RegOperands(defs, uses or every.uses)
+
+
+def _distinct(insns: Iterator[SchedInsn]) -> Iterable[SchedInsn]:
+    """One of each set of insns that must give the same numbers."""
+    shapes: dict[object, SchedInsn] = {}
+    for insn in insns:
+        places = tuple(tuple(each.indexes for each in side) for side in insn.operands)
+        loads = insn.instruction and insn.instruction.may_load
+        shapes.setdefault((id(insn.outcomes), places, loads), insn)
+    return shapes.values()

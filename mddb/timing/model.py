@@ -1,0 +1,213 @@
+"""What every timing model answers, and the values that it answers with."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from mddb.answer import Step
+from mddb.catalog.instructions import Alternative, Instruction, RegOperand, RegOperands
+from mddb.catalog.matches import Match, RoleUse, role_uses
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Facts, first_match
+from mddb.records.basics import Expr
+from mddb.timing.outcomes import Outcome, SchedClass, outcomes
+
+if TYPE_CHECKING:
+    from mddb.timing.issuing import Issuer
+
+Via = Literal["bypass", "default", "itinerary", "forwarding", "write", "read-advance", "fallback"]
+FORWARDING_RULES = ("bypass", "forwarding", "read-advance")
+
+# A def of the producer and a use of the consumer.
+OperandPair = tuple[RegOperand, RegOperand]
+
+
+class SchedInsn(NamedTuple):
+    """One alternative of an instruction, or a class, with the outcomes that it can have on a model.
+
+    An LLVM class has no operands of its own, so it may borrow those of an ``instruction``.
+    ``alternative`` is None for LLVM.
+    """
+
+    model: TimingModel
+    match: Match
+    outcomes: tuple[Outcome, ...]
+    operands: RegOperands = RegOperands((), ())
+    instruction: Instruction | None = None
+    alternative: Alternative | None = None
+
+    @property
+    def name(self) -> str:
+        return self.match.name
+
+    @property
+    def number(self) -> int | None:
+        return self.alternative.number if self.alternative else None
+
+    def cases(self, assumed: Facts | None = None) -> list[Scheduled]:
+        """Its outcomes that can be the first to hold, in the order tested."""
+        return [Scheduled(self, outcome) for outcome in narrowed(self.outcomes, assumed)]
+
+
+class Scheduled(NamedTuple):
+    """An insn that has got one of its outcomes."""
+
+    insn: SchedInsn
+    outcome: Outcome
+
+    @property
+    def class_name(self) -> str | None:
+        return self.outcome.sched_class.name if self.outcome.sched_class else None
+
+    @property
+    def undescribed(self) -> bool:
+        """Whether the description gives it no numbers, so that the compiler's fallback applies."""
+        return self.outcome.timing is None and self.outcome.schedule is None
+
+    @property
+    def units_where(self) -> str | None:
+        """The line that gives it its units."""
+        outcome = self.outcome
+        if outcome.timing:
+            return outcome.timing.where
+        if outcome.schedule and outcome.schedule.leaves:
+            return outcome.schedule.leaves[0].where
+        if self.insn.instruction:
+            return self.insn.instruction.where
+        return outcome.sched_class.where if outcome.sched_class else None
+
+
+class InsnCost(NamedTuple):
+    """What an insn costs by itself. ``throughput`` is reciprocal."""
+
+    latency: int | None
+    via: Via | None
+    where: str | None
+    uops: int | None = None
+    throughput: float | None = None
+    units: tuple[str, ...] | None = None
+    steps: tuple[Step, ...] = ()
+
+
+class DepCost(NamedTuple):
+    """The cycles of a true dependence. ``default`` is what they are without a forwarding rule."""
+
+    latency: int | None
+    via: Via | None
+    where: str | None
+    default: int | None = None
+    guard: str | None = None
+    guard_where: str | None = None
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def condition(self) -> Expr | None:
+        return None if self.guard is None else Expr("match_test", value=self.guard)
+
+
+UNKNOWN = DepCost(None, None, None)
+
+
+class TimingModel(ABC):
+    """One way of scheduling, on one group of CPUs. With ``explain``, a cost carries its steps."""
+
+    # Whether a dependence's cost depends on which def and use it joins.
+    by_operand: bool
+    # Whether a class has the same numbers on every CPU that has it.
+    classes_are_shared: bool
+
+    def __init__(self, db: Reader, cpu_group: CpuGroup) -> None:
+        self.db = db
+        self.cpu_group = cpu_group
+        self.source = cpu_group.source
+        self.model_id = cpu_group.model.id if cpu_group.model else None
+
+    # Which classes can an instruction get, and when?
+
+    @abstractmethod
+    def insns(self, match: Match) -> Iterable[SchedInsn]:
+        """One for each alternative, or for each way in which a class can be used."""
+
+    def role_classes(self, role: str, kinds: Container[str]) -> list[Match]:
+        """The classes that the instructions of a role get."""
+        classes: dict[SchedClass, list[RoleUse]] = defaultdict(list)
+        for use in role_uses(self.db, self.source.id, role):
+            for outcome in outcomes(self.db, use.signature_id, self.model_id):
+                named = outcome.sched_class
+                if named and named.kind in kinds and (outcome.timing or outcome.schedule):
+                    classes[named].append(use)
+        return [
+            Match(named.id, named.name, named.kind, role_uses=tuple(uses))
+            for named, uses in sorted(classes.items())
+        ]
+
+    def exclude_each_other(self, first: SchedInsn, second: SchedInsn) -> bool:
+        """Whether no one compilation can have both."""
+        return False
+
+    # What does it cost alone, and from a def to a use?
+
+    @abstractmethod
+    def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost: ...
+
+    def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
+        """As `cost`, with the latency by which CPUs are compared: until an add has the result."""
+        return [self.cost(scheduled)]
+
+    @abstractmethod
+    def dependence(
+        self,
+        producer: Scheduled,
+        consumer: Scheduled,
+        operands: OperandPair | None = None,
+        explain: bool = False,
+    ) -> list[DepCost]:
+        """In the order tested: all but the last have a guard. ``operands`` go with `by_operand`."""
+
+    @abstractmethod
+    def chained(self, producer: Scheduled, consumer: Scheduled) -> list[DepCost]:
+        """As `dependence`, through whatever operand can take the result; empty if none can."""
+
+    def chain(self, scheduled: Scheduled) -> list[DepCost]:
+        """As `chained`, into a copy of itself."""
+        return self.chained(scheduled, scheduled)
+
+    @abstractmethod
+    def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
+        """A pair can have a forwarding rule only if this shares a key with `listens_on`."""
+
+    @abstractmethod
+    def listens_on(self, outcome: Outcome) -> Iterable[Hashable]: ...
+
+    @property
+    def cost_hook(self) -> str | None:
+        """A note, if the description is known to have code that may replace any pair's cost."""
+        return None
+
+    # Which units does it hold, and when can the next one issue?
+
+    @abstractmethod
+    def needs(self, scheduled: Scheduled) -> Hashable | None:
+        """What `issuer` is given for it; None if the source does not show its units."""
+
+    @property
+    @abstractmethod
+    def issuer(self) -> Issuer[Any, Any]: ...
+
+    @property
+    @abstractmethod
+    def issue_notes(self) -> Sequence[str]:
+        """Where `issuer` falls short of the compiler or the core."""
+
+
+def narrowed(cases: tuple[Outcome, ...], facts: Facts | None) -> tuple[Outcome, ...]:
+    """The outcomes that the facts leave, with what is left of their conditions."""
+    if len(cases) == 1 or not facts:
+        return cases
+    reached = first_match(((outcome.condition, outcome) for outcome in cases), facts)
+    left = tuple(outcome._replace(condition=condition) for condition, outcome in reached)
+    return cases if left == cases else left
