@@ -1,7 +1,7 @@
 """Finds the rules, and picks those that the user asked for."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib import import_module
@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from mddb.answer import Answer
 from mddb.audit import rules as built_in
-from mddb.audit.finding import Finding, Severity
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.audit.finding import Check, Severity
 from mddb.errors import QueryError
 from mddb.names import near
 
@@ -19,10 +17,8 @@ from mddb.names import near
 class Rule(NamedTuple):
     name: str
     severity: Severity
-    compilers: tuple[str, ...]
-    on_partial: bool
     documentation: str
-    check: Callable[[Reader, Source], Iterable[Finding]]
+    checks: Sequence[Check]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,14 +33,7 @@ class RuleRow:
 def built_in_rules() -> list[Rule]:
     names = sorted(module.name for module in pkgutil.iter_modules(built_in.__path__))
     return [
-        Rule(
-            name.replace("_", "-"),
-            module.SEVERITY,
-            module.COMPILERS,
-            module.ON_PARTIAL,
-            (module.__doc__ or "").strip(),
-            module.check,
-        )
+        Rule(name.replace("_", "-"), module.SEVERITY, (module.__doc__ or "").strip(), module.CHECKS)
         for name in names
         for module in [import_module(f"{built_in.__name__}.{name}")]
     ]
@@ -62,7 +51,7 @@ def describe(rules: Iterable[Rule]) -> Answer[RuleRow]:
         RuleRow(
             rule=rule.name,
             severity=rule.severity,
-            compilers=list(rule.compilers),
+            compilers=list(dict.fromkeys(check.compiler for check in rule.checks)),
             summary=rule.documentation.partition("\n")[0],
             documentation=rule.documentation,
         )

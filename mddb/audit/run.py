@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from mddb.answer import Answer
-from mddb.audit.finding import Finding, Related, Severity
+from mddb.audit.finding import Finding, Related, Severity, split_where
 from mddb.audit.registry import Rule
 from mddb.catalog.caveats import caveats, changes
 from mddb.catalog.scope import Scope
@@ -37,12 +37,12 @@ def audit(scope: Scope, rules: Sequence[Rule], allow_stale: bool = False) -> Ans
     rows: list[FindingRow] = []
     notes = caveats(scope, scope.sources)
     for source in scope.sources:
-        fitting = [rule for rule in rules if source.compiler in rule.compilers]
-        if unfit := [rule.name for rule in fitting if source.partial and not rule.on_partial]:
+        checks = [(r, c) for r in rules for c in r.checks if c.compiler == source.compiler]
+        if unfit := [rule.name for rule, c in checks if source.partial and not c.on_partial]:
             notes.append(f"not run on {source.name}, since they need the whole: {some(unfit)}")
-        for rule in fitting:
-            if rule.name not in unfit:
-                rows += _rows(scope, source, rule, rule.check(scope.db, source))
+        for rule, check in checks:
+            if check.on_partial or not source.partial:
+                rows += _rows(scope, source, rule, check.findings(scope.db, source))
     return Answer(FindingRow, sorted(rows, key=_order), notes)
 
 
@@ -70,8 +70,3 @@ def _order(row: FindingRow) -> tuple[str, int, str, int, str, str, str]:
     path, line = split_where(row.where)
     severity = SEVERITIES.index(row.severity)
     return row.source, severity, path, line or 0, row.rule, row.subject, row.message
-
-
-def split_where(where: str | None) -> tuple[str, int | None]:
-    path, _, line = (where or "").rpartition(":")
-    return (path, int(line)) if line.isdecimal() else (where or "", None)

@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, get_args
 
-from mddb.audit.finding import Finding, Severity
+from mddb.audit.finding import Check, Finding, Severity
 from mddb.audit.registry import Rule, built_in_rules
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source, models
@@ -36,7 +36,8 @@ def _read(file: Path) -> Rule:
     comments = takewhile(lambda line: line.startswith("--"), statement.strip().splitlines())
     documentation = "\n".join(line[2:].removeprefix(" ") for line in comments)
     check = partial(_check, str(file), statement)
-    return Rule(file.stem, "warning", ("gcc", "llvm"), True, documentation, check)
+    checks = [Check(compiler, check, on_partial=True) for compiler in ("gcc", "llvm")]
+    return Rule(file.stem, "warning", documentation, checks)
 
 
 def _check(path: str, statement: str, db: Reader, source: Source) -> Iterator[Finding]:

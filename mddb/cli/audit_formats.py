@@ -4,7 +4,8 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mddb.audit.run import SEVERITIES, FindingRow, split_where
+from mddb.audit.finding import split_where
+from mddb.audit.run import SEVERITIES, FindingRow
 from mddb.cli.tables.table import owners, paragraph
 from mddb.database import Database
 from mddb.names import counted, some

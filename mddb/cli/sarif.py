@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from mddb import __version__
+from mddb.audit.finding import split_where
 from mddb.audit.registry import RuleRow
-from mddb.audit.run import FindingRow, split_where
+from mddb.audit.run import FindingRow
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -1,5 +1,5 @@
-"""One module for each rule, named after it. Its docstring is what ``mddb rules NAME`` prints.
+"""One module or package for each rule, named after it.
 
-A module defines ``SEVERITY``, ``COMPILERS``, ``ON_PARTIAL`` (whether its findings hold whatever
-text is missing) and ``check(db, source)``, which yields `Finding` records.
+Its docstring is what ``mddb rules NAME`` prints. It defines ``SEVERITY``, and ``CHECKS``: a `Check`
+for each compiler whose descriptions it serves.
 """

@@ -22,11 +22,13 @@ Fine: the same with `(instregex "DIVS")`.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from itertools import groupby
 from typing import NamedTuple
 
-from mddb.audit.analysis.folding import folded
-from mddb.audit.analysis.llvm_listings import (
+from mddb.audit.finding import Check, Finding, Related, Severity, folded, see
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source, models
+from mddb.names import some
+from mddb.timing.llvm.declarations import (
     Override,
     classes,
     instructions,
@@ -34,15 +36,9 @@ from mddb.audit.analysis.llvm_listings import (
     spelled,
     winners,
 )
-from mddb.audit.analysis.llvm_numbers import advance_numbers, list_numbers, timing_numbers
-from mddb.audit.finding import Finding, Related, Severity
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
-from mddb.names import some
+from mddb.timing.llvm.numbers import advance_numbers, list_numbers, timing_numbers
 
 SEVERITY = "warning"
-COMPILERS = ("llvm",)
-ON_PARTIAL = False
 
 
 class _Definition(NamedTuple):
@@ -55,14 +51,13 @@ class _Definition(NamedTuple):
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
     yield from _overlaps(db, source)
-    rows = db.rows("audit/repeated_definitions", source=source.id)
-    for (class_id, model_id), group in groupby(rows, lambda row: row[:2]):
-        yield from _repeated(db, source, class_id, model_id, [_Definition(*r[2:]) for r in group])
-    itin_rws = defaultdict(list)
+    plain, itin_rws = defaultdict(list), defaultdict(list)
+    for class_id, model_id, *definition in db.rows("audit/repeated_definitions", source=source.id):
+        plain[class_id, model_id].append(_Definition(*definition))
     for each in overrides(db, source.id).values():
         for class_id in each.itineraries:
             itin_rws[class_id, each.model].append(_Definition(each.kind, each.id, each.where))
-    for (class_id, model_id), definitions in itin_rws.items():
+    for (class_id, model_id), definitions in (*plain.items(), *itin_rws.items()):
         if definitions[1:]:
             yield from _repeated(db, source, class_id, model_id, definitions)
 
@@ -87,7 +82,7 @@ def _repeated(
             f" {winner.kind} at {_short(winner.where)} and ignores this {losers[0].kind}."
         )
         is_placeholder = (
-            losers[0].kind == "ReadAdvance" and not advance_numbers(db, losers[0].id)[0]
+            losers[0].kind == "ReadAdvance" and not advance_numbers(db, losers[0].id).cycles
         )
         severity: Severity = "note" if redirections and is_placeholder else "warning"
         yield Finding(subject, message, losers[0].where, [model_id], related, severity)
@@ -144,7 +139,7 @@ def _overlap(db: Reader, source: Source, loser: Override, lost: list[int]) -> Fi
         message,
         loser.where,
         [loser.model],
-        related + [each.related for each in members],
+        related + see(members),
         "note" if is_exception and not is_dead else "warning",
     )
 
@@ -163,3 +158,6 @@ def _labelled(db: Reader, source: Source, override: Override) -> str:
 
 def _short(where: str) -> str:
     return where.rpartition("/")[2]
+
+
+CHECKS = [Check("llvm", check)]

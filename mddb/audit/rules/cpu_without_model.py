@@ -18,18 +18,16 @@ Fine: `wren2` selects `small` too.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from mddb.audit.analysis.reservation_facts import reservations
-from mddb.audit.finding import Finding, Related
+from mddb.audit.finding import Check, Finding, Severity, see
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Model, Source, models
 from mddb.names import loose, some, words
+from mddb.timing.gcc.first_match import reservations
 
 SEVERITY = "warning"
-COMPILERS = ("gcc", "llvm")
-ON_PARTIAL = False
 
 # Reservations that serve every CPU are a fallback model if they cover this share of the insns.
 FALLBACK_SHARE = 0.25
@@ -44,24 +42,50 @@ class _Cpu(NamedTuple):
     where: str | None
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
+def check_gcc(db: Reader, source: Source) -> Iterator[Finding]:
+    cpus = _cpus(db, source)
+    for model, own in _empty_models(db, source, _has_no_reservations):
+        if own[0].kind == "tune":
+            message = f"-mtune={_select(own)} {model.name}, a value that no reservation tests."
+        else:
+            message = f"No reservation tests the CPU value {model.name}."
+        message += " GCC gives insns latency 0 and no units there."
+        namesakes = [cpu for cpu in cpus if loose(cpu.name) == loose(model.name)]
+        is_own = any(cpu.model_id == model.id for cpu in namesakes)
+        is_slip = not is_own and _PLACEHOLDERS.isdisjoint(words(model.name))
+        yield _finding(model, own, namesakes, message, "warning" if is_slip else "note")
+
+
+def check_llvm(db: Reader, source: Source) -> Iterator[Finding]:
+    for model, own in _empty_models(db, source, lambda _db, _source, model: model.kind == "none"):
+        message = (
+            f"{_select(own)} {model.name}, which has neither itineraries nor resources. LLVM"
+            " schedules with its default latencies and sees no conflict between instructions."
+        )
+        yield _finding(model, own, [], message, "note")
+
+
+def _cpus(db: Reader, source: Source) -> list[_Cpu]:
+    """Where a port's -mtune table is at hand, only its names can be chosen."""
     cpus = [_Cpu(*row) for row in db.rows("catalog/cpus", source=source.id)]
-    if any(cpu.kind == "tune" for cpu in cpus):
-        cpus = [cpu for cpu in cpus if cpu.kind == "tune"]
+    return [cpu for cpu in cpus if cpu.kind == "tune"] or cpus
+
+
+def _empty_models(
+    db: Reader, source: Source, is_empty: Callable[[Reader, Source, Model], bool]
+) -> list[tuple[Model, list[_Cpu]]]:
+    """Each with its CPUs; none if the description models no CPU at all."""
     by_model = defaultdict(list)
-    for cpu in cpus:
+    for cpu in _cpus(db, source):
         by_model[cpu.model_id].append(cpu)
     known = [model for model in models(db, source.id).values() if model.id in by_model]
-    empty = [model for model in known if _is_empty(db, source, model)]
-    if len(empty) < len(known):
-        for model in empty:
-            namesakes = [cpu for cpu in cpus if loose(cpu.name) == loose(model.name)]
-            yield _finding(source, model, by_model[model.id], namesakes)
+    empty = [(model, by_model[model.id]) for model in known if is_empty(db, source, model)]
+    return empty if len(empty) < len(known) else []
 
 
-def _is_empty(db: Reader, source: Source, model: Model) -> bool:
-    if model.kind == "none" or source.compiler == "llvm":
-        return model.kind == "none"
+def _has_no_reservations(db: Reader, source: Source, model: Model) -> bool:
+    if model.kind == "none":
+        return True
     count = len(models(db, source.id))
     known = reservations(db, source.id).values()
     if any(model.id in each.models and len(each.models) < count for each in known):
@@ -70,28 +94,15 @@ def _is_empty(db: Reader, source: Source, model: Model) -> bool:
     return bool(covered < FALLBACK_SHARE * total)
 
 
-def _finding(source: Source, model: Model, cpus: list[_Cpu], namesakes: list[_Cpu]) -> Finding:
-    names, verb = some(cpu.name for cpu in cpus), "select" if cpus[1:] else "selects"
-    if source.compiler == "llvm":
-        message = (
-            f"{names} {verb} {model.name}, which has neither itineraries nor resources. LLVM"
-            " schedules with its default latencies and sees no conflict between instructions."
-        )
-    elif cpus[0].kind == "tune":
-        message = f"-mtune={names} {verb} {model.name}, a value that no reservation tests."
-    else:
-        message = f"No reservation tests the CPU value {model.name}."
-    if source.compiler == "gcc":
-        message += " GCC gives insns latency 0 and no units there."
-    elsewhere = [cpu for cpu in namesakes if cpu.model_id != model.id]
-    is_own = len(elsewhere) < len(namesakes) or not _PLACEHOLDERS.isdisjoint(words(model.name))
-    is_slip = source.compiler == "gcc" and not is_own
-    related = [Related(cpu.name, cpu.where) for cpu in cpus + elsewhere]
-    return Finding(
-        model.name if cpus[1:] else cpus[0].name,
-        message,
-        cpus[0].where or model.where,
-        [model.id],
-        [*related, Related(model.name, model.where)],
-        None if is_slip else "note",
-    )
+def _select(cpus: list[_Cpu]) -> str:
+    return f"{some(cpu.name for cpu in cpus)} {'select' if cpus[1:] else 'selects'}"
+
+
+def _finding(
+    model: Model, cpus: list[_Cpu], namesakes: list[_Cpu], message: str, severity: Severity
+) -> Finding:
+    subject, where = model.name if cpus[1:] else cpus[0].name, cpus[0].where or model.where
+    return Finding(subject, message, where, [model.id], see(cpus, namesakes, [model]), severity)
+
+
+CHECKS = [Check("gcc", check_gcc), Check("llvm", check_llvm)]

@@ -17,20 +17,17 @@ Fine: the same with `ior`, or with `(eq_attr "type" "load,store")`.
 
 from collections.abc import Iterator
 
-from mddb.audit.analysis.dead_reservations import dead_reservations
-from mddb.audit.analysis.reservation_facts import reservations
-from mddb.audit.finding import Finding
+from mddb.audit.finding import Check, Finding
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.conditions.diagram import FALSE
 from mddb.conditions.text import rtl_text
 from mddb.records.basics import Expr
+from mddb.timing.gcc.first_match import dead_reservations, reservations
 from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver import Solver
 
 SEVERITY = "error"
-COMPILERS = ("gcc",)
-ON_PARTIAL = True
 
 _SWITCHED_OFF = ("0", "false")
 
@@ -77,3 +74,6 @@ def _clash(conditions: Solver, tests: list[Expr]) -> list[Expr]:
         if conditions.diagrams.all_of(others) == FALSE:
             del kept[test]
     return list(kept)
+
+
+CHECKS = [Check("gcc", check, on_partial=True)]

@@ -24,18 +24,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.audit.analysis.reservation_facts import Declared, reservations
-from mddb.audit.finding import Finding
+from mddb.audit.finding import Check, Finding, see
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.catalog.units import stored_units
 from mddb.names import some
 from mddb.timing.gcc.automaton import Automaton
+from mddb.timing.gcc.first_match import InsnReservation, reservations
 from mddb.timing.gcc.pipeline import unit_rules
 
 SEVERITY = "warning"
-COMPILERS = ("gcc",)
-ON_PARTIAL = False
 
 LONG_HOLD = 16
 # What is left of a hold that has been cut down.
@@ -46,7 +44,7 @@ _Ways = tuple[int, ...]
 
 
 class _Hold(NamedTuple):
-    reservation: Declared
+    reservation: InsnReservation
     unit: str
     cycles: int
 
@@ -144,5 +142,8 @@ def _finding(automaton: str, holds: list[_Hold]) -> Finding:
         message,
         longest.reservation.where,
         frozenset().union(*(each.models for each in holders)),
-        [each.related for each in holders],
+        see(holders),
     )
+
+
+CHECKS = [Check("gcc", check)]

@@ -14,13 +14,11 @@ Fine: the same with `[1, 20]`.
 
 from collections.abc import Iterator
 
-from mddb.audit.finding import Finding
+from mddb.audit.finding import Check, Finding
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 
 SEVERITY = "error"
-COMPILERS = ("llvm",)
-ON_PARTIAL = False
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
@@ -34,3 +32,6 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
         yield Finding(
             f"{name} on {model}", message, where, [model_id], (), None if is_used else "note"
         )
+
+
+CHECKS = [Check("llvm", check)]

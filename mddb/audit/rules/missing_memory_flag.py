@@ -28,16 +28,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from mddb.audit.analysis.llvm_listings import Instruction, classes, instructions
-from mddb.audit.finding import Finding
-from mddb.audit.run import split_where
+from mddb.audit.finding import Check, Finding, see, split_where
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import some, vocabulary
+from mddb.timing.llvm.declarations import Instruction, classes, instructions
 
 SEVERITY = "warning"
-COMPILERS = ("llvm",)
-ON_PARTIAL = True
 
 # A class or an operand type implies a flag if this share of its other users have it.
 USUAL_SHARE = 0.6
@@ -75,7 +72,7 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
             members[0].name,
             _message(sign, members),
             members[0].where,
-            related=[each.related for each in members],
+            related=see(members),
             severity="warning" if is_sure else "note",
         )
 
@@ -140,3 +137,6 @@ def _message(sign: _Sign, members: list[Instruction]) -> str:
         result = f"LLVM may move {it} across other accesses to the same memory"
     unless = "Unless the class is wrong" if sign.named else "Unless only the address is used"
     return f"{fault}. {unless}, {result}."
+
+
+CHECKS = [Check("llvm", check, on_partial=True)]

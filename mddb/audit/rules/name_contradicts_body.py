@@ -28,19 +28,15 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
-from mddb.audit.analysis.dead_reservations import dead_reservations
-from mddb.audit.analysis.load_units import units_taken
-from mddb.audit.analysis.reservation_facts import reservations
-from mddb.audit.analysis.reservation_values import accepted, tested
-from mddb.audit.finding import Finding
+from mddb.audit.finding import Check, Finding, split_where
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import some
+from mddb.timing.gcc.first_match import accepted, dead_reservations, reservations, tested
 from mddb.timing.gcc.model import solver
+from mddb.timing.units import units_taken
 
 SEVERITY = "warning"
-COMPILERS = ("gcc", "llvm")
-ON_PARTIAL = True
 
 # The share of the other claims of a kind that must hold, for a note and for a warning.
 _HABIT = 0.6
@@ -65,10 +61,26 @@ class _Claim(NamedTuple):
     is_firm: bool = True
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    claims = list(_number_claims(db, source))
-    if source.compiler == "gcc":
-        claims += _value_claims(db, source.id)
+def check_reservations(db: Reader, source: Source) -> Iterator[Finding]:
+    claims = [
+        claim
+        for each in reservations(db, source.id).values()
+        for claim in _number_claims(each.name, each.where, each.models, each.latency, None, ())
+    ]
+    return _findings([*claims, *_value_claims(db, source.id)])
+
+
+def check_writes(db: Reader, source: Source) -> Iterator[Finding]:
+    units = units_taken(db, source.id).by_timing
+    rows = db.rows("audit/write_numbers", source=source.id)
+    claims: list[_Claim] = []
+    for timing, name, where, model_id, latency, uops in rows:
+        on = [model_id] if model_id else []
+        claims += _number_claims(name, where, on, latency, uops, units.get(timing, ()))
+    return _findings(claims)
+
+
+def _findings(claims: list[_Claim]) -> Iterator[Finding]:
     made = Counter(claim.kind for claim in claims)
     kept = Counter(claim.kind for claim in claims if claim.instead is None)
     broken = defaultdict(list)
@@ -88,27 +100,25 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
         )
 
 
-def _number_claims(db: Reader, source: Source) -> Iterator[_Claim]:
-    is_gcc = source.compiler == "gcc"
-    declared = reservations(db, source.id) if is_gcc else {}
-    units = {} if is_gcc else units_taken(db, source.id)[0]
-    rows = db.rows("audit/named_numbers", source=source.id)
-    for timing, name, path, line, model_id, class_id, latency, uops in rows:
-        models = declared[class_id].models if is_gcc else [model_id] if model_id else []
-        head = name, f"{path}:{line}", models
-        for pattern, what, number in (
-            (_LATENCY, "latency", latency),
-            (_UOPS, "micro-op count", uops),
-        ):
-            matches = list(pattern.finditer(name))
-            if matches and number is not None:
-                holds = number in (int(match[match.lastindex or 0]) for match in matches)
-                instead = None if holds else f"its {what} is {number}"
-                yield _Claim(*head, (path, what), matches[0][0], instead)
-        for match in _UNIT.finditer(name) if timing in units else ():
-            holds = any(unit.endswith(match[1]) for unit in units[timing])
-            instead = None if holds else f"it takes {some(sorted(units[timing]))}"
-            yield _Claim(*head, (path, match[1]), match[0], instead)
+def _number_claims(
+    name: str,
+    where: str,
+    models: Collection[int],
+    latency: int | None,
+    uops: int | None,
+    units: Collection[str],
+) -> Iterator[_Claim]:
+    path, _ = split_where(where)
+    for pattern, what, number in (_LATENCY, "latency", latency), (_UOPS, "micro-op count", uops):
+        matches = list(pattern.finditer(name))
+        if matches and number is not None:
+            holds = number in (int(match[match.lastindex or 0]) for match in matches)
+            instead = None if holds else f"its {what} is {number}"
+            yield _Claim(name, where, models, (path, what), matches[0][0], instead)
+    for match in _UNIT.finditer(name) if units else ():
+        holds = any(unit.endswith(match[1]) for unit in units)
+        instead = None if holds else f"it takes {some(sorted(units))}"
+        yield _Claim(name, where, models, (path, match[1]), match[0], instead)
 
 
 def _value_claims(db: Reader, source_id: int) -> Iterator[_Claim]:
@@ -137,3 +147,9 @@ def _agrees(word: str, values: Mapping[str, Collection[str]]) -> bool:
     found = {value.lower() for own in values.values() for value in own}
     is_access = word.lower() in ("load", "store") and "both" in found
     return is_access or any(word.lower() in value for value in found)
+
+
+CHECKS = [
+    Check("gcc", check_reservations, on_partial=True),
+    Check("llvm", check_writes, on_partial=True),
+]

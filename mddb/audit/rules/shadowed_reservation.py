@@ -23,21 +23,18 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from mddb.audit.analysis.dead_reservations import dead_reservations
-from mddb.audit.analysis.reservation_facts import Declared, reservations
-from mddb.audit.finding import Finding
+from mddb.audit.finding import Check, Finding, see
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import some
+from mddb.timing.gcc.first_match import InsnReservation, dead_reservations, reservations
 
 SEVERITY = "warning"
-COMPILERS = ("gcc",)
-ON_PARTIAL = True
 
 
 class _Hidden(NamedTuple):
-    loser: Declared
-    takers: tuple[Declared, ...]
+    loser: InsnReservation
+    takers: tuple[InsnReservation, ...]
     tied: bool
 
     @property
@@ -69,12 +66,14 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
             _message(group, losers, takers),
             losers[0].where,
             frozenset().union(*(loser.models for loser in losers)),
-            [each.related for each in (takers if alone else losers + takers)],
+            see(takers if alone else losers + takers),
             "note" if all(hidden.harmless for hidden in group) else None,
         )
 
 
-def _message(group: list[_Hidden], losers: list[Declared], takers: list[Declared]) -> str:
+def _message(
+    group: list[_Hidden], losers: list[InsnReservation], takers: list[InsnReservation]
+) -> str:
     one, one_taker = len(losers) == 1, len(takers) == 1
     paths = [taker.path for taker in takers if taker.path != losers[0].path]
     whose = "its" if one else "their"
@@ -94,5 +93,8 @@ def _message(group: list[_Hidden], losers: list[Declared], takers: list[Declared
     return f"{text} GCC schedules those insns with the earlier latency and units instead."
 
 
-def _timing(reservation: Declared) -> tuple[int | None, str]:
+def _timing(reservation: InsnReservation) -> tuple[int | None, str]:
     return reservation.latency, "".join((reservation.regexp or "").split())
+
+
+CHECKS = [Check("gcc", check, on_partial=True)]

@@ -16,20 +16,15 @@ Fine: the same, if `load` also asks for `(eq_attr "mode" "SI")`.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
 
-from mddb.audit.analysis.dead_reservations import dead_reservations, takers
-from mddb.audit.analysis.reservation_facts import Declared, reservations
-from mddb.audit.finding import Finding
+from mddb.audit.finding import Check, Finding, see
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import some
+from mddb.timing.gcc.first_match import InsnReservation, dead_reservations, reservations, takers
 from mddb.timing.gcc.model import solver
 
 SEVERITY = "note"
-COMPILERS = ("gcc",)
-ON_PARTIAL = True
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
@@ -51,12 +46,14 @@ def _listed_again(db: Reader, source_id: int) -> Iterator[tuple[str, str, int, l
     """Each value in a live reservation's list, with those that ask for it earlier on its CPUs."""
     known, dead = reservations(db, source_id), dead_reservations(db, source_id)
     selector = solver(db, source_id).selector
-    rows = db.rows("audit/listed_values", source=source_id)
-    for (attribute, value), group in groupby(rows, itemgetter(0, 1)):
+    askers = defaultdict(list)
+    for attribute, value, key, listed in db.rows("audit/listed_values", source=source_id):
+        askers[attribute, value].append((key, listed))
+    for (attribute, value), group in askers.items():
         if selector and attribute == selector.name:
             continue
-        earlier: list[Declared] = []
-        for _, _, key, listed in group:
+        earlier: list[InsnReservation] = []
+        for key, listed in group:
             if key in dead:
                 continue
             asker = known[key]
@@ -67,10 +64,13 @@ def _listed_again(db: Reader, source_id: int) -> Iterator[tuple[str, str, int, l
             earlier.append(asker)
 
 
-def _finding(loser: Declared, values: list[str], earlier: list[Declared]) -> Finding:
+def _finding(loser: InsnReservation, values: list[str], earlier: list[InsnReservation]) -> Finding:
     message = (
         f"{loser.labelled} lists {some(values)}, but GCC gives all those insns to "
         f"{some(each.labelled for each in earlier)}, which "
         f"{'come' if earlier[1:] else 'comes'} first."
     )
-    return Finding(loser.name, message, loser.where, loser.models, [e.related for e in earlier])
+    return Finding(loser.name, message, loser.where, loser.models, see(earlier))
+
+
+CHECKS = [Check("gcc", check, on_partial=True)]

@@ -20,30 +20,105 @@ Faulty, if no insn of type `div` has the mode `QI`:
 Fine: the same, once some `define_insn` sets both.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
-from mddb.audit.analysis import unused_gcc, unused_llvm
-from mddb.audit.finding import Finding, Related
-from mddb.catalog.reader import Reader
+from mddb.audit.finding import Check, Finding, Related, see
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
-from mddb.names import some
+from mddb.conditions.diagram import TRUE
+from mddb.names import counted, some
+from mddb.timing.gcc.first_match import InsnReservation, accepted, dead_reservations, reservations
+from mddb.timing.gcc.model import solver
 
 SEVERITY = "warning"
-COMPILERS = ("gcc", "llvm")
-ON_PARTIAL = False
+
+_NAME = re.compile(r"[^\s,|+*()]+")
+_NOUNS = {"write": "write", "read": "read", "itinerary": "itinerary class"}
+
+# Attributes, each with the values that a reservation accepts.
+_Asked = tuple[tuple[str, frozenset[str]], ...]
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    yield from (unused_gcc if source.compiler == "gcc" else unused_llvm).findings(db, source.id)
-    yield from _units(db, source.id)
-
-
-def _units(db: Reader, source_id: int) -> Iterator[Finding]:
+def _units(db: Reader, source: Source) -> Iterator[Finding]:
     by_file = defaultdict(list)
-    for name, path, line in db.rows("audit/unused_units", source=source_id):
+    for name, path, line in db.rows("audit/unused_units", source=source.id):
         by_file[path].append(Related(name, f"{path}:{line}"))
     for units in by_file.values():
         names = [unit.name for unit in units]
         message = f"Nothing takes {some(names)}, so no instruction ever has to wait there."
         yield Finding(f"unit {','.join(names)}", message, units[0].where, related=units)
+
+
+def _reservations(db: Reader, source: Source) -> Iterator[Finding]:
+    unreached = [each for each in reservations(db, source.id).values() if not each.reached]
+    dead = dead_reservations(db, source.id) if unreached else {}
+    groups: dict[tuple[_Asked, bool], list[InsnReservation]] = defaultdict(list)
+    for each in unreached:
+        if each.id not in dead:
+            asked = tuple(accepted(db, source.id, each.id).items())
+            missing = tuple(
+                pair for pair in asked if pair[1].isdisjoint(_in_use(db, source.id, pair[0]))
+            )
+            groups[missing[:1] or asked, bool(missing)].append(each)
+    for (asked, is_missing), group in groups.items():
+        yield _unreached(asked, is_missing, group)
+
+
+@remembered
+def _in_use(db: Reader, source_id: int, attribute: str) -> list[str]:
+    return solver(db, source_id).accepted(TRUE, attribute, tied=True)
+
+
+def _unreached(asked: _Asked, is_missing: bool, group: Sequence[InsnReservation]) -> Finding:
+    names = [each.name for each in group]
+    values = " and ".join(f"{name} {some(sorted(own))}" for name, own in asked)
+    if is_missing:
+        cause = f"No insn has {values}"
+    elif asked:
+        cause = f"No insn with {values} is left over by the earlier reservations, if there is any"
+    else:
+        cause = "No insn that the earlier reservations leave over meets the condition"
+    message = f"{cause}, so the scheduler never uses {some(names)}."
+    models = {key for each in group for key in each.models}
+    related = see(group)
+    return Finding(",".join(names), message, group[0].where, models, related, "note")
+
+
+def _named_reservations(db: Reader, source: Source) -> Iterator[Finding]:
+    rows = db.rows("audit/unit_expressions", source=source.id)
+    mentioned = {name for _, regexp, _ in rows for name in _NAME.findall(regexp)}
+    for name, _, where in rows:
+        if name is not None and name not in mentioned:
+            message = f"No reservation mentions {name}, so it reserves nothing for any insn."
+            yield Finding(f"reservation {name}", message, where)
+
+
+def _classes(db: Reader, source: Source) -> Iterator[Finding]:
+    by_file: dict[tuple[str, str], dict[Related, int | None]] = defaultdict(dict)
+    rows = db.rows("audit/unused_classes", source=source.id)
+    for name, kind, form, path, line, model_id, is_listed in rows:
+        if PurePosixPath(path).match("llvm/Target/*.td"):
+            continue
+        where = f"{path}:{line}"
+        if form == "variant" and not is_listed:
+            message = f"No instruction comes to the variant {name}, so its cases are never tried."
+            yield Finding(name, message, where, [model_id] if model_id else [])
+        else:
+            by_file[path, kind][Related(name, where)] = model_id
+    for (path, kind), members in by_file.items():
+        file, related = PurePosixPath(path).name, list(members)
+        message = (
+            f"No instruction comes to {counted(len(related), _NOUNS[kind])} of {file}, so the "
+            f"compiler makes no use of {some((each.name for each in related), 3)}."
+        )
+        models = () if None in members.values() else set(filter(None, members.values()))
+        yield Finding(f"{kind} in {file}", message, related[0].where, models, related, "note")
+
+
+CHECKS = [
+    *(Check("gcc", check) for check in (_named_reservations, _reservations, _units)),
+    *(Check("llvm", check) for check in (_classes, _units)),
+]

@@ -1,1 +1,0 @@
-"""What the rules work out about a source, where that is long or shared by several of them."""

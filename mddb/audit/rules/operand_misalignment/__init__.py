@@ -1,0 +1,39 @@
+"""A write, a read or an operand cycle lands on the wrong operand, or on none.
+
+LLVM gives a list's writes to the register defs in order, and its reads to the register uses. An
+itinerary's operand cycles go to the operand slots, immediates included. Nothing checks the order,
+so a list that was written for other operands silently gives each of them another's latency.
+
+These are warnings:
+
+- a load whose base update gets a longer latency than the loaded value, or gets the only write;
+- two writes in the opposite order to the instruction's own `SchedRW` or to many other lists, or
+  a write that is named for an address beside a base update that gets another;
+- a def with no write, where the default latency is less than half that of the def before it;
+- a result with latency 0, while a slower write lands on no def;
+- a read advance on an address register that is elsewhere on values, or the reverse; on another
+  use than in the instruction's own `SchedRW`; or past the last use while no use has an advance.
+
+Weaker signs of the same slips are notes. So are all findings on operand cycles, lists that line up
+only for llvm-mca, which counts immediates as uses, and the lists of a model that has itineraries
+too, since the compiler prefers those. Exempt are reads with no advance, implicit defs with no
+write, and a read that fits another of the instructions that share the list. More than six lists
+with one kind of slip, in one model or file, are one finding.
+
+In GCC, a `type` list goes to the alternatives in order. An alternative whose type says load, but
+which can only write memory, is a warning, and so is the reverse.
+
+Faulty, for a load with `(outs GPR:$next, GPR:$value)`, where `$next` is the updated base:
+
+    def : InstRW<[WriteLoad, WriteAddress], (instrs LDWpost)>;
+
+Fine:
+
+    def : InstRW<[WriteAddress, WriteLoad], (instrs LDWpost)>;
+"""
+
+from mddb.audit.finding import Check
+from mddb.audit.rules.operand_misalignment import gcc, llvm
+
+SEVERITY = "warning"
+CHECKS = [Check("gcc", gcc.check), Check("llvm", llvm.check)]

@@ -1,0 +1,193 @@
+"""Pairs each list of writes and reads, or of operand cycles, with the operands that it meets."""
+
+import json
+import re
+from collections import defaultdict
+from functools import cache
+from typing import Literal, NamedTuple
+
+from mddb.audit.finding import Severity
+from mddb.catalog.reader import Reader, remembered
+from mddb.timing.llvm.declarations import Ids, Instruction, instructions
+
+# base is the updated address register of a load or store, and address a register that it reads.
+Role = Literal["value", "base", "address", "optional", "implicit"]
+
+# An index such as $Vd[$lane] follows its register at once; an offset may precede a parenthesis.
+_BRACKETED = re.compile(r"(?<![\w}])\[([^\[\]]*)\]|\(([^()]*)\)")
+_OPERAND = re.compile(r"\$\{?(\w+)")
+_ADDRESS_TYPE = re.compile("addr|mem", re.IGNORECASE)
+_WRITEBACK_NAME = re.compile("wb|wback|writeback", re.IGNORECASE)
+
+
+class Operand(NamedTuple):
+    """``number`` counts immediates too, as itineraries do. An implicit register has none."""
+
+    number: int | None
+    name: str
+    role: Role
+    tied: bool = False
+
+
+class Operands(NamedTuple):
+    """The registers in the order that writes and reads go to them. ``total`` counts immediates."""
+
+    defs: tuple[Operand, ...]
+    uses: tuple[Operand, ...]
+    total: int
+    loads: bool
+    variadic: bool
+
+
+class Group(NamedTuple):
+    """Instructions with the same outcomes and the same operands. ``own`` is their SchedRW."""
+
+    operands: Operands
+    own: Ids
+    members: list[Instruction]
+
+
+class Listed(NamedTuple):
+    """A write as listed and its latency, or a read and its advance."""
+
+    listed: int
+    cycles: int
+
+
+class Assignment(NamedTuple):
+    """What a group gets on a model, from an override or else from its own list."""
+
+    group: Group
+    model: int
+    override: int | None
+    writes: tuple[Listed, ...]
+    reads: tuple[Listed, ...]
+
+    @property
+    def origin(self) -> int | Ids:
+        """The list as it is written, whichever instructions and models it serves."""
+        return self.override or self.group.own
+
+
+class Itinerary(NamedTuple):
+    """An entry with operand cycles, and the groups that get it."""
+
+    sched_class: int
+    model: int
+    where: str
+    cycles: Ids
+    groups: list[Group]
+
+
+class Misalignment(NamedTuple):
+    """``text`` describes it for one instruction."""
+
+    kind: str
+    severity: Severity
+    text: str
+
+
+class _Row(NamedTuple):
+    number: int
+    role: str
+    name: str | None
+    type: str | None
+    kind: str | None
+    tied_to: int | None
+    optional: bool
+
+
+@remembered
+def assignments(db: Reader, source_id: int) -> tuple[list[Assignment], list[Itinerary]]:
+    outcomes = db.rows("audit/llvm_outcomes", source=source_id)
+    if not outcomes:
+        return [], []
+    groups = _groups(db, source_id)
+    ids = json.dumps(sorted({schedule for _, _, schedule, _, _ in outcomes if schedule}))
+    writes = _listed(db, "audit/schedule_writes", ids)
+    reads = _listed(db, "audit/schedule_reads", ids)
+    found = []
+    users: defaultdict[int, defaultdict[int, list[Group]]] = defaultdict(lambda: defaultdict(list))
+    for signature, model, schedule, override, timing in outcomes:
+        if timing:
+            users[timing][model] += groups[signature]
+        if schedule:
+            lists = writes.get(schedule, ()), reads.get(schedule, ())
+            found += [Assignment(group, model, override, *lists) for group in groups[signature]]
+    itineraries = [
+        Itinerary(class_id, model, where, tuple(json.loads(cycles)), used)
+        for timing, class_id, where, cycles in db.rows("audit/operand_cycles", source=source_id)
+        for model, used in users[timing].items()
+    ]
+    return found, itineraries
+
+
+def _listed(db: Reader, query: str, ids: str) -> dict[int, tuple[Listed, ...]]:
+    found = defaultdict(list)
+    for schedule, listed, cycles in db.rows(query, ids=ids):
+        found[schedule].append(Listed(listed, cycles))
+    return {schedule: tuple(entries) for schedule, entries in found.items()}
+
+
+def _groups(db: Reader, source_id: int) -> defaultdict[int, list[Group]]:
+    """By signature."""
+    known = instructions(db, source_id)
+    describe, bracketed = cache(_operands), cache(_bracketed)
+    operands_of = {}
+    for key, asm, explicit, implicit in db.rows("audit/register_operands", source=source_id):
+        each = known[key]
+        accesses = each.has("MayLoad", "MayStore")
+        in_brackets = bracketed((asm or "").split("\t", 1)[-1]) if accesses else None
+        facts = each.operands or 0, each.has("MayLoad"), each.has("Variadic")
+        operands_of[key] = describe(explicit, implicit, in_brackets, *facts)
+    alike = defaultdict(list)
+    for each in known.values():
+        alike[each.signature, id(operands_of[each.id])].append(each)
+    groups = defaultdict(list)
+    for (signature, _), members in alike.items():
+        groups[signature].append(Group(operands_of[members[0].id], members[0].classes, members))
+    return groups
+
+
+def _bracketed(asm: str) -> frozenset[str]:
+    return frozenset(_OPERAND.findall(" ".join(map("".join, _BRACKETED.findall(asm)))))
+
+
+def _operands(
+    explicit: str,
+    implicit: str,
+    bracketed: frozenset[str] | None,
+    total: int,
+    loads: bool,
+    variadic: bool,
+) -> Operands:
+    """``bracketed`` is None for an instruction that accesses no memory."""
+    rows = [_Row(*row) for row in json.loads(explicit)]
+    inputs = [row for row in rows if row.role == "use"]
+    addresses = [row for row in inputs if bracketed is not None and _is_address(row, bracketed)]
+    tied = {row.tied_to for row in inputs}
+    updated = {row.tied_to for row in addresses if row.tied_to is not None}
+    if addresses and not updated:
+        updated = {row.number for row in rows if _WRITEBACK_NAME.fullmatch(row.name or "")}
+    found: dict[str, list[Operand]] = {"def": [], "use": []}
+    for row in rows:
+        role: Role = "value"
+        if row.optional:
+            role = "optional"
+        elif row in addresses:
+            role = "address"
+        elif row.number in updated:
+            role = "base"
+        name = f"${row.name}" if row.name else f"operand {row.number}"
+        found[row.role].append(Operand(row.number, name, role, row.number in tied))
+    for side, name in json.loads(implicit):
+        found[side].append(Operand(None, name, "implicit"))
+    return Operands(tuple(found["def"]), tuple(found["use"]), total, loads, variadic)
+
+
+def _is_address(operand: _Row, bracketed: frozenset[str]) -> bool:
+    return (
+        operand.kind == "OPERAND_MEMORY"
+        or (operand.name or "").partition(".")[0] in bracketed
+        or _ADDRESS_TYPE.search(operand.type or "") is not None
+    )

@@ -1,0 +1,85 @@
+"""What writes and reads come to on a model, so that two spellings of one thing compare equal."""
+
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.timing.llvm.declarations import Ids
+
+
+class TimingNumbers(NamedTuple):
+    """What a WriteRes or an itinerary entry says. The texts serve only to be compared."""
+
+    latency: int | None
+    uops: int | None
+    flags: str
+    resources: str | None
+    stages: str | None
+    operand_cycles: str | None
+
+
+class AdvanceNumbers(NamedTuple):
+    cycles: int
+    unsupported: bool
+    valid_writes: str | None
+
+
+class _Case(NamedTuple):
+    rank: int
+    condition: int | None
+    numbers: TimingNumbers | AdvanceNumbers
+
+
+class ListNumbers(NamedTuple):
+    """``latency`` is that of the slowest write in its last case, which is the default."""
+
+    latency: int | None
+    writes: tuple[tuple[_Case, ...], ...]
+    reads: tuple[tuple[_Case, ...], ...]
+
+    @property
+    def plain(self) -> TimingNumbers | AdvanceNumbers | None:
+        """The one timing or advance that it comes to, if there is just one."""
+        cases = [case for part in (*self.writes, *self.reads) for case in part]
+        return cases[0].numbers if len(cases) == 1 else None
+
+
+@remembered
+def timing_numbers(db: Reader, timing_id: int) -> TimingNumbers:
+    [row] = db.rows("declarations/timing_numbers", id=timing_id)
+    return TimingNumbers(*row)
+
+
+@remembered
+def advance_numbers(db: Reader, forwarding_id: int) -> AdvanceNumbers:
+    [row] = db.rows("declarations/advance_numbers", id=forwarding_id)
+    return AdvanceNumbers(*row)
+
+
+@remembered
+def list_numbers(db: Reader, listed: Ids, model_id: int) -> ListNumbers:
+    parts = [_class_numbers(db, key, model_id) for key in listed]
+    reads = [read for part in parts for read in part.reads]
+    while reads and not reads[-1]:
+        reads.pop()
+    return ListNumbers(
+        max((part.latency for part in parts if part.latency is not None), default=None),
+        tuple(write for part in parts for write in part.writes),
+        tuple(reads),
+    )
+
+
+@remembered
+def _class_numbers(db: Reader, class_id: int, model_id: int) -> ListNumbers:
+    writes, reads = [], []
+    latencies: dict[int, int] = {}
+    rows = db.rows("declarations/class_numbers", id=class_id, model=model_id)
+    for rank, condition, timing_id, forwarding_id in rows:
+        if timing_id:
+            timing = timing_numbers(db, timing_id)
+            writes.append(_Case(rank, condition, timing))
+            latencies[rank] = latencies.get(rank, 0) + (timing.latency or 0)
+        elif forwarding_id and (advance := advance_numbers(db, forwarding_id)).cycles:
+            reads.append(_Case(rank, condition, advance))
+    if writes:
+        return ListNumbers(latencies[max(latencies)], (tuple(writes),), ())
+    return ListNumbers(None, (), (tuple(reads),))
