@@ -1,7 +1,7 @@
 """Each piece of work beside its peer."""
 
+import json
 import random
-import shlex
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -152,6 +152,8 @@ def _pairs(corpus: Path) -> str:
     groups = list(by_model.values())
     lines = []
     for _ in range(BATCH_LINES // 2):
-        lines.append(chance.choices(chance.choice(groups), k=2))
-        lines.append([chance.choice(loads), chance.choice(adds), "--cpu", "cortex-a55"])
-    return "".join(f"query latency {shlex.join(line)}\n" for line in lines)
+        producer, consumer = chance.choices(chance.choice(groups), k=2)
+        lines.append({"producer": producer, "consumer": consumer})
+        producer, consumer = chance.choice(loads), chance.choice(adds)
+        lines.append({"producer": producer, "consumer": consumer, "cpu": "cortex-a55"})
+    return "".join(json.dumps({"command": "query latency", **line}) + "\n" for line in lines)

@@ -7,23 +7,30 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from mddb.answer import Answer
 from mddb.catalog.partial import hinting_at_missing_text
 from mddb.catalog.reader import Reader
-from mddb.catalog.scope import CpuNames, Scope, scope
+from mddb.catalog.scope import Scope, scope
+from mddb.errors import QueryError
 from mddb.loading.opening import open_for_reading
 from mddb.store.connection import explain as database_error
 
 if TYPE_CHECKING:
     from mddb import rows
 
+Names = str | Sequence[str] | None
+Folders = str | Path | Sequence[str | Path]
+Assume = str | Iterable[str] | Mapping[str, bool]
+_Name = TypeVar("_Name", bound=str | Path)
+
 
 class Database:
     """One mddb file: ``path``, else ``$MDDB_DB``, else ``./mddb.sqlite``. `ingest` creates it.
 
-    Terms, ``source`` and ``cpu`` mean what they do on the command line; ``cpu`` may be a list.
+    Terms, ``source`` and ``cpu`` mean what they do on the command line. Where an option may be
+    repeated there, the argument is one value or a list.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
@@ -47,7 +54,7 @@ class Database:
         *paths: str | Path,
         name: str | None = None,
         rev: str | None = None,
-        include_dirs: Sequence[str | Path] = (),
+        include_dirs: Folders = (),
         tblgen: str | None = None,
         jobs: int | None = None,
         progress: Callable[[rows.Ingested, int], None] | None = None,
@@ -64,7 +71,7 @@ class Database:
             paths,
             name=name,
             rev=rev,
-            include_dirs=include_dirs,
+            include_dirs=_several(include_dirs),
             tblgen=tblgen,
             jobs=jobs,
             progress=progress,
@@ -89,7 +96,7 @@ class Database:
             return sources(db)
 
     def summary(
-        self, *terms: str, source: str | None = None, cpu: CpuNames = None
+        self, *terms: str, source: Names = None, cpu: Names = None
     ) -> Answer[rows.SummaryRow]:
         """The latencies and throughputs of the terms, or else of the roles, on each CPU."""
         from mddb.questions.summary import summary
@@ -102,9 +109,9 @@ class Database:
         producer: str,
         consumer: str,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
-        assume: Iterable[str] = (),
+        source: Names = None,
+        cpu: Names = None,
+        assume: Assume = (),
         explain: bool = False,
         unbypassed: bool = False,
     ) -> Answer[rows.BypassRow]:
@@ -112,74 +119,76 @@ class Database:
         from mddb.questions.pair_latency import bypass
 
         with self._asking(source, cpu) as asked:
-            return bypass(asked, (producer, consumer), assume, explain, unbypassed)
+            return bypass(asked, (producer, consumer), _assumptions(assume), explain, unbypassed)
 
     def pair_latency(
         self,
         producer: str,
         consumer: str,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         def_: str | int | None = None,
         use: str | int | None = None,
-        assume: Iterable[str] = (),
+        assume: Assume = (),
         explain: bool = False,
     ) -> Answer[rows.PairLatencyRow]:
         """The cycles from a producer to a consumer: each outcome, in the order tested."""
         from mddb.questions.pair_latency import pair_latency
 
         with self._asking(source, cpu) as asked:
-            return pair_latency(asked, (producer, consumer), (def_, use), assume, explain)
+            return pair_latency(
+                asked, (producer, consumer), (def_, use), _assumptions(assume), explain
+            )
 
     def latency(
         self,
         producer: str,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
-        assume: Iterable[str] = (),
+        source: Names = None,
+        cpu: Names = None,
+        assume: Assume = (),
         explain: bool = False,
     ) -> Answer[rows.LatencyRow]:
         """What an instruction or class costs by itself."""
         from mddb.questions.latency import latency
 
         with self._asking(source, cpu) as asked:
-            return latency(asked, producer, assume, explain)
+            return latency(asked, producer, _assumptions(assume), explain)
 
     def hazard(
         self,
         first: str,
         second: str,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
-        assume: Iterable[str] = (),
+        source: Names = None,
+        cpu: Names = None,
+        assume: Assume = (),
         explain: bool = False,
     ) -> Answer[rows.HazardRow]:
         """The cycles until the second can issue after the first, and the units in its way."""
         from mddb.questions.hazard import hazard
 
         with self._asking(source, cpu) as asked:
-            return hazard(asked, (first, second), assume, explain)
+            return hazard(asked, (first, second), _assumptions(assume), explain)
 
     def simulate(
         self,
         *terms: str,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         chain: bool = False,
         repeat: int = 1,
-        assume: Iterable[str] = (),
+        assume: Assume = (),
     ) -> Answer[rows.IssueRow]:
         """When each instruction issues, in order; with ``chain``, each needs the last result."""
         from mddb.questions.simulate import simulate
 
         with self._asking(source, cpu) as asked:
-            return simulate(asked, terms, chain, repeat, assume)
+            return simulate(asked, terms, chain, repeat, _assumptions(assume))
 
     def cpus(
-        self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
+        self, term: str | None = None, *, source: Names = None, cpu: Names = None
     ) -> Answer[rows.CpuRow]:
         """CPUs and the models that schedule them."""
         from mddb.questions.listings.cpus import cpus
@@ -188,7 +197,7 @@ class Database:
             return cpus(asked, term)
 
     def units(
-        self, term: str | None = None, *, source: str | None = None, cpu: CpuNames = None
+        self, term: str | None = None, *, source: Names = None, cpu: Names = None
     ) -> Answer[rows.UnitRow]:
         """Functional units and processor resources."""
         from mddb.questions.listings.units import units
@@ -200,8 +209,8 @@ class Database:
         self,
         term: str | None = None,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         unit: str | None = None,
     ) -> Answer[rows.ReservationRow]:
         """GCC's reservations in order of declaration, and LLVM's writes."""
@@ -214,8 +223,8 @@ class Database:
         self,
         term: str | None = None,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         unit: str | None = None,
     ) -> Answer[rows.ItineraryRow]:
         """LLVM's itinerary entries."""
@@ -228,18 +237,18 @@ class Database:
         self,
         term: str | None = None,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         flags: Sequence[str] = (),
     ) -> Answer[rows.InstructionRow]:
         """LLVM instructions that have all of ``flags``, and alternatives of GCC insns."""
         from mddb.questions.listings.instructions import instructions
 
         with self._asking(source, cpu) as asked:
-            return instructions(asked, term, flags)
+            return instructions(asked, term, _several(flags))
 
     def operands(
-        self, term: str, *, source: str | None = None, cpu: CpuNames = None
+        self, term: str, *, source: Names = None, cpu: Names = None
     ) -> Answer[rows.OperandRow]:
         """The operands of instructions, flattened."""
         from mddb.questions.listings.operands import operands
@@ -251,8 +260,8 @@ class Database:
         self,
         term: str | None = None,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         type: str | None = None,
     ) -> Answer[rows.OperandTypeRow]:
         """LLVM's operand types and register classes; GCC's predicates and constraints."""
@@ -265,8 +274,8 @@ class Database:
         self,
         term: str | None = None,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         kind: str | None = None,
         op: str | None = None,
         type: str | None = None,
@@ -280,11 +289,11 @@ class Database:
     def audit(
         self,
         *,
-        source: str | None = None,
-        cpu: CpuNames = None,
+        source: Names = None,
+        cpu: Names = None,
         rules: Sequence[str] = (),
         ignore: Sequence[str] = (),
-        rule_dirs: Sequence[str | Path] = (),
+        rule_dirs: Folders = (),
         baseline: str | Path | None = None,
         write_baseline: str | Path | None = None,
         allow_stale: bool = False,
@@ -295,7 +304,7 @@ class Database:
         from mddb.audit.run import audit
         from mddb.audit.user_rules import all_rules
 
-        chosen = choose(all_rules(rule_dirs), rules, ignore)
+        chosen = choose(all_rules(_several(rule_dirs)), _several(rules), _several(ignore))
         with self._asking(source, cpu) as asked:
             findings = audit(asked, chosen, allow_stale)
         covered = baselines.coverage(asked, chosen)
@@ -303,14 +312,12 @@ class Database:
             baselines.write(Path(write_baseline), findings, covered)
         return baselines.apply(Path(baseline), findings, covered) if baseline else findings
 
-    def rules(
-        self, name: str | None = None, *, rule_dirs: Sequence[str | Path] = ()
-    ) -> Answer[rows.RuleRow]:
+    def rules(self, name: str | None = None, *, rule_dirs: Folders = ()) -> Answer[rows.RuleRow]:
         """The audit rules and their documentation. This needs no database file."""
         from mddb.audit.registry import choose, describe
         from mddb.audit.user_rules import all_rules
 
-        return describe(choose(all_rules(rule_dirs), [name] if name else []))
+        return describe(choose(all_rules(_several(rule_dirs)), [name] if name else []))
 
     def diff(self, old: str, new: str) -> Answer[rows.ChangeRow]:
         """What differs between two sides, each ``SOURCE`` or ``SOURCE:CPU``."""
@@ -320,7 +327,7 @@ class Database:
             return diff(db, old, new)
 
     def report(
-        self, output: str | os.PathLike[str], *, source: str | None = None, cpu: CpuNames = None
+        self, output: str | os.PathLike[str], *, source: Names = None, cpu: Names = None
     ) -> rows.Report:
         """Write one self-contained HTML page for browsing the models."""
         from mddb.report.run import report
@@ -347,6 +354,24 @@ class Database:
             raise database_error(error, self.path) from error
 
     @contextmanager
-    def _asking(self, source: str | None, cpu: CpuNames) -> Iterator[Scope]:
-        with self._reading() as db, hinting_at_missing_text(db, source):
-            yield scope(db, source, cpu)
+    def _asking(self, source: Names, cpu: Names) -> Iterator[Scope]:
+        wanted = source if source is None or isinstance(source, str) else ",".join(source) or None
+        with self._reading() as db, hinting_at_missing_text(db, wanted):
+            yield scope(db, wanted, cpu)
+
+
+def _several(given: _Name | Iterable[_Name]) -> tuple[_Name, ...]:
+    """One name stands for a list of one, not for its letters."""
+    if isinstance(given, str | os.PathLike):
+        return (cast(_Name, given),)
+    return tuple(given or ())
+
+
+def _assumptions(assume: Assume) -> tuple[str, ...]:
+    """As ``--assume`` spells them."""
+    if not isinstance(assume, Mapping):
+        return _several(assume)
+    for name, holds in assume.items():
+        if holds not in (True, False) or name.startswith("!"):
+            raise QueryError(f"assume maps plain names to True or False, not {name!r} to {holds!r}")
+    return tuple(name if holds else f"!{name}" for name, holds in assume.items())

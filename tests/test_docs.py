@@ -9,14 +9,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
 
 import mddb
-from mddb.cli import mddb as root_command
 from mddb.questions.user_sql import VIEWS
 from mddb.schema import metadata
-from tests.commands import ROOT
+from tests.commands import ROOT, commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
@@ -24,15 +22,6 @@ MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
-
-
-def commands(group=root_command, path=()):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield " ".join((*path, name)), command
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
 
 
 @pytest.fixture

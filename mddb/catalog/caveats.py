@@ -17,12 +17,17 @@ def caveats(scope: Scope, sources: Iterable[Source]) -> list[str]:
     notes: list[str] = []
     for source in sources:
         notes += scope.notes.get(source, ())
-        if changed := changes(scope.db, source):
-            stale = f"{source.name} is stale ({some(changed, 2)} changed); run `mddb ingest`"
-            notes.append(Note(f"warning: {stale}", "warning"))
+        notes += staleness(scope.db, source)
         if source.partial or source.kind == "instr-info":
             notes.append(what_is_missing(scope.db, source))
     return notes
+
+
+def staleness(db: Reader, source: Source) -> list[str]:
+    if changed := changes(db, source):
+        stale = f"{source.name} is stale ({some(changed, 2)} changed); run `mddb ingest`"
+        return [Note(f"warning: {stale}", "warning")]
+    return []
 
 
 def listing(scope: Scope, shape: type[Row], rows: list[Row], notes: list[str]) -> Answer[Row]:

@@ -5,7 +5,7 @@ import sys
 import click
 
 from mddb import __version__
-from mddb.cli.lazy import LazyGroup
+from mddb.cli.group import LazyGroup
 from mddb.cli.terminal import say
 from mddb.database import Database
 from mddb.errors import InputError, MddbError
@@ -63,4 +63,12 @@ def main() -> None:
         status = ERROR_STATUS
     except click.Abort:
         status = INTERRUPTED_STATUS
+    except MemoryError as error:
+        error.__traceback__ = error.__context__ = None  # their frames hold the memory
+        say("mddb: out of memory")
+        status = ERROR_STATUS
+    except Exception:
+        # A bug keeps its traceback, but Python's own status would mean "findings".
+        sys.excepthook(*sys.exc_info())
+        status = ERROR_STATUS
     sys.exit(status)

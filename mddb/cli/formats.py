@@ -16,7 +16,15 @@ def _plain(value: object) -> object:
     return value.hex() if isinstance(value, bytes) else vars(value)
 
 
-to_json = json.JSONEncoder(default=_plain).encode
+_encode = json.JSONEncoder(default=_plain, allow_nan=False).encode
+
+
+def to_json(value: object) -> str:
+    """JSON has no infinite numbers, so one becomes the string "Infinity" or "-Infinity"."""
+    try:
+        return _encode(value)
+    except ValueError:
+        return _encode(json.loads(json.dumps(value, default=_plain), parse_constant=str))
 
 
 def objects(answer: Answer[Any]) -> list[dict[str, Any]]:
@@ -32,6 +40,8 @@ def cell(value: object) -> str:
         return value or ""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
+    if isinstance(value, float):
+        return json.dumps(value)
     return value.hex() if isinstance(value, bytes) else to_json(value)
 
 

@@ -10,20 +10,20 @@ from mddb.errors import MddbError
 
 
 def complete_source(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
-    return _complete(ctx, "SELECT name FROM source", start)
+    return _complete(ctx, start, lambda db: [row.source for row in db.sources()])
 
 
 def _complete_cpu(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
-    return _complete(ctx, "SELECT DISTINCT name FROM cpu", start)
+    source = ctx.params.get("source")
+    return _complete(ctx, start, lambda db: [row.cpu for row in db.cpus(source=source)])
 
 
-def _complete(ctx: click.Context, statement: str, start: str) -> list[str]:
+def _complete(ctx: click.Context, start: str, names: Callable[[Database], list[str]]) -> list[str]:
     try:
         with Database(ctx.find_root().params.get("db")) as db:
-            names = [row["name"] for row in db.sql(statement)]
+            return sorted({name for name in names(db) if name.startswith(start)})
     except MddbError:
         return []
-    return sorted(name for name in names if name.startswith(start))
 
 
 source_option = click.option(
@@ -36,6 +36,8 @@ source_option = click.option(
 )
 cpu_option = click.option(
     "--cpu",
+    "--mcpu",
+    "--mtune",
     metavar="CPU",
     multiple=True,
     shell_complete=_complete_cpu,

@@ -2,7 +2,7 @@
 
 import click
 
-from mddb.cli.lazy import LazyGroup
+from mddb.cli.group import LazyGroup
 
 
 @click.group(

@@ -39,7 +39,11 @@ def sql(
     if (statement is None) == (file is None):
         raise click.UsageError("give either SQL or --file")
     text = _read(file) if file else statement or ""
-    return Reply(db.sql(text, dict(map(_parameter, parameters))), _table)
+    bound: dict[str, str | int] = {}
+    for name, value in map(_parameter, parameters):
+        if bound.setdefault(name, value) != value:
+            raise click.UsageError(f"--param binds {name} to both {bound[name]} and {value}")
+    return Reply(db.sql(text, bound), _table)
 
 
 def _read(file: Path) -> str:

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+from typing import TextIO
 
 import click
 
@@ -23,21 +24,33 @@ def harmless(text: str) -> str:
 
 
 def standard_input() -> io.TextIOWrapper:
+    if sys.stdin is None:
+        raise MddbError("standard input is closed")
     return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
 
 
 def say(message: str) -> None:
     """Print a note, a warning or an error on standard error."""
-    click.echo(harmless(message), err=True)
+    if sys.stderr is not None:
+        try:
+            click.echo(harmless(message), err=True)
+        except OSError:
+            _discard(sys.stderr)
 
 
 def show(text: str) -> None:
     """Print on standard output. A reader that has gone, as ``head`` does, ends the run quietly."""
+    if sys.stdout is None:
+        raise MddbError("cannot write the output: standard output is closed")
     try:
         click.echo(harmless(text), color=True)  # no escape is left for it to look for
     except OSError as error:
-        # Python flushes once more on exit, and would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         if isinstance(error, BrokenPipeError):
             sys.exit(CLOSED_PIPE_STATUS)
         raise MddbError(f"cannot write the output: {error.strerror}") from None
+
+
+def _discard(stream: TextIO) -> None:
+    """Python flushes once more on exit, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from mddb.answer import Answer
+from mddb.catalog.caveats import staleness
 from mddb.catalog.reader import Reader
+from mddb.catalog.sources import sources
 from mddb.queries import sql
 from mddb.store.sandbox import run_read_only
 
@@ -23,7 +25,9 @@ def user_sql(
     for column in columns:
         keys.append(f"{column}:{seen[column]}" if seen[column] else column)
         seen[column] += 1
-    return Answer(keys, (dict(zip(keys, row, strict=True)) for row in rows))
+    # A statement can read any source.
+    notes = [note for source in sources(db) for note in staleness(db, source)]
+    return Answer(keys, (dict(zip(keys, row, strict=True)) for row in rows), notes)
 
 
 def _create_views(db: Reader) -> None:

@@ -1,5 +1,6 @@
 import json
 
+from mddb import Database
 from tests.commands import run
 
 
@@ -29,14 +30,70 @@ def test_batch_gives_the_rows_of_the_json_format(gcc_tern):
     assert json.loads(run(gcc_tern.path, "batch", stdin=line).stdout) == {"rows": alone}
 
 
-def test_lines_of_one_shape_keep_their_own_words(gcc_tern):
-    lines = [
-        f"query latency {term} --cpu {cpu}" for term, cpu in [("mul", "tern1"), ("div", "tern2")]
+def replies(database, *lines):
+    text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+    return [
+        json.loads(line) for line in run(database.path, "batch", stdin=text).stdout.splitlines()
     ]
-    lines += [f"simulate alu --cpu tern1 --repeat {times}" for times in (1, 2)]
-    replies = map(
-        json.loads, run(gcc_tern.path, "batch", stdin="\n".join(lines)).stdout.splitlines()
-    )
-    first, second, once, twice = (reply["rows"] for reply in replies)
-    assert (first[0]["class"], second[0]["class"]) == ("tern1_mul", "tern2_div")
-    assert (len(once), len(twice)) == (1, 2)
+
+
+def test_a_json_line_gives_the_rows_of_its_command(gcc_tern):
+    pair = {"producer": "load", "consumer": "alu"}
+    twins = {
+        "query latency load alu": {"command": "query latency", **pair},
+        "query latency load alu --def 0": {"command": "pair_latency", **pair, "def": 0},
+        "query latency mul --source gcc --source=gcc/tern": {
+            "command": "latency",
+            "producer": "mul",
+            "consumer": None,
+            "source": ["gcc", "gcc/tern"],
+        },
+        "query bypass load alu --assume '!tern_word_load_p'": {
+            "command": "query bypass",
+            **pair,
+            "assume": {"tern_word_load_p": False},
+        },
+        "query operand-types": {"command": "query operand-types"},
+        "simulate mul div --mtune tern1 --chain --repeat 2": {
+            "command": "simulate",
+            "terms": ["mul", "div"],
+            "cpu": "tern1",
+            "chain": True,
+            "repeat": 2,
+        },
+        "sql 'SELECT :n' --param n=2": {
+            "command": "sql",
+            "statement": "SELECT :n",
+            "parameters": {"n": 2},
+        },
+    }
+    found = replies(gcc_tern, *twins, *twins.values())
+    assert all(reply.get("rows") for reply in found), found
+    assert found[: len(twins)] == found[len(twins) :]
+
+
+def test_a_faulty_json_line_gets_an_error_that_names_the_fault(gcc_tern):
+    faults = {
+        "not JSON": '{"command": ',
+        'expected "command"': {"producer": "mul"},
+        "did you mean latency": {"command": "query latncy"},
+        "drop is no command that gives rows": {"command": "drop", "source": "gcc/tern"},
+        "needs second": {"command": "hazard", "first": "mul"},
+        "takes no cpus": {"command": "units", "cpus": "tern1"},
+        "term must be a string": {"command": "units", "term": 3},
+        "a list of strings": {"command": "units", "cpu": [1]},
+        "repeat must be a whole number": {"command": "simulate", "terms": "mul", "repeat": True},
+        "at least one": {"command": "simulate", "cpu": "tern1"},
+    }
+    for fault, reply in zip(faults, replies(gcc_tern, *faults.values()), strict=True):
+        assert fault in reply["error"]
+
+
+def test_every_question_can_be_called_with_json(gcc_tern):
+    names = [name for name in vars(Database) if not name.startswith("_")]
+    lines = [{"command": name, "nonsense": 1} for name in names]
+    errors = {
+        name: reply["error"] for name, reply in zip(names, replies(gcc_tern, *lines), strict=True)
+    }
+    refused = {name for name in names if "takes no nonsense" not in errors[name]}
+    assert refused == {"close", "ingest", "drop", "report"}

@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+import resource
 import subprocess
 import sys
 
@@ -97,3 +99,31 @@ def test_errors_are_one_message_and_status_2(gcc_tern, arguments, message):
 def test_only_ingest_creates_the_file(tmp_path):
     assert run(tmp_path / "new.sqlite", "sources").returncode == 2
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_infinite_number_is_valid_json(gcc_tern):
+    text = run(gcc_tern.path, "sql", "SELECT 9e999 AS a, -9e999 AS b", "--format", "json").stdout
+    assert json.loads(text) == [{"a": "Infinity", "b": "-Infinity"}]
+
+
+@pytest.mark.parametrize(
+    ("stream", "command", "message"),
+    [(1, "sources", "standard output is closed"), (0, "batch", "standard input is closed")],
+)
+def test_a_closed_stream_is_one_line_and_status_2(gcc_tern, stream, command, message):
+    result = run(gcc_tern.path, command, preexec_fn=lambda: os.close(stream))
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert message in result.stderr
+
+
+def test_a_closed_standard_error_loses_only_the_notes(gcc_tern):
+    result = run(gcc_tern.path, "query", "latency", "mul", preexec_fn=lambda: os.close(2))
+    assert (result.returncode, "tern1_mul" in result.stdout) == (0, True)
+
+
+def test_running_out_of_memory_is_one_line_and_status_2(gcc_tern):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
+
+    result = run(gcc_tern.path, "sql", "SELECT zeroblob(900000000)", preexec_fn=limit)
+    assert (result.returncode, result.stderr) == (2, "mddb: out of memory\n")

@@ -92,7 +92,7 @@ def paragraph(text: str, indent: str = "", *, hanging: bool = True) -> str:
 
 
 def width() -> int:
-    if sys.stdout.isatty():
+    if sys.stdout and sys.stdout.isatty():
         return max(os.get_terminal_size().columns, 80)
     return WIDTH
 
