@@ -1,4 +1,4 @@
-"""Finds a function, macro, variable or enum in a port's C files, and parses just that.
+"""Finds a function, macro, variable or type in a port's C files, and parses just that.
 
 A port has megabytes of C. GCC's style starts every definition in the first column, so one search
 of a file lists them, and tree-sitter only sees the few that are asked for.
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
@@ -19,7 +19,7 @@ from mddb.errors import InputError
 from mddb.ingest.text import read_text
 from mddb.records.basics import Place, SourceFile
 
-Kind = Literal["function", "macro", "variable", "enum"]
+Kind = Literal["function", "macro", "variable", "enum", "struct"]
 
 _SUFFIXES = (".cc", ".c", ".h")
 # Where GCC keeps the guards that any port may use.
@@ -31,6 +31,7 @@ _DEFINITION = re.compile(
     r"""\n(?=[A-Za-z_\#])(?:
         \#[ \t]*define[ \t]+(?P<macro>\w+)
       | (?:typedef[ ])?enum[ \t]+(?:class[ ])?(?P<enum>\w+)(?=[\s\w:]{0,80}\{)
+      | (?:typedef[ ])?struct[ \t]+(?P<struct>\w+)(?=\s*\{)
       | (?:[\w \t*&:<>]{0,120}[ \t*&:])?
         (?: (?P<function>\w++)(?=\s*\([^;{}\#]{0,1000}\{)
           | (?P<variable>\w++)(?=\s*(?:\[[^\]\n]{0,80}\]\s*){0,4}=) ))""",
@@ -98,6 +99,14 @@ class CDefinition:
     place: Place
     text: str
     comment: str | None
+    first_line: int
+
+    def place_of(self, node: Node) -> Place:
+        """The line of a node of `body`."""
+        if self.kind == "macro":
+            return self.place
+        above = self.text.encode().count(b"\n", 0, node.start_byte)
+        return Place(self.place.path, self.first_line + above)
 
     @cached_property
     def node(self) -> Node:
@@ -105,7 +114,7 @@ class CDefinition:
 
     @cached_property
     def body(self) -> Node | None:
-        """A function's block, a variable's value, an enum's list, or a macro's expression."""
+        """A function's block, a variable's value, a type's members, or a macro's expression."""
         if self.kind == "macro":
             return parse_expression(self.replacement)
         field = "value" if self.kind == "variable" else "body"
@@ -161,7 +170,8 @@ class _File:
             if match.start(kind) == start:
                 head = _TYPE_LINES.search(text, max(0, start - 200), start)
                 start = head.start() if head else start
-        return CDefinition(name, kind, place, text[start:end], self._comment(start))
+        first_line = place.line - text.count("\n", start, match.start() + 1)
+        return CDefinition(name, kind, place, text[start:end], self._comment(start), first_line)
 
     def _end(self, start: int, last: str) -> int:
         depth = 0
@@ -185,12 +195,14 @@ class _File:
 class CSources:
     """The C files of the port with this main file. None is read until it is needed.
 
-    ``files`` holds those that gave an answer, by their path from ``root``.
+    ``files`` holds those that gave an answer, by their path from ``root``. ``absent`` holds the
+    paths of those that were asked for by name and are not there.
     """
 
     def __init__(self, main: Path, root: Path, md_files: Iterable[Path] = ()) -> None:
         self.main = main.absolute()
         self.files: dict[str, SourceFile] = {}
+        self.absent: dict[str, None] = {}
         self._root = root
         self._md_files = list(md_files)
         self._read: dict[Path, _File | None] = {}
@@ -207,7 +219,7 @@ class CSources:
             if file is None:
                 continue
             for match in file.index.get(name, ()):
-                for kind in kinds or ("function", "macro", "variable", "enum"):
+                for kind in kinds or get_args(Kind):
                     if match.lastgroup == kind:
                         key = (file.record.path, kind, match.start())
                         if key not in self._found:
@@ -217,19 +229,38 @@ class CSources:
 
     def read(self, name: str) -> tuple[str, str] | None:
         """The text and path of any file, such as a ``.def``, by its name from the port's folder."""
-        file = self._file(Path(os.path.normpath(self.main.parent / name)))
+        location = Path(os.path.normpath(self.main.parent / name))
+        file = self._file(location)
         if file is None:
+            if not os.path.isfile(location):
+                self.absent[self.path_of(location)] = None
             return None
         self.files[file.record.path] = file.record
         return file.text[1:], file.record.path
+
+    def macro(self, name: str) -> CDefinition | None:
+        """The macro, unless configurations define it in different ways."""
+        found = {each.replacement: each for each in self.find_all(name, "macro")}
+        return found.popitem()[1] if len(found) == 1 else None
+
+    def search(self, pattern: str, *suffixes: str) -> Iterator[tuple[re.Match[str], Place]]:
+        """The matches of a regular expression in the port's own files of these kinds."""
+        options = sorted(self.main.parent.glob("*.opt"))
+        for location in (*self._own_locations, *options):
+            if location.suffix in suffixes and (file := self._file(location)):
+                for match in re.finditer(pattern, file.text):
+                    self.files[file.record.path] = file.record
+                    yield match, Place(file.record.path, file.text.count("\n", 0, match.end()))
+
+    def path_of(self, location: Path) -> str:
+        return Path(os.path.relpath(location, self._root)).as_posix()
 
     def _file(self, location: Path) -> _File | None:
         if location not in self._read:
             self._read[location] = None
             if os.path.isfile(location):
-                path = Path(os.path.relpath(location, self._root)).as_posix()
                 try:
-                    self._read[location] = _File(*read_text(location, path))
+                    self._read[location] = _File(*read_text(location, self.path_of(location)))
                 except InputError:
                     return None  # The description is whole without it.
         return self._read[location]

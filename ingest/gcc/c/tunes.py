@@ -1,96 +1,138 @@
 """Reads a port's table of ``-mtune`` names, as `tunes.toml` describes it."""
 
-import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from importlib.resources import files
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from mddb.ingest.text import read_text
-from mddb.records.basics import Place, SourceFile
+from mddb.ingest.gcc.c.rows import array_rows, macro_rows, without_comments
+from mddb.ingest.gcc.c.sources import CSources
+from mddb.records.basics import Place
 from mddb.records.instructions import Attribute
 from mddb.records.scheduling import TuneName
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|//[^\n]*", re.DOTALL)
+# A value may be a macro for another macro.
+_MACRO_DEPTH = 4
+
+
+class Tune(NamedTuple):
+    """``fields`` are those of the name's row, and ``sets`` says in C what variables then hold."""
+
+    record: TuneName
+    fields: Mapping[str, str]
+    sets: Mapping[str, str]
+
+
+class Tunes(NamedTuple):
+    """``missing`` is the path of the port's table if it should have one and none was found."""
+
+    found: Sequence[Tune] = ()
+    missing: str | None = None
 
 
 class _Table(NamedTuple):
     files: list[str]
-    row: str
+    macro: str | None = None
     array: str | None = None
+    columns: Sequence[str] = ()
+    row: str = ""
     details: Sequence[str] = ()
+    sets: Mapping[str, str] = {}
     skip: str | None = None
     last: str | None = None
 
 
 class _Row(NamedTuple):
-    name: str
+    fields: dict[str, str]
     place: Place
-    value: str | None = None
-    like: str | None = None
-    aliases: str = ""
+    table: _Table
 
 
-def read_tunes(
-    main: Path, attributes: Sequence[Attribute], path_of: Callable[[Path], str]
-) -> tuple[list[TuneName], list[SourceFile]]:
-    """The names for the port with this main file, and the files that they were found in.
+@cache
+def _ports() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("tunes.toml").read_text(encoding="utf-8"))
 
-    ``path_of`` says what rows call a file. A table that is not there gives no names.
-    """
-    ports = tomllib.loads(files(__package__).joinpath("tunes.toml").read_text(encoding="utf-8"))
-    port = ports.get(main.stem)
+
+def read_tunes(sources: CSources, attributes: Sequence[Attribute]) -> Tunes:
+    port = _ports().get(sources.main.stem)
     attribute = next((a for a in attributes if port and a.name == port["attribute"]), None)
     if port is None or attribute is None:
-        return [], []
-    rows: list[_Row] = []
-    read: dict[str, SourceFile] = {}
-    for table in (_Table(**fields) for fields in port["tables"]):
-        locations = (Path(os.path.normpath(main.absolute().parent / name)) for name in table.files)
-        if location := next(filter(Path.is_file, locations), None):
-            text, file = read_text(location, path_of(location))
-            if found := list(_rows(table, text, file.path)):
-                rows += found
-                read[file.path] = file
-    return _resolve(rows, attribute), list(read.values())
+        return Tunes()
+    tables = [_Table(**fields) for fields in port["tables"]]
+    rows = [row for table in tables for row in _rows(table, sources)]
+    if not rows:
+        return Tunes(missing=sources.path_of(sources.main.parent / tables[0].files[0]))
+    return Tunes(list(_resolve(rows, attribute, port.get("prefix", ""), sources)))
 
 
-def _rows(table: _Table, text: str, path: str) -> Iterator[_Row]:
-    start, end = _extent(table, text)
-    line = 1 + text.count("\n", 0, start)
-    body = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text[start:end])
-    position = 0
-    for row in re.finditer(table.row, body, re.MULTILINE):
-        line += body.count("\n", position, row.start())
+def _rows(table: _Table, sources: CSources) -> Iterator[_Row]:
+    text, path = next(filter(None, map(sources.read, table.files)), ("", ""))
+    for fields, place in _fields(table, text, path):
+        if "name" not in fields:
+            continue
+        if not (table.skip and table.skip in fields.get("flags", "")):
+            yield _Row(fields, place, table)
+        if fields["name"] == table.last:
+            return
+
+
+def _fields(table: _Table, text: str, path: str) -> Iterator[tuple[dict[str, str], Place]]:
+    if table.columns:
+        read = macro_rows if table.macro else array_rows
+        for cells, place in read(text, path, table.macro or table.array or ""):
+            yield dict(zip(table.columns, cells, strict=False)), place
+        return
+    text = without_comments(text)
+    line, position = 1, 0
+    for row in re.finditer(table.row, text, re.MULTILINE):
+        line += text.count("\n", position, row.start())
         position = row.start()
         fields = row.groupdict()
         for detail in table.details:
             if match := re.search(detail, row[0], re.MULTILINE):
                 fields |= match.groupdict()
-        if not (table.skip and table.skip in row[0]):
-            yield _Row(place=Place(path, line), **fields)
-        if fields["name"] == table.last:
-            return
+        yield fields, Place(path, line)
 
 
-def _extent(table: _Table, text: str) -> tuple[int, int]:
-    if table.array is None:
-        return 0, len(text)
-    opening = re.search(rf"{table.array}\s*\[\w*\]\s*=", text)
-    return (opening.end(), text.find("};", opening.end())) if opening else (0, 0)
-
-
-def _resolve(rows: list[_Row], attribute: Attribute) -> list[TuneName]:
+def _resolve(
+    rows: list[_Row], attribute: Attribute, prefix: str, sources: CSources
+) -> Iterator[Tune]:
     """``like`` is followed one step only, as in arm's parsecpu.awk and riscv_parse_tune."""
     values = {value.lower(): value for value in attribute.values}
-    own = {row.name: re.sub(r"[-+.]", "_", row.name) for row in rows}
-    own |= {row.name: row.value for row in reversed(rows) if row.value}
-    names: dict[str, TuneName] = {}
+
+    def value_of(row: _Row) -> str | None:
+        spelling = row.fields.get("value") or re.sub(r"[-+.]", "_", row.fields["name"])
+        for _ in range(_MACRO_DEPTH):
+            if value := values.get(re.sub(f"^{prefix}", "", spelling).lower()):
+                return value
+            macro = sources.macro(spelling)
+            spelling = macro.replacement if macro else ""
+        return None
+
+    # A riscv core may have the name of the tuning that it is like.
+    by_name = {row.fields["name"]: row for row in reversed(rows)}
+    by_name |= {row.fields["name"]: row for row in reversed(rows) if "value" in row.fields}
+    seen: set[str] = set()
     for row in rows:
-        if value := values.get(own.get(row.like or row.name, "").lower()):
-            # An alias that starts with "!" is accepted, though not offered as a hint.
-            for name in (row.name, *row.aliases.replace("!", "").split()):
-                names.setdefault(name, TuneName(name, attribute.name, value, row.place))
-    return list(names.values())
+        model = by_name.get(row.fields.get("like", row.fields["name"]))
+        if model is None or (value := value_of(model)) is None:
+            continue
+        sets = _sets(model) | _sets(row)
+        # An alias that starts with "!" is accepted, though not offered as a hint.
+        for name in (row.fields["name"], *row.fields.get("aliases", "").replace("!", "").split()):
+            if name not in seen:
+                seen.add(name)
+                yield Tune(TuneName(name, attribute.name, value, row.place), row.fields, sets)
+
+
+def _sets(row: _Row) -> dict[str, str]:
+    """A row that lacks a field leaves the variable unknown."""
+    sets = {}
+    for variable, template in row.table.sets.items():
+        try:
+            sets[variable] = template.format_map(row.fields)
+        except KeyError:
+            sets[variable] = ""
+    return sets

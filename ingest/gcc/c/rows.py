@@ -1,0 +1,66 @@
+"""Reads the rows of C tables: the macro calls of a ``.def`` file, and the lists of an array.
+
+These follow the preprocessor's grammar, not C++'s: an argument may be ``8_2A``, or nothing at all.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mddb.records.basics import Place
+
+_COMMENT_OR_STRING = re.compile(r'/\*.*?(?:\*/|\Z)|//[^\n]*|("(?:\\.|[^"\\\n])*+")', re.DOTALL)
+_PUNCTUATION = re.compile(r'"(?:\\.|[^"\\\n])*+"|[(){},]')
+_STRINGS = re.compile(r'(?:"[^"]*+"\s*+)++')
+
+
+class Row(NamedTuple):
+    """A cell that is a string has lost its quotes."""
+
+    cells: list[str]
+    place: Place
+
+
+def without_comments(text: str) -> str:
+    """Lines keep their numbers."""
+    return _COMMENT_OR_STRING.sub(lambda m: m[1] or " " + "\n" * m[0].count("\n"), text)
+
+
+def macro_rows(text: str, path: str, macro: str) -> Iterator[Row]:
+    """The calls that start a line. ``macro`` is a regular expression for the name."""
+    return _rows(without_comments(text), Place(path, 1), rf"(?m)^(?:{macro})\s*\(")
+
+
+def array_rows(text: str, path: str, array: str) -> Iterator[Row]:
+    """The rows that start with a string."""
+    opening = re.search(rf"{array}\s*\[\w*\]\s*=", text)
+    if opening is None:
+        return iter(())
+    body = text[opening.end() : text.find("};", opening.end())]
+    first = Place(path, 1 + text.count("\n", 0, opening.end()))
+    return _rows(without_comments(body), first, r'\{(?=\s*")')
+
+
+def _rows(text: str, place: Place, opening: str) -> Iterator[Row]:
+    search = re.compile(opening).search
+    start = end = 0
+    while found := search(text, end):
+        place = Place(place.path, place.line + text.count("\n", start, found.start()))
+        start = found.start()
+        cells, end = _cells(text, found.end())
+        yield Row(cells, place)
+
+
+def _cells(text: str, start: int) -> tuple[list[str], int]:
+    """What lies between the commas, up to the bracket that closes the row, and where that is."""
+    cells = []
+    depth = 0
+    for token in _PUNCTUATION.finditer(text, start):
+        depth += (token[0] in "({") - (token[0] in ")}")
+        if depth < 0 or (depth == 0 and token[0] == ","):
+            cell = text[start : token.start()].replace("\\\n", " ").strip()
+            cells.append("".join(cell.split('"')[1::2]) if _STRINGS.fullmatch(cell) else cell)
+            start = token.end()
+        if depth < 0:
+            return cells, start
+    return [], len(text)
