@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mddb.ingest.gcc.builder import build
-from mddb.ingest.gcc.c.functions import find_c_functions
+from mddb.ingest.gcc.c.facts import with_c_facts
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import read_tunes
 from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.expand.vocabulary import Vocabulary, vocabulary_of
 from mddb.ingest.gcc.read.layout import is_main, parts_of, tree_of
@@ -24,9 +23,9 @@ def read(job: Job, options: Options) -> Description:
     root = tree or file.parent
     whole = is_main(file)
     parts = parts_of(file)
-    if whole and tree and (tree / "gcc/common.md").is_file():
-        parts.insert(0, tree / "gcc/common.md")
     loader = Loader(root, [*options.include_dirs, file.parent])
+    if whole and tree and loader.exists(tree / "gcc/common.md"):
+        parts.insert(0, tree / "gcc/common.md")
     diagnostics = Diagnostics(partial=not whole)
     forms = [form for part in parts for form in loader.forms(part)]
     sources = CSources(file, root, (Path(each.location) for each in loader.files))
@@ -34,24 +33,10 @@ def read(job: Job, options: Options) -> Description:
     warnings = loader.warnings + diagnostics.warnings()
     if not whole:
         warnings.append(_partial_warning(loader.files[0].path, diagnostics.missing()))
-    description = description._replace(root=str(root), files=loader.files, warnings=warnings)
-    return _with_c_facts(description, file, root, sources)
-
-
-def _with_c_facts(
-    description: Description, file: Path, root: Path, sources: CSources
-) -> Description:
-    """Add what the C files beside the description say: -mtune names, and where functions are."""
-
-    def path_of(location: Path) -> str:
-        return Path(os.path.relpath(location, root)).as_posix()
-
-    tunes, tables = read_tunes(file, description.attributes, path_of)
-    guards = (rule.guard for rule in description.forwardings if rule.guard)
-    included = (Path(each.location) for each in description.files)
-    functions, found = find_c_functions(file, guards, included, path_of)
-    files = {each.path: each for each in (*description.files, *tables, *found)} | sources.files
-    return description._replace(tune_names=tunes, c_functions=functions, files=[*files.values()])
+    description = with_c_facts(description._replace(warnings=warnings), sources)
+    files = {each.path: each for each in loader.files} | sources.files
+    absent = [*loader.absent, *sources.absent]
+    return description._replace(root=str(root), files=[*files.values()], absent_files=absent)
 
 
 def read_forms(forms: Iterable[Form], files: Sequence[SourceFile]) -> Description:

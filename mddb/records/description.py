@@ -9,8 +9,10 @@ from mddb.records.instructions import Attribute, Instruction, OperandType, Patte
 from mddb.records.scheduling import (
     Alias,
     Automaton,
+    CEnumerator,
     CFunction,
     Forwarding,
+    IssueRate,
     Model,
     NamedReservation,
     Override,
@@ -32,6 +34,7 @@ class Description(NamedTuple):
 
     ``root`` is the folder that paths are relative to, if there is one. ``warnings`` are always
     shown to the user; ``skipped``, the lines of an excerpt that were not understood, on request.
+    ``absent_files`` are the paths that were looked for in vain.
     """
 
     compiler: Compiler
@@ -58,6 +61,11 @@ class Description(NamedTuple):
     forwardings: Sequence[Forwarding] = ()
     overrides: Sequence[Override] = ()
     c_functions: Sequence[CFunction] = ()
+    c_enumerators: Sequence[CEnumerator] = ()
+    issue_rates: Sequence[IssueRate] = ()
+    undefined_guards: Sequence[str] = ()
+    missing_tune_table: str | None = None
+    absent_files: Sequence[str] = ()
     attributes: Sequence[Attribute] = ()
     instructions: Sequence[Instruction] = ()
     operand_types: Sequence[OperandType] = ()

@@ -10,6 +10,18 @@ ClassForm = Literal["plain", "sequence", "variant"]
 TimingKind = Literal["reservation", "itinerary", "write"]
 UnitKind = Literal["unit", "resource", "group"]
 UnitRuleKind = Literal["exclusion", "presence", "final_presence", "absence", "final_absence"]
+Purpose = Literal[
+    "guard",
+    "adjust_cost",
+    "issue_rate",
+    "variable_issue",
+    "reorder",
+    "fusion",
+    "asserts_reservation",
+]
+
+# Stands for the CPU in an issue rate that holds for the whole port.
+EVERY_CPU = "*"
 
 
 class Model(NamedTuple):
@@ -203,8 +215,29 @@ class Override(NamedTuple):
 
 
 class CFunction(NamedTuple):
-    """Where a bypass guard, or the port's ``TARGET_SCHED_ADJUST_COST``, is defined in C."""
+    """A bypass guard, with its whole ``text``, or a function that is a scheduler hook of a port.
+
+    The purpose ``asserts_reservation`` marks the line where a hook asserts that an insn has one.
+    """
 
     name: str
-    purpose: Literal["guard", "adjust_cost"]
+    purpose: Purpose
+    place: Place
+    comment: str | None = None
+    text: str | None = None
+
+
+class IssueRate(NamedTuple):
+    """What ``TARGET_SCHED_ISSUE_RATE`` returns after register allocation, and where that stands."""
+
+    cpu: str
+    rate: int
+    place: Place
+
+
+class CEnumerator(NamedTuple):
+    """A member of the C enum that an attribute such as ``tune`` is cast from."""
+
+    attribute: str
+    name: str
     place: Place

@@ -49,6 +49,11 @@ tune_name = entity(
     by("source_id"),
 )
 
+# cpu is a name in the table cpu, or * for all of a port's.
+issue_rate = detail(
+    "issue_rate", ref("source", key=True), text("cpu", key=True), integer("rate"), *place()
+)
+
 automaton = entity("automaton", ref("source"), text("name"), *place(), by("source_id"))
 
 unit = entity(

@@ -21,7 +21,8 @@ source = entity(
     Index(None, "name", unique=True),
 )
 
-# kind is include (a -I folder), automata (an automata_option), warning or skipped (a line).
+# kind is include (a -I folder), automata (an automata_option), warning, skipped (a line),
+# absent (a file that was looked for), missing_tune_table or undefined_guard.
 source_detail = detail(
     "source_detail",
     ref("source", key=True),
@@ -65,5 +66,16 @@ c_function = detail(
     ref("source", key=True),
     text("purpose", key=True),
     text("name", key=True),
+    *place(),
+    text("comment", null=True),
+    text("text", null=True),
+)
+
+c_enumerator = detail(
+    "c_enumerator",
+    ref("source", key=True),
+    integer("position", key=True),
+    text("attribute"),
+    text("name"),
     *place(),
 )

@@ -56,13 +56,21 @@ def _add_source(batch: Batch, description: Description, provenance: Provenance) 
         "automata": description.automata_options,
         "warning": description.warnings,
         "skipped": [f"{place}: {text}" for place, text in description.skipped],
+        "absent": description.absent_files,
+        "missing_tune_table": [*filter(None, [description.missing_tune_table])],
+        "undefined_guard": description.undefined_guards,
     }
     batch.rows[tables.source_detail] = [
         (SOURCE_ID, kind, position, value)
         for kind, values in details.items()
         for position, value in enumerate(values)
     ]
-    first_definitions = {(f.purpose, f.name): f.place for f in reversed(description.c_functions)}
+    first_definitions = {(f.purpose, f.name): f for f in reversed(description.c_functions)}
     batch.rows[tables.c_function] = [
-        (SOURCE_ID, *key, *batch.place(place)) for key, place in first_definitions.items()
+        (SOURCE_ID, *key, *batch.place(each.place), each.comment, each.text)
+        for key, each in first_definitions.items()
+    ]
+    batch.rows[tables.c_enumerator] = [
+        (SOURCE_ID, position, each.attribute, each.name, *batch.place(each.place))
+        for position, each in enumerate(description.c_enumerators)
     ]

@@ -39,6 +39,10 @@ def _add_cpus(batch: Batch, description: Description) -> None:
     for tune in description.tune_names:
         place = batch.place(tune.place)
         batch.add(tables.tune_name, SOURCE_ID, tune.name, tune.attribute, tune.value, *place)
+    batch.rows[tables.issue_rate] = [
+        (SOURCE_ID, each.cpu, each.rate, *batch.place(each.place))
+        for each in description.issue_rates
+    ]
 
 
 def _add_model(batch: Batch, model: Model) -> None:

@@ -16,7 +16,7 @@ def changed_files(connection: sqlite3.Connection, source_id: int) -> list[str]:
 
 
 def differing_files(connection: sqlite3.Connection, source_id: int) -> list[str] | None:
-    """The paths of the files that were edited or deleted, or None if no file can be found."""
+    """The paths that were edited, deleted or added, or None if no file can be found."""
     differing = []
     found = False
     rows = connection.execute(sql("store/files"), {"source": source_id}).fetchall()
@@ -31,6 +31,8 @@ def differing_files(connection: sqlite3.Connection, source_id: int) -> list[str]
             same = False
         if not same:
             differing.append(path)
+    absent = connection.execute(sql("store/absent_files"), {"source": source_id})
+    differing += (path for path, location in absent if os.path.isfile(location))
     return differing if found else None
 
 

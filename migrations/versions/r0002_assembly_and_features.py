@@ -14,6 +14,7 @@ def upgrade() -> None:
     op.add_column("source", sa.Column("format", sa.Integer, nullable=False, server_default="1"))
     _create_features()
     _create_aliases()
+    _create_c_facts()
 
 
 def _create_features() -> None:
@@ -82,5 +83,29 @@ def _create_aliases() -> None:
         ),
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("text", sa.Text, nullable=False),
+        sqlite_with_rowid=False,
+    )
+
+
+def _create_c_facts() -> None:
+    op.add_column("c_function", sa.Column("comment", sa.Text))
+    op.add_column("c_function", sa.Column("text", sa.Text))
+    op.create_table(
+        "c_enumerator",
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("attribute", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
+        sa.Column("line", sa.Integer, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "issue_rate",
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), primary_key=True),
+        sa.Column("cpu", sa.Text, primary_key=True),
+        sa.Column("rate", sa.Integer, nullable=False),
+        sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
+        sa.Column("line", sa.Integer, nullable=False),
         sqlite_with_rowid=False,
     )

@@ -100,6 +100,8 @@ SAMPLE = Description(
         s.Forwarding("bypass", 1, ("fast",), ("slow", "slow"), AT, "early_p"),
     ],
     overrides=[s.Override("InstRW", "big", ("fast",), AT, ("load",), ("lo.*",), ("slow",))],
+    c_enumerators=[s.CEnumerator("tune", "TUNE_ONE", AT)],
+    issue_rates=[s.IssueRate("one-a", 2, AT)],
     c_functions=[s.CFunction("early_p", "guard", AT), s.CFunction("early_p", "guard", ELSEWHERE)],
     attributes=[i.Attribute("type", ("alu", "load"), Expr("const_string", value="alu"), False, AT)],
     instructions=[i.Instruction("bare", AT, (i.Alternative(),)), LOAD],

@@ -12,7 +12,7 @@ from mddb.records.scheduling import CEnumerator
 
 # A macro that a .def file, included next, calls for each enumerator.
 _GENERATED = re.compile(
-    r'#\s*define\s+(?P<macro>\w+)\((?P<parameters>[^()]*)\)(?P<body>(?:\\\n|[^\n])*+)\s*'
+    r"#\s*define\s+(?P<macro>\w+)\((?P<parameters>[^()]*)\)(?P<body>(?:\\\n|[^\n])*+)\s*"
     r'#\s*include\s+"(?P<file>[^"\n]+)"(?:\s*#\s*undef\s+\w+)?'
 )
 
@@ -40,7 +40,9 @@ def cast_of(attribute: Attribute, sources: CSources) -> Cast | None:
         return None
     rest = text[cast.end() :]
     # s390 holds newer processors to the last one that it describes.
-    if rest.strip(") \t") and not re.fullmatch(rf"\s*>\s*(\w+)\s*\?\s*\1\s*:\s*{cast[1]}[\s)]*", rest):
+    if rest.strip(") \t") and not re.fullmatch(
+        rf"\s*>\s*(\w+)\s*\?\s*\1\s*:\s*{cast[1]}[\s)]*", rest
+    ):
         return None
     enum = next(filter(None, (sources.find(tag, "enum") for tag in _types(cast[1], sources))), None)
     names = _enumerators(enum, sources) if enum else []

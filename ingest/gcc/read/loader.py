@@ -19,6 +19,7 @@ class Loader:
     def __init__(self, root: Path, search: Sequence[Path]) -> None:
         self.files: list[SourceFile] = []
         self.warnings: list[str] = []
+        self.absent: list[str] = []
         self._root = root
         self._search = search
         self._parsed: dict[Path, list[Form]] = {}
@@ -32,6 +33,15 @@ class Loader:
         if len(forms) > MAX_FORMS.most:
             raise MAX_FORMS.passed(forms[MAX_FORMS.most].place)
         return forms
+
+    def exists(self, location: Path) -> bool:
+        """A file that does not is noted in ``absent``: if it appears, the source is stale."""
+        if not (found := os.path.isfile(location)):
+            self.absent.append(self._path_of(location))
+        return found
+
+    def _path_of(self, location: Path) -> str:
+        return Path(os.path.relpath(location, self._root)).as_posix()
 
     def _forms(self, location: Path, chain: tuple[Path, ...]) -> Iterator[Form]:
         """``chain`` holds the real paths of the files being read, this one last."""
@@ -49,7 +59,7 @@ class Loader:
                 yield form
 
     def _parse(self, location: Path, included: bool) -> list[Form]:
-        path = Path(os.path.relpath(location, self._root)).as_posix()
+        path = self._path_of(location)
         text, file = read_text(location, path)
         self.files.append(file)
         self._characters.spend(len(text), Place(path, 1))
@@ -66,7 +76,7 @@ class Loader:
     def _locate(self, include: Form) -> tuple[Path, Path]:
         name = include.rtx.args[0]
         if name not in self._located:
-            location = next(filter(os.path.isfile, (each / name for each in self._search)), None)
+            location = next(filter(self.exists, (each / name for each in self._search)), None)
             if location is None:
                 message = f"cannot find the included file `{name}`; name its folder with -I"
                 raise error_at(include.place, message)

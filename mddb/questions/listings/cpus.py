@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mddb.answer import Answer
+from mddb.catalog.c_code import issue_rate
 from mddb.catalog.caveats import listing
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import models
@@ -34,11 +35,11 @@ def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
                 kind=kind,
                 model=model and model.name,
                 scheduling=model and model.kind,
-                issue_width=model and model.issue_width,
+                issue_width=rate.rate if rate else model and model.issue_width,
                 where=where,
             )
             for name, kind, model_id, where in scope.db.rows("catalog/cpus", source=source.id)
-            for model in [known.get(model_id)]
+            for model, rate in [(known.get(model_id), issue_rate(scope.db, source, name))]
             if name in asked or not scope.cpus
         ]
     notes: list[str] = []

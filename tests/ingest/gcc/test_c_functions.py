@@ -1,4 +1,5 @@
-from mddb.ingest.gcc.c.functions import find_c_functions
+from mddb.ingest.gcc.c import hooks
+from mddb.ingest.gcc.c.sources import CSources
 
 FILES = {
     "gcc/config/toy/toy.cc": """\
@@ -34,9 +35,10 @@ def found(root, port, guards):
         (root / name).write_text(text)
     main = root / f"gcc/config/{port}/{port}.md"
     included = [root / "gcc/common.md", main.parent / "../kin/pipe.md"]
-    functions, files = find_c_functions(main, guards, included, lambda path: path.name)
-    assert {file.path for file in files} == {each.place.path for each in functions}
-    return {(each.name, each.purpose): str(each.place) for each in functions}
+    sources = CSources(main, root, included)
+    functions = [*hooks.guards(sources, guards), *hooks.hooks(sources)]
+    assert set(sources.files) == {each.place.path for each in functions}
+    return {(each.name, each.purpose): str(each.place).split("/")[-1] for each in functions}
 
 
 def test_definitions_are_told_from_declarations_and_calls(tmp_path):

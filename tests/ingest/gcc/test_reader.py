@@ -52,7 +52,8 @@ def test_a_real_port_has_as_many_insns_as_gcc_reads():
 
 def test_a_real_port_without_a_root_file():
     m32c = read_path(gcc_tree() / "gcc/config/m32c")
-    assert (m32c.partial, m32c.files[-1].path) == (False, "gcc/config/m32c/shift.md")
+    parts = [file.path for file in m32c.files if file.path.endswith(".md")]
+    assert (m32c.partial, parts[-1]) == (False, "gcc/config/m32c/shift.md")
 
 
 def test_gcc_12_cannot_read_cr16():

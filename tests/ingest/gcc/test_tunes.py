@@ -1,5 +1,6 @@
 import pytest
 
+from mddb.ingest.gcc.c.sources import CSources
 from mddb.ingest.gcc.c.tunes import read_tunes
 from mddb.records.basics import Place
 from mddb.records.instructions import Attribute
@@ -40,8 +41,9 @@ def tunes(folder, port, files):
     for name, text in files.items():
         (port_folder / name).resolve().parent.mkdir(parents=True, exist_ok=True)
         (port_folder / name).resolve().write_text(text)
-    names, read = read_tunes(port_folder / f"{port}.md", ATTRIBUTES, lambda path: path.name)
-    assert {file.path for file in read} == {name.place.path for name in names}
+    sources = CSources(port_folder / f"{port}.md", folder)
+    names = [tune.record for tune in read_tunes(sources, ATTRIBUTES).found]
+    assert set(sources.files) >= {name.place.path for name in names}
     return [(name.name, name.value, name.place.line) for name in names]
 
 
@@ -77,6 +79,17 @@ def tunes(folder, port, files):
             "aarch64",
             {"aarch64-cores.def": 'AARCH64_CORE("chip",  slow_1, fast, 8A)'},
             [("chip", "fast", 1)],
+        ),
+        (
+            "rs6000",
+            {
+                "rs6000-cpus.def": 'RS6000_CPU ("any", PROCESSOR_ANY, 0)\n'
+                'RS6000_CPU ("usual", PROCESSOR_USUAL, 0)',
+                "rs6000.h": "#define PROCESSOR_ANY PROCESSOR_FAST\n"
+                "#define PROCESSOR_USUAL PROCESSOR_FAST",
+                "os.h": "#define PROCESSOR_USUAL PROCESSOR_MIXED",
+            },
+            [("any", "fast", 1)],
         ),
         ("mips", {}, []),
         ("toy", {"toy-cpus.def": 'TOY_CPU ("chip", PROCESSOR_FAST)'}, []),

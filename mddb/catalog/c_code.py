@@ -1,0 +1,78 @@
+"""What a GCC port says in C: issue rates, scheduler hooks and bypass guards.
+
+Other sources, and ports whose C was not at hand, have none of these.
+"""
+
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import Source
+from mddb.records.scheduling import EVERY_CPU, Purpose
+
+
+class IssueRate(NamedTuple):
+    """How many insns the scheduler issues in a cycle at most, and the line that says so."""
+
+    rate: int
+    where: str
+
+
+class CFunction(NamedTuple):
+    """Only a guard has its ``text``: the whole definition."""
+
+    purpose: Purpose
+    name: str
+    where: str
+    comment: str | None
+    text: str | None
+
+
+class Enumerator(NamedTuple):
+    name: str
+    where: str
+
+
+def issue_rate(db: Reader, source: Source, cpu: str) -> IssueRate | None:
+    """``cpu`` is spelled as the source spells it."""
+    rates = _issue_rates(db, source.id)
+    return rates.get(cpu) or rates.get(EVERY_CPU)
+
+
+def hooks(db: Reader, source: Source, *purposes: Purpose) -> list[CFunction]:
+    """The port's functions for these purposes."""
+    return [each for each in _functions(db, source.id) if each.purpose in purposes]
+
+
+def guard(db: Reader, source: Source, name: str) -> CFunction | None:
+    """The definition of a guard, by its name as the bypass writes it."""
+    return next((each for each in hooks(db, source, "guard") if each.name == name), None)
+
+
+def undefined_guards(db: Reader, source: Source) -> list[str]:
+    """The guards that neither the port nor recog.cc defines. None, unless that is certain."""
+    return db.column("store/details", source=source.id, kind="undefined_guard")
+
+
+def missing_tune_table(db: Reader, source: Source) -> str | None:
+    """The path of the port's table of -mtune names, if it was missing: they are then unknown."""
+    paths = db.column("store/details", source=source.id, kind="missing_tune_table")
+    return next(iter(paths), None)
+
+
+def cast_enums(db: Reader, source: Source) -> dict[str, list[Enumerator]]:
+    """For each attribute that is cast from a C enum, that enum's members in order of value."""
+    enums: dict[str, list[Enumerator]] = {}
+    for attribute, name, where in db.rows("catalog/c_enumerators", source=source.id):
+        enums.setdefault(attribute, []).append(Enumerator(name, where))
+    return enums
+
+
+@remembered
+def _issue_rates(db: Reader, source_id: int) -> dict[str, IssueRate]:
+    rows = db.rows("catalog/issue_rates", source=source_id)
+    return {cpu: IssueRate(rate, where) for cpu, rate, where in rows}
+
+
+@remembered
+def _functions(db: Reader, source_id: int) -> list[CFunction]:
+    return [CFunction(*row) for row in db.rows("catalog/c_functions", source=source_id)]

@@ -1,0 +1,7 @@
+-- Which files were looked for in vain when a source was read?
+-- Parameters: source (id).
+-- Columns: path, location.
+SELECT d.value, s.root || '/' || d.value
+FROM source AS s
+JOIN source_detail AS d ON d.source_id = s.id AND d.kind = 'absent'
+WHERE s.id = :source
