@@ -112,6 +112,45 @@ class DepCost(NamedTuple):
 UNKNOWN = DepCost(None, None, None)
 
 
+class Bypass(NamedTuple):
+    """A rule that names both of its classes, and the latency that it gives them."""
+
+    latency: int
+    guard: str | None
+    where: str
+    guard_where: str | None = None
+
+
+class Hold(NamedTuple):
+    """Any one of ``units``, from cycle ``start``. ``reserved`` is an itinerary stage's kind."""
+
+    units: tuple[str, ...]
+    start: int
+    cycles: int
+    reserved: bool = False
+
+
+class Usage(NamedTuple):
+    """Units as the description writes them, and each alternative in the order tried.
+
+    None is what a partial source does not show.
+    """
+
+    text: str | None
+    alternatives: tuple[tuple[Hold, ...], ...] | None
+
+
+class Figure(NamedTuple):
+    """The name of a declared number, and the index of the def or use that it belongs to."""
+
+    name: str
+    position: int | None = None
+
+
+Figures = dict[Figure, str | int | float | None]
+LATENCY = Figure("latency")
+
+
 class TimingModel(ABC):
     """One way of scheduling, on one group of CPUs. With ``explain``, a cost carries its steps."""
 
@@ -119,6 +158,9 @@ class TimingModel(ABC):
     by_operand: bool
     # Whether a class has the same numbers on every CPU that has it.
     classes_are_shared: bool
+    # The kinds of class at the two ends of a dependence.
+    producer_kind: str
+    consumer_kind: str
 
     def __init__(self, db: Reader, cpu_group: CpuGroup) -> None:
         self.db = db
@@ -154,6 +196,10 @@ class TimingModel(ABC):
     @abstractmethod
     def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost: ...
 
+    @abstractmethod
+    def figures(self, scheduled: Scheduled) -> Figures:
+        """The numbers that the description gives it. With `usage`, they decide all its costs."""
+
     def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
         """As `cost`, with the latency by which CPUs are compared: until an add has the result."""
         return [self.cost(scheduled)]
@@ -176,6 +222,21 @@ class TimingModel(ABC):
         """As `chained`, into a copy of itself."""
         return self.chained(scheduled, scheduled)
 
+    def feeding(self, producer: SchedInsn, consumer: SchedInsn) -> Sequence[OperandPair | None]:
+        """The ``operands`` through which `chained` goes."""
+        return [None]
+
+    def bypasses(self, class_id: int) -> dict[int, list[Bypass]]:
+        """The rules that name this producer, for each consumer, in the order tested."""
+        return {}
+
+    @abstractmethod
+    def producer_key(self, producer: Scheduled, operand: RegOperand | None) -> Hashable:
+        """Producers with equal keys have the same costs into any consumer."""
+
+    @abstractmethod
+    def consumer_key(self, consumer: Scheduled, operand: RegOperand | None) -> Hashable: ...
+
     @abstractmethod
     def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
         """A pair can have a forwarding rule only if this shares a key with `listens_on`."""
@@ -189,6 +250,9 @@ class TimingModel(ABC):
         return None
 
     # Which units does it hold, and when can the next one issue?
+
+    @abstractmethod
+    def usage(self, outcome: Outcome) -> Usage: ...
 
     @abstractmethod
     def needs(self, scheduled: Scheduled) -> Hashable | None:

@@ -4,27 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from mddb.answer import Step
-from mddb.catalog.instructions import instruction
+from mddb.catalog.instructions import RegOperand, instruction
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import models, models_of
+from mddb.catalog.units import alternatives
 from mddb.conditions.text import c_text
 from mddb.names import counted
 from mddb.timing.gcc.c_conditions import are_rivals, insn_condition_facts
 from mddb.timing.model import (
+    LATENCY,
     UNKNOWN,
+    Bypass,
     DepCost,
+    Figures,
+    Hold,
     InsnCost,
     OperandPair,
     SchedInsn,
     Scheduled,
     TimingModel,
+    Usage,
     narrowed,
 )
-from mddb.timing.outcomes import Outcome, class_outcomes, outcomes, units_of
+from mddb.timing.outcomes import Outcome, Timing, class_outcomes, outcomes, units_of
 
 if TYPE_CHECKING:
     from mddb.timing.gcc.pipeline import Pipeline
@@ -39,16 +45,10 @@ _ORIGINS = {
 }
 
 
-class Bypass(NamedTuple):
-    latency: int
-    guard: str | None
-    where: str
-    guard_where: str | None
-
-
 class AutomatonModel(TimingModel):
     by_operand = False
     classes_are_shared = True
+    producer_kind = consumer_kind = "reservation"
 
     def insns(self, match: Match) -> Iterator[SchedInsn]:
         if match.kind != INSTRUCTION:
@@ -89,6 +89,10 @@ class AutomatonModel(TimingModel):
         silent = self._without_reservation(scheduled.insn)
         return InsnCost(silent.latency, silent.via, silent.where, steps=steps)
 
+    def figures(self, scheduled: Scheduled) -> Figures:
+        own = scheduled.outcome.timing
+        return {LATENCY: (own or self._without_reservation(scheduled.insn)).latency}
+
     def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
         """The 0 of an insn without a reservation is no figure to compare CPUs by."""
         own = self.cost(scheduled)
@@ -107,6 +111,20 @@ class AutomatonModel(TimingModel):
     def chained(self, producer: Scheduled, consumer: Scheduled) -> list[DepCost]:
         return self._dep_costs(producer, consumer)
 
+    def bypasses(self, class_id: int) -> dict[int, list[Bypass]]:
+        return bypasses_from(self.db, class_id)
+
+    def producer_key(self, producer: Scheduled, operand: RegOperand | None) -> Hashable:
+        named, own = producer.outcome.sched_class, producer.outcome.timing
+        if named is None:
+            return None
+        rules = self.bypasses(named.id).items()
+        return own and own.latency, *((consumer, *each) for consumer, each in rules)
+
+    def consumer_key(self, consumer: Scheduled, operand: RegOperand | None) -> Hashable:
+        named = consumer.outcome.sched_class
+        return named and tuple(self.db.column("timing/bypasses_into", consumer=named.id))
+
     def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
         return bypasses_from(self.db, outcome.sched_class.id) if outcome.sched_class else ()
 
@@ -116,6 +134,9 @@ class AutomatonModel(TimingModel):
     @property
     def cost_hook(self) -> str | None:
         return _adjust_cost(self.db, self.source.id)
+
+    def usage(self, outcome: Outcome) -> Usage:
+        return _usage(self.db, outcome.timing) if outcome.timing else Usage(None, None)
 
     def needs(self, scheduled: Scheduled) -> Hashable | None:
         if timing := scheduled.outcome.timing:
@@ -241,6 +262,15 @@ def bypasses_from(db: Reader, class_id: int) -> dict[int, list[Bypass]]:
         if all(rule.guard != earlier.guard for earlier in pair):
             pair.append(rule)
     return rules
+
+
+@remembered
+def _usage(db: Reader, timing: Timing) -> Usage:
+    found = alternatives(db, timing.id)
+    if found is None:
+        return Usage(timing.regexp, None)
+    ways = (tuple(Hold((unit,), cycle, cycles) for unit, cycle, cycles in way) for way in found)
+    return Usage(timing.regexp, tuple(ways))
 
 
 @remembered

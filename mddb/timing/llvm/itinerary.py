@@ -12,7 +12,18 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.units import stored_units
 from mddb.timing.llvm.itinerary_data import entry_of, itinerary
 from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
-from mddb.timing.model import UNKNOWN, DepCost, InsnCost, OperandPair, SchedInsn, Scheduled
+from mddb.timing.model import (
+    UNKNOWN,
+    DepCost,
+    Figure,
+    Figures,
+    Hold,
+    InsnCost,
+    OperandPair,
+    SchedInsn,
+    Scheduled,
+    Usage,
+)
 from mddb.timing.outcomes import Outcome, Timing, class_entries, units_of
 
 if TYPE_CHECKING:
@@ -20,6 +31,8 @@ if TYPE_CHECKING:
 
 
 class ItineraryModel(TargetSchedModel):
+    producer_kind = consumer_kind = "itinerary"
+
     def instr_latency(self, scheduled: Scheduled, trace: Trace) -> InsnCost:
         if trace is not None:
             trace += _class_steps(scheduled)
@@ -63,6 +76,14 @@ class ItineraryModel(TargetSchedModel):
             return DepCost(latency - 1, "forwarding", where, latency)
         return DepCost(latency, "itinerary", where, latency)
 
+    def figures(self, scheduled: Scheduled) -> Figures:
+        found = super().figures(scheduled)
+        if scheduled.outcome.timing:
+            entry = entry_of(self.db, scheduled.outcome)
+            found[Figure("operand cycles")] = " ".join(map(str, entry.operand_cycles or ()))
+            found[Figure("bypasses")] = entry.bypass_text
+        return found
+
     def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
         """Stages tell how long units are busy, which may be one cycle for everything. Operand
         cycles tell when a result is ready, but only against the cycle in which another reads it."""
@@ -90,10 +111,33 @@ class ItineraryModel(TargetSchedModel):
     def chain(self, scheduled: Scheduled) -> list[DepCost]:
         return self.chained(scheduled, scheduled) if scheduled.insn.instruction else []
 
+    def producer_key(self, producer: Scheduled, operand: RegOperand | None) -> Hashable:
+        otherwise = self._without_operand_cycles(producer, None, None).latency
+        return self.consumer_key(producer, operand), otherwise
+
+    def consumer_key(self, consumer: Scheduled, operand: RegOperand | None) -> Hashable:
+        if operand is None or operand.operand is None:
+            return None
+        entry = entry_of(self.db, consumer.outcome)
+        return entry.cycle(operand.operand), entry.bypass(operand.operand), entry.bypasses is None
+
     def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
         return filter(None, entry_of(self.db, outcome).bypasses or ())
 
     listens_on = forwards_on
+
+    def usage(self, outcome: Outcome) -> Usage:
+        entry = entry_of(self.db, outcome)
+        text = "; ".join(map(str, entry.stages or ())) or None
+        holds, start = [], 0
+        for stage in entry.stages or ():
+            if stage.cycles is None or stage.time_inc is None or stage.units is None:
+                return Usage(text, None)
+            if stage.cycles > 0 and stage.units:
+                units = tuple(dict.fromkeys(stage.units))
+                holds.append(Hold(units, start, stage.cycles, stage.reserved))
+            start += stage.cycles if stage.time_inc < 0 else stage.time_inc
+        return Usage(text, None if entry.stage_latency is None else (tuple(holds),))
 
     def needs(self, scheduled: Scheduled) -> Needs | None:
         if timing := scheduled.outcome.timing:

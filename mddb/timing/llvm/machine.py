@@ -14,8 +14,27 @@ from mddb.catalog.units import alternatives, stored_units
 from mddb.conditions.text import c_text
 from mddb.names import counted, some
 from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
-from mddb.timing.model import DepCost, InsnCost, OperandPair, Scheduled
-from mddb.timing.outcomes import Outcome, Read, Timing, Write, override, sched_class, units_of
+from mddb.timing.model import (
+    Bypass,
+    DepCost,
+    Figure,
+    Figures,
+    Hold,
+    InsnCost,
+    OperandPair,
+    Scheduled,
+    Usage,
+)
+from mddb.timing.outcomes import (
+    Outcome,
+    Read,
+    Timing,
+    Write,
+    advance,
+    override,
+    sched_class,
+    units_of,
+)
 
 if TYPE_CHECKING:
     from mddb.timing.llvm.resources import Resources
@@ -28,6 +47,8 @@ _ANY_WRITE = None
 
 
 class MachineModel(TargetSchedModel):
+    producer_kind, consumer_kind = "write", "read"
+
     def instr_latency(self, scheduled: Scheduled, trace: Trace) -> InsnCost:
         schedule, own = scheduled.outcome.schedule, scheduled.outcome.timing
         if trace is not None:
@@ -89,6 +110,16 @@ class MachineModel(TargetSchedModel):
             return DepCost(None, None, where, latency)
         return DepCost(latency, "write", where, latency)
 
+    def figures(self, scheduled: Scheduled) -> Figures:
+        found = super().figures(scheduled)
+        if schedule := scheduled.outcome.schedule:
+            found[Figure("groups")] = _groups(self.db, schedule.leaves)
+            found |= {Figure("write", at): write.latency for at, write in schedule.writes.items()}
+            for at, read in schedule.reads.items():
+                if read.advance and (cycles := _advance_text(self.db, read.advance.id)):
+                    found[Figure("read", at)] = cycles
+        return found
+
     def chain(self, scheduled: Scheduled) -> list[DepCost]:
         """A write has no operands, so it has a chain only if all that it leads agree on one."""
         insn, outcome = scheduled
@@ -108,6 +139,29 @@ class MachineModel(TargetSchedModel):
         }
         return list(found.values()) if len(found) == 1 else []
 
+    def bypasses(self, class_id: int) -> dict[int, list[Bypass]]:
+        """The read advances whose ValidWrites have this write."""
+        return self._valid_writes.get(class_id, {})
+
+    def producer_key(self, producer: Scheduled, operand: RegOperand | None) -> Hashable:
+        schedule = producer.outcome.schedule
+        write = schedule.writes.get(operand.position) if schedule and operand else None
+        if write is None or not write.leaves:
+            return producer.insn.match.identity
+        rules = self.bypasses(write.leaves[-1].class_id or 0).items()
+        return (
+            write.latency,
+            write.leaves[-1].latency if rules else None,
+            *((read, *each) for read, each in rules),
+        )
+
+    def consumer_key(self, consumer: Scheduled, operand: RegOperand | None) -> Hashable:
+        """An advance of no cycles, which most reads have, is as good as none."""
+        schedule = consumer.outcome.schedule
+        read = schedule.reads.get(operand.position) if schedule and operand else None
+        advance = read.advance if read else None
+        return advance.id if advance and (advance.cycles or any(advance.addends.values())) else None
+
     def forwards_on(self, outcome: Outcome) -> Iterator[Hashable]:
         if outcome.schedule:
             yield _ANY_WRITE
@@ -118,6 +172,11 @@ class MachineModel(TargetSchedModel):
         for read in outcome.schedule.reads.values() if outcome.schedule else ():
             if read.advance and (read.advance.cycles or read.advance.addends):
                 yield from read.advance.addends or [_ANY_WRITE]
+
+    def usage(self, outcome: Outcome) -> Usage:
+        if outcome.schedule:
+            return _write_usage(self.db, outcome.schedule.leaves)
+        return _write_usage(self.db, (outcome.timing,)) if outcome.timing else Usage(None, None)
 
     def needs(self, scheduled: Scheduled) -> Needs | None:
         outcome = scheduled.outcome
@@ -135,6 +194,15 @@ class MachineModel(TargetSchedModel):
         return Resources(
             each.unit for each in stored if self.model_id is None or self.model_id in each.model_ids
         )
+
+    @cached_property
+    def _valid_writes(self) -> dict[int, dict[int, list[Bypass]]]:
+        rules: dict[int, dict[int, list[Bypass]]] = {}
+        rows = self.db.rows("timing/valid_writes", model=self.model_id)
+        for write, read, latency, cycles, where in rows:
+            if cycles and latency is not None:
+                rules.setdefault(write, {})[read] = [Bypass(max(0, latency - cycles), None, where)]
+        return rules
 
     def _class_steps(self, scheduled: Scheduled) -> Iterator[Step]:
         insn, outcome = scheduled.insn.instruction, scheduled.outcome
@@ -198,6 +266,44 @@ class MachineModel(TargetSchedModel):
                 names = sched_class(self.db, start).name, sched_class(self.db, target).name
                 return [Step(f"{names[0]} {how} {names[1]}", where, "class"), *rest]
         return None
+
+
+@remembered
+def _advance_text(db: Reader, forwarding_id: int) -> str | int:
+    own = advance(db, forwarding_id)
+    writes = sorted(
+        sched_class(db, key).name + (f" ({addend:+})" if addend else "")
+        for key, addend in own.addends.items()
+    )
+    return f"{own.cycles} after {', '.join(writes)}" if writes else own.cycles
+
+
+@remembered
+def _groups(db: Reader, leaves: tuple[Timing, ...]) -> str:
+    flags = [db.rows("pipeline/groups", id=leaf.id)[0] for leaf in leaves]
+    begins, ends = any(begin for begin, _ in flags), any(end for _, end in flags)
+    return " ".join(["begin"] * begins + ["end"] * ends)
+
+
+@remembered
+def _write_usage(db: Reader, leaves: tuple[Timing, ...]) -> Usage:
+    """Written as a GCC reservation would be."""
+    holds = []
+    for leaf in leaves:
+        if (found := alternatives(db, leaf.id)) is None:
+            return Usage(None, None)
+        holds += [
+            Hold((use.unit,), use.cycle, use.cycles) for way in found for use in way if use.cycles
+        ]
+    return Usage(" + ".join(map(_hold_text, holds)) or "nothing", (tuple(holds),))
+
+
+def _hold_text(hold: Hold) -> str:
+    def repeated(name: str, times: int) -> str:
+        return name if times == 1 else f"{name}*{times}"
+
+    held = repeated(hold.units[0], hold.cycles)
+    return f"({repeated('nothing', hold.start)}, {held})" if hold.start else held
 
 
 @remembered

@@ -14,7 +14,10 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.errors import QueryError
 from mddb.names import counted
 from mddb.timing.model import (
+    LATENCY,
     DepCost,
+    Figure,
+    Figures,
     InsnCost,
     OperandPair,
     SchedInsn,
@@ -70,6 +73,19 @@ class TargetSchedModel(TimingModel):
         trace = self._model_steps() if explain else None
         cost = self.instr_latency(scheduled, trace)
         return cost if trace is None else cost._replace(steps=tuple(trace))
+
+    def figures(self, scheduled: Scheduled) -> Figures:
+        cost = self.instr_latency(scheduled, None)
+        if cost.via in ("fallback", None):
+            return {LATENCY: cost.latency}
+        return {
+            LATENCY: cost.latency,
+            Figure("uops"): cost.uops,
+            Figure("throughput"): cost.throughput,
+        }
+
+    def feeding(self, producer: SchedInsn, consumer: SchedInsn) -> list[OperandPair]:
+        return feeding(producer.operands.defs, consumer.operands.uses)
 
     def dependence(
         self,
