@@ -182,6 +182,7 @@ class Timing(NamedTuple):
     begin_group: bool = False
     end_group: bool = False
     more_stages: bool = False
+    retire_ooo: bool | None = None
 
 
 class Forwarding(NamedTuple):

@@ -141,6 +141,7 @@ timing = entity(
     flag("begin_group"),
     flag("end_group"),
     *place(),
+    flag("retire_ooo", null=True),
     by("source_id"),
     by("class_id", "model_id"),
 )

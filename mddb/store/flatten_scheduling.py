@@ -141,6 +141,7 @@ def _add_timing(batch: Batch, timing: Timing) -> None:
         timing.begin_group,
         timing.end_group,
         *batch.place(timing.place),
+        timing.retire_ooo,
     )
     units = batch.units
     batch.rows[tables.unit_use] += [

@@ -12,6 +12,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("source", sa.Column("format", sa.Integer, nullable=False, server_default="1"))
+    op.add_column("timing", sa.Column("retire_ooo", sa.Boolean))
     _create_features()
     _create_aliases()
     _create_c_facts()

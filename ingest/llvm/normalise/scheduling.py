@@ -118,6 +118,7 @@ def _write(
         unsupported=bool(record.bit("Unsupported")),
         begin_group=alone or bool(record.bit("BeginGroup")),
         end_group=alone or bool(record.bit("EndGroup")),
+        retire_ooo=bool(record.bit("RetireOOO")),
     )
 
 
