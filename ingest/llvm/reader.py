@@ -10,6 +10,7 @@ from mddb.ingest.llvm.evaluate import toolchain
 from mddb.ingest.llvm.evaluate.dump import read_saved_dump
 from mddb.ingest.llvm.evaluate.table import Records
 from mddb.ingest.llvm.evaluate.tblgen import evaluate
+from mddb.ingest.llvm.normalise.features import FeatureReader, read_processor_aliases
 from mddb.ingest.llvm.normalise.instructions import generic_order, read_instructions
 from mddb.ingest.llvm.normalise.mentions import MentionScanner
 from mddb.ingest.llvm.normalise.operand_types import read_operand_types
@@ -73,12 +74,18 @@ def _complete(start: Description, records: Records, folders: Sequence[Path]) -> 
     selections = read_selections(records, scanner)
     instructions = read_instructions(records, selections, generic_names)
     instructions = with_roles(records, instructions, selections)
+    features = FeatureReader(records)
+    instructions = features.with_requirements(instructions, selections)
+    scheduling = read_scheduling(records, instructions)
     description = start._replace(
         warnings=[*start.warnings, *([_NO_GENERIC_ORDER] if generic_names is None else [])],
         instructions=instructions,
         operand_types=read_operand_types(records),
         patterns=[*read_patterns(records, selections, scanner), *start.patterns],
-        **read_scheduling(records, instructions)._asdict(),
+        features=features.features(),
+        cpu_features=features.cpu_features(),
+        processor_aliases=read_processor_aliases(records, scheduling.processors),
+        **scheduling._asdict(),
     )
     records.clear()
     return description

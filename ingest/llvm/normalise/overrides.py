@@ -1,16 +1,14 @@
-"""Reads InstRW and ItinRW, and evaluates the sets of instructions that they apply to."""
+"""Reads InstRW and ItinRW, with the instructions that they apply to."""
 
-import re
-from collections.abc import Callable, Container, Iterator, Sequence
-from itertools import chain, zip_longest
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain
 
-from mddb.ingest.llvm.evaluate.table import Record, Records, in_compiler_order
-from mddb.ingest.llvm.evaluate.values import MAX_NESTING, Dag, Items, Quoted, Value
+from mddb.ingest.llvm.evaluate.sets import Sets
+from mddb.ingest.llvm.evaluate.table import Records, in_compiler_order
+from mddb.ingest.llvm.evaluate.values import Dag, Items, Quoted, Value
 from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.instregex import NameMatcher
 from mddb.records.scheduling import Override
-
-_SEQUENCE_FORMAT = re.compile(r"[^%]*%0?[0-9]?[udixX][^%]*")
 
 
 def read_overrides(
@@ -41,89 +39,19 @@ def _regexes(value: Value) -> Iterator[str]:
             yield from _regexes(part)
 
 
-def _rotate(names: list[str], count: int) -> list[str]:
-    count %= len(names) or 1
-    return names[count:] + names[:count]
-
-
-# SetTheory's operators on a set and a number, each with the least number that it takes.
-_SLICES: dict[str, tuple[Callable[[list[str], int], list[str]], int | None]] = {
-    "shl": (lambda names, count: names[count:], 0),
-    "trunc": (lambda names, count: names[:count], 0),
-    "decimate": (lambda names, count: names[::count], 1),
-    "rotl": (_rotate, None),
-    "rotr": (lambda names, count: _rotate(names, -count), None),
-}
-
-
-class _InstructionSets:
-    """TableGen's SetTheory, whose sets are ordered, with ``instrs`` and ``instregex``."""
+class _InstructionSets(Sets):
+    """Adds the operators ``instrs`` and ``instregex``."""
 
     def __init__(self, records: Records, instructions: Sequence[str]) -> None:
-        self._records = records
+        super().__init__(records, "InstRW", "Instrs", "Instruction")
         self._opcodes = {name: opcode for opcode, name in enumerate(instructions)}
         self._matcher = NameMatcher(instructions)
         self._matches: dict[str, list[str]] = {}
-        self._sets: dict[str | None, tuple[str, ...]] = {}
 
-    def of(self, record: Record) -> tuple[str, ...]:
-        try:
-            return self._expand(record, 0)
-        except ValueError as error:
-            raise record.error(f"its instructions cannot be listed: {error}") from None
-
-    def _expand(self, record: Record, depth: int) -> tuple[str, ...]:
-        text = record.text("Instrs")
-        if text not in self._sets:
-            self._sets[text] = tuple(self._union([record.dag("Instrs")], depth))
-        return self._sets[text]
-
-    def _union(self, values: Sequence[Value], depth: int) -> list[str]:
-        if depth > MAX_NESTING:
-            raise ValueError(f"sets are nested deeper than the limit of {MAX_NESTING}")
-        found: list[str] = []
-        for value in values:
-            if isinstance(value, str) and value in self._opcodes:
-                found.append(value)
-            elif isinstance(value, str) and self._records.named(value).is_a("InstRW"):
-                found += self._expand(self._records[value], depth + 1)
-            elif isinstance(value, Dag):
-                found += self._apply(value.operator, value.args, depth + 1)
-            elif isinstance(value, Items):
-                found += self._union(value.items, depth + 1)
-            else:
-                shown = f'"{value.text}"' if isinstance(value, Quoted) else value
-                raise ValueError(f"{shown} is not an instruction")
-        return list(dict.fromkeys(found))
-
-    def _apply(self, operator: str, args: Sequence[Value], depth: int) -> list[str]:
-        match operator, args:
-            case "instrs" | "add", _:
-                return self._union(args, depth)
-            case "instregex", _:
-                return list(chain.from_iterable(map(self._matching, args)))
-            case ("sub", [first, _, *_]) | ("and", [first, _]):
-                others = set(self._union(args[1:], depth))
-                wanted = operator == "and"
-                return [name for name in self._union([first], depth) if (name in others) == wanted]
-            case "interleave", _:
-                rows = zip_longest(*(self._union([arg], depth) for arg in args))
-                return [name for row in rows for name in row if name is not None]
-            case "sequence", [Quoted(text), int(first), int(last)]:
-                return self._sequence(text, first, last, 1, depth)
-            case "sequence", [Quoted(text), int(first), int(last), int(step)] if step > 0:
-                return self._sequence(text, first, last, step, depth)
-            case _, [first, int(count)] if operator in _SLICES:
-                function, least = _SLICES[operator]
-                if least is None or count >= least:
-                    return function(self._union([first], depth), count)
-        raise ValueError(f"({operator} ...) is not a set operator with valid arguments")
-
-    def _sequence(self, text: str, first: int, last: int, step: int, depth: int) -> list[str]:
-        if not _SEQUENCE_FORMAT.fullmatch(text):
-            raise ValueError(f'"{text}" is not a format with one number')
-        numbers = range(first, last + 1, step) if first <= last else range(first, last - 1, -step)
-        return self._union([self._records.named(text % number).name for number in numbers], depth)
+    def apply(self, operator: str, args: Sequence[Value], depth: int) -> list[str]:
+        if operator == "instregex":
+            return list(chain.from_iterable(map(self._matching, args)))
+        return super().apply("add" if operator == "instrs" else operator, args, depth)
 
     def _matching(self, regex: Value) -> list[str]:
         if not isinstance(regex, Quoted):

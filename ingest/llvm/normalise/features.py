@@ -1,0 +1,212 @@
+"""Reads SubtargetFeatures, the processors' lists of them, and what instructions require."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.evaluate.values import MAX_NESTING, Dag, Value
+from mddb.ingest.llvm.normalise.patterns import Selection
+from mddb.records.basics import Expr
+from mddb.records.features import NO_REQUIREMENT, CpuFeatures, Feature, has_feature
+from mddb.records.instructions import Instruction
+from mddb.records.scheduling import Processor, ProcessorAlias
+
+# The Subtarget fields of features that the triple or an option sets, whatever the CPU.
+_MODE_FIELD = re.compile(r"I[sn](?:\d+Bit|Thumb)(?:Mode)?|IsPPC64|IsPTR64bit|WavefrontSizeLog2")
+_OPERATORS = {"all_of": "and", "any_of": "ior"}
+_CPP_TOKEN = re.compile(r"&&|\|\||!(?!=)|[()]|(?:[^&|!()]|!=|&(?!&)|\|(?!\|))+")
+_SUBTARGET_CALL = re.compile(r"(?:Subtarget|HST|STI?)\s*(?:->|\.)\s*(\w+)\s*\(\s*\)")
+_MENTIONS_SUBTARGET = re.compile(r"Subtarget|\b(?:HST|STI?)\b")
+_SELECTED_OTHERWISE = Expr("match_test", value="not selected by a pattern")
+
+
+class FeatureReader:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        features = records.derived("SubtargetFeature")
+        uses = Counter(feature.string("Name") for feature in features)
+        # A feature that cannot be given on the command line goes by its record's name.
+        self._names = {
+            feature.name: name if (name := feature.string("Name")) and uses[name] == 1 else None
+            for feature in features
+        }
+        self._modes = {self._name(f.name) for f in features if _MODE_FIELD.fullmatch(_field(f))}
+        self._getters: defaultdict[str, list[Expr]] = defaultdict(list)
+        for feature in features:
+            if getter := _getter(feature):
+                self._getters[getter].append(has_feature(self._name(feature.name)))
+        self._conditions: dict[str | None, Expr] = {}
+        self._assembler_checks_features = any(
+            not self._modes.issuperset(_features_in(self._assembler_condition(predicate)))
+            for owner in {i.text("Predicates"): i for i in records.derived("Instruction")}.values()
+            for predicate in owner.refs("Predicates") or ()
+            if predicate.bit("AssemblerMatcherPredicate")
+        )
+
+    def features(self) -> list[Feature]:
+        return [
+            Feature(name, record.place, self._listed(record, "Implies"), name in self._modes)
+            for record in self._records.derived("SubtargetFeature")
+            for name in [self._name(record.name)]
+        ]
+
+    def cpu_features(self) -> list[CpuFeatures]:
+        """As ``-mcpu`` sets them. A processor that is only for ``-mtune`` says nothing."""
+        return [
+            CpuFeatures(
+                record.string("Name") or "",
+                self._listed(record, "Features") + self._listed(record, "TuneFeatures"),
+                record.place,
+            )
+            for record in self._records.derived("Processor")
+            if not any("TuneProcessor" in class_name for class_name in record.classes)
+        ]
+
+    def with_requirements(
+        self, instructions: Sequence[Instruction], selections: Iterable[Selection]
+    ) -> list[Instruction]:
+        """Without ``Predicates`` an instruction needs nothing, unless its patterns cast doubt."""
+        doubted = {} if self._assembler_checks_features else self._by_patterns(selections)
+        return [
+            each._replace(
+                requirement=self._condition(self._records[each.name])
+                if each.features or each.generic
+                else doubted.get(each.name, NO_REQUIREMENT)
+            )
+            for each in instructions
+        ]
+
+    def _by_patterns(self, selections: Iterable[Selection]) -> dict[str, Expr]:
+        """A CPU has what a pattern selects for it. That none does proves nothing."""
+        ways: defaultdict[str, dict[int, Expr]] = defaultdict(dict)
+        for selection in selections:
+            condition = self._condition(selection.record)
+            for name in selection.instructions:
+                ways[name][id(condition)] = condition
+        return {
+            name: _join("ior", [*found.values(), _SELECTED_OTHERWISE])
+            for name, found in ways.items()
+            if not self._records[name].names("Predicates")
+        }
+
+    def _condition(self, owner: Record) -> Expr:
+        """Where the assembler checks features, C++ beside its predicates only steers selection."""
+        key = owner.text("Predicates")
+        if key not in self._conditions:
+            predicates = owner.refs("Predicates") or ()
+            checked = [each for each in predicates if each.bit("AssemblerMatcherPredicate")]
+            parts = list(map(self._assembler_condition, checked))
+            if not (checked and self._assembler_checks_features):
+                parts += (self._cpp_condition(each) for each in predicates if each not in checked)
+            self._conditions[key] = _join("and", parts)
+        return self._conditions[key]
+
+    def _assembler_condition(self, predicate: Record) -> Expr:
+        def convert(value: Value) -> Expr:
+            if isinstance(value, str) and value in self._names:
+                return has_feature(self._name(value))
+            if isinstance(value, Dag) and value.operator in _OPERATORS:
+                return _join(_OPERATORS[value.operator], map(convert, value.args))
+            if isinstance(value, Dag) and value.operator == "not" and len(value.args) == 1:
+                return Expr("not", args=(convert(value.args[0]),))
+            return Expr("match_test", predicate.name, predicate.string("CondString"))
+
+        return convert(predicate.dag("AssemblerCondDag"))
+
+    def _cpp_condition(self, predicate: Record) -> Expr:
+        return self._from_cpp(predicate.string("CondString") or "", predicate.name, True, 0)
+
+    def _from_cpp(self, text: str, label: str, wanted: bool, depth: int) -> Expr:
+        """What a CPU needs for the C++ to have the ``wanted`` value.
+
+        To want a feature absent is a preference: a CPU with AVX still has ``addps``. Tests of the
+        function, the options or the operating system say nothing about the CPU either.
+        """
+        text = " ".join(text.split())
+        if depth > MAX_NESTING:
+            return Expr("match_test", label, text)
+        for mark in ("||", "&&"):
+            if len(parts := _split(text, mark)) > 1:
+                operands = (self._from_cpp(part, label, wanted, depth + 1) for part in parts)
+                return _join("and" if (mark == "&&") == wanted else "ior", operands)
+        if text.startswith("!"):
+            return self._from_cpp(text[1:], label, not wanted, depth + 1)
+        if _is_bracketed(text):
+            return self._from_cpp(text[1:-1], label, wanted, depth + 1)
+        call = _SUBTARGET_CALL.fullmatch(text)
+        if call and (not wanted or call[1].startswith("isTarget")):
+            return NO_REQUIREMENT
+        if call and call[1] in self._getters:
+            return _join("ior", self._getters[call[1]])
+        if _MENTIONS_SUBTARGET.search(text):
+            return Expr("match_test", label, text if wanted else f"!({text})")
+        return NO_REQUIREMENT
+
+    def _name(self, record_name: str) -> str:
+        return self._names[record_name] or record_name
+
+    def _listed(self, record: Record, field: str) -> tuple[str, ...]:
+        return tuple(self._name(name) for name in record.names(field) or () if name in self._names)
+
+
+def read_processor_aliases(
+    records: Records, processors: Iterable[Processor]
+) -> list[ProcessorAlias]:
+    known = {processor.name for processor in processors}
+    aliases = {
+        name: ProcessorAlias(name, target, record.place)
+        for record in records.derived("ProcessorAlias")
+        for name, target in [(record.string("Name"), record.string("Alias"))]
+        if name and target and target in known and name not in known
+    }
+    return sorted(aliases.values())
+
+
+def _field(feature: Record) -> str:
+    return feature.string("FieldName") or feature.string("Attribute") or ""  # up to LLVM 16
+
+
+def _getter(feature: Record) -> str | None:
+    """``hasCX8`` for the flag HasCX8, and ``hasSSE2`` for a level that is set to SSE2."""
+    field, value = _field(feature), feature.string("Value")
+    if value == "true":
+        return field[:1].lower() + field[1:]
+    return None if value == "false" else f"has{value}"
+
+
+def _features_in(condition: Expr) -> Iterator[str | None]:
+    if condition.op == "feature":
+        yield condition.name
+    for arg in condition.args:
+        yield from _features_in(arg)
+
+
+def _join(op: str, operands: Iterable[Expr]) -> Expr:
+    parts = dict.fromkeys(p for each in operands for p in (each.args if each.op == op else [each]))
+    if NO_REQUIREMENT in parts:
+        return NO_REQUIREMENT  # only an ior keeps it as an operand
+    return next(iter(parts)) if len(parts) == 1 else Expr(op, args=tuple(parts))
+
+
+def _depths(text: str) -> Iterator[tuple[str, int]]:
+    """Each token, with the number of brackets that are open after it."""
+    depth = 0
+    for token in _CPP_TOKEN.findall(text):
+        depth += (token == "(") - (token == ")")
+        yield token, depth
+
+
+def _split(text: str, mark: str) -> list[str]:
+    parts: list[list[str]] = [[]]
+    for token, depth in _depths(text):
+        if token == mark and depth == 0:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return ["".join(part) for part in parts]
+
+
+def _is_bracketed(text: str) -> bool:
+    closings = sum(depth == 0 for _, depth in _depths(text))
+    return text.startswith("(") and text.endswith(")") and closings == 1
