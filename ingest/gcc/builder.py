@@ -68,6 +68,7 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
         classes=list(pipeline.classes.values()),
         timings=pipeline.timings,
         forwardings=bypasses.forwardings,
+        ignored_producers=bypasses.ignored_producers,
         attributes=attributes.records(),
         instructions=with_roles(instructions, definitions, predicates, constraints),
         operand_types=predicates.records + constraints.records,

@@ -34,7 +34,8 @@ class Description(NamedTuple):
 
     ``root`` is the folder that paths are relative to, if there is one. ``warnings`` are always
     shown to the user; ``skipped``, the lines of an excerpt that were not understood, on request.
-    ``absent_files`` are the paths that were looked for in vain.
+    ``absent_files`` are the paths that were looked for in vain. ``ignored_producers`` are the
+    reservations whose bypasses genattrtab misses, because of a blank beside their name.
     """
 
     compiler: Compiler
@@ -59,6 +60,7 @@ class Description(NamedTuple):
     aliases: Sequence[Alias] = ()
     timings: Sequence[Timing] = ()
     forwardings: Sequence[Forwarding] = ()
+    ignored_producers: Sequence[str] = ()
     overrides: Sequence[Override] = ()
     c_functions: Sequence[CFunction] = ()
     c_enumerators: Sequence[CEnumerator] = ()

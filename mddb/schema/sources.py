@@ -22,7 +22,7 @@ source = entity(
 )
 
 # kind is include (a -I folder), automata (an automata_option), warning, skipped (a line),
-# absent (a file that was looked for), missing_tune_table or undefined_guard.
+# absent (a file that was looked for), missing_tune_table, ignored_producer or undefined_guard.
 source_detail = detail(
     "source_detail",
     ref("source", key=True),

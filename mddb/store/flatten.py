@@ -58,6 +58,7 @@ def _add_source(batch: Batch, description: Description, provenance: Provenance) 
         "skipped": [f"{place}: {text}" for place, text in description.skipped],
         "absent": description.absent_files,
         "missing_tune_table": [*filter(None, [description.missing_tune_table])],
+        "ignored_producer": description.ignored_producers,
         "undefined_guard": description.undefined_guards,
     }
     batch.rows[tables.source_detail] = [

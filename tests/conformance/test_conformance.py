@@ -14,7 +14,12 @@ from tests.commands import run
 from tests.conformance import gcc_checks, llvm_checks, observed_checks
 
 TABLES = Path(__file__).parent / "tables"
-SUITES = {"gcc-12": gcc_checks, "gcc-12-observed": observed_checks, "llvm-19": llvm_checks}
+SUITES = {
+    "gcc-12": gcc_checks,
+    "gcc-16": gcc_checks,
+    "gcc-12-observed": observed_checks,
+    "llvm-19": llvm_checks,
+}
 
 # collapse-ndfa keeps the state that genautomata happened to make first, which no description shows.
 KNOWN_DIFFERENCES = {("c6x", "hazards"): 2, ("c6x", "sequences"): 5}
@@ -38,7 +43,8 @@ def comparisons(database, questions):
 def test_mddb_agrees_with_the_compiler(path, real):
     suite, target = path.parent.name, path.name.removesuffix(".json.xz")
     table = json.loads(lzma.decompress(path.read_bytes()))
-    database = real(f"{suite.split('-')[0]}/{target}").path
+    tree = suite if suite == "gcc-16" else suite.split("-")[0]
+    database = real(f"{tree}/{target}").path
     compared = 0
     for name, check in SUITES[suite].CHECKS.items():
         results = list(comparisons(database, list(check(table))))

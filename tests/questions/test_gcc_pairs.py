@@ -198,3 +198,43 @@ def test_a_class_called_as_a_role_does_not_hide_other_cpus_from_the_overview(tmp
             "alu",
             "tern2_alu",
         }
+
+
+OVERLAPPING = """\
+(define_attr "type" "alu,load,mul,none" (const_string "none"))
+(define_automaton "a") (define_cpu_unit "u" "a")
+(define_insn_reservation "first" 4 (eq_attr "type" "load,mul") "u")
+(define_insn_reservation "second" 2
+  (ior (eq_attr "type" "load,alu") (and (eq_attr "type" "mul") (match_test "TARGET_FAST"))) "u")
+(define_insn_reservation "third" 3 (eq_attr "type" "alu") "u")
+(define_insn "ld" [(const_int 1)] "" "ld" [(set_attr "type" "load")])
+(define_insn "mul" [(const_int 2)] "" "mul" [(set_attr "type" "mul")])
+(define_insn "other" [(const_int 3)] "" "o")
+"""
+
+
+def test_a_bypass_of_a_reservation_that_lost_still_makes_gcc_ask_insn_latency(described):
+    db = described(OVERLAPPING + '(define_bypass 1 "second" "second")')
+    assert outcomes(db.pair_latency("ld", "other")) == [(0, None, "fallback")]
+    assert outcomes(db.pair_latency("ld", "ld")) == [(4, None, "default")]
+    assert outcomes(db.pair_latency("mul", "other")) == [
+        (0, "TARGET_FAST", "fallback"),
+        (4, None, "default"),
+    ]
+
+
+def test_a_bypass_of_a_reservation_that_does_not_match_changes_nothing(described):
+    db = described(OVERLAPPING + '(define_bypass 1 "third" "second")')
+    assert outcomes(db.pair_latency("ld", "other")) == [(4, None, "default")]
+
+
+def test_a_blank_before_a_comma_hides_a_bypass(described):
+    db = described(OVERLAPPING + '(define_bypass 1 "first ,third" "first")')
+    assert outcomes(db.pair_latency("ld", "ld")) == [(4, None, "default")]
+    assert outcomes(db.pair_latency("ld", "other")) == [(4, None, "default")]
+    assert [row.producer for row in db.bypass("class:*", "class:*")] == ["third"]
+
+
+def test_a_hidden_bypass_applies_where_another_bypassed_reservation_matches(described):
+    db = described(OVERLAPPING + '(define_bypass 1 "first ,second" "first")')
+    assert outcomes(db.pair_latency("ld", "ld")) == [(1, None, "bypass")]

@@ -44,7 +44,8 @@ def from_compact(insn: Definition, template_place: Place) -> Definition:
         if title.strip() == "cons":
             pattern = _constrained(pattern, columns, header.place)
         elif title.strip() == "attrs":
-            settings += tuple(_setting(name, columns[name], rows) for name in names)
+            # gensupport.cc puts the columns first, so the insn's own setting of one wins.
+            settings = (*(_setting(name, columns[name], rows) for name in names), *settings)
         else:
             raise error_at(header.place, "a section of the header starts with `cons:` or `attrs:`")
     return insn._replace(pattern=pattern, settings=settings, template=_template(rows))

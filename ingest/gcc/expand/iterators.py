@@ -74,7 +74,12 @@ class Iterators:
         texts: dict[str, str] = {}
         for item in items:
             word, text = name_and_value(item, str, form)
-            texts.setdefault(self._key(group, word, form), text or "")
+            if word not in self.by_group[group]:
+                texts.setdefault(self._key(group, word, form), text or "")
+                continue
+            # An iterator stands for each of its values, whose conditions GCC joins to the text.
+            for value in self._values(group, word, text or "", form):
+                texts.setdefault(value.key, value.condition)
         self._add_attribute(group, name, texts, form)
 
     def define_subst_attribute(self, form: Form) -> bool:

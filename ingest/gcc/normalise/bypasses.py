@@ -45,7 +45,7 @@ class Bypasses:
         self._sorted = sorted(self._classes)
         for form in shown:
             self.forwardings += self._read(form)
-        self._warn_of_blanks(shown)
+        self.ignored_producers = self._ignored_producers(shown)
 
     def _declare_names(self, form: Form) -> None:
         for index in (1, 2):
@@ -82,7 +82,7 @@ class Bypasses:
             kept = tuple(name for name in dict.fromkeys(consumers) if self._bits[name] & new)
             yield Forwarding("bypass", latency, tuple(group), kept, form.place, guard)
 
-    def _warn_of_blanks(self, forms: Sequence[Form]) -> None:
+    def _ignored_producers(self, forms: Sequence[Form]) -> list[str]:
         """genattrtab's gen_bypass skips blanks only after a comma, and genautomata all of them.
 
         The scheduler looks for a bypass only if genattrtab has seen the producer in one.
@@ -94,10 +94,13 @@ class Bypasses:
                     seen.update(self._expanded(name))
                 else:
                     padded.append((name.strip(), form.place))
+        ignored: dict[str, None] = {}
         for name, place in padded:
-            if not seen.issuperset(self._expanded(name)):
+            if unseen := [each for each in self._expanded(name) if each not in seen]:
+                ignored |= dict.fromkeys(unseen)
                 message = f"remove the blank beside `{name}`: with it, GCC's scheduler ignores"
-                self._diagnostics.warn(place, f"{message} this bypass, though mddb applies it")
+                self._diagnostics.warn(place, f"{message} this bypass")
+        return list(ignored)
 
     def _expanded(self, name: str) -> list[str]:
         return self._globs.get(name, [name] if name else [])

@@ -35,6 +35,7 @@ _STANDARD = {
 _MEMORY_MACRO = "TARGET_MEM_CONSTRAINT"
 _MODIFIERS = "=+&%*?!^$"
 _NUMBER = re.compile("[0-9]{1,4}")
+_HARD_REGISTER = re.compile(r"\{[^{}]+\}")
 _UNEXPANDED = re.compile(r"<[\w:]{2,}>")
 
 
@@ -88,6 +89,9 @@ class Constraints:
             elif number := _NUMBER.match(text, position):
                 matches.append(int(number[0]))
                 position = number.end()
+            elif register := _HARD_REGISTER.match(text, position):
+                kinds |= REGISTER
+                position = register.end()
             elif name := self._name_at(text, position):
                 kinds |= self._kinds[name]
                 names.append(name)

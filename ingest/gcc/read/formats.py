@@ -31,7 +31,8 @@ DIRECTIVES = _by_name(
         "EsTV": "define_peephole",
         "EssV": "define_cond_exec",
         "sEsE": "define_subst",
-        "ssss": "define_subst_attr define_register_constraint",
+        "ssss": "define_subst_attr",
+        "sssss": "define_register_constraint",
         "eE": "define_delay",
         "V": "define_asm_attributes",
         "ses": "define_predicate define_special_predicate",
@@ -118,6 +119,8 @@ def _padding(code: str, types: tuple[type, ...], cut: bool) -> tuple[Any, ...] |
         return ()
     if code in ("and", "ior"):
         letters = letters.ljust(len(types), "e")
+    if code == "define_register_constraint" and types[4:] == (Word,):
+        letters = "ssssi"  # The operand that the filter depends on, quoted or not.
     for position, (letter, found) in enumerate(zip(letters, types, strict=False), 1):
         if found is not _TYPES[letter]:
             wanted = _NOUNS[_TYPES[letter]]

@@ -14,6 +14,7 @@ from mddb.catalog.sources import models, models_of
 from mddb.catalog.units import alternatives
 from mddb.conditions.text import c_text
 from mddb.names import counted
+from mddb.records.basics import Expr
 from mddb.timing.gcc.c_conditions import are_rivals, insn_condition_facts
 from mddb.timing.model import (
     LATENCY,
@@ -30,7 +31,7 @@ from mddb.timing.model import (
     Usage,
     narrowed,
 )
-from mddb.timing.outcomes import Outcome, Timing, class_outcomes, outcomes, units_of
+from mddb.timing.outcomes import Outcome, SchedClass, Timing, class_outcomes, outcomes, units_of
 
 if TYPE_CHECKING:
     from mddb.timing.gcc.pipeline import Pipeline
@@ -167,20 +168,41 @@ class AutomatonModel(TimingModel):
         default = DepCost(own.latency, "default", own.where, own.latency) if own else UNKNOWN
         rules = bypasses_from(self.db, first.id)
         if second is None:
-            # With bypass_p true, internal_insn_latency answers 0 for an insn with no reservation.
-            if rules and not self.source.partial:
-                return [DepCost(0, "fallback", default.where)]
-            return [UNKNOWN if rules else default]
-        if self.source.kind == "excerpt":
-            # An excerpt that shows no bypass for a pair does not prove that there is none.
-            default = default._replace(latency=None, via=None)
-        costs = [
-            DepCost(
-                rule.latency, "bypass", rule.where, default.default, rule.guard, rule.guard_where
-            )
-            for rule in rules.get(second.id, ())
-        ]
+            if self.source.partial:
+                return [UNKNOWN if rules else default]
+            # insn_latency answers 0 for an insn with no reservation.
+            costs = [DepCost(0, "fallback", default.where)]
+        else:
+            if self.source.kind == "excerpt":
+                # An excerpt that shows no bypass for a pair does not prove that there is none.
+                default = default._replace(latency=None, via=None)
+            costs = [
+                DepCost(latency, "bypass", where, default.default, guard, guard_where)
+                for latency, guard, where, guard_where in rules.get(second.id, ())
+            ]
+        if costs and (bypass_p := self._bypass_p(producer, first, bool(rules))) is not True:
+            costs = [_only_if(bypass_p, cost) for cost in costs] if bypass_p else []
         return costs if costs and costs[-1].guard is None else [*costs, default]
+
+    def _bypass_p(self, producer: Scheduled, own: SchedClass, has_bypasses: bool) -> Expr | bool:
+        """Whether, or when, the scheduler asks insn_latency. As genattrtab has it, that is when
+        the condition of any reservation with a bypass holds, be it the first to match or not."""
+        if has_bypasses and own.name not in _ignored_producers(self.db, self.source.id):
+            return True
+        insn, model = producer.insn, self.cpu_group.model
+        if model is None:
+            return False
+        members = _reservations_of(self.db, self.source.id, model.id)
+        later = [class_id for class_id, bypassed in members if bypassed and class_id > own.id]
+        if not later:
+            return False
+        if insn.alternative:
+            members = [(each.sched_class.id, False) for each in insn.outcomes if each.sched_class]
+        tested = [*(class_id for class_id, _ in members if class_id < own.id), own.id]
+        alternative_id = insn.alternative.id if insn.alternative else None
+        return solver(self.db, self.source.id).also_matches(
+            alternative_id, model.name, tested, later
+        )
 
     def _without_reservation(self, insn: SchedInsn) -> DepCost:
         """GCC uses 0. A part of a port may only seem to have no reservation for the insn."""
@@ -206,10 +228,11 @@ class AutomatonModel(TimingModel):
                 text = f"no bypass to {second} applies, so the default does"
                 own.append(Step(text, cost.where, "default"))
             elif first and cost.via == "fallback":
-                text = f"{first} has bypasses, so GCC asks insn_latency, which gives 0"
+                bypassed = first if self.forwards_on(producer.outcome) else "a later match"
+                text = f"{bypassed} has bypasses, so GCC asks insn_latency, which gives 0"
                 own.append(Step(text, None, "default"))
             yield cost._replace(steps=(*before, *own, *hook))
-            if cost.guard:
+            if cost.guard and cost.via == "bypass":
                 before += self._bypass_steps(second, cost, "would give")
 
     def _bypass_steps(self, consumer: str | None, cost: DepCost, gives: str) -> Iterator[Step]:
@@ -271,6 +294,25 @@ def _usage(db: Reader, timing: Timing) -> Usage:
         return Usage(timing.regexp, None)
     ways = (tuple(Hold((unit,), cycle, cycles) for unit, cycle, cycles in way) for way in found)
     return Usage(timing.regexp, tuple(ways))
+
+
+@remembered
+def _ignored_producers(db: Reader, source_id: int) -> frozenset[str]:
+    """A blank beside a name in ``define_bypass`` hides the bypass from genattrtab."""
+    return frozenset(db.column("store/details", source=source_id, kind="ignored_producer"))
+
+
+@remembered
+def _reservations_of(db: Reader, source_id: int, model_id: int) -> list[tuple[int, bool]]:
+    """A model's reservations in reading order, and whether genattrtab sees a bypass from each."""
+    ignored = _ignored_producers(db, source_id)
+    rows = db.rows("timing/bypassed", model=model_id)
+    return [(class_id, has_bypass and name not in ignored) for class_id, name, has_bypass in rows]
+
+
+def _only_if(condition: Expr, cost: DepCost) -> DepCost:
+    text = c_text(condition)
+    return cost._replace(guard=f"({text}) && {cost.guard}" if cost.guard else text)
 
 
 @remembered

@@ -16,7 +16,7 @@ from mddb.timing.gcc.solver.grouping import Grouping
 from mddb.timing.gcc.solver.matching import Matcher, Outcomes
 from mddb.timing.gcc.solver.models import Model, Models
 from mddb.timing.gcc.solver.port import ANOTHER, Alternative, Port
-from mddb.timing.gcc.solver.reads import Dependencies, Reads
+from mddb.timing.gcc.solver.reads import Dependencies, Reads, union
 from mddb.timing.gcc.solver.scope import Context, Scope
 from mddb.timing.gcc.solver.selector import find_selector
 from mddb.timing.gcc.solver.values import Computed, Value, Values, merge
@@ -65,6 +65,7 @@ class Solver:
         self._tied = TiedScope(self._context)
         self._alternatives: dict[int, Alternative] = {}
         self._groupings: dict[tuple[str, ...], Grouping] = {}
+        self._by_reservations: dict[tuple[int, ...], Grouping] = {}
         self._possible: dict[tuple[str, Values, str | None], Possible] = {}
         self._attributes: dict[tuple[Scope, str | None], dict[str, Possible]] = {}
         self._usual: dict[Hashable, tuple[dict[str, Possible], list[str]]] = {}
@@ -134,6 +135,36 @@ class Solver:
             return self.diagrams.both(node, self._any_model)
         chosen = self._model(model)
         return self.diagrams.both(self.models.on(node, chosen), chosen.given)
+
+    def also_matches(
+        self,
+        alternative_id: int | None,
+        model: str | None,
+        tested: Sequence[int],
+        others: Sequence[int],
+    ) -> Expr | bool:
+        """Whether, or when, the condition of one of the ``others`` holds for an insn that gets the
+        last of the ``tested`` reservations. Without an alternative it is any insn."""
+        scope: Scope = self._free
+        if alternative_id is not None:
+            if (key := (*tested, *others)) not in self._by_reservations:
+                tests = filter(None, map(self._conditions.__getitem__, key))
+                reads = union(map(self._context.dependencies.of, tests))
+                self._by_reservations[key] = Grouping(self._context, reads)
+            scope = self._by_reservations[key].scope(self._alternative(alternative_id))
+        chosen, diagrams = self._model(model), self.diagrams
+
+        def any_holds(class_ids: Sequence[int]) -> Node:
+            tests = filter(None, map(self._conditions.__getitem__, class_ids))
+            return diagrams.any_of(self.models.on(scope.holds(test), chosen) for test in tests)
+
+        gets = diagrams.without(any_holds(tested[-1:]), any_holds(tested[:-1]))
+        gets, also = diagrams.both(gets, chosen.given), any_holds(others)
+        if diagrams.both(gets, also) == FALSE:
+            return False
+        if diagrams.implies(gets, also):
+            return True
+        return self._context.variables.condition(also, gets) or atom("bypass_p (insn)")
 
     def holds(self, test: Expr) -> Node:
         """A part of a reservation's condition, with the insn's attributes free."""
