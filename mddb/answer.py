@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self, TypeVar
 
 Row = TypeVar("Row")
-NoteKind = Literal["matched", "unmatched", "hint", "caveat", "warning"]
+NoteKind = Literal["matched", "guessed", "unmatched", "hint", "caveat", "warning"]
 StepKind = Literal[
     "role", "model", "instruction", "attribute", "class", "operand", "write", "read", "bypass",
     "guard", "default", "result", "hook", "issue",

@@ -43,6 +43,14 @@ def loose(cpu: str) -> str:
     return cpu.lower().replace("-", "").replace("_", "")
 
 
+def best_known(cpus: Sequence[str], models: Iterable[str]) -> str:
+    """The CPU that one of the models is named after, if there is one; else the first."""
+    named = [loose(model).removesuffix("model") for model in models]
+    exact = (cpu for model in named for cpu in cpus if loose(cpu) == model)
+    within = (cpu for model in named for cpu in cpus if loose(cpu) in model)
+    return next(exact, None) or next(within, cpus[0])
+
+
 def is_glob(term: str) -> bool:
     return "*" in term or "?" in term or "[" in term
 

@@ -41,7 +41,7 @@ def test_commands_print_what_the_page_shows(page, shell):
     for block in blocks(page, "console"):
         for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
             result = shell(line)
-            printed = result.stderr + result.stdout
+            printed = result.stdout + result.stderr
             pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*")
             assert re.fullmatch(pattern, printed), f"$ {line}\n{printed}"
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from mddb.answer import Answer
+from mddb.answer import Answer, Note
 from mddb.cli.formats import FORMATS
 from mddb.cli.terminal import say, show
 
@@ -41,10 +41,14 @@ class RowsCommand(click.Command):
     def invoke(self, ctx: click.Context) -> None:
         output_format = ctx.params["format"]
         reply = self.reply(ctx, output_format)
-        for note in reply.answer.notes:
-            say(note)
+        for_person = output_format == "table"
         if text := {"table": reply.table, **FORMATS, **reply.formats}[output_format](reply.answer):
-            show(text)
+            show(text, styles=for_person)
+        for note in reply.answer.notes:
+            kind = note.kind if isinstance(note, Note) else None
+            # A table shows what its terms matched.
+            if not (for_person and kind == "matched"):
+                say(note, "warning" if kind == "warning" else None)
         if reply.status:
             ctx.exit(reply.status)
 

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from typing import TextIO
+from typing import Literal, TextIO
 
 import click
 
@@ -15,6 +15,10 @@ CLOSED_PIPE_STATUS = 141
 # C0 and C1 controls, the marks that reorder text, and bytes of a file name that were not UTF-8.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+Style = Literal["bold", "dim", "title", "warning"]
+_STYLES = {"bold": 1, "dim": 2, "title": 36, "warning": 33}
+_OUR_STYLES = re.compile(f"(\x1b\\[(?:0|{'|'.join(map(str, _STYLES.values()))})m)")
+
 
 def harmless(text: str) -> str:
     """The text with control characters spelled out. Tabs and newlines stay."""
@@ -23,32 +27,50 @@ def harmless(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def styled(text: str, style: Style, stream: TextIO | None = None) -> str:
+    """Harmless text in a style, if it is going to a terminal that may have colour."""
+    if not text or not _has_colour(stream or sys.stdout):
+        return text
+    return "\n".join(f"\x1b[{_STYLES[style]}m{line}\x1b[0m" for line in text.split("\n"))
+
+
 def standard_input() -> io.TextIOWrapper:
     if sys.stdin is None:
         raise MddbError("standard input is closed")
     return io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
 
 
-def say(message: str) -> None:
+def say(message: str, style: Style | None = None) -> None:
     """Print a note, a warning or an error on standard error."""
     if sys.stderr is not None:
         try:
-            click.echo(harmless(message), err=True)
+            text = harmless(message)
+            click.echo(styled(text, style, sys.stderr) if style else text, err=True)
         except OSError:
             _discard(sys.stderr)
 
 
-def show(text: str) -> None:
-    """Print on standard output. A reader that has gone, as ``head`` does, ends the run quietly."""
+def show(text: str, *, styles: bool = False) -> None:
+    """Print on standard output. A reader that has gone, as ``head`` does, ends the run quietly.
+
+    With ``styles``, what `styled` has added is let through.
+    """
     if sys.stdout is None:
         raise MddbError("cannot write the output: standard output is closed")
+    parts = _OUR_STYLES.split(text) if styles and _has_colour(sys.stdout) else [text]
+    parts[::2] = map(harmless, parts[::2])
     try:
-        click.echo(harmless(text), color=True)  # no escape is left for it to look for
+        click.echo("".join(parts), color=True)  # no other escape is left for it to look for
     except OSError as error:
         _discard(sys.stdout)
         if isinstance(error, BrokenPipeError):
             sys.exit(CLOSED_PIPE_STATUS)
         raise MddbError(f"cannot write the output: {error.strerror}") from None
+
+
+def _has_colour(stream: TextIO | None) -> bool:
+    wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return wanted and stream is not None and stream.isatty()
 
 
 def _discard(stream: TextIO) -> None:

@@ -9,7 +9,7 @@ from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import c_text
 from mddb.errors import QueryError
-from mddb.names import loose, some
+from mddb.names import best_known, some
 from mddb.records.basics import Expr
 from mddb.terms.term import Found
 from mddb.terms.together import Together, sources_of
@@ -109,7 +109,6 @@ def _which_cpu(met: Sequence[Together]) -> str:
 
 
 def _known_as(cpu_group: CpuGroup) -> str:
-    """The CPU that the model is named after, if there is one."""
-    model, cpus = loose(cpu_group.model.name) if cpu_group.model else "", cpu_group.cpus
-    name = next((cpu for cpu in cpus if loose(cpu) in model), cpus[0])
+    cpus = cpu_group.cpus
+    name = best_known(cpus, [cpu_group.model.name] if cpu_group.model else [])
     return f"{name} (+{len(cpus) - 1} alike)" if len(cpus) > 1 else name

@@ -14,6 +14,7 @@ from mddb.timing.model import SchedInsn
 
 _MOST_SOURCES = 12
 _LINE = 100
+_GUESSES = ("name without its prefix", "type", "word")
 
 
 def term_notes(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
@@ -68,7 +69,10 @@ def _what_matched(term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> lis
             if step != "name":
                 names[step].update(dict.fromkeys(match.name for match in matches))
     return [
-        Note(_fitted(f"{term} matched by {step}: ", found), "matched")
+        Note(
+            _fitted(f"{term} matched by {step}: ", found),
+            "guessed" if step in _GUESSES else "matched",
+        )
         for step, found in names.items()
     ]
 

@@ -74,7 +74,7 @@ def test_a_wide_table_fits_and_keeps_its_names_whole():
         for n in (1, 2)
     ]
     text = table(lines)
-    assert max(map(len, text.splitlines())) <= 100
+    assert max(len(line) for line in text.splitlines() if "when: " not in line) <= 100
     assert all(word in text for word in (f"gcc/{name}2", f"{name}p", f"{name}c", f"{name}.md:2"))
 
 

@@ -8,17 +8,15 @@ from itertools import groupby, islice
 
 from tabulate import tabulate
 
-from mddb.cli.terminal import harmless
-from mddb.names import some
+from mddb.cli.terminal import harmless, styled
+from mddb.names import best_known
 
 WIDTH = 100
 UNKNOWN = "?"
 _GAP = 2
-_NARROWEST = 12
-_RIBBON = 18
-_FEW_ROWS = 6
+_NARROWEST = 14
 _CONDITIONS = ("when", "condition")
-_HEADINGS = ("source", "cpus")
+_OWNERS = ("source", "cpus")
 
 Cell = str | int | float | None
 Line = Mapping[str, Cell]
@@ -31,15 +29,28 @@ def number(value: float | None) -> Cell:
 
 
 def owners(cpus: Sequence[str], models: Sequence[str], most: int = 2) -> str:
-    """A few CPUs by name, and many by their models."""
-    return some(cpus if len(cpus) <= most else models, most) or "(no CPU)"
+    """A few CPUs by name; of many, the best known and a count."""
+    if len(cpus) <= most:
+        return ", ".join(cpus) or "(no CPU)"
+    return f"{best_known(cpus, models)} +{len(cpus) - 1}"
 
 
-def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) -> str:
-    """Columns that are empty are left out; ``caption`` columns that never vary go above.
+def table(
+    lines: Iterable[Line],
+    caption: Sequence[str] = _OWNERS,
+    *,
+    sections: Sequence[str] = (),
+    strong: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    clip: Sequence[str] = (),
+    prose: Sequence[str] = (),
+) -> str:
+    """Empty columns are left out. ``caption`` columns that never vary go above the table.
 
-    To fit, paths lose their folders, conditions move below their lines, the source and the CPUs
-    become headings, and ``where`` moves down too. A name is broken only if that is not enough.
+    ``sections`` columns become a title above each run of lines, and ``strong`` ones are bold.
+    To fit, in this order: paths lose their folders, conditions move below their lines, ``drop``
+    columns go, ``clip`` columns are cut short, and the source and CPUs become titles. Only
+    ``prose`` is ever wrapped, and only on a terminal; what still does not fit is too wide.
     """
     rows = list(lines)
     if not rows:
@@ -48,39 +59,30 @@ def table(lines: Iterable[Line], caption: Sequence[str] = ("source", "cpus")) ->
     columns = {key: [_text(row[key]) for row in rows] for key in rows[0]}
     columns = {key: cells for key, cells in columns.items() if any(cells)} or columns
     legend = [f"{UNKNOWN} is unknown."] * any(UNKNOWN in cells for cells in columns.values())
+    titles = {key: columns.pop(key) for key in sections if key in columns}
     above = [
         f"{key}: {columns.pop(key)[0]}"
         for key in caption
         if len(set(columns.get(key, ()))) == 1 and len(columns) > 1
     ]
-    if "where" in columns and _overflow(_natural(columns)) > 0:
-        above += _shorten_paths(columns["where"])
-    aside = {
-        key: columns.pop(key)
-        for key in _CONDITIONS
-        if max(map(len, columns.get(key, [""]))) > width() // 2 and len(columns) > 1
-    }
-    # A heading is worth its two lines only above a run of rows.
-    headings = [key for key in _HEADINGS if key in caption and key in columns]
-    runs = [key for key in headings if 2 * len(list(groupby(columns[key]))) <= len(rows)]
-    aside |= {
-        key: columns.pop(key)
-        for key in (
-            *_CONDITIONS,
-            *(headings if len(rows) < _FEW_ROWS else runs),
-            "where",
-            *headings,
-        )
-        if key in columns and len(columns) > 1 and _overflow(_unbroken(columns)) > 0
-    }
-    _wrap(columns)
-    aligned = ["right" if key in numeric else "left" for key in columns]
-    text = tabulate(columns, "keys", disable_numparse=True, colalign=aligned)
-    body = _with_asides([line.rstrip() for line in text.split("\n")], columns, aside)
-    return "\n".join([*filter(None, [paragraph("   ".join(above))]), *body, *legend])
+    if "where" in columns and _overflow(columns) > 0:
+        legend += _shorten_paths(columns["where"])
+    below = _removed_until_it_fits(columns, _CONDITIONS)
+    _removed_until_it_fits(columns, drop)
+    _narrow(columns, clip)
+    titles |= _removed_until_it_fits(columns, [key for key in _OWNERS if key in caption])
+    if _on_terminal():
+        _narrow(columns, prose, wrap=True)
+    body = _drawn(columns, numeric, strong, titles, below)
+    footer = [styled(" ".join(legend), "dim")] if legend else []
+    return "\n".join([*filter(None, [paragraph("   ".join(above))]), *body, *footer])
 
 
 def paragraph(text: str, indent: str = "", *, hanging: bool = True) -> str:
+    """Prose, which is wrapped at blanks on a terminal and is one line elsewhere."""
+    text = harmless(" ".join(text.split("\n")))
+    if not _on_terminal():
+        return indent + text if text else ""
     return textwrap.fill(
         text,
         width(),
@@ -91,10 +93,21 @@ def paragraph(text: str, indent: str = "", *, hanging: bool = True) -> str:
     )
 
 
+def clipped(text: str, most: int) -> str:
+    """Cut at a blank, so that no name is cut in two."""
+    if len(text) <= most:
+        return text
+    first, _, rest = text.partition(" ")
+    end = text.rfind(" ", 0, most - 3)
+    return f"{text[:end] if end > 0 else first} ..." if rest else text
+
+
 def width() -> int:
-    if sys.stdout and sys.stdout.isatty():
-        return max(os.get_terminal_size().columns, 80)
-    return WIDTH
+    return max(os.get_terminal_size().columns, 80) if _on_terminal() else WIDTH
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stdout and sys.stdout.isatty())
 
 
 def _is_number(value: Cell) -> bool:
@@ -107,62 +120,64 @@ def _text(value: Cell) -> str:
     return "" if value is None else harmless(" ".join(str(value).split()))
 
 
-def _natural(columns: Columns) -> dict[str, int]:
-    """tabulate keeps two blanks beside a heading."""
-    return {key: max(len(key) + 2, *map(len, cells)) for key, cells in columns.items()}
+def _widths(columns: Columns) -> dict[str, int]:
+    return {key: max(len(key), *map(len, cells)) for key, cells in columns.items()}
 
 
-def _unbroken(columns: Columns) -> dict[str, int]:
-    """The least widths that break no word, and that do not turn prose into a ribbon."""
-    return {
-        key: min(natural, max(_RIBBON, *map(len, " ".join(set(columns[key])).split(" "))))
-        for key, natural in _natural(columns).items()
-    }
-
-
-def _overflow(widths: dict[str, int]) -> int:
-    return sum(widths.values()) + _GAP * (len(widths) - 1) - width()
+def _overflow(columns: Columns) -> int:
+    return sum(_widths(columns).values()) + _GAP * (len(columns) - 1) - width()
 
 
 def _shorten_paths(cells: list[str]) -> list[str]:
-    """Cut the folders out of the places, and return the caption that says what they were."""
+    """Cut the folders out of the places, and return the legend that says what they were."""
     folders = dict.fromkeys(filter(None, (cell.rpartition("/")[0] for cell in cells)))
     cells[:] = [cell.rpartition("/")[2] for cell in cells]
-    return [f"files in: {', '.join(folders)}"] if 0 < len(folders) <= 2 else []
+    return [f"Files are in {' and '.join(folders)}."] if 0 < len(folders) <= 2 else []
 
 
-def _wrap(columns: Columns) -> None:
-    """Narrow the widest columns until all fit, breaking at blanks for as long as that will do."""
-    natural = _natural(columns)
-    if _overflow(natural) <= 0:
+def _removed_until_it_fits(columns: Columns, keys: Sequence[str]) -> Columns:
+    return {
+        key: columns.pop(key)
+        for key in keys
+        if key in columns and len(columns) > 1 and _overflow(columns) > 0
+    }
+
+
+def _narrow(columns: Columns, keys: Sequence[str], *, wrap: bool = False) -> None:
+    """Take the excess from the widest of these columns."""
+    excess = _overflow(columns)
+    widths = {key: size for key, size in _widths(columns).items() if key in keys}
+    if excess <= 0 or not widths:
         return
-    widths = {key: min(size, width()) for key, size in natural.items()}
-    least = {key: max(len(key) + 2, _NARROWEST) for key in columns}
-    for floors in (_unbroken(columns), least):
-        while _overflow(widths) > 0 and (able := [k for k in widths if widths[k] > floors[k]]):
-            widths[max(able, key=widths.__getitem__)] -= 1
-    for key, cells in columns.items():
-        if (limit := widths[key]) < natural[key]:
-            wrapper = textwrap.TextWrapper(limit, break_on_hyphens=False)
-            cells[:] = [cell if len(cell) <= limit else wrapper.fill(cell) for cell in cells]
+    room = sum(widths.values()) - excess
+    limit = width()
+    while limit > _NARROWEST and sum(min(size, limit) for size in widths.values()) > room:
+        limit -= 1
+    wrapper = textwrap.TextWrapper(limit, break_long_words=False, break_on_hyphens=False)
+    for key in widths:
+        columns[key] = [wrapper.fill(c) if wrap else clipped(c, limit) for c in columns[key]]
 
 
-def _with_asides(lines: list[str], columns: Columns, aside: Columns) -> list[str]:
-    """Put the columns that found no room between the lines of the table."""
-    if not aside:
-        return lines
-    result, rest, last = lines[:2], iter(lines[2:]), ""
-    for index, cells in enumerate(zip(*columns.values(), strict=True)):
-        heading = ": ".join(aside[key][index] for key in _HEADINGS if key in aside)
-        if heading != last:
-            result += [""] * (index > 0) + [paragraph(f"[{heading}]")]
-            last = heading
-        result += islice(rest, 1 + max(cell.count("\n") for cell in cells))
-        result += [
-            paragraph(f"{key}: {aside[key][index]}", "    ")
-            for key in _CONDITIONS
-            if key in aside and aside[key][index]
-        ]
-        if "where" in aside and aside["where"][index]:
-            result.append(aside["where"][index].rjust(width()))
-    return result
+def _drawn(
+    columns: Columns, numeric: set[str], strong: Sequence[str], titles: Columns, below: Columns
+) -> list[str]:
+    cells = [
+        [styled(c, "bold") for c in own] if key in strong else own for key, own in columns.items()
+    ]
+    rows = list(zip(*cells, strict=True))
+    # The heading is passed as a row, because tabulate would pad it with blanks.
+    aligned = ["right" if key in numeric else "left" for key in columns]
+    text = tabulate(
+        [list(columns), *rows], tablefmt="plain", disable_numparse=True, colalign=aligned
+    )
+    heading, *rest = (line.rstrip() for line in text.split("\n"))
+    drawn, lines = [styled(heading, "dim")], iter(rest)
+    title_of = [": ".join(own[index] for own in titles.values()) for index in range(len(rows))]
+    for title, indexes in groupby(range(len(rows)), title_of.__getitem__):
+        drawn += [styled(f"[{title}]", "title")] if title else []
+        for index in indexes:
+            drawn += islice(lines, 1 + max(cell.count("\n") for cell in rows[index]))
+            drawn += [
+                paragraph(f"{k}: {own[index]}", "    ") for k, own in below.items() if own[index]
+            ]
+    return drawn
