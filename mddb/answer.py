@@ -8,7 +8,7 @@ Row = TypeVar("Row")
 NoteKind = Literal["matched", "guessed", "unmatched", "hint", "caveat", "warning"]
 StepKind = Literal[
     "role", "model", "instruction", "attribute", "class", "operand", "write", "read", "bypass",
-    "guard", "default", "result", "hook", "issue",
+    "guard", "code", "default", "result", "hook", "issue",
 ]  # fmt: skip
 
 

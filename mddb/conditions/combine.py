@@ -13,11 +13,10 @@ def conjunction(*conditions: Expr | None) -> Expr | None:
     return Expr("and", args=tuple(parts)) if len(parts) > 1 else next(iter(parts), None)
 
 
-def relabel(condition: Expr, rewrite: Callable[[str], str]) -> Expr:
-    """The condition with the text of each test rewritten."""
+def map_tests(condition: Expr, rewrite: Callable[[Expr], Expr]) -> Expr:
     if condition.op == "match_test":
-        return condition._replace(value=rewrite(condition.value or ""))
-    return condition._replace(args=tuple(relabel(arg, rewrite) for arg in condition.args))
+        return rewrite(condition)
+    return condition._replace(args=tuple(map_tests(arg, rewrite) for arg in condition.args))
 
 
 def reachable(conditions: Sequence[Expr | None]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 
+from mddb.conditions.combine import map_tests
 from mddb.records.basics import Expr
 
 _JOINERS = {"and": " && ", "ior": " || "}
@@ -18,6 +19,18 @@ def c_text(condition: Expr) -> str:
         inner = c_text(condition.args[0])
         return f"!{inner}" if _PRIMARY.fullmatch(_outermost(inner)) else f"!({inner})"
     return condition.value or ""
+
+
+def by_predicate_names(condition: Expr) -> str | None:
+    """As `c_text`, with LLVM's predicates called by their records; None if there are none."""
+
+    def named(test: Expr) -> Expr:
+        if test.name is None or test.name.startswith("anonymous_"):
+            return test
+        return test._replace(value=f"{test.mode}: {test.name}" if test.mode else test.name)
+
+    short = map_tests(condition, named)
+    return None if short == condition else c_text(short)
 
 
 def _operand(condition: Expr) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from mddb.answer import Step
 from mddb.conditions.assume import Facts, first_match
-from mddb.conditions.combine import conjunction, reachable, relabel
+from mddb.conditions.combine import conjunction, map_tests, reachable
 from mddb.records.basics import Expr
 from mddb.timing.model import DepCost, OperandPair, SchedInsn, Scheduled
 
@@ -90,6 +90,10 @@ def decisive(cases: list[tuple[Scheduled, T]]) -> list[tuple[Scheduled, T]]:
 
 def about_the_other(condition: Expr | None, label: str) -> Expr | None:
     """A test of the consumer is not the same test of the producer; a test of an option is."""
-    return condition and relabel(
-        condition, lambda text: f"{label}: {text}" if _ABOUT_THE_INSTRUCTION.search(text) else text
-    )
+
+    def marked(test: Expr) -> Expr:
+        if not _ABOUT_THE_INSTRUCTION.search(test.value or ""):
+            return test
+        return test._replace(value=f"{label}: {test.value}", mode=label)
+
+    return condition and map_tests(condition, marked)

@@ -200,6 +200,10 @@ class TimingModel(ABC):
     def figures(self, scheduled: Scheduled) -> Figures:
         """The numbers that the description gives it. With `usage`, they decide all its costs."""
 
+    def chosen_where(self, outcome: Outcome) -> str | None:
+        """The line that gives an instruction its class, where that is not the class's own."""
+        return None
+
     def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
         """As `cost`, with the latency by which CPUs are compared: until an add has the result."""
         return [self.cost(scheduled)]

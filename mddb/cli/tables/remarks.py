@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from mddb.cli.tables.table import paragraph, width
+from mddb.cli.terminal import harmless
 from mddb.names import some
 
 if TYPE_CHECKING:
@@ -36,11 +37,15 @@ def explanations(titled: Iterable[tuple[str, Sequence[Step] | None]]) -> list[st
         if steps is None:
             continue
         lines += ["", paragraph(title)]
-        for step in steps:
-            text, where = paragraph(step.text, "  "), step.where or ""
-            room = width() - len(text.rpartition("\n")[2])
-            fits = len(where) + 2 <= room
-            lines.append(
-                (text + where.rjust(room) if fits else f"{text}\n{where:>{width()}}").rstrip()
-            )
+        lines += (line for step in steps for line in _step_lines(step))
     return lines
+
+
+def _step_lines(step: Step) -> list[str]:
+    if step.kind == "code":
+        return [f"    | {harmless(line)}".rstrip() for line in step.text.expandtabs().split("\n")]
+    text, where = paragraph(step.text, "  "), harmless(step.where or "")
+    room = width() - len(text.rpartition("\n")[2])
+    if len(where) + 2 <= room or not where:
+        return [(text + where.rjust(room)).rstrip()]
+    return [text, where.rjust(width())]

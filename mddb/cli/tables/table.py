@@ -50,7 +50,7 @@ def table(
     ``sections`` columns become a title above each run of lines, and ``strong`` ones are bold.
     To fit, in this order: paths lose their folders, conditions move below their lines, ``drop``
     columns go, ``clip`` columns are cut short, and the source and CPUs become titles. Only
-    ``prose`` is ever wrapped, and only on a terminal; what still does not fit is too wide.
+    ``prose`` is ever wrapped, and only on a terminal. Last, ``where`` moves below its line.
     """
     rows = list(lines)
     if not rows:
@@ -73,6 +73,7 @@ def table(
     titles |= _removed_until_it_fits(columns, [key for key in _OWNERS if key in caption])
     if _on_terminal():
         _narrow(columns, prose, wrap=True)
+    below |= _removed_until_it_fits(columns, ["where"])
     body = _drawn(columns, numeric, strong, titles, below)
     footer = [styled(" ".join(legend), "dim")] if legend else []
     return "\n".join([*filter(None, [paragraph("   ".join(above))]), *body, *footer])

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mddb.answer import Step
+from mddb.catalog import c_code
 from mddb.catalog.instructions import RegOperand, instruction
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
@@ -241,6 +242,9 @@ class AutomatonModel(TimingModel):
         yield Step(f"a bypass to {consumer} {gives} {cycles}{guard}", cost.where, "bypass")
         if cost.guard_where:
             yield Step(f"{cost.guard} is defined in C", cost.guard_where, "guard")
+        if cost.guard and (code := c_code.guard(self.db, self.source, cost.guard)):
+            shown = "\n".join(filter(None, [code.comment, code.text]))
+            yield from [Step(shown, code.where, "code")] if shown else []
 
     def _reservation_steps(self, scheduled: Scheduled) -> Iterator[Step]:
         insn, outcome = scheduled

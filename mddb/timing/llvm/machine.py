@@ -120,6 +120,13 @@ class MachineModel(TargetSchedModel):
                     found[Figure("read", at)] = cycles
         return found
 
+    def chosen_where(self, outcome: Outcome) -> str | None:
+        """The InstRW or ItinRW, else the SchedAlias of the slowest write."""
+        if outcome.override_id is not None:
+            return override(self.db, outcome.override_id).where
+        write = outcome.schedule and outcome.schedule.slowest
+        return _alias_where(self.db, write.class_id, self.model_id) if write else None
+
     def chain(self, scheduled: Scheduled) -> list[DepCost]:
         """A write has no operands, so it has a chain only if all that it leads agree on one."""
         insn, outcome = scheduled
@@ -304,6 +311,11 @@ def _hold_text(hold: Hold) -> str:
 
     held = repeated(hold.units[0], hold.cycles)
     return f"({repeated('nothing', hold.start)}, {held})" if hold.start else held
+
+
+@remembered
+def _alias_where(db: Reader, class_id: int, model_id: int | None) -> str | None:
+    return next(iter(db.column("timing/alias", id=class_id, model=model_id)), None)
 
 
 @remembered
