@@ -12,6 +12,7 @@ from mddb.ingest.llvm.evaluate.table import Records
 from mddb.ingest.llvm.evaluate.tblgen import evaluate
 from mddb.ingest.llvm.normalise.features import FeatureReader, read_processor_aliases
 from mddb.ingest.llvm.normalise.instructions import generic_order, read_instructions
+from mddb.ingest.llvm.normalise.mc_info import read_mc_info
 from mddb.ingest.llvm.normalise.mentions import MentionScanner
 from mddb.ingest.llvm.normalise.operand_types import read_operand_types
 from mddb.ingest.llvm.normalise.patterns import read_patterns, read_selections
@@ -85,6 +86,7 @@ def _complete(start: Description, records: Records, folders: Sequence[Path]) -> 
         features=features.features(),
         cpu_features=features.cpu_features(),
         processor_aliases=read_processor_aliases(records, scheduling.processors),
+        mc_info=read_mc_info(records, instructions, scheduling.models),
         **scheduling._asdict(),
     )
     records.clear()

@@ -16,8 +16,9 @@ def canonical(expr: Expr | None) -> object:
         return expr.name, value.startswith("!"), frozenset(value.removeprefix("!").split(","))
     if expr.op in ("and", "ior"):
         return expr.op, frozenset(map(canonical, _flattened(expr)))
-    name = None if expr.op == "match_test" else expr.name
-    return expr.op, name, value, expr.mode, tuple(map(canonical, expr.args))
+    if expr.op == "match_test":
+        return expr.op, value
+    return expr.op, expr.name, value, expr.mode, tuple(map(canonical, expr.args))
 
 
 def as_rtl(expr: Expr | None) -> Spelled:

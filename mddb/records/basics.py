@@ -33,7 +33,7 @@ class Expr(NamedTuple):
     ===========================  ==============  ==============  ==========================
     and, ior, not                                                the tests, any number
     eq_attr                      attribute       ``a,b``, ``!a``
-    match_test                   label, if any   C or C++ text
+    match_test                   label, if any   C or C++ text   LLVM: see `mddb.records.mc`
     match_operand                predicate       operand number
     match_code                   path, if any    ``reg,mem``
     const_int, const_string                      the constant

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from mddb.records.basics import Place, SourceFile
 from mddb.records.features import CpuFeatures, Feature
 from mddb.records.instructions import Attribute, Instruction, OperandType, Pattern
+from mddb.records.mc import McInfo
 from mddb.records.scheduling import (
     Alias,
     Automaton,
@@ -72,3 +73,4 @@ class Description(NamedTuple):
     instructions: Sequence[Instruction] = ()
     operand_types: Sequence[OperandType] = ()
     patterns: Sequence[Pattern] = ()
+    mc_info: McInfo | None = None

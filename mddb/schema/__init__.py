@@ -3,7 +3,7 @@
 The first foreign key of every table leads to its owner, and so in the end to one source.
 """
 
-from mddb.schema import derived, features, instructions, scheduling, sources
+from mddb.schema import derived, features, instructions, mc, scheduling, sources
 from mddb.schema.columns import metadata
 
-__all__ = ["derived", "features", "instructions", "metadata", "scheduling", "sources"]
+__all__ = ["derived", "features", "instructions", "mc", "metadata", "scheduling", "sources"]

@@ -12,6 +12,7 @@ from mddb.store.connection import REVISION
 from mddb.store.flatten_batch import SOURCE_ID, Batch
 from mddb.store.flatten_features import add_features
 from mddb.store.flatten_instructions import add_instructions
+from mddb.store.flatten_mc import add_mc_info
 from mddb.store.flatten_scheduling import add_scheduling
 
 NOT_DERIVED = -1  # the derived_version of a source that has only been flattened
@@ -33,6 +34,8 @@ def flatten(connection: Connection, description: Description, provenance: Proven
     add_scheduling(batch, description)
     add_features(batch, description)
     add_instructions(batch, description)
+    if description.mc_info:
+        add_mc_info(batch, description.mc_info)
     batch.flush()
     return SOURCE_ID
 

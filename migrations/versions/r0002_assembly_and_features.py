@@ -16,6 +16,7 @@ def upgrade() -> None:
     _create_features()
     _create_aliases()
     _create_c_facts()
+    _create_mc_info()
 
 
 def _create_features() -> None:
@@ -110,3 +111,72 @@ def _create_c_facts() -> None:
         sa.Column("line", sa.Integer, nullable=False),
         sqlite_with_rowid=False,
     )
+
+
+def _create_mc_info() -> None:
+    op.create_table(
+        "mc_target",
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), primary_key=True),
+        sa.Column("name", sa.Text),
+        sa.Column("release", sa.Integer),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "mc_register",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("constant", sa.Boolean, nullable=False),
+        sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
+        sa.Column("line", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "mc_register_unit",
+        sa.Column("mc_register_id", sa.Integer, sa.ForeignKey("mc_register.id"), primary_key=True),
+        sa.Column("unit", sa.Integer, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "mc_register_name",
+        sa.Column("mc_register_id", sa.Integer, sa.ForeignKey("mc_register.id"), primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "mc_register_class",
+        sa.Column("mc_register_id", sa.Integer, sa.ForeignKey("mc_register.id"), primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "idiom",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("model_id", sa.Integer, sa.ForeignKey("model.id"), nullable=False),
+        sa.Column("condition_id", sa.Integer, sa.ForeignKey("expression.id")),
+        sa.Column("zero", sa.Boolean, nullable=False),
+        sa.Column("file_id", sa.Integer, sa.ForeignKey("file.id"), nullable=False),
+        sa.Column("line", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "idiom_instruction",
+        sa.Column("idiom_id", sa.Integer, sa.ForeignKey("idiom.id"), primary_key=True),
+        sa.Column("instruction_id", sa.Integer, sa.ForeignKey("instruction.id"), primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "idiom_use",
+        sa.Column("idiom_id", sa.Integer, sa.ForeignKey("idiom.id"), primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "vector_pseudo",
+        sa.Column("base_id", sa.Integer, sa.ForeignKey("instruction.id"), primary_key=True),
+        sa.Column("pseudo_id", sa.Integer, sa.ForeignKey("instruction.id"), primary_key=True),
+        sa.Column("lmul", sa.Integer, nullable=False),
+        sa.Column("sew", sa.Integer),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("mc_register_by_source_id", "mc_register", ["source_id"])
+    op.create_index("idiom_by_model_id", "idiom", ["model_id"])

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from mddb.records import instructions as i
+from mddb.records import mc
 from mddb.records import scheduling as s
 from mddb.records.basics import Expr, Place, SourceFile
 from mddb.records.description import Description
@@ -104,6 +105,13 @@ SAMPLE = Description(
     issue_rates=[s.IssueRate("one-a", 2, AT)],
     c_functions=[s.CFunction("early_p", "guard", AT), s.CFunction("early_p", "guard", ELSEWHERE)],
     attributes=[i.Attribute("type", ("alu", "load"), Expr("const_string", value="alu"), False, AT)],
+    mc_info=mc.McInfo(
+        "Sample",
+        19,
+        (mc.Register("R0", AT, (0, 1), ("r0",), ("GPR",), True),),
+        (mc.Idiom("big", ("bare",), NOT_LOAD, (0,), True, AT),),
+        (mc.VectorPseudo(LOAD.name, "bare", -1, 32, AT),),
+    ),
     instructions=[i.Instruction("bare", AT, (i.Alternative(),)), LOAD],
     operand_types=[
         i.OperandType("reg", "predicate", AT, ("i32",), NOT_LOAD, 1, 3, examples=("r0",))

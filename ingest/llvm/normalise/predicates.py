@@ -1,45 +1,55 @@
-"""Turns a variant's predicate into a condition, spelled as tblgen's PredicateExpander spells it.
+"""Turns a scheduling predicate into a condition.
 
-A predicate is one ``match_test``. One that looks at the opcode is an ``ior`` that carries the same
-label and text, over what is left of the predicate for each set of opcodes.
+A predicate is one ``match_test`` that holds its tree, as `mddb.records.mc` describes it. One that
+looks at the opcode is an ``ior`` that carries the same label and text, over what is left of the
+predicate for each set of opcodes.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.evaluate.values import MAX_NESTING
+from mddb.ingest.llvm.normalise.predicate_text import cpp
 from mddb.records.basics import Expr
 
 MAX_PREDICATE_CHARACTERS = 2**18
 MAX_PARTS = 1000
 
-# True, false, or the C++ that decides.
-_Test: TypeAlias = bool | str
+# True, false, or the tree that decides.
+_Test: TypeAlias = bool | Expr
 _UNLISTED = ""
 
 _LINE_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*')
 _CONSTANTS = {"true": True, "false": False}
-# For each class of operand test: its getter, and its comparison as it is and when negated.
+# For each class of operand test: what it reads, and its comparison as it is and when negated.
 _COMPARISONS = {
-    "CheckRegOperand": ("getReg()", "==", "!="),
-    "CheckInvalidRegOperand": ("getReg()", "==", "!="),
-    "CheckImmOperand": ("getImm()", "==", "!="),
-    "CheckImmOperand_s": ("getImm()", "==", "!="),
-    "CheckImmOperandLT": ("getImm()", "<", ">="),
-    "CheckImmOperandGT": ("getImm()", ">", "<="),
+    "CheckRegOperand": ("reg", "eq", "ne"),
+    "CheckInvalidRegOperand": ("reg", "eq", "ne"),
+    "CheckImmOperand": ("imm", "eq", "ne"),
+    "CheckImmOperand_s": ("imm", "eq", "ne"),
+    "CheckImmOperandLT": ("imm", "lt", "ge"),
+    "CheckImmOperandGT": ("imm", "gt", "le"),
 }
 _TRUTH_VALUES = {
-    "CheckIsRegOperand": "isReg()",
-    "CheckIsImmOperand": "isImm()",
-    "CheckIsVRegOperand": "getReg().isVirtual()",
-    "CheckRegOperandSimple": "getReg()",
-    "CheckImmOperandSimple": "getImm()",
+    "CheckIsRegOperand": "is_reg",
+    "CheckIsImmOperand": "is_imm",
+    "CheckIsVRegOperand": "is_virtual",
+    "CheckRegOperandSimple": "reg",
+    "CheckImmOperandSimple": "imm",
 }
 _PARTS = ("Pred", "Body", "CaseStmt", "DefaultCase")
 _LISTS_OF_PARTS = ("Predicates", "Cases")
+
+
+class _Outline(NamedTuple):
+    """The opcodes that a predicate tells apart, and how deep and long it is when written out."""
+
+    opcodes: frozenset[str]
+    height: int
+    characters: int
 
 
 class Predicates:
@@ -47,26 +57,27 @@ class Predicates:
         self._target = next((target.name for target in records.derived("Target")), "")
         self._conditions: dict[Record, Expr | None] = {}
         self._tests: dict[tuple[Record, str | None, bool], _Test] = {}
-        self._opcodes: dict[Record, frozenset[str]] = {}
-        self._heights: dict[Record, int] = {}
+        self._outlines: dict[Record, _Outline] = {}
 
     def condition(self, predicate: Record) -> Expr | None:
         """None for NoSchedPred and its like, which mark a variant's default."""
         if predicate not in self._conditions:
             inner = predicate.ref("Pred")
             is_default = inner is not None and inner.is_a("MCTrue")
-            self._conditions[predicate] = None if is_default else self._condition(predicate)
+            self._conditions[predicate] = None if is_default else self._by_opcode(predicate)
         return self._conditions[predicate]
 
-    def _condition(self, predicate: Record) -> Expr:
-        named = (part for part in (predicate, predicate.ref("Pred")) if part and not part.anonymous)
-        label = next((part.name for part in named), None)
-        opcodes = sorted(self._opcodes_in(predicate, 0))
-        whole = self._test(predicate, None)
-        if isinstance(whole, bool):
-            return Expr("const_int", value=str(int(whole)))
-        if not opcodes:
-            return Expr("match_test", label, whole)
+    def whole(self, predicate: Record) -> Expr:
+        """The predicate as one test, or as a constant."""
+        self._outline(predicate, 0)
+        test = self._test(predicate, None)
+        return _as_tree(test) if isinstance(test, bool) else _match_test(_label(predicate), test)
+
+    def _by_opcode(self, predicate: Record) -> Expr:
+        whole = self.whole(predicate)
+        opcodes = sorted(self._outlines[predicate].opcodes)
+        if whole.op == "const_int" or not opcodes:
+            return whole
         groups: defaultdict[_Test, list[str]] = defaultdict(list)
         for opcode in opcodes:
             groups[self._test(predicate, opcode)].append(opcode)
@@ -74,30 +85,37 @@ class Predicates:
         groups.pop(otherwise, None)
         values = {test: ",".join(group) for test, group in groups.items()}
         values[otherwise] = "!" + ",".join(values.values())
-        branches = (_branch(label, test, value) for test, value in values.items() if test)
-        return Expr("ior", label, whole, args=tuple(branches))
+        branches = (_branch(whole.name, test, value) for test, value in values.items() if test)
+        return whole._replace(op="ior", args=tuple(branches))
 
-    def _opcodes_in(self, record: Record, depth: int) -> frozenset[str]:
-        """The opcodes that a predicate tells apart. This walk also bounds the depth of `_test`."""
-        if depth + self._heights.get(record, 0) > MAX_NESTING:
+    def _outline(self, record: Record, depth: int) -> _Outline:
+        """This walk bounds the work of `_test`, and the size of what it makes."""
+        known = self._outlines.get(record)
+        if depth + (known.height if known else 0) > MAX_NESTING:
             raise record.error(f"predicates are nested deeper than the limit of {MAX_NESTING}")
-        if record not in self._opcodes:
+        if known is None:
             own = record.names("ValidOpcodes") or record.names("Opcodes") or ()
-            inner = (self._opcodes_in(part, depth + 1) for part in _parts(record))
-            self._opcodes[record] = frozenset(own).union(*inner)
-            self._heights[record] = max((self._heights[p] + 1 for p in _parts(record)), default=0)
-        return self._opcodes[record]
+            parts = [self._outline(part, depth + 1) for part in _parts(record)]
+            length = (
+                sum(map(len, own)) if own or parts else len(cpp(_as_tree(_leaf(record, False))))
+            )
+            known = self._outlines[record] = _Outline(
+                frozenset(own).union(*(part.opcodes for part in parts)),
+                max((part.height + 1 for part in parts), default=0),
+                length + sum(part.characters for part in parts),
+            )
+            if known.characters > MAX_PREDICATE_CHARACTERS:
+                limit = f"{MAX_PREDICATE_CHARACTERS:,}"
+                raise record.error(f"this predicate is longer than the limit of {limit} characters")
+        return known
 
     def _test(self, record: Record, opcode: str | None, negate: bool = False) -> _Test:
         """What is left of a predicate when the opcode is known, or all of it when that is None."""
-        if opcode is not None and opcode not in self._opcodes[record]:
+        if opcode is not None and opcode not in self._outlines[record].opcodes:
             opcode = _UNLISTED
         key = record, opcode, negate
         if key not in self._tests:
-            test = self._tests[key] = self._expand(record, opcode, negate)
-            if isinstance(test, str) and len(test) > MAX_PREDICATE_CHARACTERS:
-                limit = f"{MAX_PREDICATE_CHARACTERS:,}"
-                raise record.error(f"this predicate is longer than the limit of {limit} characters")
+            self._tests[key] = self._expand(record, opcode, negate)
         return self._tests[key]
 
     def _expand(self, record: Record, opcode: str | None, negate: bool) -> _Test:
@@ -112,36 +130,52 @@ class Predicates:
                 return self._test(parts[0], opcode, negate)
             return _join([self._test(part, opcode) for part in parts], needs_all, negate)
         if record.is_a("CheckOpcode"):
-            if opcode is not None:
-                return (opcode != _UNLISTED) != negate
-            sign = "!=" if negate else "=="
-            listed = record.refs("ValidOpcodes") or ()
-            return _join([f"MI->getOpcode() {sign} {_qualified(i)}" for i in listed], negate, False)
+            listed = opcode != _UNLISTED if opcode is not None else _among(record, "ValidOpcodes")
+            return _negated(listed, negate)
+        if record.is_a("MCOpcodeSwitchStatement"):
+            return self._switch(record, opcode)
         if record.is_a("TIIPredicate"):
-            result = self._returned(_only_part(record), opcode)
-            if isinstance(result, bool):
-                return result != negate
-            return f"{'!' * negate}{self._target}InstrInfo::{record.string('FunctionName')}(*MI)"
+            return _negated(self._call(record, opcode), negate)
         return _leaf(record, negate)
 
-    def _returned(self, statement: Record, opcode: str | None) -> _Test | None:
-        """What a function's body returns, or None if that depends on an unknown opcode."""
-        while statement.is_a("MCOpcodeSwitchStatement"):
-            if opcode is None:
-                return None
-            cases = statement.refs("Cases") or ()
+    def _call(self, function: Record, opcode: str | None) -> _Test:
+        """A call holds the whole body whatever the opcode, so that equal text has one tree."""
+        body = _only_part(function)
+        if isinstance(result := self._test(body, opcode), bool):
+            return result
+        name = f"{self._target}InstrInfo::{function.string('FunctionName')}"
+        return Expr("call", name, args=(_as_tree(self._test(body, None)),))
+
+    def _switch(self, statement: Record, opcode: str | None) -> _Test:
+        cases = statement.refs("Cases") or ()
+        if opcode is not None:
             taken = next((case for case in cases if opcode in (case.names("Opcodes") or ())), None)
-            statement = _only_part(taken or statement)
-        return self._test(statement, opcode)
+            return self._test(_only_part(taken or statement), opcode)
+        parts: list[_Test] = []
+        for case in cases:
+            parts += _among(case, "Opcodes"), self._test(_only_part(case), None)
+        parts.append(self._test(_only_part(statement), None))
+        return Expr("cond", args=tuple(map(_as_tree, parts)))
+
+
+def _label(predicate: Record) -> str | None:
+    named = (part for part in (predicate, predicate.ref("Pred")) if part and not part.anonymous)
+    return next((part.name for part in named), None)
+
+
+def _match_test(label: str | None, tree: Expr) -> Expr:
+    return Expr("match_test", label, cpp(tree), args=(tree,))
+
+
+def _as_tree(test: _Test) -> Expr:
+    return Expr("const_int", value=str(int(test))) if isinstance(test, bool) else test
 
 
 def _branch(label: str | None, test: _Test, opcodes: str) -> Expr:
     tests = [] if opcodes == "!" else [Expr("eq_attr", "opcode", opcodes)]
-    if isinstance(test, str):
-        tests.append(Expr("match_test", label, test))
-    if not tests:
-        return Expr("const_int", value="1")
-    return tests[0] if len(tests) == 1 else Expr("and", args=tuple(tests))
+    if isinstance(test, Expr):
+        tests.append(_match_test(label, test))
+    return _as_tree(_join(tests, True, False))
 
 
 def _parts(record: Record) -> Iterator[Record]:
@@ -160,29 +194,29 @@ def _only_part(record: Record) -> Record:
     raise record.error("this predicate is empty")
 
 
+def _negated(test: _Test, negate: bool) -> _Test:
+    if isinstance(test, bool):
+        return test != negate
+    return Expr("not", args=(test,)) if negate else test
+
+
 def _join(tests: Iterable[_Test], needs_all: bool, negate: bool) -> _Test:
-    texts = []
+    trees = []
     for test in tests:
-        if isinstance(test, str):
-            texts.append(test)
+        if isinstance(test, Expr):
+            trees.append(test)
         elif test != needs_all:
             return test != negate
-    if not texts:
+    if not trees:
         return needs_all != negate
-    if len(texts) == 1 and not negate:
-        return texts[0]
-    if len(texts) > 1:
-        texts = [f"({text})" if _needs_brackets(text) else text for text in texts]
-    return f"{'!' * negate}({(' && ' if needs_all else ' || ').join(texts)})"
+    if len(trees) == 1 and not negate:
+        return trees[0]
+    return _negated(Expr("and" if needs_all else "ior", args=tuple(trees)), negate)
 
 
-def _needs_brackets(text: str) -> bool:
-    depth = 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        if depth == 0 and character in "|&?":
-            return True
-    return False
+def _among(record: Record, field: str) -> _Test:
+    opcodes = ",".join(map(_qualified, record.refs(field) or ()))
+    return Expr("match_opcode", value=opcodes) if opcodes else False
 
 
 def _qualified(record: Record) -> str:
@@ -194,50 +228,54 @@ def _one_line(code: str | None) -> str:
     return " ".join(_LINE_COMMENT.sub(r"\1", code or "").split())
 
 
+def _code(text: str) -> Expr:
+    return Expr("symbol_ref", value=text)
+
+
 def _leaf(record: Record, negate: bool) -> _Test:
     if record.is_a("MCTrue") or record.is_a("MCFalse"):
         return record.is_a("MCTrue") != negate
     if record.is_a("SchedPredicate"):
         code = _one_line(record.string("Predicate"))
-        return _join([_CONSTANTS.get(code, code)], True, negate)
+        return _join([_CONSTANTS.get(code, _code(code))], True, negate)
     if feature := record.ref("Feature"):
-        return f"{'!' * negate}hasFeature({feature.name})"
+        return _negated(Expr("feature", feature.name), negate)
     # PredicateExpander leaves these three as they are under a CheckNot.
     if record.is_a("CheckNonPortable"):
-        return f"({_one_line(record.string('CodeBlock'))})"
+        return _code(f"({_one_line(record.string('CodeBlock'))})")
     if record.is_a("CheckFunctionPredicate"):
-        return f"{record.string('MachineInstrFnName')}(*MI)"
+        return _code(f"{record.string('MachineInstrFnName')}(*MI)")
     if record.is_a("CheckFunctionPredicateWithTII"):
-        return f"{record.string('TIIPtrName') or 'TII'}->{record.string('MachineInstrFnName')}(*MI)"
+        pointer = record.string("TIIPtrName") or "TII"
+        return _code(f"{pointer}->{record.string('MachineInstrFnName')}(*MI)")
     return _operand_test(record, negate)
 
 
-def _operand_test(record: Record, negate: bool) -> str:
-    sign = "!=" if negate else "=="
+def _operand_test(record: Record, negate: bool) -> _Test:
+    equality = "ne" if negate else "eq"
     if record.is_a("CheckNumOperands"):
-        return f"MI->getNumOperands() {sign} {record.integer('NumOps')}"
+        count = Expr("const_int", value=str(record.integer("NumOps")))
+        return Expr(equality, args=(Expr("operand_count"), count))
     if record.is_a("CheckSameRegOperand"):
-        first, second = (_operand(record, "getReg()", f) for f in ("FirstIndex", "SecondIndex"))
-        return f"{first} {sign} {second}"
-    for class_name, (getter, *signs) in _COMPARISONS.items():
+        both = (_operand(record, "reg", field) for field in ("FirstIndex", "SecondIndex"))
+        return Expr(equality, args=tuple(both))
+    for class_name, (read, *comparisons) in _COMPARISONS.items():
         if record.is_a(class_name):
-            return f"{_operand(record, getter)} {signs[negate]} {_compared_with(record)}"
-    for class_name, getter in _TRUTH_VALUES.items():
+            return Expr(comparisons[negate], args=(_operand(record, read), _compared_with(record)))
+    for class_name, read in _TRUTH_VALUES.items():
         if record.is_a(class_name):
-            return "!" * negate + _operand(record, getter)
+            return _negated(_operand(record, read), negate)
     # A kind of predicate from a later LLVM is opaque, as C++ is.
-    return "!" * negate + record.name
+    return _negated(_code(record.name), negate)
 
 
-def _operand(record: Record, getter: str, index_field: str = "OpIndex") -> str:
-    text = f"MI->getOperand({record.integer(index_field)}).{getter}"
-    mapper = record.string("FunctionMapper")
-    return f"{mapper}({text})" if mapper else text
+def _operand(record: Record, read: str, index_field: str = "OpIndex") -> Expr:
+    return Expr(read, record.string("FunctionMapper") or None, str(record.integer(index_field)))
 
 
-def _compared_with(record: Record) -> str:
+def _compared_with(record: Record) -> Expr:
     if register := record.ref("Reg"):
-        return _qualified(register)
+        return Expr("register", value=_qualified(register))
     if record.is_a("CheckImmOperand_s"):
-        return _one_line(record.string("ImmVal"))
-    return str(record.wide_integer("ImmVal") or 0)
+        return _code(_one_line(record.string("ImmVal")))
+    return Expr("const_int", value=str(record.wide_integer("ImmVal") or 0))

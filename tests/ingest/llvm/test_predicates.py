@@ -13,6 +13,11 @@ SHARED = """def A : I; def B : I; def C : I; def SP : Register;
       MCReturnStatement<FalsePred>>>;"""
 
 
+def without_trees(expr):
+    parts = () if expr.op == "match_test" else map(without_trees, expr.args)
+    return expr._replace(args=tuple(parts))
+
+
 def condition(definition, predicate="P"):
     variant = f"def V : SchedWriteVariant<[SchedVar<{predicate}, [NoWrite]>]>;"
     return by_name(toy(SHARED + definition + variant).classes)["V"].cases[0].condition
@@ -40,12 +45,18 @@ def condition(definition, predicate="P"):
 )
 def test_a_tree_is_one_test_in_cpp(tree, text):
     mapped = 'let FunctionMapper = "shift" in def Mapped : CheckImmOperand<3, 2>;'
-    assert condition(f"{mapped} def P : MCSchedPredicate<{tree}>;") == Expr("match_test", "P", text)
+    found = condition(f"{mapped} def P : MCSchedPredicate<{tree}>;")
+    assert (found.op, found.name, found.value) == ("match_test", "P", text)
+
+
+def test_a_test_holds_its_tree():
+    (tree,) = condition("def P : MCSchedPredicate<CheckNot<CheckRegOperand<0, SP>>>;").args
+    assert rtl_text(tree) == '(ne (reg "0") (register "Toy::SP"))'
 
 
 def test_code_is_put_on_one_line():
     found = condition('def P : SchedPredicate<[{ f("//") // why\n   && g() }]>;')
-    assert found == Expr("match_test", "P", 'f("//") && g()')
+    assert (found.name, found.value) == ("P", 'f("//") && g()')
 
 
 def test_only_a_literal_true_is_the_default():
@@ -57,7 +68,7 @@ def test_only_a_literal_true_is_the_default():
 def test_a_function_is_split_by_opcode_and_labelled_by_the_nearest_name():
     found = condition("", "MCSchedPredicate<Shifted>")
     assert (found.name, found.value) == ("Shifted", "ToyInstrInfo::isShifted(*MI)")
-    assert [rtl_text(arg) for arg in found.args] == [
+    assert [rtl_text(arg) for arg in without_trees(found).args] == [
         '(eq_attr "opcode" "A")',
         '(and (eq_attr "opcode" "B") (match_test "Shifted" "ToyInstrInfo::isShifted(*MI)"))',
     ]
@@ -66,7 +77,7 @@ def test_a_function_is_split_by_opcode_and_labelled_by_the_nearest_name():
 def test_other_opcodes_get_what_is_left_for_them():
     tree = "CheckAll<[CheckNot<CheckOpcode<[A, C]>>, CheckNumOperands<2>]>"
     found = condition(f"def P : MCSchedPredicate<{tree}>;")
-    assert [rtl_text(arg) for arg in found.args] == [
+    assert [rtl_text(arg) for arg in without_trees(found).args] == [
         '(and (eq_attr "opcode" "!A,C") (match_test "P" "MI->getNumOperands() == 2"))'
     ]
 

@@ -73,7 +73,9 @@ class Conditions:
     def _settle(self, expr: Expr, opcode: str | None) -> Test:
         if expr.op == "const_int":
             return Test(FALSE if expr.value == "0" else TRUE)
-        if expr.op == "match_test" or (opcode is None and expr.value is not None):
+        if expr.op == "match_test":
+            return Test(self._atom(expr.value), expr)
+        if opcode is None and expr.value is not None:
             return Test(self._atom(expr.value), Expr("match_test", expr.name, expr.value))
         if expr.op == "eq_attr":
             return Test(TRUE if self._has_opcode(expr.value or "", opcode) else FALSE)

@@ -1,0 +1,72 @@
+"""What it takes to read LLVM's MCInsts: registers, predicates on operands, and vector pseudos.
+
+The ``match_test`` of an MCInstPredicate has one argument, the tree that its C++ is printed from:
+
+==============================  ================  =================  ==========================
+op                              name              value              args
+==============================  ================  =================  ==========================
+and, ior, not, cond, const_int                                       as in any `Expr`
+match_opcode                                      ``X86::A,X86::B``
+eq, ne, lt, le, gt, ge                                               two terms
+is_reg, is_imm, is_virtual                        operand number
+reg, imm                        FunctionMapper    operand number
+operand_count
+register                                          ``X86::EAX``
+call                            a TIIPredicate                       what it returns
+feature                         its record
+symbol_ref                                        any other C++
+==============================  ================  =================  ==========================
+"""
+
+from typing import NamedTuple
+
+from mddb.records.basics import Expr, Place
+
+
+class Register(NamedTuple):
+    """Two registers overlap if they share a unit. ``classes`` are the register classes it is in."""
+
+    name: str
+    place: Place
+    units: tuple[int, ...]
+    asm_names: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    constant: bool = False
+
+
+class Idiom(NamedTuple):
+    """A model's DepBreakingClass: where its condition holds, a result does not wait for inputs.
+
+    ``uses`` count the operands after the defs; none means every explicit one. A ``zero`` idiom's
+    result is 0.
+    """
+
+    model: str
+    instructions: tuple[str, ...]
+    condition: Expr | None
+    uses: tuple[int, ...]
+    zero: bool
+    place: Place
+
+
+class VectorPseudo(NamedTuple):
+    """A RISC-V pseudo that times its ``base`` instruction. ``lmul`` is the logarithm: -1 is mf2.
+
+    ``sew`` is None if the pseudo serves every element width.
+    """
+
+    name: str
+    base: str
+    lmul: int
+    sew: int | None
+    place: Place
+
+
+class McInfo(NamedTuple):
+    """``target`` names the Target record. Registers are in the order of their numbers, from 1."""
+
+    target: str | None
+    release: int | None
+    registers: tuple[Register, ...] = ()
+    idioms: tuple[Idiom, ...] = ()
+    vector_pseudos: tuple[VectorPseudo, ...] = ()
