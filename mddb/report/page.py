@@ -14,7 +14,10 @@ from mddb.report.packing import pack
 from mddb.report.records import Chapter
 
 # They are joined into one module, so each may use what those before it define.
-_SCRIPTS = ("unpack", "elements", "heat_map", "diagrams", "instructions", "findings", "main")
+_SCRIPTS = (
+    "unpack", "elements", "address", "search", "paged_list", "cross_reference", "cpus",
+    "map_axes", "pair", "heat_map", "diagrams", "instructions", "findings", "main",
+)  # fmt: skip
 _STYLES = ("page", "heat_map", "lists")
 
 

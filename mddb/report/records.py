@@ -21,11 +21,16 @@ Cell = tuple[Case, ...]
 
 
 class Member(NamedTuple):
-    """A producer or a consumer. ``example`` is an instruction that lent it its operands."""
+    """A producer or a consumer: a class, an operand of one, or a ``stand_in`` for having none.
+
+    ``example`` is an instruction that lent it its operands.
+    """
 
     name: str
+    sched_class: str
     where: str | None
     example: str | None = None
+    stand_in: bool = False
 
 
 class HeatMap(NamedTuple):
@@ -59,17 +64,23 @@ class Diagram(NamedTuple):
     throughput: float | None
     uops: int | None
     text: str | None
-    operands: str | None
+    operand_cycles: object
+    bypasses: object
     where: str
     bars: Sequence[Bar]
     complete: bool
+    never_chosen: bool = False
 
 
 class Line(NamedTuple):
-    """One outcome of an instruction, as ``query latency`` gives it."""
+    """One outcome of an instruction, as ``query latency`` gives it.
+
+    ``results`` are the latencies that ``summary`` gives it, if those differ.
+    """
 
     classes: tuple[str, ...]
     latency: int | None
+    results: Sequence[int]
     chain: int | None
     chain_if: tuple[tuple[str, int | None], ...]
     throughput: float | None
@@ -80,25 +91,49 @@ class Line(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """An instruction or alternative. Those of one ``shape`` have the same lines on any CPU."""
+    """An instruction or alternative. Those of one ``shape`` have the same lines on any CPU.
+
+    Those with the same number for their ``needs`` are lacked by the same CPUs.
+    """
 
     name: str
     alternative: int | None
     mnemonics: str | None
+    roles: str
     where: str
     shape: int
+    needs: int = 0
+
+
+class Cpu(NamedTuple):
+    """``internal`` is a name that ``-mtune`` does not take. ``lacks`` holds entries' ``needs``."""
+
+    name: str
+    internal: bool
+    lacks: Sequence[int]
+
+
+class RoleClasses(NamedTuple):
+    name: str
+    classes: Sequence[str]
 
 
 class View(NamedTuple):
-    """The CPUs of one model. ``lines`` go by shape."""
+    """The CPUs of one model. ``described`` is false if it gives no instruction a timing.
 
-    cpus: Sequence[str]
+    ``lines``, and the classes that are ``reached``, go by shape.
+    """
+
+    cpus: Sequence[Cpu]
+    described: bool
     model: str | None
     where: str | None
     issue_width: int | None
     heat_map: HeatMap
     diagrams: Sequence[Diagram]
     lines: Sequence[Sequence[Line]]
+    reached: Sequence[Sequence[str]]
+    roles: Sequence[RoleClasses]
     findings: Sequence[FindingRow]
 
 

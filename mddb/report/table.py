@@ -1,25 +1,34 @@
 """The instruction table: each instruction once, and each model's figures once for each shape."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from mddb.catalog.matches import INSTRUCTION, Match
+from mddb.catalog.matches import INSTRUCTION, Match, role_uses
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import CpuGroup, Source
+from mddb.catalog.sources import CpuGroup, Source, models
 from mddb.conditions.text import c_text
+from mddb.records.instructions import FLOAT_ROLES, Role
 from mddb.report.records import Entry, Line
 from mddb.timing import sched_insns
 from mddb.timing.dependences import chain
-from mddb.timing.llvm.sched_model import feeding
 from mddb.timing.model import SchedInsn, Scheduled
 from mddb.timing.outcomes import Outcome
 
 
+class Shape(NamedTuple):
+    """An alternative that stands for all that have the same lines on any CPU."""
+
+    match: Match
+    floating: bool
+
+
 class Listing(NamedTuple):
-    """``shapes`` holds the first instruction of each, narrowed to one alternative."""
+    """``instruction_ids`` has that of each entry."""
 
     entries: list[Entry]
-    shapes: list[Match]
+    instruction_ids: list[int]
+    shapes: list[Shape]
 
 
 @remembered
@@ -27,42 +36,66 @@ def listing(db: Reader, source: Source) -> Listing:
     rows = db.rows("report/instructions", source=source.id)
     mnemonics = {alternative_id: text for _, _, alternative_id, text in rows}
     matches = dict.fromkeys(Match(key, name, INSTRUCTION) for key, name, _, _ in rows)
-    found = Listing([], [])
+    roles = defaultdict(list)
+    for role in get_args(Role):
+        for use in role_uses(db, source.id, role):
+            roles[use.instruction_id, use.alternative].append(role)
+    by_itinerary = any(model.uses_itineraries for model in models(db, source.id).values())
+    found = Listing([], [], [])
     shapes: dict[object, int] = {}
-    for sched in sched_insns(db, CpuGroup(source, None, ()), list(matches)):
-        insn = sched.instruction
-        assert insn is not None
-        alternative = sched.alternative or insn.alternatives[0]
-        fed = tuple((made.indexes, read.indexes) for made, read in feeding(*sched.operands))
-        key = alternative.signature_id, insn.may_load, insn.transient, fed
+    for insn in sched_insns(db, CpuGroup(source, None, ()), matches):
+        own = insn.instruction
+        assert own is not None
+        alternative = insn.alternative or own.alternatives[0]
+        played = dict.fromkeys(roles.get((own.id, alternative.number), ()))
+        floating = bool(played) and all(role in FLOAT_ROLES for role in played)
+        defs, uses = insn.operands
+        key = (
+            alternative.signature_id,
+            # An insn's own condition can settle those of its outcomes.
+            own.condition if insn.alternative else None,
+            own.may_load,
+            own.transient,
+            len(uses),
+            *(
+                (pair[0].indexes, pair[1].indexes)
+                for pair in insn.model.feeding(insn, insn)
+                if pair
+            ),
+            by_itinerary
+            and (floating, *((o.indexes, o.reg_class) for o in defs), *(o.indexes for o in uses)),
+        )
         if key not in shapes:
             shapes[key] = len(shapes)
-            found.shapes.append(sched.match._replace(alternatives=(alternative.number,)))
-        number = sched.number if len(insn.alternatives) > 1 else None
-        found.entries.append(
-            Entry(insn.name, number, mnemonics[alternative.id], insn.where, shapes[key])
-        )
+            match = insn.match._replace(alternatives=(alternative.number,))
+            found.shapes.append(Shape(match, floating))
+        number = insn.number if len(own.alternatives) > 1 else None
+        names = mnemonics[alternative.id], " ".join(played)
+        found.entries.append(Entry(own.name, number, *names, own.where, shapes[key]))
+        found.instruction_ids.append(own.id)
     return found
 
 
-def lines(db: Reader, cpu_group: CpuGroup, sched: SchedInsn) -> list[Line]:
-    return [_line(db, cpu_group, sched, outcome) for outcome in sched.outcomes]
+def lines(insn: SchedInsn, floating: bool) -> list[Line]:
+    return [_line(scheduled, floating) for scheduled in insn.cases()]
 
 
-def _line(db: Reader, cpu_group: CpuGroup, sched: SchedInsn, outcome: Outcome) -> Line:
-    own = sched.model.cost(Scheduled(sched, outcome))
-    chained = chain(Scheduled(sched, outcome))
+def _line(scheduled: Scheduled, floating: bool) -> Line:
+    model, outcome = scheduled.insn.model, scheduled.outcome
+    cost, chained = model.cost(scheduled), chain(scheduled)
+    results = {each.latency for each in model.result_costs(scheduled, floating)}
     return Line(
-        tuple(dict.fromkeys(_class_names(outcome))),
-        own.latency,
-        chained.latency,
-        chained.guarded,
-        own.throughput,
-        own.uops,
-        outcome.condition and c_text(outcome.condition),
-        own.via,
+        classes=tuple(dict.fromkeys(_class_names(outcome))),
+        latency=cost.latency,
+        results=() if results == {cost.latency} else sorted(r for r in results if r is not None),
+        chain=chained.latency,
+        chain_if=chained.guarded,
+        throughput=cost.throughput,
+        uops=cost.uops,
+        when=outcome.condition and c_text(outcome.condition),
+        via=cost.via,
         # A fallback cites the instruction, whose line others of its shape do not share.
-        None if own.via in ("fallback", None) else own.where,
+        where=None if cost.via in ("fallback", None) else cost.where,
     )
 
 
@@ -70,5 +103,6 @@ def _class_names(outcome: Outcome) -> Iterator[str]:
     """Those that have a diagram: for a machine model, the writes that hold the numbers."""
     if outcome.sched_class and (outcome.timing or not outcome.schedule):
         yield outcome.sched_class.name
-    for write in outcome.schedule.writes.values() if outcome.schedule else ():
-        yield from (leaf.name for leaf in write.leaves if leaf.name)
+    yield from (
+        (leaf.name for leaf in outcome.schedule.leaves if leaf.name) if outcome.schedule else ()
+    )

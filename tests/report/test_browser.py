@@ -6,6 +6,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
+from mddb import Database
 from tests.report.browser import chromium
 
 MARKUP = "</script><script>document.title='ran'</script><b>"
@@ -29,12 +30,27 @@ class Page:
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
 
-    def hover(self, producer, consumer):
+    def cell(self, producer, consumer):
         row = self.texts(".rowheader").index(producer) + 2
         column = self.texts(".columnheader").index(consumer) + 2
-        cell = self.find(f'[aria-rowindex="{row}"] [aria-colindex="{column}"]')
-        ActionChains(self.driver, duration=0).move_to_element(cell).perform()
-        return cell
+        return self.find(f'[aria-rowindex="{row}"] [aria-colindex="{column}"]')
+
+    def follow(self, text, within="main"):
+        before = self.driver.current_url
+        self.find(within).find_element(By.PARTIAL_LINK_TEXT, text).click()
+        # The page is drawn by an event that follows the click.
+        self.driver.execute_async_script("requestAnimationFrame(arguments[0])")
+        assert self.driver.current_url != before
+
+    def choose(self, selector, text):
+        Select(self.find(selector)).select_by_visible_text(text)
+
+    def value(self, selector, name="value"):
+        return self.find(selector).get_property(name)
+
+    def resize(self, width):
+        metrics = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
 
     def shows(self, selector, text):
         WebDriverWait(self.driver, 10, 0.05).until(lambda _: self.texts(selector) == [text])
@@ -49,6 +65,7 @@ def driver(tmp_path_factory):
 @pytest.fixture
 def page(driver):
     yield Page(driver)
+    driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert driver.get_log("browser") == []
 
 
@@ -57,9 +74,48 @@ def tern(gcc_tern, tmp_path_factory):
     return gcc_tern.report(tmp_path_factory.mktemp("report") / "tern.html")
 
 
-def test_hovering_shows_guard_via_and_line(page, tern, gcc_tern):
+@pytest.fixture(scope="module")
+def both(both_terns, tmp_path_factory):
+    return both_terns.report(tmp_path_factory.mktemp("report") / "both.html")
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    """One CPU has no model, and one reservation comes too late to be chosen."""
+    text = """
+    (define_attr "cpu" "a0,big" (const (symbol_ref "tune")))
+    (define_attr "type" "slow,div,long,short" (const_string "slow"))
+    (define_cpu_unit "u")
+    """
+    long_name = "vector_multiply_accumulate_{}_by_element_operand"
+    for name, latency, value in (
+        ("slow", 30, "slow"),
+        ("divide", 9, "div"),
+        ("late", 2, "div"),
+        (long_name.format("long"), 4, "long"),
+        (long_name.format("short"), 3, "short"),
+    ):
+        test = f'(and (eq_attr "cpu" "big") (eq_attr "type" "{value}"))'
+        text += f'(define_insn_reservation "big_{name}" {latency} {test} "u")\n'
+    insns = [(f"fdiv{number}", "fdiv", "slow") for number in range(120)]
+    for number, (name, asm, value) in enumerate(
+        [*insns, ("div", "d", "div"), ("quotient", "div", "div")]
+    ):
+        setting = f'(set_attr "type" "{value}")'
+        text += f'(define_insn "{name}" [(const_int {number})] "" "{asm}" [{setting}])\n'
+    folder = tmp_path_factory.mktemp("port")
+    (folder / "port.md").write_text(text)
+    with Database(folder / "mddb.sqlite") as database:
+        database.ingest(folder / "port.md")
+        return database.report(folder / "port.html")
+
+
+def test_a_cell_shows_guard_via_and_line(page, tern, gcc_tern):
     page.open(tern, "cpu=tern2")
-    assert page.hover("mul", "store").text == "1–3"  # noqa: RUF001
+    assert page.cell("mul", "store").text == "1–3"  # noqa: RUF001
+    page.cell("mul", "store").click()
+    ActionChains(page.driver, duration=0).move_to_element(page.cell("div", "alu")).perform()
+    assert page.find("#chosen") == page.cell("mul", "store")
     page.shows("#detail h2", "tern2_mul → tern2_store")
     rows = gcc_tern.pair_latency("tern2_mul", "tern2_store")
     assert page.texts("#detail .cycles") == ["1", "3"]
@@ -70,10 +126,10 @@ def test_hovering_shows_guard_via_and_line(page, tern, gcc_tern):
 
 
 def test_switching_the_cpu_changes_the_map_and_the_address(page, tern):
-    page.open(tern)
-    assert page.hover("div", "alu").text == "18"
+    page.open(tern, "cpu=tern1")
+    assert page.cell("div", "alu").text == "18"
     Select(page.find("#cpu")).select_by_visible_text("tern2")
-    assert page.hover("div", "alu").text == "12"
+    assert page.cell("div", "alu").text == "12"
     assert page.find("h1").text == "gcc/tern tern2"
     assert "cpu=tern2" in page.driver.current_url
 
@@ -96,17 +152,16 @@ def test_search_order_and_the_link_to_a_diagram(page, tern):
     page.find("#instructions input").send_keys("MULSI3")
     assert page.texts("tbody th code") == ["mulsi3"]
     assert page.texts("tbody .number")[:2] == ["3", "3"]
-    page.find("tbody .link").click()
+    page.follow("tern2_mul")
     assert page.texts(".diagram h2 code") == ["tern2_mul"]
     assert page.find(".diagram .bar").size["width"] > 10
-    page.press("nonesuch")
+    page.press("/", "nonesuch")
     assert page.find("#units .empty").text == "Nothing matches the search."
 
 
-def test_llvm_models_of_both_kinds_are_drawn(page, both_terns, tmp_path):
-    report = both_terns.report(tmp_path / "both.html")
-    for cpu, noun in (("tern1", "itinerary classes"), ("tern2", "reads")):
-        page.open(report, f"source=llvm/Tern&cpu={cpu}")
+def test_llvm_models_of_both_kinds_are_drawn(page, both):
+    for cpu, noun in (("tern1", "itinerary operands"), ("tern2", "reads")):
+        page.open(both, f"source=llvm/Tern&cpu={cpu}")
         assert page.find("#map-status").text.endswith(noun)
         assert page.texts(".row .rule")
     page.find(".row .rule").click()
@@ -125,6 +180,8 @@ def test_a_large_map_draws_only_what_is_in_sight(page, described, tmp_path):
         text += f'\n(define_insn_reservation "{value}" {number} (eq_attr "type" "{value}") "u")'
     page.open(described(text).report(tmp_path / "large.html"))
     assert page.texts(".columnheader") == ["all 150"]
+    page.find("#detail .link").click()
+    assert len(page.texts("#detail .members li")) == 1 + 150
     page.find("#fold").click()
     page.find("#grid").send_keys(Keys.CONTROL, Keys.END)
     assert page.find("#detail h2").text == "t149 → t149"
@@ -151,12 +208,101 @@ def test_markup_in_names_stays_text(page, described, tmp_path):
     assert page.driver.title.endswith("mddb")
 
 
-def test_a_narrow_window_does_not_scroll_sideways(page, tern):
-    metrics = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    page.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-    try:
-        for tab in ("latencies", "units", "instructions", "findings"):
-            page.open(tern, f"tab={tab}")
-            assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 360
-    finally:
-        page.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+def test_a_narrow_window_keeps_the_panel_in_sight_and_the_labels_apart(page, tern, port):
+    page.resize(380)
+    for tab in ("latencies", "units", "instructions", "findings"):
+        page.open(tern, f"tab={tab}")
+        assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 380
+    page.open(port, "cpu=big&fold=0&producers=vector")
+    assert page.find("#detail .cycles").rect["y"] < 650
+    labels = page.texts(".rowheader span")
+    assert len(set(labels)) == len(labels) == 2
+    assert page.value(".rowheader span", "scrollWidth") == page.value(
+        ".rowheader span", "clientWidth"
+    )
+
+
+def test_a_reload_keeps_the_cell_the_filters_the_search_and_the_order(page, tern):
+    page.open(tern, "cpu=tern2&tab=instructions")
+    page.choose("#order", "Highest latency first")
+    page.press("/", "div")
+    listed = page.texts("tbody th code")
+    page.find("#latencies-tab").click()
+    page.press("/", "div")
+    page.cell("fdiv_double", "store").click()
+    page.driver.refresh()
+    assert page.find("#detail h2").text == "tern2_fdiv_double → tern2_store"
+    assert page.texts(".rowheader") == ["div", "fdiv_single", "fdiv_double"]
+    page.find("#instructions-tab").click()
+    assert (page.value("#order"), page.texts("tbody th code")) == ("latency", listed)
+
+
+def test_back_and_forward_undo_a_whole_search(page, tern):
+    page.open(tern, "cpu=tern2")
+    page.find("#units-tab").click()
+    page.press("/", "fmul")
+    page.driver.back()
+    page.shows("#units .status", "1–11 of 11")  # noqa: RUF001
+    assert page.value("#units input") == ""
+    page.driver.forward()
+    page.shows(".diagram h2 code", "tern2_fmul")
+    assert page.value("#units input") == "fmul"
+
+
+def test_a_link_names_its_cpu_as_the_command_line_does(page, tern):
+    page.open(tern, "source=TERN&cpu=Tern_1")
+    assert (page.find("#cpu-name").text, page.find("#notices").text) == ("tern1", "")
+    page.open(tern, "cpu=tern9")
+    assert "no CPU called tern9" in page.find("#notices").text
+
+
+def test_the_map_is_filtered_by_role_mnemonic_and_instruction(page, both):
+    for term in ("load", "ldw", "LDWri"):
+        page.open(both, f"source=llvm&cpu=tern1&producers={term}&consumers=alu")
+        assert page.texts("#detail h2 code") == ["IIC_Load op0", "IIC_ALU op1"]
+    page.open(both, "source=gcc&cpu=tern2&producers=madd&consumers=addsi3")
+    assert (page.texts(".rowheader"), page.texts(".columnheader")) == (["mul"], ["alu"])
+
+
+def test_an_exact_match_comes_first(page, port):
+    for order in ("", "latency"):
+        page.open(port, f"tab=instructions&instructions=DIV&order={order}")
+        assert page.texts("tbody th code")[:2] == ["div", "quotient"]
+
+
+def test_findings_classes_instructions_and_cells_are_linked(page, port):
+    page.open(port, "cpu=big&tab=findings&findings=late")
+    page.follow("big_late", "#findings")
+    assert page.texts(".diagram h2 .tag") == ["never chosen"]
+    page.follow("finding", "#units")
+    assert page.find("#findings").is_displayed()
+    page.open(port, "cpu=big&tab=instructions&instructions=quotient")
+    page.follow("map", "#instructions")
+    assert page.texts(".rowheader") == ["divide"]
+    page.follow("2 instructions", "#detail")
+    assert page.texts("tbody th code") == ["div", "quotient"]
+
+
+def test_the_page_opens_on_a_real_model_and_says_when_there_is_none(page, port):
+    page.open(port)
+    assert "cpu=big" in page.driver.current_url
+    page.choose("#cpu", "a0 (no model)")
+    assert "a0 has no scheduling model" in page.find("#notices").text
+
+
+def test_another_cpu_keeps_the_cell_and_the_page(page, tern, both):
+    page.open(tern, "cpu=tern2&producer=tern2_div&consumer=tern2_mul")
+    page.choose("#cpu", "tern1")
+    assert page.find("#detail h2").text == "tern1_div → tern1_mul"
+    page.open(both, "source=llvm&cpu=tern1&tab=instructions&instructions-page=2")
+    Select(page.find("#cpu")).select_by_index(3)
+    assert page.find("h1").text == "llvm/Tern tern2"
+    assert page.find("#instructions .status").text.startswith("51")
+
+
+def test_another_page_starts_at_its_top(page, port):
+    page.open(port, "tab=instructions")
+    page.driver.execute_script("arguments[0].scrollTo(0, 500)", page.find("#instructions .sheet"))
+    assert page.value("#instructions .sheet", "scrollTop") == 500
+    page.find('#instructions [aria-label="Next page"]').click()
+    assert page.value("#instructions .sheet", "scrollTop") == 0

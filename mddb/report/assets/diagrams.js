@@ -38,30 +38,41 @@ function chart({ bars, latency }) {
   return made;
 }
 
-function diagramCard(diagram) {
-  const { name, kind, latency, throughput, uops, text, operands, where, bars, complete } = diagram;
+const neverChosenTag = () => having(element("span.tag.warns", "never chosen"),
+  { title: "No instruction gets this reservation on this CPU." });
+
+function diagramCard(on, diagram, lacked) {
+  const { name, kind, latency, throughput, uops, text, operand_cycles: operands, bypasses, where, bars, complete } = diagram;
   const figure = (label, value) => element("span", `${label} `, element("b", value));
   return element("article.card.diagram",
-    element("h2", element("code", name), element("span.tag", kind)),
+    element("h2", element("code", name),
+      diagram.never_chosen ? neverChosenTag() : lacked ? lackedTag() : element("span.tag", kind)),
     element("p.figures",
       figure(kind === "itinerary" ? "stage latency" : "latency", latency ?? "?"),
       throughput !== null && figure("throughput", rounded(throughput)),
       uops !== null && figure("µops", uops),
-      operands && figure("operand cycles", operands)),
+      operands && figure("operand cycles", operands),
+      bypasses && figure("bypasses", bypasses)),
     bars.length > 0 && chart(diagram),
     !complete && element("p.aside", "? Some of its units are not in what was read."),
     complete && !bars.length && element("p.aside", "It takes no units."),
-    element("div.written", text && code(text), element("p", place(where, { short: true }))));
+    element("div.written", text && code(text), element("p", place(where, { short: true }), " ",
+      links(on.toUsers(name), on.classInMap(name), on.toFindings(name)))));
 }
 
 class Diagrams {
-  list = new PagedList(byId("units"), {
+  list = new PagedList("units", {
     size: 24,
-    draw: diagramCard,
+    draw: (diagram, lacked) => diagramCard(this.on, diagram, lacked),
     nothing: "This model has no reservations, writes or itineraries.",
   });
 
-  show(chapter, view) {
-    this.list.show(view.diagrams, ({ name, bars }) => searchText(name, bars.map((bar) => bar.unit)));
+  show(on) {
+    this.on = on;
+    this.list.show(on.view.diagrams.map((diagram) => {
+      const [name, ...more] = on.classTexts(diagram.name);
+      const units = searchText(diagram.bars.map((bar) => bar.unit), diagram.never_chosen && "never chosen");
+      return { value: diagram, texts: [name, units, ...more], lacked: on.lacksClass(diagram.name) };
+    }));
   }
 }

@@ -1,35 +1,33 @@
 // The audit's findings.
 
 const SEVERITY_SIGNS = { error: "✖", warning: "▲", note: "●" };
+const MOST_RELATED = 3;
 
-// A finding can have thousands of members, so they are drawn when asked for.
-function relatedList(related) {
-  const made = element("details", element("summary", `${grouped(related.length)} related`));
-  const fill = () => made.append(element("ul.members", related.map(({ name, where }) =>
-    element("li", element("code", name), " ", place(where)))));
-  made.addEventListener("toggle", fill, { once: true });
-  return made;
-}
-
-function findingCard({ rule, severity, subject, message, where, related }) {
+function findingCard(on, { rule, severity, subject, message, where, related }) {
+  const relatedItem = (other) => element("li", on.named(other.name), " ", place(other.where), " ",
+    links(on.ruleInMap(other.where)));
   return element(`article.card.finding.${severity}`,
-    element("h2", element("span.severity", `${SEVERITY_SIGNS[severity]} ${severity}`),
-      rule),
-    element("div.subject", code(subject)),
+    element("h2", element("span.severity", `${SEVERITY_SIGNS[severity]} ${severity}`), rule),
+    element("div.subject", on.named(subject)),
     element("p", message),
-    element("p", place(where)),
-    related.length > 0 && relatedList(related));
+    element("p", place(where), " ",
+      links(on.toUsers(subject), on.ruleInMap(where) ?? on.classInMap(subject))),
+    related.length > 0 && longList(related, relatedItem, MOST_RELATED));
 }
 
 class Findings {
-  list = new PagedList(byId("findings"), {
+  list = new PagedList("findings", {
     size: 50,
-    draw: findingCard,
+    draw: (finding) => findingCard(this.on, finding),
     nothing: "The audit found nothing on this CPU.",
   });
 
-  show(chapter, view) {
-    this.list.show(view.findings, ({ severity, rule, subject, message, where, related }) =>
-      searchText(severity, rule, subject, message, where, related.map((other) => other.name)));
+  show(on) {
+    this.on = on;
+    this.list.show(on.view.findings.map((finding) => {
+      const { severity, rule, subject, message, where, related } = finding;
+      const names = searchText(severity, rule, where, related.map((other) => other.name));
+      return { value: finding, texts: [searchText(subject), names, searchText(message)] };
+    }));
   }
 }

@@ -3,21 +3,9 @@
 const ROW_HEIGHT = 30;
 const LETTER_WIDTH = 7.3;
 const OVERSCAN = 3;
-const MOST_UNFOLDED = 24;
-const MOST_MEMBERS = 200;
 // The highest latency of each shade but the darkest.
 const SHADES = [0, 1, 2, 3, 5, 9, 19];
-const VIAS = {
-  default: "the reservation’s own latency",
-  bypass: "a define_bypass",
-  write: "the write’s own latency",
-  "read-advance": "a ReadAdvance",
-  itinerary: "the operand cycles",
-  forwarding: "a pipeline bypass",
-  fallback: "the compiler’s rule where the description is silent",
-};
 
-const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 const shade = (latency) => `shade${SHADES.filter((most) => latency > most).length}`;
 const isForwarded = (cell) => cell.some((each) => each.without_rule !== null);
 
@@ -34,60 +22,18 @@ function cellClasses(cell) {
   return [tone, isForwarded(cell) && "rule", cell.length > 1 && "guarded"].filter(Boolean);
 }
 
-// The rows or columns to show: for each, its members and its place in the folded map.
-function tracks(groups, input, fold) {
-  const matches = matcher(input);
-  return groups.flatMap((group, index) => {
-    const members = group.filter((member) => matches(searchText(member.name)));
-    const all = groups.length === 1 && members.length === group.length && members.length > 1;
-    if (fold) return members.length ? [{ index, members, all }] : [];
-    return members.map((member) => ({ index, members: [member] }));
-  });
-}
-
-function caseItem(each, cell, producers, consumers) {
-  const [noun, owners] =
-    each.via === "read-advance" ? ["consumer", consumers] : ["producer", producers];
-  const own = owners.length === 1 ? place(owners[0].where) : `each ${noun}’s own line`;
-  const otherwise = cell.length > 1 ? "otherwise" : "always";
-  return element(
-    "li",
-    element("b.cycles", latencyText(each)),
-    element(
-      "div",
-      element("p", each.when ? ["if ", code(each.when)] : otherwise),
-      element("p.aside", each.via ? `via ${each.via}: ${VIAS[each.via]}` : "not in what was read",
-        each.without_rule !== null && `, in place of ${each.without_rule}`),
-      element("p.aside", place(each.where) ?? own),
-      each.guard_where && element("p.aside", "guard at ", place(each.guard_where)),
-    ),
-  );
-}
-
-function memberList(noun, members) {
-  const items = members.slice(0, MOST_MEMBERS).map(({ name, where, example }) =>
-    element("li", element("code", name), " ",
-      element("span.aside", example && `as in ${example} `, place(where, { short: true }))));
-  const more = members.length - items.length;
-  return [
-    element("h3", members.length > 1 ? counted(members.length, noun) : noun),
-    element("ul.members", items, more > 0 && element("li.aside", `and ${grouped(more)} more`)),
-  ];
-}
-
 class HeatMap {
   constructor() {
     this.grid = byId("grid");
-    this.filters = [byId("producer-filter"), byId("consumer-filter")];
-    this.fold = byId("fold");
-    for (const control of [...this.filters, this.fold]) {
-      control.addEventListener("input", () => this.arrange());
-    }
+    this.filters = ["producer", "consumer"].map((end) =>
+      searchBox(byId(`${end}-filter`), `${end}s`, [end]));
+    byId("fold").addEventListener("change", ({ target }) => address.go({ fold: +target.checked }));
     this.grid.addEventListener("scroll", () => this.draw());
     this.grid.addEventListener("keydown", (event) => this.press(event));
-    this.grid.addEventListener("pointermove", ({ target }) => this.describe(target.at));
-    this.grid.addEventListener("pointerleave", () => this.describe(this.chosen));
-    this.grid.addEventListener("click", ({ target }) => target.at && this.choose(target.at));
+    this.grid.addEventListener("keyup", () => address.save());
+    this.grid.addEventListener("pointermove", ({ target }) => this.highlight(target.at));
+    this.grid.addEventListener("pointerleave", () => this.highlight());
+    this.grid.addEventListener("click", ({ target }) => target.at && address.go(this.names(target.at)));
     new ResizeObserver(() => this.grid.offsetParent && this.measure()).observe(this.grid);
     byId("scale").append(...[...SHADES, Infinity].map((most, at) => {
       const least = (SHADES[at - 1] ?? -1) + 1;
@@ -95,64 +41,60 @@ class HeatMap {
     }));
   }
 
-  show(chapter, view) {
-    this.map = view.heat_map;
-    this.declared = chapter.declared;
-    this.fold.checked = [this.map.rows, this.map.columns].some(
-      (groups) => groups.flat().length > MOST_UNFOLDED);
-    this.arrange();
+  show(on) {
+    const map = on.view.heat_map;
+    const queries = this.filters.map((query) => query());
+    // The map opens on the pair that people ask about first.
+    const asked = [["producer", map.rows, "load"], ["consumer", map.columns, "alu"]].map(
+      ([end, groups, role], axis) => address.get(end) || (!queries[axis] && on.playing(groups, role)?.name));
+    const fold = address.get("fold") ? address.get("fold") === "1" : foldsByDefault(map);
+    [this.rows, this.columns] = [map.rows, map.columns].map((groups, axis) =>
+      tracks(on, groups, queries[axis], fold, asked[axis]));
+    Object.assign(this, { on, map });
+    const empty = !this.rows.length || !this.columns.length;
+    byId("fold").checked = fold;
+    byId("map-status").textContent = empty ? "" : this.status();
+    byId("map-body").hidden = empty;
+    byId("map-empty").hidden = !empty;
+    byId("map-empty").replaceChildren(map.absent ?? "Nothing matches the filters. ",
+      !map.absent && on.missing.size && !address.get("all")
+        ? link({ all: 1 }, "Look among what this CPU lacks") : "");
+    if (empty) return;
+    this.chosen = [this.rows, this.columns].map((shown, axis) =>
+      Math.max(shown.findIndex(({ members }) => members[0].name === asked[axis]), 0));
+    this.measure();
+    this.scrollToChosen();
+    const [row, column] = [this.rows[this.chosen[0]], this.columns[this.chosen[1]]];
+    byId("detail").replaceChildren(pairPanel(on, this.cell(this.chosen), row, column));
+    byId("detail").scrollTo(0, 0);
+  }
+
+  status() {
+    const total = (shown, noun) =>
+      counted(shown.flatMap((track) => track.members).filter((member) => !member.stand_in).length, noun);
+    return `${total(this.rows, this.map.producers)} × ${total(this.columns, this.map.consumers)}`;
   }
 
   cell([row, column]) {
     return this.map.cells[this.rows[row].index][this.columns[column].index];
   }
 
-  arrange() {
-    const { map, filters, fold } = this;
-    this.rows = tracks(map.rows, filters[0], fold.checked);
-    this.columns = tracks(map.columns, filters[1], fold.checked);
-    const empty = !this.rows.length || !this.columns.length;
-    // A name in brackets stands for the lack of a class.
-    const total = (shown) =>
-      grouped(shown.flatMap((track) => track.members).filter(({ name }) => name[0] !== "(").length);
-    byId("map-status").textContent = empty ? ""
-      : `${total(this.rows)} ${map.producers} × ${total(this.columns)} ${map.consumers}`;
-    byId("map-body").hidden = empty;
-    byId("map-empty").hidden = !empty;
-    byId("map-empty").textContent = map.absent ?? "Nothing matches the filters.";
-    if (empty) return;
-    this.chosen = this.firstWhere((cell) => cell.length > 1) ?? this.firstWhere(isForwarded) ?? [0, 0];
-    this.described = null;
-    this.grid.scrollTo(0, 0);
-    this.measure();
-    this.describe(this.chosen);
-  }
-
-  // The map opens on a pair that is worth reading about, if one is near its corner.
-  firstWhere(test) {
-    for (let row = 0; row < Math.min(this.rows.length, 16); row++) {
-      for (let column = 0; column < Math.min(this.columns.length, 16); column++) {
-        if (test(this.cell([row, column]))) return [row, column];
-      }
-    }
-    return null;
-  }
-
-  label({ members, all }) {
-    if (all) return [`all ${grouped(members.length)}`, ""];
-    const { name } = members[0];
-    const short = name.startsWith(this.map.prefix) ? name.slice(this.map.prefix.length) : name;
-    return [short || name, members.length > 1 ? `+${members.length - 1}` : ""];
+  names([row, column]) {
+    return { producer: this.rows[row].members[0].name, consumer: this.columns[column].members[0].name };
   }
 
   measure() {
-    const longest = (shown) => LETTER_WIDTH * shown.reduce(
-      (most, track) => Math.max(most, this.label(track).join(" ").length), 0);
+    if (byId("map-body").hidden) return;
+    this.labels = [this.rows, this.columns].map((shown) =>
+      shown.map((track) => trackLabel(track, this.map.prefix)));
+    const [rowWidth, columnWidth] = this.labels.map((labels) => LETTER_WIDTH
+      * labels.reduce((most, label) => Math.max(most, label.join(" ").length), 0));
     const room = this.grid.clientWidth;
-    const slanted = clamp(longest(this.columns) + 12, 60, 210);
-    this.left = Math.round(clamp(longest(this.rows) + 28, 130, Math.min(300, room * 0.42)));
+    const slanted = clamp(columnWidth + 12, 60, Math.min(210, room * 0.36));
+    this.left = Math.round(clamp(rowWidth + 28, 110, Math.min(300, room * 0.46)));
     this.top = Math.round(slanted * Math.SQRT1_2) + 24;
     this.width = Math.floor(clamp((room - this.left - this.top) / this.columns.length, 42, 72));
+    this.letters = [this.left - 20, slanted - 4].map((width) => Math.floor(width / LETTER_WIDTH));
     const sizes = {
       left: this.left, top: this.top, width: this.width, height: ROW_HEIGHT, slanted,
       "full-width": this.left + this.columns.length * this.width + this.top - 24,
@@ -184,7 +126,7 @@ class HeatMap {
     const corner = element("div.corner", element("span", "consumer →"), element("span", "producer ↓"),
       this.map.prefix && element("code", `${this.map.prefix}…`));
     const head = element("div.head", having(corner, { role: "columnheader" }),
-      columns.map((at) => this.inColumn(this.heading(this.columns[at], "columnheader"), at)));
+      columns.map((at) => this.inColumn(this.heading(1, at), at)));
     grid.replaceChildren(element("div.canvas", having(head, { role: "row", "aria-rowindex": 1 }),
       rows.map((row) => this.drawRow(row, columns))));
     grid.setAttribute("aria-activedescendant", "chosen");
@@ -199,15 +141,20 @@ class HeatMap {
       if (String(at) === String(this.chosen)) made.id = "chosen";
       return Object.assign(this.inColumn(having(made, { role: "gridcell" }), column), { at });
     });
-    const made = element("div.row", this.heading(this.rows[row], "rowheader"), cells);
+    const made = element("div.row", this.heading(0, row), cells);
     made.style.top = `${this.top + row * ROW_HEIGHT}px`;
     return having(made, { role: "row", "aria-rowindex": row + 2 });
   }
 
-  heading(track, role) {
-    const [name, more] = this.label(track);
-    const label = element("div.label", element("span", name), more && element("small", more));
-    return having(element(`div.${role}`, label), { role, title: track.members[0].name });
+  heading(axis, at) {
+    const role = ["rowheader", "columnheader"][axis];
+    const [name, more] = this.labels[axis][at];
+    const others = this.labels[axis].map(([other]) => other);
+    const room = this.letters[axis] - (more ? more.length + 1 : 0);
+    const label = element("div.label",
+      element("span", shortened(name, others, Math.max(room, 4))), more && element("small", more));
+    const title = [this.rows, this.columns][axis][at].members[0].name;
+    return having(element(`div.${role}`, label), { role, title });
   }
 
   inColumn(made, column) {
@@ -215,9 +162,8 @@ class HeatMap {
     return having(made, { "aria-colindex": column + 2 });
   }
 
-  highlight() {
+  highlight([row, column] = this.chosen) {
     for (const old of this.grid.querySelectorAll(".lit")) old.classList.remove("lit");
-    const [row, column] = this.described ?? this.chosen;
     const headings =
       `[aria-rowindex="${row + 2}"] .rowheader, .columnheader[aria-colindex="${column + 2}"]`;
     for (const heading of this.grid.querySelectorAll(headings)) heading.classList.add("lit");
@@ -234,32 +180,15 @@ class HeatMap {
     }[event.key];
     if (!to || event.altKey || event.metaKey) return;
     event.preventDefault();
-    this.choose([clamp(to[0], 0, this.rows.length - 1), clamp(to[1], 0, this.columns.length - 1)]);
+    const at = [clamp(to[0], 0, this.rows.length - 1), clamp(to[1], 0, this.columns.length - 1)];
+    address.go(this.names(at), { run: "keys", save: !event.repeat });
   }
 
-  choose(at) {
+  scrollToChosen() {
     const { grid, width } = this;
-    const [y, x] = [at[0] * ROW_HEIGHT, at[1] * width];
-    this.chosen = at;
+    const [y, x] = [this.chosen[0] * ROW_HEIGHT, this.chosen[1] * width];
     grid.scrollTop = clamp(grid.scrollTop, y + ROW_HEIGHT + this.top - grid.clientHeight, y);
     grid.scrollLeft = clamp(grid.scrollLeft, x + width + this.left - grid.clientWidth, x);
-    this.describe(at);
     this.draw();
-  }
-
-  describe(at) {
-    if (!at || String(at) === String(this.described)) return;
-    this.described = at;
-    const cell = this.cell(at);
-    const [producers, consumers] = [this.rows[at[0]].members, this.columns[at[1]].members];
-    const named = ({ members, all }) => (all ? "any" : [element("code", members[0].name),
-      members.length > 1 && element("small", ` +${members.length - 1}`)]);
-    byId("detail").replaceChildren(element("div",
-      element("h2", named(this.rows[at[0]]), " → ", named(this.columns[at[1]])),
-      element("ol.cases", cell.map((each) => caseItem(each, cell, producers, consumers))),
-      this.declared && element("p.aside", this.declared),
-      memberList("producer", producers),
-      memberList("consumer", consumers)));
-    this.highlight();
   }
 }

@@ -1,39 +1,52 @@
 // The instruction table.
 
+const figure = (line, name) => (name === "latency" && line.results.length ? line.results.at(-1) : line[name]);
+
 class Instructions {
-  // `openClass` shows the diagram of the class with a given name.
-  constructor(openClass) {
-    this.openClass = openClass;
-    this.list = new PagedList(byId("instructions"), {
-      size: 50,
-      draw: (entry) => this.drawEntry(entry),
-      nothing: "This source has no instructions.",
-    });
-    byId("order").addEventListener("change", () => this.show(this.chapter, this.view));
+  list = new PagedList("instructions", {
+    size: 50,
+    draw: (entry, lacked) => this.drawEntry(entry, lacked),
+    nothing: "This source has no instructions.",
+  });
+
+  constructor() {
+    byId("order").addEventListener("change", ({ target }) =>
+      address.go({ order: target.value, "instructions-page": null }));
   }
 
-  show(chapter, view) {
-    Object.assign(this, { chapter, view });
-    this.drawable = new Set(view.diagrams.map((diagram) => diagram.name));
-    const withoutUops = view.lines.flat().every((line) => line.uops === null);
-    this.list.holder.classList.toggle("without-uops", withoutUops);
-    const entries = [...chapter.entries];
-    const order = byId("order").value;
-    if (order) {
-      const worst = view.lines.map((lines) =>
-        lines.reduce((most, line) => Math.max(most, line[order] ?? -1), -1));
-      entries.sort((a, b) => worst[b.shape] - worst[a.shape]);
-    }
-    const texts = view.lines.map((lines) =>
-      searchText(lines.flatMap((line) => [...line.classes, line.via === "fallback" && line.via])));
-    this.list.show(entries, (entry) => searchText(entry.name, entry.mnemonics) + texts[entry.shape]);
+  show(on) {
+    const { lines } = on.view;
+    if (on !== this.on) this.index(on);
+    const chooser = byId("order");
+    chooser.value = address.get("order");
+    if (chooser.selectedIndex < 0) chooser.value = "";
+    const worst = lines.map((own) =>
+      own.reduce((most, line) => Math.max(most, figure(line, chooser.value) ?? -1), -1));
+    this.list.show(this.items, chooser.value ? (a, b) => worst[b.shape] - worst[a.shape] : null);
   }
 
-  drawEntry({ name, alternative, mnemonics, where, shape }) {
-    const lines = this.view.lines[shape];
+  index(on) {
+    const { lines, reached } = on.view;
+    const classes = lines.map((own, shape) =>
+      searchText(reached[shape], own.some((line) => line.via === "fallback") && "fallback"));
+    this.on = on;
+    this.list.holder.classList.toggle("without-uops", lines.flat().every((line) => line.uops === null));
+    this.items = on.chapter.entries.map((entry) => ({
+      value: entry,
+      texts: [searchText(entry.name), searchText(entry.mnemonics), searchText(entry.roles), classes[entry.shape]],
+      lacked: on.lacks(entry),
+    }));
+  }
+
+  drawEntry({ name, alternative, mnemonics, where, shape }, lacked) {
+    const { on } = this;
+    const lines = on.view.lines[shape];
+    const mapped = on.view.reached[shape].some((each) => on.producers.has(each));
     const heading = element("th", element("code", name),
       alternative !== null && [" ", element("span.tag", `alt ${alternative}`)],
-      element("p.aside", mnemonics && `${mnemonics} · `, place(where, { short: true })));
+      lacked && [" ", lackedTag()],
+      element("p.aside", mnemonics && `${mnemonics} · `, place(where, { short: true }), " ",
+        links(mapped && on.toMap({ producers: quoted(name) }), on.toFindings(name))));
     having(heading, { scope: "rowgroup", rowspan: lines.length });
     return element("tbody", lines.map((line, at) =>
       element("tr", at === 0 && heading, this.drawLine(line, lines.length > 1))));
@@ -44,9 +57,11 @@ class Instructions {
       element("p.aside", `chain ${latency ?? "?"} if `, code(guard)));
     const cycles = line.via === "fallback" ? "td.number.fallback" : "td.number";
     return [
-      element("td.classes", line.classes.map((name) => this.classLink(name)),
+      element("td.classes", line.classes.map((name) => this.on.named(name)),
         line.via === "fallback" && element("span.tag", "fallback")),
-      element(cycles, element("b", latencyText(line))),
+      element(cycles, line.results.length
+        ? [element("b", line.results.join(", ")), element("p.aside", `stages\u00a0${latencyText(line)}`)]
+        : element("b", latencyText(line))),
       element(cycles, line.chain === null ? "–" : latencyText({ ...line, latency: line.chain })),
       element("td.number", rounded(line.throughput)),
       element("td.number.uops", rounded(line.uops)),
@@ -54,12 +69,5 @@ class Instructions {
         : conditional && element("span.aside", "otherwise"), guards),
       element("td", place(line.where, { short: true })),
     ];
-  }
-
-  classLink(name) {
-    if (!this.drawable.has(name)) return element("code", name);
-    const link = element("button.link", element("code", name));
-    link.addEventListener("click", () => this.openClass(name));
-    return link;
   }
 }

@@ -1,31 +1,22 @@
-// Chooses a CPU and a tab, and keeps both in the address so that a link can name them.
+// Draws the header and the chosen tab from the address.
 
 const chapters = unpack(JSON.parse(byId("data").textContent));
 const panels = {
   latencies: new HeatMap(),
   units: new Diagrams(),
-  instructions: new Instructions(openClass),
+  instructions: new Instructions(),
   findings: new Findings(),
 };
 const tabs = Object.keys(panels);
 const chooser = byId("cpu");
-const choices = [];
-const viewsShown = new Map();
-let tab = tabs[0];
+const choices = listCpus(chapters, chooser);
+const crossReference = (choice) => (choice.crossReference ??= new CrossReference(choice));
+const chosenTab = () => (tabs.includes(address.get("tab")) ? address.get("tab") : tabs[0]);
+const chosenCpu = () => findCpu(choices, address.get("source"), address.get("cpu"));
 
-function listCpus() {
-  for (const chapter of chapters) {
-    const own = chapter.views.flatMap((view) =>
-      (view.cpus.length ? view.cpus : ["(no CPU)"]).map((cpu) => ({ chapter, view, cpu })));
-    own.sort((a, b) => a.cpu.localeCompare(b.cpu, "en", { numeric: true }));
-    const options = own.map(({ cpu }) => element("option", cpu));
-    chooser.append(having(element("optgroup", options), { label: chapter.source }));
-    choices.push(...own);
-  }
-}
-
-function showHeader({ chapter, view, cpu }) {
-  const others = view.cpus.filter((other) => other !== cpu);
+function showHeader(on) {
+  const { chapter, view, cpu } = on;
+  const others = view.cpus.filter((other) => other !== cpu && !other.internal).map(({ name }) => name);
   const facts = [
     view.model && element("span", "model ", element("code", view.model)),
     view.issue_width > 0 && element("span", `issue width ${view.issue_width}`),
@@ -33,60 +24,86 @@ function showHeader({ chapter, view, cpu }) {
       { title: others.join(", ") }),
     place(view.where),
   ];
+  const all = address.get("all") !== "";
+  const counts = {
+    units: view.diagrams.filter(({ name }) => all || !on.lacksClass(name)),
+    instructions: chapter.entries.filter((entry) => all || !on.lacks(entry)),
+    findings: view.findings,
+  };
   byId("source").textContent = chapter.source;
-  byId("cpu-name").textContent = cpu;
+  byId("cpu-name").textContent = cpu.name;
   byId("facts").replaceChildren(...facts.filter(Boolean));
-  const lists = { units: view.diagrams, instructions: chapter.entries, findings: view.findings };
-  for (const [name, list] of Object.entries(lists)) {
+  byId("lacked").hidden = !on.missing.size;
+  byId("all").checked = all;
+  for (const [name, list] of Object.entries(counts)) {
     byId(`${name}-tab`).querySelector(".count").textContent = grouped(list.length);
   }
 }
 
-function show(wanted = tab) {
-  const { chapter, view, cpu } = choices[chooser.selectedIndex];
-  tab = wanted;
-  showHeader({ chapter, view, cpu });
+function showNotices({ chapter, view, cpu }, unknown) {
+  const meant = cpu.internal && choices.find((other) =>
+    other.chapter === chapter && !other.cpu.internal && loose(other.cpu.name) === loose(cpu.name));
+  byId("notices").replaceChildren(...[
+    unknown && element("p.notice.warning", `This page has no ${unknown}. It shows ${cpu.name}.`),
+    cpu.internal && element("p.notice", `${cpu.name} is the port’s own name for a pipeline, not a -mtune name. `,
+      meant && ["See ", link({ cpu: meant.cpu.name }, meant.cpu.name), "."]),
+    !view.described && element("p.notice.warning",
+      `${cpu.name} has no scheduling model. Any figure here is the compiler’s fallback.`),
+  ].filter(Boolean));
+}
+
+function show() {
+  const { choice, unknown } = chosenCpu();
+  const on = crossReference(choice);
+  const tab = chosenTab();
+  chooser.selectedIndex = choices.indexOf(choice);
+  showHeader(on);
+  showNotices(choice, unknown);
   for (const name of tabs) {
     byId(name).hidden = name !== tab;
     having(byId(`${name}-tab`), { "aria-selected": name === tab, tabindex: name === tab ? 0 : -1 });
   }
-  if (viewsShown.get(tab) !== view) panels[tab].show(chapter, view);
-  viewsShown.set(tab, view);
-  history.replaceState(null, "", `#${new URLSearchParams({ source: chapter.source, cpu, tab })}`);
+  panels[tab].show(on);
 }
 
-function followAddress() {
-  const asked = new URLSearchParams(location.hash.slice(1));
-  const fits = (key, value) => !asked.has(key) || asked.get(key) === value;
-  const named = choices.filter(({ chapter, cpu }) => fits("source", chapter.source) && fits("cpu", cpu));
-  const choice = named.find(({ view }) => view.diagrams.length) ?? named[0] ?? choices[0];
-  chooser.selectedIndex = choices.indexOf(choice);
-  show(tabs.includes(asked.get("tab")) ? asked.get("tab") : tabs[0]);
-}
-
-function openClass(name) {
-  const { list } = panels.units;
-  show("units");
-  list.input.value = `"${name}"`;
-  list.search();
-  list.input.focus();
+// Another CPU has other classes, so the cell moves to those of the same instructions.
+function changeCpu() {
+  const [from, to] = [chosenCpu().choice, choices[chooser.selectedIndex]].map(crossReference);
+  const moved = (end, axis) => {
+    const member = from.view.heat_map[axis].flat().find(({ name }) => name === address.get(end));
+    return (member && to.counterpart(to.view.heat_map[axis], member, from)?.name) ?? address.get(end);
+  };
+  address.go({
+    source: to.chapter.source,
+    cpu: to.cpu.name,
+    producer: moved("producer", "rows"),
+    consumer: moved("consumer", "columns"),
+  });
 }
 
 for (const [at, name] of tabs.entries()) {
-  byId(`${name}-tab`).addEventListener("click", () => show(name));
-  byId(`${name}-tab`).addEventListener("keydown", ({ key }) => {
+  byId(`${name}-tab`).addEventListener("click", () => address.go({ tab: name }));
+  byId(`${name}-tab`).addEventListener("keydown", ({ key, altKey, metaKey }) => {
     const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[key];
-    if (to === undefined) return;
-    show(tabs.at(to % tabs.length));
-    byId(`${tab}-tab`).focus();
+    if (to === undefined || altKey || metaKey) return;
+    address.go({ tab: tabs.at(to % tabs.length) }, { run: "tabs" });
+    byId(`${chosenTab()}-tab`).focus();
   });
 }
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.type === "search") return;
   event.preventDefault();
-  byId(tab).querySelector("input").focus();
+  byId(chosenTab()).querySelector("input").focus();
 });
-chooser.addEventListener("change", () => show());
-addEventListener("hashchange", followAddress);
-listCpus();
-followAddress();
+chooser.addEventListener("change", changeCpu);
+byId("all").addEventListener("change", ({ target }) => address.go({ all: target.checked ? 1 : null }));
+addEventListener("hashchange", () => address.follow());
+address.onChange = show;
+address.follow();
+// A copied address must name its CPU, or a later page could open on another.
+if (!address.get("cpu")) {
+  const { chapter, cpu } = chosenCpu().choice;
+  address.fields = address.with({ source: address.get("source") || chapter.source, cpu: cpu.name });
+  address.save();
+  show();
+}

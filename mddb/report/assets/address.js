@@ -1,0 +1,58 @@
+// The address holds the page's whole state, so a link, a reload and Back all show the same thing.
+// A control never changes the page: it calls `go`, and the page is drawn from the address.
+
+const address = {
+  fields: new URLSearchParams(),
+  onChange: null,
+  // Typing a word, or walking through the map, is one step of the history.
+  run: null,
+
+  get(name) {
+    return this.fields.get(name) ?? "";
+  },
+
+  with(changes) {
+    const fields = new URLSearchParams(this.fields);
+    for (const [name, value] of Object.entries(changes)) {
+      if (value === null || value === "") fields.delete(name);
+      else fields.set(name, value);
+    }
+    return fields;
+  },
+
+  // Browsers limit how often the history may be written, so a held key passes `save: false`.
+  go(changes, { run = null, save = true } = {}) {
+    const fields = this.with(changes);
+    if (String(fields) === String(this.fields)) return;
+    this.fields = fields;
+    if (run === null || run !== this.run) history.pushState(null, "", `#${fields}`);
+    else if (save) this.save();
+    this.run = run;
+    this.onChange();
+  },
+
+  save() {
+    history.replaceState(null, "", `#${this.fields}`);
+  },
+
+  follow() {
+    this.fields = new URLSearchParams(location.hash.slice(1));
+    this.run = null;
+    this.onChange();
+  },
+};
+
+const link = (changes, ...children) =>
+  having(element("a", ...children), { href: `#${address.with(changes)}` });
+
+// Ties a search box to a field of the address. `resets` are the fields that a new search outdates.
+function searchBox(input, field, resets) {
+  const cleared = Object.fromEntries(resets.map((name) => [name, null]));
+  input.addEventListener("input", () =>
+    address.go({ [field]: input.value, ...cleared }, { run: field }));
+  input.addEventListener("change", () => (address.run = null));
+  return () => {
+    if (input.value !== address.get(field)) input.value = address.get(field);
+    return input.value;
+  };
+}

@@ -1,0 +1,55 @@
+// Which rows and columns the map shows, and their labels.
+
+const MOST_UNFOLDED = 24;
+// The rank of a match with a part of an instruction's name.
+const WEAKEST = 5;
+
+const foldsByDefault = (map) =>
+  [map.rows, map.columns].some((groups) => groups.flat().length > MOST_UNFOLDED);
+
+// The rows or the columns, best match first. Each has its `members` and its `index` in the folded
+// map. The member called `chosen` leads its track, and is shown even if the CPU lacks it.
+function tracks(on, groups, query, fold, chosen) {
+  const rankOf = ranking(query);
+  const rank = (member) => (query.trim() ? rankOf(on.classTexts(member.name)) : 0);
+  const matching = groups
+    .flatMap((group, index) => group.map((member) => ({ member, index, rank: rank(member) })))
+    .filter(({ member, rank: own }) => own < Infinity
+      && (member.name === chosen || isShown(on.lacksClass(member.name), own, query)))
+    .sort((a, b) => a.rank - b.rank);
+  const found = matching.filter((each) => each.rank < WEAKEST || matching[0].rank === WEAKEST);
+  if (!fold) return found.map(({ member, index }) => ({ index, members: [member] }));
+  const folded = new Map();
+  for (const { member, index } of found) append(folded, index, member);
+  return [...folded].map(([index, members]) => ({
+    index,
+    members: members.sort((a, b) => (b.name === chosen) - (a.name === chosen)),
+    all: groups.length === 1 && !query.trim() && members.length > 1,
+  }));
+}
+
+// A track's name without the prefix that all share, and how many more it stands for.
+function trackLabel({ members, all }, prefix) {
+  if (all) return [`all ${grouped(members.length)}`, ""];
+  const { name } = members[0];
+  const short = name.startsWith(prefix) ? name.slice(prefix.length) : name;
+  return [short || name, members.length > 1 ? `+${members.length - 1}` : ""];
+}
+
+// The name in at most `room` letters. Of the ways to cut it, the best is the one that the fewest
+// `others` would also fit; of those, one that keeps some of both ends.
+function shortened(name, others, room) {
+  if (name.length <= room) return name;
+  const cuts = Array.from({ length: room }, (_, head) => {
+    const [start, end] = [name.slice(0, head), name.slice(name.length - (room - 1 - head))];
+    const fits = (other) => other.startsWith(start) && other.endsWith(end);
+    return { text: `${start}…${end}`, fits, lopsided: Math.abs(head - room / 3) };
+  });
+  const middles = Array.from({ length: name.length - room }, (_, at) => {
+    const middle = name.slice(at + 1, at + room - 1);
+    return { text: `…${middle}…`, fits: (other) => other.includes(middle), lopsided: name.length * 2 - at };
+  });
+  const long = others.filter((other) => other.length >= room);
+  const ways = [...cuts, ...middles].map((way) => ({ ...way, alike: long.filter(way.fits).length }));
+  return ways.sort((a, b) => a.alike - b.alike || a.lopsided - b.lopsided)[0].text;
+}

@@ -1,0 +1,25 @@
+// Every search box ranks alike. An item is known by a few texts, the most telling first: its name,
+// then its roles, and so on. A whole word of any text comes before a part of a word.
+
+const searchText = (...parts) => ` ${parts.flat().filter(Boolean).join(" ").toLowerCase()} `;
+const quoted = (name) => `"${name}"`;
+
+// A function from an item's texts to its rank: 0 is best, Infinity no match.
+// Each word of the query must occur, and one in quotes must be whole.
+function ranking(query) {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean).map((word) => {
+    const bare = word.replace(/^"(.+)"$/, "$1");
+    return { whole: ` ${bare} `, part: bare === word ? word : null };
+  });
+  const rank = (texts, { whole, part }) => {
+    const exact = texts.findIndex((text) => text.includes(whole));
+    if (exact >= 0) return exact;
+    const partial = part ? texts.findIndex((text) => text.includes(part)) : -1;
+    return partial >= 0 ? texts.length + partial : Infinity;
+  };
+  return (texts) => words.reduce((worst, word) => Math.max(worst, rank(texts, word)), 0);
+}
+
+// What the CPU lacks is shown only if it is asked for, or named exactly.
+const isShown = (lacked, rank, query) =>
+  !lacked || address.get("all") !== "" || (rank === 0 && query.trim() !== "");
