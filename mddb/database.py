@@ -54,12 +54,14 @@ class Database:
         *paths: str | Path,
         name: str | None = None,
         rev: str | None = None,
+        targets: str | Sequence[str] = (),
+        update: bool = False,
         include_dirs: Folders = (),
         tblgen: str | None = None,
         jobs: int | None = None,
         progress: Callable[[rows.Ingested, int], None] | None = None,
     ) -> list[rows.Ingested]:
-        """Load descriptions or, with no paths, the stale sources again.
+        """Load descriptions from paths and git URLs or, with no paths, the stale sources again.
 
         A source that cannot be read does not stop the others: its result holds the ``error``.
         """
@@ -71,6 +73,8 @@ class Database:
             paths,
             name=name,
             rev=rev,
+            targets=_several(targets),
+            update=update,
             include_dirs=_several(include_dirs),
             tblgen=tblgen,
             jobs=jobs,

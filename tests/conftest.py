@@ -19,6 +19,14 @@ def ingested(path, *inputs):
     return database
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _nothing_outside_the_tests_folders(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GIT_ALLOW_PROTOCOL", "file")
+        yield
+
+
 @pytest.fixture(scope="session")
 def gcc_tern(tmp_path_factory):
     """examples/gcc/tern. Do not change it."""

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
 
 from mddb.queries import sql
+from mddb.store.connection import patiently
 
 Args = TypeVarTuple("Args")
 Result = TypeVar("Result")
@@ -35,7 +36,7 @@ class Reader:
         """Hold the database still for one question, and forget what an ingest has outdated."""
         self.connection.execute("BEGIN")
         try:
-            (version,) = self.connection.execute("PRAGMA data_version").fetchone()
+            [(version,)] = patiently(self.connection, "PRAGMA data_version")
             if version != self._version:
                 self.memory.clear()
                 self._version = version

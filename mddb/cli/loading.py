@@ -26,6 +26,14 @@ _BAR_WIDTH = 30
 )
 @click.option("--rev", metavar="REV", help="Read this git revision into the snapshot NAME@REV.")
 @click.option(
+    "--target",
+    "targets",
+    metavar="NAME",
+    multiple=True,
+    help="Read only this back end of a tree or URL, such as riscv. May be repeated.",
+)
+@click.option("--update", is_flag=True, help="Fetch a URL again, although it is in the cache.")
+@click.option(
     "-I",
     "include_dirs",
     metavar="DIR",
@@ -52,6 +60,8 @@ def ingest(
     paths: tuple[str, ...],
     name: str | None,
     rev: str | None,
+    targets: tuple[str, ...],
+    update: bool,
     include_dirs: tuple[Path, ...],
     tblgen: str | None,
     jobs: int | None,
@@ -61,6 +71,11 @@ def ingest(
 
     PATH is a GCC or LLVM tree, a back end's folder, a .md or .td file, a GenInstrInfo.inc, a
     record dump or an excerpt; - is standard input. With no PATH, stale sources are read again.
+
+    PATH may also be a git URL. Only the files that mddb reads are fetched, once, into your cache:
+
+    \b
+      ingest https://gcc.gnu.org/git/gcc.git --target riscv
 
     \b
     Example:
@@ -79,6 +94,8 @@ def ingest(
             *paths,
             name=name,
             rev=rev,
+            targets=targets,
+            update=update,
             include_dirs=include_dirs,
             tblgen=tblgen,
             jobs=jobs,
@@ -110,7 +127,7 @@ def _lines(result: Ingested, verbose: bool) -> Iterator[str]:
         return
     yield f"{result.source}: {result.status}{_counts(result)}"
     for warning in result.warnings:
-        label = "" if warning.endswith(" understood") else "warning: "
+        label = "warning: " if warning.kind == "warning" else ""
         yield f"{result.source}: {label}{warning}"
     if verbose:
         yield from (f"{result.source}: skipped {line}" for line in result.skipped)
@@ -169,10 +186,10 @@ class _Bar:
 
     def erase(self) -> None:
         if self._text:
-            click.echo(f"\r{' ' * len(self._text)}\r", nl=False, err=True)
+            click.echo(f"{' ' * len(self._text)}\r", nl=False, err=True)
             self._text = ""
 
     def _draw(self, text: str) -> None:
         if sys.stderr.isatty():
-            click.echo(text, nl=False, err=True)
+            click.echo(f"{text}\r", nl=False, err=True)  # so that a notice writes over it
             self._text = text

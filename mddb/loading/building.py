@@ -9,8 +9,8 @@ from typing import NamedTuple
 from mddb.errors import InputError, MddbError
 from mddb.ingest import inputs
 from mddb.loading import deriving
+from mddb.loading.planning import Task, error_without_scratch, without_scratch
 from mddb.loading.results import Ingested, failure, summary
-from mddb.loading.tasks import Task, error_without_scratch, without_scratch
 from mddb.records.description import Description
 
 
@@ -41,7 +41,6 @@ def prepare() -> None:
         "loading.search_keys",
         "store.flatten",
         "store.migrating",
-        "store.publishing",
     ):
         import_module(f"mddb.{module}")
     with staging_database():

@@ -18,8 +18,8 @@ def derive(connection: Connection, source_id: int) -> None:
     """Write the derived rows of a source, in place of any that it has."""
     from mddb.loading import search_keys
     from mddb.schema.sources import source
-    from mddb.store.clearing import clear_derived
     from mddb.store.flatten import NOT_DERIVED
+    from mddb.store.ownership import clear_derived
 
     this = source.c.id == source_id
     stored = connection.execute(source.select().where(this)).one()

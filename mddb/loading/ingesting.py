@@ -9,11 +9,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from mddb.errors import DatabaseError, QueryError
-from mddb.loading.opening import open_for_reading
-from mddb.loading.planning import Plan, lasting_options
+from mddb.ingest.job import Options
+from mddb.loading.opening import is_writable, open_for_reading, reading
+from mddb.loading.planning import Plan, Request, Task, lasting_options
 from mddb.loading.results import Ingested
 from mddb.loading.stored import from_elsewhere, stale_sources, unchanged
-from mddb.loading.tasks import Task
 from mddb.store.connection import MissingError
 
 
@@ -25,6 +25,8 @@ def ingest(
     rev: str | None = None,
     include_dirs: Sequence[Path | str] = (),
     tblgen: str | None = None,
+    targets: Sequence[str] = (),
+    update: bool = False,
     jobs: int | None = None,
     progress: Callable[[Ingested, int], None] | None = None,
 ) -> list[Ingested]:
@@ -35,17 +37,19 @@ def ingest(
     """
     if jobs is not None and jobs < 1:
         raise QueryError("--jobs must be at least 1")
+    back_ends = tuple(each.lower() for listed in targets for each in listed.split(","))
+    request = Request(lasting_options(include_dirs, tblgen), name, rev, back_ends, update)
     results: list[Ingested] = []
     with ExitStack() as cleanup:
         plan = Plan(cleanup)
         if paths:
-            plan.add_paths(paths, name, rev, lasting_options(include_dirs, tblgen))
-        elif name is not None or rev is not None or include_dirs or tblgen is not None:
+            plan.add_paths(paths, request)
+        elif request != Request(Options()):
             raise QueryError("name a PATH; without one, stale sources keep their names and options")
         else:
-            with closing(open_for_reading(database)) as connection:
+            with reading(database) as connection:
                 for source in stale_sources(connection):
-                    plan.add_stored(source)
+                    plan.add_stored(source.name, source.origin or "", source.options)
         for result in cleanup.enter_context(closing(_carry_out(database, plan, jobs))):
             results.append(result)
             if progress:
@@ -66,7 +70,7 @@ def drop(database: Path, source_name: str) -> None:
 
 def _carry_out(database: Path, plan: Plan, jobs: int | None) -> Generator[Ingested, None, None]:
     try:
-        with closing(open_for_reading(database)) as connection:
+        with reading(database) as connection:
             same = unchanged(connection, plan.tasks)
             displacing = from_elsewhere(connection, plan.tasks)
     except MissingError:
@@ -94,7 +98,7 @@ def _load(database: Path, tasks: list[Task], processes: int) -> Generator[Ingest
     with closing(builds):
         for result, image in builds:
             if result.status == "loaded":
-                from mddb.store.publishing import publish
+                from mddb.store.staging import publish
 
                 publish(database, result.source, image)
             yield result
@@ -105,7 +109,7 @@ def _require_writable(database: Path) -> None:
     file = database.resolve()
     if not file.parent.is_dir():
         raise DatabaseError(f"{database} cannot be created: there is no folder {file.parent}")
-    if not all(os.access(path, os.W_OK) for path in (file, file.parent) if path.exists()):
+    if not is_writable(file):
         raise DatabaseError(f"{database} cannot be written: it or its folder is read-only")
 
 

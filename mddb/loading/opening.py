@@ -1,12 +1,16 @@
 """Opens the database for questions, first upgrading one that an older mddb wrote."""
 
+import os
 import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from mddb.errors import DatabaseError
 from mddb.loading import deriving
+from mddb.notices import notify
 from mddb.queries import sql
-from mddb.store.connection import OutdatedError, connect, explain, too_new
+from mddb.store.connection import OutdatedError, connect, explain, open_file, patiently, too_new
 
 
 def open_for_reading(path: Path) -> sqlite3.Connection:
@@ -15,16 +19,33 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
         return _open_current(path)
     except OutdatedError as outdated:
         try:
-            _upgrade(path)
-        except DatabaseError as error:
+            return _upgrade(path) if is_writable(path) else _open_upgraded_copy(path)
+        except (DatabaseError, sqlite3.Error, OSError) as error:
             raise DatabaseError(f"{outdated}, which failed: {error}") from None
-    return _open_current(path)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open the database, and hold it still."""
+    with closing(open_for_reading(path)) as connection:
+        try:
+            connection.execute("BEGIN")
+            patiently(connection, "PRAGMA data_version")
+            yield connection
+        except sqlite3.Error as error:
+            raise explain(error, path) from None
+
+
+def is_writable(path: Path) -> bool:
+    """The folder counts too, since SQLite puts its journal there."""
+    file = path.resolve()
+    return all(os.access(each, os.W_OK) for each in (file, file.parent) if each.exists())
 
 
 def _open_current(path: Path) -> sqlite3.Connection:
     connection = connect(path)
     try:
-        rows = connection.execute(sql("store/derived_versions"), {"version": deriving.VERSION})
+        rows = patiently(connection, sql("store/derived_versions"), version=deriving.VERSION)
         versions = [version for _, version in rows]
     except sqlite3.Error as error:
         connection.close()
@@ -35,11 +56,43 @@ def _open_current(path: Path) -> sqlite3.Connection:
     return connection
 
 
-def _upgrade(path: Path) -> None:
+def _upgrade(path: Path) -> sqlite3.Connection:
     from mddb.store.writing import transaction
 
+    notify(f"upgrading {path}, which an older mddb wrote")
     with transaction(path) as connection:
         parameters = {"version": deriving.VERSION}
         outdated = connection.exec_driver_sql(sql("store/derived_versions"), parameters).all()
         for source_id, _ in outdated:
             deriving.derive(connection, source_id)
+    return _open_current(path)
+
+
+def _open_upgraded_copy(path: Path) -> sqlite3.Connection:
+    """A read-only database stays as it is, and a copy in the user's cache answers for it."""
+    from tempfile import TemporaryDirectory
+
+    from mddb.loading import cache
+
+    status = path.stat()
+    folder = cache.folder("upgraded", path.stem, str(path.resolve()))
+    copy = folder / f"{status.st_size}-{status.st_mtime_ns}.sqlite"
+    if not copy.exists():
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError:
+            # With no cache either, the copy lasts as long as it is open.
+            with TemporaryDirectory(prefix="mddb-", ignore_cleanup_errors=True) as temporary:
+                return _upgrade(_copy(path, Path(temporary, path.name)))
+        with cache.locked(folder):
+            for older in set(folder.glob("*.sqlite")) - {copy}:
+                older.unlink()
+            if not copy.exists():
+                _copy(path, folder / "unfinished.sqlite").rename(copy)
+    return open_for_reading(copy)
+
+
+def _copy(path: Path, to: Path) -> Path:
+    with closing(open_file(path, "ro")) as original, closing(open_file(to, "rwc")) as copy:
+        original.backup(copy)
+    return to

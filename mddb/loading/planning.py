@@ -1,21 +1,51 @@
 """Turns the paths that a user gave into named tasks."""
 
 import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 from mddb.errors import InputError, MddbError, QueryError
 from mddb.ingest import inputs
-from mddb.ingest.job import Options
+from mddb.ingest.job import Job, Options
 from mddb.loading.results import Ingested, failure
-from mddb.loading.stored import Stored
-from mddb.loading.tasks import Task, error_without_scratch, without_scratch
+from mddb.names import near, some
 
 STANDARD_INPUT = "-"
 MAX_STANDARD_INPUT_BYTES = 4 * 2**30  # record dumps run to hundreds of megabytes
 _CHUNK_BYTES = 2**20
+_URL = re.compile(r"(?:https?|ssh|git|file)://.+|\w[\w.-]*@\w[\w.-]*:.+")
+
+
+class Request(NamedTuple):
+    """What the user said about the paths. ``targets`` are in lower case; none means all."""
+
+    options: Options
+    name: str | None = None
+    rev: str | None = None
+    targets: Collection[str] = ()
+    update: bool = False
+
+
+class Task(NamedTuple):
+    """``scratch`` is the temporary folder that holds standard input or a git revision."""
+
+    name: str
+    job: Job
+    options: Options
+    scratch: Path | None = None
+
+    @property
+    def origin(self) -> str | None:
+        """What to read again later, spelled the same from every working directory."""
+        if self.scratch:
+            return None
+        path = self.job.path
+        # A link to a file keeps its own name and folder, which name the source and its includes.
+        return str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
 
 
 class Plan:
@@ -26,17 +56,21 @@ class Plan:
         self.tasks: list[Task] = []
         self.failures: list[Ingested] = []
 
-    def add_paths(
-        self, paths: Sequence[Path | str], name: str | None, rev: str | None, options: Options
-    ) -> None:
+    def add_paths(self, paths: Sequence[Path | str], request: Request) -> None:
+        name, rev = request.name, request.rev
         if name is not None and not (name.strip("@ ") and name.isprintable()):
             raise QueryError(f"{name!r} cannot name a source; use printable text, as in gcc/mine")
         if rev is not None and STANDARD_INPUT in paths:
             raise QueryError("--rev reads a path in a git checkout, not standard input")
         if "" in paths:
             raise QueryError("a PATH is empty; name a file or a folder, or . for this one")
+        if request.update and not any(map(_is_url, paths)):
+            raise QueryError("--update fetches a URL again, but no PATH is one")
         for path in dict.fromkeys(paths):
-            self._add_path(path, rev, options)
+            self._add_path(path, request)
+        unfound = set(request.targets) - {_back_end(task.job).lower() for task in self.tasks}
+        if unfound and not self.failures:
+            raise QueryError(f"no PATH has a back end called {some(sorted(unfound))}")
         found = len(self.tasks) + len(self.failures)
         if name is not None and not name.startswith("@") and found > 1:
             raise QueryError(
@@ -46,34 +80,40 @@ class Plan:
         self.tasks = [task._replace(name=_final_name(task.name, name, rev)) for task in self.tasks]
         _refuse_equal_names(self.tasks)
 
-    def add_stored(self, source: Stored) -> None:
+    def add_stored(self, name: str, origin: str, options: Options) -> None:
         """Plan to read a source again as it was read before."""
         try:
-            job, *others = inputs.plan(Path(source.origin or ""))
+            job, *others = inputs.plan(Path(origin))
             if others:
-                message = f"now holds several sources; ingest one with --name {source.name}"
-                raise InputError(str(source.origin), None, message)
-            self.tasks.append(Task(source.name, job, source.options))
+                message = f"now holds several sources; ingest one with --name {name}"
+                raise InputError(origin, None, message)
+            self.tasks.append(Task(name, job, options))
         except MddbError as error:
-            self.failures.append(failure(source.name, error))
+            self.failures.append(failure(name, error))
 
-    def _add_path(self, given: Path | str, rev: str | None, options: Options) -> None:
-        path, scratch = Path(given), None
+    def _add_path(self, given: Path | str, request: Request) -> None:
+        path, options, scratch = Path(given), request.options, None
+        shown = without_password(str(given))
         try:
             if given == STANDARD_INPUT:
                 scratch = self._scratch_folder()
                 path = _save_standard_input(scratch / "stdin")
-            elif rev is not None:
+            elif _is_url(given):
+                from mddb.loading.remote import fetch
+
+                path = fetch(str(given), request.rev, request.targets, request.update)
+            elif request.rev is not None:
                 from mddb.loading.revisions import export
 
                 scratch = self._scratch_folder()
-                path, options = export(path, rev, options, scratch)
-            tasks = [Task(job.name, job, options, scratch) for job in inputs.plan(path)]
+                path, options = export(path, request.rev, options, scratch, request.targets)
+            jobs = _chosen(inputs.plan(path), request.targets, shown)
+            tasks = [Task(job.name, job, options, scratch) for job in jobs]
         except MddbError as error:
-            self.failures.append(failure(str(given), error_without_scratch(error, scratch)))
+            self.failures.append(failure(shown, error_without_scratch(error, scratch)))
         except OSError as error:
             message = f"cannot be copied to a temporary folder: {error.strerror}"
-            self.failures.append(failure(str(given), InputError(str(given), None, message)))
+            self.failures.append(failure(shown, InputError(shown, None, message)))
         else:
             known = {task.origin for task in self.tasks} - {None}
             self.tasks += [task for task in tasks if task.origin not in known]
@@ -89,6 +129,42 @@ def lasting_options(include_dirs: Sequence[Path | str], tblgen: str | None) -> O
     if tblgen is not None and os.path.dirname(tblgen):
         tblgen = os.path.abspath(tblgen)
     return Options(tuple(Path(folder).resolve() for folder in include_dirs), tblgen)
+
+
+def without_scratch(text: str, scratch: Path | None) -> str:
+    """Spare the user the name of a temporary folder."""
+    return text.replace(f"{scratch}{os.sep}", "") if scratch else text
+
+
+def error_without_scratch(error: MddbError, scratch: Path | None) -> MddbError:
+    if isinstance(error, InputError):
+        path, message = (without_scratch(text, scratch) for text in (error.path, error.message))
+        return InputError(path, error.line, message)
+    return type(error)(without_scratch(str(error), scratch))
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+
+
+def no_such_target(path: str, targets: Collection[str], known: Iterable[str]) -> InputError:
+    names = sorted(known)
+    hint = near(min(targets), names) or f"; it has {', '.join(names)}"
+    return InputError(path, None, f"has no back end called {' or '.join(sorted(targets))}{hint}")
+
+
+def _is_url(given: Path | str) -> bool:
+    return isinstance(given, str) and bool(_URL.fullmatch(given)) and not os.path.lexists(given)
+
+
+def _back_end(job: Job) -> str:
+    return job.name.rpartition("/")[2]
+
+
+def _chosen(jobs: list[Job], targets: Collection[str], path: str) -> list[Job]:
+    if chosen := [job for job in jobs if not targets or _back_end(job).lower() in targets]:
+        return chosen
+    raise no_such_target(path, targets, map(_back_end, jobs))
 
 
 def _final_name(found: str, name: str | None, rev: str | None) -> str:

@@ -3,6 +3,7 @@
 import sqlite3
 from typing import Literal, NamedTuple
 
+from mddb.answer import Note
 from mddb.errors import MddbError
 from mddb.queries import sql
 
@@ -19,7 +20,7 @@ class Ingested(NamedTuple):
     source: str
     status: Status
     error: MddbError | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Note, ...] = ()
     skipped: tuple[str, ...] = ()
     cpus: int | None = None
     classes: int | None = None
@@ -35,7 +36,8 @@ def failure(source: str, error: MddbError) -> Ingested:
 def summary(connection: sqlite3.Connection, source_id: int, name: str, status: Status) -> Ingested:
     """Describe a stored source."""
     counts = connection.execute(sql("store/counts"), {"source": source_id}).fetchone()
-    warnings = details(connection, source_id, "warning")
+    notes = connection.execute(sql("store/warnings"), {"source": source_id})
+    warnings = tuple(Note(text, "caveat" if is_tally else "warning") for text, is_tally in notes)
     skipped = details(connection, source_id, "skipped")
     return Ingested(name, status, None, warnings, skipped, *counts)
 

@@ -3,45 +3,101 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 
 from mddb.errors import InputError
 from mddb.ingest.job import Options
 from mddb.loading.git import Commit
+from mddb.loading.planning import no_such_target
 
 _DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")
 # Beside its .md files, a GCC port has its modes, its -mtune table, its guards and its makefiles.
 _BESIDE_A_PORT = re.compile(r"t-[^/]*|[^/]*\.(?:c|cc|def|h|in|opt)")
 # The tree round a back end that has a repository of its own.
 _ENCLOSING_TREE = re.compile(r"(.*/)((?:gcc/config|[^/]+/lib/Target)(?:/[^/]+)?)")
+# A file of a back end, seen from the top of its tree or from a folder on the way down.
+_IN_A_BACK_END = re.compile(
+    r"((?:gcc/)?config/[^/]+)/[^/]+\.md|((?:(?:llvm/)?lib/)?Target/[^/]+)/[^/]+\.td"
+)
+_GCC_OWN_FILES = ("common.md", "rtl.def", "recog.cc", "recog.c", "BASE-VER")
 _OPCODES_DEF = "llvm/Support/TargetOpcodes.def"
 _GCC_PORT = re.compile(r"((?:.*/)?)config/([^/]+)/[^/]+\.md")
-_LLVM_TARGET = re.compile(r"((?:.*/)?)lib/Target/[^/]+/.+\.td")
+_LLVM_TARGET = re.compile(r"((?:.*/)?)lib/Target/([^/]+)/.+\.td")
 # Of both languages, and not of C. It matches in comments too, which only copies a file more.
 _INCLUDE = re.compile(rb'(?<![#\w])include[\s(]*"([^"\n]+)"')
 
 
-def export(path: Path, revision: str, options: Options, scratch: Path) -> tuple[Path, Options]:
+def export(
+    path: Path, revision: str, options: Options, scratch: Path, targets: Collection[str] = ()
+) -> tuple[Path, Options]:
     """Return where ``path``, and those include folders that the commit has, are in the copy."""
     absolute = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     commit = Commit(absolute, revision)
-    tracked = commit.paths()
     copy = _place_of_copy(commit.checkout, scratch)
-    wanted = _within(absolute, commit.checkout, tracked)
+    wanted = _within(absolute, commit)
     if wanted is None:
         raise InputError(str(path), None, f"does not exist in revision {revision}")
-    includes = {
-        folder: _within(folder, commit.checkout, tracked) for folder in options.include_dirs
-    }
-    folder = posixpath.dirname(wanted) if wanted in tracked else wanted
-    files, search = _starting_points(wanted, folder, tracked)
+    includes = {folder: _within(folder, commit) for folder in options.include_dirs}
+    files, search = starting_points(commit, wanted, targets, str(path))
     search += [inside for inside in includes.values() if inside is not None]
-    files |= {posixpath.join(folder, _OPCODES_DEF) for folder in search} & tracked
-    _copy_with_includes(commit, files, search, tracked, copy)
-    (copy / folder).mkdir(parents=True, exist_ok=True)
+    for name, content in with_includes(commit, files, search):
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        (copy / name).write_bytes(content)
+    if wanted not in commit.files:
+        (copy / wanted).mkdir(parents=True, exist_ok=True)
     moved = tuple(given if inside is None else copy / inside for given, inside in includes.items())
     return copy / wanted, options._replace(include_dirs=moved)
+
+
+def starting_points(
+    commit: Commit, wanted: str, targets: Collection[str], shown: str
+) -> tuple[set[str], list[str]]:
+    """The files to copy whatever they include, and the folders to look for includes in."""
+    tracked = commit.files
+    folder = posixpath.dirname(wanted) if wanted in tracked else wanted
+    nearby = _under([folder], tracked)
+    if wanted == folder and (back_ends := _back_ends(folder, nearby)):
+        names = {path: posixpath.basename(path) for path in back_ends}
+        chosen = [path for path in back_ends if not targets or names[path].lower() in targets]
+        if not chosen:
+            raise no_such_target(shown, targets, names.values())
+        nearby = _under(chosen, nearby)
+    files = {path for path in nearby if path.endswith(_DESCRIPTION_SUFFIXES)} | {wanted}
+    search = [folder]
+    for gcc, port in {found.groups() for path in files if (found := _GCC_PORT.fullmatch(path))}:
+        files.update(_under([f"{gcc}config/{port}", f"{gcc}common/config/{port}"], tracked))
+        files.update(f"{gcc}{name}" for name in _GCC_OWN_FILES)
+        search += [f"{gcc}config/{port}", f"{gcc}config"]
+    for llvm, target in {
+        found.groups() for path in files if (found := _LLVM_TARGET.fullmatch(path))
+    }:
+        search += [f"{llvm}include", f"{llvm}lib/Target", f"{llvm}lib/Target/{target}"]
+    if any(path.endswith(".md") and posixpath.dirname(path) == folder for path in files):
+        files.update(_beside_a_port(folder, nearby))
+    return files & tracked.keys(), search
+
+
+def with_includes(
+    commit: Commit, files: set[str], search: list[str]
+) -> Iterator[tuple[str, bytes]]:
+    """The files, all that they include, and the C beside a ``.md`` that one port lends another."""
+    tracked = commit.files.keys()
+    files = files | ({posixpath.join(folder, _OPCODES_DEF) for folder in search} & tracked)
+    seen: set[str] = set()
+    while files:
+        seen |= files
+        included = set()
+        for path, content in commit.read(sorted(files)):
+            yield path, content
+            included |= {
+                posixpath.normpath(posixpath.join(folder, os.fsdecode(name)))
+                for name in _INCLUDE.findall(content)
+                for folder in (posixpath.dirname(path), *search)
+            }
+        files = (included & tracked) - seen
+        for folder in {posixpath.dirname(path) for path in files if _GCC_PORT.fullmatch(path)}:
+            files.update(set(_beside_a_port(folder, tracked)) - seen)
 
 
 def _place_of_copy(checkout: Path, scratch: Path) -> Path:
@@ -60,52 +116,26 @@ def _place_of_copy(checkout: Path, scratch: Path) -> Path:
     return copy
 
 
-def _within(path: Path, checkout: Path, tracked: set[str]) -> str | None:
+def _within(path: Path, commit: Commit) -> str | None:
     """The path as git spells it, if the commit has such a file or folder."""
-    if not path.is_relative_to(checkout):
+    if not path.is_relative_to(commit.checkout):
         return None
-    inside = "/".join(path.relative_to(checkout).parts)
-    return inside if inside in tracked or _under(inside, tracked) else None
+    inside = "/".join(path.relative_to(commit.checkout).parts)
+    return inside if inside in commit.files or _under([inside], commit.files) else None
 
 
-def _under(folder: str, paths: Iterable[str]) -> list[str]:
-    prefix = posixpath.join(folder, "")
-    return [path for path in paths if path.startswith(prefix)]
+def _under(folders: Iterable[str], paths: Iterable[str]) -> list[str]:
+    prefixes = tuple(posixpath.join(folder, "") for folder in folders)
+    return [path for path in paths if path.startswith(prefixes)]
 
 
-def _starting_points(wanted: str, folder: str, tracked: set[str]) -> tuple[set[str], list[str]]:
-    """The files to copy whatever they include, and the folders to look for includes in."""
-    nearby = _under(folder, tracked)
-    files = {path for path in nearby if path.endswith(_DESCRIPTION_SUFFIXES)} | {wanted}
-    if any(path.endswith(".md") and posixpath.dirname(path) == folder for path in files):
-        start = len(posixpath.join(folder, ""))
-        files.update(path for path in nearby if _BESIDE_A_PORT.fullmatch(path, start))
-    search = [folder]
-    ports = {found.groups() for path in files if (found := _GCC_PORT.fullmatch(path))}
-    for gcc, port in ports:
-        files.update(_under(f"{gcc}config/{port}", nearby), [f"{gcc}common.md", f"{gcc}rtl.def"])
-    for gcc in {gcc for gcc, _ in ports}:
-        files.update(_under(f"{gcc}common/config", tracked))
-        search.append(f"{gcc}config")
-    for llvm in {found[1] for path in files if (found := _LLVM_TARGET.fullmatch(path))}:
-        files.update(path for path in _under(f"{llvm}include", tracked) if path.endswith(".td"))
-        search += [f"{llvm}include", f"{llvm}lib/Target"]
-    return files & tracked, search
+def _back_ends(tree: str, paths: Iterable[str]) -> set[str]:
+    """The folders of the back ends, if ``tree`` is a compiler's."""
+    start = len(posixpath.join(tree, ""))
+    matches = (_IN_A_BACK_END.fullmatch(path, start) for path in paths)
+    return {posixpath.join(tree, match[1] or match[2]) for match in matches if match}
 
 
-def _copy_with_includes(
-    commit: Commit, files: set[str], search: list[str], tracked: set[str], copy: Path
-) -> None:
-    copied: set[str] = set()
-    while files:
-        copied |= files
-        included = set()
-        for path, content in commit.read(sorted(map(PurePosixPath, files))):
-            (copy / path).parent.mkdir(parents=True, exist_ok=True)
-            (copy / path).write_bytes(content)
-            included |= {
-                posixpath.normpath(posixpath.join(folder, os.fsdecode(name)))
-                for name in _INCLUDE.findall(content)
-                for folder in (str(path.parent), *search)
-            }
-        files = (included & tracked) - copied
+def _beside_a_port(folder: str, paths: Iterable[str]) -> list[str]:
+    start = len(posixpath.join(folder, ""))
+    return [path for path in _under([folder], paths) if _BESIDE_A_PORT.fullmatch(path, start)]

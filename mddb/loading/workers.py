@@ -17,8 +17,8 @@ from multiprocessing.connection import Connection, wait
 
 from mddb.errors import MddbError, ToolError
 from mddb.loading.building import Built, build, prepare
+from mddb.loading.planning import Task
 from mddb.loading.results import failure
-from mddb.loading.tasks import Task
 
 
 def build_all(tasks: Sequence[Task], processes: int) -> Generator[Built, None, None]:

@@ -1,12 +1,14 @@
-"""Finds the rows that belong to a source, in any table, by following first foreign keys."""
+"""Finds and removes a source's rows, in any table, by following first foreign keys."""
 
 from collections.abc import Iterable
 from functools import cache
 
-from sqlalchemy import Column, ColumnElement, Connection, Delete, Table, bindparam, select
+from sqlalchemy import Column, ColumnElement, Connection, Delete, Table, bindparam, select, union
 
-from mddb.schema import metadata
-from mddb.schema.sources import source
+from mddb.schema import derived, metadata, scheduling
+from mddb.schema.sources import expression, expression_argument, source
+
+_DERIVED_FOR_GCC = (scheduling.model, scheduling.cpu, scheduling.unit_model)
 
 
 def target(column: Column[int]) -> Table | None:
@@ -24,7 +26,7 @@ def owned(table: Table) -> ColumnElement[bool]:
     return column.in_(select(owner.c.id).where(owned(owner)))
 
 
-def remove_rows(connection: Connection, source_id: int, tables: Iterable[Table]) -> None:
+def _remove_rows(connection: Connection, source_id: int, tables: Iterable[Table]) -> None:
     """Delete a source's rows from some tables. Owners go last, since rows are found by them."""
     for table in sorted(tables, key=_depth, reverse=True):
         connection.execute(_deletion(table), {"source": source_id})
@@ -34,8 +36,41 @@ def remove_source(connection: Connection, name: str) -> bool:
     """Delete the source with this name, and say whether there was one."""
     source_id = connection.scalar(select(source.c.id).where(source.c.name == name))
     if source_id is not None:
-        remove_rows(connection, source_id, metadata.tables.values())
+        _remove_rows(connection, source_id, metadata.tables.values())
     return source_id is not None
+
+
+def clear_derived(connection: Connection, source_id: int, compiler: str) -> None:
+    """Take a source back to the rows that its reader gave, so that the rest can be derived anew."""
+    tables = [*derived.TABLES, *(_DERIVED_FOR_GCC if compiler == "gcc" else ())]
+    _remove_rows(connection, source_id, tables)
+    _clear_references(connection, source_id, tables)
+    _remove_unused_expressions(connection, source_id)
+
+
+def _clear_references(connection: Connection, source_id: int, emptied: list[Table]) -> None:
+    for table in metadata.tables.values():
+        if cleared := {c.name: None for c in table.c if c.nullable and target(c) in emptied}:
+            update = table.update().where(owned(table)).values(cleared)
+            connection.execute(update, {"source": source_id})
+
+
+def _remove_unused_expressions(connection: Connection, source_id: int) -> None:
+    roots = union(
+        *(
+            select(column.label("id")).where(owned(table), column.is_not(None))
+            for table in metadata.tables.values()
+            for column in table.c
+            if target(column) is expression and table is not expression_argument
+        )
+    ).subquery()
+    used = select(roots.c.id).cte("used", recursive=True)
+    argument = expression_argument.c
+    used = used.union(select(argument.argument_id).join(used, argument.expression_id == used.c.id))
+    unused = select(expression.c.id).where(owned(expression), expression.c.id.not_in(used.select()))
+    if ids := [{"unused": key} for key in connection.scalars(unused, {"source": source_id})]:
+        for column in (argument.expression_id, expression.c.id):
+            connection.execute(column.table.delete().where(column == bindparam("unused")), ids)
 
 
 def _owner(table: Table) -> tuple[Column[int], Table]:

@@ -6,16 +6,23 @@ import sqlite3
 from mddb.queries import sql
 
 
-def changed_files(connection: sqlite3.Connection, source_id: int) -> list[str]:
-    """The paths that make a source stale: none for a snapshot, or one read on another machine."""
+def changed_files(
+    connection: sqlite3.Connection, source_id: int, *, trust_times: bool = True
+) -> list[str]:
+    """The paths that make a source stale: none for a snapshot, or one read on another machine.
+
+    A lookup cannot afford to read every file, so it trusts one that has kept its size and time.
+    """
     name, root = connection.execute(sql("store/root"), {"source": source_id}).fetchone()
     # Without its tree a source is from elsewhere, even if the same system headers are here.
     if "@" in name or (root is not None and not os.path.isdir(root)):
         return []
-    return differing_files(connection, source_id) or []
+    return differing_files(connection, source_id, trust_times=trust_times) or []
 
 
-def differing_files(connection: sqlite3.Connection, source_id: int) -> list[str] | None:
+def differing_files(
+    connection: sqlite3.Connection, source_id: int, *, trust_times: bool
+) -> list[str] | None:
     """The paths that were edited, deleted or added, or None if no file can be found."""
     differing = []
     found = False
@@ -24,7 +31,7 @@ def differing_files(connection: sqlite3.Connection, source_id: int) -> list[str]
         try:
             status = os.stat(location)
             same = status.st_size == size and (
-                status.st_mtime_ns == mtime_ns or _sha256(location) == sha256
+                (trust_times and status.st_mtime_ns == mtime_ns) or _sha256(location) == sha256
             )
             found = True
         except OSError:

@@ -1,12 +1,11 @@
 """The one transaction in which the database is created, migrated or changed.
 
-The file keeps SQLite's default rollback journal, so that a copy of it is the whole database
-and reading it needs no leave to write.
+The file keeps SQLite's default rollback journal and not a write-ahead log, so that it has no side
+file at rest and can be read without write access.
 """
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -16,11 +15,13 @@ from sqlalchemy.exc import DBAPIError
 
 from mddb.errors import DatabaseError
 from mddb.store import connection as files
+from mddb.store.connection import patiently
 
 STAGED = "staged"
-MAX_WAIT_SECONDS = 600.0
-# SQLite cannot be interrupted while it waits, so it is asked to wait briefly and often.
-_BRIEF_WAIT_SECONDS = 0.2
+
+
+class StillReadError(Exception):
+    """A reader is in the way of a commit. Waiting for it there would lock out every new reader."""
 
 
 @contextmanager
@@ -33,18 +34,22 @@ def through_core(raw: sqlite3.Connection) -> Iterator[Connection]:
 
 
 @contextmanager
-def transaction(path: Path, staged: bytes | None = None) -> Iterator[Connection]:
+def transaction(
+    path: Path, staged: bytes | None = None, *, exclusive: bool = True
+) -> Iterator[Connection]:
     """Change the database, of the current revision by then, wholly or not at all.
 
-    ``staged`` is the image of another database, to be attached as the schema `STAGED`.
+    ``staged`` is the image of another database, to be attached as the schema `STAGED`. Unless
+    ``exclusive``, others go on reading until the commit, which then raises `StillReadError` if one
+    has not finished.
     """
     existed = files.file_status(path) is not None
     try:
-        with _locked(path, staged) as (raw, connection):
+        with _locked(path, staged, exclusive) as (raw, connection):
             if files.revision_of(raw, path) != files.REVISION:
                 _migrate(connection, path)
             yield connection
-            _patiently(raw, "COMMIT")
+            _commit(raw)
     except BaseException as error:
         _tidy(path, remove_if_blank=not existed)
         cause = error.orig if isinstance(error, DBAPIError) else error
@@ -54,18 +59,20 @@ def transaction(path: Path, staged: bytes | None = None) -> Iterator[Connection]
 
 
 @contextmanager
-def _locked(path: Path, staged: bytes | None) -> Iterator[tuple[sqlite3.Connection, Connection]]:
+def _locked(
+    path: Path, staged: bytes | None, exclusive: bool
+) -> Iterator[tuple[sqlite3.Connection, Connection]]:
     while True:
-        with closing(files.open_file(path, "rwc", _BRIEF_WAIT_SECONDS)) as raw:
+        with closing(files.open_file(path, "rwc")) as raw:
             opened = files.file_status(path)
             # Changes stay in memory until the commit, and only then do readers have to wait.
-            _patiently(raw, "PRAGMA cache_spill = OFF")
-            _patiently(raw, "PRAGMA secure_delete = OFF")
+            patiently(raw, "PRAGMA cache_spill = OFF")
+            patiently(raw, "PRAGMA secure_delete = OFF")
             if staged is not None:
-                _patiently(raw, f"ATTACH ':memory:' AS {STAGED}")
+                patiently(raw, f"ATTACH ':memory:' AS {STAGED}")
                 raw.deserialize(staged, name=STAGED)
             with through_core(raw) as connection:
-                _patiently(raw, "BEGIN IMMEDIATE")
+                patiently(raw, "BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
                 # Another ingest that failed to create the file may have removed it meanwhile.
                 now = files.file_status(path)
                 if opened and now and os.path.samestat(opened, now):
@@ -73,15 +80,13 @@ def _locked(path: Path, staged: bytes | None) -> Iterator[tuple[sqlite3.Connecti
                     return
 
 
-def _patiently(raw: sqlite3.Connection, statement: str) -> None:
-    deadline = time.monotonic() + MAX_WAIT_SECONDS
-    while True:
-        try:
-            raw.execute(statement)
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
+def _commit(raw: sqlite3.Connection) -> None:
+    try:
+        raw.execute("COMMIT")
+    except sqlite3.OperationalError as error:
+        if files.is_busy(error):
+            raise StillReadError from None
+        raise
 
 
 def _migrate(connection: Connection, path: Path) -> None:
@@ -99,7 +104,7 @@ def _tidy(path: Path, *, remove_if_blank: bool) -> None:
     """After a failure, play back the journal that a failed write leaves for the next reader."""
     with (
         suppress(DatabaseError, sqlite3.Error, OSError),
-        closing(files.open_file(path, "rw", _BRIEF_WAIT_SECONDS)) as raw,
+        closing(files.open_file(path, "rw")) as raw,
     ):
         raw.execute("BEGIN IMMEDIATE")
         if remove_if_blank and path.stat().st_size == 0:

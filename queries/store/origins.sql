@@ -1,4 +1,4 @@
 -- What was each source read from, and by which mddb?
 -- Parameters: none.
--- Columns: id, name, kind, origin, tblgen, mddb_version.
-SELECT id, name, kind, origin, tblgen, mddb_version FROM source ORDER BY name
+-- Columns: id, name, origin, tblgen, mddb_version, format.
+SELECT id, name, origin, tblgen, mddb_version, format FROM source ORDER BY name

@@ -113,7 +113,7 @@ def check(path, data):
     from mddb.ingest import inputs
     from mddb.ingest.job import Options
     from mddb.loading.building import build
-    from mddb.loading.tasks import Task
+    from mddb.loading.planning import Task
 
     file = path.parent / _NAMES[len(data) % len(_NAMES)]
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -25,7 +25,7 @@ def build_file(path, data):
     from mddb.ingest import inputs
     from mddb.ingest.job import Options
     from mddb.loading.building import build
-    from mddb.loading.tasks import Task
+    from mddb.loading.planning import Task
 
     path.write_bytes(data)
     try:

@@ -1,9 +1,11 @@
 """Small GCC trees to ingest, and the command that ingests them."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+from tests.real_input import program
 from tests.store.sample import select
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -27,6 +29,17 @@ def write_port(tree, name, latency=2, more=""):
     """Return the port's main file."""
     write(tree / "gcc/common.md", '(define_register_constraint "r" "GENERAL_REGS" "")\n')
     return write(tree / f"gcc/config/{name}/{name}.md", PORT.format(latency=latency) + more)
+
+
+def git(folder, *arguments):
+    command = [program("git", "git"), "-c", "user.name=T", "-c", "user.email=t@example.invalid"]
+    environment = {"PATH": os.environ["PATH"]}
+    return subprocess.check_output([*command, *arguments], cwd=folder, env=environment, text=True)
+
+
+def commit(folder):
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-m", "Change"]):
+        git(folder, *arguments)
 
 
 def latencies(database):

@@ -3,9 +3,11 @@
 import gc
 import io
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 
 import pytest
 
@@ -188,3 +190,22 @@ def test_replacing_a_source_from_another_folder_is_pointed_out(described, tmp_pa
     (tmp_path / "copy/port/port.md").write_text('(define_insn "b" [(const_int 0)] "" "nop")')
     (result,) = db.ingest(tmp_path / "copy/port")
     assert f"replaces the one read from {tmp_path / 'port/port.md'}" in result.warnings[-1]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_an_edit_that_keeps_size_and_time_is_read(database, tree, named):
+    main = write_port(tree, "one", 1)
+    ingest(database, [main])
+    before = main.stat()
+    os.utime(write_port(tree, "one", 7), ns=(before.st_atime_ns, before.st_mtime_ns))
+    ingest(database, [main] * named)
+    assert latencies(database) == {"gcc/one": 7}
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_source_of_an_older_format_is_read_again(database, tree, named):
+    main = write_port(tree, "one", 1)
+    ingest(database, [main])
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("UPDATE source SET format = 1")
+    assert statuses(ingest(database, [main] * named)) == {"gcc/one": "loaded"}

@@ -1,8 +1,6 @@
 """`--rev` reads a commit, and nothing of the work tree."""
 
-import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -11,18 +9,8 @@ from mddb.ingest.job import Options
 from mddb.loading.ingesting import ingest
 from mddb.loading.revisions import export
 from mddb.schema import metadata
-from tests.loading.ports import latencies, statuses, write, write_port
-from tests.real_input import program
+from tests.loading.ports import commit, latencies, statuses, write, write_port
 from tests.store.sample import contents, select
-
-
-def commit(folder):
-    git = [program("git", "git"), "-c", "user.name=T", "-c", "user.email=t@example.invalid"]
-    environment = {"PATH": os.environ["PATH"]}
-    for arguments in (["init"], ["add", "."], ["commit", "-m", "Change"]):
-        subprocess.run(
-            [*git, *arguments], cwd=folder, env=environment, check=True, capture_output=True
-        )
 
 
 def snapshot_of(folder):
@@ -111,9 +99,11 @@ def test_only_what_a_gcc_port_needs_is_copied(tree, tmp_path):
         "rtl.def",
         "config/one/one.cc",
         "config/two/shared.md",
+        "config/two/two.cc",
+        "recog.cc",
         "common/config/one/one-common.cc",
     ]
-    for path in [*needed, "config/two/two.cc", "expr.cc", "README.md"]:
+    for path in [*needed, "config/three/three.cc", "expr.cc", "README.md"]:
         write(tree / "gcc" / path, "")
     commit(tree)
     assert exported(tree / "gcc/config/one/one.md", tmp_path / "scratch") == {

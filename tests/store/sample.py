@@ -12,8 +12,7 @@ from mddb.records.features import CpuFeatures, Feature, has_feature
 from mddb.schema import metadata
 from mddb.store.flatten import Provenance, flatten
 from mddb.store.ownership import owned, target
-from mddb.store.publishing import publish
-from mddb.store.staging import staging_database
+from mddb.store.staging import publish, staging_database
 
 AT = Place("a.md", 3)
 ELSEWHERE = Place("only-named.md", 9)

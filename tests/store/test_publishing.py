@@ -5,7 +5,7 @@ import pytest
 from mddb.errors import DatabaseError
 from mddb.schema import metadata
 from mddb.store.ownership import owned, remove_source
-from mddb.store.publishing import publish
+from mddb.store.staging import publish
 from mddb.store.writing import transaction
 from tests.store.sample import SAMPLE, assert_sound, contents, image_of, select, store
 

@@ -1,0 +1,34 @@
+"""The user's cache folder. Anything in it may be deleted at any time."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from mddb.notices import notify
+
+
+def folder(purpose: str, label: str, key: str) -> Path:
+    """The folder for ``key``, which may not exist yet. ``label`` only helps a person find it."""
+    digest = hashlib.sha256(os.fsencode(key)).hexdigest()[:12]
+    readable = re.sub(r"[^\w.-]", "_", label)[:40]
+    return user_cache_path("mddb").resolve() / purpose / f"{readable}-{digest}"
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other runs of mddb from changing a folder of the cache."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(f"{path}.lock")
+    try:
+        held = lock.acquire(timeout=1)
+    except Timeout:
+        notify(f"waiting for another mddb to finish with {path}")
+        held = lock.acquire()
+    with held:
+        yield

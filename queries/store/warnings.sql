@@ -1,0 +1,8 @@
+-- What did the reader of a source warn of? An excerpt's first line is a tally of what was read.
+-- Parameters: source (id).
+-- Columns: value, is_tally.
+SELECT d.value, s.kind = 'excerpt' AND d.position = 0 AS is_tally
+FROM source AS s
+JOIN source_detail AS d ON d.source_id = s.id
+WHERE s.id = :source AND d.kind = 'warning'
+ORDER BY d.position
