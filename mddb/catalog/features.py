@@ -57,6 +57,13 @@ def lacking(db: Reader, source: Source, cpu: str) -> frozenset[int]:
     return frozenset(found)
 
 
+def having(db: Reader, source: Source, cpu: str) -> Iterator[int]:
+    """The ids of the instructions that the CPU is known to have."""
+    for condition_id, instruction_ids in _instructions_by_requirement(db, source.id).items():
+        if _verdict(db, source.id, cpu, condition_id).holds:
+            yield from instruction_ids
+
+
 @remembered
 def requirement(db: Reader, instruction_id: int) -> Expr | None:
     """The condition on features, as `mddb.records.features` describes it."""

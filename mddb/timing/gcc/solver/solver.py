@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node
+from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node, bits
 from mddb.errors import QueryError
 from mddb.records.basics import Expr, Place
 from mddb.timing.gcc.solver import c_text
@@ -181,7 +181,12 @@ class Solver:
 
     def accepted(self, condition: Node, attribute: str, *, tied: bool = False) -> list[str]:
         """The values of an attribute with which a function made from `condition` can hold."""
-        cases = (self._tied if tied else self._free).values(attribute).cases.items()
+        declared = self.port.attribute(attribute)
+        values = (self._tied if tied else self._free).values(attribute)
+        if declared.values and values is self._context.unknown(declared):
+            mask = self.diagrams.values(condition, self._context.variables.attribute(declared))
+            return [declared.values[position] for position in bits(mask)]
+        cases = values.cases.items()
         return [
             v for v, node in cases if isinstance(v, str) and self.diagrams.both(condition, node)
         ]
