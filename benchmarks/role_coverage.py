@@ -14,7 +14,8 @@ from collections import defaultdict
 from tabulate import tabulate
 
 from mddb import Database
-from mddb.questions.summary import ROLES, SummaryRow
+from mddb.questions.summary import SummaryRow
+from mddb.records.instructions import ROLES
 
 MODELLED = """
 SELECT s.name AS source, c.name AS cpu

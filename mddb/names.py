@@ -84,3 +84,8 @@ def plural(noun: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun if number == 1 else plural(noun)}"
+
+
+def with_alternative(name: str, alternative: int | None) -> str:
+    """As a term names one alternative of an insn."""
+    return name if alternative is None else f"{name}#{alternative}"

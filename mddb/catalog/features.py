@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.records.basics import Expr
 from mddb.store.expressions import expression
 
@@ -27,6 +27,13 @@ class _Verdict(NamedTuple):
     missing: tuple[str, ...] = ()
 
 
+class Availability(NamedTuple):
+    """``needs`` is what the CPUs lack, if that makes an instruction unavailable."""
+
+    available: bool | None = None
+    needs: tuple[str, ...] = ()
+
+
 def features_of(db: Reader, source: Source, cpu: str) -> list[str] | None:
     """The CPU's features with all that they imply, sorted."""
     had = _had(db, source.id, cpu)
@@ -40,6 +47,44 @@ def has_instruction(db: Reader, source: Source, cpu: str, instruction_id: int) -
 def missing_features(db: Reader, source: Source, cpu: str, instruction_id: int) -> list[str]:
     """Why the CPU lacks the instruction, as in ``["sve2 or sme", "not 64bit"]``; else empty."""
     return list(_instruction_verdict(db, source, cpu, instruction_id).missing)
+
+
+def all_lack(db: Reader, cpu_group: CpuGroup, instruction_id: int) -> bool:
+    return all(
+        each.available is False for each, _ in by_availability(db, cpu_group, instruction_id)
+    )
+
+
+def by_availability(
+    db: Reader, cpu_group: CpuGroup, *instruction_ids: int
+) -> list[tuple[Availability, CpuGroup]]:
+    """Splits CPUs that share a model by whether they have all of these instructions."""
+    if cpu_group.source.format < 2 or not (cpu_group.cpus and instruction_ids):
+        return [(Availability(), cpu_group)]
+    # Thousands of instructions have one requirement, and so one answer.
+    unsupported = _unsupported_in(db, cpu_group)
+    alike = tuple((_requirement_id(db, key), key in unsupported and key) for key in instruction_ids)
+    memo: dict[object, list[tuple[Availability, CpuGroup]]] = _splits(db, cpu_group)
+    if alike not in memo:
+        split = defaultdict(list)
+        for cpu in cpu_group.cpus:
+            own = _all_of(
+                [_instruction_verdict(db, cpu_group.source, cpu, key) for key in instruction_ids]
+            )
+            split[Availability(own.holds, own.missing)].append(cpu)
+        memo[alike] = [(each, cpu_group._replace(cpus=tuple(cpus))) for each, cpus in split.items()]
+    return memo[alike]
+
+
+@remembered
+def _splits(db: Reader, cpu_group: CpuGroup) -> dict[object, list[tuple[Availability, CpuGroup]]]:
+    return {}
+
+
+@remembered
+def _unsupported_in(db: Reader, cpu_group: CpuGroup) -> dict[int, list[str]]:
+    """``UnsupportedFeatures`` belongs to the model, so one of its CPUs speaks for all."""
+    return _unsupported(db, cpu_group.source.id, cpu_group.cpus[0])
 
 
 @remembered

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions.assume import Facts
+from mddb.records.instructions import ROLES
 
 INSTRUCTION = "instruction"
 
@@ -25,6 +26,8 @@ class Match(NamedTuple):
 
     ``alternatives`` limits an instruction to some of them, and ``facts`` are what is known of its
     operands. ``role_uses`` are the instructions through which a role reached the match.
+    ``asm`` is the line, or the form of the mnemonic, that did; ``vtype`` is the element width
+    and LMUL of a RISC-V vector pseudo.
     """
 
     id: int
@@ -33,6 +36,8 @@ class Match(NamedTuple):
     alternatives: tuple[int, ...] | None = None
     role_uses: tuple[RoleUse, ...] = ()
     facts: Facts | None = None
+    asm: str | None = None
+    vtype: str | None = None
 
     @property
     def identity(self) -> tuple[str, int]:
@@ -56,6 +61,12 @@ def users(db: Reader, class_id: int, model_id: int | None) -> list[Match]:
 @remembered
 def role_uses(db: Reader, source_id: int, role: str) -> list[RoleUse]:
     return db.records(RoleUse, "terms/role_uses", source=source_id, role=role)
+
+
+@remembered
+def has_roles(db: Reader, source_id: int) -> bool:
+    """False for a source without patterns."""
+    return any(role_uses(db, source_id, role) for role in ROLES)
 
 
 @remembered

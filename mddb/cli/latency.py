@@ -35,8 +35,8 @@ def bypass(
     Example:
       mddb query bypass load alu --cpu tern1
     """
-    from mddb.cli.tables.bypass import bypass_table
-    from mddb.cli.tables.unselected import Unselected
+    from mddb.cli.tables.overview import TuneNames
+    from mddb.cli.tables.pairs import pair_table
 
     answer = db.bypass(
         producer,
@@ -47,8 +47,8 @@ def bypass(
         explain=explain,
         unbypassed=wants_table(),
     )
-    unselected = partial(Unselected, db, source, cpu)
-    return Reply(answer, partial(bypass_table, every=every, unselected=unselected))
+    terms, tunes = (producer, consumer), TuneNames(db, source, cpu)
+    return Reply(answer, partial(pair_table, terms=terms, every=every, tunes=tunes))
 
 
 @click.command(cls=RowsCommand)
@@ -83,13 +83,18 @@ def latency(
       mddb query latency load alu --cpu tern1 --explain
       mddb query latency mul --cpu tern2
     """
-    from mddb.cli.tables.latency import latency_table, pair_table
+    from mddb.cli.tables.overview import TuneNames
 
+    tunes = TuneNames(db, source, cpu)
     if consumer is None:
         if def_ is not None or use is not None:
             raise click.UsageError("--def and --use need a CONSUMER")
+        from mddb.cli.tables.latency import latency_table
+
         alone = db.latency(producer, source=source, cpu=cpu, assume=assume, explain=explain)
-        return Reply(alone, partial(latency_table, every=every))
+        return Reply(alone, partial(latency_table, term=producer, every=every, tunes=tunes))
+    from mddb.cli.tables.pairs import pair_table
+
     pairs = db.pair_latency(
         producer,
         consumer,
@@ -100,4 +105,4 @@ def latency(
         assume=assume,
         explain=explain,
     )
-    return Reply(pairs, partial(pair_table, every=every))
+    return Reply(pairs, partial(pair_table, terms=(producer, consumer), every=every, tunes=tunes))

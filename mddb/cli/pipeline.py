@@ -34,10 +34,10 @@ def hazard(
     Example:
       mddb query hazard div mul --cpu tern1 --explain
     """
-    from mddb.cli.tables.pipeline import hazard_table
+    from mddb.cli.tables.hazard import hazard_table
 
     answer = db.hazard(first, second, source=source, cpu=cpu, assume=assume, explain=explain)
-    return Reply(answer, partial(hazard_table, every=every))
+    return Reply(answer, partial(hazard_table, terms=(first, second), every=every))
 
 
 @click.command(cls=RowsCommand)

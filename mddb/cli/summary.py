@@ -28,9 +28,10 @@ def summary(
       mddb summary
       mddb summary type=mul type=fdiv --source tern
     """
+    from mddb.cli.tables.overview import TuneNames
     from mddb.cli.tables.summary import summary_table
-    from mddb.cli.tables.unselected import Unselected
 
     answer = db.summary(*terms, source=source, cpu=cpu)
-    unselected = partial(Unselected, db, source, cpu)
-    return Reply(answer, partial(summary_table, throughput=throughput, unselected=unselected))
+    return Reply(
+        answer, partial(summary_table, throughput=throughput, tunes=TuneNames(db, source, cpu))
+    )

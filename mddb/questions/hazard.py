@@ -28,7 +28,7 @@ from mddb.timing.model import SchedInsn, Scheduled, TimingModel
 
 UNKNOWN = "unknown"
 _MOST_UNITS = 8
-MAX_PAIRS = 500_000
+MAX_PAIRS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +56,10 @@ class HazardRow:
     where: str | None
     second_where: str | None
     steps: list[Step] | None
+    available: bool | None = None
+    needs: list[str] | None = None
+    first_asm: str | None = None
+    second_asm: str | None = None
 
 
 class _Delay(NamedTuple):
@@ -95,8 +99,8 @@ def hazard(
         notes += model.issue_notes
         for pair in product(firsts, seconds):
             cases = dict(_cases(model, *pair, assumed))
-            key = *((insn.match.identity, insn.number) for insn in pair), *cases
-            shared.add(key, (model, cases), [model.cpu_group])
+            key = *((insn.match.identity, insn.match.asm, insn.number) for insn in pair), *cases
+            shared.add(key, (model, cases), [model.cpu_group], pair)
     rows = [
         HazardRow(
             source=model.source.name,
@@ -116,6 +120,10 @@ def hazard(
             where=first.units_where,
             second_where=second.units_where,
             steps=list(_steps(model, first, second)) if explain else None,
+            available=owners.available,
+            needs=owners.needs,
+            first_asm=first.insn.match.asm,
+            second_asm=second.insn.match.asm,
         )
         for (model, cases), owners in shared
         for line, (first, second) in cases.items()

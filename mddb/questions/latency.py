@@ -1,14 +1,16 @@
 """``query latency PRODUCER``: what one instruction or class costs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mddb.answer import Answer, Step
 from mddb.catalog.caveats import caveats, unused_assumptions
+from mddb.catalog.instructions import RegOperand
+from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.scope import Scope
 from mddb.conditions.assume import Assumptions
-from mddb.conditions.text import c_text
+from mddb.conditions.text import by_predicate_names, c_text
 from mddb.questions.sharing import Shared
 from mddb.terms.notes import role_steps
 from mddb.terms.resolve import resolve
@@ -25,6 +27,7 @@ class LatencyRow:
 
     ``chain`` is the latency into a copy of itself, unless a guard of ``chain_if`` holds. For an
     LLVM write, an InstRW replaces it in ``overridden`` of the ``instructions`` that list it.
+    docs/latency.md has the other fields.
     """
 
     source: str
@@ -45,12 +48,24 @@ class LatencyRow:
     instructions: int | None
     overridden: int | None
     steps: list[Step] | None
+    available: bool | None = None
+    needs: list[str] | None = None
+    asm: str | None = None
+    vtype: str | None = None
+    result_latency: int | None = None
+    chain_by_use: dict[str, int] = field(default_factory=dict)
+    implicit_defs: list[str] = field(default_factory=list)
+    implicit_uses: list[str] = field(default_factory=list)
+    predicate: str | None = None
+    chosen_where: str | None = None
 
 
 class _Figures(NamedTuple):
     class_name: str | None
     cost: InsnCost
     chain: Chain
+    result_latency: int | None
+    chosen_where: str | None
 
 
 class _Usage(NamedTuple):
@@ -70,8 +85,8 @@ def latency(
                 cases = decisive([(case, _figures(case, assumed)) for case in insn.cases(assumed)])
                 usage = _usage(insn)
                 lines = ((case.outcome.condition, figures) for case, figures in cases)
-                key = insn.match.identity, insn.number, usage, *lines
-                shared.add(key, (cases, usage), [cpu_group])
+                key = insn.match.identity, insn.match.asm, insn.number, usage, *lines
+                shared.add(key, (cases, usage), [cpu_group], [insn])
     rows = [
         LatencyRow(
             source=case.insn.model.source.name,
@@ -92,9 +107,19 @@ def latency(
             instructions=usage.instructions,
             overridden=usage.overridden,
             steps=cost_steps(case) if explain else None,
+            available=owners.available,
+            needs=owners.needs,
+            asm=case.insn.match.asm,
+            vtype=case.insn.match.vtype,
+            result_latency=result,
+            chain_by_use=dict(chained.by_use),
+            implicit_defs=_implicit(case.insn, case.insn.operands.defs),
+            implicit_uses=_implicit(case.insn, case.insn.operands.uses),
+            predicate=case.outcome.condition and by_predicate_names(case.outcome.condition),
+            chosen_where=chosen_where,
         )
         for (cases, usage), owners in shared
-        for case, (class_name, cost, chained) in cases
+        for case, (class_name, cost, chained, result, chosen_where) in cases
     ]
     notes = [*resolved.notes, *caveats(scope, resolved.found), *unused_assumptions(assumed)]
     return Answer(LatencyRow, rows, notes)
@@ -109,7 +134,20 @@ def _figures(case: Scheduled, assumed: Assumptions) -> _Figures:
     if schedule and schedule.writes and not case.outcome.timing:
         # Of several writes, the slowest gives the latency.
         name = max(schedule.writes.values(), key=lambda write: write.latency).name
-    return _Figures(name, case.insn.model.cost(case), chain(case, assumed))
+    model, defs = case.insn.model, case.insn.operands.defs
+    cost = model.cost(case)
+    results = model.result_costs(case, bool(defs) and defs[0].integer is False)
+    result = max(
+        (each.latency for each in results if each.latency is not None), default=cost.latency
+    )
+    chosen = model.chosen_where(case.outcome) if case.insn.instruction else None
+    return _Figures(name, cost, chain(case, assumed), result, chosen)
+
+
+def _implicit(insn: SchedInsn, operands: Iterable[RegOperand]) -> list[str]:
+    """A class that borrows an instruction's operands does not speak for them."""
+    own = insn.match.kind == INSTRUCTION
+    return [each.name for each in operands if own and each.implicit and each.name]
 
 
 def _usage(insn: SchedInsn) -> _Usage:

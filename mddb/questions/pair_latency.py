@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from mddb.answer import Answer, Step
+from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.scope import Scope
 from mddb.conditions.assume import Assumptions
-from mddb.conditions.text import c_text
+from mddb.conditions.text import by_predicate_names, c_text
 from mddb.questions.pairs import Operand, Pair, Pairs
 from mddb.questions.sharing import Owners
 from mddb.terms.notes import role_steps
@@ -39,6 +40,15 @@ class PairLatencyRow:
     guard_where: str | None
     note: str | None
     steps: list[Step] | None
+    default: int | None = None
+    available: bool | None = None
+    needs: list[str] | None = None
+    producer_asm: str | None = None
+    consumer_asm: str | None = None
+    register: str | None = None
+    feeds: bool | None = None
+    predicate: str | None = None
+    chosen_where: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +73,14 @@ class BypassRow:
     guard_where: str | None
     note: str | None
     steps: list[Step] | None
+    available: bool | None = None
+    needs: list[str] | None = None
+    producer_asm: str | None = None
+    consumer_asm: str | None = None
+    register: str | None = None
+    feeds: bool | None = None
+    predicate: str | None = None
+    chosen_where: str | None = None
 
 
 def pair_latency(
@@ -100,7 +118,6 @@ def bypass(
         BypassRow(
             **_fields(pair, owners, case, explain),
             guard=case.condition and c_text(case.condition),
-            default=case.cost.default,
         )
         for pair, owners in pairs.find(apart=True)
         for case in [case for case in pair.cases if case.cost.via in FORWARDING_RULES]
@@ -130,4 +147,19 @@ def _fields(pair: Pair, owners: Owners, case: Dependence, explain: bool) -> dict
         "guard_where": cost.guard_where,
         "note": producer.model.cost_hook,
         "steps": steps and list(dict.fromkeys(steps)),
+        "default": cost.default,
+        "available": owners.available,
+        "needs": owners.needs,
+        "producer_asm": producer.match.asm,
+        "consumer_asm": consumer.match.asm,
+        "register": pair.register,
+        "feeds": pair.feeds,
+        "predicate": case.condition and by_predicate_names(case.condition),
+        "chosen_where": _chosen_where(case),
     }
+
+
+def _chosen_where(case: Dependence) -> str | None:
+    insn, outcome = case.producer
+    by_write = insn.match.kind == INSTRUCTION and case.cost.via == "write"
+    return insn.model.chosen_where(outcome) if by_write else None

@@ -6,12 +6,13 @@ from itertools import product
 from typing import NamedTuple
 
 from mddb.catalog.caveats import caveats, unused_assumptions
-from mddb.catalog.instructions import RegOperand
+from mddb.catalog.instructions import RegOperand, can_feed
 from mddb.catalog.matches import INSTRUCTION, Match, users
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.conditions.assume import Assumptions
+from mddb.decode.decoder import Register
 from mddb.errors import QueryError
 from mddb.names import some
 from mddb.questions.sharing import Shared
@@ -21,7 +22,8 @@ from mddb.timing import sched_insns, timing_model
 from mddb.timing.dependences import Dependence, dependences
 from mddb.timing.model import OperandPair, SchedInsn
 
-MAX_PAIRS = 2_000_000
+# Of operands, on all CPUs. It takes a few seconds, and some 300 MB.
+MAX_PAIRS = 200_000
 MAX_PAIRS_WITHOUT_RULES = 5_000
 
 # What --def and --use take: a name, an index or an implicit register.
@@ -29,13 +31,31 @@ Operand = str | int | None
 
 
 class Pair(NamedTuple):
-    """``used`` is None also for a class of consumers that treats all its operands alike."""
+    """``used`` is None also for a class of consumers that treats all its operands alike.
+
+    ``register`` is the one that joins two lines of assembly.
+    """
 
     producer: SchedInsn
     consumer: SchedInsn
     defined: RegOperand | None
     used: RegOperand | None
     cases: list[Dependence]
+    register: str | None = None
+
+    @property
+    def feeds(self) -> bool | None:
+        """Whether one register can be both the def and the use."""
+        if self.register:
+            return True
+        defined, used = self.defined, self.used
+        if (
+            defined is None
+            or used is None
+            or None in (self.producer.instruction, self.consumer.instruction)
+        ):
+            return None
+        return can_feed(self.producer.model.db, self.producer.model.source.id, defined, used)
 
     @property
     def key(self) -> object:
@@ -44,8 +64,8 @@ class Pair(NamedTuple):
         defined = self.defined if first.match.kind == INSTRUCTION else None
         used = self.used if second.match.kind == INSTRUCTION else self.used and self.used.indexes
         return (
-            (first.match.identity, first.number, defined),
-            (second.match.identity, second.number, used),
+            (first.match.identity, first.match.asm, first.number, defined),
+            (second.match.identity, second.match.asm, second.number, used),
             *((c.condition, c.cost, c.producer.outcome.sched_class) for c in self.cases),
         )
 
@@ -56,6 +76,7 @@ class _Ends(NamedTuple):
     cpu_groups: list[CpuGroup]
     producers: Sequence[Match]
     consumers: Sequence[Match]
+    shared: Sequence[tuple[Register, Register]] = ()
 
 
 class Pairs:
@@ -92,17 +113,21 @@ class Pairs:
 
     def find(self, *, apart: bool = False) -> Shared[Pair]:
         """``apart`` takes in all classes that no CPU has together, not only named ones."""
-        shared: Shared[Pair] = Shared()
+        work = []
         for source in self._sources:
             together = self._together(source)
             self._met |= bool(together)
-            for ends in together:
-                for pair in self._pairs_of(ends):
-                    shared.add(pair.key, pair, ends.cpu_groups)
+            work += [(ends, self._candidates(ends), ends.cpu_groups) for ends in together]
+            nowhere = CpuGroup(source, None, ())
             if not self._scope.cpus and (apart or not together):
-                nowhere = CpuGroup(source, None, ())
-                for pair in self._apart(nowhere, apart, bool(together)):
-                    shared.add(pair.key, pair, [nowhere])
+                for ends in self._apart(nowhere, apart, bool(together)):
+                    several = len(ends.producers) * len(ends.consumers) > 1
+                    work.append((ends, self._candidates(ends, rules_only=several), [nowhere]))
+        shared: Shared[Pair] = Shared()
+        for ends, candidates, cpu_groups in work:
+            for first, second in candidates:
+                for pair in self._pairs(first, second, ends.shared):
+                    shared.add(pair.key, pair, cpu_groups, (first, second))
         if self._no_such_operand and not shared:
             raise QueryError(self._no_such_operand)
         return shared
@@ -125,10 +150,12 @@ class Pairs:
             classes = all(side[0].kind != INSTRUCTION for side in sides)
             if classes and timing_model(self._scope.db, cpu_group).classes_are_shared:
                 key = tuple(tuple(match.id for match in side) for side in sides)
-            found.setdefault(key, _Ends([], *sides)).cpu_groups.append(cpu_group)
+            found.setdefault(
+                key, _Ends([], *sides, self._shared(first, seconds[cpu_group]))
+            ).cpu_groups.append(cpu_group)
         return list(found.values())
 
-    def _apart(self, nowhere: CpuGroup, any_step: bool, met: bool) -> Iterable[Pair]:
+    def _apart(self, nowhere: CpuGroup, any_step: bool, met: bool) -> Sequence[_Ends]:
         """Two classes have an answer even if no CPU has both."""
         source = nowhere.source
         shared = timing_model(self._scope.db, nowhere).classes_are_shared
@@ -140,40 +167,80 @@ class Pairs:
             return ()
         # A write has numbers only on a model, so take one that has the producer.
         cpu_group = nowhere if shared else next(iter(self._first.found[source]))
-        rules_only = len(firsts) * len(seconds) > 1
-        return self._pairs_of(_Ends([cpu_group], firsts, seconds), rules_only=rules_only)
+        return [_Ends([cpu_group], firsts, seconds)]
 
-    def _pairs_of(self, ends: _Ends, *, rules_only: bool = False) -> Iterator[Pair]:
+    def _shared(self, first: Found, second: Found) -> list[tuple[Register, Register]]:
+        """The registers that join two lines of assembly, unless operands were asked for."""
+        if first.line is None or second.line is None or self._def or self._use:
+            return []
+        shared = [
+            (d, use) for d in first.line.defs for use in second.line.uses if d.units & use.units
+        ]
+        if not shared:
+            self._remarks[
+                "the consumer reads no register that the producer writes, so every pair is listed"
+            ] = None
+        return shared
+
+    def _candidates(
+        self, ends: _Ends, *, rules_only: bool = False
+    ) -> Iterator[tuple[SchedInsn, SchedInsn]]:
+        """They are counted at once, so that too broad a question is refused before any work."""
         db, cpu_group = self._scope.db, ends.cpu_groups[0]
         firsts = sched_insns(db, cpu_group, ends.producers)
         seconds = sched_insns(db, cpu_group, _as_consumers(db, cpu_group, ends.consumers))
-        if self._overview and len(firsts) * len(seconds) > MAX_PAIRS_WITHOUT_RULES:
+        if (
+            self._overview
+            and len(firsts) * len(seconds) > MAX_PAIRS_WITHOUT_RULES
+            and not (firsts[0].match.asm and seconds[0].match.asm)
+        ):
             rules_only = True
             self._remarks["the terms match many pairs, so those without a rule are left out"] = None
-        candidates = (
+        candidates: Iterable[tuple[SchedInsn, list[SchedInsn]]] = (
             _with_possible_rules(firsts, seconds)
             if rules_only or self._rules_only
-            else [(first, seconds) for first in firsts]
+            else ((first, seconds) for first in firsts)
         )
-        self._budget -= sum(len(others) for _, others in candidates)
-        if self._budget < 0:
-            how = "narrow them" + ", or give --cpu" * (not self._scope.cpus)
-            raise QueryError(f"the terms match more than {MAX_PAIRS:,} pairs; {how}")
+        counted = []
+        for first, others in candidates:
+            uses = sum(1 if self._use else len(other.operands.uses) or 1 for other in others)
+            self._budget -= uses * (1 if self._def else len(first.operands.defs) or 1)
+            if self._budget < 0:
+                how = (
+                    "give --cpu, or " * (not self._scope.cpus)
+                    + "narrow them, as to two lines of assembly"
+                )
+                raise QueryError(f"the terms match more than {MAX_PAIRS:,} pairs; {how}")
+            counted.append((first, others))
         # A role can match the classes of two variants of one CPU.
         mixed = len(firsts) > 1 and len(seconds) > 1 and bool(firsts[0].match.role_uses)
-        for first, others in candidates:
-            for second in others:
-                if not (mixed and first.model.exclude_each_other(first, second)):
-                    yield from self._by_operand(first, second)
+        return (
+            (first, second)
+            for first, others in counted
+            for second in others
+            if not (mixed and first.model.exclude_each_other(first, second))
+        )
 
-    def _by_operand(self, first: SchedInsn, second: SchedInsn) -> list[Pair]:
+    def _pairs(
+        self, first: SchedInsn, second: SchedInsn, shared: Sequence[tuple[Register, Register]]
+    ) -> list[Pair]:
         if not first.model.by_operand:
-            return [self._whole(first, second)]
-        defs = self._chosen(first, first.operands.defs, self._def, "def")
-        uses = self._chosen(second, second.operands.uses, self._use, "register use")
+            return [self._whole(first, second, shared)]
+        joined = {
+            (d.operand, use.operand): use.name for d, use in shared if d.operand and use.operand
+        }
+        if not joined:
+            defs = self._chosen(first, first.operands.defs, self._def, "def")
+            uses = self._chosen(second, second.operands.uses, self._use, "register use")
         found = [
-            Pair(first, second, *operands, dependences(first, second, operands, self._assumed))
-            for operands in sorted(product(defs, uses), key=_unlikeliness)
+            Pair(
+                first,
+                second,
+                *operands,
+                dependences(first, second, operands, self._assumed),
+                joined.get(operands),
+            )
+            for operands in joined or sorted(product(defs, uses), key=_unlikeliness)
         ]
         if second.match.kind != INSTRUCTION and len(found) > 1:
             results = {tuple((case.condition, case.cost) for case in pair.cases) for pair in found}
@@ -181,15 +248,23 @@ class Pairs:
                 return [found[0]._replace(used=None)]
         return found
 
-    def _whole(self, first: SchedInsn, second: SchedInsn) -> Pair:
-        cases = dependences(first, second, None, self._assumed)
+    def _whole(
+        self, first: SchedInsn, second: SchedInsn, shared: Sequence[tuple[Register, Register]]
+    ) -> Pair:
+        guards = None
+        if shared:
+            from mddb.terms.assembly import guard_facts
+
+            guards = guard_facts(first, second)
+        cases = dependences(first, second, None, self._assumed, guards)
         if self._def or self._use:
             note = "GCC's latencies do not depend on the operand; --def and --use are ignored"
             self._remarks[note] = None
         if any(case.cost.via == "fallback" and case.producer.class_name for case in cases):
             note = "GCC gives 0 from a producer that has bypasses to an insn with no reservation"
             self._remarks[note] = None
-        return Pair(first, second, None, None, cases)
+        register = ", ".join(dict.fromkeys(use.name for _, use in shared)) or None
+        return Pair(first, second, None, None, cases, register)
 
     def _chosen(
         self, insn: SchedInsn, operands: Sequence[RegOperand], name: str | None, what: str
@@ -230,19 +305,17 @@ def _as_consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> 
 
 def _with_possible_rules(
     producers: list[SchedInsn], consumers: list[SchedInsn]
-) -> list[tuple[SchedInsn, list[SchedInsn]]]:
+) -> Iterator[tuple[SchedInsn, list[SchedInsn]]]:
     """Each producer with the consumers that it could forward to, without trying every pair."""
     listening = defaultdict(set)
     for index, consumer in enumerate(consumers):
         for outcome in consumer.outcomes:
             for key in consumer.model.listens_on(outcome):
                 listening[key].add(index)
-    found = []
     for producer in producers:
         keys = (key for each in producer.outcomes for key in producer.model.forwards_on(each))
         if indexes := set().union(*(listening.get(key, ()) for key in keys)):
-            found.append((producer, [consumers[index] for index in sorted(indexes)]))
-    return found
+            yield producer, [consumers[index] for index in sorted(indexes)]
 
 
 def _unlikeliness(operands: OperandPair) -> int:

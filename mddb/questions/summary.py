@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from mddb.answer import Answer
 from mddb.catalog.caveats import caveats
+from mddb.catalog.features import has_instruction
+from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup
-from mddb.records.instructions import FLOAT_ROLES, Role
+from mddb.catalog.sources import CpuGroup, Source
+from mddb.records.instructions import FLOAT_ROLES, ROLES
 from mddb.terms.resolve import resolve, try_resolve
 from mddb.terms.term import PRODUCER, Found, parse
 from mddb.timing import sched_insns
 from mddb.timing.model import InsnCost
-
-ROLES: tuple[str, ...] = get_args(Role)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,15 +65,31 @@ def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
 
 
 def _rows(db: Reader, cpu_group: CpuGroup, found: dict[str, Found | None]) -> Iterator[SummaryRow]:
-    cells = [
-        (term, hit.step, list(dict.fromkeys(_entries(db, cpu_group, term, hit))))
-        if hit
-        else (term, None, [])
-        for term, hit in found.items()
-    ]
+    cells: dict[object, tuple[str | None, list[_Entry]]] = {}
     for cpu in cpu_group.cpus or (None,):
-        for term, step, entries in cells:
-            yield _row(cpu_group, cpu, term, step, entries)
+        for term, hit in found.items():
+            had = hit and _had_by(db, cpu_group.source, cpu, hit)
+            key = term, had and tuple((m.identity, len(m.role_uses), m.asm) for m in had.matches)
+            if key not in cells:
+                entries = dict.fromkeys(_entries(db, cpu_group, term, had)) if had else {}
+                cells[key] = had.step if had else None, list(entries)
+            yield _row(cpu_group, cpu, term, *cells[key])
+
+
+def _had_by(db: Reader, source: Source, cpu: str | None, found: Found) -> Found | None:
+    """What is left without the instructions that the CPU lacks."""
+    if cpu is None or found.step == "name":
+        return found
+
+    def has(instruction_id: int) -> bool:
+        return has_instruction(db, source, cpu, instruction_id) is not False
+
+    matches = []
+    for match in found.matches:
+        uses = tuple(use for use in match.role_uses if has(use.instruction_id))
+        if uses or not (match.role_uses or (match.kind == INSTRUCTION and not has(match.id))):
+            matches.append(match._replace(role_uses=uses))
+    return found._replace(matches=matches) if matches else None
 
 
 def _entries(db: Reader, cpu_group: CpuGroup, term: str, found: Found) -> Iterator[_Entry]:

@@ -1,12 +1,13 @@
 """Instructions, their operands and attributes, and patterns."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from mddb.records.basics import Expr, Place
 
 Role = Literal[
     "load", "store", "alu", "shift", "mul", "div", "branch", "fload", "fadd", "fmul", "fdiv"
 ]
+ROLES: tuple[str, ...] = get_args(Role)
 FLOAT_ROLES: frozenset[Role] = frozenset({"fload", "fadd", "fmul", "fdiv"})
 OperandRole = Literal["def", "use", "def-use", "clobber"]
 OperandTypeKind = Literal[

@@ -20,6 +20,14 @@ def no_match(scope: Scope, term: Term, exact: dict[int, list[Match]], purpose: P
     for source in scope.sources:
         for match in exact.get(source.id, ()):
             return _why_not(scope, source, match, only, purpose)
+    if term.form == "assembly":
+        from mddb.terms.assembly import problems
+
+        if reasons := problems(
+            scope, scope.sources if scope.cpus or len(scope.sources) < 3 else (), term
+        ):
+            return "\n".join(reasons)
+        return f"no source can decode {term}; give --cpu or --source to see why"
     query = "terms/attribute_terms" if term.form == "attribute" else "terms/names"
     known = (other for source in scope.sources for other in db.column(query, source=source.id))
     where = some(source.name for source in scope.sources)

@@ -8,7 +8,7 @@ from mddb.catalog.instructions import instruction
 from mddb.catalog.matches import INSTRUCTION, role_uses
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
-from mddb.names import counted, some
+from mddb.names import counted, some, with_alternative
 from mddb.terms.term import Found, Term
 from mddb.timing.model import SchedInsn
 
@@ -42,7 +42,7 @@ def one_note_for_both(
         if cpu_group in second.get(source, ())
     )
     missed = sum(scope.cpu_count(source) for source in first if source in second) - both
-    return [_unmatched("one of the names", missed)] if missed and both else []
+    return [_unmatched("one of the names", missed)] if missed and both and scope.cpus else []
 
 
 def role_steps(insn: SchedInsn) -> list[Step]:
@@ -52,7 +52,7 @@ def role_steps(insn: SchedInsn) -> list[Step]:
         return []
     players = [instruction(model.db, use.instruction_id) for use in uses]
     names = (
-        f"{use.name}#{use.alternative}" if len(player.alternatives) > 1 else use.name
+        with_alternative(use.name, use.alternative if len(player.alternatives) > 1 else None)
         for use, player in zip(uses, players, strict=True)
     )
     return [Step(f"the role has {insn.name} from {some(names, 5)}", players[0].where, "role")]
@@ -65,7 +65,7 @@ def _unmatched(what: str, cpus: int, of: str = "") -> Note:
 def _what_matched(term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for cpu_groups in found.values():
-        for step, matches in cpu_groups.values():
+        for step, matches, _ in cpu_groups.values():
             if step != "name":
                 names[step].update(dict.fromkeys(match.name for match in matches))
     return [
@@ -85,15 +85,24 @@ def _fitted(start: str, names: Collection[str]) -> str:
 def _where_nothing_did(
     scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
 ) -> list[Note]:
-    # That other targets lack an exact name is no news.
-    exact = all(
-        each.step == "name" for cpu_groups in found.values() for each in cpu_groups.values()
-    )
+    # That other CPUs lack an exact name is no news, unless they were asked about.
+    exact = all(each.step == "name" for own in found.values() for each in own.values())
+    if exact and not scope.cpus:
+        return []
     missed = {
         source.name: count
         for source in (found if exact else scope.sources)
         if (count := scope.cpu_count(source) - sum(len(c.cpus) for c in found.get(source, ())))
     }
+    if term.form == "assembly" and found and not exact:
+        from mddb.terms.assembly import problems
+
+        others = [source for source in scope.sources if source not in found]
+        return (
+            [Note(text, "unmatched") for text in problems(scope, others, term)]
+            if scope.cpus
+            else []
+        )
     return matched_nothing(str(term), missed)
 
 

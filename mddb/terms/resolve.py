@@ -16,6 +16,9 @@ from mddb.terms.notes import matched_nothing, one_note_for_both, term_notes
 from mddb.terms.steps import Search
 from mddb.terms.term import Found, Purpose, Term, parse
 
+# A line is decoded for more sources than this only if they know its mnemonic.
+_FEW_SOURCES = 4
+
 
 class Resolved(NamedTuple):
     """Sources and CPUs on which the term matched nothing are left out."""
@@ -47,6 +50,8 @@ def resolve(scope: Scope, text: str, purpose: Purpose) -> Resolved:
 def try_resolve(db: Reader, scope: Scope, text: str, purpose: Purpose) -> Resolved:
     term = parse(text)
     leads = _leads(db, term)
+    if term.form == "assembly" and len(scope.sources) > _FEW_SOURCES:
+        leads = leads._replace(loose=_leads(db, parse(term.name.split()[0])).loose or None)
     found = {}
     for source in scope.sources:
         exact = leads.exact.get(source.id)
@@ -63,6 +68,8 @@ def try_resolve(db: Reader, scope: Scope, text: str, purpose: Purpose) -> Resolv
             matched = _with_alternative(db, matched, term.alternative)
         if matched:
             found[source] = matched
+    if not found and term.alternative is not None and " " in text:
+        return try_resolve(db, scope, f"asm:{text}", purpose)  # as in "svc #1"
     return Resolved(found, term_notes(scope, term, found))
 
 
@@ -118,10 +125,10 @@ def _narrowed(db: Reader, scope: Scope, source_ids: frozenset[int]) -> tuple[Sco
 @remembered
 def _leads(db: Reader, term: Term) -> _Leads:
     exact = defaultdict(list)
-    if term.form != "role":
+    if term.form != "role" and not term.text.startswith("asm:"):
         for source_id, *match in db.rows("terms/exact", name=term.name):
             exact[source_id].append(Match(*match))
-    if term.form in ("glob", "attribute"):
+    if term.lists or term.form == "assembly":
         return _Leads(exact, None)
     # What is a whole name somewhere is not taken apart into words elsewhere.
     keys = json.dumps([] if exact else sorted(set(words(term.name))))

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from mddb.catalog.features import all_lack
 from mddb.catalog.matches import (
     INSTRUCTION,
     Match,
-    instruction_matches,
+    has_roles,
     role_instructions,
     role_uses,
 )
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup, Source, models, models_of
 from mddb.names import has_words, words
+from mddb.records.instructions import ROLES
 from mddb.terms import attributes
 from mddb.terms.term import Found, MatchStep, Purpose, Term
 from mddb.timing import timing_model
@@ -54,6 +56,14 @@ class Search:
         }
 
     def _first_step(self, cpu_group: CpuGroup) -> Found | None:
+        if self._form == "assembly":
+            from mddb.terms.assembly import found_by_assembly
+
+            if not self._has_instructions(cpu_group):
+                return None
+            found = found_by_assembly(self._db, cpu_group, self._term)
+            if found or "=" not in self._term:
+                return found
         for name, step in self._steps(cpu_group):
             if matches := step(cpu_group):
                 return Found(name, matches)
@@ -63,18 +73,25 @@ class Search:
         if self._form == "glob":
             yield from self._by_name("glob", lambda: self._globbed)
             return
-        if self._form == "attribute":
+        if "=" in self._term:
             yield from self._by_attribute("attribute", attributes.parse(self._term))
             return
         # A guess at a name must not dig up classes that no CPU has.
         if cpu_group.model is None and not self._source.partial and self._source.cpu_count:
             return
         if role_uses(self._db, self._source.id, self._folded):
+            # If the CPU lacks the role's instructions, nothing else may pass for them.
             yield "role", self._role
+            if self._only != "class":
+                return
         yield from self._by_name("mnemonic", lambda: self._with_mnemonic)
         yield from self._by_name("name without its prefix", lambda: self._with_short_name)
         yield from self._by_attribute("type", (("type", frozenset([self._folded])),))
-        yield from self._by_name("word", lambda: self._with_words)
+        if self._folded not in ROLES or not has_roles(self._db, self._source.id):
+            yield from self._by_name("word", lambda: self._with_words)
+        elif self._form != "role" and self._only != "insn":
+            # The name of an instruction, such as v2div16qi, is too weak a sign of a role.
+            yield "word", lambda group: self._classes(self._with_words, group)
 
     def _by_name(
         self, name: MatchStep, lookup: Callable[[], list[Match]]
@@ -113,7 +130,11 @@ class Search:
                 return [match for match in classes if match.id in named] or classes
         if self._only == "class" and not as_instructions:
             return []
-        instructions = role_instructions(self._db, self._source.id, self._folded)
+        instructions = [
+            match
+            for match in role_instructions(self._db, self._source.id, self._folded)
+            if not all_lack(self._db, cpu_group, match.id)
+        ]
         # They all get the same fallback, so one of them can tell it.
         is_fallback = cpu_group.model and self._purpose.for_latency and not as_instructions
         return instructions[:1] if is_fallback else instructions
@@ -148,8 +169,9 @@ class Search:
 
     @cached_property
     def _with_mnemonic(self) -> list[Match]:
-        rows = self._db.rows("terms/mnemonic", source=self._source.id, name=self._folded)
-        return instruction_matches(rows)
+        from mddb.terms.mnemonics import with_mnemonic
+
+        return with_mnemonic(self._db, self._source, self._folded)
 
     @cached_property
     def _with_short_name(self) -> list[Match]:

@@ -1,24 +1,38 @@
 """A term as it was typed, what a command can do with one, and what one matched."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mddb.catalog.matches import Match
 from mddb.names import is_glob
 
-Form = Literal["name", "glob", "attribute", "role"]
+if TYPE_CHECKING:
+    from mddb.decode.decoder import Decoded
+
+Form = Literal["name", "glob", "attribute", "role", "assembly"]
 MatchStep = Literal[
-    "name", "glob", "attribute", "role", "mnemonic", "name without its prefix", "type", "word"
+    "name",
+    "assembly",
+    "glob",
+    "attribute",
+    "role",
+    "mnemonic",
+    "name without its prefix",
+    "type",
+    "word",
 ]
 
 # As the tables print an alternative, and as GCC's -dp does.
-_ALTERNATIVE = re.compile(r"(\S.*?) ?[#/]([0-9]{1,4})")
+_ALTERNATIVE = re.compile(r"(\*[^,]*?|[^\s,]+) ?[#/]([0-9]{1,4})")
+_ATTRIBUTE = re.compile(r"[\w-]+=\S[^()\[\]]*")
 
 
 class Term(NamedTuple):
-    """``name`` is ``text`` without its prefix and its alternative. Unless its ``form`` is ``role``,
-    it is first tried as an exact name. ``only`` allows only classes, or only instructions."""
+    """``name`` is ``text`` without its prefix and its alternative. ``only`` allows only
+    classes, or only instructions. Without ``role:`` or ``asm:`` it is first tried as a name."""
 
     text: str
     name: str
@@ -26,21 +40,31 @@ class Term(NamedTuple):
     only: Literal["class", "insn"] | None = None
     alternative: int | None = None
 
+    @property
+    def lists(self) -> bool:
+        """Whether whoever typed it asked for a list, rather than for one answer."""
+        return self.form in ("glob", "attribute")
+
     def __str__(self) -> str:
         return f"'{self.text}'"
 
 
 def parse(text: str) -> Term:
+    text = text.strip()
+    prefix, _, rest = text.partition(":")
+    if prefix == "asm" and rest:
+        return Term(text, rest.strip(), "assembly")
     if numbered := _ALTERNATIVE.fullmatch(text):
         whole = parse(numbered[1])
         return whole._replace(text=text, only="insn", alternative=int(numbered[2]))
-    prefix, _, rest = text.partition(":")
     if prefix == "role" and rest:
         return Term(text, rest, "role")
     only: Literal["class", "insn"] | None = None
     if rest and prefix in ("class", "insn"):
         only = "class" if prefix == "class" else "insn"
     name = rest if only else text
+    if len(name.split()) > 1 and not (only or name[0] == "*" or _ATTRIBUTE.fullmatch(name)):
+        return Term(text, name, "assembly")
     # A name as it is written, such as add<mode>3, stands for all that its iterators make of it.
     if not text[:1].isupper():
         name = re.sub(r"<[\w:]+>", "*", name)
@@ -53,6 +77,7 @@ class Found(NamedTuple):
 
     step: MatchStep
     matches: Sequence[Match]
+    line: Decoded | None = None
 
 
 class Purpose(NamedTuple):

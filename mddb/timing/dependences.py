@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple, TypeVar
 
 from mddb.answer import Step
+from mddb.catalog.matches import INSTRUCTION
 from mddb.conditions.assume import Facts, first_match
 from mddb.conditions.combine import conjunction, map_tests, reachable
 from mddb.records.basics import Expr
@@ -30,10 +31,12 @@ class Dependence(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """The latency into a copy of itself. ``guarded`` has the (guard, latency) tested first."""
+    """The latency into a copy of itself. ``guarded`` has the (guard, latency) tested first, and
+    ``by_use`` the latency into each operand that can take the result."""
 
     latency: int | None
     guarded: tuple[tuple[str, int | None], ...] = ()
+    by_use: tuple[tuple[str, int], ...] = ()
 
 
 def dependences(
@@ -70,7 +73,14 @@ def dependences(
 def chain(scheduled: Scheduled, assumed: Facts | None = None) -> Chain:
     costs = reached(scheduled.insn.model.chain(scheduled), assumed)
     guarded = tuple((cost.guard or "", cost.latency) for cost in costs[:-1])
-    return Chain(costs[-1].latency if costs else None, guarded)
+    insn = scheduled.insn
+    by_use = tuple(
+        (operands[1].name, cycles)
+        for operands in (insn.model.feeding(insn, insn) if insn.match.kind == INSTRUCTION else ())
+        if operands and operands[1].name
+        if (cycles := insn.model.dependence(scheduled, scheduled, operands)[-1].latency) is not None
+    )
+    return Chain(costs[-1].latency if costs else None, guarded, by_use)
 
 
 def reached(costs: list[DepCost], facts: Facts | None) -> list[DepCost]:

@@ -8,6 +8,7 @@ from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from mddb.answer import Step
+from mddb.catalog.features import all_lack
 from mddb.catalog.instructions import Alternative, Instruction, RegOperand, RegOperands
 from mddb.catalog.matches import Match, RoleUse, role_uses
 from mddb.catalog.reader import Reader
@@ -175,9 +176,11 @@ class TimingModel(ABC):
         """One for each alternative, or for each way in which a class can be used."""
 
     def role_classes(self, role: str, kinds: Container[str]) -> list[Match]:
-        """The classes that the instructions of a role get."""
+        """The classes that the instructions of a role get, but for those that the CPUs lack."""
         classes: dict[SchedClass, list[RoleUse]] = defaultdict(list)
         for use in role_uses(self.db, self.source.id, role):
+            if all_lack(self.db, self.cpu_group, use.instruction_id):
+                continue
             for outcome in outcomes(self.db, use.signature_id, self.model_id):
                 named = outcome.sched_class
                 if named and named.kind in kinds and (outcome.timing or outcome.schedule):

@@ -1,101 +1,150 @@
-"""The tables of ``query latency``."""
+"""The table of ``query latency`` with one term."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mddb.cli.tables.merging import merged, with_alternative
-from mddb.cli.tables.remarks import c_remarks, explanations
-from mddb.cli.tables.table import number, owners, paragraph, table
-from mddb.names import some
+from mddb.cli.tables.folding import (
+    FEW_MODELS,
+    Block,
+    is_brief,
+    lines_of,
+    model_count,
+    runs,
+    screenful,
+    without_lacking,
+)
+from mddb.cli.tables.overview import FEW_SOURCES, Figure, TuneNames, overview
+from mddb.cli.tables.remarks import explanations
+from mddb.cli.tables.table import UNKNOWN, Cell, owners, paragraph, table
+from mddb.names import some, with_alternative
 
 if TYPE_CHECKING:
     from mddb.questions.latency import LatencyRow
-    from mddb.questions.pair_latency import PairLatencyRow
 
-_CAPTION = ("source", "cpus", "producer", "consumer")
-
-
-def pair_table(rows: Sequence[PairLatencyRow], every: bool) -> str:
-    lines = [
-        {
-            "source": row.source,
-            "cpus": owners(row.cpus, row.models),
-            "producer": row.producer,
-            "alt": row.producer_alternative,
-            "class": _other(row.producer_class, row.producer) if row.def_ is None else None,
-            "def": row.def_,
-            "consumer": with_alternative(row.consumer, row.consumer_alternative, every),
-            "use": row.use,
-            "latency": number(row.latency),
-            "when": row.when,
-            "via": row.via,
-            "where": row.where,
-        }
-        for row in rows
-    ]
-    if not every:
-        lines = merged(lines, "when", ("use", "def", "consumer", "alt", "producer"))
-    titles = (
-        f"{owners(row.cpus, row.models)}: {_end(row.producer, row.producer_alternative, row.def_)}"
-        f" -> {_end(row.consumer, row.consumer_alternative, row.use)}: {number(row.latency)}"
-        for row in rows
-    )
-    explained = explanations(zip(titles, (row.steps for row in rows), strict=True))
-    return "\n".join([table(lines, _CAPTION), *c_remarks(rows), *explained])
+_MOST_REMARKS = 3
 
 
-def _end(name: str, alternative: int | None, operand: str | None) -> str:
-    return with_alternative(name, alternative, True) + (f" {operand}" if operand else "")
+def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, tunes: TuneNames) -> str:
+    brief = is_brief(term)
+    blocks = [_block(run) for run in runs(rows, _name, lambda row: row.when is None)]
+    blocks, lacking = without_lacking(blocks, keep=every)
+    if not blocks:
+        return "\n".join(lacking) or "no rows"
+    if brief and not every and len({row.source for row in rows}) > FEW_SOURCES:
+        return "\n".join(overview(_figures(blocks), f"that {term} takes", tunes))
+    many = model_count(blocks) > FEW_MODELS
+    shown: list[LatencyRow] = []
 
-
-def latency_table(rows: Sequence[LatencyRow], every: bool) -> str:
-    lines = [
-        {
-            "source": row.source,
-            "cpus": owners(row.cpus, row.models),
-            "producer": row.producer,
-            "alt": row.alternative,
-            "class": "(fallback)" if row.via == "fallback" else _other(row.class_, row.producer),
-            "latency": number(row.latency),
-            "chain": f"{row.chain}*" if row.chain_if else row.chain,
-            "uops": row.uops,
-            "rthru": row.throughput,
-            "when": row.when,
-            "where": row.where,
-        }
-        for row in rows
-    ]
-    if not every:
-        lines = merged(lines, "when", ("alt", "producer"))
-    titles = (
-        f"{owners(row.cpus, row.models)}: {with_alternative(row.producer, row.alternative, True)}:"
-        f" {number(row.latency)}"
-        for row in rows
-    )
-    explained = explanations(zip(titles, (row.steps for row in rows), strict=True))
-    return "\n".join([table(lines, _CAPTION), *_footnotes(rows), *explained])
-
-
-def _other(name: str | None, producer: str) -> str | None:
-    return None if name == producer else name
-
-
-def _footnotes(rows: Sequence[LatencyRow]) -> list[str]:
-    notes = []
-    if guarded := [f"{n} if {guard}" for row in rows for guard, n in row.chain_if.items()]:
-        notes.append(f"* The chain is {some(guarded)}.")
-    if any(row.via == "itinerary" for row in rows):
-        notes.append(
-            "An itinerary's latency is the end of its last stage; pairs go by operand cycles."
+    def draw(blocks: list[Block[LatencyRow]]) -> str:
+        shown[:] = (row for block in blocks for row in block.rows)
+        return table(
+            (line for block in blocks for line in lines_of(block, "instruction", _cells)),
+            caption=(),
+            sections=("source",) if many else ("source", "cpus"),
+            strong=("latency",),
+            drop=("class", "uops", "name", *("units", "throughput") * many),
+            clip=("units",),
         )
+
+    if every:
+        shown += rows
+        body = [table(map(_whole_line, rows), sections=("source", "cpus"), strong=("latency",))]
+    else:
+        body = screenful(blocks, draw, brief)
+    titled = ((f"{owners(r.cpus, r.models)}: {_name(r)}: {_latency(r)}", r.steps) for r in shown)
+    return "\n".join([*body, *_remarks(shown), *lacking, *explanations(titled)])
+
+
+def _block(rows: list[LatencyRow]) -> Block[LatencyRow]:
+    conditions = [row.predicate or row.when for row in rows]
+    gist = tuple((_latency(row), row.via) for row in rows)
+    rest = tuple((row.throughput, row.uops, *(row.units or ())) for row in rows)
+    label = rows[0].asm or _name(rows[0])
+    return Block(rows, conditions, label, (gist, rest, *conditions), (gist, rows[0].vtype))
+
+
+def _name(row: LatencyRow) -> str:
+    return with_alternative(row.producer, row.alternative)
+
+
+def _cells(row: LatencyRow) -> dict[str, Cell]:
+    return {
+        "latency": _latency(row),
+        "throughput": row.throughput,
+        "uops": row.uops,
+        "units": " ".join(row.units or ()),
+        "name": _name(row) if row.asm else None,
+        "class": None if row.class_ == row.producer or row.via == "fallback" else row.class_,
+        "where": row.chosen_where or row.where,
+    }
+
+
+def _whole_line(row: LatencyRow) -> dict[str, Cell]:
+    start = {"source": row.source, "cpus": owners(row.cpus, row.models), "instruction": _name(row)}
+    lacks = " and ".join(row.needs or ())
+    return start | _cells(row) | {"name": None, "asm": row.asm, "lacks": lacks, "when": row.when}
+
+
+def _latency(row: LatencyRow) -> str:
+    """With any quicker way into a copy of itself beside it."""
+    cycles = row.result_latency
+    if cycles is None:
+        return UNKNOWN
+    if row.via == "fallback":
+        return f"{cycles} (fallback)"
+    quick = {use: each for use, each in row.chain_by_use.items() if each != cycles}
+    if quick and len(quick) < len(row.chain_by_use):
+        least = min(quick.values())
+        return f"{cycles} ({least} into {'/'.join(use for use in quick if quick[use] == least)})"
+    ways = [f"{row.chain} chained"] * (row.chain not in (None, cycles))
+    ways += [f"{each}*" for each in dict.fromkeys(row.chain_if.values()) if each != cycles]
+    return f"{cycles} ({', '.join(ways)})" if ways else str(cycles)
+
+
+def _figures(blocks: Sequence[Block[LatencyRow]]) -> Iterator[Figure]:
+    """Of the forms of a mnemonic, the first speaks for a CPU."""
+    seen: set[tuple[str, str]] = set()
+    for block in blocks:
+        first = block.rows[0]
+        cpus = [cpu for cpu in first.cpus if not first.asm or (first.source, cpu) not in seen]
+        seen.update((first.source, cpu) for cpu in cpus)
+        for row in block.rows:
+            if row.result_latency is not None:
+                yield Figure(
+                    row.source, cpus, row.models, row.result_latency, row.via == "fallback"
+                )
+
+
+def _remarks(rows: Sequence[LatencyRow]) -> list[str]:
+    remarks = []
+    if any(" chained" in _latency(row) for row in rows):
+        remarks.append("Chained is the latency into a copy of itself.")
+    guards = [name for row in rows for name, n in row.chain_if.items() if n != row.result_latency]
+    if guards:
+        remarks.append(f"* Into a copy of itself, if {some(guards, 2)}.")
+    if any(row.via == "itinerary" for row in rows):
+        remarks.append("An itinerary's latency here is the cycles until an add can use the result.")
     replaced = [
-        f"{row.overridden} of the {row.instructions} instructions of {row.producer} on "
-        + owners(row.cpus, row.models)
+        f"{row.overridden} of the {row.instructions} instructions of {row.producer}"
         for row in rows
         if row.overridden
     ]
     if replaced:
-        notes.append(f"An InstRW gives other numbers to {some(replaced, 6)}.")
-    return [paragraph(note) for note in notes]
+        remarks.append(f"An InstRW gives other numbers to {some(replaced, 2)}.")
+    return [paragraph(remark) for remark in (*remarks, *_implicit_operands(rows))]
+
+
+def _implicit_operands(rows: Sequence[LatencyRow]) -> list[str]:
+    having = defaultdict(list)
+    for row in rows:
+        sides = ("writes", row.implicit_defs), ("reads", row.implicit_uses)
+        if text := " and ".join(f"{verb} {some(names)}" for verb, names in sides if names):
+            having[text].append(row.asm or row.producer)
+    count = len({row.asm or row.producer for row in rows})
+    return [
+        f"Implicitly, {'each' if len(set(names)) == count > 1 else some(names, 2)} {text}."
+        for text, names in having.items()
+    ][:_MOST_REMARKS]

@@ -1,15 +1,16 @@
 """The table of ``summary``: a block for each source, with models down and terms across."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
 from tabulate import tabulate
 
+from mddb.cli.tables.overview import TuneNames
 from mddb.cli.tables.table import UNKNOWN, paragraph, width
-from mddb.cli.tables.unselected import Unselected
 from mddb.cli.terminal import harmless
-from mddb.questions.summary import ROLES, SummaryRow
+from mddb.questions.summary import SummaryRow
+from mddb.records.instructions import ROLES
 
 _GAP = 2
 _LONGEST_LIST_OF_CPUS = 24
@@ -24,11 +25,12 @@ _LEGEND = {
 Column = list[str]
 
 
-def summary_table(
-    rows: Sequence[SummaryRow], throughput: bool, unselected: Callable[[], Unselected]
-) -> str:
-    phantoms = unselected()
-    rows = [row for row in rows if not phantoms.hides(row.source, row.model)]
+def summary_table(rows: Sequence[SummaryRow], throughput: bool, tunes: TuneNames) -> str:
+    rows = [
+        row
+        for row in rows
+        if not row.cpu or tunes.of(row.source, [row.cpu], [row.model] if row.model else [])
+    ]
     if not rows:
         return "no rows"
     blocks: list[str] = []
@@ -50,7 +52,7 @@ def summary_table(
     legend += ["(N) CPUs share the model"] * by_model
     heading = "Reciprocal throughput, in cycles." if throughput else "Latency in cycles."
     return "\n\n".join(
-        [*blocks, paragraph("   ".join([heading, *legend])), *map(paragraph, phantoms.remarks())]
+        [*blocks, paragraph("   ".join([heading, *legend])), *map(paragraph, tunes.remarks())]
     )
 
 

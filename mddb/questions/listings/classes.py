@@ -21,7 +21,7 @@ def class_ids(
         found, remarks = resolve(scope, term, purpose)
         notes += remarks
     for cpu_groups in found.values():
-        for cpu_group, (_, matches) in cpu_groups.items():
+        for cpu_group, (_, matches, _) in cpu_groups.items():
             ids = {
                 key for match in matches for key in _classes(scope.db, cpu_group, match, purpose)
             }

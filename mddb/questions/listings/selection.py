@@ -37,7 +37,7 @@ def selection_of(db: Reader, cpu_groups: dict[CpuGroup, Found]) -> Selection:
 
 
 def _instructions(db: Reader, cpu_groups: dict[CpuGroup, Found]) -> Iterable[Match]:
-    for cpu_group, (_, matches) in cpu_groups.items():
+    for cpu_group, (_, matches, _) in cpu_groups.items():
         for match in matches:
             if match.kind == INSTRUCTION:
                 yield match

@@ -1,0 +1,158 @@
+"""Folds the rows of a question about latency until the answer fits one screen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from mddb.cli.tables.table import Cell, clipped, owners, paragraph
+from mddb.names import counted, some
+from mddb.terms.term import parse
+
+# Of 40 lines, the rest is for remarks and notes.
+SCREEN = 28
+FEW_MODELS = 4
+_CONDITION_WIDTH = 44
+
+
+class AboutCpus(Protocol):
+    @property
+    def source(self) -> str: ...
+    @property
+    def cpus(self) -> list[str]: ...
+    @property
+    def models(self) -> list[str]: ...
+    @property
+    def needs(self) -> list[str] | None: ...
+    @property
+    def available(self) -> bool | None: ...
+
+
+Row = TypeVar("Row", bound=AboutCpus)
+
+
+class Block(NamedTuple, Generic[Row]):
+    """The rows that are read first-match for one form, or one pair of forms.
+
+    Blocks with an equal ``answer`` share their lines and, if room is short, so do those with an
+    equal ``gist``. ``others`` counts the labels that a block then stands for as well.
+    """
+
+    rows: list[Row]
+    conditions: list[str | None]
+    label: str
+    answer: Hashable
+    gist: Hashable
+    others: int = 0
+
+    @property
+    def owner(self) -> tuple[str, ...]:
+        return self.rows[0].source, *self.rows[0].cpus
+
+
+def is_brief(*terms: str) -> bool:
+    """Whether the terms ask for an answer, rather than for a list."""
+    return not any(parse(term).lists for term in terms)
+
+
+def runs(
+    rows: Sequence[Row], subject: Callable[[Row], Hashable], ends: Callable[[Row], bool]
+) -> Iterator[list[Row]]:
+    """A run is about one subject, and goes up to the row that has no condition."""
+    run: list[Row] = []
+    for row in rows:
+        if run and (ends(run[-1]) or (run[0].cpus, subject(run[0])) != (row.cpus, subject(row))):
+            yield run
+            run = []
+        run.append(row)
+    yield from [run] if run else []
+
+
+def model_count(blocks: Sequence[Block[Row]]) -> int:
+    return len({(block.rows[0].source, *block.rows[0].models) for block in blocks})
+
+
+def without_lacking(blocks: list[Block[Row]], keep: bool) -> tuple[list[Block[Row]], list[str]]:
+    """Leave out what the CPUs lack, unless it is all that was named; and say what they lack."""
+    labels = defaultdict(set)
+    for block in blocks:
+        labels[block.rows[0].source].add(block.label)
+    lacking = [block for block in blocks if block.rows[0].available is False]
+    if not lacking:
+        return blocks, []
+    kept = [
+        block
+        for block in blocks
+        if keep or block.rows[0].available is not False or len(labels[block.rows[0].source]) == 1
+    ]
+    cpus = list(dict.fromkeys(cpu for block in lacking for cpu in block.rows[0].cpus))
+    who = f"{cpus[0]} lacks" if len(cpus) == 1 else f"{counted(len(cpus), 'CPU')} lack"
+    wanted = Counter(name for block in lacking for name in block.rows[0].needs or ())
+    features = some((name for name, _ in wanted.most_common()), 2)
+    if len(kept) == len(blocks):
+        return kept, [paragraph(f"{who} {features}, so a figure may be a placeholder.")]
+    forms = counted(len({(block.rows[0].source, block.label) for block in lacking}), "form")
+    return kept, [paragraph(f"{forms} left out, as {who} {features}; --all shows them.")]
+
+
+def screenful(
+    blocks: list[Block[Row]], draw: Callable[[list[Block[Row]]], str], brief: bool
+) -> list[str]:
+    """Fold equal answers. If ``brief``, go on until it fits; each compiler gets its turn."""
+    many = model_count(blocks) > FEW_MODELS
+    folded = _folded(blocks, lambda block: block.gist if many else block.answer)
+    if many or not brief:
+        return [draw(folded), *_legend(folded, 0)]
+    if len(folded) > SCREEN or _length(draw(folded)) > SCREEN:
+        folded = _folded(blocks, lambda block: block.gist)
+    by_owner = defaultdict(list)
+    for block in folded:
+        by_owner[block.owner].append(block)
+    for most in range(min(SCREEN, len(folded)), 0, -1):
+        shown = [block for own in by_owner.values() for block in own[:most]]
+        if (len(shown) <= SCREEN or most == 1) and _length(text := draw(shown)) <= SCREEN:
+            break
+    return [text, *_legend(shown, len(folded) - len(shown))]
+
+
+def lines_of(
+    block: Block[Row], heading: str, cells: Callable[[Row], dict[str, Cell]]
+) -> Iterator[dict[str, Cell]]:
+    """One line, or a line with the label and one for each condition."""
+    first = block.rows[0]
+    label = block.label + f" +{block.others}" * bool(block.others)
+    start: dict[str, Cell] = {"source": first.source, "cpus": owners(first.cpus, first.models)}
+    if block.conditions == [None]:
+        yield start | {heading: label} | cells(first)
+        return
+    yield start | {heading: label} | dict.fromkeys(cells(first))
+    room = max(len(label), _CONDITION_WIDTH)
+    for row, condition in zip(block.rows, block.conditions, strict=True):
+        test = (
+            "else" if condition is None else f"if {clipped(' '.join(condition.split()), room - 5)}"
+        )
+        yield start | {heading: f"└ {test}"} | cells(row)
+
+
+def _folded(
+    blocks: Sequence[Block[Row]], key: Callable[[Block[Row]], Hashable]
+) -> list[Block[Row]]:
+    alike: dict[object, list[Block[Row]]] = defaultdict(list)
+    for block in blocks:
+        alike[block.owner, key(block)].append(block)
+    first_seen = {
+        owner: place for place, owner in enumerate(dict.fromkeys(b.owner for b in blocks))
+    }
+    return [
+        group[0]._replace(others=len({block.label for block in group}) - 1)
+        for group in sorted(alike.values(), key=lambda group: first_seen[group[0].owner])
+    ]
+
+
+def _legend(shown: Sequence[Block[Row]], left_out: int) -> list[str]:
+    parts = ["+N counts others with that answer"] * any(block.others for block in shown)
+    parts += [f"{counted(left_out, 'more answer')} left out"] * bool(left_out)
+    return [f"{'; '.join(parts)}; --all shows each by name."] if parts else []
+
+
+def _length(text: str) -> int:
+    return text.count("\n") + 1
