@@ -22,6 +22,8 @@ class AboutCpus(Protocol):
     @property
     def models(self) -> list[str]: ...
     @property
+    def via(self) -> str | None: ...
+    @property
     def needs(self) -> list[str] | None: ...
     @property
     def available(self) -> bool | None: ...
@@ -99,6 +101,9 @@ def screenful(
 ) -> list[str]:
     """Fold equal answers. If ``brief``, go on until it fits; each compiler gets its turn."""
     many = model_count(blocks) > FEW_MODELS
+    if brief:
+        # What the description says comes before what the compiler does for want of it.
+        blocks = _by_owner(blocks, lambda block: block.rows[-1].via == "fallback")
     folded = _folded(blocks, lambda block: block.gist if many else block.answer)
     if many or not brief:
         return [draw(folded), *_legend(folded, 0)]
@@ -139,13 +144,16 @@ def _folded(
     alike: dict[object, list[Block[Row]]] = defaultdict(list)
     for block in blocks:
         alike[block.owner, key(block)].append(block)
-    first_seen = {
-        owner: place for place, owner in enumerate(dict.fromkeys(b.owner for b in blocks))
-    }
-    return [
-        group[0]._replace(others=len({block.label for block in group}) - 1)
-        for group in sorted(alike.values(), key=lambda group: first_seen[group[0].owner])
-    ]
+    return _by_owner(
+        [own[0]._replace(others=len({block.label for block in own}) - 1) for own in alike.values()]
+    )
+
+
+def _by_owner(
+    blocks: list[Block[Row]], later: Callable[[Block[Row]], bool] = lambda _: False
+) -> list[Block[Row]]:
+    places = {owner: at for at, owner in enumerate(dict.fromkeys(block.owner for block in blocks))}
+    return sorted(blocks, key=lambda block: (places[block.owner], later(block)))
 
 
 def _legend(shown: Sequence[Block[Row]], left_out: int) -> list[str]:

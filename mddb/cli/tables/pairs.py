@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -31,7 +32,7 @@ _MOST_REMARKS = 2
 def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: TuneNames) -> str:
     brief = is_brief(*terms)
     blocks = [_block(run) for run in runs(rows, _names, lambda row: _when(row) is None)]
-    blocks, lacking = without_lacking(_feeding(blocks), keep=every)
+    blocks, lacking = without_lacking(_with_operands(_feeding(blocks)), keep=every)
     if not blocks:
         return "\n".join(lacking) or "no rows"
     if brief and not every and len({row.source for row in rows}) > FEW_SOURCES:
@@ -48,7 +49,7 @@ def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: 
             caption=(),
             sections=("source",) if many else ("source", "cpus"),
             strong=("latency", "cycles"),
-            drop=(*[_PAIR] * many, "operands"),
+            drop=("through", *[_PAIR] * many),
         )
 
     if every:
@@ -62,19 +63,42 @@ def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: 
 
 
 def _block(rows: list[Row]) -> Block[Row]:
-    first = rows[0]
     conditions = [row.predicate or _when(row) for row in rows]
     gist = tuple((row.latency, row.via in _RULES, row.via == "fallback") for row in rows)
-    producer = first.producer_asm or with_alternative(first.producer, first.producer_alternative)
-    consumer = first.consumer_asm or with_alternative(first.consumer, first.consumer_alternative)
     answer = tuple((row.latency, row.via, row.default, row.where) for row in rows)
-    return Block(rows, conditions, f"{producer} → {consumer}", (answer, *conditions), gist)
+    return Block(rows, conditions, " → ".join(_labels(rows[0])), (answer, *conditions), gist)
 
 
 def _feeding(blocks: list[Block[Row]]) -> list[Block[Row]]:
     """Where some defs can be read by the use, pairs of different kinds of register are noise."""
     able = {block.rows[0].source for block in blocks if block.rows[0].feeds is not False}
     return [b for b in blocks if b.rows[0].feeds is not False or b.rows[0].source not in able]
+
+
+def _with_operands(blocks: list[Block[Row]]) -> list[Block[Row]]:
+    """Name the def, or the use, where it makes a difference to a pair."""
+    gists: dict[object, set[object]] = defaultdict(set)
+    for block in blocks:
+        first = block.rows[0]
+        gists[block.owner, block.label, "def", first.use].add(block.gist)
+        gists[block.owner, block.label, "use", first.def_].add(block.gist)
+
+    def named(block: Block[Row]) -> Block[Row]:
+        first, labels = block.rows[0], _labels(block.rows[0])
+        by_def = first.def_ and len(gists[block.owner, block.label, "def", first.use]) > 1
+        by_use = first.use and len(gists[block.owner, block.label, "use", first.def_]) > 1
+        producer = f"{labels[0]} ({first.def_})" if by_def else labels[0]
+        consumer = f"{labels[1]} ({first.use})" if by_use else labels[1]
+        return block._replace(label=f"{producer} → {consumer}")
+
+    return [named(block) for block in blocks]
+
+
+def _labels(row: Row) -> tuple[str, str]:
+    return (
+        row.producer_asm or with_alternative(row.producer, row.producer_alternative),
+        row.consumer_asm or with_alternative(row.consumer, row.consumer_alternative),
+    )
 
 
 def _by_tune_names(blocks: list[Block[Row]], tunes: TuneNames) -> Iterator[Block[Row]]:
@@ -102,14 +126,13 @@ def _cells(row: Row) -> dict[str, Cell]:
         rule = _RULES.get(row.via or "")
         by = f"{rule}, from {row.default}" if rule else row.via
         figures = {"cycles": number(row.latency), "by": by}
-    operands = row.register or (row.use and f"{row.def_ or 'result'} → {row.use}")
-    return figures | {"operands": operands, "where": row.chosen_where or row.where}
+    return figures | {"through": row.register, "where": row.chosen_where or row.where}
 
 
 def _whole_line(row: Row) -> dict[str, Cell]:
     start = {"source": row.source, "cpus": owners(row.cpus, row.models), _PAIR: _names(row)}
     lacks = " and ".join(row.needs or ())
-    return start | _cells(row) | {"operands": None, "lacks": lacks, "when": _when(row)}
+    return start | _cells(row) | {"lacks": lacks, "when": _when(row)}
 
 
 def _story(row: Row) -> str:
