@@ -5,17 +5,21 @@ Whatever else could change the result makes it unknown, which is None.
 """
 
 import operator
+import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from mddb.ingest.gcc.c.rows import without_comments
 from mddb.ingest.gcc.c.sources import (
     CDefinition,
     CSources,
     children,
     declared_name,
+    parse,
     parse_expression,
     text_of,
     walk,
@@ -215,12 +219,14 @@ class Evaluator:
         if not {"const", "constexpr"} & {*head} or not values or values.type != "initializer_list":
             return None
         struct = self._sources.find(head[-2], "struct")
-        if struct is None or struct.body is None:
+        if struct is None:
             return None
         for value in children(values):
             if text_of(value.child_by_field_name("designator")) == f".{field}":
                 return value.child_by_field_name("value")
-        for (name, aggregate), value in zip(_members(struct.body), children(values), strict=False):
+        for (name, aggregate), value in zip(
+            _members(struct.text, field), children(values), strict=False
+        ):
             # Without its braces, an array or struct takes several of the values.
             if value.has_error or value.type.startswith(("preproc", "initializer_pair")):
                 return None
@@ -231,8 +237,20 @@ class Evaluator:
         return None
 
 
-def _members(body: Node) -> Iterator[tuple[str, bool]]:
-    """Each data member's name and whether it is an array or struct, as far as that is certain."""
+@lru_cache(maxsize=16)
+def _members(struct: str, last: str) -> list[tuple[str, bool]]:
+    """Each data member's name and whether it is an array or struct, as far as that is certain.
+
+    What follows the ``last`` is left out: it may need the preprocessor.
+    """
+    text = without_comments(struct)
+    end = re.search(rf"\b{re.escape(last)}\b[^;]*;", text)
+    nodes = walk(parse(text[: end.end()] + "};" if end else ""))
+    body = next((node for node in nodes if node.type == "field_declaration_list"), None)
+    return list(_data_members(body)) if body else []
+
+
+def _data_members(body: Node) -> Iterator[tuple[str, bool]]:
     for member in children(body):
         if member.has_error or member.type.startswith("preproc"):
             return

@@ -1,6 +1,7 @@
 """Adds to a description what the C files beside it say."""
 
 from mddb.ingest.gcc.c.enums import cast_of
+from mddb.ingest.gcc.c.features import with_features
 from mddb.ingest.gcc.c.hooks import guards, hooks, undefined_guards
 from mddb.ingest.gcc.c.issue_rates import issue_rates
 from mddb.ingest.gcc.c.sources import CSources
@@ -24,7 +25,7 @@ def with_c_facts(description: Description, sources: CSources) -> Description:
     written = dict.fromkeys(rule.guard for rule in description.forwardings if rule.guard)
     predicates = {each.name for each in description.operand_types}
     undefined = () if description.partial else undefined_guards(sources, written, predicates)
-    return description._replace(
+    return with_features(description, sources, tunes.found)._replace(
         warnings=warnings,
         tune_names=[tune.record for tune in tunes.found],
         missing_tune_table=tunes.missing,

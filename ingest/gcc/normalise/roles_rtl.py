@@ -23,6 +23,8 @@ _FLOAT_CODES: dict[str, Role] = {"plus": "fadd", "mult": "fmul", "div": "fdiv"}
 _COMMUTATIVE = ("plus", "mult")
 _LABEL = OTHER | OTHER_CONSTANT
 _REMAINDERS = ("mod", "umod")
+_HALF_MODES: dict[str | None, str] = {"TI": "DI", "DI": "SI"}
+_OPERANDS = ("match_operand", "match_dup")
 _STACK_PREDICATES = ("push_operand", "pop_operand")
 _SIMPLE = frozenset({"match_operand", "match_dup", "reg", "cc0", "const_int"})
 
@@ -68,6 +70,8 @@ def _is_incidental(effect: Rtx) -> bool:
 def _of_set(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[Action]:
     if target.code == "pc":
         yield from _branch(source)
+    elif source.code == "ior" and target.code == "match_operand":
+        yield from _packed_division(target, source)
     elif target.mode not in INTEGER_MODES and target.mode not in FLOAT_MODES:
         return
     elif source.code in ("match_operand", "mem"):
@@ -115,6 +119,25 @@ def _arithmetic(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[Ac
             needs |= {number: REGISTER for number in (value, left) if number is not None}
             operator = (number_of(source), code) if chosen else None
             yield Action(role, target.mode, value, needs, 0, operator)
+
+
+def _packed_division(target: Rtx, source: Rtx) -> Iterator[Action]:
+    """A register pair that gets the remainder in one half and the quotient in the other."""
+    halves = {_under_shifts(half).code: _under_shifts(half) for half in source.children()}
+    quotient = halves.get("div") or halves.get("udiv")
+    if quotient is None or not halves.keys() & _REMAINDERS or target.mode not in _HALF_MODES:
+        return
+    numbers = [number_of(each) for each in walk(quotient) if each.code in _OPERANDS]
+    needs = dict.fromkeys([number_of(target), *numbers], REGISTER)
+    # An operand of another width than the half is a special case.
+    extras = sum(each.code == "sign_extend" for each in walk(quotient))
+    yield Action("div", _HALF_MODES[target.mode], number_of(target), needs, extras, None, True)
+
+
+def _under_shifts(node: Rtx) -> Rtx:
+    while node.code in ("ashift", "zero_extend", "truncate"):
+        node = node.args[0]
+    return node
 
 
 def _branch(source: Rtx) -> Iterator[Action]:

@@ -1,0 +1,50 @@
+"""What each CPU has, as ``-mcpu`` or ``-march`` would enable it, and what each insn needs.
+
+Every port writes its features down in a way of its own, so each has a reader that gives an `Isa`.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+from mddb.ingest.gcc.c.features import aarch64, arm, i386, riscv
+from mddb.ingest.gcc.c.features.requirements import Isa, Requirements
+from mddb.ingest.gcc.c.sources import CSources
+from mddb.ingest.gcc.c.tunes import Tune
+from mddb.records.description import Description
+from mddb.records.features import CpuFeatures
+
+_READERS: dict[str, Callable[[CSources, Sequence[Tune]], Isa]] = {
+    "aarch64": aarch64.read,
+    "arm": arm.read,
+    "i386": i386.read,
+    "riscv": riscv.read,
+}
+# These -mtune names stand for many CPUs.
+_NO_ONE_CPU = re.compile(r"generic.*|intel|x86-64")
+
+
+def with_features(
+    description: Description, sources: CSources, tunes: Sequence[Tune]
+) -> Description:
+    read = _READERS.get(sources.main.stem)
+    cpus = [tune for tune in tunes if not _NO_ONE_CPU.fullmatch(tune.record.name)]
+    isa = read(sources, cpus) if read and cpus else None
+    if isa is None or not isa.features:
+        return description
+    names = {feature.name for feature in isa.features}
+    places = {tune.record.name: tune.record.place for tune in cpus}
+    requirement_of = Requirements(isa, sources).of
+    return description._replace(
+        features=[
+            each._replace(implies=tuple(name for name in each.implies if name in names))
+            for each in isa.features
+        ],
+        cpu_features=[
+            CpuFeatures(cpu, tuple(sorted(had & names)), places[cpu])
+            for cpu, had in isa.cpus.items()
+        ],
+        instructions=[
+            each._replace(requirement=requirement_of(each.condition or "1"))
+            for each in description.instructions
+        ],
+    )

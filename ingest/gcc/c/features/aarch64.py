@@ -1,0 +1,92 @@
+"""aarch64's features: aarch64-option-extensions.def, aarch64-arches.def and each core's row."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mddb.ingest.gcc.c.features.requirements import Isa
+from mddb.ingest.gcc.c.rows import Row, macro_rows, without_comments
+from mddb.ingest.gcc.c.sources import CSources
+from mddb.ingest.gcc.c.tunes import Tune
+from mddb.records.features import Feature
+
+_FLAG = re.compile(r"AARCH64_FL_(\w+)")
+_FREE = r"TARGET_(?:GENERAL_REGS_ONLY|NON_STREAMING|STREAMING_COMPATIBLE|ILP32|TLS_\w+)"
+# Arm licenses cryptography apart, so a core's row leaves it out though most chips have it.
+_OPTIONAL = re.compile(r"crypto|(?:sve2?-)?(?:aes|sha2|sha3|sm4)")
+# The states of a function that only SME has.
+_SME_STATES = ("SM_ON", "ZA_ON")
+
+
+def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
+    extensions = _rows(sources, "aarch64-option-extensions.def", r"AARCH64_OPT_\w*EXTENSION\w*")
+    if not extensions:
+        return Isa()
+    as_masks = _FLAG.match(extensions[0].cells[1])
+    features, cpus = (_from_masks if as_masks else _from_lists)(sources, extensions, tunes)
+    names = {flag: feature.name for flag, feature in features.items()}
+    needs = names | {state: names["SME"] for state in _SME_STATES if "SME" in names}
+    return Isa(
+        [
+            each._replace(
+                implies=tuple(names[flag] for flag in each.implies if flag in names),
+                optional=bool(_OPTIONAL.fullmatch(each.name)),
+            )
+            for each in features.values()
+        ],
+        {cpu: {names[flag] for flag in flags} for cpu, flags in cpus.items() if flags <= {*names}},
+        {
+            test: [name]
+            for flag, name in needs.items()
+            for test in (f"aarch64_isa_flags&AARCH64_FL_{flag}", f"AARCH64_HAVE_ISA({flag})")
+        },
+        free=_FREE,
+    )
+
+
+def _rows(sources: CSources, file: str, macro: str) -> list[Row]:
+    """Not the calls that only pass on the parameters of another macro."""
+    rows = macro_rows(*(sources.read(file) or ("", "")), macro)
+    return [row for row in rows if len(row.cells) > 4 and row.cells[0] != "NAME"]
+
+
+def _from_lists(
+    sources: CSources, extensions: list[Row], tunes: Sequence[Tune]
+) -> tuple[dict[str, Feature], dict[str, set[str]]]:
+    """From GCC 13, a feature or an architecture lists the features that it requires."""
+    arches = _rows(sources, "aarch64-arches.def", "AARCH64_ARCH")
+    rows = [(cells[0], cells[1], cells[2], place) for cells, place in extensions]
+    rows += [(cells[0], cells[2], cells[4], place) for cells, place in arches]
+    features = {
+        flag: Feature(name, place, tuple(re.findall(r"\w+", requires)))
+        for name, flag, requires, place in rows
+    }
+    cpus = {
+        tune.record.name: {tune.fields["arch"], *re.findall(r"\w+", tune.fields["flags"])}
+        for tune in tunes
+        if "flags" in tune.fields
+    }
+    return features, cpus
+
+
+def _from_masks(
+    sources: CSources, extensions: list[Row], tunes: Sequence[Tune]
+) -> tuple[dict[str, Feature], dict[str, set[str]]]:
+    """Up to GCC 12, a core's mask has all its bits, through macros that join them."""
+    names = {cells[1].removeprefix("AARCH64_FL_"): cells[0] for cells, _ in extensions}
+    features: dict[str, Feature] = {}
+
+    def bits(mask: str, seen: set[str]) -> Iterator[str]:
+        for flag in _FLAG.findall(without_comments(mask)):
+            macro = None if flag in seen else sources.macro(f"AARCH64_FL_{flag}")
+            if macro and _FLAG.search(without_comments(macro.replacement)):
+                seen.add(flag)
+                yield from bits(macro.replacement, seen)
+            elif flag not in seen:
+                if macro:
+                    features.setdefault(flag, Feature(names.get(flag, flag.lower()), macro.place))
+                yield flag
+
+    arches = _rows(sources, "aarch64-arches.def", "AARCH64_ARCH")
+    list(bits(" ".join(cell for row in (*extensions, *arches) for cell in row.cells), set()))
+    masks = {tune.record.name: tune.fields.get("flags", "~") for tune in tunes}
+    return features, {cpu: {*bits(mask, set())} for cpu, mask in masks.items() if "~" not in mask}

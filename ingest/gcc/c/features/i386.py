@@ -1,0 +1,79 @@
+"""i386's features: the PTA_ flags of i386-isa.def, as processor_alias_table joins them."""
+
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from mddb.ingest.gcc.c.features.requirements import Isa
+from mddb.ingest.gcc.c.rows import macro_rows
+from mddb.ingest.gcc.c.sources import CSources, children, parse_expression, text_of
+from mddb.ingest.gcc.c.tunes import Tune
+from mddb.records.features import Feature
+
+# What ix86_option_override_internal turns on besides a row's own flags.
+_IMPLIES = {
+    "abm": ("lzcnt", "popcnt"),
+    "sse": ("mmx",),
+    "sse3": ("mwait",),
+    "sse4_2": ("popcnt", "crc32"),
+}
+_FREE = r"TARGET_(?:SSE_MATH|MIX_SSE_I387|X32|LP64)|ix86_(?:tune_features|pre_reload_split|fpmath)"
+_MAX_DEPTH = 200
+
+
+def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
+    rows = macro_rows(*(sources.read("i386-isa.def") or ("", "")), "DEF_PTA")
+    places = {cells[0].lower(): place for cells, place in rows if cells}
+    masks = _Masks(sources)
+    listed = {each.record.name: masks.of_text(each.fields.get("flags", "")) for each in tunes}
+    cpus = {cpu: flags for cpu, flags in listed.items() if flags is not None}
+    # Some flags, such as RTM, are in no row, though CPUs have them.
+    told = set().union(*cpus.values(), *_IMPLIES.values())
+    return Isa(
+        [
+            Feature(name, place, _IMPLIES.get(name, ()), optional=name not in told)
+            for name, place in places.items()
+        ],
+        cpus,
+        {f"TARGET_{name.upper()}": [name] for name in places},
+        free=_FREE,
+    )
+
+
+class _Masks:
+    """A mask is the set of its flags' names; None if it cannot be worked out."""
+
+    def __init__(self, sources: CSources) -> None:
+        self._sources = sources
+        self._named: dict[str, set[str] | None] = {"0": set()}
+
+    def of_text(self, text: str) -> set[str] | None:
+        return self._of(parse_expression(text), 0)
+
+    def _of(self, node: Node | None, depth: int) -> set[str] | None:
+        if node is None or depth > _MAX_DEPTH:
+            return None
+        parts = children(node)
+        if not parts:
+            return self._of_name(text_of(node), depth)
+        if node.type == "parenthesized_expression":
+            return self._of(parts[0], depth + 1)
+        symbol, other = text_of(node.child_by_field_name("operator")), parts[-1]
+        while other.type == "parenthesized_expression":
+            other = children(other)[0]
+        removes = symbol == "&" and text_of(other.child_by_field_name("operator")) == "~"
+        if node.type != "binary_expression" or not (removes or symbol == "|"):
+            return None
+        left = self._of(parts[0], depth + 1)
+        right = self._of(children(other)[0] if removes else other, depth + 1)
+        if left is None or right is None:
+            return None
+        return left - right if removes else left | right
+
+    def _of_name(self, name: str, depth: int) -> set[str] | None:
+        if name not in self._named:
+            self._named[name] = None
+            mask = self._sources.find(name, "variable")
+            own = {name.removeprefix("PTA_").lower()}
+            self._named[name] = self._of(mask.body, depth + 1) if mask else own
+        return self._named[name]

@@ -1,0 +1,94 @@
+"""riscv's features: the extensions in each core's ISA string, and the flags that they set."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from mddb.ingest.gcc.c.features.requirements import Isa
+from mddb.ingest.gcc.c.rows import Row, array_rows, macro_rows
+from mddb.ingest.gcc.c.sources import CSources
+from mddb.ingest.gcc.c.tunes import Tune
+from mddb.records.features import Feature
+
+_COMMON = "../../common/config/riscv/riscv-common"
+_VERSION = r"(?:\d+(?:p\d+)?)?"
+_ISA_STRING = re.compile(rf"rv(32|64)((?:[a-rt-wy]{_VERSION})+)(\w*)")
+_GENERAL = ("i", "m", "a", "f", "d", "zicsr", "zifencei")
+# riscv_option_override's defaults for -mdiv and -mfdiv.
+_MEANINGS = {"TARGET_DIV": "TARGET_MUL", "TARGET_FDIV": "TARGET_HARD_FLOAT || TARGET_ZFINX"}
+_FREE = r"TARGET_(?:EXPLICIT_RELOCS|STRICT_ALIGN|SAVE_RESTORE|TLSDESC)"
+
+
+def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
+    common = sources.read(f"{_COMMON}.cc") or sources.read(f"{_COMMON}.c")
+    if common is None:
+        return Isa()
+    features: dict[str, Feature] = {}
+    tests: defaultdict[str, list[str]] = defaultdict(list)
+    maybe: set[str] = set()
+    # From GCC 16, each extension has one row.
+    for cells, place in _extensions(sources):
+        name, implied = cells[0], cells[5]
+        maybe.update(re.findall(r'"(\w+)"\s*,\s*\[\]', implied))
+        features[name] = Feature(name, place, _unconditional(implied))
+        tests[f"TARGET_{cells[1]}"].append(name)
+        if "EXT_FLAG_MACRO" in cells[-1]:
+            maybe.add(name)
+    for cells, place in _flag_rows(*common):
+        features.setdefault(cells[0], Feature(cells[0], place))
+        for mask in re.findall(r"MASK_(\w+)", cells[-1]):
+            tests[f"TARGET_{mask}"].append(cells[0])
+    for cells, place in array_rows(*common, "riscv_implied_info"):
+        own = features.setdefault(cells[0], Feature(cells[0], place))
+        if len(cells) == 2:
+            features[own.name] = own._replace(implies=(*own.implies, cells[1]))
+        else:
+            maybe.update(cells[1:2])
+    # A name for a group of extensions is added when they are all there.
+    maybe.update(cells[0] for cells, _ in array_rows(*common, "riscv_combine_info"))
+    if not tests:
+        return Isa()
+    features["64bit"] = Feature("64bit", tunes[0].record.place)
+    tests["TARGET_64BIT"] = ["64bit"]
+    cpus = {each.record.name: _parse(each.fields.get("arch", ""), features) for each in tunes}
+    return Isa(
+        [each._replace(optional=each.name in maybe) for each in features.values()],
+        {cpu: had for cpu, had in cpus.items() if had},
+        tests,
+        _MEANINGS,
+        _FREE,
+        fixed=["64bit"],
+    )
+
+
+def _extensions(sources: CSources) -> Iterator[Row]:
+    text, path = sources.read("riscv-ext.def") or ("", "")
+    vendors = map(sources.read, re.findall(r'(?m)^#include "([\w-]+\.def)"', text))
+    for file in ((text, path), *filter(None, vendors)):
+        yield from (row for row in macro_rows(*file, "DEFINE_RISCV_EXT") if len(row.cells) > 5)
+
+
+def _unconditional(implied: str) -> tuple[str, ...]:
+    """The names in a list such as ``({"a", {"b", CONDITION}})`` that have no condition."""
+    names, depth = [], 0
+    for token in re.findall(r'[{}]|"\w+"', implied):
+        depth += (token == "{") - (token == "}")
+        if depth == 1 and token.startswith('"'):
+            names.append(token.strip('"'))
+    return tuple(names)
+
+
+def _flag_rows(text: str, path: str) -> Iterator[Row]:
+    yield from array_rows(text, path, "riscv_ext_flag_table")
+    yield from macro_rows(text, path, r"[ \t]+RISCV_EXT_FLAG_ENTRY")
+
+
+def _parse(isa: str, features: dict[str, Feature]) -> set[str]:
+    """Empty unless it is an ISA string."""
+    match = _ISA_STRING.fullmatch(isa)
+    if match is None:
+        return set()
+    had = {*re.findall(rf"([a-z]){_VERSION}", match[2])}
+    for name in filter(None, match[3].split("_")):
+        had.add(name if name in features else re.sub(rf"{_VERSION}$", "", name))
+    return had.union(_GENERAL if "g" in had else (), ["64bit"] if match[1] == "64" else ())
