@@ -70,7 +70,10 @@ def parse_expression(text: str) -> Node | None:
     """None unless the text is exactly one expression."""
     body = parse_body(f"return ({text}\n);")
     statements = children(body)
-    return None if body.has_error or len(statements) != 1 else children(statements[0])[0]
+    if body.has_error or len(statements) != 1:
+        return None
+    (bracketed,) = children(statements[0])
+    return children(bracketed)[0] if bracketed.type == "parenthesized_expression" else None
 
 
 def text_of(node: Node | None) -> str:

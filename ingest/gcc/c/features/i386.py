@@ -13,7 +13,7 @@ from mddb.records.features import Feature
 # What ix86_option_override_internal turns on besides a row's own flags.
 _IMPLIES = {
     "abm": ("lzcnt", "popcnt"),
-    "sse": ("mmx",),
+    "sse": ("mmx", "prefetch_sse"),
     "sse3": ("mwait",),
     "sse4_2": ("popcnt", "crc32"),
 }
@@ -23,7 +23,7 @@ _MAX_DEPTH = 200
 
 def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     rows = macro_rows(*(sources.read("i386-isa.def") or ("", "")), "DEF_PTA")
-    places = {cells[0].lower(): place for cells, place in rows if cells}
+    places = {cells[0].lower(): place for cells, place in rows if cells and cells[0][:3] != "NO_"}
     masks = _Masks(sources)
     listed = {each.record.name: masks.of_text(each.fields.get("flags", "")) for each in tunes}
     cpus = {cpu: flags for cpu, flags in listed.items() if flags is not None}
