@@ -73,7 +73,6 @@ class Evaluator:
         self._sources = sources
         self._variables: dict[str, Value] = {}
         self._fields: dict[tuple[Place, str], tuple[Node, CDefinition] | None] = {}
-        self._macros: dict[str, CDefinition | None] = {}
         self._steps = self._depth = 0
 
     def call(self, function: CDefinition, variables: Mapping[str, str]) -> Number | None:
@@ -163,14 +162,14 @@ class Evaluator:
         text = text_of(node)
         if node.type == "number_literal":
             try:
-                return Number(int(text.rstrip("uUlL"), 0), within and within.place_of(node))
+                return Number(
+                    int(text.rstrip("uUlL"), 0), within.place_of(node) if within else None
+                )
             except ValueError:
                 return None
         if text in self._variables:
             return self._variables[text]
-        if text not in self._macros:
-            self._macros[text] = self._sources.macro(text)
-        if macro := self._macros[text]:
+        if macro := self._sources.macro(text):
             return self._value(macro.body, macro)
         if self._sources.find(text, "macro"):
             return None

@@ -6,20 +6,23 @@ of a file lists them, and tree-sitter only sees the few that are asked for.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import count
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
 from mddb.errors import InputError
+from mddb.ingest.gcc.c.rows import without_comments
 from mddb.ingest.text import read_text
 from mddb.records.basics import Place, SourceFile
 
 Kind = Literal["function", "macro", "variable", "enum", "struct"]
+_KINDS = get_args(Kind)
 
 _SUFFIXES = (".cc", ".c", ".h")
 # Where GCC keeps the guards that any port may use.
@@ -136,11 +139,17 @@ class CDefinition:
         declared = (each for each in children(found) if text_of(each) != "void")
         return [declared_name(each) for each in declared]
 
-    @property
+    @cached_property
     def replacement(self) -> str:
         """What a macro stands for."""
         macro = _MACRO.match(self.text)
-        return macro["body"].replace("\\\n", " ").strip() if macro else ""
+        return without_comments(macro["body"].replace("\\\n", " ")).strip() if macro else ""
+
+    def expansion(self, arguments: Sequence[str]) -> str:
+        """What a macro with parameters stands for when it is called with these."""
+        given = dict(zip(self.parameters or (), arguments, strict=False))
+        text = "".join(given.get(word, word) for word in re.split(r"(\w+)", self.replacement))
+        return re.sub(r"\s*##\s*", "", text)
 
 
 def declared_name(declaration: Node) -> str:
@@ -154,13 +163,6 @@ class _File:
     def __init__(self, text: str, record: SourceFile) -> None:
         self.record = record
         self.text = "\n" + text  # so that offsets count lines from 1
-
-    @cached_property
-    def index(self) -> dict[str, list[re.Match[str]]]:
-        index: dict[str, list[re.Match[str]]] = {}
-        for match in _DEFINITION.finditer(self.text):
-            index.setdefault(match[match.lastgroup or 0], []).append(match)
-        return index
 
     def definition(self, name: str, kind: Kind, match: re.Match[str]) -> CDefinition:
         text, start = self.text, match.start() + 1
@@ -195,6 +197,20 @@ class _File:
         return "\n".join(line.strip() for line in above[opening + 3 : -2].strip().splitlines())
 
 
+@dataclass
+class _Entry:
+    """A definition as the search of a file finds it. ``rank`` is the file's in the search."""
+
+    rank: int
+    file: _File
+    kind: Kind
+    match: re.Match[str]
+
+    @cached_property
+    def definition(self) -> CDefinition:
+        return self.file.definition(self.match[self.kind], self.kind, self.match)
+
+
 class CSources:
     """The C files of the port with this main file. None is read until it is needed.
 
@@ -209,7 +225,9 @@ class CSources:
         self._root = root
         self._md_files = list(md_files)
         self._read: dict[Path, _File | None] = {}
-        self._found: dict[tuple[str, Kind, int], CDefinition] = {}
+        self._index: dict[str, list[_Entry]] = {}
+        self._indexed = 0
+        self._macros: dict[str, CDefinition | None] = {}
 
     def find(self, name: str, *kinds: Kind, own: bool = False) -> CDefinition | None:
         """The likeliest definition of one of these kinds, or of any kind if none is given."""
@@ -217,18 +235,16 @@ class CSources:
 
     def find_all(self, name: str, *kinds: Kind, own: bool = False) -> Iterator[CDefinition]:
         """Overloads, and the branches of an ``#if``, too. ``own`` keeps to the port's folder."""
-        for location in self._own_locations if own else self._locations:
-            file = self._file(location)
-            if file is None:
-                continue
-            for match in file.index.get(name, ()):
-                for kind in kinds or get_args(Kind):
-                    if match.lastgroup == kind:
-                        key = (file.record.path, kind, match.start())
-                        if key not in self._found:
-                            self._found[key] = file.definition(name, kind, match)
-                        self.files[file.record.path] = file.record
-                        yield self._found[key]
+        found = self._index.setdefault(name, [])
+        enough = len(self._own_locations if own else self._locations)
+        for position in count():
+            while position == len(found) and self._indexed < enough:
+                self._index_next_file()
+            if position == len(found) or found[position].rank >= enough:
+                return
+            if (entry := found[position]).kind in (kinds or _KINDS):
+                self.files[entry.file.record.path] = entry.file.record
+                yield entry.definition
 
     def read(self, name: str) -> tuple[str, str] | None:
         """The text and path of any file, such as a ``.def``, by its name from the port's folder."""
@@ -242,9 +258,12 @@ class CSources:
         return file.text[1:], file.record.path
 
     def macro(self, name: str) -> CDefinition | None:
-        """The macro, unless configurations define it in different ways."""
-        found = {each.replacement: each for each in self.find_all(name, "macro")}
-        return found.popitem()[1] if len(found) == 1 else None
+        """The macro, unless the port's configurations define it in different ways."""
+        if name not in self._macros:
+            found = [*self.find_all(name, "macro", own=True)] or [*self.find_all(name, "macro")]
+            agree = len({each.replacement for each in found}) == 1
+            self._macros[name] = found[0] if agree else None
+        return self._macros[name]
 
     def search(self, pattern: str, *suffixes: str) -> Iterator[tuple[re.Match[str], Place]]:
         """The matches of a regular expression in the port's own files of these kinds."""
@@ -257,6 +276,14 @@ class CSources:
 
     def path_of(self, location: Path) -> str:
         return Path(os.path.relpath(location, self._root)).as_posix()
+
+    def _index_next_file(self) -> None:
+        rank = self._indexed
+        self._indexed += 1
+        if file := self._file(self._locations[rank]):
+            for match in _DEFINITION.finditer(file.text):
+                kind = cast(Kind, match.lastgroup)
+                self._index.setdefault(match[kind], []).append(_Entry(rank, file, kind, match))
 
     def _file(self, location: Path) -> _File | None:
         if location not in self._read:

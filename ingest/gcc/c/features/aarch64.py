@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mddb.ingest.gcc.c.features.requirements import Isa
-from mddb.ingest.gcc.c.rows import Row, macro_rows, without_comments
+from mddb.ingest.gcc.c.rows import Row, macro_rows
 from mddb.ingest.gcc.c.sources import CSources
 from mddb.ingest.gcc.c.tunes import Tune
 from mddb.records.features import Feature
 
 _FLAG = re.compile(r"AARCH64_FL_(\w+)")
-_FREE = r"TARGET_(?:GENERAL_REGS_ONLY|NON_STREAMING|STREAMING_COMPATIBLE|ILP32|TLS_\w+)"
+_FREE = (
+    r"TARGET_(?:GENERAL_REGS_ONLY|NON_STREAMING|STREAMING_COMPATIBLE|ILP32|TLS_\w+)"
+    r"|aarch64_(?:track_speculation|stack_protector_guard)"
+)
 # Arm licenses cryptography apart, so a core's row leaves it out though most chips have it.
 _OPTIONAL = re.compile(r"crypto|(?:sve2?-)?(?:aes|sha2|sha3|sm4)")
 # The states of a function that only SME has.
@@ -76,9 +79,9 @@ def _from_masks(
     features: dict[str, Feature] = {}
 
     def bits(mask: str, seen: set[str]) -> Iterator[str]:
-        for flag in _FLAG.findall(without_comments(mask)):
+        for flag in _FLAG.findall(mask):
             macro = None if flag in seen else sources.macro(f"AARCH64_FL_{flag}")
-            if macro and _FLAG.search(without_comments(macro.replacement)):
+            if macro and _FLAG.search(macro.replacement):
                 seen.add(flag)
                 yield from bits(macro.replacement, seen)
             elif flag not in seen:

@@ -12,7 +12,7 @@ from mddb.records.features import Feature
 
 _FREE = (
     r"TARGET_(?:GENERAL_REGS_ONLY|BIG_END|INTERWORK|FDPIC|HARD_TP|SOFT_TP)|unaligned_access"
-    r"|arm_(?:float_abi|restrict_it|disable_literal_pool|fp16_format)"
+    r"|arm_(?:abi|float_abi|(?:q_bit|ge_bits)_access|restrict_it|disable_literal_pool|fp16_format)"
 )
 # How arm_option_reconfigure_globals copies features into variables.
 _ASSIGNMENT = r"\n +(arm_(?:arch\w*|fp16_inst))\s*=([^=;][^;]*);"

@@ -17,16 +17,30 @@ _IMPLIES = {
     "sse3": ("mwait",),
     "sse4_2": ("popcnt", "crc32"),
 }
-_FREE = r"TARGET_(?:SSE_MATH|MIX_SSE_I387|X32|LP64)|ix86_(?:tune_features|pre_reload_split|fpmath)"
+_FREE = (
+    r"TARGET_(?:SSE_MATH|MIX_SSE_I387|USE_FANCY_MATH_387|X32|LP64)"
+    r"|ix86_(?:tune_features|pre_reload_split|fpmath)"
+)
 _MAX_DEPTH = 200
 
 
 def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     rows = macro_rows(*(sources.read("i386-isa.def") or ("", "")), "DEF_PTA")
-    places = {cells[0].lower(): place for cells, place in rows if cells and cells[0][:3] != "NO_"}
+    flags = {cells[0].lower(): place for cells, place in rows if cells}
+    # NO_80387 says that a CPU lacks what all others have.
+    places = {name: place for name, place in flags.items() if not name.startswith("no_")}
+    places |= {"80387": flags["no_80387"]} if "no_80387" in flags else {}
     masks = _Masks(sources)
     listed = {each.record.name: masks.of_text(each.fields.get("flags", "")) for each in tunes}
-    cpus = {cpu: flags for cpu, flags in listed.items() if flags is not None}
+    cpus = {
+        cpu: had if "no_80387" in had else had | {"80387"}
+        for cpu, had in listed.items()
+        if had is not None
+    }
+    tests = {f"TARGET_{name.upper()}": [name] for name in places}
+    if "apx_f" in places:
+        parts = sources.search(r"define (TARGET_APX_\w+) \(ix86_apx_features &", ".h")
+        tests |= {match[1]: ["apx_f"] for match, _ in parts}
     # Some flags, such as RTM, are in no row, though CPUs have them.
     told = set().union(*cpus.values(), *_IMPLIES.values())
     return Isa(
@@ -35,7 +49,7 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
             for name, place in places.items()
         ],
         cpus,
-        {f"TARGET_{name.upper()}": [name] for name in places},
+        tests,
         free=_FREE,
     )
 

@@ -16,15 +16,17 @@ from mddb.records.basics import Expr
 from mddb.records.features import NO_REQUIREMENT, Feature, has_feature
 
 _NEVER = Expr("ior")
+# Macros that use each other can double a condition at each step. Past these it stays unknown.
 _MAX_DEPTH = 100
-# Macros that use each other can double a requirement at each step.
+_MAX_LENGTH = 10_000
+_MAX_CONDITIONS = 50_000
 _MAX_TESTS = 200
 
 # What GCC's own options and passes decide, in every port.
 _FREE = (
-    r"flag_\w+|optimize\w*|reload_(?:completed|in_progress)|lra_in_progress|epilogue_completed"
+    r"flag_\w+|optimize\w*|reload_(?:completed|in_progress)|[il]ra_in_progress|epilogue_completed"
     r"|can_create_pseudo_p|(?:BYTES|WORDS|TARGET)_BIG_ENDIAN|Pmode|ptr_mode|word_mode"
-    r"|SIBLING_CALL_P|HONOR_\w+"
+    r"|fixed_regs|SIBLING_CALL_P|HONOR_\w+"
 )
 _ABOUT_OPERANDS = re.compile(r"\b(?:operands|insn)\b")
 _NAME = re.compile(r"[A-Za-z_]\w*")
@@ -70,7 +72,12 @@ class Requirements:
         if key not in self._known:
             # This also stands for a macro within its own expansion.
             self._known[key] = _unknown(condition, holds)
-            if self._depth < _MAX_DEPTH and (node := node or parse_expression(condition)):
+            small = self._depth < _MAX_DEPTH and len(condition) < _MAX_LENGTH
+            if (
+                small
+                and len(self._known) < _MAX_CONDITIONS
+                and (node := node or parse_expression(condition))
+            ):
                 self._depth += 1
                 found = self._reduce(node, holds)
                 self._depth -= 1
@@ -94,13 +101,13 @@ class Requirements:
             then = _join("and", [part(parts[0], True), part(parts[1])])
             return _join("ior", [then, _join("and", [part(parts[0], False), part(parts[2])])])
         if symbol in _COMPARISONS:
-            result = _compare(symbol, *map(text_of, parts))
+            result = _compare(symbol, *(text_of(each).strip("()") for each in parts))
             if result is not None:
                 return NO_REQUIREMENT if result == holds else _NEVER
-        return self._test(text_of(node), holds)
+        return self._test(node, holds)
 
-    def _test(self, text: str, holds: bool) -> Expr:
-        isa = self._isa
+    def _test(self, node: Node, holds: bool) -> Expr:
+        isa, text = self._isa, text_of(node)
         if text.isdecimal() or text in ("true", "false"):
             return NO_REQUIREMENT if (text not in ("0", "false")) == holds else _NEVER
         if names := isa.tests.get("".join(text.split())):
@@ -112,8 +119,12 @@ class Requirements:
             return self.of(isa.meanings[text], holds)
         if _ABOUT_OPERANDS.search(text) or any(map(self._free.fullmatch, _NAME.findall(text))):
             return NO_REQUIREMENT
-        if text.isidentifier() and (macro := self._sources.macro(text)):
-            return self.of(macro.replacement, holds)
+        called = node.child_by_field_name("function") or node
+        if called.type == "identifier" and (macro := self._sources.macro(text_of(called))):
+            arguments = node.child_by_field_name("arguments")
+            if (arguments is None) == (macro.parameters is None):
+                listed = [text_of(each) for each in children(arguments)] if arguments else []
+                return self.of(macro.expansion(listed), holds)
         return _unknown(text, holds)
 
 
