@@ -194,3 +194,11 @@ def test_a_constraint_that_may_be_a_constant_gives_way_to_one_for_memory(cast):
     vague = '(define_constraint "Y" "" (match_test "symbolic_p (op)"))'
     found = cast(vague, insn("a", binary("plus")), insn("b", move("=r,r,Q", "Y,Q,r")))
     assert players(found)["load"] == ["b/1"]
+
+
+def test_a_divide_may_pack_remainder_and_quotient_into_a_register_pair(tmp_path):
+    remainder = f"(zero_extend:DI (mod:SI {op(1, '0')} {op(2, 'r')}))"
+    quotient = "(zero_extend:DI (div:SI (match_dup 1) (match_dup 2)))"
+    packed = f"(ior:DI (ashift:DI {remainder} (const_int 32)) {quotient})"
+    port = read_port(tmp_path, insn("a", f"(set {op(0, '=r', 'DI')} {packed})"))
+    assert [use.role for use in port.instructions[0].alternatives[0].roles] == ["div"]
