@@ -10,6 +10,7 @@ from mddb.ingest.llvm.evaluate import toolchain
 from mddb.ingest.llvm.evaluate.dump import read_saved_dump
 from mddb.ingest.llvm.evaluate.table import Records
 from mddb.ingest.llvm.evaluate.tblgen import evaluate
+from mddb.ingest.llvm.normalise.aliases import with_aliases
 from mddb.ingest.llvm.normalise.features import FeatureReader, read_processor_aliases
 from mddb.ingest.llvm.normalise.instructions import generic_order, read_instructions
 from mddb.ingest.llvm.normalise.mc_info import read_mc_info
@@ -75,6 +76,7 @@ def _complete(start: Description, records: Records, folders: Sequence[Path]) -> 
     selections = read_selections(records, scanner)
     instructions = read_instructions(records, selections, generic_names)
     instructions = with_roles(records, instructions, selections)
+    instructions = with_aliases(records, instructions)
     features = FeatureReader(records)
     instructions = features.with_requirements(instructions, selections)
     scheduling = read_scheduling(records, instructions)

@@ -3,14 +3,30 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from copy import copy
-from typing import Any
+from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import CpuGroup, Source, all_cpu_groups, models, select_sources
+from mddb.catalog.sources import (
+    CpuGroup,
+    Source,
+    all_cpu_groups,
+    cpu_aliases,
+    models,
+    select_sources,
+)
 from mddb.errors import QueryError
 from mddb.names import loose, near, some
 
 CpuNames = str | Sequence[str] | None
+
+
+class _NamedCpu(NamedTuple):
+    source_id: int
+    name: str
+    kind: str
+    model_id: int | None
+    where: str | None
+    alias: str | None
 
 
 class Scope:
@@ -47,20 +63,23 @@ class Scope:
 
     def _add_cpu(self, wanted: str) -> None:
         candidates = defaultdict(list)
-        for source_id, *row in self.db.rows("catalog/cpus_named", name=loose(wanted)):
-            candidates[source_id].append(row)
+        for row in self.db.records(_NamedCpu, "catalog/cpus_named", name=loose(wanted)):
+            candidates[row.source_id].append(row)
         sources = [source for source in self.sources if source.id in candidates]
         if not sources:
             raise QueryError(self._no_such_cpu(wanted))
         for source in sources:
-            for name, kind, model_id, where in _best(candidates[source.id], wanted):
+            for _, name, kind, model_id, where, alias in _best(candidates[source.id], wanted):
                 names = self._named.setdefault(source, {}).setdefault(model_id, [])
                 if name in names:
                     continue
                 names.append(name)
+                if alias:
+                    self.notes[source].append(f"in {source.name}, {alias} is {name} ({where})")
                 if kind == "value" and name == wanted:
                     self._warn_if_unselected(source, name, model_id)
-                model = models(self.db, source.id)[model_id].name if kind == "tune" else name
+                tuned = kind == "tune" and model_id
+                model = models(self.db, source.id)[tuned].name if tuned else name
                 if loose(model) != loose(name):
                     self.notes[source].append(
                         f"{source.name} schedules {name} as {model} ({where})"
@@ -82,15 +101,16 @@ class Scope:
             for cpu_group in all_cpu_groups(self.db, s)
             for cpu in cpu_group.cpus
         ]
+        known += (alias for s in self.sources for alias in cpu_aliases(self.db, s))
         hint = near(wanted, known) or "; `mddb query cpus` lists them"
         return f"no CPU is called {wanted} in {some(s.name for s in self.sources)}{hint}"
 
 
-def _best(rows: list[Any], wanted: str) -> list[Any]:
+def _best(rows: list[_NamedCpu], wanted: str) -> list[_NamedCpu]:
     """An exact name wins, then a ``-mtune`` name. A glob takes all that it matches."""
     if "*" in wanted or "?" in wanted:
         return rows
-    return [max(rows, key=lambda row: (row[0] == wanted, row[1] == "tune"))]
+    return [max(rows, key=lambda row: ((row.alias or row.name) == wanted, row.kind == "tune"))]
 
 
 def scope(db: Reader, source: str | None = None, cpu: CpuNames = None) -> Scope:

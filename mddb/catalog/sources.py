@@ -74,6 +74,12 @@ def all_cpu_groups(db: Reader, source: Source) -> list[CpuGroup]:
     return [CpuGroup(source, model, tuple(names[model.id])) for model in known]
 
 
+@remembered
+def cpu_aliases(db: Reader, source: Source) -> dict[str, str]:
+    """The CPU that each ProcessorAlias stands for."""
+    return dict(db.rows("catalog/cpu_aliases", source=source.id))
+
+
 def select_sources(db: Reader, wanted: str | None) -> list[Source]:
     """The sources that ``--source`` names: by name, glob, or last part in any letter case."""
     known = sources(db)

@@ -101,6 +101,14 @@ class RoleUse(NamedTuple):
     operands: tuple[RoleOperand, ...]
 
 
+class FixedOperand(NamedTuple):
+    """The register, by its record's name, or the number that an InstAlias puts in a slot."""
+
+    number: int
+    register: str | None
+    value: int | None
+
+
 class MnemonicAlias(NamedTuple):
     """Another mnemonic that reaches an instruction, in lower case.
 
@@ -109,6 +117,7 @@ class MnemonicAlias(NamedTuple):
 
     name: str
     asm: str | None = None
+    fixed: tuple[FixedOperand, ...] = ()
 
 
 class Alternative(NamedTuple):

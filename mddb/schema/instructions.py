@@ -111,6 +111,16 @@ mnemonic_alias = detail(
     by("name"),
 )
 
+# What every InstAlias with that mnemonic puts in a slot.
+fixed_operand = detail(
+    "fixed_operand",
+    ref("alternative", key=True),
+    text("name", key=True),
+    integer("operand", key=True),
+    text("register", null=True),
+    integer("value", null=True),
+)
+
 attribute_setting = detail(
     "attribute_setting",
     ref("alternative", key=True),
@@ -157,6 +167,7 @@ operand_type = entity(
     integer("possibly", null=True),
     *place(),
     by("source_id"),
+    by("name", "source_id"),
 )
 
 operand_value_type = detail(

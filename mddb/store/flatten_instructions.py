@@ -7,6 +7,7 @@ from mddb.records.instructions import (
     Alternative,
     Attribute,
     Instruction,
+    MnemonicAlias,
     Operand,
     OperandType,
     Pattern,
@@ -81,6 +82,10 @@ def _numbered(owner: int, rows: Sequence[Row]) -> list[Row]:
     return [(owner, position, *row) for position, row in enumerate(rows)]
 
 
+def _alias_rows(alternative_id: int, aliases: Sequence[MnemonicAlias]) -> list[Row]:
+    return [(alternative_id, name, asm) for name, asm, _ in aliases]
+
+
 def _operand_rows(instruction_id: int, operands: Sequence[Operand]) -> list[Row]:
     return [
         (
@@ -105,7 +110,9 @@ def _add_alternative(
 ) -> None:
     key = batch.add(tables.alternative, instruction_id, number, alternative.asm, None)
     batch.add_list(tables.mnemonic, key, alternative.mnemonics)
-    batch.add_rows(tables.mnemonic_alias, key, alternative.aliases, _owned)
+    batch.add_rows(tables.mnemonic_alias, key, alternative.aliases, _alias_rows)
+    if fixed := [(each.name, *slot) for each in alternative.aliases for slot in each.fixed]:
+        batch.add_rows(tables.fixed_operand, key, fixed, _owned)
     for attribute, value, place in alternative.settings:
         row = key, batch.attributes[attribute], batch.expression(value), *batch.place(place)
         batch.rows[tables.attribute_setting].append(row)

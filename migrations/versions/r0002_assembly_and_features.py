@@ -79,6 +79,16 @@ def _create_aliases() -> None:
     )
     op.create_index("mnemonic_alias_by_name", "mnemonic_alias", ["name"])
     op.create_table(
+        "fixed_operand",
+        sa.Column("alternative_id", sa.Integer, sa.ForeignKey("alternative.id"), primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("operand", sa.Integer, primary_key=True),
+        sa.Column("register", sa.Text),
+        sa.Column("value", sa.Integer),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("operand_type_by_name_source_id", "operand_type", ["name", "source_id"])
+    op.create_table(
         "operand_example",
         sa.Column(
             "operand_type_id", sa.Integer, sa.ForeignKey("operand_type.id"), primary_key=True

@@ -11,6 +11,12 @@ JOIN alternative AS a ON a.instruction_id = i.id
 JOIN mnemonic AS m ON m.alternative_id = a.id
 WHERE i.source_id = :source
 UNION ALL
+SELECT DISTINCT m.name, 1
+FROM instruction AS i
+JOIN alternative AS a ON a.instruction_id = i.id
+JOIN mnemonic_alias AS m ON m.alternative_id = a.id
+WHERE i.source_id = :source
+UNION ALL
 SELECT DISTINCT v.value, 1
 FROM attribute AS a
 JOIN attribute_value AS v ON v.attribute_id = a.id

@@ -30,7 +30,7 @@ LOAD = i.Instruction(
             (i.Setting("type", Expr("const_string", value="load"), AT),),
             (i.OperandChoice(1, "m", 2, 0),),
             (i.RoleUse("load", (i.RoleOperand(0, "def", 1),)),),
-            aliases=(i.MnemonicAlias("get", "get $dst"),),
+            aliases=(i.MnemonicAlias("get", "get $dst", (i.FixedOperand(1, "R0", None),)),),
         ),
     ),
     operands=(

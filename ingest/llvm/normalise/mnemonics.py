@@ -2,10 +2,9 @@
 
 import re
 
-_VARIANT_MARK = re.compile(r"(\\.|\$\{[^{}]*\}|[{|}])")
-_VARIANTS_IN_FIRST_WORD = re.compile(r"\s*[^\s{]*\{")
-_OPERAND = re.compile(r"\$\{[^{}]*\}|\$\w+")
-_FIRST_WORD = re.compile(r"[A-Za-z_](?:[\w.]|\$\{[^{}]*\}|\$\w+)*")
+from mddb.asm_string import FIRST_WORD, OPERAND, variants
+
+_VARIANTS_IN_FIRST_WORD = re.compile(r"\s*(?:[^\s{$]|\$\{[^{}]*\}|\$)*+\{")
 _GUARD = re.compile(r"if \([^()]*\) *")
 _ASSIGNMENT = re.compile(r"\S+ [-+*/%&|^<>]{0,3}= ")
 _CALL = re.compile(r"(?<![\w$.])([A-Za-z_][\w.]*+)\(")
@@ -13,39 +12,29 @@ _CALL = re.compile(r"(?<![\w$.])([A-Za-z_][\w.]*+)\(")
 
 def mnemonics(asm: str) -> tuple[str, ...]:
     """Every spelling in lower case, the barest first: ``add{l}`` gives ``add`` and ``addl``."""
-    texts = _variants(asm) if _VARIANTS_IN_FIRST_WORD.match(asm) else [asm]
-    found = {word.lower().rstrip(".") for text in texts for word in _spellings(text.lstrip())}
+    found = {spelling.lower() for word in first_words(asm) for spelling in _spellings(word)}
     return tuple(sorted(found, key=lambda word: (len(word), word)))
 
 
-def _variants(asm: str) -> list[str]:
-    """The text in the first two syntaxes (CodeGenInstruction::FlattenAsmStringVariants)."""
-    texts: tuple[list[str], list[str]] = ([], [])
-    depth = variant = 0
-    for piece in _VARIANT_MARK.split(asm):
-        if piece == "{" and depth == 0:
-            depth, variant = 1, 0
-        elif piece == "}" and depth == 1:
-            depth = 0
-        elif piece == "|" and depth:
-            variant += 1
-        else:
-            depth += (piece == "{") - (piece == "}" and depth > 0)
-            for text in texts[variant : variant + 1] if depth else texts:
-                text.append(piece)
-    return ["".join(text) for text in texts]
+def first_words(asm: str) -> list[str]:
+    """The word that names the operation in each syntax, with any operands inside it."""
+    texts = variants(asm) if _VARIANTS_IN_FIRST_WORD.match(asm) else [asm]
+    return [word for text in texts if (word := _first_word(text.lstrip()))]
 
 
-def _spellings(text: str) -> tuple[str, ...]:
+def _first_word(text: str) -> str | None:
     if guard := _GUARD.match(text):
         text = text[guard.end() :]
     if _ASSIGNMENT.match(text):
         # In algebraic syntax, `$Rd = add($Rs,$Rt)`, the function names the operation.
         call = _CALL.search(text)
-        return (call[1],) if call else ()
-    word = _FIRST_WORD.match(text)
-    if word is None:
-        return ()
-    # An operand can print inside the word, as the condition does in `vadd${p}.i16`.
-    parts = _OPERAND.split(word[0])
-    return parts[0], "".join(parts)
+        return call[1] if call else None
+    word = FIRST_WORD.match(text)
+    return word[0] if word else None
+
+
+def _spellings(word: str) -> tuple[str, ...]:
+    """An operand can print inside the word, as the condition does in ``vadd${p}.i16``."""
+    if "$" not in word:
+        return (word,)
+    return word.partition("$")[0].rstrip("."), OPERAND.sub("", word).rstrip(".")

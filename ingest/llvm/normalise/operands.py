@@ -55,7 +55,7 @@ class OperandReader:
         written_at = []
         flags = set()
         def_count = 0
-        for written, name, is_out in _written_operands(instruction):
+        for written, name, is_out in written_operands(instruction):
             if written == "variable_ops":
                 flags.add("Variadic")
                 continue
@@ -135,7 +135,7 @@ class OperandReader:
         return record is not None and (record.name == "zero_reg" or record.is_a("Register"))
 
 
-def _written_operands(instruction: Record) -> Iterator[tuple[Value, str | None, bool]]:
+def written_operands(instruction: Record) -> Iterator[tuple[Value, str | None, bool]]:
     for field, operator in (("OutOperandList", "outs"), ("InOperandList", "ins")):
         dag = instruction.dag(field)
         if dag is None or dag.operator != operator:

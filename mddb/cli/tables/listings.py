@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from mddb.cli.tables.table import UNKNOWN, Line, number, owners, paragraph, table
+from mddb.names import loose
 
 if TYPE_CHECKING:
     from mddb.questions.listings.cpus import CpuRow
@@ -37,16 +38,22 @@ def sources(rows: Sequence[SourceRow]) -> str:
 
 
 def cpus(rows: Sequence[CpuRow]) -> str:
-    return table(
+    """Features are many, so they are listed only for a CPU that was asked for alone."""
+    listed = table(
         {
             "source": row.source,
             "cpu": row.cpu,
+            "aliases": ", ".join(row.aliases) or None,
             "model": row.model,
             "scheduling": row.scheduling,
             "where": row.where,
         }
         for row in rows
     )
+    if len({loose(row.cpu) for row in rows}) > 1:
+        return listed
+    features = (f"Features in {r.source}: {' '.join(r.features)}" for r in rows if r.features)
+    return "\n\n".join([listed, *map(paragraph, features)])
 
 
 def units(rows: Sequence[UnitRow]) -> str:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from mddb.answer import Answer
 from mddb.catalog.c_code import issue_rate
 from mddb.catalog.caveats import listing
+from mddb.catalog.features import features_of
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import models
+from mddb.catalog.sources import cpu_aliases, models
 from mddb.questions.listings.naming import require
 
 
@@ -21,12 +22,15 @@ class CpuRow:
     scheduling: str | None
     issue_width: int | None
     where: str | None
+    aliases: tuple[str, ...] = ()
+    features: tuple[str, ...] | None = None
 
 
 def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
     rows = []
     for source in scope.sources:
         known = models(scope.db, source.id)
+        aliases = cpu_aliases(scope.db, source)
         asked = {cpu for cpu_group in scope.cpu_groups(source) for cpu in cpu_group.cpus}
         rows += [
             CpuRow(
@@ -37,13 +41,18 @@ def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
                 scheduling=model and model.kind,
                 issue_width=rate.rate if rate else model and model.issue_width,
                 where=where,
+                aliases=tuple(alias for alias, cpu in aliases.items() if cpu == name),
+                features=None if features is None else tuple(features),
             )
             for name, kind, model_id, where in scope.db.rows("catalog/cpus", source=source.id)
             for model, rate in [(known.get(model_id), issue_rate(scope.db, source, name))]
             if name in asked or not scope.cpus
+            for features in [features_of(scope.db, source, name)]
         ]
     notes: list[str] = []
     if term is not None:
-        names = require(term, (row.cpu for row in rows), "CPU", notes)
-        rows = [row for row in rows if row.cpu in names]
+        names = require(
+            term, (name for row in rows for name in (row.cpu, *row.aliases)), "CPU", notes
+        )
+        rows = [row for row in rows if any(name in names for name in (row.cpu, *row.aliases))]
     return listing(scope, CpuRow, rows, notes)
