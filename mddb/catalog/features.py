@@ -50,8 +50,9 @@ def missing_features(db: Reader, source: Source, cpu: str, instruction_id: int) 
 
 
 def all_lack(db: Reader, cpu_group: CpuGroup, instruction_id: int) -> bool:
-    return all(
-        each.available is False for each, _ in by_availability(db, cpu_group, instruction_id)
+    source, cpus = cpu_group.source, cpu_group.cpus
+    return bool(cpus) and all(
+        has_instruction(db, source, cpu, instruction_id) is False for cpu in cpus
     )
 
 
@@ -62,8 +63,11 @@ def by_availability(
     if cpu_group.source.format < 2 or not (cpu_group.cpus and instruction_ids):
         return [(Availability(), cpu_group)]
     # Thousands of instructions have one requirement, and so one answer.
-    unsupported = _unsupported_in(db, cpu_group)
-    alike = tuple((_requirement_id(db, key), key in unsupported and key) for key in instruction_ids)
+    source_id, first = cpu_group.source.id, cpu_group.cpus[0]
+    alike = tuple(
+        (_requirement_id(db, key), _unsupported(db, source_id, first, key))
+        for key in instruction_ids
+    )
     memo: dict[object, list[tuple[Availability, CpuGroup]]] = _splits(db, cpu_group)
     if alike not in memo:
         split = defaultdict(list)
@@ -82,17 +86,11 @@ def _splits(db: Reader, cpu_group: CpuGroup) -> dict[object, list[tuple[Availabi
 
 
 @remembered
-def _unsupported_in(db: Reader, cpu_group: CpuGroup) -> dict[int, list[str]]:
-    """``UnsupportedFeatures`` belongs to the model, so one of its CPUs speaks for all."""
-    return _unsupported(db, cpu_group.source.id, cpu_group.cpus[0])
-
-
-@remembered
 def lacking(db: Reader, source: Source, cpu: str) -> frozenset[int]:
     """The ids of the instructions that the CPU is known not to have."""
     if source.format < 2:
         return frozenset()
-    found = set(_unsupported(db, source.id, cpu))
+    found = set(db.column("catalog/unsupported_instructions", source=source.id, cpu=cpu))
     for condition_id, instruction_ids in _instructions_by_requirement(db, source.id).items():
         holds = _verdict(db, source.id, cpu, condition_id).holds
         if holds:
@@ -122,8 +120,8 @@ def _instruction_verdict(db: Reader, source: Source, cpu: str, instruction_id: i
         return _Verdict(None)
     condition_id = _requirement_id(db, instruction_id)
     verdict = _Verdict(None) if condition_id is None else _verdict(db, source.id, cpu, condition_id)
-    if verdict.holds is None and (named := _unsupported(db, source.id, cpu).get(instruction_id)):
-        return _Verdict(False, tuple(named))
+    if verdict.holds is None and (named := _unsupported(db, source.id, cpu, instruction_id)):
+        return _Verdict(False, named)
     return verdict
 
 
@@ -216,10 +214,22 @@ def _instructions_by_requirement(db: Reader, source_id: int) -> dict[int, list[i
     return grouped
 
 
+def _unsupported(db: Reader, source_id: int, cpu: str, instruction_id: int) -> tuple[str, ...]:
+    """The instruction's predicates that the CPU's model lists in ``UnsupportedFeatures``."""
+    listed = _unsupported_features(db, source_id).get(cpu)
+    return (
+        tuple(name for name in _predicates(db, instruction_id) if name in listed) if listed else ()
+    )
+
+
 @remembered
-def _unsupported(db: Reader, source_id: int, cpu: str) -> dict[int, list[str]]:
-    found: dict[int, list[str]] = {}
-    rows = db.rows("catalog/unsupported_instructions", source=source_id, cpu=cpu)
-    for instruction_id, predicate in rows:
-        found.setdefault(instruction_id, []).append(predicate)
-    return found
+def _unsupported_features(db: Reader, source_id: int) -> dict[str, set[str]]:
+    listed = defaultdict(set)
+    for cpu, predicate in db.rows("catalog/unsupported_features", source=source_id):
+        listed[cpu].add(predicate)
+    return listed
+
+
+@remembered
+def _predicates(db: Reader, instruction_id: int) -> list[str]:
+    return db.column("catalog/predicates", id=instruction_id)

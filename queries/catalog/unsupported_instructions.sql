@@ -1,7 +1,7 @@
 -- Which instructions have a predicate that a CPU's model lists in UnsupportedFeatures?
 -- Parameters: source (id), cpu (name).
--- Columns: instruction_id, predicate.
-SELECT p.instruction_id, p.name
+-- Columns: instruction_id.
+SELECT p.instruction_id
 FROM cpu AS c
 CROSS JOIN instruction AS i ON i.source_id = c.source_id
 CROSS JOIN instruction_feature AS p ON p.instruction_id = i.id

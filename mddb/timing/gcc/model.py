@@ -11,7 +11,7 @@ from mddb.catalog import c_code
 from mddb.catalog.instructions import RegOperand, instruction
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import models, models_of
+from mddb.catalog.sources import Source, models, models_of
 from mddb.catalog.units import alternatives
 from mddb.conditions.text import c_text
 from mddb.names import counted
@@ -135,7 +135,7 @@ class AutomatonModel(TimingModel):
 
     @property
     def cost_hook(self) -> str | None:
-        return _adjust_cost(self.db, self.source.id)
+        return _adjust_cost(self.db, self.source)
 
     def usage(self, outcome: Outcome) -> Usage:
         return _usage(self.db, outcome.timing) if outcome.timing else Usage(None, None)
@@ -327,7 +327,7 @@ def solver(db: Reader, source_id: int) -> Solver:
 
 
 @remembered
-def _adjust_cost(db: Reader, source_id: int) -> str | None:
-    for name, where in db.rows("catalog/adjust_cost", source=source_id):
-        return f"declared cost; {name} ({where}) may change it"
+def _adjust_cost(db: Reader, source: Source) -> str | None:
+    for hook in c_code.hooks(db, source, "adjust_cost"):
+        return f"declared cost; {hook.name} ({hook.where}) may change it"
     return None
