@@ -36,6 +36,8 @@ class Decoded(NamedTuple):
     ``uses`` leave out constant registers, and the inputs of an idiom that breaks dependences.
     ``flow`` is None unless the line can leave its block; a ``branch`` is conditional.
     ``continues`` marks a further line of the insn before, which has no timing of its own.
+    ``expansion`` names the instructions of a line that the assembler makes several of; the
+    candidate is the last of them.
     """
 
     line: AsmLine
@@ -45,6 +47,7 @@ class Decoded(NamedTuple):
     flow: Flow | None = None
     continues: bool = False
     problem: str | None = None
+    expansion: tuple[str, ...] = ()
 
 
 class Decoder(Protocol):

@@ -49,7 +49,7 @@ _TOKEN = re.compile(
       | {_BITS}
       | [)\[\]]
       | [^\s()\[\],:]+
-    )(?::\$([^\s()\[\],]+))?""",
+    )(?::\$([^\s()\[\],]*))?""",
     re.VERBOSE | re.DOTALL,
 )
 _INTEGER = re.compile(r"-?[0-9]{1,20}")

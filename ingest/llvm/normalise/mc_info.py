@@ -1,8 +1,9 @@
 """Reads what a decoder needs beyond the instructions themselves."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 
-from mddb.ingest.llvm.evaluate.table import Records
+from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.normalise.predicates import Predicates
 from mddb.ingest.llvm.normalise.registers import read_registers
 from mddb.records.instructions import Instruction
@@ -18,6 +19,7 @@ _GENERIC_OPCODES = {
 _IDIOM_FUNCTIONS = {"IsZeroIdiomFunction": True, "IsDepBreakingFunction": False}
 
 _INVERSE_TABLE = "RISCVVInversePseudosTable"
+_SEW_IN_NAME = re.compile(r"_E(8|16|32|64)(?:_|$)")
 
 
 def read_mc_info(
@@ -62,6 +64,10 @@ def _vector_pseudos(records: Records) -> Iterator[VectorPseudo]:
         base, lmul = record.text("BaseInstr"), record.integer("VLMul")
         if base and lmul is not None and (not included or record.bit(included)):
             signed = lmul - 8 if lmul >= 4 else lmul
-            yield VectorPseudo(
-                record.name, base, signed, record.integer("SEW") or None, record.place
-            )
+            yield VectorPseudo(record.name, base, signed, _sew(record), record.place)
+
+
+def _sew(pseudo: Record) -> int | None:
+    """Some pseudos for one SEW, such as LLVM 19's for ``vfmacc.vv``, say so only in their name."""
+    named = _SEW_IN_NAME.search(pseudo.name)
+    return pseudo.integer("SEW") or (int(named[1]) if named else None)

@@ -119,8 +119,7 @@ def test_opcodes_are_settled_for_each_instruction_but_not_for_the_class():
         undecided,
         undecided,
     ]
-    stored = "SELECT count(*) FROM expression WHERE op = 'match_test'"
-    assert found.column(stored) == [1]
+    assert found.column("SELECT count(*) FROM expression WHERE op = 'call'") == [1]
 
 
 def test_a_case_that_cannot_hold_leaves_no_schedule():

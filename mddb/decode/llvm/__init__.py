@@ -1,0 +1,1 @@
+"""Decodes assembly for an LLVM source, through ``llvm-mc --show-inst``."""

@@ -1,0 +1,120 @@
+"""Has one llvm-mc assemble a file's lines, in the mode that they and the CPU call for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from mddb.decode.llvm import llvm_mc
+from mddb.decode.llvm.llvm_mc import McInst, Output, SetupError, Statement
+from mddb.decode.llvm.statement import UnfitError, statement, with_symbolic_target
+from mddb.decode.llvm.targets import Target, directed, inferred
+from mddb.records.assembly import AsmLine
+
+
+class Cpu(NamedTuple):
+    name: str
+    features: Sequence[str] | None
+
+
+class Assembler:
+    """``takes_address`` says whether an instruction has an operand that is a place in the code."""
+
+    def __init__(
+        self, program: str, target: Target, cpu: Cpu | None, takes_address: Callable[[McInst], bool]
+    ) -> None:
+        self._program = program
+        self._target = target
+        self._cpu = cpu
+        self._features = cpu.features if cpu else None
+        self._takes_address = takes_address
+
+    def assemble(self, lines: Sequence[AsmLine]) -> list[Output]:
+        """Each output has instructions or an error. Raises SetupError if no setup works."""
+        texts, unfit = self._texts(lines)
+        code = "\n".join(dict.fromkeys(texts))
+        statements = self._statements(lines, texts, code)
+        outputs: dict[int, Output] = dict(unfit)
+        rejected = [index for index in range(len(lines)) if index not in unfit]
+        refusals = []
+        for arguments in self._setups(lines[0].directives if lines else (), code):
+            if not rejected:
+                break
+            try:
+                found = self._attempt(arguments, statements, rejected)
+            except SetupError as refusal:
+                refusals.append(refusal)
+                continue
+            for index in rejected:
+                if found[index].instructions or index not in outputs:
+                    outputs[index] = found[index]
+            rejected = [index for index in rejected if not outputs[index].instructions]
+        if len(outputs) < len(lines):
+            raise refusals[0]
+        return [outputs[index] for index in range(len(lines))]
+
+    def _texts(self, lines: Sequence[AsmLine]) -> tuple[list[str], dict[int, Output]]:
+        prepared = cache(lambda text: statement(text, self._target.rewrites))
+        texts, unfit = [], {}
+        for index, line in enumerate(lines):
+            try:
+                texts.append(prepared(line.text))
+            except UnfitError as error:
+                texts.append("")
+                unfit[index] = Output(error=str(error))
+        return texts, unfit
+
+    def _statements(
+        self, lines: Sequence[AsmLine], texts: Sequence[str], code: str
+    ) -> list[Statement]:
+        settings = self._target.settings
+        usual = [inferred(rivals, code, self._features) for rivals in settings]
+
+        @cache
+        def own_directives(in_force: tuple[str, ...]) -> tuple[str, ...]:
+            chosen = (directed(r, in_force) or u for r, u in zip(settings, usual, strict=True))
+            return (*self._target.preamble, *(choice.use for choice in chosen))
+
+        directives = (own_directives(line.directives) for line in lines)
+        return list(map(Statement, directives, texts))
+
+    def _setups(self, directives: Sequence[str], code: str) -> Iterator[list[str]]:
+        rivals = self._target.setups
+        first = directed(rivals, directives) or inferred(rivals, code, self._features)
+        own = {}
+        if self._cpu:
+            own["cpu"] = self._cpu.name
+        if self._features:
+            own["features"] = ",".join(f"+{name}" for name in self._features)
+        for setup in (first, *(each for each in rivals if each is not first)):
+            try:
+                arguments = [word.format_map(own) for word in setup.use.split()]
+            except KeyError:  # it is for a known CPU
+                continue
+            yield arguments
+
+    def _attempt(
+        self, arguments: Sequence[str], statements: list[Statement], wanted: Sequence[int]
+    ) -> list[Output]:
+        """The whole file is run each time, since a line can depend on those before, as on IT."""
+        outputs = self._run(arguments, statements)
+        changed = {
+            index: text
+            for index in wanted
+            if not outputs[index].instructions
+            and (text := with_symbolic_target(statements[index].text)) != statements[index].text
+        }
+        if changed:
+            again = [s._replace(text=changed.get(n, s.text)) for n, s in enumerate(statements)]
+            for index, output in enumerate(self._run(arguments, again)):
+                if index in changed and any(map(self._takes_address, output.instructions)):
+                    outputs[index] = output
+        return outputs
+
+    def _run(self, arguments: Sequence[str], statements: Sequence[Statement]) -> list[Output]:
+        return list(map(_whole_or_nothing, llvm_mc.run(self._program, arguments, statements)))
+
+
+def _whole_or_nothing(output: Output) -> Output:
+    if output.error:
+        return Output(error=f"llvm-mc: {output.error}")
+    return output if output.instructions else Output(error="llvm-mc finds no instruction in it")

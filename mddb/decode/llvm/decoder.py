@@ -1,0 +1,173 @@
+"""The decoder of an LLVM source. Registers are read and written as in llvm-mca's InstrBuilder."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from mddb.catalog.features import features_of
+from mddb.catalog.instructions import RegOperand, reg_operands
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.decode.decoder import Candidate, Decoded, Flow, Register
+from mddb.decode.llvm import llvm_mc, vectors
+from mddb.decode.llvm.assembler import Assembler, Cpu
+from mddb.decode.llvm.facts import OperandFacts
+from mddb.decode.llvm.llvm_mc import McInst, Output, SetupError
+from mddb.decode.llvm.opcodes import Idiom, idioms, opcode_named
+from mddb.decode.llvm.reading import ForeignNumbersError, Instruction, McReader, MismatchError
+from mddb.decode.llvm.registers import McRegister, registers
+from mddb.decode.llvm.targets import target_named
+from mddb.errors import QueryError, ToolError
+from mddb.records.assembly import AsmLine
+
+_NO_LINE = AsmLine(0, "")
+_WORD = re.compile(r"\w+")
+
+
+class LlvmDecoder:
+    """``mc`` names the llvm-mc to use. Of several CPUs, the first chooses the assembler's mode."""
+
+    def __init__(self, db: Reader, group: CpuGroup, mc: str | None = None) -> None:
+        source = group.source
+        source.require_format(2, "assembly")
+        name, self._release = next(iter(db.rows("mc/target", source=source.id)), (None, None))
+        if name is None:
+            raise QueryError(f"{source.name} is not a whole target, which assembly needs")
+        self._db = db
+        self._source = source
+        self._mc = mc
+        self._target = target_named(name)
+        self._cpu = next((Cpu(cpu, features_of(db, source, cpu)) for cpu in group.cpus), None)
+        self._idioms = idioms(db, group.model.id) if group.model else {}
+        self._registers = registers(db, source.id).by_name
+        self._reader = McReader(db, source)
+
+    def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
+        failures = []
+        for program in llvm_mc.programs(self._release, self._mc):
+            assembler = Assembler(program, self._target, self._cpu, self._takes_address)
+            name = os.path.basename(program)
+            try:
+                return list(self._decoded(lines, assembler.assemble(lines)))
+            except SetupError as error:
+                failures.append(f"{name} cannot assemble for {self._source.name} ({error})")
+            except ForeignNumbersError:
+                failures.append(f"{name} does not number opcodes and registers as the source does")
+        raise ToolError(
+            f"{failures[0]}; use an llvm-mc built from that source, or release"
+            f" {llvm_mc.FIRST_WITH_REGISTER_NAMES} or later, with --mc or ${llvm_mc.VARIABLE}"
+        )
+
+    def guard_holds(self, guard: str, producer: Candidate, consumer: Candidate) -> bool | None:
+        """LLVM has no guards."""
+        return None
+
+    def _takes_address(self, inst: McInst) -> bool:
+        opcode = self._reader.opcode(inst)
+        return opcode is not None and (
+            not opcode.flags.isdisjoint(("Branch", "Call"))
+            or any(slot.kind == "OPERAND_PCREL" for slot in opcode.slots)
+        )
+
+    def _decoded(self, lines: Sequence[AsmLine], outputs: Sequence[Output]) -> Iterator[Decoded]:
+        one_line = cache(self._one_line)
+        vtype = None
+        for line, output in zip(lines, outputs, strict=True):
+            decoded, vtype = one_line(output, vtype)
+            yield decoded._replace(line=line)
+
+    def _one_line(
+        self, output: Output, vtype: vectors.VectorType | None
+    ) -> tuple[Decoded, vectors.VectorType | None]:
+        """A line that expands is timed as its last instruction, and reads what any of them does."""
+        if output.error:
+            return Decoded(_NO_LINE, problem=output.error), vtype
+        try:
+            instructions = [self._reader.read(inst) for inst in output.instructions]
+        except MismatchError as error:
+            wanted = f"llvm-mc {self._release}" if self._release else "the source's own llvm-mc"
+            return Decoded(_NO_LINE, problem=f"{error}; use {wanted}"), vtype
+        defs: list[Register] = []
+        uses: list[Register] = []
+        for instruction in instructions:
+            written, read = self._accesses(instruction)
+            uses += [use for use in read if not any(use.units <= each.units for each in defs)]
+            defs = [each for each in defs if all(each.units != new.units for new in written)]
+            defs += written
+            vtype = vectors.type_after(instruction.facts, vtype)
+        decoded = Decoded(
+            _NO_LINE,
+            (self._candidate(instructions[-1], vtype),),
+            tuple(defs),
+            tuple(uses),
+            next(filter(None, map(self._flow, reversed(instructions))), None),
+            expansion=tuple(each.opcode.name for each in instructions if len(instructions) > 1),
+        )
+        return decoded, vtype
+
+    def _candidate(self, instruction: Instruction, vtype: vectors.VectorType | None) -> Candidate:
+        opcode, facts = instruction
+        chosen = vtype and vectors.pseudo_under(self._db, opcode.id, opcode.name, vtype)
+        pseudo = chosen and opcode_named(self._db, self._source.id, chosen.name)
+        if not pseudo:
+            return Candidate(opcode.id, opcode.name, 0, facts)
+        by_name = {slot.name: facts.operand(number) for number, slot in enumerate(opcode.slots)}
+        operands = tuple(by_name.get(slot.name) for slot in pseudo.slots)
+        return Candidate(pseudo.id, pseudo.name, 0, OperandFacts(pseudo.name, operands))
+
+    def _accesses(self, instruction: Instruction) -> tuple[list[Register], list[Register]]:
+        opcode, facts = instruction
+        defs, uses = map(list, reg_operands(self._db, opcode.id))
+        listed = range(len(opcode.slots), len(facts.operands))
+        if "VariadicOpsAreDefs" in opcode.flags:
+            # A register list begins in the last declared operand, which is among the inputs.
+            listed = range(listed.start - 1, listed.stop)
+            uses = [use for use in uses if use.implicit or use.operand != listed.start]
+        extended = defs if "VariadicOpsAreDefs" in opcode.flags else uses
+        first = sum(not each.implicit for each in extended)
+        extended += (RegOperand(str(n), n, position) for position, n in enumerate(listed, first))
+        if idiom := self._idiom(instruction):
+            uses = [use for use in uses if not _is_freed(use, idiom, instruction)]
+        return list(self._held(defs, facts)), list(self._held(uses, facts))
+
+    def _held(self, operands: Sequence[RegOperand], facts: OperandFacts) -> Iterator[Register]:
+        for operand in operands:
+            name = operand.name if operand.implicit else facts.operand(operand.operand or 0)
+            register = self._registers.get(name) if isinstance(name, str) else None
+            if register and not register.constant:
+                yield Register(_spelling(register, facts), register.units, operand)
+
+    def _idiom(self, instruction: Instruction) -> Idiom | None:
+        """Of each kind, only the first that lists the opcode is asked."""
+        declared = self._idioms.get(instruction.opcode.id, ())
+        for zero in (True, False):
+            idiom = next((each for each in declared if each.zero == zero), None)
+            if idiom and (idiom.condition is None or instruction.facts.holds(idiom.condition)):
+                return idiom
+        return None
+
+    def _flow(self, instruction: Instruction) -> Flow | None:
+        for flow, pattern in self._target.flow:
+            if re.match(pattern, instruction.facts.printed or ""):
+                return flow
+        flags = instruction.opcode.flags
+        if "Call" in flags and "Return" not in flags:
+            return "call"
+        if flags.isdisjoint(("Return", "Branch", "IndirectBranch")):
+            return None
+        return "branch" if "Barrier" not in flags else "return" if "Return" in flags else "jump"
+
+
+def _spelling(register: McRegister, facts: OperandFacts) -> str:
+    """The name that the line uses, if it has one."""
+    words = _WORD.findall(facts.printed or "")
+    used = (name for name in register.asm_names if name in words)
+    return next(used, None) or next(iter(register.asm_names), register.name.lower())
+
+
+def _is_freed(use: RegOperand, idiom: Idiom, instruction: Instruction) -> bool:
+    if not idiom.uses:
+        return not use.implicit
+    opcode = instruction.opcode
+    return (use.operand or 0) - opcode.def_count in idiom.uses and not use.implicit

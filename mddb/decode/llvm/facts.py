@@ -1,0 +1,154 @@
+"""Evaluates MCInstPredicates on an instruction's operands."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable
+from enum import Enum
+from typing import NamedTuple, TypeAlias
+
+from mddb.records.basics import Expr
+
+
+class Opaque(Enum):
+    """An operand that is neither a register nor an integer."""
+
+    EXPRESSION = "Expr"
+    FLOAT = "FPImm"
+
+
+# A register by its record's name, where "" is NoRegister. None is not known.
+Operand: TypeAlias = str | int | Opaque | None
+
+_COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+
+
+class OperandFacts(NamedTuple):
+    """``printed`` is the line as llvm-mc prints it, and ``flags`` are each operand's MCOI flags.
+
+    Without ``printed``, the instruction may have more operands than these.
+    """
+
+    opcode: str
+    operands: tuple[Operand, ...]
+    printed: str | None = None
+    flags: tuple[frozenset[str], ...] = ()
+
+    def holds(self, test: Expr) -> bool | None:
+        if test.op == "const_int":
+            return self._truth(test)
+        # A test that is marked with a mode is about the other instruction of a pair.
+        has_tree = test.op == "match_test" and test.args and test.mode is None
+        return self._truth(test.args[0]) if has_tree else None
+
+    def _truth(self, tree: Expr) -> bool | None:
+        match tree.op:
+            case "and" | "ior":
+                return _junction(map(self._truth, tree.args), decisive=tree.op == "ior")
+            case "not":
+                inner = self._truth(tree.args[0])
+                return None if inner is None else not inner
+            case "call":
+                return self._truth(tree.args[0])
+            case "cond":
+                *cases, default = tree.args
+                pairs = zip(cases[::2], cases[1::2], strict=True)
+                return self._truth(next((v for test, v in pairs if self._truth(test)), default))
+            case "match_opcode":
+                return self.opcode in map(_unqualified, (tree.value or "").split(","))
+            case "symbol_ref":
+                function = _FUNCTIONS.get(tree.value or "")
+                return function(self) if function and self.printed is not None else None
+        if tree.op in _COMPARISONS:
+            return _compare(tree.op, *map(self._value, tree.args))
+        value = self._value(tree)
+        return None if value is None else bool(value)
+
+    def _value(self, term: Expr) -> str | int | None:
+        text = term.value or ""
+        match term.op:
+            case "const_int":
+                return int(text)
+            case "register":
+                return _unqualified(text)
+            case "symbol_ref":
+                return _CONSTANTS.get(text)
+            case "operand_count":
+                return None if self.printed is None else len(self.operands)
+            case "is_virtual":
+                return False
+        operand = self.operand(int(text)) if text.isdecimal() else None
+        kind = str if term.op in ("reg", "is_reg") else int
+        if term.op in ("is_reg", "is_imm"):
+            return None if operand is None else isinstance(operand, kind)
+        if not isinstance(operand, str | int) or not isinstance(operand, kind):
+            return None
+        if term.name is None:
+            return operand
+        mapper = _MAPPERS.get(term.name)
+        return mapper(operand) if mapper and isinstance(operand, int) else None
+
+    def operand(self, number: int) -> Operand:
+        return self.operands[number] if number < len(self.operands) else None
+
+    def flagged(self, flag: str) -> list[Operand]:
+        return [o for o, flags in zip(self.operands, self.flags, strict=False) if flag in flags]
+
+    def has_register(self, pattern: str) -> bool:
+        return any(isinstance(each, str) and re.fullmatch(pattern, each) for each in self.operands)
+
+
+def _junction(parts: Iterable[bool | None], decisive: bool) -> bool | None:
+    found = set(parts)
+    return decisive if decisive in found else None if None in found else not decisive
+
+
+def _compare(op: str, left: str | int | None, right: str | int | None) -> bool | None:
+    if isinstance(left, str) and right == 0:
+        right = ""
+    if left is None or type(left) is not type(right):
+        return None
+    return bool(_COMPARISONS[op](left, right))
+
+
+def _unqualified(name: str) -> str:
+    return name.rpartition("::")[2]
+
+
+def _enum(namespace: str, names: str) -> dict[str, int]:
+    return {f"{namespace}{name}": number for number, name in enumerate(names.split())}
+
+
+# The C++ that MCInstPredicates name and llvm-mca evaluates, from each target's MCTargetDesc folder.
+# Any other C++ stays a condition.
+_CONSTANTS = {
+    **_enum("AArch64_AM::", "LSL LSR ASR ROR MSL UXTB UXTH UXTW UXTX SXTB SXTH SXTW SXTX"),
+    **_enum("ARM_AM::", "no_shift asr lsl lsr ror rrx"),
+    **_enum("ARM_AM::", "sub add"),
+    **_enum("X86::COND_", "O NO B AE E NE BE A S NS P NP L GE LE G"),
+}
+_UXTB = _CONSTANTS["AArch64_AM::UXTB"]
+_ALWAYS = 14  # ARMCC::AL
+_MAPPERS: dict[str, Callable[[int], int]] = {
+    "AArch64_AM::getArithExtendType": lambda imm: _UXTB + (imm >> 3 & 7),
+    "AArch64_AM::getArithShiftValue": lambda imm: imm & 7,
+    "AArch64_AM::getMemDoShift": lambda imm: imm & 1,
+    "AArch64_AM::getMemExtendType": lambda imm: _UXTB + (imm >> 1 & 7),
+    "AArch64_AM::getShiftType": lambda imm: imm >> 6 & 7,
+    "AArch64_AM::getShiftValue": lambda imm: imm & 63,
+    "ARM_AM::getAM2Offset": lambda imm: imm & 4095,
+    "ARM_AM::getAM2Op": lambda imm: ~imm >> 12 & 1,
+    "ARM_AM::getAM2ShiftOpc": lambda imm: imm >> 13 & 7,
+    "ARM_AM::getAM3Op": lambda imm: ~imm >> 8 & 1,
+}
+_FUNCTIONS: dict[str, Callable[[OperandFacts], bool | None]] = {
+    "TII->AArch64InstrInfo::isFpOrNEON(*MI)": lambda mi: mi.has_register(r"[BHSDQ]\d+"),
+    "TII->AArch64InstrInfo::isHForm(*MI)": lambda mi: mi.has_register(r"H\d+"),
+    "TII->AArch64InstrInfo::isQForm(*MI)": lambda mi: mi.has_register(r"Q\d+"),
+    "TII->ARMBaseInstrInfo::isCPSRDefined(*MI)": lambda mi: "CPSR" in mi.flagged("OptionalDef"),
+    "TII->isPredicated(*MI)": lambda mi: mi.flagged("Predicate")[:1] not in ([], [_ALWAYS]),
+    "ARM_MC::isLDMBaseRegInList(*MI)": lambda mi: mi.operand(0) in mi.operands[3:],
+    "X86InstrInfo::hasLockPrefix(*MI)": lambda mi: (mi.printed or "").startswith("lock "),
+    "(MI.getOperand(4).isGlobal())": lambda mi: (
+        None if mi.operand(4) is Opaque.EXPRESSION else False
+    ),
+}

@@ -1,0 +1,192 @@
+"""Finds llvm-mc, runs it on statements, and parses what ``--show-inst`` prints."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from mddb.errors import ToolError
+
+VARIABLE = "MDDB_MC"
+FIRST_WITH_REGISTER_NAMES = 22
+MAX_SECONDS = 600
+MAX_RUNS_AFTER_A_CRASH = 64
+
+_PROGRAM = re.compile(r"llvm-mc(?:-?([0-9]{1,4})[0-9.]*)?(?:\.exe)?")
+_VERSION = re.compile(r"LLVM version ([0-9]{1,4})\.")
+# No statement can spell a label that begins with a dot.
+_LABEL = re.compile(r"^\.Lline([0-9]+):.*\n", re.MULTILINE)
+_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (error|note): (.*)", re.MULTILINE)
+_INSTRUCTION = re.compile(r"<MCInst #?([0-9]+)(?: (\w+))?")
+_OPERAND = re.compile(r"<MCOperand (\w+):(.*?)>*(?= <MCOperand |$)", re.MULTILINE)
+_COMMENT = re.compile(r"\s(?:#|//|@|;|!|\|)\s.*")
+_LAST_COMMENT_LINE = re.compile(r"(?<=>\n)(?! )")
+
+
+class McOperand(NamedTuple):
+    """``kind`` is Reg, Imm, Expr, SFPImm or DFPImm."""
+
+    kind: str
+    text: str
+
+
+class McInst(NamedTuple):
+    """An instruction inside a bundle has no ``name``. ``printed`` is its usual spelling."""
+
+    opcode: int
+    name: str | None
+    operands: tuple[McOperand, ...]
+    printed: str
+
+
+class Output(NamedTuple):
+    """What came of one statement."""
+
+    instructions: tuple[McInst, ...] = ()
+    error: str | None = None
+
+
+class Statement(NamedTuple):
+    """``directives`` are mddb's own, and set the assembler's state for the text."""
+
+    directives: tuple[str, ...]
+    text: str
+
+
+class SetupError(Exception):
+    """llvm-mc does not take these arguments, whatever the input."""
+
+
+def how_to_install(release: int | None) -> str:
+    wanted = release or FIRST_WITH_REGISTER_NAMES
+    return f"install it (apt install llvm-{wanted}), or name one with --mc or ${VARIABLE}"
+
+
+def programs(release: int | None, named: str | None) -> Iterator[str]:
+    """The one that the user names; else those on PATH, the source's release first, then newest."""
+    if named := named or os.environ.get(VARIABLE):
+        path = shutil.which(named)
+        if path is None:
+            raise ToolError(f"there is no program {named} to use as llvm-mc")
+        yield path
+        return
+    matching = shutil.which(f"llvm-mc-{release}")
+    if matching:
+        yield matching
+    releases = {path: _release(path) for path in _installed() if path != matching}
+    if not matching and not releases:
+        raise ToolError(
+            f"assembly for LLVM needs llvm-mc, and none is on PATH: {how_to_install(release)}"
+        )
+    yield from sorted(releases, key=lambda path: (releases[path] != release, -releases[path]))
+
+
+def _installed() -> list[str]:
+    found: dict[str, str] = {}
+    for folder in filter(None, os.get_exec_path()):
+        try:
+            names = sorted(filter(_PROGRAM.fullmatch, os.listdir(folder)), reverse=True)
+        except OSError:
+            continue
+        for path in (os.path.join(folder, name) for name in names):
+            if os.access(path, os.X_OK):
+                found.setdefault(os.path.realpath(path), path)
+    return list(found.values())
+
+
+def _release(path: str) -> int:
+    """0 if the program does not say."""
+    named = _PROGRAM.fullmatch(os.path.basename(path))
+    found = named if named and named[1] else _VERSION.search(_call([path, "--version"], "").stdout)
+    return int(found[1]) if found else 0
+
+
+def run(program: str, arguments: Sequence[str], statements: Sequence[Statement]) -> list[Output]:
+    """One process, unless a statement crashes llvm-mc: then halving finds it."""
+    command = program, "--show-inst", *arguments
+    outputs = _run(command, tuple(statements))
+    if isinstance(outputs, list):
+        return outputs
+    if isinstance(failure := _run(command, ()), str):
+        raise SetupError(failure)
+    found: list[Output] = []
+    pending = [tuple(statements)]
+    for _ in range(MAX_RUNS_AFTER_A_CRASH):
+        if not pending:
+            break
+        part = pending.pop()
+        outputs = _run(command, part)
+        if isinstance(outputs, list):
+            found += outputs
+        elif len(part) == 1:
+            found.append(Output(error=f"it crashed: {outputs}"))
+        else:
+            pending += part[len(part) // 2 :], part[: len(part) // 2]
+    return found + [Output(error="it crashed on too many lines")] * (len(statements) - len(found))
+
+
+@lru_cache(maxsize=16)  # each CPU of a question asks the same
+def _run(command: tuple[str, ...], statements: tuple[Statement, ...]) -> list[Output] | str:
+    """An output for each statement, or why llvm-mc did not get to the end."""
+    lines: list[str] = []
+    at_line = {}
+    for index, (directives, text) in enumerate((*statements, Statement((), ""))):
+        if not index or directives != statements[index - 1].directives:
+            lines += directives
+        lines += f".Lline{index}:", text
+        at_line[len(lines)] = index
+    done = _call(command, "\n".join(lines) + "\n")
+    _, *parts = _LABEL.split(done.stdout)
+    printed = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
+    if len(statements) not in printed:
+        complaints = (line for line in done.stderr.splitlines() if "error" in line.lower())
+        return next(complaints, f"it ended with status {done.returncode}")
+    errors = _errors(done.stderr, at_line)
+    parsed = {text: tuple(_instructions(text)) for text in {"", *printed.values()}}
+    return [Output(parsed[printed.get(n, "")], errors.get(n)) for n in range(len(statements))]
+
+
+def _call(command: Sequence[str], text: str) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command,
+            input=text,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=MAX_SECONDS,
+            check=False,
+            env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+        )
+    except OSError as error:
+        raise ToolError(f"cannot run {command[0]}: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise ToolError(f"{command[0]} took more than {MAX_SECONDS} seconds") from None
+
+
+def _errors(stderr: str, at_line: dict[int, int]) -> dict[int, str]:
+    """Each statement's first error, with the first note on it."""
+    errors: dict[int, str] = {}
+    notes: dict[int, str] = {}
+    for line, kind, message in _ERROR.findall(stderr):
+        if (index := at_line.get(int(line))) is not None:
+            (errors if kind == "error" else notes).setdefault(index, message.strip())
+    return {
+        index: f"{message} {notes[index]}" if message.endswith(":") and index in notes else message
+        for index, message in errors.items()
+    }
+
+
+def _instructions(output: str) -> Iterator[McInst]:
+    for part in _LAST_COMMENT_LINE.split(output):
+        code = (line for line in _COMMENT.sub("", part).split("\n") if line.lstrip()[:1] != ".")
+        printed = " ".join(" ".join(code).split())
+        _, *fields = _INSTRUCTION.split(part)
+        for opcode, name, rest in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+            if name != "BUNDLE":
+                operands = (McOperand(*each) for each in _OPERAND.findall(rest))
+                own = tuple(operand for operand in operands if operand.kind != "Inst")
+                yield McInst(int(opcode), name, own, printed)

@@ -1,0 +1,110 @@
+"""Reads llvm-mc's MCInsts as instructions of the source, which may be of another release."""
+
+import re
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.decode.llvm.facts import Opaque, Operand, OperandFacts
+from mddb.decode.llvm.llvm_mc import McInst, McOperand
+from mddb.decode.llvm.opcodes import Opcode, opcode_named, opcode_names
+from mddb.decode.llvm.registers import registers
+
+_INTEGER = re.compile(r"\(?(-?[0-9]{1,20})\)?")
+_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\$\w+")
+_NUMBERED_WORD = re.compile(r"(?<![\w.#-])[a-z]+[0-9]+\b")
+
+
+class Instruction(NamedTuple):
+    opcode: Opcode
+    facts: OperandFacts
+
+
+class ForeignNumbersError(Exception):
+    """llvm-mc printed numbers, and they are not the source's."""
+
+
+class MismatchError(Exception):
+    """The source has no such instruction, or has it with other operands."""
+
+
+class McReader:
+    def __init__(self, db: Reader, source: Source) -> None:
+        self._db = db
+        self._source = source
+        self._registers = registers(db, source.id)
+
+    def opcode(self, inst: McInst) -> Opcode | None:
+        name = inst.name or opcode_names(self._db, self._source.id).get(inst.opcode, "")
+        return opcode_named(self._db, self._source.id, name)
+
+    def read(self, inst: McInst) -> Instruction:
+        opcode = self.opcode(inst)
+        agrees = opcode is not None and opcode.number == inst.opcode
+        numbered = any(kind == "Reg" and text.isdecimal() for kind, text in inst.operands)
+        if inst.name is None and not (opcode and _is_printed_by(inst, opcode)):
+            raise ForeignNumbersError
+        if numbered and not agrees:
+            raise ForeignNumbersError
+        if opcode is None:
+            raise MismatchError(
+                f"llvm-mc takes it for {inst.name}, which {self._source.name} lacks"
+            )
+        operands = tuple(map(self._operand, inst.operands))
+        if numbered and not self._spells(inst, operands):
+            raise ForeignNumbersError
+        if not agrees and not _fits(operands, opcode):
+            raise MismatchError(f"llvm-mc's {opcode.name} has other operands than the source's")
+        flags = tuple(slot.flags for slot in opcode.slots)
+        return Instruction(opcode, OperandFacts(opcode.name, operands, inst.printed, flags))
+
+    def _operand(self, operand: McOperand) -> Operand:
+        kind, text = operand
+        if kind != "Reg":
+            if kind in ("Imm", "Expr") and (number := _INTEGER.fullmatch(text)):
+                return int(number[1])
+            return Opaque.EXPRESSION if kind == "Expr" else Opaque.FLOAT
+        if text in ("0", "", "NoRegister"):
+            return ""
+        if text.isdecimal():
+            if int(text) not in self._registers.by_number:
+                raise ForeignNumbersError
+            return self._registers.by_number[int(text)].name
+        if text not in self._registers.by_name:
+            raise MismatchError(f"{self._source.name} has no register {text}")
+        return text
+
+    def _spells(self, inst: McInst, operands: tuple[Operand, ...]) -> bool:
+        """Whether the registers in the printed text are among the operands.
+
+        This notices a source that has gained a register but no instruction.
+        """
+        known = self._registers
+        held = [known.by_name[each].units for each in operands if isinstance(each, str) and each]
+        text = inst.printed.partition(" ")[2]
+        for kind, symbol in inst.operands:
+            text = text.replace(symbol.strip("()"), " ") if kind == "Expr" else text
+        named = [known.by_asm_name.get(word) for word in _NUMBERED_WORD.findall(text)]
+        strays = [units for units in named if units and all(map(units.isdisjoint, held))]
+        unnamed = [own for own in held if all(own.isdisjoint(units or ()) for units in named)]
+        return not (strays and unnamed)
+
+
+def _fits(operands: tuple[Operand, ...], opcode: Opcode) -> bool:
+    extra = len(operands) - len(opcode.slots)
+    if extra < 0 or (extra and "Variadic" not in opcode.flags):
+        return False
+    return all(
+        isinstance(operand, str) or slot.kind != "OPERAND_REGISTER"
+        for operand, slot in zip(operands, opcode.slots, strict=False)
+    )
+
+
+def _is_printed_by(inst: McInst, opcode: Opcode) -> bool:
+    """Whether the text fits the opcode's AsmString: all that vouches for a number with no name."""
+    rest = "".join(inst.printed.split())
+    for literal in _PLACEHOLDER.split("".join(opcode.asm.split())):
+        _, found, rest = rest.partition(literal) if literal else ("", "any", rest)
+        if not found:
+            return False
+    return len(inst.operands) == len(opcode.slots)

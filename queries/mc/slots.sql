@@ -1,0 +1,9 @@
+-- Which operands does an MCInst of this instruction begin with?
+-- Parameters: id.
+-- Columns: name, kind, flags (parted by commas).
+SELECT o.name, o.kind,
+       (SELECT group_concat(flag) FROM operand_flag
+        WHERE instruction_id = o.instruction_id AND operand = o.number)
+FROM operand AS o
+WHERE o.instruction_id = :id
+ORDER BY o.number
