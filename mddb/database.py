@@ -191,6 +191,28 @@ class Database:
         with self._asking(source, cpu) as asked:
             return simulate(asked, terms, chain, repeat, _assumptions(assume))
 
+    def analyze(
+        self,
+        file: str | Path | None = None,
+        *,
+        text: str | None = None,
+        source: Names = None,
+        cpu: Names = None,
+        function: str | None = None,
+        loops: bool = False,
+        as_loop: bool = False,
+        mc: str | None = None,
+        assume: Assume = (),
+        explain: bool = False,
+    ) -> rows.Analysis[Any]:
+        """A `LineRow` for each instruction of a file or ``text``, or with ``loops`` a `LoopRow`."""
+        from mddb.ingest.listing import listing_reader
+        from mddb.questions.analyze import Options, analyze
+
+        options = Options(function, loops, as_loop, mc, _assumptions(assume), explain)
+        with self._asking(source, cpu) as asked:
+            return analyze(asked, listing_reader(file, text), options)
+
     def cpus(
         self, term: str | None = None, *, source: Names = None, cpu: Names = None
     ) -> Answer[rows.CpuRow]:

@@ -4,6 +4,7 @@ from mddb.audit.registry import RuleRow
 from mddb.audit.run import FindingRow
 from mddb.diff.changes import ChangeRow
 from mddb.loading.results import Ingested
+from mddb.questions.analyze.rows import Analysis, LineRow, LoopRow
 from mddb.questions.hazard import HazardRow
 from mddb.questions.latency import LatencyRow
 from mddb.questions.listings.cpus import CpuRow
@@ -21,6 +22,7 @@ from mddb.questions.summary import SummaryRow
 from mddb.report.run import Report
 
 __all__ = [
+    "Analysis",
     "BypassRow",
     "ChangeRow",
     "CpuRow",
@@ -31,6 +33,8 @@ __all__ = [
     "IssueRow",
     "ItineraryRow",
     "LatencyRow",
+    "LineRow",
+    "LoopRow",
     "OperandRow",
     "OperandTypeRow",
     "PairLatencyRow",

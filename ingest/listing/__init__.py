@@ -2,11 +2,13 @@
 
 import re
 import sys
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
-from mddb.errors import InputError
+from mddb.errors import InputError, QueryError
 from mddb.ingest.listing.assembly import read_assembly
-from mddb.ingest.listing.dialects import dialect_of
+from mddb.ingest.listing.dialects import Dialect, dialect_of
 from mddb.ingest.listing.disassembly import read_disassembly
 from mddb.ingest.text import MAX_FILE_BYTES, checked_text, tidy
 from mddb.limits import Limit
@@ -34,7 +36,16 @@ _NOT_ASSEMBLY = {
 }
 
 
-def listing_text(file: str | Path) -> tuple[str, str]:
+def listing_reader(file: str | Path | None, text: str | None) -> Callable[[str], Listing]:
+    """Gives the listing of a file, or of a text, in the syntax of any target."""
+    if (file is None) == (text is None):
+        raise QueryError("give either a file or a text")
+    path, whole = ("text", text or "") if file is None else _text_of(file)
+    read = cache(partial(_read, whole, path))
+    return lambda target: read(dialect_of(target))
+
+
+def _text_of(file: str | Path) -> tuple[str, str]:
     """What messages call a file, and its text. ``-`` is standard input."""
     path = "stdin" if file == STANDARD_INPUT else str(file)
     try:
@@ -55,7 +66,11 @@ def listing_text(file: str | Path) -> tuple[str, str]:
 
 
 def read_listing(text: str, path: str, target: str) -> Listing:
-    """``target`` is the name of a main ``.md`` or ``.td`` file, such as ``aarch64`` or ``X86``."""
+    """``target`` is the name of a back end's folder, such as ``aarch64`` or ``X86``."""
+    return _read(text, path, dialect_of(target))
+
+
+def _read(text: str, path: str, dialect: Dialect) -> Listing:
     text = tidy(text)
     lines = text.split("\n")
     if max(map(len, lines)) > LINE_LENGTH.most:
@@ -64,7 +79,6 @@ def read_listing(text: str, path: str, target: str) -> Listing:
     for what, mark in _NOT_ASSEMBLY.items():
         if mark.search(text):
             raise InputError(path, None, f"is not assembly but {what}")
-    dialect = dialect_of(target)
     listing = read_disassembly(lines, path, dialect) or read_assembly(lines, path, dialect)
     if not listing.statements:
         raise InputError(path, None, "holds no instructions")

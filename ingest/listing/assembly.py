@@ -212,9 +212,9 @@ class _Reader:
             return
         del self._statements[index - 1]
         for position in range(len(self._labels) - 1, -1, -1):
-            if self._labels[position].index < index:
+            if self._labels[position].statement < index:
                 break
-            self._labels[position] = self._labels[position]._replace(index=index - 1)
+            self._labels[position] = self._labels[position]._replace(statement=index - 1)
         self._give(Note(before.line.note, empty=False), index - 1, before.line.number)
 
     def _marker(self, number: int, comment: str) -> None:

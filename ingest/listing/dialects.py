@@ -36,5 +36,6 @@ def _dialects() -> dict[str, Dialect]:
     found = {}
     for table in tables:
         targets = table.pop("targets")
-        found.update(dict.fromkeys(targets, Dialect(**table)))
+        lists = {key: tuple(value) for key, value in table.items() if isinstance(value, list)}
+        found.update(dict.fromkeys(targets, Dialect(**table | lists)))
     return found

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from mddb.ingest.listing.dialects import Dialect
@@ -50,14 +52,18 @@ class _Entry(NamedTuple):
 def read_disassembly(lines: Sequence[str], path: str, dialect: Dialect) -> Listing | None:
     """None if the lines are not a disassembly."""
     entries, headed = _entries(lines, path)
-    has_bytes = _have_bytes(entries)
     # In assembly, `1:` is a label.
-    if not entries or not (headed or has_bytes or _are_only_code(entries, lines)):
+    if not entries or not (headed or _have_bytes(entries) or _are_only_code(entries, lines)):
         return None
     formats = (_FILE_FORMAT.search(line) for line in lines[: entries[0].number])
     file_format = next((found[1] for found in formats if found), "")
-    if has_bytes:
-        entries = _with_bytes(entries, big_endian=bool(_BIG_ENDIAN.search(file_format)))
+    big_endian = bool(_BIG_ENDIAN.search(file_format))
+    sections = [list(own) for _, own in groupby(entries, attrgetter("section"))]
+    entries = [
+        entry
+        for own in sections
+        for entry in (_with_bytes(own, big_endian) if _have_bytes(own) else own)
+    ]
     marks = (*dialect.with_semicolon_comments().comment, "//")
     comment = re.compile(rf"\s(?:{'|'.join(map(re.escape, marks))})(?:\s|$)")
     entries = [

@@ -16,10 +16,10 @@ _CALLS = frozenset(("bl", "blx", "brasl", "call", "calll", "callq", "jal", "tail
 
 
 class Label(NamedTuple):
-    """``index`` is that of the statement after it."""
+    """``statement`` is the index of the one after it."""
 
     name: str
-    index: int
+    statement: int
 
 
 def link(

@@ -80,6 +80,12 @@ def cpu_aliases(db: Reader, source: Source) -> dict[str, str]:
     return dict(db.rows("catalog/cpu_aliases", source=source.id))
 
 
+def target_of(db: Reader, source: Source) -> str:
+    """The back end, whatever the source is called: its folder, or else its main file."""
+    *folders, name = "".join(db.column("catalog/main_file", source=source.id)).split("/")
+    return folders[-1] if folders else name.partition(".")[0]
+
+
 def select_sources(db: Reader, wanted: str | None) -> list[Source]:
     """The sources that ``--source`` names: by name, glob, or last part in any letter case."""
     known = sources(db)

@@ -22,6 +22,7 @@ INTERRUPTED_STATUS = 130
         "drop": "loading",
         "query": "query",
         "summary": "summary",
+        "analyze": "analyze",
         "simulate": "pipeline",
         "audit": "audit",
         "rules": "audit",

@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
+from typing import Any
 
-from mddb.answer import Answer
+from mddb.answer import Answer, Note
 from mddb.catalog.caveats import caveats, unused_assumptions
 from mddb.catalog.scope import Scope
 from mddb.conditions.assume import Assumptions
@@ -18,8 +19,8 @@ from mddb.terms.term import PRODUCER
 from mddb.terms.together import together
 from mddb.timing import timing_model
 from mddb.timing.dependences import reached
-from mddb.timing.issuing import NEVER, Hold, Issue, cause_of, units_in
-from mddb.timing.model import Scheduled
+from mddb.timing.issuing import NEVER, Hold, Issue, Issuer, cause_of, units_in
+from mddb.timing.model import Scheduled, TimingModel
 
 MAX_INSTRUCTIONS = 10_000
 
@@ -64,7 +65,8 @@ def simulate(
     cpu_groups, chosen, taken = choose(scope, distinct, together(scope, resolved), assumed)
     model, case_of = timing_model(db, cpu_groups[0]), dict(zip(distinct, chosen, strict=True))
     owners = owners_of(cpu_groups)
-    notes = [*taken, *model.issue_notes]
+    issuer, issue_notes = _issuer(scope, model, owners.cpus)
+    notes = [*taken, *issue_notes]
     if not owners.cpus:
         notes.append(f"no CPU has all of {some(distinct)}")
     needs = {term: _needs(case) for term, case in case_of.items()}
@@ -74,7 +76,7 @@ def simulate(
         for before, after in (dict.fromkeys(pairwise(sequence)) if chain else ())
     }
     latencies = [None, *map(links.get, pairwise(sequence))]
-    issues = model.issuer.run(
+    issues = issuer.run(
         (needs[term], latency or 0) for term, latency in zip(sequence, latencies, strict=True)
     )
     rows, previous = [], 0
@@ -104,6 +106,17 @@ def simulate(
         previous = cycle or 0
     notes += [*caveats(scope, [model.source]), *unused_assumptions(assumed)]
     return Answer(IssueRow, rows, notes)
+
+
+def _issuer(
+    scope: Scope, model: TimingModel, cpus: Sequence[str]
+) -> tuple[Issuer[Any, Any], Sequence[str]]:
+    """An issue rate belongs to a CPU. If none is named, a port's automata are run as they are."""
+    if scope.cpus:
+        model = timing_model(scope.db, model.cpu_group._replace(cpus=tuple(cpus)))
+        return model.cpu_issuer, model.cpu_issue_notes
+    hint = Note("only units limit issue here; give --cpu to keep to a CPU's issue rate", "hint")
+    return model.issuer, [*model.issue_notes, *[hint] * (model.cpu_issuer is not model.issuer)]
 
 
 def _check_size(terms: int, repeat: int) -> None:

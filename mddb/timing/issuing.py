@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
 State = TypeVar("State", bound=Hashable)
@@ -67,7 +68,9 @@ def runs(mask: int) -> list[tuple[int, int]]:
 
 
 MAX_ISSUES_TO_SETTLE = 10_000
+_REMEMBERED_TURNS = 20_000
 RESULT = Obstacle("result")
+ISSUE_RATE = Obstacle("issue rate")
 
 
 class Wait(NamedTuple):
@@ -86,10 +89,49 @@ class Issue(NamedTuple):
     holds: list[Hold]
 
 
+class Turn(NamedTuple, Generic[State]):
+    """An op ``waited`` for room, or None for ever, and then took the state it ``met`` on."""
+
+    waited: int | None
+    causes: list[Obstacle]
+    met: State
+    after: State
+
+
+class _RateLimited(Generic[State, Op]):
+    """A machine whose state also counts the ops of this cycle, as GCC's can_issue_more does."""
+
+    def __init__(self, machine: Machine[State, Op], rate: int) -> None:
+        self.idle = 0, machine.idle
+        self._machine = machine
+        self._rate = rate
+
+    def issue(self, state: tuple[int, State], op: Op) -> tuple[int, State] | None:
+        count, units = state
+        after = self._machine.issue(units, op) if count < self._rate else None
+        return None if after is None else (count + 1, after)
+
+    def advance(self, state: tuple[int, State], cycles: int) -> tuple[int, State]:
+        _, units = state
+        return (0, self._machine.advance(units, cycles)) if cycles else state
+
+    def obstacles(self, state: tuple[int, State], op: Op) -> list[Obstacle]:
+        count, units = state
+        return self._machine.obstacles(units, op) or [ISSUE_RATE] * (count == self._rate)
+
+    def holds(self, issued: Sequence[tuple[int, tuple[int, State], Op]]) -> list[list[Hold]]:
+        return self._machine.holds([(cycle, units, op) for cycle, (_, units), op in issued])
+
+
 class Issuer(Generic[State, Op]):
     def __init__(self, machine: Machine[State, Op]) -> None:
+        self.idle = machine.idle
         self._machine = machine
-        self._waits: dict[tuple[State, Op], tuple[int | None, list[Obstacle]]] = {}
+        # A loop soon meets the same few states over and over.
+        self.turn = lru_cache(_REMEMBERED_TURNS)(self._turn)
+
+    def limited_to(self, rate: int) -> "Issuer[tuple[int, State], Op]":
+        return Issuer(_RateLimited(self._machine, rate))
 
     def hazard(self, first: Op, second: Op) -> Wait:
         """How long ``second`` waits after ``first`` has issued on an idle machine."""
@@ -104,21 +146,13 @@ class Issuer(Generic[State, Op]):
         state, cycle = machine.idle, 0
         issued, reasons, stuck = [], [], []
         for op, latency in ops:
-            state = machine.advance(state, latency)
-            # A loop soon meets the same few states over and over.
-            if (state, op) not in self._waits:
-                wait = self._wait(state, op)
-                self._waits[state, op] = wait.cycles, wait.causes
-            waited, causes = self._waits[state, op]
+            waited, causes, met, state = self.turn(state, op, latency)
             if waited is None:
                 stuck.append(Issue(None, causes, []))
                 break
-            state, cycle = machine.advance(state, waited), cycle + latency + waited
-            issued.append((cycle, state, op))
+            cycle += latency + waited
+            issued.append((cycle, met, op))
             reasons.append(causes or ([RESULT] if latency else []))
-            after = machine.issue(state, op)
-            assert after is not None
-            state = after
         cycles = (cycle for cycle, _, _ in issued)
         return [*map(Issue, cycles, reasons, machine.holds(issued)), *stuck]
 
@@ -138,6 +172,16 @@ class Issuer(Generic[State, Op]):
             return None
         count, start = seen[state]
         return (cycle - start) / (len(seen) - count) or None
+
+    def _turn(self, state: State, op: Op, delay: int) -> Turn[State]:
+        """Issue as early as there is room, but no sooner than after ``delay`` cycles."""
+        state = self._machine.advance(state, delay)
+        if (after := self._machine.issue(state, op)) is not None:
+            return Turn(0, [], state, after)
+        waited, _, causes = self._wait(state, op)
+        state = self._machine.advance(state, waited or 0)
+        after = self._machine.issue(state, op)
+        return Turn(waited, causes, state, state if after is None else after)
 
     def _wait(self, state: State, op: Op) -> Wait:
         machine = self._machine

@@ -141,6 +141,24 @@ class Usage(NamedTuple):
     alternatives: tuple[tuple[Hold, ...], ...] | None
 
 
+# Ways of serving an instruction, of which it takes one. Each has its units and their cycles.
+Demand = tuple[tuple[tuple[str, int], ...], ...]
+
+
+class IssueWidth(NamedTuple):
+    """LLVM's issue width in micro-ops, or GCC's issue rate in insns."""
+
+    width: int
+    where: str | None
+
+
+class WriteBack(NamedTuple):
+    """The cycles from an instruction's issue until its first result is written, and its last."""
+
+    first: int
+    last: int
+
+
 class Figure(NamedTuple):
     """The name of a declared number, and the index of the def or use that it belongs to."""
 
@@ -273,6 +291,46 @@ class TimingModel(ABC):
     @abstractmethod
     def issue_notes(self) -> Sequence[str]:
         """Where `issuer` falls short of the compiler or the core."""
+
+    # What bounds a loop?
+
+    def demands(self, scheduled: Scheduled) -> list[Demand]:
+        """What it needs of the units, regardless of when."""
+        ways = self.usage(scheduled.outcome).alternatives or ()
+        if len(ways) > 1:
+            return [tuple(tuple((hold.units[0], hold.cycles) for hold in way) for way in ways)]
+        holds = (hold for way in ways for hold in way if not hold.reserved)
+        return [tuple(((unit, hold.cycles),) for unit in hold.units) for hold in holds]
+
+    @property
+    @abstractmethod
+    def issue_width(self) -> IssueWidth | None: ...
+
+    def issue_slots(self, scheduled: Scheduled) -> int:
+        """How much of the issue width it takes."""
+        return 1
+
+    @property
+    def in_order(self) -> bool:
+        return True
+
+    def write_back(self, scheduled: Scheduled) -> WriteBack | None:
+        """None unless an in-order core must keep its results in order."""
+        return None
+
+    @property
+    def cpu_issuer(self) -> Issuer[Any, Any]:
+        """As `issuer`, within `issue_width` even where the units would allow more."""
+        return self.issuer
+
+    @property
+    def cpu_issue_notes(self) -> Sequence[str]:
+        return self.issue_notes
+
+    @property
+    def hook_notes(self) -> Sequence[str]:
+        """What code, known to be in the description, may change a schedule."""
+        return ()
 
 
 def narrowed(cases: tuple[Outcome, ...], facts: Facts | None) -> tuple[Outcome, ...]:

@@ -14,8 +14,9 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source, models, models_of
 from mddb.catalog.units import alternatives
 from mddb.conditions.text import c_text
-from mddb.names import counted
+from mddb.names import counted, some
 from mddb.records.basics import Expr
+from mddb.records.scheduling import Purpose
 from mddb.timing.gcc.c_conditions import are_rivals, insn_condition_facts
 from mddb.timing.model import (
     LATENCY,
@@ -25,6 +26,7 @@ from mddb.timing.model import (
     Figures,
     Hold,
     InsnCost,
+    IssueWidth,
     OperandPair,
     SchedInsn,
     Scheduled,
@@ -44,6 +46,12 @@ _ORIGINS = {
     "setting": "as the insn sets it",
     "default": "by default",
     "undeclared": "and is not declared here",
+}
+_HOOKS: dict[Purpose, str] = {
+    "adjust_cost": "costs",
+    "variable_issue": "issue",
+    "reorder": "order",
+    "fusion": "fusion",
 }
 
 
@@ -153,6 +161,31 @@ class AutomatonModel(TimingModel):
     @property
     def issue_notes(self) -> Sequence[str]:
         return self._pipeline.notes
+
+    @cached_property
+    def issue_width(self) -> IssueWidth | None:
+        """CPUs that share a pipeline may not share a rate."""
+        rates = [c_code.issue_rate(self.db, self.source, cpu) for cpu in self.cpu_group.cpus]
+        first = next(iter(rates), None)
+        agreed = first and all(each and each.rate == first.rate for each in rates)
+        return IssueWidth(*first) if first and agreed and first.rate > 0 else None
+
+    @cached_property
+    def cpu_issuer(self) -> Issuer[Any, Any]:
+        return self.issuer.limited_to(self.issue_width.width) if self.issue_width else self.issuer
+
+    @property
+    def cpu_issue_notes(self) -> Sequence[str]:
+        cpus = some(self.cpu_group.cpus)
+        unknown = f"{self.source.name} shows no issue rate for {cpus}, so only units limit issue"
+        return [*self.issue_notes, *([] if self.issue_width else [unknown])]
+
+    @property
+    def hook_notes(self) -> Sequence[str]:
+        found = c_code.hooks(self.db, self.source, *_HOOKS)
+        places = {hook.purpose: hook.where.rpartition("/")[2] for hook in reversed(found)}
+        changes = [f"{what} ({places[hook]})" for hook, what in _HOOKS.items() if hook in places]
+        return [f"{self.source.name} has hooks that may change {', '.join(changes)}"] * bool(found)
 
     @cached_property
     def _pipeline(self) -> Pipeline:

@@ -13,9 +13,11 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.units import alternatives, stored_units
 from mddb.conditions.text import c_text
 from mddb.names import counted, some
+from mddb.records.scheduling import UnitUse
 from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
 from mddb.timing.model import (
     Bypass,
+    Demand,
     DepCost,
     Figure,
     Figures,
@@ -24,6 +26,7 @@ from mddb.timing.model import (
     OperandPair,
     Scheduled,
     Usage,
+    WriteBack,
 )
 from mddb.timing.outcomes import (
     Outcome,
@@ -192,6 +195,30 @@ class MachineModel(TargetSchedModel):
         if outcome.timing:
             return _write_needs(self.db, self, (outcome.timing,))
         return self.default_needs(scheduled.insn)
+
+    def demands(self, scheduled: Scheduled) -> list[Demand]:
+        """Groups and supers are charged along with their members."""
+        holds = (hold for way in self.usage(scheduled.outcome).alternatives or () for hold in way)
+        charges = self.resources.charges(UnitUse(h.units[0], h.start, h.cycles) for h in holds)
+        return [(((unit, cycles),),) for unit, _, cycles in charges if cycles > 0]
+
+    def issue_slots(self, scheduled: Scheduled) -> int:
+        return schedule.uops if (schedule := scheduled.outcome.schedule) else 1
+
+    @property
+    def in_order(self) -> bool:
+        return not self.buffers_micro_ops
+
+    def write_back(self, scheduled: Scheduled) -> WriteBack | None:
+        """As llvm-mca's InOrderIssueStage, where one RetireOOO write frees the instruction."""
+        schedule = scheduled.outcome.schedule
+        if schedule is None or any(
+            self.db.column("pipeline/retire_ooo", id=leaf.id)[0] for leaf in schedule.leaves
+        ):
+            return None
+        last = max(schedule.latency, 0)
+        writes = (schedule.writes.get(each.position) for each in scheduled.insn.operands.defs)
+        return WriteBack(min([last, *(max(write.latency, 0) for write in writes if write)]), last)
 
     @cached_property
     def resources(self) -> Resources:

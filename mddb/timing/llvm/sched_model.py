@@ -19,6 +19,7 @@ from mddb.timing.model import (
     Figure,
     Figures,
     InsnCost,
+    IssueWidth,
     OperandPair,
     SchedInsn,
     Scheduled,
@@ -152,12 +153,22 @@ class TargetSchedModel(TimingModel):
 
     @cached_property
     def issue_notes(self) -> Sequence[str]:
-        sizes = self.db.column("pipeline/buffer_size", id=self.model_id)
-        if sizes and (sizes[0] or 0) > 1:
+        if self.buffers_micro_ops:
             return [
                 "an out-of-order core is run in order here; to model its buffers is llvm-mca's job"
             ]
         return []
+
+    @cached_property
+    def buffers_micro_ops(self) -> bool:
+        """As MCSchedModel::isOutOfOrder."""
+        sizes = self.db.column("pipeline/buffer_size", id=self.model_id)
+        return bool(sizes) and (sizes[0] or 0) > 1
+
+    @property
+    def issue_width(self) -> IssueWidth | None:
+        model = self.cpu_group.model
+        return IssueWidth(model.issue_width, model.where) if model and model.issue_width else None
 
     def _instruction(self, match: Match, instruction_id: int) -> SchedInsn:
         insn = instruction(self.db, instruction_id)

@@ -1,0 +1,173 @@
+"""``analyze``: what each line of a listing costs and waits for, and what bounds each loop."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from mddb.answer import Note
+from mddb.catalog.caveats import caveats, unused_assumptions
+from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup, target_of
+from mddb.conditions.assume import Assumptions
+from mddb.decode import decoder
+from mddb.decode.decoder import Decoded, Decoder
+from mddb.errors import InputError, MddbError, QueryError
+from mddb.names import counted, some
+from mddb.questions.analyze import selection
+from mddb.questions.analyze.costs import Costs
+from mddb.questions.analyze.estimate import Estimator
+from mddb.questions.analyze.flow import blocks_of, loops_of
+from mddb.questions.analyze.lines import Feed, Lines
+from mddb.questions.analyze.rows import Analysis, LineRow, LoopRow
+from mddb.records.listing import Listing, Region
+from mddb.timing import timing_model
+
+MAX_CPUS = 16
+
+
+class Options(NamedTuple):
+    function: str | None = None
+    loops: bool = False
+    as_loop: bool = False
+    mc: str | None = None
+    assume: Iterable[str] = ()
+    explain: bool = False
+
+
+class _Reading(NamedTuple):
+    """The listing as one source understands it."""
+
+    cpu_group: CpuGroup
+    decoder: Decoder
+    listing: Listing
+    decoded: list[Decoded]
+    share: float
+
+
+def analyze(
+    scope: Scope, listing_for: Callable[[str], Listing], options: Options
+) -> Analysis[LineRow] | Analysis[LoopRow]:
+    """``listing_for`` reads the file in the syntax of a target."""
+    assumed = Assumptions(options.assume)
+    notes: list[str] = []
+    line_rows, loop_rows = [], []
+    readings = _readings(scope, listing_for, options, notes)
+    for cpu_group, decoding, listing, decoded, _ in readings:
+        model = timing_model(scope.db, cpu_group)
+        costs = Costs(model, decoding, assumed, options.explain)
+        lines = Lines(model, costs, listing.statements, decoded)
+        own_lines, own_loops = _rows(lines, listing.regions)
+        line_rows += own_lines
+        loop_rows += own_loops
+        notes += [*listing.notes, *_notes(listing.path, lines, own_lines, bool(own_loops))]
+    if options.loops and not loop_rows:
+        notes.append(Note("there is no loop; --as-loop takes the whole input for one", "hint"))
+    notes += caveats(scope, dict.fromkeys(reading.cpu_group.source for reading in readings))
+    notes += unused_assumptions(assumed)
+    if options.loops:
+        return Analysis(LoopRow, loop_rows, notes, line_rows, loop_rows)
+    return Analysis(LineRow, line_rows, notes, line_rows, loop_rows)
+
+
+def _cpu_groups(scope: Scope) -> list[CpuGroup]:
+    """One for each CPU, since those that share a model may differ in features and issue rate."""
+    if not scope.cpus:
+        raise QueryError("analyze needs a CPU; give --cpu, which `mddb query cpus` lists")
+    groups = [
+        group._replace(cpus=(cpu,))
+        for source in scope.sources
+        for group in scope.cpu_groups(source)
+        for cpu in group.cpus
+    ]
+    if len(groups) > MAX_CPUS:
+        raise QueryError(f"that is {len(groups)} CPUs, and analyze takes {MAX_CPUS} at most")
+    return groups
+
+
+def _readings(
+    scope: Scope, listing_for: Callable[[str], Listing], options: Options, notes: list[str]
+) -> list[_Reading]:
+    """Of the sources that can decode the text. One that fails does not stop the others."""
+    readings, errors = [], []
+    for group in _cpu_groups(scope):
+        listing = _chosen(listing_for(target_of(scope.db, group.source)), options)
+        try:
+            decoding = decoder(scope.db, group, options.mc)
+            decoded = decoding.decode([statement.line for statement in listing.statements])
+        except MddbError as error:
+            errors.append((group.source.name, error))
+        else:
+            share = selection.decoded_share(listing.statements, decoded)
+            readings.append(_Reading(group, decoding, listing, decoded, share))
+    best = max((reading.share for reading in readings), default=0)
+    if best < selection.LEAST_SHARE:
+        raise errors[0][1] if errors else _foreign(readings)
+    notes += [Note(f"warning: {name} is left out: {error}", "warning") for name, error in errors]
+    least = max(selection.LEAST_SHARE, best * selection.LEAST_SHARE_OF_BEST)
+    if others := dict.fromkeys(r.cpu_group.source.name for r in readings if r.share < least):
+        notes.append(Note(f"left out, since they decode little of it: {some(others)}", "unmatched"))
+    return [reading for reading in readings if reading.share >= least]
+
+
+def _chosen(listing: Listing, options: Options) -> Listing:
+    if options.function is not None:
+        listing = selection.only_function(listing, options.function)
+    if options.as_loop and not listing.regions:
+        listing = listing._replace(regions=[Region(None, range(len(listing.statements)))])
+    return listing
+
+
+def _foreign(readings: Sequence[_Reading]) -> InputError:
+    _, _, listing, decoded, _ = max(readings, key=lambda reading: reading.share)
+    sources = " or ".join(dict.fromkeys(reading.cpu_group.source.name for reading in readings))
+    unknown = [line for line in decoded if not line.candidates and not line.continues] or decoded
+    first = unknown[0]
+    return InputError(
+        listing.path,
+        first.line.number,
+        f"this is not assembly for {sources}: {len(unknown):,} of"
+        f" {counted(len(decoded), 'line')} cannot be decoded, the first being"
+        f" `{' '.join(first.line.text.split())[:60]}`"
+        + (f" ({first.problem})" if first.problem else ""),
+    )
+
+
+def _rows(lines: Lines, regions: Sequence[Region]) -> tuple[list[LineRow], list[LoopRow]]:
+    blocks = blocks_of(lines.statements, lines.decoded)
+    loops = loops_of(blocks)
+    if regions:
+        loops = selection.loops_in(regions, blocks, loops)
+    estimator, loop_rows = Estimator(lines), []
+    rows: dict[int, list[LineRow]] = {}
+    for loop in loops:
+        path = loop.statements
+        feeds = lines.feeds(path, repeats=True)
+        own = _rows_by_statement(lines, path, feeds)
+        if len(loop.path) == 1:
+            rows.update(own)
+        body = [row for each in own.values() for row in each[:1]]
+        loop_rows.append(estimator.row(loop, feeds, body))
+    wanted = {index for region in regions for index in region.statements}
+    for block, _ in blocks:
+        path = [index for index in block if index not in rows and (index in wanted or not regions)]
+        rows.update(_rows_by_statement(lines, path, lines.feeds(path, repeats=False)))
+    line_rows = [row for index in sorted(rows) for row in rows[index]]
+    return sorted(line_rows, key=lambda row: row.line), loop_rows
+
+
+def _rows_by_statement(
+    lines: Lines, path: Sequence[int], feeds: Sequence[Sequence[Feed]]
+) -> dict[int, list[LineRow]]:
+    return {index: lines.rows(index, own) for index, own in zip(path, feeds, strict=True)}
+
+
+def _notes(path: str, lines: Lines, rows: Sequence[LineRow], has_loops: bool) -> Iterator[str]:
+    name = lines.model.source.name
+    if unknown := [row for row in rows if row.problem]:
+        yield Note(
+            f"warning: {name} cannot decode {len(unknown):,} of {counted(len(rows), 'line')};"
+            f" the first is {path}:{unknown[0].line}: {unknown[0].problem}",
+            "warning",
+        )
+    yield from lines.model.hook_notes
+    if has_loops and lines.model.in_order:
+        yield from lines.model.cpu_issue_notes

@@ -1,0 +1,64 @@
+"""Finds the cycle of dependences that takes the most cycles for each iteration that it spans."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class Edge(NamedTuple):
+    """Positions are within a loop's body. Only a ``carried`` edge can lead backwards."""
+
+    producer: int
+    consumer: int
+    latency: int
+    carried: bool
+    register: str
+
+
+class Chain(NamedTuple):
+    cycles: Fraction
+    edges: list[Edge]
+
+
+def longest_chain(edges: Sequence[Edge]) -> Chain:
+    """``edges`` are in the order of their consumers."""
+    best = Chain(Fraction(0), [])
+    while any(edge.carried for edge in edges) and (better := _longer_than(best.cycles, edges)):
+        best = better
+    return best
+
+
+def _longer_than(cycles: Fraction, edges: Sequence[Edge]) -> Chain | None:
+    """Bellman-Ford, with ``cycles`` taken off each carried edge: only a longer chain still gains.
+
+    A sweep follows a path through a whole iteration, so it takes at most one for each register.
+    """
+    weights = [
+        edge.latency * cycles.denominator - edge.carried * cycles.numerator for edge in edges
+    ]
+    length = [0] * (1 + max(max(edge.producer, edge.consumer) for edge in edges))
+    came_by: dict[int, Edge] = {}
+    while True:
+        changed = False
+        for edge, weight in zip(edges, weights, strict=True):
+            if (through := length[edge.producer] + weight) > length[edge.consumer]:
+                length[edge.consumer], came_by[edge.consumer], changed = through, edge, True
+        if not changed:
+            return None
+        if found := list(_chains_in(came_by)):
+            return max(found, key=lambda chain: chain.cycles)
+
+
+def _chains_in(came_by: dict[int, Edge]) -> Iterator[Chain]:
+    walked_from: dict[int, int] = {}
+    for start in came_by:
+        position = start
+        while position in came_by and position not in walked_from:
+            walked_from[position] = start
+            position = came_by[position].producer
+        if walked_from.get(position) == start and (edge := came_by.get(position)):
+            edges = [edge]
+            while edges[-1].producer != position:
+                edges.append(came_by[edges[-1].producer])
+            iterations = sum(each.carried for each in edges)
+            yield Chain(Fraction(sum(each.latency for each in edges), iterations), edges[::-1])

@@ -1,0 +1,174 @@
+"""What the timing model says of decoded lines and of pairs of them. Equal lines are asked once."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mddb.answer import Step
+from mddb.catalog.matches import INSTRUCTION, Match
+from mddb.conditions.assume import Assumptions
+from mddb.conditions.text import c_text
+from mddb.decode.decoder import Candidate, Decoder
+from mddb.questions.analyze.rows import Possibility
+from mddb.records.basics import Expr
+from mddb.timing.dependences import Dependence, dependences
+from mddb.timing.model import InsnCost, OperandPair, SchedInsn, Scheduled, TimingModel
+
+
+@dataclass(eq=False)
+class Timed:
+    """The timing of a line. Estimates use ``taken``: its first instruction, with no condition."""
+
+    insns: list[SchedInsn]
+    taken: Scheduled
+    cost: InsnCost
+    names: list[str]
+    classes: list[str]
+    latencies: list[int]
+    possible: list[Possibility]
+    steps: list[Step]
+
+
+class PairCost(NamedTuple):
+    """``latency`` is that between the cases taken, and ``possible`` is in the order tested."""
+
+    latency: int | None
+    latencies: list[int]
+    possible: list[Possibility]
+    steps: list[Step]
+
+
+class _Guards:
+    """The guards of bypasses, as the decoder can settle them for two instructions."""
+
+    def __init__(self, decoder: Decoder, producer: Candidate, consumer: Candidate) -> None:
+        self._decoder = decoder
+        self._pair = producer, consumer
+        self.asked = False
+
+    def holds(self, test: Expr) -> bool | None:
+        self.asked = True
+        return self._decoder.guard_holds(test.value or "", *self._pair)
+
+
+class Costs:
+    def __init__(
+        self, model: TimingModel, decoder: Decoder, assumed: Assumptions, explain: bool
+    ) -> None:
+        self._model = model
+        self._decoder = decoder
+        self._assumed = assumed
+        self._explain = explain
+        # Objects are known by their ids, which is quick. The caller keeps the candidates alive.
+        self._by_candidates: dict[Hashable, Timed] = {}
+        self._by_outcomes: dict[Hashable, Timed] = {}
+        self._pairs: dict[Hashable, PairCost] = {}
+
+    def line(self, candidates: Sequence[Candidate]) -> Timed:
+        key = tuple(map(id, candidates))
+        if key not in self._by_candidates:
+            insns = [self._insn(candidate) for candidate in candidates]
+            alike = tuple((insn.match.id, insn.number, _outcomes_of(insn)) for insn in insns)
+            if alike not in self._by_outcomes:
+                self._by_outcomes[alike] = self._timed(insns)
+            self._by_candidates[key] = self._by_outcomes[alike]
+        return self._by_candidates[key]
+
+    def pair(
+        self,
+        timed: tuple[Timed, Timed],
+        candidates: tuple[Sequence[Candidate], Sequence[Candidate]],
+        operands: OperandPair | None,
+    ) -> PairCost:
+        """What a guard decided is remembered only for these very operands."""
+        key: Hashable = timed, operands
+        if cost := self._pairs.get(key):
+            return cost
+        exact = key, *(tuple(map(id, each)) for each in candidates)
+        if cost := self._pairs.get(exact):
+            return cost
+        cases: list[list[Dependence]] = []
+        unguarded = set()
+        for producer, first in zip(timed[0].insns, candidates[0], strict=True):
+            for consumer, second in zip(timed[1].insns, candidates[1], strict=True):
+                if (alike := (id(producer.outcomes), id(consumer.outcomes))) in unguarded:
+                    continue
+                guards = _Guards(self._decoder, first, second)
+                cases.append(dependences(producer, consumer, operands, self._assumed, guards))
+                if guards.asked:
+                    key = exact
+                else:
+                    unguarded.add(alike)
+        cost = self._pairs[key] = self._pair_cost(cases)
+        return cost
+
+    def _insn(self, candidate: Candidate) -> SchedInsn:
+        identity, name, alternative, facts = candidate[:4]
+        match = Match(identity, name, INSTRUCTION, (alternative,), facts=facts)
+        return next(iter(self._model.insns(match)))
+
+    def _timed(self, insns: list[SchedInsn]) -> Timed:
+        cases = [insn.cases(self._assumed) for insn in insns]
+        every = [(case, self._model.cost(case)) for each in cases for case in each]
+        distinct: dict[Hashable, tuple[Scheduled, Possibility]] = {}
+        for case, cost in every:
+            name = case.insn.name + ("" if case.insn.number is None else f"/{case.insn.number}")
+            possibility = Possibility(
+                name, cost.latency, cost.via, _text(case.outcome.condition), cost.where
+            )
+            distinct.setdefault((cost.latency, cost.where), (case, possibility))
+        explained = (case for case, _ in distinct.values() if self._explain)
+        taken, cost = every[len(cases[0]) - 1]
+        return Timed(
+            insns,
+            taken,
+            cost,
+            names=list(dict.fromkeys(insn.name for insn in insns)),
+            classes=list(dict.fromkeys(name for case, _ in every for name in _classes(case))),
+            latencies=_known(cost.latency for _, cost in every),
+            possible=[each for _, each in distinct.values()] if len(distinct) > 1 else [],
+            steps=_once(step for case in explained for step in self._model.cost(case, True).steps),
+        )
+
+    def _pair_cost(self, cases: list[list[Dependence]]) -> PairCost:
+        distinct: dict[Hashable, Dependence] = {}
+        for case in (case for each in cases for case in each):
+            distinct.setdefault((case.cost.latency, case.cost.where, case.cost.guard), case)
+        possible = [
+            Possibility(producer.class_name, cost.latency, cost.via, _text(condition), cost.where)
+            for condition, cost, producer, _, _ in distinct.values()
+        ]
+        return PairCost(
+            cases[0][-1].cost.latency,
+            _known(each.latency for each in possible),
+            possible,
+            _once(step for case in distinct.values() if self._explain for step in case.steps()),
+        )
+
+
+def _outcomes_of(insn: SchedInsn) -> Hashable:
+    """A schedule cannot be hashed, but its id can."""
+    return tuple(
+        (condition, named and named.id, timing and timing.id, schedule and schedule.id, override)
+        for condition, named, timing, schedule, override in insn.outcomes
+    )
+
+
+def _classes(case: Scheduled) -> Iterator[str]:
+    """A reservation or an itinerary class or, in a machine model, the writes."""
+    if case.outcome.schedule and not case.outcome.timing:
+        yield from (leaf.name for leaf in case.outcome.schedule.leaves if leaf.name)
+    elif case.class_name:
+        yield case.class_name
+
+
+def _text(condition: Expr | None) -> str | None:
+    return c_text(condition) if condition else None
+
+
+def _known(latencies: Iterable[int | None]) -> list[int]:
+    return sorted({latency for latency in latencies if latency is not None})
+
+
+def _once(steps: Iterable[Step]) -> list[Step]:
+    return list(dict.fromkeys(steps))

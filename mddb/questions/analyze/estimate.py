@@ -1,0 +1,95 @@
+"""Estimates the cycles that one iteration of a loop takes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+
+from mddb.names import counted
+from mddb.questions.analyze.chain import Edge, longest_chain
+from mddb.questions.analyze.costs import PairCost
+from mddb.questions.analyze.flow import Loop
+from mddb.questions.analyze.in_order import Simulation, Simulator
+from mddb.questions.analyze.lines import Feed, Lines
+from mddb.questions.analyze.rows import LineRow, LoopRow, Stall
+from mddb.timing.issuing import cause_of, units_in
+from mddb.timing.pressure import Pressures
+
+
+class Estimator:
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+        self._pressures = Pressures(lines.model)
+        self._simulator = Simulator(lines.model) if lines.model.in_order else None
+
+    def row(self, loop: Loop, feeds: Sequence[Sequence[Feed]], body: list[LineRow]) -> LoopRow:
+        lines, path = self._lines, loop.statements
+        numbers = [lines.statements[index].line.number for index in path]
+        timed = [lines.timed[index] for index in path]
+        edges = list(_edges(path, feeds, lambda cost: cost.latency))
+        chain = longest_chain(edges)
+        counts = Counter(filter(None, timed))
+        pressure = self._pressures.busiest((each.taken, n) for each, n in counts.items())
+        simulation = self._simulator.run(timed, edges) if self._simulator else None
+        cycles = simulation.cycles if simulation else max(chain.cycles, pressure.cycles)
+        bound = "chain" if cycles <= chain.cycles else "pressure"
+        return LoopRow(
+            first=min(numbers),
+            last=max(numbers),
+            function=lines.statements[path[0]].function,
+            chain=float(chain.cycles),
+            path=sorted({numbers[edge.consumer] for edge in chain.edges}),
+            pressure=float(pressure.cycles),
+            unit=pressure.unit,
+            cycles=float(cycles) if counts else None,
+            source=lines.model.source.name,
+            cpus=list(lines.model.cpu_group.cpus),
+            where=pressure.where,
+            bound=("order" if cycles > max(chain.cycles, pressure.cycles) else bound)
+            if counts
+            else None,
+            simulated=simulation is not None,
+            partial=", ".join(self._gaps(path, feeds, simulation)) or None,
+            registers=list(dict.fromkeys(edge.register for edge in chain.edges if edge.carried)),
+            chain_range=list(map(float, _chain_range(path, feeds, chain.cycles))),
+            blocks=len(loop.path),
+            innermost=loop.innermost,
+            region=loop.region,
+            stalls=[
+                Stall(numbers[position], cycles, cause_of(causes) or "", units_in(causes))
+                for position, cycles, causes in (simulation.stalls if simulation else ())
+            ],
+            body=body,
+        )
+
+    def _gaps(
+        self, path: Sequence[int], feeds: Sequence[Sequence[Feed]], simulation: Simulation | None
+    ) -> Iterator[str]:
+        lines = self._lines
+        if undecoded := sum(map(lines.is_undecoded, path)):
+            yield f"{counted(undecoded, 'line')} not decoded"
+        if calls := sum(lines.decoded[index].flow == "call" for index in path):
+            yield f"{counted(calls, 'call')} not followed"
+        if unknown := sum(feed.cost.latency is None for each in feeds for feed in each):
+            yield f"{counted(unknown, 'input')} of unknown latency"
+        if self._simulator and simulation is None:
+            yield "not simulated, since a line has unknown units or can never issue"
+
+
+def _edges(
+    path: Sequence[int], feeds: Sequence[Sequence[Feed]], latency: Callable[[PairCost], int | None]
+) -> Iterator[Edge]:
+    positions = {index: position for position, index in enumerate(path)}
+    for consumer, each in enumerate(feeds):
+        for producer, register, carried, cost in each:
+            yield Edge(positions[producer], consumer, latency(cost) or 0, carried, register)
+
+
+def _chain_range(
+    path: Sequence[int], feeds: Sequence[Sequence[Feed]], chain: Fraction
+) -> list[Fraction]:
+    """The chain if every open choice goes the quick way, and the slow way."""
+    if all(len(feed.cost.latencies) < 2 for each in feeds for feed in each):
+        return [chain, chain]
+    quick = _edges(path, feeds, lambda cost: min(cost.latencies, default=0))
+    slow = _edges(path, feeds, lambda cost: max(cost.latencies, default=0))
+    return [longest_chain(list(edges)).cycles for edges in (quick, slow)]

@@ -1,0 +1,129 @@
+"""Cuts a listing into blocks, and finds its loops and a path round each."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from mddb.decode.decoder import Decoded, Flow
+from mddb.records.listing import Statement
+
+# Loops nested more deeply are not looked for, which keeps the search linear.
+MAX_DEPTH = 16
+
+
+class Block(NamedTuple):
+    """``successors`` are block numbers, the one that it falls into first."""
+
+    statements: range
+    successors: tuple[int, ...]
+
+
+class Loop(NamedTuple):
+    """The blocks along one way round, beginning with the one that comes first in the file."""
+
+    path: list[range]
+    innermost: bool = True
+    region: str | None = None
+
+    @property
+    def statements(self) -> list[int]:
+        return [index for block in self.path for index in block]
+
+
+def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> list[Block]:
+    """A block ends at a label, jump or call, but keeps a delay slot and the rest of its insn."""
+    count = len(statements)
+    starts = {0, count, *(index for index, each in enumerate(statements) if each.labelled)}
+    exits: dict[int, tuple[Flow, int | None]] = {}
+    for index, (statement, line) in enumerate(zip(statements, decoded, strict=True)):
+        # What could not be decoded may be the very branch that closes a loop.
+        unknown = not line.candidates and not line.continues and statement.target is not None
+        flow = "branch" if unknown else line.flow
+        if flow is None:
+            continue
+        end, target = index + 1, statement.target
+        while end < count and decoded[end].continues and not statements[end].labelled:
+            target = statements[end].target if target is None else target
+            end += 1
+        end = min(max(end, index + 1 + statement.delayed), count)
+        exits[end] = flow, None if flow in ("call", "return") else target
+    starts.update(exits, (target for _, target in exits.values() if target is not None))
+    ordered = sorted(starts)
+    numbers = {start: number for number, start in enumerate(ordered)}
+    blocks = []
+    for start, end in pairwise(ordered):
+        flow, target = exits.get(end, (None, None))
+        falls = flow not in ("jump", "return") and end < count
+        falls = falls and statements[end].function == statements[start].function
+        following = [end] * falls + ([] if target is None else [target])
+        blocks.append(Block(range(start, end), tuple(numbers[each] for each in following)))
+    return blocks
+
+
+def loops_of(blocks: Sequence[Block]) -> list[Loop]:
+    """In the order of their first lines. A block that branches to itself is a loop of its own."""
+    alone = {number for number, block in enumerate(blocks) if number in block.successors}
+    loops = [Loop([blocks[number].statements]) for number in alone]
+    predecessors: list[list[int]] = [[] for _ in blocks]
+    for number, block in enumerate(blocks):
+        for successor in block.successors:
+            predecessors[successor].append(number)
+    cycles = _cycles(blocks, range(len(blocks)))
+    for _ in range(MAX_DEPTH):
+        nested = []
+        for members in cycles:
+            entered = (n for n in members if not members.issuperset(predecessors[n]))
+            header = min(entered, default=min(members))
+            inner = _cycles(blocks, members - {header})
+            path = _way_round(blocks, members, header)
+            first = path.index(min(path))
+            ranges = [blocks[number].statements for number in path[first:] + path[:first]]
+            loops.append(Loop(ranges, innermost=not inner and alone.isdisjoint(members)))
+            nested += inner
+        cycles = nested
+    return sorted(loops, key=lambda loop: (loop.path[0].start, -len(loop.path)))
+
+
+def _way_round(blocks: Sequence[Block], members: Collection[int], header: int) -> list[int]:
+    """Falls through wherever that stays in the loop: compilers lay out the likely path so."""
+    path, pending, seen = [header], [iter(blocks[header].successors)], {header}
+    while len(path) == 1 or header not in blocks[path[-1]].successors:
+        block = next((each for each in pending[-1] if each in members and each not in seen), None)
+        if block is None:
+            del path[-1], pending[-1]
+        else:
+            seen.add(block)
+            path.append(block)
+            pending.append(iter(blocks[block].successors))
+    return path
+
+
+def _cycles(blocks: Sequence[Block], among: Collection[int]) -> list[set[int]]:
+    """The strongly connected components of several blocks, by Tarjan's algorithm."""
+    found = []
+    order: dict[int, int] = {}
+    lowest: dict[int, int] = {}  # only of blocks whose component is still open
+    stack: list[int] = []
+    walk: list[tuple[int, int, Iterator[int]]] = []
+
+    def enter(block: int) -> None:
+        order[block] = lowest[block] = len(order)
+        walk.append((block, len(stack), (n for n in blocks[block].successors if n in among)))
+        stack.append(block)
+
+    for root in among:
+        if root not in order:
+            enter(root)
+        while walk:
+            block, depth, successors = walk[-1]
+            if (unseen := next((n for n in successors if n not in order), None)) is not None:
+                enter(unseen)
+                continue
+            walk.pop()
+            reached = (lowest[n] for n in (block, *blocks[block].successors) if n in lowest)
+            lowest[block] = min(reached)
+            if lowest[block] == order[block]:
+                found.append(set(stack[depth:]))
+                while len(stack) > depth:
+                    del lowest[stack.pop()]
+    return [members for members in found if len(members) > 1]

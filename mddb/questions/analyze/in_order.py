@@ -1,0 +1,86 @@
+"""Runs a loop on an in-order pipeline, with its dependences, until the iterations repeat."""
+
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from mddb.questions.analyze.chain import Edge
+from mddb.questions.analyze.costs import Timed
+from mddb.timing.issuing import RESULT, Obstacle
+from mddb.timing.model import TimingModel, WriteBack
+
+WRITE_BACK = Obstacle("write-back order")
+# A loop that has not settled by then gets the mean of the later half. A long one stops sooner.
+_MOST_ITERATIONS = 100
+_FEWEST_ITERATIONS = 4
+_MOST_ISSUES = 20_000
+_LONG_AGO = -(2**40)
+
+
+class Simulation(NamedTuple):
+    """``stalls`` are of the last iteration: a position, the cycles that it waited, and why."""
+
+    cycles: Fraction
+    stalls: list[tuple[int, int, list[Obstacle]]]
+
+
+class _Op(NamedTuple):
+    position: int
+    needs: Hashable
+    write_back: WriteBack | None
+    inputs: list[Edge]
+
+
+class Simulator:
+    def __init__(self, model: TimingModel) -> None:
+        self._model = model
+        self._known: dict[Timed, tuple[Hashable | None, WriteBack | None]] = {}
+
+    def run(self, body: Sequence[Timed | None], edges: Sequence[Edge]) -> Simulation | None:
+        """None if the units of a line are unknown, or it can never issue."""
+        ops = self._ops(body, edges)
+        if not ops:
+            return None
+        issuer, carried = self._model.cpu_issuer, [edge for edge in edges if edge.carried]
+        state, cycle, written = issuer.idle, 0, 0
+        # At or after the position being issued, this still holds the iteration before.
+        issued = [_LONG_AGO] * len(body)
+        ends: list[int] = []
+        seen: dict[Hashable, int] = {}
+        most = min(max(_MOST_ISSUES // len(ops), _FEWEST_ITERATIONS), _MOST_ITERATIONS)
+        for iteration in range(most):
+            stalls = []
+            for position, needs, write_back, inputs in ops:
+                ready = max([issued[edge.producer] + edge.latency for edge in inputs], default=0)
+                in_turn = written - write_back.first if write_back else 0
+                delay = max(ready, in_turn, cycle) - cycle
+                waited, causes, _, state = issuer.turn(state, needs, delay)
+                if waited is None:
+                    return None
+                if delay or waited:
+                    late = [RESULT if ready >= in_turn else WRITE_BACK]
+                    stalls.append((position, delay + waited, causes or late))
+                issued[position] = cycle = cycle + delay + waited
+                written = cycle + write_back.last if write_back else written
+            pending = [max(issued[edge.producer] + edge.latency - cycle, 0) for edge in carried]
+            ends.append(cycle)
+            same = seen.setdefault((state, max(written - cycle, 0), *pending), iteration)
+            if same != iteration:
+                return Simulation(Fraction(cycle - ends[same], iteration - same), stalls)
+        return Simulation(Fraction(cycle - ends[-1 - most // 2], most // 2), stalls)
+
+    def _ops(self, body: Sequence[Timed | None], edges: Sequence[Edge]) -> list[_Op] | None:
+        ops = {}
+        for position, timed in enumerate(body):
+            if timed is None:
+                continue
+            if timed not in self._known:
+                model = self._model
+                self._known[timed] = model.needs(timed.taken), model.write_back(timed.taken)
+            needs, write_back = self._known[timed]
+            if needs is None:
+                return None
+            ops[position] = _Op(position, needs, write_back, [])
+        for edge in edges:
+            ops[edge.consumer].inputs.append(edge)
+        return list(ops.values())

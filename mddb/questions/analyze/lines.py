@@ -1,0 +1,149 @@
+"""The decoded lines of one source: which feeds which, and their rows."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from mddb.decode.decoder import Decoded, Register
+from mddb.questions.analyze.costs import Costs, PairCost, Timed
+from mddb.questions.analyze.rows import Input, LineRow
+from mddb.records.listing import Statement
+from mddb.timing.model import TimingModel
+
+
+class Feed(NamedTuple):
+    """A true dependence on the statement with the index ``producer``."""
+
+    producer: int
+    register: str
+    carried: bool
+    cost: PairCost
+
+
+class _Write(NamedTuple):
+    statement: int
+    register: Register
+    carried: bool
+
+
+class Lines:
+    def __init__(
+        self,
+        model: TimingModel,
+        costs: Costs,
+        statements: Sequence[Statement],
+        decoded: Sequence[Decoded],
+    ) -> None:
+        self.model = model
+        self.statements = statements
+        self.decoded = decoded
+        self.timed: list[Timed | None] = [
+            costs.line(line.candidates) if line.candidates and not line.continues else None
+            for line in decoded
+        ]
+        self._costs = costs
+        self._owners: list[int] = []
+        for index, line in enumerate(decoded):
+            self._owners.append(self._owners[-1] if line.continues and index else index)
+
+    def is_undecoded(self, index: int) -> bool:
+        line = self.decoded[index]
+        return not (line.candidates or line.continues or self.statements[index].silent)
+
+    def feeds(self, path: Sequence[int], repeats: bool) -> list[list[Feed]]:
+        """For each statement of a path, the last writes of what it reads."""
+        last: dict[Hashable, _Write] = {}
+        for index in path if repeats else ():
+            self._record_writes(last, index, carried=True)
+        found = []
+        for index in path:
+            found.append(self._feeds_of(index, last))
+            self._record_writes(last, index, carried=False)
+        return found
+
+    def rows(self, index: int, feeds: Sequence[Feed]) -> list[LineRow]:
+        """One as a rule; none if it is no line of its own, and two if its note is one."""
+        statement, owner = self.statements[index], self._owners[index]
+        number, first = statement.line.number, self.statements[owner].line.number
+        if (owner != index and number == first) or (statement.silent and not self.timed[index]):
+            return []
+        row = self._row(index, [self._input(feed) for feed in feeds])
+        if owner != index:
+            names = timed.names if (timed := self.timed[owner]) else []
+            return [replace(row, instructions=list(names), part_of=first, problem=None)]
+        if statement.note_line is None:
+            return [row]
+        return [row, replace(row, line=statement.note_line, inputs=[], part_of=number)]
+
+    def _record_writes(self, last: dict[Hashable, _Write], index: int, carried: bool) -> None:
+        for register in self.decoded[index].defs if self.timed[index] else ():
+            last.update(dict.fromkeys(register.units, _Write(index, register, carried)))
+
+    def _feeds_of(self, index: int, last: dict[Hashable, _Write]) -> list[Feed]:
+        """Where a line reads a register twice, the slower read counts."""
+        consumer, line = self.timed[index], self.decoded[index]
+        found: dict[tuple[int, str], Feed] = {}
+        for use in line.uses if consumer else ():
+            writes = {id(write): write for unit in use.units if (write := last.get(unit))}
+            for source, written, carried in sorted(writes.values(), key=lambda w: w.statement):
+                producer = self.timed[source]
+                assert producer is not None
+                assert consumer is not None
+                cost = self._costs.pair(
+                    (producer, consumer),
+                    (self.decoded[source].candidates, line.candidates),
+                    (written.operand, use.operand) if written.operand and use.operand else None,
+                )
+                earlier = found.get((source, use.name))
+                if earlier is None or earlier.cost.latencies[-1:] < cost.latencies[-1:]:
+                    found[source, use.name] = Feed(source, use.name, carried, cost)
+        return list(found.values())
+
+    def _input(self, feed: Feed) -> Input:
+        latency, latencies, possible, steps = feed.cost
+        return Input(
+            line=self.statements[feed.producer].line.number,
+            register=feed.register,
+            carried=feed.carried,
+            latencies=list(latencies),
+            via=possible[0].via,
+            when=possible[0].when,
+            where=possible[0].where,
+            latency=latency,
+            possible=list(possible) if len(possible) > 1 else [],
+            steps=list(steps),
+        )
+
+    def _row(self, index: int, inputs: list[Input]) -> LineRow:
+        statement, timed = self.statements[index], self.timed[index]
+        cost = timed.cost if timed else None
+        return LineRow(
+            line=statement.line.number,
+            text=self._text(index),
+            function=statement.function,
+            instructions=list(timed.names) if timed else [],
+            classes=list(timed.classes) if timed else [],
+            latencies=list(timed.latencies) if timed else [],
+            uops=cost.uops if cost else None,
+            throughput=cost.throughput if cost else None,
+            units=list(cost.units or ()) if cost else [],
+            where=cost.where if cost else None,
+            inputs=inputs,
+            source=self.model.source.name,
+            cpus=list(self.model.cpu_group.cpus),
+            latency=cost.latency if cost else None,
+            via=cost.via if cost else None,
+            possible=list(timed.possible) if timed else [],
+            part_of=None,
+            problem=None if timed else self.decoded[index].problem or "not decoded",
+            steps=list(timed.steps) if timed else [],
+        )
+
+    def _text(self, index: int) -> str:
+        """With the rest of its insn, if that is on the same line."""
+        end, number = index + 1, self.statements[index].line.number
+        while end < len(self.decoded) and self.decoded[end].continues:
+            if self.statements[end].line.number != number:
+                break
+            end += 1
+        return "; ".join([statement.shown for statement in self.statements[index:end]])

@@ -1,0 +1,126 @@
+"""What ``analyze`` returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mddb.answer import Answer, Row, Step
+
+
+@dataclass(frozen=True)
+class Possibility:
+    """One of several answers that the text leaves open. ``name`` is an instruction or a class."""
+
+    name: str | None
+    latency: int | None
+    via: str | None
+    when: str | None
+    where: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input:
+    """A register that ``line`` wrote, in the iteration before if it is ``carried``.
+
+    ``via``, ``when`` and ``where`` are those of the outcome that the compiler tests first. If
+    there are others, ``possible`` has them all, and estimates use ``latency``.
+    """
+
+    line: int
+    register: str
+    carried: bool
+    latencies: list[int]
+    via: str | None
+    when: str | None
+    where: str | None
+    latency: int | None
+    possible: list[Possibility]
+    steps: list[Step]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineRow:
+    """An instruction line. If it was not decoded, ``problem`` says why.
+
+    ``latency``, ``uops``, ``throughput``, ``units``, ``via`` and ``where`` are those of the first
+    instruction that it can be, when no open condition holds; ``possible`` then has the others too.
+    A further line of a GCC insn is ``part_of`` the insn's first line.
+    """
+
+    line: int
+    text: str
+    function: str | None
+    instructions: list[str]
+    classes: list[str]
+    latencies: list[int]
+    uops: int | None
+    throughput: float | None
+    units: list[str]
+    where: str | None
+    inputs: list[Input]
+    source: str
+    cpus: list[str]
+    latency: int | None
+    via: str | None
+    possible: list[Possibility]
+    part_of: int | None
+    problem: str | None
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class Stall:
+    """In a simulated iteration, ``line`` issues ``cycles`` later than the line before."""
+
+    line: int
+    cycles: int
+    cause: str
+    units: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopRow:
+    """A loop, in cycles for one iteration. ``body`` has its lines along the path that was taken.
+
+    ``path`` has the lines of the ``chain``, and ``registers`` those that carry it round. Open
+    conditions can move the chain within ``chain_range``. ``unit`` is what gives the ``pressure``,
+    and ``where`` declares it. ``bound`` is ``chain``, ``pressure``, or ``order`` where a
+    ``simulated`` core needs more than either. ``partial`` says why the estimate falls short.
+    """
+
+    first: int
+    last: int
+    function: str | None
+    chain: float
+    path: list[int]
+    pressure: float
+    unit: str | None
+    cycles: float | None
+    source: str
+    cpus: list[str]
+    where: str | None
+    bound: str | None
+    simulated: bool
+    partial: str | None
+    registers: list[str]
+    chain_range: list[float]
+    blocks: int
+    innermost: bool
+    region: str | None
+    stalls: list[Stall]
+    body: list[LineRow]
+
+
+class Analysis(Answer[Row]):
+    """The rows that were asked for. ``lines`` and ``loops`` hold both kinds."""
+
+    def __init__(
+        self,
+        shape: type[Row],
+        rows: Iterable[Row],
+        notes: Iterable[str],
+        lines: list[LineRow],
+        loops: list[LoopRow],
+    ) -> None:
+        super().__init__(shape, rows, notes)
+        self.lines = lines
+        self.loops = loops

@@ -1,0 +1,69 @@
+"""Narrows a listing to what was asked about, and tells which sources it is written for."""
+
+from collections.abc import Sequence
+
+from mddb.decode.decoder import Decoded
+from mddb.errors import QueryError
+from mddb.names import near, some
+from mddb.questions.analyze.flow import Block, Loop
+from mddb.records.listing import Listing, Region, Statement
+
+# Text of another architecture shares a few lines with any: `ret`, `nop`, a branch.
+LEAST_SHARE = 0.2
+# Among sources that have the CPU, as Arm and AArch64 may, the wrong one falls far behind.
+LEAST_SHARE_OF_BEST = 0.4
+
+
+def only_function(listing: Listing, name: str) -> Listing:
+    """A symbol may have gained an underscore, or parameters, or a suffix such as ``.part.0``."""
+    functions = dict.fromkeys(each.function for each in listing.statements if each.function)
+    chosen = {name} if name in functions else {each for each in functions if _is(each, name)}
+    if not chosen:
+        listed = f"; it has {some(functions, 6)}" if functions else "; it names none"
+        raise QueryError(f"{listing.path} has no function {name}{near(name, functions) or listed}")
+    before = [0]
+    for statement in listing.statements:
+        before.append(before[-1] + (statement.function in chosen))
+    statements = [
+        statement._replace(target=None if statement.target is None else before[statement.target])
+        for statement in listing.statements
+        if statement.function in chosen
+    ]
+    regions = [
+        Region(region.name, kept)
+        for region in listing.regions
+        if (kept := range(before[region.statements.start], before[region.statements.stop]))
+    ]
+    return listing._replace(statements=statements, regions=regions)
+
+
+def _is(symbol: str, name: str) -> bool:
+    return symbol == f"_{name}" or symbol.startswith((f"{name}(", f"{name}.", f"{name}@"))
+
+
+def decoded_share(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> float:
+    """Of the lines with several operands, if there are any: they are what tells targets apart."""
+    lines = [
+        ("," in statement.shown, bool(line.candidates))
+        for statement, line in zip(statements, decoded, strict=True)
+        if not line.continues
+    ]
+    telling = [known for operands, known in lines if operands] or [known for _, known in lines]
+    return sum(telling) / len(telling) if telling else 0.0
+
+
+def loops_in(regions: Sequence[Region], blocks: Sequence[Block], loops: list[Loop]) -> list[Loop]:
+    """A region that holds no loop is the body of one, as it is for llvm-mca."""
+    found = []
+    for name, statements in regions:
+        start, stop = statements.start, statements.stop
+        inside = [
+            loop
+            for loop in loops
+            if all(start <= block.start and block.stop <= stop for block in loop.path)
+        ]
+        if not inside and statements:
+            parts = (range(max(b.start, start), min(b.stop, stop)) for b, _ in blocks)
+            inside = [Loop([part for part in parts if part])]
+        found += [loop._replace(region=name) for loop in inside]
+    return found
