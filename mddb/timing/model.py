@@ -212,6 +212,10 @@ class TimingModel(ABC):
         """Whether no one compilation can have both."""
         return False
 
+    def for_assembly(self) -> TimingModel:
+        """The model as the compiler's own tool for assembly reads it, if there is such a tool."""
+        return self
+
     # What does it cost alone, and from a def to a use?
 
     @abstractmethod

@@ -52,7 +52,7 @@ def analyze(
     line_rows, loop_rows = [], []
     readings = _readings(scope, listing_for, options, notes)
     for cpu_group, decoding, listing, decoded, _ in readings:
-        model = timing_model(scope.db, cpu_group)
+        model = timing_model(scope.db, cpu_group).for_assembly()
         costs = Costs(model, decoding, assumed, options.explain)
         lines = Lines(model, costs, listing.statements, decoded)
         own_lines, own_loops = _rows(lines, listing.regions)

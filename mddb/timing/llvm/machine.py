@@ -52,6 +52,11 @@ _ANY_WRITE = None
 class MachineModel(TargetSchedModel):
     producer_kind, consumer_kind = "write", "read"
 
+    def for_assembly(self) -> MachineModel:
+        from mddb.timing.llvm.mca import McaModel
+
+        return McaModel(self.db, self.cpu_group)
+
     def instr_latency(self, scheduled: Scheduled, trace: Trace) -> InsnCost:
         schedule, own = scheduled.outcome.schedule, scheduled.outcome.timing
         if trace is not None:
