@@ -9,8 +9,8 @@ from mddb.ingest.gcc.expand.cond_exec import predicate_insns
 from mddb.ingest.gcc.expand.definitions import PATTERN_FORMS, Definition, definition_of
 from mddb.ingest.gcc.expand.expansion import Expander
 from mddb.ingest.gcc.expand.mnemonic_attribute import add_mnemonics
+from mddb.ingest.gcc.expand.names import Vocabulary
 from mddb.ingest.gcc.expand.subst import Substs
-from mddb.ingest.gcc.expand.vocabulary import Vocabulary
 from mddb.ingest.gcc.normalise.attributes import Attributes
 from mddb.ingest.gcc.normalise.bypasses import Bypasses
 from mddb.ingest.gcc.normalise.constraints import Constraints

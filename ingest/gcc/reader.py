@@ -8,7 +8,7 @@ from mddb.ingest.gcc.builder import build
 from mddb.ingest.gcc.c.facts import with_c_facts
 from mddb.ingest.gcc.c.sources import CSources
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.expand.vocabulary import Vocabulary, vocabulary_of
+from mddb.ingest.gcc.expand.names import Vocabulary, vocabulary_of
 from mddb.ingest.gcc.read.layout import is_main, parts_of, tree_of
 from mddb.ingest.gcc.read.loader import Loader
 from mddb.ingest.gcc.rtl import Form

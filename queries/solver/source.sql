@@ -1,4 +1,4 @@
--- What is a source called, and is it only part of a description?
+-- What is a source called, is it only part of a description, and what was it read from?
 -- Parameters: source
--- Columns: name, partial
-SELECT name, partial FROM source WHERE id = :source
+-- Columns: name, partial, kind
+SELECT name, partial, kind FROM source WHERE id = :source

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from mddb.conditions import cover
 from mddb.conditions.diagram import FALSE, HOLDS, MAX_DEPTH, TRUE, Diagrams, TooComplexError
 from mddb.records.basics import Expr
-from mddb.timing.gcc.solver import cover
 
 SIZES = (3, 2, 4, 2, 2)
 POINTS = frozenset(itertools.product(*map(range, SIZES)))

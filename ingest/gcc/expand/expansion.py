@@ -7,10 +7,8 @@ from typing import Any
 
 from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.expand.constants import Constants, is_integer
-from mddb.ingest.gcc.expand.iterators import APPLIED, Iterators, MdIterator
-from mddb.ingest.gcc.expand.names import KEEPS_NAMES, Names, Resolved
-from mddb.ingest.gcc.expand.product import Product
-from mddb.ingest.gcc.expand.vocabulary import Vocabulary
+from mddb.ingest.gcc.expand.iterators import APPLIED, Iterators, MdIterator, Product
+from mddb.ingest.gcc.expand.names import KEEPS_NAMES, NameResolver, Resolved, Vocabulary
 from mddb.ingest.gcc.limits import MAX_COPIES, MAX_EXPANDED_NODES, MAX_EXPANDED_TEXT, MAX_FORMS
 from mddb.ingest.gcc.read.formats import CODES, DIRECTIVES, complete
 from mddb.ingest.gcc.rtl import Form, Rtx, Word, error_at, join_conditions, map_children
@@ -50,7 +48,7 @@ class Expander:
         self._text = Budget(MAX_EXPANDED_TEXT)
         self._iterators = Iterators(self.constants, diagnostics, self._text)
         self.substs = self._iterators.by_group["subst"].keys()
-        self._names = Names(self.constants, self._iterators, vocabulary, diagnostics)
+        self._names = NameResolver(self.constants, self._iterators, vocabulary, diagnostics)
         self._products: dict[tuple[MdIterator, ...], Product] = {}
         self._latest: Product | None = None
 

@@ -1,4 +1,4 @@
-"""Tells which alternatives of a port's insns play each role."""
+"""Tells from their RTL which alternatives of a port's insns have each role, such as `load`."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -6,10 +6,167 @@ from typing import NamedTuple
 from mddb.ingest.gcc.expand.definitions import Definition
 from mddb.ingest.gcc.normalise.constraints import Constraints
 from mddb.ingest.gcc.normalise.predicates import Predicates
-from mddb.ingest.gcc.normalise.roles_rtl import INTEGER_MODES, Action, actions
+from mddb.ingest.gcc.outline import constraint_of, number_of, predicate_of
+from mddb.ingest.gcc.rtl import Rtx, Vector, walk
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
-from mddb.records.instructions import Alternative, Instruction, RoleOperand, RoleUse
-from mddb.records.operand_kinds import ANY, CONSTANT, MEMORY, OTHER, REGISTER
+from mddb.records.instructions import Alternative, Instruction, Role, RoleOperand, RoleUse
+from mddb.records.operand_kinds import (
+    ANY,
+    CONST_INT,
+    CONSTANT,
+    MEMORY,
+    OTHER,
+    OTHER_CONSTANT,
+    REGISTER,
+)
+
+_INTEGER_MODES = ("SI", "DI", "HI", "QI")  # in the order in which they are tried as the word
+_FLOAT_MODES = ("SF", "DF")
+
+_INTEGER_CODES: dict[str, Role] = {
+    "plus": "alu",
+    "ashift": "shift",
+    "mult": "mul",
+    "div": "div",
+    "udiv": "div",
+}
+_FLOAT_CODES: dict[str, Role] = {"plus": "fadd", "mult": "fmul", "div": "fdiv"}
+_COMMUTATIVE = ("plus", "mult")
+_LABEL = OTHER | OTHER_CONSTANT
+_REMAINDERS = ("mod", "umod")
+_HALF_MODES: dict[str | None, str] = {"TI": "DI", "DI": "SI"}
+_OPERANDS = ("match_operand", "match_dup")
+_STACK_PREDICATES = ("push_operand", "pop_operand")
+_SIMPLE = frozenset({"match_operand", "match_dup", "reg", "cc0", "const_int"})
+
+
+class _Operation(NamedTuple):
+    """``needs`` gives the kinds that operands must be, and ``value`` the operand that holds the
+    result, or what is stored. ``operator`` is a ``match_operator`` with the code that it must be.
+    ``extras`` counts what the insn does besides.
+    """
+
+    role: Role
+    mode: str | None
+    value: int | None
+    needs: dict[int, int]
+    extras: int = 0
+    operator: tuple[int, str] | None = None
+    with_remainder: bool = False
+
+
+def _operations(pattern: Vector, predicates: Predicates) -> Iterator[_Operation]:
+    """A ``cond_exec`` or ``unspec`` does nothing plain."""
+    if len(pattern) == 1 and pattern[0].code == "parallel":
+        pattern = pattern[0].args[0]
+    effects = [each for each in pattern if not _is_incidental(each)]
+    if len(effects) > 2 or any(each.code != "set" for each in effects):
+        return
+    for effect in effects:
+        others = [other.args[1].code for other in effects if other is not effect]
+        for operation in _of_set(effect.args[0], effect.args[1], predicates):
+            if not others:
+                yield operation
+            elif operation.role == "div" and others[0] in _REMAINDERS:
+                yield operation._replace(with_remainder=True)
+            elif others == ["compare"]:
+                yield operation._replace(extras=operation.extras + 1)
+
+
+def _is_incidental(effect: Rtx) -> bool:
+    """A clobber of memory makes an insn a barrier, which is not incidental."""
+    return effect.code == "use" or (effect.code == "clobber" and effect.args[0].code != "mem")
+
+
+def _of_set(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[_Operation]:
+    if target.code == "pc":
+        yield from _branch(source)
+    elif source.code == "ior" and target.code == "match_operand":
+        yield from _packed_division(target, source)
+    elif target.mode not in _INTEGER_MODES and target.mode not in _FLOAT_MODES:
+        return
+    elif source.code in ("match_operand", "mem"):
+        yield from _transfer("fload" if target.mode in _FLOAT_MODES else "load", target, source)
+        if target.mode in _INTEGER_MODES:
+            yield from _transfer("store", source, target)
+    elif target.code in ("match_operand", "reg"):
+        yield from _arithmetic(target, source, predicates)
+
+
+def _transfer(role: Role, register: Rtx, memory: Rtx) -> Iterator[_Operation]:
+    if register.code != "match_operand" or register.mode != memory.mode:
+        return
+    value = number_of(register)
+    if memory.code == "match_operand" and predicate_of(memory) not in _STACK_PREDICATES:
+        yield _Operation(role, register.mode, value, {value: REGISTER, number_of(memory): MEMORY})
+    elif memory.code == "mem" and _is_simple(memory.args[0], "plus"):
+        yield _Operation(role, register.mode, value, {value: REGISTER}, extras=1)
+
+
+def _is_simple(node: Rtx, *operators: str) -> bool:
+    return all(each.code in _SIMPLE or each.code in operators for each in walk(node))
+
+
+def _arithmetic(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[_Operation]:
+    roles = _FLOAT_CODES if target.mode in _FLOAT_MODES else _INTEGER_CODES
+    chosen = source.code == "match_operator"
+    if not chosen and source.code not in roles:
+        return
+    inputs = source.children()
+    if len(inputs) != 2 or any(each.code not in ("match_operand", "match_dup") for each in inputs):
+        return
+    codes = predicates.accepted(predicate_of(source)).codes or () if chosen else (source.code,)
+    value = number_of(target) if target.code == "match_operand" else None
+    left, right = map(number_of, inputs)
+    commutative = chosen and "%" in constraint_of(inputs[0])
+    for code, role in roles.items():
+        # Among shifts, `mult` is a shift by another name: that of addresses.
+        if code not in codes or (code == "mult" and "ashift" in codes):
+            continue
+        if commutative and code not in _COMMUTATIVE:
+            continue
+        if value is not None or role in ("mul", "div"):
+            needs = {right: REGISTER | CONST_INT if role == "shift" else REGISTER}
+            needs |= {number: REGISTER for number in (value, left) if number is not None}
+            operator = (number_of(source), code) if chosen else None
+            yield _Operation(role, target.mode, value, needs, 0, operator)
+
+
+def _packed_division(target: Rtx, source: Rtx) -> Iterator[_Operation]:
+    """A register pair that gets the remainder in one half and the quotient in the other."""
+    halves = {_under_shifts(half).code: _under_shifts(half) for half in source.children()}
+    quotient = halves.get("div") or halves.get("udiv")
+    if quotient is None or not halves.keys() & _REMAINDERS or target.mode not in _HALF_MODES:
+        return
+    numbers = [number_of(each) for each in walk(quotient) if each.code in _OPERANDS]
+    needs = dict.fromkeys([number_of(target), *numbers], REGISTER)
+    # An operand of another width than the half is a special case.
+    extras = sum(each.code == "sign_extend" for each in walk(quotient))
+    yield _Operation("div", _HALF_MODES[target.mode], number_of(target), needs, extras, None, True)
+
+
+def _under_shifts(node: Rtx) -> Rtx:
+    while node.code in ("ashift", "zero_extend", "truncate"):
+        node = node.args[0]
+    return node
+
+
+def _branch(source: Rtx) -> Iterator[_Operation]:
+    if source.code != "if_then_else":
+        return
+    test, *ways = source.children()
+    codes = sorted(way.code for way in ways)
+    if codes not in (["label_ref", "pc"], ["match_operand", "match_operand"]):
+        return
+    plain = all(_is_simple(each) and each.mode not in _FLOAT_MODES for each in test.children())
+    needs = dict.fromkeys(_operands(test), REGISTER | CONSTANT)
+    needs |= {number: _LABEL for way in ways for number in _operands(way)}
+    yield _Operation("branch", None, None, needs, extras=0 if plain else 1)
+
+
+def _operands(node: Rtx) -> list[int]:
+    return [number_of(each) for each in walk(node) if each.code == "match_operand"]
+
 
 # The standard constraints, by the GCC manual: GENERAL_REGS, and memory with any usual address.
 _GENERAL = frozenset("r")
@@ -28,16 +185,16 @@ def with_roles(
 ) -> list[Instruction]:
     """``definitions`` are those from which ``instructions`` were built, in the same order."""
     insns = (each for each in definitions if each.kind == "define_insn")
-    applicants = [
-        _Applicant(position, instruction, action, constraints)
+    fits = [
+        _Fit(position, instruction, operation, constraints)
         for position, (insn, instruction) in enumerate(zip(insns, instructions, strict=True))
         if insn.pattern and instruction.condition not in _NEVER
-        for action in actions(insn.pattern, predicates)
+        for operation in _operations(insn.pattern, predicates)
     ]
-    return cast(instructions, _winners(applicants))
+    return cast(instructions, _plainest_of_each_role(fits))
 
 
-def _winners(applicants: list["_Applicant"]) -> list[Candidate]:
+def _plainest_of_each_role(fits: list["_Fit"]) -> list[Candidate]:
     """The arithmetic comes first, because it shows which registers and mode are the usual ones."""
 
     def best(
@@ -45,8 +202,8 @@ def _winners(applicants: list["_Applicant"]) -> list[Candidate]:
     ) -> list[Candidate]:
         return plainest(
             candidate
-            for each in applicants
-            if each.action.role in roles and (not modes or each.action.mode in modes)
+            for each in fits
+            if each.operation.role in roles and (not modes or each.operation.mode in modes)
             for candidate in each.candidates(test)
         )
 
@@ -54,7 +211,7 @@ def _winners(applicants: list["_Applicant"]) -> list[Candidate]:
     floating = registers_of(floats)
     adds = best(("alu",), _outside(floating - _GENERAL)) or best(("alu",), _anywhere)
     general = registers_of(adds) | _GENERAL
-    word = adds[0].width if adds else INTEGER_MODES[0]
+    word = adds[0].width if adds else _INTEGER_MODES[0]
     # A quotient, and on some ports a product, is left in a special register.
     integer, sizes = _outside(floating - general), (word, "DI")
     return [
@@ -80,7 +237,7 @@ def _outside(foreign: frozenset[str]) -> _RegisterTest:
     return lambda names: not names or not names <= foreign
 
 
-class _Oddness(NamedTuple):
+class _SpecialCase(NamedTuple):
     """What makes an alternative a special case of its insn, the worst first."""
 
     sequence: bool
@@ -89,44 +246,44 @@ class _Oddness(NamedTuple):
     maybe_constant: bool
 
 
-class _Applicant(NamedTuple):
+class _Fit(NamedTuple):
     """An insn whose RTL fits a role."""
 
     position: int
     insn: Instruction
-    action: Action
+    operation: _Operation
     constraints: Constraints
 
     def candidates(self, test: _RegisterTest) -> Iterator[Candidate]:
         """Not an alternative whose operands an earlier one takes too: reload prefers that."""
-        action = self.action
-        form = (action.mode, action.with_remainder) if action.role in SIZED_ROLES else ()
-        # Any mode can give `alu` its players; the best of them then sets the word.
-        width = INTEGER_MODES.index(action.mode) if action.role == "alu" else 0
+        operation = self.operation
+        form = (operation.mode, operation.with_remainder) if operation.role in SIZED_ROLES else ()
+        # An add of any mode can be `alu`; the mode of the best one is then the word.
+        width = _INTEGER_MODES.index(operation.mode) if operation.role == "alu" else 0
         earlier: list[tuple[frozenset[str], RoleUse]] = []
         for number in self._usual_alternatives(test):
             alternative = self.insn.alternatives[number]
-            use, registers = _use(alternative, action), self._registers(alternative)
+            use, registers = _use(alternative, operation), self._registers(alternative)
             if not any(names == registers and _covers(other, use) for names, other in earlier):
                 earlier.append((registers, use))
-                flaws = (_is_sequence(alternative), width, action.extras, self._is_one_way())
-                yield Candidate(self.position, number, use, form, flaws, action.mode, registers)
+                flaws = (_is_sequence(alternative), width, operation.extras, self._is_one_way())
+                yield Candidate(self.position, number, use, form, flaws, operation.mode, registers)
 
     def _usual_alternatives(self, test: _RegisterTest) -> list[int]:
-        oddness = {
-            number: self._oddness(alternative)
+        special_cases = {
+            number: self._special_case(alternative)
             for number, alternative in enumerate(self.insn.alternatives)
-            if _allows(alternative, self.action.needs)
+            if _allows(alternative, self.operation.needs)
             and not _is_disabled(alternative)
             and test(self._registers(alternative))
             and not any(names and names <= _STEPPING_MEMORY for names in self._memory(alternative))
         }
-        least = min(oddness.values(), default=None)
-        return [number for number, odd in oddness.items() if odd == least]
+        least = min(special_cases.values(), default=None)
+        return [number for number, case in special_cases.items() if case == least]
 
-    def _oddness(self, alternative: Alternative) -> _Oddness:
+    def _special_case(self, alternative: Alternative) -> _SpecialCase:
         special = any(names.isdisjoint(_ANY_MEMORY) for names in self._memory(alternative))
-        return _Oddness(
+        return _SpecialCase(
             _is_sequence(alternative),
             any("!" in each.constraint or "?" in each.constraint for each in alternative.choices),
             special,
@@ -135,15 +292,15 @@ class _Applicant(NamedTuple):
 
     def _memory(self, alternative: Alternative) -> Iterator[frozenset[str]]:
         for choice in alternative.choices:
-            if self.action.needs.get(choice.number) == MEMORY:
+            if self.operation.needs.get(choice.number) == MEMORY:
                 yield self.constraints.names(choice.constraint, MEMORY)
 
     def _registers(self, alternative: Alternative) -> frozenset[str]:
         """The register constraints of the value, or of the operand that it must match."""
         choices = {choice.number: choice for choice in alternative.choices}
-        if self.action.value is None or self.action.value not in choices:
+        if self.operation.value is None or self.operation.value not in choices:
             return frozenset()
-        choice = choices[self.action.value]
+        choice = choices[self.operation.value]
         if choice.same_as is not None:
             choice = choices.get(choice.same_as, choice)
         names = self.constraints.names(choice.constraint, REGISTER)
@@ -151,7 +308,7 @@ class _Applicant(NamedTuple):
 
     def _is_one_way(self) -> bool:
         """A port's real move goes both ways; other loads and stores are for special cases."""
-        needs = self.action.needs
+        needs = self.operation.needs
         if MEMORY not in needs.values():
             return False
         backwards = dict(zip(needs, reversed(needs.values()), strict=True))
@@ -186,15 +343,15 @@ def _is_sequence(alternative: Alternative) -> bool:
     return asm == "#" or any(separator in asm for separator in ("\\;", "\\n", "\n"))
 
 
-def _use(alternative: Alternative, action: Action) -> RoleUse:
+def _use(alternative: Alternative, operation: _Operation) -> RoleUse:
     allowed = {choice.number: choice.kinds for choice in alternative.choices}
-    written = action.value
-    if action.role == "store":
-        written = next((number for number in action.needs if number != action.value), None)
+    written = operation.value
+    if operation.role == "store":
+        written = next((number for number in operation.needs if number != operation.value), None)
     operands = [
         RoleOperand(number, "def" if number == written else "use", kinds & allowed[number])
-        for number, kinds in action.needs.items()
+        for number, kinds in operation.needs.items()
     ]
-    if action.operator:
-        operands.append(RoleOperand(action.operator[0], "use", OTHER, action.operator[1]))
-    return RoleUse(action.role, tuple(sorted(operands)))
+    if operation.operator:
+        operands.append(RoleOperand(operation.operator[0], "use", OTHER, operation.operator[1]))
+    return RoleUse(operation.role, tuple(sorted(operands)))

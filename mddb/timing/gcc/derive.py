@@ -13,9 +13,9 @@ from mddb.schema import derived, instructions, scheduling
 from mddb.store.expression_writer import ExpressionWriter
 from mddb.store.rows import insert
 from mddb.timing.gcc.solver import Solver
+from mddb.timing.gcc.solver.models import asked_values
 from mddb.timing.gcc.solver.port import Port, Reservation, blamed
 from mddb.timing.gcc.solver.scope import Scope
-from mddb.timing.gcc.solver.selector import asked_values
 
 # The solver's work on one source.
 MAX_STEPS = 10_000_000
@@ -58,7 +58,7 @@ def _port_name(port: Port) -> str:
 def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[Reservation]]:
     """Each model's reservations. One that a partial source only names belongs to none."""
     members: dict[int, list[Reservation]] = {key: [] for key in model_ids}
-    unsure = _is_excerpt(solver.port) and solver.selector is not None
+    unsure = solver.port.is_excerpt and solver.selector is not None
     for reservation in solver.port.reservations:
         if reservation.condition or reservation.timing_id:
             try:
@@ -76,10 +76,6 @@ def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[Reservation
             for model in models:
                 members[model_ids[model.position]].append(reservation)
     return members
-
-
-def _is_excerpt(port: Port) -> bool:
-    return bool(port.rows("kind").fetchone()[0] == "excerpt")
 
 
 def _tests_selector(solver: Solver, reservation: Reservation) -> bool:
@@ -125,7 +121,7 @@ def _write_cpus(connection: Connection, solver: Solver, model_ids: dict[str, int
         cpus.setdefault(
             name, ("value" if solver.selector else "port", key, *_selector_place(solver))
         )
-    if _is_excerpt(solver.port) and not solver.selector:
+    if solver.port.is_excerpt and not solver.selector:
         return  # A port is not known to have one CPU just because the text shows no others.
     numbered = enumerate(cpus.items(), _next_id(connection, scheduling.cpu))
     rows = [(key, solver.port.source_id, name, *rest) for key, (name, rest) in numbered]

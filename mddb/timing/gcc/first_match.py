@@ -8,7 +8,7 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.conditions.diagram import FALSE, Node
 from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver import Solver
-from mddb.timing.gcc.solver.reads import walk
+from mddb.timing.gcc.solver.inputs import walk
 
 
 class InsnReservation(NamedTuple):

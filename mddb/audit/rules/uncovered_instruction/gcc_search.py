@@ -14,8 +14,8 @@ from mddb.catalog.sources import models
 from mddb.conditions.diagram import FALSE, Node
 from mddb.timing.gcc.first_match import InsnReservation, accepted, model_groups, tested
 from mddb.timing.gcc.model import solver
+from mddb.timing.gcc.solver.inputs import walk
 from mddb.timing.gcc.solver.models import Model
-from mddb.timing.gcc.solver.reads import walk
 from mddb.timing.gcc.solver.scope import Scope
 from mddb.timing.gcc.solver.values import Values
 

@@ -1,56 +1,118 @@
 """Works out which reservations can be the first to match an alternative, model by model."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from mddb.conditions.diagram import FALSE, Node, TooComplexError, bits
 from mddb.records.basics import Expr
-from mddb.timing.gcc.solver.free_scopes import DerivedScope, OpaqueScope
-from mddb.timing.gcc.solver.grouping import Grouping
+from mddb.timing.gcc.solver.inputs import Inputs, union
 from mddb.timing.gcc.solver.models import Model, Models
-from mddb.timing.gcc.solver.port import Reservation, blamed
-from mddb.timing.gcc.solver.reads import Reads, union
-from mddb.timing.gcc.solver.scope import Context, Scope
+from mddb.timing.gcc.solver.operands import Narrowing, Operand
+from mddb.timing.gcc.solver.port import Alternative, Reservation, blamed
+from mddb.timing.gcc.solver.scope import Context, DerivedScope, OpaqueScope, Scope
 from mddb.timing.gcc.solver.values import Value, Values
 from mddb.timing.gcc.solver.variables import atom
+
+
+class _View(NamedTuple):
+    """The settings that matter, what they and the defaults read, and the scopes that have them."""
+
+    settings: dict[str, Expr]
+    inputs: list[Inputs]
+    numbered: bool
+    scopes: dict[Hashable, Scope]
+
+
+class Grouping:
+    """Gives one scope to all the alternatives that agree on some inputs."""
+
+    def __init__(self, context: Context, inputs: Inputs) -> None:
+        self._context = context
+        self._attributes = context.input_finder.through_defaults(inputs.attributes)
+        self._inputs = union([inputs, *self._defaults(self._attributes)])
+        self._by_text: dict[str, _View] = {}
+        self._by_settings: dict[Hashable, _View] = {}
+
+    def scope(self, alternative: Alternative, narrowing: Narrowing = ()) -> Scope:
+        context = self._context
+        view = self._by_text.get(alternative.settings)
+        if view is None:
+            view = self._by_text[alternative.settings] = self._view(alternative.settings)
+        operands: dict[int, Operand] = {}
+        if view.inputs:
+            operands = context.operands.describe(
+                alternative.operands, alternative.choices, narrowing
+            )
+        number = alternative.number if view.numbered else None
+        key = number, *(tuple(context.operand_results(inputs, operands)) for inputs in view.inputs)
+        scope = view.scopes.get(key)
+        if scope is None:
+            scope = view.scopes[key] = Scope(context, view.settings, operands, number)
+        return scope
+
+    def _view(self, text: str) -> _View:
+        input_finder = self._context.input_finder
+        settings = self._context.port.settings(text)
+        wanted = set(self._attributes)
+        inputs = [self._inputs]
+        kept: dict[str, Expr] = {}
+        while unseen := [name for name in settings if name in wanted and name not in kept]:
+            for name in unseen:
+                kept[name] = settings[name]
+                own = input_finder.of(settings[name], name)
+                more = input_finder.through_defaults(a for a in own.attributes if a not in wanted)
+                wanted.update(more)
+                inputs += [own, *self._defaults(more)]
+        key = frozenset((name, id(expr)) for name, expr in kept.items())
+        of_operands = [each for each in inputs if each.operand_tests]
+        view = _View(kept, of_operands, "alternative" in wanted, {})
+        return self._by_settings.setdefault(key, view)
+
+    def _defaults(self, attributes: Iterable[str]) -> list[Inputs]:
+        context = self._context
+        defaults = ((name, context.port.attribute(name).default) for name in attributes)
+        return [context.input_finder.of(expr, name) for name, expr in defaults if expr is not None]
+
 
 # How many of the most tested attributes narrow the search for reservations that may match.
 _INDEXED_ATTRIBUTES = 4
 
 
-class Outcome(NamedTuple):
-    """Read first-match; the last has no condition. No reservation means that none matches."""
+class FirstMatch(NamedTuple):
+    """The reservation, if any, when the condition is the first of its list to hold."""
 
     reservation: Reservation | None
     condition: Expr | None
 
 
-Outcomes = tuple[Outcome, ...]
+FirstMatches = tuple[FirstMatch, ...]
 # A reservation's position, and its condition on one model.
 _Candidate = tuple[int, Node]
 
 
 class Matcher:
+    """``telling`` lists the attributes that the reservations test most, such as ``type``."""
+
     def __init__(self, context: Context, models: Models) -> None:
         self._context = context
         self._models = models
         self._reservations = [r for r in context.port.reservations if r.condition is not None]
         self._tests = [r.condition for r in self._reservations if r.condition is not None]
-        self._test_reads = [context.dependencies.of(test) for test in self._tests]
-        self.grouping = Grouping(context, union(self._test_reads))
+        self._test_inputs = [context.input_finder.of(test) for test in self._tests]
+        self.grouping = Grouping(context, union(self._test_inputs))
         derived = DerivedScope(context)
         conditions = [self._holds(derived, position) for position in range(len(self._tests))]
         self.telling = self._most_tested(conditions)
         self._accepting = {name: self._index(name, conditions) for name in self.telling}
-        self._shortlists: dict[int, tuple[list[int], Reads]] = {}
+        self._shortlists: dict[int, tuple[list[int], Inputs]] = {}
         self._matched: dict[Hashable, tuple[int, ...]] = {}
         self._admitted: dict[tuple[str, Values], int] = {}
         self._live: dict[Node, list[tuple[int, Node]]] = {}
         self._decided: dict[Hashable, int] = {}
-        self._numbers: dict[Outcomes, int] = {}
+        self._numbers: dict[FirstMatches, int] = {}
         # Each distinct list of outcomes; `match` gives positions in it.
-        self.outcomes: list[Outcomes] = []
+        self.outcomes: list[FirstMatches] = []
 
     def match(self, scope: Scope) -> tuple[int, ...]:
         """For each model, the position of its outcomes in `outcomes`."""
@@ -58,9 +120,12 @@ class Matcher:
         if shortlist not in self._shortlists:
             self._context.diagrams.spend(shortlist.bit_count())
             positions = list(bits(shortlist))
-            self._shortlists[shortlist] = positions, union(self._test_reads[at] for at in positions)
-        positions, reads = self._shortlists[shortlist]
-        key = scope.inputs(reads)
+            self._shortlists[shortlist] = (
+                positions,
+                union(self._test_inputs[at] for at in positions),
+            )
+        positions, inputs = self._shortlists[shortlist]
+        key = scope.key(inputs)
         if key not in self._matched:
             self._matched[key] = self._match(scope, positions)
         return self._matched[key]
@@ -142,16 +207,16 @@ class Matcher:
             if diagrams.both(remaining, node) == FALSE:
                 continue
             if diagrams.implies(remaining, node):
-                outcomes.append(Outcome(self._reservations[position], None))
+                outcomes.append(FirstMatch(self._reservations[position], None))
                 break
             condition = self._context.variables.condition(node, remaining)
             if condition is None:
                 reusable = False
                 condition = self._by_attributes(scope, model, position)
-            outcomes.append(Outcome(self._reservations[position], condition))
+            outcomes.append(FirstMatch(self._reservations[position], condition))
             remaining = diagrams.without(remaining, node)
         else:
-            outcomes.append(Outcome(None, None))
+            outcomes.append(FirstMatch(None, None))
         number = self._numbers.setdefault(tuple(outcomes), len(self.outcomes))
         if number == len(self.outcomes):
             self.outcomes.append(tuple(outcomes))

@@ -1,11 +1,96 @@
-"""The pipeline models of a port: one for each value of the selecting attribute."""
+"""Finds the attribute by which a port picks its pipeline. Each of its values is a model.
 
+genattr's find_tune_attr gives up at one reservation that serves every CPU, and sees neither derived
+attributes nor undeclared ones, so the rule here is wider: of the attributes that are the same for
+every insn, take the one that most reservations depend on.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from mddb.conditions.diagram import FALSE, TRUE, Node, TooComplexError, bits
 from mddb.limits import Limit
-from mddb.timing.gcc.solver.port import ANOTHER, blamed
+from mddb.records.basics import Expr
+from mddb.timing.gcc.solver.inputs import InputFinder, walk
+from mddb.timing.gcc.solver.port import ANOTHER, Attribute, Port, blamed, is_negated, listed_values
 from mddb.timing.gcc.solver.scope import Context, Scope
+
+# With one of these words in its name, an attribute need not decide most of the reservations.
+_USUAL_WORDS = {"cpu", "tune", "processor", "core", "model"}
+_SWITCH_VALUES = {"yes", "no", "y", "n", "true", "false", "on", "off", "0", "1", ANOTHER}
+_ABOUT_INSN = re.compile(r"\b(?:insn|operands|recog_data|which_alternative)\b")
+
+
+def find_selector(port: Port, input_finder: InputFinder) -> Attribute | None:
+    conditions = [each.condition for each in port.reservations if each.condition is not None]
+    fixed = {name for name, each in port.attributes.items() if _looks_fixed(each, port)}
+    readers: Counter[str] = Counter()
+    for read, count in Counter(input_finder.of(test).attributes for test in conditions).items():
+        for name in {*read, *input_finder.through_defaults(fixed.intersection(read))}:
+            readers[name] += count
+
+    def qualifies(attribute: Attribute) -> bool:
+        if _SWITCH_VALUES.issuperset(attribute.values):
+            return False
+        if attribute.id is None:
+            return _selects_like_a_cpu(attribute, conditions)
+        decides_most = 2 * readers[attribute.name] > len(conditions)
+        return (
+            attribute.name in fixed
+            and (decides_most or _has_usual_name(attribute))
+            and (attribute.const or attribute.name not in port.all_settings)
+        )
+
+    def rank(attribute: Attribute) -> tuple[bool, int, int]:
+        derived_from = len(input_finder.of_default(attribute.name))
+        return _has_usual_name(attribute), readers[attribute.name], -derived_from
+
+    tested = (attribute for name, attribute in port.attributes.items() if readers[name])
+    return max(filter(qualifies, tested), key=rank, default=None)
+
+
+def asked_values(test: Expr, positive: bool = True) -> Iterator[tuple[str, str]]:
+    """Each attribute and value that a condition asks for, as against ruling out."""
+    if test.op == "eq_attr" and positive != is_negated(test):
+        yield from ((test.name or "", value) for value in listed_values(test))
+    elif test.op in ("and", "ior", "not"):
+        for arg in test.args:
+            yield from asked_values(arg, positive != (test.op == "not"))
+
+
+def _has_usual_name(attribute: Attribute) -> bool:
+    return not _USUAL_WORDS.isdisjoint(attribute.name.lower().split("_"))
+
+
+def _looks_fixed(attribute: Attribute, port: Port) -> bool:
+    """Whether it is ``const``, or has a default that could have been declared so."""
+    if attribute.const or attribute.default is None:
+        return attribute.const
+    if attribute.default.op == "const_string":
+        return len(attribute.values) == 1
+    return not any(_is_about_insn(part, port) for part in walk(attribute.default))
+
+
+def _is_about_insn(part: Expr, port: Port) -> bool:
+    if part.op in ("attr", "eq_attr"):
+        return not port.attribute(part.name or "").const
+    if part.op == "c":
+        return bool(_ABOUT_INSN.search(part.value or ""))
+    return part.op in ("match_operand", "operand_kind", "match_dup", "pc")
+
+
+def _selects_like_a_cpu(attribute: Attribute, conditions: list[Expr]) -> bool:
+    """For an undeclared attribute. Reservations differ in ``type``, but agree on their CPU."""
+    asked = [{v for name, v in asked_values(test) if name == attribute.name} for test in conditions]
+    if _has_usual_name(attribute):
+        return any(asked)
+    if attribute.name == "type" or len(asked) < 2 or not all(asked):
+        return False
+    _, commonest = Counter(value for values in asked for value in values).most_common(1)[0]
+    return 3 * commonest > 2 * len(asked)
+
 
 MAX_MODELS = Limit(1_000, "values of the attribute that selects the CPU")
 

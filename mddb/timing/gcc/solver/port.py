@@ -2,11 +2,10 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 from mddb.conditions.diagram import TooComplexError
@@ -45,7 +44,7 @@ class Reservation:
 
 
 class Alternative(NamedTuple):
-    """The lists stay JSON text, which is quick to compare, until an unseen one turns up."""
+    """Its lists are JSON text, which is quick to compare. Each distinct one is parsed once."""
 
     id: int
     number: int
@@ -58,7 +57,8 @@ class Port:
     def __init__(self, connection: sqlite3.Connection, source_id: int) -> None:
         self.connection = connection
         self.source_id = source_id
-        self.name, self.partial = self.rows("source").fetchone()
+        self.name, self.partial, kind = self.rows("source").fetchone()
+        self.is_excerpt: bool = kind == "excerpt"
         self.expressions = source_expressions(connection, source_id)
         self.attributes = {attribute.name: attribute for attribute in self._declared()}
         self._names = {attribute.id: name for name, attribute in self.attributes.items()}
@@ -68,7 +68,9 @@ class Port:
         self.predicates = BUILTIN_PREDICATES | {
             name: (always, possibly) for name, always, possibly, _ in predicates
         }
-        self.predicate_bodies = {row[0]: self.expressions[row[3]] for row in predicates if row[3]}
+        self.predicate_bodies = {
+            name: self.expressions[body_id] for name, _, _, body_id in predicates if body_id
+        }
 
     def rows(self, query: str, **parameters: object) -> sqlite3.Cursor:
         cursor = self.connection.cursor()
@@ -99,9 +101,11 @@ class Port:
             yield Reservation(key, name, self.expressions.get(condition), timing, place)
 
     def _declared(self) -> Iterator[Attribute]:
-        for head, group in groupby(self.rows("attributes"), itemgetter(slice(7))):
-            key, name, default, const, file_id, path, line = head
-            values = tuple(dict.fromkeys(row[7] for row in group if row[7] is not None))
+        listed: defaultdict[int, dict[str, None]] = defaultdict(dict)
+        for key, value in self.rows("attribute_values"):
+            listed[key][value] = None
+        for key, name, default, const, file_id, path, line in self.rows("attributes"):
+            values = tuple(listed[key])
             default = self.expressions.get(default)
             if default == NOT_SHOWN:
                 yield Attribute(name, values and (*values, ANOTHER), id=key)

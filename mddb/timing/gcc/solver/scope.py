@@ -1,4 +1,4 @@
-"""Evaluates attribute values and tests for one alternative, as functions of what is unknown."""
+"""Evaluates attributes and tests for one alternative, or for any insn, given what is known."""
 
 import re
 from collections.abc import Hashable, Iterator, Mapping
@@ -7,9 +7,9 @@ from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node, TooComplexError
 from mddb.errors import InputError
 from mddb.records.basics import Expr
 from mddb.timing.gcc.solver import c_text
+from mddb.timing.gcc.solver.inputs import C_TEXT, USE_DEFAULT, InputFinder, Inputs, walk
 from mddb.timing.gcc.solver.operands import OPERAND_TESTS, Operand, Operands
 from mddb.timing.gcc.solver.port import Attribute, Port, blamed, is_negated, listed_values
-from mddb.timing.gcc.solver.reads import C_TEXT, USE_DEFAULT, Dependencies, Reads, walk
 from mddb.timing.gcc.solver.values import (
     ARITHMETIC,
     Cases,
@@ -32,10 +32,10 @@ class Context:
     """What the scopes of one source share."""
 
     def __init__(
-        self, port: Port, dependencies: Dependencies, selector: str | None, diagrams: Diagrams
+        self, port: Port, input_finder: InputFinder, selector: str | None, diagrams: Diagrams
     ) -> None:
         self.port = port
-        self.dependencies = dependencies
+        self.input_finder = input_finder
         self.selector = selector
         self.variables = Variables(diagrams, selector)
         self.diagrams = diagrams
@@ -58,15 +58,15 @@ class Context:
             self._unknown[attribute.name] = self.intern(self._any_value(attribute))
         return self._unknown[attribute.name]
 
-    def operand_results(self, reads: Reads, operands: Mapping[int, Operand]) -> list[Hashable]:
+    def operand_results(self, inputs: Inputs, operands: Mapping[int, Operand]) -> list[Hashable]:
         """All that some expressions can see of the operands."""
         found: list[Hashable] = []
-        for number, tests in reads.operand_tests.items():
+        for number, tests in inputs.operand_tests.items():
             operand = operands.get(number) or Operand(number, number)
-            results = reads.operand_results.get(operand)
+            results = inputs.operand_results.get(operand)
             if results is None:
                 results = tuple(self.operands.test(operand, test) for test in tests)
-                reads.operand_results[operand] = results
+                inputs.operand_results[operand] = results
             found.append(results)
         return found
 
@@ -119,11 +119,11 @@ class Scope:
         return found
 
     def holds(self, test: Expr) -> Node:
-        reads = self.context.dependencies.of(test)
-        key = self.inputs(reads)
+        inputs = self.context.input_finder.of(test)
+        key = self.key(inputs)
         node = self.context.known_tests.get(key)
         if node is None:
-            self._diagrams.spend(reads.size)
+            self._diagrams.spend(inputs.size)
             node = self.context.known_tests[key] = self._test(test)
         return node
 
@@ -132,29 +132,29 @@ class Scope:
         context = self.context
         if expr is None:
             return context.unknown(attribute)
-        reads = context.dependencies.of(expr, attribute.name)
-        key = self.inputs(reads)
+        inputs = context.input_finder.of(expr, attribute.name)
+        key = self.key(inputs)
         found = context.known_values.get(key)
         if found is None:
-            self._diagrams.spend(reads.size)
+            self._diagrams.spend(inputs.size)
             found = context.known_values[key] = context.intern(self._cases(expr, attribute))
         return found
 
-    def inputs(self, reads: Reads) -> Hashable:
+    def key(self, inputs: Inputs) -> Hashable:
         """A key that is equal for scopes in which these expressions come out the same."""
         known = self._values
-        values = [known.get(name) or self.values(name) for name in reads.attributes]
-        if reads.operand_tests:
-            return reads, *values, *self.context.operand_results(reads, self.operands)
-        return reads, *values
+        values = [known.get(name) or self.values(name) for name in inputs.attributes]
+        if inputs.operand_tests:
+            return inputs, *values, *self.context.operand_results(inputs, self.operands)
+        return inputs, *values
 
     def _is_fixed(self, attribute: Attribute) -> bool:
         """Whether a ``const`` attribute really has this value in every scope."""
         if attribute.default is None or attribute.name in self.settings:
             return False
-        reads = self.context.dependencies.of(attribute.default, attribute.name)
-        return not reads.operand_tests and all(
-            a in self.context.constants for a in reads.attributes
+        inputs = self.context.input_finder.of(attribute.default, attribute.name)
+        return not inputs.operand_tests and all(
+            a in self.context.constants for a in inputs.attributes
         )
 
     def _solve(self, attribute: Attribute) -> Values:
@@ -253,7 +253,7 @@ class Scope:
             default = attribute.default
             if default is None or USE_DEFAULT in walk(default):
                 return self.context.unknown(attribute).cases
-            self._diagrams.spend(self.context.dependencies.of(default, attribute.name).size)
+            self._diagrams.spend(self.context.input_finder.of(default, attribute.name).size)
             return self._cases(default, attribute)
         if attribute and attribute.values:
             return {text: TRUE}
@@ -279,3 +279,77 @@ def _enumerated(attribute: Attribute, expr: Expr) -> str | None:
     """The value whose enumerator the C text is."""
     named = (v for v in attribute.values if enumerator(attribute.name, v) == expr.value)
     return next(named, None) if expr.op == "c" else None
+
+
+class FreeScope(Scope):
+    """Any instruction: its attributes can have any values, unless they follow from the CPU."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, {}, {}, None)
+
+    def _solve(self, attribute: Attribute) -> Values:
+        context = self.context
+        if attribute.const or (
+            context.selector in context.input_finder.through_defaults([attribute.name])
+            and attribute.name not in context.port.all_settings
+        ):
+            return super()._solve(attribute)
+        return context.unknown(attribute)
+
+
+class DerivedScope(FreeScope):
+    """Any instruction, where an attribute that only sorts others into groups follows from them."""
+
+    def _solve(self, attribute: Attribute) -> Values:
+        context = self.context
+        if attribute.default is not None and attribute.name != context.selector:
+            inputs = context.input_finder.of(attribute.default, attribute.name)
+            is_derived = attribute.values and inputs.attributes and not inputs.operand_tests
+            if is_derived and attribute.name not in context.port.all_settings:
+                return self.evaluate(attribute.default, attribute)
+        return super()._solve(attribute)
+
+
+class TiedScope(FreeScope):
+    """Any instruction whose attributes have their default, or a value that some insn sets."""
+
+    def _solve(self, attribute: Attribute) -> Values:
+        context, diagrams = self.context, self.context.diagrams
+        if attribute.const or attribute.name == context.selector or context.port.partial:
+            return super()._solve(attribute)
+        default = self.evaluate(attribute.default, attribute)
+        settings = context.port.all_settings.get(attribute.name)
+        if not settings:
+            return default
+        unknown = context.unknown(attribute)
+        if not attribute.values:
+            return unknown
+        free = FreeScope(context)
+        values = {value for expr in settings for value in free.evaluate(expr, attribute).cases}
+        chosen = [(value, node) for value, node in unknown.cases.items() if value in values]
+        is_set = diagrams.any_of(node for _, node in chosen)
+        others = [(value, diagrams.without(node, is_set)) for value, node in default.cases.items()]
+        return context.intern(merge(diagrams, chosen + others))
+
+
+class OpaqueScope(Scope):
+    """An alternative whose undecided attributes are left for ``get_attr_NAME`` to tell."""
+
+    def __init__(self, scope: Scope, model: Node) -> None:
+        super().__init__(scope.context, scope.settings, scope.operands, scope.number)
+        self._scope = scope
+        self._model = model
+        # That each undecided attribute has one of the values that it can have.
+        self.limits: list[Node] = []
+
+    def _solve(self, attribute: Attribute) -> Values:
+        diagrams = self.context.diagrams
+        values = self._scope.values(attribute.name)
+        cases = values.cases.items()
+        possible = [value for value, node in cases if diagrams.both(node, self._model) != FALSE]
+        if len(possible) == 1 or attribute.const:
+            return values
+        unknown = self.context.unknown(attribute)
+        if attribute.values and all(value in unknown.cases for value in possible):
+            self.limits.append(diagrams.any_of(unknown.cases[value] for value in possible))
+        return unknown

@@ -11,14 +11,11 @@ from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node, bits
 from mddb.errors import QueryError
 from mddb.records.basics import Expr, Place
 from mddb.timing.gcc.solver import c_text
-from mddb.timing.gcc.solver.free_scopes import FreeScope, TiedScope
-from mddb.timing.gcc.solver.grouping import Grouping
-from mddb.timing.gcc.solver.matching import Matcher, Outcomes
-from mddb.timing.gcc.solver.models import Model, Models
+from mddb.timing.gcc.solver.inputs import InputFinder, Inputs, union
+from mddb.timing.gcc.solver.matching import FirstMatches, Grouping, Matcher
+from mddb.timing.gcc.solver.models import Model, Models, find_selector
 from mddb.timing.gcc.solver.port import ANOTHER, Alternative, Port
-from mddb.timing.gcc.solver.reads import Dependencies, Reads, union
-from mddb.timing.gcc.solver.scope import Context, Scope
-from mddb.timing.gcc.solver.selector import find_selector
+from mddb.timing.gcc.solver.scope import Context, FreeScope, Scope, TiedScope
 from mddb.timing.gcc.solver.values import Computed, Value, Values, merge
 from mddb.timing.gcc.solver.variables import atom, enumerator
 
@@ -28,7 +25,7 @@ _STACK_FRAMES = 5_000
 Possible = list[str | int] | None
 
 
-class Step(NamedTuple):
+class AttributeStep(NamedTuple):
     """How an attribute gets its value.
 
     Each value comes with its whole condition, or None if it is the only one. A value of None is a
@@ -52,11 +49,11 @@ class Solver:
     ) -> None:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
         self.port = Port(connection, source_id)
-        dependencies = Dependencies(self.port)
-        self.selector = find_selector(self.port, dependencies)
+        input_finder = InputFinder(self.port)
+        self.selector = find_selector(self.port, input_finder)
         self.diagrams = Diagrams(most_steps)
         selector = self.selector.name if self.selector else None
-        self._context = Context(self.port, dependencies, selector, self.diagrams)
+        self._context = Context(self.port, input_finder, selector, self.diagrams)
         self.models = Models(self._context)
         self._by_name = {model.name: model for model in self.models.all}
         self._conditions = {each.id: each.condition for each in self.port.reservations}
@@ -89,7 +86,7 @@ class Solver:
         """
         wanted = self._declared if names is None else tuple(names)
         if wanted not in self._groupings:
-            self._groupings[wanted] = Grouping(self._context, Reads(wanted, ()))
+            self._groupings[wanted] = Grouping(self._context, Inputs(wanted, ()))
         scope = self._groupings[wanted].scope(self._alternative(alternative_id))
         if (scope, model) not in self._attributes:
             usual, varying = self._unless_set(wanted, model)
@@ -98,12 +95,12 @@ class Solver:
                 found[name] = self._list(name, scope.values(name), model)
         return self._attributes[scope, model]
 
-    def outcomes(self, alternative_id: int, model: str | None) -> Outcomes:
+    def outcomes(self, alternative_id: int, model: str | None) -> FirstMatches:
         """The reservations that can be first to match, as the outcome table holds them."""
         scope = self.matcher.grouping.scope(self._alternative(alternative_id))
         return self.matcher.outcomes[self.matcher.match(scope)[self._model(model).position]]
 
-    def trace(self, alternative_id: int, model: str | None) -> list[Step]:
+    def trace(self, alternative_id: int, model: str | None) -> list[AttributeStep]:
         """The attributes that decide an alternative's reservation, each after those it reads."""
         scope = self.matcher.grouping.scope(self._alternative(alternative_id))
         outcomes = self.outcomes(alternative_id, model)
@@ -114,7 +111,7 @@ class Solver:
             deciding += [r for r in self.matcher.near_misses(scope) if self.condition(r.id, model)]
         for reservation in deciding:
             if reservation.condition is not None:
-                names += self._context.dependencies.of(reservation.condition).attributes
+                names += self._context.input_finder.of(reservation.condition).attributes
         rows = self.port.rows("setting_places", alternative=alternative_id)
         places = {name: Place(path, line) for name, path, line in rows}
         ordered = self._inputs_first(names, scope, {"alternative"})
@@ -149,8 +146,8 @@ class Solver:
         if alternative_id is not None:
             if (key := (*tested, *others)) not in self._by_reservations:
                 tests = filter(None, map(self._conditions.__getitem__, key))
-                reads = union(map(self._context.dependencies.of, tests))
-                self._by_reservations[key] = Grouping(self._context, reads)
+                inputs = union(map(self._context.input_finder.of, tests))
+                self._by_reservations[key] = Grouping(self._context, inputs)
             scope = self._by_reservations[key].scope(self._alternative(alternative_id))
         chosen, diagrams = self._model(model), self.diagrams
 
@@ -252,11 +249,11 @@ class Solver:
                 seen.add(name)
                 expr = scope.settings.get(name, self.port.attribute(name).default)
                 if expr is not None and name != self._context.selector:
-                    inputs = self._context.dependencies.of(expr, name).attributes
+                    inputs = self._context.input_finder.of(expr, name).attributes
                     yield from self._inputs_first(inputs, scope, seen)
                 yield name
 
-    def _step(self, name: str, scope: Scope, model: Model, setting: Place | None) -> Step:
+    def _step(self, name: str, scope: Scope, model: Model, setting: Place | None) -> AttributeStep:
         cases = merge(
             self.diagrams,
             (
@@ -277,10 +274,10 @@ class Solver:
             values.append((shown, condition))
         place = self.port.attribute(name).place
         if name == self._context.selector:
-            return Step(name, tuple(values), "model", place)
+            return AttributeStep(name, tuple(values), "model", place)
         if setting:
-            return Step(name, tuple(values), "setting", setting)
-        return Step(name, tuple(values), "default" if place else "undeclared", place)
+            return AttributeStep(name, tuple(values), "setting", setting)
+        return AttributeStep(name, tuple(values), "default" if place else "undeclared", place)
 
 
 def _has_value(name: str, value: str | int | None) -> Expr:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from mddb.conditions import cover
 from mddb.conditions.diagram import Diagrams, Node, Variable
 from mddb.records.basics import Expr
-from mddb.timing.gcc.solver import c_text, cover
+from mddb.timing.gcc.solver import c_text
 from mddb.timing.gcc.solver.port import ANOTHER, Attribute
 
 # The order in which diagrams test variables, and conditions name them. Operand N is at N tiers on.

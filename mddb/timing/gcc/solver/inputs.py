@@ -1,4 +1,4 @@
-"""What an expression depends on. Results are remembered by the values of just those inputs."""
+"""The inputs of an expression: the attributes and operand tests that its value depends on."""
 
 from collections.abc import Iterable, Iterator
 
@@ -22,7 +22,7 @@ def walk(expr: Expr) -> Iterator[Expr]:
         pending += reversed(part.args)
 
 
-class Reads:
+class Inputs:
     """The inputs of some expressions, leaving out those of the attributes that they read."""
 
     def __init__(
@@ -37,32 +37,34 @@ class Reads:
         self.operand_results: dict[Operand, tuple[int, ...]] = {}
 
 
-def union(parts: Iterable[Reads]) -> Reads:
+def union(parts: Iterable[Inputs]) -> Inputs:
     parts = list(parts)
     tests = (test for part in parts for group in part.operand_tests.values() for test in group)
-    return Reads((name for part in parts for name in part.attributes), tests)
+    return Inputs((name for part in parts for name in part.attributes), tests)
 
 
-def _reads_of(parts: list[Expr]) -> Reads:
+def _inputs_of(parts: list[Expr]) -> Inputs:
     attributes = (part.name or "" for part in parts if part.op in ("attr", "eq_attr"))
-    return Reads(attributes, (part for part in parts if part.op in OPERAND_TESTS), len(parts))
+    return Inputs(attributes, (part for part in parts if part.op in OPERAND_TESTS), len(parts))
 
 
-class Dependencies:
+class InputFinder:
+    """Finds the inputs of each of a port's expressions once."""
+
     def __init__(self, port: Port) -> None:
         self._port = port
-        self._reads: dict[tuple[int, str | None], Reads] = {}
+        self._inputs: dict[tuple[int, str | None], Inputs] = {}
 
-    def of(self, expr: Expr, attribute: str | None = None) -> Reads:
+    def of(self, expr: Expr, attribute: str | None = None) -> Inputs:
         """The inputs of a test, or of a value of the attribute, where ``*`` is its default."""
-        reads = self._reads.get((id(expr), attribute))
-        if reads is None:
+        inputs = self._inputs.get((id(expr), attribute))
+        if inputs is None:
             parts = list(walk(expr))
             default = self._port.attribute(attribute).default if attribute else None
             if default is not None and USE_DEFAULT in parts:
                 parts += walk(default)
-            reads = self._reads[id(expr), attribute] = _reads_of(parts)
-        return reads
+            inputs = self._inputs[id(expr), attribute] = _inputs_of(parts)
+        return inputs
 
     def of_default(self, attribute: str) -> tuple[str, ...]:
         default = self._port.attribute(attribute).default
