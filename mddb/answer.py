@@ -1,6 +1,6 @@
 """What every question returns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, TypeVar
 
@@ -38,6 +38,18 @@ class Answer(list[Row]):
         if isinstance(shape, type):
             shape = [name.removesuffix("_") for name in shape.__annotations__]
         self.keys = list(shape)
+
+
+# One answer in one part or more. Each part has the notes so far.
+Pages = Generator[Answer[Row], None, None]
+
+
+def joined(pages: Pages[Row]) -> Answer[Row]:
+    whole = next(pages)
+    for page in pages:
+        whole += page
+        whole.notes = page.notes
+    return whole
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, cast
 
-from mddb.answer import Answer
+from mddb.answer import Answer, Pages, Row, joined
 from mddb.catalog.partial import hinting_at_missing_text
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope, scope
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 Names = str | Sequence[str] | None
 Folders = str | Path | Sequence[str | Path]
 Assume = str | Iterable[str] | Mapping[str, bool]
+_Arguments = TypeVarTuple("_Arguments")
 _Name = TypeVar("_Name", bound=str | Path)
 
 
@@ -242,8 +243,7 @@ class Database:
         """GCC's reservations in order of declaration, and LLVM's writes."""
         from mddb.questions.listings.reservations import reservations
 
-        with self._asking(source, cpu) as asked:
-            return reservations(asked, term, unit)
+        return joined(pages(self, source, cpu, reservations, term, unit))
 
     def itineraries(
         self,
@@ -256,8 +256,7 @@ class Database:
         """LLVM's itinerary entries."""
         from mddb.questions.listings.itineraries import itineraries
 
-        with self._asking(source, cpu) as asked:
-            return itineraries(asked, term, unit)
+        return joined(pages(self, source, cpu, itineraries, term, unit))
 
     def instructions(
         self,
@@ -270,8 +269,7 @@ class Database:
         """LLVM instructions that have all of ``flags``, and alternatives of GCC insns."""
         from mddb.questions.listings.instructions import instructions
 
-        with self._asking(source, cpu) as asked:
-            return instructions(asked, term, _several(flags))
+        return joined(pages(self, source, cpu, instructions, term, _several(flags)))
 
     def operands(
         self, term: str, *, source: Names = None, cpu: Names = None
@@ -279,8 +277,7 @@ class Database:
         """The operands of instructions, flattened."""
         from mddb.questions.listings.operands import operands
 
-        with self._asking(source, cpu) as asked:
-            return operands(asked, term)
+        return joined(pages(self, source, cpu, operands, term))
 
     def operand_types(
         self,
@@ -309,8 +306,7 @@ class Database:
         """Patterns after expansion."""
         from mddb.questions.listings.patterns import patterns
 
-        with self._asking(source, cpu) as asked:
-            return patterns(asked, term, kind, op, type)
+        return joined(pages(self, source, cpu, patterns, term, kind, op, type))
 
     def audit(
         self,
@@ -384,6 +380,18 @@ class Database:
         wanted = source if source is None or isinstance(source, str) else ",".join(source) or None
         with self._reading() as db, hinting_at_missing_text(db, wanted):
             yield scope(db, wanted, cpu)
+
+
+def pages(
+    db: Database,
+    source: Names,
+    cpu: Names,
+    listing: Callable[[Scope, *_Arguments], Pages[Row]],
+    *arguments: *_Arguments,
+) -> Pages[Row]:
+    """A listing as it comes, for the command line to print. It holds the database till it ends."""
+    with db._asking(source, cpu) as asked:
+        yield from listing(asked, *arguments)
 
 
 def _several(given: _Name | Iterable[_Name]) -> tuple[_Name, ...]:

@@ -59,7 +59,7 @@ def near(name: str, known: Iterable[str]) -> str:
     """The end of an error message: the known names that are most like ``name``, if any are."""
     from difflib import get_close_matches
 
-    folded = {other.lower(): other for other in known}
+    folded = {other.lower(): other for other in known if other != name}
     wanted = name.lower()
     # Comparing with every name of a corpus takes seconds; a near one shares a run of letters.
     runs = re.compile("|".join(re.escape(wanted[i : i + 3]) for i in range(len(wanted) - 2)))

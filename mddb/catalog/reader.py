@@ -22,6 +22,10 @@ class Reader:
     def rows(self, query: str, /, **parameters: object) -> list[Any]:
         return self.connection.execute(sql(query), parameters).fetchall()
 
+    def each(self, query: str, /, **parameters: object) -> Iterator[Any]:
+        """The rows one at a time."""
+        return self.connection.execute(sql(query), parameters)
+
     def records(
         self, shape: Callable[..., Result], query: str, /, **parameters: object
     ) -> list[Result]:

@@ -50,7 +50,7 @@ def _answer_words(root: click.Context, line: str) -> Answer[Any]:
     command, words = _command(root, _split(line))
     _refuse_standard_input(words)
     ctx = command.make_context(command.name, words, root, help_option_names=[])
-    return command.reply(ctx, "json").answer
+    return command.reply(ctx, "json").whole()
 
 
 def _answer_json(root: click.Context, line: str) -> Answer[Any]:

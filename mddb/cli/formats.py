@@ -1,9 +1,9 @@
-"""The formats that hold every key of every row."""
+"""The formats that hold every key of every row. Each turns pages of rows into runs of lines."""
 
 import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from mddb.answer import Answer
@@ -45,29 +45,42 @@ def cell(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else to_json(value)
 
 
-def as_json(answer: Answer[Any]) -> str:
-    return "[\n" + ",\n".join(map(to_json, objects(answer))) + "\n]" if answer else "[]"
+def as_json(pages: Iterable[Answer[Any]]) -> Iterator[str]:
+    # A row is held back until it is known whether a comma follows it.
+    last = None
+    for page in filter(None, pages):
+        *rows, newest = [*filter(None, [last]), *map(to_json, objects(page))]
+        yield "\n".join(["["] * (last is None) + [f"{row}," for row in rows])
+        last = newest
+    yield "[]" if last is None else f"{last}\n]"
 
 
-def as_csv(answer: Answer[Any]) -> str:
+def as_csv(pages: Iterable[Answer[Any]]) -> Iterator[str]:
     import csv
 
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(_sheet(answer))
-    return text.getvalue().removesuffix("\n")
+    for sheet in _sheets(pages):
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(sheet)
+        yield text.getvalue().removesuffix("\n")
 
 
-def as_tsv(answer: Answer[Any]) -> str:
+def as_tsv(pages: Iterable[Answer[Any]]) -> Iterator[str]:
     escapes = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n"})
-    return "\n".join("\t".join(text.translate(escapes) for text in row) for row in _sheet(answer))
+    for sheet in _sheets(pages):
+        yield "\n".join("\t".join(text.translate(escapes) for text in row) for row in sheet)
 
 
-def as_markdown(answer: Answer[Any]) -> str:
+def as_markdown(pages: Iterable[Answer[Any]]) -> Iterator[str]:
+    """The first page has the heading and is aligned; Markdown needs neither of the others."""
     from tabulate import tabulate
 
-    rows = [[markdown_text(cell(value)) for value in row.values()] for row in objects(answer)]
-    headers = [markdown_text(key) for key in answer.keys]
-    return tabulate(rows, headers, "github", disable_numparse=True)
+    for number, page in enumerate(pages):
+        rows = [[markdown_text(cell(value)) for value in row.values()] for row in objects(page)]
+        if number:
+            yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        else:
+            headers = [markdown_text(key) for key in page.keys]
+            yield tabulate(rows, headers, "github", disable_numparse=True)
 
 
 def markdown_text(text: str) -> str:
@@ -75,9 +88,10 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def _sheet(answer: Answer[Any]) -> list[list[str]]:
-    rows = [answer.keys, *(row.values() for row in objects(answer))]
-    return [[_no_formula(value) for value in row] for row in rows]
+def _sheets(pages: Iterable[Answer[Any]]) -> Iterator[list[list[str]]]:
+    for number, page in enumerate(pages):
+        rows = [*([] if number else [page.keys]), *(row.values() for row in objects(page))]
+        yield [[_no_formula(value) for value in row] for row in rows]
 
 
 def _no_formula(value: object) -> str:
@@ -87,7 +101,7 @@ def _no_formula(value: object) -> str:
     return f"'{text}" if not is_number and text.lstrip(' "').startswith(_FORMULA_STARTS) else text
 
 
-FORMATS: dict[str, Callable[[Answer[Any]], str]] = {
+FORMATS: dict[str, Callable[[Iterable[Answer[Any]]], Iterator[str]]] = {
     "json": as_json,
     "csv": as_csv,
     "tsv": as_tsv,

@@ -1,11 +1,13 @@
 """The commands that list what is stored."""
 
+from functools import partial
+
 import click
 
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.tables import listings as tables
-from mddb.database import Database
+from mddb.database import Database, pages
 
 Cpus = tuple[str, ...]
 
@@ -64,7 +66,9 @@ def reservations(
     Example:
       mddb query reservations load --cpu tern1
     """
-    return Reply(db.reservations(term, source=source, cpu=cpu, unit=unit), tables.reservations)
+    from mddb.questions.listings.reservations import reservations
+
+    return Reply(pages(db, source, cpu, reservations, term, unit), tables.reservations)
 
 
 @click.command(cls=RowsCommand)
@@ -80,7 +84,9 @@ def itineraries(
     Example:
       mddb query itineraries --cpu tern1
     """
-    return Reply(db.itineraries(term, source=source, cpu=cpu, unit=unit), tables.itineraries)
+    from mddb.questions.listings.itineraries import itineraries
+
+    return Reply(pages(db, source, cpu, itineraries, term, unit), tables.itineraries)
 
 
 @click.command(cls=RowsCommand)
@@ -89,8 +95,14 @@ def itineraries(
 @click.option(
     "--flag", "flags", metavar="FLAG", multiple=True, help="An MCID flag. May be repeated."
 )
+@click.option("--all", "every", is_flag=True, help="Also show those that the CPU does not have.")
 def instructions(
-    db: Database, term: str | None, source: str | None, cpu: Cpus, flags: tuple[str, ...]
+    db: Database,
+    term: str | None,
+    source: str | None,
+    cpu: Cpus,
+    flags: tuple[str, ...],
+    every: bool,
 ) -> Reply:
     """LLVM instructions, and alternatives of GCC insns. A class stands for its users.
 
@@ -98,7 +110,10 @@ def instructions(
     Example:
       mddb query instructions class:tern1_load
     """
-    return Reply(db.instructions(term, source=source, cpu=cpu, flags=flags), tables.instructions)
+    from mddb.questions.listings.instructions import instructions
+
+    table = partial(tables.instructions, term=term, every=every)
+    return Reply(pages(db, source, cpu, instructions, term, flags), table)
 
 
 @click.command(cls=RowsCommand)
@@ -111,7 +126,9 @@ def operands(db: Database, term: str, source: str | None, cpu: Cpus) -> Reply:
     Example:
       mddb query operands mul
     """
-    return Reply(db.operands(term, source=source, cpu=cpu), tables.operands)
+    from mddb.questions.listings.operands import operands
+
+    return Reply(pages(db, source, cpu, operands, term), tables.operands)
 
 
 @click.command("operand-types", cls=RowsCommand)
@@ -156,5 +173,6 @@ def patterns(
     Example:
       mddb query patterns --op plus --type SI
     """
-    answer = db.patterns(term, source=source, cpu=cpu, kind=kind, op=op, type=type_)
-    return Reply(answer, tables.patterns)
+    from mddb.questions.listings.patterns import patterns
+
+    return Reply(pages(db, source, cpu, patterns, term, kind, op, type_), tables.patterns)

@@ -29,9 +29,11 @@ def no_match(scope: Scope, term: Term, exact: dict[int, list[Match]], purpose: P
             return "\n".join(reasons)
         return f"no source can decode {term}; give --cpu or --source to see why"
     query = "terms/attribute_terms" if term.form == "attribute" else "terms/names"
-    known = (other for source in scope.sources for other in db.column(query, source=source.id))
+    known = [other for source in scope.sources for other in db.column(query, source=source.id)]
     where = some(source.name for source in scope.sources)
     on = f" on {some(scope.cpus)}" if scope.cpus else ""
+    if term.form == "attribute" and name.lower() in map(str.lower, known):
+        return f"{term} matches nothing in {where}{on}: the value is declared, but is not used here"
     return f"{term} matches nothing in {where}{on}{near(name, known)}"
 
 

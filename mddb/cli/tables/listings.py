@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from mddb.cli.tables.table import UNKNOWN, Line, number, owners, paragraph, table
-from mddb.names import loose
+from mddb.names import counted, loose
+from mddb.terms.term import parse
 
 if TYPE_CHECKING:
     from mddb.questions.listings.cpus import CpuRow
@@ -113,7 +114,9 @@ def _listed(items: Iterable[object] | None, between: str) -> str:
     return UNKNOWN if items is None else between.join(map(str, items))
 
 
-def instructions(rows: Sequence[InstructionRow]) -> str:
+def instructions(found: Sequence[InstructionRow], term: str | None, every: bool) -> str:
+    named = parse(term).name if term else None
+    rows = [row for row in found if every or row.available is not False or row.name == named]
     common = set(rows[0].flags or ()) if len(rows) > 1 else set()
     common.intersection_update(*(row.flags or () for row in rows))
     lines: Iterable[Line] = (
@@ -123,6 +126,7 @@ def instructions(rows: Sequence[InstructionRow]) -> str:
             "name": row.name,
             "alt": row.alternative,
             "opcode": row.opcode,
+            "available": "no" if row.available is False else None,
             "asm": _clipped(row.asm) or " or ".join(row.mnemonics),
             "type": " ".join(map(str, (row.attrs or {}).get("type") or ())),
             "flags": " ".join(flag for flag in row.flags or () if flag not in common),
@@ -130,7 +134,12 @@ def instructions(rows: Sequence[InstructionRow]) -> str:
         }
         for row in rows
     )
-    return table(lines, caption=("source", "all have"))
+    text = table(
+        lines, caption=("source", "all have"), drop=["opcode"], clip=["asm", "flags", "type"]
+    )
+    if hidden := len(found) - len(rows):
+        text += f"\nThe CPU lacks {counted(hidden, 'other')}; --all shows them."
+    return text
 
 
 def _clipped(text: str | None, most: int = 60) -> str | None:

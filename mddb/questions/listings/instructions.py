@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from mddb.answer import Answer
-from mddb.catalog.caveats import listing
+from mddb.answer import Pages
+from mddb.catalog.features import has_instruction
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source
 from mddb.errors import QueryError
 from mddb.names import near
+from mddb.questions.listings.paging import chunks, pages
 from mddb.questions.listings.selection import Selection, select_instructions
 from mddb.timing.gcc.model import solver
 
@@ -23,6 +25,7 @@ class InstructionRow:
     """An LLVM instruction, or one alternative of a ``define_insn``.
 
     ``attrs`` maps each GCC attribute to its possible values, or to None where C computes a number.
+    ``available`` says whether any of the CPUs asked about has the instruction.
     """
 
     source: str
@@ -42,21 +45,40 @@ class InstructionRow:
     implicit_defs: list[str] | None
     operand_table: str | None
     where: str
+    available: bool | None = None
+
+
+class _Stored(NamedTuple):
+    """A row of listings/instructions.sql. Its lists are JSON."""
+
+    id: int
+    alternative_id: int
+    number: int
+    name: str
+    asm: str | None
+    condition: str | None
+    opcode: int | None
+    operands: int | None
+    defs: int | None
+    size: int | None
+    tsflags: str | None
+    operand_table: str | None
+    where: str
+    mnemonics: str
+    flags: str | None
+    implicit_uses: str | None
+    implicit_defs: str | None
 
 
 def instructions(
     scope: Scope, term: str | None = None, flags: Sequence[str] = ()
-) -> Answer[InstructionRow]:
+) -> Pages[InstructionRow]:
     notes: list[str] = []
     wanted = _known_flags(scope, flags)
-    rows = [
-        row
-        for source, selection in select_instructions(scope, term, notes).items()
-        if source.compiler == "llvm" or not wanted
-        for row in _rows(scope, source, selection)
-        if wanted.issubset(row.flags or ())
-    ]
-    return listing(scope, InstructionRow, rows, notes)
+    selected = select_instructions(scope, term, notes)
+    return pages(
+        scope, InstructionRow, lambda source: _rows(scope, source, selected(source), wanted), notes
+    )
 
 
 def _known_flags(scope: Scope, flags: Sequence[str]) -> set[str]:
@@ -74,40 +96,50 @@ def _known_flags(scope: Scope, flags: Sequence[str]) -> set[str]:
     return {known[flag.lower()] for flag in flags}
 
 
-def _rows(scope: Scope, source: Source, selection: Selection) -> Iterator[InstructionRow]:
-    gcc = source.compiler == "gcc"
-    models = (
-        [cpu_group.model.name for cpu_group in scope.cpu_groups(source) if cpu_group.model]
-        if scope.cpus
-        else []
-    )
-    rows = scope.db.rows("listings/instructions", ids=json.dumps([*selection]))
-    if gcc:
-        solver(scope.db, source.id).load(row[1] for row in rows)
-    for row in rows:
-        key, alternative_id, number, name, asm, condition, opcode, operands, defs, size = row[:10]
-        tsflags, operand_table, where, mnemonics, flags, uses, implicit_defs = row[10:]
-        if (numbers := selection[key]) is not None and number not in numbers:
-            continue
-        yield InstructionRow(
-            source=source.name,
-            name=name,
-            alternative=number if gcc else None,
-            asm=asm,
-            mnemonics=json.loads(mnemonics),
-            attrs=_attributes(scope.db, source, alternative_id, models) if gcc else None,
-            condition=condition,
-            opcode=opcode,
-            operands=operands,
-            defs=defs,
-            size=size,
-            flags=flags and json.loads(flags),
-            tsflags=tsflags and int(tsflags, 16),
-            implicit_uses=uses and json.loads(uses),
-            implicit_defs=implicit_defs and json.loads(implicit_defs),
-            operand_table=operand_table,
-            where=where,
-        )
+def _rows(
+    scope: Scope, source: Source, selection: Selection, flags: set[str]
+) -> Iterator[InstructionRow]:
+    db, gcc = scope.db, source.compiler == "gcc"
+    if gcc and flags:
+        return
+    cpu_groups = scope.cpu_groups(source) if scope.cpus else []
+    models = [cpu_group.model.name for cpu_group in cpu_groups if cpu_group.model]
+    cpus = [cpu for cpu_group in cpu_groups for cpu in cpu_group.cpus]
+    for ids in chunks(sorted(selection)):
+        rows = [
+            row
+            for row in db.records(_Stored, "listings/instructions", ids=json.dumps(ids))
+            if (numbers := selection[row.id]) is None or row.number in numbers
+            if not flags or flags.issubset(_names(row.flags) or ())
+        ]
+        if gcc:
+            solver(db, source.id).load(row.alternative_id for row in rows)
+        for row in rows:
+            having = {has_instruction(db, source, cpu, row.id) for cpu in cpus}
+            yield InstructionRow(
+                source=source.name,
+                name=row.name,
+                alternative=row.number if gcc else None,
+                asm=row.asm,
+                mnemonics=json.loads(row.mnemonics),
+                attrs=_attributes(db, source, row.alternative_id, models) if gcc else None,
+                condition=row.condition,
+                opcode=row.opcode,
+                operands=row.operands,
+                defs=row.defs,
+                size=row.size,
+                flags=_names(row.flags),
+                tsflags=None if row.tsflags is None else int(row.tsflags, 16),
+                implicit_uses=_names(row.implicit_uses),
+                implicit_defs=_names(row.implicit_defs),
+                operand_table=row.operand_table,
+                where=row.where,
+                available=True in having or (False if having == {False} else None),
+            )
+
+
+def _names(listed: str | None) -> list[str] | None:
+    return None if listed is None else list(json.loads(listed))
 
 
 def _attributes(db: Reader, source: Source, alternative_id: int, models: list[str]) -> Attributes:

@@ -1,12 +1,15 @@
 """``query itineraries``."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from mddb.answer import Answer
-from mddb.catalog.caveats import listing
+from mddb.answer import Pages
+from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup
-from mddb.questions.listings.classes import class_ids
+from mddb.catalog.sources import CpuGroup, Source
+from mddb.questions.listings.paging import pages
+from mddb.questions.listings.selection import select_classes
 from mddb.questions.listings.units import unit_names
 from mddb.questions.sharing import Shared
 from mddb.terms.term import ITINERARIES
@@ -32,52 +35,60 @@ class ItineraryRow:
 
 def itineraries(
     scope: Scope, term: str | None = None, unit: str | None = None
-) -> Answer[ItineraryRow]:
+) -> Pages[ItineraryRow]:
     db = scope.db
     notes: list[str] = []
     wanted_units = unit_names(scope, unit, notes)
-    shared: Shared[tuple[str, int]] = Shared()
-    for cpu_group, timing_id in _entries(scope, term, notes):
-        if wanted_units is None or wanted_units.intersection(units_of(db, timing_id)):
-            key = cpu_group.source, timing(db, timing_id)[1:], itinerary(db, timing_id)
-            shared.add(
-                key if cpu_group.model else timing_id,
-                (cpu_group.source.name, timing_id),
-                [cpu_group],
-            )
-    rows = []
-    for (source, timing_id), owners in sorted(shared, key=lambda item: item[0]):
-        own, entry = timing(db, timing_id), itinerary(db, timing_id)
-        rows.append(
-            ItineraryRow(
-                source=source,
-                cpus=owners.cpus,
-                models=owners.models,
-                name=own.name,
-                stages=None if entry.stages is None else list(entry.stages),
-                more_stages=entry.more_stages,
-                operand_cycles=None if entry.operand_cycles is None else list(entry.operand_cycles),
-                bypasses=None if entry.bypasses is None else list(entry.bypasses),
-                uops=own.uops,
-                where=own.where,
-            )
-        )
-    return listing(scope, ItineraryRow, rows, notes)
+    selected = select_classes(scope, term, ITINERARIES, notes)
+
+    def rows(source: Source) -> Iterator[ItineraryRow]:
+        entries = _entries(scope, source, selected(source), every=term is None)
+        if wanted_units is not None:
+            entries = (e for e in entries if wanted_units.intersection(units_of(db, e.timing_id)))
+        return _rows(db, source, entries)
+
+    return pages(scope, ItineraryRow, rows, notes)
 
 
-def _entries(scope: Scope, term: str | None, notes: list[str]) -> list[tuple[CpuGroup, int]]:
+class _Entry(NamedTuple):
+    cpu_group: CpuGroup
+    timing_id: int
+
+
+def _entries(
+    scope: Scope, source: Source, classes: Iterable[tuple[CpuGroup, list[int]]], every: bool
+) -> Iterator[_Entry]:
     db = scope.db
-    found = []
-    named: set[int] = set()
-    for cpu_group, ids in class_ids(scope, term, ITINERARIES, notes):
+    without_model: set[int] = set()
+    for cpu_group, ids in classes:
         if cpu_group.model is None:
-            named.update(ids)
+            without_model.update(ids)
             continue
-        entries = (class_on_model(db, key, cpu_group.model.id).timing_id for key in ids)
-        found += [(cpu_group, timing_id) for timing_id in entries if timing_id is not None]
+        timings = (class_on_model(db, key, cpu_group.model.id).timing_id for key in ids)
+        yield from (_Entry(cpu_group, timing_id) for timing_id in timings if timing_id is not None)
     # An excerpt can show an entry without its CPU, and even without its class.
-    for source in scope.sources if not scope.cpus else ():
+    if not scope.cpus:
         for timing_id, class_id in db.rows("listings/loose_entries", source=source.id):
-            if term is None or class_id in named:
-                found.append((CpuGroup(source, None, ()), timing_id))
-    return found
+            if every or class_id in without_model:
+                yield _Entry(CpuGroup(source, None, ()), timing_id)
+
+
+def _rows(db: Reader, source: Source, entries: Iterable[_Entry]) -> Iterator[ItineraryRow]:
+    shared: Shared[int] = Shared()
+    for cpu_group, timing_id in entries:
+        content = timing(db, timing_id)._replace(id=0), itinerary(db, timing_id)
+        shared.add(content if cpu_group.model else timing_id, timing_id, [cpu_group])
+    for timing_id, owners in sorted(shared):
+        own, entry = timing(db, timing_id), itinerary(db, timing_id)
+        yield ItineraryRow(
+            source=source.name,
+            cpus=owners.cpus,
+            models=owners.models,
+            name=own.name,
+            stages=None if entry.stages is None else list(entry.stages),
+            more_stages=entry.more_stages,
+            operand_cycles=None if entry.operand_cycles is None else list(entry.operand_cycles),
+            bypasses=None if entry.bypasses is None else list(entry.bypasses),
+            uops=own.uops,
+            where=own.where,
+        )

@@ -35,9 +35,9 @@ def operand_types(
             "listings/operand_types", source=source.id
         )
     ]
+    names = None
     if term is not None:
-        names = require(term, (row[1] for row in found), "operand type", notes)
-        found = [row for row in found if row[1] in names]
+        names = require(term, (name for _, name, *_ in found), "operand type", notes)
     rows = [
         OperandTypeRow(
             source=source,
@@ -49,6 +49,7 @@ def operand_types(
             where=where,
         )
         for source, name, kind, types, body, where in found
+        if names is None or name in names
         if type_ is None or type_.lower() in map(str.lower, types)
     ]
     return listing(scope, OperandTypeRow, rows, notes)

@@ -1,11 +1,13 @@
 """``query operands``."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mddb.answer import Answer
-from mddb.catalog.caveats import listing
+from mddb.answer import Pages
 from mddb.catalog.scope import Scope
+from mddb.catalog.sources import Source
+from mddb.questions.listings.paging import chunks, pages
 from mddb.questions.listings.selection import select_instructions
 
 
@@ -25,14 +27,17 @@ class OperandRow:
     where: str
 
 
-def operands(scope: Scope, term: str) -> Answer[OperandRow]:
+def operands(scope: Scope, term: str) -> Pages[OperandRow]:
     notes: list[str] = []
-    rows = []
-    for source, selection in select_instructions(scope, term, notes).items():
-        for row in scope.db.rows("listings/operands", ids=json.dumps([*selection])):
-            insn, index, name, role, type_, reg_class, predicate, constraint, tied_to = row[:9]
-            rows.append(
-                OperandRow(
+    selected = select_instructions(scope, term, notes)
+
+    def rows(source: Source) -> Iterator[OperandRow]:
+        for ids in chunks(sorted(selected(source))):
+            for (
+                insn, index, name, role, type_, reg_class, predicate, constraint, tied_to, flags,
+                where,
+            ) in scope.db.rows("listings/operands", ids=json.dumps(ids)):  # fmt: skip
+                yield OperandRow(
                     source=source.name,
                     instruction=insn,
                     index=index,
@@ -43,8 +48,8 @@ def operands(scope: Scope, term: str) -> Answer[OperandRow]:
                     predicate=predicate,
                     constraint=constraint,
                     tied_to=tied_to,
-                    flags=json.loads(row[9]),
-                    where=row[10],
+                    flags=json.loads(flags),
+                    where=where,
                 )
-            )
-    return listing(scope, OperandRow, rows, notes)
+
+    return pages(scope, OperandRow, rows, notes)

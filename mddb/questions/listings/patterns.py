@@ -1,16 +1,17 @@
 """``query patterns``."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import get_args
 
-from mddb.answer import Answer
-from mddb.catalog.caveats import listing
+from mddb.answer import Pages
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source
 from mddb.errors import QueryError
 from mddb.names import is_glob, near, some
 from mddb.questions.listings.naming import matching
+from mddb.questions.listings.paging import pages
 from mddb.questions.listings.selection import selection_of
 from mddb.records.instructions import PatternKind
 from mddb.terms.resolve import try_resolve
@@ -42,7 +43,7 @@ def patterns(
     kind: str | None = None,
     op: str | None = None,
     type_: str | None = None,
-) -> Answer[PatternRow]:
+) -> Pages[PatternRow]:
     if kind is not None and kind not in get_args(PatternKind):
         hint = " (an insn-and-split counts as an insn and a split)" * ("_and_" in kind)
         raise QueryError(f"{kind} is no kind of pattern{hint}: {', '.join(get_args(PatternKind))}")
@@ -50,31 +51,33 @@ def patterns(
     names = (
         dict.fromkeys(scope.sources) if term is None or term == "*" else _names(scope, term, notes)
     )
-    rows = []
-    for source, named in names.items():
-        wanted = None if named is None else json.dumps(named)
+
+    def rows(source: Source) -> Iterator[PatternRow]:
+        if source not in names:
+            return
+        wanted = None if names[source] is None else json.dumps(names[source])
         parameters = {"source": source.id, "kind": kind, "op": op, "type": type_, "names": wanted}
-        for row in scope.db.rows("listings/patterns", **parameters):
+        for row in scope.db.each("listings/patterns", **parameters):
             own_kind, name, inferred, text, result, condition, selected, operands, where = row
-            rows.append(
-                PatternRow(
-                    source=source.name,
-                    kind=own_kind,
-                    name=name,
-                    name_inferred=bool(inferred),
-                    pattern=text,
-                    result=result,
-                    condition=condition,
-                    instructions=json.loads(selected),
-                    operands=json.loads(operands) if own_kind == "template" else None,
-                    where=where,
-                )
+            yield PatternRow(
+                source=source.name,
+                kind=own_kind,
+                name=name,
+                name_inferred=bool(inferred),
+                pattern=text,
+                result=result,
+                condition=condition,
+                instructions=json.loads(selected),
+                operands=json.loads(operands) if own_kind == "template" else None,
+                where=where,
             )
-    if op is not None and not rows:
-        known = {o for s in names for o in scope.db.column("listings/operators", source=s.id)}
-        if op not in known:
-            notes.append(f"no pattern has the operator {op}{near(op, sorted(known))}")
-    return listing(scope, PatternRow, rows, notes)
+
+    for page in pages(scope, PatternRow, rows, notes):
+        if op is not None and not page:
+            known = {o for s in names for o in scope.db.column("listings/operators", source=s.id)}
+            if op not in known:
+                page.notes.append(f"no pattern has the operator {op}{near(op, sorted(known))}")
+        yield page
 
 
 def _names(scope: Scope, term: str, notes: list[str]) -> dict[Source, list[str] | None]:

@@ -1,17 +1,19 @@
 """``query reservations``."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from mddb.answer import Answer
-from mddb.catalog.caveats import listing
+from mddb.answer import Pages
 from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.conditions.text import c_text, rtl_text
-from mddb.questions.listings.classes import class_ids
+from mddb.questions.listings.paging import pages
+from mddb.questions.listings.selection import select_classes
 from mddb.questions.listings.units import unit_names
 from mddb.questions.sharing import Shared
 from mddb.terms.term import RESERVATIONS
@@ -58,42 +60,50 @@ class _Case(NamedTuple):
 
 def reservations(
     scope: Scope, term: str | None = None, unit: str | None = None
-) -> Answer[ReservationRow]:
-    db = scope.db
+) -> Pages[ReservationRow]:
     notes: list[str] = []
     wanted_units = unit_names(scope, unit, notes)
-    shared: Shared[tuple[CpuGroup, int, tuple[_Case, ...], tuple[int | None, int | None]]] = (
-        Shared()
-    )
-    for cpu_group, ids in class_ids(scope, term, RESERVATIONS, notes):
-        same_everywhere = timing_model(db, cpu_group).classes_are_shared
-        on = CpuGroup(cpu_group.source, None, ()) if same_everywhere else cpu_group
-        for key in ids:
-            cases = _cases(db, on, key)
-            counts = class_on_model(db, key, on.model.id if on.model else None)[2:]
-            shared.add((key, cases, counts), (cpu_group, key, cases, counts), [cpu_group])
-    rows = [
-        ReservationRow(
-            source=cpu_group.source.name,
-            cpus=owners.cpus,
-            models=owners.models,
-            name=sched_class(db, key).name,
-            latency=case.latency,
-            condition=case.condition,
-            regexp=case.regexp,
-            uops=case.uops,
-            units=None if case.units is None else list(case.units),
-            instructions=counts[0],
-            overridden=counts[1],
-            where=case.where,
-        )
-        for (cpu_group, key, cases, counts), owners in sorted(
-            shared, key=lambda item: (item[0][0].source.name, item[0][1])
-        )
-        for case in cases
-        if wanted_units is None or wanted_units.intersection(case.units or ())
-    ]
-    return listing(scope, ReservationRow, rows, notes)
+    selected = select_classes(scope, term, RESERVATIONS, notes)
+
+    def rows(source: Source) -> Iterator[ReservationRow]:
+        for row in _rows(scope.db, source, selected(source)):
+            if wanted_units is None or wanted_units.intersection(row.units or ()):
+                yield row
+
+    return pages(scope, ReservationRow, rows, notes)
+
+
+def _rows(
+    db: Reader, source: Source, classes: Iterable[tuple[CpuGroup, list[int]]]
+) -> Iterator[ReservationRow]:
+    having = defaultdict(list)
+    for cpu_group, ids in classes:
+        for class_id in ids:
+            having[class_id].append(cpu_group)
+    for class_id in sorted(having):
+        shared: Shared[tuple[tuple[_Case, ...], int | None, int | None]] = Shared()
+        for cpu_group in having[class_id]:
+            same_everywhere = timing_model(db, cpu_group).classes_are_shared
+            on = CpuGroup(source, None, ()) if same_everywhere else cpu_group
+            counts = class_on_model(db, class_id, on.model.id if on.model else None)
+            answer = _cases(db, on, class_id), counts.instructions, counts.overridden
+            shared.add(answer, answer, [cpu_group])
+        for (cases, instructions, overridden), owners in shared:
+            for case in cases:
+                yield ReservationRow(
+                    source=source.name,
+                    cpus=owners.cpus,
+                    models=owners.models,
+                    name=sched_class(db, class_id).name,
+                    latency=case.latency,
+                    condition=case.condition,
+                    regexp=case.regexp,
+                    uops=case.uops,
+                    units=None if case.units is None else list(case.units),
+                    instructions=instructions,
+                    overridden=overridden,
+                    where=case.where,
+                )
 
 
 @remembered
@@ -126,7 +136,7 @@ def resources_text(db: Reader, outcome: Outcome) -> str | None:
     held = []
     for leaf in leaves:
         uses = db.rows("listings/unit_uses", id=leaf.id)
-        if uses[0][0] is None:
+        if any(alternatives is None for alternatives, *_ in uses):
             return None
         held += [_held(name, start, cycles) for _, name, start, cycles in uses if name and cycles]
     return " + ".join(held) or "nothing"

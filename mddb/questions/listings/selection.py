@@ -1,13 +1,14 @@
-"""The instructions that a term stands for in a listing, where a class stands for its users."""
+"""What a term selects in a listing: a class stands for its instructions, and the reverse."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from mddb.catalog.matches import INSTRUCTION, Match, users
-from mddb.catalog.reader import Reader
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup, Source
-from mddb.terms.resolve import resolve
-from mddb.terms.term import INSTRUCTIONS, Found
+from mddb.catalog.sources import CpuGroup, Source, models_of
+from mddb.terms.resolve import resolve, try_resolve
+from mddb.terms.term import INSTRUCTIONS, Found, Purpose
+from mddb.timing import sched_insns
 
 # Each instruction's id with the numbers of its chosen alternatives; None is all of them.
 Selection = dict[int, set[int] | None]
@@ -15,16 +16,38 @@ Selection = dict[int, set[int] | None]
 
 def select_instructions(
     scope: Scope, term: str | None, notes: list[str]
-) -> dict[Source, Selection]:
-    """No term means all."""
-    if term is None or term == "insn:*":
-        return {
-            source: dict.fromkeys(scope.db.column("listings/instruction_ids", source=source.id))
-            for source in scope.sources
-        }
+) -> Callable[[Source], Selection]:
+    """No term means all. A term is resolved at once, and a source's selection when asked for."""
+    db = scope.db
+    if term is None or term in ("*", "insn:*"):
+        return lambda source: dict.fromkeys(db.column("listings/instruction_ids", source=source.id))
     found, remarks = resolve(scope, term, INSTRUCTIONS)
     notes += remarks
-    return {source: selection_of(scope.db, cpu_groups) for source, cpu_groups in found.items()}
+    return lambda source: selection_of(db, found.get(source, {}))
+
+
+def select_classes(
+    scope: Scope, term: str | None, purpose: Purpose, notes: list[str]
+) -> Callable[[Source], Iterator[tuple[CpuGroup, list[int]]]]:
+    """Likewise, the ids of the classes on each group of CPUs, in order of declaration."""
+    db, named = scope.db, None
+    if term is not None:
+        named, remarks = resolve(scope, term, purpose)
+        notes += remarks
+
+    def of_source(source: Source) -> Iterator[tuple[CpuGroup, list[int]]]:
+        found = named or try_resolve(db, _alone(db, scope, source), "class:*", purpose).found
+        for cpu_group, own in found.get(source, {}).items():
+            ids = {key for match in own.matches for key in _classes(db, cpu_group, match, purpose)}
+            yield cpu_group, sorted(ids)
+
+    return of_source
+
+
+@remembered
+def _alone(db: Reader, scope: Scope, source: Source) -> Scope:
+    """The same object each time, since what a term matched is remembered by scope."""
+    return scope.within([source.id])
 
 
 def selection_of(db: Reader, cpu_groups: dict[CpuGroup, Found]) -> Selection:
@@ -43,3 +66,23 @@ def _instructions(db: Reader, cpu_groups: dict[CpuGroup, Found]) -> Iterable[Mat
                 yield match
             else:
                 yield from users(db, match.id, cpu_group.model.id if cpu_group.model else None)
+
+
+def _classes(db: Reader, cpu_group: CpuGroup, match: Match, purpose: Purpose) -> Iterator[int]:
+    if match.kind != INSTRUCTION:
+        yield match.id
+        return
+    if cpu_group.model is None:
+        listed = db.rows("listings/listed_classes", id=match.id)
+        yield from (key for key, kind in listed if kind in purpose.class_kinds)
+        return
+    for insn in sched_insns(db, cpu_group, [match]):
+        for outcome in insn.outcomes:
+            if outcome.schedule and "write" in purpose.class_kinds:
+                writes = outcome.schedule.writes.values()
+                leaves = (leaf.class_id for write in writes for leaf in write.leaves)
+                yield from (
+                    key for key in leaves if key and cpu_group.model.id in models_of(db, key)
+                )
+            elif outcome.sched_class and outcome.sched_class.kind in purpose.class_kinds:
+                yield outcome.sched_class.id
