@@ -82,7 +82,3 @@ def _integer_classes(db: Reader, source_id: int) -> dict[str, bool]:
     return {
         name: first[0] == "i" for name, first in rows if first[0].islower() and first[-1].isdigit()
     }
-
-
-def can_feed(db: Reader, source_id: int, defined: RegOperand, used: RegOperand) -> bool | None:
-    return None

@@ -1,7 +1,8 @@
 """From lines of assembly to instructions, operands and registers. See `decoder.py`."""
 
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import CpuGroup
+from mddb.catalog.matches import Match, instruction_matches
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.decode.decoder import Decoder
 from mddb.errors import QueryError
 
@@ -14,3 +15,16 @@ def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
 
         return LlvmDecoder(db, cpu_group, mc)
     raise QueryError(f"assembly cannot be decoded for {cpu_group.source.name}")
+
+
+@remembered
+def mnemonic_matches(db: Reader, source: Source, mnemonic: str) -> list[Match]:
+    """The instructions that a lower-case mnemonic can be, with their forms where known."""
+    matches = instruction_matches(db.rows("terms/mnemonic", source=source.id, name=mnemonic))
+    if not matches or source.format < 2:
+        return matches
+    if source.compiler == "llvm":
+        from mddb.decode.llvm.mnemonics import with_forms
+
+        return with_forms(db, source, matches, mnemonic)
+    return matches

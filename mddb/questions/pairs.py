@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from mddb.catalog.caveats import caveats, unused_assumptions
-from mddb.catalog.instructions import RegOperand, can_feed
+from mddb.catalog.instructions import RegOperand
 from mddb.catalog.matches import INSTRUCTION, Match, users
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
@@ -55,6 +55,8 @@ class Pair(NamedTuple):
             or None in (self.producer.instruction, self.consumer.instruction)
         ):
             return None
+        from mddb.decode.llvm.registers import can_feed
+
         return can_feed(self.producer.model.db, self.producer.model.source.id, defined, used)
 
     @property

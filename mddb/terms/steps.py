@@ -14,6 +14,7 @@ from mddb.catalog.matches import (
 )
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup, Source, models, models_of
+from mddb.decode import mnemonic_matches
 from mddb.names import has_words, words
 from mddb.records.instructions import ROLES
 from mddb.terms import attributes
@@ -169,9 +170,7 @@ class Search:
 
     @cached_property
     def _with_mnemonic(self) -> list[Match]:
-        from mddb.terms.mnemonics import with_mnemonic
-
-        return with_mnemonic(self._db, self._source, self._folded)
+        return mnemonic_matches(self._db, self._source, self._folded)
 
     @cached_property
     def _with_short_name(self) -> list[Match]:

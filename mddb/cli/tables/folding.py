@@ -74,18 +74,12 @@ def model_count(blocks: Sequence[Block[Row]]) -> int:
 
 
 def without_lacking(blocks: list[Block[Row]], keep: bool) -> tuple[list[Block[Row]], list[str]]:
-    """Leave out what the CPUs lack, unless it is all that was named; and say what they lack."""
-    labels = defaultdict(set)
-    for block in blocks:
-        labels[block.rows[0].source].add(block.label)
+    """Leave out what the CPUs lack, unless that is all there is; and say what they lack."""
     lacking = [block for block in blocks if block.rows[0].available is False]
     if not lacking:
         return blocks, []
-    kept = [
-        block
-        for block in blocks
-        if keep or block.rows[0].available is not False or len(labels[block.rows[0].source]) == 1
-    ]
+    had = [block for block in blocks if block.rows[0].available is not False]
+    kept = blocks if keep or not had or len({block.label for block in blocks}) == 1 else had
     cpus = list(dict.fromkeys(cpu for block in lacking for cpu in block.rows[0].cpus))
     who = f"{cpus[0]} lacks" if len(cpus) == 1 else f"{counted(len(cpus), 'CPU')} lack"
     wanted = Counter(name for block in lacking for name in block.rows[0].needs or ())

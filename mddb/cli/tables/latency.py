@@ -30,7 +30,7 @@ _MOST_REMARKS = 3
 def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, tunes: TuneNames) -> str:
     brief = is_brief(term)
     blocks = [_block(run) for run in runs(rows, _name, lambda row: row.when is None)]
-    blocks, lacking = without_lacking(blocks, keep=every)
+    blocks, lacking = without_lacking(_by_vtype(blocks), keep=every)
     if not blocks:
         return "\n".join(lacking) or "no rows"
     if brief and not every and len({row.source for row in rows}) > FEW_SOURCES:
@@ -63,7 +63,35 @@ def _block(rows: list[LatencyRow]) -> Block[LatencyRow]:
     gist = tuple((_latency(row), row.via) for row in rows)
     rest = tuple((row.throughput, row.uops, *(row.units or ())) for row in rows)
     label = rows[0].asm or _name(rows[0])
-    return Block(rows, conditions, label, (gist, rest, *conditions), (gist, rows[0].vtype))
+    return Block(rows, conditions, label, (gist, rest, *conditions), gist)
+
+
+def _by_vtype(blocks: list[Block[LatencyRow]]) -> list[Block[LatencyRow]]:
+    """A RISC-V vector instruction gets a line for each answer, with the types that give it."""
+    alike: dict[object, list[Block[LatencyRow]]] = defaultdict(list)
+    for index, block in enumerate(blocks):
+        alike[(block.owner, block.label, block.answer) if block.rows[0].vtype else index].append(
+            block
+        )
+    return [
+        own[0]._replace(
+            label=f"{own[0].label}: {text}", answer=(own[0].answer, text), gist=(own[0].gist, text)
+        )
+        if (text := _vtypes([block.rows[0].vtype for block in own]))
+        else own[0]
+        for own in alike.values()
+    ]
+
+
+def _vtypes(vtypes: Sequence[str | None]) -> str:
+    """``e16/e32 m1/m2; e64 m1`` for five of them."""
+    lmuls: dict[str, dict[str, None]] = defaultdict(dict)
+    for sew, _, lmul in (vtype.rpartition(", ") for vtype in vtypes if vtype):
+        lmuls[sew][lmul] = None
+    sews = defaultdict(list)
+    for sew, own in lmuls.items():
+        sews["/".join(own)].append(sew)
+    return "; ".join(f"{'/'.join(own)} {lmul}".strip() for lmul, own in sews.items())
 
 
 def _name(row: LatencyRow) -> str:
