@@ -89,3 +89,8 @@ def counted(number: int, noun: str) -> str:
 def with_alternative(name: str, alternative: int | None) -> str:
     """As a term names one alternative of an insn."""
     return name if alternative is None else f"{name}#{alternative}"
+
+
+def is_inline(name: str) -> bool:
+    """An LLVM class that has no ``def`` is named after its content: ``SchedReadAdvance<2>``."""
+    return "<" in name

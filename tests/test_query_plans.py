@@ -13,7 +13,7 @@ FOLDER = Path(mddb.queries.__file__).parent
 NAMES = sorted(str(path.relative_to(FOLDER))[:-4] for path in FOLDER.rglob("*.sql"))
 # These ask about the whole database on purpose.
 WHOLE = {"catalog/locations"}
-SMALL = {"source", "cpu", "alembic_version"}
+SMALL = {"source", "cpu", "cpu_alias", "alembic_version"}
 
 
 def scanned(connection, statement):

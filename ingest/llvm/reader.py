@@ -49,6 +49,7 @@ def _read_target(main: Path, options: Options, meanwhile: Callable[[], object]) 
         meanwhile()
 
     records, files, folders, warnings = evaluate(main, options, while_tblgen_runs)
+    records.texts = {file.source.path: file.text for file in files if not file.shared}
     start = Description(
         compiler="llvm",
         kind="td",

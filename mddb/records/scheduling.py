@@ -190,6 +190,7 @@ class Forwarding(NamedTuple):
 
     ``cycles`` is a bypass's latency, or what an advance takes off. An advance has one consumer,
     and no producers if it applies to every write; ``addends`` go with its producers.
+    ``unused_writes`` are the ValidWrites that no instruction has, which make it apply to any.
     """
 
     kind: Literal["bypass", "advance"]
@@ -201,6 +202,7 @@ class Forwarding(NamedTuple):
     model: str | None = None
     addends: tuple[int, ...] = ()
     unsupported: bool = False
+    unused_writes: tuple[str, ...] = ()
 
 
 class Override(NamedTuple):

@@ -198,6 +198,10 @@ forwarding_producer = detail(
     by("class_id"),
 )
 
+unused_valid_write = detail(
+    "unused_valid_write", ref("forwarding", key=True), ref("class", key=True)
+)
+
 forwarding_consumer = detail(
     "forwarding_consumer", ref("forwarding", key=True), ref("class", key=True), by("class_id")
 )

@@ -174,6 +174,8 @@ def _add_forwarding(batch: Batch, forwarding: Forwarding) -> None:
         addend = forwarding.addends[position] if position < len(forwarding.addends) else 0
         addends.setdefault(batch.classes[name], addend)
     batch.rows[tables.forwarding_producer] += [(key, *pair) for pair in addends.items()]
+    unused = [batch.classes[name] for name in forwarding.unused_writes]
+    batch.add_set(tables.unused_valid_write, key, unused)
     batch.add_set(tables.forwarding_consumer, key, [batch.classes[c] for c in forwarding.consumers])
 
 

@@ -19,7 +19,12 @@ _GUESSES = ("name without its prefix", "type", "word")
 
 def term_notes(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
     missed = _where_nothing_did(scope, term, found)
-    return [*_what_matched(term, found), *missed, *_hidden_role(scope, term, found)]
+    return [
+        *_what_matched(term, found),
+        *missed,
+        *_hidden_role(scope, term, found),
+        *_from_flags(scope, term, found),
+    ]
 
 
 def matched_nothing(what: str, missed: dict[str, int]) -> list[Note]:
@@ -56,6 +61,15 @@ def role_steps(insn: SchedInsn) -> list[Step]:
         for use, player in zip(uses, players, strict=True)
     )
     return [Step(f"the role has {insn.name} from {some(names, 5)}", players[0].where, "role")]
+
+
+def _from_flags(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
+    return [
+        Note(f"{source.name} has no patterns, so {term} is told from flags", "guessed")
+        for source, cpu_groups in found.items()
+        if any(each.step == "role" for each in cpu_groups.values())
+        and not scope.db.column("terms/selection_pattern", source=source.id)
+    ]
 
 
 def _unmatched(what: str, cpus: int, of: str = "") -> Note:

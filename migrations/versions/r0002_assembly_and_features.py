@@ -15,6 +15,12 @@ def upgrade() -> None:
     op.add_column("timing", sa.Column("retire_ooo", sa.Boolean))
     _create_features()
     _create_aliases()
+    op.create_table(
+        "unused_valid_write",
+        sa.Column("forwarding_id", sa.Integer, sa.ForeignKey("forwarding.id"), primary_key=True),
+        sa.Column("class_id", sa.Integer, sa.ForeignKey("class.id"), primary_key=True),
+        sqlite_with_rowid=False,
+    )
     _create_c_facts()
     _create_mc_info()
 

@@ -98,6 +98,7 @@ SAMPLE = Description(
     forwardings=[
         s.Forwarding("advance", 2, ("slow", "fast", "slow"), ("fast",), AT, addends=(5, 6, 7)),
         s.Forwarding("bypass", 1, ("fast",), ("slow", "slow"), AT, "early_p"),
+        s.Forwarding("advance", 1, (), (), AT, unused_writes=("slow",)),
     ],
     overrides=[s.Override("InstRW", "big", ("fast",), AT, ("load",), ("lo.*",), ("slow",))],
     c_enumerators=[s.CEnumerator("tune", "TUNE_ONE", AT)],

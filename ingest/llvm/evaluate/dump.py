@@ -28,7 +28,7 @@ _NEXT_HEADING = re.compile(r"\n\n-{20} [^\n]* -{20}\n")
 _RECORD_START = re.compile(r"\n\n(?=[^\n]+\|\n  (?:Superclasses|Defm sequence):)")
 _HEADER = re.compile(
     rf"([^\n]+)  \|({_LOCATION})\|\n"
-    rf"(?:  Defm sequence: \|({_LOCATION})\|[^\n]*\n)?"
+    rf"(?:  Defm sequence: \|((?:{_LOCATION}\| \|)*{_LOCATION})\| *\n)?"
     r"  Superclasses: ([^\n]*)\n"
     r"  Fields:(?: \(none\)\Z|\n    (?=.*\|\Z))",
     re.DOTALL,
@@ -147,10 +147,10 @@ class _Builder:
         header = _HEADER.match(text)
         if header is None:
             raise ValueError(text)
-        name, location, defm_location, classes = header.groups()
+        name, location, defms, classes = header.groups()
         fields = self._fields(text[header.end() : -1])
         layout = self._layouts[tuple(map(_name_of, fields))]
-        location = intern(defm_location or location)
+        location = intern(f"{defms}| |{location}" if defms else location)
         self.records.add(
             Record(self.records, name, self._class_sets[classes], location, layout, fields)
         )

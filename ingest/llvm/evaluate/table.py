@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 # Given a base name, a line, and a word to expect there, return the path that rows show.
 Locator = Callable[[str, int, str], str]
+_NEXT_LOCATION = "| |"
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -66,7 +67,17 @@ class Record:
     @property
     def place(self) -> Place:
         """The line that a person would edit: the outermost ``defm``, else the ``def``."""
-        return self._table.place(self._location, self.name)
+        return self._table.place(self._location.partition(_NEXT_LOCATION)[0], self.name)
+
+    @property
+    def has_defm(self) -> bool:
+        return _NEXT_LOCATION in self._location
+
+    @property
+    def places(self) -> list[Place]:
+        """The ``defm``s that tblgen remembers, outermost first, and then the ``def``."""
+        locations = dict.fromkeys(self._location.split(_NEXT_LOCATION))
+        return [self._table.place(location, self.name) for location in locations]
 
     def field_place(self, field: str) -> Place | None:
         """The ``let`` that last set the field, else its declaration in the class."""
@@ -143,10 +154,14 @@ class Record:
 
 
 class Records:
-    """All the records of a target, in the dump's order, which is the byte order of their names."""
+    """All the records of a target, in the dump's order, which is the byte order of their names.
+
+    ``texts`` are the target's files by path, if they are at hand.
+    """
 
     def __init__(self, path: str, locate: Locator | None = None) -> None:
         self.path = path
+        self.texts: dict[str, str] = {}
         self.parsed: defaultdict[object, dict[str, Any]] = defaultdict(dict)
         self._locate = locate
         self._by_name: dict[str, Record] = {}

@@ -16,7 +16,7 @@ from mddb.errors import InputError, MddbError, ToolError
 from mddb.ingest.job import Options
 from mddb.ingest.llvm.evaluate.dump import parse_dump
 from mddb.ingest.llvm.evaluate.table import Records
-from mddb.ingest.llvm.evaluate.toolchain import HOW_TO_INSTALL, Setup, Tblgen, setups
+from mddb.ingest.llvm.evaluate.toolchain import HOW_TO_INSTALL, Setup, setups
 from mddb.ingest.llvm.source.includes import (
     TARGET_TD,
     FileLocator,
@@ -28,7 +28,7 @@ from mddb.ingest.text import decoding
 
 _MAX_ERROR_BYTES = 2**16
 _DIAGNOSTIC = re.compile(r"^(.+?):([0-9]{1,9}):[0-9]+: (error|note): (.*)", re.MULTILINE)
-_NEWER_SYNTAX = re.compile(r"unknown operator", re.IGNORECASE)
+_NEWER_SYNTAX = re.compile(r"unknown operator|expected ", re.IGNORECASE)
 
 _Meanwhile = Callable[[Sequence[TdFile]], object]
 _PR_SET_PDEATHSIG = 1
@@ -134,7 +134,7 @@ def _run(
             return Evaluation(records, files, setup.folders)
         complaint = _read_start(errors)
     by_location = {copies.get(file.location, file.location): file for file in files}
-    if error := _diagnosis(complaint, setup.tblgen, main, by_location):
+    if error := _diagnosis(complaint, setup, main, by_location):
         raise _RejectedError(error, files)
     how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
     reason = complaint.strip().partition("\n")[0] or "it printed no message"
@@ -158,9 +158,10 @@ def _read_start(errors: IO[bytes]) -> str:
 
 
 def _diagnosis(
-    complaint: str, tblgen: Tblgen, main: Path, files: Mapping[Path, TdFile]
+    complaint: str, setup: Setup, main: Path, files: Mapping[Path, TdFile]
 ) -> MddbError | None:
     """tblgen's first error. If only LLVM's own files are involved, the tool is to blame."""
+    tblgen = setup.tblgen
     diagnostics = _DIAGNOSTIC.findall(complaint)
     first = next((entry for entry in diagnostics if entry[2] == "error"), None)
     if first is None:
@@ -172,8 +173,14 @@ def _diagnosis(
     advice = f"use the llvm-tblgen of their release or a later one ({HOW_TO_INSTALL})"
     if all(file and file.shared for file in involved):
         return ToolError(f"{error}; {tblgen} does not fit these include files: {advice}")
-    if _NEWER_SYNTAX.search(message):
+    if _NEWER_SYNTAX.match(message):
         hint = f"{error.message}; if the sources are newer than {tblgen}, {advice}"
+        return InputError(error.path, error.line, hint)
+    if lender := setup.includes_of:
+        hint = (
+            f"{error.message}; read with the include files of LLVM {lender.version} "
+            f"({lender.include_folder}): --tblgen and -I choose those of another release"
+        )
         return InputError(error.path, error.line, hint)
     return error
 

@@ -34,8 +34,11 @@ class Tblgen(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """``includes_of`` is the release that lends its include files to a target without any."""
+
     tblgen: Tblgen
     folders: tuple[Path, ...]
+    includes_of: Tblgen | None = None
 
 
 def setups(main: Path, options: Options) -> list[Setup]:
@@ -54,13 +57,17 @@ def setups(main: Path, options: Options) -> list[Setup]:
         return [Setup(tblgen, folders) for tblgen in tblgens]
     best = tblgens[0]
     owners = [best, *installed()] if options.tblgen else tblgens
-    includes = [owner.include_folder for owner in owners if owner.version <= best.version]
-    if not any(includes):
+    includes = {
+        folder: owner
+        for owner in owners
+        if owner.version <= best.version and (folder := owner.include_folder)
+    }
+    if not includes:
         raise ToolError(
             f"{main.name} is not in an LLVM tree, and no {TARGET_TD} is installed for {best}: "
             f"install it (apt install llvm-{best.version}-dev) or give an include folder with -I"
         )
-    return [Setup(best, (*folders, include)) for include in dict.fromkeys(includes) if include]
+    return [Setup(best, (*folders, include), owner) for include, owner in includes.items()]
 
 
 def user_folders(options: Options) -> list[Path]:

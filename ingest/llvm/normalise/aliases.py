@@ -73,7 +73,7 @@ class _AliasReader:
         }
         self.real_mnemonics: set[str] = set()
 
-    def read(self) -> dict[str, _Aliases]:
+    def read(self) -> defaultdict[str, _Aliases]:
         if self._assembler.suffixes:
             self._add_families()
         self._add_inst_aliases()

@@ -9,6 +9,7 @@ from mddb.ingest.llvm.normalise.flags import FlagReader
 from mddb.ingest.llvm.normalise.mnemonics import mnemonics
 from mddb.ingest.llvm.normalise.operands import OperandReader
 from mddb.ingest.llvm.normalise.patterns import Selection, predicate_names
+from mddb.ingest.llvm.normalise.places import Places
 from mddb.records.instructions import Alternative, Instruction
 
 _GENERIC_OPCODE = re.compile(r"^[ \t]*HANDLE_TARGET_OPCODE\((\w+)\)", re.MULTILINE)
@@ -17,7 +18,9 @@ _GENERIC_OPCODE = re.compile(r"^[ \t]*HANDLE_TARGET_OPCODE\((\w+)\)", re.MULTILI
 _SPECIALIZED = "TargetSpecializedStandardPseudoInstruction"
 
 # MachineInstr::isTransient, and isMetaInstruction up to LLVM 14, which has no isMeta field.
-_COPY_LIKE = frozenset({"COPY", "G_PHI", "INSERT_SUBREG", "PHI", "REG_SEQUENCE", "SUBREG_TO_REG"})
+_COPY_LIKE = frozenset(
+    {"COPY", "COPY_LANEMASK", "G_PHI", "INSERT_SUBREG", "PHI", "REG_SEQUENCE", "SUBREG_TO_REG"}
+)
 _META = re.compile(
     r"ARITH_FENCE|CFI_INSTRUCTION|DBG_\w+|(EH|GC)_LABEL|IMPLICIT_DEF|KILL|LIFETIME_\w+|PSEUDO_PROBE"
 )
@@ -65,6 +68,7 @@ def _alternatives(asm: str | None) -> tuple[Alternative]:
 class _InstructionReader:
     def __init__(self, records: Records, selections: Iterable[Selection]) -> None:
         self._operands = OperandReader(records)
+        self._places = Places(records)
         self._flags = FlagReader(records, selections)
         self._alternatives = cache(_alternatives)
         self._specialized = {
@@ -79,7 +83,7 @@ class _InstructionReader:
         generic = _is_generic(declared)
         return Instruction(
             name=declared.name,
-            place=declared.place,
+            place=self._places.of_instruction(declared),
             alternatives=self._alternatives(declared.string("AsmString")),
             operands=operands.operands,
             operand_count=len(operands.operands),

@@ -1,29 +1,38 @@
 """Reads ProcessorItineraries: their entries and their functional units."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.ingest.llvm.normalise.models import UsedModel
+from mddb.ingest.llvm.normalise.places import Places
 from mddb.records.basics import Place
 from mddb.records.scheduling import Stage, Timing, Unit
 
 _RESERVED = 1
 
 
-def itinerary_timings(models: Sequence[UsedModel], names: SchedNames) -> Iterator[Timing]:
-    """Every InstrItinData of every model, in the order of ``IID``."""
-    timings: dict[Record, Timing] = {}
+def itinerary_timings(
+    models: Sequence[UsedModel], names: SchedNames, places: Places
+) -> Iterator[Timing]:
+    """Every InstrItinData of every model, in the order of ``IID``.
+
+    An entry whose line cannot be found has that of the list, unless no other list has its like.
+    """
+    lists = {
+        used.itineraries: used.itineraries.refs("IID") or () for used in models if used.itineraries
+    }
+    uses = Counter(entry for entries in lists.values() for entry in set(entries))
+    timings = {entry: _timing(entry, names) for entry in uses}
     for model, itineraries in models:
         if itineraries is None:
             continue
         whole_list = _list_place(itineraries, names)
-        for entry in itineraries.refs("IID") or ():
-            if entry not in timings:
-                timings[entry] = _timing(entry, names)
-            timing = timings[entry]
-            yield timing._replace(model=model.name, place=names.written(timing.place, whole_list))
+        entries = lists[itineraries]
+        for entry, place in zip(entries, places.of_entries(itineraries), strict=True):
+            own = names.written(entry.place, whole_list) if uses[entry] == 1 else whole_list
+            yield timings[entry]._replace(model=model.name, place=place or own)
 
 
 def functional_units(

@@ -27,6 +27,7 @@ _NARROWED_MEMORY = frozenset(
     {"IntrArgMemOnly", "IntrInaccessibleMemOnly", "IntrInaccessibleMemOrArgMemOnly"}
 )
 _WORD = re.compile(r"(\(?[^\s()\[\],:]+)(?::[^\s()\[\],]*)?")
+_VECTOR_TYPE = re.compile(r"(?:nx)?v\d")
 _PARENTHESIS = re.compile(r"[()]")
 
 Operator = tuple[str, str | None]
@@ -42,8 +43,11 @@ class Mentions(NamedTuple):
 
 
 class _Word(NamedTuple):
+    """``any_of`` marks a class of vector registers, which stands for any one of its types."""
+
     mentions: Mentions = Mentions()
     cast: str | None = None
+    any_of: bool = False
 
 
 class MentionScanner:
@@ -74,7 +78,7 @@ class MentionScanner:
         for word in words:
             if word not in known:
                 known[word] = self._describe(word)
-            (operators, types, instructions, effects), cast = known[word]
+            (operators, types, instructions, effects), cast, _ = known[word]
             if outer_cast and operators:
                 operators = ((operators[0][0], outer_cast), *operators[1:])
             outer_cast = cast
@@ -91,9 +95,18 @@ class MentionScanner:
         )
 
     def _types_of(self, words: tuple[str, ...]) -> tuple[str, ...]:
-        """A class of vector registers has dozens of types, so patterns share the merged lists."""
+        """A class of vector registers has dozens of types, so patterns share the merged lists.
+
+        Where the pattern states one of them, the others are not meant.
+        """
         if words not in self._types:
-            lists = (self._words[word].mentions.types for word in words)
+            described = [self._words[word] for word in words]
+            stated = {name for w in described if not w.any_of for name in w.mentions.types}
+            lists = (
+                (w.any_of and [name for name in w.mentions.types if name in stated])
+                or w.mentions.types
+                for w in described
+            )
             self._types[words] = tuple(dict.fromkeys(chain.from_iterable(lists)))
         return self._types[words]
 
@@ -112,7 +125,9 @@ class MentionScanner:
             return _Word(Mentions(instructions=(record.name,) if applied else ()))
         is_operator = applied or record.is_a("SDNode") or record.is_a("ComplexPattern")
         operators = ((record.name, None),) if is_operator and not record.anonymous else ()
-        return _Word(Mentions(operators, value_types(record), (), _effects(record, applied)))
+        types = value_types(record)
+        any_of = len(types) > 1 and any(map(_VECTOR_TYPE.match, types))
+        return _Word(Mentions(operators, types, (), _effects(record, applied)), None, any_of)
 
     def _fragment(self, fragment: Record) -> Mentions:
         text = fragment.text("Fragments") or "[]"

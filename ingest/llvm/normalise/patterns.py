@@ -1,6 +1,8 @@
 """Selection patterns (an instruction's own, and each Pat), fragments and complex patterns."""
 
+import re
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from mddb.ingest.llvm.evaluate.table import Record, Records, in_compiler_order
@@ -13,6 +15,9 @@ from mddb.ingest.llvm.normalise.mentions import (
 from mddb.ingest.llvm.normalise.operand_types import value_types
 from mddb.ingest.llvm.normalise.trees import expand
 from mddb.records.instructions import Pattern
+
+_ANONYMOUS = re.compile(r"\banonymous_[0-9]+\b")
+_CODE_FIELDS = ("PredicateCode", "ImmediateCode")
 
 
 class Selection(NamedTuple):
@@ -76,7 +81,24 @@ def read_patterns(
         patterns.append(_selection(selection, conditions[predicates]))
     patterns += (_fragment(record, scanner) for record in records.derived("PatFrags"))
     patterns += map(_complex, records.derived("ComplexPattern"))
-    return patterns
+    spelled = cache(partial(_spelled_out, records))
+    return [
+        each._replace(text=_ANONYMOUS.sub(lambda name: spelled(name[0]), each.text))
+        if "anonymous_" in each.text
+        else each
+        for each in patterns
+    ]
+
+
+def _spelled_out(records: Records, name: str) -> str:
+    """An inline fragment, node or ComplexPattern as it could be written, one level deep."""
+    record = records.get(name)
+    if record and record.is_a("PatFrags"):
+        code = ", [{...}]" if any((record.string(f) or "").strip() for f in _CODE_FIELDS) else ""
+        return f"PatFrags<{record.text('Operands')}, {record.text('Fragments')}{code}>"
+    if record and record.is_a("SDNode"):
+        return f"SDNode<{record.text('Opcode')}>"
+    return _complex(record).text if record and record.is_a("ComplexPattern") else name
 
 
 def predicate_names(record: Record) -> tuple[str, ...]:

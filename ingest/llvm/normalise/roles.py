@@ -12,6 +12,12 @@ from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registe
 from mddb.records.instructions import FLOAT_ROLES, Instruction, Operand, Role, RoleOperand, RoleUse
 
 _PSEUDO = frozenset({"Pseudo", "UsesCustomInserter"})
+_FLAG_ROLES: dict[tuple[str, ...], Role] = {
+    ("Add",): "alu",
+    ("MayLoad",): "load",
+    ("MayStore",): "store",
+}
+_TELLING_FLAGS = frozenset({"Add", "MayLoad", "MayStore", "Branch", "Call", "Return"})
 _NOT_CONDITIONAL = frozenset({"Barrier", "IndirectBranch", "Call", "Return"})
 INTEGER_TYPES = ("i32", "i64", "i16", "i8")  # in the order in which they are tried as the word
 FLOAT_TYPES = ("f32", "f64")
@@ -40,6 +46,7 @@ _SUMS = ("ISD::ADD", "ISD::OR")
 _REGISTER_LEAVES = frozenset({"RegisterClass", "RegisterOperand", "RegClassByHwMode", "ValueType"})
 # The fields of PatFrags by which a load or store is not a plain one.
 _SPECIAL_ACCESS = ("IsAnyExtLoad", "IsSignExtLoad", "IsZeroExtLoad", "IsTruncStore", "IsAtomic")
+_OWN_DIVREM = re.compile(r"^\w+ISD(?=::[SU]DIVREM$)")
 _MAX_OPERATORS = 6
 _OPERATOR = re.compile(r"\(([^\s():,]+)")
 
@@ -68,20 +75,56 @@ class Action(NamedTuple):
 
 
 def with_roles(
-    records: Records, instructions: Sequence[Instruction], selections: Iterable[Selection]
+    records: Records, instructions: Sequence[Instruction], selections: Sequence[Selection]
 ) -> list[Instruction]:
     positions = {each.name: n for n, each in enumerate(instructions) if not each.generic}
     reader = ActionReader(records)
     found: list[Candidate] = []
     selected = set()
+    helpers = {each.name for each in instructions if each.generic or _is_pseudo(each)}
     for selection in selections:
-        if len(selection.instructions) == 1 and selection.instructions[0] in positions:
-            position = positions[selection.instructions[0]]
+        name, *others = selection.instructions or ("",)
+        if name not in positions or not helpers.issuperset(others):
+            continue
+        position = positions[name]
+        if not others:
             selected.add(position)
+        # Pseudos may widen a dividend into the pair of registers that takes both results.
+        if not others or _is_divrem(records, selection):
             for action in reader.actions(selection):
                 found += _candidates(records, position, instructions[position], selection, action)
-    branches = _branches(instructions, selected) if selected else ()
-    return cast(instructions, [*_winners(records, found), *plainest(branches)])
+    winners = _winners(records, found) if selections else plainest(_by_flags(records, instructions))
+    return cast(instructions, [*winners, *plainest(_branches(instructions, selected))])
+
+
+def _is_divrem(records: Records, selection: Selection) -> bool:
+    operators = selection.mentions.operators
+    root = records.get(operators[0][0]) if operators else None
+    return root is not None and _TWO_RESULTS.get(_node_opcode(root)) == "div"
+
+
+def _by_flags(records: Records, instructions: Sequence[Instruction]) -> Iterator[Candidate]:
+    """For a target that has no patterns, as one that selects only with GlobalISel."""
+    for position, insn in enumerate(instructions):
+        flags = frozenset(insn.flags or ())
+        role = _FLAG_ROLES.get(tuple(sorted(flags & _TELLING_FLAGS)))
+        registers = [each for each in insn.operands if each.register and not _is_control(each)]
+        defs = [each for each in registers if each.role == "def"]
+        uses = [each for each in registers if each.role == "use"]
+        if role is None or insn.generic or len(defs) != (role != "store"):
+            continue
+        value = defs[0] if defs else _stored(uses)
+        width = _scalar_type(records, value.reg_class) if value and value.reg_class else None
+        if role == "load" and width in FLOAT_TYPES:
+            role = "fload"
+        elif width not in INTEGER_TYPES:
+            continue
+        flaws = (
+            _is_pseudo(insn),
+            role == "alu" and len(uses) != 2,
+            "UnmodeledSideEffects" in flags,
+        )
+        yield Candidate(position, 0, _use(role, defs, uses), (), flaws, width)
 
 
 def _winners(records: Records, found: list[Candidate]) -> list[Candidate]:
@@ -135,6 +178,8 @@ def _candidates(
     if bool(defs) == (action.role == "store") or (accesses and len(defs) > 1):
         return
     value = defs[0] if defs else _stored(uses)
+    if len(selection.instructions) > 1 and uses:
+        value = uses[-1]  # the divisor tells the width
     width = value and _width(records, action, value)
     role: Role = "fload" if action.role == "load" and width in FLOAT_TYPES else action.role
     if value is None or width not in (FLOAT_TYPES if role in FLOAT_ROLES else INTEGER_TYPES):
@@ -250,7 +295,7 @@ class ActionReader:
         if operator.is_a("ValueType"):
             return False if _ALL_TYPES.isdisjoint(value_types(operator)) else None
         if not operator.is_a("PatFrags"):
-            return operator.is_a("SDNode") and operator.string("Opcode") in _ROLES
+            return _node_opcode(operator) in _ROLES
         bodies = (operator.text("Fragments") or "").split("), (")
         return not _is_special_access(operator) and any(
             self._is_promising("(" + body.lstrip("[(")) for body in bodies
@@ -258,7 +303,13 @@ class ActionReader:
 
 
 def _opcode(node: Node) -> str | None:
-    return node.record.string("Opcode") if node.record and node.record.is_a("SDNode") else None
+    return _node_opcode(node.record) if node.record else None
+
+
+def _node_opcode(record: Record) -> str | None:
+    """A target restates SDIVREM and UDIVREM when it has both results in one wide register."""
+    opcode = record.string("Opcode") if record.is_a("SDNode") else None
+    return opcode and _OWN_DIVREM.sub("ISD", opcode)
 
 
 def _is_special_access(fragment: Record) -> bool:

@@ -9,6 +9,7 @@ from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.ingest.llvm.normalise.itineraries import functional_units, itinerary_timings
 from mddb.ingest.llvm.normalise.models import read_models
 from mddb.ingest.llvm.normalise.overrides import read_overrides
+from mddb.ingest.llvm.normalise.places import Places
 from mddb.ingest.llvm.normalise.resources import Resources
 from mddb.ingest.llvm.normalise.sched_classes import ClassTable
 from mddb.records.instructions import Instruction
@@ -45,11 +46,12 @@ def read_scheduling(records: Records, instructions: Sequence[Instruction]) -> Sc
     used_models, processors = read_models(records)
     models = {used.model.name: used.model for used in used_models}
     table = ClassTable(records, models, names)
+    places = Places(records)
     resources = Resources(records, models, names)
 
     aliases = [_alias(record, names) for record in _of_models(records, "SchedAlias", models)]
     overrides = list(read_overrides(records, [i.name for i in instructions], models, names))
-    entries = list(itinerary_timings(used_models, names))
+    entries = list(itinerary_timings(used_models, names, places))
     writes = {r: _write(r, resources, names) for r in _of_models(records, "WriteRes", models)}
     advances = {r: _advance(r, names) for r in _of_models(records, "ReadAdvance", models)}
 
@@ -66,6 +68,12 @@ def read_scheduling(records: Records, instructions: Sequence[Instruction]) -> Sc
         if (record := table.record(sched_class.name)).is_a("SchedWriteRes"):
             writes[record] = _write(record, resources, names, sched_class)
     _lend_resources(table, resources, _roots(models, listed, aliases, overrides))
+    for record, timing in writes.items():
+        writes[record] = timing._replace(place=places.of_numbers(record, timing.sched_class or ""))
+    used = table.reached([*listed, *_listed_by_any_model(records, names)])
+    for record, advance in advances.items():
+        advance = advance._replace(place=places.of_numbers(record, advance.consumers[0]))
+        advances[record] = _as_emitted(advance, used)
 
     return Scheduling(
         list(models.values()),
@@ -139,6 +147,25 @@ def _advance(record: Record, names: SchedNames, own: SchedClass | None = None) -
         addends=addends and addends + (0,) * (len(producers) - len(addends)),
         unsupported=bool(record.bit("Unsupported")),
     )
+
+
+def _listed_by_any_model(records: Records, names: SchedNames) -> Iterator[str]:
+    """With the instructions' own, these are the roots of CodeGenSchedModels::collectSchedRW."""
+    for record in (*records.derived("InstRW"), *records.derived("ItinRW")):
+        yield from names.listed(record, "OperandReadWrites")
+    for record in records.derived("SchedAlias"):
+        yield from (names.one(record, "MatchRW"), names.one(record, "AliasRW"))
+
+
+def _as_emitted(advance: Forwarding, used: Container[str]) -> Forwarding:
+    """A ValidWrites entry that nothing uses gets id 0, which stands for every write.
+
+    That is up to LLVM 18. Later releases refuse the description.
+    """
+    unused = tuple(name for name in advance.producers if name not in used)
+    if unused and advance.consumers[0] in used:
+        return advance._replace(producers=(), addends=(), unused_writes=unused)
+    return advance
 
 
 def _roots(

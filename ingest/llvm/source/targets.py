@@ -13,7 +13,10 @@ from mddb.ingest.text import read_text, tidy
 # Where the folders of targets lie, seen from the monorepo, from llvm, from lib and from Target.
 _PARENTS_OF_TARGETS = ("llvm/lib/Target", "lib/Target", "Target", ".", "llvm")
 _LEVELS_ABOVE_A_FILE = 3
-_TARGET_DEFINITION = re.compile(r"\n[ \t]*(?:def|class)\b *+(\w*+)[^:\n]*:\s*Target\s*[{;,]")
+_DERIVES_TARGET = re.compile(r"Target\s*+[{;,]")
+_TARGET_DEFINITION = re.compile(
+    r"(?:def|class)\b *+(\w*+)[^:;\n]{0,200}+:\s*+(?:\w++\s*+,\s*+){0,20}Target\s*+[{;,]"
+)
 
 
 def find(path: Path) -> list[Job]:
@@ -40,6 +43,15 @@ def _entries(folder: Path) -> list[Path]:
         return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
     except OSError:
         return []
+
+
+def _targets_in(text: str) -> list[str]:
+    """The names of the Targets that it defines, anywhere on a line but in a comment."""
+    return [
+        found[1]
+        for found in (_TARGET_DEFINITION.finditer(text) if _DERIVES_TARGET.search(text) else ())
+        if "//" not in text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+    ]
 
 
 class _File(NamedTuple):
@@ -93,7 +105,7 @@ class _Folder:
 
     def _defines_its_namesake(self, path: Path) -> bool:
         text = self._file(path).text
-        return path.stem in text and path.stem in _TARGET_DEFINITION.findall(text)
+        return path.stem in text and path.stem in _targets_in(text)
 
     def _job(self, root: Path, files: list[Path], alone: bool) -> Job:
         # LLVM knows a target by its folder, which is not always its file: PowerPC/PPC.td.
@@ -103,7 +115,7 @@ class _Folder:
 
     def _is_target(self, files: list[Path]) -> bool:
         return self._includes_target_td(files) and any(
-            _TARGET_DEFINITION.search(self._file(path).text) for path in files
+            _targets_in(self._file(path).text) for path in files
         )
 
     def _includes_target_td(self, files: list[Path]) -> bool:

@@ -12,7 +12,7 @@ from mddb.catalog.matches import users
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.units import alternatives, stored_units
 from mddb.conditions.text import c_text
-from mddb.names import counted, some
+from mddb.names import counted, is_inline, some
 from mddb.records.scheduling import UnitUse
 from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
 from mddb.timing.model import (
@@ -72,11 +72,12 @@ class MachineModel(TargetSchedModel):
             trace.append(
                 Step(f"the latency is that of the slowest write, {DECLARED}", None, "result")
             )
+        slowest = schedule.slowest
         held = (unit for leaf in schedule.leaves for unit in units_of(self.db, leaf.id))
         return InsnCost(
             schedule.latency if schedule.latency >= 0 else None,
             "write",
-            schedule.slowest.where if schedule.slowest else None,
+            slowest and self._written_at(scheduled, slowest.name, slowest.where),
             schedule.uops,
             schedule.throughput,
             tuple(dict.fromkeys(held)),
@@ -109,14 +110,23 @@ class MachineModel(TargetSchedModel):
             trace += self._class_steps(consumer)
             trace += self._read_steps(used, read, write, cycles)
         latency = write.latency if write.latency >= 0 else UNKNOWN_WRITE_LATENCY
-        if advance and cycles:
-            return DepCost(max(0, latency - cycles), "read-advance", advance.where, latency)
+        if read and advance and cycles:
+            where = self._written_at(consumer, read.name, advance.where)
+            return DepCost(max(0, latency - cycles), "read-advance", where, latency)
         insn = producer.insn.instruction
-        where = write.where or (insn and insn.where)
+        where = self._written_at(producer, write.name, write.where) or (insn and insn.where)
         if self.source.partial and advance is None:
             # An excerpt that shows no advance for a read does not prove that there is none.
             return DepCost(None, None, where, latency)
         return DepCost(latency, "write", where, latency)
+
+    def _written_at(self, scheduled: Scheduled, name: str, where: str | None) -> str | None:
+        """Equal inline writes or reads are one record, located in the first InstRW to have it."""
+        override_id = scheduled.outcome.override_id
+        if override_id is None or not is_inline(name):
+            return where
+        listing = override(self.db, override_id)
+        return listing.where if name in listing.classes else where
 
     def figures(self, scheduled: Scheduled) -> Figures:
         found = super().figures(scheduled)

@@ -1,0 +1,160 @@
+"""Finds the line that a person would edit, where the one that tblgen reports is another.
+
+tblgen makes one record of equal inline values, located where the first is written. It forgets the
+``defm`` of some records that a multiclass makes under ``if`` or ``foreach``. And one ``defm`` can
+instantiate a whole model. The source text settles these; a saved dump has none.
+"""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from mddb.ingest.llvm.evaluate.table import Record, Records
+from mddb.ingest.llvm.source.source_text import COMMENT
+from mddb.records.basics import Place
+
+_AT_MARGIN = re.compile(r"\n(multiclass\b|[a-z}])")
+_DEFM = re.compile(r'\bdefm\b[ \t]*+(\w*+)[^:;]*+:\s*+\w++\s*+(?:<\s*+"?(\w+))?')
+_FIRST_ARGUMENT = re.compile(r'<\s*+"?(\w+)')
+_DECLARATION = re.compile(r"\b(?:def|defm|class|multiclass)\s+(\w*)|^defvar\s+(\w+)", re.MULTILINE)
+_ENTRY = re.compile(r"\w++\s*+<\s*+(\w++)\s*+,")
+_WORD = re.compile(r"\w+")
+
+
+class _Declaration(NamedTuple):
+    text: str
+    start: Place
+
+
+class _Defms(NamedTuple):
+    """The places of a file's ``defm``s outside any multiclass."""
+
+    by_name: dict[str, list[Place]]
+    by_first_argument: dict[str, list[Place]]
+
+
+class Places:
+    def __init__(self, records: Records) -> None:
+        self._texts = records.texts
+        self._code = cache(self._without_comments)
+        self._lines = cache(lambda path: self._texts.get(path, "").split("\n"))
+        self._margins = cache(self._read_margins)
+        self._defms = cache(self._read_defms)
+        self._entries = cache(_entries_in)
+
+    def of_instruction(self, record: Record) -> Place:
+        """A lost ``defm`` is the only one whose name begins the instruction's."""
+        place = record.place
+        if record.has_defm or not self._in_multiclass(place):
+            return place
+        return _only_prefix(self._defms(place.path).by_name, record.name) or place
+
+    def of_numbers(self, record: Record, sched_class: str) -> Place:
+        """For a write's or read's numbers: the outermost line in the model's file that names it."""
+        place = record.place
+        if record.has_defm:
+            own = (each for each in record.places if each.path == place.path)
+            return next((each for each in own if self._names(each, sched_class)), place)
+        model = record.ref("SchedModel")
+        if model is None or model.place.path == place.path or not self._in_multiclass(place):
+            return place
+        return _only_prefix(self._defms(model.place.path).by_first_argument, sched_class) or place
+
+    def of_entries(self, itineraries: Record) -> list[Place | None]:
+        """Where the definitions that ``itineraries`` is built from have each of its entries."""
+        written = defaultdict(list)
+        for declaration in self._reached_from(itineraries.name):
+            for name, place in self._entries(declaration):
+                written[name].append(place)
+        entries = itineraries.refs("IID") or ()
+        found: list[Place | None] = [None] * len(entries)
+        wanted = defaultdict(list)
+        for position, entry in enumerate(entries):
+            name = entry.text("TheClass") or ""
+            if not entry.anonymous:
+                found[position] = entry.place
+            elif entry.place in written[name]:
+                written[name].remove(entry.place)
+                found[position] = entry.place
+            else:
+                wanted[name].append(position)
+        for name, positions in wanted.items():
+            if len(positions) == len(written[name]):
+                for position, place in zip(positions, written[name], strict=True):
+                    found[position] = place
+        return found
+
+    def _names(self, place: Place, sched_class: str) -> bool:
+        line = "".join(self._lines(place.path)[place.line - 1 : place.line])
+        argument = _FIRST_ARGUMENT.search(line)
+        return argument is not None and sched_class.startswith(argument[1])
+
+    def _in_multiclass(self, place: Place) -> bool:
+        """By the last line before it that starts at the margin."""
+        lines, opens = self._margins(place.path)
+        before = bisect_right(lines, place.line)
+        return before > 0 and opens[before - 1]
+
+    def _read_margins(self, path: str) -> tuple[list[int], list[bool]]:
+        text = "\n" + self._texts.get(path, "")
+        found = list(_numbered(_AT_MARGIN, text, 1))
+        return [line for line, _ in found], [match[1] == "multiclass" for _, match in found]
+
+    def _read_defms(self, path: str) -> _Defms:
+        defms = _Defms({}, {})
+        for line, defm in _numbered(_DEFM, self._code(path), 1):
+            if not self._in_multiclass(place := Place(path, line)):
+                defms.by_name.setdefault(defm[1], []).append(place)
+                defms.by_first_argument.setdefault(defm[2], []).append(place)
+        return defms
+
+    def _without_comments(self, path: str) -> str:
+        return re.sub(COMMENT, lambda found: "\n" * found[0].count("\n"), self._texts.get(path, ""))
+
+    def _reached_from(self, name: str) -> Iterator[_Declaration]:
+        seen, pending = {name}, [name]
+        while pending:
+            if declaration := self._declarations.get(pending.pop()):
+                yield declaration
+                fresh = [w for w in dict.fromkeys(_WORD.findall(declaration.text)) if w not in seen]
+                seen.update(fresh)
+                pending += reversed(fresh)
+
+    @cached_property
+    def _declarations(self) -> dict[str, _Declaration]:
+        """Those in the files that have to do with itineraries. Each runs up to the next."""
+        found: dict[str, _Declaration] = {}
+        for path, raw in self._texts.items():
+            if "InstrItinData" in raw or "ProcessorItineraries" in raw:
+                text = self._code(path)
+                starts = list(_numbered(_DECLARATION, text, 1))
+                ends = [*(match.start() for _, match in starts[1:]), len(text)]
+                for (line, match), end in zip(starts, ends, strict=False):
+                    declaration = _Declaration(text[match.start() : end], Place(path, line))
+                    found.setdefault(match[1] or match[2], declaration)
+        return found
+
+
+def _entries_in(declaration: _Declaration) -> list[tuple[str, Place]]:
+    path, first = declaration.start
+    return [(m[1], Place(path, line)) for line, m in _numbered(_ENTRY, declaration.text, first)]
+
+
+def _numbered(
+    regex: re.Pattern[str], text: str, first_line: int
+) -> Iterator[tuple[int, re.Match[str]]]:
+    counted, line = 0, first_line
+    for match in regex.finditer(text):
+        line += text.count("\n", counted, match.start())
+        counted = match.start()
+        yield line, match
+
+
+def _only_prefix(places: dict[str, list[Place]], name: str) -> Place | None:
+    """The place of the longest key that is the name, or begins it up to a ``_``, if just one."""
+    while name and name not in places:
+        name = name.rpartition("_")[0]
+    return places[name][0] if name and len(places[name]) == 1 else None
