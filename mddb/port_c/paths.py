@@ -1,0 +1,112 @@
+"""Follows every way through some code, by running it again for each choice that was open."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from mddb.port_c.values import OneOf, Value
+
+T = TypeVar("T")
+
+
+class UnreachableError(Exception):
+    """GCC would abort on this path, so no insn takes it."""
+
+
+class TooHardError(Exception):
+    """The code does something that cannot be followed, or has too many paths."""
+
+
+class Path:
+    """The choices of one run, and what they took to be true of terms."""
+
+    def __init__(self, script: tuple[int, ...] = ()) -> None:
+        self.assumed: list[tuple[Value, bool]] = []
+        self.untried: list[tuple[int, ...]] = []
+        self.equals: dict[Value, Value] = {}
+        self._script = script
+        self._made: list[int] = []
+        self._truths: dict[Value, bool] = {}
+        self._picked: dict[OneOf, Value] = {}
+        self._unknowns = 0
+
+    def choose(self, count: int) -> int:
+        made = self._made
+        if len(made) < len(self._script):
+            made.append(self._script[len(made)])
+        elif count:
+            self.untried += [(*made, other) for other in range(1, count)]
+            made.append(0)
+        else:
+            raise UnreachableError
+        return made[-1]
+
+    def pick(self, value: Value) -> Value:
+        if type(value) is not OneOf:
+            return value
+        if value not in self._picked:
+            self._picked[value] = value.options[self.choose(len(value.options))]
+        return self._picked[value]
+
+    def unknown(self) -> Value:
+        """A term that nothing else is related to."""
+        self._unknowns += 1
+        return ("unknown", self._unknowns)
+
+    def truth(self, value: Value) -> bool | None:
+        if type(value) is not tuple:
+            return value != 0
+        if value[0] == "!":
+            inner = self.truth(value[1])
+            return None if inner is None else not inner
+        return self._truths.get(value)
+
+    def decide(self, value: Value) -> bool:
+        truth = self.truth(value)
+        if truth is None:
+            truth = not self.choose(2)
+            self.assume(value, truth)
+        return truth
+
+    def assume(self, term: Value, truth: bool) -> None:
+        if type(term) is not tuple:
+            return
+        op, *args = term
+        if op == "!":
+            self.assume(args[0], not truth)
+        elif op == ("&&" if truth else "||"):
+            for arg in args:
+                self.assume(arg, truth)
+        else:
+            self._truths[term] = truth
+            self.assumed.append((term, truth))
+            if op == "==" and truth and type(args[1]) is not tuple:
+                self.equals[args[0]] = args[1]
+
+
+def each_path(run: Callable[[Path], T], limit: int) -> Iterator[tuple[Path, T | None]]:
+    """What ``run`` gives on each path. None stands for paths that could not be followed."""
+    scripts: deque[tuple[int, ...]] = deque([()])
+    for _ in range(limit):
+        path = Path(scripts.popleft())
+        try:
+            yield path, run(path)
+        except UnreachableError:
+            pass
+        except (TooHardError, RecursionError):
+            yield path, None
+        scripts += path.untried
+        if not scripts:
+            return
+    yield Path(), None
+
+
+def verdict(run: Callable[[Path], Value], limit: int = 200) -> bool | None:
+    """The truth of what ``run`` gives, if it is the same on every path."""
+    found = None
+    for path, value in each_path(run, limit):
+        truth = None if value is None else path.truth(value)
+        if truth is None or found not in (None, truth):
+            return None
+        found = truth
+    return found

@@ -1,0 +1,186 @@
+"""What ports use of rtl.h, rtlanal.cc and recog.cc. Each function gives None if it cannot tell."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from inspect import signature
+
+from mddb.port_c import rtlanal
+from mddb.port_c.paths import Path
+from mddb.port_c.values import Name, Rtx, Value, const_int, enumerator, mode_size
+
+_Function = Callable[[Path, Sequence[Value]], Value]
+
+ORDERED = ("eq", "ne", "le", "lt", "ge", "gt", "leu", "ltu", "geu", "gtu")
+COMPARISONS = (*ORDERED, "unordered", "ordered", "uneq", "unge", "ungt", "unle", "unlt", "ltgt")
+SYMBOLIC = ("symbol_ref", "label_ref", "const", "high")
+CONSTANT_CODES = ("const_int", "const_double", "const_vector", "const_wide_int", *SYMBOLIC)
+_OPPOSITES = {"EQ": "NE", "LT": "GE", "GT": "LE", "LTU": "GEU", "GTU": "LEU"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+_MODE_CLASS = re.compile(r"(?P<CC>CC.*)|(?P<vector>V.*)?(?:(?P<INT>[QHSDTOX]I)|(?P<FLOAT>.F))")
+
+CONSTANTS: dict[str, Value] = {
+    "NULL_RTX": 0,
+    "BITS_PER_UNIT": 8,
+    "HOST_BITS_PER_WIDE_INT": 64,
+    "HOST_WIDE_INT_1": 1,
+    "HOST_WIDE_INT_1U": 1,
+    "HOST_WIDE_INT_PRINT_DEC": "%d",
+    "HOST_WIDE_INT_PRINT_UNSIGNED": "%d",
+    "HOST_WIDE_INT_PRINT_HEX": "%d",
+    "reload_completed": 1,
+    "reload_in_progress": 0,
+    "lra_in_progress": 0,
+    "flag_checking": 0,
+    "pc_rtx": Rtx("pc"),
+} | {f"const{name}_rtx": const_int(n) for name, n in {"0": 0, "1": 1, "2": 2, "m1": -1}.items()}
+
+FUNCTIONS: dict[str, _Function] = {}
+
+
+def _define(names: str, function: Callable[..., Value], *types: type) -> None:
+    """``function`` takes the path, then arguments of these types, of which some may be left out."""
+    parameters = list(signature(function).parameters.values())[1 : len(types) + 1]
+    needed = sum(each.default is each.empty for each in parameters)
+
+    def checked(path: Path, arguments: Sequence[Value]) -> Value:
+        fit = needed <= len(arguments) <= len(types) and all(map(isinstance, arguments, types))
+        return function(path, *arguments) if fit else None
+
+    FUNCTIONS.update(dict.fromkeys(names.split(), checked))
+
+
+def _code(path: Path, x: Rtx) -> Value:
+    code = path.pick(x.code)
+    return code and enumerator(code.upper())
+
+
+def _has_code(codes: Sequence[str], path: Path, x: Rtx) -> bool | None:
+    code = path.pick(x.code)
+    return code and code in codes
+
+
+def _argument(path: Path, x: Rtx, index: int = 0) -> Value:
+    return path.pick(x.args[index]) if 0 <= index < len(x.args) else None
+
+
+def _number(code: str, path: Path, x: Rtx) -> Value:
+    return _argument(path, x) if x.code == code else None
+
+
+def _vector_element(path: Path, x: Rtx, index: int, position: int) -> Value:
+    vector = _argument(path, x, index)
+    return vector[position] if type(vector) is list and 0 <= position < len(vector) else None
+
+
+def _vector_length(path: Path, x: Rtx, index: int) -> int | None:
+    vector = _argument(path, x, index)
+    return len(vector) if type(vector) is list else None
+
+
+def _bare(mode: Name) -> str:
+    return mode.text.removesuffix("mode")
+
+
+def _mode_class(_: Path, mode: Name) -> Value:
+    found = _MODE_CLASS.fullmatch(_bare(mode))
+    return found and enumerator(f"MODE_{'VECTOR_' * bool(found['vector'])}{found.lastgroup}")
+
+
+def _in_classes(classes: str, path: Path, mode: Name) -> bool | None:
+    found = _mode_class(path, mode)
+    return found and found.text.removeprefix("MODE_") in classes.split()
+
+
+def _zero(_: Path, mode: Name) -> Value:
+    return const_int(0) if re.fullmatch("[QHSDT]I|VOID", _bare(mode)) else None
+
+
+def has_mode(path: Path, x: Rtx, mode: Value = None) -> Value:
+    """Whether an operand passes a predicate's test of its mode."""
+    if mode in (None, enumerator("VOIDmode")) or x.mode == "VOID":
+        return True
+    return _bare(mode) == x.mode if x.mode and type(mode) is Name else path.unknown()
+
+
+def _predicate(codes: Sequence[str], path: Path, x: Rtx, mode: Value = None) -> Value:
+    return _has_code(codes, path, x) and has_mode(path, x, mode)
+
+
+def _step(codes: Sequence[str], path: Path, x: Rtx, mode: Value = None) -> bool | None:
+    if not (is_memory := _has_code(("mem",), path, x)):
+        return is_memory
+    address = _argument(path, x)
+    return address and _has_code(codes, path, address)
+
+
+_define("GET_CODE", _code, Rtx)
+_define("GET_MODE", lambda _, x: x.mode and enumerator(f"{x.mode}mode"), Rtx)
+_define("XEXP", _argument, Rtx, int)
+_define("PATTERN SET_DEST SUBREG_REG COND_EXEC_TEST", _argument, Rtx)
+_define("SET_SRC COND_EXEC_CODE", lambda path, x: _argument(path, x, 1), Rtx)
+_define("XVECEXP", _vector_element, Rtx, int, int)
+_define("XVECLEN", _vector_length, Rtx, int)
+_define("REGNO true_regnum reg_or_subregno", partial(_number, "reg"), Rtx)
+_define("INTVAL UINTVAL", partial(_number, "const_int"), Rtx)
+_define("GEN_INT", lambda _, value: const_int(value), int)
+_define("CONST0_RTX", _zero, Name)
+_define("GET_MODE_SIZE", lambda _, mode: mode_size(_bare(mode)), Name)
+_define("GET_MODE_BITSIZE", lambda _, mode: (size := mode_size(_bare(mode))) and size * 8, Name)
+_define("GET_MODE_CLASS", _mode_class, Name)
+_define("SCALAR_INT_MODE_P", partial(_in_classes, "INT"), Name)
+_define("FLOAT_MODE_P", partial(_in_classes, "FLOAT VECTOR_FLOAT"), Name)
+_define("VECTOR_MODE_P", partial(_in_classes, "VECTOR_INT VECTOR_FLOAT"), Name)
+_define("GET_RTX_NAME", lambda _, code: code.text.lower(), Name)
+_define("reverse_condition", lambda _, code: enumerator(_OPPOSITES.get(code.text, "UNKNOWN")), Name)
+_define("IN_RANGE", lambda _, value, low, high: low <= value <= high, int, int, int)
+_define("exact_log2", lambda _, n: n.bit_length() - 1 if n > 0 and not n & (n - 1) else -1, int)
+_define("HARD_REGISTER_P", lambda _, x: True, Rtx)
+_define("HARD_REGISTER_NUM_P", lambda _, number: True, int)
+_define("can_create_pseudo_p", lambda _: False)
+_define("ARRAY_SIZE", lambda _, array: len(array), list)
+_define("has_mode", has_mode, Rtx, object)
+_define("subrtxes", lambda _, x: list(x.parts()), Rtx)
+_define("single_set", lambda _, insn: rtlanal.single_set(insn) or 0, Rtx)
+_define("rtx_equal_p", lambda _, x, y: rtlanal.rtx_equal(x, y), Rtx, Rtx)
+_define("reg_mentioned_p", lambda _, x, y: rtlanal.mentioned(x, y), Rtx, Rtx)
+_define("reg_overlap_mentioned_p", lambda _, x, y: rtlanal.overlaps(x, y), Rtx, Rtx)
+_define("modified_in_p reg_set_p", lambda _, x, insn: rtlanal.modified(x, insn), Rtx, Rtx)
+_define("store_data_bypass_p", lambda _, x, y: rtlanal.store_data_bypass(x, y), Rtx, Rtx)
+_define("if_test_bypass_p", lambda _, x, y: rtlanal.if_test_bypass(x, y), Rtx, Rtx)
+_define("push_operand", partial(_step, ("pre_dec", "pre_modify")), Rtx, object)
+_define("pop_operand", partial(_step, ("post_inc",)), Rtx, object)
+
+for _names, _codes in {
+    "REG_P": ("reg",),
+    "MEM_P": ("mem",),
+    "SUBREG_P": ("subreg",),
+    "CONST_INT_P": ("const_int",),
+    "CONST_SCALAR_INT_P": ("const_int", "const_wide_int"),
+    "CONST_DOUBLE_P CONST_DOUBLE_AS_FLOAT_P": ("const_double",),
+    "CONST_VECTOR_P": ("const_vector",),
+    "SYMBOL_REF_P": ("symbol_ref",),
+    "LABEL_REF_P": ("label_ref",),
+    "CONSTANT_P": CONSTANT_CODES,
+    "COMPARISON_P": COMPARISONS,
+    "NONJUMP_INSN_P": ("insn",),
+    "JUMP_P": ("jump_insn",),
+    "CALL_P": ("call_insn",),
+    "INSN_P NONDEBUG_INSN_P": ("insn", "jump_insn", "call_insn"),
+}.items():
+    _define(_names, partial(_has_code, _codes), Rtx)
+
+for _names, _codes in {
+    "general_operand": ("reg", "mem", *CONSTANT_CODES),
+    "register_operand": ("reg",),
+    "scratch_operand": ("reg", "scratch"),
+    "immediate_operand": CONSTANT_CODES,
+    "const_int_operand": ("const_int",),
+    "const_scalar_int_operand": ("const_int", "const_wide_int"),
+    "nonimmediate_operand": ("reg", "mem"),
+    "nonmemory_operand": ("reg", *CONSTANT_CODES),
+    "memory_operand": ("mem",),
+    "ordered_comparison_operator": ORDERED,
+    "comparison_operator": COMPARISONS,
+}.items():
+    _define(_names, partial(_predicate, _codes), Rtx, object)
