@@ -212,6 +212,7 @@ class Interpreter:
         "[]": _element,
         "=": _assignment,
         "unsigned": _unsigned,
+        "inline": lambda self, code, local: self.result(code[1], dict(local)),
         "address": lambda self, code, local: self._place(code[1], local),
         "list": lambda self, code, local: [self.value(each, local) for each in code[1:]],
         "array": lambda self, code, _: [self.path.unknown()] * code[1],

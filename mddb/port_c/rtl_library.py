@@ -93,7 +93,9 @@ def _in_classes(classes: str, path: Path, mode: Name) -> bool | None:
 
 
 def _zero(_: Path, mode: Name) -> Value:
-    return const_int(0) if re.fullmatch("[QHSDT]I|VOID", _bare(mode)) else None
+    if re.fullmatch("[QHSDTOX]I|VOID", bare := _bare(mode)):
+        return const_int(0)
+    return Rtx("const_vector" if bare.startswith("V") else "const_double", bare)
 
 
 def has_mode(path: Path, x: Rtx, mode: Value = None) -> Value:
@@ -139,6 +141,7 @@ _define("HARD_REGISTER_P", lambda _, x: True, Rtx)
 _define("HARD_REGISTER_NUM_P", lambda _, number: True, int)
 _define("can_create_pseudo_p", lambda _: False)
 _define("ARRAY_SIZE", lambda _, array: len(array), list)
+_define("has_code", lambda path, x, codes: _has_code(codes.split(","), path, x), Rtx, str)
 _define("has_mode", has_mode, Rtx, object)
 _define("subrtxes", lambda _, x: list(x.parts()), Rtx)
 _define("single_set", lambda _, insn: rtlanal.single_set(insn) or 0, Rtx)

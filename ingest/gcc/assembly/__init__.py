@@ -1,0 +1,1 @@
+"""What a port prints for each alternative, and what else it takes to decode its assembly."""

@@ -1,0 +1,62 @@
+"""Gathers the C that a decoder will want to run: tests of operands, and bypass guards."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from mddb.ingest.gcc.assembly.port import Port
+from mddb.ingest.gcc.assembly.registers import Registers
+from mddb.ingest.gcc.c.lowering import UNKNOWN, lower_expression
+from mddb.ingest.gcc.normalise.constraints import Constraints
+from mddb.port_c.values import Code
+from mddb.records.basics import Expr
+from mddb.records.description import Description
+from mddb.records.operand_kinds import CONSTANT, MEMORY, REGISTER
+from mddb.records.templates import PortCode, condition_test, constraint_test
+
+_NAMED_REGISTER = re.compile(r"\(reg(?::\w+)? ([A-Za-z_]\w*)\)")
+_CALL_ON_INSN = re.compile(r"(\w+) ?\((?:insn|operands)\b")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+
+
+def port_code(
+    description: Description,
+    patterns: Sequence[tuple[int, int]],
+    port: Port,
+    registers: Registers,
+    constraints: Constraints,
+) -> PortCode:
+    instructions = description.instructions
+    rows = {id(each.choices): each.choices for insn in instructions for each in insn.alternatives}
+    roots: dict[str, Code] = {}
+    for text in sorted({choice.constraint for row in rows.values() for choice in row}):
+        allowed = constraints.allowed(text)
+        if allowed.kinds & REGISTER:
+            registers.allowed_by(text)
+        if allowed.names and allowed.kinds & (CONSTANT | MEMORY) and not allowed.matches:
+            names = sorted(constraints.names(text, CONSTANT | MEMORY))
+            calls = (("call", f"satisfies_constraint_{name}", ("id", "op")) for name in names)
+            roots[constraint_test(text)] = ("macro", ("op",), ("||", 0, *calls))
+    for text in dict.fromkeys(insn.condition for insn in instructions if insn.condition):
+        if (code := lower_expression(text)) != UNKNOWN:
+            roots[condition_test(text)] = ("macro", (), code)
+
+    names = {"STACK_POINTER_REGNUM"}
+    names.update(each.name for each in description.operand_types if each.kind == "predicate")
+    names.update(*(_WORD.findall(rule.guard) for rule in description.forwardings if rule.guard))
+    names.update(*(_NAMED_REGISTER.findall(description.patterns[n].text) for _, n in patterns))
+    tests = [each.default for each in description.attributes]
+    tests += (each.condition for each in description.classes)
+    names.update(*map(_CALL_ON_INSN.findall, _c_tests(tests)))
+    roots |= {name: code for name in sorted(names) if (code := port.test(name)) is not None}
+    masks = {text: mask for text, mask in registers.allowed.items() if mask is not None}
+    return PortCode(registers.names(), masks, port.closure(roots), patterns)
+
+
+def _c_tests(expressions: Iterable[Expr | None]) -> Iterator[str]:
+    pending, seen = [each for each in expressions if each], set()
+    while pending:
+        if id(each := pending.pop()) not in seen:
+            seen.add(id(each))
+            pending += each.args
+            if each.op in ("match_test", "symbol_ref"):
+                yield each.value or ""

@@ -1,0 +1,199 @@
+"""Tells which paths through a port's printing code an alternative can take."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from mddb.ingest.gcc.assembly.port import Port
+from mddb.ingest.gcc.c.lowering import nodes_of
+from mddb.port_c.interpreter import Interpreter, Variables
+from mddb.port_c.paths import Path, verdict
+from mddb.port_c.rtl_library import CONSTANT_CODES
+from mddb.port_c.values import Code, OneOf, Rtx, Value, const_int, enumerator
+from mddb.records import operand_kinds
+from mddb.records.basics import Expr
+
+_ATTRIBUTE = "get_attr_"
+_OF_THE_INSN = ("which_alternative", "current_insn_predicate")
+_MAX_PATHS = 80
+_OPERANDS = ("id", "operands")
+
+
+class OperandFacts(NamedTuple):
+    """``registers`` has a bit for each that the operand can be. ``codes`` are an operator's."""
+
+    mode: str | None = None
+    kinds: int = operand_kinds.ANY
+    registers: int | None = None
+    codes: tuple[str, ...] | None = None
+
+
+# What is known of an alternative: operands by number, then `_OF_THE_INSN` and attributes by name.
+Known = Mapping[int | str, Value]
+
+
+@dataclass(slots=True, eq=False)
+class Test:
+    """A term, the keys of `Known` that it reads, and its truth for the values seen so far."""
+
+    term: Code
+    reads: tuple[int | str, ...]
+    verdicts: dict[tuple[Value, ...], bool | None] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class AnyOf:
+    conditions: Sequence["Condition"]
+    reads: tuple[int | str, ...]
+    verdicts: dict[tuple[Value, ...], bool] = field(default_factory=dict)
+
+
+# All of these hold.
+Condition = tuple[tuple[Test, bool] | AnyOf, ...]
+
+
+def operand_term(number: int) -> Code:
+    return ("[]", _OPERANDS, number)
+
+
+def operands_in(term: Code) -> list[int]:
+    elements = (node for node in nodes_of(term) if node[:2] == ("[]", _OPERANDS))
+    return sorted({index for _, _, index in elements if type(index) is int})
+
+
+def reads_of(condition: Condition) -> Iterator[int | str]:
+    for part in condition:
+        yield from (part if isinstance(part, AnyOf) else part[0]).reads
+
+
+def implied_integers(condition: Condition) -> dict[int, int]:
+    """The operands that every path has compared with one integer."""
+    found: dict[int, int] = {}
+    for part in condition:
+        if isinstance(part, AnyOf):
+            first, *others = map(implied_integers, part.conditions)
+            found |= {n: v for n, v in first.items() if all(x.get(n) == v for x in others)}
+        elif part[1] and part[0].term[0] == "==":
+            _, subject, value = part[0].term
+            if (
+                type(value) is Rtx
+                and value.code == "const_int"
+                and subject[:2] == ("[]", _OPERANDS)
+            ):
+                found[subject[2]] = value.args[0]
+    return found
+
+
+class Tests:
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self._tests: dict[Code, Test] = {}
+        self._shared: dict[tuple[Condition, ...], AnyOf] = {}
+
+    def condition(self, assumed: Iterable[tuple[Value, bool]]) -> Condition:
+        """What a path assumed of the insn. Options, and the compiler's state, can be anything."""
+        parts: list[tuple[Test, bool] | AnyOf] = []
+        for term, truth in assumed:
+            test = term if isinstance(term, AnyOf) else self._tests.get(term) or self._add(term)
+            if test.reads:
+                parts.append(test if isinstance(test, AnyOf) else (test, truth))
+        return tuple(parts)
+
+    def any_of(self, conditions: Iterable[Condition]) -> AnyOf:
+        key = tuple(conditions)
+        key = ((),) if () in key else key
+        if key not in self._shared:
+            reads = dict.fromkeys(each for condition in key for each in reads_of(condition))
+            self._shared[key] = AnyOf(key, tuple(reads))
+        return self._shared[key]
+
+    def may_hold(self, condition: Condition, known: Known) -> bool:
+        for part in condition:
+            if isinstance(part, AnyOf):
+                key = tuple([known[each] for each in part.reads])
+                if key not in part.verdicts:
+                    part.verdicts[key] = any(self.may_hold(x, known) for x in part.conditions)
+                if not part.verdicts[key]:
+                    return False
+            elif self._truth(part[0], known) is (not part[1]):
+                return False
+        return True
+
+    def _add(self, term: Code) -> Test:
+        names = (node[1] for node in nodes_of(term) if node[0] in ("id", "call"))
+        wanted = {name for name in names if name in _OF_THE_INSN or name.startswith(_ATTRIBUTE)}
+        self._tests[term] = Test(term, (*operands_in(term), *sorted(wanted)))
+        return self._tests[term]
+
+    def _truth(self, test: Test, known: Known) -> bool | None:
+        key = tuple([known[each] for each in test.reads])
+        if key not in test.verdicts:
+            facts = dict(zip(test.reads, key, strict=True))
+            given = {name: facts[name] for name in _OF_THE_INSN if name in facts}
+            given["operands"] = {n: _operand(x) for n, x in facts.items() if type(n) is int}
+            values = {name: _values(facts[name]) for name in facts if str(name).startswith("get_")}
+
+            def run(path: Path) -> Value:
+                return _Checking(self._port, path, given, values).value(test.term, {})
+
+            test.verdicts[key] = verdict(run, _MAX_PATHS)
+        return test.verdicts[key]
+
+
+class _Checking(Interpreter):
+    def __init__(self, port: Port, path: Path, given: Variables, attributes: Known) -> None:
+        super().__init__(port.test, path, given)
+        self._attributes = attributes
+
+    def call(self, name: str, arguments: Sequence[Value], local: Variables) -> Value:
+        if self._attributes.get(name) is not None:
+            return self.path.pick(self._attributes[name])
+        return super().call(name, arguments, local)
+
+
+def attribute_values(name: str, value: Expr | None, alternative: int) -> frozenset[str] | None:
+    """The enumerators that an attribute can have in an alternative, if they can be listed."""
+    if value is not None and value.op == "const_string":
+        text = value.value or ""
+        return frozenset([f"{name}_{text}".upper()]) if text[:1].isalpha() else None
+    if value is None or value.op not in ("cond", "if_then_else"):
+        return None
+    *cases, default = value.args
+    possible = []
+    for test, result in zip(cases[::2], cases[1::2], strict=True):
+        truth = _of_alternative(test, alternative)
+        if truth:
+            default = result
+            break
+        possible += [result] * (truth is None)
+    found = [attribute_values(name, each, alternative) for each in (*possible, default)]
+    return None if None in found else frozenset().union(*filter(None, found))
+
+
+def _of_alternative(test: Expr, alternative: int) -> bool | None:
+    if test.op == "eq_attr" and test.name == "alternative":
+        listed = test.value or ""
+        return (str(alternative) in listed.lstrip("!").split(",")) != listed.startswith("!")
+    if test.op not in ("and", "ior"):
+        return None
+    truths, decisive = {_of_alternative(each, alternative) for each in test.args}, test.op == "ior"
+    return decisive if decisive in truths else None if None in truths else not decisive
+
+
+def _values(names: frozenset[str] | None) -> OneOf | None:
+    return OneOf([enumerator(name) for name in sorted(names)]) if names else None
+
+
+def _operand(facts: OperandFacts) -> Value:
+    mode, kinds, registers, codes = facts
+    if codes:
+        return Rtx(OneOf(codes), mode)
+    numbers = [n for n in range((registers or 0).bit_length()) if (registers or 0) >> n & 1]
+    options = {
+        operand_kinds.REGISTER: Rtx("reg", mode, (OneOf(numbers) if numbers else None, 1)),
+        operand_kinds.MEMORY: Rtx("mem", mode, (None,)),
+        operand_kinds.CONST_INT: const_int(None),
+        operand_kinds.OTHER_CONSTANT: Rtx(OneOf(CONSTANT_CODES[1:]), mode),
+        operand_kinds.OTHER: Rtx(None, mode),
+    }
+    return OneOf([operand for kind, operand in options.items() if kind & kinds])

@@ -1,0 +1,188 @@
+"""A port's C as `mddb.port_c` runs it: each definition is lowered when it is first asked for."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from importlib.resources import files
+from typing import NamedTuple
+
+from mddb.ingest.gcc.c.lowering import (
+    UNKNOWN,
+    lower_expression,
+    lower_function,
+    lower_statements,
+    nodes_of,
+)
+from mddb.ingest.gcc.c.sources import CDefinition, CSources
+from mddb.ingest.gcc.expand.constants import Constants, is_integer
+from mddb.port_c.rtl_library import FUNCTIONS
+from mddb.port_c.values import Code
+from mddb.records.basics import Expr
+from mddb.records.instructions import OperandType
+
+# Longer tests seldom give an answer without the compiler's state, and are slow to lower.
+_LONGEST_TEST = 2500
+_DEEPEST_CALL = 4
+_PRINTS = re.compile(r"output_asm_insn|printf|fputs|putc|\bFILE\b")
+# Headers give these a fallback, which `configure` or another header overrides.
+_CONFIGURED = re.compile(r"TARGET_|HAVE_")
+
+
+class Habits(NamedTuple):
+    """An entry of `ports.toml`."""
+
+    dialects: Sequence[str] = ()
+    codes: Mapping[str, Sequence[str]] = {}
+    given: Mapping[str, int] = {}
+    names: str | None = None
+    classes: Mapping[str, str] = {}
+
+
+class Port:
+    """Predicates are functions, as in GCC, and so are constraints: ``satisfies_constraint_I``."""
+
+    def __init__(
+        self, sources: CSources | None, constants: Constants, types: Iterable[OperandType]
+    ) -> None:
+        self.sources = sources
+        ports = tomllib.loads(files(__package__).joinpath("ports.toml").read_text("utf-8"))
+        self.habits = Habits(**ports.get(sources.main.stem if sources else "", {}))
+        self._constants = constants
+        self._types = {
+            each.name if each.kind == "predicate" else f"satisfies_constraint_{each.name}": each
+            for each in types
+        }
+        self._found: dict[str, Sequence[CDefinition]] = {}
+        self._lowered: dict[str, Code | None] = {}
+        self._printing: dict[str, bool] = {}
+
+    def definition(self, name: str) -> Code | None:
+        if name not in self._lowered:
+            self._lowered[name] = self._lower(name)
+        return self._lowered[name]
+
+    def test(self, name: str) -> Code | None:
+        """The definition, unless it is a function too long to be worth running."""
+        found = self.written(name)
+        if found and found[0].kind == "function" and len(found[0].text) > _LONGEST_TEST:
+            return None
+        return self.definition(name)
+
+    def written(self, name: str) -> Sequence[CDefinition]:
+        """Each different definition in the port's C."""
+        if name not in self._found:
+            kinds = ("function", "macro", "variable")
+            found = list(self.sources.find_all(name, *kinds)) if self.sources else []
+            self._found[name] = [*{x.replacement or x.text: x for x in found}.values()]
+        return self._found[name]
+
+    def prints(self, name: str) -> bool:
+        """Whether a function or macro may make text, which tests and arithmetic do not."""
+        if name not in self._printing:
+            self._printing[name] = any(
+                '"' in each.text or "output" in each.replacement
+                if each.kind == "macro"
+                else "char" in each.text.partition(name)[0] or bool(_PRINTS.search(each.text))
+                for each in self.written(name)
+            )
+        return self._printing[name]
+
+    def closure(self, roots: Mapping[str, Code]) -> dict[str, Code]:
+        """The roots, and the definitions that they use, to some depth."""
+        found, seen = dict(roots), set(roots)
+        pending = list(roots.values())
+        for _ in range(_DEEPEST_CALL):
+            names = {name for code in pending for name in _names_in(code)} - seen
+            seen |= names
+            reached = {name: self.test(name) for name in sorted(names) if name not in FUNCTIONS}
+            reached = {name: code for name, code in reached.items() if code is not None}
+            found |= reached
+            pending = list(reached.values())
+        # Without an entry, a macro past that depth would pass for an enumerator.
+        beyond = {name for code in pending for name in _names_in(code)} - seen
+        for name in sorted(filter(str.isupper, beyond)):
+            if name in self._constants.values or self.written(name):
+                found[name] = self.definition(name) if name in self._constants.values else UNKNOWN
+        return found
+
+    def _lower(self, name: str) -> Code | None:
+        if name in self._constants.values:
+            value = self._constants.resolve(name)
+            return int(value) if is_integer(value) else ("id", value)
+        if name in self._types:
+            return _function_of(self._types[name])
+        found = self.written(name)
+        if len(found) != 1:
+            return UNKNOWN if found else None
+        (only,) = found
+        if only.kind == "function":
+            return lower_function(only.text)
+        if only.kind == "variable":
+            head, _, value = only.text.partition("=")
+            constant = "const" in head and "[" in head
+            return _value(value.rstrip(";")) if constant else UNKNOWN
+        code = _value(only.replacement)
+        if only.parameters is not None:
+            return ("macro", tuple(only.parameters), code)
+        return UNKNOWN if type(code) is int and _CONFIGURED.match(name) else code
+
+
+def _value(text: str) -> Code:
+    """An expression, or the list that initialises an array."""
+    if not text.lstrip().startswith("{"):
+        return lower_expression(text)
+    declaration = lower_statements(f"int list[] = {text};")
+    return declaration[2] if declaration[0] == "=" else UNKNOWN
+
+
+def _names_in(code: Code) -> set[str]:
+    """The functions that code calls, and the globals that it reads."""
+    nodes = [node for node in nodes_of(code) if len(node) > 1]
+    own = {node[1][1] for node in nodes if node[0] == "=" and _is_variable(node[1])}
+    own.update(*(node[1] for node in nodes if node[0] in ("function", "macro")))
+    return {node[1] for node in nodes if node[0] in ("id", "call")} - own
+
+
+def _is_variable(code: Code) -> bool:
+    return type(code) is tuple and code[0] == "id"
+
+
+_OP, _MODE = ("id", "op"), ("id", "mode")
+
+
+def _function_of(operand_type: OperandType) -> Code:
+    body = operand_type.body
+    if body is None:
+        return UNKNOWN
+    if operand_type.kind == "predicate":
+        # A special predicate ignores the mode, so another mode settles nothing.
+        mode = ("||", ("call", "has_mode", _OP, _MODE), UNKNOWN)
+        return ("function", ("op", "mode"), ("return", ("&&", _test(body), mode)))
+    prologue = (
+        ("=", ("id", "ival"), ("call", "INTVAL", _OP)),
+        ("=", _MODE, ("call", "GET_MODE", _OP)),
+    )
+    return ("function", ("op",), ("block", *prologue, ("return", _test(body))))
+
+
+def _test(test: Expr) -> Code:
+    """As genpreds.cc writes a predicate's expression."""
+    parts = map(_test, test.args)
+    if junction := {"and": "&&", "ior": "||", "not": "!", "if_then_else": "?:"}.get(test.op):
+        return (junction, *parts)
+    if test.op == "match_operand":
+        return ("call", test.name, _OP, ("id", f"{test.mode}mode") if test.mode else _MODE)
+    if test.op == "match_code":
+        subject = reduce(_step, test.name or "", _OP)
+        return ("call", "has_code", subject, test.value)
+    text = test.value or ""
+    if test.op != "match_test" or len(text) > _LONGEST_TEST:
+        return UNKNOWN
+    return ("inline", lower_statements(text)) if text.startswith("{") else lower_expression(text)
+
+
+def _step(subject: Code, letter: str) -> Code:
+    if letter.isdigit():
+        return ("call", "XEXP", subject, int(letter))
+    return ("call", "XVECEXP", subject, 0, ord(letter) - ord("a"))

@@ -1,0 +1,231 @@
+"""Runs the C that prints an insn on operands that are not known, to find all that it can print.
+
+Each text comes with what its path took to be true of the insn: see `conditions.py`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from mddb.ingest.gcc.assembly.conditions import AnyOf, Condition, Tests, operand_term, operands_in
+from mddb.ingest.gcc.assembly.port import Port
+from mddb.ingest.gcc.c.lowering import lower_statements
+from mddb.port_c.interpreter import Interpreter, Variables
+from mddb.port_c.operators import as_term, equal
+from mddb.port_c.paths import Path, TooHardError, each_path
+from mddb.port_c.rtl_library import COMPARISONS, FUNCTIONS
+from mddb.port_c.values import GAP, Buffer, BufferEnd, Code, Pointer, Value, enumerator
+
+_MAX_PATHS = 400
+_MAX_TEXT = 2000
+_OPERANDS = [operand_term(number) for number in range(30)]  # MAX_RECOG_OPERANDS
+_NUMBER_OF = {term: number for number, term in enumerate(_OPERANDS)}
+_FILE = ("id", "asm_out_file")
+_CONVERSION = re.compile(r"%[-+ #0-9.]*[lhw]*(.)", re.DOTALL)
+_OPERAND_CODE = re.compile(r"%(?:([A-Za-z]?)([0-9]{1,2})|.)")
+
+
+class Printed(NamedTuple):
+    """``text`` holds `GAP` for whatever could not be followed."""
+
+    text: str
+    condition: Condition
+
+
+class _Result(NamedTuple):
+    """What a call returns and prints, and what it leaves in the arrays that it was given."""
+
+    value: Value
+    printed: str
+    arrays: tuple[tuple[Value, ...], ...]
+
+
+class Printer:
+    def __init__(self, port: Port, tests: Tests) -> None:
+        self.port = port
+        self._tests = tests
+        self._calls: dict[tuple[Value, ...], list[tuple[_Result | None, AnyOf]]] = {}
+
+    def template(self, statements: str) -> list[Printed]:
+        """The templates that a C block hands to ``output_asm_insn`` or returns."""
+        body = lower_statements(statements)
+
+        def run(path: Path) -> str:
+            printing = _Printing(self, path)
+            operands = list(_OPERANDS)
+            returned = printing.result(body, {"operands": operands})
+            if returned != 0:
+                printing.output_asm_insn(returned, operands)
+            return printing.printed
+
+        grouped = self._grouped(each_path(run, _MAX_PATHS))
+        return [Printed(GAP if text is None else text, (cases,)) for text, cases in grouped]
+
+    def code(self, letter: str, number: int | None, dialect: int) -> list[Printed] | None:
+        """What ``print_operand`` makes of a %-code; None unless it is one of a few words."""
+        hook = self.port.definition("TARGET_PRINT_OPERAND")
+        function = hook[1] if type(hook) is tuple and hook[0] == "id" else "PRINT_OPERAND"
+        arguments = _FILE, 0 if number is None else operand_term(number), ord(letter)
+        dialects = self.port.habits.dialects
+
+        def run(path: Path) -> str:
+            printing = _Printing(self, path, summarise=False)
+            printing.given["ASSEMBLER_DIALECT"] = enumerator(dialects[dialect]) if dialects else 0
+            printing.call(function, arguments, {})
+            return printing.printed
+
+        paths = []
+        for path, text in each_path(run, _MAX_PATHS):
+            if text is None or GAP in text:
+                return None
+            paths.append((path, text))
+        return [Printed(text, (cases,)) for text, cases in self._grouped(iter(paths))] or None
+
+    def results(self, name: str, arguments: Sequence[Value]) -> list[tuple[_Result | None, AnyOf]]:
+        """Many templates call one function, whose paths are followed only once."""
+        key = name, *(("list", *each) if type(each) is list else each for each in arguments)
+
+        def run(path: Path) -> _Result:
+            printing = _Printing(self, path, summarise=False)
+            own = [list(each) if type(each) is list else each for each in arguments]
+            value = printing.call(name, own, {})
+            value = value.text if type(value) is Buffer else as_term(path, value)
+            arrays = (each for each in own if type(each) is list)
+            kept = tuple(tuple(as_term(path, x) for x in array) for array in arrays)
+            return _Result(value, printing.printed, kept)
+
+        if key not in self._calls:
+            self._calls[key] = self._grouped(each_path(run, _MAX_PATHS))
+        return self._calls[key]
+
+    def _grouped(self, paths: Iterator[tuple[Path, Value]]) -> list[tuple[Value, AnyOf]]:
+        conditions: defaultdict[Value, dict[Condition, None]] = defaultdict(dict)
+        for path, result in paths:
+            conditions[result][self._tests.condition(path.assumed)] = None
+        return [(result, self._tests.any_of(found)) for result, found in conditions.items()]
+
+
+class _Printing(Interpreter):
+    """Only functions that make text are entered. Calls of the others are kept for later."""
+
+    def __init__(self, printer: Printer, path: Path, summarise: bool = True) -> None:
+        super().__init__(printer.port.definition, path, printer.port.habits.given)
+        self.printed = ""
+        self._printer = printer
+        self._summarise = summarise
+
+    def call(self, name: str, arguments: Sequence[Value], local: Variables) -> Value:
+        port = self._printer.port
+        if name in _WRITERS and len(arguments) >= _WRITERS[name][0]:
+            return _WRITERS[name][1](self, *arguments)
+        if name == "GET_RTX_NAME" and arguments and type(arguments[0]) is tuple:
+            return self._name_of_code(arguments[0])
+        if name in FUNCTIONS or not port.written(name):
+            self.printed += GAP * (_FILE in arguments or name.startswith("output_"))
+            if port.definition(name) is None:
+                return super().call(name, arguments, local)
+            return self.opaque(name, arguments)
+        changes = any(type(each) in (Pointer, Buffer, BufferEnd) for each in arguments)
+        if port.prints(name) or _FILE in arguments:
+            if port.definition(name) == ("unknown",):
+                raise TooHardError
+            if self._summarise and not changes and port.written(name)[0].kind == "function":
+                return self._summarised(name, arguments)
+        elif not (changes and port.test(name)):
+            return self.opaque(name, arguments)
+        return super().call(name, arguments, local)
+
+    def opaque(self, name: str, arguments: Sequence[Value]) -> Value:
+        arguments = [("id", "operands") if each == _OPERANDS else each for each in arguments]
+        return super().opaque(name, arguments)
+
+    def output_asm_insn(self, template: Value, operands: Value, *_: Value) -> int:
+        """Number each operand as the insn does, whichever array the template was meant for."""
+
+        def renumbered(code: re.Match[str]) -> str:
+            if code[2] is None or int(code[2]) >= len(operands):
+                return code[0]
+            operand = operands[int(code[2])]
+            if type(operand) is tuple and operand in _NUMBER_OF:
+                return f"%{code[1]}{_NUMBER_OF[operand]}"
+            origins = operands_in(operand)
+            return f"%'{origins[0]}" if len(origins) == 1 else "%'"
+
+        text = _text(template)
+        if operands != _OPERANDS:
+            operands = operands if type(operands) is list else [0] * len(_OPERANDS)
+            text = _OPERAND_CODE.sub(renumbered, text)
+        return self.write(_FILE, text + "\n", escape=False)
+
+    def write(self, target: Value, text: str, append: bool = True, escape: bool = True) -> Value:
+        if type(target) is Buffer and not append:
+            target.text = text
+        elif type(target) in (Buffer, BufferEnd):
+            buffer = getattr(target, "buffer", target)
+            buffer.text = (buffer.text + text)[:_MAX_TEXT]
+        elif target == _FILE:
+            self.printed += text.replace("%", "%%") if escape else text
+        return self.path.unknown()
+
+    def _summarised(self, name: str, arguments: Sequence[Value]) -> Value:
+        arrays = [each for each in arguments if type(each) is list]
+        for array in arrays:
+            array[:] = [x.text if type(x) is Buffer else as_term(self.path, x) for x in array]
+        results = self._printer.results(name, arguments)
+        result, cases = results[self.path.choose(len(results))]
+        self.path.assumed.append((cases, True))
+        if result is None:
+            raise TooHardError
+        for array, left in zip(arrays, result.arrays, strict=True):
+            array[:] = left
+        self.printed += result.printed
+        return result.value
+
+    def _name_of_code(self, code: Code) -> str:
+        if code in self.path.equals:
+            return str(self.path.equals[code]).lower()
+        name = COMPARISONS[self.path.choose(len(COMPARISONS))]
+        self.path.assume(equal(self.path, code, enumerator(name.upper())), True)
+        return name
+
+
+def _text(value: Value) -> str:
+    return value if type(value) is str else value.text if type(value) is Buffer else GAP
+
+
+def _formatted(template: Value, *values: Value) -> str:
+    pending = iter(values)
+
+    def converted(conversion: re.Match[str]) -> str:
+        if conversion[1] == "%":
+            return "%"
+        value = next(pending, None)
+        if type(value) is not int:
+            return _text(value)
+        return chr(value % 128) if conversion[1] == "c" else str(value)
+
+    return _CONVERSION.sub(converted, _text(template))[:_MAX_TEXT]
+
+
+def _concatenated(_: _Printing, *parts: Value) -> str:
+    return "".join(_text(each) for each in parts if each != 0)[:_MAX_TEXT]
+
+
+# By name, the fewest arguments and the function.
+_WRITERS: dict[str, tuple[int, Callable[..., Value]]] = {
+    "output_asm_insn": (2, _Printing.output_asm_insn),
+    "sprintf": (2, lambda run, to, *rest: run.write(to, _formatted(*rest), append=False)),
+    "snprintf": (3, lambda run, to, _, *rest: run.write(to, _formatted(*rest), append=False)),
+    "strcpy": (2, lambda run, to, text, *_: run.write(to, _text(text), append=False)),
+    "strcat": (2, lambda run, to, text, *_: run.write(to, _text(text))),
+    "fprintf": (2, lambda run, to, *rest: run.write(to, _formatted(*rest))),
+    "asm_fprintf": (2, lambda run, to, *rest: run.write(to, _formatted(*rest))),
+    "fputs": (2, lambda run, text, to, *_: run.write(to, _text(text))),
+    "fputc": (2, lambda run, letter, to, *_: run.write(to, _formatted("%c", letter))),
+    "putc": (2, lambda run, letter, to, *_: run.write(to, _formatted("%c", letter))),
+    "ggc_strdup": (1, _concatenated),
+    "xstrdup": (1, _concatenated),
+    "concat": (1, _concatenated),
+    "strlen": (1, lambda run, *_: run.path.unknown()),
+}

@@ -1,0 +1,107 @@
+"""Reads the names and classes of a port's hard registers from its headers."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from operator import or_
+
+from mddb.ingest.gcc.assembly.port import Port
+from mddb.ingest.gcc.c.lowering import lower_statements
+from mddb.ingest.gcc.c.sources import children, text_of
+from mddb.ingest.gcc.normalise.constraints import Constraints
+from mddb.port_c.interpreter import Interpreter
+from mddb.port_c.paths import each_path
+from mddb.port_c.values import Value
+from mddb.records.templates import RegisterName
+
+_TABLES = ("ADDITIONAL_REGISTER_NAMES", "OVERLAPPING_REGISTER_NAMES")
+_USE = re.compile(r'/\*.*?\*/|"(?:[^"\\]|\\.)*"|\b([A-Z_]\w*)(?:\s*\(([^()]*)\))?', re.DOTALL)
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_MAX_MACRO_DEPTH = 4
+_MAX_TABLE_TEXT = 200_000
+_MAX_REGISTER = 4096
+
+
+class Registers:
+    def __init__(self, port: Port, constraints: Constraints) -> None:
+        self._port = port
+        self._constraints = constraints
+        self._classes_of = {
+            each.name: each.types[0] for each in constraints.records if not each.body and each.types
+        }
+        self._classes_of.setdefault("r", "GENERAL_REGS")
+        self._classes_of["g"] = "GENERAL_REGS"
+        self.allowed: dict[str, int | None] = {}
+
+    def names(self) -> list[RegisterName]:
+        """The name that GCC prints for a register comes before its others."""
+        printed = self._table(self._port.habits.names or "REGISTER_NAMES")
+        rows = [[name, number] for number, name in enumerate(printed)]
+        rows += [row for table in _TABLES for row in self._table(table) if type(row) is list]
+        names = (
+            RegisterName(row[0].lower(), *row[1:])
+            for row in rows
+            if list(map(type, row)) in ([str, int], [str, int, int]) and row[0]
+            if all(0 <= number < _MAX_REGISTER for number in row[1:])
+        )
+        return list({(each.name, each.number): each for each in names}.values())
+
+    def allowed_by(self, constraint: str) -> int | None:
+        """A bit for each register that one alternative's constraint allows, under any options."""
+        if constraint not in self.allowed:
+            allowed = self._constraints.allowed(constraint)
+            texts = [self._classes_of[name] for name in allowed.names if name in self._classes_of]
+            masks = [mask for text in texts for mask in list(self._masks(text, 0)) or [None]]
+            known = masks and None not in masks and not allowed.matches and "X" not in constraint
+            self.allowed[constraint] = reduce(or_, filter(None, masks), 0) if known else None
+        return self.allowed[constraint]
+
+    def _masks(self, text: str, depth: int) -> Iterator[int | None]:
+        """Those of the classes that some C names, itself or through macros."""
+        for word in _WORD.findall(text):
+            word = self._port.habits.classes.get(word, word)
+            if word in self._contents:
+                # Any other class that is empty is filled at run time.
+                yield self._contents[word] or (0 if word == "NO_REGS" else None)
+            elif depth < _MAX_MACRO_DEPTH and "REG" in word:
+                for macro in self._port.written(word):
+                    yield from self._masks(macro.replacement, depth + 1)
+
+    @cached_property
+    def _contents(self) -> dict[str, int]:
+        enum = self._port.sources and self._port.sources.find("reg_class", "enum")
+        members = children(enum.body) if enum and enum.body else []
+        names = [text_of(each.child_by_field_name("name")) for each in members]
+        return {
+            name: sum(word % 2**32 << 32 * index for index, word in enumerate(words))
+            for name, words in zip(names, self._table("REG_CLASS_CONTENTS"), strict=False)
+            if type(words) is list and all(type(word) is int for word in words)
+        }
+
+    def _table(self, name: str) -> Sequence[Value]:
+        """The longest of a table's definitions, which headers of some systems cut short."""
+        texts = (x.replacement or x.text.partition("=")[2] for x in self._port.written(name))
+        text = max((self._expanded(each.rstrip(";"), 0) for each in texts), key=len, default="")
+        code = lower_statements(f"int table[] = {text};")
+        paths = each_path(lambda path: Interpreter(self._port.test, path, {}).value(code, {}), 1)
+        _, table = next(paths, (None, None)) if code[0] == "=" else (None, None)
+        return table if type(table) is list else ()
+
+    def _expanded(self, text: str, depth: int) -> str:
+        """With the macros written out that stand for rows or names, which no parser can do."""
+
+        def replacement(use: re.Match[str]) -> str:
+            found = self._port.written(use[1]) if use[1] else ()
+            if not found or not re.search('[{"#]', found[0].replacement):
+                return use[0]
+            body = found[0].replacement
+            arguments = (each.strip() for each in (use[2] or "").split(","))
+            for parameter, argument in zip(found[0].parameters or (), arguments, strict=False):
+                literal = argument.replace("\\", "\\\\")
+                body = re.sub(rf"(?<!#)#\s*{parameter}\b", f'"{literal}"', body)
+                body = re.sub(rf'(?<!")\b{parameter}\b(?!")', literal, body)
+            return self._expanded(body, depth + 1)
+
+        if depth > _MAX_MACRO_DEPTH or len(text) > _MAX_TABLE_TEXT >> 2 * depth:
+            return text
+        return _USE.sub(replacement, text)

@@ -1,0 +1,122 @@
+"""Writes out a template as `output_asm_insn` would, as far as the end of its mnemonic."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from mddb.ingest.gcc.assembly.conditions import Condition
+from mddb.ingest.gcc.assembly.printing import Printed, Printer
+from mddb.port_c.values import GAP
+from mddb.records.templates import Template
+
+HIDDEN = Template(None)
+
+_MAX_SPELLINGS = 200
+_MAX_CODES = 40
+_CODE = re.compile(r"%(?:([A-Za-z']?)([0-9]{1,3})|(.))", re.DOTALL)
+_BRACES = re.compile(r"%.|\{((?:%.|[^{}%])*+)\}")
+_CHOICE = re.compile(r"((?:%.|[^|%])*+)\|")
+# Labels, and lines that hold no instruction.
+_LEAD_IN = r"(?:[\s;]++|[\w.$\ufffd%'=]++:|[.#@][^\n;]*+|//[^\n]*+)*+"
+_PAST_MNEMONIC = re.compile(rf"{_LEAD_IN}[^\s;]++[\s;]")
+_INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]++)")
+_COMMENT = re.compile(r"\s(?://|@|#\s|/\*).*")
+_MNEMONIC = re.compile(r"([A-Za-z_][\w.]*+[-+]?+)(?![<\w])(?!\s*+=)")
+# Marks where a code that is not known was left out of a mnemonic.
+_LEFT_OUT = "\0"
+
+
+class Speller:
+    def __init__(self, printer: Printer) -> None:
+        self._printer = printer
+        self._habits = printer.port.habits
+        self._codes: dict[tuple[str, str | None, int], Sequence[Printed] | None] = {}
+
+    def spellings(self, text: str) -> list[tuple[Template, Condition]]:
+        """The template in each dialect, with each value of the codes in its mnemonic."""
+        dialects = self._dialects(text)
+        found = [
+            [
+                (template, condition)
+                for written, condition in islice(self._written("", each, n, 0), _MAX_SPELLINGS)
+                for template in _templates(written)
+            ]
+            for n, each in enumerate(dialects)
+        ]
+        if all(each == found[0] for each in found[1:]):
+            return found[0]
+        return [
+            (template._replace(dialect=dialect) if template.mnemonic else template, condition)
+            for dialect, each in enumerate(found)
+            for template, condition in each
+        ]
+
+    @cached_property
+    def _has_dialects(self) -> bool | None:
+        """None if the port's headers are not there to tell."""
+        port = self._printer.port
+        return bool(port.written("ASSEMBLER_DIALECT")) if port.written("REGISTER_NAMES") else None
+
+    def _dialects(self, text: str) -> list[str]:
+        if "{" not in text or self._has_dialects is False:
+            return [text] * (len(self._habits.dialects) or 1)
+
+        def chosen(braces: re.Match[str], dialect: int) -> str:
+            in_word = text[: braces.start()][-1:].isalpha()
+            if braces[1] is None or not (self._has_dialects or in_word or "|" in braces[1]):
+                return braces[0]
+            choices = _CHOICE.findall(braces[1] + "|")
+            return str(choices[dialect]) if dialect < len(choices) else ""
+
+        return [_BRACES.sub(lambda braces, n=n: chosen(braces, n), text) for n in range(2)]  # type: ignore[misc]
+
+    def _written(self, done: str, text: str, dialect: int, depth: int) -> Iterator[Printed]:
+        position, in_mnemonic = 0, True
+        for code in _CODE.finditer(text):
+            done += text[position : code.start()]
+            position = code.end()
+            in_mnemonic = in_mnemonic and not _PAST_MNEMONIC.match(done)
+            values = self._values(code, dialect, in_mnemonic)
+            if len(values) == 1 and not values[0].condition:
+                done += values[0].text
+                continue
+            for value, condition in values if depth < _MAX_CODES else ():
+                for whole, more in self._written(done + value, text[position:], dialect, depth + 1):
+                    yield Printed(whole, condition + more)
+            return
+        yield Printed(done + text[position:], ())
+
+    def _values(self, code: re.Match[str], dialect: int, in_mnemonic: bool) -> Sequence[Printed]:
+        letter, number, sign = code.groups()
+        if listed := self._habits.codes.get(letter or sign):
+            return [Printed(each.replace("N", number or ""), ()) for each in listed]
+        if sign in ("{", "}") or (sign == "|" and self._has_dialects):
+            return [Printed(sign, ())]
+        if sign in ("%", "'") or letter in ("", "'") or (letter and not in_mnemonic):
+            return [Printed(code[0], ())]
+        key = letter or sign, number, dialect
+        if key not in self._codes:
+            values = self._printer.code(letter or sign, number and int(number), dialect)
+            self._codes[key] = values and [
+                Printed(text, tuple(part for part in condition if part.reads))  # type: ignore[union-attr]
+                for text, condition in values
+            ]
+        unknown = (_LEFT_OUT if number else "") if in_mnemonic else "%'"
+        return self._codes[key] or [Printed(unknown, ())]
+
+
+def _templates(text: str) -> list[Template]:
+    """None for a template that prints no instruction, or one in an algebraic syntax."""
+    lines = [_COMMENT.sub("", each).strip() for each in _INSTRUCTION.findall(text)]
+    if not lines:
+        return []
+    first, *rest = (line.replace(_LEFT_OUT, "") for line in lines)
+    mnemonic = _MNEMONIC.match(first)
+    word = "".join(lines[0].split()[:1])
+    hidden = [HIDDEN] if GAP in word or _LEFT_OUT in word else []
+    if mnemonic is None:
+        return hidden
+    operands = first[mnemonic.end() :].strip().replace(GAP, "%'")
+    further = "\n".join(rest).replace(GAP, "%'") or None
+    return [Template(mnemonic[1].lower(), None, operands, further), *hidden]

@@ -1,0 +1,161 @@
+"""Works out what each alternative of an insn can print, and so its mnemonics."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from mddb.ingest.gcc.assembly.conditions import (
+    Condition,
+    OperandFacts,
+    Tests,
+    attribute_values,
+    implied_integers,
+    reads_of,
+)
+from mddb.ingest.gcc.assembly.port import Port
+from mddb.ingest.gcc.assembly.printing import Printed, Printer
+from mddb.ingest.gcc.assembly.registers import Registers
+from mddb.ingest.gcc.assembly.spelling import Speller
+from mddb.ingest.gcc.c.lowering import unescaped
+from mddb.ingest.gcc.normalise.predicates import Predicates
+from mddb.ingest.gcc.rtl import template_lines
+from mddb.port_c.values import Rtx, Value
+from mddb.records.instructions import Attribute, Operand, OperandChoice, Setting
+from mddb.records.templates import Template
+
+_PREDICATE = Rtx(None)
+
+
+class Output(NamedTuple):
+    """``asm`` is None where C code chooses the text."""
+
+    asm: str | None = None
+    mnemonics: tuple[str, ...] = ()
+    templates: tuple[Template, ...] = ()
+
+
+class AlternativeFacts(NamedTuple):
+    number: int
+    predicated: bool
+    operands: Sequence[Operand]
+    choices: Sequence[OperandChoice]
+    settings: Sequence[Setting]
+
+
+class _Spellings(NamedTuple):
+    """What one line of a template can print, and its output for each value of what that reads."""
+
+    possible: Sequence[tuple[Template, Condition]]
+    reads: tuple[int | str, ...]
+    outputs: dict[tuple[Value, ...], Output]
+
+
+@lru_cache(maxsize=256)
+def lines_of(template: str | None, count: int) -> Sequence[str | None]:
+    """The part of a template that belongs to each of ``count`` alternatives."""
+    if template is None or not template.startswith("@"):
+        return [template] * count
+    lines = template_lines(template)
+    return lines * count if len(lines) == 1 else [*lines[:count], *[None] * (count - len(lines))]
+
+
+class Templates:
+    def __init__(
+        self,
+        port: Port,
+        registers: Registers,
+        predicates: Predicates,
+        attributes: Mapping[str, Attribute],
+    ) -> None:
+        self._registers = registers
+        self._predicates = predicates
+        self._attributes = attributes
+        self._tests = Tests(port)
+        self._printer = Printer(port, self._tests)
+        self._speller = Speller(self._printer)
+        self._by_line: dict[str, _Spellings] = {}
+        self._by_text: dict[str, list[tuple[Template, Condition]]] = {}
+
+    def output(self, line: str | None, alternative: AlternativeFacts) -> Output:
+        if line is None:
+            return Output()
+        spellings = self._by_line.get(line) or self._by_line.setdefault(line, self._read(line))
+        key = tuple([self._fact(each, alternative) for each in spellings.reads])
+        if key not in spellings.outputs:
+            known = dict(zip(spellings.reads, key, strict=True))
+            templates = dict.fromkeys(
+                self._with_implications(template, condition, known) if condition else template
+                for template, condition in spellings.possible
+                if self._tests.may_hold(condition, known)
+            )
+            asm = None if line.startswith("*") else line.strip()
+            spellings.outputs[key] = Output(asm, _mnemonics(templates), tuple(templates))
+        return spellings.outputs[key]
+
+    def _read(self, line: str) -> _Spellings:
+        in_c = line.startswith("*")
+        printed = self._printer.template(line[1:]) if in_c else [Printed(unescaped(line), ())]
+        possible = []
+        for text, condition in printed:
+            if text not in self._by_text:
+                self._by_text[text] = self._speller.spellings(text)
+            possible += [(template, condition + more) for template, more in self._by_text[text]]
+        reads = dict.fromkeys(each for _, condition in possible for each in reads_of(condition))
+        return _Spellings(possible, tuple(reads), {})
+
+    def _fact(self, key: int | str, alternative: AlternativeFacts) -> Value:
+        if isinstance(key, int):
+            return self._operand(key, alternative)
+        if key == "which_alternative":
+            return alternative.number
+        if key == "current_insn_predicate":
+            return _PREDICATE if alternative.predicated else 0
+        name = key.removeprefix("get_attr_")
+        value = next((each.value for each in alternative.settings if each.attribute == name), None)
+        if value is None and name in self._attributes:
+            value = self._attributes[name].default
+        return attribute_values(name, value, alternative.number)
+
+    def _operand(self, number: int, alternative: AlternativeFacts) -> OperandFacts:
+        choices = {choice.number: choice for choice in alternative.choices}
+        operand = next((each for each in alternative.operands if each.number == number), None)
+        if operand is None:
+            return OperandFacts()
+        if operand.kind == "match_operator":
+            codes = self._predicates.accepted(operand.predicate or "").codes
+            return OperandFacts(operand.type, codes=tuple(sorted(codes)) if codes else None)
+        choice = choices[number]
+        tied = choices.get(number if choice.same_as is None else choice.same_as, choice)
+        return OperandFacts(operand.type, choice.kinds, self._registers.allowed_by(tied.constraint))
+
+    def _with_implications(
+        self, template: Template, condition: Condition, known: Mapping[int | str, Value]
+    ) -> Template:
+        """``addsd`` tells that the operator is a ``plus``, and ``inc`` that the addend is 1."""
+        implied: dict[int, object] = dict(implied_integers(condition))
+        for number in set(reads_of(condition)):
+            facts = known[number]
+            if isinstance(number, int) and facts.codes:
+                codes = [
+                    code
+                    for code in facts.codes
+                    if self._tests.may_hold(
+                        condition, {**known, number: facts._replace(codes=(code,))}
+                    )
+                ]
+                if 0 < len(codes) < len(facts.codes):
+                    implied[number] = codes
+        return template._replace(implies=json.dumps(implied, sort_keys=True) if implied else None)
+
+
+def _mnemonics(templates: Mapping[Template, None]) -> tuple[str, ...]:
+    """``add{l}`` is add, then addl; and ``add.`` can also be found as add."""
+    names = [each.mnemonic for each in templates if each.mnemonic]
+    if len(names) == 1 and names[0][-1] != ".":
+        return (names[0],)
+    shorter = {each.mnemonic for each in templates if each.dialect}
+    found: list[str] = []
+    for name in names:
+        found += [name[:-1], name] if name[-1] == "." or name[:-1] in shorter else [name]
+    return tuple(dict.fromkeys(found))

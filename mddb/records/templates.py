@@ -1,0 +1,51 @@
+"""What it takes to decode a GCC port's assembly."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Template(NamedTuple):
+    """One thing that an alternative can print. No ``mnemonic`` means that C code hides it.
+
+    ``operands`` follow the mnemonic, and ``rest`` holds any further instructions, one a line. Both
+    keep codes such as ``%w0``. ``%'0`` is something computed from operand 0, and ``%'`` unknown
+    text. ``dialect`` is None if all dialects agree. ``implies`` is JSON: by operand, the integer
+    or the RTL codes for which this is printed.
+    """
+
+    mnemonic: str | None
+    dialect: int | None = None
+    operands: str = ""
+    rest: str | None = None
+    implies: str | None = None
+
+
+class RegisterName(NamedTuple):
+    """A name for ``count`` hard registers from ``number`` on."""
+
+    name: str
+    number: int
+    count: int = 1
+
+
+class PortCode(NamedTuple):
+    """``allowed`` has a bit for each register that the text of a constraint allows.
+
+    ``definitions`` is C that `mddb.port_c` can run, by name. ``patterns`` pairs the positions of
+    instructions and of their patterns in the description.
+    """
+
+    registers: Sequence[RegisterName]
+    allowed: Mapping[str, int]
+    definitions: Mapping[str, Any]
+    patterns: Sequence[tuple[int, int]]
+
+
+def constraint_test(text: str) -> str:
+    """The name among the definitions for one alternative's constraint."""
+    return f"constraint {text}"
+
+
+def condition_test(text: str) -> str:
+    """The name among the definitions for an insn's condition."""
+    return f"condition {text}"
