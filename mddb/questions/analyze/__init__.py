@@ -168,6 +168,8 @@ def _notes(path: str, lines: Lines, rows: Sequence[LineRow], has_loops: bool) ->
             f" the first is {path}:{unknown[0].line}: {unknown[0].problem}",
             "warning",
         )
+    if macros := [str(line.line.number) for line in lines.decoded if line.expansion]:
+        yield f"{name} times a macro as its last instruction only: line {some(macros)}"
     yield from lines.model.hook_notes
     if has_loops and lines.model.in_order:
         yield from lines.model.cpu_issue_notes

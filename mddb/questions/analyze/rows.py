@@ -79,7 +79,8 @@ class Stall:
 
 @dataclass(frozen=True, kw_only=True)
 class LoopRow:
-    """A loop, in cycles for one iteration. ``body`` has its lines along the path that was taken.
+    """A loop, in cycles for one iteration. ``body`` has its lines along the way that was taken
+    round it, and ``blocks`` the first and last line of each block on that way.
 
     ``path`` has the lines of the ``chain``, and ``registers`` those that carry it round. Open
     conditions can move the chain within ``chain_range``. ``unit`` is what gives the ``pressure``,
@@ -103,7 +104,7 @@ class LoopRow:
     partial: str | None
     registers: list[str]
     chain_range: list[float]
-    blocks: int
+    blocks: list[list[int]]
     innermost: bool
     region: str | None
     stalls: list[Stall]

@@ -1,0 +1,110 @@
+"""The tables of ``analyze``: each loop's verdict, and then its lines."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from mddb.answer import Step
+from mddb.cli.tables.analyze.lines import LineTables, Side
+from mddb.cli.tables.analyze.verdicts import loops_table, side_name, title_of, verdict
+from mddb.cli.tables.remarks import explanations
+from mddb.cli.tables.table import paragraph
+from mddb.cli.terminal import harmless, styled
+from mddb.names import counted, some
+from mddb.questions.analyze.rows import LineRow, LoopRow
+
+__all__ = ["analysis_table", "loops_table"]
+
+# With more loops than this, a list of them comes first.
+_FEW_LOOPS = 2
+
+
+def analysis_table(lines: Sequence[LineRow], loops: Sequence[LoopRow], every: bool) -> str:
+    """The innermost loops or, if there are none or with ``every``, all lines."""
+    tables, owners = LineTables(every), {(row.source, *row.cpus) for row in lines}
+    same_loop = defaultdict(list)
+    for loop in loops:
+        if loop.innermost:
+            same_loop[loop.first, loop.last, loop.region].append(loop)
+    listed = [loops_table(loops)] if len(same_loop) > _FEW_LOOPS or (every and loops) else []
+    if same_loop and not every:
+        groups = [same_loop[key] for key in sorted(same_loop, key=lambda key: key[0])]
+        parts = [_loop(group, tables, owners) for group in groups]
+        shown = [row for group in groups for loop in group for row in loop.body]
+    else:
+        parts, shown = list(_functions(lines, loops, tables, owners)), list(lines)
+    left_out = len({row.line for row in lines} - {row.line for row in shown})
+    footer = [*tables.legend(), *_open_choices(shown)]
+    if left_out:
+        footer.append(f"{counted(left_out, 'other line')}; --all shows them.")
+    if not loops:
+        footer.append("There is no loop; --as-loop takes the whole input for the body of one.")
+    ending = "\n".join(styled(paragraph(line), "dim") for line in footer)
+    return "\n\n".join(filter(None, [*listed, *parts, ending]))
+
+
+def _loop(loops: Sequence[LoopRow], tables: LineTables, owners: set[tuple[str, ...]]) -> str:
+    names = [side_name(loop, owners) for loop in loops]
+    heading = [styled(harmless(title_of(loops[0])), "title")]
+    for name, loop in zip(names, loops, strict=True):
+        heading += verdict(name.ljust(max(map(len, names))), loop)
+    sides = [Side(name, loop.body, [loop]) for name, loop in zip(names, loops, strict=True)]
+    return "\n".join([*heading, "", *tables.drawn(sides), *_explained(sides)])
+
+
+def _functions(
+    lines: Sequence[LineRow],
+    loops: Sequence[LoopRow],
+    tables: LineTables,
+    owners: set[tuple[str, ...]],
+) -> Iterator[str]:
+    own_loops = defaultdict(list)
+    for loop in loops:
+        own_loops[loop.function, side_name(loop, owners)] += [loop] * loop.innermost
+    functions = defaultdict(list)
+    for (function, name), run in groupby(lines, lambda r: (r.function, side_name(r, owners))):
+        # A note on a line of its own repeats the row of its insn.
+        rows = [row for row in run if row.part_of is None or not row.latencies]
+        functions[function].append(Side(name, rows, own_loops[function, name]))
+    for function, sides in functions.items():
+        names = " and ".join(dict.fromkeys(side.name for side in sides))
+        title = styled(harmless(", ".join(filter(None, [function, names]))), "title")
+        yield "\n".join([title, *tables.drawn(sides), *_explained(sides)])
+
+
+def _explained(sides: Sequence[Side]) -> list[str]:
+    """A guard's code is shown once, however many lines it bears on."""
+    titled, code = [], set()
+    for side in sides:
+        for title, steps in _steps_of(side, f"{side.name}, " * (len(sides) > 1)):
+            titled.append((title, [step for step in steps if step not in code]))
+            code.update(step for step in steps if step.kind == "code")
+    return explanations(titled)
+
+
+def _steps_of(side: Side, prefix: str) -> Iterator[tuple[str, list[Step]]]:
+    """An input leaves out the steps that the two lines have of their own."""
+    own = {row.line: row.steps for row in side.rows}
+    for row in side.rows:
+        if row.steps:
+            yield f"{prefix}line {row.line}: {row.text}", row.steps
+        for feed in row.inputs:
+            told = (*row.steps, *own.get(feed.line, ()))
+            if steps := [step for step in feed.steps if step not in told]:
+                yield f"{prefix}line {row.line}: {feed.register} from line {feed.line}", steps
+
+
+def _open_choices(rows: Iterable[LineRow]) -> Iterator[str]:
+    conditions: dict[str, None] = {}
+    ambiguous = False
+    for row in rows:
+        for answer in row, *row.inputs:
+            if len(answer.latencies) > 1:
+                conditions.update((each.when, None) for each in answer.possible if each.when)
+        ambiguous |= len(row.latencies) > 1 and sum(not each.when for each in row.possible) > 1
+    if ambiguous:
+        yield "Where a line can be several insns, estimates take the first; GCC's -dp tells which."
+    if conditions:
+        brief = [text for text in conditions if len(text) < 50]
+        which = some(brief, 2) if len(brief) == len(conditions) else "conditions (see --explain)"
+        yield f"Estimates take {which} as false; --assume settles that."
