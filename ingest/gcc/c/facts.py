@@ -19,7 +19,7 @@ def with_c_facts(description: Description, sources: CSources) -> Description:
             f"{tunes.missing} is missing, so the -mtune names are unknown;"
             " CPUs go by the names of their pipeline models"
         )
-    if not description.partial and not sources.find("targetm", "variable", own=True):
+    if not description.partial and not sources.hook_table:
         sources.read(f"{sources.main.stem}.cc")  # so that the source is stale once it appears
     selectors = [(each, cast_of(each, sources)) for each in _selectors(description)]
     written = dict.fromkeys(rule.guard for rule in description.forwardings if rule.guard)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from mddb.ingest.gcc.c.sources import CDefinition, CSources
+from mddb.ingest.gcc.c.sources import CDefinition, CSources, c_files
 from mddb.records.scheduling import CFunction, Purpose
 
 _HOOKS: dict[str, Purpose] = {
@@ -52,7 +52,7 @@ def undefined_guards(
     sources: CSources, written: Iterable[str], predicates: Collection[str]
 ) -> Iterator[str]:
     """Those that the port's C, if it is at hand, does not so much as mention."""
-    if not sources.find("targetm", "variable", own=True):
+    if not sources.hook_table or not all(map(c_files, sources.included_folders)):
         return
     for guard in written:
         name = next(iter(_NAME.findall(guard)), "")

@@ -23,7 +23,7 @@ def issue_rates(
     hook = hook_function(sources, _HOOK)
     if hook is None:
         # haifa-sched.cc's sched_init. Only the file with the hooks' table can show that one lacks.
-        table = sources.find("targetm", "variable", own=True)
+        table = sources.hook_table
         no_hook = table and not sources.find(_HOOK, "macro", own=True)
         return [IssueRate(EVERY_CPU, 1, table.place)] if table and no_hook else []
     evaluator = Evaluator(sources)

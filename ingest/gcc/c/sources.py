@@ -274,6 +274,19 @@ class CSources:
                     self.files[file.record.path] = file.record
                     yield match, Place(file.record.path, file.text.count("\n", 0, match.end()))
 
+    @property
+    def hook_table(self) -> CDefinition | None:
+        """The port's ``targetm``. Where it is, the port's C is at hand."""
+        return self.find("targetm", "variable", own=True)
+
+    @cached_property
+    def included_folders(self) -> list[Path]:
+        """Those of other ports whose ``.md`` files it includes, as aarch64 does arm's."""
+        folder = self.main.parent
+        beside = {Path(os.path.abspath(file)).parent for file in self._md_files}
+        # common.md lies among all of GCC's own sources.
+        return sorted(beside - {folder, folder.parent.parent})
+
     def path_of(self, location: Path) -> str:
         return Path(os.path.relpath(location, self._root)).as_posix()
 
@@ -299,23 +312,21 @@ class CSources:
     def _own_locations(self) -> list[Path]:
         folder = self.main.parent
         inner = sorted(folder.glob("*/*.h")) if folder.parent.name == "config" else []
-        return [*_c_files(folder), *inner]
+        return [*c_files(folder), *inner]
 
     @cached_property
     def _locations(self) -> list[Path]:
         """The port's own, those beside what it includes, then GCC's."""
         folder = self.main.parent
         compiler = folder.parent.parent
-        # common.md lies among all of GCC's own sources.
-        beside = {Path(os.path.abspath(file)).parent for file in self._md_files} - {compiler}
-        locations = [file for other in sorted(beside - {folder}) for file in _c_files(other)]
+        locations = [file for other in self.included_folders for file in c_files(other)]
         if folder.parent.name == "config":
-            locations += _c_files(compiler / "common/config" / folder.name)
+            locations += c_files(compiler / "common/config" / folder.name)
             locations += (compiler / name for name in _GENERIC_FILES)
         return self._own_locations + locations
 
 
-def _c_files(folder: Path) -> list[Path]:
+def c_files(folder: Path) -> list[Path]:
     """Those called after the folder come first. Intrinsics are the user's, not the compiler's."""
     found = (file for suffix in _SUFFIXES for file in sorted(folder.glob(f"*{suffix}")))
     files = (file for file in found if not re.fullmatch(r"\w*intrin\w*\.h|arm_\w+\.h", file.name))

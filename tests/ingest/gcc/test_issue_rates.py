@@ -142,6 +142,8 @@ def test_guards_have_their_comment_and_text_or_are_known_to_be_undefined(tmp_pat
     assert [(f.comment, f.text) for f in port.c_functions] == [("True if\nearly.", guard)]
     assert port.undefined_guards == ["erly_p"]
     assert toy(tmp_path, "", md_text).undefined_guards == []
+    write(tmp_path / "gcc/config/kin", {"shared.md": ""})
+    assert toy(tmp_path, TARGET, md_text + '(include "../kin/shared.md")').undefined_guards == []
 
 
 @pytest.mark.parametrize("port", OBSERVED)
