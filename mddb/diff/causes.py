@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.catalog.instructions import instruction
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source
-from mddb.diff.changes import compare, compare_one
+from mddb.diff.changes import Change, compare, compare_one
+from mddb.diff.figures import UNITS
 from mddb.diff.instruction_facts import Twins, changed_settings
 from mddb.diff.meaning import canonical
-from mddb.diff.model_facts import advance_text, model_facts, reservation_fact, source_facts
-from mddb.questions.listings.reservations import resources_text
+from mddb.diff.model_facts import model_facts, reservation_fact, source_facts
+from mddb.diff.pairing import stable
 from mddb.timing.gcc.model import solver
-from mddb.timing.outcomes import Outcome, SchedClass, Timing, sched_class
+from mddb.timing.model import Figure, SchedInsn, Scheduled
+from mddb.timing.outcomes import Outcome, SchedClass, Timing, override, sched_class
 
-Outcomes = tuple[Outcome, ...]
-# A figure's name, with the def or use index that it is about.
-Figure = tuple[str, int | None]
+_Insns = tuple[SchedInsn, SchedInsn]
 
 
 class Cause(NamedTuple):
@@ -25,56 +24,52 @@ class Cause(NamedTuple):
     old_where: str | None = None
 
 
-def cause_of(
-    db: Reader,
-    cpu_groups: tuple[CpuGroup, CpuGroup],
-    twins: Twins,
-    ends: tuple[Outcomes, Outcomes],
-    figure: Figure,
-) -> Cause:
-    if cpu_groups[1].source.compiler == "gcc":
-        candidates = _gcc_causes(db, cpu_groups, twins, ends)
-    else:
-        candidates = _llvm_causes(db, cpu_groups, twins, ends, figure)
-    return next(candidates, Cause(twins.new.name, twins.new.fact.where, twins.old.fact.where))
+def cause_of(db: Reader, insns: _Insns, twins: Twins, figure: Figure) -> Cause:
+    """``insns`` have the outcomes of ``twins`` on the two models."""
+    chosen_by_condition = insns[1].model.producer_kind == "reservation"
+    candidates = _of_conditions if chosen_by_condition else _of_lists
+    own = Cause(twins.new.name, twins.new.fact.where, twins.old.fact.where)
+    return next(candidates(db, insns, twins, figure), own)
 
 
-def _gcc_causes(
-    db: Reader, cpu_groups: tuple[CpuGroup, CpuGroup], twins: Twins, ends: tuple[Outcomes, Outcomes]
-) -> Iterator[Cause]:
-    """The likeliest first: an edit to a reservation, the insn or a default; else the new class."""
-    sources = cpu_groups[0].source, cpu_groups[1].source
-    before, after = ([o.sched_class for o in side if o.sched_class] for side in ends)
-    old_where = before[0].where if before else None
+def _of_conditions(db: Reader, insns: _Insns, twins: Twins, figure: Figure) -> Iterator[Cause]:
+    """The likeliest first: an edit to its reservation or to what chooses it; else the new class."""
+    sources = insns[0].model.source, insns[1].model.source
+    before, after = ([o.sched_class for o in insn.outcomes if o.sched_class] for insn in insns)
+    gone = {named.name for named in before}
     if sources[0] != sources[1]:
-        for named in (*after, *before):
-            if cause := _edited_reservation(db, sources, named.name):
-                yield cause
-        for change in changed_settings(db, sources, twins):
-            yield Cause(change.field, change.where, change.old_where)
+        classes = *after, *before
+        edits = [_edits(db, sources, named.name) for named in classes]
+        if gone == {named.name for named in after}:
+            field = UNITS.name if figure == UNITS else "latency"
+            yield from (own[field] for own in edits if field in own)
+        settings = changed_settings(db, sources, twins)
+        tested = {name for named in classes for name in _tested_attributes(db, named.id)}
+        yield from (_setting(change) for name, change in settings.items() if name in tested)
+        yield from (own["condition"] for own in edits if "condition" in own)
+        yield from map(_setting, settings.values())
         if twins.old.fact.fields["operands"] != twins.new.fact.fields["operands"]:
             yield Cause("a change of operands", twins.new.fact.where, twins.old.fact.where)
-        yield from _edited_defaults(db, cpu_groups, twins)
-    gone = {named.name for named in before}
+        edited, model = _edited_defaults(db, *sources), insns[1].model.cpu_group.model
+        if edited and model:
+            for step in solver(db, sources[1].id).trace(twins.after.id, model.name):
+                if step.origin == "default" and step.attribute in edited:
+                    yield edited[step.attribute]
     for named in sorted(after, key=lambda named: named.name in gone):
-        yield Cause(named.name, named.where, old_where)
+        yield Cause(named.name, named.where, before[0].where if before else None)
 
 
-def _edited_defaults(
-    db: Reader, cpu_groups: tuple[CpuGroup, CpuGroup], twins: Twins
-) -> Iterator[Cause]:
-    edited = _changed_attributes(db, cpu_groups[0].source, cpu_groups[1].source)
-    if edited and cpu_groups[1].model:
-        alternative = instruction(db, twins.new.id).alternatives[twins.after.number]
-        for step in solver(db, cpu_groups[1].source.id).trace(
-            alternative.id, cpu_groups[1].model.name
-        ):
-            if step.origin == "default" and step.attribute in edited:
-                yield edited[step.attribute]
+def _setting(change: Change) -> Cause:
+    return Cause(change.field, change.where, change.old_where)
 
 
 @remembered
-def _changed_attributes(db: Reader, old: Source, new: Source) -> dict[str, Cause]:
+def _tested_attributes(db: Reader, class_id: int) -> list[str]:
+    return db.column("diff/tested_attributes", id=class_id)
+
+
+@remembered
+def _edited_defaults(db: Reader, old: Source, new: Source) -> dict[str, Cause]:
     return {
         change.subject: Cause(f"the default of {change.subject}", change.where, change.old_where)
         for change in compare(source_facts(db, old), source_facts(db, new))
@@ -83,91 +78,121 @@ def _changed_attributes(db: Reader, old: Source, new: Source) -> dict[str, Cause
 
 
 @remembered
-def _edited_reservation(db: Reader, sources: tuple[Source, Source], name: str) -> Cause | None:
+def _edits(db: Reader, sources: tuple[Source, Source], name: str) -> dict[str | None, Cause]:
+    """The fields of a reservation that changed. To come or to go is a change of its condition."""
     old, new = (_reservations(db, source).get(name) for source in sources)
-    facts = old and reservation_fact(db, old), new and reservation_fact(db, new)
-    for change in compare_one("reservation", name, *facts):
-        if change.field != "units":
-            return Cause(name, change.where, change.old_where)
-    return None
+    facts = (
+        old and reservation_fact(db, sources[0], old),
+        new and reservation_fact(db, sources[1], new),
+    )
+    return {
+        change.field if change.change == "changed" else "condition": _at(change)
+        for change in compare_one("reservation", name, *facts)
+    }
 
 
 @remembered
 def _reservations(db: Reader, source: Source) -> dict[str, SchedClass]:
-    return {row[1]: sched_class(db, row[0]) for row in db.rows("terms/classes", source=source.id)}
+    classes = (sched_class(db, key) for key in db.column("terms/classes", source=source.id))
+    return {named.name: named for named in classes}
 
 
-def _llvm_causes(
-    db: Reader,
-    cpu_groups: tuple[CpuGroup, CpuGroup],
-    twins: Twins,
-    ends: tuple[Outcomes, Outcomes],
-    figure: Figure,
-) -> Iterator[Cause]:
-    """First whatever chose other classes, then the class whose numbers differ."""
-    before, after = ends[0][-1], ends[1][-1]
+def _of_lists(db: Reader, insns: _Insns, twins: Twins, figure: Figure) -> Iterator[Cause]:
+    """First whatever lists other classes for it, then the class whose numbers differ."""
+    before, after = (insn.outcomes[-1] for insn in insns)
+    revised = insns[0].model.source != insns[1].model.source
     old, new = _override(db, before.override_id), _override(db, after.override_id)
-    if new.name != old.name and (new.name or cpu_groups[0].source != cpu_groups[1].source):
+    if new.name != old.name and (new.name or revised):
         chosen = new if new.name else Cause(f"{old.name}, no longer", old.where)
         yield Cause(chosen.name, chosen.where, old.where or twins.old.fact.where)
-    listed = [[side.fact.fields[key] for key in ("SchedRW", "itinerary")] for side in twins[:2]]
+    listed = [
+        [side.fact.fields[key] for key in ("SchedRW", "itinerary")]
+        for side in (twins.old, twins.new)
+    ]
     if listed[0] != listed[1] and not new.name:
         return
-    known = [list(_numbers(db, side, figure)) for side in ends]
-    unchanged = {numbers for numbers, _ in known[0]}
+    known = [list(_numbers(insn, figure)) for insn in insns]
+    unchanged = [numbers for numbers, _ in known[0]]
     for numbers, cause in known[1]:
         if numbers not in unchanged:
             yield cause._replace(old_where=known[0][0][1].where if known[0] else None)
-    if cpu_groups[0].source != cpu_groups[1].source:
-        tests = [[canonical(outcome.condition) for outcome in side] for side in ends]
-        if tests[0] != tests[1] and after.sched_class:
-            yield Cause(after.sched_class.name, after.sched_class.where)
-    if figure[0] == "throughput":
-        yield from _edited_capacity(db, *cpu_groups)
+    tests = [[canonical(outcome.condition) for outcome in insn.outcomes] for insn in insns]
+    if revised and tests[0] != tests[1] and after.sched_class:
+        yield Cause(after.sched_class.name, after.sched_class.where)
+    groups = insns[0].model.cpu_group, insns[1].model.cpu_group
+    if figure.name == "throughput":
+        yield from _edited_capacity(db, *groups)
+    if figure.name == "pair":
+        yield from _edited_advances(db, insns)
     if new.name:
         yield new._replace(old_where=old.where)
 
 
 @remembered
-def _edited_capacity(db: Reader, old: CpuGroup, new: CpuGroup) -> list[Cause]:
-    """Edits to resources, then to the issue width: they move throughput though no write changes."""
+def _model_edits(db: Reader, old: CpuGroup, new: CpuGroup) -> list[Change]:
     changes = compare(model_facts(db, old), model_facts(db, new))
-    return [
-        Cause(change.subject, change.where, change.old_where)
-        for change in changes
-        if change.change == "changed" and (change.kind == "unit" or change.field == "IssueWidth")
-    ]
+    return [change for change in changes if change.change == "changed"]
+
+
+def _edited_capacity(db: Reader, old: CpuGroup, new: CpuGroup) -> Iterator[Cause]:
+    """Edits to resources, then to the issue width: they move throughput though no write changes."""
+    edits = _model_edits(db, old, new)
+    return (
+        _at(change) for change in edits if change.kind == "unit" or change.field == "IssueWidth"
+    )
+
+
+def _edited_advances(db: Reader, insns: _Insns) -> Iterator[Cause]:
+    """Edits to the reads that the insn has, or that name one of its writes."""
+    reads = set()
+    for insn in insns:
+        for schedule in filter(None, (outcome.schedule for outcome in insn.outcomes)):
+            reads |= {read.name for read in schedule.reads.values()}
+            for leaf in schedule.leaves:
+                reads |= {
+                    sched_class(db, key).name for key in insn.model.bypasses(leaf.class_id or 0)
+                }
+    edits = _model_edits(db, insns[0].model.cpu_group, insns[1].model.cpu_group)
+    return (_at(change) for change in edits if change.kind == "read" and change.subject in reads)
 
 
 @remembered
 def _override(db: Reader, override_id: int | None) -> Cause:
     if override_id is None:
         return Cause(None, None)
-    rows = db.rows("timing/override", id=override_id)
-    return Cause(f"{rows[0][0]}<[{', '.join(row[2] or '' for row in rows)}]>", rows[0][1])
+    kind, where, classes = override(db, override_id)
+    return Cause(stable(f"{kind}<[{', '.join(classes)}]>"), where)
 
 
-def _numbers(db: Reader, found: Outcomes, figure: Figure) -> Iterator[tuple[object, Cause]]:
+def _numbers(insn: SchedInsn, figure: Figure) -> Iterator[tuple[object, Cause]]:
     """Each class that has a say in the figure, with what it says."""
-    name, position = figure
-    for outcome in found:
+    for outcome in insn.outcomes:
         if outcome.timing:
             yield object(), Cause(outcome.timing.name, outcome.timing.where)
-        elif outcome.schedule and name == "read":
-            for at, read in outcome.schedule.reads.items():
-                if read.advance and at == position:
-                    numbers = read.name, advance_text(db, read.advance)
-                    yield numbers, Cause(read.name, read.advance.where)
+        elif outcome.schedule and figure.name == "read":
+            read = outcome.schedule.reads.get(figure.position or 0)
+            if read and read.advance:
+                cycles = insn.model.figures(Scheduled(insn, outcome)).get(figure)
+                yield (read.name, cycles), Cause(read.name, read.advance.where)
         elif outcome.schedule:
-            writes = [w for at, w in outcome.schedule.writes.items() if position in (None, at)]
-            slowest_first = sorted(writes, key=lambda write: -write.latency)
-            for leaf in (leaf for write in slowest_first for leaf in write.leaves):
-                yield (leaf.name, _says(db, leaf, name)), Cause(leaf.name, leaf.where)
+            writes = [
+                w for at, w in outcome.schedule.writes.items() if figure.position in (None, at)
+            ]
+            for write in sorted(writes, key=lambda write: -write.latency):
+                for leaf in write.leaves:
+                    yield _says(insn, leaf, figure), Cause(leaf.name, leaf.where)
 
 
-@remembered
-def _says(db: Reader, leaf: Timing, figure: str) -> object:
-    if figure == "throughput":
-        alone = Outcome(None, SchedClass(0, "", "write", None), leaf)
-        return resources_text(db, alone), leaf.uops
-    return leaf.uops if figure == "uops" else leaf.latency
+def _says(insn: SchedInsn, leaf: Timing, figure: Figure) -> object:
+    name = stable(leaf.name or "")
+    if figure.name == "uops":
+        return name, leaf.uops
+    if figure.name in ("throughput", "units"):
+        return name, insn.model.usage(Outcome(timing=leaf)), figure != UNITS and leaf.uops
+    if figure.name == "groups":
+        return name, insn.model.needs(Scheduled(insn, Outcome(timing=leaf)))
+    return name, leaf.latency
+
+
+def _at(change: Change) -> Cause:
+    return Cause(change.subject, change.where, change.old_where)

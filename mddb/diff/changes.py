@@ -1,8 +1,8 @@
 """The rows of a diff, and the comparison of two sets of facts that most of them come from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 Value = str | int | float | None
 ChangeKind = Literal["added", "removed", "changed"]
@@ -10,7 +10,11 @@ ChangeKind = Literal["added", "removed", "changed"]
 
 @dataclass(frozen=True, kw_only=True)
 class ChangeRow:
-    """``where`` is the line responsible, and ``cause`` names what is defined there."""
+    """``where`` is the line responsible, and ``cause`` names what is defined there.
+
+    ``subject_where`` is the line of an instruction or pattern, which its iterator's copies share.
+    Between compilers, ``form`` is a line of assembly that the row is about.
+    """
 
     change: ChangeKind
     kind: str
@@ -25,6 +29,8 @@ class ChangeRow:
     cause: str | None
     where: str | None
     old_where: str | None
+    subject_where: str | None = None
+    form: str | None = None
 
 
 class Change(NamedTuple):
@@ -38,6 +44,23 @@ class Change(NamedTuple):
     old_where: str | None
     cause: str | None = None
     alternative: int | None = None
+    subject_where: str | None = None
+    form: str | None = None
+
+
+class Cases(str):
+    """The text of values that depend on conditions, which still knows the ``values``."""
+
+    values: list[Value]
+
+    def __new__(cls, tested: Sequence[tuple[Value, str]], otherwise: Value) -> Self:
+        texts = [f"{value_text(value)} if {test}" for value, test in tested]
+        cases = super().__new__(cls, "; ".join([*texts, f"else {value_text(otherwise)}"]))
+        cases.values = [*(value for value, _ in tested), otherwise]
+        return cases
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
 
 
 class Spelled(NamedTuple):
@@ -66,14 +89,14 @@ def compare(old: Facts, new: Facts) -> Iterator[Change]:
 def compare_one(kind: str, subject: str, old: Fact | None, new: Fact | None) -> Iterator[Change]:
     if old and new:
         for field in {**new.fields, **old.fields}:
-            before, after = (_spelled(fact.fields.get(field)) for fact in (old, new))
+            before, after = (spelled(fact.fields.get(field)) for fact in (old, new))
             if before.meaning != after.meaning:
                 yield Change(
                     "changed", kind, subject, field, before.text, after.text, new.where, old.where
                 )
     elif only := old or new:
         name, value = next(iter(only.fields.items()), (None, None))
-        text = _spelled(value).text
+        text = spelled(value).text
         if new:
             yield Change("added", kind, subject, name, None, text, only.where, None)
         else:
@@ -91,5 +114,5 @@ def squeezed(text: str | None) -> Spelled:
     return Spelled(text and " ".join(text.split()), "".join((text or "").split()) or None)
 
 
-def _spelled(value: Value | Spelled) -> Spelled:
+def spelled(value: Value | Spelled) -> Spelled:
     return value if isinstance(value, Spelled) else Spelled(value, value)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
@@ -15,12 +15,28 @@ from mddb.store.expressions import source_expressions
 
 _ADDED: ChangeKind = "added"
 _REMOVED: ChangeKind = "removed"
-_FIELDS = ("flags", "size", "implicit uses", "implicit defs", "SchedRW", "itinerary")
+
+
+class _Row(NamedTuple):
+    id: int
+    name: str
+    condition: str | None
+    where: str
+    asm: str | None
+    operands: str | None
+    flags: str | None
+    size: int | None
+    implicit_uses: str | None
+    implicit_defs: str | None
+    sched_classes: str | None
+    itinerary: str | None
+    transient: bool
 
 
 class Alternative(NamedTuple):
     """``settings`` maps an attribute to its expression's id and its line."""
 
+    id: int
     number: int
     signature_id: int | None
     constraints: str | None
@@ -28,7 +44,10 @@ class Alternative(NamedTuple):
 
 
 class Declared(NamedTuple):
-    """``body`` tells instructions of one name apart: the pattern, or the assembly text."""
+    """``body`` tells instructions of one name apart: the pattern, or the assembly text.
+
+    ``timing_key`` is what its timing depends on, besides an alternative's signature.
+    """
 
     id: int
     name: str
@@ -36,6 +55,7 @@ class Declared(NamedTuple):
     condition: str | None
     fact: Fact
     alternatives: list[Alternative]
+    timing_key: object
 
 
 class Twins(NamedTuple):
@@ -63,7 +83,9 @@ def twins_of(db: Reader, old: Source, new: Source) -> tuple[list[Twins], list[Ch
     """The alternatives that both sources have, and the changes in what is declared."""
     pairs, removed, added = paired(_declared(db, old), _declared(db, new), _INSTRUCTION_KEYS)
     changes = [
-        Change(change, "instruction", insn.name, None, None, None, insn.fact.where, None)
+        Change(change, "instruction", insn.name, None, None, None, insn.fact.where, None)._replace(
+            subject_where=insn.fact.where
+        )
         for change, insns in ((_ADDED, added), (_REMOVED, removed))
         for insn in insns
     ]
@@ -71,10 +93,11 @@ def twins_of(db: Reader, old: Source, new: Source) -> tuple[list[Twins], list[Ch
     alike = _is_whole(old) and _is_whole(new)
     for first, second in pairs:
         differences = compare_one("instruction", second.name, first.fact, second.fact)
-        changes += (change for change in differences if alike or _is_known(change))
+        own = [change for change in differences if alike or _is_known(change)]
         for before, after in paired(first.alternatives, second.alternatives, _ALTERNATIVE_KEYS)[0]:
             twins.append(Twins(first, second, before, after))
-            changes += changed_settings(db, (old, new), twins[-1])
+            own += changed_settings(db, (old, new), twins[-1]).values()
+        changes += (change._replace(subject_where=second.fact.where) for change in own)
     return twins, changes
 
 
@@ -87,16 +110,19 @@ def _is_known(change: Change) -> bool:
     return change.old is not None and change.new is not None and change.field != "operands"
 
 
-def changed_settings(db: Reader, sources: tuple[Source, Source], twins: Twins) -> Iterator[Change]:
+def changed_settings(db: Reader, sources: tuple[Source, Source], twins: Twins) -> dict[str, Change]:
+    """By attribute."""
+    changes = {}
     for name in {**twins.after.settings, **twins.before.settings}:
         old_id, old_where = twins.before.settings.get(name, (None, twins.old.fact.where))
         new_id, where = twins.after.settings.get(name, (None, twins.new.fact.where))
         old, new = _setting(db, sources[0].id, old_id), _setting(db, sources[1].id, new_id)
         if old.meaning != new.meaning:
             values = f"attribute {name}", old.text, new.text, where, old_where
-            yield Change(
-                "changed", "instruction", twins.new.name, *values, None, twins.after.number
+            changes[name] = Change(
+                "changed", "instruction", twins.new.name, *values, alternative=twins.after.number
             )
+    return changes
 
 
 @remembered
@@ -114,27 +140,30 @@ def _expressions(db: Reader, source_id: int) -> dict[int, Expr]:
 @remembered
 def _declared(db: Reader, source: Source) -> list[Declared]:
     alternatives = defaultdict(list)
-    for key, number, signature_id, constraints, settings in db.rows(
-        "diff/alternatives", source=source.id
-    ):
+    rows = db.rows("diff/alternatives", source=source.id)
+    for instruction_id, key, number, signature_id, constraints, settings in rows:
         listed = {name: (value, where) for name, value, where in json.loads(settings)}
-        alternatives[key].append(Alternative(number, signature_id, constraints, listed))
-    # Each define_insn is one pattern and one instruction, in the same order.
+        alternatives[instruction_id].append(
+            Alternative(key, number, signature_id, constraints, listed)
+        )
+    # Each define_insn is one pattern, in the same order, and its template is the pattern's result.
     patterns = iter(db.column("diff/insn_patterns", source=source.id))
     found = []
-    for key, name, condition, where, asm, operands, *rest in db.rows(
-        "diff/instructions", source=source.id
-    ):
-        fields: dict[str, Value | Spelled] = dict(zip(_FIELDS, rest, strict=True))
-        fields |= {
-            "operands": squeezed(stable(operands or "")),
-            "condition": squeezed(condition),
+    for row in db.records(_Row, "diff/instructions", source=source.id):
+        fields: dict[str, Value | Spelled] = {
+            "flags": row.flags,
+            "size": row.size,
+            "implicit uses": row.implicit_uses,
+            "implicit defs": row.implicit_defs,
+            "SchedRW": row.sched_classes,
+            "itinerary": row.itinerary,
+            "operands": squeezed(stable(row.operands or "")),
+            "condition": squeezed(row.condition),
         }
-        if source.compiler == "llvm":
-            fields["asm"] = squeezed(asm)
-        body = next(patterns, None) if source.compiler == "gcc" else asm
-        fact = Fact(where, fields)
-        found.append(
-            Declared(key, name, "".join((body or "").split()), condition, fact, alternatives[key])
-        )
+        if (body := next(patterns, None)) is None:
+            body, fields["asm"] = row.asm, squeezed(row.asm)
+        timing_key = row.condition, row.transient, "MayLoad" in (row.flags or "").split()
+        fact, own = Fact(row.where, fields), alternatives[row.id]
+        body = "".join((body or "").split())
+        found.append(Declared(row.id, row.name, body, row.condition, fact, own, timing_key))
     return found

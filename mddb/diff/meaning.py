@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mddb.conditions.text import c_text, rtl_text
-from mddb.diff.changes import Spelled, Value, value_text
+from mddb.diff.changes import Cases, Spelled, Value, spelled
 from mddb.records.basics import Expr
 
 
@@ -26,16 +26,16 @@ def as_rtl(expr: Expr | None) -> Spelled:
     return Spelled(expr and (expr.value if plain else rtl_text(expr)), canonical(expr))
 
 
-def first_match(cases: Sequence[tuple[Expr | None, Value]]) -> Spelled:
+def first_match(cases: Sequence[tuple[Expr | None, Value | Spelled]]) -> Spelled:
     """Values that are read first-match: the bare value if no condition makes a difference."""
-    *conditional, (_, last) = cases
-    while conditional and conditional[-1][1] == last:
+    *conditional, (_, last) = ((test, spelled(value)) for test, value in cases)
+    while conditional and conditional[-1][1].meaning == last.meaning:
         conditional.pop()
     if not conditional:
-        return Spelled(last, last)
-    texts = [f"{value_text(value)} if {c_text(test)}" for test, value in conditional if test]
-    meaning = tuple((canonical(test), value) for test, value in conditional), last
-    return Spelled("; ".join([*texts, f"else {value_text(last)}"]), meaning)
+        return last
+    meaning = tuple((canonical(test), value.meaning) for test, value in conditional), last.meaning
+    tested = [(value.text, c_text(test)) for test, value in conditional if test]
+    return Spelled(Cases(tested, last.text), meaning)
 
 
 def _flattened(expr: Expr) -> list[Expr]:

@@ -38,6 +38,10 @@ _KEYS: list[Callable[[_Pattern], object]] = [
 
 
 def changed_patterns(db: Reader, old: Source, new: Source) -> Iterator[Change]:
+    return (change._replace(subject_where=change.where) for change in _changes(db, old, new))
+
+
+def _changes(db: Reader, old: Source, new: Source) -> Iterator[Change]:
     pairs, removed, added = paired(_patterns(db, old), _patterns(db, new), _KEYS)
     for first, second in pairs:
         if first.parts != second.parts:

@@ -8,11 +8,12 @@ from mddb.catalog.sources import CpuGroup, all_cpu_groups
 from mddb.diff.changes import Change, ChangeRow, compare
 from mddb.diff.compilers import compare_compilers
 from mddb.diff.instruction_facts import twins_of
-from mddb.diff.latencies import by_signature, changed_timings
-from mddb.diff.model_facts import model_facts, source_facts
+from mddb.diff.model_facts import cpu_facts, model_facts, source_facts
 from mddb.diff.patterns import changed_patterns
 from mddb.diff.sides import Sides, sides
+from mddb.diff.timings import Models, by_signature, changed_timings
 from mddb.questions.sharing import Shared
+from mddb.timing import timing_model
 
 
 def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
@@ -39,9 +40,8 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
     old, new = both.old, both.new
     pairs = both.pairs
     if not both.by_cpu:
-        yield from (
-            (change, []) for change in compare(source_facts(db, old), source_facts(db, new))
-        )
+        facts = ({**cpu_facts(db, s, both.unknown_cpus), **source_facts(db, s)} for s in (old, new))
+        yield from ((change, []) for change in compare(*facts))
         pairs = [*pairs, (CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
     for first, second in pairs:
         for change in compare(model_facts(db, first), model_facts(db, second)):
@@ -51,12 +51,25 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
     if not both.by_cpu:
         yield from _of_unpaired_models(db, both)
     twins, declared = twins_of(db, old, new)
-    groups = by_signature(db, twins)
-    for cpu_groups in both.pairs:
-        yield from ((change, [cpu_groups[1]]) for change in changed_timings(db, cpu_groups, groups))
+    groups = by_signature(twins)
+    for first, second in both.pairs:
+        models = Models(
+            timing_model(db, first), timing_model(db, second), _alike(db, first, second)
+        )
+        yield from ((change, [second]) for change in changed_timings(db, models, groups))
     if old != new and not old.partial and not new.partial:
         declared += changed_patterns(db, old, new)
     yield from ((change, []) for change in declared)
+
+
+def _alike(db: Reader, old: CpuGroup, new: CpuGroup) -> bool:
+    """Whether they are one core: a model before and after an edit, or two that share all units."""
+    if old.source != new.source and set(new.cpus) <= set(old.cpus):
+        return True
+    before, after = (
+        {key for key in model_facts(db, each) if key[0] == "unit"} for each in (old, new)
+    )
+    return before <= after or after <= before
 
 
 def _of_unpaired_models(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:

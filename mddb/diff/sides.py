@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from mddb.catalog.c_code import missing_tune_table
 from mddb.catalog.caveats import caveats
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import scope
@@ -12,13 +13,17 @@ from mddb.names import some
 
 
 class Sides(NamedTuple):
-    """``by_cpu`` says that CPUs were named. The CPUs of a pair are those of its second core."""
+    """``by_cpu`` says that CPUs were named. The CPUs of a pair are those of its second group.
+
+    ``unknown_cpus`` are the kinds of CPU name that one of the sources could not read.
+    """
 
     old: Source
     new: Source
     pairs: list[tuple[CpuGroup, CpuGroup]]
     by_cpu: bool
     notes: list[str]
+    unknown_cpus: set[str]
 
 
 def sides(db: Reader, old: str, new: str) -> Sides:
@@ -34,7 +39,8 @@ def sides(db: Reader, old: str, new: str) -> Sides:
             raise QueryError(
                 f"to compare compilers, name a CPU: {first.name}:CPU {second.name}:CPU"
             )
-        return Sides(first, second, _by_name(db, first, second), False, notes)
+        unknown = _unknown_cpus(db, (first, second), notes)
+        return Sides(first, second, _by_name(db, first, second, unknown), False, notes, unknown)
     before, after = scopes[0].cpu_groups(first), scopes[1].cpu_groups(second)
     for cpu_groups in before, after:
         if len(cpu_groups) > 1:
@@ -42,7 +48,7 @@ def sides(db: Reader, old: str, new: str) -> Sides:
                 f"name one CPU a side, not {some(c for k in cpu_groups for c in k.cpus)}"
             )
     both = after[0]._replace(cpus=tuple(dict.fromkeys(before[0].cpus + after[0].cpus)))
-    return Sides(first, second, [(before[0], both)], True, notes)
+    return Sides(first, second, [(before[0], both)], True, notes, set())
 
 
 def _split(db: Reader, side: str) -> tuple[Source, str | None]:
@@ -52,13 +58,31 @@ def _split(db: Reader, side: str) -> tuple[Source, str | None]:
     return one_source(db, name), cpu
 
 
-def _by_name(db: Reader, old: Source, new: Source) -> list[tuple[CpuGroup, CpuGroup]]:
+def _unknown_cpus(db: Reader, both: tuple[Source, Source], notes: list[str]) -> set[str]:
+    unknown = set()
+    for source in both:
+        if path := missing_tune_table(db, source):
+            unknown.add("tune")
+            notes.append(f"-mtune names are not compared: {source.name} was read without {path}")
+    if min(source.format for source in both) < 2:
+        # Such a source has no aliases, and does not say why it has no -mtune names.
+        kinds = [{kind for _, kind, _, _ in db.rows("diff/cpus", source=s.id)} for s in both]
+        unknown |= (kinds[0] ^ kinds[1]) & {"tune", "alias"}
+    return unknown
+
+
+def _by_name(
+    db: Reader, old: Source, new: Source, unknown: set[str]
+) -> list[tuple[CpuGroup, CpuGroup]]:
     before, after = all_cpu_groups(db, old), all_cpu_groups(db, new)
     if not before or not after:
         return [(CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
     # A port with one model names it after its folder, which a copy need not keep.
     if old.cpu_count == new.cpu_count == 1:
         return [(before[0], after[0])]
+    if "tune" in unknown:
+        named = {cpu_group.model and cpu_group.model.name: cpu_group for cpu_group in before}
+        return [(named[g.model.name], g) for g in after if g.model and g.model.name in named]
     was = {cpu: cpu_group for cpu_group in before for cpu in cpu_group.cpus}
     shared = defaultdict(list)
     for cpu_group in after:

@@ -1,8 +1,8 @@
 -- Which alternatives does a source have, with what constraints and attribute settings?
 -- Parameters: source (id).
--- Columns: instruction_id, number, signature_id, constraints, settings (JSON list of
+-- Columns: instruction_id, id, number, signature_id, constraints, settings (JSON list of
 --   [attribute, expression_id, where]).
-SELECT i.id, a.number, a.signature_id,
+SELECT i.id, a.id, a.number, a.signature_id,
        (SELECT group_concat(replace(constraints, ' ', '')) FROM operand_choice
         WHERE alternative_id = a.id),
        (SELECT json_group_array(json_array(t.name, s.value_id, f.path || ':' || s.line))

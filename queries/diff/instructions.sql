@@ -1,7 +1,7 @@
 -- What does each instruction of a source declare? Lists are joined into text.
 -- Parameters: source (id).
 -- Columns: id, name, condition, where, asm, operands, flags, size, implicit_uses, implicit_defs,
---   sched_classes, itinerary.
+--   sched_classes, itinerary, transient.
 SELECT i.id, i.name, i.condition, f.path || ':' || i.line,
        (SELECT asm FROM alternative WHERE instruction_id = i.id),
        (SELECT group_concat(
@@ -21,7 +21,8 @@ SELECT i.id, i.name, i.condition, f.path || ':' || i.line,
        (SELECT group_concat(c.name, ', ')
         FROM instruction_class AS l CROSS JOIN class AS c ON c.id = l.class_id
         WHERE l.instruction_id = i.id),
-       (SELECT name FROM class WHERE id = i.itinerary_id)
+       (SELECT name FROM class WHERE id = i.itinerary_id),
+       i.transient
 FROM instruction AS i
 JOIN file AS f ON f.id = i.file_id
 WHERE i.source_id = :source

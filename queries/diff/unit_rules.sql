@@ -1,7 +1,7 @@
 -- Which options and which exclusion, presence and absence sets govern a source's units?
 -- Parameters: source (id).
--- Columns: kind, subject (the rule's lists, each sorted), where.
-SELECT 'automata_option', value, NULL FROM source_detail
+-- Columns: kind, subject (the rule's lists, each sorted), units (JSON), where.
+SELECT 'automata_option', value, '[]', NULL FROM source_detail
 WHERE source_id = :source AND kind = 'automata'
 UNION ALL
 SELECT r.kind || '_set',
@@ -14,6 +14,9 @@ SELECT r.kind || '_set',
             )
             GROUP BY pattern
        )),
+       (SELECT json_group_array(u.name)
+        FROM unit_rule_member AS m JOIN unit AS u ON u.id = m.unit_id
+        WHERE m.unit_rule_id = r.id),
        f.path || ':' || r.line
 FROM unit_rule AS r
 JOIN file AS f ON f.id = r.file_id

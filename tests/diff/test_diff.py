@@ -129,6 +129,7 @@ def test_an_instregex_is_the_cause_of_what_it_catches(edited):
     assert facts(rows) == {
         ("instruction", "DIVSrr", "latency", 12, 11),
         ("instruction", "DIVSrr", "throughput", 10, 9),
+        ("instruction", "DIVSrr", "units", "T2Int1 + T2Divider*10", "T2Int1 + T2Divider*9"),
     }
     assert {row.where for row in rows} == {"TernSched2.td:57"}
 

@@ -257,7 +257,7 @@ def test_a_link_names_its_cpu_as_the_command_line_does(page, tern):
 
 
 def test_the_map_is_filtered_by_role_mnemonic_and_instruction(page, both):
-    for term in ("load", "ldw", "LDWri"):
+    for term in ("load", "ldw", "LDB"):
         page.open(both, f"source=llvm&cpu=tern1&producers={term}&consumers=alu")
         assert page.texts("#detail h2 code") == ["IIC_Load op0", "IIC_ALU op1"]
     page.open(both, "source=gcc&cpu=tern2&producers=madd&consumers=addsi3")

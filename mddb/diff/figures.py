@@ -1,0 +1,90 @@
+"""All that a model says of an instruction or a class, in a form that two sources can compare."""
+
+from typing import NamedTuple
+
+from mddb.diff.changes import Spelled, Value
+from mddb.diff.meaning import first_match
+from mddb.diff.pairing import stable
+from mddb.timing.model import LATENCY, Figure, SchedInsn, Scheduled, Usage
+from mddb.timing.outcomes import Outcome, sched_class
+
+UNITS = Figure("units")
+CLASS = Figure("class")
+OPERAND_CYCLES = Figure("operand cycles")
+# The forwarding rules that name its classes as their producers.
+RULES = Figure("rules")
+
+
+class Compared(dict[Figure, Spelled]):
+    """A figure that the model does not give reads as None."""
+
+    def __missing__(self, figure: Figure) -> Spelled:
+        return Spelled(None, None)
+
+
+class Moved(NamedTuple):
+    """A value that differs. ``figure`` is the one to look for in finding the cause."""
+
+    figure: Figure
+    field: str
+    old: Value
+    new: Value
+
+
+def figures_of(insn: SchedInsn) -> Compared:
+    cases = [_figures(case) for case in insn.cases()]
+    if len(cases) == 1:
+        return cases[0]
+    tests = [outcome.condition for outcome in insn.outcomes]
+    return Compared(
+        (figure, first_match([(t, case[figure]) for t, case in zip(tests, cases, strict=True)]))
+        for figure in dict.fromkeys(figure for case in cases for figure in case)
+    )
+
+
+def producer_classes(outcome: Outcome) -> dict[int, int]:
+    """For each def index, the class that a forwarding rule would name."""
+    if outcome.timing:
+        return {0: outcome.timing.class_id or 0}
+    writes = outcome.schedule.writes.items() if outcome.schedule else ()
+    return {at: leaf.class_id or 0 for at, write in writes for leaf in write.leaves[-1:]}
+
+
+def _figures(scheduled: Scheduled) -> Compared:
+    model, outcome = scheduled.insn.model, scheduled.outcome
+    if outcome.timing is None and (cost := model.cost(scheduled)).via in ("fallback", None):
+        text = f"{cost.latency} (fallback)" if cost.via else None
+        return Compared({LATENCY: Spelled(text, text)})
+    owner = None if model.classes_are_shared else model
+    key = _figures, owner, *(part and part.id for part in (outcome.timing, outcome.schedule))
+    if key not in model.db.memory:
+        model.db.memory[key] = _described(scheduled)
+    known: Compared = model.db.memory[key]
+    return known
+
+
+def _described(scheduled: Scheduled) -> Compared:
+    model, outcome = scheduled.insn.model, scheduled.outcome
+    found = Compared((f, Spelled(value, value)) for f, value in model.figures(scheduled).items())
+    found[UNITS] = _units(model.usage(outcome))
+    leaves = [outcome.timing] if outcome.timing else outcome.schedule and outcome.schedule.leaves
+    names = stable(", ".join(dict.fromkeys(leaf.name or "" for leaf in leaves or ())))
+    found[CLASS] = Spelled(names, names)
+    rules = frozenset(
+        (at, sched_class(model.db, consumer).name, *((rule.guard, rule.latency) for rule in each))
+        for at, producer in producer_classes(outcome).items()
+        for consumer, each in model.bypasses(producer).items()
+    )
+    found[RULES] = Spelled(None, rules)
+    return found
+
+
+def _units(usage: Usage) -> Spelled:
+    """Compared after expansion, so that an edit to a ``define_reservation`` shows."""
+    if usage.alternatives is None:
+        return Spelled(usage.text, usage.text)
+    meaning = [
+        sorted(hold._replace(units=tuple(sorted(hold.units))) for hold in holds)
+        for holds in usage.alternatives
+    ]
+    return Spelled(usage.text, meaning)
