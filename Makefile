@@ -3,7 +3,7 @@ BIN := .venv/bin
 SOURCES := mddb ingest migrations queries
 GCC_TARBALL ?= $(wildcard /usr/src/gcc-12/gcc-12*.tar.xz)
 
-.PHONY: demo test lint bench gcc-tree install-check
+.PHONY: demo test test-all lint bench gcc-tree install-check
 
 demo: .venv/installed
 	@mkdir -p build
@@ -11,7 +11,10 @@ demo: .venv/installed
 	$(BIN)/mddb --db build/demo.sqlite query bypass load alu
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 $(PYTEST_FLAGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(PYTEST_FLAGS)
+
+test-all: gcc-tree
+	MDDB_GCC_TREE=build/gcc-12 $(MAKE) test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -22,13 +25,16 @@ lint: .venv/installed-dev
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(BENCH_FLAGS)
 
-# The parts of Debian's gcc-12-source that mddb reads, where the tests look for them.
-gcc-tree:
+# The parts of Debian's gcc-12-source that mddb reads.
+gcc-tree: build/gcc-12/unpacked
+
+build/gcc-12/unpacked: Makefile
 	$(if $(GCC_TARBALL),,$(error install Debian's gcc-12-source, or set GCC_TARBALL))
 	mkdir -p build/gcc-12
 	tar -xf $(GCC_TARBALL) -C build/gcc-12 --strip-components=1 --wildcards \
 	  --no-wildcards-match-slash '*/gcc/config' '*/gcc/common' '*/gcc/*.md' '*/gcc/*.def' \
 	  '*/gcc/recog.cc' '*/gcc/BASE-VER'
+	@touch $@
 
 install-check: .venv/installed-dev
 	sh tests/check_install.sh $(BIN)/python

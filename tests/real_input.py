@@ -16,10 +16,9 @@ def missing(reason):
 
 def gcc_tree():
     """The folder that holds GCC 12.2's gcc/config."""
-    tree = Path(os.environ.get("MDDB_GCC_TREE", "build/gcc-12"))
-    if not (tree / "gcc/config").is_dir():
-        missing("needs GCC 12.2's sources: apt install gcc-12-source && make gcc-tree")
-    return tree.resolve()
+    if "MDDB_GCC_TREE" not in os.environ:
+        missing("needs GCC 12.2's sources: make test-all, or set MDDB_GCC_TREE")
+    return Path(os.environ["MDDB_GCC_TREE"]).resolve()
 
 
 def llvm_tree():

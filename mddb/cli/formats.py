@@ -38,7 +38,7 @@ def cell(value: object) -> str:
     """A value as text. A list of names is joined, and anything deeper is JSON."""
     if value is None or isinstance(value, str):
         return value or ""
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     if isinstance(value, float):
         return json.dumps(value)

@@ -1,13 +1,14 @@
 """`--rev` reads a commit, and nothing of the work tree."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
 from mddb.errors import QueryError
 from mddb.ingest.job import Options
 from mddb.loading.ingesting import ingest
-from mddb.loading.revisions import export
+from mddb.loading.revisions import export, starting_points, with_includes
 from mddb.schema import metadata
 from tests.loading.ports import commit, latencies, statuses, write, write_port
 from tests.store.sample import contents, select
@@ -152,3 +153,24 @@ def test_what_has_no_revision(database, tree):
     assert "does not exist in revision HEAD" in error(write_port(tree, "new"))
     with pytest.raises(QueryError, match="not standard input"):
         error("-")
+
+
+class Folder:
+    """Stands for a commit of a tree that is no repository."""
+
+    def __init__(self, top):
+        self.top = top
+        self.files = {p.relative_to(top).as_posix(): "" for p in top.rglob("*") if p.is_file()}
+
+    def read(self, paths):
+        return ((path, (self.top / path).read_bytes()) for path in paths)
+
+
+@pytest.mark.parametrize("name", ["gcc/aarch64", "gcc/i386", "gcc/riscv", "llvm/RISCV"])
+def test_all_that_a_real_back_end_was_read_from_would_be_copied(real, name):
+    database, target = real(name), name.partition("/")[2].lower()
+    tree = Folder(Path(database.sources()[0].root))
+    copied = dict(with_includes(tree, *starting_points(tree, "", [target], name)))
+    read = {row["path"] for row in database.sql("SELECT path FROM file")}
+    assert len(read) > 5
+    assert read - copied.keys() == set()

@@ -1,6 +1,7 @@
 import pytest
 
 from mddb import QueryError
+from tests.commands import run
 
 
 def names(rows):
@@ -98,3 +99,28 @@ def test_sql_has_views_and_cannot_write(gcc_tern):
     assert rows == [{"latency": 4}, {"latency": 3}]
     with pytest.raises(QueryError, match="only statements that read"):
         gcc_tern.sql("DELETE FROM class")
+
+
+def test_a_declared_value_that_nothing_has_does_not_suggest_itself(described):
+    database = described(
+        '(define_attr "type" "alu,rotate" (const_string "alu"))'
+        '(define_insn "add" [(const_int 0)] "" "add")'
+    )
+    with pytest.raises(QueryError, match=r"declared, but is not used here$"):
+        database.instructions("type=rotate")
+
+
+def test_whether_the_cpus_have_an_instruction(both_terns):
+    def available(*cpus):
+        return both_terns.instructions("FSQRT", source="llvm", cpu=cpus)[0].available
+
+    assert [available("tern1"), available("tern2"), available("tern*")] == [True, False, True]
+    assert available() is None
+
+
+def test_the_table_shows_what_a_cpu_lacks_only_on_request(both_terns):
+    def shown(*words):
+        asked = "query", "instructions", "--source", "llvm", "--cpu", "tern2"
+        return "FSQRT" in run(both_terns.path, *asked, *words).stdout
+
+    assert [shown("F*"), shown("F*", "--all"), shown("FSQRT")] == [False, True, True]
