@@ -23,6 +23,7 @@ _SYMBOL = re.compile(r"(?:\d+\s+)?[0-9a-f]{8,16} <(?P<name>.*)>:$")
 _HEADING = re.compile(r"Dump of assembler code for function (?P<name>.*):$|\S+`(?P<lldb>.*):$")
 _FILE_FORMAT = re.compile(r"\sfile format (\S+)")
 _BYTES = re.compile(r"((?:(?:[0-9a-f]{2}){1,8} )*(?:[0-9a-f]{2}){1,8})(?:\s+|$)")
+_MNEMONIC = re.compile(r"[a-f]{2,6}")
 _RELOCATION = re.compile(r"R_[A-Z]|(ARM64|X86_64)_RELOC_|IMAGE_REL_")
 _DESTINATION = re.compile(r"(?<=[\s,])(?:0x)?(?P<address>[0-9a-f]+)(?: +<(?P<symbol>.*)>)?$")
 _SYMBOLIZED = re.compile(r"(?<![0-9a-f] )<(L\d+)>:?$")  # llvm-objdump --symbolize-operands
@@ -107,7 +108,7 @@ def _entries(lines: Sequence[str], path: str) -> tuple[list[_Entry], bool]:
 def _have_bytes(entries: Sequence[_Entry]) -> bool:
     """Some mnemonics, such as ``fadd``, could be bytes too."""
     found = [match[1] for entry in entries if (match := _BYTES.match(entry.rest))]
-    return len(found) * 2 > len(entries) and not all(text.isalpha() for text in found)
+    return len(found) * 2 > len(entries) and not all(map(_MNEMONIC.fullmatch, found))
 
 
 def _are_only_code(entries: Sequence[_Entry], lines: Sequence[str]) -> bool:

@@ -8,7 +8,7 @@ from mddb.names import counted
 from mddb.questions.analyze.chain import Edge, longest_chain
 from mddb.questions.analyze.costs import PairCost
 from mddb.questions.analyze.flow import Loop
-from mddb.questions.analyze.in_order import Simulation, Simulator
+from mddb.questions.analyze.in_order import Simulation, Simulator, Wait
 from mddb.questions.analyze.lines import Feed, Lines
 from mddb.questions.analyze.rows import LineRow, LoopRow, Stall
 from mddb.timing.issuing import cause_of, units_in
@@ -31,7 +31,6 @@ class Estimator:
         pressure = self._pressures.busiest((each.taken, n) for each, n in counts.items())
         simulation = self._simulator.run(timed, edges) if self._simulator else None
         cycles = simulation.cycles if simulation else max(chain.cycles, pressure.cycles)
-        bound = "chain" if cycles <= chain.cycles else "pressure"
         return LoopRow(
             first=min(numbers),
             last=max(numbers),
@@ -44,9 +43,7 @@ class Estimator:
             source=lines.model.source.name,
             cpus=list(lines.model.cpu_group.cpus),
             where=pressure.where,
-            bound=("order" if cycles > max(chain.cycles, pressure.cycles) else bound)
-            if counts
-            else None,
+            bound=_bound(cycles, chain.cycles, pressure.cycles) if counts else None,
             simulated=simulation is not None,
             partial=", ".join(self._gaps(path, feeds, simulation)) or None,
             registers=list(dict.fromkeys(edge.register for edge in chain.edges if edge.carried)),
@@ -57,10 +54,7 @@ class Estimator:
             ],
             innermost=loop.innermost,
             region=loop.region,
-            stalls=[
-                Stall(numbers[position], cycles, cause_of(causes) or "", units_in(causes))
-                for position, cycles, causes in (simulation.stalls if simulation else ())
-            ],
+            stalls=[_stall(wait, numbers) for wait in simulation.waits] if simulation else [],
             body=body,
         )
 
@@ -76,6 +70,16 @@ class Estimator:
             yield f"{counted(unknown, 'input')} of unknown latency"
         if self._simulator and simulation is None:
             yield "not simulated, since a line has unknown units or can never issue"
+
+
+def _bound(cycles: Fraction, chain: Fraction, pressure: Fraction) -> str:
+    return "chain" if cycles <= chain else "pressure" if cycles <= pressure else "order"
+
+
+def _stall(wait: Wait, numbers: Sequence[int]) -> Stall:
+    position, cycles, causes, producer = wait
+    source = None if producer is None else numbers[producer]
+    return Stall(numbers[position], cycles, cause_of(causes) or "", units_in(causes), source)
 
 
 def _edges(

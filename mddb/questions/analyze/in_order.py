@@ -17,11 +17,20 @@ _MOST_ISSUES = 20_000
 _LONG_AGO = -(2**40)
 
 
+class Wait(NamedTuple):
+    """Positions are within the body. There is a ``producer`` if its result was the last cause."""
+
+    position: int
+    cycles: int
+    causes: list[Obstacle]
+    producer: int | None
+
+
 class Simulation(NamedTuple):
-    """``stalls`` are of the last iteration: a position, the cycles that it waited, and why."""
+    """``waits`` are those of the last iteration."""
 
     cycles: Fraction
-    stalls: list[tuple[int, int, list[Obstacle]]]
+    waits: list[Wait]
 
 
 class _Op(NamedTuple):
@@ -49,25 +58,29 @@ class Simulator:
         seen: dict[Hashable, int] = {}
         most = min(max(_MOST_ISSUES // len(ops), _FEWEST_ITERATIONS), _MOST_ITERATIONS)
         for iteration in range(most):
-            stalls = []
+            waits = []
             for position, needs, write_back, inputs in ops:
-                ready = max([issued[edge.producer] + edge.latency for edge in inputs], default=0)
+                arrivals = [
+                    (issued[edge.producer] + edge.latency, edge.producer) for edge in inputs
+                ]
+                ready, producer = max(arrivals, default=(0, None))
                 in_turn = written - write_back.first if write_back else 0
                 delay = max(ready, in_turn, cycle) - cycle
                 waited, causes, _, state = issuer.turn(state, needs, delay)
                 if waited is None:
                     return None
-                if delay or waited:
-                    late = [RESULT if ready >= in_turn else WRITE_BACK]
-                    stalls.append((position, delay + waited, causes or late))
+                if waited or (delay and ready < in_turn):
+                    waits.append(Wait(position, delay + waited, causes or [WRITE_BACK], None))
+                elif delay:
+                    waits.append(Wait(position, delay, [RESULT], producer))
                 issued[position] = cycle = cycle + delay + waited
                 written = cycle + write_back.last if write_back else written
             pending = [max(issued[edge.producer] + edge.latency - cycle, 0) for edge in carried]
             ends.append(cycle)
             same = seen.setdefault((state, max(written - cycle, 0), *pending), iteration)
             if same != iteration:
-                return Simulation(Fraction(cycle - ends[same], iteration - same), stalls)
-        return Simulation(Fraction(cycle - ends[-1 - most // 2], most // 2), stalls)
+                return Simulation(Fraction(cycle - ends[same], iteration - same), waits)
+        return Simulation(Fraction(cycle - ends[-1 - most // 2], most // 2), waits)
 
     def _ops(self, body: Sequence[Timed | None], edges: Sequence[Edge]) -> list[_Op] | None:
         ops = {}

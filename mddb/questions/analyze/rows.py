@@ -69,12 +69,16 @@ class LineRow:
 
 @dataclass(frozen=True)
 class Stall:
-    """In a simulated iteration, ``line`` issues ``cycles`` later than the line before."""
+    """In a simulated iteration, ``line`` issues ``cycles`` later than the line before.
+
+    The ``cause`` is a busy unit or another limit, or ``result`` for that of the line ``producer``.
+    """
 
     line: int
     cycles: int
     cause: str
     units: list[str]
+    producer: int | None
 
 
 @dataclass(frozen=True, kw_only=True)

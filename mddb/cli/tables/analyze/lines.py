@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from mddb.cli.tables.table import UNKNOWN, clipped, width
+from mddb.cli.tables.analyze.verdicts import awaited
+from mddb.cli.tables.table import UNKNOWN, width
 from mddb.cli.terminal import harmless, styled
 from mddb.names import shared_prefix
-from mddb.questions.analyze.rows import Input, LineRow, LoopRow
+from mddb.questions.analyze.rows import Input, LineRow, LoopRow, Stall
 from mddb.timing.model import FORWARDING_RULES
 
 _MARKS = {"●": "is on the chain", "↑": "is the last iteration", "≠": "marks a disagreement"}
@@ -37,8 +38,17 @@ class _Detail(NamedTuple):
 
 
 # The first that fits is used.
-_DETAILS = [_Detail(*[False] * dropped, *[True] * (6 - dropped)) for dropped in range(6)]
-_DETAILS += [_Detail(registers=True), _Detail()]
+_DETAILS = [
+    _Detail(words=True, units=True, via=True, issue=True, registers=True, files=True),
+    _Detail(units=True, via=True, issue=True, registers=True, files=True),
+    _Detail(units=True, issue=True, registers=True, files=True),
+    _Detail(via=True, issue=True, registers=True, files=True),
+    _Detail(issue=True, registers=True, files=True),
+    _Detail(registers=True, files=True),
+    _Detail(issue=True, registers=True),
+    _Detail(registers=True),
+    _Detail(),
+]
 
 
 class _Column(NamedTuple):
@@ -51,18 +61,90 @@ class _Column(NamedTuple):
         return max(len(self.heading), *map(len, self.cells))
 
 
+class _Group(NamedTuple):
+    """The columns of one side. ``file`` is where its bare line numbers are."""
+
+    name: str
+    file: str
+    columns: list[_Column]
+
+    @property
+    def width(self) -> int:
+        return max(len(self.name), len(self.file), _width(self.columns))
+
+    def padded(self) -> list[str]:
+        """By hand, since a listing can be far longer than tabulate lays out quickly."""
+        padded = []
+        for column in self.columns:
+            pad, size = str.rjust if column.right else str.ljust, column.width
+            padded.append([pad(cell, size) for cell in (column.heading, *column.cells)])
+        lines, size = map(_GAP.join, zip(*padded, strict=True)), self.width
+        return [self.name.ljust(size), self.file.rjust(size), *(line.ljust(size) for line in lines)]
+
+
 class _Entry(NamedTuple):
-    """A line of the table: a row with an input, or a ``further`` input of the row above."""
+    """A line of the table: a row and one thing that it waits for, or a ``further`` one."""
 
     row: LineRow | None = None
     feed: Input | None = None
+    stall: Stall | None = None
     further: bool = False
 
     @property
     def where(self) -> str:
-        """What sets the wait or, if there is none, the latency."""
-        decided = self.feed or (None if self.further else self.row)
+        decided = self.feed or self.row
         return (decided and decided.where) or ""
+
+
+class _View:
+    """A side's rows, in the light of its loops."""
+
+    def __init__(self, side: Side) -> None:
+        self._name = side.name
+        self._chain = {line for loop in side.loops for line in loop.path}
+        self._stalls = {stall.line: stall for loop in side.loops for stall in loop.stalls}
+        self._issues = _issues(side.loops)
+
+    def entries(self, row: LineRow | None) -> list[_Entry]:
+        """What matters most comes first: the chain, the cause of a stall, the slowest input."""
+        if row is None:
+            return [_Entry()]
+        chain, stall = self._chain if row.line in self._chain else (), self._stalls.get(row.line)
+        producer = stall.producer if stall else None
+        feeds = sorted(
+            row.inputs,
+            key=lambda i: (i.line not in chain, i.line != producer, i.carried, -(i.latency or 0)),
+        )
+        found = [_Entry(row, feed) for feed in feeds]
+        # To go on to the next cycle is no stall.
+        if stall and producer is None and stall.cycles > 1:
+            found.insert(len(found) if chain else 0, _Entry(row, stall=stall))
+        first, *further = found or [_Entry(row)]
+        return [first, *(entry._replace(further=True) for entry in further)]
+
+    def columns(self, entries: Sequence[_Entry], detail: _Detail) -> _Group:
+        rows = [None if entry.further else entry.row for entry in entries]
+        columns = [_Column("latency" if detail.issue else "lat", self._latencies(rows), True)]
+        if detail.issue:
+            issues = [self._issues.get(row.line, "") if row else "" for row in rows]
+            columns.append(_Column("issue", issues, right=True))
+        if detail.units:
+            columns.append(_Column("units", _units(rows)))
+        columns.append(_Column("waits for", [_wait(entry, detail) for entry in entries]))
+        places = [harmless(entry.where.rpartition("/")[2]) for entry in entries]
+        files = Counter(place.rpartition(":")[0] for place in places if place)
+        usual = "" if detail.files else max(files, key=files.__getitem__, default="")
+        columns.append(_Column("where", [place.removeprefix(usual) for place in places]))
+        filled = [column for column in columns if any(column.cells)] or columns[:1]
+        return _Group(harmless(self._name), usual, filled)
+
+    def _latencies(self, rows: Sequence[LineRow | None]) -> list[str]:
+        return [
+            "● " * (row.line in self._chain) + _cycles(row.latencies)
+            if row and row.part_of is None
+            else ""
+            for row in rows
+        ]
 
 
 class LineTables:
@@ -80,45 +162,41 @@ class LineTables:
         return [line for lines in titled for line in lines]
 
     def legend(self) -> Iterator[str]:
-        marks = [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in self._marks]
-        yield "; ".join([*marks, "where sets the wait, or else the latency"]) + "."
+        if marks := [
+            f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in self._marks
+        ]:
+            yield "; ".join(marks) + "."
+        yield "`where` sets what a line waits for or, if nothing, its latency."
         if 0 < len(self._folders) <= 3:
             yield f"Files are in {' and '.join(self._folders)}."
 
     def _table(self, sides: Sequence[Side]) -> list[str]:
-        chains = [{line for loop in side.loops for line in loop.path} for side in sides]
-        lines = [line for rows in _aligned(sides) for line in self._entries(rows, chains)]
+        views = [_View(side) for side in sides]
+        lines = [line for rows in _aligned(sides) for line in self._entries(rows, views)]
         entries = list(zip(*lines, strict=True))
         shared = _shared_columns(lines)
         for detail in _DETAILS:
-            own = [
-                _side_columns(*each, detail) for each in zip(sides, entries, chains, strict=True)
-            ]
-            if (excess := _width([*shared, *(c for each in own for c in each)]) - width()) <= 0:
+            groups = [view.columns(own, detail) for view, own in zip(views, entries, strict=True)]
+            excess = _width(shared) + sum(len(_GAP) + group.width for group in groups) - width()
+            if excess <= 0:
                 break
         else:
             room = max(shared[-1].width - excess, _NARROWEST_TEXT)
-            shared[-1].cells[:] = [clipped(text, room) for text in shared[-1].cells]
-        columns = [*shared, *(column for each in own for column in each)]
+            shared[-1].cells[:] = [_cut(text, room) for text in shared[-1].cells]
         places = (entry.where.rpartition("/")[0] for each in entries for entry in each)
         self._folders.update(dict.fromkeys(filter(None, places)))
-        heading, *body = _padded(columns)
+        parts = [_Group("", "", shared), *groups]
+        names, files, heading, *body = map(_joined, zip(*(p.padded() for p in parts), strict=True))
         self._marks.update(mark for mark in _MARKS if any(mark in line for line in body))
-        above = []
-        if len(sides) > 1:
-            names = [
-                _Column(side.name, [" " * _width(c)]) for side, c in zip(sides, own, strict=True)
-            ]
-            above = _padded([_Column("", [" " * _width(shared)]), *names])[:1]
-        return [*(styled(line, "dim") for line in (*above, heading)), *body]
+        headings = filter(None, [names * (len(sides) > 1), files, heading])
+        return [*(styled(line, "dim") for line in headings), *body]
 
     def _entries(
-        self, rows: Sequence[LineRow | None], chains: Sequence[set[int]]
-    ) -> Iterator[list[_Entry]]:
-        ranked = [_ranked(row, chain) for row, chain in zip(rows, chains, strict=True)]
-        for number, feeds in enumerate(zip_longest(*(each or [None] for each in ranked))):
-            if number == 0 or self._every_input:
-                yield [_Entry(*each, number > 0) for each in zip(rows, feeds, strict=True)]
+        self, rows: Sequence[LineRow | None], views: Sequence[_View]
+    ) -> Iterator[Sequence[_Entry]]:
+        each = [view.entries(row) for view, row in zip(views, rows, strict=True)]
+        lines = zip_longest(*each, fillvalue=_Entry(further=True))
+        return islice(lines, None if self._every_input else 1)
 
 
 def _aligned(sides: Sequence[Side]) -> Iterable[list[LineRow | None]]:
@@ -130,16 +208,6 @@ def _aligned(sides: Sequence[Side]) -> Iterable[list[LineRow | None]]:
             seen[row.line] += 1
             found.setdefault((row.line, seen[row.line]), [None] * len(sides))[position] = row
     return found.values()
-
-
-def _ranked(row: LineRow | None, chain: set[int]) -> list[Input]:
-    """First the input that is on the chain; then those of this iteration, the slowest first."""
-    if row is None:
-        return []
-    on_chain = chain if row.line in chain else ()
-    return sorted(
-        row.inputs, key=lambda feed: (feed.line not in on_chain, feed.carried, -(feed.latency or 0))
-    )
 
 
 def _shared_columns(lines: Sequence[Sequence[_Entry]]) -> list[_Column]:
@@ -164,25 +232,6 @@ def _disagree(first: LineRow, second: LineRow) -> bool:
         *((ours[k], theirs[k]) for k in ours if k in theirs),
     ]
     return any(one and other and set(one).isdisjoint(other) for one, other in pairs)
-
-
-def _side_columns(
-    side: Side, entries: Sequence[_Entry], chain: set[int], detail: _Detail
-) -> list[_Column]:
-    rows = [None if entry.further else entry.row for entry in entries]
-    latencies = [
-        "" if row is None or row.part_of else "● " * (row.line in chain) + _cycles(row.latencies)
-        for row in rows
-    ]
-    columns = [_Column("latency" if detail.issue else "lat", latencies, right=True)]
-    if detail.issue:
-        issues = _issues(side.loops)
-        columns.append(_Column("issue", [issues.get(r.line, "") if r else "" for r in rows], True))
-    if detail.units:
-        columns.append(_Column("units", _units(rows)))
-    columns.append(_Column("waits for", [_wait(entry, detail) for entry in entries]))
-    columns.append(_places([entry.where.rpartition("/")[2] for entry in entries], detail))
-    return [column for column in columns if any(column.cells)] or columns[:1]
 
 
 def _cycles(latencies: Sequence[int]) -> str:
@@ -218,7 +267,9 @@ def _units(rows: Sequence[LineRow | None]) -> list[str]:
 
 
 def _wait(entry: _Entry, detail: _Detail) -> str:
-    row, feed, further = entry
+    row, feed, stall, further = entry
+    if stall:
+        return harmless(awaited(stall))
     if feed is None:
         return "not decoded" if row and row.problem and not further else ""
     carried = (", last iteration" if detail.words else "↑") * feed.carried
@@ -228,23 +279,13 @@ def _wait(entry: _Entry, detail: _Detail) -> str:
     return harmless(f"{feed.register} from {feed.line}{carried}: {_cycles(feed.latencies)}{via}")
 
 
-def _places(places: list[str], detail: _Detail) -> _Column:
-    """Short of room, the usual file is named once, in the heading."""
-    files = Counter(place.rpartition(":")[0] for place in places if place)
-    if detail.files or not files:
-        return _Column("where", list(map(harmless, places)))
-    ((usual, _),) = files.most_common(1)
-    return _Column(harmless(usual), [harmless(place.removeprefix(usual)) for place in places])
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _width(columns: Sequence[_Column]) -> int:
     return sum(column.width for column in columns) + len(_GAP) * (len(columns) - 1)
 
 
-def _padded(columns: Sequence[_Column]) -> list[str]:
-    """The heading and the lines. A listing can be far longer than tabulate lays out quickly."""
-    padded = []
-    for column in columns:
-        pad, size = str.rjust if column.right else str.ljust, column.width
-        padded.append([pad(cell, size) for cell in (column.heading, *column.cells)])
-    return [_GAP.join(cells).rstrip() for cells in zip(*padded, strict=True)]
+def _joined(cells: Iterable[str]) -> str:
+    return _GAP.join(cells).rstrip()

@@ -4,9 +4,8 @@ from collections.abc import Collection, Sequence
 
 from mddb.cli.tables.table import number, paragraph, table
 from mddb.cli.terminal import harmless, styled
-from mddb.names import counted, shared_prefix, some
-from mddb.questions.analyze.rows import LineRow, LoopRow
-from mddb.timing.issuing import BUSY, RESULT
+from mddb.names import shared_prefix, some
+from mddb.questions.analyze.rows import LineRow, LoopRow, Stall
 from mddb.timing.pressure import ISSUE_WIDTH
 
 
@@ -30,7 +29,7 @@ def verdict(name: str, loop: LoopRow) -> list[str]:
     details = [
         f"chain {_figure(loop.chain)}" + f" ({low} to {high})" * (low != high),
         f"{_unit(loop) or 'pressure'} {_figure(loop.pressure)}",
-        "simulated in order" if loop.simulated else "the larger stands",
+        "simulated in order" if loop.simulated else "not simulated",
     ]
     indent = " " * (len(name) + 2)
     lines = [
@@ -88,9 +87,13 @@ def _bound(loop: LoopRow) -> str:
     worst = max(loop.stalls, key=lambda stall: stall.cycles, default=None)
     if worst is None or worst.cycles < 2:
         return "in-order issue"
-    causes = {RESULT.cause: "its input", BUSY: some(worst.units, 2)}
-    waits = f"waits {counted(worst.cycles, 'cycle')} for {causes.get(worst.cause, worst.cause)}"
-    return f"stalls: line {worst.line} {waits}"
+    return f"stalls: line {worst.line} waits {worst.cycles} for {awaited(worst)}"
+
+
+def awaited(stall: Stall) -> str:
+    if stall.producer is not None:
+        return f"line {stall.producer}"
+    return stall.units[0] if stall.units else stall.cause
 
 
 def _unit(loop: LoopRow) -> str | None:
