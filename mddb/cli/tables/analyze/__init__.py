@@ -17,6 +17,7 @@ __all__ = ["analysis_table", "loops_table"]
 
 # With more loops than this, a list of them comes first.
 _FEW_LOOPS = 2
+_TOLD_ONCE = ("model", "code", "hook", "result")
 
 
 def analysis_table(lines: Sequence[LineRow], loops: Sequence[LoopRow], every: bool) -> str:
@@ -73,12 +74,11 @@ def _functions(
 
 
 def _explained(sides: Sequence[Side]) -> list[str]:
-    """A guard's code is shown once, however many lines it bears on."""
-    titled, code = [], set()
+    titled, told = [], set()
     for side in sides:
         for title, steps in _steps_of(side, f"{side.name}, " * (len(sides) > 1)):
-            titled.append((title, [step for step in steps if step not in code]))
-            code.update(step for step in steps if step.kind == "code")
+            titled.append((title, [step for step in steps if step not in told]))
+            told.update(step for step in steps if step.kind in _TOLD_ONCE)
     return explanations(titled)
 
 
@@ -91,7 +91,11 @@ def _steps_of(side: Side, prefix: str) -> Iterator[tuple[str, list[Step]]]:
         for feed in row.inputs:
             told = (*row.steps, *own.get(feed.line, ()))
             if steps := [step for step in feed.steps if step not in told]:
-                yield f"{prefix}line {row.line}: {feed.register} from line {feed.line}", steps
+                takes = " or ".join(map(str, feed.latencies)) or "an unknown time"
+                yield (
+                    f"{prefix}line {row.line}: {feed.register} from {feed.line} takes {takes}",
+                    steps,
+                )
 
 
 def _open_choices(rows: Iterable[LineRow]) -> Iterator[str]:
