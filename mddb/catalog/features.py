@@ -56,6 +56,18 @@ def all_lack(db: Reader, cpu_group: CpuGroup, instruction_id: int) -> bool:
     )
 
 
+def lacked_by(db: Reader, source: Source, instruction_id: int) -> int:
+    """How many of the source's CPUs lack the features that an instruction needs."""
+    condition_id = _requirement_id(db, instruction_id)
+    return 0 if condition_id is None else _lacked_by(db, source.id, condition_id)
+
+
+@remembered
+def _lacked_by(db: Reader, source_id: int, condition_id: int) -> int:
+    cpus = _features(db, source_id).listed
+    return sum(_verdict(db, source_id, cpu, condition_id).holds is False for cpu in cpus)
+
+
 def by_availability(
     db: Reader, cpu_group: CpuGroup, *instruction_ids: int
 ) -> list[tuple[Availability, CpuGroup]]:

@@ -26,7 +26,8 @@ class Match(NamedTuple):
 
     ``alternatives`` limits an instruction to some of them, and ``facts`` are what is known of its
     operands. ``role_uses`` are the instructions through which a role reached the match.
-    ``asm`` is the line, or the form of the mnemonic, that did; ``vtype`` is the element width
+    ``asm`` is the line, or the form of the mnemonic, that did, and a line is ``decoded``.
+    ``vtype`` is the element width
     and LMUL of a RISC-V vector pseudo.
     """
 
@@ -38,6 +39,7 @@ class Match(NamedTuple):
     facts: Facts | None = None
     asm: str | None = None
     vtype: str | None = None
+    decoded: bool = False
 
     @property
     def identity(self) -> tuple[str, int]:

@@ -21,12 +21,14 @@ def summary(
     """Latencies of the roles, or of each TERM, on each CPU.
 
     The roles are load, store, alu, shift, mul, div, branch, fload, fadd, fmul and fdiv. With terms
-    of your own, the gaps show which CPUs do not cover them.
+    of your own, the gaps show which CPUs do not cover them. 'type=*' gives a line for each value
+    of a GCC attribute, with the number of its insns that get no reservation.
 
     \b
     Examples:
       mddb summary
       mddb summary type=mul type=fdiv --source tern
+      mddb summary 'type=*' --cpu tern1
     """
     from mddb.cli.tables.overview import TuneNames
     from mddb.cli.tables.summary import summary_table

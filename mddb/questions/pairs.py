@@ -281,7 +281,9 @@ class Pairs:
         if name is None and operands:
             return operands
         chosen = [each for each in operands if name in (each.name, str(each.operand))] or [
-            each for each in operands if (each.name or "").lower() == (name or "").lower()
+            each
+            for each in operands
+            if (each.name or "").lower().lstrip("_") == (name or "").lower()
         ]
         if not chosen:
             owner = insn.instruction.name

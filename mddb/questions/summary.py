@@ -1,7 +1,7 @@
 """``summary``: the roles, or other terms, on each CPU."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mddb.answer import Answer
@@ -11,7 +11,9 @@ from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
+from mddb.errors import QueryError
 from mddb.records.instructions import FLOAT_ROLES, ROLES
+from mddb.terms.attribute_globs import is_attribute_glob, terms_by_value
 from mddb.terms.resolve import resolve, try_resolve
 from mddb.terms.term import PRODUCER, Found, parse
 from mddb.timing import sched_insns
@@ -24,6 +26,8 @@ class SummaryRow:
 
     ``matched_by`` is the step that matched the term. ``fallback`` says that the description gives
     no latency, so that any is the compiler's default. ``where`` is the line of the first class.
+    For the terms of ``type=*``, ``uncovered`` of the ``instructions`` can get no class, and a
+    value whose ``modes`` differ has several rows.
     """
 
     source: str
@@ -36,6 +40,9 @@ class SummaryRow:
     matched_by: str | None
     fallback: bool
     where: str | None
+    instructions: int | None = None
+    uncovered: int | None = None
+    modes: list[str] | None = None
 
 
 class _Entry(NamedTuple):
@@ -45,7 +52,12 @@ class _Entry(NamedTuple):
 
 def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
     """A role that no source has is a column of blanks; a term that was asked for is an error."""
-    asked = {term: f"role:{term}" if term in ROLES else term for term in terms or ROLES}
+    globs = [term for term in terms if is_attribute_glob(term)]
+    asked = {
+        term: f"role:{term}" if term in ROLES else term
+        for term in terms or ROLES
+        if term not in globs
+    }
     resolved = {
         term: resolve(scope, spelled, PRODUCER)
         if terms
@@ -60,7 +72,10 @@ def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
                     t: each.found.get(source, {}).get(cpu_group) for t, each in resolved.items()
                 }
                 rows += _rows(scope.db, cpu_group, found)
-    notes = [note for term in terms for note in resolved[term].notes]
+                rows += (row for term in globs for row in _coverage(scope.db, cpu_group, term))
+    if globs and all(row.instructions is None for row in rows):
+        raise QueryError(f"no attribute of a GCC port has values that match '{globs[0]}'")
+    notes = [note for each in resolved.values() if terms for note in each.notes]
     return Answer(SummaryRow, rows, [*notes, *caveats(scope, scope.sources)])
 
 
@@ -74,6 +89,18 @@ def _rows(db: Reader, cpu_group: CpuGroup, found: dict[str, Found | None]) -> It
                 entries = dict.fromkeys(_entries(db, cpu_group, term, had)) if had else {}
                 cells[key] = had.step if had else None, list(entries)
             yield _row(cpu_group, cpu, term, *cells[key])
+
+
+def _coverage(db: Reader, cpu_group: CpuGroup, glob: str) -> Iterator[SummaryRow]:
+    by_value = list(terms_by_value(db, cpu_group, glob))
+    for cpu in cpu_group.cpus or (None,):
+        for term, modes, found in by_value:
+            had = _had_by(db, cpu_group.source, cpu, found)
+            insns = sched_insns(db, cpu_group, had.matches if had else ())
+            entries = list(dict.fromkeys(_entries(db, cpu_group, term, had))) if had else []
+            uncovered = sum(any(case.undescribed for case in insn.cases()) for insn in insns)
+            row = _row(cpu_group, cpu, term, had and "attribute", entries)
+            yield replace(row, instructions=len(insns), uncovered=uncovered, modes=modes)
 
 
 def _had_by(db: Reader, source: Source, cpu: str | None, found: Found) -> Found | None:

@@ -37,6 +37,7 @@ def found_by_assembly(db: Reader, cpu_group: CpuGroup, text: str) -> Found | Non
             (),
             each.facts,
             line.line.text,
+            decoded=True,
         )
         for each in line.candidates
     ]

@@ -111,7 +111,9 @@ def _where_nothing_did(
     if term.form == "assembly" and found and not exact:
         from mddb.terms.assembly import problems
 
-        others = [source for source in scope.sources if source not in found]
+        # That gcc/arm cannot read what gcc/aarch64 can is no news.
+        answered = {source.compiler for source in found}
+        others = [source for source in scope.sources if source.compiler not in answered]
         return (
             [Note(text, "unmatched") for text in problems(scope, others, term)]
             if scope.cpus

@@ -3,4 +3,4 @@
 -- Columns: where.
 SELECT f.path || ':' || a.line
 FROM alias AS a JOIN file AS f ON f.id = a.file_id
-WHERE a.class_id = :id AND coalesce(a.model_id, :model) = :model
+WHERE a.class_id = :id AND a.model_id = :model

@@ -73,7 +73,9 @@ def model_count(blocks: Sequence[Block[Row]]) -> int:
     return len({(block.rows[0].source, *block.rows[0].models) for block in blocks})
 
 
-def without_lacking(blocks: list[Block[Row]], keep: bool) -> tuple[list[Block[Row]], list[str]]:
+def without_lacking(
+    blocks: list[Block[Row]], keep: bool, noun: str = "form"
+) -> tuple[list[Block[Row]], list[str]]:
     """Leave out what the CPUs lack, unless that is all there is; and say what they lack."""
     lacking = [block for block in blocks if block.rows[0].available is False]
     if not lacking:
@@ -86,7 +88,7 @@ def without_lacking(blocks: list[Block[Row]], keep: bool) -> tuple[list[Block[Ro
     features = some((name for name, _ in wanted.most_common()), 2)
     if len(kept) == len(blocks):
         return kept, [paragraph(f"{who} {features}, so a figure may be a placeholder.")]
-    forms = counted(len({(block.rows[0].source, block.label) for block in lacking}), "form")
+    forms = counted(len({(block.rows[0].source, block.label) for block in lacking}), noun)
     return kept, [paragraph(f"{forms} left out, as {who} {features}; --all shows them.")]
 
 
@@ -97,8 +99,11 @@ def screenful(
     many = model_count(blocks) > FEW_MODELS
     if brief:
         # What the description says comes before what the compiler does for want of it.
-        blocks = _by_owner(blocks, lambda block: block.rows[-1].via == "fallback")
-    folded = _folded(blocks, lambda block: block.gist if many else block.answer)
+        blocks = _by_owner(blocks, _is_fallback)
+    folded = _folded(
+        blocks,
+        lambda block: block.gist if many or (brief and _is_fallback(block)) else block.answer,
+    )
     if many or not brief:
         return [draw(folded), *_legend(folded, 0)]
     if len(folded) > SCREEN or _length(draw(folded)) > SCREEN:
@@ -148,6 +153,10 @@ def _by_owner(
 ) -> list[Block[Row]]:
     places = {owner: at for at, owner in enumerate(dict.fromkeys(block.owner for block in blocks))}
     return sorted(blocks, key=lambda block: (places[block.owner], later(block)))
+
+
+def _is_fallback(block: Block[Row]) -> bool:
+    return block.rows[-1].via == "fallback"
 
 
 def _legend(shown: Sequence[Block[Row]], left_out: int) -> list[str]:

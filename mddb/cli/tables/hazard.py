@@ -23,7 +23,7 @@ _PAIR = "first; second"
 
 def hazard_table(rows: Sequence[HazardRow], terms: tuple[str, str], every: bool) -> str:
     blocks = [_block(run, every) for run in runs(rows, _names, lambda row: row.when is None)]
-    blocks, lacking = without_lacking(blocks, keep=every)
+    blocks, lacking = without_lacking(blocks, every, "pair")
     if not blocks:
         return "\n".join(lacking) or "no rows"
     many = model_count(blocks) > FEW_MODELS

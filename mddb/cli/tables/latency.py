@@ -75,7 +75,7 @@ def _by_vtype(blocks: list[Block[LatencyRow]]) -> list[Block[LatencyRow]]:
         )
     return [
         own[0]._replace(
-            label=f"{own[0].label}: {text}", answer=(own[0].answer, text), gist=(own[0].gist, text)
+            label=f"{own[0].label} {text}", answer=(own[0].answer, text), gist=(own[0].gist, text)
         )
         if (text := _vtypes([block.rows[0].vtype for block in own]))
         else own[0]
@@ -123,7 +123,7 @@ def _latency(row: LatencyRow) -> str:
         return UNKNOWN
     if row.via == "fallback":
         return f"{cycles} (fallback)"
-    quick = {use: each for use, each in row.chain_by_use.items() if each != cycles}
+    quick = {use.lstrip("_"): each for use, each in row.chain_by_use.items() if each != cycles}
     if quick and len(quick) < len(row.chain_by_use):
         least = min(quick.values())
         return f"{cycles} ({least} into {'/'.join(use for use in quick if quick[use] == least)})"
@@ -171,8 +171,16 @@ def _implicit_operands(rows: Sequence[LatencyRow]) -> list[str]:
         sides = ("writes", row.implicit_defs), ("reads", row.implicit_uses)
         if text := " and ".join(f"{verb} {some(names)}" for verb, names in sides if names):
             having[text].append(row.asm or row.producer)
-    count = len({row.asm or row.producer for row in rows})
-    return [
-        f"Implicitly, {'each' if len(set(names)) == count > 1 else some(names, 2)} {text}."
-        for text, names in having.items()
-    ][:_MOST_REMARKS]
+    forms = {row.asm or row.producer for row in rows}
+    remarks = []
+    for text, names in list(having.items())[:_MOST_REMARKS]:
+        more = len(set(names)) - 1
+        who = (
+            "It"
+            if len(forms) == 1
+            else "Each"
+            if more + 1 == len(forms)
+            else f"`{names[0]}`" + f" +{more}" * bool(more)
+        )
+        remarks.append(f"{who} implicitly {text}.")
+    return remarks

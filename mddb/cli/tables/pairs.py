@@ -32,7 +32,7 @@ _MOST_REMARKS = 2
 def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: TuneNames) -> str:
     brief = is_brief(*terms)
     blocks = [_block(run) for run in runs(rows, _names, lambda row: _when(row) is None)]
-    blocks, lacking = without_lacking(_with_operands(_feeding(blocks)), keep=every)
+    blocks, lacking = without_lacking(_feeding(_with_operands(blocks)), every, "pair")
     if not blocks:
         return "\n".join(lacking) or "no rows"
     if brief and not every and len({row.source for row in rows}) > FEW_SOURCES:

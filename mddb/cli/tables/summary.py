@@ -7,8 +7,9 @@ from operator import attrgetter
 from tabulate import tabulate
 
 from mddb.cli.tables.overview import TuneNames
-from mddb.cli.tables.table import UNKNOWN, paragraph, width
+from mddb.cli.tables.table import UNKNOWN, Line, paragraph, table, width
 from mddb.cli.terminal import harmless
+from mddb.names import counted
 from mddb.questions.summary import SummaryRow
 from mddb.records.instructions import ROLES
 
@@ -33,6 +34,8 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool, tunes: TuneNames
     ]
     if not rows:
         return "no rows"
+    if any(row.instructions is not None for row in rows):
+        return _coverage_table(rows)
     blocks: list[str] = []
     cells: set[str] = set()
     blank, by_model = [], False
@@ -54,6 +57,38 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool, tunes: TuneNames
     return "\n\n".join(
         [*blocks, paragraph("   ".join([heading, *legend])), *map(paragraph, tunes.remarks())]
     )
+
+
+def _coverage_table(rows: Sequence[SummaryRow]) -> str:
+    """A line for each value that the CPU's instructions have."""
+    lines: list[Line] = [
+        {
+            "source": row.source,
+            "cpus": row.cpu,
+            "term": row.term,
+            "modes": " ".join(row.modes or ()),
+            "insns": row.instructions,
+            "uncovered": row.uncovered or None,
+            "latency": _cell(row, False).removeprefix(_FALLBACK),
+            "throughput": _cell(row, True) if row.throughputs else None,
+            "classes": " ".join(row.classes),
+            "where": row.where,
+        }
+        for row in rows
+        if row.instructions != 0
+    ]
+    text = table(
+        lines,
+        sections=("source", "cpus"),
+        strong=("uncovered",),
+        drop=("throughput",),
+        clip=("modes", "classes"),
+    )
+    unused = len({(row.source, row.term) for row in rows if row.instructions == 0})
+    remarks = [f"Left out: {counted(unused, 'value')} that no instruction of the CPU has."] * bool(
+        unused
+    )
+    return "\n".join([text, *remarks])
 
 
 def _columns(source: str, rows: list[SummaryRow], throughput: bool) -> list[Column]:
