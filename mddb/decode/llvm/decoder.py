@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import compress
 
 from mddb.catalog.features import features_of
 from mddb.catalog.instructions import RegOperand, reg_operands
@@ -14,7 +15,7 @@ from mddb.decode.llvm import llvm_mc, vectors
 from mddb.decode.llvm.assembler import Assembler, Cpu
 from mddb.decode.llvm.facts import OperandFacts
 from mddb.decode.llvm.llvm_mc import McInst, Output, SetupError
-from mddb.decode.llvm.opcodes import Idiom, idioms, opcode_named
+from mddb.decode.llvm.opcodes import Idiom, Opcode, idioms, opcode_named
 from mddb.decode.llvm.reading import ForeignNumbersError, Instruction, McReader, MismatchError
 from mddb.decode.llvm.registers import McRegister, registers
 from mddb.decode.llvm.targets import target_named
@@ -53,10 +54,11 @@ class LlvmDecoder:
             except SetupError as error:
                 failures.append(f"{name} cannot assemble for {self._source.name} ({error})")
             except ForeignNumbersError:
-                failures.append(f"{name} does not number opcodes and registers as the source does")
+                failures.append(f"{name} prints numbers that are not those of {self._source.name}")
+        later = llvm_mc.FIRST_WITH_REGISTER_NAMES
         raise ToolError(
-            f"{failures[0]}; use an llvm-mc built from that source, or release"
-            f" {llvm_mc.FIRST_WITH_REGISTER_NAMES} or later, with --mc or ${llvm_mc.VARIABLE}"
+            f"{failures[0]}; name the llvm-mc that is built from that source with --mc or"
+            f" ${llvm_mc.VARIABLE} (for most targets, release {later} or later also serves)"
         )
 
     def guard_holds(self, guard: str, producer: Candidate, consumer: Candidate) -> bool | None:
@@ -84,7 +86,7 @@ class LlvmDecoder:
         if output.error:
             return Decoded(_NO_LINE, problem=output.error), vtype
         try:
-            instructions = [self._reader.read(inst) for inst in output.instructions]
+            instructions = [self._reader.read(inst) for inst in self._without_fillers(output)]
         except MismatchError as error:
             wanted = f"llvm-mc {self._release}" if self._release else "the source's own llvm-mc"
             return Decoded(_NO_LINE, problem=f"{error}; use {wanted}"), vtype
@@ -106,6 +108,11 @@ class LlvmDecoder:
         )
         return decoded, vtype
 
+    def _without_fillers(self, output: Output) -> Sequence[McInst]:
+        opcodes = map(self._reader.opcode, output.instructions)
+        kept = [not (opcode and opcode.name in self._target.fillers) for opcode in opcodes]
+        return list(compress(output.instructions, kept)) or output.instructions[-1:]
+
     def _candidate(self, instruction: Instruction, vtype: vectors.VectorType | None) -> Candidate:
         opcode, facts = instruction
         chosen = vtype and vectors.pseudo_under(self._db, opcode.id, opcode.name, vtype)
@@ -119,12 +126,13 @@ class LlvmDecoder:
     def _accesses(self, instruction: Instruction) -> tuple[list[Register], list[Register]]:
         opcode, facts = instruction
         defs, uses = map(list, reg_operands(self._db, opcode.id))
-        listed = range(len(opcode.slots), len(facts.operands))
-        if "VariadicOpsAreDefs" in opcode.flags:
-            # A register list begins in the last declared operand, which is among the inputs.
-            listed = range(listed.start - 1, listed.stop)
-            uses = [use for use in uses if use.implicit or use.operand != listed.start]
-        extended = defs if "VariadicOpsAreDefs" in opcode.flags else uses
+        declared = {each.operand for each in (*defs, *uses) if not each.implicit}
+        listed = [
+            number
+            for number, operand in enumerate(facts.operands)
+            if isinstance(operand, str) and number not in declared
+        ]
+        extended = defs if _loads_a_list(opcode) else uses
         first = sum(not each.implicit for each in extended)
         extended += (RegOperand(str(n), n, position) for position, n in enumerate(listed, first))
         if idiom := self._idiom(instruction):
@@ -157,6 +165,13 @@ class LlvmDecoder:
         if flags.isdisjoint(("Return", "Branch", "IndirectBranch")):
             return None
         return "branch" if "Barrier" not in flags else "return" if "Return" in flags else "jump"
+
+
+def _loads_a_list(opcode: Opcode) -> bool:
+    """Whether the registers beyond the declared ones are written. Arm's VLDM does not say so."""
+    flags = opcode.flags
+    only_loads = "MayLoad" in flags and flags.isdisjoint(("MayStore", "Call"))
+    return "VariadicOpsAreDefs" in flags or ("Variadic" in flags and only_loads)
 
 
 def _spelling(register: McRegister, facts: OperandFacts) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,7 +22,7 @@ _VERSION = re.compile(r"LLVM version ([0-9]{1,4})\.")
 _LABEL = re.compile(r"^\.Lline([0-9]+):.*\n", re.MULTILINE)
 _ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (error|note): (.*)", re.MULTILINE)
 _INSTRUCTION = re.compile(r"<MCInst #?([0-9]+)(?: (\w+))?")
-_OPERAND = re.compile(r"<MCOperand (\w+):(.*?)>*(?= <MCOperand |$)", re.MULTILINE)
+_OPERAND = re.compile(r"<MCOperand (\w+):(.*?)(?:>>\))?>*(?= <MCOperand |$)", re.MULTILINE)
 _COMMENT = re.compile(r"\s(?:#|//|@|;|!|\|)\s.*")
 _LAST_COMMENT_LINE = re.compile(r"(?<=>\n)(?! )")
 
@@ -168,14 +169,18 @@ def _call(command: Sequence[str], text: str) -> subprocess.CompletedProcess[str]
 
 
 def _errors(stderr: str, at_line: dict[int, int]) -> dict[int, str]:
-    """Each statement's first error, with the first note on it."""
+    """Each statement's first error, with the notes on it."""
     errors: dict[int, str] = {}
-    notes: dict[int, str] = {}
+    notes: defaultdict[int, dict[str, None]] = defaultdict(dict)
     for line, kind, message in _ERROR.findall(stderr):
-        if (index := at_line.get(int(line))) is not None:
-            (errors if kind == "error" else notes).setdefault(index, message.strip())
+        if (index := at_line.get(int(line))) is None:
+            continue
+        if kind == "error":
+            errors.setdefault(index, message.strip())
+        else:
+            notes[index][message.strip()] = None
     return {
-        index: f"{message} {notes[index]}" if message.endswith(":") and index in notes else message
+        index: f"{message.rstrip(':')}: {'; '.join(notes[index])}" if index in notes else message
         for index, message in errors.items()
     }
 

@@ -11,6 +11,7 @@ from mddb.store.expressions import expression
 class Slot(NamedTuple):
     name: str | None
     kind: str | None
+    tied_to: int | None
     flags: frozenset[str]
 
 
@@ -33,7 +34,10 @@ class Idiom(NamedTuple):
 @remembered
 def opcode_named(db: Reader, source_id: int, name: str) -> Opcode | None:
     for key, number, def_count, flags, asm in db.rows("mc/opcode", source=source_id, name=name):
-        slots = (Slot(slot, kind, _set(marks)) for slot, kind, marks in db.rows("mc/slots", id=key))
+        slots = (
+            Slot(slot, kind, tie, _set(marks))
+            for slot, kind, tie, marks in db.rows("mc/slots", id=key)
+        )
         return Opcode(key, name, number, def_count, _set(flags), tuple(slots), asm or "")
     return None
 

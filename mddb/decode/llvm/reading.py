@@ -12,7 +12,7 @@ from mddb.decode.llvm.registers import registers
 
 _INTEGER = re.compile(r"\(?(-?[0-9]{1,20})\)?")
 _PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\$\w+")
-_NUMBERED_WORD = re.compile(r"(?<![\w.#-])[a-z]+[0-9]+\b")
+_WORD = re.compile(r"(?<![\w.#])[a-z]\w*")
 
 
 class Instruction(NamedTuple):
@@ -50,7 +50,7 @@ class McReader:
             raise MismatchError(
                 f"llvm-mc takes it for {inst.name}, which {self._source.name} lacks"
             )
-        operands = tuple(map(self._operand, inst.operands))
+        operands = _with_ties([self._operand(each) for each in inst.operands], opcode)
         if numbered and not self._spells(inst, operands):
             raise ForeignNumbersError
         if not agrees and not _fits(operands, opcode):
@@ -79,15 +79,35 @@ class McReader:
 
         This notices a source that has gained a register but no instruction.
         """
-        known = self._registers
-        held = [known.by_name[each].units for each in operands if isinstance(each, str) and each]
         text = inst.printed.partition(" ")[2]
         for kind, symbol in inst.operands:
             text = text.replace(symbol.strip("()"), " ") if kind == "Expr" else text
-        named = [known.by_asm_name.get(word) for word in _NUMBERED_WORD.findall(text)]
-        strays = [units for units in named if units and all(map(units.isdisjoint, held))]
-        unnamed = [own for own in held if all(own.isdisjoint(units or ()) for units in named)]
-        return not (strays and unnamed)
+        known = self._registers
+        named = {w: known.by_asm_name[w] for w in _WORD.findall(text) if w in known.by_asm_name}
+        held = [known.by_name[each] for each in operands if isinstance(each, str) and each]
+        # Either alone is innocent: a list is held by its first register, and an alias hides some.
+        has_stray = any(
+            _is_numbered(word) and all(units.isdisjoint(each.units) for each in held)
+            for word, units in named.items()
+        )
+        has_unnamed = any(
+            any(map(_is_numbered, each.asm_names))
+            and all(map(each.units.isdisjoint, named.values()))
+            for each in held
+        )
+        return not (has_stray and has_unnamed)
+
+
+def _is_numbered(name: str) -> bool:
+    return name[-1].isdigit()
+
+
+def _with_ties(operands: list[Operand], opcode: Opcode) -> tuple[Operand, ...]:
+    """Arm's parser leaves a placeholder for the register that an instruction writes back."""
+    for operand, slot in zip(operands, opcode.slots, strict=False):
+        if slot.tied_to is not None and not operands[slot.tied_to] and isinstance(operand, str):
+            operands[slot.tied_to] = operand
+    return tuple(operands)
 
 
 def _fits(operands: tuple[Operand, ...], opcode: Opcode) -> bool:

@@ -7,6 +7,8 @@ there are no macros, and without quotes no file can be named.
 import re
 from collections.abc import Sequence
 
+from mddb.decode.llvm.targets import Rewrite
+
 MAX_CHARACTERS = 2000
 
 # Names do not matter to timing, so one stands for all that llvm-mc would not take.
@@ -27,23 +29,24 @@ class UnfitError(Exception):
     """The line cannot be given to llvm-mc."""
 
 
-def statement(text: str, rewrites: Sequence[tuple[str, str]] = ()) -> str:
+def statement(text: str, rewrites: Sequence[Rewrite] = ()) -> str:
     if len(text) > MAX_CHARACTERS:
         raise UnfitError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     if len(text.strip().splitlines()) > 1:
         raise UnfitError("it has more than one line")
     text = _COMMENT.sub(" ", _QUOTED.sub(_SYMBOL, text))
     text = " ".join(_CHARACTER.sub(lambda found: str(ord(found[1])), text).split())
-    for pattern, replacement in rewrites:
-        text = re.sub(pattern, replacement, text)
+    if _DOTTED_WORD.match(text):
+        raise UnfitError("it is a directive, not an instruction")
+    for pattern, replacement, unless in rewrites:
+        if not (unless and re.search(unless, text)):
+            text = re.sub(pattern, replacement, text)
     text = _NUMBERED_LABEL.sub(_SYMBOL, _NAMED_ADDRESS.sub(_SYMBOL, text))
     if not (text.isascii() and text.isprintable()):
         odd = next(each for each in text if not (each.isascii() and each.isprintable()))
         raise UnfitError(f"it has the character U+{ord(odd):04X}, which no assembler takes")
     if unclosed := _UNCLOSED.search(text):
         raise UnfitError(f"its {unclosed[0]} is not closed")
-    if _DOTTED_WORD.match(text):
-        raise UnfitError("it is a directive, not an instruction")
     return _DOTTED_WORD.sub(f"{_SYMBOL}.", text)
 
 

@@ -19,11 +19,18 @@ class Choice(NamedTuple):
     default: bool = False
 
 
+class Rewrite(NamedTuple):
+    pattern: str
+    replacement: str
+    unless: str | None = None
+
+
 class Target(NamedTuple):
     setups: Sequence[Choice]
     settings: Sequence[Sequence[Choice]]
     preamble: Sequence[str]
-    rewrites: Sequence[tuple[str, str]]
+    rewrites: Sequence[Rewrite]
+    fillers: Sequence[str]
     flow: Sequence[tuple[Flow, str]]
 
 
@@ -34,7 +41,8 @@ def target_named(name: str) -> Target:
         [Choice(**each) for each in setups],
         [[Choice(**each) for each in rivals] for rivals in fields.get("settings", {}).values()],
         fields.get("preamble", ()),
-        fields.get("rewrites", ()),
+        [Rewrite(*each) for each in fields.get("rewrites", ())],
+        fields.get("fillers", ()),
         fields.get("flow", ()),
     )
 
