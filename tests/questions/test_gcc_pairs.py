@@ -238,3 +238,10 @@ def test_a_blank_before_a_comma_hides_a_bypass(described):
 def test_a_hidden_bypass_applies_where_another_bypassed_reservation_matches(described):
     db = described(OVERLAPPING + '(define_bypass 1 "first ,second" "first")')
     assert outcomes(db.pair_latency("ld", "ld")) == [(1, None, "bypass")]
+
+
+def test_a_blank_at_the_end_of_a_reservations_name_need_not_be_typed(described):
+    db = described(OVERLAPPING.replace('"third"', '"third\t"') + '(define_bypass 1 "first" "th*")')
+    for typed in ("third", "third\t"):
+        assert outcomes(db.pair_latency("first", typed)) == [(1, None, "bypass")]
+        assert not any("word" in note for note in db.pair_latency("first", typed).notes)
