@@ -159,7 +159,7 @@ class Database:
         from mddb.questions.latency import latency
 
         with self._asking(source, cpu) as asked:
-            return latency(asked, producer, _assumptions(assume), explain)
+            return joined(latency(asked, producer, _assumptions(assume), explain))
 
     def hazard(
         self,

@@ -6,7 +6,7 @@ import click
 
 from mddb.cli.options import all_option, assume_option, explain_option, scope_options
 from mddb.cli.rows import Reply, RowsCommand, wants_table
-from mddb.database import Database
+from mddb.database import Database, pages
 
 
 @click.command(cls=RowsCommand)
@@ -90,8 +90,9 @@ def latency(
         if def_ is not None or use is not None:
             raise click.UsageError("--def and --use need a CONSUMER")
         from mddb.cli.tables.latency import latency_table
+        from mddb.questions.latency import latency
 
-        alone = db.latency(producer, source=source, cpu=cpu, assume=assume, explain=explain)
+        alone = pages(db, source, cpu, latency, producer, assume, explain)
         return Reply(alone, partial(latency_table, term=producer, every=every, tunes=tunes))
     from mddb.cli.tables.pairs import pair_table
 

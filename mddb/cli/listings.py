@@ -1,17 +1,25 @@
 """The commands that list what is stored."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import click
 
+from mddb.answer import Answer
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.tables import listings as tables
+from mddb.cli.tables.folding import first_screen, is_brief
 from mddb.database import Database, pages
 
 Cpus = tuple[str, ...]
+Table = Callable[[Answer[Any]], str]
 
 _term = click.argument("term", required=False)
+_all = click.option(
+    "--all", "every", is_flag=True, help="Show more than a screen, and what the CPU does not have."
+)
 _unit = click.option("--unit", metavar="UNIT", help="Only those that can take this unit.")
 
 
@@ -57,8 +65,9 @@ def units(db: Database, term: str | None, source: str | None, cpu: Cpus) -> Repl
 @_term
 @scope_options
 @_unit
+@_all
 def reservations(
-    db: Database, term: str | None, source: str | None, cpu: Cpus, unit: str | None
+    db: Database, term: str | None, source: str | None, cpu: Cpus, unit: str | None, every: bool
 ) -> Reply:
     """GCC's reservations and LLVM's writes.
 
@@ -68,15 +77,19 @@ def reservations(
     """
     from mddb.questions.listings.reservations import reservations
 
-    return Reply(pages(db, source, cpu, reservations, term, unit), tables.reservations)
+    return Reply(
+        pages(db, source, cpu, reservations, term, unit),
+        _brief(tables.reservations, term, cpu, every),
+    )
 
 
 @click.command(cls=RowsCommand)
 @_term
 @scope_options
 @_unit
+@_all
 def itineraries(
-    db: Database, term: str | None, source: str | None, cpu: Cpus, unit: str | None
+    db: Database, term: str | None, source: str | None, cpu: Cpus, unit: str | None, every: bool
 ) -> Reply:
     """LLVM's itinerary entries. An instruction stands for its class.
 
@@ -86,7 +99,10 @@ def itineraries(
     """
     from mddb.questions.listings.itineraries import itineraries
 
-    return Reply(pages(db, source, cpu, itineraries, term, unit), tables.itineraries)
+    return Reply(
+        pages(db, source, cpu, itineraries, term, unit),
+        _brief(tables.itineraries, term, cpu, every),
+    )
 
 
 @click.command(cls=RowsCommand)
@@ -95,7 +111,7 @@ def itineraries(
 @click.option(
     "--flag", "flags", metavar="FLAG", multiple=True, help="An MCID flag. May be repeated."
 )
-@click.option("--all", "every", is_flag=True, help="Also show those that the CPU does not have.")
+@_all
 def instructions(
     db: Database,
     term: str | None,
@@ -113,13 +129,14 @@ def instructions(
     from mddb.questions.listings.instructions import instructions
 
     table = partial(tables.instructions, term=term, every=every)
-    return Reply(pages(db, source, cpu, instructions, term, flags), table)
+    return Reply(pages(db, source, cpu, instructions, term, flags), _brief(table, term, cpu, every))
 
 
 @click.command(cls=RowsCommand)
 @click.argument("term")
 @scope_options
-def operands(db: Database, term: str, source: str | None, cpu: Cpus) -> Reply:
+@_all
+def operands(db: Database, term: str, source: str | None, cpu: Cpus, every: bool) -> Reply:
     """The operands of instructions, flattened.
 
     \b
@@ -128,7 +145,7 @@ def operands(db: Database, term: str, source: str | None, cpu: Cpus) -> Reply:
     """
     from mddb.questions.listings.operands import operands
 
-    return Reply(pages(db, source, cpu, operands, term), tables.operands)
+    return Reply(pages(db, source, cpu, operands, term), _brief(tables.operands, term, cpu, every))
 
 
 @click.command("operand-types", cls=RowsCommand)
@@ -158,6 +175,7 @@ def operand_types(
 )
 @click.option("--op", metavar="OPERATOR", help="An RTL code or DAG operator, in a fragment too.")
 @click.option("--type", "type_", metavar="TYPE", help="A mode or value type.")
+@_all
 def patterns(
     db: Database,
     term: str | None,
@@ -166,6 +184,7 @@ def patterns(
     kind: str | None,
     op: str | None,
     type_: str | None,
+    every: bool,
 ) -> Reply:
     """Patterns after expansion. TERM names a pattern, or an instruction that it selects.
 
@@ -175,4 +194,14 @@ def patterns(
     """
     from mddb.questions.listings.patterns import patterns
 
-    return Reply(pages(db, source, cpu, patterns, term, kind, op, type_), tables.patterns)
+    return Reply(
+        pages(db, source, cpu, patterns, term, kind, op, type_),
+        _brief(tables.patterns, term, cpu, every),
+    )
+
+
+def _brief(table: Table, term: str | None, cpu: Cpus, every: bool) -> Table:
+    """A question about one CPU, by anything but a glob or an attribute, takes one screen."""
+    if every or not (term and cpu and is_brief(term)):
+        return table
+    return lambda rows: first_screen(table(rows))

@@ -1,24 +1,31 @@
 """``query latency PRODUCER``: what one instruction or class costs."""
 
-from collections.abc import Iterable
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mddb.answer import Answer, Step
+from mddb.answer import Answer, Pages, Step
 from mddb.catalog.caveats import caveats, unused_assumptions
 from mddb.catalog.instructions import RegOperand
-from mddb.catalog.matches import INSTRUCTION
+from mddb.catalog.matches import INSTRUCTION, Match
+from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import by_predicate_names, c_text
 from mddb.questions.sharing import Shared
 from mddb.terms.notes import role_steps
-from mddb.terms.resolve import resolve
-from mddb.terms.term import PRODUCER
+from mddb.terms.resolve import Resolved, resolve
+from mddb.terms.term import PRODUCER, parse
 from mddb.timing import sched_insns
 from mddb.timing.dependences import Chain, chain, decisive
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled
 from mddb.timing.outcomes import class_on_model
+
+_MATCHES_ON_A_PAGE = 500
+_Page = list[tuple[CpuGroup, list[Match]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,19 +82,47 @@ class _Usage(NamedTuple):
 
 def latency(
     scope: Scope, term: str, assume: Iterable[str] = (), explain: bool = False
-) -> Answer[LatencyRow]:
+) -> Pages[LatencyRow]:
+    """A term that asks for a list may have millions of rows, so they come a page at a time."""
     assumed = Assumptions(assume)
     resolved = resolve(scope, term, PRODUCER)
-    shared: Shared[tuple[list[tuple[Scheduled, _Figures]], _Usage]] = Shared()
+    notes = [*resolved.notes, *caveats(scope, resolved.found)]
+    for page in _paged(resolved, _MATCHES_ON_A_PAGE if parse(term).lists else sys.maxsize):
+        rows = _rows(scope.db, page, assumed, explain)
+        yield Answer(LatencyRow, rows, [*notes, *unused_assumptions(assumed)])
+
+
+def _paged(resolved: Resolved, size: int) -> Iterator[_Page]:
+    """All the CPUs of a match are on one page, so that they can share its rows."""
+    page: _Page = []
+    count = 0
     for cpu_groups in resolved.found.values():
+        places: dict[object, int] = {}
+        parts: dict[int, dict[CpuGroup, list[Match]]] = defaultdict(lambda: defaultdict(list))
         for cpu_group, found in cpu_groups.items():
-            for insn in sched_insns(scope.db, cpu_group, found.matches):
-                cases = decisive([(case, _figures(case, assumed)) for case in insn.cases(assumed)])
-                usage = _usage(insn)
-                lines = ((case.outcome.condition, figures) for case, figures in cases)
-                key = insn.match.identity, insn.match.asm, insn.number, usage, *lines
-                shared.add(key, (cases, usage), [cpu_group], [insn])
-    rows = [
+            for match in found.matches:
+                parts[places.setdefault(match.identity, len(places)) // size][cpu_group].append(
+                    match
+                )
+        for part in parts.values():
+            if count >= size:
+                yield page
+                page, count = [], 0
+            page += part.items()
+            count += min(size, len(places))
+    yield page
+
+
+def _rows(db: Reader, page: _Page, assumed: Assumptions, explain: bool) -> list[LatencyRow]:
+    shared: Shared[tuple[list[tuple[Scheduled, _Figures]], _Usage]] = Shared()
+    for cpu_group, matches in page:
+        for insn in sched_insns(db, cpu_group, matches):
+            cases = decisive([(case, _figures(case, assumed)) for case in insn.cases(assumed)])
+            usage = _usage(insn)
+            lines = ((case.outcome.condition, figures) for case, figures in cases)
+            key = insn.match.identity, insn.match.asm, insn.number, usage, *lines
+            shared.add(key, (cases, usage), [cpu_group], [insn])
+    return [
         LatencyRow(
             source=case.insn.model.source.name,
             cpus=owners.cpus,
@@ -121,8 +156,6 @@ def latency(
         for (cases, usage), owners in shared
         for case, (class_name, cost, chained, result, chosen_where) in cases
     ]
-    notes = [*resolved.notes, *caveats(scope, resolved.found), *unused_assumptions(assumed)]
-    return Answer(LatencyRow, rows, notes)
 
 
 def cost_steps(case: Scheduled) -> list[Step]:

@@ -19,6 +19,8 @@ from mddb.terms.term import PRODUCER, Found, parse
 from mddb.timing import sched_insns
 from mddb.timing.model import InsnCost
 
+_PURPOSE = PRODUCER._replace(marks_guesses=True)
+
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryRow:
@@ -59,9 +61,9 @@ def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
         if term not in globs
     }
     resolved = {
-        term: resolve(scope, spelled, PRODUCER)
+        term: resolve(scope, spelled, _PURPOSE)
         if terms
-        else try_resolve(scope.db, scope, spelled, PRODUCER)
+        else try_resolve(scope.db, scope, spelled, _PURPOSE)
         for term, spelled in asked.items()
     }
     rows: list[SummaryRow] = []

@@ -90,7 +90,7 @@ class Search:
         yield from self._by_attribute("type", (("type", frozenset([self._folded])),))
         if self._folded not in ROLES or not has_roles(self._db, self._source.id):
             yield from self._by_name("word", lambda: self._with_words)
-        elif self._form != "role" and self._only != "insn":
+        elif (self._form != "role" or self._purpose.marks_guesses) and self._only != "insn":
             # The name of an instruction, such as v2div16qi, is too weak a sign of a role.
             yield "word", lambda group: self._classes(self._with_words, group)
 

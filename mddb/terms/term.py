@@ -85,12 +85,14 @@ class Purpose(NamedTuple):
 
     ``for_latency`` leaves out writes and reads where itineraries decide. In an ``overview``, a
     class that is called as a role is does not keep the role from the source's other CPUs.
+    A command that ``marks_guesses`` may be given a class with a role's word in its name.
     """
 
     class_kinds: tuple[str, ...]
     for_latency: bool = False
     instructions_first: bool = False
     overview: bool = False
+    marks_guesses: bool = False
 
 
 PRODUCER = Purpose(("reservation", "itinerary", "write"), for_latency=True)

@@ -10,6 +10,7 @@ from mddb.terms.term import parse
 
 # Of 40 lines, the rest is for remarks and notes.
 SCREEN = 28
+_SLACK = 4
 FEW_MODELS = 4
 _CONDITION_WIDTH = 44
 
@@ -116,6 +117,13 @@ def screenful(
         if (len(shown) <= SCREEN or most == 1) and _length(text := draw(shown)) <= SCREEN:
             break
     return [text, *_legend(shown, len(folded) - len(shown))]
+
+
+def first_screen(text: str) -> str:
+    lines = text.split("\n")
+    if len(lines) <= SCREEN + _SLACK:
+        return text
+    return "\n".join([*lines[:SCREEN], f"--all shows {len(lines) - SCREEN} more lines."])
 
 
 def lines_of(
