@@ -21,6 +21,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=
 @click.option("--llvm", type=_FOLDER, required=True, help="LLVM 19.1.7's llvm folder.")
 @click.option("--generators", type=_FOLDER, required=True, help="Holds t/PORT/genautomata etc.")
 @click.option("--tblgen", default="llvm-tblgen-22", show_default=True)
+@click.option("--mca", default="llvm-mca-19", show_default=True)
 @click.option("--newer-gcc", type=_FOLDER, help="Another GCC tree, to time diff.")
 @click.option("--newer-llvm", type=_FOLDER, help="Another llvm folder, to time diff.")
 @click.option("--only", type=click.Choice(list(GROUPS)), multiple=True, help="Run only this group.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.generated import write_port
+from benchmarks.listings import write_listing
 from benchmarks.measure import Cost, Result, mddb, medians, run
 from mddb import Database
 
@@ -25,6 +26,7 @@ class Inputs(NamedTuple):
     llvm: Path
     generators: Path
     tblgen: str
+    mca: str
     scratch: Path
     newer_gcc: Path | None
     newer_llvm: Path | None
@@ -109,12 +111,36 @@ def scaling(inputs: Inputs) -> Iterator[Result]:
     yield Result(work, "MB", large.megabytes, small.megabytes, 12)
 
 
+def analysis(inputs: Inputs) -> Iterator[Result]:
+    """An in-order model of each compiler, and an out-of-order one."""
+    if not inputs.alone("aarch64").exists():
+        _ingest(inputs.alone("aarch64"), inputs.gcc / "gcc/config/aarch64")
+    if not inputs.alone("AArch64").exists():
+        _ingest(inputs.alone("AArch64"), inputs.llvm / "lib/Target/AArch64")
+    files = {n: write_listing(inputs.scratch / f"{n}.s", n) for n in (20, 10_000, 100_000)}
+    one_loop = write_listing(inputs.scratch / "one-loop.s", 10_000, loop_lines=10_000)
+    for name, cpu in ("aarch64", "cortex-a53"), ("AArch64", "cortex-a53"), ("AArch64", "apple-m1"):
+        who = f"{'GCC' if name.islower() else 'LLVM'} {cpu}"
+        analyze = mddb(inputs.alone(name), "analyze", "--cpu", cpu)
+        mca = [inputs.mca, "-mtriple=aarch64", f"-mcpu={cpu}"]
+        small, lookup = medians([[*analyze, files[20]], mddb(inputs.alone("aarch64"), *LOOKUP)])
+        yield Result(f"analyze one loop, {who} / one lookup", "s", small, lookup, 3)
+        for shape, file in ("500 loops", files[10_000]), ("one loop", one_loop):
+            ours, peer = medians([[*analyze, file], [*mca, file]], rounds=3)
+            yield Result(f"analyze 10,000 lines in {shape}, {who} / llvm-mca", "s", ours, peer, 1)
+        less, more = (run([*analyze, files[lines]]) for lines in (10_000, 100_000))
+        work = f"analyze 100,000 lines / 10,000, {who}"
+        yield Result(work, "s", more.seconds, less.seconds, 12)
+        yield Result(work, "MB", more.megabytes, less.megabytes, 12)
+
+
 GROUPS: dict[str, Callable[[Inputs], Iterator[Result]]] = {
     "gcc": gcc_ports,
     "llvm": llvm_targets,
     "trees": trees,
     "lookups": lookups,
     "scaling": scaling,
+    "analyze": analysis,
 }
 
 

@@ -13,10 +13,14 @@ from mddb.records.assembly import AsmLine
 from mddb.records.basics import Place
 from mddb.records.listing import Listing, Region, Statement
 
-_LABEL = re.compile(r'\s*(?:([\w.$@]+)|"([^"]*)")\s*:(?![:\w]*:\w)')
+_LABEL = re.compile(r'\s*(?:([\w.$@]+)|"([^"]*)")\s*:(?![\d:])')  # r1:0 is a register pair
 # Compiler Explorer shows the names of C++ functions demangled.
 _DEMANGLED_LABEL = re.compile(r"([\w~][^(]*\(.*):$")
-_ASSIGNMENT = re.compile(r"[\w.$]+\s*=\s*[.\d(-]|[.$]\S*\s*=|\S+\s+\.(req|equ|dn|qn)\b")
+# A symbol's definition, which `r0 = 1` is not; a register's alias; the braces of a packet.
+_NO_INSTRUCTION = re.compile(
+    r"(?![a-zA-Z]{1,2}\d+\b)[\w.$]+\s*=\s*[.\d(-]|[.$]\S*\s*=|\S+\s+\.(req|equ|dn|qn)\b"
+    r"|\{$|\}\s*(:\w+\s*)*$|\.\.\.$"
+)
 _MACH_O = re.compile(r"LBB\d+_\d+:|\s*\.(build_version|subsections_via_symbols|section\s+__TEXT)")
 _REGION_MARKER = re.compile(r"\W*LLVM-MCA-(BEGIN|END)\b\s*(.*)")
 _CPP_CONDITION = re.compile(r"#\s*if(n?def)?\b")
@@ -120,7 +124,7 @@ class _Reader:
         if ":" in text and not self._open_macros:
             text = self._without_labels(text)
         words = text.split(None, 1)
-        if not words or words[0] in ("{", "}", "...") or _ASSIGNMENT.match(text := text.strip()):
+        if not words or _NO_INSTRUCTION.match(text := text.strip()):
             return
         if text[0] == "." and words[0] not in _RAW_INSTRUCTIONS:
             self._directive(number, words[0], single_spaced("".join(words[1:])))
