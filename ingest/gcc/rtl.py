@@ -112,5 +112,10 @@ def comma_list(text: str) -> list[str]:
     return items if items[-1] else items[:-1]
 
 
+def template_lines(template: str) -> list[str]:
+    """After an ``@``, each of these is the template of one alternative."""
+    return [line for line in map(str.strip, template.removeprefix("@").split("\n")) if line]
+
+
 def one_line(text: str) -> str:
     return " ".join(text.split())

@@ -25,6 +25,7 @@ from mddb.records.scheduling import (
     Unit,
     UnitRule,
 )
+from mddb.records.templates import PortCode
 
 Compiler = Literal["gcc", "llvm"]
 SourceKind = Literal["md", "td", "dump", "instr-info", "excerpt"]
@@ -74,3 +75,4 @@ class Description(NamedTuple):
     operand_types: Sequence[OperandType] = ()
     patterns: Sequence[Pattern] = ()
     mc_info: McInfo | None = None
+    port_code: PortCode | None = None

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, get_args
 
 from mddb.records.basics import Expr, Place
+from mddb.records.templates import Template
 
 Role = Literal[
     "load", "store", "alu", "shift", "mul", "div", "branch", "fload", "fadd", "fmul", "fdiv"
@@ -132,6 +133,7 @@ class Alternative(NamedTuple):
     choices: tuple[OperandChoice, ...] = ()
     roles: tuple[RoleUse, ...] = ()
     aliases: tuple[MnemonicAlias, ...] = ()
+    templates: tuple[Template, ...] = ()
 
 
 class Instruction(NamedTuple):

@@ -14,6 +14,7 @@ from mddb.store.flatten_features import add_features
 from mddb.store.flatten_instructions import add_instructions
 from mddb.store.flatten_mc import add_mc_info
 from mddb.store.flatten_scheduling import add_scheduling
+from mddb.store.flatten_templates import add_port_code
 
 NOT_DERIVED = -1  # the derived_version of a source that has only been flattened
 
@@ -36,6 +37,8 @@ def flatten(connection: Connection, description: Description, provenance: Proven
     add_instructions(batch, description)
     if description.mc_info:
         add_mc_info(batch, description.mc_info)
+    if description.port_code:
+        add_port_code(batch, description.port_code)
     batch.flush()
     return SOURCE_ID
 

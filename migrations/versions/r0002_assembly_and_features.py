@@ -23,6 +23,7 @@ def upgrade() -> None:
     )
     _create_c_facts()
     _create_mc_info()
+    _create_templates()
 
 
 def _create_features() -> None:
@@ -196,3 +197,46 @@ def _create_mc_info() -> None:
     )
     op.create_index("mc_register_by_source_id", "mc_register", ["source_id"])
     op.create_index("idiom_by_model_id", "idiom", ["model_id"])
+
+
+def _create_templates() -> None:
+    op.create_table(
+        "template",
+        sa.Column("alternative_id", sa.Integer, sa.ForeignKey("alternative.id"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("mnemonic", sa.Text),
+        sa.Column("dialect", sa.Integer),
+        sa.Column("operands", sa.Text, nullable=False),
+        sa.Column("rest", sa.Text),
+        sa.Column("implies", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "instruction_pattern",
+        sa.Column("instruction_id", sa.Integer, sa.ForeignKey("instruction.id"), primary_key=True),
+        sa.Column("pattern_id", sa.Integer, sa.ForeignKey("pattern.id"), nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "register_name",
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        sa.Column("count", sa.Integer, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "constraint_registers",
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), primary_key=True),
+        sa.Column("constraints", sa.Text, primary_key=True),
+        sa.Column("mask", sa.Text, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "c_code",
+        sa.Column("source_id", sa.Integer, sa.ForeignKey("source.id"), primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("code", sa.Text, nullable=False),
+        sqlite_with_rowid=False,
+    )

@@ -8,7 +8,6 @@ from mddb.ingest.gcc.expand.constants import is_integer
 from mddb.ingest.gcc.expand.definitions import Definition, plain_value, setting_name
 from mddb.ingest.gcc.expand.expansion import yes_no_attribute
 from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_FORMS
-from mddb.ingest.gcc.normalise.templates import template_lines
 from mddb.ingest.gcc.outline import (
     OPERAND_CODES,
     Outliner,
@@ -27,6 +26,7 @@ from mddb.ingest.gcc.rtl import (
     error_at,
     join_conditions,
     map_children,
+    template_lines,
 )
 from mddb.limits import Budget
 

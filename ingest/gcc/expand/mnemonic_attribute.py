@@ -3,8 +3,7 @@
 import re
 
 from mddb.ingest.gcc.expand.definitions import Definition, plain_value, setting_name
-from mddb.ingest.gcc.normalise.templates import template_lines
-from mddb.ingest.gcc.rtl import Form, Rtx, comma_list
+from mddb.ingest.gcc.rtl import Form, Rtx, comma_list, template_lines
 
 _NAME = "mnemonic"
 _LEADING_WORD = re.compile("[0-9a-z]+")
