@@ -81,7 +81,6 @@ class Search:
         if cpu_group.model is None and not self._source.partial and self._source.cpu_count:
             return
         if role_uses(self._db, self._source.id, self._folded):
-            # If the CPU lacks the role's instructions, nothing else may pass for them.
             yield "role", self._role
             if self._only != "class":
                 return
@@ -131,11 +130,11 @@ class Search:
                 return [match for match in classes if match.id in named] or classes
         if self._only == "class" and not as_instructions:
             return []
-        instructions = [
-            match
-            for match in role_instructions(self._db, self._source.id, self._folded)
-            if not all_lack(self._db, cpu_group, match.id)
-        ]
+        players = role_instructions(self._db, self._source.id, self._folded)
+        instructions = [match for match in players if not all_lack(self._db, cpu_group, match.id)]
+        if not instructions:
+            # Their rows say that the CPU lacks them, which tells more than no match would.
+            return players
         # They all get the same fallback, so one of them can tell it.
         is_fallback = cpu_group.model and self._purpose.for_latency and not as_instructions
         return instructions[:1] if is_fallback else instructions
