@@ -47,6 +47,7 @@ def cpus(rows: Sequence[CpuRow]) -> str:
             "aliases": ", ".join(row.aliases) or None,
             "model": row.model,
             "scheduling": row.scheduling,
+            "issue_width": row.issue_width,
             "where": row.where,
         }
         for row in rows
