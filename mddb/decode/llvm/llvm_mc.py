@@ -13,6 +13,7 @@ from mddb.errors import ToolError
 
 VARIABLE = "MDDB_MC"
 FIRST_WITH_REGISTER_NAMES = 22
+BUNDLE = "BUNDLE"
 MAX_SECONDS = 600
 MAX_RUNS_AFTER_A_CRASH = 64
 
@@ -35,12 +36,13 @@ class McOperand(NamedTuple):
 
 
 class McInst(NamedTuple):
-    """An instruction inside a bundle has no ``name``. ``printed`` is its usual spelling."""
+    """``printed`` is its usual spelling. In a ``bundle``, given by opcode, it has no ``name``."""
 
     opcode: int
     name: str | None
     operands: tuple[McOperand, ...]
     printed: str
+    bundle: int | None = None
 
 
 class Output(NamedTuple):
@@ -190,8 +192,11 @@ def _instructions(output: str) -> Iterator[McInst]:
         code = (line for line in _COMMENT.sub("", part).split("\n") if line.lstrip()[:1] != ".")
         printed = " ".join(" ".join(code).split())
         _, *fields = _INSTRUCTION.split(part)
+        bundle = None
         for opcode, name, rest in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-            if name != "BUNDLE":
-                operands = (McOperand(*each) for each in _OPERAND.findall(rest))
-                own = tuple(operand for operand in operands if operand.kind != "Inst")
-                yield McInst(int(opcode), name, own, printed)
+            if name == BUNDLE:
+                bundle = int(opcode)
+                continue
+            operands = (McOperand(*each) for each in _OPERAND.findall(rest))
+            own = tuple(operand for operand in operands if operand.kind != "Inst")
+            yield McInst(int(opcode), name, own, printed, bundle)

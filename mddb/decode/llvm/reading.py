@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.decode.llvm.facts import Opaque, Operand, OperandFacts
-from mddb.decode.llvm.llvm_mc import McInst, McOperand
+from mddb.decode.llvm.llvm_mc import BUNDLE, McInst, McOperand
 from mddb.decode.llvm.opcodes import Opcode, opcode_named, opcode_names
 from mddb.decode.llvm.registers import registers
 
@@ -42,7 +42,7 @@ class McReader:
         opcode = self.opcode(inst)
         agrees = opcode is not None and opcode.number == inst.opcode
         numbered = any(kind == "Reg" and text.isdecimal() for kind, text in inst.operands)
-        if inst.name is None and not (opcode and _is_printed_by(inst, opcode)):
+        if inst.name is None and not (opcode and self._vouches_for(inst, opcode)):
             raise ForeignNumbersError
         if numbered and not agrees:
             raise ForeignNumbersError
@@ -57,6 +57,17 @@ class McReader:
             raise MismatchError(f"llvm-mc's {opcode.name} has other operands than the source's")
         flags = tuple(slot.flags for slot in opcode.slots)
         return Instruction(opcode, OperandFacts(opcode.name, operands, inst.printed, flags))
+
+    def _vouches_for(self, inst: McInst, opcode: Opcode) -> bool:
+        """Whether a number with no name is this opcode: its bundle's agrees, and its text fits."""
+        bundle = opcode_named(self._db, self._source.id, BUNDLE)
+        rest = "".join(inst.printed.split())
+        for literal in filter(None, _PLACEHOLDER.split("".join(opcode.asm.split()))):
+            _, found, rest = rest.partition(literal)
+            if not found:
+                return False
+        same_operands = len(inst.operands) == len(opcode.slots)
+        return same_operands and bundle is not None and bundle.number == inst.bundle
 
     def _operand(self, operand: McOperand) -> Operand:
         kind, text = operand
@@ -79,11 +90,10 @@ class McReader:
 
         This notices a source that has gained a register but no instruction.
         """
-        text = inst.printed.partition(" ")[2]
-        for kind, symbol in inst.operands:
-            text = text.replace(symbol.strip("()"), " ") if kind == "Expr" else text
+        symbols = " ".join(text for kind, text in inst.operands if kind == "Expr")
+        words = {*_WORD.findall(inst.printed.partition(" ")[2])} - {*_WORD.findall(symbols)}
         known = self._registers
-        named = {w: known.by_asm_name[w] for w in _WORD.findall(text) if w in known.by_asm_name}
+        named = {word: known.by_asm_name[word] for word in words if word in known.by_asm_name}
         held = [known.by_name[each] for each in operands if isinstance(each, str) and each]
         # Either alone is innocent: a list is held by its first register, and an alias hides some.
         has_stray = any(
@@ -118,13 +128,3 @@ def _fits(operands: tuple[Operand, ...], opcode: Opcode) -> bool:
         isinstance(operand, str) or slot.kind != "OPERAND_REGISTER"
         for operand, slot in zip(operands, opcode.slots, strict=False)
     )
-
-
-def _is_printed_by(inst: McInst, opcode: Opcode) -> bool:
-    """Whether the text fits the opcode's AsmString: all that vouches for a number with no name."""
-    rest = "".join(inst.printed.split())
-    for literal in _PLACEHOLDER.split("".join(opcode.asm.split())):
-        _, found, rest = rest.partition(literal) if literal else ("", "any", rest)
-        if not found:
-            return False
-    return len(inst.operands) == len(opcode.slots)
