@@ -1,4 +1,4 @@
-"""The decoder of an LLVM source. Registers are read and written as in llvm-mca's InstrBuilder."""
+"""The decoder of an LLVM source."""
 
 import os
 import re
@@ -7,23 +7,21 @@ from functools import cache
 from itertools import compress
 
 from mddb.catalog.features import features_of
-from mddb.catalog.instructions import RegOperand, reg_operands
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
 from mddb.decode.decoder import Candidate, Decoded, Flow, Register
 from mddb.decode.llvm import llvm_mc, vectors
+from mddb.decode.llvm.accesses import Accesses
 from mddb.decode.llvm.assembler import Assembler, Cpu
 from mddb.decode.llvm.facts import OperandFacts
 from mddb.decode.llvm.llvm_mc import McInst, Output, SetupError
-from mddb.decode.llvm.opcodes import Idiom, Opcode, idioms, opcode_named
+from mddb.decode.llvm.opcodes import opcode_named
 from mddb.decode.llvm.reading import ForeignNumbersError, Instruction, McReader, MismatchError
-from mddb.decode.llvm.registers import McRegister, registers
 from mddb.decode.llvm.targets import target_named
 from mddb.errors import QueryError, ToolError
 from mddb.records.assembly import AsmLine
 
 _NO_LINE = AsmLine(0, "")
-_WORD = re.compile(r"\w+")
 
 
 class LlvmDecoder:
@@ -40,8 +38,7 @@ class LlvmDecoder:
         self._mc = mc
         self._target = target_named(name)
         self._cpu = next((Cpu(cpu, features_of(db, source, cpu)) for cpu in group.cpus), None)
-        self._idioms = idioms(db, group.model.id) if group.model else {}
-        self._registers = registers(db, source.id).by_name
+        self._accesses = Accesses(db, group)
         self._reader = McReader(db, source)
 
     def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
@@ -93,7 +90,7 @@ class LlvmDecoder:
         defs: list[Register] = []
         uses: list[Register] = []
         for instruction in instructions:
-            written, read = self._accesses(instruction)
+            written, read = self._accesses.of(instruction)
             uses += [use for use in read if not any(use.units <= each.units for each in defs)]
             defs = [each for each in defs if all(each.units != new.units for new in written)]
             defs += written
@@ -123,38 +120,6 @@ class LlvmDecoder:
         operands = tuple(by_name.get(slot.name) for slot in pseudo.slots)
         return Candidate(pseudo.id, pseudo.name, 0, OperandFacts(pseudo.name, operands))
 
-    def _accesses(self, instruction: Instruction) -> tuple[list[Register], list[Register]]:
-        opcode, facts = instruction
-        defs, uses = map(list, reg_operands(self._db, opcode.id))
-        declared = {each.operand for each in (*defs, *uses) if not each.implicit}
-        listed = [
-            number
-            for number, operand in enumerate(facts.operands)
-            if isinstance(operand, str) and number not in declared
-        ]
-        extended = defs if _loads_a_list(opcode) else uses
-        first = sum(not each.implicit for each in extended)
-        extended += (RegOperand(str(n), n, position) for position, n in enumerate(listed, first))
-        if idiom := self._idiom(instruction):
-            uses = [use for use in uses if not _is_freed(use, idiom, instruction)]
-        return list(self._held(defs, facts)), list(self._held(uses, facts))
-
-    def _held(self, operands: Sequence[RegOperand], facts: OperandFacts) -> Iterator[Register]:
-        for operand in operands:
-            name = operand.name if operand.implicit else facts.operand(operand.operand or 0)
-            register = self._registers.get(name) if isinstance(name, str) else None
-            if register and not register.constant:
-                yield Register(_spelling(register, facts), register.units, operand)
-
-    def _idiom(self, instruction: Instruction) -> Idiom | None:
-        """Of each kind, only the first that lists the opcode is asked."""
-        declared = self._idioms.get(instruction.opcode.id, ())
-        for zero in (True, False):
-            idiom = next((each for each in declared if each.zero == zero), None)
-            if idiom and (idiom.condition is None or instruction.facts.holds(idiom.condition)):
-                return idiom
-        return None
-
     def _flow(self, instruction: Instruction) -> Flow | None:
         for flow, pattern in self._target.flow:
             if re.match(pattern, instruction.facts.printed or ""):
@@ -165,24 +130,3 @@ class LlvmDecoder:
         if flags.isdisjoint(("Return", "Branch", "IndirectBranch")):
             return None
         return "branch" if "Barrier" not in flags else "return" if "Return" in flags else "jump"
-
-
-def _loads_a_list(opcode: Opcode) -> bool:
-    """Whether the registers beyond the declared ones are written. Arm's VLDM does not say so."""
-    flags = opcode.flags
-    only_loads = "MayLoad" in flags and flags.isdisjoint(("MayStore", "Call"))
-    return "VariadicOpsAreDefs" in flags or ("Variadic" in flags and only_loads)
-
-
-def _spelling(register: McRegister, facts: OperandFacts) -> str:
-    """The name that the line uses, if it has one."""
-    words = _WORD.findall(facts.printed or "")
-    used = (name for name in register.asm_names if name in words)
-    return next(used, None) or next(iter(register.asm_names), register.name.lower())
-
-
-def _is_freed(use: RegOperand, idiom: Idiom, instruction: Instruction) -> bool:
-    if not idiom.uses:
-        return not use.implicit
-    opcode = instruction.opcode
-    return (use.operand or 0) - opcode.def_count in idiom.uses and not use.implicit

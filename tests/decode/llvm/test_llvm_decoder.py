@@ -201,14 +201,14 @@ def test_a_def_can_feed_only_a_class_that_overlaps_its_own(real):
 )
 def test_operands_settle_variants(real, cpu, text, latencies):
     program("llvm-mc-19", "llvm-19")
-    (row,) = real(f"llvm/{TARGETS[cpu]}").analyze(text=text, cpu=cpu).rows
+    (row,) = real(f"llvm/{TARGETS[cpu]}").analyze(text=text, cpu=cpu).lines
     assert row.latencies == latencies
 
 
 def test_flags_without_a_write_are_as_slow_as_their_instruction(real):
     program("llvm-mc-19", "llvm-19")
     text = "cmp w9, w8\ncset w9, le"
-    _, row = real("llvm/AArch64").analyze(text=text, cpu="cortex-a55").rows
+    _, row = real("llvm/AArch64").analyze(text=text, cpu="cortex-a55").lines
     assert [(each.register, each.latencies) for each in row.inputs] == [("nzcv", [3])]
 
 
