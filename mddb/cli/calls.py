@@ -71,7 +71,8 @@ def _questions() -> list[str]:
 @cache
 def _signature(method: str) -> _Signature:
     _, *parameters = inspect.signature(getattr(Database, method)).parameters.values()
-    types, required, starred = {}, [], None
+    types: dict[str, tuple[type, ...]] = {}
+    required, starred = [], None
     for each in parameters:
         if each.kind is each.VAR_POSITIONAL:
             starred, types[each.name] = each.name, (str, list)

@@ -47,12 +47,14 @@ def cell(value: object) -> str:
 
 def as_json(pages: Iterable[Answer[Any]]) -> Iterator[str]:
     # A row is held back until it is known whether a comma follows it.
-    last = None
-    for page in filter(None, pages):
-        *rows, newest = [*filter(None, [last]), *map(to_json, objects(page))]
-        yield "\n".join(["["] * (last is None) + [f"{row}," for row in rows])
-        last = newest
-    yield "[]" if last is None else f"{last}\n]"
+    held: list[str] = []
+    for page in pages:
+        lines = [] if held else ["["]
+        held += map(to_json, objects(page))
+        if held:
+            yield "\n".join(lines + [f"{row}," for row in held[:-1]])
+            del held[:-1]
+    yield f"{held[0]}\n]" if held else "[]"
 
 
 def as_csv(pages: Iterable[Answer[Any]]) -> Iterator[str]:
