@@ -99,6 +99,11 @@ def lookups(inputs: Inputs) -> Iterator[Result]:
     yield Result("query bypass load alu / importing the libraries", "s", roles, start, 4)
     seconds = run(mddb(inputs.corpus, "batch"), stdin=_pairs(inputs.corpus)).seconds
     yield Result("pair lookups through batch", "a second", BATCH_LINES / seconds, None, 2000, True)
+    listing = mddb(inputs.corpus, "query", "instructions", "--format", "csv")
+    head = run(["sh", "-c", '"$@" | head -3', "sh", *listing])
+    yield Result("query instructions, first rows", "s", head.seconds, None, 1)
+    whole = run(listing)
+    yield Result("query instructions, all rows / first", "MB", whole.megabytes, head.megabytes, 4)
 
 
 def scaling(inputs: Inputs) -> Iterator[Result]:

@@ -361,10 +361,7 @@ class Database:
         self, statement: str, parameters: Mapping[str, object] | None = None
     ) -> Answer[dict[str, Any]]:
         """The rows of a statement that only reads. ``parameters`` are bound to ``:name``."""
-        from mddb.questions.user_sql import user_sql
-
-        with self._reading() as db:
-            return user_sql(db, statement, parameters or {})
+        return joined(sql_pages(self, statement, parameters or {}))
 
     @contextmanager
     def _reading(self) -> Iterator[Reader]:
@@ -392,6 +389,15 @@ def pages(
     """A listing as it comes, for the command line to print. It holds the database till it ends."""
     with db._asking(source, cpu) as asked:
         yield from listing(asked, *arguments)
+
+
+def sql_pages(
+    db: Database, statement: str, parameters: Mapping[str, object]
+) -> Pages[dict[str, Any]]:
+    from mddb.questions.user_sql import user_sql
+
+    with db._reading() as reader:
+        yield from user_sql(reader, statement, parameters)
 
 
 def _several(given: _Name | Iterable[_Name]) -> tuple[_Name, ...]:

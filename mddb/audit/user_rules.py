@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, get_args
 
+from mddb.answer import joined
 from mddb.audit.finding import Check, Finding, Severity
 from mddb.audit.registry import Rule, built_in_rules
 from mddb.catalog.reader import Reader, remembered
@@ -54,7 +55,7 @@ def _check(path: str, statement: str, db: Reader, source: Source) -> Iterator[Fi
 @remembered
 def _rows(db: Reader, path: str, statement: str) -> list[dict[str, Any]]:
     try:
-        rows = user_sql(db, statement, {})
+        rows = joined(user_sql(db, statement, {}))
     except QueryError as error:
         raise InputError(path, None, str(error)) from None
     if missing := [column for column in _REQUIRED if column not in rows.keys]:

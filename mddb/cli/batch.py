@@ -66,6 +66,8 @@ def _answer_json(root: click.Context, line: str) -> Answer[Any]:
 
 
 def _split(line: str) -> list[str]:
+    if not any(mark in line for mark in "'\"\\"):
+        return line.split()  # shlex reads a character at a time
     try:
         return shlex.split(line)
     except ValueError as error:

@@ -9,7 +9,7 @@ from mddb.answer import Answer
 from mddb.cli.formats import cell
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.terminal import standard_input
-from mddb.database import Database
+from mddb.database import Database, sql_pages
 
 
 @click.command(cls=RowsCommand)
@@ -43,7 +43,7 @@ def sql(
     for name, value in map(_parameter, parameters):
         if bound.setdefault(name, value) != value:
             raise click.UsageError(f"--param binds {name} to both {bound[name]} and {value}")
-    return Reply(db.sql(text, bound), _table)
+    return Reply(sql_pages(db, text, bound), _table)
 
 
 def _read(file: Path) -> str:

@@ -1,7 +1,8 @@
 """Runs a statement that a user wrote, and lets it do nothing but read."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
 
 from mddb.errors import QueryError
@@ -38,17 +39,20 @@ _REPORTING_PRAGMAS = {
 _REFUSAL = "only statements that read are allowed; `mddb ingest` and `mddb drop` change the data"
 
 
+@contextmanager
 def run_read_only(
     connection: sqlite3.Connection, statement: str, parameters: Mapping[str, object]
-) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """Return the column names and the rows of one statement."""
+) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
+    """The column names and the rows of one statement. Take the rows before leaving."""
     guard = _Guard()
     connection.set_authorizer(guard)
     # Python runs signal handlers only in Python code, so SQLite has to call some now and then.
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNAL_CHECKS)
     try:
-        cursor = connection.execute(statement, parameters)
-        rows = [tuple(row) for row in cursor]
+        with closing(connection.execute(statement, parameters)) as cursor:
+            if cursor.description is None:
+                raise QueryError("SQL: expected a statement that returns rows, such as SELECT")
+            yield [name for name, *_ in cursor.description], cursor
     except (sqlite3.Error, ValueError, OverflowError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
             raise KeyboardInterrupt from None  # sqlite3 swallows the one raised in the handler
@@ -56,9 +60,6 @@ def run_read_only(
     finally:
         connection.set_progress_handler(None, 0)
         connection.set_authorizer(None)
-    if cursor.description is None:
-        raise QueryError("SQL: expected a statement that returns rows, such as SELECT")
-    return [column[0] for column in cursor.description], rows
 
 
 class _Guard:

@@ -57,9 +57,19 @@ def test_markdown_keeps_a_bar_inside_its_cell(described):
     assert r"a\|b" in text
 
 
-def test_a_closed_pipe_ends_the_run_quietly(gcc_tern):
-    many = "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 99999) SELECT i FROM n"
-    command = [sys.executable, "-m", "mddb", "--db", gcc_tern.path, "sql", many, "--format", "csv"]
+def test_rows_come_at_once_and_a_closed_pipe_ends_the_run_quietly(gcc_tern):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n) SELECT i FROM n"
+    command = [
+        sys.executable,
+        "-m",
+        "mddb",
+        "--db",
+        gcc_tern.path,
+        "sql",
+        endless,
+        "--format",
+        "csv",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"i\n"
         process.stdout.close()

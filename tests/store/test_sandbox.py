@@ -9,7 +9,12 @@ from contextlib import closing
 import pytest
 
 from mddb.errors import QueryError
-from mddb.store.sandbox import run_read_only
+from mddb.store import sandbox
+
+
+def run_read_only(*arguments):
+    with sandbox.run_read_only(*arguments) as (columns, rows):
+        return columns, list(rows)
 
 
 @pytest.fixture
