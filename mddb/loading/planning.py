@@ -99,11 +99,11 @@ class Plan:
                 scratch = self._scratch_folder()
                 path = _save_standard_input(scratch / "stdin")
             elif _is_url(given):
-                from mddb.loading.remote import fetch
+                from mddb.loading.git.remote import fetch
 
                 path = fetch(str(given), request.rev, request.targets, request.update)
             elif request.rev is not None:
-                from mddb.loading.revisions import export
+                from mddb.loading.git.revisions import export
 
                 scratch = self._scratch_folder()
                 path, options = export(path, request.rev, options, scratch, request.targets)

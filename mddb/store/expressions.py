@@ -22,7 +22,8 @@ def expression(connection: sqlite3.Connection, expression_id: int) -> Expr:
 
 def _build(rows: Iterable[Any]) -> dict[int, Expr]:
     built: dict[int, Expr] = {}
-    for (key, op, name, value, mode), group in groupby(rows, itemgetter(0, 1, 2, 3, 4)):
-        args = tuple(built[row[5]] for row in group if row[5] is not None)
+    # An expression has a row for each of its arguments, which is the last column.
+    for (key, op, name, value, mode), group in groupby(rows, itemgetter(slice(-1))):
+        args = tuple(built[argument] for _, _, _, _, _, argument in group if argument is not None)
         built[key] = Expr(op, name, value, mode, args)
     return built

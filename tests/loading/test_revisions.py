@@ -7,8 +7,8 @@ import pytest
 
 from mddb.errors import QueryError
 from mddb.ingest.job import Options
+from mddb.loading.git.revisions import export, starting_points, with_includes
 from mddb.loading.ingesting import ingest
-from mddb.loading.revisions import export, starting_points, with_includes
 from mddb.schema import metadata
 from tests.loading.ports import commit, latencies, statuses, write, write_port
 from tests.store.sample import contents, select

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mddb.errors import InputError
 from mddb.ingest.job import Options
-from mddb.loading.git import Commit
+from mddb.loading.git.commit import Commit
 from mddb.loading.planning import no_such_target
 
 _DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from mddb.errors import InputError
 from mddb.loading import cache
-from mddb.loading.git import Commit, GitError, git
+from mddb.loading.git.commit import Commit, GitError, git
+from mddb.loading.git.revisions import starting_points, with_includes
 from mddb.loading.planning import without_password
-from mddb.loading.revisions import starting_points, with_includes
 from mddb.notices import notify
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--recurse-submodules=no", "--filter=blob:none")

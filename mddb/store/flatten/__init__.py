@@ -9,12 +9,11 @@ from mddb import __version__
 from mddb.records.description import Description
 from mddb.schema import sources as tables
 from mddb.store.connection import REVISION
-from mddb.store.flatten_batch import SOURCE_ID, Batch
-from mddb.store.flatten_features import add_features
-from mddb.store.flatten_instructions import add_instructions
-from mddb.store.flatten_mc import add_mc_info
-from mddb.store.flatten_scheduling import add_scheduling
-from mddb.store.flatten_templates import add_port_code
+from mddb.store.flatten.assembly import add_mc_info, add_port_code
+from mddb.store.flatten.batch import SOURCE_ID, Batch
+from mddb.store.flatten.features import add_features
+from mddb.store.flatten.instructions import add_instructions
+from mddb.store.flatten.scheduling import add_scheduling
 
 NOT_DERIVED = -1  # the derived_version of a source that has only been flattened
 

@@ -14,7 +14,7 @@ from mddb.records.scheduling import (
     UnitRule,
 )
 from mddb.schema import scheduling as tables
-from mddb.store.flatten_batch import SOURCE_ID, Batch, count
+from mddb.store.flatten.batch import SOURCE_ID, Batch, count
 
 
 def add_scheduling(batch: Batch, description: Description) -> None:

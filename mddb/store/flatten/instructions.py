@@ -15,7 +15,7 @@ from mddb.records.instructions import (
 from mddb.schema import instructions as tables
 from mddb.schema.features import requirement
 from mddb.schema.templates import template
-from mddb.store.flatten_batch import SOURCE_ID, Batch, Row, count
+from mddb.store.flatten.batch import SOURCE_ID, Batch, Row, count
 
 
 def add_instructions(batch: Batch, description: Description) -> None:

@@ -3,7 +3,7 @@
 from mddb.records.description import Description
 from mddb.records.features import CpuFeatures, Feature
 from mddb.schema import features as tables
-from mddb.store.flatten_batch import SOURCE_ID, Batch
+from mddb.store.flatten.batch import SOURCE_ID, Batch
 
 
 def add_features(batch: Batch, description: Description) -> None:
