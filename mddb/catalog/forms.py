@@ -1,6 +1,7 @@
 """An instruction as people write it: an example of its assembly, and how plain that is."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from mddb.asm_string import FIRST_WORD, OPERAND, operand_name, variants
@@ -9,7 +10,13 @@ from mddb.catalog.reader import Reader, remembered
 _UNTELLING_NAME = re.compile(r"(?:src|op|val)\d*|\d*")
 _MODIFIED_REGISTER = re.compile(r"(?P<extend>extend)|shift|so_reg")
 _LANE = re.compile(r"idx|index|lane", re.IGNORECASE)
-_SCALAR_INTEGER = re.compile(r"i\d+|XLenVT|GRLenVT")
+_WORD_TYPE = re.compile(r"i32|i64|XLenVT|GRLenVT")
+_FIELD = re.compile(r"(?:\[[^\]]*\]|[^,])+")
+_MEMORY_BITS = re.compile(r"[if](\d+)mem")
+_INTEL_SIZES = {
+    "8": "byte", "16": "word", "32": "dword", "64": "qword", "80": "tbyte",
+    "128": "xmmword", "256": "ymmword", "512": "zmmword",
+}  # fmt: skip
 _ESCAPED = re.compile(r"\\(.)")
 
 
@@ -59,13 +66,18 @@ def assembly_form(db: Reader, instruction_id: int, mnemonic: str | None = None) 
     spelling = _spelling(db, instruction_id, mnemonic)
     if not spelling.asm:
         return spelling.name
-    words = _words(_operands(db, instruction_id))
-    usual, other = (_filled_in(text, words) for text in variants(spelling.asm))
-    if mnemonic is None or _head(usual) == mnemonic.lower():
-        return usual
-    if _head(other) == mnemonic.lower():
-        return other.replace("%", "")  # Intel's syntax
-    return mnemonic.lower() + usual[len(_head(usual)) :] if spelling.aliased else usual
+    operands = _operands(db, instruction_id)
+    first, second = variants(spelling.asm)
+    wanted = mnemonic and mnemonic.lower()
+    two_syntaxes = first != second
+    form = _filled_in(first, operands, _att_memory if two_syntaxes else _memory)
+    if wanted is None or _head(form) == wanted:
+        return form
+    other = _filled_in(second, operands, _intel_memory).replace("%", "")
+    size_suffix = _head(form).removeprefix(_head(other))
+    if _head(other) == wanted or (len(size_suffix) == 1 and not wanted.endswith(size_suffix)):
+        form = other
+    return wanted + form[len(_head(form)) :] if spelling.aliased else form
 
 
 def plainness(db: Reader, instruction_id: int, mnemonic: str | None = None) -> Plainness:
@@ -77,8 +89,8 @@ def plainness(db: Reader, instruction_id: int, mnemonic: str | None = None) -> P
     types = [operand.value_type for operand in operands if operand.register and operand.value_type]
     return Plainness(
         bool(spelling.pseudo),
-        not all(map(_SCALAR_INTEGER.fullmatch, types)),
-        sum(field.strip() not in examples for field in printed.split(",") if field),
+        not all(map(_WORD_TYPE.fullmatch, types)),
+        sum(field.strip() not in examples for field in _FIELD.findall(printed)),
         bool(spelling.aliased),
     )
 
@@ -94,7 +106,20 @@ def _head(form: str) -> str:
     return word[0].lower() if word else ""
 
 
-def _words(operands: list[_Operand]) -> dict[str, str]:
+def _memory(operand: _Operand) -> str:
+    return "[mem]"
+
+
+def _att_memory(operand: _Operand) -> str:
+    return "(mem)"
+
+
+def _intel_memory(operand: _Operand) -> str:
+    bits = _MEMORY_BITS.match(operand.type or "")
+    return f"{_INTEL_SIZES[bits[1]]} [mem]" if bits and bits[1] in _INTEL_SIZES else "[mem]"
+
+
+def _words(operands: list[_Operand], memory: Callable[[_Operand], str]) -> dict[str, str]:
     """What to print for each slot, and for each operand that fills several."""
     words: dict[str, str] = {}
     by_number: dict[int | None, str] = {}
@@ -111,18 +136,20 @@ def _words(operands: list[_Operand]) -> dict[str, str]:
         else:
             word = "imm" if not operand.register and _UNTELLING_NAME.fullmatch(whole) else whole
         words[name] = by_number[operand.number] = word
-        if operand.kind == "OPERAND_MEMORY":
-            words[whole] = "mem"
+        if operand.kind == "OPERAND_MEMORY" and (part or not operand.register):
+            words[whole] = memory(operand)
         elif part and whole not in words:
             modifier = _MODIFIED_REGISTER.search(operand.type or "")
             if modifier and operand.examples:
                 words[whole] = f"{word}, {modifier['extend'] or 'shift'}"
             else:
-                words[whole] = "mem" if operand.register else word
+                words[whole] = memory(operand) if operand.register else word
     return words
 
 
-def _filled_in(asm: str, words: dict[str, str]) -> str:
+def _filled_in(asm: str, operands: list[_Operand], memory: Callable[[_Operand], str]) -> str:
+    words = _words(operands, memory)
+    lanes = {each.name for each in operands if _LANE.search(each.type or "")}
     text = " ".join(asm.split())
     first = FIRST_WORD.match(text)
 
@@ -132,7 +159,11 @@ def _filled_in(asm: str, words: dict[str, str]) -> str:
             return ""
         # One that follows another without a break is a lane, or is optional and prints its comma.
         if before.isalnum() or before == "}":
-            return "[i]" if _LANE.search(name) else ""
-        return words.get(name, name)
+            return "[i]" if name in lanes or _LANE.search(name) else ""
+        if name in words:
+            return words[name]
+        # An asm pseudo spells names in its own case; `$Rm_and_shift` has the slots Rm and shift.
+        parts = [words[part] for part in name.split("_and_") if part in words]
+        return ", ".join(parts) or words.get(name.upper(), name)
 
     return _ESCAPED.sub(r"\1", OPERAND.sub(fill, text))

@@ -7,11 +7,16 @@ SELECT o.number, o.name, o.type, o.kind, o.register, o.tied_to,
         FROM operand_type AS t
         CROSS JOIN operand_value_type AS v ON v.operand_type_id = t.id AND v.position = 0
         WHERE t.source_id = i.source_id AND t.name = o.reg_class),
-       (SELECT group_concat(e.text, ' ')
-        FROM operand_type AS t
-        CROSS JOIN operand_example AS e ON e.operand_type_id = t.id
-        WHERE t.source_id = i.source_id AND o.register
-          AND t.name = iif(instr(o.name, '.'), o.reg_class, o.type))
+       iif(o.register, coalesce(
+           (SELECT group_concat(e.text, ' ')
+            FROM operand_type AS t
+            CROSS JOIN operand_example AS e ON e.operand_type_id = t.id
+            WHERE t.source_id = i.source_id AND t.name = o.type),
+           (SELECT group_concat(e.text, ' ')
+            FROM operand_type AS t
+            CROSS JOIN operand_example AS e ON e.operand_type_id = t.id
+            WHERE t.source_id = i.source_id AND t.name = o.reg_class)
+       ), NULL)
 FROM instruction AS i
 CROSS JOIN operand AS o ON o.instruction_id = i.id
 WHERE i.id = :id

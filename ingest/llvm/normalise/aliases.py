@@ -1,21 +1,19 @@
 """Finds the other mnemonics that reach an instruction.
 
 They come from InstAlias and MnemonicAlias records, from conditions that print inside a mnemonic,
-and from ``assemblers.toml``, which has what a target's assembler does in C++.
+and from ``assembler.toml``, which has what a target's assembler does in C++.
 """
 
 import re
-import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 from mddb.asm_string import OPERAND, operand_name
 from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.evaluate.values import Dag, Value
+from mddb.ingest.llvm.normalise.assembler import assembler_of
 from mddb.ingest.llvm.normalise.mnemonics import first_words, mnemonics
 from mddb.ingest.llvm.normalise.operands import written_operands
 from mddb.records.instructions import FixedOperand, Instruction, MnemonicAlias
@@ -23,18 +21,13 @@ from mddb.records.instructions import FixedOperand, Instruction, MnemonicAlias
 MAX_FAMILY = 1000  # mnemonics that one assembly string can stand for
 
 _NOTHING = "-"  # among suffixes
+# An alias that negates its immediate to fit another instruction: `cmp w0, #-1` is a `cmn`.
+_NEGATING = re.compile(r"[ _](?:neg|not)(?:_\w+)?:\$")
+_CONDITION_OPERAND = re.compile(r"\$cc, |, \$cc\b")
 _FAMILY_IN_FIRST_WORD = re.compile(r"\s*[A-Za-z_][\w.{|}]*\$")
 
 # The aliases of one instruction, by name.
 _Aliases = dict[str, MnemonicAlias]
-
-
-class _Assembler(NamedTuple):
-    """One target's part of ``assemblers.toml``."""
-
-    suffixes: Mapping[str, str] = {}
-    infixes: Mapping[str, str] = {}
-    aliases: Mapping[str, Sequence[str]] = {}
 
 
 def with_aliases(records: Records, instructions: Sequence[Instruction]) -> list[Instruction]:
@@ -63,9 +56,7 @@ class _AliasReader:
         self._instructions = {each.name: each for each in instructions}
         self._found: defaultdict[str, _Aliases] = defaultdict(dict)
         self._families: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-        namespace = records[instructions[0].name].string("Namespace") if instructions else None
-        table = tomllib.loads(files(__package__).joinpath("assemblers.toml").read_text("utf-8"))
-        self._assembler = _Assembler(**table.get(namespace or "", {}))
+        self._assembler = assembler_of(records)
         self.asm_pseudos = {
             each.name
             for each in instructions
@@ -78,7 +69,8 @@ class _AliasReader:
             self._add_families()
         self._add_inst_aliases()
         self._add_parsed_in_cpp()
-        self._add_renamings()
+        self._add_infixes()
+        self._add_mnemonic_aliases()
         self._lend_to_pseudos()
         for name in self._instructions.keys() - self.asm_pseudos:
             self.real_mnemonics.update(self._own(name), self._found.get(name, ()))
@@ -129,8 +121,9 @@ class _AliasReader:
         aliases = self._records.derived("InstAlias")
         for alias in sorted(aliases, key=lambda each: -(each.integer("EmitPriority") or 0)):
             asm = alias.string("AsmString")
-            target = (alias.text("ResultInst") or "").strip("()").partition(" ")[0]
-            if not asm or target not in self._instructions:
+            result = alias.text("ResultInst") or ""
+            target = result.strip("()").partition(" ")[0]
+            if not asm or target not in self._instructions or _NEGATING.search(result):
                 continue
             if not set(self._own(target)).issuperset(mnemonics(asm)):
                 self._add_inst_alias(alias, asm, self._instructions[target])
@@ -189,17 +182,24 @@ class _AliasReader:
                 for asm in strings:
                     self._add(self._instructions[name], of_pseudos.get(asm) or asm, ())
 
-    def _add_renamings(self) -> None:
-        """A MnemonicAlias, or a condition in the middle, gives another name to a mnemonic."""
+    def _add_infixes(self) -> None:
+        """``cmpps`` prints as ``cmpltps``, and then without its operand for the condition."""
+        families = [(re.compile(regex), each) for regex, each in self._assembler.infixes.items()]
+        for name, instruction in self._instructions.items() if families else ():
+            asm = instruction.alternatives[0].asm
+            if asm is None or not _CONDITION_OPERAND.search(asm):
+                continue
+            shorter = _CONDITION_OPERAND.sub("", asm)
+            for own, (regex, infixes) in product(self._own(name), families):
+                if match := regex.fullmatch(own):
+                    family = (match[1] + infix + match[2] for infix in infixes.split())
+                    self._found[name].update((new, MnemonicAlias(new, shorter)) for new in family)
+
+    def _add_mnemonic_aliases(self) -> None:
         others = defaultdict(list)
         for alias in self._records.derived("MnemonicAlias"):
             if (new := alias.string("FromMnemonic")) and (old := alias.string("ToMnemonic")):
                 others[old.lower()].append(new.lower())
-        if self._assembler.infixes:
-            known = sorted({name for each in self._instructions for name in self._own(each)})
-            for regex, infixes in self._assembler.infixes.items():
-                for match in filter(None, map(re.compile(regex).fullmatch, known)):
-                    others[match[0]] += (match[1] + infix + match[2] for infix in infixes.split())
         for name in self._instructions if others else ():
             found = self._found.get(name, {})
             for old in sorted(others.keys() & {*self._own(name), *found}):

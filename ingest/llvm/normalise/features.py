@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mddb.ingest.llvm.evaluate.table import Record, Records
 from mddb.ingest.llvm.evaluate.values import MAX_NESTING, Dag, Value
+from mddb.ingest.llvm.normalise.assembler import assembler_of
 from mddb.ingest.llvm.normalise.patterns import Selection
 from mddb.records.basics import Expr
 from mddb.records.features import NO_REQUIREMENT, CpuFeatures, Feature, has_feature
@@ -18,7 +19,8 @@ _OPERATORS = {"all_of": "and", "any_of": "ior"}
 _CPP_TOKEN = re.compile(r"&&|\|\||!(?!=)|[()]|(?:[^&|!()]|!=|&(?!&)|\|(?!\|))+")
 _SUBTARGET_CALL = re.compile(r"(?:Subtarget|HST|STI?)\s*(?:->|\.)\s*(\w+)\s*\(\s*\)")
 _MENTIONS_SUBTARGET = re.compile(r"Subtarget|\b(?:HST|STI?)\b")
-_SELECTED_OTHERWISE = Expr("match_test", value="not selected by a pattern")
+_UNSTATED = Expr("match_test", value="a feature that the description does not state")
+_EVERY_FEATURE = "FeatureAll"  # for disassemblers; AArch64 offers it in every predicate
 
 
 class FeatureReader:
@@ -36,9 +38,10 @@ class FeatureReader:
         for feature in features:
             if getter := _getter(feature):
                 self._getters[getter].append(has_feature(self._name(feature.name)))
+        self._encodings = assembler_of(records).encodings
         self._conditions: dict[str | None, Expr] = {}
         self._assembler_checks_features = any(
-            not self._modes.issuperset(_features_in(self._assembler_condition(predicate)))
+            self._states_feature(self._assembler_condition(predicate))
             for owner in {i.text("Predicates"): i for i in records.derived("Instruction")}.values()
             for predicate in owner.refs("Predicates") or ()
             if predicate.bit("AssemblerMatcherPredicate")
@@ -66,29 +69,43 @@ class FeatureReader:
     def with_requirements(
         self, instructions: Sequence[Instruction], selections: Iterable[Selection]
     ) -> list[Instruction]:
-        """Without ``Predicates`` an instruction needs nothing, unless its patterns cast doubt."""
-        doubted = {} if self._assembler_checks_features else self._by_patterns(selections)
-        return [
-            each._replace(
-                requirement=self._condition(self._records[each.name])
-                if each.features or each.generic
-                else doubted.get(each.name, NO_REQUIREMENT)
-            )
-            for each in instructions
-        ]
+        """An instruction that states no feature needs none, unless its encoding or patterns
+        cast doubt. A CPU has what a pattern selects for it; that none does proves nothing.
+        """
+        ways = {} if self._assembler_checks_features else self._ways_to_select(selections)
+        result = []
+        for instruction in instructions:
+            record = self._records[instruction.name]
+            requirement = self._condition(record)
+            if not instruction.generic and not self._states_feature(requirement):
+                selected = list(ways.get(instruction.name, {}).values())
+                if doubt := self._of_encoding(record):
+                    selected = [way for way in selected if self._states_feature(way)]
+                if doubt or (selected and not instruction.features):
+                    either = _join("ior", [*selected, doubt or _UNSTATED])
+                    requirement = _join("and", [requirement, either])
+            result.append(instruction._replace(requirement=requirement))
+        return result
 
-    def _by_patterns(self, selections: Iterable[Selection]) -> dict[str, Expr]:
-        """A CPU has what a pattern selects for it. That none does proves nothing."""
+    def _ways_to_select(self, selections: Iterable[Selection]) -> dict[str, dict[int, Expr]]:
         ways: defaultdict[str, dict[int, Expr]] = defaultdict(dict)
         for selection in selections:
             condition = self._condition(selection.record)
             for name in selection.instructions:
                 ways[name][id(condition)] = condition
-        return {
-            name: _join("ior", [*found.values(), _SELECTED_OTHERWISE])
-            for name, found in ways.items()
-            if not self._records[name].names("Predicates")
-        }
+        return ways
+
+    def _of_encoding(self, instruction: Record) -> Expr | None:
+        for field, values in self._encodings.items():
+            if (needed := values.get(instruction.text(field) or "")) is not None:
+                known = [has_feature(name) for name in needed if name in self._names.values()]
+                return _join("and", [_join("ior", known), _UNSTATED]) if known else _UNSTATED
+        return None
+
+    def _states_feature(self, condition: Expr) -> bool:
+        if condition.op == "feature":
+            return condition.name not in self._modes
+        return any(map(self._states_feature, condition.args))
 
     def _condition(self, owner: Record) -> Expr:
         """Where the assembler checks features, C++ beside its predicates only steers selection."""
@@ -107,7 +124,8 @@ class FeatureReader:
             if isinstance(value, str) and value in self._names:
                 return has_feature(self._name(value))
             if isinstance(value, Dag) and value.operator in _OPERATORS:
-                return _join(_OPERATORS[value.operator], map(convert, value.args))
+                args = [arg for arg in value.args if arg != _EVERY_FEATURE] or value.args
+                return _join(_OPERATORS[value.operator], map(convert, args))
             if isinstance(value, Dag) and value.operator == "not" and len(value.args) == 1:
                 return Expr("not", args=(convert(value.args[0]),))
             return Expr("match_test", predicate.name, predicate.string("CondString"))
@@ -173,13 +191,6 @@ def _getter(feature: Record) -> str | None:
     if value == "true":
         return field[:1].lower() + field[1:]
     return None if value == "false" else f"has{value}"
-
-
-def _features_in(condition: Expr) -> Iterator[str | None]:
-    if condition.op == "feature":
-        yield condition.name
-    for arg in condition.args:
-        yield from _features_in(arg)
 
 
 def _join(op: str, operands: Iterable[Expr]) -> Expr:

@@ -53,7 +53,10 @@ class Places:
         return _only_prefix(self._defms(place.path).by_name, record.name) or place
 
     def of_numbers(self, record: Record, sched_class: str) -> Place:
-        """For a write's or read's numbers: the outermost line in the model's file that names it."""
+        """For a write's or read's numbers: the outermost line in the model's file that names it.
+
+        Failing that, for a record that lost its ``defm``, the ``let`` that sets its latency.
+        """
         place = record.place
         if record.has_defm:
             own = (each for each in record.places if each.path == place.path)
@@ -61,7 +64,11 @@ class Places:
         model = record.ref("SchedModel")
         if model is None or model.place.path == place.path or not self._in_multiclass(place):
             return place
-        return _only_prefix(self._defms(model.place.path).by_first_argument, sched_class) or place
+        path = model.place.path
+        if defm := _only_prefix(self._defms(path).by_first_argument, sched_class):
+            return defm
+        latency = record.field_place("Latency")
+        return latency if latency and latency.path == path else place
 
     def of_entries(self, itineraries: Record) -> list[Place | None]:
         """Where the definitions that ``itineraries`` is built from have each of its entries."""
