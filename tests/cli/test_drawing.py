@@ -4,7 +4,7 @@ from mddb.cli.tables.drawing import drawing
 from mddb.cli.tables.hazard import hazard_table
 from mddb.cli.tables.pipeline import simulation_table
 from tests.commands import run
-from tests.pipeline.descriptions import port
+from tests.timing.descriptions import port
 
 
 def test_units_are_drawn_against_cycles_and_long_runs_are_elided(described):

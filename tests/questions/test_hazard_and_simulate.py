@@ -4,7 +4,7 @@ import pytest
 
 from mddb import QueryError
 from mddb.questions.simulate import MAX_INSTRUCTIONS
-from tests.pipeline.descriptions import delay, issues, port
+from tests.timing.descriptions import delay, issues, port
 
 INSNS = """
 (define_insn "move" [(set (match_operand:SI 0 "" "=r,r") (match_operand:SI 1 "" "r,m"))] "" ""

@@ -6,8 +6,8 @@ from mddb.records.description import Description
 from mddb.records.instructions import Alternative, Instruction, RoleUse
 from mddb.records.scheduling import SchedClass, Timing
 from mddb.timing.llvm.derive.leaves import MAX_STEPS
-from tests.derive.llvm.derived_rows import Derived
 from tests.ingest.llvm.toy_scheduling import TERN, description_of, dump_of, one_model, toy
+from tests.timing.llvm.derive.derived_rows import Derived
 
 WRITES = """foreach n = 1...9 in def L#n : SchedWriteRes<[]> { let Latency = n; }
     def W : SchedWrite; def R : SchedRead; def C : InstrItinClass;"""

@@ -7,7 +7,7 @@ import pytest
 from mddb import QueryError
 from mddb.timing.issuing import Issuer
 from mddb.timing.llvm.scoreboard import Needs, Scoreboard, StageNeed, cycles_mask
-from tests.pipeline.descriptions import delay, issues, target
+from tests.timing.descriptions import delay, issues, target
 
 ITINERARIES = """
 foreach name = ["A", "B", "C"] in def name : FuncUnit;

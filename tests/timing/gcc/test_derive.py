@@ -1,6 +1,6 @@
 import pytest
 
-from tests.solver.described import Described, insn, reservation
+from tests.timing.gcc.solver.described import Described, insn, reservation
 
 TYPE = '(define_attr "type" "alu,load,mul" (const_string "alu"))'
 CPUS = """SELECT c.name, c.kind, m.kind FROM cpu c JOIN model m ON m.id = model_id ORDER BY c.id"""

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.pipeline.descriptions import delay, issues, port
+from tests.timing.descriptions import delay, issues, port
 
 NDFA = '(automata_option "ndfa")'
 

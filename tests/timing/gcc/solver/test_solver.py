@@ -4,7 +4,7 @@ from mddb.conditions.diagram import FALSE
 from mddb.conditions.text import c_text
 from mddb.errors import InputError
 from mddb.timing.gcc.solver.scope import MAX_ATTRIBUTE_CHAIN
-from tests.solver.described import Described, insn, reservation
+from tests.timing.gcc.solver.described import Described, insn, reservation
 
 ATTRIBUTES = """
 (define_attr "cpu" "small,big" (const (symbol_ref "toy_tune")))

@@ -1,8 +1,8 @@
 import pytest
 
 from mddb.errors import InputError
-from tests.derive.llvm.derived_rows import Derived
 from tests.ingest.llvm.toy_scheduling import one_model, toy
+from tests.timing.llvm.derive.derived_rows import Derived
 
 SHARED = """foreach n = 1...9 in def L#n : SchedWriteRes<[]> { let Latency = n; }
     def W : SchedWrite; def C : InstrItinClass; def A : I<[], C>; def B : I; def D : I;

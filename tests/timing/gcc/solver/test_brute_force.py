@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from mddb.store.expressions import source_expressions
-from tests.solver.described import Described, insn, reservation
+from tests.timing.gcc.solver.described import Described, insn, reservation
 
 CPUS = ("c0", "c1")
 VALUES = ("v0", "v1", "v2")
