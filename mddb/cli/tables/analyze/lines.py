@@ -54,11 +54,15 @@ _DETAILS = [
 class _Column(NamedTuple):
     heading: str
     cells: list[str]
-    right: bool = False
+    width: int
+    right: bool
 
-    @property
-    def width(self) -> int:
-        return max(len(self.heading), *map(len, self.cells))
+
+def _column(heading: str, texts: Iterable[str], right: bool = False) -> _Column:
+    cells = list(texts)
+    if not "".join(cells).isprintable():
+        cells = list(map(harmless, cells))
+    return _Column(heading, cells, max(len(heading), *map(len, cells)), right)
 
 
 class _Group(NamedTuple):
@@ -100,7 +104,7 @@ class _View:
     """A side's rows, in the light of its loops."""
 
     def __init__(self, side: Side) -> None:
-        self._name = side.name
+        self._name = harmless(side.name)
         self._chain = {line for loop in side.loops for line in loop.path}
         self._stalls = {stall.line: stall for loop in side.loops for stall in loop.stalls}
         self._issues = _issues(side.loops)
@@ -122,29 +126,33 @@ class _View:
         first, *further = found or [_Entry(row)]
         return [first, *(entry._replace(further=True) for entry in further)]
 
-    def columns(self, entries: Sequence[_Entry], detail: _Detail) -> _Group:
+    def layouts(self, entries: Sequence[_Entry]) -> Iterator[_Group]:
+        """The columns at each of `_DETAILS` in turn."""
         rows = [None if entry.further else entry.row for entry in entries]
-        columns = [_Column("latency" if detail.issue else "lat", self._latencies(rows), True)]
-        if detail.issue:
-            issues = [self._issues.get(row.line, "") if row else "" for row in rows]
-            columns.append(_Column("issue", issues, right=True))
-        if detail.units:
-            columns.append(_Column("units", _units(rows)))
-        columns.append(_Column("waits for", [_wait(entry, detail) for entry in entries]))
-        places = [harmless(entry.where.rpartition("/")[2]) for entry in entries]
-        files = Counter(place.rpartition(":")[0] for place in places if place)
-        usual = "" if detail.files else max(files, key=files.__getitem__, default="")
-        columns.append(_Column("where", [place.removeprefix(usual) for place in places]))
-        filled = [column for column in columns if any(column.cells)] or columns[:1]
-        return _Group(harmless(self._name), usual, filled)
+        latencies = _column("latency", map(self._latency, rows), right=True)
+        issues = _column("issue", (self._issues.get(r.line, "") if r else "" for r in rows), True)
+        units = _column("units", _units(rows))
+        places = _column("where", (entry.where.rpartition("/")[2] for entry in entries))
+        waits: dict[tuple[bool, ...], _Column] = {}
+        for detail in _DETAILS:
+            if (wording := (detail.words, detail.via, detail.registers)) not in waits:
+                waits[wording] = _column("waits for", (_wait(each, detail) for each in entries))
+            usual = "" if detail.files else _usual_file(places.cells)
+            columns = [
+                latencies if detail.issue else _column("lat", latencies.cells, right=True),
+                *[issues] * detail.issue,
+                *[units] * detail.units,
+                waits[wording],
+                _column("where", (c.removeprefix(usual) for c in places.cells))
+                if usual
+                else places,
+            ]
+            yield _Group(self._name, usual, [c for c in columns if any(c.cells)] or columns[:1])
 
-    def _latencies(self, rows: Sequence[LineRow | None]) -> list[str]:
-        return [
-            "● " * (row.line in self._chain) + _cycles(row.latencies)
-            if row and row.part_of is None
-            else ""
-            for row in rows
-        ]
+    def _latency(self, row: LineRow | None) -> str:
+        if row is None or row.part_of is not None:
+            return ""
+        return "● " * (row.line in self._chain) + _cycles(row.latencies)
 
 
 class LineTables:
@@ -175,14 +183,13 @@ class LineTables:
         lines = [line for rows in _aligned(sides) for line in self._entries(rows, views)]
         entries = list(zip(*lines, strict=True))
         shared = _shared_columns(lines)
-        for detail in _DETAILS:
-            groups = [view.columns(own, detail) for view, own in zip(views, entries, strict=True)]
+        for groups in zip(*map(_View.layouts, views, entries), strict=True):
             excess = _width(shared) + sum(len(_GAP) + group.width for group in groups) - width()
             if excess <= 0:
                 break
         else:
             room = max(shared[-1].width - excess, _NARROWEST_TEXT)
-            shared[-1].cells[:] = [_cut(text, room) for text in shared[-1].cells]
+            shared[-1] = _column("instruction", (_cut(text, room) for text in shared[-1].cells))
         places = (entry.where.rpartition("/")[0] for each in entries for entry in each)
         self._folders.update(dict.fromkeys(filter(None, places)))
         parts = [_Group("", "", shared), *groups]
@@ -216,9 +223,9 @@ def _shared_columns(lines: Sequence[Sequence[_Entry]]) -> list[_Column]:
         rows = [entry.row for entry in entries if entry.row and not entry.further]
         numbers.append(str(rows[0].line) if rows else "")
         marks.append("≠" if len(rows) == 2 and _disagree(*rows) else "")
-        texts.append(harmless(rows[0].text) if rows else "")
-    marked = [_Column("", marks)] * any(marks)
-    return [_Column("line", numbers, right=True), *marked, _Column("instruction", texts)]
+        texts.append(rows[0].text if rows else "")
+    marked = [_column("", marks)] * any(marks)
+    return [_column("line", numbers, right=True), *marked, _column("instruction", texts)]
 
 
 def _disagree(first: LineRow, second: LineRow) -> bool:
@@ -235,6 +242,8 @@ def _disagree(first: LineRow, second: LineRow) -> bool:
 
 
 def _cycles(latencies: Sequence[int]) -> str:
+    if len(latencies) == 1:
+        return str(latencies[0])
     if len(latencies) > 2:
         return f"{latencies[0]}..{latencies[-1]}"
     return "/".join(map(str, latencies)) or UNKNOWN
@@ -256,27 +265,30 @@ def _units(rows: Sequence[LineRow | None]) -> list[str]:
     """Without the prefix that all share, and with those that tell lines apart first."""
     uses = Counter(unit for row in rows if row for unit in row.units)
     prefix = shared_prefix(list(uses)) if uses else ""
-    cells = []
-    for row in rows:
-        units = sorted(row.units, key=uses.__getitem__) if row else []
-        named = [harmless(unit.removeprefix(prefix)) for unit in units[:_MOST_UNITS]]
-        cells.append(
-            ",".join(named) + f" +{len(units) - len(named)}" * (units != units[:_MOST_UNITS])
-        )
-    return cells
+    cells: dict[tuple[str, ...], str] = {(): ""}
+    for own in {tuple(row.units) for row in rows if row and row.units}:
+        named = [unit.removeprefix(prefix) for unit in sorted(own, key=uses.__getitem__)]
+        more = len(named) - _MOST_UNITS
+        cells[own] = ",".join(named[:_MOST_UNITS]) + f" +{more}" * (more > 0)
+    return [cells[tuple(row.units)] if row else "" for row in rows]
 
 
 def _wait(entry: _Entry, detail: _Detail) -> str:
     row, feed, stall, further = entry
     if stall:
-        return harmless(awaited(stall))
+        return awaited(stall)
     if feed is None:
         return "not decoded" if row and row.problem and not further else ""
     carried = (", last iteration" if detail.words else "↑") * feed.carried
     if not detail.registers:
         return f"{feed.line}{carried}: {_cycles(feed.latencies)}"
     via = f", {feed.via}" * (detail.via and feed.via in (*FORWARDING_RULES, "fallback"))
-    return harmless(f"{feed.register} from {feed.line}{carried}: {_cycles(feed.latencies)}{via}")
+    return f"{feed.register} from {feed.line}{carried}: {_cycles(feed.latencies)}{via}"
+
+
+def _usual_file(places: Iterable[str]) -> str:
+    files = Counter(place.rpartition(":")[0] for place in places if place)
+    return max(files, key=files.__getitem__, default="")
 
 
 def _cut(text: str, most: int) -> str:
