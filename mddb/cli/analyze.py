@@ -39,7 +39,7 @@ def analyze(
 
     \b
     Example:
-      mddb analyze examples/dot.s --cpu tern1
+      mddb analyze examples/hash.s --cpu tern1
     """
     answer = db.analyze(
         file,

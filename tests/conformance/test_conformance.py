@@ -64,7 +64,7 @@ def comparisons(database, questions):
 
 @pytest.mark.parametrize(
     "path",
-    sorted(TABLES.glob("*/*.json.xz")),
+    sorted(path for suite in SUITES for path in TABLES.glob(f"{suite}/*.json.xz")),
     ids=lambda path: f"{path.parent.name}-{path.name[:-8]}",
 )
 def test_mddb_agrees_with_the_compiler(path, real):

@@ -1,0 +1,93 @@
+"""Compares `analyze` with what the compilers say of whole listings: see tables/listings."""
+
+import json
+import lzma
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+TABLES = Path(__file__).parent / "tables/listings"
+
+# "right": the compiler's answer is among mddb's. "sharp": it is the only one that mddb gives.
+# "real": the compiler has the dependence that mddb lists.
+MEASURES = ("timing right", "timing sharp", "input right", "input sharp", "input real")
+GOALS = {
+    "gcc rtl": dict(zip(MEASURES, (0.999, 0.95, 0.99, 0.80, 0.98), strict=True)),
+    "gcc named": dict(zip(MEASURES, (0.999, 0.90, 0.92, 0.70, 0.95), strict=True)),
+    "gcc plain": dict(zip(MEASURES, (0.92, 0.75, 0.85, 0.55, 0.92), strict=True)),
+    "llvm plain": dict(zip(MEASURES, (0.995, 0.98, 0.98, 0.95, 0.98), strict=True))
+    | {"name": 0.995, "uops and throughput": 0.98, "chain": 0.95, "cycles": 0.80},
+}
+
+
+def among(measure, accepted, listed):
+    right = not set(accepted).isdisjoint(listed)
+    yield f"{measure} right", right
+    yield f"{measure} sharp", right and len(listed) == 1
+
+
+def timing_trials(listing, form, rows):
+    for truth in listing["instructions"]:
+        if form == "plain" and not truth["single"]:
+            continue  # without its note, a line of a sequence is not that insn
+        row = rows.get(truth["line"])
+        yield from among("timing", [truth["latency"]], row.latencies if row else [])
+        if "uops" in truth:
+            yield "name", row.instructions == [truth["instruction"]]
+            got = row.uops, round(row.throughput or 0, 4)
+            yield "uops and throughput", got == (truth["uops"], truth["throughput"])
+
+
+def input_trials(listing, rows):
+    single = {truth["line"] for truth in listing["instructions"] if truth["single"]}
+    wanted = {
+        (truth["producer"], truth["consumer"], truth["carried"]): truth["latencies"]
+        for truth in listing["dependences"]
+    }
+    found = defaultdict(list)
+    for row in rows.values():
+        for feed in row.inputs:
+            # Only the tables with loops have carried dependences.
+            if not feed.carried or listing["loops"]:
+                found[feed.line, row.line, feed.carried].append(feed.latencies)
+    for key in {*wanted, *found}:
+        if single.issuperset(key[:2]):
+            if key in wanted:  # of several registers between two lines, the slowest counts
+                slowest = max(found.get(key, [[]]), key=lambda latencies: latencies[-1:])
+                yield from among("input", wanted[key], slowest)
+            if key in found:
+                yield "input real", key in wanted
+
+
+def loop_trials(listing, loops):
+    rows = {(row.first, row.last): row for row in loops}
+    for truth in listing["loops"]:
+        row, simulated = rows[truth["first"], truth["last"]], truth["simulated"]
+        yield "chain", any(abs(row.chain - chain) <= 0.26 for chain in truth["chains"])
+        yield "cycles", abs(row.cycles - simulated) <= max(0.25, 0.1 * simulated)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "llvm"])
+def test_the_goals_are_met(compiler, real):
+    results = defaultdict(list)
+    for path in sorted(TABLES.glob(f"{compiler}-*.json.xz")):
+        database = real(path.name.removesuffix(".json.xz").replace("-", "/"))
+        for listing in json.loads(lzma.decompress(path.read_bytes()))["listings"]:
+            for form, text in listing["forms"].items():
+                answer = database.analyze(text=text, cpu=listing["cpu"])
+                rows = {row.line: row for row in answer}
+                for measure, holds in (
+                    *timing_trials(listing, form, rows),
+                    *input_trials(listing, rows),
+                    *loop_trials(listing, answer.loops),
+                ):
+                    results[f"{compiler} {form}", measure].append(holds)
+    short = {
+        (form, measure): share
+        for form, goals in GOALS.items()
+        if form.startswith(compiler)
+        for measure, goal in goals.items()
+        if (share := sum(results[form, measure]) / len(results[form, measure])) < goal
+    }
+    assert short == {}
