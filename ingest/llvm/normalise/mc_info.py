@@ -47,7 +47,7 @@ def _idioms(records: Records, models: Container[str]) -> Iterator[Idiom]:
                 yield Idiom(
                     model,
                     each.names("Opcodes") or (),
-                    predicate and predicates.whole(predicate),
+                    predicates.whole(predicate) if predicate else None,
                     each.integers("OperandIndices") or (),
                     zero,
                     function.place,

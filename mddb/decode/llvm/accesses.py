@@ -64,6 +64,8 @@ def _loads_a_list(opcode: Opcode) -> bool:
 
 def _spelling(register: McRegister, facts: OperandFacts) -> str:
     """The name that the line uses, if it has one."""
+    if len(register.asm_names) == 1:
+        return register.asm_names[0]
     words = _WORD.findall(facts.printed or "")
     used = (name for name in register.asm_names if name in words)
     return next(used, None) or next(iter(register.asm_names), register.name.lower())

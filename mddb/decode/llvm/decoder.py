@@ -30,7 +30,8 @@ class LlvmDecoder:
     def __init__(self, db: Reader, group: CpuGroup, mc: str | None = None) -> None:
         source = group.source
         source.require_format(2, "assembly")
-        name, self._release = next(iter(db.rows("mc/target", source=source.id)), (None, None))
+        rows: list[tuple[str | None, int | None]] = db.rows("mc/target", source=source.id)
+        name, self._release = rows[0] if rows else (None, None)
         if name is None:
             raise QueryError(f"{source.name} is not a whole target, which assembly needs")
         self._db = db

@@ -1,6 +1,7 @@
 """Reads llvm-mc's MCInsts as instructions of the source, which may be of another release."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from mddb.catalog.reader import Reader
@@ -33,6 +34,8 @@ class McReader:
         self._db = db
         self._source = source
         self._registers = registers(db, source.id)
+        self._operand = cache(self._read_operand)
+        self._seen_spelled: set[str] = {""}
 
     def opcode(self, inst: McInst) -> Opcode | None:
         name = inst.name or opcode_names(self._db, self._source.id).get(inst.opcode, "")
@@ -69,7 +72,7 @@ class McReader:
         same_operands = len(inst.operands) == len(opcode.slots)
         return same_operands and bundle is not None and bundle.number == inst.bundle
 
-    def _operand(self, operand: McOperand) -> Operand:
+    def _read_operand(self, operand: McOperand) -> Operand:
         kind, text = operand
         if kind != "Reg":
             if kind in ("Imm", "Expr") and (number := _INTEGER.fullmatch(text)):
@@ -90,22 +93,28 @@ class McReader:
 
         This notices a source that has gained a register but no instruction.
         """
+        names = {each for each in operands if isinstance(each, str)}
+        if names <= self._seen_spelled:
+            return True
         symbols = " ".join(text for kind, text in inst.operands if kind == "Expr")
         words = {*_WORD.findall(inst.printed.partition(" ")[2])} - {*_WORD.findall(symbols)}
         known = self._registers
         named = {word: known.by_asm_name[word] for word in words if word in known.by_asm_name}
-        held = [known.by_name[each] for each in operands if isinstance(each, str) and each]
+        held = [known.by_name[name] for name in names if name]
         # Either alone is innocent: a list is held by its first register, and an alias hides some.
         has_stray = any(
             _is_numbered(word) and all(units.isdisjoint(each.units) for each in held)
             for word, units in named.items()
         )
-        has_unnamed = any(
-            any(map(_is_numbered, each.asm_names))
-            and all(map(each.units.isdisjoint, named.values()))
+        unnamed = [
+            each
             for each in held
-        )
-        return not (has_stray and has_unnamed)
+            if any(map(_is_numbered, each.asm_names))
+            and all(map(each.units.isdisjoint, named.values()))
+        ]
+        if not unnamed:
+            self._seen_spelled |= names
+        return not (has_stray and unnamed)
 
 
 def _is_numbered(name: str) -> bool:
