@@ -64,7 +64,8 @@ def _questions() -> list[str]:
     return [
         name
         for name, method in inspect.getmembers(Database, inspect.isfunction)
-        if method.__annotations__["return"].startswith("Answer[") and not name.startswith("_")
+        if method.__annotations__["return"].startswith(("Answer[", "rows.Analysis["))
+        and not name.startswith("_")
     ]
 
 

@@ -75,6 +75,8 @@ def simulate(
         (before, after): _chained(case_of[before], case_of[after], assumed, notes)
         for before, after in (dict.fromkeys(pairwise(sequence)) if chain else ())
     }
+    if chain and not scope.cpus:
+        notes += filter(None, [model.cost_hook])
     latencies = [None, *map(links.get, pairwise(sequence))]
     issues = issuer.run(
         (needs[term], latency or 0) for term, latency in zip(sequence, latencies, strict=True)
@@ -114,7 +116,7 @@ def _issuer(
     """An issue rate belongs to a CPU. If none is named, a port's automata are run as they are."""
     if scope.cpus:
         model = timing_model(scope.db, model.cpu_group._replace(cpus=tuple(cpus)))
-        return model.cpu_issuer, model.cpu_issue_notes
+        return model.cpu_issuer, [*model.cpu_issue_notes, *model.hook_notes]
     hint = Note("only units limit issue here; give --cpu to keep to a CPU's issue rate", "hint")
     return model.issuer, [*model.issue_notes, *[hint] * (model.cpu_issuer is not model.issuer)]
 
@@ -157,7 +159,6 @@ def _chained(
         f" not {plain.latency}"
         for cost in guarded
     ]
-    notes += filter(None, [model.cost_hook])
     if plain.via == "fallback":
         notes.append(f"the latency from {link} is the compiler's fallback")
     return plain.latency
