@@ -14,7 +14,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(PYTEST_FLAGS)
 
 test-all: gcc-tree
-	MDDB_GCC_TREE=build/gcc-12 $(MAKE) test
+	MDDB_GCC_TREE="$(CURDIR)/build/gcc-12" $(MAKE) test
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
