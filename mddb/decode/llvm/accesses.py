@@ -1,16 +1,16 @@
 """The registers that an instruction writes and reads, after llvm-mca's InstrBuilder."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Hashable, Sequence
 
-from mddb.catalog.instructions import RegOperand, reg_operands
+from mddb.catalog.instructions import RegOperand, RegOperands, reg_operands
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
 from mddb.decode.decoder import Register
 from mddb.decode.llvm.facts import OperandFacts
 from mddb.decode.llvm.opcodes import Idiom, Opcode, idioms
 from mddb.decode.llvm.reading import Instruction
-from mddb.decode.llvm.registers import McRegister, registers
+from mddb.decode.llvm.registers import registers
 
 _WORD = re.compile(r"\w+")
 
@@ -20,9 +20,22 @@ class Accesses:
         self._db = db
         self._idioms = idioms(db, group.model.id) if group.model else {}
         self._registers = registers(db, group.source.id).by_name
+        self._layouts: dict[Hashable, RegOperands] = {}
 
     def of(self, instruction: Instruction) -> tuple[list[Register], list[Register]]:
         """Its defs and its uses."""
+        opcode, facts = instruction
+        key = opcode.id, *map(type, facts.operands)
+        if key not in self._layouts:
+            self._layouts[key] = self._layout(instruction)
+        defs, uses = self._layouts[key]
+        if opcode.id in self._idioms and (idiom := self._idiom(instruction)):
+            uses = tuple(use for use in uses if not _is_freed(use, idiom, opcode))
+        words = _WORD.findall(facts.printed or "")
+        return self._held(defs, facts, words), self._held(uses, facts, words)
+
+    def _layout(self, instruction: Instruction) -> RegOperands:
+        """The register operands that the description declares, and those of a list."""
         opcode, facts = instruction
         defs, uses = map(list, reg_operands(self._db, opcode.id))
         declared = {each.operand for each in (*defs, *uses) if not each.implicit}
@@ -34,16 +47,21 @@ class Accesses:
         extended = defs if _loads_a_list(opcode) else uses
         first = sum(not each.implicit for each in extended)
         extended += (RegOperand(str(n), n, position) for position, n in enumerate(listed, first))
-        if idiom := self._idiom(instruction):
-            uses = [use for use in uses if not _is_freed(use, idiom, instruction)]
-        return list(self._held(defs, facts)), list(self._held(uses, facts))
+        return RegOperands(tuple(defs), tuple(uses))
 
-    def _held(self, operands: Sequence[RegOperand], facts: OperandFacts) -> Iterator[Register]:
+    def _held(
+        self, operands: Sequence[RegOperand], facts: OperandFacts, words: Container[str]
+    ) -> list[Register]:
+        """Each is called as the line calls it, if it does."""
+        found = []
         for operand in operands:
             name = operand.name if operand.implicit else facts.operand(operand.operand or 0)
             register = self._registers.get(name) if isinstance(name, str) else None
             if register and not register.constant:
-                yield Register(_spelling(register, facts), register.units, operand)
+                spellings = register.asm_names or (register.name.lower(),)
+                spelling = next(filter(words.__contains__, spellings), spellings[0])
+                found.append(Register(spelling, register.units, operand))
+        return found
 
     def _idiom(self, instruction: Instruction) -> Idiom | None:
         """Of each kind, only the first that lists the opcode is asked."""
@@ -62,17 +80,7 @@ def _loads_a_list(opcode: Opcode) -> bool:
     return "VariadicOpsAreDefs" in flags or ("Variadic" in flags and only_loads)
 
 
-def _spelling(register: McRegister, facts: OperandFacts) -> str:
-    """The name that the line uses, if it has one."""
-    if len(register.asm_names) == 1:
-        return register.asm_names[0]
-    words = _WORD.findall(facts.printed or "")
-    used = (name for name in register.asm_names if name in words)
-    return next(used, None) or next(iter(register.asm_names), register.name.lower())
-
-
-def _is_freed(use: RegOperand, idiom: Idiom, instruction: Instruction) -> bool:
+def _is_freed(use: RegOperand, idiom: Idiom, opcode: Opcode) -> bool:
     if not idiom.uses:
         return not use.implicit
-    opcode = instruction.opcode
-    return (use.operand or 0) - opcode.def_count in idiom.uses and not use.implicit
+    return not use.implicit and (use.operand or 0) - opcode.def_count in idiom.uses

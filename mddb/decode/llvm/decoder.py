@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from itertools import compress
 
 from mddb.catalog.features import features_of
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
-from mddb.decode.decoder import Candidate, Decoded, Flow, Register
+from mddb.decode.decoder import Candidate, Decoded, Flow
 from mddb.decode.llvm import llvm_mc, vectors
 from mddb.decode.llvm.accesses import Accesses
 from mddb.decode.llvm.assembler import Assembler, Cpu
@@ -22,6 +24,15 @@ from mddb.errors import QueryError, ToolError
 from mddb.records.assembly import AsmLine
 
 _NO_LINE = AsmLine(0, "")
+
+
+@dataclass(eq=False)
+class _Reading:
+    """A line's instructions. It is ``mismatched`` if llvm-mc made of it what the source lacks."""
+
+    instructions: Sequence[Instruction] = ()
+    problem: str | None = None
+    mismatched: bool = False
 
 
 class LlvmDecoder:
@@ -43,21 +54,13 @@ class LlvmDecoder:
         self._reader = McReader(db, source)
 
     def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
-        failures = []
-        for program in llvm_mc.programs(self._release, self._mc):
-            assembler = Assembler(program, self._target, self._cpu, self._takes_address)
-            name = os.path.basename(program)
-            try:
-                return list(self._decoded(lines, assembler.assemble(lines)))
-            except SetupError as error:
-                failures.append(f"{name} cannot assemble for {self._source.name} ({error})")
-            except ForeignNumbersError:
-                failures.append(f"{name} prints numbers that are not those of {self._source.name}")
-        later = llvm_mc.FIRST_WITH_REGISTER_NAMES
-        raise ToolError(
-            f"{failures[0]}; name the llvm-mc that is built from that source with --mc or"
-            f" ${llvm_mc.VARIABLE} (for most targets, release {later} or later also serves)"
-        )
+        programs = llvm_mc.programs(self._release, self._mc)
+        readings = self._first_readable(programs, lines)
+        # An instruction that one release has renamed may have its old name in another.
+        while any(each.mismatched for each in readings) and (program := next(programs, None)):
+            with suppress(SetupError):
+                readings = list(map(self._mended, readings, self._assemble(program, lines)))
+        return list(self._decoded(lines, readings))
 
     def guard_holds(self, guard: str, producer: Candidate, consumer: Candidate) -> bool | None:
         """LLVM has no guards."""
@@ -70,43 +73,71 @@ class LlvmDecoder:
             or any(slot.kind == "OPERAND_PCREL" for slot in opcode.slots)
         )
 
-    def _decoded(self, lines: Sequence[AsmLine], outputs: Sequence[Output]) -> Iterator[Decoded]:
+    def _assemble(self, program: str, lines: Sequence[AsmLine]) -> list[Output]:
+        return Assembler(program, self._target, self._cpu, self._takes_address).assemble(lines)
+
+    def _first_readable(self, programs: Iterator[str], lines: Sequence[AsmLine]) -> list[_Reading]:
+        failures = []
+        for program in programs:
+            name = os.path.basename(program)
+            try:
+                return list(map(cache(self._read), self._assemble(program, lines)))
+            except SetupError as error:
+                failures.append(f"{name} cannot assemble for {self._source.name} ({error})")
+            except ForeignNumbersError:
+                failures.append(f"{name} prints numbers that are not those of {self._source.name}")
+        later = llvm_mc.FIRST_WITH_REGISTER_NAMES
+        raise ToolError(
+            f"{failures[0]}; name the llvm-mc that is built from that source with --mc or"
+            f" ${llvm_mc.VARIABLE} (for most targets, release {later} or later also serves)"
+        )
+
+    def _read(self, output: Output) -> _Reading:
+        if output.error:
+            return _Reading(problem=output.error)
+        try:
+            return _Reading([*map(self._reader.read, self._without_fillers(output))])
+        except MismatchError as error:
+            wanted = f"llvm-mc {self._release}" if self._release else "the source's own llvm-mc"
+            return _Reading(problem=f"{error}; use {wanted}", mismatched=True)
+
+    def _mended(self, reading: _Reading, output: Output) -> _Reading:
+        if reading.mismatched:
+            with suppress(ForeignNumbersError):
+                if (other := self._read(output)).instructions:
+                    return other
+        return reading
+
+    def _decoded(self, lines: Sequence[AsmLine], readings: Sequence[_Reading]) -> Iterator[Decoded]:
         one_line = cache(self._one_line)
         vtype = None
-        for line, output in zip(lines, outputs, strict=True):
-            decoded, vtype = one_line(output, vtype)
+        for line, reading in zip(lines, readings, strict=True):
+            decoded, vtype = one_line(reading, vtype)
             yield decoded._replace(line=line)
 
     def _one_line(
-        self, output: Output, vtype: vectors.VectorType | None
+        self, reading: _Reading, vtype: vectors.VectorType | None
     ) -> tuple[Decoded, vectors.VectorType | None]:
         """A line that expands is timed as its last instruction, and reads what any of them does."""
-        if output.error:
-            return Decoded(_NO_LINE, problem=output.error), vtype
-        try:
-            instructions = [self._reader.read(inst) for inst in self._without_fillers(output)]
-        except MismatchError as error:
-            wanted = f"llvm-mc {self._release}" if self._release else "the source's own llvm-mc"
-            return Decoded(_NO_LINE, problem=f"{error}; use {wanted}"), vtype
-        defs: list[Register] = []
-        uses: list[Register] = []
-        for instruction in instructions:
+        instructions = reading.instructions
+        if not instructions:
+            return Decoded(_NO_LINE, problem=reading.problem), vtype
+        *earlier, last = instructions
+        defs, uses = self._accesses.of(last)
+        flow = self._flow(last)
+        for instruction in reversed(earlier):
             written, read = self._accesses.of(instruction)
-            uses += [use for use in read if not any(use.units <= each.units for each in defs)]
-            defs = [each for each in defs if all(each.units != new.units for new in written)]
-            defs += written
-            vtype = vectors.type_after(instruction.facts, vtype)
-        decoded = Decoded(
-            _NO_LINE,
-            (self._candidate(instructions[-1], vtype),),
-            tuple(defs),
-            tuple(uses),
-            next(filter(None, map(self._flow, reversed(instructions))), None),
-            expansion=tuple(each.opcode.name for each in instructions if len(instructions) > 1),
-        )
-        return decoded, vtype
+            uses = read + [use for use in uses if not any(use.units <= w.units for w in written)]
+            defs = [w for w in written if all(w.units != later.units for later in defs)] + defs
+            flow = flow or self._flow(instruction)
+        vtype = vectors.type_after(last.facts, vtype)
+        candidates = (self._candidate(last, vtype),)
+        expansion = tuple(each.opcode.name for each in instructions) if earlier else ()
+        return Decoded(_NO_LINE, candidates, (*defs,), (*uses,), flow, expansion=expansion), vtype
 
     def _without_fillers(self, output: Output) -> Sequence[McInst]:
+        if len(output.instructions) == 1:
+            return output.instructions
         opcodes = map(self._reader.opcode, output.instructions)
         kept = [not (opcode and opcode.name in self._target.fillers) for opcode in opcodes]
         return list(compress(output.instructions, kept)) or output.instructions[-1:]

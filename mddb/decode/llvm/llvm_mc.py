@@ -23,24 +23,20 @@ _VERSION = re.compile(r"LLVM version ([0-9]{1,4})\.")
 _LABEL = re.compile(r"^\.Lline([0-9]+):.*\n", re.MULTILINE)
 _ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (error|note): (.*)", re.MULTILINE)
 _INSTRUCTION = re.compile(r"<MCInst #?([0-9]+)(?: (\w+))?")
-_OPERAND = re.compile(r"<MCOperand (\w+):(.*?)(?:>>\))?>*(?= <MCOperand |$)", re.MULTILINE)
-_COMMENT = re.compile(r"\s(?:#|//|@|;|!|\|)\s.*")
+_OPERAND = re.compile(r"<MCOperand (?!Inst:)(\w+:[^>\n]*)")
+_NOT_CODE = re.compile(r"\s(?:#|//|@|;|!|\|)\s.*|^\s*\..*", re.MULTILINE)
 _LAST_COMMENT_LINE = re.compile(r"(?<=>\n)(?! )")
 
 
-class McOperand(NamedTuple):
-    """``kind`` is Reg, Imm, Expr, SFPImm or DFPImm."""
-
-    kind: str
-    text: str
-
-
 class McInst(NamedTuple):
-    """``printed`` is its usual spelling. In a ``bundle``, given by opcode, it has no ``name``."""
+    """``operands`` are as in ``Reg:X0`` or ``Expr:.L3``, and ``printed`` is the usual spelling.
+
+    In a ``bundle``, which is given by its opcode, an instruction has no ``name``.
+    """
 
     opcode: int
     name: str | None
-    operands: tuple[McOperand, ...]
+    operands: tuple[str, ...]
     printed: str
     bundle: int | None = None
 
@@ -188,15 +184,12 @@ def _errors(stderr: str, at_line: dict[int, int]) -> dict[int, str]:
 
 
 def _instructions(output: str) -> Iterator[McInst]:
-    for part in _LAST_COMMENT_LINE.split(output):
-        code = (line for line in _COMMENT.sub("", part).split("\n") if line.lstrip()[:1] != ".")
-        printed = " ".join(" ".join(code).split())
-        _, *fields = _INSTRUCTION.split(part)
+    for part in _LAST_COMMENT_LINE.split(output) if output.count("<MCInst #") > 1 else [output]:
+        code, *fields = _INSTRUCTION.split(part)
+        printed = " ".join(_NOT_CODE.sub("", code).split())
         bundle = None
         for opcode, name, rest in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
             if name == BUNDLE:
                 bundle = int(opcode)
-                continue
-            operands = (McOperand(*each) for each in _OPERAND.findall(rest))
-            own = tuple(operand for operand in operands if operand.kind != "Inst")
-            yield McInst(int(opcode), name, own, printed, bundle)
+            else:
+                yield McInst(int(opcode), name, tuple(_OPERAND.findall(rest)), printed, bundle)

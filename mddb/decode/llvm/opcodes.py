@@ -12,7 +12,6 @@ class Slot(NamedTuple):
     name: str | None
     kind: str | None
     tied_to: int | None
-    flags: frozenset[str]
 
 
 class Opcode(NamedTuple):
@@ -22,6 +21,7 @@ class Opcode(NamedTuple):
     def_count: int
     flags: frozenset[str]
     slots: tuple[Slot, ...]
+    operand_flags: tuple[frozenset[str], ...]
     asm: str
 
 
@@ -34,11 +34,10 @@ class Idiom(NamedTuple):
 @remembered
 def opcode_named(db: Reader, source_id: int, name: str) -> Opcode | None:
     for key, number, def_count, flags, asm in db.rows("mc/opcode", source=source_id, name=name):
-        slots = (
-            Slot(slot, kind, tie, _set(marks))
-            for slot, kind, tie, marks in db.rows("mc/slots", id=key)
-        )
-        return Opcode(key, name, number, def_count, _set(flags), tuple(slots), asm or "")
+        rows = db.rows("mc/slots", id=key)
+        slots = tuple(Slot(*fields) for *fields, _ in rows)
+        operand_flags = tuple(_set(joined) for *_, joined in rows)
+        return Opcode(key, name, number, def_count, _set(flags), slots, operand_flags, asm or "")
     return None
 
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.decode.llvm.facts import Opaque, Operand, OperandFacts
-from mddb.decode.llvm.llvm_mc import BUNDLE, McInst, McOperand
+from mddb.decode.llvm.llvm_mc import BUNDLE, McInst
 from mddb.decode.llvm.opcodes import Opcode, opcode_named, opcode_names
 from mddb.decode.llvm.registers import registers
 
 _INTEGER = re.compile(r"\(?(-?[0-9]{1,20})\)?")
+_REGISTER_NUMBER = re.compile(r"(?:^| )Reg:[1-9]")
 _PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\$\w+")
 _WORD = re.compile(r"(?<![\w.#])[a-z]\w*")
 
@@ -44,7 +45,7 @@ class McReader:
     def read(self, inst: McInst) -> Instruction:
         opcode = self.opcode(inst)
         agrees = opcode is not None and opcode.number == inst.opcode
-        numbered = any(kind == "Reg" and text.isdecimal() for kind, text in inst.operands)
+        numbered = _REGISTER_NUMBER.search(" ".join(inst.operands))
         if inst.name is None and not (opcode and self._vouches_for(inst, opcode)):
             raise ForeignNumbersError
         if numbered and not agrees:
@@ -53,13 +54,13 @@ class McReader:
             raise MismatchError(
                 f"llvm-mc takes it for {inst.name}, which {self._source.name} lacks"
             )
-        operands = _with_ties([self._operand(each) for each in inst.operands], opcode)
+        operands = _with_ties([*map(self._operand, inst.operands)], opcode)
         if numbered and not self._spells(inst, operands):
             raise ForeignNumbersError
         if not agrees and not _fits(operands, opcode):
             raise MismatchError(f"llvm-mc's {opcode.name} has other operands than the source's")
-        flags = tuple(slot.flags for slot in opcode.slots)
-        return Instruction(opcode, OperandFacts(opcode.name, operands, inst.printed, flags))
+        facts = OperandFacts(opcode.name, operands, inst.printed, opcode.operand_flags)
+        return Instruction(opcode, facts)
 
     def _vouches_for(self, inst: McInst, opcode: Opcode) -> bool:
         """Whether a number with no name is this opcode: its bundle's agrees, and its text fits."""
@@ -72,8 +73,8 @@ class McReader:
         same_operands = len(inst.operands) == len(opcode.slots)
         return same_operands and bundle is not None and bundle.number == inst.bundle
 
-    def _read_operand(self, operand: McOperand) -> Operand:
-        kind, text = operand
+    def _read_operand(self, operand: str) -> Operand:
+        kind, _, text = operand.partition(":")
         if kind != "Reg":
             if kind in ("Imm", "Expr") and (number := _INTEGER.fullmatch(text)):
                 return int(number[1])
@@ -96,7 +97,7 @@ class McReader:
         names = {each for each in operands if isinstance(each, str)}
         if names <= self._seen_spelled:
             return True
-        symbols = " ".join(text for kind, text in inst.operands if kind == "Expr")
+        symbols = " ".join(each for each in inst.operands if each.startswith("Expr:"))
         words = {*_WORD.findall(inst.printed.partition(" ")[2])} - {*_WORD.findall(symbols)}
         known = self._registers
         named = {word: known.by_asm_name[word] for word in words if word in known.by_asm_name}

@@ -17,7 +17,7 @@ _SYMBOL = "mddb_symbol"
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _CHARACTER = re.compile(r"'([^\\'])'?")
 _COMMENT = re.compile(r"/\*.*?\*/")
-_UNCLOSED = re.compile(r"""["']|/\*""")
+_OPENER = re.compile(r"""["']|/\*""")
 _DOTTED_WORD = re.compile(r"(?<![\w)\]])\.(?=[A-Za-z_])", re.ASCII)
 _NUMBERED_LABEL = re.compile(r"(?<=[ ,(])[0-9]+[bf](?=$|\)|@)")
 # A disassembler's `4005d0 <main+0x20>`.
@@ -34,8 +34,10 @@ def statement(text: str, rewrites: Sequence[Rewrite] = ()) -> str:
         raise UnfitError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
     if len(text.strip().splitlines()) > 1:
         raise UnfitError("it has more than one line")
-    text = _COMMENT.sub(" ", _QUOTED.sub(_SYMBOL, text))
-    text = " ".join(_CHARACTER.sub(lambda found: str(ord(found[1])), text).split())
+    if _OPENER.search(text):
+        text = _COMMENT.sub(" ", _QUOTED.sub(_SYMBOL, text))
+        text = _CHARACTER.sub(lambda found: str(ord(found[1])), text)
+    text = " ".join(text.split())
     if _DOTTED_WORD.match(text):
         raise UnfitError("it is a directive, not an instruction")
     for pattern, replacement, unless in rewrites:
@@ -45,7 +47,7 @@ def statement(text: str, rewrites: Sequence[Rewrite] = ()) -> str:
     if not (text.isascii() and text.isprintable()):
         odd = next(each for each in text if not (each.isascii() and each.isprintable()))
         raise UnfitError(f"it has the character U+{ord(odd):04X}, which no assembler takes")
-    if unclosed := _UNCLOSED.search(text):
+    if unclosed := _OPENER.search(text):
         raise UnfitError(f"its {unclosed[0]} is not closed")
     return _DOTTED_WORD.sub(f"{_SYMBOL}.", text)
 

@@ -10,6 +10,7 @@ from mddb.catalog.instructions import reg_operands
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import scope
 from mddb.decode import decoder
+from mddb.decode.llvm import llvm_mc
 from mddb.decode.llvm.opcodes import opcode_named
 from mddb.decode.llvm.registers import can_feed
 from mddb.decode.llvm.vectors import pseudos
@@ -298,3 +299,11 @@ def test_a_source_of_the_first_format_must_be_read_again(both_terns, tmp_path):
         connection.execute("UPDATE source SET format = 1")
     with pytest.raises(QueryError, match="ingest again"):
         decode_in(path, "tern1", "nop")
+
+
+def test_an_instruction_that_a_later_release_renamed(decode, monkeypatch):
+    later = program("llvm-mc-22", "llvm-22")
+    (line,) = decode("cortex-a55", "nop", mc=later)
+    assert line.problem == "llvm-mc takes it for NOP, which llvm/AArch64 lacks; use llvm-mc 19"
+    monkeypatch.setattr(llvm_mc, "programs", lambda *_: iter([later, "llvm-mc-19"]))
+    assert names(decode("cortex-a55", "nop", "ldr x0, [x1]")) == ["HINT", "LDRXui"]
