@@ -371,6 +371,8 @@ class Database:
                 yield db
         except sqlite3.DatabaseError as error:
             raise database_error(error, self.path) from error
+        except UnicodeEncodeError as error:
+            raise QueryError(f"{error.object[:60]!a} is not UTF-8 text") from None
 
     @contextmanager
     def _asking(self, source: Names, cpu: Names) -> Iterator[Scope]:

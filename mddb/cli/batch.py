@@ -66,6 +66,8 @@ def _answer_json(root: click.Context, line: str) -> Answer[Any]:
 
 
 def _split(line: str) -> list[str]:
+    if "\0" in line:
+        raise click.UsageError("the line holds a NUL character; is it UTF-16? mddb reads UTF-8")
     if not any(mark in line for mark in "'\"\\"):
         return line.split()  # shlex reads a character at a time
     try:

@@ -5,8 +5,13 @@ from functools import cache
 from types import UnionType
 from typing import Any, NamedTuple, Union, get_args, get_origin
 
+import click
+
 from mddb import database
 from mddb.answer import Answer
+from mddb.cli import mddb
+from mddb.cli.query import query
+from mddb.cli.rows import RowsCommand
 from mddb.database import Database
 from mddb.errors import QueryError
 from mddb.names import near
@@ -31,11 +36,9 @@ class _Signature(NamedTuple):
 
 def call(db: Database, command: str, given: dict[str, Any]) -> Answer[Any]:
     """``command`` is spelled as on the command line or as the method; null leaves a value out."""
-    method = command.removeprefix("query ").replace("-", "_")
+    method = _method(command)
     if method == "latency" and given.get("consumer") is not None:
         method = "pair_latency"
-    if method not in _questions():
-        raise QueryError(f"{command} is no command that gives rows{near(method, _questions())}")
     signature = _signature(method)
     arguments = {}
     for key, value in given.items():
@@ -57,16 +60,19 @@ def _check_type(key: str, value: object, types: tuple[type, ...]) -> None:
     items = value if isinstance(value, list) else ()
     if type(value) not in types or not all(isinstance(item, str) for item in items):
         raise QueryError(f"{key} must be {' or '.join(_JSON_TYPES[each] for each in types)}")
+    if any("\0" in text for text in ([value] if isinstance(value, str) else items)):
+        raise QueryError(f"{key} holds a NUL character")
 
 
 @cache
-def _questions() -> list[str]:
-    return [
-        name
-        for name, method in inspect.getmembers(Database, inspect.isfunction)
-        if method.__annotations__["return"].startswith(("Answer[", "rows.Analysis["))
-        and not name.startswith("_")
-    ]
+def _method(command: str) -> str:
+    """A command that prints rows has a method of the same name."""
+    name = command.removeprefix("query ").replace("_", "-")
+    found = (group.get_command(click.Context(group), name) for group in (query, mddb))
+    if name != "pair-latency" and not any(isinstance(each, RowsCommand) for each in found):
+        hint = near(name, query.list_commands(click.Context(query)))
+        raise QueryError(f"{command} is no command that gives rows{hint}")
+    return name.replace("-", "_")
 
 
 @cache

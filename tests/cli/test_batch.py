@@ -83,6 +83,8 @@ def test_a_faulty_json_line_gets_an_error_that_names_the_fault(gcc_tern):
         "term must be a string": {"command": "units", "term": 3},
         "a list of strings": {"command": "units", "cpu": [1]},
         "repeat must be a whole number": {"command": "simulate", "terms": "mul", "repeat": True},
+        "NUL": {"command": "audit", "baseline": "a\0b"},
+        "not UTF-8": {"command": "latency", "producer": "\ud800"},
         "nothing to simulate": {"command": "simulate", "cpu": "tern1"},
     }
     for fault, reply in zip(faults, replies(gcc_tern, *faults.values()), strict=True):
