@@ -67,6 +67,8 @@ class Record:
     @property
     def place(self) -> Place:
         """The line that a person would edit: the outermost ``defm``, else the ``def``."""
+        if self.anonymous:
+            return self.places[0]
         return self._table.place(self._location.partition(_NEXT_LOCATION)[0], self.name)
 
     @property
@@ -74,10 +76,9 @@ class Record:
         return _NEXT_LOCATION in self._location
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> tuple[Place, ...]:
         """The ``defm``s that tblgen remembers, outermost first, and then the ``def``."""
-        locations = dict.fromkeys(self._location.split(_NEXT_LOCATION))
-        return [self._table.place(location, self.name) for location in locations]
+        return self._table.places(self._location, "" if self.anonymous else self.name)
 
     def field_place(self, field: str) -> Place | None:
         """The ``let`` that last set the field, else its declaration in the class."""
@@ -164,6 +165,7 @@ class Records:
         self.texts: dict[str, str] = {}
         self.parsed: defaultdict[object, dict[str, Any]] = defaultdict(dict)
         self._locate = locate
+        self._places: dict[str, tuple[Place, ...]] = {}
         self._by_name: dict[str, Record] = {}
         self._derived: dict[str, tuple[Record, ...]] = {}
 
@@ -216,6 +218,15 @@ class Records:
     @cached_property
     def _class_sets(self) -> set[frozenset[str]]:
         return set(self._classes)
+
+    def places(self, locations: str, word: str) -> tuple[Place, ...]:
+        """Thousands of anonymous records, which have no ``word``, can share their locations."""
+        if not word and locations in self._places:
+            return self._places[locations]
+        found = tuple([self.place(each, word) for each in locations.split(_NEXT_LOCATION)])
+        if not word:
+            self._places[locations] = found
+        return found
 
     def place(self, location: str, word: str) -> Place:
         base_name, _, digits = location.rpartition(":")

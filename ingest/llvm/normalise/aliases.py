@@ -35,6 +35,8 @@ def with_aliases(records: Records, instructions: Sequence[Instruction]) -> list[
     found = reader.read()
     result = list(instructions)
     for position, instruction in enumerate(instructions):
+        if instruction.name not in found and instruction.name not in reader.asm_pseudos:
+            continue
         (alternative,) = instruction.alternatives
         own = alternative.mnemonics
         aliases = [
@@ -72,7 +74,7 @@ class _AliasReader:
         self._add_infixes()
         self._add_mnemonic_aliases()
         self._lend_to_pseudos()
-        for name in self._instructions.keys() - self.asm_pseudos:
+        for name in self._instructions.keys() - self.asm_pseudos if self.asm_pseudos else ():
             self.real_mnemonics.update(self._own(name), self._found.get(name, ()))
         return self._found
 

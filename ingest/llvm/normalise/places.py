@@ -43,6 +43,7 @@ class Places:
         self._lines = cache(lambda path: self._texts.get(path, "").split("\n"))
         self._margins = cache(self._read_margins)
         self._defms = cache(self._read_defms)
+        self._arguments = cache(self._first_arguments)
         self._entries = cache(_entries_in)
 
     def of_instruction(self, record: Record) -> Place:
@@ -59,8 +60,10 @@ class Places:
         """
         place = record.place
         if record.has_defm:
-            own = (each for each in record.places if each.path == place.path)
-            return next((each for each in own if self._names(each, sched_class)), place)
+            for argument, line in self._arguments(record.places):
+                if sched_class.startswith(argument):
+                    return line
+            return place
         model = record.ref("SchedModel")
         if model is None or model.place.path == place.path or not self._in_multiclass(place):
             return place
@@ -94,10 +97,15 @@ class Places:
                     found[position] = place
         return found
 
-    def _names(self, place: Place, sched_class: str) -> bool:
-        line = "".join(self._lines(place.path)[place.line - 1 : place.line])
-        argument = _FIRST_ARGUMENT.search(line)
-        return argument is not None and sched_class.startswith(argument[1])
+    def _first_arguments(self, places: tuple[Place, ...]) -> list[tuple[str, Place]]:
+        """Of the lines that are in the same file as the outermost."""
+        lines = self._lines(places[0].path)
+        return [
+            (argument[1], place)
+            for place in places
+            if place.path == places[0].path
+            and (argument := _FIRST_ARGUMENT.search("".join(lines[place.line - 1 : place.line])))
+        ]
 
     def _in_multiclass(self, place: Place) -> bool:
         """By the last line before it that starts at the margin."""
