@@ -9,6 +9,7 @@ from mddb.ingest.listing.directives import Directives
 from mddb.ingest.listing.gcc_notes import Note, Notes
 from mddb.ingest.listing.labels import Label, link
 from mddb.ingest.listing.syntax import INSTRUCTIONS, INTEL_SYNTAX, looks_intel, single_spaced
+from mddb.limits import Limit
 from mddb.records.assembly import AsmLine
 from mddb.records.basics import Place
 from mddb.records.listing import Listing, Region, Statement
@@ -27,6 +28,7 @@ _CPP_CONDITION = re.compile(r"#\s*if(n?def)?\b")
 _FUNCTION_TYPE = re.compile(r'"?([^",]+)"?\s*,\s*[@%#"]?(function|STT_FUNC)')
 _RAW_INSTRUCTIONS = frozenset((".inst", ".inst.n", ".inst.w", ".insn"))
 _NOT_EXPANDED = (".if", ".rept", ".irp", ".include")
+_OPEN_REGIONS = Limit(16, "regions open at once")
 
 
 def read_assembly(lines: Sequence[str], path: str, dialect: Dialect) -> Listing:
@@ -231,6 +233,7 @@ class _Reader:
             if name in self._open_regions:
                 raise InputError(self._path, number, "this region has already begun")
             self._open_regions[name] = len(self._statements)
+            _OPEN_REGIONS.check(len(self._open_regions), Place(self._path, number))
         elif name in self._open_regions:
             self._close_region(name)
         elif not name and len(self._open_regions) == 1:

@@ -20,12 +20,14 @@ _ADDRESS = re.compile(
     r"[/\\|,'+>X -]*+"  # the arrows of --visualize-jumps
 )
 _SYMBOL = re.compile(r"(?:\d+\s+)?[0-9a-f]{8,16} <(?P<name>.*)>:$")
-_HEADING = re.compile(r"Dump of assembler code for function (?P<name>.*):$|\S+`(?P<lldb>.*):$")
+_HEADING = re.compile(r"Dump of assembler code for function (?P<name>.*):$|[^\s`]+`(?P<lldb>.*):$")
 _FILE_FORMAT = re.compile(r"\sfile format (\S+)")
 _BYTES = re.compile(r"((?:(?:[0-9a-f]{2}){1,8} )*(?:[0-9a-f]{2}){1,8})(?:\s+|$)")
 _MNEMONIC = re.compile(r"[a-f]{2,6}")
 _RELOCATION = re.compile(r"R_[A-Z]|(ARM64|X86_64)_RELOC_|IMAGE_REL_")
-_DESTINATION = re.compile(r"(?<=[\s,])(?:0x)?(?P<address>[0-9a-f]+)(?: +<(?P<symbol>.*)>)?$")
+_DESTINATION = re.compile(
+    r"(?P<before>[^<]*[\s,])(?:0x)?(?P<address>[0-9a-f]{1,16})(?: ++<(?P<symbol>.*)>)?"
+)
 _SYMBOLIZED = re.compile(r"(?<![0-9a-f] )<(L\d+)>:?$")  # llvm-objdump --symbolize-operands
 # Some disassemblers give no symbol after an address, which then looks like any other number.
 _BRANCH = re.compile(r"[bj].*|c\w*[bj]\w*|tbn?z|loop\w*")
@@ -169,7 +171,7 @@ def _destinations(entries: Sequence[_Entry], dialect: Dialect) -> Iterator[tuple
         if found := _SYMBOLIZED.search(text):
             yield f"{text[: found.start()]}.{found[1]}", symbolized.get((entry.section, found[1]))
             continue
-        found = _DESTINATION.search(text)
+        found = _DESTINATION.fullmatch(text)
         target = indices.get((entry.section, int(found["address"], 16))) if found else None
         if not found or found["symbol"] is None:
             yield text, target if _BRANCH.fullmatch(mnemonic) else None
@@ -179,4 +181,4 @@ def _destinations(entries: Sequence[_Entry], dialect: Dialect) -> Iterator[tuple
             # In an object file, a call to another function shows a false address with a true name.
             name = _OFFSET.sub("", found["symbol"])
             own = not name or entry.function in (name, None) or _LOCAL_SYMBOL.match(name)
-            yield f"{text[: found.start()]}.L{found['address']}", target if own else None
+            yield f"{found['before']}.L{found['address']}", target if own else None

@@ -1,6 +1,8 @@
 """Narrows a listing to what was asked about, and tells which sources it is written for."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 from mddb.decode.decoder import Decoded
 from mddb.errors import QueryError
@@ -54,16 +56,15 @@ def decoded_share(statements: Sequence[Statement], decoded: Sequence[Decoded]) -
 
 def loops_in(regions: Sequence[Region], blocks: Sequence[Block], loops: list[Loop]) -> list[Loop]:
     """A region that holds no loop is the body of one, as it is for llvm-mca."""
+    loop_starts = [loop.path[0].start for loop in loops]
+    block_starts = [block.statements.start for block in blocks]
     found = []
     for name, statements in regions:
         start, stop = statements.start, statements.stop
-        inside = [
-            loop
-            for loop in loops
-            if all(start <= block.start and block.stop <= stop for block in loop.path)
-        ]
+        begun = loops[bisect_left(loop_starts, start) : bisect_left(loop_starts, stop)]
+        inside = [loop for loop in begun if all(block.stop <= stop for block in loop.path)]
         if not inside and statements:
-            parts = (range(max(b.start, start), min(b.stop, stop)) for b, _ in blocks)
-            inside = [Loop([part for part in parts if part])]
+            cuts = block_starts[bisect_right(block_starts, start) : bisect_left(block_starts, stop)]
+            inside = [Loop([range(*ends) for ends in pairwise([start, *cuts, stop])])]
         found += [loop._replace(region=name) for loop in inside]
     return found
