@@ -16,6 +16,8 @@ class Edge(NamedTuple):
 
 
 class Chain(NamedTuple):
+    """``edges`` follow one another, from the one into its first position."""
+
     cycles: Fraction
     edges: list[Edge]
 
@@ -60,5 +62,7 @@ def _chains_in(came_by: dict[int, Edge]) -> Iterator[Chain]:
             edges = [edge]
             while edges[-1].producer != position:
                 edges.append(came_by[edges[-1].producer])
-            iterations = sum(each.carried for each in edges)
-            yield Chain(Fraction(sum(each.latency for each in edges), iterations), edges[::-1])
+            edges.reverse()
+            first = edges.index(min(edges, key=lambda each: each.consumer))
+            cycles = Fraction(sum(e.latency for e in edges), sum(e.carried for e in edges))
+            yield Chain(cycles, edges[first:] + edges[:first])

@@ -36,7 +36,7 @@ class Estimator:
             last=max(numbers),
             function=lines.statements[path[0]].function,
             chain=float(chain.cycles),
-            path=sorted({numbers[edge.consumer] for edge in chain.edges}),
+            path=list(dict.fromkeys(numbers[edge.consumer] for edge in chain.edges)),
             pressure=float(pressure.cycles),
             unit=pressure.unit,
             cycles=float(cycles) if counts else None,

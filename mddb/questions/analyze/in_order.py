@@ -18,7 +18,7 @@ _LONG_AGO = -(2**40)
 
 
 class Wait(NamedTuple):
-    """Positions are within the body. There is a ``producer`` if its result was the last cause."""
+    """Positions are within the body. A ``producer`` is the line that it waited for."""
 
     position: int
     cycles: int
@@ -51,7 +51,7 @@ class Simulator:
         if not ops:
             return None
         issuer, carried = self._model.cpu_issuer, [edge for edge in edges if edge.carried]
-        state, cycle, written = issuer.idle, 0, 0
+        state, cycle, written, writer = issuer.idle, 0, 0, 0
         # At or after the position being issued, this still holds the iteration before.
         issued = [_LONG_AGO] * len(body)
         ends: list[int] = []
@@ -69,12 +69,14 @@ class Simulator:
                 waited, causes, _, state = issuer.turn(state, needs, delay)
                 if waited is None:
                     return None
-                if waited or (delay and ready < in_turn):
-                    waits.append(Wait(position, delay + waited, causes or [WRITE_BACK], None))
+                if waited:
+                    waits.append(Wait(position, delay + waited, causes, None))
                 elif delay:
-                    waits.append(Wait(position, delay, [RESULT], producer))
+                    why = ([RESULT], producer) if ready >= in_turn else ([WRITE_BACK], writer)
+                    waits.append(Wait(position, delay, *why))
                 issued[position] = cycle = cycle + delay + waited
-                written = cycle + write_back.last if write_back else written
+                if write_back:
+                    written, writer = cycle + write_back.last, position
             pending = [max(issued[edge.producer] + edge.latency - cycle, 0) for edge in carried]
             ends.append(cycle)
             same = seen.setdefault((state, max(written - cycle, 0), *pending), iteration)

@@ -71,7 +71,8 @@ class LineRow:
 class Stall:
     """In a simulated iteration, ``line`` issues ``cycles`` later than the line before.
 
-    The ``cause`` is a busy unit or another limit, or ``result`` for that of the line ``producer``.
+    The ``cause`` is a busy unit or another limit, or the ``result`` of the line ``producer``, or
+    the ``write-back order`` behind that line.
     """
 
     line: int
@@ -86,7 +87,7 @@ class LoopRow:
     """A loop, in cycles for one iteration. ``body`` has its lines along the way that was taken
     round it, and ``blocks`` the first and last line of each block on that way.
 
-    ``path`` has the lines of the ``chain``, and ``registers`` those that carry it round. Open
+    ``path`` has the lines of the ``chain`` in turn, and ``registers`` those that carry it round. Open
     conditions can move the chain within ``chain_range``. ``unit`` is what gives the ``pressure``,
     and ``where`` declares it. ``bound`` is ``chain``, ``pressure``, or ``order`` where a
     ``simulated`` core needs more than either. ``partial`` says why the estimate falls short.

@@ -10,6 +10,7 @@ from mddb.cli.tables.table import UNKNOWN, width
 from mddb.cli.terminal import harmless, styled
 from mddb.names import shared_prefix
 from mddb.questions.analyze.rows import Input, LineRow, LoopRow, Stall
+from mddb.timing.issuing import RESULT
 from mddb.timing.model import FORWARDING_RULES
 
 _MARKS = {"●": "is on the chain", "↑": "is the last iteration", "≠": "marks a disagreement"}
@@ -93,10 +94,11 @@ class _Entry(NamedTuple):
     feed: Input | None = None
     stall: Stall | None = None
     further: bool = False
+    awaited: LineRow | None = None
 
     @property
     def where(self) -> str:
-        decided = self.feed or self.row
+        decided = self.feed or self.awaited or self.row
         return (decided and decided.where) or ""
 
 
@@ -105,7 +107,11 @@ class _View:
 
     def __init__(self, side: Side) -> None:
         self._name = harmless(side.name)
-        self._chain = {line for loop in side.loops for line in loop.path}
+        self._rows = {row.line: row for row in side.rows}
+        # For each line of a chain, the one before it.
+        self._chain = {
+            line: loop.path[at - 1] for loop in side.loops for at, line in enumerate(loop.path)
+        }
         self._stalls = {stall.line: stall for loop in side.loops for stall in loop.stalls}
         self._issues = _issues(side.loops)
 
@@ -113,16 +119,17 @@ class _View:
         """What matters most comes first: the chain, the cause of a stall, the slowest input."""
         if row is None:
             return [_Entry()]
-        chain, stall = self._chain if row.line in self._chain else (), self._stalls.get(row.line)
+        chain, stall = self._chain.get(row.line), self._stalls.get(row.line)
         producer = stall.producer if stall else None
         feeds = sorted(
             row.inputs,
-            key=lambda i: (i.line not in chain, i.line != producer, i.carried, -(i.latency or 0)),
+            key=lambda i: (i.line != chain, i.line != producer, i.carried, -(i.latency or 0)),
         )
         found = [_Entry(row, feed) for feed in feeds]
         # To go on to the next cycle is no stall.
-        if stall and producer is None and stall.cycles > 1:
-            found.insert(len(found) if chain else 0, _Entry(row, stall=stall))
+        if stall and stall.cause != RESULT.cause and stall.cycles > 1:
+            entry = _Entry(row, stall=stall, awaited=self._rows.get(producer or 0))
+            found.insert(len(found) if chain else 0, entry)
         first, *further = found or [_Entry(row)]
         return [first, *(entry._replace(further=True) for entry in further)]
 
@@ -274,7 +281,7 @@ def _units(rows: Sequence[LineRow | None]) -> list[str]:
 
 
 def _wait(entry: _Entry, detail: _Detail) -> str:
-    row, feed, stall, further = entry
+    row, feed, stall, further, _ = entry
     if stall:
         return awaited(stall)
     if feed is None:
@@ -283,7 +290,8 @@ def _wait(entry: _Entry, detail: _Detail) -> str:
     if not detail.registers:
         return f"{feed.line}{carried}: {_cycles(feed.latencies)}"
     via = f", {feed.via}" * (detail.via and feed.via in (*FORWARDING_RULES, "fallback"))
-    return f"{feed.register} from {feed.line}{carried}: {_cycles(feed.latencies)}{via}"
+    register = "register " * feed.register.isdigit() + feed.register
+    return f"{register} from {feed.line}{carried}: {_cycles(feed.latencies)}{via}"
 
 
 def _usual_file(places: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from mddb.cli.tables.table import number, paragraph, table
 from mddb.cli.terminal import harmless, styled
 from mddb.names import shared_prefix, some
 from mddb.questions.analyze.rows import LineRow, LoopRow, Stall
+from mddb.timing.issuing import RESULT
 from mddb.timing.pressure import ISSUE_WIDTH
 
 
@@ -26,9 +27,12 @@ def verdict(name: str, loop: LoopRow) -> list[str]:
         return [f"{harmless(name)}  no estimate: {loop.partial}"]
     cycles = styled(f"{_figure(loop.cycles)} cycle{'s' * (loop.cycles != 1)}", "bold")
     low, high = map(_figure, loop.chain_range)
+    declared = (
+        f" ({loop.where.rpartition('/')[2]})" if loop.where and loop.bound == "pressure" else ""
+    )
     details = [
         f"chain {_figure(loop.chain)}" + f" ({low} to {high})" * (low != high),
-        f"{_unit(loop) or 'pressure'} {_figure(loop.pressure)}",
+        f"{_unit(loop) or 'pressure'} {_figure(loop.pressure)}{declared}",
         "simulated in order" if loop.simulated else "not simulated",
     ]
     indent = " " * (len(name) + 2)
@@ -36,8 +40,6 @@ def verdict(name: str, loop: LoopRow) -> list[str]:
         f"{harmless(name)}  {cycles} an iteration, bound by {harmless(_bound(loop))}",
         paragraph("; ".join(details), indent),
     ]
-    if loop.bound == "pressure" and loop.where:
-        lines[-1] += f" ({harmless(loop.where.rpartition('/')[2])})"
     return lines + [styled(f"{indent}partial: {loop.partial}", "warning")] * bool(loop.partial)
 
 
@@ -92,7 +94,7 @@ def _bound(loop: LoopRow) -> str:
 
 def awaited(stall: Stall) -> str:
     if stall.producer is not None:
-        return f"line {stall.producer}"
+        return f"{'line' if stall.cause == RESULT.cause else 'write-back of'} {stall.producer}"
     return stall.units[0] if stall.units else stall.cause
 
 
