@@ -84,13 +84,13 @@ class Stall:
 
 @dataclass(frozen=True, kw_only=True)
 class LoopRow:
-    """A loop, in cycles for one iteration. ``body`` has its lines along the way that was taken
-    round it, and ``blocks`` the first and last line of each block on that way.
+    """A loop, in cycles for one iteration.
 
-    ``path`` has the lines of the ``chain`` in turn, and ``registers`` those that carry it round. Open
+    ``body`` has its lines along one way round it, and ``blocks`` the ends of each block there.
+    ``path`` has the lines of the ``chain`` in turn, and ``registers`` those that carry it. Open
     conditions can move the chain within ``chain_range``. ``unit`` is what gives the ``pressure``,
     and ``where`` declares it. ``bound`` is ``chain``, ``pressure``, or ``order`` where a
-    ``simulated`` core needs more than either. ``partial`` says why the estimate falls short.
+    ``simulated`` core needs more than either. ``partial`` says what the estimate leaves out.
     """
 
     first: int
