@@ -11,7 +11,7 @@ from mddb.catalog.sources import CpuGroup
 from mddb.report.records import Bar, Diagram
 from mddb.timing import timing_model
 from mddb.timing.issuing import runs
-from mddb.timing.model import Figure, Hold, SchedInsn, Scheduled
+from mddb.timing.model import DeclaredHold, Figure, SchedInsn, Scheduled
 from mddb.timing.outcomes import class_on_model, class_outcomes, timing
 
 
@@ -46,7 +46,7 @@ def _diagram(db: Reader, cpu_group: CpuGroup, match: Match) -> Diagram | None:
     )
 
 
-def _bars(alternatives: Sequence[Sequence[Hold]]) -> list[Bar]:
+def _bars(alternatives: Sequence[Sequence[DeclaredHold]]) -> list[Bar]:
     """A unit is held where every alternative takes it, and a choice where only some do."""
     if len(alternatives) == 1:
         return [

@@ -122,7 +122,7 @@ class Bypass(NamedTuple):
     guard_where: str | None = None
 
 
-class Hold(NamedTuple):
+class DeclaredHold(NamedTuple):
     """Any one of ``units``, from cycle ``start``. ``reserved`` is an itinerary stage's kind."""
 
     units: tuple[str, ...]
@@ -138,7 +138,7 @@ class Usage(NamedTuple):
     """
 
     text: str | None
-    alternatives: tuple[tuple[Hold, ...], ...] | None
+    alternatives: tuple[tuple[DeclaredHold, ...], ...] | None
 
 
 # Ways of serving an instruction, of which it takes one. Each has its units and their cycles.

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from mddb.cli.tables.drawing import MARKS, drawing, mark
-from mddb.cli.tables.merging import with_alternative
 from mddb.cli.tables.table import Cell, number, owners, paragraph, table
-from mddb.names import counted, some
+from mddb.names import counted, some, with_alternative
 from mddb.questions.hazard import HazardRow
 from mddb.questions.simulate import IssueRow
 from mddb.timing.issuing import BUSY, NEVER
@@ -20,7 +19,7 @@ def simulation_table(rows: Sequence[IssueRow], every: bool) -> str:
             "source": row.source,
             "cpus": owners(row.cpus, row.models),
             "mark": mark(row),
-            "name": with_alternative(row.name, row.alternative, True),
+            "name": with_alternative(row.name, row.alternative),
             "class": "(fallback)" if row.via else None if row.class_ == row.name else row.class_,
             "issue": cycles_cell(row.issue, row.cause),
             "stall": row.stall,

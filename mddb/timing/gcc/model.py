@@ -22,9 +22,9 @@ from mddb.timing.model import (
     LATENCY,
     UNKNOWN,
     Bypass,
+    DeclaredHold,
     DepCost,
     Figures,
-    Hold,
     InsnCost,
     IssueWidth,
     OperandPair,
@@ -329,7 +329,9 @@ def _usage(db: Reader, timing: Timing) -> Usage:
     found = alternatives(db, timing.id)
     if found is None:
         return Usage(timing.regexp, None)
-    ways = (tuple(Hold((unit,), cycle, cycles) for unit, cycle, cycles in way) for way in found)
+    ways = (
+        tuple(DeclaredHold((unit,), cycle, cycles) for unit, cycle, cycles in way) for way in found
+    )
     return Usage(timing.regexp, tuple(ways))
 
 

@@ -14,10 +14,10 @@ from mddb.timing.llvm.itinerary_data import entry_of, itinerary
 from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
 from mddb.timing.model import (
     UNKNOWN,
+    DeclaredHold,
     DepCost,
     Figure,
     Figures,
-    Hold,
     InsnCost,
     OperandPair,
     SchedInsn,
@@ -135,7 +135,7 @@ class ItineraryModel(TargetSchedModel):
                 return Usage(text, None)
             if stage.cycles > 0 and stage.units:
                 units = tuple(dict.fromkeys(stage.units))
-                holds.append(Hold(units, start, stage.cycles, stage.reserved))
+                holds.append(DeclaredHold(units, start, stage.cycles, stage.reserved))
             start += stage.cycles if stage.time_inc < 0 else stage.time_inc
         return Usage(text, None if entry.stage_latency is None else (tuple(holds),))
 

@@ -17,11 +17,11 @@ from mddb.records.scheduling import UnitUse
 from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
 from mddb.timing.model import (
     Bypass,
+    DeclaredHold,
     Demand,
     DepCost,
     Figure,
     Figures,
-    Hold,
     InsnCost,
     OperandPair,
     Scheduled,
@@ -342,12 +342,15 @@ def _write_usage(db: Reader, leaves: tuple[Timing, ...]) -> Usage:
         if (found := alternatives(db, leaf.id)) is None:
             return Usage(None, None)
         holds += [
-            Hold((use.unit,), use.cycle, use.cycles) for way in found for use in way if use.cycles
+            DeclaredHold((use.unit,), use.cycle, use.cycles)
+            for way in found
+            for use in way
+            if use.cycles
         ]
     return Usage(" + ".join(map(_hold_text, holds)) or "nothing", (tuple(holds),))
 
 
-def _hold_text(hold: Hold) -> str:
+def _hold_text(hold: DeclaredHold) -> str:
     def repeated(name: str, times: int) -> str:
         return name if times == 1 else f"{name}*{times}"
 
