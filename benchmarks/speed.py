@@ -8,15 +8,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.editing import edit_ingest_ask
 from benchmarks.generated import write_port
 from benchmarks.listings import write_listing
 from benchmarks.measure import Cost, Result, mddb, medians, run
 from mddb import Database
+from mddb.records.instructions import ROLES
 
 GCC_PORTS = ("aarch64", "arm", "i386")
 LLVM_TARGETS = ("AArch64", "X86", "RISCV")
 LOOKUP = ("query", "latency", "cortex_a53_load1", "cortex_a53_alu")
+BY_LINE = ("query", "latency", "ldr x0, [x1]", "add x2, x0, x3", "--cpu", "cortex-a53")
 BATCH_LINES = 20_000
+MNEMONICS = ("add", "and", "lsl", "mov", "cmp", "mul", "madd", "sdiv", "ldr", "ldp", "fadd", "fmla")
 
 
 class Inputs(NamedTuple):
@@ -50,6 +54,8 @@ def gcc_ports(inputs: Inputs) -> Iterator[Result]:
         )
         ours = _ingest(inputs.alone(port), folder).seconds
         yield Result(f"ingest {port} / GCC's three generators", "s", ours, peer, 0.25)
+        again = edit_ingest_ask(inputs.gcc, folder, inputs.scratch)
+        yield Result(f"edit, ingest, ask {port} / the generators", "s", again, peer, 0.2)
         yield _audit(inputs, port, ours)
     if inputs.newer_gcc:
         yield _diff(inputs, "i386", inputs.newer_gcc / "gcc/config/i386")
@@ -63,6 +69,8 @@ def llvm_targets(inputs: Inputs) -> Iterator[Result]:
         ours = _ingest(inputs.alone(target), folder, "--tblgen", inputs.tblgen)
         yield Result(f"ingest {target} / --dump-json", "s", ours.seconds, peer.seconds, 1.0)
         yield Result(f"ingest {target} / --dump-json", "MB", ours.megabytes, peer.megabytes, 0.2)
+        again = edit_ingest_ask(inputs.llvm, folder, inputs.scratch, "--tblgen", inputs.tblgen)
+        yield Result(f"edit, ingest, ask {target} / --dump-json", "s", again, peer.seconds, 0.5)
         yield _audit(inputs, target, ours.seconds)
     if inputs.newer_llvm:
         yield _diff(inputs, "AArch64", inputs.newer_llvm / "lib/Target/AArch64")
@@ -86,19 +94,27 @@ def lookups(inputs: Inputs) -> Iterator[Result]:
         run(mddb(inputs.corpus, "ingest", inputs.gcc, inputs.llvm), statuses=(0, 2))
     if not inputs.alone("aarch64").exists():
         _ingest(inputs.alone("aarch64"), inputs.gcc / "gcc/config/aarch64")
-    start, everywhere, alone, roles = medians(
+    start, everywhere, alone, roles, gcc_line, llvm_line = medians(
         [
             [sys.executable, "-c", "import click, tabulate, sqlite3"],
             mddb(inputs.corpus, *LOOKUP),
             mddb(inputs.alone("aarch64"), *LOOKUP),
             mddb(inputs.corpus, "query", "bypass", "load", "alu"),
+            mddb(inputs.corpus, *BY_LINE, "--source", "gcc/aarch64"),
+            mddb(inputs.corpus, *BY_LINE, "--source", "llvm/AArch64"),
         ]
     )
     yield Result("one lookup / importing the libraries", "s", everywhere, start, 1.3)
     yield Result("one lookup, both trees / one port", "s", everywhere, alone, 1.1)
     yield Result("query bypass load alu / importing the libraries", "s", roles, start, 4)
-    seconds = run(mddb(inputs.corpus, "batch"), stdin=_pairs(inputs.corpus)).seconds
-    yield Result("pair lookups through batch", "a second", BATCH_LINES / seconds, None, 2000, True)
+    for who, seconds in ("GCC", gcc_line), ("LLVM", llvm_line):
+        yield Result(f"lookup by assembly lines, {who} / by names", "s", seconds, everywhere, 2)
+    for terms, lines, least in (
+        ("names", _pairs(inputs.corpus), 2000),
+        ("roles and mnemonics", _loose_lookups(inputs.corpus), 1000),
+    ):
+        rate = BATCH_LINES / run(mddb(inputs.corpus, "batch"), stdin=lines).seconds
+        yield Result(f"batch of {terms}", "a second", rate, None, least, True)
     listing = mddb(inputs.corpus, "query", "instructions", "--format", "csv")
     head = run(["sh", "-c", '"$@" | head -3', "sh", *listing])
     yield Result("query instructions, first rows", "s", head.seconds, None, 1)
@@ -187,4 +203,22 @@ def _pairs(corpus: Path) -> str:
         lines.append({"producer": producer, "consumer": consumer})
         producer, consumer = chance.choice(loads), chance.choice(adds)
         lines.append({"producer": producer, "consumer": consumer, "cpu": "cortex-a55"})
+    return _latency_lines(lines)
+
+
+def _loose_lookups(corpus: Path) -> str:
+    """Half are pairs of roles on any CPU, and half are one mnemonic on an AArch64 CPU."""
+    chance = random.Random(0)
+    with Database(corpus) as db:
+        cpus = [{"source": row.source, "cpu": row.cpu} for row in db.cpus()]
+    aarch64 = [each for each in cpus if each["source"].lower().endswith("/aarch64")]
+    lines = []
+    for _ in range(BATCH_LINES // 2):
+        producer, consumer = chance.choices(ROLES, k=2)
+        lines.append({"producer": producer, "consumer": consumer, **chance.choice(cpus)})
+        lines.append({"producer": chance.choice(MNEMONICS), **chance.choice(aarch64)})
+    return _latency_lines(lines)
+
+
+def _latency_lines(lines: list[dict[str, str]]) -> str:
     return "".join(json.dumps({"command": "query latency", **line}) + "\n" for line in lines)
