@@ -3,6 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from mddb.ingest.gcc.assembly.code import port_code
+from mddb.ingest.gcc.assembly.port import Port
+from mddb.ingest.gcc.assembly.registers import Registers
+from mddb.ingest.gcc.assembly.templates import Templates
+from mddb.ingest.gcc.c.sources import CSources
 from mddb.ingest.gcc.diagnostics import Diagnostics
 from mddb.ingest.gcc.expand.compact import from_compact, is_compact
 from mddb.ingest.gcc.expand.cond_exec import predicate_insns
@@ -24,9 +29,15 @@ from mddb.ingest.gcc.normalise.roles import with_roles
 from mddb.ingest.gcc.outline import Outliner
 from mddb.ingest.gcc.rtl import Form
 from mddb.records.description import Description
+from mddb.records.instructions import Instruction
 
 
-def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostics) -> Description:
+def build(
+    forms: Iterable[Form],
+    vocabulary: Vocabulary,
+    diagnostics: Diagnostics,
+    sources: CSources | None = None,
+) -> Description:
     """The records of ``forms``. The caller fills in the files, the root and the warnings."""
     expander = Expander(vocabulary, diagnostics)
     by_topic: defaultdict[str, list[Form]] = defaultdict(list)
@@ -42,8 +53,12 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
     pipeline = Pipeline(by_topic["pipeline"], attributes, diagnostics)
     bypasses = Bypasses(by_topic["bypass"], pipeline, diagnostics)
 
-    reader = InstructionReader(OperandReader(predicates, constraints), attributes)
-    instructions, patterns = [], []
+    port = Port(sources, expander.constants, predicates.records + constraints.records)
+    registers = Registers(port, constraints)
+    templates = Templates(port, registers, predicates, attributes.declared)
+    reader = InstructionReader(OperandReader(predicates, constraints), attributes, templates)
+    instructions: list[Instruction] = []
+    patterns, own_patterns = [], []
     for index, definition in enumerate(definitions):
         outline = None
         if definition.pattern:
@@ -52,9 +67,11 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
             if not outline.numbered:  # Nothing may be said of its operands.
                 definitions[index], outline = definition._replace(pattern=None), None
         if definition.kind == "define_insn":
+            if outline:
+                own_patterns.append((len(instructions), len(patterns) - 1))
             instructions.append(reader.read(definition, outline))
 
-    return Description(
+    description = Description(
         "gcc",
         "md",
         diagnostics.partial,
@@ -74,6 +91,8 @@ def build(forms: Iterable[Form], vocabulary: Vocabulary, diagnostics: Diagnostic
         operand_types=predicates.records + constraints.records,
         patterns=patterns,
     )
+    code = port_code(description, own_patterns, port, registers, constraints)
+    return description._replace(port_code=code)
 
 
 def _topic(directive: str) -> str:

@@ -29,7 +29,7 @@ def read(job: Job, options: Options) -> Description:
     diagnostics = Diagnostics(partial=not whole)
     forms = [form for part in parts for form in loader.forms(part)]
     sources = CSources(file, root, (Path(each.location) for each in loader.files))
-    description = build(forms, vocabulary_of(file, tree), diagnostics)
+    description = build(forms, vocabulary_of(file, tree), diagnostics, sources)
     warnings = loader.warnings + diagnostics.warnings()
     if not whole:
         warnings.append(_partial_warning(loader.files[0].path, diagnostics.missing()))

@@ -4,7 +4,6 @@ from mddb.catalog.matches import Match, instruction_matches
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.decode.decoder import Decoder
-from mddb.errors import QueryError
 
 
 def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
@@ -14,7 +13,9 @@ def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
         from mddb.decode.llvm.decoder import LlvmDecoder
 
         return LlvmDecoder(db, cpu_group, mc)
-    raise QueryError(f"assembly cannot be decoded for {cpu_group.source.name}")
+    from mddb.decode.gcc.decoder import GccDecoder
+
+    return GccDecoder(db, cpu_group)
 
 
 @remembered

@@ -154,7 +154,7 @@ class Interpreter:
         if type(array) is str:
             array = [*map(ord, array), 0]
         if type(array) is dict:
-            return array.get(index, self.path.unknown())
+            return self.path.pick(array[index]) if index in array else self.path.unknown()
         if type(array) is not list:
             known = hasattr(array, "args") and index == 0  # an iterator over RTL
             return array if known else ("[]", as_term(self.path, array), as_term(self.path, index))

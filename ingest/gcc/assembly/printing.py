@@ -150,9 +150,12 @@ class _Printing(Interpreter):
             if type(operand) is tuple and operand in _NUMBER_OF:
                 return f"%{code[1]}{_NUMBER_OF[operand]}"
             origins = operands_in(operand)
-            return f"%'{origins[0]}" if len(origins) == 1 else "%'"
+            return f"%'{code[1]}{origins[0]}" if len(origins) == 1 else GAP
 
         text = _text(template)
+        if type(operands) is Pointer:
+            holder, key = operands.holder, operands.key
+            operands = holder[key:] if type(holder) is list else [holder[key]]
         if operands != _OPERANDS:
             operands = operands if type(operands) is list else [0] * len(_OPERANDS)
             text = _OPERAND_CODE.sub(renumbered, text)

@@ -8,19 +8,19 @@ from itertools import islice
 from mddb.ingest.gcc.assembly.conditions import Condition
 from mddb.ingest.gcc.assembly.printing import Printed, Printer
 from mddb.port_c.values import GAP
-from mddb.records.templates import Template
+from mddb.records.templates import UNKNOWN_TEXT, Template
 
 HIDDEN = Template(None)
 
 _MAX_SPELLINGS = 200
 _MAX_CODES = 40
-_CODE = re.compile(r"%(?:([A-Za-z']?)([0-9]{1,3})|(.))", re.DOTALL)
+_CODE = re.compile(r"%(?:'?([A-Za-z]?)([0-9]{1,3})|(''|.))", re.DOTALL)
 _BRACES = re.compile(r"%.|\{((?:%.|[^{}%])*+)\}")
 _CHOICE = re.compile(r"((?:%.|[^|%])*+)\|")
 # Labels, and lines that hold no instruction.
 _LEAD_IN = r"(?:[\s;]++|[\w.$\ufffd%'=]++:|[.#@][^\n;]*+|//[^\n]*+)*+"
 _PAST_MNEMONIC = re.compile(rf"{_LEAD_IN}[^\s;]++[\s;]")
-_INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]++)")
+_INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]*+)")
 _COMMENT = re.compile(r"\s(?://|@|#\s|/\*).*")
 _MNEMONIC = re.compile(r"([A-Za-z_][\w.]*+[-+]?+)(?![<\w])(?!\s*+=)")
 # Marks where a code that is not known was left out of a mnemonic.
@@ -93,7 +93,7 @@ class Speller:
             return [Printed(each.replace("N", number or ""), ()) for each in listed]
         if sign in ("{", "}") or (sign == "|" and self._has_dialects):
             return [Printed(sign, ())]
-        if sign in ("%", "'") or letter in ("", "'") or (letter and not in_mnemonic):
+        if sign in ("%", "''") or letter == "" or (letter and not in_mnemonic):
             return [Printed(code[0], ())]
         key = letter or sign, number, dialect
         if key not in self._codes:
@@ -102,13 +102,13 @@ class Speller:
                 Printed(text, tuple(part for part in condition if part.reads))  # type: ignore[union-attr]
                 for text, condition in values
             ]
-        unknown = (_LEFT_OUT if number else "") if in_mnemonic else "%'"
+        unknown = (_LEFT_OUT if number else "") if in_mnemonic else GAP
         return self._codes[key] or [Printed(unknown, ())]
 
 
 def _templates(text: str) -> list[Template]:
     """None for a template that prints no instruction, or one in an algebraic syntax."""
-    lines = [_COMMENT.sub("", each).strip() for each in _INSTRUCTION.findall(text)]
+    lines = [_COMMENT.sub("", each).strip() for each in _INSTRUCTION.findall(text) if each]
     if not lines:
         return []
     first, *rest = (line.replace(_LEFT_OUT, "") for line in lines)
@@ -117,6 +117,6 @@ def _templates(text: str) -> list[Template]:
     hidden = [HIDDEN] if GAP in word or _LEFT_OUT in word else []
     if mnemonic is None:
         return hidden
-    operands = first[mnemonic.end() :].strip().replace(GAP, "%'")
-    further = "\n".join(rest).replace(GAP, "%'") or None
+    operands = first[mnemonic.end() :].strip().replace(GAP, UNKNOWN_TEXT)
+    further = "\n".join(rest).replace(GAP, UNKNOWN_TEXT) or None
     return [Template(mnemonic[1].lower(), None, operands, further), *hidden]

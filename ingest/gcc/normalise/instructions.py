@@ -1,10 +1,10 @@
 """Builds the records of expanded ``define_insn``s."""
 
+from mddb.ingest.gcc.assembly.templates import AlternativeFacts, Templates, lines_of
 from mddb.ingest.gcc.expand.definitions import Definition
 from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_INSN_DETAILS
 from mddb.ingest.gcc.normalise.attributes import Attributes
 from mddb.ingest.gcc.normalise.operands import OperandReader
-from mddb.ingest.gcc.normalise.templates import outputs
 from mddb.ingest.gcc.outline import Outline, count_alternatives
 from mddb.ingest.gcc.rtl import one_line
 from mddb.limits import Budget
@@ -12,7 +12,10 @@ from mddb.records.instructions import Alternative, Instruction
 
 
 class InstructionReader:
-    def __init__(self, operands: OperandReader, attributes: Attributes) -> None:
+    def __init__(
+        self, operands: OperandReader, attributes: Attributes, templates: Templates
+    ) -> None:
+        self._templates = templates
         self._operands = operands
         self._attributes = attributes
         self._details = Budget(MAX_INSN_DETAILS)
@@ -31,11 +34,17 @@ class InstructionReader:
         self._details.spend(count * (1 + len(outline.operands) + settings), place)
         self._assembly.spend(count * len(insn.template or ""), place)
         operands, choices, operand_count, def_count = self._operands.read(outline, count)
-        asm, mnemonics = zip(*outputs(insn.template, count), strict=True)
+        predicated = outline.text.startswith("(cond_exec")
+        alternatives = []
+        rows = lines_of(insn.template, count), choices, attributes.settings(insn, count)
+        for number, (line, chosen, given) in enumerate(zip(*rows, strict=True)):
+            facts = AlternativeFacts(number, predicated, operands, chosen, given)
+            asm, mnemonics, templates = self._templates.output(line, facts)
+            alternatives.append(Alternative(asm, mnemonics, given, chosen, templates=templates))
         return Instruction(
             insn.name,
             place,
-            tuple(map(Alternative, asm, mnemonics, attributes.settings(insn, count), choices)),
+            tuple(alternatives),
             operands,
             operand_count,
             def_count,

@@ -1,0 +1,1 @@
+"""Decodes assembly by a GCC port's own output templates. See `decoder.py`."""

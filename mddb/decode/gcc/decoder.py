@@ -1,0 +1,189 @@
+"""Decodes for a GCC port, from the best evidence that each line has.
+
+``-dP`` gives the insn's RTL. ``-dp`` names its pattern and alternative, whose templates tell the
+operands. Plain text can be any alternative that has a template and operands to fit it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any
+
+from mddb.catalog.features import has_instruction
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.decode.decoder import Candidate, Decoded, Register
+from mddb.decode.gcc.insns import Insn
+from mddb.decode.gcc.operands import Binding
+from mddb.decode.gcc.port import Template, port_of
+from mddb.decode.gcc.rtl import operands_of, read_rtl, substituted
+from mddb.decode.gcc.search import Search, Text
+from mddb.port_c import rtlanal
+from mddb.port_c.values import Rtx
+from mddb.records.assembly import AsmLine, InsnNote
+from mddb.records.templates import UNKNOWN_TEXT
+
+# The most lines that one insn is taken to print.
+_LONGEST_INSN = 24
+_GUARD = re.compile(r"\s*(!?)\s*(\w+)\s*")
+_NOWHERE = AsmLine(0, "")
+
+
+class GccDecoder:
+    def __init__(self, db: Reader, cpu_group: CpuGroup) -> None:
+        cpu_group.source.require_format(2, "decoding assembly")
+        self._db = db
+        self._group = cpu_group
+        self._port = port_of(db, cpu_group.source.id)
+        self._search = Search(self._port)
+        # Listings repeat themselves, and equal lines get the very same candidates.
+        self._text = lru_cache(maxsize=None)(self._search.text)
+        self._templates_of = lru_cache(maxsize=None)(self._port.templates_of)
+        self._plain = lru_cache(maxsize=None)(self._decode_plain)
+        self._named = lru_cache(maxsize=None)(self._decode_named)
+        self._guards = lru_cache(maxsize=None)(self._guard)
+        self._available = lru_cache(maxsize=None)(self._is_available)
+
+    def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
+        decoded: list[Decoded] = []
+        while (index := len(decoded)) < len(lines):
+            line = lines[index]
+            following = list(
+                takewhile(lambda each: not each.note, lines[index + 1 : index + _LONGEST_INSN])
+            )
+            found = self._noted(line, line.note, following) if line.note else None
+            first, further = found or self._unnoted(line, following)
+            decoded.append(first._replace(line=line))
+            decoded += (
+                Decoded(each, first.candidates, continues=True) for each in following[:further]
+            )
+        return decoded
+
+    def guard_holds(self, guard: str, producer: Candidate, consumer: Candidate) -> bool | None:
+        return self._guards(guard, producer.facts, consumer.facts)
+
+    def _guard(self, guard: str, producer: Any, consumer: Any) -> bool | None:
+        call = _GUARD.fullmatch(guard)
+        if call is None:
+            return None
+        holds = self._port.holds(call[2], producer.rtx, consumer.rtx)
+        return None if holds is None else holds != bool(call[1])
+
+    def _texts(self, lines: Iterable[AsmLine]) -> tuple[Text, ...]:
+        return tuple(self._text(each.text, each.directives) for each in lines)
+
+    def _unnoted(self, line: AsmLine, following: Sequence[AsmLine]) -> tuple[Decoded, int]:
+        """A line is an insn of its own if it can be, unless it shares its place in the file."""
+        (text,) = self._texts([line])
+        alone = self._plain(text, False)
+        if following and (not alone.candidates or following[0].number == line.number):
+            insns, length = self._search.sequence(text, self._texts(following))
+            if insns:
+                return self._decoded(insns, text), length - 1
+        return alone if alone.candidates else self._plain(text, True), 0
+
+    def _decode_plain(self, text: Text, in_sequence: bool) -> Decoded:
+        search = self._search
+        insns = search.start_of_sequence(text) if in_sequence else search.single(text)
+        if insns:
+            available = [x for x in insns if self._available(x.alternative.instruction_id)]
+            return self._decoded(available or insns, text)
+        source = self._group.source.name
+        if in_sequence and search.is_known(text):
+            problem = f"no template of {source} prints {text.mnemonic} with these operands"
+        else:
+            problem = f"no template of {source} prints {text.mnemonic or 'this'}"
+        return Decoded(_NOWHERE, problem=problem)
+
+    def _is_available(self, instruction_id: int) -> bool:
+        source, _, cpus = self._group
+        return any(has_instruction(self._db, source, x, instruction_id) is not False for x in cpus)
+
+    def _noted(
+        self, line: AsmLine, note: InsnNote, following: Sequence[AsmLine]
+    ) -> tuple[Decoded, int] | None:
+        """None if the description has no such pattern, as when it is another release's."""
+        key = note.pattern, note.alternative or 0
+        templates = self._templates_of(*key)
+        if not templates:
+            return None
+        further = max(
+            sum(each.number == line.number for each in following),
+            min(len(following), max(map(_further_lines, templates))),
+        )
+        text, *more = self._texts([line, *following[:further]])
+        dumped = self._dumped(templates, note.rtl, text) if note.rtl else None
+        return self._decoded(dumped, text) if dumped else self._named(
+            key, text, tuple(more)
+        ), further
+
+    def _dumped(self, templates: Sequence[Template], rtl: str, text: Text) -> list[Insn]:
+        dump = read_rtl(rtl)
+        parts = [each for each in dump.args if type(each) is Rtx] if dump else []
+        if not parts:
+            return []
+        register = self._search.syntax.register
+        body = substituted(parts[0], {}, {}, register)
+        notes = (note for each in parts[1:] for note in each.parts() if note.mode == "REG_UNUSED")
+        unused = tuple(substituted(note.args[0], {}, {}, register) for note in notes if note.args)
+        insns = []
+        for key in dict.fromkeys(each.alternative_id for each in templates):
+            alternative = self._port.alternative(key)
+            operands = alternative.pattern and operands_of(alternative.pattern, body)
+            if operands is not None:
+                insns.append(
+                    Insn(self._port, alternative, body, operands, dict(text.flags), unused)
+                )
+        return insns
+
+    def _decode_named(self, key: tuple[str, int], text: Text, more: tuple[Text, ...]) -> Decoded:
+        templates, search = self._templates_of(*key), self._search
+        if insns := search.among(templates, text, more):
+            return self._decoded(insns, text)
+        listed = tuple(register for _, register in search.syntax.named_in(text.operands))
+        for each in dict.fromkeys(each.alternative_id for each in templates):
+            alternative = self._port.alternative(each)
+            binding = search.binder.completed(alternative, Binding({}, {}, listed))
+            insns.append(search.insn(alternative, binding, text))
+        decoded, plain = self._decoded(insns, text), self._plain(text, False)
+        # The note tells which insn this is, but only another's template tells its registers.
+        return decoded._replace(defs=plain.defs, uses=plain.uses) if plain.candidates else decoded
+
+    def _decoded(self, insns: Sequence[Insn], text: Text) -> Decoded:
+        candidates = tuple(
+            Candidate(x.alternative.instruction_id, x.alternative.name, x.alternative.number, x)
+            for x in insns
+        )
+        flow = Counter(each.flow for each in insns).most_common(1)[0][0]
+        defs, uses = (self._registers(insns, text, x) for x in (rtlanal.written, rtlanal.read))
+        return Decoded(_NOWHERE, candidates, defs, uses, flow)
+
+    def _registers(
+        self, insns: Sequence[Insn], text: Text, of: Callable[[Rtx], list[Rtx]]
+    ) -> tuple[Register, ...]:
+        """Those that most of the candidates agree on, by the line's own names for them."""
+        syntax = self._search.syntax
+        spans = [{x.args[0]: rtlanal.numbers(x) or () for x in of(each.body)} for each in insns]
+        votes = Counter(n for each in spans for n in {n for span in each.values() for n in span})
+        agreed = {n for n, count in votes.items() if 2 * count > len(insns)} - syntax.constant
+        names = {register.args[0]: name for name, register in syntax.named_in(text.operands)}
+        units: dict[int, set[int]] = {}
+        for each in spans:
+            for first, span in each.items():
+                if first in agreed:
+                    units.setdefault(first, set()).update(agreed.intersection(span))
+        return tuple(
+            Register(names.get(first) or syntax.names.get(first, str(first)), frozenset(taken))
+            for first, taken in units.items()
+        )
+
+
+def _further_lines(template: Template) -> int:
+    """How many lines can follow the first; any number, if some of the text is not known."""
+    text = f"{template.operands}\n{template.rest or ''}"
+    hidden = template.operands is not None and not template.mnemonic
+    if hidden or text.rstrip().endswith(UNKNOWN_TEXT):
+        return _LONGEST_INSN
+    return len((template.rest or "").splitlines())

@@ -1,0 +1,84 @@
+"""An insn as far as a line shows it: what it reads and writes, and which tests hold of it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+from mddb.decode.decoder import Flow
+from mddb.decode.gcc.port import Alternative, Port
+from mddb.port_c.rtlanal import effects
+from mddb.port_c.values import Rtx, Value, enumerator
+from mddb.records.basics import Expr
+
+_RETURNS = ("return", "simple_return")
+_ARGUMENT = r"operands\[\d{1,3}\]|insn|operands|\w+mode"
+_CALL = re.compile(rf"(\w+)\(((?:{_ARGUMENT})(?:,(?:{_ARGUMENT}))*)\)")
+_MODE_TEST = re.compile(r"GET_MODE\((operands\[\d{1,3}\])\)==(\w+mode)")
+
+
+@dataclass(eq=False)
+class Insn:
+    """The `Facts` of a GCC candidate. ``unused`` are results that ``-dP`` marks as dead."""
+
+    port: Port
+    alternative: Alternative
+    body: Rtx
+    operands: Mapping[int, Rtx]
+    flags: Mapping[str, int] = field(default_factory=dict)
+    unused: tuple[Rtx, ...] = ()
+
+    def holds(self, test: Expr) -> bool | None:
+        name, arguments = _call_in(test.value or "")
+        if not arguments:
+            return bool(self.flags[name]) if name in self.flags else None
+        return self.test(name, *map(self._argument, arguments))
+
+    def test(self, name: str, *arguments: Value) -> bool | None:
+        """What one of the port's functions says, with this as the current insn."""
+        given = {"operands": dict(self.operands), "insn": self.rtx, **self.flags}
+        given["which_alternative"] = self.alternative.number
+        return self.port.holds(name, *arguments, given=given)
+
+    @cached_property
+    def rtx(self) -> Rtx:
+        """The insn as C sees it. Its second argument serves as ``recog_data``."""
+        operands = [
+            self.operands.get(n) or Rtx(None) for n in range(max(self.operands, default=-1) + 1)
+        ]
+        data = {"operand": operands, "n_operands": len(operands), "unused": self.unused}
+        code = {None: "insn", "call": "call_insn"}.get(self.flow, "jump_insn")
+        return Rtx(code, None, (self.body, data))
+
+    @cached_property
+    def flow(self) -> Flow | None:
+        parts = list(effects(self.body))
+        sources = [each.args[1] for each in parts if each.code == "set"]
+        if any(each.code == "call" for each in (*parts, *sources)):
+            return "call"
+        conditional = self.body.code == "cond_exec"
+        for each in parts:
+            if each.code == "set" and each.args[0].code == "pc":
+                if conditional or each.args[1].code == "if_then_else":
+                    return "branch"
+                return "return" if each.args[1].code in _RETURNS else "jump"
+        if any(each.code in _RETURNS for each in parts):
+            return "branch" if conditional else "return"
+        return None
+
+    def _argument(self, text: str) -> Value:
+        if text.endswith("]"):
+            return self.operands.get(int(text[len("operands[") : -1])) or Rtx(None)
+        if text.endswith("mode"):
+            return enumerator(text) if text not in ("Pmode", "word_mode") else ("id", text)
+        return self.rtx if text == "insn" else dict(self.operands)
+
+
+@cache
+def _call_in(test: str) -> tuple[str, tuple[str, ...]]:
+    """A leaf of an outcome's condition, as a function and its arguments if it is one."""
+    text = "".join(test.split()).replace("recog_data.operand[", "operands[")
+    if compared := _MODE_TEST.fullmatch(text):
+        return "is_mode", compared.groups()
+    call = _CALL.fullmatch(text)
+    return (call[1], tuple(call[2].split(","))) if call else (text, ())

@@ -1,0 +1,283 @@
+"""Turns the text in a template's holes into operands, if the alternative allows them."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from mddb.decode.gcc.matching import Filled, Hole
+from mddb.decode.gcc.port import Alternative, Operand, Port, Template
+from mddb.decode.gcc.syntax import Syntax
+from mddb.port_c.rtl_library import CONSTANT_CODES, SYMBOLIC
+from mddb.port_c.rtlanal import rtx_equal
+from mddb.port_c.values import OneOf, Rtx, const_int, enumerator, mode_size
+from mddb.records.operand_kinds import (
+    ANY,
+    CONST_INT,
+    CONSTANT,
+    MEMORY,
+    OTHER,
+    OTHER_CONSTANT,
+    REGISTER,
+)
+from mddb.records.templates import constraint_test
+
+# final.cc prints a constant as it is with these letters, and so do ports with `z`.
+_FAITHFUL = ("", "c", "z")
+_INTEGER_MODE = re.compile("[QHSDT]I")
+_AMOUNT = Hole("", None, computed=True, glued=False, enclosed=False)
+_OTHER_CONSTANT = OneOf(CONSTANT_CODES[1:])
+
+
+class Binding(NamedTuple):
+    """``codes`` are those of operators. ``listed`` registers belong to no operand."""
+
+    operands: dict[int, Rtx]
+    codes: Mapping[int, Any]
+    listed: tuple[Rtx, ...] = ()
+
+
+class Binder:
+    """Unless it is ``strict``, only the kinds of operands and the classes of registers must fit."""
+
+    def __init__(self, port: Port, syntax: Syntax) -> None:
+        self._port = port
+        self._syntax = syntax
+        self._fitted = lru_cache(maxsize=None)(self._fit)
+        self._accepted = lru_cache(maxsize=None)(self._accepts)
+        self._unprinted = lru_cache(maxsize=None)(self._guess)
+
+    def bind(
+        self, template: Template, filled: Filled, dialect: int, strict: bool
+    ) -> Binding | None:
+        alternative = self._port.alternative(template.alternative_id)
+        operands, codes = _implied(template.implies)
+        operands, texts, listed = dict(operands), {}, []
+        for hole, text in filled:
+            operand = alternative.operands.get(-1 if hole.number is None else hole.number)
+            if hole.number is None or operand is None:
+                listed += (register for _, register in self._syntax.named_in(text))
+                continue
+            if operand.kind == "match_operator":
+                if not self._bind_operator(alternative, hole, text, filled, operands):
+                    return None
+            elif not hole.computed and texts.setdefault((hole.number, hole.letter), text) != text:
+                return None
+            elif not hole.glued:
+                value = self._fitted(operand, hole, text, dialect, strict)
+                if value is None and (hole.number not in operands or not hole.computed):
+                    return None
+                operands[hole.number] = _merged(operands.get(hole.number), value)
+        if not self._tie(alternative, operands):
+            return None
+        self._add_writeback(template, operands)
+        return self.completed(alternative, Binding(operands, codes, tuple(listed)))
+
+    def completed(self, alternative: Alternative, binding: Binding) -> Binding:
+        """With what can be said of the operands that are not printed."""
+        operands = binding.operands
+        for number, operand in alternative.operands.items():
+            if number not in operands and operand.kind != "match_operator":
+                tied = operands.get(-1 if operand.same_as is None else operand.same_as)
+                operands[number] = tied or self._unprinted(operand)
+        return binding
+
+    def stack(self, step: str) -> Rtx:
+        """The address of a push or a pop."""
+        return Rtx(step, None, (self._syntax.register("STACK_POINTER_REGNUM", None),))
+
+    def _bind_operator(
+        self, insn: Alternative, hole: Hole, text: str, filled: Filled, operands: dict[int, Rtx]
+    ) -> bool:
+        """An operator prints a word. One that adds an operand, as a shift does, ends with it."""
+        if not hole.glued:
+            return not any(self._syntax.named_in(text))
+        printed = {each.number for each, _ in filled}
+        operators = (
+            (x for x in insn.pattern.parts() if x.code == "match_operator") if insn.pattern else ()
+        )
+        inner = [x.args[-1][-1] for x in operators if x.args[0] == hole.number and x.args[-1]]
+        number = inner[0].args[0] if inner and inner[0].code == "match_operand" else None
+        if number is None or number in printed:
+            return True
+        amount = text.rpartition(" ")[2]
+        value = self._fitted(insn.operands[number], _AMOUNT, amount, 0, False)
+        if value and " " in text:
+            operands[number] = value
+        return number in operands
+
+    def _tie(self, alternative: Alternative, operands: dict[int, Rtx]) -> bool:
+        for number, operand in alternative.operands.items():
+            if operand.same_as is not None and number in operands:
+                ours = operands[number]
+                theirs = operands.setdefault(operand.same_as, ours)
+                if (
+                    rtx_equal(ours.args[:1] and ours.args[0], theirs.args[:1] and theirs.args[0])
+                    is False
+                ):
+                    return False
+        return True
+
+    def _add_writeback(self, template: Template, operands: dict[int, Rtx]) -> None:
+        pattern = self._syntax.habits.writeback
+        if pattern and re.fullmatch(pattern, template.mnemonic or ""):
+            for number, operand in operands.items():
+                base = next((x for x in operand.parts() if x.code == "reg"), None)
+                if operand.code == "mem" and base:
+                    address = Rtx("pre_modify", None, (base, operand.args[0]))
+                    operands[number] = Rtx("mem", operand.mode, (address,))
+
+    def _fit(
+        self, operand: Operand, hole: Hole, text: str, dialect: int, strict: bool
+    ) -> Rtx | None:
+        letter = hole.letter
+        if letter == "l" or not (operand.predicate or operand.constraint or operand.mode):
+            readings = self._syntax.readings(text, dialect)
+            if letter == "l" or not readings or readings[-1].code != "reg" or text.isdigit():
+                return Rtx(OneOf(SYMBOLIC))
+        for reading in self._syntax.readings(text, dialect):
+            if reading.code == "reg":
+                value = self._as_register(operand, hole, text, reading, strict)
+            elif reading.code == "mem":
+                value = self._as_memory(operand, letter, reading)
+            else:
+                value = self._as_constant(operand, hole, reading)
+            if value and (not strict or self._accepted(operand, value)):
+                return value
+        is_word = (
+            (letter or hole.computed) and text.isidentifier() and not self._syntax.registers(text)
+        )
+        return self._guess(operand) if is_word and not operand.kinds & (REGISTER | MEMORY) else None
+
+    def _as_register(
+        self, operand: Operand, hole: Hole, text: str, reading: Rtx, strict: bool
+    ) -> Rtx | None:
+        letter, (number, count) = hole.letter, reading.args
+        if _is_address(operand) and letter:
+            return reading
+        if not operand.kinds & REGISTER:
+            part = hole.computed or (hole.enclosed and hole.letter)
+            return Rtx("mem", operand.mode, (reading,)) if part and operand.kinds & MEMORY else None
+        allowed = operand.registers is None or operand.registers >> number & 1
+        if (
+            not allowed
+            and not hole.computed
+            and (strict or text.isdigit() or not self._is_near(operand, number))
+        ):
+            return None
+        if strict and not hole.computed and not self._syntax.is_spelled(text, letter, operand.mode):
+            return None
+        register = self._syntax.register(number, operand.mode)
+        return register if register.args[1] >= count else Rtx("reg", operand.mode, reading.args)
+
+    def _is_near(self, operand: Operand, number: int) -> bool:
+        """Such as the stack pointer beside the general registers, which GCC keeps for itself."""
+        return bool((operand.registers or 0) >> max(0, number - 2) & 0b11111)
+
+    def _as_memory(self, operand: Operand, letter: str, reading: Rtx) -> Rtx | None:
+        if _is_address(operand) or (letter == "a" and not operand.kinds & MEMORY):
+            address: Rtx = reading.args[0]
+            return address
+        return Rtx("mem", operand.mode, reading.args) if operand.kinds & MEMORY else None
+
+    def _as_constant(self, operand: Operand, hole: Hole, reading: Rtx) -> Rtx | None:
+        if not operand.kinds & CONSTANT:
+            part = hole.computed or (hole.enclosed and hole.letter)
+            return Rtx("mem", operand.mode, (reading,)) if part and operand.kinds & MEMORY else None
+        integral = operand.mode is None or _INTEGER_MODE.fullmatch(operand.mode)
+        if reading.code != "const_int":
+            fits = operand.kinds & OTHER_CONSTANT and (integral or reading.code == "const_double")
+            return (
+                Rtx(reading.code if integral else _OTHER_CONSTANT, operand.mode) if fits else None
+            )
+        if not integral or not operand.kinds & CONST_INT:
+            # A disassembly shows an address where the compiler has a symbol.
+            return Rtx(OneOf(SYMBOLIC) if integral else _OTHER_CONSTANT, operand.mode)
+        letter = hole.letter
+        value = -reading.args[0] if letter == "n" else reading.args[0]
+        if hole.computed or letter not in (*_FAITHFUL, "n", *self._syntax.habits.letters):
+            return const_int(None)
+        bits = 8 * (mode_size(operand.mode) or 8)
+        return const_int(value - (1 << bits) if value >> bits - 1 == 1 else value)
+
+    def _accepts(self, operand: Operand, value: Rtx) -> bool:
+        """False only if the port's own tests are sure."""
+        if value.code == "reg" and operand.registers is not None:
+            return True
+        mode = enumerator(f"{operand.mode or 'VOID'}mode")
+        if operand.predicate and self._port.holds(operand.predicate, value, mode) is False:
+            return False
+        tested = value.code != "reg" and not _is_address(operand)
+        return (
+            not tested or self._port.holds(constraint_test(operand.constraint), value) is not False
+        )
+
+    def _guess(self, operand: Operand) -> Rtx:
+        if operand.kind == "match_scratch" and "X" in operand.constraint:
+            return Rtx("scratch")
+        if operand.predicate in ("push_operand", "pop_operand"):
+            step = "pre_dec" if operand.predicate == "push_operand" else "post_inc"
+            return Rtx("mem", operand.mode, (self.stack(step),))
+        if operand.kinds & REGISTER and (register := self._only_register(operand)):
+            return register
+        if operand.kinds == CONST_INT:
+            return const_int(None)
+        if not operand.kinds & ~CONSTANT:
+            return Rtx(OneOf(CONSTANT_CODES), operand.mode)
+        if operand.kinds == MEMORY:
+            return Rtx("mem", operand.mode, (Rtx(None),))
+        return Rtx("reg", operand.mode, (None, 1)) if operand.kinds == REGISTER else Rtx(None)
+
+    def _only_register(self, operand: Operand) -> Rtx | None:
+        syntax, mask = self._syntax, operand.registers
+        if mask is None and operand.predicate and operand.kinds != ANY:
+            mode, numbers = enumerator("VOIDmode"), []
+            for number in syntax.names:
+                probe = Rtx("reg", operand.mode, (number, 1))
+                if self._port.holds(operand.predicate, probe, mode) is not False:
+                    numbers.append(number)
+                    if len(numbers) > 1:
+                        break
+            mask = sum(1 << number for number in numbers)
+        if mask and mask.bit_count() == 1:
+            return syntax.register(mask.bit_length() - 1, operand.mode)
+        for name, count in syntax.habits.implicit.items():
+            for register in syntax.registers(name):
+                if (
+                    (operand.registers or 0) >> register.args[0] & 1
+                    and mask
+                    and mask.bit_count() <= 8
+                ):
+                    return Rtx("reg", operand.mode, (register.args[0], count))
+        return None
+
+
+def _is_address(operand: Operand) -> bool:
+    return bool(operand.kinds & OTHER) and (
+        "p" in operand.constraint or "address" in (operand.predicate or "")
+    )
+
+
+@lru_cache(maxsize=4096)
+def _implied(implies: str | None) -> tuple[dict[int, Rtx], dict[int, Any]]:
+    found = {int(number): value for number, value in json.loads(implies or "{}").items()}
+    codes = {n: OneOf(x) if len(x) > 1 else x[0] for n, x in found.items() if type(x) is list}
+    return {n: const_int(value) for n, value in found.items() if n not in codes}, codes
+
+
+def implied_binding(template: Template) -> Binding:
+    """What the choice of a template tells, with no line to go by."""
+    operands, codes = _implied(template.implies)
+    return Binding(dict(operands), codes)
+
+
+def _merged(earlier: Rtx | None, value: Rtx | None) -> Rtx:
+    """An operand that is printed in pieces, such as a pair of registers."""
+    if earlier is None or value is None:
+        return earlier or value or Rtx(None)
+    if earlier.code == value.code == "reg" and abs(earlier.args[0] - value.args[0]) < 16:
+        return min(earlier, value, key=lambda register: register.args[0])
+    if earlier.code == value.code == "mem":
+        return Rtx("mem", earlier.mode, (Rtx("plus", None, (value.args[0], earlier.args[0])),))
+    return earlier

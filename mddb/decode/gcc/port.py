@@ -1,0 +1,130 @@
+"""What the database holds of a GCC port's assembly, read as it is needed."""
+
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.decode.gcc.rtl import read_rtl
+from mddb.port_c.interpreter import Interpreter
+from mddb.port_c.paths import verdict
+from mddb.port_c.values import Code, Rtx, Value
+from mddb.records.templates import RegisterName
+
+
+class Habits(NamedTuple):
+    """An entry of `syntax.toml`."""
+
+    zero: str | None = None
+    aliases: Sequence[Sequence[str]] = ()
+    pointers: str | None = None
+    letters: Mapping[str, str] = {}
+    sizes: Mapping[str, str] = {}
+    widths: Mapping[str, int] = {}
+    implicit: Mapping[str, int] = {}
+    immediate: str = ""
+    bare: bool = False
+    writeback: str | None = None
+    stack: str | None = None
+    flags: Mapping[str, Mapping[str, int]] = {}
+    respellings: Sequence[Sequence[str]] = ()
+
+
+class Operand(NamedTuple):
+    """An operand in one alternative. ``registers`` has a bit for each that it can be."""
+
+    kind: str
+    mode: str | None
+    predicate: str | None
+    constraint: str
+    kinds: int
+    same_as: int | None
+    registers: int | None
+
+
+class Alternative(NamedTuple):
+    instruction_id: int
+    name: str
+    number: int
+    condition: str | None
+    pattern: Rtx | None
+    operands: Mapping[int, Operand]
+
+
+class Template(NamedTuple):
+    """As `mddb.records.templates.Template`; ``operands`` is None if nothing is printed."""
+
+    alternative_id: int
+    mnemonic: str | None
+    dialect: int | None
+    operands: str | None
+    rest: str | None
+    implies: str | None
+
+
+class Port:
+    def __init__(self, db: Reader, source_id: int) -> None:
+        self._db = db
+        self._source = source_id
+        ports = tomllib.loads(Path(__file__).with_name("syntax.toml").read_text("utf-8"))
+        stems = (PurePosixPath(path).stem for path in self._column("assembly/paths"))
+        self.habits = Habits(**next((ports[stem] for stem in stems if stem in ports), {}))
+        self.registers = db.records(RegisterName, "assembly/register_names", source=source_id)
+        masks = db.rows("assembly/constraint_registers", source=source_id)
+        self._masks = {text: int(mask, 16) for text, mask in masks}
+        self._code: dict[str, Code | None] = {}
+        self._alternatives: dict[int, Alternative] = {}
+        self._patterns: dict[str | None, Rtx | None] = {None: None}
+
+    def definition(self, name: str) -> Code | None:
+        if name not in self._code:
+            found = self._column("assembly/c_code", name=name)
+            self._code[name] = _as_tuples(json.loads(found[0])) if found else None
+        return self._code[name]
+
+    def holds(self, name: str, *arguments: Value, given: Mapping[str, Value] = {}) -> bool | None:
+        """What a function of the port, or one of GCC's own, says of some arguments."""
+        return verdict(
+            lambda path: Interpreter(self.definition, path, given).call(name, arguments, {})
+        )
+
+    def templates(self, mnemonic: str) -> list[Template]:
+        """Those that start with the mnemonic, of the alternatives that have it."""
+        query = "assembly/templates_of_mnemonic"
+        return self._db.records(Template, query, source=self._source, name=mnemonic)
+
+    def templates_of(self, name: str, alternative: int) -> list[Template]:
+        query = "assembly/templates_of_insn"
+        return self._db.records(
+            Template, query, source=self._source, name=name, alternative=alternative
+        )
+
+    def alternative(self, alternative_id: int) -> Alternative:
+        if alternative_id not in self._alternatives:
+            ((*insn, text),) = self._db.rows("assembly/alternative", id=alternative_id)
+            if text not in self._patterns:
+                self._patterns[text] = read_rtl(text)
+            rows = self._db.rows("assembly/operands", id=alternative_id)
+            constraints = {number: text for number, _, _, _, text, _, _ in rows}
+            operands = {
+                number: Operand(
+                    *row, same_as, self._masks.get(constraints.get(same_as, constraints[number]))
+                )
+                for number, *row, same_as in rows
+            }
+            self._alternatives[alternative_id] = Alternative(*insn, self._patterns[text], operands)
+        return self._alternatives[alternative_id]
+
+    def _column(self, query: str, **parameters: object) -> list[Any]:
+        return self._db.column(query, source=self._source, **parameters)
+
+
+@remembered
+def port_of(db: Reader, source_id: int) -> Port:
+    return Port(db, source_id)
+
+
+def _as_tuples(code: Any) -> Code:
+    return tuple(map(_as_tuples, code)) if type(code) is list else code

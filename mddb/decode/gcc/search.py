@@ -1,0 +1,221 @@
+"""Finds the insns that a line of assembly can be, by the templates that could have printed it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from mddb.decode.gcc.insns import Insn
+from mddb.decode.gcc.matching import Filled, fillings
+from mddb.decode.gcc.operands import Binder, Binding
+from mddb.decode.gcc.port import Alternative, Port, Template
+from mddb.decode.gcc.rtl import substituted
+from mddb.decode.gcc.syntax import INTEL, Syntax, normalised
+from mddb.port_c.rtlanal import effects
+from mddb.port_c.values import Rtx
+from mddb.records.templates import UNKNOWN_TEXT, condition_test
+
+_MAX_RESPELLINGS = 12
+_MNEMONIC = re.compile(r"\s*([A-Za-z_][\w.]*[-+]?)(.*)", re.DOTALL)
+_ONLY_LETTERS = re.compile(r"%[A-Za-z]\d+(?=\S*\s)")
+
+
+class Text(NamedTuple):
+    """A line, normalised. ``flags`` are the port's macros that its directives settle."""
+
+    mnemonic: str
+    operands: str
+    dialect: int
+    flags: tuple[tuple[str, int], ...]
+
+    @property
+    def whole(self) -> str:
+        return f"{self.mnemonic} {self.operands}".strip()
+
+
+class Found(NamedTuple):
+    """``length`` counts the lines that the insns take."""
+
+    insns: Sequence[Insn]
+    length: int = 1
+
+
+_ByOperands = Mapping[str, Sequence[Template]]
+
+
+class Search:
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self.syntax = Syntax(port)
+        self.binder = Binder(port, self.syntax)
+        self._templates = lru_cache(maxsize=None)(self._templates_of)
+        self._conditions: dict[tuple[object, ...], bool] = {}
+
+    def text(self, line: str, directives: Iterable[str]) -> Text:
+        habits = self._port.habits
+        found = _MNEMONIC.match(line)
+        mnemonic, operands = found.groups() if found else ("", line)
+        words = [" ".join(each.split()) for each in directives]
+        flags = {k: v for each in words for k, v in habits.flags.get(each, {}).items()}
+        text = normalised(operands)
+        intel = bool(habits.immediate) and (
+            any(each.startswith(".intel_syntax") for each in words)
+            or ("%" not in operands and ("[" in text or any(self.syntax.named_in(text))))
+        )
+        return Text(mnemonic.lower(), text, INTEL if intel else 0, tuple(flags.items()))
+
+    def is_known(self, text: Text) -> bool:
+        """Whether any template has the mnemonic."""
+        return any(
+            self._templates(x.mnemonic, x.dialect) != ({}, {}) for x in self._spellings(text)
+        )
+
+    def single(self, text: Text) -> list[Insn]:
+        """The insns that print this line and nothing more."""
+        for strict in (True, False):
+            for spelling in self._spellings(text):
+                singles, _ = self._templates(spelling.mnemonic, spelling.dialect)
+                if insns := list(self._insns(singles, spelling, (), strict)):
+                    return insns
+        return []
+
+    def sequence(self, text: Text, following: Sequence[Text]) -> Found:
+        """The insns that print this line and some of the next."""
+        _, sequences = self._templates(text.mnemonic, text.dialect)
+        return self._longest(sequences, text, following, True)
+
+    def start_of_sequence(self, text: Text) -> list[Insn]:
+        for spelling in self._spellings(text):
+            _, sequences = self._templates(spelling.mnemonic, spelling.dialect)
+            if insns := list(self._insns(sequences, spelling, (), True)):
+                return insns
+        return []
+
+    def among(
+        self, templates: Sequence[Template], text: Text, following: Sequence[Text]
+    ) -> list[Insn]:
+        """The insns with these templates that print the line, which one of them did print."""
+        own = [each for each in templates if each.dialect in (None, text.dialect) and each.mnemonic]
+        named = _by_operands(each for each in own if each.mnemonic == text.mnemonic)
+        for candidates, strict in ((named, True), (named, False), (_by_operands(own), False)):
+            insns = self._longest(candidates, text, following, strict).insns
+            if insns := insns or list(self._insns(candidates, text, (), strict)):
+                return list(insns)
+        return []
+
+    def insn(self, alternative: Alternative, binding: Binding, text: Text | None) -> Insn:
+        operands, codes, listed = binding
+        pattern = alternative.pattern or Rtx(None)
+        body = substituted(pattern, operands, codes, self.syntax.register)
+        if text and pattern.code == "match_parallel":
+            body = self._with_list(body, listed, text.mnemonic)
+        return Insn(self._port, alternative, body, operands, dict(text.flags) if text else {})
+
+    def _with_list(self, body: Rtx, listed: Sequence[Rtx], mnemonic: str) -> Rtx:
+        """A ``match_parallel`` shows only the first of the registers that it loads or stores."""
+        parts = list(effects(body))
+        stores = any(x.code == "set" and x.args[0].code == "mem" for x in parts)
+        stack = self._port.habits.stack
+        if stack and re.fullmatch(stack, mnemonic):
+            parts.append(Rtx("use", None, (self.binder.stack("post_inc"),)))
+        parts += (Rtx("use" if stores else "clobber", None, (each,)) for each in listed)
+        return Rtx("parallel", None, (parts,))
+
+    def _spellings(self, text: Text) -> list[Text]:
+        """The line, then what GCC would write for it. Rules build on each other's results."""
+        found = {text.whole: text}
+        for pattern, replacement in self._port.habits.respellings:
+            for earlier in list(found)[:_MAX_RESPELLINGS]:
+                mnemonic, _, operands = re.sub(pattern, replacement, earlier).partition(" ")
+                respelled = text._replace(mnemonic=mnemonic, operands=operands)
+                found.setdefault(respelled.whole, respelled)
+        if self._port.habits.immediate and not text.operands:
+            return [*found.values(), text._replace(dialect=INTEL)]
+        return list(found.values())
+
+    def _templates_of(self, mnemonic: str, dialect: int) -> tuple[_ByOperands, _ByOperands]:
+        """Those of one instruction, and those of more. A size suffix may be left out."""
+        found = self._port.templates(mnemonic)
+        exact = {
+            x.alternative_id for x in found if x.mnemonic == mnemonic and x.dialect != 1 - dialect
+        }
+        own = [
+            each
+            for each in found
+            if each.dialect in (None, dialect)
+            if each.mnemonic == mnemonic or (each.dialect == 0 and each.alternative_id not in exact)
+        ]
+        return _by_operands(x for x in own if not x.rest), _by_operands(x for x in own if x.rest)
+
+    def _longest(
+        self, templates: _ByOperands, text: Text, following: Sequence[Text], strict: bool
+    ) -> Found:
+        found: defaultdict[int, list[Insn]] = defaultdict(list)
+        for operands, group in templates.items():
+            if not following or not self._fillings(operands, text):
+                continue
+            for template in group:
+                further = self._further((template.rest or "").splitlines(), following)
+                if further is not None:
+                    found[1 + len(further)] += self._insns(
+                        {operands: [template]}, text, further, strict
+                    )
+        length = max((length for length, insns in found.items() if insns), default=1)
+        return Found(found[length], length)
+
+    def _further(self, lines: Sequence[str], following: Sequence[Text]) -> list[Filled] | None:
+        if len(lines) > len(following):
+            return None
+        further = []
+        for line, text in zip(lines, following, strict=False):
+            ways = self._fillings(_ONLY_LETTERS.sub(UNKNOWN_TEXT, line), text, text.whole)
+            if not ways:
+                return None
+            further.append(ways[0])
+        return further
+
+    def _fillings(self, template: str, text: Text, subject: str | None = None) -> list[Filled]:
+        subject = text.operands if subject is None else normalised(subject)
+        return fillings(template, subject, lambda part: self.syntax.readings(part, text.dialect))
+
+    def _insns(
+        self, templates: _ByOperands, text: Text, further: Sequence[Filled], strict: bool
+    ) -> Iterator[Insn]:
+        seen = set()
+        # A template that is all unknown fits anything, so it only counts if no other does.
+        for operands, group in sorted(templates.items(), key=lambda x: x[0] == UNKNOWN_TEXT):
+            if seen and operands == UNKNOWN_TEXT:
+                return
+            for filled in self._fillings(operands, text):
+                for template in group:
+                    key = template.alternative_id, template.implies
+                    whole = sum(further, filled)
+                    binding = key not in seen and self.binder.bind(
+                        template, whole, text.dialect, strict
+                    )
+                    if binding:
+                        insn = self.insn(self._port.alternative(key[0]), binding, text)
+                        if not strict or self._is_enabled(insn, text):
+                            seen.add(key)
+                            yield insn
+
+    def _is_enabled(self, insn: Insn, text: Text) -> bool:
+        """False if the insn's condition cannot hold."""
+        condition = insn.alternative.condition
+        if condition is None:
+            return True
+        if "operands" in condition:
+            return insn.test(condition_test(condition)) is not False
+        key = condition, text.flags
+        if key not in self._conditions:
+            holds = self._port.holds(condition_test(condition), given=insn.flags)
+            self._conditions[key] = holds is not False
+        return self._conditions[key]
+
+
+def _by_operands(templates: Iterable[Template]) -> _ByOperands:
+    grouped = defaultdict(list)
+    for template in templates:
+        grouped[template.operands or ""].append(template)
+    return dict(grouped)

@@ -1,0 +1,182 @@
+"""Reads the text of one operand as a register, a constant or a memory reference."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from mddb.decode.gcc.port import Port
+from mddb.port_c.rtl_library import SYMBOLIC
+from mddb.port_c.values import OneOf, Rtx, const_int, mode_size
+
+INTEL = 1
+
+_BLANKS = re.compile(r"\s*([,\[\]{}()+*:!/])\s*|\s+-\s+")
+_HEXADECIMAL = re.compile(r"(?<![\w.])0x([0-9a-f]{1,16})\b(?![.p])")
+_WORD = re.compile(r"st\(\d\)|\$?[\w.]*\w")
+_INTEGER = re.compile(r"[-+]?\d{1,20}")
+_FLOAT = re.compile(r"[-+]?\d+\.\d*(?:e[-+]?\d+)?")
+_SYMBOL = re.compile(r"(?:offset )?[\w.$@:=<>()+*-]+")
+_RANGE = re.compile(r"([^-,]+)[-,]([^-,]+)")
+_IN_BRACKETS = re.compile(
+    r"(?P<size>\w+ (?:ptr|bcst) ?)?(?P<before>[\w.$@:+-]*)\[(?P<inside>[^\]]*)\](?P<after>!|,.+)?"
+)
+_IN_PARENTHESES = re.compile(
+    r"(?P<size>)(?P<before>[^,\[{]*)\((?P<inside>[^()]*)\)(?P<after>\+)?|@-?[$\w]+\+?"
+)
+_DISPLACEMENT = re.compile(r"(?:^|[,+]|(?=-))(-?\d{1,20})$")
+
+
+def normalised(text: str) -> str:
+    """Text in which only what matters can differ."""
+    text = " ".join(text.lower().replace("#", " ").replace("%", "").split())
+    text = _BLANKS.sub(lambda found: found[1] or "-", text)
+    return _HEXADECIMAL.sub(_decimal, text) if "0x" in text else text
+
+
+def _decimal(number: re.Match[str]) -> str:
+    value = int(number[1], 16)
+    return str(value - (value >> 63 << 64))
+
+
+class Syntax:
+    def __init__(self, port: Port) -> None:
+        self._port = port
+        self.habits = port.habits
+        self._by_name: dict[str, list[tuple[int, int]]] = {}
+        self.names: dict[int, str] = {}
+        for name, number, count in port.registers:
+            self._by_name.setdefault(name.lstrip("%"), []).append((number, count))
+            self.names.setdefault(number, name)
+        self._numeric = any(name.isdigit() for name in self._by_name)
+        self.registers = lru_cache(maxsize=None)(self._registers)
+        self.readings = lru_cache(maxsize=None)(self._readings)
+        self.register = lru_cache(maxsize=None)(self._register)
+        names = (name for name in self._by_name if self.is_zero(name))
+        self.constant = {number for name in names for number, _ in self._by_name[name]}
+
+    def is_zero(self, name: str) -> bool:
+        return bool(self.habits.zero and re.fullmatch(self.habits.zero, name))
+
+    def is_spelled(self, name: str, letter: str, mode: str | None) -> bool:
+        """Whether a register can get this name from an operand letter."""
+        letter = letter or self.habits.sizes.get(str(mode_size(mode)), "")
+        pattern = self.habits.letters.get(letter)
+        return pattern is None or bool(re.fullmatch(pattern, name))
+
+    def named_in(self, text: str) -> Iterator[tuple[str, Rtx]]:
+        """The registers in some text, with those that a range such as ``r4-r7`` stands for."""
+        last = None
+        for word in _WORD.finditer(text):
+            name = word[0].partition(".")[0]
+            if not name.isdigit() and (found := self.registers(name)):
+                first, count = found[0].args
+                if last is not None and text[word.start() - 1] == "-" and last < first:
+                    yield name, Rtx("reg", None, (last, first - last))
+                yield name, found[0]
+                last = first + count
+
+    def _register(self, number: Any, mode: str | None) -> Rtx:
+        """The ``reg`` for a value of some mode, by its number or by a constant's name for that."""
+        if type(number) is str:
+            number = self._port.definition(number)
+        if type(number) is not int:
+            return Rtx("reg", mode, (None, 1))
+        name = self.names.get(number, "").lstrip("%")
+        widths = (size for names, size in self.habits.widths.items() if re.fullmatch(names, name))
+        width, size = next(widths, None), mode_size(mode)
+        return Rtx("reg", mode, (number, max(1, size // width) if width and size else 1))
+
+    def _registers(self, name: str) -> tuple[Rtx, ...]:
+        """More than one only where GCC prints bare numbers."""
+        if not self._port.registers and re.fullmatch(r"[$a-z]{1,2}\d{1,2}", name):
+            self.names[len(self.names)] = name
+            return (Rtx("reg", None, (len(self.names) - 1, 1)),)
+        spellings = [name] if name.isdigit() else [name, f"${name}"]
+        for pattern, own in self.habits.aliases:
+            if alias := re.fullmatch(pattern, name):
+                spellings.append(alias.expand(own))
+        found = [place for spelling in spellings for place in self._by_name.get(spelling, ())]
+        if name.isdigit() and self._numeric:
+            found += self._by_name.get(f"vs{name}", ())
+        found = found if name.isdigit() else found[:1]
+        return tuple(Rtx("reg", None, place) for place in dict.fromkeys(found))
+
+    def _readings(self, text: str, dialect: int) -> tuple[Rtx, ...]:
+        """Each thing that the text can be. Modes are left for the pattern to give."""
+        marked = bool(self.habits.immediate) and dialect != INTEL
+        if self.is_zero(text):
+            return const_int(0), *self.registers(text)
+        if marked and text.startswith(self.habits.immediate):
+            return self._constants(text[1:])
+        if marked:
+            text = text.removeprefix("*")
+        if (registers := self.registers(text)) and not text.isdigit():
+            return registers
+        if memory := self._memory(text):
+            return (memory,)
+        if (ends := _RANGE.fullmatch(text)) and "-" in text and self.registers(ends[2]):
+            listed = [each for _, each in self.named_in(text)]
+            total = sum(each.args[1] for each in listed)
+            if len(listed) > 1:
+                return (Rtx("reg", None, (listed[0].args[0], total)),)
+        constants = self._constants(text)
+        if not constants or (_INTEGER.fullmatch(text) and not marked):
+            return *constants, *registers
+        symbol = Rtx(OneOf(SYMBOLIC))
+        return (
+            (Rtx("mem", None, (symbol,)), symbol)
+            if constants[0].code != "const_double"
+            else constants
+        )
+
+    def _constants(self, text: str) -> tuple[Rtx, ...]:
+        if _INTEGER.fullmatch(text):
+            return (const_int(int(text)),)
+        if _FLOAT.fullmatch(text):
+            return (Rtx("const_double"),)
+        word = _WORD.match(text)
+        if _SYMBOL.fullmatch(text) and not (word and self._is_register(word[0].partition(".")[0])):
+            return (Rtx(OneOf(SYMBOLIC)),)
+        return ()
+
+    def _is_register(self, name: str) -> bool:
+        return not name.isdigit() and bool(self.registers(name) or self.is_zero(name))
+
+    def _memory(self, text: str) -> Rtx | None:
+        found = _IN_BRACKETS.fullmatch(text) or _IN_PARENTHESES.fullmatch(text)
+        if found is None:
+            pair = self.habits.bare and "," in text and _RANGE.fullmatch(text.replace(",-", ","))
+            if pair and self.registers(pair[1]):
+                return self._reference(text.split(","), "", None)
+            return Rtx("mem", None, (Rtx(OneOf(SYMBOLIC)),)) if " ptr " in text else None
+        inside, after = found["inside"] or text, found["after"] or ""
+        if after.startswith(",") and self.habits.immediate:
+            return None
+        words = _WORD.findall(inside + after)
+        pointer = self.habits.pointers and re.search(self.habits.pointers, inside)
+        if not (
+            pointer or found["size"] or any(self.registers(x.partition(".")[0]) for x in words)
+        ):
+            return None
+        if self._numeric and "[" in text:
+            return None
+        displacement = _DISPLACEMENT.search(inside) if "[" in text else None
+        step = {"": None, "!": "pre_modify"}.get(after, "post_modify")
+        return self._reference(words, displacement[1] if displacement else found["before"], step)
+
+    def _reference(self, words: list[str], displacement: str | None, step: str | None) -> Rtx:
+        """The registers and a plain displacement are exact; the rest of an address is not."""
+        names = [word.partition(".")[0] for word in words]
+        # Where registers are numbers, a first 0 stands for none.
+        names = names[1:] if self._numeric and names[:1] in (["0"], ["r0"]) else names
+        parts = [found[0] for found in map(self.registers, names) if found]
+        if displacement and _INTEGER.fullmatch(displacement):
+            parts += [const_int(int(displacement))] * (int(displacement) != 0)
+        elif displacement or not parts:
+            parts.append(Rtx(OneOf(SYMBOLIC)))
+        address, *others = parts or [const_int(0)]
+        base = address
+        for other in others:
+            address = Rtx("plus", None, (address, other))
+        return Rtx("mem", None, (Rtx(step, None, (base, address)) if step else address,))
