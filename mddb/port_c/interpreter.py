@@ -33,10 +33,13 @@ _ENUMERATOR = re.compile(
 class Interpreter:
     """One run along one path. ``given`` holds the globals that are known."""
 
+    joins_paths = False
+
     def __init__(self, program: Program, path: Path, given: Mapping[str, Value]) -> None:
         self.program = program
         self.path = path
         self.given = dict(given)
+        self.changes = 0
         self._depth = 0
         self._steps = 0
 
@@ -84,6 +87,7 @@ class Interpreter:
     def opaque(self, name: str, arguments: Sequence[Value]) -> Value:
         """The call as a term. It may have changed whatever it was given a pointer to."""
         for each in arguments:
+            self.changes += type(each) in (Pointer, Buffer, BufferEnd)
             if type(each) is Pointer:
                 old = as_term(self.path, each.holder[each.key])
                 each.holder[each.key] = ("call", "changed", old, self.path.unknown())
@@ -189,6 +193,7 @@ class Interpreter:
 
     def _assignment(self, code: Code, local: Variables) -> Value:
         value, place = self.value(code[2], local), self._place(code[1], local)
+        self.changes += 1
         if type(place) is Pointer:
             place.holder[place.key] = value
         elif type(place) in (Buffer, BufferEnd) and value != 0:
@@ -226,10 +231,16 @@ class Interpreter:
         if self._steps > _MAX_STEPS:
             raise TooHardError
         statement = self._STATEMENTS.get(code[0]) if type(code) is tuple else None
-        if statement:
+        if statement is None:
+            self.value(code, local)
+            return None
+        if not (self.joins_paths and code[0] in ("if", "switch")):
             return statement(self, code, local)
-        self.value(code, local)
-        return None
+        mark, changes, step = self.path.mark(), self.changes, self._steps
+        ended = statement(self, code, local)
+        if ended is None and self.changes == changes and _branches_inside(code):
+            self.path.join(mark, step)
+        return ended
 
     def _block(self, code: Code, local: Variables, start: int = 1) -> Exit:
         for each in code[start:]:
@@ -299,3 +310,11 @@ class Interpreter:
         "continue": lambda _, code, __: ("continue",),
         "unparsed": _unparsed,
     }
+
+
+def _branches_inside(statement: Code) -> bool:
+    """False for ``if (test) return ...``, past which there is only one way."""
+    if statement[0] != "if":
+        return True
+    _, _, then, otherwise = statement
+    return otherwise != ("block",) or type(then) is not tuple or then[0] != "return"

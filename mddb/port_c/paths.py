@@ -17,13 +17,23 @@ class TooHardError(Exception):
     """The code does something that cannot be followed, or has too many paths."""
 
 
+class _JoinedError(Exception):
+    """Another path has come to the same state, and goes on for both."""
+
+
+# By place, the assumptions of each way to get there, by its choices.
+Joins = dict[object, dict[tuple[int, ...], list[tuple[Value, bool]]]]
+
+
 class Path:
     """The choices of one run, and what they took to be true of terms."""
 
-    def __init__(self, script: tuple[int, ...] = ()) -> None:
+    def __init__(self, script: tuple[int, ...] = (), joins: Joins | None = None) -> None:
+        self._joins = {} if joins is None else joins
         self.assumed: list[tuple[Value, bool]] = []
         self.untried: list[tuple[int, ...]] = []
         self.equals: dict[Value, Value] = {}
+        self.may_fork = True
         self._script = script
         self._made: list[int] = []
         self._truths: dict[Value, bool] = {}
@@ -34,6 +44,8 @@ class Path:
         made = self._made
         if len(made) < len(self._script):
             made.append(self._script[len(made)])
+        elif count > 1 and not self.may_fork:
+            raise TooHardError
         elif count:
             self.untried += [(*made, other) for other in range(1, count)]
             made.append(0)
@@ -47,6 +59,28 @@ class Path:
         if value not in self._picked:
             self._picked[value] = value.options[self.choose(len(value.options))]
         return self._picked[value]
+
+    def mark(self) -> tuple[int, int]:
+        return len(self._made), len(self.assumed)
+
+    def join(self, mark: tuple[int, int], place: object) -> None:
+        """Merge the paths that changed nothing since the mark, so that they do not multiply.
+
+        What they assumed meanwhile gives way to one entry, which lists each one's assumptions.
+        """
+        choices, assumptions = mark
+        if len(self._made) == choices:
+            return
+        ways = self._joins.setdefault((place, *self._made[:choices]), {})
+        own = tuple(self._made[choices:])
+        ways[own] = self.assumed[assumptions:]
+        if next(iter(ways)) != own:
+            raise _JoinedError
+        for term, _ in ways[own]:
+            if type(term) is tuple:
+                self._truths.pop(term, None)
+                self.equals.pop(term[1] if term[0] == "==" else None, None)
+        self.assumed[assumptions:] = [(ways.values(), True)]
 
     def unknown(self) -> Value:
         """A term that nothing else is related to."""
@@ -87,11 +121,12 @@ class Path:
 def each_path(run: Callable[[Path], T], limit: int) -> Iterator[tuple[Path, T | None]]:
     """What ``run`` gives on each path. None stands for paths that could not be followed."""
     scripts: deque[tuple[int, ...]] = deque([()])
+    joins: Joins = {}
     for _ in range(limit):
-        path = Path(scripts.popleft())
+        path = Path(scripts.popleft(), joins)
         try:
             yield path, run(path)
-        except UnreachableError:
+        except (UnreachableError, _JoinedError):
             pass
         except (TooHardError, RecursionError):
             yield path, None

@@ -1,7 +1,8 @@
 """Tells which paths through a port's printing code an alternative can take."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from mddb.ingest.gcc.assembly.port import Port
@@ -15,7 +16,7 @@ from mddb.records.basics import Expr
 
 _ATTRIBUTE = "get_attr_"
 _OF_THE_INSN = ("which_alternative", "current_insn_predicate")
-_MAX_PATHS = 80
+_MAX_PATHS = 30
 _OPERANDS = ("id", "operands")
 
 
@@ -45,6 +46,7 @@ class Test:
 class AnyOf:
     conditions: Sequence["Condition"]
     reads: tuple[int | str, ...]
+    integers: Mapping[int, int]
     verdicts: dict[tuple[Value, ...], bool] = field(default_factory=dict)
 
 
@@ -71,8 +73,7 @@ def implied_integers(condition: Condition) -> dict[int, int]:
     found: dict[int, int] = {}
     for part in condition:
         if isinstance(part, AnyOf):
-            first, *others = map(implied_integers, part.conditions)
-            found |= {n: v for n, v in first.items() if all(x.get(n) == v for x in others)}
+            found |= part.integers
         elif part[1] and part[0].term[0] == "==":
             _, subject, value = part[0].term
             if (
@@ -94,6 +95,8 @@ class Tests:
         """What a path assumed of the insn. Options, and the compiler's state, can be anything."""
         parts: list[tuple[Test, bool] | AnyOf] = []
         for term, truth in assumed:
+            if isinstance(term, ValuesView):  # where paths have joined
+                term = self.any_of(dict.fromkeys(map(self.condition, term)))
             test = term if isinstance(term, AnyOf) else self._tests.get(term) or self._add(term)
             if test.reads:
                 parts.append(test if isinstance(test, AnyOf) else (test, truth))
@@ -104,7 +107,9 @@ class Tests:
         key = ((),) if () in key else key
         if key not in self._shared:
             reads = dict.fromkeys(each for condition in key for each in reads_of(condition))
-            self._shared[key] = AnyOf(key, tuple(reads))
+            first, *others = map(implied_integers, key)
+            integers = {n: v for n, v in first.items() if all(x.get(n) == v for x in others)}
+            self._shared[key] = AnyOf(key, tuple(reads), integers)
         return self._shared[key]
 
     def may_hold(self, condition: Condition, known: Known) -> bool:
@@ -142,7 +147,7 @@ class Tests:
 
 class _Checking(Interpreter):
     def __init__(self, port: Port, path: Path, given: Variables, attributes: Known) -> None:
-        super().__init__(port.test, path, given)
+        super().__init__(port.quick_test, path, given)
         self._attributes = attributes
 
     def call(self, name: str, arguments: Sequence[Value], local: Variables) -> Value:
@@ -184,11 +189,15 @@ def _values(names: frozenset[str] | None) -> OneOf | None:
     return OneOf([enumerator(name) for name in sorted(names)]) if names else None
 
 
+@cache
 def _operand(facts: OperandFacts) -> Value:
     mode, kinds, registers, codes = facts
     if codes:
         return Rtx(OneOf(codes), mode)
-    numbers = [n for n in range((registers or 0).bit_length()) if (registers or 0) >> n & 1]
+    # Templates test for classes of registers, so the ends of each range of them will do.
+    mask = registers or 0
+    ends = mask & ~(mask >> 1 & mask << 1)
+    numbers = [n for n in range(ends.bit_length()) if ends >> n & 1]
     options = {
         operand_kinds.REGISTER: Rtx("reg", mode, (OneOf(numbers) if numbers else None, 1)),
         operand_kinds.MEMORY: Rtx("mem", mode, (None,)),

@@ -23,6 +23,7 @@ from mddb.records.instructions import OperandType
 
 # Longer tests seldom give an answer without the compiler's state, and are slow to lower.
 _LONGEST_TEST = 2500
+_LONGEST_QUICK_TEST = 200
 _DEEPEST_CALL = 4
 _PRINTS = re.compile(r"output_asm_insn|printf|fputs|putc|\bFILE\b")
 # Headers give these a fallback, which `configure` or another header overrides.
@@ -62,12 +63,15 @@ class Port:
             self._lowered[name] = self._lower(name)
         return self._lowered[name]
 
-    def test(self, name: str) -> Code | None:
+    def test(self, name: str, longest: int = _LONGEST_TEST) -> Code | None:
         """The definition, unless it is a function too long to be worth running."""
         found = self.written(name)
-        if found and found[0].kind == "function" and len(found[0].text) > _LONGEST_TEST:
+        if found and found[0].kind == "function" and len(found[0].text) > longest:
             return None
         return self.definition(name)
+
+    def quick_test(self, name: str) -> Code | None:
+        return self.test(name, _LONGEST_QUICK_TEST)
 
     def written(self, name: str) -> Sequence[CDefinition]:
         """Each different definition in the port's C."""

@@ -34,7 +34,10 @@ class Printed(NamedTuple):
 
 
 class _Result(NamedTuple):
-    """What a call returns and prints, and what it leaves in the arrays that it was given."""
+    """What a call returns and prints, and what it leaves in the arrays that it was given.
+
+    ``value`` is None if the call could not be followed to its end.
+    """
 
     value: Value
     printed: str
@@ -54,7 +57,10 @@ class Printer:
         def run(path: Path) -> str:
             printing = _Printing(self, path)
             operands = list(_OPERANDS)
-            returned = printing.result(body, {"operands": operands})
+            try:
+                returned = printing.result(body, {"operands": operands})
+            except TooHardError:
+                return printing.printed + GAP
             if returned != 0:
                 printing.output_asm_insn(returned, operands)
             return printing.printed
@@ -70,7 +76,7 @@ class Printer:
         dialects = self.port.habits.dialects
 
         def run(path: Path) -> str:
-            printing = _Printing(self, path, summarise=False)
+            printing = _Printing(self, path)
             printing.given["ASSEMBLER_DIALECT"] = enumerator(dialects[dialect]) if dialects else 0
             printing.call(function, arguments, {})
             return printing.printed
@@ -87,21 +93,25 @@ class Printer:
         key = name, *(("list", *each) if type(each) is list else each for each in arguments)
 
         def run(path: Path) -> _Result:
-            printing = _Printing(self, path, summarise=False)
+            printing = _Printing(self, path)
             own = [list(each) if type(each) is list else each for each in arguments]
-            value = printing.call(name, own, {})
+            try:
+                value = printing.enter(self.port.definition(name), own, {})
+            except TooHardError:
+                return _Result(None, printing.printed, ())
             value = value.text if type(value) is Buffer else as_term(path, value)
             arrays = (each for each in own if type(each) is list)
             kept = tuple(tuple(as_term(path, x) for x in array) for array in arrays)
             return _Result(value, printing.printed, kept)
 
         if key not in self._calls:
+            self._calls[key] = [(None, self._tests.any_of([()]))]  # for a call from within
             self._calls[key] = self._grouped(each_path(run, _MAX_PATHS))
         return self._calls[key]
 
     def _grouped(self, paths: Iterator[tuple[Path, Value]]) -> list[tuple[Value, AnyOf]]:
         conditions: defaultdict[Value, dict[Condition, None]] = defaultdict(dict)
-        for path, result in paths:
+        for path, result in list(paths):  # A join is only complete at the end.
             conditions[result][self._tests.condition(path.assumed)] = None
         return [(result, self._tests.any_of(found)) for result, found in conditions.items()]
 
@@ -109,11 +119,12 @@ class Printer:
 class _Printing(Interpreter):
     """Only functions that make text are entered. Calls of the others are kept for later."""
 
-    def __init__(self, printer: Printer, path: Path, summarise: bool = True) -> None:
+    joins_paths = True
+
+    def __init__(self, printer: Printer, path: Path) -> None:
         super().__init__(printer.port.definition, path, printer.port.habits.given)
         self.printed = ""
         self._printer = printer
-        self._summarise = summarise
 
     def call(self, name: str, arguments: Sequence[Value], local: Variables) -> Value:
         port = self._printer.port
@@ -122,7 +133,8 @@ class _Printing(Interpreter):
         if name == "GET_RTX_NAME" and arguments and type(arguments[0]) is tuple:
             return self._name_of_code(arguments[0])
         if name in FUNCTIONS or not port.written(name):
-            self.printed += GAP * (_FILE in arguments or name.startswith("output_"))
+            if _FILE in arguments or (name.startswith("output_") and "lossage" not in name):
+                self.write(_FILE, GAP)
             if port.definition(name) is None:
                 return super().call(name, arguments, local)
             return self.opaque(name, arguments)
@@ -130,7 +142,7 @@ class _Printing(Interpreter):
         if port.prints(name) or _FILE in arguments:
             if port.definition(name) == ("unknown",):
                 raise TooHardError
-            if self._summarise and not changes and port.written(name)[0].kind == "function":
+            if not changes and _FILE not in arguments and port.written(name)[0].kind == "function":
                 return self._summarised(name, arguments)
         elif not (changes and port.test(name)):
             return self.opaque(name, arguments)
@@ -162,6 +174,7 @@ class _Printing(Interpreter):
         return self.write(_FILE, text + "\n", escape=False)
 
     def write(self, target: Value, text: str, append: bool = True, escape: bool = True) -> Value:
+        self.changes += 1
         if type(target) is Buffer and not append:
             target.text = text
         elif type(target) in (Buffer, BufferEnd):
@@ -169,6 +182,8 @@ class _Printing(Interpreter):
             buffer.text = (buffer.text + text)[:_MAX_TEXT]
         elif target == _FILE:
             self.printed += text.replace("%", "%%") if escape else text
+            # Past its second line, a sequence is not worth following in all its variety.
+            self.path.may_fork = self.printed.count("\n") < 2
         return self.path.unknown()
 
     def _summarised(self, name: str, arguments: Sequence[Value]) -> Value:
@@ -178,11 +193,11 @@ class _Printing(Interpreter):
         results = self._printer.results(name, arguments)
         result, cases = results[self.path.choose(len(results))]
         self.path.assumed.append((cases, True))
-        if result is None:
+        self.write(_FILE, result.printed if result else "", escape=False)
+        if result is None or result.value is None:
             raise TooHardError
         for array, left in zip(arrays, result.arrays, strict=True):
             array[:] = left
-        self.printed += result.printed
         return result.value
 
     def _name_of_code(self, code: Code) -> str:

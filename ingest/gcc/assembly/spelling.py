@@ -23,6 +23,10 @@ _PAST_MNEMONIC = re.compile(rf"{_LEAD_IN}[^\s;]++[\s;]")
 _INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]*+)")
 _COMMENT = re.compile(r"\s(?://|@|#\s|/\*).*")
 _MNEMONIC = re.compile(r"([A-Za-z_][\w.]*+[-+]?+)(?![<\w])(?!\s*+=)")
+# Most templates: one instruction, with no code but those of operands.
+_PLAIN = re.compile(
+    r"([A-Za-z][\w.]*+)[ \t]++(?!=)((?:[-\w ,.:+!()\[\]]++|#(?!\s)|%[A-Za-z]?\d)*+)"
+)
 # Marks where a code that is not known was left out of a mnemonic.
 _LEFT_OUT = "\0"
 
@@ -35,6 +39,8 @@ class Speller:
 
     def spellings(self, text: str) -> list[tuple[Template, Condition]]:
         """The template in each dialect, with each value of the codes in its mnemonic."""
+        if (plain := _PLAIN.fullmatch(text)) and not self._habits.codes:
+            return [(Template(plain[1].lower(), None, plain[2].strip()), ())]
         dialects = self._dialects(text)
         found = [
             [

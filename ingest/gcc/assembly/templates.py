@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mddb.ingest.gcc.assembly.conditions import (
     Condition,
+    Known,
     OperandFacts,
     Tests,
     attribute_values,
@@ -46,7 +47,7 @@ class AlternativeFacts(NamedTuple):
 class _Spellings(NamedTuple):
     """What one line of a template can print, and its output for each value of what that reads."""
 
-    possible: Sequence[tuple[Template, Condition]]
+    possible: Mapping[Condition, Sequence[Template]]
     reads: tuple[int | str, ...]
     outputs: dict[tuple[Value, ...], Output]
 
@@ -84,11 +85,12 @@ class Templates:
         key = tuple([self._fact(each, alternative) for each in spellings.reads])
         if key not in spellings.outputs:
             known = dict(zip(spellings.reads, key, strict=True))
-            templates = dict.fromkeys(
-                self._with_implications(template, condition, known) if condition else template
-                for template, condition in spellings.possible
-                if self._tests.may_hold(condition, known)
-            )
+            templates: dict[Template, None] = {}
+            for condition, possible in spellings.possible.items():
+                if self._tests.may_hold(condition, known):
+                    if condition and (implies := self._implications(condition, known)):
+                        possible = [each._replace(implies=implies) for each in possible]
+                    templates.update(dict.fromkeys(possible))
             asm = None if line.startswith("*") else line.strip()
             spellings.outputs[key] = Output(asm, _mnemonics(templates), tuple(templates))
         return spellings.outputs[key]
@@ -96,12 +98,13 @@ class Templates:
     def _read(self, line: str) -> _Spellings:
         in_c = line.startswith("*")
         printed = self._printer.template(line[1:]) if in_c else [Printed(unescaped(line), ())]
-        possible = []
+        possible: dict[Condition, list[Template]] = {}
         for text, condition in printed:
             if text not in self._by_text:
                 self._by_text[text] = self._speller.spellings(text)
-            possible += [(template, condition + more) for template, more in self._by_text[text]]
-        reads = dict.fromkeys(each for _, condition in possible for each in reads_of(condition))
+            for template, more in self._by_text[text]:
+                possible.setdefault(condition + more, []).append(template)
+        reads = dict.fromkeys(each for condition in possible for each in reads_of(condition))
         return _Spellings(possible, tuple(reads), {})
 
     def _fact(self, key: int | str, alternative: AlternativeFacts) -> Value:
@@ -129,14 +132,11 @@ class Templates:
         tied = choices.get(number if choice.same_as is None else choice.same_as, choice)
         return OperandFacts(operand.type, choice.kinds, self._registers.allowed_by(tied.constraint))
 
-    def _with_implications(
-        self, template: Template, condition: Condition, known: Mapping[int | str, Value]
-    ) -> Template:
+    def _implications(self, condition: Condition, known: Known) -> str | None:
         """``addsd`` tells that the operator is a ``plus``, and ``inc`` that the addend is 1."""
         implied: dict[int, object] = dict(implied_integers(condition))
-        for number in set(reads_of(condition)):
-            facts = known[number]
-            if isinstance(number, int) and facts.codes:
+        for number, facts in known.items():
+            if isinstance(number, int) and facts.codes and number in reads_of(condition):
                 codes = [
                     code
                     for code in facts.codes
@@ -146,7 +146,7 @@ class Templates:
                 ]
                 if 0 < len(codes) < len(facts.codes):
                     implied[number] = codes
-        return template._replace(implies=json.dumps(implied, sort_keys=True) if implied else None)
+        return json.dumps(implied, sort_keys=True) if implied else None
 
 
 def _mnemonics(templates: Mapping[Template, None]) -> tuple[str, ...]:
