@@ -10,9 +10,9 @@ class Template(NamedTuple):
     """One thing that an alternative can print. No ``mnemonic`` means that C code hides it.
 
     ``operands`` follow the mnemonic, and ``rest`` holds any further instructions, one a line. Both
-    keep codes such as ``%w0``. ``%'w0`` prints something computed from operand 0, and `UNKNOWN_TEXT`
-    the rest. ``dialect`` is None if all dialects agree. ``implies`` is JSON: by operand, the integer
-    or the RTL codes for which this is printed.
+    keep codes such as ``%w0``; ``%'w0`` prints something computed from operand 0, and
+    `UNKNOWN_TEXT` anything else. ``dialect`` is None if all dialects agree. ``implies`` is JSON:
+    by operand, the integer or the RTL codes for which this is printed.
     """
 
     mnemonic: str | None

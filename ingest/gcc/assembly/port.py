@@ -76,8 +76,11 @@ class Port:
     def written(self, name: str) -> Sequence[CDefinition]:
         """Each different definition in the port's C."""
         if name not in self._found:
-            kinds = ("function", "macro", "variable")
-            found = list(self.sources.find_all(name, *kinds)) if self.sources else []
+            found: list[CDefinition] = []
+            if self.sources:
+                # Of a port whose descriptions this one includes, only functions are linked in.
+                found += self.sources.find_all(name, "function", "macro", "variable", own=True)
+                found += () if found else self.sources.find_all(name, "function")
             self._found[name] = [*{x.replacement or x.text: x for x in found}.values()]
         return self._found[name]
 
@@ -87,7 +90,7 @@ class Port:
             self._printing[name] = any(
                 '"' in each.text or "output" in each.replacement
                 if each.kind == "macro"
-                else "char" in each.text.partition(name)[0] or bool(_PRINTS.search(each.text))
+                else "char *" in each.text.partition(name)[0] or bool(_PRINTS.search(each.text))
                 for each in self.written(name)
             )
         return self._printing[name]
