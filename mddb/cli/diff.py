@@ -21,7 +21,7 @@ _CHANGES_STATUS = 1
 def diff(db: Database, old: str, new: str, exit_code: bool, every: bool) -> Reply:
     """Compare two revisions, two CPUs or two compilers, by meaning.
 
-    Each side is SOURCE or SOURCE:CPU. GCC and LLVM are compared by mnemonic.
+    Each side is SOURCE or SOURCE:CPU. GCC and LLVM are compared by mnemonic and kinds of operand.
 
     \b
     Examples:
@@ -31,4 +31,6 @@ def diff(db: Database, old: str, new: str, exit_code: bool, every: bool) -> Repl
     changes = db.diff(old, new)
     review = partial(as_review, title=f"{old} → {new}", every=every)
     status = _CHANGES_STATUS if exit_code and changes else 0
-    return Reply(changes, partial(as_text, every=every), {"markdown": review}, status)
+    return Reply(
+        changes, partial(as_text, sides=(old, new), every=every), {"markdown": review}, status
+    )

@@ -24,10 +24,10 @@ def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
         for change, cpu_groups in _within_one_compiler(db, both):
             shared.add(change, change, cpu_groups)
     else:
-        changes, note = compare_compilers(db, *both.pairs[0])
-        notes.append(note)
+        changes, remarks = compare_compilers(db, *both.pairs[0])
+        notes += remarks
         for change in changes:
-            shared.add(change, change, both.pairs[0][1:])
+            shared.add(change, change, [both.of_both(both.pairs[0])])
     rows = (
         ChangeRow(source=both.new.name, cpus=owners.cpus, models=owners.models, **change._asdict())
         for change, owners in shared
@@ -47,7 +47,7 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
         for change in compare(model_facts(db, first), model_facts(db, second)):
             # Each CPU has units and classes of its own; that they differ is no news.
             if change.change == "changed" or old != new:
-                yield change, [second]
+                yield change, [both.of_both((first, second))]
     if not both.by_cpu:
         yield from _of_unpaired_models(db, both)
     twins, declared = twins_of(db, old, new)
@@ -56,7 +56,8 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
         models = Models(
             timing_model(db, first), timing_model(db, second), _alike(db, first, second)
         )
-        yield from ((change, [second]) for change in changed_timings(db, models, groups))
+        owner = both.of_both((first, second))
+        yield from ((change, [owner]) for change in changed_timings(db, models, groups))
     if old != new and not old.partial and not new.partial:
         declared += changed_patterns(db, old, new)
     yield from ((change, []) for change in declared)

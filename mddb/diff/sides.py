@@ -13,7 +13,7 @@ from mddb.names import some
 
 
 class Sides(NamedTuple):
-    """``by_cpu`` says that CPUs were named. The CPUs of a pair are those of its second group.
+    """``by_cpu`` says that CPUs were named.
 
     ``unknown_cpus`` are the kinds of CPU name that one of the sources could not read.
     """
@@ -24,6 +24,12 @@ class Sides(NamedTuple):
     by_cpu: bool
     notes: list[str]
     unknown_cpus: set[str]
+
+    def of_both(self, pair: tuple[CpuGroup, CpuGroup]) -> CpuGroup:
+        """The CPUs that a change between the two is said to be on."""
+        first, second = pair
+        names = first.cpus + second.cpus if self.by_cpu else second.cpus
+        return second._replace(cpus=tuple(dict.fromkeys(names)))
 
 
 def sides(db: Reader, old: str, new: str) -> Sides:
@@ -47,8 +53,7 @@ def sides(db: Reader, old: str, new: str) -> Sides:
             raise QueryError(
                 f"name one CPU a side, not {some(c for k in cpu_groups for c in k.cpus)}"
             )
-    both = after[0]._replace(cpus=tuple(dict.fromkeys(before[0].cpus + after[0].cpus)))
-    return Sides(first, second, [(before[0], both)], True, notes, set())
+    return Sides(first, second, [(before[0], after[0])], True, notes, set())
 
 
 def _split(db: Reader, side: str) -> tuple[Source, str | None]:

@@ -34,9 +34,9 @@ class _Section(NamedTuple):
     omitted: int = 0
 
 
-def as_text(rows: Sequence[ChangeRow], every: bool) -> str:
+def as_text(rows: Sequence[ChangeRow], sides: tuple[str, str], every: bool) -> str:
     if rows and rows[0].kind == "mnemonic":
-        return _side_by_side(rows, every)
+        return _side_by_side(rows, sides, every)
     sections, totals = _fitted(rows, every)
     return "\n".join([*(line for section in sections for line in _lines(section)), *totals])
 
@@ -55,8 +55,9 @@ def as_review(rows: Sequence[ChangeRow], title: str, every: bool) -> str:
     return "\n".join(lines)
 
 
-def _side_by_side(rows: Sequence[ChangeRow], every: bool) -> str:
+def _side_by_side(rows: Sequence[ChangeRow], sides: tuple[str, str], every: bool) -> str:
     """Forms that the same two lines give the same figures share a row."""
+    old, new = (side.partition(":")[0] for side in sides)
     groups = defaultdict(list)
     for at, row in enumerate(rows):
         groups[at if every else (row.old, row.new, row.old_where, row.where)].append(row)
@@ -64,17 +65,17 @@ def _side_by_side(rows: Sequence[ChangeRow], every: bool) -> str:
     lines = [
         {
             "instruction": (first.form or first.subject) + f"  +{len(others)}" * bool(others),
-            "old": str(first.old),
-            "new": str(first.new),
-            "old line": _file(first.old_where),
-            "new line": _file(first.where),
+            old: str(first.old),
+            new: str(first.new),
+            f"{old} at": _file(first.old_where),
+            f"{new} at": _file(first.where),
         }
         for first, *others in shown
     ]
     omitted = len(rows) - sum(map(len, shown))
     total = f"{counted(len(rows), 'form' if rows[0].form else 'mnemonic')} in disagreement"
     more = f"; --all shows the other {omitted}" * bool(omitted)
-    return f"{table(lines, clip=['instruction'])}\n{total} on {_common_cpus(rows)}{more}"
+    return f"{table(lines, clip=[old, new])}\n{total} on {_common_cpus(rows)}{more}"
 
 
 def _fitted(rows: Sequence[ChangeRow], every: bool) -> tuple[list[_Section], list[str]]:
@@ -180,7 +181,7 @@ def _entries(rows: Sequence[ChangeRow], detail: int | None, without_cpus: bool) 
     by_subject = defaultdict(list)
     for row in rows:
         cpus = "" if without_cpus or not row.cpus else owners(row.cpus, row.models)
-        by_subject[row.subject, row.alternative, row.where, cpus].append(row)
+        by_subject[row.form or row.subject, row.alternative, row.where, cpus].append(row)
     groups = defaultdict(list)
     of_copies: dict[object, tuple[str, ...]] = {}
     for (*_, cpus), own in by_subject.items():
@@ -213,8 +214,10 @@ def _subjects(rows: Sequence[ChangeRow], every: bool) -> str:
     """``addsi3 +2`` stands for three instructions of one definition."""
     copies: dict[object, dict[str, list[int | None]]] = defaultdict(dict)
     for row in rows:
-        key = row.subject if every else row.subject_where or row.subject
-        copies[key].setdefault(row.subject, []).append(row.alternative)
+        name = row.form or row.subject
+        copies[name if every else row.subject_where or name].setdefault(name, []).append(
+            row.alternative
+        )
     names = []
     for own in copies.values():
         name, alternatives = next(iter(own.items()))
