@@ -5,6 +5,7 @@ import hashlib
 import io
 import os
 import re
+import sys
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +13,7 @@ from mddb.errors import InputError
 from mddb.records.basics import SourceFile
 
 MAX_FILE_BYTES = 64 * 2**20
+STANDARD_INPUT = "-"
 
 _BROWSER_CHARACTERS = {
     "\u00a0\u2007\u202f": " ",
@@ -33,6 +35,22 @@ def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
     text = checked_text(data, path)
     digest = hashlib.sha256(data).hexdigest()
     return text, SourceFile(path, str(location.absolute()), len(data), status.st_mtime_ns, digest)
+
+
+def read_input(file: str | Path) -> tuple[str, bytes]:
+    """What messages call a question's file, and its bytes. ``-`` is standard input."""
+    path = "stdin" if file == STANDARD_INPUT else str(file)
+    try:
+        if file != STANDARD_INPUT:
+            with Path(file).open("rb") as stream:
+                data = stream.read(MAX_FILE_BYTES + 1)
+        elif sys.stdin is None:
+            raise InputError(path, None, "is closed")
+        else:
+            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(path, None, f"cannot be read: {error.strerror}") from None
+    return path, data
 
 
 def checked_text(data: bytes, path: str) -> str:

@@ -214,6 +214,24 @@ class Database:
         with self._asking(source, cpu) as asked:
             return analyze(asked, listing_reader(file, text), options)
 
+    def check(
+        self,
+        table: str | Path | None = None,
+        *,
+        text: str | None = None,
+        source: Names = None,
+        cpu: Names = None,
+        tolerance: float | None = None,
+        mc: str | None = None,
+        assume: Assume = (),
+    ) -> rows.Comparison:
+        """A `CheckRow` for each figure of a table of timings, given as a file or a ``text``."""
+        from mddb.ingest.timing_table import timing_table
+        from mddb.questions.check import check
+
+        with self._asking(source, cpu) as asked:
+            return check(asked, timing_table(table, text), tolerance, mc, _assumptions(assume))
+
     def cpus(
         self, term: str | None = None, *, source: Names = None, cpu: Names = None
     ) -> Answer[rows.CpuRow]:

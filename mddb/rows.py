@@ -5,6 +5,7 @@ from mddb.audit.run import FindingRow
 from mddb.diff.changes import ChangeRow
 from mddb.loading.results import Ingested
 from mddb.questions.analyze.rows import Analysis, LineRow, LoopRow
+from mddb.questions.check.rows import CheckRow, Comparison
 from mddb.questions.hazard import HazardRow
 from mddb.questions.latency import LatencyRow
 from mddb.questions.listings.cpus import CpuRow
@@ -25,6 +26,8 @@ __all__ = [
     "Analysis",
     "BypassRow",
     "ChangeRow",
+    "CheckRow",
+    "Comparison",
     "CpuRow",
     "FindingRow",
     "HazardRow",

@@ -1,7 +1,6 @@
 """Reads assembly as people have it: from a compiler, a disassembler, a profiler or a paste."""
 
 import re
-import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -10,12 +9,11 @@ from mddb.errors import InputError, QueryError
 from mddb.ingest.listing.assembly import read_assembly
 from mddb.ingest.listing.dialects import Dialect, dialect_of
 from mddb.ingest.listing.disassembly import read_disassembly
-from mddb.ingest.text import MAX_FILE_BYTES, checked_text, tidy
+from mddb.ingest.text import checked_text, read_input, tidy
 from mddb.limits import Limit
 from mddb.records.basics import Place
 from mddb.records.listing import Listing
 
-STANDARD_INPUT = "-"
 LINE_LENGTH = Limit(100_000, "characters in this line")
 
 # ELF, an archive, Mach-O of each width, a universal binary, and LLVM's bitcode.
@@ -46,18 +44,8 @@ def listing_reader(file: str | Path | None, text: str | None) -> Callable[[str],
 
 
 def _text_of(file: str | Path) -> tuple[str, str]:
-    """What messages call a file, and its text. ``-`` is standard input."""
-    path = "stdin" if file == STANDARD_INPUT else str(file)
-    try:
-        if file != STANDARD_INPUT:
-            with Path(file).open("rb") as stream:
-                data = stream.read(MAX_FILE_BYTES + 1)
-        elif sys.stdin is None:
-            raise InputError(path, None, "is closed")
-        else:
-            data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(path, None, f"cannot be read: {error.strerror}") from None
+    """What messages call a file, and its text."""
+    path, data = read_input(file)
     if data.startswith(_OBJECT_FILES):
         advice = "give its disassembly: objdump -d FILE | mddb analyze - --cpu CPU"
         raise InputError(path, None, f"is a binary, not assembly; {advice}")

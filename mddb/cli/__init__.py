@@ -24,6 +24,7 @@ INTERRUPTED_STATUS = 130
         "summary": "summary",
         "analyze": "analyze",
         "simulate": "pipeline",
+        "check": "check",
         "audit": "audit",
         "rules": "audit",
         "diff": "diff",

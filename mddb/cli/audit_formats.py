@@ -4,12 +4,11 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mddb.audit.finding import split_where
 from mddb.audit.run import SEVERITIES, FindingRow
+from mddb.cli.places import openable
 from mddb.cli.tables.table import owners, paragraph
 from mddb.database import Database
 from mddb.names import counted, some
-from mddb.queries import sql
 
 _MOST_RELATED = 4
 _MOST_NOTES = 8
@@ -40,17 +39,7 @@ def as_list(findings: Sequence[FindingRow]) -> str:
 
 def as_diagnostics(db: Database, findings: Sequence[FindingRow]) -> str:
     """``path:line: warning: ...`` as a compiler prints it, with paths that open from here."""
-    files = {
-        (row["source"], row["path"]): row["location"] for row in db.sql(sql("catalog/locations"))
-    }
-
-    def place(source: str, where: str | None) -> str:
-        path, line = split_where(where)
-        if location := files.get((source, path)):
-            relative = os.path.relpath(location)
-            path = min(relative, location, key=len) if relative.startswith("..") else relative
-        return f"{path}:{line}" if line else path or source
-
+    place = openable(db)
     lines = []
     for row in findings:
         subject = "" if row.message.startswith(row.subject) else f"{row.subject}: "

@@ -190,7 +190,7 @@ class Pairs:
         """They are counted at once, so that too broad a question is refused before any work."""
         db, cpu_group = self._scope.db, ends.cpu_groups[0]
         firsts = sched_insns(db, cpu_group, ends.producers)
-        seconds = sched_insns(db, cpu_group, _as_consumers(db, cpu_group, ends.consumers))
+        seconds = sched_insns(db, cpu_group, as_consumers(db, cpu_group, ends.consumers))
         if (
             self._overview
             and len(firsts) * len(seconds) > MAX_PAIRS_WITHOUT_RULES
@@ -296,7 +296,7 @@ class Pairs:
         return chosen
 
 
-def _as_consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> Sequence[Match]:
+def as_consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> Sequence[Match]:
     """A write reads nothing, so it stands for its instructions, unless reads were matched too."""
     reads = [match for match in matches if match.kind == "read"]
     writes = [match for match in matches if match.kind == "write" and not match.role_uses]

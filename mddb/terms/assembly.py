@@ -28,7 +28,11 @@ def decoded(db: Reader, cpu_group: CpuGroup, text: str) -> Decoded:
 
 def found_by_assembly(db: Reader, cpu_group: CpuGroup, text: str) -> Found | None:
     line = decoded(db, cpu_group, text)
-    matches = [
+    return Found("assembly", matches_of(line), line) if line.candidates else None
+
+
+def matches_of(line: Decoded) -> list[Match]:
+    return [
         Match(
             each.instruction_id,
             each.name,
@@ -41,7 +45,6 @@ def found_by_assembly(db: Reader, cpu_group: CpuGroup, text: str) -> Found | Non
         )
         for each in line.candidates
     ]
-    return Found("assembly", matches, line) if matches else None
 
 
 def problems(scope: Scope, sources: Iterable[Source], term: Term) -> list[str]:

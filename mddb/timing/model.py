@@ -229,6 +229,10 @@ class TimingModel(ABC):
         """The line that gives an instruction its class, where that is not the class's own."""
         return None
 
+    def shared_where(self, outcome: Outcome) -> str | None:
+        """`chosen_where`, if other lines choose the same numbers, so that it is the one to edit."""
+        return None
+
     def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
         """As `cost`, with the latency by which CPUs are compared: until an add has the result."""
         return [self.cost(scheduled)]

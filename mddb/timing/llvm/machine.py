@@ -145,6 +145,13 @@ class MachineModel(TargetSchedModel):
         write = outcome.schedule and outcome.schedule.slowest
         return _alias_where(self.db, write.class_id, self.model_id) if write else None
 
+    def shared_where(self, outcome: Outcome) -> str | None:
+        write = outcome.schedule and outcome.schedule.slowest
+        shared = _shared_writes(self.db, self.source.id, self.model_id)
+        if write and any(leaf.class_id in shared for leaf in write.leaves):
+            return self.chosen_where(outcome)
+        return None
+
     def chain(self, scheduled: Scheduled) -> list[DepCost]:
         """A write has no operands, so it has a chain only if all that it leads agree on one."""
         insn, outcome = scheduled
@@ -361,6 +368,11 @@ def _hold_text(hold: DeclaredHold) -> str:
 @remembered
 def _alias_where(db: Reader, class_id: int, model_id: int | None) -> str | None:
     return next(iter(db.column("timing/alias", id=class_id, model=model_id)), None)
+
+
+@remembered
+def _shared_writes(db: Reader, source_id: int, model_id: int | None) -> frozenset[int]:
+    return frozenset(db.column("timing/shared_writes", source=source_id, model=model_id))
 
 
 @remembered

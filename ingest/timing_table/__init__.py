@@ -1,0 +1,34 @@
+"""Reads a table of timings: a spreadsheet's CSV, OSACA's YAML, or llvm-exegesis's results."""
+
+from pathlib import Path
+
+from mddb.errors import InputError, QueryError
+from mddb.ingest.text import checked_text, read_input, tidy
+from mddb.ingest.timing_table.limits import CHARACTERS
+from mddb.ingest.timing_table.spreadsheet import read_spreadsheet
+from mddb.records.basics import Place
+from mddb.records.timing_table import TimingTable
+
+# Excel's two formats, the first being OpenDocument's too.
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def timing_table(file: str | Path | None, text: str | None) -> TimingTable:
+    """The table in a file, or in a text."""
+    if (file is None) == (text is None):
+        raise QueryError("give either a table's file or a text")
+    if file is None:
+        return read_table(text or "", "text")
+    path, data = read_input(file)
+    if data.startswith(_WORKBOOKS):
+        raise InputError(path, None, "is a workbook; save the sheet as CSV")
+    return read_table(checked_text(data, path), path)
+
+
+def read_table(text: str, path: str) -> TimingTable:
+    if len(text) > CHARACTERS.most:
+        raise CHARACTERS.passed(Place(path, text.count("\n", 0, CHARACTERS.most) + 1))
+    table = read_spreadsheet(tidy(text), path)
+    if not table.entries:
+        raise InputError(path, None, "; ".join(["holds no figures", *table.notes]))
+    return table

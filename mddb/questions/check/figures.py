@@ -1,0 +1,118 @@
+"""The figures that the timing model has for what an entry matched."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.assume import Assumptions
+from mddb.decode.decoder import Decoded
+from mddb.questions.check.matching import Matched
+from mddb.questions.pairs import as_consumers
+from mddb.records.timing_table import Field
+from mddb.terms.assembly import guard_facts
+from mddb.timing import sched_insns
+from mddb.timing.dependences import Dependence, dependences
+from mddb.timing.model import FORWARDING_RULES, OperandPair, SchedInsn, Scheduled
+
+# For one row. A table has many, so this is far below what `query latency` allows.
+MAX_PAIRS = 5_000
+
+
+class Modelled(NamedTuple):
+    """A figure of one outcome, and the line that gives it. None is where the model is silent."""
+
+    cycles: float | None
+    where: str | None
+    case: Scheduled
+
+
+# An instruction's figures, the one that needs no condition first.
+Outcomes = list[Modelled]
+
+
+class TooManyPairsError(Exception):
+    pass
+
+
+class Figures:
+    def __init__(self, db: Reader, cpu_group: CpuGroup, assumed: Assumptions) -> None:
+        self._db = db
+        self._cpu_group = cpu_group
+        self._assumed = assumed
+
+    def alone(self, matched: Matched, field: Field) -> list[Outcomes]:
+        return [
+            [_own(case, field) for case in reversed(insn.cases(self._assumed))]
+            for insn in sched_insns(self._db, self._cpu_group, matched.matches)
+        ]
+
+    def pair(self, producer: Matched, consumer: Matched) -> list[Outcomes]:
+        """Of the operands that can carry the result, the slowest sets the pace."""
+        db, cpu_group = self._db, self._cpu_group
+        firsts = sched_insns(db, cpu_group, producer.matches)
+        seconds = sched_insns(db, cpu_group, as_consumers(db, cpu_group, consumer.matches))
+        if len(firsts) * len(seconds) > MAX_PAIRS:
+            raise TooManyPairsError
+        shared = shared_registers(producer.line, consumer.line)
+        found = []
+        for first, second in product(firsts, seconds):
+            guards = guard_facts(first, second) if shared else None
+            ways = [
+                dependences(first, second, operands, self._assumed, guards)
+                for operands in _operands(first, second, shared)
+            ]
+            slowest = max(ways, key=lambda cases: cases[-1].cost.latency or 0, default=[])
+            found.append([_of_dependence(case) for case in reversed(slowest)])
+        return found
+
+    def accumulate(self, case: Scheduled) -> Modelled:
+        """Its least latency into a copy of itself, whatever the operand and the guard."""
+        model = case.insn.model
+        ways = [
+            _of_dependence(Dependence(None, cost, case, case, operands))
+            for operands in model.feeding(case.insn, case.insn)
+            for cost in reversed(model.dependence(case, case, operands))
+        ]
+        known = (way for way in ways if way.cycles is not None)
+        return min(known, key=lambda way: way.cycles or 0, default=Modelled(None, None, case))
+
+
+def shared_registers(first: Decoded | None, second: Decoded | None) -> list[OperandPair | None]:
+    """The operands of each register that one line writes and the other reads."""
+    return [
+        (defined.operand, used.operand) if defined.operand and used.operand else None
+        for defined in (first.defs if first else ())
+        for used in (second.uses if second else ())
+        if defined.units & used.units
+    ]
+
+
+def _operands(
+    first: SchedInsn, second: SchedInsn, shared: Sequence[OperandPair | None]
+) -> Iterator[OperandPair | None]:
+    yield from (
+        dict.fromkeys(shared)
+        or first.model.feeding(first, second)
+        or product(first.operands.defs[:1], second.operands.uses)
+    )
+
+
+def _own(case: Scheduled, field: Field) -> Modelled:
+    model = case.insn.model
+    cost = model.cost(case)
+    if cost.via == "fallback":
+        return Modelled(None, cost.where, case)
+    if field == "latency":
+        return Modelled(cost.latency, model.shared_where(case.outcome) or cost.where, case)
+    return Modelled(cost.throughput, model.shared_where(case.outcome) or case.units_where, case)
+
+
+def _of_dependence(dependence: Dependence) -> Modelled:
+    cost, producer = dependence.cost, dependence.producer
+    if cost.via == "fallback":
+        return Modelled(None, cost.where, producer)
+    forwarded = cost.via in FORWARDING_RULES
+    chosen = None if forwarded else producer.insn.model.shared_where(producer.outcome)
+    return Modelled(cost.latency, chosen or cost.where, producer)
