@@ -1,12 +1,12 @@
 """The commands that list what is stored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import click
 
-from mddb.answer import Answer
+from mddb.answer import Pages, joined
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
 from mddb.cli.tables import listings as tables
@@ -14,7 +14,7 @@ from mddb.cli.tables.folding import first_screen, is_brief
 from mddb.database import Database, pages
 
 Cpus = tuple[str, ...]
-Table = Callable[[Answer[Any]], str]
+Table = Callable[[Sequence[Any]], str]
 
 _term = click.argument("term", required=False)
 _all = click.option(
@@ -77,9 +77,10 @@ def reservations(
     """
     from mddb.questions.listings.reservations import reservations
 
-    return Reply(
+    return _reply(
         pages(db, source, cpu, reservations, term, unit),
-        _brief(tables.reservations, term, cpu, every),
+        tables.reservations,
+        _is_lookup(term, cpu, every),
     )
 
 
@@ -99,9 +100,10 @@ def itineraries(
     """
     from mddb.questions.listings.itineraries import itineraries
 
-    return Reply(
+    return _reply(
         pages(db, source, cpu, itineraries, term, unit),
-        _brief(tables.itineraries, term, cpu, every),
+        tables.itineraries,
+        _is_lookup(term, cpu, every),
     )
 
 
@@ -128,8 +130,11 @@ def instructions(
     """
     from mddb.questions.listings.instructions import instructions
 
+    found = pages(db, source, cpu, instructions, term, flags)
     table = partial(tables.instructions, term=term, every=every)
-    return Reply(pages(db, source, cpu, instructions, term, flags), _brief(table, term, cpu, every))
+    if _is_lookup(term, cpu, every):
+        return Reply(joined(found), partial(table, one_screen=True))
+    return Reply(found, table)
 
 
 @click.command(cls=RowsCommand)
@@ -145,7 +150,9 @@ def operands(db: Database, term: str, source: str | None, cpu: Cpus, every: bool
     """
     from mddb.questions.listings.operands import operands
 
-    return Reply(pages(db, source, cpu, operands, term), _brief(tables.operands, term, cpu, every))
+    return _reply(
+        pages(db, source, cpu, operands, term), tables.operands, _is_lookup(term, cpu, every)
+    )
 
 
 @click.command("operand-types", cls=RowsCommand)
@@ -194,14 +201,19 @@ def patterns(
     """
     from mddb.questions.listings.patterns import patterns
 
-    return Reply(
+    return _reply(
         pages(db, source, cpu, patterns, term, kind, op, type_),
-        _brief(tables.patterns, term, cpu, every),
+        tables.patterns,
+        _is_lookup(term, cpu, every),
     )
 
 
-def _brief(table: Table, term: str | None, cpu: Cpus, every: bool) -> Table:
+def _is_lookup(term: str | None, cpu: Cpus, every: bool) -> bool:
     """A question about one CPU, by anything but a glob or an attribute, takes one screen."""
-    if every or not (term and cpu and is_brief(term)):
-        return table
-    return lambda rows: first_screen(table(rows))
+    return bool(term and cpu and is_brief(term) and not every)
+
+
+def _reply(found: Pages[Any], table: Table, one_screen: bool) -> Reply:
+    if one_screen:
+        return Reply(joined(found), partial(first_screen, draw=table))
+    return Reply(found, table)

@@ -1,7 +1,7 @@
 """Folds the rows of a question about latency until the answer fits one screen."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from mddb.cli.tables.table import Cell, clipped, owners, paragraph
@@ -15,9 +15,12 @@ FEW_MODELS = 4
 _CONDITION_WIDTH = 44
 
 
-class AboutCpus(Protocol):
+class OfSource(Protocol):
     @property
     def source(self) -> str: ...
+
+
+class AboutCpus(OfSource, Protocol):
     @property
     def cpus(self) -> list[str]: ...
     @property
@@ -30,6 +33,8 @@ class AboutCpus(Protocol):
     def available(self) -> bool | None: ...
 
 
+T = TypeVar("T")
+Listed = TypeVar("Listed", bound=OfSource)
 Row = TypeVar("Row", bound=AboutCpus)
 
 
@@ -112,18 +117,29 @@ def screenful(
     by_owner = defaultdict(list)
     for block in folded:
         by_owner[block.owner].append(block)
-    for most in range(min(SCREEN, len(folded)), 0, -1):
-        shown = [block for own in by_owner.values() for block in own[:most]]
-        if (len(shown) <= SCREEN or most == 1) and _length(text := draw(shown)) <= SCREEN:
-            break
+    shown, text = _in_turn(by_owner.values(), draw)
     return [text, *_legend(shown, len(folded) - len(shown))]
 
 
-def first_screen(text: str) -> str:
-    lines = text.split("\n")
-    if len(lines) <= SCREEN + _SLACK:
+def first_screen(rows: Sequence[Listed], draw: Callable[[Sequence[Listed]], str]) -> str:
+    """The first rows of each source, as many as fit."""
+    if len(rows) <= SCREEN + _SLACK and _length(text := draw(rows)) <= SCREEN + _SLACK:
         return text
-    return "\n".join([*lines[:SCREEN], f"--all shows {len(lines) - SCREEN} more lines."])
+    by_source = defaultdict(list)
+    for row in rows:
+        by_source[row.source].append(row)
+    shown, text = _in_turn(by_source.values(), draw)
+    left_out = counted(len(rows) - len(shown), "more row")
+    return f"{text}\n--all shows {left_out}." if len(shown) < len(rows) else text
+
+
+def _in_turn(groups: Collection[list[T]], draw: Callable[[list[T]], str]) -> tuple[list[T], str]:
+    """As many from the start of each group as fit a screen, and at least one."""
+    for most in range(min(SCREEN, max(map(len, groups))), 0, -1):
+        shown = [each for group in groups for each in group[:most]]
+        if (len(shown) <= SCREEN or most == 1) and _length(text := draw(shown)) <= SCREEN:
+            break
+    return shown, text
 
 
 def lines_of(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from mddb.cli.tables.folding import first_screen
 from mddb.cli.tables.table import UNKNOWN, Line, number, owners, paragraph, table
 from mddb.names import counted, loose
 from mddb.terms.term import parse
@@ -74,20 +75,22 @@ def units(rows: Sequence[UnitRow]) -> str:
 
 
 def reservations(rows: Sequence[ReservationRow]) -> str:
-    # Conditions are long, so only a short list has room for GCC's.
-    return table(
+    # Conditions and regexps are long, so only a short list has room for all of GCC's.
+    short = len(rows) <= 5
+    lines: Iterable[Line] = (
         {
             "source": row.source,
             "cpus": owners(row.cpus, row.models),
             "name": row.name,
             "latency": number(row.latency),
             "units": (row.regexp or UNKNOWN).replace(",", ", "),
-            "condition": row.condition if len(rows) <= 5 or row.uops is not None else None,
+            "condition": row.condition if short or row.uops is not None else None,
             "overridden": overridden(row.overridden, row.instructions),
             "where": row.where,
         }
         for row in rows
     )
+    return table(lines, clip=[] if short else ["units"])
 
 
 def overridden(count: int | None, of: int | None) -> str | None:
@@ -115,9 +118,18 @@ def _listed(items: Iterable[object] | None, between: str) -> str:
     return UNKNOWN if items is None else between.join(map(str, items))
 
 
-def instructions(found: Sequence[InstructionRow], term: str | None, every: bool) -> str:
+def instructions(
+    found: Sequence[InstructionRow], term: str | None, every: bool, one_screen: bool = False
+) -> str:
     named = parse(term).name if term else None
     rows = [row for row in found if every or row.available is not False or row.name == named]
+    text = first_screen(rows, _instructions) if one_screen else _instructions(rows)
+    if hidden := len(found) - len(rows):
+        text += f"\nThe CPU lacks {counted(hidden, 'other')}; --all shows them."
+    return text
+
+
+def _instructions(rows: Sequence[InstructionRow]) -> str:
     common = set(rows[0].flags or ()) if len(rows) > 1 else set()
     common.intersection_update(*(row.flags or () for row in rows))
     lines: Iterable[Line] = (
@@ -128,19 +140,27 @@ def instructions(found: Sequence[InstructionRow], term: str | None, every: bool)
             "alt": row.alternative,
             "opcode": row.opcode,
             "available": "no" if row.available is False else None,
-            "asm": _clipped(row.asm) or " or ".join(row.mnemonics),
+            "asm": _template(row),
             "type": " ".join(map(str, (row.attrs or {}).get("type") or ())),
             "flags": " ".join(flag for flag in row.flags or () if flag not in common),
             "where": row.where,
         }
         for row in rows
     )
-    text = table(
-        lines, caption=("source", "all have"), drop=["opcode"], clip=["asm", "flags", "type"]
+    several = len({row.source for row in rows}) > 1
+    return table(
+        lines,
+        caption=("source", "all have"),
+        sections=["source"] * several,
+        drop=["opcode", *["flags"] * several],
+        clip=["flags", "type", "asm"],
     )
-    if hidden := len(found) - len(rows):
-        text += f"\nThe CPU lacks {counted(hidden, 'other')}; --all shows them."
-    return text
+
+
+def _template(row: InstructionRow) -> str:
+    """Where C code prints it, the mnemonics that it can have."""
+    text = (row.asm or "").replace("\\t", " ")
+    return _clipped(text) or " or ".join(row.mnemonics)
 
 
 def _clipped(text: str | None, most: int = 60) -> str | None:
