@@ -1,8 +1,8 @@
 -- What does each reservation of a source declare, and does any instruction get it?
 -- Parameters: source (id).
--- Columns: id, name, path, where, latency, regexp, has_condition, reached.
+-- Columns: id, name, path, where, latency, regexp, reached.
 SELECT c.id, c.name, f.path, f.path || ':' || c.line, t.latency, t.regexp,
-       c.condition_id IS NOT NULL, EXISTS (SELECT 1 FROM outcome AS o WHERE o.class_id = c.id)
+       EXISTS (SELECT 1 FROM outcome AS o WHERE o.class_id = c.id)
 FROM class AS c
 JOIN file AS f ON f.id = c.file_id
 LEFT JOIN timing AS t ON t.class_id = c.id

@@ -1,14 +1,21 @@
 """A port's reservations taken together: what each accepts, and which are never first to match."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 from typing import Literal, NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
-from mddb.conditions.diagram import FALSE, Node
+from mddb.catalog.sources import models
+from mddb.conditions.diagram import FALSE, Node, bits
+from mddb.records.basics import Expr
 from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver import Solver
 from mddb.timing.gcc.solver.inputs import walk
+
+# Reservations that serve every CPU are a fallback model if they cover this share of the insns.
+FALLBACK_SHARE = 0.25
 
 
 class InsnReservation(NamedTuple):
@@ -20,7 +27,6 @@ class InsnReservation(NamedTuple):
     where: str
     latency: int | None
     regexp: str | None
-    has_condition: bool
     reached: bool
     models: frozenset[int]
 
@@ -28,17 +34,50 @@ class InsnReservation(NamedTuple):
     def labelled(self) -> str:
         return f"{self.name} (latency {'unknown' if self.latency is None else self.latency})"
 
+    def is_timed_as(self, other: "InsnReservation") -> bool:
+        units, others = ("".join((each.regexp or "").split()) for each in (self, other))
+        return (self.latency, units) == (other.latency, others)
+
+
+class Dead(NamedTuple):
+    """``takers`` are earlier reservations that match all its cases, with none to spare.
+
+    An impossible reservation has none. With ``tied``, it is shadowed only because attributes
+    have just the values that their defaults and the port's insns give them.
+    """
+
+    cause: Literal["impossible", "shadowed"]
+    takers: tuple[int, ...] = ()
+    tied: bool = False
+
 
 @remembered
 def reservations(db: Reader, source_id: int) -> dict[int, InsnReservation]:
     """By class id, in reading order. Those that a partial source only names are left out."""
-    models = defaultdict(set)
+    on = defaultdict(set)
     for class_id, model_id in db.rows("first_match/models", source=source_id):
-        models[class_id].add(model_id)
+        on[class_id].add(model_id)
     return {
-        key: InsnReservation._make((key, *declared, frozenset(models[key])))
+        key: InsnReservation._make((key, *declared, frozenset(on[key])))
         for key, *declared in db.rows("first_match/reservations", source=source_id)
     }
+
+
+@remembered
+def conditions(db: Reader, source_id: int) -> dict[int, Expr]:
+    """As written, in reading order. An excerpt can cut one off, and then it is not here."""
+    written = solver(db, source_id).port.reservations if reservations(db, source_id) else ()
+    return {each.id: each.condition for each in written if each.condition is not None}
+
+
+def conjuncts(condition: Expr) -> Iterator[Expr]:
+    pending = [condition]
+    while pending:
+        part = pending.pop()
+        if part.op == "and":
+            pending += reversed(part.args)
+        else:
+            yield part
 
 
 @remembered
@@ -56,14 +95,23 @@ def model_groups(db: Reader, source_id: int) -> dict[tuple[int, ...], list[InsnR
 
 
 @remembered
-def accepted(db: Reader, source_id: int, class_id: int) -> dict[str, frozenset[str]]:
-    """For each attribute that a reservation tests, the values that can satisfy it."""
-    port_solver = solver(db, source_id)
-    condition = port_solver.condition(class_id)
-    return {
-        name: frozenset(port_solver.accepted(condition, name))
-        for name in tested(db, source_id).get(class_id, ())
-    }
+def empty_models(db: Reader, source_id: int) -> set[int]:
+    """The models with no reservation of their own, and no fallback for most insns."""
+    known = models(db, source_id)
+    own = (each for each in reservations(db, source_id).values() if len(each.models) < len(known))
+    empty = set()
+    for key in known.keys() - {key for each in own for key in each.models}:
+        [(total, covered)] = db.rows("first_match/covered", source=source_id, model=key)
+        if known[key].kind == "none" or covered < FALLBACK_SHARE * total:
+            empty.add(key)
+    return empty
+
+
+@remembered
+def leading_attribute(db: Reader, source_id: int) -> str | None:
+    """The attribute of the insn that most reservations test, which is nearly always ``type``."""
+    telling = solver(db, source_id).matcher.telling if conditions(db, source_id) else []
+    return telling[0] if telling else None
 
 
 @remembered
@@ -76,65 +124,79 @@ def tested(db: Reader, source_id: int) -> dict[int, list[str]]:
         if attribute.values and not attribute.const and attribute != port_solver.selector
     }
     return {
-        each.id: sorted(
-            of_insn.intersection(part.name for part in walk(each.condition) if part.op == "eq_attr")
-        )
-        for each in port_solver.port.reservations
-        if each.condition is not None
+        key: sorted(of_insn.intersection(part.name for part in walk(test) if part.op == "eq_attr"))
+        for key, test in conditions(db, source_id).items()
     }
 
 
-class Dead(NamedTuple):
-    """``takers`` are earlier reservations that match all its cases, with none to spare.
+@remembered
+def accepted(db: Reader, source_id: int, class_id: int) -> dict[str, frozenset[str]]:
+    """For each attribute that a reservation tests, the values that can satisfy it."""
+    port_solver = solver(db, source_id)
+    condition = port_solver.condition(class_id)
+    return {
+        name: frozenset(port_solver.accepted(condition, name))
+        for name in tested(db, source_id).get(class_id, ())
+    }
 
-    An impossible reservation has none. With ``tied``, it is shadowed only because attributes
-    have just the values that their defaults and the port's insns give them.
-    """
 
-    cause: Literal["impossible", "shadowed"]
-    takers: tuple[int, ...] = ()
-    tied: bool = False
+def rivals(
+    db: Reader, source_id: int, model_ids: Iterable[int], leads: Iterable[str] | None
+) -> list[int]:
+    """The reservations of these models that accept one of the leading attribute's values."""
+    ids, by_model = _positions(db, source_id)
+    found = reduce(or_, (by_model[model_id] for model_id in model_ids), 0)
+    if leads is not None:
+        found &= reduce(or_, map(solver(db, source_id).matcher.accepting, leads), 0)
+    return [ids[position] for position in bits(found)]
+
+
+def leading_values(db: Reader, source_id: int, class_id: int) -> frozenset[str] | None:
+    """Those that a reservation accepts, or None if it does not test the leading attribute."""
+    return accepted(db, source_id, class_id).get(leading_attribute(db, source_id) or "")
+
+
+@remembered
+def _positions(db: Reader, source_id: int) -> tuple[list[int], defaultdict[int, int]]:
+    """The ids of the reservations with a condition, and a bit set of them for each model."""
+    ids, by_model = list(conditions(db, source_id)), defaultdict[int, int](int)
+    for position, key in enumerate(ids):
+        for model_id in reservations(db, source_id)[key].models:
+            by_model[model_id] |= 1 << position
+    return ids, by_model
 
 
 @remembered
 def dead_reservations(db: Reader, source_id: int) -> dict[int, Dead]:
     """By class id, in reading order. One that merely has no instruction is not among them."""
     dead: dict[int, Dead] = {}
-    # An excerpt can cut a condition off, and then nothing is known of what it takes.
-    known = [each for each in reservations(db, source_id).values() if each.has_condition]
-    for suspect in known:
-        if suspect.reached:
-            continue
-        rivals = [
-            other.id
-            for other in known
-            if other.id < suspect.id
-            and other.id not in dead
-            and not other.models.isdisjoint(suspect.models)
-        ]
-        if verdict := _verdict(solver(db, source_id), suspect.id, rivals):
-            dead[suspect.id] = verdict
+    for key, suspect in reservations(db, source_id).items():
+        if not suspect.reached and key in conditions(db, source_id):
+            others = rivals(db, source_id, suspect.models, leading_values(db, source_id, key))
+            earlier = [other for other in others if other < key and other not in dead]
+            if verdict := _verdict(solver(db, source_id), key, earlier):
+                dead[key] = verdict
     return dead
 
 
-def _verdict(conditions: Solver, suspect: int, rivals: list[int]) -> Dead | None:
-    if conditions.condition(suspect) == FALSE:
+def _verdict(port_solver: Solver, suspect: int, earlier: list[int]) -> Dead | None:
+    if port_solver.condition(suspect) == FALSE:
         return Dead("impossible")
     for tied in (False, True):
-        if found := takers(conditions, conditions.condition(suspect, tied=tied), rivals, tied):
+        if found := takers(port_solver, port_solver.condition(suspect, tied=tied), earlier, tied):
             return Dead("shadowed", found, tied)
     return None
 
 
-def takers(conditions: Solver, cases: Node, rivals: Iterable[int], tied: bool) -> tuple[int, ...]:
+def takers(port_solver: Solver, cases: Node, earlier: Iterable[int], tied: bool) -> tuple[int, ...]:
     """Rivals that match all the cases between them, or none if some case is left."""
-    diagrams = conditions.diagrams
+    diagrams = port_solver.diagrams
     left = cases
     taking = {}
-    for rival in rivals:
+    for rival in earlier:
         if left == FALSE:
             break
-        theirs = conditions.condition(rival, tied=tied)
+        theirs = port_solver.condition(rival, tied=tied)
         if diagrams.both(left, theirs) != FALSE:
             taking[rival] = theirs
             left = diagrams.without(left, theirs)

@@ -68,6 +68,12 @@ def list_numbers(db: Reader, listed: Ids, model_id: int) -> ListNumbers:
     )
 
 
+def read_advance(db: Reader, read_id: int, model_id: int) -> int:
+    """The most cycles by which a read is advanced, in any of its cases."""
+    cases = (case.numbers for read in _class_numbers(db, read_id, model_id).reads for case in read)
+    return max((each.cycles for each in cases if isinstance(each, AdvanceNumbers)), default=0)
+
+
 @remembered
 def _class_numbers(db: Reader, class_id: int, model_id: int) -> ListNumbers:
     writes, reads = [], []

@@ -134,6 +134,10 @@ class Matcher:
         """The reservations that accept the alternative's most telling attribute."""
         return [self._reservations[at] for at in bits(self._shortlist(scope, self.telling[:1]))]
 
+    def accepting(self, value: str) -> int:
+        """The positions, as a bit set, of those that accept this value of that attribute."""
+        return self._accepting[self.telling[0]].get(value, (1 << len(self._tests)) - 1)
+
     def _holds(self, scope: Scope, position: int) -> Node:
         try:
             return scope.holds(self._tests[position])

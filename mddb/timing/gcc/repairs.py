@@ -1,0 +1,247 @@
+"""Finds one edit that gives a reservation insns again, and confirms it by solving the port anew.
+
+The edits tried, in order: the value that a reservation's name has and its test lacks; a move above
+the more general reservation that hides it; and, for a copied condition, the one value that no
+reservation covers.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import models
+from mddb.conditions.diagram import FALSE, Node
+from mddb.names import words
+from mddb.records.basics import Expr
+from mddb.timing.gcc import first_match
+from mddb.timing.gcc.first_match import InsnReservation, conjuncts
+from mddb.timing.gcc.insn_groups import insn_groups
+from mddb.timing.gcc.model import solver
+from mddb.timing.gcc.solver.port import is_negated, listed_values
+from mddb.timing.gcc.solver.scope import Scope
+
+# Words by which names say a value.
+_SYNONYMS = {
+    "mem": "load",
+    "memory": "load",
+    "ld": "load",
+    "st": "store",
+    "single": "sf",
+    "double": "df",
+}
+
+
+class Retest(NamedTuple):
+    """A reservation's ``test`` asks for ``value`` instead. ``word`` is how its name says so."""
+
+    reservation: InsnReservation
+    test: Expr
+    value: str
+    word: str | None = None
+
+
+class Move(NamedTuple):
+    reservation: InsnReservation
+    above: InsnReservation
+
+
+Repair = Retest | Move
+
+
+@remembered
+def repairs(db: Reader, source_id: int) -> dict[int, Repair]:
+    """By the id of the reservation that no insn gets. The edit may be to the one that hides it."""
+    unreached = [r for r in first_match.reservations(db, source_id).values() if not r.reached]
+    if not unreached or not first_match.leading_attribute(db, source_id):
+        return {}
+    search = _search(db, source_id)
+    found = ((each.id, search.repair(each)) for each in unreached)
+    return {key: repair for key, repair in found if repair}
+
+
+def misnamed(db: Reader, source_id: int, reservation: InsnReservation) -> Retest | None:
+    """The edit that would make its condition true to its name, whatever that would come to."""
+    return next(_search(db, source_id).as_named(reservation), None)
+
+
+def stranded(db: Reader, source_id: int, reservation: InsnReservation) -> list[Retest]:
+    """The edits that would mend a test for a value that no insn of the reservation's type has.
+
+    Each gives it insns that now get a fallback, or no reservation at all.
+    """
+    if reservation.id not in first_match.conditions(db, source_id) or not reservation.models:
+        return []
+    has_types = first_match.leading_attribute(db, source_id)
+    return list(_search(db, source_id).stranded(reservation)) if has_types else []
+
+
+class _Outcome(NamedTuple):
+    """The reservations that are first to match somewhere, and each scope's cases that are left.
+
+    Those are the cases with no reservation, or with a fallback that serves more models.
+    """
+
+    chosen: set[int]
+    left: list[tuple[Scope, Node]]
+
+
+class _Search:
+    def __init__(self, db: Reader, source_id: int) -> None:
+        self._db, self._source_id = db, source_id
+        self._solver = solver(db, source_id)
+        self._known = first_match.reservations(db, source_id)
+        self._written = first_match.conditions(db, source_id)
+        self._dead = first_match.dead_reservations(db, source_id)
+        self._leading = first_match.leading_attribute(db, source_id)
+        # The solver remembers conditions by identity, so the edited ones must live as long as it.
+        self._edited: list[Expr] = []
+
+    def repair(self, lost: InsnReservation) -> Repair | None:
+        if lost.id not in self._written or not lost.models:
+            return None
+        dead = self._dead.get(lost.id)
+        takers = [self._known[key] for key in dead.takers] if dead else []
+        edits: list[Repair] = [*self.as_named(lost)]
+        if takers:
+            edits += Move(lost, takers[0]), *self.as_named(takers[0])
+        if repair := next((edit for edit in edits if self._mends(lost, edit)), None):
+            return repair
+        if takers and self._solver.condition(lost.id) == self._solver.condition(takers[0].id):
+            guesses = (
+                e for test in self._tests(lost).items() for e in self._into_gaps(lost, *test)
+            )
+            fitting = [edit for edit in guesses if self._mends(lost, edit)]
+            return fitting[0] if len(fitting) == 1 else None
+        return None
+
+    def stranded(self, lost: InsnReservation) -> Iterator[Retest]:
+        groups = insn_groups(self._db, self._source_id)
+        scopes = [group.scope for lead in self._leads(lost) for group in groups.get(lead, ())]
+        named = {_SYNONYMS.get(word, word) for word in re.split("[-_]", lost.name.lower())}
+        for name, test in self._tests(lost).items():
+            is_meant = name == self._leading or named & set(map(str.lower, listed_values(test)))
+            if not is_meant and all(scope.holds(test) == FALSE for scope in scopes):
+                edits = self._into_gaps(lost, name, test)
+                yield from (edit for edit in edits if self._mends(lost, edit))
+
+    def _tests(self, reservation: InsnReservation) -> dict[str, Expr]:
+        """The plain tests of the insn's attributes that the whole condition rests on."""
+        tested = first_match.tested(self._db, self._source_id)[reservation.id]
+        parts = conjuncts(self._written[reservation.id])
+        tests = (part for part in parts if part.op == "eq_attr" and not is_negated(part))
+        return {test.name: test for test in tests if test.name and test.name in tested}
+
+    def as_named(self, reservation: InsnReservation) -> Iterator[Retest]:
+        parts = re.split("[-_]", reservation.name)
+        runs = ["_".join(parts[at:]) for at in range(len(parts))] + parts[::-1]
+        for name, test in self._tests(reservation).items():
+            values = self._spellings[name]
+            for word in runs:
+                if value := values.get(word.lower()) or values.get(_SYNONYMS.get(word.lower(), "")):
+                    # A name with "load" is true to load_pair as well.
+                    if not any(value in listed for listed in listed_values(test)):
+                        yield Retest(reservation, test, value, word)
+                    break
+
+    def _into_gaps(self, lost: InsnReservation, name: str, test: Expr) -> list[Retest]:
+        """Any type may be left for reasons of its own, so the name must hint at it."""
+        if name == self._leading:
+            hints = words(lost.name)[1:]
+            values = {value for word in hints for value in self._leads_by_word.get(word, ())}
+            gaps = {value for value in values if self._solve(lost, {value}, {}).left}
+        else:
+            both = self._solver.diagrams.both
+            others = tuple(part for part in conjuncts(self._written[lost.id]) if part != test)
+            self._edited.append(rest := Expr("and", args=others))
+            gaps = {
+                str(value)
+                for scope, left in self._solve(lost, self._leads(lost), {}).left
+                for value, when in scope.values(name).cases.items()
+                if both(both(left, when), scope.holds(rest)) != FALSE
+            }
+        return [Retest(lost, test, value) for value in sorted(gaps - {"unknown"})]
+
+    def _mends(self, lost: InsnReservation, edit: Repair) -> bool:
+        """Whether it is then chosen for some insn, and every other reservation still is."""
+        leads = self._leads(lost) | self._leads(edit.reservation)
+        if isinstance(edit, Move):
+            before = self._solve(lost, leads, {})
+            after = self._solve(lost, leads, {}, edit)
+        else:
+            test = edit.test._replace(value=edit.value)
+            parts = conjuncts(self._written[edit.reservation.id])
+            edited = Expr("and", args=tuple(test if part == edit.test else part for part in parts))
+            self._edited.append(edited)
+            leads |= {edit.value} if test.name == self._leading else set()
+            before = self._solve(lost, leads, {})
+            after = self._solve(lost, leads, {edit.reservation.id: edited})
+        # One that accepts other leading values lives on with those, as a fallback does elsewhere.
+        displaced = (self._known[key] for key in before.chosen - after.chosen)
+        return lost.id in after.chosen and not any(
+            self._leads(each) <= leads and each.models <= lost.models for each in displaced
+        )
+
+    def _solve(
+        self,
+        lost: InsnReservation,
+        leads: set[str],
+        edited: Mapping[int, Expr],
+        move: Move | None = None,
+    ) -> _Outcome:
+        """First match, on the reservation's models, for the insns with these leading values."""
+        diagrams, outcome = self._solver.diagrams, _Outcome(set(), [])
+        selected = diagrams.any_of(self._selects[key] for key in lost.models)
+        for lead in leads:
+            rivals = first_match.rivals(self._db, self._source_id, lost.models, [lead])
+            order = _reordered(sorted({*rivals, *edited}), move)
+            for group in insn_groups(self._db, self._source_id).get(lead, ()):
+                is_lead = group.scope.values(self._leading or "").among(lead)
+                left, fallen = diagrams.both(selected, is_lead), FALSE
+                for key in order:
+                    if left == FALSE:
+                        break
+                    holds = group.scope.holds(edited.get(key) or self._written[key])
+                    if diagrams.both(left, holds) != FALSE:
+                        outcome.chosen.add(key)
+                        if self._known[key].models > lost.models and key > lost.id:
+                            fallen = diagrams.either(fallen, diagrams.both(left, holds))
+                        left = diagrams.without(left, holds)
+                if (left := diagrams.either(left, fallen)) != FALSE:
+                    outcome.left.append((group.scope, left))
+        return outcome
+
+    def _leads(self, reservation: InsnReservation) -> set[str]:
+        values = first_match.leading_values(self._db, self._source_id, reservation.id)
+        return set(insn_groups(self._db, self._source_id) if values is None else values)
+
+    @cached_property
+    def _selects(self) -> dict[int, Node]:
+        solved = self._solver.models
+        by_name = {each.name: solved.selects(each) for each in solved.all}
+        known = models(self._db, self._source_id).items()
+        return {key: by_name.get(model.name, by_name.get(None, FALSE)) for key, model in known}
+
+    @cached_property
+    def _spellings(self) -> dict[str, dict[str, str]]:
+        attributes = self._solver.port.attributes.items()
+        return {name: {value.lower(): value for value in each.values} for name, each in attributes}
+
+    @cached_property
+    def _leads_by_word(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for value in insn_groups(self._db, self._source_id):
+            found.setdefault(next(iter(words(value)), value), []).append(value)
+        return found
+
+
+@remembered
+def _search(db: Reader, source_id: int) -> _Search:
+    return _Search(db, source_id)
+
+
+def _reordered(order: Sequence[int], move: Move | None) -> Sequence[int]:
+    if move is None:
+        return order
+    return sorted(order, key=lambda key: move.above.id - 0.5 if key == move.reservation.id else key)

@@ -1,0 +1,129 @@
+"""Finds the branches of InstRWs' expressions that add nothing, and what each was meant for."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, NamedTuple
+
+from mddb.catalog.reader import Reader, remembered
+from mddb.instregex import NameMatcher
+from mddb.timing.llvm.declarations import Instruction, Override, instructions, overrides, winners
+
+# A shorter branch is one slip away from too much, and a longer one is not a piece of a name.
+TYPO_LENGTHS = range(3, 41)
+
+_PLAIN_GROUP = re.compile(r"(?<=\()\w+(?:\|\w+)+(?=\))")
+_NO_NAME = "#"
+
+Span = tuple[int, int]
+
+
+class RegexSlip(NamedTuple):
+    """``meant`` holds instructions with no InstRW that it would match but for the slip.
+
+    A ``typo`` or a ``repeat`` is one character off, and an ``anchor`` is dead for the ``$`` after
+    it. For ``whole`` and ``dead`` branches nothing is known to be meant.
+    """
+
+    override: Override
+    regex: str
+    kind: Literal["whole", "dead", "typo", "repeat", "anchor"]
+    branches: list[str]
+    meant: list[Instruction]
+    mended: str | None = None
+
+
+@remembered
+def regex_slips(db: Reader, source_id: int) -> list[RegexSlip]:
+    written = [each for each in overrides(db, source_id).values() if each.regexes]
+    if not written:
+        return []
+    search = _Search(db, source_id)
+    return [
+        slip for each in written for regex in each.regexes if (slip := search.slip(each, regex))
+    ]
+
+
+class _Search:
+    def __init__(self, db: Reader, source_id: int) -> None:
+        self._ids: dict[str, int] = dict(db.rows("declarations/names", source=source_id))
+        self._known = instructions(db, source_id)
+        self._winners = winners(db, source_id)
+        self._is_known = cache(" ".join(self._ids).__contains__)
+        matcher = NameMatcher(self._ids)
+        self._dead = cache(matcher.dead_branches)
+        self._matches = cache(matcher.matches)
+
+    def slip(self, override: Override, regex: str) -> RegexSlip | None:
+        dead = self._dead(regex)
+        if dead == [(0, len(regex))]:
+            return RegexSlip(override, regex, "whole", [regex], [])
+        slips = (
+            *(self._mistyped(override, regex, span, "typo") for span in dead),
+            *(self._mistyped(override, regex, span, "repeat") for span in _repeats(regex)),
+            *(self._anchored(override, regex, span) for span in dead),
+        )
+        branches = [regex[start:end] for start, end in dead]
+        harmless = RegexSlip(override, regex, "dead", branches, []) if dead else None
+        return next(filter(None, slips), harmless)
+
+    def _mistyped(
+        self, override: Override, regex: str, span: Span, kind: Literal["typo", "repeat"]
+    ) -> RegexSlip | None:
+        before, branch, after = regex[: span[0]], regex[slice(*span)], regex[span[1] :]
+        if kind == "repeat":
+            edits = "|".join(f"{branch[:at]}.{branch[at + 1 :]}" for at in range(len(branch)))
+        elif len(branch) in TYPO_LENGTHS and branch.replace("_", "").isalnum():
+            edits = "|".join(_edits(branch, self._is_known(branch)))
+        else:
+            return None
+        meant = self._gained(override, f"{before}({edits}){after}", regex)
+        if not meant:
+            return None
+        # The edit is sure if one spelling matches them all, and takes none from another InstRW.
+        names = {each.name for each in meant}
+        spellings = set(re.findall(f"(?=({edits}))", meant[0].name))
+        edited = (before + spelling + after for spelling in spellings)
+        fitting = [each for each in edited if self._matches(each) - self._matches(regex) == names]
+        mended = fitting[0] if len(fitting) == 1 else None
+        return RegexSlip(override, regex, kind, [branch], meant, mended)
+
+    def _anchored(self, override: Override, regex: str, span: Span) -> RegexSlip | None:
+        if not regex.endswith("$") or span[1] == len(regex):
+            return None
+        without = regex[: span[0]] + _NO_NAME + regex[span[1] : -1]
+        meant = self._gained(override, regex[:-1], without)
+        return RegexSlip(override, regex, "anchor", [regex[slice(*span)]], meant) if meant else None
+
+    def _gained(self, override: Override, wider: str, regex: str) -> list[Instruction]:
+        keys = (self._ids[name] for name in sorted(self._matches(wider) - self._matches(regex)))
+        taken = self._winners[override.model]
+        return [self._known[key] for key in keys if key in self._known and key not in taken]
+
+
+def _repeats(regex: str) -> Iterator[Span]:
+    """The plain branches that their group has had before."""
+    for group in _PLAIN_GROUP.finditer(regex):
+        seen = set()
+        for branch in re.finditer(r"\w+", group[0]):
+            if branch[0] in seen and len(branch[0]) < TYPO_LENGTHS.stop:
+                yield group.start() + branch.start(), group.start() + branch.end()
+            seen.add(branch[0])
+
+
+def _edits(word: str, is_known: bool) -> Iterator[str]:
+    """Expressions for the word in another case, or with a character moved, added, lost or changed.
+
+    A word that other names have is rarely mistyped, and another digit is just another size.
+    """
+    yield "".join(f"[{letter.lower()}{letter.upper()}]" for letter in word)
+    for at, letter in enumerate(word):
+        before, after = word[:at], word[at + 1 :]
+        yield f"{before}{after[:1]}{letter}{after[1:]}"
+        if is_known:
+            continue
+        yield f"{before}.{letter}{after}"
+        if after or before.endswith(letter):
+            yield before + after
+        if not letter.isdigit():
+            yield f"{before}[^0-9]{after}"
