@@ -258,10 +258,11 @@ def main() -> None:
         for tree, part, shared, rounds in plans:
             verdicts += measure(copy(tree, scratch, part, shared), scratch, rounds, args.seed)
     print(table(verdicts))
-    for slip, effect, caught, _ in verdicts:
-        if effect == "breaks" and not caught:
+    for slip, effect, caught, warned in verdicts:
+        if effect == "breaks" and not warned:
             place = f"{slip.site.file.name}:{slip.site.line}"
-            print(f"missed: {slip.kind} in {slip.site.name} ({place}), now {slip.edit.text!r:.60}")
+            what = f"{slip.kind} in {slip.site.name} ({place}), now {slip.edit.text!r:.60}"
+            print(f"{'only a note' if caught else 'missed'}: {what}")
 
 
 if __name__ == "__main__":

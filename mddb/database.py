@@ -339,18 +339,15 @@ class Database:
         allow_stale: bool = False,
     ) -> Answer[rows.FindingRow]:
         """The findings of ``rules``, or of all but ``ignore``, that ``baseline`` does not list."""
-        from mddb.audit import baseline as baselines
+        from mddb.audit.baseline import Baseline
         from mddb.audit.registry import choose
         from mddb.audit.run import audit
         from mddb.audit.user_rules import all_rules
 
         chosen = choose(all_rules(_several(rule_dirs)), _several(rules), _several(ignore))
+        files = [Path(file) if file else None for file in (baseline, write_baseline)]
         with self._asking(source, cpu) as asked:
-            findings = audit(asked, chosen, allow_stale)
-        covered = baselines.coverage(asked, chosen)
-        if write_baseline:
-            baselines.write(Path(write_baseline), findings, covered)
-        return baselines.apply(Path(baseline), findings, covered) if baseline else findings
+            return audit(asked, chosen, allow_stale, Baseline(*files) if any(files) else None)
 
     def rules(self, name: str | None = None, *, rule_dirs: Folders = ()) -> Answer[rows.RuleRow]:
         """The audit rules and their documentation. This needs no database file."""

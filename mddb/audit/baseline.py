@@ -1,17 +1,28 @@
 """Baselines: the findings that a project has accepted, each with room for a reason."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mddb.answer import Answer
+from mddb.audit.finding import Finding, Severity, all_cases, narrowed
 from mddb.audit.registry import Rule
-from mddb.audit.run import FindingRow
-from mddb.catalog.scope import Scope
+from mddb.catalog.sources import Source
 from mddb.errors import InputError
 from mddb.ingest.text import read_text
 from mddb.names import counted
+
+_MOST_OUTDATED_SHOWN = 5
+
+
+class Found(NamedTuple):
+    rule: Rule
+    finding: Finding
+
+    @property
+    def severity(self) -> Severity:
+        return self.finding.severity or self.rule.severity
 
 
 class Entry(NamedTuple):
@@ -22,54 +33,97 @@ class Entry(NamedTuple):
     subject: str
 
 
-class Coverage(NamedTuple):
-    """What an audit looked at in full. It can say nothing about other entries."""
+class _Entries:
+    """A file's entries with their reasons, and which of them an audit has met."""
 
-    sources: Collection[str]
-    rules: Collection[str]
+    def __init__(self, reasons: dict[Entry, object]) -> None:
+        self.reasons = reasons
+        self.met: set[Entry] = set()
+        self._by_rule = defaultdict(list)
+        for entry in reasons:
+            self._by_rule[entry.source, entry.rule].append(entry)
+        self._by_subject: dict[tuple[str, str], dict[str, list[Entry]]] = {}
 
-    def includes(self, entry: Entry) -> bool:
-        return entry.rule in self.rules and entry.source in map(_without_snapshot, self.sources)
+    def accepted(self, source: str, rule: Rule) -> dict[str, list[Entry]]:
+        """The subjects that the entries stand for."""
+        key = source, rule.name
+        if key not in self._by_subject:
+            subjects = self._by_subject[key] = {}
+            for entry in self._by_rule[key]:
+                for subject in {entry.subject, *rule.members(entry.subject)}:
+                    subjects.setdefault(subject, []).append(entry)
+        return self._by_subject[key]
+
+    def meet(self, source: str, found: Found) -> list[Entry]:
+        """The entries that accept the finding or a part of it."""
+        accepted = self.accepted(source, found.rule)
+        subjects = (subject for case in all_cases(found.finding) for subject in case.subjects)
+        entries = [entry for subject in subjects for entry in accepted.get(subject, ())]
+        self.met.update(entries)
+        return entries
 
 
-def coverage(scope: Scope, rules: Iterable[Rule]) -> Coverage:
-    sources = [] if scope.cpus else [source.name for source in scope.sources]
-    return Coverage(sources, [rule.name for rule in rules])
+class Baseline:
+    """Leaves out what one file accepts, and writes another that accepts all. They may be one."""
+
+    def __init__(self, to_apply: Path | None, to_write: Path | None) -> None:
+        self._to_apply, self._to_write = to_apply, to_write
+        self._applies_all = to_apply is not None and to_apply == to_write
+        self._applied = _Entries(_read(to_apply) if to_apply and not self._applies_all else {})
+        exists = to_write and to_write.is_file() and to_write.stat().st_size
+        self._replaced = _Entries(_read(to_write) if to_write and exists else {})
+        self._written: dict[Entry, object] = {}
+        self._searched: set[tuple[str, str]] = set()
+        self._hidden = 0
+
+    def new(self, source: Source, searched: Iterable[Rule], found: Sequence[Found]) -> list[Found]:
+        """What is not accepted. Only rules that ``searched`` all of it can outdate an entry."""
+        name = source.name.partition("@")[0]
+        self._searched.update((name, rule.name) for rule in searched)
+        left = []
+        for each in found:
+            entry, old = Entry(name, each.rule.name, each.finding.subject), self._replaced.reasons
+            reasons = [old.get(key) for key in (entry, *self._replaced.meet(name, each))]
+            self._written[entry] = next(filter(None, reasons), "")
+            if not self._applies_all and (rest := self._rest(name, each)):
+                left.append(Found(each.rule, rest))
+        self._hidden += len(found) - len(left)
+        return left
+
+    def finish(self) -> list[str]:
+        """Write the file, and return notes on the entries."""
+        if self._to_write:
+            old = self._replaced.reasons.items()
+            kept = {entry: reason for entry, reason in old if not self._was_searched(entry)}
+            _write(self._to_write, kept | self._written)
+        unmet = (entry for entry in self._applied.reasons if entry not in self._applied.met)
+        outdated = list(filter(self._was_searched, unmet))
+        notes = [
+            f"{self._to_apply}: {rule} no longer finds {subject} in {source}; remove the entry"
+            for source, rule, subject in outdated[:_MOST_OUTDATED_SHOWN]
+        ]
+        if more := len(outdated) - len(notes):
+            notes.append(f"{self._to_apply}: likewise {more} more; --write-baseline removes them")
+        if self._hidden:
+            notes.append(f"{self._to_apply} accepts {counted(self._hidden, 'finding')}")
+        return notes
+
+    def _rest(self, source: str, found: Found) -> Finding | None:
+        if not self._applied.meet(source, found):
+            return found.finding
+        accepted = self._applied.accepted(source, found.rule).keys()
+        return narrowed(found.finding, lambda case: accepted.isdisjoint(case.subjects))
+
+    def _was_searched(self, entry: Entry) -> bool:
+        return (entry.source, entry.rule) in self._searched
 
 
-def apply(file: Path, findings: Answer[FindingRow], covered: Coverage) -> Answer[FindingRow]:
-    """The findings that the baseline does not list, with a note for each entry left over."""
-    accepted = _read(file)
-    new = [row for row in findings if _entry(row) not in accepted]
-    found = set(map(_entry, findings))
-    notes = [
-        f"{file}: {entry.rule} no longer finds {entry.subject} in {entry.source}; remove the entry"
-        for entry in accepted
-        if entry not in found and covered.includes(entry)
-    ]
-    if hidden := len(findings) - len(new):
-        notes.append(f"{file} accepts {counted(hidden, 'finding')}")
-    return Answer(FindingRow, new, [*findings.notes, *notes])
-
-
-def write(file: Path, findings: Iterable[FindingRow], covered: Coverage) -> None:
-    """Accept the findings. Reasons, and entries that the audit did not cover, are kept."""
-    old = _read(file) if file.is_file() and file.stat().st_size else {}
-    entries = {entry: reason for entry, reason in old.items() if not covered.includes(entry)}
-    entries |= {entry: old.get(entry, "") for entry in map(_entry, findings)}
-    listed = [{**entry._asdict(), "reason": entries[entry]} for entry in sorted(entries)]
+def _write(file: Path, reasons: dict[Entry, object]) -> None:
+    listed = [{**entry._asdict(), "reason": reasons[entry]} for entry in sorted(reasons)]
     try:
         file.write_text(json.dumps({"findings": listed}, indent=2) + "\n", encoding="utf-8")
     except OSError as error:
         raise InputError(str(file), None, f"cannot be written: {error.strerror}") from None
-
-
-def _entry(row: FindingRow) -> Entry:
-    return Entry(_without_snapshot(row.source), row.rule, row.subject)
-
-
-def _without_snapshot(source: str) -> str:
-    return source.partition("@")[0]
 
 
 def _read(file: Path) -> dict[Entry, object]:

@@ -1,16 +1,22 @@
 """What a rule declares, and what it reports."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from functools import partial
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
 
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 
 Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 # More of one kind than this in one model or file are a habit of its author, not separate slips.
 MOST_SEPARATE = 6
+# Notes that name no line to edit are folded sooner.
+MOST_NOTES = 2
 
 
 @dataclass(frozen=True)
@@ -19,12 +25,49 @@ class Related:
     where: str | None
 
 
-class Finding(NamedTuple):
-    """One cause, however many instructions or CPUs it touches.
+@dataclass(frozen=True)
+class Replacement:
+    """``text`` takes the place of a stretch of a file. Columns count characters, from 1."""
 
-    Baselines go by ``subject``, so it holds no line number and no count. ``message`` says what is
-    wrong and what the compiler does as a result. ``models`` holds ids; none means that the
-    finding is about no CPU in particular. ``severity`` replaces the rule's own.
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    """An edit that mends the slip. It has no replacements if the file is not as it was read."""
+
+    text: str
+    replacements: list[Replacement]
+
+
+class Case(Protocol):
+    """A part of a finding that ``--cpu``, the CPUs' features or a baseline can take away."""
+
+    @property
+    def models(self) -> Collection[int]:
+        """Their ids. With none, it is about no CPU in particular."""
+
+    @property
+    def instructions(self) -> Collection[int]:
+        """Their ids. It is not about a CPU that lacks them all."""
+
+    @property
+    def subjects(self) -> Collection[str]:
+        """A baseline that lists any of these accepts it."""
+
+
+class Finding(NamedTuple):
+    """One cause, however many instructions or CPUs it touches. It is a `Case` itself.
+
+    Baselines go by ``subject`` and ``aliases``, so they hold no line number and no count.
+    ``message`` says what is wrong and what the compiler does as a result. ``severity`` replaces
+    the rule's own. Findings that share one of their ``slips`` are shown as one, headed by one
+    that is not merely an ``effect``. `grouped` sets ``cases`` and ``regroup``.
     """
 
     subject: str
@@ -33,6 +76,17 @@ class Finding(NamedTuple):
     models: Collection[int] = ()
     related: Sequence[Related] = ()
     severity: Severity | None = None
+    instructions: Collection[int] = ()
+    aliases: Collection[str] = ()
+    slips: Collection[Hashable] = ()
+    effect: bool = False
+    fix: Fix | None = None
+    cases: Sequence[Case] = ()
+    regroup: Callable[[Sequence[Any]], Finding] | None = None
+
+    @property
+    def subjects(self) -> Collection[str]:
+        return self.subject, *self.aliases
 
 
 class Check(NamedTuple):
@@ -44,6 +98,62 @@ class Check(NamedTuple):
     compiler: str
     findings: Callable[[Reader, Source], Iterable[Finding]]
     on_partial: bool = False
+
+
+_SomeCase = TypeVar("_SomeCase", bound=Case)
+
+
+def grouped(
+    cases: Sequence[_SomeCase], describe: Callable[[Sequence[_SomeCase]], Finding]
+) -> Finding:
+    """One finding for all the cases, which is described anew if some are taken away."""
+    return describe(cases)._replace(
+        models={model for case in cases for model in case.models},
+        cases=cases,
+        regroup=partial(grouped, describe=describe),
+    )
+
+
+def folded(
+    findings: Sequence[Finding], subject: str, things: str, most: int = MOST_SEPARATE
+) -> Iterator[Finding]:
+    """The findings themselves if they are few, or else the first with the others related."""
+
+    def describe(kept: Sequence[Finding]) -> Finding:
+        first, *others = kept
+        more = f" There {'are' if others[1:] else 'is'} {len(others)} more of these {things}."
+        members = [Related(each.subject, each.where) for each in kept]
+        related = see(members, *(each.related for each in kept))
+        message = first.message + more * bool(others)
+        return Finding(subject, message, first.where, (), related, first.severity)
+
+    findings = [each._replace(aliases=(*each.aliases, subject)) for each in findings]
+    yield from findings if len(findings) <= most else [grouped(findings, describe)]
+
+
+def narrowed(finding: Finding, keep: Callable[[Case], bool]) -> Finding | None:
+    """The finding with only the cases that are to be kept, if there are any."""
+    if not keep(finding):
+        return None
+    if finding.regroup is None:
+        return finding
+    cases = [
+        narrowed(case, keep) if isinstance(case, Finding) else case if keep(case) else None
+        for case in finding.cases
+    ]
+    if all(new is old for new, old in zip(cases, finding.cases, strict=True)):
+        return finding
+    if not (kept := [case for case in cases if case is not None]):
+        return None
+    smaller = finding.regroup(kept)
+    return smaller._replace(aliases=(*smaller.aliases, *finding.subjects))
+
+
+def all_cases(finding: Finding) -> Iterator[Case]:
+    """The finding, and its cases at every depth."""
+    yield finding
+    for case in finding.cases:
+        yield from all_cases(case) if isinstance(case, Finding) else [case]
 
 
 class _Placed(Protocol):
@@ -58,21 +168,6 @@ def see(*groups: Iterable[_Placed]) -> list[Related]:
     """The name and line of each reservation, instruction or the like, without repeats."""
     places = dict.fromkeys((each.name, each.where) for group in groups for each in group)
     return [Related(*place) for place in places]
-
-
-def folded(findings: Sequence[Finding], subject: str, things: str) -> Iterator[Finding]:
-    """The findings themselves if they are few, or else the first with the others related."""
-    if len(findings) <= MOST_SEPARATE:
-        yield from findings
-        return
-    first = findings[0]
-    members = [Related(finding.subject, finding.where) for finding in findings]
-    yield first._replace(
-        subject=subject,
-        message=f"{first.message} {len(findings) - 1} more {things} are alike.",
-        models={model for finding in findings for model in finding.models},
-        related=see(members, *(finding.related for finding in findings)),
-    )
 
 
 def split_where(where: str | None) -> tuple[str, int | None]:

@@ -1,7 +1,7 @@
 """Finds the rules, and picks those that the user asked for."""
 
 import pkgutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib import import_module
@@ -15,10 +15,13 @@ from mddb.names import near
 
 
 class Rule(NamedTuple):
+    """``members`` gives the subjects of the cases that a subject lists, if it can list any."""
+
     name: str
     severity: Severity
     documentation: str
     checks: Sequence[Check]
+    members: Callable[[str], Iterable[str]] = lambda subject: ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +35,14 @@ class RuleRow:
 
 def built_in_rules() -> list[Rule]:
     names = sorted(module.name for module in pkgutil.iter_modules(built_in.__path__))
-    return [
-        Rule(name.replace("_", "-"), module.SEVERITY, (module.__doc__ or "").strip(), module.CHECKS)
-        for name in names
-        for module in [import_module(f"{built_in.__name__}.{name}")]
-    ]
+    return list(map(_built_in, names))
+
+
+def _built_in(name: str) -> Rule:
+    module = import_module(f"{built_in.__name__}.{name}")
+    documentation = (module.__doc__ or "").strip()
+    rule = Rule(name.replace("_", "-"), module.SEVERITY, documentation, module.CHECKS)
+    return rule._replace(members=getattr(module, "members", rule.members))
 
 
 def choose(known: Sequence[Rule], only: Sequence[str], ignore: Sequence[str] = ()) -> list[Rule]:

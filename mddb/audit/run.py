@@ -1,20 +1,42 @@
-"""``audit``: runs the rules and puts their findings in order."""
+"""``audit``: runs the rules, keeps what bears on the CPUs, and makes one row of each slip."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import get_args
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mddb.answer import Answer
-from mddb.audit.finding import Finding, Related, Severity, split_where
+from mddb.audit.availability import lacks_all
+from mddb.audit.baseline import Baseline, Found
+from mddb.audit.finding import (
+    SEVERITIES,
+    Case,
+    Finding,
+    Fix,
+    Related,
+    Severity,
+    all_cases,
+    narrowed,
+    see,
+    split_where,
+)
 from mddb.audit.registry import Rule
 from mddb.catalog.caveats import caveats, changes
+from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import Source
+from mddb.catalog.sources import CpuGroup, Source, all_cpu_groups
 from mddb.errors import QueryError
 from mddb.names import some
 from mddb.questions.sharing import owners_of
 
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+@dataclass(frozen=True)
+class Joined:
+    """A finding that follows from the same slip as the one that lists it."""
+
+    rule: str
+    subject: str
+    message: str
+    where: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,42 +50,125 @@ class FindingRow:
     message: str
     where: str | None
     related: list[Related]
+    fix: Fix | None = None
+    also: list[Joined] = field(default_factory=list)
 
 
-def audit(scope: Scope, rules: Sequence[Rule], allow_stale: bool = False) -> Answer[FindingRow]:
+class _Cpus(NamedTuple):
+    """Some CPUs of a source, by model. With ``named``, a model that is not here is not wanted."""
+
+    db: Reader
+    source: Source
+    groups: dict[int, CpuGroup]
+    named: bool
+
+    def of(self, case: Case, model_id: int) -> Iterator[str]:
+        for cpu in self.groups[model_id].cpus if model_id in self.groups else ():
+            needed = case.instructions
+            if not (needed and lacks_all(self.db, self.source, model_id, cpu, needed)):
+                yield cpu
+
+    def concern(self, case: Case) -> bool:
+        for key in case.models:
+            is_unselected = not self.named and not self.groups[key].cpus
+            if is_unselected or any(self.of(case, key)):
+                return True
+        return not case.models
+
+    def concerned(self, findings: Iterable[Finding]) -> list[CpuGroup]:
+        cpus: dict[int, set[str]] = {}
+        for case in (case for finding in findings for case in all_cases(finding)):
+            if not (isinstance(case, Finding) and case.cases):
+                for key in self.groups.keys() & case.models:
+                    if len(cpus.setdefault(key, set())) < len(self.groups[key].cpus):
+                        cpus[key].update(self.of(case, key))
+        return [
+            group._replace(cpus=tuple(cpu for cpu in group.cpus if cpu in cpus[key]))
+            for key, group in self.groups.items()
+            if key in cpus and (cpus[key] or not group.cpus)
+        ]
+
+
+def audit(
+    scope: Scope,
+    rules: Sequence[Rule],
+    allow_stale: bool = False,
+    baseline: Baseline | None = None,
+) -> Answer[FindingRow]:
     stale = [source.name for source in scope.sources if changes(scope.db, source)]
     if stale and not allow_stale:
         raise QueryError(f"stale: {some(stale)}; run `mddb ingest`, or give --allow-stale")
-    rows: list[FindingRow] = []
     notes = caveats(scope, scope.sources)
+    rows: list[FindingRow] = []
     for source in scope.sources:
         checks = [(r, c) for r in rules for c in r.checks if c.compiler == source.compiler]
         if unfit := [rule.name for rule, c in checks if source.partial and not c.on_partial]:
             notes.append(f"not run on {source.name}, since they need the whole: {some(unfit)}")
-        for rule, check in checks:
-            if check.on_partial or not source.partial:
-                rows += _rows(scope, source, rule, check.findings(scope.db, source))
+        found = [
+            Found(rule, finding)
+            for rule, check in checks
+            if check.on_partial or not source.partial
+            for finding in check.findings(scope.db, source)
+        ]
+        # First for all CPUs, so that a baseline of the whole source also serves with --cpu.
+        cpus = _cpus(scope.db, source, all_cpu_groups(scope.db, source), named=False)
+        found = _concerning(cpus, found)
+        if scope.cpus:
+            cpus = _cpus(scope.db, source, scope.cpu_groups(source), named=True)
+            found = _concerning(cpus, found)
+        if baseline:
+            found = baseline.new(source, () if scope.cpus else rules, found)
+        rows += (_row(cpus, slip) for slip in _by_slip(found))
+    notes += baseline.finish() if baseline else ()
     return Answer(FindingRow, sorted(rows, key=_order), notes)
 
 
-def _rows(
-    scope: Scope, source: Source, rule: Rule, findings: Iterable[Finding]
-) -> Iterator[FindingRow]:
-    cpu_groups = scope.cpu_groups(source)
-    for finding in findings:
-        owners = owners_of(c for c in cpu_groups if c.model and c.model.id in finding.models)
-        if owners.cpus or not finding.models or not scope.cpus:
-            yield FindingRow(
-                rule=rule.name,
-                severity=finding.severity or rule.severity,
-                source=source.name,
-                cpus=owners.cpus,
-                models=owners.models,
-                subject=finding.subject,
-                message=finding.message,
-                where=finding.where,
-                related=list(finding.related),
-            )
+def _cpus(db: Reader, source: Source, groups: Iterable[CpuGroup], named: bool) -> _Cpus:
+    return _Cpus(db, source, {group.model.id: group for group in groups if group.model}, named)
+
+
+def _concerning(cpus: _Cpus, found: Iterable[Found]) -> list[Found]:
+    kept = ((rule, narrowed(finding, cpus.concern)) for rule, finding in found)
+    return [Found(rule, finding) for rule, finding in kept if finding]
+
+
+def _by_slip(found: Iterable[Found]) -> list[list[Found]]:
+    """The findings of each slip, with the one that names the line to edit first."""
+    slips: list[list[Found]] = []
+    known: dict[Hashable, list[Found]] = {}
+    for each in sorted(found, key=_precedence):
+        slip = next((known[key] for key in each.finding.slips if key in known), None)
+        if slip is None:
+            slips.append(slip := [])
+        slip.append(each)
+        for key in each.finding.slips:
+            known.setdefault(key, slip)
+    return slips
+
+
+def _precedence(found: Found) -> tuple[bool, int, str, int]:
+    path, line = split_where(found.finding.where)
+    return found.finding.effect, SEVERITIES.index(found.severity), path, line or 0
+
+
+def _row(cpus: _Cpus, slip: list[Found]) -> FindingRow:
+    (rule, first), *others = slip
+    findings = [each.finding for each in slip]
+    owners = owners_of(cpus.concerned(findings))
+    lines = [Related(f.subject, f.where) for _, f in others if f.where != first.where]
+    return FindingRow(
+        rule=rule.name,
+        severity=min((each.severity for each in slip), key=SEVERITIES.index),
+        source=cpus.source.name,
+        cpus=owners.cpus,
+        models=owners.models,
+        subject=first.subject,
+        message=first.message,
+        where=first.where,
+        related=see(*(each.related for each in findings), lines),
+        fix=next((each.fix for each in findings if each.fix), None),
+        also=[Joined(rule.name, f.subject, f.message, f.where) for rule, f in others],
+    )
 
 
 def _order(row: FindingRow) -> tuple[str, int, str, int, str, str, str]:

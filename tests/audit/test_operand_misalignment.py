@@ -124,5 +124,5 @@ def test_a_habit_is_one_finding(tmp_path):
     late = "WriteALU, ReadDefault, ReadDefault, ReadAddend"
     [found] = with_lines(tmp_path, *(inst_rw(late, name) for name in names))
     assert found.subject == "read past the last use on Tern2Model (warnings)"
-    assert found.message.endswith("6 more lists are alike.")
+    assert found.message.endswith("There are 6 more of these lists.")
     assert set(names) <= set(related(found))

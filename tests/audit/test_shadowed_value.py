@@ -8,7 +8,7 @@ BOTH = reservation("memory", 4, type="load,store")
 
 def test_a_value_that_is_listed_twice(described):
     [found] = findings(described(HEAD + reservation("load", 3, type="load") + BOTH), RULE)
-    assert (found.subject, found.severity, related(found)) == ("memory", "note", ["load"])
+    assert (found.subject, found.severity, related(found)) == ("memory", "warning", ["load"])
     assert found.message == (
         "memory (latency 4) lists type=load, but GCC gives all those insns to load (latency 3),"
         " which comes first."

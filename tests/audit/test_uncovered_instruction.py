@@ -75,7 +75,8 @@ def test_an_insn_that_is_only_split_is_a_note(described):
 
 def test_a_cpu_may_lack_a_whole_feature(described):
     text = HEAD.replace('"" "div"', '"TARGET_DIV" "div"') + REST
-    assert findings(described(text + reservation("div", cpu="big", type="div")), RULE) == []
+    found = findings(described(text + reservation("div", cpu="big", type="div")), RULE)
+    assert summary(found) == [("type=div on small", "note")]
 
 
 def test_an_instrw_that_misses_a_form(tmp_path):

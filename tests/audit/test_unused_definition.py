@@ -27,7 +27,7 @@ def test_a_combination_that_no_insn_has_is_one_finding_for_all_cpus(described):
         reservation(f"{cpu}_alu_load", cpu=cpu, type="alu", memory="load")
         for cpu in ("big", "small")
     )
-    (finding,) = findings(described(text), RULE)
+    (finding,) = findings(described(text + reservation("alu", type="alu")), RULE)
     assert related(finding) == ["big_alu_load", "small_alu_load"]
     assert (line(finding.where), finding.cpus) == (FIRST_LINE, ["big", "small"])
 

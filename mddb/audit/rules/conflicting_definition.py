@@ -141,6 +141,7 @@ def _overlap(db: Reader, source: Source, loser: Override, lost: list[int]) -> Fi
         [loser.model],
         related + see(members),
         "note" if is_exception and not is_dead else "warning",
+        instructions=lost,
     )
 
 

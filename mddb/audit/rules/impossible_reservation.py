@@ -23,7 +23,8 @@ from mddb.catalog.sources import Source
 from mddb.conditions.diagram import FALSE
 from mddb.conditions.text import rtl_text
 from mddb.records.basics import Expr
-from mddb.timing.gcc.first_match import dead_reservations, reservations
+from mddb.timing.gcc import first_match
+from mddb.timing.gcc.first_match import conjuncts, dead_reservations, reservations
 from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver import Solver
 
@@ -37,8 +38,7 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
         if dead.cause != "impossible":
             continue
         conditions = solver(db, source.id)
-        written = next(each.condition for each in conditions.port.reservations if each.id == key)
-        tests = list(_conjuncts(written)) if written else []
+        tests = list(conjuncts(first_match.conditions(db, source.id)[key]))
         if any(map(_is_switch, tests)):
             continue
         clash = [rtl_text(test) for test in _clash(conditions, tests)]
@@ -48,17 +48,7 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
             f"{reservation.name} is never chosen: {why}. The insns that it was written for get"
             " another reservation, or none."
         )
-        yield Finding(reservation.name, message, reservation.where)
-
-
-def _conjuncts(condition: Expr) -> Iterator[Expr]:
-    pending = [condition]
-    while pending:
-        part = pending.pop()
-        if part.op == "and":
-            pending += reversed(part.args)
-        else:
-            yield part
+        yield Finding(reservation.name, message, reservation.where, slips=[key])
 
 
 def _is_switch(test: Expr) -> bool:

@@ -7,8 +7,9 @@ A word of a name is a claim if it is a latency (`4cyc`, `4c`, `Lat4`), a number 
 (`2uops`), a count and a unit (`2V`), or a value of an attribute that the reservation tests. A
 claim is checked only where names usually keep to claims of its kind, since elsewhere the word means
 something else. It is only a note if more than one name in five departs from the habit, if the word
-comes early in the name, if it is a `type`, which names often use loosely, or if another rule
-already reports the reservation as dead.
+comes early in the name, or if another rule reports the reservation as dead; the two findings are
+then joined. A `type` is not checked in a reservation that works, since names use those words
+loosely.
 
 Faulty:
 
@@ -32,7 +33,13 @@ from mddb.audit.finding import Check, Finding, split_where
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import some
-from mddb.timing.gcc.first_match import accepted, dead_reservations, reservations, tested
+from mddb.timing.gcc.first_match import (
+    accepted,
+    dead_reservations,
+    leading_attribute,
+    reservations,
+    tested,
+)
 from mddb.timing.gcc.model import solver
 from mddb.timing.units import units_taken
 
@@ -59,6 +66,8 @@ class _Claim(NamedTuple):
     word: str
     instead: str | None
     is_firm: bool = True
+    reservation: int | None = None
+    matters: bool = True
 
 
 def check_reservations(db: Reader, source: Source) -> Iterator[Finding]:
@@ -86,7 +95,7 @@ def _findings(claims: list[_Claim]) -> Iterator[Finding]:
     broken = defaultdict(list)
     for claim in claims:
         habit = kept[claim.kind] / (made[claim.kind] - 1) if made[claim.kind] > 1 else _HABIT
-        if claim.instead and habit >= _HABIT:
+        if claim.instead and claim.matters and habit >= _HABIT:
             broken[claim.name].append((claim, habit))
     for name, group in broken.items():
         is_firm = any(claim.is_firm and habit >= _FIRM_HABIT for claim, habit in group)
@@ -97,6 +106,8 @@ def _findings(claims: list[_Claim]) -> Iterator[Finding]:
             group[0][0].where,
             {key for claim, _ in group for key in claim.models},
             severity=None if is_firm else "note",
+            slips=[claim.reservation for claim, _ in group if claim.reservation],
+            effect=True,
         )
 
 
@@ -123,23 +134,30 @@ def _number_claims(
 
 def _value_claims(db: Reader, source_id: int) -> Iterator[_Claim]:
     attributes, tests = solver(db, source_id).port.attributes, tested(db, source_id)
-    uses = Counter(name for names in tests.values() for name in names)
+    uses = {name for names in tests.values() for name in names}
     folded = {name: {value.lower() for value in attributes[name].values} for name in uses}
-    leading = max(uses, key=uses.__getitem__, default=None)
+    positions = {name: {v: at for at, v in enumerate(attributes[name].values)} for name in uses}
+    leading = leading_attribute(db, source_id)
     for each in reservations(db, source_id).values():
         words = each.name.replace("-", "_").split("_")[::-1]
         for name in tests.get(each.id, ()):
             # Of several values of one attribute, the last is the most specific.
-            candidates = words[:1] if name == leading else words
+            candidates = words
+            if name == leading:
+                others = (folded[other] for other in tests[each.id] if other != name)
+                candidates = [] if any(words[0].lower() in own for own in others) else words[:1]
             word = next((word for word in candidates if word.lower() in folded[name]), None)
             values = accepted(db, source_id, each.id) if word else {}
             if word and all(values.values()):
-                own = [value for value in attributes[name].values if value in values[name]]
+                own = sorted(values[name], key=positions[name].__getitem__)
                 instead = None if _agrees(word, values) else f"it is for {name} {some(own)}"
                 is_dead = each.id in dead_reservations(db, source_id)
-                is_firm = name != leading and word in words[:2] and not is_dead
-                kind = name, word.lower()
-                yield _Claim(each.name, each.where, each.models, kind, word, instead, is_firm)
+                yield _Claim(
+                    *(each.name, each.where, each.models, (name, word.lower()), word, instead),
+                    is_firm=name != leading and word in words[:2] and not is_dead,
+                    reservation=each.id,
+                    matters=name != leading or not each.reached,
+                )
 
 
 def _agrees(word: str, values: Mapping[str, Collection[str]]) -> bool:

@@ -2,7 +2,7 @@
 
 The reservation lives on its other values, so `shadowed-reservation` is silent. GCC gives the insns
 with this value the earlier latency and units. Either one of the two lists has the wrong value, or
-the later mention is a leftover; the description does not tell which, so this is a note.
+the later mention is a leftover. It is only a note if both declare the same latency and units.
 
 A value is exempt if the reservation gets it on one CPU or in one case. So are the names of CPUs.
 
@@ -17,60 +17,58 @@ Fine: the same, if `load` also asks for `(eq_attr "mode" "SI")`.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mddb.audit.finding import Check, Finding, see
+from mddb.audit.finding import Check, Finding, Severity, see
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import some
-from mddb.timing.gcc.first_match import InsnReservation, dead_reservations, reservations, takers
+from mddb.timing.gcc import first_match
+from mddb.timing.gcc.first_match import InsnReservation
 from mddb.timing.gcc.model import solver
 
-SEVERITY = "note"
+SEVERITY = "warning"
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
-    known = reservations(db, source.id)
-    conditions = solver(db, source.id)
+    known = first_match.reservations(db, source.id)
     lost: dict[int, dict[str, tuple[int, ...]]] = defaultdict(dict)
-    for attribute, value, loser, rivals in _listed_again(db, source.id):
-        cases = conditions.diagrams.both(
-            conditions.condition(loser), conditions.has_value(attribute, value)
-        )
-        if found := takers(conditions, cases, rivals, tied=False):
+    for attribute, value, loser, earlier in _listed_again(db, source.id):
+        port_solver = solver(db, source.id)
+        asked = port_solver.has_value(attribute, value)
+        cases = port_solver.diagrams.both(port_solver.condition(loser), asked)
+        if found := first_match.takers(port_solver, cases, earlier, tied=False):
             lost[loser][f"{attribute}={value}"] = found
     for key, values in lost.items():
-        earlier = sorted({taker for found in values.values() for taker in found})
-        yield _finding(known[key], list(values), [known[taker] for taker in earlier])
+        takers = sorted({taker for found in values.values() for taker in found})
+        yield _finding(known[key], list(values), [known[taker] for taker in takers])
 
 
 def _listed_again(db: Reader, source_id: int) -> Iterator[tuple[str, str, int, list[int]]]:
     """Each value in a live reservation's list, with those that ask for it earlier on its CPUs."""
-    known, dead = reservations(db, source_id), dead_reservations(db, source_id)
-    selector = solver(db, source_id).selector
-    askers = defaultdict(list)
+    known = first_match.reservations(db, source_id)
+    dead = first_match.dead_reservations(db, source_id)
+    askers: dict[tuple[str, str], set[int]] = defaultdict(set)
     for attribute, value, key, listed in db.rows("audit/listed_values", source=source_id):
-        askers[attribute, value].append((key, listed))
-    for (attribute, value), group in askers.items():
-        if selector and attribute == selector.name:
+        if key in dead or attribute not in first_match.tested(db, source_id)[key]:
             continue
-        earlier: list[InsnReservation] = []
-        for key, listed in group:
-            if key in dead:
-                continue
-            asker = known[key]
-            if listed > 1:
-                rivals = [each for each in earlier if not each.models.isdisjoint(asker.models)]
-                if rivals:
-                    yield attribute, value, key, [each.id for each in rivals]
-            earlier.append(asker)
+        if listed > 1 and askers[attribute, value]:
+            is_lead = attribute == first_match.leading_attribute(db, source_id)
+            leads = [value] if is_lead else first_match.leading_values(db, source_id, key)
+            rivals = first_match.rivals(db, source_id, known[key].models, leads)
+            if earlier := [other for other in rivals if other in askers[attribute, value]]:
+                yield attribute, value, key, earlier
+        askers[attribute, value].add(key)
 
 
-def _finding(loser: InsnReservation, values: list[str], earlier: list[InsnReservation]) -> Finding:
+def _finding(loser: InsnReservation, values: list[str], takers: list[InsnReservation]) -> Finding:
     message = (
         f"{loser.labelled} lists {some(values)}, but GCC gives all those insns to "
-        f"{some(each.labelled for each in earlier)}, which "
-        f"{'come' if earlier[1:] else 'comes'} first."
+        f"{some(each.labelled for each in takers)}, which "
+        f"{'come' if takers[1:] else 'comes'} first."
     )
-    return Finding(loser.name, message, loser.where, loser.models, see(earlier))
+    severity: Severity = "note" if all(map(loser.is_timed_as, takers)) else "warning"
+    return Finding(
+        loser.name, message, loser.where, loser.models, see(takers), severity, slips=[loser.id]
+    )
 
 
 CHECKS = [Check("gcc", check, on_partial=True)]

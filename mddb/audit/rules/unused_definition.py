@@ -4,9 +4,11 @@ The compiler never uses its numbers. Often it is left over; sometimes an instruc
 have it, and gets something else instead.
 
 For GCC it finds units and named reservations that no insn reservation takes, and insn reservations
-that no alternative can get. Those that ask for the same values are one finding, and only a note,
-since models often provide for more cases than the insns have. Reservations that are shadowed or
-impossible are left to those rules. A unit is exempt if one of the sets of units names it.
+that no alternative can get. Such a reservation is a warning if it would get insns by testing the
+value that its name has, or if it asks for a value that no insn of its type has while others of them
+get a fallback or nothing. The others make one note for a port, since models often provide for more
+cases than the insns have. Reservations that are shadowed or impossible are left to those rules. A
+unit is exempt if one of the sets of units names it.
 
 For LLVM it finds resources, and classes that no instruction, InstRW or ItinRW leads to. A variant
 is a warning. The other classes of a file make one note, since files often define a whole table of
@@ -23,15 +25,18 @@ Fine: the same, once some `define_insn` sets both.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
-from mddb.audit.finding import Check, Finding, Related, see
+from mddb.audit.finding import MOST_NOTES, Check, Finding, Related, folded, grouped
+from mddb.audit.fixes import reservation_fix
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
 from mddb.conditions.diagram import TRUE
 from mddb.names import counted, some
-from mddb.timing.gcc.first_match import InsnReservation, accepted, dead_reservations, reservations
+from mddb.timing.gcc.first_match import accepted, dead_reservations, reservations
 from mddb.timing.gcc.model import solver
+from mddb.timing.gcc.repairs import Retest, repairs, stranded
 
 SEVERITY = "warning"
 
@@ -55,25 +60,45 @@ def _units(db: Reader, source: Source) -> Iterator[Finding]:
 def _reservations(db: Reader, source: Source) -> Iterator[Finding]:
     unreached = [each for each in reservations(db, source.id).values() if not each.reached]
     dead = dead_reservations(db, source.id) if unreached else {}
-    groups: dict[tuple[_Asked, bool], list[InsnReservation]] = defaultdict(list)
+    groups: dict[tuple[_Asked, bool], list[Finding]] = defaultdict(list)
     for each in unreached:
-        if each.id not in dead:
+        if each.id in dead:
+            continue
+        repair = repairs(db, source.id).get(each.id)
+        if edits := [repair] if isinstance(repair, Retest) else stranded(db, source.id, each):
+            yield _mistested(db, source, edits)
+        else:
             asked = tuple(accepted(db, source.id, each.id).items())
             missing = tuple(
                 pair for pair in asked if pair[1].isdisjoint(_in_use(db, source.id, pair[0]))
             )
-            groups[missing[:1] or asked, bool(missing)].append(each)
-    for (asked, is_missing), group in groups.items():
-        yield _unreached(asked, is_missing, group)
+            groups[missing[:1] or asked, bool(missing)].append(
+                Finding(each.name, "", each.where, each.models)
+            )
+    notes = [grouped(group, partial(_unreached, *cause)) for cause, group in groups.items()]
+    yield from folded(notes, "reservations without insns", "groups", most=MOST_NOTES)
+
+
+def _mistested(db: Reader, source: Source, edits: Sequence[Retest]) -> Finding:
+    unused, test, _, word = edits[0]
+    asked = f"{test.name}={test.value}"
+    if word:
+        cause = f"the name says {word} but it tests {asked}"
+    else:
+        others = some(f"{edit.test.name}={edit.value}" for edit in edits)
+        cause = f"it tests {asked}, which none of its type has, and not {others}"
+    message = f"No insn gets {unused.name}: {cause}. Those insns get another reservation, or none."
+    fix = None if edits[1:] else reservation_fix(db, source.id, edits[0])
+    return Finding(unused.name, message, unused.where, unused.models, slips=[unused.id], fix=fix)
 
 
 @remembered
-def _in_use(db: Reader, source_id: int, attribute: str) -> list[str]:
-    return solver(db, source_id).accepted(TRUE, attribute, tied=True)
+def _in_use(db: Reader, source_id: int, attribute: str) -> frozenset[str]:
+    return frozenset(solver(db, source_id).accepted(TRUE, attribute, tied=True))
 
 
-def _unreached(asked: _Asked, is_missing: bool, group: Sequence[InsnReservation]) -> Finding:
-    names = [each.name for each in group]
+def _unreached(asked: _Asked, is_missing: bool, group: Sequence[Finding]) -> Finding:
+    names = [each.subject for each in group]
     values = " and ".join(f"{name} {some(sorted(own))}" for name, own in asked)
     if is_missing:
         cause = f"No insn has {values}"
@@ -82,9 +107,18 @@ def _unreached(asked: _Asked, is_missing: bool, group: Sequence[InsnReservation]
     else:
         cause = "No insn that the earlier reservations leave over meets the condition"
     message = f"{cause}, so the scheduler never uses {some(names)}."
-    models = {key for each in group for key in each.models}
-    related = see(group)
-    return Finding(",".join(names), message, group[0].where, models, related, "note")
+    return Finding(
+        ",".join(names),
+        message,
+        group[0].where,
+        (),
+        [Related(each.subject, each.where) for each in group],
+        "note",
+    )
+
+
+def members(subject: str) -> list[str]:
+    return [] if " " in subject else subject.split(",")
 
 
 def _named_reservations(db: Reader, source: Source) -> Iterator[Finding]:

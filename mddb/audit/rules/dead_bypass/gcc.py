@@ -9,7 +9,7 @@ from mddb.audit.finding import Finding, see
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.names import counted, some
-from mddb.timing.gcc.first_match import InsnReservation, dead_reservations, reservations
+from mddb.timing.gcc.first_match import InsnReservation, conditions, dead_reservations, reservations
 
 
 class _Bypass(NamedTuple):
@@ -52,7 +52,7 @@ def _bypasses(db: Reader, source_id: int) -> Iterator[_Bypass]:
     known = reservations(db, source_id)
     for latency, guard, where, *lists in db.rows("audit/bypass_ends", source=source_id):
         producers, consumers = (sorted(json.loads(text)) for text in lists)
-        if all(key in known and known[key].has_condition for key in producers + consumers):
+        if all(key in conditions(db, source_id) for key in producers + consumers):
             yield _Bypass(
                 latency, guard, where, [known[k] for k in producers], [known[k] for k in consumers]
             )
@@ -86,7 +86,10 @@ def _with_dead_end(ends: tuple[InsnReservation, ...], bypasses: list[_Bypass]) -
     )
     related = see(ends, bypasses)
     subject = ", ".join(each.name for each in ends)
-    return Finding(subject, message, bypasses[0].where, _models(ends), related)
+    slips = [each.id for each in ends]
+    return Finding(
+        subject, message, bypasses[0].where, _models(ends), related, slips=slips, effect=True
+    )
 
 
 def _with_stray(stray: InsnReservation, bypasses: list[_Bypass]) -> Finding:

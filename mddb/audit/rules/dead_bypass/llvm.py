@@ -20,6 +20,7 @@ class _Advance(NamedTuple):
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
+    yield from _unused_writes(db, source.id)
     yield from _dead_advances(db, source.id)
     yield from _one_sided_bypasses(db, source.id)
 
@@ -57,6 +58,20 @@ def _dead_advances(db: Reader, source_id: int) -> Iterator[Finding]:
             + unread
         ):
             yield _idle(model, idle)
+
+
+def _unused_writes(db: Reader, source_id: int) -> Iterator[Finding]:
+    by_advance = defaultdict(list)
+    for read, model_id, where, *write in db.rows("audit/unused_valid_writes", source=source_id):
+        by_advance[read, model_id, where].append(Related(*write))
+    for (read, model_id, where), writes in by_advance.items():
+        message = (
+            f"The advance of {read} lists {some(write.name for write in writes)}, which no"
+            " instruction uses. Up to LLVM 18 the advance then applies after every write; from 19"
+            " on tblgen refuses it."
+        )
+        on = [model_id] if model_id else []
+        yield Finding(f"unused {writes[0].name} in {read}", message, where, on, writes)
 
 
 def _replaced_writes(

@@ -9,6 +9,9 @@ In GCC the two forms are reservations that differ in an attribute with the value
 its name where the other has an `r`. The load units are those that most of a model's memory forms
 take and few of its register forms.
 
+In LLVM a memory form is also reported if it is quicker than the model's plain load into the same
+registers, or than the advance by which it reads its other input after the load.
+
 Stores are exempt, since nothing waits for their result. So are LLVM's writes with no resources or a
 latency of exactly 100, which stand in for unknown numbers. It is only a note if the register form
 moves data from one register class to another, which can take longer than a load.

@@ -55,10 +55,15 @@ def _twins(
     db: Reader, source_id: int, loads: set[int], plain: set[int], others: Mapping[int, _Values]
 ) -> dict[int, set[int]]:
     """Those that one alternative can get instead, and those that ask for the same other values."""
+    known = reservations(db, source_id)
     alike = defaultdict(set)
     for key in plain:
-        alike[tuple(others[key].items())].add(key)
-    twins = {key: set(alike[tuple(others[key].items())]) for key in loads}
+        for model_id in known[key].models:
+            alike[model_id, *others[key].items()].add(key)
+    twins = {
+        key: {twin for model in known[key].models for twin in alike[model, *others[key].items()]}
+        for key in loads
+    }
     for first, second in db.rows("audit/rival_reservations", source=source_id):
         for load, twin in (first, second), (second, first):
             if load in loads and twin in plain and _overlap(others[load], others[twin]):

@@ -3,15 +3,15 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, Related
+from mddb.audit.finding import Finding, Related, folded, grouped, see
 from mddb.audit.rules.memory_form_faster.load_units import load_units
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Model, Source, models
-from mddb.names import counted, some
-from mddb.timing.llvm.declarations import instructions, overrides
+from mddb.names import counted, some, words
+from mddb.timing.llvm.declarations import Instruction, classes, instructions, overrides
 from mddb.timing.units import units_taken
 
 _MEMORY_LETTER = re.compile("[mM]")
@@ -23,47 +23,81 @@ _STAND_IN = 100
 class _Twins(NamedTuple):
     """``transfers`` if the register form moves data between classes, which a load can beat."""
 
-    memory: Related
-    register: str
+    memory: Instruction
+    register: Instruction
+    reg_class: str | None
     transfers: bool
 
 
 class _Schedule(NamedTuple):
-    """``where`` is that of the InstRW, or else of the first write's numbers."""
+    """``name`` is the first write's. ``where`` is that of the InstRW, or else of its numbers."""
 
-    write: str
+    name: str
     where: str | None
     latency: int
+    advance: int
     units: set[str]
 
 
 class _Case(NamedTuple):
+    """``load`` is the quickest plain load into the registers of the result."""
+
     memory: _Schedule
     register: _Schedule
+    load: _Schedule | None
     twins: list[_Twins]
     model: Model
+    subjects: tuple[()] = ()
+
+    @property
+    def models(self) -> list[int]:
+        return [self.model.id]
+
+    @property
+    def instructions(self) -> list[int]:
+        return [twins.memory.id for twins in self.twins]
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
     pairs = _pairs(db, source.id)
-    faster, idle = defaultdict(list), defaultdict(list)
+    faster, short, idle = defaultdict(list), defaultdict(list), defaultdict(list)
     for model in models(db, source.id).values():
         is_wanted = pairs and model.kind == "machine_model"
         cases = _cases(db, source.id, model, pairs) if is_wanted else []
-        usual = load_units([c.memory.units for c in cases], [c.register.units for c in cases])
+        kinds = {(c.twins[0].memory.signature, c.twins[0].register.signature): c for c in cases}
+        usual = load_units(
+            [c.memory.units for c in kinds.values()], [c.register.units for c in kinds.values()]
+        )
         for case in cases:
-            if 0 <= case.memory.latency < case.register.latency:
-                faster[case.memory.write].append(case)
-            if usual and case.memory.units and usual.isdisjoint(case.memory.units):
-                idle[case.memory.write].append(case)
-    yield from map(_faster, faster.values())
-    yield from map(_idle, idle.values())
+            memory = case.memory
+            if 0 <= memory.latency < case.register.latency:
+                faster[memory.name].append(case)
+            elif 0 <= memory.latency < max(memory.advance, case.load.latency if case.load else 0):
+                short[model.id].append(case)
+            if usual and memory.units and usual.isdisjoint(memory.units):
+                idle[memory.name].append(case)
+    yield from (grouped(cases, _faster) for cases in faster.values())
+    yield from (grouped(cases, _idle) for cases in idle.values())
+    for model_id, cases in short.items():
+        by_write = defaultdict(list)
+        for case in cases:
+            by_write[case.memory.name].append(case)
+        subject = f"load times on {models(db, source.id)[model_id].name}"
+        yield from folded([grouped(each, _short) for each in by_write.values()], subject, "writes")
 
 
-def _pairs(db: Reader, source_id: int) -> dict[tuple[int, int], list[_Twins]]:
-    """By their signatures. Twins have one mnemonic, and an m in the name where the other has r."""
+@remembered
+def _result_classes(db: Reader, source_id: int) -> dict[int, tuple[str | None, bool]]:
+    rows = db.rows("audit/transfers", source=source_id)
+    return {
+        key: (first if is_def else None, bool(first and last and first != last))
+        for key, is_def, first, last in rows
+    }
+
+
+def _pairs(db: Reader, source_id: int) -> list[list[_Twins]]:
+    """In lists of alike ones. Twins have one mnemonic, and an m in the name for the other's r."""
     known = {i.name: i for i in instructions(db, source_id).values() if not i.has("MayStore")}
-    transfers = set(db.column("audit/transfers", source=source_id))
     pairs = defaultdict(list)
     for name, memory in known.items():
         for letter in _MEMORY_LETTER.finditer(name) if memory.has("MayLoad") else ():
@@ -71,9 +105,27 @@ def _pairs(db: Reader, source_id: int) -> dict[tuple[int, int], list[_Twins]]:
                 name[: letter.start()] + _REGISTER_LETTERS[letter[0]] + name[letter.end() :]
             )
             if twin and not twin.has("MayLoad") and twin.mnemonic == (memory.mnemonic or ""):
-                twins = _Twins(Related(name, memory.where), twin.name, twin.id in transfers)
-                pairs[memory.signature, twin.signature].append(twins)
-    return pairs
+                twins = _Twins(memory, twin, *_result_classes(db, source_id)[twin.id])
+                pairs[memory.signature, twin.signature, memory.features, twins.reg_class].append(
+                    twins
+                )
+    return list(pairs.values())
+
+
+@remembered
+def _plain_loads(db: Reader, source_id: int) -> dict[str | None, set[int]]:
+    """By register class, the signatures of the loads whose own write is named as a load."""
+    named = {key for key, each in classes(db, source_id).items() if "load" in words(each.name)}
+    found = defaultdict(set)
+    for each in instructions(db, source_id).values():
+        if (
+            each.has("MayLoad")
+            and not each.has("MayStore")
+            and named.intersection(each.classes[:1])
+        ):
+            reg_class, _ = _result_classes(db, source_id)[each.id]
+            found[reg_class].add(each.signature)
+    return {reg_class: signatures for reg_class, signatures in found.items() if reg_class}
 
 
 @remembered
@@ -98,21 +150,34 @@ def _schedules(db: Reader, source_id: int, model_id: int, wanted: set[int]) -> d
     rows = db.rows("audit/default_schedules", signatures=json.dumps([*wanted]), model=model_id)
     return {
         signature: _Schedule(
-            firsts[key].name, (written.get(override) or firsts[key]).where, latency, units[key]
+            firsts[key].name,
+            (written.get(override) or firsts[key]).where,
+            latency,
+            advance,
+            units[key],
         )
-        for signature, key, latency, override in rows
+        for signature, key, latency, advance, override in rows
         if key in firsts and latency != _STAND_IN
     }
 
 
-def _cases(
-    db: Reader, source_id: int, model: Model, pairs: Mapping[tuple[int, int], list[_Twins]]
-) -> list[_Case]:
-    known = _schedules(db, source_id, model.id, {key for pair in pairs for key in pair})
+def _cases(db: Reader, source_id: int, model: Model, pairs: Sequence[list[_Twins]]) -> list[_Case]:
+    plain = _plain_loads(db, source_id)
+    wanted = {each.signature for twins, *_ in pairs for each in (twins.memory, twins.register)}
+    known = _schedules(db, source_id, model.id, wanted.union(*plain.values()))
+    loads = {
+        reg_class: min(
+            (known[key] for key in sorted(keys) if key in known),
+            key=lambda s: s.latency,
+            default=None,
+        )
+        for reg_class, keys in plain.items()
+    }
     return [
-        _Case(known[memory], known[register], twins, model)
-        for (memory, register), twins in pairs.items()
-        if memory in known and register in known
+        _Case(memory, register, loads.get(twins[0].reg_class), twins, model)
+        for twins in pairs
+        if (memory := known.get(twins[0].memory.signature))
+        and (register := known.get(twins[0].register.signature))
     ]
 
 
@@ -120,12 +185,27 @@ def _faster(cases: Sequence[_Case]) -> Finding:
     examples = ((case, twins) for case in cases for twins in case.twins)
     case, twins = min(examples, key=lambda example: example[1].transfers)
     message = (
-        f"On {case.model.name}, {case.memory.write} gives {twins.memory.name} "
-        f"{counted(case.memory.latency, 'cycle')} with an operand in memory, less than the "
-        f"{case.register.latency} of {twins.register}, so one of the two is scheduled wrongly."
+        f"{_gives(case, twins)}, less than the {case.register.latency} of {twins.register.name},"
+        " so one of the two is scheduled wrongly."
     )
-    finding = _finding(case.memory.write, message, case.memory.where, cases)
+    finding = _finding(case.memory.name, message, case.memory.where, cases)
     return finding._replace(severity="note") if twins.transfers else finding
+
+
+def _short(cases: Sequence[_Case]) -> Finding:
+    case = cases[0]
+    bounds = []
+    if case.load and case.memory.latency < case.load.latency:
+        bounds.append(f"the {case.load.latency} of a plain load ({case.load.name})")
+    if case.memory.latency < case.memory.advance:
+        bounds.append(f"the {case.memory.advance} by which it reads its other input late")
+    message = (
+        f"{_gives(case, case.twins[0])}, less than {' and '.join(bounds)}, so the scheduler expects"
+        " its result before the load is done."
+    )
+    subject = f"load time of {case.memory.name} on {case.model.name}"
+    finding = _finding(subject, message, case.memory.where, cases)
+    return finding._replace(slips=[(case.memory.name, case.model.id)], effect=True)
 
 
 def _idle(cases: Sequence[_Case]) -> Finding:
@@ -133,17 +213,25 @@ def _idle(cases: Sequence[_Case]) -> Finding:
     instruction = case.twins[0].memory
     is_shared = case.memory == case.register and len({each.model for each in cases}) > 1
     message = (
-        f"{instruction.name} loads, but {case.memory.write} takes no load unit on "
+        f"{instruction.name} loads, but {case.memory.name} takes no load unit on "
         f"{some(each.model.name for each in cases)}, so the scheduler sees no conflict with other "
         "loads."
     )
     where = instruction.where if is_shared else case.memory.where
-    return _finding(f"load unit of {case.memory.write}", message, where, cases)
+    finding = _finding(f"load unit of {case.memory.name}", message, where, cases)
+    return finding._replace(slips={(each.memory.name, each.model.id) for each in cases})
+
+
+def _gives(case: _Case, twins: _Twins) -> str:
+    return (
+        f"On {case.model.name}, {case.memory.name} gives {twins.memory.name}"
+        f" {counted(case.memory.latency, 'cycle')} with an operand in memory"
+    )
 
 
 def _finding(subject: str, message: str, where: str | None, cases: Sequence[_Case]) -> Finding:
-    members = {twins.memory: None for case in cases for twins in case.twins}
-    if len(members) > 1:
+    members = see(twins.memory for case in cases for twins in case.twins)
+    if members[1:]:
         message += f" The same goes for {counted(len(members) - 1, 'other instruction')}."
-    writes = {Related(s.write, s.where): None for c in cases for s in (c.memory, c.register)}
-    return Finding(subject, message, where, {c.model.id for c in cases}, [*writes, *members])
+    writes = (schedule for case in cases for schedule in (case.memory, case.register))
+    return Finding(subject, message, where, related=see(writes, members))

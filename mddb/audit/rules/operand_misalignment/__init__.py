@@ -9,19 +9,22 @@ These are warnings:
 - a load whose base update gets a longer latency than the loaded value, or gets the only write;
 - two writes in the opposite order to the instruction's own `SchedRW` or to many other lists, or
   a write that is named for an address beside a base update that gets another;
-- a def with no write, where the default latency is less than half that of the def before it;
+- a def with no write, where the default latency is not that of the def before it;
 - a result with latency 0, while a slower write lands on no def;
 - a read advance on an address register that is elsewhere on values, or the reverse; on another
-  use than in the instruction's own `SchedRW`; or past the last use while no use has an advance.
+  use than in the instruction's own `SchedRW`; or past the last use while no use has an advance;
+- an InstRW's only advance on a factor, and none on the accumulator;
+- a read for integer registers on a floating-point one, or the reverse, unlike a twin instruction;
+- more reads than uses, so that a use gets another read than in an instruction that the list fits.
 
 Weaker signs of the same slips are notes. So are all findings on operand cycles, lists that line up
 only for llvm-mca, which counts immediates as uses, and the lists of a model that has itineraries
-too, since the compiler prefers those. Exempt are reads with no advance, implicit defs with no
-write, and a read that fits another of the instructions that share the list. More than six lists
-with one kind of slip, in one model or file, are one finding.
+too, since the compiler prefers those. Implicit defs with no write are exempt. Many lists with one
+kind of slip in one model or file are one finding, and so is one slip that several models repeat.
 
 In GCC, a `type` list goes to the alternatives in order. An alternative whose type says load, but
-which can only write memory, is a warning, and so is the reverse.
+which can only write memory, is a warning, and so is the reverse. So is a `=` on an operand that the
+pattern only reads.
 
 Faulty, for a load with `(outs GPR:$next, GPR:$value)`, where `$next` is the updated base:
 

@@ -1,13 +1,17 @@
-"""Finds the alternatives of a GCC insn that are typed as loads but store, or the reverse."""
+"""Finds the GCC insns whose types or constraints say the opposite of what their patterns do."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, Related
+from mddb.audit.finding import Finding, Related, see
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.records.operand_kinds import MEMORY
+
+_RTL_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\((\w+)(?::\w+)?(?: (\d+))?|\)')
+_MAY_WRITE = ("unspec", "asm_", "call", "pre_", "post_")
 
 
 class _Alternative(NamedTuple):
@@ -33,9 +37,12 @@ class _Alternative(NamedTuple):
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
+    outputs = list(_outputs_only_read(db, source))
+    yield from outputs
+    explained = {each.where for each in outputs}
     by_definition = defaultdict(list)
     for row in db.rows("audit/alternative_accesses", source=source.id, memory=MEMORY):
-        if (each := _Alternative(*row)).contradiction:
+        if (each := _Alternative(*row)).contradiction and each.where not in explained:
             by_definition[each.where].append(each)
     findings: dict[str, Finding] = {}
     for wrong in by_definition.values():
@@ -52,3 +59,39 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
         else:
             findings[first.name] = Finding(first.name, message, first.set_at, related=related)
     yield from findings.values()
+
+
+def _outputs_only_read(db: Reader, source: Source) -> Iterator[Finding]:
+    """An unspec or an asm may well write an operand that it only lists."""
+    by_line = defaultdict(list)
+    for name, where, number, pattern in db.rows("audit/later_outputs", source=source.id):
+        if _is_only_a_source(pattern, number):
+            by_line[where].append((name, number))
+    for where, found in by_line.items():
+        name, number = found[0]
+        message = (
+            f"In {name}, operand {number} has a = in its constraint, but the pattern only reads it."
+            " GCC takes it for an output, and need not load its value before the insn."
+        )
+        related = see(Related(name, where) for name, _ in found)
+        yield Finding(
+            f"= on operand {number} of {name}", message, where, (), related, aliases=[name]
+        )
+
+
+def _is_only_a_source(pattern: str, number: int) -> bool:
+    """Whether each mention of the operand is in the source of a set, and in no unspec there."""
+    opened: list[tuple[str, int]] = []
+    mentions = []
+    for token in _RTL_TOKEN.finditer(pattern):
+        code, first = token.groups()
+        if code is None:
+            del opened[len(opened) - (token[0] == ")") :]
+            continue
+        if opened:
+            opened[-1] = opened[-1][0], opened[-1][1] + 1
+        if code in ("match_operand", "match_dup") and first == str(number):
+            is_hidden = any(outer.startswith(_MAY_WRITE) for outer, _ in opened)
+            mentions.append(("set", 2) in opened and not is_hidden)
+        opened.append((code, 0))
+    return bool(mentions) and all(mentions)

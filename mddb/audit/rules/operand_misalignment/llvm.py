@@ -1,13 +1,15 @@
 """Checks each list of an LLVM source against the operands, and makes a finding of each list."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, folded, see, split_where
+from mddb.audit.finding import MOST_NOTES, MOST_SEPARATE, Finding, folded, grouped, see, split_where
 from mddb.audit.rules.operand_misalignment.cycles import cycle_slips
 from mddb.audit.rules.operand_misalignment.operands import Group, Misalignment, assignments
+from mddb.audit.rules.operand_misalignment.peers import PeerChecks
 from mddb.audit.rules.operand_misalignment.reads import ReadChecks
 from mddb.audit.rules.operand_misalignment.writes import WriteChecks
 from mddb.catalog.reader import Reader
@@ -17,13 +19,18 @@ from mddb.timing.llvm.declarations import classes, overrides
 
 
 class _Case(NamedTuple):
-    """`where` is the place of the list, unless it is the instruction's own."""
+    """``where`` is the place of the list, unless it is the instruction's own."""
 
     slip: Misalignment
     group: Group
-    model: int
     origin: object
     where: str | None
+    models: tuple[int]
+    subjects: tuple[()] = ()
+
+    @property
+    def instructions(self) -> list[int]:
+        return [each.id for each in self.group.members]
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
@@ -32,16 +39,13 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
         by_list[case.slip.kind, case.origin].append(case)
     habits = defaultdict(list)
     for (kind, _), cases in by_list.items():
-        cases.sort(key=lambda case: (case.slip.severity == "note", case.group.members[0].name))
-        slip, group, model, _, where = cases[0]
-        if where:
-            scope = f"on {models(db, source.id)[model].name}"
-        else:
-            scope = f"in {PurePosixPath(split_where(group.members[0].where)[0]).name}"
-        habits[kind, scope, slip.severity].append(_finding(cases, scope))
+        cases.sort(key=_gravest)
+        finding = grouped(cases, partial(_finding, db, source))
+        habits[kind, _scope(db, source, cases[0]), finding.severity].append(finding)
     for (kind, scope, severity), findings in habits.items():
         findings.sort(key=lambda finding: (split_where(finding.where), finding.subject))
-        yield from folded(findings, f"{kind} {scope} ({severity}s)", "lists")
+        most = MOST_NOTES if severity == "note" else MOST_SEPARATE
+        yield from folded(findings, f"{kind} {scope} ({severity}s)", "lists", most)
 
 
 def _cases(db: Reader, source: Source) -> Iterator[_Case]:
@@ -49,29 +53,47 @@ def _cases(db: Reader, source: Source) -> Iterator[_Case]:
     known, written = models(db, source.id), overrides(db, source.id)
     writes = WriteChecks(lists, classes(db, source.id), known)
     reads = ReadChecks(lists, classes(db, source.id))
+    peers = PeerChecks(db, lists, classes(db, source.id))
     for each in lists:
-        for slip in filter(None, (writes.slip(each), reads.slip(each))):
+        for slip in filter(None, (writes.slip(each), reads.slip(each) or peers.slip(each))):
             if known[each.model].uses_itineraries:
                 text = f"{slip.text} Only llvm-mca is misled: the compiler uses the itineraries."
                 slip = Misalignment(slip.kind, "note", text)
             where = written[each.override].where if each.override else None
             origin = (each.model, where) if where else each.origin
-            yield _Case(slip, each.group, each.model, origin, where)
+            yield _Case(slip, each.group, origin, where, (each.model,))
     for entry in itineraries:
         for group, slip in cycle_slips(entry):
-            yield _Case(slip, group, entry.model, (entry.sched_class, entry.where), entry.where)
+            yield _Case(slip, group, (entry.sched_class, entry.where), entry.where, (entry.model,))
 
 
-def _finding(cases: list[_Case], scope: str) -> Finding:
-    slip, group, _, _, where = cases[0]
-    members = {each.name: each for case in cases for each in case.group.members}
-    example = group.members[0]
-    others = [name for name in members if name != example.name]
+def _gravest(case: _Case) -> tuple[bool, bool, str]:
+    is_note = case.slip.severity == "note"
+    return is_note, case.slip.slight and not is_note, case.group.members[0].name
+
+
+def _scope(db: Reader, source: Source, case: _Case) -> str:
+    if case.where:
+        return f"on {models(db, source.id)[case.models[0]].name}"
+    return f"in {PurePosixPath(split_where(case.group.members[0].where)[0]).name}"
+
+
+def _finding(db: Reader, source: Source, cases: Sequence[_Case]) -> Finding:
+    first, scope = cases[0], _scope(db, source, cases[0])
+    slip, example = first.slip, first.group.members[0]
+    members = see(*(case.group.members for case in cases))
+    like = f" (like {some((each.name for each in members[1:]), 3)})" if members[1:] else ""
+    # An instruction's own list serves many models, and the figures are those of one.
+    model = "" if first.where else f" on {models(db, source.id)[first.models[0]].name}"
+    # Any of the instructions can stand for the list, since what a CPU has decides which one does.
+    examples = {(case.group.members[0].name, _scope(db, source, case)) for case in cases}
+    aliases = [f"{name} {where}: {slip.kind}" for name, where in examples]
     return Finding(
         f"{example.name} {scope}: {slip.kind}",
-        f"For {example.name}{f' (like {some(others, 3)})' if others else ''}, {slip.text}",
-        where or example.where,
-        {case.model for case in cases},
-        see(members.values()),
-        slip.severity,
+        f"For {example.name}{like}{model}, {slip.text}",
+        first.where or example.where,
+        related=members,
+        severity=slip.severity,
+        aliases=aliases + [f"{slip.kind} {scope} (notes)"] * slip.slight,
+        slips=[(slip.kind, slip.severity, frozenset(members))],
     )

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from mddb.audit.finding import Severity
@@ -17,6 +17,7 @@ Role = Literal["value", "base", "address", "optional", "implicit"]
 _BRACKETED = re.compile(r"(?<![\w}])\[([^\[\]]*)\]|\(([^()]*)\)")
 _OPERAND = re.compile(r"\$\{?(\w+)")
 _ADDRESS_TYPE = re.compile("addr|mem", re.IGNORECASE)
+_FLOAT_OR_VECTOR = re.compile(r"(?:b?f|ppcf|(?:nx)?v)\d|v[a-z]")
 _WRITEBACK_NAME = re.compile("wb|wback|writeback", re.IGNORECASE)
 
 
@@ -27,6 +28,7 @@ class Operand(NamedTuple):
     name: str
     role: Role
     tied: bool = False
+    integer: bool | None = None
 
 
 class Operands(NamedTuple):
@@ -40,7 +42,7 @@ class Operands(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Instructions with the same outcomes and the same operands. ``own`` is their SchedRW."""
+    """Instructions with the same outcomes, operands and features. ``own`` is their SchedRW."""
 
     operands: Operands
     own: Ids
@@ -80,11 +82,12 @@ class Itinerary(NamedTuple):
 
 
 class Misalignment(NamedTuple):
-    """``text`` describes it for one instruction."""
+    """``text`` describes it for one instruction. Baselines may list a ``slight`` one as a note."""
 
     kind: str
     severity: Severity
     text: str
+    slight: bool = False
 
 
 class _Row(NamedTuple):
@@ -95,6 +98,7 @@ class _Row(NamedTuple):
     kind: str | None
     tied_to: int | None
     optional: bool
+    reg_class: str | None
 
 
 @remembered
@@ -132,7 +136,8 @@ def _listed(db: Reader, query: str, ids: str) -> dict[int, tuple[Listed, ...]]:
 def _groups(db: Reader, source_id: int) -> defaultdict[int, list[Group]]:
     """By signature."""
     known = instructions(db, source_id)
-    describe, bracketed = cache(_operands), cache(_bracketed)
+    types = dict(db.rows("instructions/register_banks", source=source_id))
+    describe, bracketed = cache(partial(_operands, types)), cache(_bracketed)
     operands_of = {}
     for key, asm, explicit, implicit in db.rows("audit/register_operands", source=source_id):
         each = known[key]
@@ -142,9 +147,9 @@ def _groups(db: Reader, source_id: int) -> defaultdict[int, list[Group]]:
         operands_of[key] = describe(explicit, implicit, in_brackets, *facts)
     alike = defaultdict(list)
     for each in known.values():
-        alike[each.signature, id(operands_of[each.id])].append(each)
+        alike[each.signature, id(operands_of[each.id]), each.features].append(each)
     groups = defaultdict(list)
-    for (signature, _), members in alike.items():
+    for (signature, *_), members in alike.items():
         groups[signature].append(Group(operands_of[members[0].id], members[0].classes, members))
     return groups
 
@@ -154,6 +159,7 @@ def _bracketed(asm: str) -> frozenset[str]:
 
 
 def _operands(
+    types: dict[str | None, str],
     explicit: str,
     implicit: str,
     bracketed: frozenset[str] | None,
@@ -161,7 +167,7 @@ def _operands(
     loads: bool,
     variadic: bool,
 ) -> Operands:
-    """``bracketed`` is None for an instruction that accesses no memory."""
+    """``types`` is by register class. ``bracketed`` is None if no memory is accessed."""
     rows = [_Row(*row) for row in json.loads(explicit)]
     inputs = [row for row in rows if row.role == "use"]
     addresses = [row for row in inputs if bracketed is not None and _is_address(row, bracketed)]
@@ -179,10 +185,21 @@ def _operands(
         elif row.number in updated:
             role = "base"
         name = f"${row.name}" if row.name else f"operand {row.number}"
-        found[row.role].append(Operand(row.number, name, role, row.number in tied))
+        found[row.role].append(
+            Operand(
+                row.number, name, role, row.number in tied, _is_integer(types.get(row.reg_class))
+            )
+        )
     for side, name in json.loads(implicit):
         found[side].append(Operand(None, name, "implicit"))
     return Operands(tuple(found["def"]), tuple(found["use"]), total, loads, variadic)
+
+
+def _is_integer(value_type: str | None) -> bool | None:
+    """A type that depends on the hardware mode, such as XLenVT, is taken for an integer."""
+    if value_type in (None, "untyped"):
+        return None
+    return not _FLOAT_OR_VECTOR.match(value_type or "")
 
 
 def _is_address(operand: _Row, bracketed: frozenset[str]) -> bool:

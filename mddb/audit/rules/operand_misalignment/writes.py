@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
+from mddb.audit.finding import Severity
 from mddb.audit.rules.operand_misalignment.operands import Assignment, Misalignment, Operands
 from mddb.catalog.sources import Model
 from mddb.names import words
@@ -143,11 +144,12 @@ class WriteChecks:
         is_real = not all(each.has("Pseudo") for each in given.group.members)
         # A load's tied outputs, such as a mask, need not wait for the data.
         is_result = bare[0].role == "value" and not (operands.loads and bare[0].tied)
-        is_far = is_result and writes[-1].cycles > 2 * default
+        if writes[-1].cycles == default and bare[0].role == "value":
+            return None
         text = f"{self._gets(given, len(writes) - 1)}, but {text}"
-        return Misalignment(
-            "def without a write", "warning" if is_real and is_far else "note", text
-        )
+        is_slight = writes[-1].cycles <= 2 * default
+        severity: Severity = "warning" if is_real and is_result else "note"
+        return Misalignment("def without a write", severity, text, is_slight)
 
     def _slowest_unused(self, given: Assignment) -> Misalignment | None:
         operands, cycles = given.group.operands, [write.cycles for write in given.writes]

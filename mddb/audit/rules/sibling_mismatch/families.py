@@ -1,14 +1,17 @@
 """Finds the instructions that miss an InstRW which the rest of their family has."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
+from functools import partial
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, folded, see
+from mddb.audit.availability import had
+from mddb.audit.finding import Finding, folded, grouped, see
 from mddb.catalog.reader import Reader
-from mddb.catalog.sources import models
+from mddb.catalog.sources import Source, models
 from mddb.names import some
 from mddb.timing.llvm.declarations import Instruction, Override, instructions, spelled, winners
+from mddb.timing.llvm.instregex_slips import regex_slips
 from mddb.timing.llvm.numbers import list_numbers
 
 # The siblings that have the override must be at least this many for each one that does not.
@@ -18,24 +21,31 @@ _Family = list[Instruction]
 
 
 class _Gap(NamedTuple):
+    """``missing`` all need the same features. ``is_exact`` if their siblings need those too."""
+
     missing: _Family
     covered: _Family
+    is_sure: bool
+    is_exact: bool
+    models: tuple[int]
+    instructions: list[int]
+    subjects: tuple[()] = ()
 
 
-def left_out(db: Reader, source_id: int, explained: Set[tuple[int, str]]) -> Iterator[Finding]:
-    """``explained`` has the models and instructions that another finding accounts for."""
-    if not any(winners(db, source_id).values()):
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    if not any(winners(db, source.id).values()):
         return
-    search = _Search(db, source_id)
-    for model_id in winners(db, source_id):
+    search = _Search(db, source)
+    explained: dict[int, set[str]] = defaultdict(set)
+    for slip in regex_slips(db, source.id):
+        explained[slip.override.model].update(each.name for each in slip.meant)
+    for model_id in winners(db, source.id):
         habits = defaultdict(list)
-        exempt = {name for model, name in explained if model == model_id}
-        for override, gaps in sorted(search.gaps(model_id, exempt).items()):
-            finding = search.finding(override, gaps)
+        for override, gaps in sorted(search.gaps(model_id, explained[model_id]).items()):
+            finding = grouped(gaps, partial(search.finding, override))
             habits[finding.severity].append(finding)
         for severity, findings in habits.items():
-            subject = f"siblings left out on {models(db, source_id)[model_id].name} ({severity}s)"
-            yield from folded(findings, subject, "InstRWs")
+            yield from folded(findings, search.habit(model_id, severity or ""), "InstRWs")
 
 
 def _families(
@@ -48,7 +58,9 @@ def _families(
 
 
 class _Search:
-    def __init__(self, db: Reader, source_id: int) -> None:
+    def __init__(self, db: Reader, source: Source) -> None:
+        source_id = source.id
+        self._source = source
         self._db = db
         self._source_id = source_id
         self._winners = winners(db, source_id)
@@ -66,7 +78,7 @@ class _Search:
     def gaps(self, model_id: int, exempt: Set[str]) -> dict[Override, list[_Gap]]:
         """By the InstRW of the siblings. Each instruction is in the closest family that has it."""
         taken = self._winners[model_id]
-        found = defaultdict(list)
+        found: dict[Override, list[_Gap]] = defaultdict(list)
         seen = set(exempt)
         for family in (*self._namesakes, *self._kin):
             covered = [each for each in family if each.id in taken]
@@ -75,12 +87,18 @@ class _Search:
             missing = [each for each in family if each.id not in taken and each.name not in seen]
             if missing and self._stands_out(model_id, covered):
                 seen.update(each.name for each in missing)
-                found[taken[covered[0].id]].append(_Gap(missing, covered))
+                override = taken[covered[0].id]
+                found[override] += self._by_features(override, missing, covered)
         return found
 
-    def finding(self, override: Override, gaps: list[_Gap]) -> Finding:
-        sure = [gap for gap in gaps if self._is_sure(override, gap)]
-        gaps = sure or gaps
+    def habit(self, model_id: int, severity: str) -> str:
+        model = models(self._db, self._source_id)[model_id].name
+        return f"siblings left out on {model} ({severity}s)"
+
+    def finding(self, override: Override, every: Sequence[_Gap]) -> Finding:
+        sure = [gap for gap in every if gap.is_sure]
+        exact = [gap for gap in sure if gap.is_exact]
+        gaps, model = exact or sure or every, models(self._db, self._source_id)[override.model].name
         missing = [each for gap in gaps for each in gap.missing]
         theirs, own = (
             f"{spelled(self._db, self._source_id, listed)}"
@@ -93,13 +111,31 @@ class _Search:
             f" {missing[0].name} with its own {own}."
         )
         return Finding(
-            f"{missing[0].name} on {models(self._db, self._source_id)[override.model].name}",
+            f"{missing[0].name} on {model}",
             message,
             override.where,
             [override.model],
             see(*(gap.missing + gap.covered for gap in gaps)),
             "warning" if sure else "note",
+            aliases=[]
+            if exact
+            else [f"{every[0].missing[0].name} on {model}", self.habit(override.model, "note")],
         )
+
+    def _by_features(self, override: Override, missing: _Family, covered: _Family) -> list[_Gap]:
+        alike = defaultdict(list)
+        for each in missing:
+            alike[each.features].append(each)
+        gaps = []
+        for features, members in alike.items():
+            odd = members[0]
+            twins = [i for i in covered if (i.mnemonic, i.operands) == (odd.mnemonic, odd.operands)]
+            is_exact = odd is missing[0] and any(twin.features == features for twin in twins)
+            is_had = is_exact or odd.id in had(self._db, self._source, override.model)
+            is_sure = bool(twins) and is_had and self._is_sure(override, odd, covered)
+            ids = [each.id for each in members]
+            gaps.append(_Gap(members, covered, is_sure, is_exact, (override.model,), ids))
+        return gaps
 
     def _stands_out(self, model_id: int, covered: _Family) -> bool:
         """Whether the siblings all get the same writes, and other ones than their own."""
@@ -108,20 +144,18 @@ class _Search:
         own = list_numbers(self._db, covered[0].classes, model_id).writes
         return len(theirs) == 1 and bool(own) and own not in theirs
 
-    def _is_sure(self, override: Override, gap: _Gap) -> bool:
+    def _is_sure(self, override: Override, odd: Instruction, covered: _Family) -> bool:
         """Whether the latency differs from a twin's, which other models treat in the same way."""
-        odd = gap.missing[0]
         own, theirs = (
             list_numbers(self._db, listed, override.model).latency
             for listed in (odd.classes, override.classes)
         )
-        look = odd.mnemonic, odd.operands, odd.features
-        if own == theirs or all((i.mnemonic, i.operands, i.features) != look for i in gap.covered):
+        if own == theirs:
             return False
         together = apart = 0
         for taken in self._winners.values():
             if odd.id in taken:
-                lists = {taken[i.id].classes if i.id in taken else None for i in gap.covered}
+                lists = {taken[i.id].classes if i.id in taken else None for i in covered}
                 together += lists == {taken[odd.id].classes}
                 apart += taken[odd.id].classes not in lists
         return together > apart

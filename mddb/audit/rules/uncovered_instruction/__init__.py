@@ -1,18 +1,21 @@
-"""A model has numbers for an instruction's peers, and none for the instruction.
+"""A CPU has an instruction, and its model has no numbers for it.
 
-GCC gives such an insn latency 0 and no units, so its consumers are scheduled right behind it. LLVM
-falls back on the default latency and charges no resource, and llvm-mca refuses the instruction.
+GCC gives such an insn latency 0 and no units, so its consumers are scheduled right behind it; a
+port that asserts `insn_has_dfa_reservation_p` crashes. LLVM falls back on the default latency and
+charges no resource, and llvm-mca refuses the instruction.
 
 For GCC a finding holds the insns that lack a reservation for the same attribute values on the same
 CPUs, even if only in some cases, such as with an operand in memory. For LLVM it holds those that
 share a write or an itinerary class.
 
-Peers are the instructions that need the same feature: a `TARGET_` or `ISA_` macro in GCC, a
-predicate in LLVM. A CPU whose model leaves out most peers is taken to lack the feature, and is
-exempt. So are models with nothing in them, and LLVM's pseudo-instructions, `hasNoSchedulingInfo`
-and `UnsupportedFeatures`. A finding is only a note if the CPU may lack the feature, if the gap
-depends on a test in C, if the insns print no assembly, or if their type is a placeholder. A
-port whose reservations test only numbers or C is not checked.
+Instructions that the CPU's features rule out are exempt. Where the features do not say, a CPU is
+taken to have an instruction if its model covers most others that need the same macros or
+predicates. If it may lack them, if the gap depends on a test in C or on values that C may rule out,
+or if the insns are placeholders, the finding is a note. In a port that asserts, every gap is a
+warning, since -mtune does not limit the insns.
+
+Also exempt are models with nothing in them, ports whose reservations test only numbers or C, and
+LLVM's pseudo-instructions and `hasNoSchedulingInfo`.
 
 Faulty, since nothing matches a divide from memory:
 
@@ -25,8 +28,30 @@ Fine:
       (and (eq_attr "type" "div") (eq_attr "memory" "none,load")) "divider*20")
 """
 
+from collections.abc import Iterator
+from itertools import islice, product
+
 from mddb.audit.finding import Check
 from mddb.audit.rules.uncovered_instruction import gcc, llvm
 
 SEVERITY = "warning"
 CHECKS = [Check("gcc", gcc.check), Check("llvm", llvm.check)]
+
+# Far more than any description has gaps; a subject in a baseline can list anything.
+_MOST_MEMBERS = 100_000
+
+
+def members(subject: str) -> Iterator[str]:
+    """``type=a,b,mode=SI on x,y`` stands for ``type=a,mode=SI on x`` and three more."""
+    asked, _, on = subject.rpartition(" on ")
+    listed = asked.removesuffix(" in part")
+    axes: list[list[str]] = []
+    prefix = ""
+    for item in listed.split(","):
+        name, equals, value = item.rpartition("=")
+        if equals or not axes:
+            axes.append([])
+            prefix = name + equals
+        axes[-1].append(prefix + value)
+    for model, *values in islice(product(on.split(","), *axes), _MOST_MEMBERS):
+        yield f"{','.join(values)}{asked[len(listed) :]} on {model}"

@@ -1,86 +1,117 @@
-"""Judges the gaps in a GCC source's reservations, and folds those with one cause into a finding."""
+"""Makes one finding of the gaps in a port's reservations that have one cause."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from statistics import median
+from functools import partial
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, Related, Severity
-from mddb.audit.rules.uncovered_instruction.gcc_search import Cause, Gap, Insn, Search
-from mddb.audit.rules.uncovered_instruction.peers import ABSENT, PRESENT
+from mddb.audit.availability import lacked
+from mddb.audit.finding import MOST_NOTES, Finding, Related, folded, grouped, see
+from mddb.audit.rules.uncovered_instruction.gcc_doubts import Doubt, Doubts
+from mddb.audit.rules.uncovered_instruction.gcc_search import Gap, Search
+from mddb.catalog.c_code import hooks
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source, models
 from mddb.names import counted, some
-from mddb.timing.gcc.first_match import model_groups
-from mddb.timing.gcc.model import solver
-from mddb.timing.gcc.solver.port import Attribute
+from mddb.timing.gcc.first_match import accepted, leading_attribute, model_groups
+from mddb.timing.gcc.insn_groups import Insn
+from mddb.timing.gcc.repairs import Retest, repairs
 
-# Values that stand for no particular instruction, or for one with no result to wait for.
-_PLACEHOLDERS = re.compile(r"multi(ple)?|ghost|no(ne|_insn|thing)|unknown|other|block|trap|f?nop")
-# A gap is the odd one out if this many models cover the value for each that does not.
-_OUTNUMBERED = 3
-# Fewer covered peers will do as a sign of the feature, if the model has reservations for the type.
-_PRESENT_IF_ASKED_FOR = 0.8
+# The hooks that assert return early for these, which stand for no instruction.
+_NEVER_ASSERTED = "ghost"
 
 # Attributes, each with a list of values.
 _Values = tuple[tuple[str, tuple[str, ...]], ...]
 
 
+class _Case(NamedTuple):
+    gap: Gap
+    insns: list[Insn]
+    doubt: Doubt | None
+    models: tuple[int, ...]
+    instructions: list[int]
+    subjects: tuple[str, str]
+
+
 class _Fold(NamedTuple):
-    """Gaps that make up every combination of ``values``, on each of ``models``."""
+    """Gaps that make up every combination of ``values``, on each of ``models``.
+
+    ``slip`` is the reservation whose repair would cover them.
+    """
 
     values: _Values
     models: tuple[int, ...]
     by_test: bool
-    severity: Severity
+    doubt: Doubt | None
+    slip: int | None
 
 
-_Folds = dict[_Fold, list[Gap]]
+_Folds = dict[_Fold, list[_Case]]
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
-    port_solver = solver(db, source.id)
-    if not model_groups(db, source.id) or not port_solver.matcher.telling:
+    leading = leading_attribute(db, source.id)
+    if not leading or not model_groups(db, source.id):
         return
-    leading = port_solver.port.attribute(port_solver.matcher.telling[0])
-    search = Search(db, source.id, leading.name)
-    covering = Counter(lead for leads in search.covered.values() for lead in leads)
-    gaps = [gap for gap in search.gaps() if not _lacks_feature(gap, covering)]
-    lacking = Counter(gap.cause.lead for gap in gaps if gap.cause == Cause(gap.cause.lead))
-    folds: _Folds = defaultdict(list)
+    search = Search(db, source.id, leading)
+    if not (gaps := list(search.gaps())):
+        return
+    doubts, edits = Doubts(db, source, leading, search, gaps), _edits_by_lead(db, source, leading)
+    folds: _Folds = {}
     for gap in gaps:
-        lead, others, by_test = gap.cause
-        is_sure = _is_real(gap, leading) and _is_expected(gap, covering[lead], lacking[lead])
-        values = tuple((name, (value,)) for name, value in ((leading.name, lead), *others))
-        folds[_Fold(values, gap.models[:1], by_test, "warning" if is_sure else "note")].append(gap)
-    for fold, members in _by_leading_value(_by_model(_by_value(folds, _last))).items():
-        yield _finding(db, source.id, fold, members)
+        if cases := list(_cases(db, source, gap, doubts)):
+            values = _values(leading, [gap])
+            mending = (edit for edit in edits[gap.cause.lead] if _covers(db, source, edit, gap))
+            slip = next((edit.reservation.id for edit in mending), None)
+            folds[_Fold(values, gap.models[:1], gap.cause.by_test, _doubt(cases), slip)] = cases
+    notes = defaultdict(list)
+    for fold, cases in _by_leading_value(_by_model(_by_value(folds, _last))).items():
+        finding = grouped(cases, partial(_finding, db, source, search, fold.slip))
+        if fold.doubt and not fold.slip:
+            notes[fold.doubt].append(finding)
+        else:
+            yield finding
+    for doubt, findings in notes.items():
+        yield from folded(findings, f"gaps where {doubt}", "gaps", most=MOST_NOTES)
 
 
-def _lacks_feature(gap: Gap, covering: Counter[str]) -> bool:
-    """The model leaves out nearly all of a feature that other models have."""
-    return covering[gap.cause.lead] > 0 and not gap.near and max(gap.insns.values()) < ABSENT
+def _cases(db: Reader, source: Source, gap: Gap, doubts: Doubts) -> Iterator[_Case]:
+    asked = _asked(leading_attribute(db, source.id) or "", [gap])
+    subjects = f"{asked} on {models(db, source.id)[gap.models[0]].name}", f"{asked} on every CPU"
+    crashes = hooks(db, source, "asserts_reservation") and gap.cause.lead != _NEVER_ASSERTED
+    if not crashes and doubts.lacks_extension(gap):
+        return
+    for doubt, insns in doubts.of(gap):
+        ids = [insn.id for insn in insns]
+        if crashes:
+            yield _Case(gap, insns, None, gap.models, [], subjects)
+        elif not all(lacked(db, source, key).issuperset(ids) for key in gap.models):
+            yield _Case(gap, insns, doubt, gap.models, ids, subjects)
 
 
-def _is_real(gap: Gap, leading: Attribute) -> bool:
-    """Whether the case can arise, and is about machine instructions."""
-    lead, others, by_test = gap.cause
-    is_default = leading.default is not None and lead == leading.default.value
-    is_placeholder = is_default or _PLACEHOLDERS.fullmatch(lead)
-    is_known = gap.is_settled and all(value != "unknown" for _, value in others)
-    is_plain = not by_test and len(others) <= 1 and is_known
-    return is_plain and not is_placeholder and any(insn.prints for insn in gap.insns)
+def _doubt(cases: Iterable[_Case]) -> Doubt | None:
+    doubts = {case.doubt for case in cases}
+    return None if None in doubts else min(filter(None, doubts))
 
 
-def _is_expected(gap: Gap, covering: int, lacking: int) -> bool:
-    """Whether the model's author would expect it to be covered."""
-    if covering == 0:
-        return True
-    shares = [share for insn, share in gap.insns.items() if insn.prints]
-    if gap.cause.others:
-        return bool(gap.near) and median(shares) >= _PRESENT_IF_ASKED_FOR
-    return covering >= _OUTNUMBERED * lacking and median(shares) >= PRESENT
+def _edits_by_lead(db: Reader, source: Source, leading: str) -> defaultdict[str, list[Retest]]:
+    found = defaultdict(list)
+    for edit in repairs(db, source.id).values():
+        if isinstance(edit, Retest):
+            for lead in _accepted_after(db, source, edit).get(leading, ()):
+                found[lead].append(edit)
+    return found
+
+
+def _accepted_after(db: Reader, source: Source, edit: Retest) -> dict[str, frozenset[str]]:
+    changed = {edit.test.name or "": frozenset([edit.value])}
+    return accepted(db, source.id, edit.reservation.id) | changed
+
+
+def _covers(db: Reader, source: Source, edit: Retest, gap: Gap) -> bool:
+    values = _accepted_after(db, source, edit)
+    fits = all(value in values.get(name, [value]) for name, value in gap.cause.others)
+    return fits and not gap.cause.by_test and gap.models[0] in edit.reservation.models
 
 
 def _last(fold: _Fold) -> int | None:
@@ -90,12 +121,12 @@ def _last(fold: _Fold) -> int | None:
 def _by_leading_value(folds: _Folds) -> _Folds:
     """A warning about some of a type's reservations joins only those about the same line."""
     by_line: dict[str | None, _Folds] = defaultdict(dict)
-    for fold, gaps in folds.items():
-        near = [each.where for gap in gaps for each in gap.near]
-        is_local = len(fold.values) > 1 and fold.severity != "note"
-        by_line[near[0] if is_local else None][fold] = gaps
+    for fold, cases in folds.items():
+        near = (each.where for case in cases for each in case.gap.near)
+        is_local = len(fold.values) > 1 and not fold.doubt
+        by_line[next(near, None) if is_local else None][fold] = cases
     joined = (_by_value(group, lambda _: 0) for group in by_line.values())
-    return {fold: gaps for group in joined for fold, gaps in group.items()}
+    return {fold: cases for group in joined for fold, cases in group.items()}
 
 
 def _by_value(folds: _Folds, position: Callable[[_Fold], int | None]) -> _Folds:
@@ -106,7 +137,7 @@ def _by_value(folds: _Folds, position: Callable[[_Fold], int | None]) -> _Folds:
         alike[fold if at is None else _with_values(fold, at, ()), at or 0].append(fold)
     return {
         _with_values(first, at, (value for fold in group for value in fold.values[at][1])): [
-            gap for fold in group for gap in folds[fold]
+            case for fold in group for case in folds[fold]
         ]
         for (first, at), group in alike.items()
     }
@@ -123,33 +154,59 @@ def _by_model(folds: _Folds) -> _Folds:
         alike[fold._replace(models=())].append(fold)
     return {
         first._replace(models=tuple(fold.models[0] for fold in group)): [
-            gap for fold in group for gap in folds[fold]
+            case for fold in group for case in folds[fold]
         ]
         for first, group in alike.items()
     }
 
 
-def _finding(db: Reader, source_id: int, fold: _Fold, gaps: Sequence[Gap]) -> Finding:
-    known = models(db, source_id)
-    model_ids = sorted({key for gap in gaps for key in gap.models})
-    is_everywhere = len(fold.models) == len(model_groups(db, source_id))
-    insns = sorted({insn for gap in gaps for insn in gap.insns}, key=_plainest)
-    members = list(dict.fromkeys(Related(insn.name, insn.where) for insn in insns))
-    near = list(dict.fromkeys(each for gap in gaps for each in gap.near))
-    asked = ",".join(f"{name}={','.join(values)}" for name, values in fold.values)
-    on = "every CPU" if is_everywhere else ",".join(known[key].name for key in fold.models)
-    shown = " and ".join(f"{name} {some(values)}" for name, values in fold.values)
-    cpus = on if is_everywhere else some(known[key].name for key in model_ids)
-    message = (
-        f"On {cpus}, {'under some conditions ' if fold.by_test else ''}no reservation matches "
-        f"{shown}, so the scheduler gives latency 0 and no units to such cases of "
-        f"{counted(len(members), 'insn')}: {some((each.name for each in members), 3)}."
+def _values(leading: str, gaps: Iterable[Gap]) -> _Values:
+    values = defaultdict(set)
+    for gap in gaps:
+        for name, value in ((leading, gap.cause.lead), *gap.cause.others):
+            values[name].add(value)
+    return tuple((name, tuple(sorted(own))) for name, own in values.items())
+
+
+def _asked(leading: str, gaps: Sequence[Gap]) -> str:
+    asked = ",".join(f"{name}={','.join(values)}" for name, values in _values(leading, gaps))
+    return f"{asked} in part" if gaps[0].cause.by_test else asked
+
+
+def _finding(
+    db: Reader, source: Source, search: Search, slip: int | None, cases: Sequence[_Case]
+) -> Finding:
+    known, leading = models(db, source.id), leading_attribute(db, source.id) or ""
+    gaps = list({id(case.gap): case.gap for case in cases}.values())
+    groups = sorted({gap.models for gap in gaps})
+    is_everywhere = len(groups) == len(search.model_groups)
+    on = "every CPU" if is_everywhere else ",".join(known[ids[0]].name for ids in groups)
+    cpus = on if is_everywhere else some(known[key].name for ids in groups for key in ids)
+    plainest = sorted(
+        {
+            (bool(case.doubt), len(insn.condition or ""), insn.name, insn.where)
+            for case in cases
+            for insn in case.insns
+        }
     )
-    subject = f"{asked}{' in part' if fold.by_test else ''} on {on}"
+    insns = see(Related(name, where) for *_, name, where in plainest)
+    near = see(*(gap.near for gap in gaps))
+    shown = " and ".join(f"{name} {some(values)}" for name, values in _values(leading, gaps))
+    which = f"{counted(len(insns), 'insn')}: {some((each.name for each in insns), 3)}"
+    if asserts := hooks(db, source, "asserts_reservation"):
+        effect = f"GCC crashes at the assertion in {asserts[0].name} on such cases of {which}"
+    else:
+        effect = f"the scheduler gives latency 0 and no units to such cases of {which}"
+    when = "under some conditions " if gaps[0].cause.by_test else ""
+    message = f"On {cpus}, {when}no reservation matches {shown}, so {effect}."
+    if doubt := _doubt(cases):
+        message += f" But {doubt}."
     return Finding(
-        subject, message, (near or members)[0].where, model_ids, [*near, *members], fold.severity
+        f"{_asked(leading, gaps)} on {on}",
+        message,
+        (near or insns)[0].where,
+        related=see(near, insns, asserts),
+        severity="note" if doubt else "warning",
+        slips=[slip] if slip else [],
+        effect=True,
     )
-
-
-def _plainest(insn: Insn) -> tuple[bool, int, str, str]:
-    return not insn.prints, len(insn.features), insn.name, insn.where

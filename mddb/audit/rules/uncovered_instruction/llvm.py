@@ -1,143 +1,145 @@
 """Finds the instructions that an LLVM model has no numbers for, and groups them by cause."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, Related, see
-from mddb.audit.rules.uncovered_instruction.peers import ABSENT, PRESENT, Peers
+from mddb.audit.finding import (
+    MOST_NOTES,
+    Finding,
+    Related,
+    Severity,
+    folded,
+    grouped,
+    see,
+    split_where,
+)
+from mddb.audit.rules.uncovered_instruction.llvm_doubts import Cause, Doubts, coverage
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source, models
 from mddb.names import counted, some
-from mddb.timing.llvm.declarations import Instruction, instructions
-
-# A signature and a set of features.
-_Group = tuple[int, frozenset[str]]
-
-
-class _Class(NamedTuple):
-    name: str
-    kind: str
-
-
-class _Cause(NamedTuple):
-    """The first write or the itinerary class, if any; ``partly`` if only some variant fails."""
-
-    sched_class: _Class
-    partly: bool
+from mddb.timing.llvm.declarations import Instruction
+from mddb.timing.llvm.instregex_slips import regex_slips
 
 
 class _Gap(NamedTuple):
-    """``sure`` holds the instructions whose mnemonic the model covers in another form."""
+    """Instructions with the same classes and features, on one model.
 
-    cause: _Cause
-    model_id: int
-    groups: list[_Group]
-    sure: list[Instruction]
+    ``slip`` stands for the mistyped expression that was meant to match them, if there is one.
+    """
 
-
-_NO_CLASS = _Class("no class", "none")
+    cause: Cause
+    members: list[Instruction]
+    is_sure: bool
+    slip: Hashable
+    models: tuple[int]
+    instructions: list[int]
+    subjects: tuple[str]
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
-    search = _Search(db, source.id)
-    # Models share a finding only if it is true of each of them.
-    by_cause: dict[tuple[_Cause, bool, frozenset[_Group]], list[_Gap]] = defaultdict(list)
+    search = _Search(db, source)
+    by_model = defaultdict(list)
     for gap in search.gaps():
-        by_cause[gap.cause, bool(gap.sure), frozenset(gap.groups)].append(gap)
-    doubtful: dict[object, list[_Gap]] = defaultdict(list)
-    for (cause, is_sure, _), gaps in by_cause.items():
-        if is_sure:
-            yield search.finding(gaps)
+        by_model[gap.is_sure, gap.slip, gap.cause, gap.models].append(gap)
+    # Models share a finding only if it is true of each of them.
+    by_cause: dict[object, list[_Gap]] = defaultdict(list)
+    for (*cause, _), gaps in by_model.items():
+        by_cause[*cause, *(key for gap in gaps for key in gap.instructions)] += gaps
+    # Each model's itineraries are one list, and so one place to edit.
+    by_place: dict[object, list[_Gap]] = defaultdict(list)
+    for key, gaps in by_cause.items():
+        is_sure, (_, kind, partly) = gaps[0].is_sure, gaps[0].cause
+        on = frozenset(gap.models for gap in gaps)
+        by_place[
+            key if gaps[0].slip or (is_sure and kind == "write") else (is_sure, kind, partly, on)
+        ] += gaps
+    notes = []
+    for gaps in by_place.values():
+        if gaps[0].is_sure or gaps[0].slip:
+            yield grouped(gaps, search.finding)
         else:
-            doubtful[cause.sched_class.kind, cause.partly, *(g.model_id for g in gaps)] += gaps
-    for gaps in doubtful.values():
-        yield search.finding(gaps)._replace(severity="note")
+            notes.append(grouped(gaps, search.finding))
+    yield from folded(notes, "gaps where the CPU may lack them", "gaps", most=MOST_NOTES)
 
 
 class _Search:
-    def __init__(self, db: Reader, source_id: int) -> None:
-        self._models = models(db, source_id)
-        self._instructions: dict[_Group, list[Instruction]] = defaultdict(list)
-        self._forms: dict[tuple[str | None, frozenset[str]], set[int]] = defaultdict(set)
-        for each in instructions(db, source_id).values():
-            if each.scheduled and not each.has("Pseudo"):
-                self._instructions[each.signature, each.features].append(each)
-                self._forms[each.mnemonic, each.features].add(each.signature)
-        self._lacks: dict[int, set[str]] = defaultdict(set)
-        for model_id, feature in db.rows("audit/unsupported_features", source=source_id):
-            self._lacks[model_id].add(feature)
-        self._causes: dict[int, dict[int, _Cause]] = defaultdict(dict)
-        rows = db.rows("audit/gap_classes", source=source_id)
-        for signature, model_id, name, kind, partly in rows:
-            sched_class = _Class(name, kind) if name else _NO_CLASS
-            self._causes[model_id][signature] = _Cause(sched_class, partly)
-        rows = db.rows("audit/unsupported_writes", source=source_id)
+    def __init__(self, db: Reader, source: Source) -> None:
+        self._db, self._source = db, source
+        self._models = models(db, source.id)
+        self._coverage = coverage(db, source)
+        self._causes = self._coverage.causes
+        self._slips = {
+            (slip.override.model, each.id): (slip.override.id, slip.regex)
+            for slip in regex_slips(db, source.id)
+            for each in slip.meant
+        }
+        rows = db.rows("audit/unsupported_writes", source=source.id)
         self._marks = {(name, model_id): where for name, model_id, where in rows}
-        self._replaced = set(db.rows("audit/replaced_writes", source=source_id))
 
     def gaps(self) -> Iterator[_Gap]:
-        for model_id in sorted(self._causes):
-            yield from self._gaps_on(model_id)
+        for model_id, causes in sorted(self._causes.items()):
+            doubts = Doubts(self._db, self._source, model_id, self._coverage)
+            name = self._models[model_id].name
+            for signature, cause in causes.items():
+                for members, slip in self._groups(signature, model_id):
+                    if (verdict := doubts.verdict(members, cause)) != "lacks":
+                        ids, subjects = (
+                            [each.id for each in members],
+                            (f"{cause.subject} on {name}",),
+                        )
+                        yield _Gap(
+                            cause, members, verdict == "has", slip, (model_id,), ids, subjects
+                        )
+
+    def _groups(
+        self, signature: int, model_id: int
+    ) -> Iterator[tuple[list[Instruction], Hashable]]:
+        alike = defaultdict(list)
+        for each in self._coverage.by_signature[signature]:
+            slip = self._slips.get((model_id, each.id))
+            alike[slip, each.features, split_where(each.where)[0]].append(each)
+        return ((members, slip) for (slip, _, _), members in alike.items())
 
     def finding(self, gaps: Sequence[_Gap]) -> Finding:
-        sure = {each for gap in gaps for each in gap.sure}
-        groups = {group for gap in gaps for group in gap.groups}
-        others = {each for group in groups for each in self._instructions[group]} - sure
-        members = see(*(sorted(part, key=lambda each: each.name) for part in (sure, others)))
-        ends = [(gap.cause.sched_class.name, gap.model_id) for gap in gaps]
-        marks = [Related(end[0], self._marks[end]) for end in ends if end in self._marks]
-        related = list(dict.fromkeys([*marks, *members]))
+        members = see(sorted({each for gap in gaps for each in gap.members}, key=_plainest))
+        ends = dict.fromkeys((gap.cause.name, *gap.models) for gap in gaps)
+        marks = [
+            Related(name, self._marks[name, key])
+            for name, key in ends
+            if (name, key) in self._marks
+        ]
         classes = sorted({name for name, _ in ends})
-        on = {model_id: self._models[model_id].name for _, model_id in ends}
-        cause = gaps[0].cause
-        subject = f"{','.join(classes)}{' in part' * cause.partly} on {','.join(on.values())}"
+        on = list(dict.fromkeys(self._models[model_id].name for _, model_id in ends))
+        cause = gaps[0].cause._replace(name=",".join(classes))
         reason = _reason(cause, some(classes, 3), is_marked=len(marks) == len(ends))
         message = (
-            f"On {some(on.values())}, {reason}, so the compiler has only "
+            f"On {some(on)}, {reason}, so the compiler has only "
             f"a default latency and no resources for {counted(len(members), 'instruction')}: "
             f"{some((each.name for each in members), 3)}."
         )
-        return Finding(subject, message, related[0].where, list(on), related)
-
-    def _gaps_on(self, model_id: int) -> Iterator[_Gap]:
-        causes, lacks = self._causes[model_id], self._lacks[model_id]
-        counts = {g: len(v) for g, v in self._instructions.items() if lacks.isdisjoint(g[1])}
-        peers = Peers(counts, {model_id: causes})
-        found: dict[_Cause, list[_Group]] = defaultdict(list)
-        for group in counts:
-            if cause := causes.get(group[0]):
-                needed = PRESENT if self._is_deliberate(cause, model_id) else ABSENT
-                if peers.covered(group[1], model_id) >= needed:
-                    found[cause].append(group)
-        for cause, groups in found.items():
-            if cause.partly or self._is_deliberate(cause, model_id):
-                likely = []
-            elif cause.sched_class.kind == "write":
-                likely = groups
-            else:
-                likely = [g for g in groups if peers.covered(g[1], model_id) >= PRESENT]
-            yield _Gap(cause, model_id, groups, list(self._with_covered_form(likely, model_id)))
-
-    def _is_deliberate(self, cause: _Cause, model_id: int) -> bool:
-        """Some models mark a write Unsupported only because InstRWs are meant to replace it."""
-        is_write = cause.sched_class.kind == "write"
-        return is_write and (cause.sched_class.name, model_id) not in self._replaced
-
-    def _with_covered_form(self, groups: list[_Group], model_id: int) -> Iterator[Instruction]:
-        bare = self._causes[model_id].keys()
-        for group in groups:
-            for each in self._instructions[group]:
-                if each.mnemonic and not self._forms[each.mnemonic, group[1]] <= bare:
-                    yield each
+        related = see(marks, members)
+        severity: Severity = "warning" if gaps[0].is_sure else "note"
+        subject = f"{cause.subject} on {','.join(on)}"
+        # An instruction without a class is one slip, on however many models.
+        slips = (
+            [gaps[0].slip or (severity, related[0].where)] if gaps[0].slip or not cause.kind else []
+        )
+        return Finding(
+            subject, message, related[0].where, (), related, severity, slips=slips, effect=True
+        )
 
 
-def _reason(cause: _Cause, classes: str, is_marked: bool) -> str:
+def _plainest(instruction: Instruction) -> tuple[int, str]:
+    return len(instruction.features), instruction.name
+
+
+def _reason(cause: Cause, classes: str, is_marked: bool) -> str:
     if cause.partly:
         return "a variant has no numbers in some case"
-    if cause.sched_class.kind == "itinerary":
+    if cause.kind == "itinerary":
         return f"the itineraries have no entry for {classes}"
-    if cause.sched_class.kind == "write":
+    if cause.kind == "write":
         culprit = classes if is_marked else f"{classes}, or a class listed after it,"
         return f"no InstRW applies and {culprit} is marked Unsupported"
     return "no write, itinerary entry or InstRW applies"

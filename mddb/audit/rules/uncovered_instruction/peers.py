@@ -1,10 +1,13 @@
-"""Judges whether a CPU has an instruction, by how well its model covers those of the same kind."""
+"""Judges whether a CPU has an instruction, by how well its model covers those of the same kind.
 
-from collections import Counter
+This serves where the description does not say what features the CPU has.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 # A CPU is taken to have a feature if its model covers this share of the instructions that need it,
-PRESENT = 0.9
+PRESENT = 0.8
 # and to lack it below this share.
 ABSENT = 0.3
 
@@ -12,26 +15,25 @@ ABSENT = 0.3
 class Peers:
     """Instructions are peers if they need the same feature, or both need none."""
 
-    def __init__(
-        self,
-        counts: Mapping[tuple[int, frozenset[str]], int],
-        gaps: Mapping[int, Collection[int]],
-    ) -> None:
-        """``counts`` is by signature and features; ``gaps`` holds each model's bare signatures."""
-        self._gaps = gaps
-        self._signatures: dict[str, Counter[int]] = {}
-        self._shares: dict[tuple[str, int], float] = {}
-        for (signature, features), count in counts.items():
+    def __init__(self, needs: Iterable[tuple[int, frozenset[str]]]) -> None:
+        """``needs`` has each instruction's signature and features."""
+        self._by_signature: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self._totals: Counter[str] = Counter()
+        for (signature, features), count in Counter(needs).items():
             for feature in features or ("",):
-                self._signatures.setdefault(feature, Counter())[signature] += count
+                self._by_signature[signature][feature] += count
+                self._totals[feature] += count
 
-    def covered(self, features: Iterable[str], model_id: int) -> float:
-        """The share of peers that a model covers, for the feature that it knows least."""
-        return min(self._share(feature, model_id) for feature in features or ("",))
+    def among(self, signatures: Iterable[int]) -> Counter[str]:
+        """How many instructions with these signatures need each feature."""
+        counts: Counter[str] = Counter()
+        for signature in signatures:
+            counts.update(self._by_signature[signature])
+        return counts
 
-    def _share(self, feature: str, model_id: int) -> float:
-        if (feature, model_id) not in self._shares:
-            counts, gaps = self._signatures[feature], self._gaps.get(model_id, ())
-            bare = sum(count for signature, count in counts.items() if signature in gaps)
-            self._shares[feature, model_id] = 1 - bare / counts.total()
-        return self._shares[feature, model_id]
+    def covered(self, features: Collection[str], bare: Mapping[str, int]) -> float:
+        """The share of peers that a model covers, for the feature that it knows least.
+
+        ``bare`` is what `among` counts for the signatures that the model leaves out.
+        """
+        return min(1 - bare[name] / self._totals[name] for name in features or ("",))

@@ -1,0 +1,141 @@
+"""Judges whether a gap in a port's reservations is sure to matter, insn by insn."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Literal
+
+from mddb.audit.availability import had
+from mddb.audit.rules.uncovered_instruction.gcc_search import Cause, Gap, Search
+from mddb.audit.rules.uncovered_instruction.peers import ABSENT, PRESENT, Peers
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.timing.gcc.insn_groups import Insn, InsnGroup, insn_groups
+
+Doubt = Literal["the CPU may lack them", "C may rule the case out", "they are placeholders"]
+
+# Macros in an insn's condition, but for those that must be false.
+_FEATURE = re.compile(r"(?<![!\w])(?<!! )[A-Z][A-Z0-9]*_[A-Z0-9_]+\b")
+# Values that stand for no particular instruction, or for one with no result to wait for.
+_PLACEHOLDERS = re.compile(
+    r"multi(ple)?|ghost|no(ne|_insn|thing)|unknown|untyped|other|block(age)?|trap|f?nop"
+)
+# A gap is the odd one out if this many models cover the value for each that does not.
+_OUTNUMBERED = 3
+# A model with reservations for this many of a feature's own types is for a CPU that has it.
+_FEWEST_OWN_VALUES = 2
+# C can rule out a case that the description leaves open among more values than this.
+_MOST_OPEN_VALUES = 2
+
+
+class Doubts:
+    def __init__(
+        self, db: Reader, source: Source, leading: str, search: Search, gaps: Sequence[Gap]
+    ) -> None:
+        self._db, self._source, self._leading = db, source, leading
+        self._features = cache(_features)
+        groups = {id(g): g for each in insn_groups(db, source.id).values() for g in each}.values()
+        self._peers = Peers((g.signature, self._needs(insn)) for g in groups for insn in g.insns)
+        self._bare_counts = cache(
+            lambda model_id: self._peers.among(
+                signature for signature, classes in search.tried[model_id].items() if not classes
+            )
+        )
+        paths = db.column("catalog/files", source=source.id)
+        self._has_c = any(path.endswith((".c", ".cc")) for path in paths)
+        self._models = len(search.model_groups)
+        self._left_out = defaultdict(set)
+        for gap in gaps:
+            if gap.cause == Cause(gap.cause.lead):
+                self._left_out[gap.models].add(gap.cause.lead)
+        self._lacking = Counter(lead for leads in self._left_out.values() for lead in leads)
+        # For each feature, the leading values of which most insns need it.
+        self._values_of = defaultdict(set)
+        for lead, alike in insn_groups(db, source.id).items():
+            needs = [self._needs(insn) for group in alike for insn in group.insns]
+            for feature, count in Counter(name for each in needs for name in each).items():
+                if 2 * count > len(needs):
+                    self._values_of[feature].add(lead)
+
+    def lacks_extension(self, gap: Gap) -> bool:
+        """Whether the model leaves out nearly all of a feature that other models have.
+
+        Without the port's C it is not known whether that is harmless or makes GCC crash.
+        """
+        is_everywhere = self._lacking[gap.cause.lead] == self._models
+        if gap.near or is_everywhere or not self._has_c or gap.cause != Cause(gap.cause.lead):
+            return False
+        insns = [insn for group in gap.groups for insn in group.insns]
+        known = [had(self._db, self._source, key) for key in gap.models]
+        if any(insn.id in each for insn in insns for each in known) or self._is_likely(gap):
+            return False
+        needs, bare = set(map(self._needs, insns)), self._bare_counts(gap.models[0])
+        return all(each and self._peers.covered(each, bare) < ABSENT for each in needs)
+
+    def of(self, gap: Gap) -> Iterator[tuple[Doubt | None, list[Insn]]]:
+        """The gap's insns by the doubt about them, and apart where their conditions differ."""
+        known = [had(self._db, self._source, key) for key in gap.models]
+        is_likely = self._is_likely(gap)
+        is_placeholder = _PLACEHOLDERS.fullmatch(gap.cause.lead) and not self._is_odd(gap)
+        found: dict[tuple[Doubt | None, str | None], list[Insn]] = defaultdict(list)
+        for group in gap.groups:
+            is_settled = self._is_settled(gap.cause, group)
+            for insn in group.insns:
+                # Features tell which insns a CPU has, but not which of their alternatives.
+                is_had = is_likely or any(insn.id in each for each in known)
+                doubt: Doubt | None = None
+                if is_placeholder or not insn.prints:
+                    doubt = "they are placeholders"
+                elif not is_settled:
+                    doubt = "C may rule the case out"
+                elif not is_had or (insn.enabling and not is_likely):
+                    doubt = "the CPU may lack them"
+                found[doubt, insn.condition].append(insn)
+        return ((doubt, insns) for (doubt, _), insns in found.items())
+
+    def _needs(self, insn: Insn) -> frozenset[str]:
+        return self._features(insn.condition, insn.enabling)
+
+    def _is_odd(self, gap: Gap) -> bool:
+        """Whether it leaves out a whole value that most models cover."""
+        lacking = self._lacking[gap.cause.lead]
+        return gap.cause == Cause(gap.cause.lead) and self._models >= (_OUTNUMBERED + 1) * lacking
+
+    def _is_likely(self, gap: Gap) -> bool:
+        """Whether the model's other reservations suggest that the CPU has most of the insns."""
+        needs = Counter(self._needs(i) for group in gap.groups for i in group.insns if i.prints)
+        if 2 * needs[frozenset()] >= needs.total():
+            return True
+        if self._lacking[gap.cause.lead] == self._models:
+            return True
+        # A whole value that many models leave out may be an extension's, whose other insns have
+        # common values and so are covered anyway.
+        trusts_peers = gap.cause != Cause(gap.cause.lead) or self._is_odd(gap)
+        bare = self._bare_counts(gap.models[0])
+
+        def is_present(feature: str) -> bool:
+            is_covered = trusts_peers and self._peers.covered([feature], bare) >= PRESENT
+            return is_covered or self._models_feature(gap.models, feature)
+
+        likely = (needs[each] for each in needs if all(map(is_present, each)))
+        return 2 * sum(likely) >= needs.total()
+
+    def _models_feature(self, model_ids: tuple[int, ...], feature: str) -> bool:
+        """Whether the model has reservations for most of the values that go with the feature."""
+        own = self._values_of[feature]
+        covered = len(own - self._left_out[model_ids])
+        return covered >= max(_FEWEST_OWN_VALUES, len(own) / 2)
+
+    def _is_settled(self, cause: Cause, group: InsnGroup) -> bool:
+        """Whether the description alone shows that the case arises."""
+        if cause.by_test or len(group.scope.values(self._leading).cases) > 1:
+            return False
+        return all(
+            value != "unknown" and len(group.scope.values(name).cases) <= _MOST_OPEN_VALUES
+            for name, value in cause.others
+        )
+
+
+def _features(condition: str | None, enabling: str | None) -> frozenset[str]:
+    return frozenset(_FEATURE.findall(condition or "") + (enabling.split(",") if enabling else []))

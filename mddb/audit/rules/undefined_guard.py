@@ -1,0 +1,45 @@
+"""A bypass names a guard that the port does not define.
+
+genautomata copies the name into insn-automata.cc without a look at it, so GCC fails to build, and
+only in its last steps. The usual cause is a typing slip, or a function that was renamed.
+
+The guards that recog.cc defines for all ports, such as `store_data_bypass_p`, are known. Nothing
+is reported unless the port's C was at hand when it was ingested.
+
+Faulty, where the port defines `toy_early_address_p`:
+
+    (define_bypass 2 "load" "store" "toy_early_adress_p")
+
+Fine:
+
+    (define_bypass 2 "load" "store" "toy_early_address_p")
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mddb.audit.finding import Check, Finding, Related
+from mddb.catalog.c_code import hooks, undefined_guards
+from mddb.catalog.reader import Reader
+from mddb.catalog.sources import Source
+from mddb.names import counted, near
+
+SEVERITY = "error"
+
+
+def check(db: Reader, source: Source) -> Iterator[Finding]:
+    if not (undefined := undefined_guards(db, source)):
+        return
+    users = defaultdict(list)
+    for _, guard, where, _, _ in db.rows("audit/bypass_ends", source=source.id):
+        users[guard].append(Related("define_bypass", where))
+    defined = [each.name for each in hooks(db, source, "guard")]
+    for name in undefined:
+        message = (
+            f"{name} guards {counted(len(users[name]), 'bypass')}, but neither the port nor"
+            f" recog.cc defines it, so GCC does not build{near(name, defined) or '.'}"
+        )
+        yield Finding(name, message, users[name][0].where, related=users[name])
+
+
+CHECKS = [Check("gcc", check)]
