@@ -6,8 +6,9 @@ from functools import partial
 import click
 
 from mddb.answer import Answer
+from mddb.audit.finding import SEVERITIES
 from mddb.audit.registry import RuleRow
-from mddb.audit.run import SEVERITIES, FindingRow
+from mddb.audit.run import FindingRow
 from mddb.cli import audit_formats
 from mddb.cli.options import scope_options
 from mddb.cli.rows import Reply, RowsCommand
@@ -42,6 +43,9 @@ _rules_option = click.option(
     show_default=True,
     help="Exit with 1 if a finding is at least this severe.",
 )
+@click.option(
+    "--all", "everything", is_flag=True, help="Show the notes too. The table only counts them."
+)
 @_rules_option
 @click.option("--allow-stale", is_flag=True, help="Audit a source although its files have changed.")
 def audit(
@@ -53,6 +57,7 @@ def audit(
     baseline: str | None,
     write_baseline: str | None,
     fail_on: str,
+    everything: bool,
     rule_dirs: tuple[str, ...],
     allow_stale: bool,
 ) -> Reply:
@@ -79,7 +84,8 @@ def audit(
         "sarif": lambda rows: as_sarif(db.rules(rule_dirs=rule_dirs), rows),
     }
     failed = any(finding.severity in failing for finding in findings)
-    return Reply(findings, audit_formats.as_list, formats, _FINDINGS_STATUS * failed)
+    as_list = partial(audit_formats.as_list, notes=everything or bool(rule) or fail_on == "note")
+    return Reply(findings, as_list, formats, _FINDINGS_STATUS * failed)
 
 
 @click.command(cls=RowsCommand)
