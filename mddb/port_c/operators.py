@@ -82,5 +82,5 @@ def _same_object(path: Path, left: Rtx, right: Rtx) -> Value:
         return 0
     if codes[0] not in ("const_int", "reg"):
         return 1 if left is right else path.unknown()
-    numbers = path.pick(left.args[0]), path.pick(right.args[0])
+    numbers = [path.pick(each.args[0]) if each.args else None for each in (left, right)]
     return path.unknown() if None in numbers else int(numbers[0] == numbers[1])
