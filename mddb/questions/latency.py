@@ -1,21 +1,21 @@
 """``query latency PRODUCER``: what one instruction or class costs."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from mddb.answer import Answer, Pages, Step
 from mddb.catalog.caveats import caveats, unused_assumptions
 from mddb.catalog.instructions import RegOperand
 from mddb.catalog.matches import INSTRUCTION, Match
-from mddb.catalog.reader import Reader
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import by_predicate_names, c_text
-from mddb.questions.sharing import Shared
+from mddb.questions.sharing import Owners, Shared
 from mddb.terms.notes import role_steps
 from mddb.terms.resolve import Resolved, resolve
 from mddb.terms.term import PRODUCER, parse
@@ -25,7 +25,7 @@ from mddb.timing.model import InsnCost, SchedInsn, Scheduled
 from mddb.timing.outcomes import class_on_model
 
 _MATCHES_ON_A_PAGE = 500
-_Page = list[tuple[CpuGroup, list[Match]]]
+_Page = list[tuple[CpuGroup, Sequence[Match]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +80,15 @@ class _Usage(NamedTuple):
     overridden: int | None = None
 
 
+class _Cost(NamedTuple):
+    """An insn on one model. Those with an equal ``key`` share their rows."""
+
+    insn: SchedInsn
+    cases: list[tuple[Scheduled, _Figures]]
+    usage: _Usage
+    key: Hashable
+
+
 def latency(
     scope: Scope, term: str, assume: Iterable[str] = (), explain: bool = False
 ) -> Pages[LatencyRow]:
@@ -87,9 +96,24 @@ def latency(
     assumed = Assumptions(assume)
     resolved = resolve(scope, term, PRODUCER)
     notes = [*resolved.notes, *caveats(scope, resolved.found)]
-    for page in _paged(resolved, _MATCHES_ON_A_PAGE if parse(term).lists else sys.maxsize):
-        rows = _rows(scope.db, page, assumed, explain)
+    lists = parse(term).lists
+    costs_of = partial(_costs, assumed=assumed) if lists or assumed else _remembered_costs
+    for page in _paged(resolved, _MATCHES_ON_A_PAGE) if lists else [_whole(resolved)]:
+        shared: Shared[_Cost] = Shared()
+        for cpu_group, matches in page:
+            # Costs are the model's, whichever of its CPUs was asked about.
+            for cost in costs_of(scope.db, cpu_group._replace(cpus=()), tuple(matches)):
+                shared.add(cost.key, cost, [cpu_group], [cost.insn])
+        rows = [row for cost, owners in shared for row in _rows(cost, owners, explain)]
         yield Answer(LatencyRow, rows, [*notes, *unused_assumptions(assumed)])
+
+
+def _whole(resolved: Resolved) -> _Page:
+    return [
+        (cpu_group, found.matches)
+        for cpu_groups in resolved.found.values()
+        for cpu_group, found in cpu_groups.items()
+    ]
 
 
 def _paged(resolved: Resolved, size: int) -> Iterator[_Page]:
@@ -113,15 +137,23 @@ def _paged(resolved: Resolved, size: int) -> Iterator[_Page]:
     yield page
 
 
-def _rows(db: Reader, page: _Page, assumed: Assumptions, explain: bool) -> list[LatencyRow]:
-    shared: Shared[tuple[list[tuple[Scheduled, _Figures]], _Usage]] = Shared()
-    for cpu_group, matches in page:
-        for insn in sched_insns(db, cpu_group, matches):
-            cases = decisive([(case, _figures(case, assumed)) for case in insn.cases(assumed)])
-            usage = _usage(insn)
-            lines = ((case.outcome.condition, figures) for case, figures in cases)
-            key = insn.match.identity, insn.match.asm, insn.number, usage, *lines
-            shared.add(key, (cases, usage), [cpu_group], [insn])
+def _costs(
+    db: Reader, cpu_group: CpuGroup, matches: tuple[Match, ...], assumed: Assumptions | None = None
+) -> list[_Cost]:
+    costs = []
+    for insn in sched_insns(db, cpu_group, matches):
+        cases = decisive([(case, _figures(case, assumed)) for case in insn.cases(assumed)])
+        usage = _usage(insn)
+        lines = ((case.outcome.condition, figures) for case, figures in cases)
+        key = insn.match.identity, insn.match.asm, insn.number, usage, *lines
+        costs.append(_Cost(insn, cases, usage, key))
+    return costs
+
+
+_remembered_costs = remembered(_costs)
+
+
+def _rows(of: _Cost, owners: Owners, explain: bool) -> list[LatencyRow]:
     return [
         LatencyRow(
             source=case.insn.model.source.name,
@@ -139,8 +171,8 @@ def _rows(db: Reader, page: _Page, assumed: Assumptions, explain: bool) -> list[
             when=case.outcome.condition and c_text(case.outcome.condition),
             via=cost.via,
             where=cost.where,
-            instructions=usage.instructions,
-            overridden=usage.overridden,
+            instructions=of.usage.instructions,
+            overridden=of.usage.overridden,
             steps=cost_steps(case) if explain else None,
             available=owners.available,
             needs=owners.needs,
@@ -153,8 +185,7 @@ def _rows(db: Reader, page: _Page, assumed: Assumptions, explain: bool) -> list[
             predicate=case.outcome.condition and by_predicate_names(case.outcome.condition),
             chosen_where=chosen_where,
         )
-        for (cases, usage), owners in shared
-        for case, (class_name, cost, chained, result, chosen_where) in cases
+        for case, (class_name, cost, chained, result, chosen_where) in of.cases
     ]
 
 
@@ -162,7 +193,7 @@ def cost_steps(case: Scheduled) -> list[Step]:
     return [*role_steps(case.insn), *case.insn.model.cost(case, explain=True).steps]
 
 
-def _figures(case: Scheduled, assumed: Assumptions) -> _Figures:
+def _figures(case: Scheduled, assumed: Assumptions | None) -> _Figures:
     name, schedule = case.class_name, case.outcome.schedule
     if schedule and schedule.writes and not case.outcome.timing:
         # Of several writes, the slowest gives the latency.

@@ -1,9 +1,11 @@
 """Says why a term matched nothing, and what was perhaps meant."""
 
-from mddb.catalog.matches import INSTRUCTION, Match
+from mddb.catalog.matches import INSTRUCTION, Match, has_roles
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source, all_cpu_groups, models_of
 from mddb.names import near, some
+from mddb.records.instructions import ROLES
 from mddb.terms.term import Purpose, Term
 
 _ELSEWHERE = {
@@ -28,13 +30,21 @@ def no_match(scope: Scope, term: Term, exact: dict[int, list[Match]], purpose: P
         ):
             return "\n".join(reasons)
         return f"no source can decode {term}; give --cpu or --source to see why"
-    query = "terms/attribute_terms" if term.form == "attribute" else "terms/names"
-    known = [other for source in scope.sources for other in db.column(query, source=source.id)]
     where = some(source.name for source in scope.sources)
     on = f" on {some(scope.cpus)}" if scope.cpus else ""
-    if term.form == "attribute" and name.lower() in map(str.lower, known):
-        return f"{term} matches nothing in {where}{on}: the value is declared, but is not used here"
-    return f"{term} matches nothing in {where}{on}{near(name, known)}"
+    start = f"{term} matches nothing in {where}{on}"
+    if name.lower() in ROLES and all(has_roles(db, source.id) for source in scope.sources):
+        return f"{start}: no pattern there is a plain {name}; give a mnemonic instead"
+    return start + _hint(db, tuple(source.id for source in scope.sources), term)
+
+
+@remembered
+def _hint(db: Reader, source_ids: tuple[int, ...], term: Term) -> str:
+    query = "terms/attribute_terms" if term.form == "attribute" else "terms/names"
+    known = [name for source_id in source_ids for name in db.column(query, source=source_id)]
+    if term.form == "attribute" and term.name.lower() in map(str.lower, known):
+        return ": the value is declared, but is not used here"
+    return near(term.name, known)
 
 
 def _why_not(scope: Scope, source: Source, match: Match, only: str | None, purpose: Purpose) -> str:
