@@ -1,5 +1,7 @@
 """Reads a table of timings: a spreadsheet's CSV, OSACA's YAML, or llvm-exegesis's results."""
 
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 from mddb.errors import InputError, QueryError
@@ -11,6 +13,8 @@ from mddb.records.timing_table import TimingTable
 
 # Excel's two formats, the first being OpenDocument's too.
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OSACA = re.compile(r"^instruction_forms:", re.MULTILINE)
+_EXEGESIS = re.compile(r"^mode: ", re.MULTILINE)
 
 
 def timing_table(file: str | Path | None, text: str | None) -> TimingTable:
@@ -28,7 +32,21 @@ def timing_table(file: str | Path | None, text: str | None) -> TimingTable:
 def read_table(text: str, path: str) -> TimingTable:
     if len(text) > CHARACTERS.most:
         raise CHARACTERS.passed(Place(path, text.count("\n", 0, CHARACTERS.most) + 1))
-    table = read_spreadsheet(tidy(text), path)
+    text = tidy(text)
+    table = _reader(text)(text, path)
     if not table.entries:
         raise InputError(path, None, "; ".join(["holds no figures", *table.notes]))
     return table
+
+
+def _reader(text: str) -> Callable[[str, str], TimingTable]:
+    """The YAML library is imported only for YAML."""
+    if _OSACA.search(text):
+        from mddb.ingest.timing_table.osaca import read_osaca
+
+        return read_osaca
+    if _EXEGESIS.search(text):
+        from mddb.ingest.timing_table.exegesis import read_exegesis
+
+        return read_exegesis
+    return read_spreadsheet

@@ -1,8 +1,11 @@
 """A vendor's table or a set of measurements, as its reader hands it to ``check``."""
 
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 Field = Literal["latency", "throughput"]
+# Sets of lines of assembly, the likeliest first. Most forms need only the first.
+Spellings = Iterator[tuple[str, ...]]
 
 
 class Expected(NamedTuple):
@@ -10,7 +13,7 @@ class Expected(NamedTuple):
 
     ``low`` and ``high`` allow for the digits that were not printed. ``accumulate`` is the latency
     into the accumulator of the same instruction. ``remark`` says how the figure was come by, if it
-    is not the one that the table prints.
+    is not the one that the table prints. A ``chained`` latency may be that into a copy of itself.
     """
 
     field: Field
@@ -19,6 +22,7 @@ class Expected(NamedTuple):
     high: float
     accumulate: float | None = None
     remark: str | None = None
+    chained: bool = False
 
 
 class SnippetLine(NamedTuple):
@@ -39,7 +43,7 @@ class Entry(NamedTuple):
     text: str
     figures: tuple[Expected, ...]
     consumer: str | None = None
-    spellings: tuple[tuple[str, ...], ...] = ()
+    spellings: Callable[[], Spellings] | None = None
     snippet: tuple[SnippetLine, ...] = ()
 
 

@@ -21,11 +21,15 @@ MAX_PAIRS = 5_000
 
 
 class Modelled(NamedTuple):
-    """A figure of one outcome, and the line that gives it. None is where the model is silent."""
+    """A figure of one outcome, and the line that gives it.
+
+    Where the description is silent there are no ``cycles``, and the compiler uses ``fallback``.
+    """
 
     cycles: float | None
     where: str | None
     case: Scheduled
+    fallback: int | None = None
 
 
 # An instruction's figures, the one that needs no condition first.
@@ -48,6 +52,15 @@ class Figures:
             for insn in sched_insns(self._db, self._cpu_group, matched.matches)
         ]
 
+    def with_chains(self, outcomes: Outcomes) -> Outcomes:
+        """Each latency, and that into a copy of itself where a rule without a guard decides it."""
+        return outcomes + [
+            Modelled(cost.latency, cost.where, each.case)
+            for each in outcomes
+            for cost in each.case.insn.model.chain(each.case)[-1:]
+            if cost.via in FORWARDING_RULES and cost.latency != each.cycles
+        ]
+
     def pair(self, producer: Matched, consumer: Matched) -> list[Outcomes]:
         """Of the operands that can carry the result, the slowest sets the pace."""
         db, cpu_group = self._db, self._cpu_group
@@ -66,6 +79,20 @@ class Figures:
             slowest = max(ways, key=lambda cases: cases[-1].cost.latency or 0, default=[])
             found.append([_of_dependence(case) for case in reversed(slowest)])
         return found
+
+    def serial(self, snippet: Sequence[Matched]) -> Outcomes:
+        """The cycles round a snippet in which each instruction waits for the one before."""
+        ways = []
+        for producer, consumer in zip(snippet, [*snippet[1:], snippet[0]], strict=True):
+            joined = shared_registers(producer.line, consumer.line)
+            found = self.pair(producer, consumer) if joined else self.alone(producer, "latency")
+            ways.append([each for each in found[0] if each.cycles is not None])
+            if not ways[-1]:
+                return found[0] if len(snippet) == 1 else []
+        return [
+            steps[0]._replace(cycles=sum(step.cycles or 0 for step in steps))
+            for steps in product(*ways)
+        ]
 
     def accumulate(self, case: Scheduled) -> Modelled:
         """Its least latency into a copy of itself, whatever the operand and the guard."""
@@ -103,7 +130,7 @@ def _own(case: Scheduled, field: Field) -> Modelled:
     model = case.insn.model
     cost = model.cost(case)
     if cost.via == "fallback":
-        return Modelled(None, cost.where, case)
+        return Modelled(None, cost.where, case, cost.latency if field == "latency" else None)
     if field == "latency":
         return Modelled(cost.latency, model.shared_where(case.outcome) or cost.where, case)
     return Modelled(cost.throughput, model.shared_where(case.outcome) or case.units_where, case)
@@ -112,7 +139,7 @@ def _own(case: Scheduled, field: Field) -> Modelled:
 def _of_dependence(dependence: Dependence) -> Modelled:
     cost, producer = dependence.cost, dependence.producer
     if cost.via == "fallback":
-        return Modelled(None, cost.where, producer)
+        return Modelled(None, cost.where, producer, cost.latency)
     forwarded = cost.via in FORWARDING_RULES
     chosen = None if forwarded else producer.insn.model.shared_where(producer.outcome)
     return Modelled(cost.latency, chosen or cost.where, producer)

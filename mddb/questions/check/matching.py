@@ -1,6 +1,7 @@
 """Finds what each entry of a table stands for on a CPU. Its assembly is decoded all at once."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
 
 from mddb.answer import Note
@@ -17,11 +18,13 @@ from mddb.terms.assembly import matches_of
 from mddb.terms.resolve import try_resolve
 from mddb.terms.term import PRODUCER, Purpose, parse
 
+_MOST_RETRIES = 3
+
 
 class Matched(NamedTuple):
     """What a term or a form can be or, if it ``lists``, all that it is.
 
-    Without matches, ``problem`` says why. ``line`` is set for one line of assembly.
+    Without matches, ``problem`` says why. ``line`` is the first that was decoded.
     """
 
     matches: Sequence[Match] = ()
@@ -42,10 +45,16 @@ class Matcher:
         self.decoder: Decoder | None = None
         self.failure: QueryError | ToolError | None = None
         self._lines = self._decode_terms(entries)
-        self._spelled = self._decode_forms([entry for entry in entries if entry.spellings])
+        self._forms = self._decode_forms(entries)
 
     def instruction(self, entry: Entry) -> Matched:
-        return self._form(entry) if entry.spellings else self.term(entry.line, entry.text, PRODUCER)
+        return self._forms.get(entry) or self.term(entry.line, entry.text, PRODUCER)
+
+    def snippet(self, entry: Entry) -> list[Matched]:
+        from mddb.decode.llvm.snippets import decode_snippet_line
+
+        lines = (decode_snippet_line(self._db, self._cpu_group, line) for line in entry.snippet)
+        return [self._of_lines([line]) for line in lines]
 
     def term(self, line: int, text: str, purpose: Purpose) -> Matched:
         if decoded := self._lines.get((line, text)):
@@ -69,19 +78,22 @@ class Matcher:
         }
         return dict(zip(lines, self._decode(lines.values()), strict=True))
 
-    def _decode_forms(self, forms: Sequence[Entry]) -> dict[str, Decoded]:
+    def _decode_forms(self, entries: Sequence[Entry]) -> dict[Entry, Matched]:
         """Each set of spellings is tried only for the forms that are still without a line."""
-        spelled: dict[str, Decoded] = {}
-        waiting = [entry.spellings for entry in forms]
-        while waiting:
-            texts = dict.fromkeys(t for first, *_ in waiting for t in first if t not in spelled)
-            spelled.update(zip(texts, self._decode(texts), strict=True))
-            waiting = [
-                tuple(rest)
-                for first, *rest in waiting
-                if rest and not any(_is_one_instruction(spelled[text]) for text in first)
-            ]
-        return spelled
+        forms: dict[Entry, Matched] = {}
+        known: dict[str, Decoded] = {}
+        waiting = {entry: entry.spellings() for entry in entries if entry.spellings}
+        while tried := {form: texts for form, sets in waiting.items() if (texts := next(sets, ()))}:
+            new = dict.fromkeys(text for text in chain(*tried.values()) if text not in known)
+            known.update(zip(new, self._decode(new), strict=True))
+            for form, texts in tried.items():
+                if lines := [known[text] for text in texts if _is_one_instruction(known[text])]:
+                    forms[form] = self._of_lines(lines)
+                    del waiting[form]
+                elif form not in forms:
+                    problem = self._of_lines([known[texts[0]]]).problem
+                    forms[form] = Matched(problem=f"as `{texts[0]}`, {problem}")
+        return forms
 
     def _decode(self, texts: Iterable[str]) -> list[Decoded]:
         lines = [AsmLine(number, text) for number, text in enumerate(texts, 1)]
@@ -94,13 +106,6 @@ class Matcher:
                 warning = f"warning: {self._cpu_group.source.name} decodes no assembly: {error}"
                 self.notes.append(Note(warning, "warning"))
         return [Decoded(line, problem="it is not decoded") for line in lines]
-
-    def _form(self, entry: Entry) -> Matched:
-        for texts in entry.spellings:
-            if lines := [line for t in texts if _is_one_instruction(line := self._spelled[t])]:
-                return self._of_lines(lines)._replace(line=None)
-        first = self._spelled[entry.spellings[0][0]]
-        return Matched(problem=f"as `{first.line.text}`: {self._of_lines([first]).problem}")
 
     def _of_lines(self, lines: Sequence[Decoded]) -> Matched:
         first = lines[0]
@@ -124,12 +129,23 @@ def _is_one_instruction(line: Decoded) -> bool:
 
 
 def _each_alone(decoding: Decoder, lines: Sequence[AsmLine]) -> list[Decoded]:
-    """Rows that only happen to follow each other are no insn of several lines."""
+    """Rows only happen to follow each other, but a decoder takes them for a program.
+
+    It may join some into one insn, or refuse one because of the one before, as after movprfx.
+    """
     decoded = decoding.decode(lines)
-    joined = {
-        at for index, each in enumerate(decoded) if each.continues for at in (index - 1, index)
-    }
-    return [
-        decoding.decode([each.line])[0] if index in joined else each
-        for index, each in enumerate(decoded)
-    ]
+    further = [at for at, line in enumerate(decoded) if line.continues]
+    for at in {*further, *(at - 1 for at in further)}:
+        decoded[at] = decoding.decode([lines[at]])[0]
+    places: Sequence[int] = range(len(lines))
+    for _ in range(_MOST_RETRIES):
+        places = [
+            at
+            for before, at in pairwise(places)
+            if decoded[before].candidates and not decoded[at].candidates
+        ]
+        again = decoding.decode([lines[at] for at in places]) if places else []
+        for at, line, after in zip_longest(places, again, again[1:]):
+            if not (line.continues or (after and after.continues)):
+                decoded[at] = line
+    return decoded

@@ -24,29 +24,51 @@ class Judge:
         self._tolerance = tolerance
 
     def rows(self, entry: Entry) -> list[CheckRow]:
+        if entry.snippet:
+            snippet = self._matcher.snippet(entry)
+            return [self._measured(entry, expected, snippet) for expected in entry.figures]
         matched = self._matcher.instruction(entry)
-        return [self._row(entry, expected, matched) for expected in entry.figures]
+        if entry.spellings and matched.line:
+            entry = entry._replace(text=matched.line.line.text)
+        return [self._stated(entry, expected, matched) for expected in entry.figures]
 
-    def _row(self, entry: Entry, expected: Expected, matched: Matched) -> CheckRow:
-        row = CheckRow(
+    def _unmatched(self, entry: Entry, expected: Expected, parts: Sequence[Matched]) -> CheckRow:
+        return CheckRow(
             line=entry.line,
             text=entry.text,
             field=expected.field,
             expected=[_whole(value) for value in expected.values],
             model=[],
             verdict="unmatched",
-            instructions=list(dict.fromkeys(match.name for match in matched.matches)),
+            instructions=list(dict.fromkeys(match.name for x in parts for match in x.matches)),
             where=None,
             source=self._cpu_group.source.name,
             cpus=list(self._cpu_group.cpus),
             consumer=entry.consumer if expected.field == "latency" else None,
             expected_accumulate=expected.accumulate and _whole(expected.accumulate),
+            message=next((part.problem for part in parts if not part.matches), None),
             note=expected.remark,
         )
+
+    def _measured(self, entry: Entry, expected: Expected, snippet: Sequence[Matched]) -> CheckRow:
+        """llvm-exegesis adds a second instruction where the first cannot feed itself."""
+        row = self._unmatched(entry, expected, snippet)
+        if not all(part.matches for part in snippet):
+            return row
+        if expected.field == "latency" and len(snippet) <= 2:
+            return self._judged(row, expected, [self._figures.serial(snippet)], lists=False)
+        if len(snippet) > 1:
+            return replace(row, message="it times a sequence, which `mddb analyze` estimates")
+        return self._judged(row, expected, self._figures.alone(snippet[0], row.field), lists=False)
+
+    def _stated(self, entry: Entry, expected: Expected, matched: Matched) -> CheckRow:
+        row = self._unmatched(entry, expected, [matched])
         if not matched.matches:
-            return replace(row, message=matched.problem)
+            return row
         if row.consumer is None:
             found = self._figures.alone(matched, expected.field)
+            if expected.chained:
+                found = [self._figures.with_chains(outcomes) for outcomes in found]
             return self._judged(row, expected, found, matched.lists)
         consumer = self._matcher.term(entry.line, row.consumer, CONSUMER)
         if not consumer.matches:
@@ -63,8 +85,7 @@ class Judge:
         """Each instruction of a list must agree; otherwise any one that the row can be will do."""
         timed = [known for each in found if (known := [x for x in each if x.cycles is not None])]
         if not timed:
-            where = next((each.where for outcomes in found for each in outcomes), None)
-            return replace(row, where=where, message=f"the model gives it no {row.field}")
+            return self._undescribed(row, expected, [each for x in found for each in x])
         every = [each for outcomes in timed for each in outcomes]
         claims = timed if lists else [every]
         failed = [each for claim in claims if not self._agreeing(expected, claim) for each in claim]
@@ -79,6 +100,19 @@ class Judge:
         agreed = [self._agreeing(expected, claim) for claim in claims]
         return self._with_accumulate(row, expected, agreed)
 
+    def _undescribed(self, row: CheckRow, expected: Expected, outcomes: Outcomes) -> CheckRow:
+        """What the compiler falls back on can differ from the table, but is no agreement."""
+        used = [x._replace(cycles=x.fallback) for x in outcomes if x.fallback is not None]
+        if not used or self._agreeing(expected, used):
+            where = outcomes[0].where if outcomes else None
+            return replace(row, where=where, message=f"the model gives it no {row.field}")
+        message = (
+            f"has no timing, so the compiler {_difference('latency', used[0], expected.values)}"
+        )
+        return replace(
+            row, model=_distinct(used), verdict="differs", where=used[0].where, message=message
+        )
+
     def _differing(self, row: CheckRow, expected: Expected, failed: Outcomes) -> CheckRow:
         first = failed[0]
         notes = [row.note]
@@ -87,7 +121,7 @@ class Judge:
             if expected.accumulate is not None:
                 row = replace(row, model_accumulate=chained.cycles)
             elif self._agreeing(expected, [chained]):
-                notes.append(f"the model forwards it to itself in {cycles_text([chained.cycles])}")
+                notes.append(f"forwarded to itself in {cycles_text([chained.cycles])}")
         what = row.field if row.consumer is None else "pair latency"
         return replace(
             row,

@@ -1,0 +1,101 @@
+"""Reads one of OSACA's machine files. Each form becomes the assembly that it can stand for."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from mddb.errors import InputError
+from mddb.ingest.timing_table.cells import CellError, figure
+from mddb.ingest.timing_table.limits import ENTRIES
+from mddb.ingest.timing_table.osaca import aarch64, x86
+from mddb.ingest.timing_table.osaca.forms import Form, Operand, operands_of
+from mddb.ingest.timing_table.yaml_tree import Node, documents
+from mddb.names import counted
+from mddb.records.timing_table import Entry, Expected, TimingTable
+
+_ISAS = {"aarch64": aarch64, "x86": x86}
+
+
+class _Listed(NamedTuple):
+    line: int
+    form: Form
+    latency: Expected | None
+    throughput: Expected | None
+
+
+def read_osaca(text: str, path: str) -> TimingTable:
+    machine = next(documents(text, path), Node(path, 1, None))
+    name = machine.get("isa").text
+    isa = _ISAS.get(name.lower())
+    if isa is None:
+        raise InputError(path, machine.get("isa").line, f"isa must be AArch64 or x86, not '{name}'")
+    listed = []
+    for each in _listed(machine.get("instruction_forms")):
+        listed.append(each)
+        ENTRIES.check(len(listed), machine.place._replace(line=each.line))
+    latencies = {each.form: each.latency for each in reversed(listed)}
+    entries = []
+    for line, form, latency, throughput in listed:
+        if not isa.has_result(form):
+            latency = None
+        elif latency and isa is x86 and (at := x86.loaded_operand(form)) is not None:
+            latency = _with_load(form, at, latency, latencies, machine.get("load_latency"))
+        elif latency:  # OSACA measures it on a chain of copies
+            latency = latency._replace(chained=True)
+        # To OSACA, a throughput of 0 says that no port is needed.
+        figures = filter(None, [latency, throughput if throughput and throughput.high else None])
+        spellings = partial(isa.spelled, form)
+        entries.append(Entry(line, str(form), tuple(figures), spellings=spellings))
+    without = sum(not entry.figures for entry in entries)
+    notes = [f"passed over {counted(without, 'form')} with no figure to compare"] * bool(without)
+    return TimingTable(path, [entry for entry in entries if entry.figures], notes)
+
+
+def _listed(forms: Node) -> Iterator[_Listed]:
+    """One for each of a form's names."""
+    for node in forms.items:
+        names, operands = node.get("name"), operands_of(node.get("operands"))
+        latency, throughput = _figure(node, "latency"), _figure(node, "throughput")
+        for name in names.items if isinstance(names.value, list) else [names]:
+            if mnemonic := name.text.strip().lower()[:100]:
+                yield _Listed(node.line, Form(mnemonic, operands), latency, throughput)
+
+
+def _figure(mapping: Node, key: str) -> Expected | None:
+    node = mapping.get(key)
+    try:
+        return figure(node.text, "throughput" if key == "throughput" else "latency")
+    except CellError as error:
+        raise node.error(f"the {key} '{node.text[:40]}' {error}") from None
+
+
+def _with_load(
+    form: Form,
+    at: int,
+    latency: Expected,
+    latencies: Mapping[Form, Expected | None],
+    load_latency: Node,
+) -> Expected:
+    """The latency of a form with the load of operand ``at``, as the compilers count it.
+
+    For a memory form that it does not list, OSACA adds ``load_latency`` to the register form. Of
+    those that it lists, some include the load and others, from uops.info, do not. The latter
+    take less than a load alone, or no more than the register form.
+    """
+    registers = [each for each in reversed(form.operands) if each.kind == "register"]
+    load = _figure(load_latency, registers[0].name.rstrip("0123456789") if registers else "gpr")
+    twins = (
+        form._replace(operands=(*form.operands[:at], each, *form.operands[at + 1 :]))
+        for each in (*registers, Operand("register", "gpr"), Operand("register", "xmm"))
+    )
+    twin = next(filter(None, map(latencies.get, twins)), None)
+    if load is None or (latency.high >= load.low and not (twin and latency.low <= twin.high)):
+        return latency
+    cycles = load.values[0]
+    return Expected(
+        "latency",
+        tuple(value + cycles for value in latency.values),
+        latency.low + cycles,
+        latency.high + cycles,
+        remark=f"{latency.values[0]:g} + {cycles:g} for the load",
+    )

@@ -1,0 +1,79 @@
+"""An instruction form of OSACA's: a mnemonic and the kinds of its operands."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from mddb.ingest.timing_table.yaml_tree import Node
+from mddb.limits import Limit
+from mddb.records.timing_table import Spellings
+
+OPERANDS = Limit(8, "operands in this form")
+ANY = "*"
+LABEL = "label"
+
+# Of each set of spellings. The forms that OSACA ships need fewer.
+_MOST_SPELLINGS = 96
+
+
+class Operand(NamedTuple):
+    """``kind`` is OSACA's class. ``name`` is a register's name or prefix, or a constant's type.
+
+    ``indexed`` is "pre" or "post" for an address that is written back, and "" for a plain one.
+    """
+
+    kind: str
+    name: str = ""
+    shape: str = ""
+    lanes: str = ""
+    predication: str = ""
+    masked: bool = False
+    offset: str = ""
+    index_register: str = ""
+    indexed: str | None = None
+
+    def __str__(self) -> str:
+        if self.kind != "register":
+            return self.kind + (f" {self.indexed}-indexed" if self.indexed else "")
+        return self.name + (f".{self.shape}" if self.shape else "")
+
+
+class Form(NamedTuple):
+    mnemonic: str
+    operands: tuple[Operand, ...]
+
+    def __str__(self) -> str:
+        return self.line(map(str, self.operands))
+
+    def line(self, operands: Iterable[str], suffix: str = "") -> str:
+        return f"{self.mnemonic}{suffix} {', '.join(operands)}".strip()
+
+
+def operands_of(listed: Node) -> tuple[Operand, ...]:
+    OPERANDS.check(len(listed.items), listed.place)
+    operands = map(_operand, listed.items)
+    return tuple(each for each in operands if each.name or each.kind != "register")
+
+
+def spellings(*sets: Iterator[str]) -> Spellings:
+    return (tuple(dict.fromkeys(islice(lines, _MOST_SPELLINGS))) for lines in sets)
+
+
+def _operand(node: Node) -> Operand:
+    def field(key: str) -> str:
+        inner = node.get(key)  # a register in an address may be written out
+        return (inner.get("name") if isinstance(inner.value, dict) else inner).text.lower()[:20]
+
+    written_back = (when for when in ("pre", "post") if field(f"{when}_indexed") == "true")
+    addresses = field("class") == "memory" or "pre_indexed" in node.fields
+    return Operand(
+        kind=field("class"),
+        name=field("prefix") or field("name") or field("imd"),
+        shape=field("shape"),
+        lanes=field("lanes").strip(ANY),
+        predication=field("predication").strip(ANY),
+        masked=field("mask") == "true",
+        offset=field("offset"),
+        index_register=field("index"),
+        indexed=next(written_back, "") if addresses else None,
+    )

@@ -1,0 +1,90 @@
+"""The lines of x86 assembly, in AT&T's syntax, that a form can stand for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from mddb.ingest.timing_table.osaca.forms import ANY, LABEL, Form, Operand, spellings
+from mddb.records.timing_table import Spellings
+
+# By size suffix, a register for each operand. A shift's count must be the first.
+_GPRS = {
+    "q": ("rcx", "rdx", "rbx", "rsi"),
+    "l": ("ecx", "edx", "ebx", "esi"),
+    "w": ("cx", "dx", "bx", "si"),
+    "b": ("cl", "dl", "bl", "sil"),
+}
+_VECTORS = ("xmm", "ymm", "zmm")
+_NO_RESULT = re.compile(r"j\w+|(?:call|ret|push|nop)[lq]?|prefetch\w*|vzero\w+")
+_ONLY_ADDRESSES = re.compile(r"lea[wlq]?")
+# Intel's names leave the size of a source in memory open.
+_EXTENSIONS = {"movsx": "movsb", "movzx": "movzb", "movsxd": "movsl"}
+_MASK = " {%k1}"
+
+
+def has_result(form: Form) -> bool:
+    stores = len(form.operands) > 1 and _is_address(form, form.operands[-1])
+    return not (stores or _NO_RESULT.fullmatch(form.mnemonic))
+
+
+def loaded_operand(form: Form) -> int | None:
+    """The place of the operand that the form loads, if it has a result to show for it."""
+    if not has_result(form) or _ONLY_ADDRESSES.fullmatch(form.mnemonic):
+        return None
+    return next((at for at, each in enumerate(form.operands) if _is_address(form, each)), None)
+
+
+def spelled(form: Form) -> Spellings:
+    """OSACA leaves out sizes. Whole registers come first, then extensions, then small ones."""
+    form = form._replace(mnemonic=_EXTENSIONS.get(form.mnemonic, form.mnemonic))
+    return spellings(
+        _lines(form, ["qq", "ll"], [""]),
+        _lines(form, ["qq", "ll", "lq", "bl", "wl"], ["", "q", "l"]),
+        _lines(_with_mask(form), ["qq", "ll", "ww", "bb"], ["", "w", "b", "x", "y"]),
+    )
+
+
+def _is_address(form: Form, operand: Operand) -> bool:
+    return operand.kind == "memory" or (operand.kind == "identifier" and len(form.operands) > 1)
+
+
+def _with_mask(form: Form) -> Form:
+    """The forms that OSACA has from uops.info give a mask as a gpr before the destination."""
+    if len(form.operands) < 3 or form.operands[-2].name != "gpr":
+        return form
+    *sources, _, last = form.operands
+    return form._replace(operands=(*sources, last._replace(masked=True)))
+
+
+def _lines(form: Form, sizes: Sequence[str], suffixes: Sequence[str]) -> Iterator[str]:
+    """Each of ``sizes`` has that of the first operand, and that of the others."""
+    mask = _MASK * any(operand.masked for operand in form.operands)
+    for (first, rest), suffix in product(sizes, suffixes):
+        options = (
+            _options(form, operand, at, rest if at else first)
+            for at, operand in enumerate(form.operands)
+        )
+        yield from (form.line(operands, suffix) + mask for operands in product(*options))
+
+
+def _options(form: Form, operand: Operand, at: int, size: str) -> list[str]:
+    if operand.kind == "immediate":
+        usual = "$3" if size in "ql" else "$1"  # a shift by 1 is special, but a lane can need it
+        return ["$0x123456789" if form.mnemonic.startswith("movabs") else usual]
+    if operand.kind == "identifier":
+        return [f"{LABEL}(%rip)" if _is_address(form, operand) else LABEL]
+    if operand.kind == "memory":
+        return _addresses(form, operand)
+    name, gpr = operand.name.rstrip("0123456789"), f"%{_GPRS[size][at % 4]}"
+    if name == ANY:
+        return [gpr, f"%xmm{at}"]
+    if name in (*_VECTORS, "mm", "k"):
+        return [f"%{name}{at + 2 * (name == 'k')}"]
+    return [gpr if name == "gpr" else f"%{operand.name}"]
+
+
+def _addresses(form: Form, operand: Operand) -> list[str]:
+    if "gather" in form.mnemonic or "scatter" in form.mnemonic:
+        return [f"(%rdi,%{vector}9,4)" for vector in _VECTORS]
+    offset = "8" if operand.offset else ""
+    return [f"{offset}(%rdi,%r8)" if operand.index_register == "gpr" else f"{offset}(%rdi)"]

@@ -1,0 +1,104 @@
+"""YAML as a tree that knows its lines. Scalars stay text, so `no` is a mnemonic and not False."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import yaml
+
+from mddb.errors import InputError
+from mddb.limits import Limit
+from mddb.records.basics import Place
+
+DEPTH = Limit(20, "levels of nesting")
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
+
+class Node(NamedTuple):
+    """A key that a mapping lacks is null. Asking a node for the wrong shape is an InputError."""
+
+    path: str
+    line: int
+    value: "str | list[Node] | dict[str, Node] | None"
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.line)
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.value, list | dict):
+            raise self.error("expected one value, not a list or a mapping")
+        return self.value or ""
+
+    @property
+    def items(self) -> "list[Node]":
+        if isinstance(self.value, str | dict):
+            raise self.error("expected a list")
+        return self.value or []
+
+    @property
+    def fields(self) -> "dict[str, Node]":
+        if isinstance(self.value, str | list):
+            raise self.error("expected a mapping")
+        return self.value or {}
+
+    def get(self, key: str) -> "Node":
+        return self.fields.get(key) or Node(self.path, self.line, None)
+
+    def error(self, message: str) -> InputError:
+        return InputError(self.path, self.line, message)
+
+
+def documents(text: str, path: str) -> Iterator[Node]:
+    """Built from the parser's events, since the library's own composer recurses without bound."""
+    events = yaml.parse(text, _LOADER)
+    try:
+        for event in events:
+            if isinstance(event, yaml.NodeEvent):
+                yield _Builder(events, path).node(event, 0)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise InputError(path, line, f"is not YAML: {error.problem}") from None
+    except (yaml.YAMLError, UnicodeError):
+        raise InputError(path, None, "is not YAML: it holds a control character") from None
+
+
+class _Builder:
+    def __init__(self, events: Iterator[yaml.Event], path: str) -> None:
+        self._events = events
+        self._path = path
+        self._anchors: dict[str | None, Node] = {}
+
+    def node(self, event: yaml.Event, depth: int) -> Node:
+        assert isinstance(event, yaml.NodeEvent)
+        path, line = self._path, event.start_mark.line + 1 if event.start_mark else 1
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise InputError(path, line, f"no anchor is called {event.anchor}")
+            return self._anchors[event.anchor]._replace(line=line)
+        if isinstance(event, yaml.ScalarEvent):
+            null = not event.style and event.value in _NULLS
+            node = Node(path, line, None if null else event.value)
+        else:
+            DEPTH.check(depth, Place(path, line))
+            parts = []
+            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
+                parts.append(self.node(inner, depth + 1))
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            node = Node(path, line, parts if is_list else _mapping(parts))
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+
+def _mapping(parts: list[Node]) -> dict[str, Node]:
+    fields = {}
+    for key, value in zip(parts[::2], parts[1::2], strict=True):
+        if key.text == "<<":
+            raise key.error("a merge key (<<) is not followed; write the fields out")
+        if key.text in fields:
+            raise key.error(f"{key.text} is given twice")
+        fields[key.text] = value
+    return fields
