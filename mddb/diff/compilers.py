@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, get_args
 
-from mddb.catalog.features import lacking
+from mddb.catalog.features import lacked_by, lacking
 from mddb.catalog.forms import assembly_form, plainness
-from mddb.catalog.instructions import instruction, reg_operands
+from mddb.catalog.instructions import reg_operands
 from mddb.catalog.matches import Match, role_uses
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import CpuGroup
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.diff.changes import Change
-from mddb.diff.forms import Form, gcc_forms, llvm_forms, mnemonic_forms
+from mddb.diff.forms import Form, Printed, gcc_forms, in_form, llvm_forms, mnemonic_forms
 from mddb.errors import QueryError
 from mddb.names import counted
 from mddb.records.instructions import Role
@@ -23,11 +23,10 @@ _PLACEHOLDERS = (100, 999, 1000)
 
 
 class _Numbers(NamedTuple):
-    """Each latency with a line that gives it, the ``chain`` figures, and whose they are."""
+    """Each latency with a line that gives it, and the ``chain`` figures."""
 
     latencies: dict[int, str | None]
     chains: set[int]
-    matches: list[Match]
 
     @property
     def value(self) -> str | int:
@@ -47,18 +46,20 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
     )
     theirs = _timed(db, llvm, printed)
     # LLVM lists the whole instruction set, so a mnemonic with one form there has no other.
-    form_counts = Counter(form.mnemonic for form in {form for form, _ in printed})
+    form_counts = Counter(form.mnemonic for form in {each.form for each in printed})
     matched, apart = set(), []
-    for form, second in (each for forms in theirs.values() for each in forms.items()):
+    for form, instructions in (each for forms in theirs.values() for each in forms.items()):
         fitting = [
-            numbers
-            for own, numbers in ours.get(form.mnemonic, {}).items()
+            insn
+            for own, insns in ours.get(form.mnemonic, {}).items()
             if own.fits(form) or form_counts[form.mnemonic] == 1
+            for insn in insns
         ]
-        if not fitting:
+        first = _joined([_numbers_in_form(db, gcc, insn, form) for insn in fitting])
+        if not first.latencies:
             continue
         matched.add(form.mnemonic)
-        first = _joined(fitting)
+        second = _joined([_numbers(db, llvm, each.match) for each in instructions])
         before, after = (first, second) if old is gcc else (second, first)
         gap, was, now = min((abs(a - b), a, b) for a in before.latencies for b in after.latencies)
         if gap and first.chains.isdisjoint(second.chains):
@@ -71,9 +72,11 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
                 after.value,
                 where=after.latencies[now],
                 old_where=before.latencies[was],
-                form=_example(db, form, second.matches[0]) if by_operands else None,
+                form=_example(db, instructions) if by_operands else None,
             )
-            apart.append((_rarity(db, llvm, form, second.matches), -gap, form.mnemonic, change))
+            rarity = _rarity(db, gcc.source, fitting, llvm.source, instructions)
+            lacked = min(lacked_by(db, llvm.source, each.match.id) for each in instructions)
+            apart.append((rarity, -gap, lacked, len(form.mnemonic), form.mnemonic, change))
     counts = [len(ours if side is gcc else theirs) - len(matched) for side in (old, new)]
     notes = [
         f"matched {counted(len(matched), 'mnemonic')}; could not match {counts[0]} of"
@@ -87,24 +90,30 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
 
 
 def _timed(
-    db: Reader, cpu_group: CpuGroup, forms: Iterable[tuple[Form, Match]]
-) -> dict[str, dict[Form, _Numbers]]:
-    """By mnemonic, the forms that the CPU has and that its model gives a latency."""
+    db: Reader, cpu_group: CpuGroup, printed: Iterable[Printed]
+) -> dict[str, dict[Form, list[Printed]]]:
+    """By mnemonic and form, the instructions that the CPU has and its model gives a latency."""
     lacked = frozenset.intersection(*(lacking(db, cpu_group.source, cpu) for cpu in cpu_group.cpus))
-    found: dict[str, dict[Form, _Numbers]] = defaultdict(dict)
-    for form, match in forms:
-        if match.id not in lacked and (own := _numbers(db, cpu_group, match)).latencies:
-            earlier = found[form.mnemonic].get(form)
-            found[form.mnemonic][form] = _joined([earlier, own]) if earlier else own
+    found: dict[str, dict[Form, list[Printed]]] = defaultdict(lambda: defaultdict(list))
+    for each in printed:
+        if each.match.id not in lacked and _numbers(db, cpu_group, each.match).latencies:
+            found[each.form.mnemonic][each.form].append(each)
     if not found:
         raise QueryError(f"{cpu_group.source.name} gives no instruction a latency on that CPU")
     return dict(found)
 
 
+def _numbers_in_form(db: Reader, cpu_group: CpuGroup, printed: Printed, form: Form) -> _Numbers:
+    found = _numbers(db, cpu_group, printed.match)
+    if len(found.latencies) == 1:
+        return found
+    return _numbers(db, cpu_group, in_form(db, cpu_group.source, printed, form))
+
+
 @remembered
 def _numbers(db: Reader, cpu_group: CpuGroup, match: Match) -> _Numbers:
     """Fallbacks and placeholders are left out: they are not what the model says of the core."""
-    found = _Numbers({}, set(), [match])
+    found = _Numbers({}, set())
     for scheduled in (
         case for insn in sched_insns(db, cpu_group, [match]) for case in insn.cases()
     ):
@@ -122,27 +131,44 @@ def _joined(parts: Sequence[_Numbers]) -> _Numbers:
     return _Numbers(
         {latency: where for part in reversed(parts) for latency, where in part.latencies.items()},
         {cycles for part in parts for cycles in part.chains},
-        [match for part in parts for match in part.matches],
     )
 
 
-def _example(db: Reader, form: Form, match: Match) -> str:
-    """In the usual syntax, even if GCC's mnemonic is that of the other."""
-    aliased = plainness(db, match.id, form.mnemonic).aliased
-    return assembly_form(db, match.id, form.mnemonic if aliased else None)
+def _example(db: Reader, instructions: Sequence[Printed]) -> str:
+    """The plainest of them, in the usual syntax even if GCC's mnemonic is that of the other."""
+    mnemonic = instructions[0].form.mnemonic
+    key = min(
+        (each.match.id for each in instructions),
+        key=lambda x: (len(reg_operands(db, x).defs), plainness(db, x, mnemonic)),
+    )
+    return assembly_form(db, key, mnemonic if plainness(db, key, mnemonic).aliased else None)
 
 
-def _rarity(db: Reader, llvm: CpuGroup, form: Form, matches: Sequence[Match]) -> tuple[bool, ...]:
-    """Roles come first, then integers, then other scalars. Stores and jumps come last."""
-    ids = {match.id for match in matches}
-    defs = [each for key in ids for each in reg_operands(db, key).defs]
-    stores = form.has_memory and not any(instruction(db, key).may_load for key in ids)
+def _rarity(
+    db: Reader, gcc: Source, insns: Sequence[Printed], llvm: Source, instructions: Sequence[Printed]
+) -> tuple[int, ...]:
+    """The more signs that compiled code seldom waits for a form's result, the later it comes."""
+    form, ids = instructions[0].form, {each.match.id for each in instructions}
+    flags = set.intersection(*(set(db.column("diff/flags", id=key)) for key in ids))
+    defs = [each for key in ids for each in reg_operands(db, key).defs if not each.implicit]
+    without_result = not defs or bool(flags & {"MayStore", "Branch", "Call"})
+    is_extension = 3 * min(lacked_by(db, llvm, key) for key in ids) > llvm.cpu_count
+    is_intrinsic = {each.match.id for each in insns} <= _unspec_insns(db, gcc.id)
+    is_vector = any(operand.suffix or operand.choices is None for operand in form.operands)
+    has_role = not ids.isdisjoint(_players(db, llvm.id))
     return (
-        stores or not defs or ids.isdisjoint(_players(db, llvm.source.id)),
-        stores or all(each.implicit for each in defs),
-        any(operand.suffix for operand in form.operands),
+        without_result,
+        is_extension + is_intrinsic + is_vector,
+        not has_role,
+        form.has_memory and not has_role,
         not all(operand.is_integer for operand in form.operands),
+        min(len(reg_operands(db, key).defs) for key in ids),
     )
+
+
+@remembered
+def _unspec_insns(db: Reader, source_id: int) -> set[int]:
+    return set(db.column("diff/unspec_insns", source=source_id))
 
 
 @remembered

@@ -12,7 +12,11 @@ from mddb.asm_string import OPERAND, operand_name, variants
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
-from mddb.records.operand_kinds import CONSTANT, MEMORY, OTHER, REGISTER
+from mddb.decode.gcc.operands import implied_binding
+from mddb.decode.gcc.port import Template, port_of
+from mddb.decode.gcc.search import Search
+from mddb.port_c.values import Rtx, const_int
+from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, REGISTER
 
 _CODE = re.compile(r"%'?[A-Za-z]?(\d+)")
 # A comma that no bracket encloses.
@@ -43,7 +47,7 @@ class Kind(NamedTuple):
 
     @property
     def is_integer(self) -> bool:
-        return self.choices is None or self.choices <= _ANY_GENERAL | _MEMORY | _IMMEDIATE
+        return self.choices is not None and self.choices <= _ANY_GENERAL | _MEMORY | _IMMEDIATE
 
 
 class Form(NamedTuple):
@@ -59,28 +63,37 @@ class Form(NamedTuple):
         return len(ours) == len(theirs) and all(map(Kind.fits, ours, theirs))
 
 
-def mnemonic_forms(db: Reader, source: Source) -> Iterator[tuple[Form, Match]]:
+class Printed(NamedTuple):
+    """An instruction in one of its forms. Only GCC's have a ``template``."""
+
+    form: Form
+    match: Match
+    template: Template | None = None
+
+
+def mnemonic_forms(db: Reader, source: Source) -> Iterator[Printed]:
     """Without operands, for a source that was read before templates were stored."""
     for key, name, number, mnemonics in db.rows("diff/mnemonics", source=source.id):
         for mnemonic in mnemonics.split():
-            yield Form(mnemonic), Match(key, name, INSTRUCTION, (number,))
+            yield Printed(Form(mnemonic), Match(key, name, INSTRUCTION, (number,)))
 
 
-def gcc_forms(db: Reader, source: Source) -> Iterator[tuple[Form, Match]]:
+def gcc_forms(db: Reader, source: Source) -> Iterator[Printed]:
     general = next(iter(db.column("diff/general_registers", source=source.id)), None)
-    rows = db.rows("diff/templates", source=source.id)
-    for key, name, number, alternative_id, mnemonic, text in rows:
+    for key, name, number, *columns in db.rows("diff/templates", source=source.id):
+        template = Template(*columns)
         choices = {
             str(operand): _gcc_choices(mode or "", kinds, registers, general)
             for operand, mode, kinds, registers in db.rows(
-                "diff/template_operands", id=alternative_id
+                "diff/template_operands", id=template.alternative_id
             )
         }
-        kinds = tuple(_gcc_kind(field, choices) for field in _fields(text or ""))
-        yield Form(mnemonic, kinds), Match(key, name, INSTRUCTION, (number,))
+        kinds = tuple(_gcc_kind(field, choices) for field in _fields(template.operands or ""))
+        match = Match(key, name, INSTRUCTION, (number,))
+        yield Printed(Form(template.mnemonic or "", kinds), match, template)
 
 
-def llvm_forms(db: Reader, source: Source, wanted: Container[str]) -> Iterator[tuple[Form, Match]]:
+def llvm_forms(db: Reader, source: Source, wanted: Container[str]) -> Iterator[Printed]:
     """Only those with a ``wanted`` mnemonic have their operands read."""
     for key, name, mnemonic, asm, accesses_memory in db.rows("diff/asm_strings", source=source.id):
         kinds: tuple[Kind, ...] = ()
@@ -88,7 +101,41 @@ def llvm_forms(db: Reader, source: Source, wanted: Container[str]) -> Iterator[t
             _, _, text = " ".join(variants(asm)[0].split()).partition(" ")
             operands = _llvm_operands(db, key, bool(accesses_memory))
             kinds = tuple(_llvm_kind(field, operands) for field in _fields(text))
-        yield Form(mnemonic, kinds), Match(key, name, INSTRUCTION)
+        yield Printed(Form(mnemonic, kinds), Match(key, name, INSTRUCTION))
+
+
+def in_form(db: Reader, source: Source, printed: Printed, form: Form) -> Match:
+    """The insn as it is when it prints that form.
+
+    One alternative can add or divide, from a register or from memory, with a latency for each.
+    """
+    if printed.template is None or not printed.form.fits(form):
+        return printed.match
+    alternative = port_of(db, source.id).alternative(printed.template.alternative_id)
+    binding = implied_binding(printed.template)
+    for field, kind in zip(_fields(printed.template.operands or ""), form.operands, strict=True):
+        code = _CODE.search(field)
+        if not code or not kind.choices or _ADDRESS.search(field):
+            continue
+        operand = alternative.operands.get(int(code[1]))
+        if operand and (value := _operand(kind, operand.kinds, operand.mode)):
+            binding.operands.setdefault(int(code[1]), value)
+    search = _search(db, source.id)
+    insn = search.insn(alternative, search.binder.completed(alternative, binding), None)
+    return printed.match._replace(facts=insn)
+
+
+@remembered
+def _search(db: Reader, source_id: int) -> Search:
+    return Search(port_of(db, source_id))
+
+
+def _operand(kind: Kind, allowed: int, mode: str | None) -> Rtx | None:
+    if kind.choices == _MEMORY:
+        return Rtx("mem", mode, (Rtx(None),)) if allowed & MEMORY else None
+    if kind.choices == _IMMEDIATE:
+        return const_int(None) if allowed & CONST_INT else None
+    return Rtx("reg", mode, (None, 1)) if allowed & REGISTER else None
 
 
 def _fields(text: str) -> list[str]:

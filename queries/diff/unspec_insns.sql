@@ -1,0 +1,8 @@
+-- Which insns of a GCC port does RTL not describe? Mostly, only an intrinsic yields them.
+-- Parameters: source (id).
+-- Columns: instruction_id.
+SELECT i.id
+FROM instruction AS i
+CROSS JOIN instruction_pattern AS own ON own.instruction_id = i.id
+CROSS JOIN pattern AS p ON p.id = own.pattern_id
+WHERE i.source_id = :source AND instr(p.text, '(unspec')
