@@ -29,7 +29,7 @@ def diff(db: Database, old: str, new: str, exit_code: bool, every: bool) -> Repl
       mddb diff gcc/tern:tern2 llvm/Tern:tern2
     """
     changes = db.diff(old, new)
-    review = partial(as_review, title=f"{old} → {new}", every=every)
+    review = partial(as_review, sides=(old, new), every=every)
     status = _CHANGES_STATUS if exit_code and changes else 0
     return Reply(
         changes, partial(as_text, sides=(old, new), every=every), {"markdown": review}, status

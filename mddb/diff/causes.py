@@ -37,7 +37,7 @@ def _of_conditions(db: Reader, insns: _Insns, twins: Twins, figure: Figure) -> I
     sources = insns[0].model.source, insns[1].model.source
     before, after = ([o.sched_class for o in insn.outcomes if o.sched_class] for insn in insns)
     gone = {named.name for named in before}
-    if sources[0] != sources[1]:
+    if sources[0] != sources[1] and _is_one_model(insns):
         classes = *after, *before
         edits = [_edits(db, sources, named.name) for named in classes]
         if gone == {named.name for named in after}:
@@ -57,6 +57,13 @@ def _of_conditions(db: Reader, insns: _Insns, twins: Twins, figure: Figure) -> I
                     yield edited[step.attribute]
     for named in sorted(after, key=lambda named: named.name in gone):
         yield Cause(named.name, named.where, before[0].where if before else None)
+
+
+def _is_one_model(insns: _Insns) -> bool:
+    """A port with one model names it after its folder, which a copy need not keep."""
+    old, new = (insn.model.cpu_group for insn in insns)
+    names = {group.model and group.model.name for group in (old, new)}
+    return len(names) == 1 or old.source.cpu_count == new.source.cpu_count == 1
 
 
 def _setting(change: Change) -> Cause:
@@ -137,9 +144,8 @@ def _model_edits(db: Reader, old: CpuGroup, new: CpuGroup) -> list[Change]:
 def _edited_capacity(db: Reader, old: CpuGroup, new: CpuGroup) -> Iterator[Cause]:
     """Edits to resources, then to the issue width: they move throughput though no write changes."""
     edits = _model_edits(db, old, new)
-    return (
-        _at(change) for change in edits if change.kind == "unit" or change.field == "IssueWidth"
-    )
+    yield from (_at(change) for change in edits if change.kind == "unit")
+    yield from (_setting(change) for change in edits if change.field == "IssueWidth")
 
 
 def _edited_advances(db: Reader, insns: _Insns) -> Iterator[Cause]:

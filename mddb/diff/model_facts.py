@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import CpuGroup, Source
+from mddb.catalog.sources import CpuGroup, Source, models
 from mddb.catalog.units import stored_units
 from mddb.diff.changes import Fact, Facts, Spelled, Value
 from mddb.diff.figures import OPERAND_CYCLES, UNITS, figures_of
@@ -43,6 +43,10 @@ _FIELDS = {
 
 
 def cpu_facts(db: Reader, source: Source, unknown_kinds: set[str]) -> Facts:
+    if "tune" in unknown_kinds:
+        # A -mtune name takes the place of a pipeline's own, so only the pipelines can be compared.
+        pipelines = (each for each in models(db, source.id).values() if source.cpu_count > 1)
+        return {("cpu", each.name): Fact(each.where, {"model": each.name}) for each in pipelines}
     return {
         ("cpu", name): Fact(where, {"model": model})
         for name, kind, model, where in db.rows("diff/cpus", source=source.id)

@@ -134,6 +134,57 @@ def test_an_instregex_is_the_cause_of_what_it_catches(edited):
     assert {row.where for row in rows} == {"TernSched2.td:57"}
 
 
+def test_other_units_and_a_longer_hold_are_changes(edited):
+    rows = edited("examples/gcc/tern", replacing("tern1_muldiv*2", "tern1_muldiv*3"))
+    (row,) = (row for row in rows if row.subject == "mulsi3")
+    assert (row.field, row.cause) == ("units", "tern1_mul")
+    assert row.new == row.old.replace("*2", "*3") != row.old
+
+
+def test_a_shorter_advance_slows_an_accumulator(edited):
+    llvm_19()
+    rows = edited("examples/llvm/Tern", replacing("<ReadAddend, 3", "<ReadAddend, 1"))
+    assert ("instruction", "MADDrrr", "latency into its ra", 1, 3) in facts(rows)
+
+
+def test_an_insns_own_condition_settles_its_latency(described):
+    database = described("""
+    (define_attr "cpu" "a,b" (const (symbol_ref "tune")))
+    (define_attr "type" "one,two"
+      (if_then_else (match_test "TARGET_64BIT") (const_string "one") (const_string "two")))
+    (define_cpu_unit "u")
+    (define_insn_reservation "a_one" 1 (and (eq_attr "cpu" "a") (eq_attr "type" "one")) "u")
+    (define_insn_reservation "b_one" 2 (and (eq_attr "cpu" "b") (eq_attr "type" "one")) "u")
+    (define_insn "move" [(const_int 0)] "TARGET_64BIT" "move")
+    """)
+    assert facts(database.diff("port:a", "port:b")) == {("instruction", "move", "latency", 1, 2)}
+
+
+def test_cpus_are_unknown_without_the_tune_table(tmp_path):
+    port = tmp_path / "gcc/config/riscv"
+    port.mkdir(parents=True)
+    text = """
+    (define_attr "tune" "small,big" (const (symbol_ref "riscv_microarchitecture")))
+    (define_cpu_unit "u")
+    (define_insn_reservation "slow" 3 (eq_attr "tune" "small") "u")
+    (define_insn_reservation "fast" 1 (eq_attr "tune" "big") "u")
+    (define_insn "nop" [(const_int 0)] "" "nop")
+    """
+    (port / "riscv.md").write_text(text)
+    table = port / "riscv-cores.def"
+    table.write_text('RISCV_TUNE("small", small, info)\nRISCV_TUNE("large", big, info)\n')
+    with Database(tmp_path / "mddb.sqlite") as db:
+        db.ingest(port, name="@whole")
+        assert "large" in {row.cpu for row in db.cpus(source="riscv@whole")}
+        table.unlink()
+        (port / "riscv.md").write_text(text.replace('"fast" 1', '"fast" 2'))
+        db.ingest(port, name="@part")
+        for sides in ("riscv@whole", "riscv@part"), ("riscv@part", "riscv@whole"):
+            rows = db.diff(*sides)
+            assert {row.subject for row in rows} == {"fast", "nop"}
+            assert "-mtune names are not compared" in rows.notes[-1]
+
+
 def test_a_second_def_has_its_own_latency(edited):
     llvm_19()
     slower = replacing("<WriteAddress, [T2Int]>;", "<WriteAddress, [T2Int]> { let Latency = 2; }")
@@ -174,7 +225,7 @@ def test_exit_code_and_markdown(gcc_tern):
         gcc_tern.path, "diff", "tern:tern1", "tern:tern2", "--exit-code", "--format", "markdown"
     )
     assert other.returncode == 1
-    assert "| divsf3 #0 | latency 24 → 10 |" in other.stdout
+    assert "| divsf3#0 | latency 24 → 10 |" in other.stdout
 
 
 def test_one_edit_to_the_arm_port(tmp_path):
