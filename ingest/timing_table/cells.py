@@ -4,7 +4,6 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
-from mddb.ingest.timing_table.limits import MAX_CYCLES
 from mddb.records.timing_table import Expected
 
 Column = Literal["latency", "throughput", "per_cycle"]
@@ -24,10 +23,10 @@ _DATE = re.compile(
     r"|[0-9]{1,2}(?:-|\.-? ?|/)[^\W\d]{3,9}\.?(?:[-/ ][0-9]{2,4})?"  # 20-May, 20. Mai
     r"|[^\W\d]{3,9}\.?[-/ ][0-9]{2,4}"  # May-20
     r"|(?:[0-9]+[-/])?0[0-9][-/.0-9]*(?<=[-/.][0-9]{2})"  # 05/20, 20-05
+    r"|[3-5][0-9]{4}(?:[.,]0+)?"  # the number of a day, once its format is lost
     r"|[0-9]{1,2}\u6708[0-9]{1,2}\u65e5"
 )
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
-_DATE_ADVICE = "format the column as text and type the figure again"
 
 
 class CellError(Exception):
@@ -41,13 +40,17 @@ class _Number(NamedTuple):
     slack: float = 0
 
 
-def figure(cell: str, column: Column, decimal_commas: bool = False) -> Expected | None:
-    """None if the cell has none. With ``decimal_commas``, a comma never marks thousands."""
+def figure(cell: str, column: Column, separator: str | None = None) -> Expected | None:
+    """None if the cell has none. ``separator`` is that of the spreadsheet that saved it, if any."""
     text = _plain(cell)
+    decimal_commas = separator == ";"
     if _NO_FIGURE.fullmatch(text):
         return None
-    if _DATE.fullmatch(text):
-        raise CellError(f"is a date, as a spreadsheet makes of 5-20 or 1/2; {_DATE_ADVICE}")
+    if separator and _DATE.fullmatch(text):
+        raise CellError(
+            "looks like the date that a spreadsheet makes of 5-20 or 1/2; format the column as"
+            " text and type the figure again"
+        )
     found = _FIGURE.fullmatch(text)
     if found is None:
         raise CellError("is no figure; write 3, 0.5, 1/2, 5-20, 4(2), or - for none")
@@ -80,8 +83,6 @@ def _number(text: str, decimal_commas: bool) -> _Number:
     if bottom and not int(bottom):
         raise CellError("divides by zero")
     value = float(top) / int(bottom or 1)
-    if value > MAX_CYCLES:
-        raise CellError(f"is more than {MAX_CYCLES:,}; if it is a date's number, {_DATE_ADVICE}")
     # 0.33 and 0.16 are a third and a sixth, but 0.2 is not.
     decimals = len(top.partition(".")[2].rstrip("0"))
     return _Number(value, 0.99 * 10**-decimals if decimals > 1 else 0)

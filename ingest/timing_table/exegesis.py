@@ -1,9 +1,10 @@
 """Reads llvm-exegesis's results, as BenchmarkResult.cpp writes them."""
 
+import math
 import re
 from collections import Counter
 
-from mddb.ingest.timing_table.limits import ENTRIES, MAX_CYCLES
+from mddb.ingest.timing_table.limits import ENTRIES
 from mddb.ingest.timing_table.yaml_tree import Node, documents
 from mddb.names import counted
 from mddb.records.timing_table import Entry, Expected, Field, SnippetLine, TimingTable, Tolerance
@@ -13,6 +14,7 @@ TOLERANCE = Tolerance(cycles=0.1, share=0.02)
 
 _FIELDS: dict[str, Field] = {"latency": "latency", "inverse_throughput": "throughput"}
 _INTEGER = re.compile(r"i_0x([0-9a-fA-F]{1,16})")
+_MOST_CYCLES = 1e9
 _NO_REGISTER = "%noreg"
 
 
@@ -54,15 +56,15 @@ def _entry(result: Node, field: Field) -> Entry:
     try:
         cycles = float(value.text)
     except ValueError:
-        raise value.error(f"the value '{value.text[:40]}' is no number") from None
-    if not abs(cycles) <= MAX_CYCLES:
-        raise value.error(f"the value {value.text[:40]} is beyond {MAX_CYCLES:,} cycles")
+        cycles = math.nan
+    if not abs(cycles) < _MOST_CYCLES:
+        raise value.error(f"the value '{value.text[:40]}' is no number of cycles")
     if len({line.opcode for line in snippet}) == 1:
         expected = Expected(field, (cycles,), cycles, cycles)
         return Entry(result.line, written[0].text, (expected,), snippet=snippet[:1])
     # The value is the mean of the instructions, and says nothing of any one.
     cycles = round(cycles * len(snippet), 6)
-    expected = Expected(field, (cycles,), cycles, cycles, remark="for the whole snippet")
+    expected = Expected(field, (cycles,), cycles, cycles)
     text = "; ".join(line.text for line in written)
     return Entry(result.line, text, (expected,), snippet=snippet)
 

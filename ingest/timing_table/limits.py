@@ -4,5 +4,3 @@ from mddb.limits import Limit
 
 CHARACTERS = Limit(16 * 2**20, "characters")
 ENTRIES = Limit(50_000, "instructions in the table")
-# No instruction takes as long, and a spreadsheet's number for any date since 1928 is greater.
-MAX_CYCLES = 10_000

@@ -120,7 +120,7 @@ def _entries(row: _Row, header: _Header) -> list[Entry]:
     for column in _FIGURES:
         cell = cells.get(column, "")
         try:
-            if expected := figure(cell, column, decimal_commas=header.separator == ";"):
+            if expected := figure(cell, column, header.separator):
                 figures.append(expected)
         except CellError as error:
             raise _RowError(f"the {column} '{cell[:40]}' {error}") from None

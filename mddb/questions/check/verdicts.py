@@ -55,11 +55,15 @@ class Judge:
         row = self._unmatched(entry, expected, snippet)
         if not all(part.matches for part in snippet):
             return row
-        if expected.field == "latency" and len(snippet) <= 2:
-            return self._judged(row, expected, [self._figures.serial(snippet)], lists=False)
-        if len(snippet) > 1:
+        if len(snippet) > (2 if row.field == "latency" else 1):
             return replace(row, message="it times a sequence, which `mddb analyze` estimates")
-        return self._judged(row, expected, self._figures.alone(snippet[0], row.field), lists=False)
+        alone = self._figures.alone(snippet[0], row.field)
+        found = [self._figures.serial(snippet)] if row.field == "latency" else alone
+        row = self._judged(row, expected, found, lists=False)
+        if len(snippet) == 1 or row.verdict != "differs":
+            return row
+        message = _difference("a chain of two the latency", found[0][0], expected.values)
+        return replace(row, where=alone[0][0].where, message=message, note=None)
 
     def _stated(self, entry: Entry, expected: Expected, matched: Matched) -> CheckRow:
         row = self._unmatched(entry, expected, [matched])
