@@ -63,7 +63,11 @@ def run(
     return Cost(seconds, usage.ru_maxrss / 1024)
 
 
-def medians(commands: Sequence[Command], rounds: int = 21) -> list[float]:
+def medians(
+    commands: Sequence[Command], rounds: int = 21, statuses: Sequence[int] = (0,)
+) -> list[float]:
     """The commands take turns, so that a busy moment falls on all of them."""
-    times = [[run(command).seconds for command in commands] for _ in range(rounds)]
+    times = [
+        [run(command, statuses=statuses).seconds for command in commands] for _ in range(rounds)
+    ]
     return [statistics.median(column) for column in zip(*times, strict=True)]

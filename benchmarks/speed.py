@@ -12,6 +12,7 @@ from benchmarks.editing import edit_ingest_ask
 from benchmarks.generated import write_port
 from benchmarks.listings import write_listing
 from benchmarks.measure import Cost, Result, mddb, medians, run
+from benchmarks.tables import assembly_lines, write_table
 from mddb import Database
 from mddb.records.instructions import ROLES
 
@@ -20,6 +21,7 @@ LLVM_TARGETS = ("AArch64", "X86", "RISCV")
 LOOKUP = ("query", "latency", "cortex_a53_load1", "cortex_a53_alu")
 BY_LINE = ("query", "latency", "ldr x0, [x1]", "add x2, x0, x3", "--cpu", "cortex-a53")
 BATCH_LINES = 20_000
+TABLE_ROWS = 1000
 MNEMONICS = ("add", "and", "lsl", "mov", "cmp", "mul", "madd", "sdiv", "ldr", "ldp", "fadd", "fmla")
 
 
@@ -155,6 +157,28 @@ def analysis(inputs: Inputs) -> Iterator[Result]:
         yield Result(work, "MB", more.megabytes, less.megabytes, 12)
 
 
+def checks(inputs: Inputs) -> Iterator[Result]:
+    """Tables of assembly and of names, for each compiler."""
+    for name, folder in (
+        ("aarch64", inputs.gcc / "gcc/config"),
+        ("AArch64", inputs.llvm / "lib/Target"),
+    ):
+        if not inputs.alone(name).exists():
+            _ingest(inputs.alone(name), folder / name)
+        who = "GCC" if name.islower() else "LLVM"
+        check = mddb(inputs.alone(name), "check", "--cpu", "cortex-a57")
+        with Database(inputs.alone(name)) as db:
+            known = sorted({row.name for row in db.instructions(cpu="cortex-a57")})
+        for kind, terms in (
+            ("assembly lines", assembly_lines(TABLE_ROWS)),
+            ("names", random.Random(0).sample(known, TABLE_ROWS)),
+        ):
+            table = write_table(inputs.scratch / "table.csv", terms)
+            commands = [[*check, table], mddb(inputs.alone("aarch64"), *LOOKUP)]
+            ours, lookup = medians(commands, rounds=5, statuses=(0, 1))
+            yield Result(f"check {TABLE_ROWS:,} {kind}, {who} / one lookup", "s", ours, lookup, 10)
+
+
 GROUPS: dict[str, Callable[[Inputs], Iterator[Result]]] = {
     "gcc": gcc_ports,
     "llvm": llvm_targets,
@@ -162,6 +186,7 @@ GROUPS: dict[str, Callable[[Inputs], Iterator[Result]]] = {
     "lookups": lookups,
     "scaling": scaling,
     "analyze": analysis,
+    "check": checks,
 }
 
 

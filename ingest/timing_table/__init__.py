@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mddb.errors import InputError, QueryError
-from mddb.ingest.text import checked_text, read_input, tidy
+from mddb.ingest.text import checked_text, read_input
 from mddb.ingest.timing_table.limits import CHARACTERS
 from mddb.ingest.timing_table.spreadsheet import read_spreadsheet
 from mddb.records.basics import Place
@@ -32,7 +32,6 @@ def timing_table(file: str | Path | None, text: str | None) -> TimingTable:
 def read_table(text: str, path: str) -> TimingTable:
     if len(text) > CHARACTERS.most:
         raise CHARACTERS.passed(Place(path, text.count("\n", 0, CHARACTERS.most) + 1))
-    text = tidy(text)
     table = _reader(text)(text, path)
     if not table.entries:
         raise InputError(path, None, "; ".join(["holds no figures", *table.notes]))

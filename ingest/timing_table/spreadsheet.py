@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from mddb.errors import InputError
+from mddb.ingest.text import tidy
 from mddb.ingest.timing_table.cells import CellError, Column, figure
 from mddb.ingest.timing_table.limits import ENTRIES
 from mddb.names import counted, some
@@ -52,7 +53,7 @@ def read_spreadsheet(text: str, path: str) -> TimingTable:
     header = _header(text, path)
     entries: list[Entry] = []
     faults: list[tuple[_Row, str]] = []
-    for row in islice(_rows(text, path, header.separator), header.row.number, None):
+    for row in _rows(text, path, header.separator, header.row):
         try:
             entries += _entries(row, header)
         except _RowError as error:
@@ -69,24 +70,27 @@ def read_spreadsheet(text: str, path: str) -> TimingTable:
     return TimingTable(path, entries, [note] if unread else [])
 
 
-def _rows(text: str, path: str, separator: str, strict: bool = True) -> Iterator[_Row]:
-    """Unless it is ``strict``, a stray quote takes in the rows after it without a word."""
-    lines = io.StringIO(re.sub(rf'" +(?=[{separator}]|$)', '"', text, flags=re.MULTILINE))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+def _rows(text: str, path: str, separator: str, header: _Row | None = None) -> Iterator[_Row]:
+    """Those from the header on. Until it is found, a fault may be the wrong separator's."""
+    lines = io.StringIO(re.sub(f'" +(?=[{separator}\n])', '"', text), newline=None)
+    above, first = (header.line - 1, header.number) if header else (0, 1)
+    reader = csv.reader(
+        islice(lines, above, None), delimiter=separator, skipinitialspace=True, strict=bool(header)
+    )
+    line = above + 1
     try:
-        for number, cells in enumerate(reader, 1):
-            yield _Row(line, number, [" ".join(cell.split()) for cell in cells])
-            line = reader.line_num + 1
+        for number, cells in enumerate(reader, first):
+            yield _Row(line, number, [" ".join(tidy(cell).split()) for cell in cells])
+            line = above + reader.line_num + 1
     except csv.Error as error:
-        if strict:
+        if header:
             raise InputError(path, line, f"check the quotes of this row: {error}") from None
 
 
 def _header(text: str, path: str) -> _Header:
     """The first row that names an instruction and a figure; it tells the separator too."""
     for separator in _SEPARATORS:
-        for row in islice(_rows(text, path, separator, strict=False), _ROWS_ABOVE_THE_HEADER):
+        for row in islice(_rows(text, path, separator), _ROWS_ABOVE_THE_HEADER):
             names = [_heading(cell) for cell in row.cells]
             if "instruction" in names and any(name in names for name in _FIGURES):
                 if twice := [name for name in _HEADINGS if names.count(name) > 1]:
@@ -107,7 +111,7 @@ def _heading(cell: str) -> str | None:
 
 
 def _entries(row: _Row, header: _Header) -> list[Entry]:
-    """None for a row without figures, such as a heading within the table."""
+    """None for the header, wherever it is repeated, or for a row without figures."""
     if row.cells == header.row.cells:
         return []
     if any(row.cells[len(header.row.cells) :]):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import yaml
 
 from mddb.errors import InputError
+from mddb.ingest.text import tidy
 from mddb.limits import Limit
 from mddb.records.basics import Place
 
@@ -53,7 +54,7 @@ class Node(NamedTuple):
 
 def documents(text: str, path: str) -> Iterator[Node]:
     """Built from the parser's events, since the library's own composer recurses without bound."""
-    events = yaml.parse(text, _LOADER)
+    events = yaml.parse(tidy(text), _LOADER)
     try:
         for event in events:
             if isinstance(event, yaml.NodeEvent):

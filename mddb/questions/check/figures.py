@@ -97,6 +97,8 @@ class Figures:
     def accumulate(self, case: Scheduled) -> Modelled:
         """Its least latency into a copy of itself, whatever the operand and the guard."""
         model = case.insn.model
+        if model.by_operand and case.insn.instruction is None:  # a write has no operands
+            return Modelled(None, None, case)
         ways = [
             _of_dependence(Dependence(None, cost, case, case, operands))
             for operands in model.feeding(case.insn, case.insn)

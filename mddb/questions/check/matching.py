@@ -63,9 +63,10 @@ class Matcher:
         resolved = try_resolve(self._db, self._scope, text, purpose)
         found = resolved.found.get(source, {}).get(self._cpu_group)
         if found is None:
-            return Matched(problem=f"nothing is called {text}")
+            return Matched(problem="no instruction or class of this CPU fits the term")
         self.notes += [note for note in resolved.notes if note.kind == "guessed"]
-        return Matched(self._available(found.matches), found.line, parse(text).lists)
+        lists = found.step in ("glob", "attribute")
+        return Matched(self._available(found.matches), found.line, lists)
 
     def _decode_terms(self, entries: Sequence[Entry]) -> dict[tuple[int, str], Decoded]:
         """In the table's order, so that a line such as vsetvli holds for those after it."""
