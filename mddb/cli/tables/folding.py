@@ -93,9 +93,9 @@ def without_lacking(
     wanted = Counter(name for block in lacking for name in block.rows[0].needs or ())
     features = some((name for name, _ in wanted.most_common()), 2)
     if len(kept) == len(blocks):
-        return kept, [paragraph(f"{who} {features}, so a figure may be a placeholder.")]
+        return kept, [paragraph(f"{who} what this needs ({features}), so it may be a placeholder.")]
     forms = counted(len({(block.rows[0].source, block.label) for block in lacking}), noun)
-    return kept, [paragraph(f"{forms} left out, as {who} {features}; --all shows them.")]
+    return kept, [paragraph(f"Left out: {forms} that {who} (needing {features}); --all shows them.")]
 
 
 def screenful(
