@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mddb.catalog.features import all_lack
 from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Facts
 from mddb.records.instructions import ROLES
 
 INSTRUCTION = "instruction"
+# A CPU that lacks the plainest of these has another encoding of it, as AMDGPU's do of a load.
+_ON_EVERY_CPU = ("load", "store", "alu", "branch")
 
 
 class RoleUse(NamedTuple):
@@ -27,8 +31,7 @@ class Match(NamedTuple):
     ``alternatives`` limits an instruction to some of them, and ``facts`` are what is known of its
     operands. ``role_uses`` are the instructions through which a role reached the match.
     ``asm`` is the line, or the form of the mnemonic, that did, and a line is ``decoded``.
-    ``vtype`` is the element width
-    and LMUL of a RISC-V vector pseudo.
+    ``vtype`` is the element width and LMUL of a RISC-V vector pseudo.
     """
 
     id: int
@@ -63,6 +66,13 @@ def users(db: Reader, class_id: int, model_id: int | None) -> list[Match]:
 @remembered
 def role_uses(db: Reader, source_id: int, role: str) -> list[RoleUse]:
     return db.records(RoleUse, "terms/role_uses", source=source_id, role=role)
+
+
+def role_uses_on(db: Reader, cpu_group: CpuGroup, role: str) -> list[RoleUse]:
+    """Without the instructions that the CPUs lack."""
+    uses = role_uses(db, cpu_group.source.id, role)
+    had = [use for use in uses if not all_lack(db, cpu_group, use.instruction_id)]
+    return had or (uses if role in _ON_EVERY_CPU else [])
 
 
 @remembered

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from mddb.answer import Answer
 from mddb.catalog.caveats import caveats
-from mddb.catalog.features import has_instruction
-from mddb.catalog.matches import INSTRUCTION
+from mddb.catalog.features import all_lack
+from mddb.catalog.matches import INSTRUCTION, role_uses_on
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup, Source
+from mddb.catalog.sources import CpuGroup
 from mddb.errors import QueryError
 from mddb.records.instructions import FLOAT_ROLES, ROLES
 from mddb.terms.attribute_globs import is_attribute_glob, terms_by_value
@@ -85,7 +85,7 @@ def _rows(db: Reader, cpu_group: CpuGroup, found: dict[str, Found | None]) -> It
     cells: dict[object, tuple[str | None, list[_Entry]]] = {}
     for cpu in cpu_group.cpus or (None,):
         for term, hit in found.items():
-            had = hit and _had_by(db, cpu_group.source, cpu, hit)
+            had = hit and _had_by(db, cpu_group, cpu, term, hit)
             key = term, had and tuple((m.identity, len(m.role_uses), m.asm) for m in had.matches)
             if key not in cells:
                 entries = dict.fromkeys(_entries(db, cpu_group, term, had)) if had else {}
@@ -97,7 +97,7 @@ def _coverage(db: Reader, cpu_group: CpuGroup, glob: str) -> Iterator[SummaryRow
     by_value = list(terms_by_value(db, cpu_group, glob))
     for cpu in cpu_group.cpus or (None,):
         for term, modes, found in by_value:
-            had = _had_by(db, cpu_group.source, cpu, found)
+            had = _had_by(db, cpu_group, cpu, term, found)
             insns = sched_insns(db, cpu_group, had.matches if had else ())
             entries = list(dict.fromkeys(_entries(db, cpu_group, term, had))) if had else []
             uncovered = sum(any(case.undescribed for case in insn.cases()) for insn in insns)
@@ -105,19 +105,21 @@ def _coverage(db: Reader, cpu_group: CpuGroup, glob: str) -> Iterator[SummaryRow
             yield replace(row, instructions=len(insns), uncovered=uncovered, modes=modes)
 
 
-def _had_by(db: Reader, source: Source, cpu: str | None, found: Found) -> Found | None:
+def _had_by(
+    db: Reader, cpu_group: CpuGroup, cpu: str | None, term: str, found: Found
+) -> Found | None:
     """What is left without the instructions that the CPU lacks."""
     if cpu is None or found.step == "name":
         return found
-
-    def has(instruction_id: int) -> bool:
-        return has_instruction(db, source, cpu, instruction_id) is not False
-
-    matches = []
-    for match in found.matches:
-        uses = tuple(use for use in match.role_uses if has(use.instruction_id))
-        if uses or not (match.role_uses or (match.kind == INSTRUCTION and not has(match.id))):
-            matches.append(match._replace(role_uses=uses))
+    alone = cpu_group._replace(cpus=(cpu,))
+    if found.step == "role":
+        had = set(role_uses_on(db, alone, parse(term).name.lower()))
+        kept = ((m, tuple(use for use in m.role_uses if use in had)) for m in found.matches)
+        matches = [match._replace(role_uses=uses) for match, uses in kept if uses]
+    else:
+        matches = [
+            m for m in found.matches if m.kind != INSTRUCTION or not all_lack(db, alone, m.id)
+        ]
     return found._replace(matches=matches) if matches else None
 
 

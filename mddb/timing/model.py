@@ -8,9 +8,8 @@ from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from mddb.answer import Step
-from mddb.catalog.features import all_lack
 from mddb.catalog.instructions import Alternative, Instruction, RegOperand, RegOperands
-from mddb.catalog.matches import Match, RoleUse, role_uses
+from mddb.catalog.matches import Match, RoleUse, role_uses_on
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Facts, first_match
@@ -22,9 +21,6 @@ if TYPE_CHECKING:
 
 Via = Literal["bypass", "default", "itinerary", "forwarding", "write", "read-advance", "fallback"]
 FORWARDING_RULES = ("bypass", "forwarding", "read-advance")
-
-# A CPU that lacks the plainest of these has another encoding of it, as AMDGPU's do of a load.
-_ON_EVERY_CPU = ("load", "store", "alu", "branch")
 
 # A def of the producer and a use of the consumer.
 OperandPair = tuple[RegOperand, RegOperand]
@@ -199,9 +195,7 @@ class TimingModel(ABC):
     def role_classes(self, role: str, kinds: Container[str]) -> list[Match]:
         """The classes that the instructions of a role get, but for those that the CPUs lack."""
         classes: dict[SchedClass, list[RoleUse]] = defaultdict(list)
-        uses = role_uses(self.db, self.source.id, role)
-        had = [use for use in uses if not all_lack(self.db, self.cpu_group, use.instruction_id)]
-        for use in had or (uses if role in _ON_EVERY_CPU else ()):
+        for use in role_uses_on(self.db, self.cpu_group, role):
             for outcome in outcomes(self.db, use.signature_id, self.model_id):
                 named = outcome.sched_class
                 if named and named.kind in kinds and (outcome.timing or outcome.schedule):

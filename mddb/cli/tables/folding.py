@@ -95,7 +95,9 @@ def without_lacking(
     if len(kept) == len(blocks):
         return kept, [paragraph(f"{who} what this needs ({features}), so it may be a placeholder.")]
     forms = counted(len({(block.rows[0].source, block.label) for block in lacking}), noun)
-    return kept, [paragraph(f"Left out: {forms} that {who} (needing {features}); --all shows them.")]
+    return kept, [
+        paragraph(f"Left out: {forms} that {who} (needing {features}); --all shows them.")
+    ]
 
 
 def screenful(

@@ -227,3 +227,19 @@ def test_real_mnemonics(real, target_name, cpu, mnemonic, name, latency):
 def test_real_availability(real, target_name, cpu, name, available):
     rows = real(f"llvm/{target_name}").latency(name, cpu=cpu)
     assert {row.available for row in rows} == {available}
+
+
+def test_a_cpu_keeps_its_load_though_the_plainest_encoding_is_another_cpus(described):
+    llvm_19()
+    db = described(
+        PRELUDE.replace("NAMESPACE", '"Toy"')
+        + """
+def HasMat : Predicate<"">, AssemblerPredicate<(all_of Mat)>;
+def Model : SchedMachineModel { let CompleteModel = 0; }
+def : ProcessorModel<"timed", Model, []>;
+def Slow : SchedWriteRes<[]> { let SchedModel = Model; let Latency = 5; }
+def GET : I<"get $d, $at", (ins mem:$at), [HasMat]>, Sched<[Slow]> { let mayLoad = 1; }
+""",
+        "Toy/Toy.td",
+    )
+    assert [row.latencies for row in db.summary("load", cpu="timed")] == [[5]]
