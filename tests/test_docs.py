@@ -16,7 +16,8 @@ from mddb.questions.user_sql import VIEWS
 from mddb.schema import metadata
 from tests.commands import ROOT, commands
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README, TUTORIAL = ROOT / "README.md", ROOT / "docs/tutorial.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 
@@ -24,30 +25,66 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
+def shell(line):
+    return subprocess.run(line, shell=True, capture_output=True, text=True, check=False)
+
+
 @pytest.fixture
-def shell(both_terns, tmp_path, monkeypatch):
-    """Runs a line in a copy of the examples, on a copy of their database."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.setenv("MDDB_DB", str(shutil.copy(both_terns.path, tmp_path)))
+def copied_examples(tmp_path, monkeypatch):
+    """Work beside a copy of the examples, with mddb on the path."""
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
-    return lambda line: subprocess.run(
-        line, shell=True, capture_output=True, text=True, check=False
-    )
+    return shutil.copytree(ROOT / "examples", tmp_path / "examples")
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
-def test_commands_print_what_the_page_shows(page, shell):
-    for block in blocks(page, "console"):
-        for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-            result = shell(line)
-            printed = result.stdout + result.stderr
-            pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*")
-            assert re.fullmatch(pattern, printed), f"$ {line}\n{printed}"
+@pytest.fixture
+def terns(both_terns, copied_examples, monkeypatch):
+    monkeypatch.setenv("MDDB_DB", shutil.copy(both_terns.path, copied_examples.parent))
+
+
+def examples(page, language="console"):
+    """Each command with the output that is shown for it."""
+    text = "".join(blocks(page, language))
+    return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M)
+
+
+def follow(page):
+    for line, shown in examples(page):
+        result = shell(line)
+        printed = result.stdout + result.stderr
+        pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)*")
+        assert re.fullmatch(pattern, printed), f"$ {line}\n{printed}"
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p) and p != TUTORIAL], ids=lambda p: p.name
+)
+@pytest.mark.usefixtures("terns")
+def test_commands_print_what_the_page_shows(page):
+    follow(page)
+
+
+def test_the_tutorial_runs_from_an_empty_database(copied_examples, monkeypatch):
+    monkeypatch.delenv("MDDB_DB", raising=False)
+    monkeypatch.chdir(copied_examples)
+    follow(TUTORIAL)
+
+
+@pytest.mark.parametrize(("line", "shown"), examples(README, "text"), ids=lambda text: text[:20])
+@pytest.mark.usefixtures("copied_examples")
+def test_the_readme_shows_what_real_back_ends_answer(line, shown, real):
+    """Each back end has a database of its own, so columns and folders may differ."""
+
+    def plain(text):
+        return " ".join(re.sub(r"[\w/]+/(?=[\w-]+\.(md|td))", "", text).split())
+
+    sources = "gcc/aarch64", "gcc/i386", "llvm/AArch64"
+    printed = plain("".join(shell(f"MDDB_DB={real(each).path} {line}").stdout for each in sources))
+    assert [each for each in shown.splitlines() if plain(each.strip(".")) not in printed] == []
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)
-@pytest.mark.usefixtures("shell")
+@pytest.mark.usefixtures("terns")
 def test_python_examples(page):
     test = doctest.DocTestParser().get_doctest(
         "\n".join(blocks(page, "pycon")), {}, page.name, None, 0
@@ -56,13 +93,14 @@ def test_python_examples(page):
 
 
 @pytest.mark.parametrize(("name", "command"), list(commands()), ids=lambda value: str(value)[:20])
-def test_a_command_is_documented_and_its_example_runs(name, command, shell):
+@pytest.mark.usefixtures("terns")
+def test_a_command_is_documented_and_its_example_runs(name, command):
     assert f"`{name}" in MANUAL
     options = [option for parameter in command.params for option in parameter.opts]
     assert [option for option in options if option[:2] == "--" and option not in MANUAL] == []
-    examples = re.findall(r"^ +((?:echo .*\| )?mddb .*)$", command.help, re.M)
-    assert any(name in " ".join(shlex.split(example)) for example in examples)
-    for example in examples:
+    in_help = re.findall(r"^ +((?:echo .*\| )?mddb .*)$", command.help, re.M)
+    assert any(name in " ".join(shlex.split(example)) for example in in_help)
+    for example in in_help:
         result = shell(example)
         assert result.returncode == 0, result.stderr
         assert "no rows" not in result.stdout
