@@ -1,0 +1,109 @@
+"""What a person sees first, for questions as people type them about real cores."""
+
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import pytest
+
+from mddb import Database
+from tests.commands import ROOT, run
+
+
+def screen(database, *arguments):
+    result = run(database.path, *arguments)
+    assert result.returncode == 0, result.stderr
+    lines = (result.stdout + result.stderr).splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, result.stdout.splitlines())) <= 100
+    return [" ".join(line.split()) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("source", "term", "cpu", "start"),
+    [
+        ("llvm/AArch64", "cmp", "neoverse-v2", r"cmp [wx]\S* \S+( \+\d+)? 1 "),
+        ("llvm/AArch64", "mov", "neoverse-v2", r"mov [wx]0, [wx]1( \+\d+)? 0 "),
+        ("llvm/AArch64", "cset", "neoverse-v2", r"cset .* 1 "),
+        ("llvm/AArch64", "fmla", "neoverse-v2", r"fmla .* 4 \(2 into Rd\) 0.25 V2UnitV"),
+        ("llvm/AArch64", "sdiv", "apple-m1", r"sdiv w0, w1, w2 10 "),
+        ("llvm/AArch64", "ldr x0, [x1]", "neoverse-v2", r"ldr x0, \[x1\] 4 .*NeoverseV2.td:1226"),
+        ("llvm/RISCV", "vfmacc.vv", "sifive-x280", r"vfmacc.vv e16 mf4/mf2; e32 mf2 8 2 "),
+        ("gcc/aarch64", "ldr x0, [x1]", "cortex-a53", r"ldr x0, \[x1\]( \+\d+)? 4"),
+        ("gcc/aarch64", "*adddi3_aarch64/1", "cortex-a53", r"\*adddi3_aarch64#1 3 "),
+        ("gcc/riscv", "ld", "sifive-u74", r"ld .* 3 "),
+        ("gcc/riscv", "slli", "sifive-u74", r"slli .* 2 "),
+        ("gcc/riscv", "lui", "sifive-u74", r"lui .* 1 "),
+        ("gcc/riscv", "beq", "sifive-u74", r"beq .* 1 "),
+    ],
+)
+def test_the_first_line_is_the_answer(real, source, term, cpu, start):
+    _heading, _title, first, *_ = screen(real(source), "query", "latency", term, "--cpu", cpu)
+    assert re.match(start, first), first
+
+
+@pytest.mark.parametrize("source", ["gcc/aarch64", "llvm/AArch64"])
+@pytest.mark.parametrize(
+    "question",
+    [
+        ("latency", "ldr", "add"),
+        ("bypass", "ldr", "add"),
+        ("hazard", "ldr", "add"),
+        ("instructions", "ldr"),
+        ("operands", "add"),
+    ],
+    ids=" ".join,
+)
+def test_a_question_by_mnemonic_takes_one_screen(real, source, question):
+    lines = screen(real(source), "query", *question, "--cpu", "cortex-a55")
+    assert any("--all shows" in line for line in lines)
+
+
+def test_what_a_cpu_lacks_is_counted_and_shown_on_request(real):
+    question = "query", "latency", "fmla", "--cpu", "neoverse-v2"
+    brief = screen(real("llvm/AArch64"), *question)
+    assert not any("fallback" in line for line in brief)
+    assert any(re.match(r"--all shows \d+ forms .* .needing sme", line) for line in brief)
+    assert "FMLA_VG2_M2ZZI_S" in run(real("llvm/AArch64").path, *question, "--all").stdout
+
+
+def test_a_guard_stands_under_its_pair(gcc_tern):
+    assert screen(gcc_tern, "query", "bypass", "load", "alu", "--cpu", "tern2")[2:5] == [
+        "tern2_load → tern2_alu",
+        "└ if tern_word_load_p bypass: 2 cycles, from 4 tern2.md:68",
+        "└ else bypass: 3 cycles, from 4 tern2.md:69",
+    ]
+
+
+def test_many_cpus_go_by_their_mtune_names(real):
+    lines = screen(real("gcc/aarch64"), "query", "bypass", "load", "alu")
+    assert any(re.match(r"cortex-a53 \+\d+ .*bypass: 2 cycles", line) for line in lines)
+    assert not any("cortexa" in line for line in lines)
+
+
+def test_many_sources_get_a_line_each(tmp_path):
+    with Database(tmp_path / "mddb.sqlite") as db:
+        for number in range(5):
+            db.ingest(ROOT / "examples/gcc/tern", name=f"gcc/port{number}")
+        lines = screen(db, "query", "bypass", "load", "alu")
+    assert lines[2:7] == [f"gcc/port{number} 2-3* on tern1 +1" for number in range(5)]
+    assert "To look closer, give --source NAME or --cpu NAME." in lines
+
+
+def test_an_exact_name_needs_no_note(gcc_tern):
+    assert run(gcc_tern.path, "query", "latency", "tern1_load").stderr == ""
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_a_terminal_gets_colour_unless_no_color_is_set(gcc_tern, no_color, coloured):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "mddb", "--db", gcc_tern.path, "query", "latency", "load"]
+    environment = {**os.environ, "NO_COLOR": no_color, "TERM": "xterm"}
+    subprocess.run(command, stdout=theirs, env=environment, check=True)
+    text = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "tern1_load" in text
+    assert ("\x1b[" in text) == coloured
