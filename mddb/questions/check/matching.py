@@ -1,7 +1,7 @@
 """Finds what each entry of a table stands for on a CPU. Its assembly is decoded all at once."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from mddb.answer import Note
@@ -18,7 +18,8 @@ from mddb.terms.assembly import matches_of
 from mddb.terms.resolve import try_resolve
 from mddb.terms.term import PRODUCER, Purpose, parse
 
-_MOST_RETRIES = 3
+# How many lines after it a line can make an assembler refuse, as Arm's IT does.
+_REACH = 4
 
 
 class Matched(NamedTuple):
@@ -139,11 +140,10 @@ def _each_alone(decoding: Decoder, lines: Sequence[AsmLine]) -> list[Decoded]:
     for at in {*further, *(at - 1 for at in further)}:
         decoded[at] = decoding.decode([lines[at]])[0]
     places: Sequence[int] = range(len(lines))
-    for _ in range(_MOST_RETRIES):
+    for _ in range(_REACH):
+        known = [bool(decoded[at].candidates) for at in places]
         places = [
-            at
-            for before, at in pairwise(places)
-            if decoded[before].candidates and not decoded[at].candidates
+            at for n, at in enumerate(places) if not known[n] and any(known[max(n - _REACH, 0) : n])
         ]
         again = decoding.decode([lines[at] for at in places]) if places else []
         for at, line, after in zip_longest(places, again, again[1:]):

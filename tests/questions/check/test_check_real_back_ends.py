@@ -46,7 +46,7 @@ def test_aarch64_forms_find_their_instructions(real, name, operands, instruction
     [
         ("add", [MEMORY, GPR], 1, "ADD64rm"),
         ("addpd", [MEMORY, XMM], 3, "ADDPDrm"),
-        ("shl", [GPR, GPR], 1, "SHL64rCL"),
+        ("shl", [GPR, GPR], 1, "SHL32rCL"),
         ("movzx", [MEMORY, GPR], 5, "MOVZX32rm8"),
     ],
 )
@@ -64,7 +64,7 @@ def test_a_bypass_to_itself_counts_for_osaca_but_is_only_noted_for_a_guide(real)
 
 
 def test_a_shared_write_is_blamed_on_the_line_that_chose_it(real):
-    db, line = real("llvm/AArch64"), "fmul d0, d1, d2"
+    db, line = real("llvm/AArch64"), "fmaxv h0, v1.8h"
     [row] = db.check(text=f"instruction;latency\n{line};9", cpu="neoverse-v2")
     [alone] = db.latency(line, cpu="neoverse-v2")
     assert row.where == alone.chosen_where != alone.where
