@@ -19,7 +19,7 @@ MAX_EXPANDED_TEXT = Limit(400_000_000, "characters after expansion")
 MAX_ATTRIBUTE_DEPTH = Limit(32, "levels of iterator attributes")
 MAX_ATTRIBUTE_TEXT = Limit(200_000, "characters in an expanded iterator attribute")
 MAX_PATTERN = Limit(100_000, "characters in this pattern")
-MAX_SUBST_TRIALS = Limit(20_000_000, "comparisons of patterns with a `define_subst`")
+MAX_SUBST_TRIALS = Limit(5_000_000, "comparisons of patterns with a `define_subst`")
 
 # Instructions and their attributes.
 MAX_INSN_ALTERNATIVES = Limit(500, "alternatives in this pattern")
@@ -29,11 +29,11 @@ MAX_ATTRIBUTE_VALUES = Limit(10_000, "values of this attribute")
 MAX_ALL_ATTRIBUTE_VALUES = Limit(200_000, "values over all attributes")
 
 # Pipelines.
-MAX_RESERVATIONS = Limit(50_000, "reservations")
+MAX_RESERVATIONS = Limit(25_000, "reservations")
 MAX_PARENTHESES = Limit(32, "levels of parentheses in this reservation")
 MAX_ALTERNATIVES = Limit(50_000, "alternatives in this reservation")
 MAX_CYCLES = Limit(10_000, "cycles in this reservation")
 MAX_UNIT_USES = Limit(2_000_000, "unit uses over all reservations")
-MAX_GLOB_TRIALS = Limit(20_000_000, "comparisons of bypass globs with reservations")
+MAX_GLOB_TRIALS = Limit(2_000_000, "comparisons of bypass globs with reservations")
 MAX_BYPASS_ENDS = Limit(1_000_000, "producers and consumers over all bypasses")
 MAX_BYPASS_PAIRS = Limit(2_000_000, "bypassed pairs")

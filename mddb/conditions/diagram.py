@@ -19,7 +19,7 @@ TRUE: Node = 1
 FAILS = 1
 HOLDS = 2
 
-MAX_NODES = 600_000
+MAX_NODES = 250_000  # GCC 16's i386 needs 23,000
 # Operations recurse once for each variable on a path through either operand.
 MAX_DEPTH = 250
 

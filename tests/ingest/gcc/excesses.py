@@ -108,7 +108,7 @@ TOO_LARGE = {
         f'(define_enum "e" [{many("m$ ", 9_000)}])'
         + many('(define_enum_attr "a$" "e" (const_string "m0"))', 1_000)
     ),
-    limits.MAX_RESERVATIONS.what: lambda: reservations(50_001),
+    limits.MAX_RESERVATIONS.what: lambda: reservations(limits.MAX_RESERVATIONS.most + 1),
     limits.MAX_PARENTHESES.what: lambda: reservation("r", nested("(", "a", ")", 9_000)),
     limits.MAX_ALTERNATIVES.what: lambda: reservation("r", "(a|b)*9999"),
     limits.MAX_CYCLES.what: lambda: reservation("r", "a*" + "9" * 30),
