@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tests.commands import ROOT
+from tests.commands import ROOT, run
 from tests.fuzz import harness
 from tests.ingest.timing_table import samples
 from tests.ingest.timing_table.samples import GPR, MEMORY, XMM, address, form, register
@@ -22,11 +22,11 @@ def seeds():
 
 @cache
 def example(folder):
+    """Another process ingests it, which is far quicker than under the fuzzer."""
     from mddb import Database
 
-    database = Database(folder / "tern.sqlite")
-    database.ingest(ROOT / "examples/gcc/tern", jobs=1)
-    return database
+    run(folder / "tern.sqlite", "ingest", ROOT / "examples/gcc/tern").check_returncode()
+    return Database(folder / "tern.sqlite")
 
 
 def check(path, data):

@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from mddb.answer import Note
-from mddb.catalog.features import all_lack
+from mddb.catalog.features import all_lack, missing_features
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup
@@ -25,13 +25,15 @@ _REACH = 4
 class Matched(NamedTuple):
     """What a term or a form can be or, if it ``lists``, all that it is.
 
-    Without matches, ``problem`` says why. ``line`` is the first that was decoded.
+    Without matches, ``problem`` says why. ``line`` is the first that was decoded, and ``needs``
+    are the features for want of which the CPU has none of the matches.
     """
 
     matches: Sequence[Match] = ()
     line: Decoded | None = None
     lists: bool = False
     problem: str | None = None
+    needs: Sequence[str] = ()
 
 
 class Matcher:
@@ -55,11 +57,11 @@ class Matcher:
         from mddb.decode.llvm.snippets import decode_snippet_line
 
         lines = (decode_snippet_line(self._db, self._cpu_group, line) for line in entry.snippet)
-        return [self._of_lines([line]) for line in lines]
+        return [self._of_line(line) for line in lines]
 
     def term(self, line: int, text: str, purpose: Purpose) -> Matched:
         if decoded := self._lines.get((line, text)):
-            return self._of_lines([decoded])
+            return self._of_line(decoded)
         source = self._cpu_group.source
         resolved = try_resolve(self._db, self._scope, text, purpose)
         found = resolved.found.get(source, {}).get(self._cpu_group)
@@ -67,7 +69,7 @@ class Matcher:
             return Matched(problem="no instruction or class of this CPU fits the term")
         self.notes += [note for note in resolved.notes if note.kind == "guessed"]
         lists = found.step in ("glob", "attribute")
-        return Matched(self._available(found.matches), found.line, lists)
+        return self._available(found.matches)._replace(line=found.line, lists=lists)
 
     def _decode_terms(self, entries: Sequence[Entry]) -> dict[tuple[int, str], Decoded]:
         """In the table's order, so that a line such as vsetvli holds for those after it."""
@@ -81,7 +83,8 @@ class Matcher:
         return dict(zip(lines, self._decode(lines.values()), strict=True))
 
     def _decode_forms(self, entries: Sequence[Entry]) -> dict[Entry, Matched]:
-        """Each set of spellings is tried only for the forms that are still without a line."""
+        """Each set of spellings is tried only for the forms that are still without an instruction
+        that the CPU has: `shl %rcx, %rdx` is assembly only with APX."""
         forms: dict[Entry, Matched] = {}
         known: dict[str, Decoded] = {}
         waiting = {entry: entry.spellings() for entry in entries if entry.spellings}
@@ -89,12 +92,12 @@ class Matcher:
             new = dict.fromkeys(text for text in chain(*tried.values()) if text not in known)
             known.update(zip(new, self._decode(new), strict=True))
             for form, texts in tried.items():
-                if lines := [known[text] for text in texts if _is_one_instruction(known[text])]:
-                    forms[form] = self._of_lines(lines)
+                found = self._of_spellings([known[text] for text in texts])
+                if found.matches and not found.needs:
+                    forms[form] = found
                     del waiting[form]
-                elif form not in forms:
-                    problem = self._of_lines([known[texts[0]]]).problem
-                    forms[form] = Matched(problem=f"as `{texts[0]}`, {problem}")
+                elif form not in forms or (found.matches and not forms[form].matches):
+                    forms[form] = found
         return forms
 
     def _decode(self, texts: Iterable[str]) -> list[Decoded]:
@@ -109,25 +112,30 @@ class Matcher:
                 self.notes.append(Note(warning, "warning"))
         return [Decoded(line, problem="it is not decoded") for line in lines]
 
-    def _of_lines(self, lines: Sequence[Decoded]) -> Matched:
-        first = lines[0]
-        if first.expansion:
-            return Matched(problem=f"it is a macro for {', '.join(first.expansion)}")
-        if not first.candidates:
-            return Matched(problem=first.problem)
-        return Matched(self._available([each for x in lines for each in matches_of(x)]), first)
+    def _of_spellings(self, lines: Sequence[Decoded]) -> Matched:
+        real = [line for line in lines if line.candidates and not line.expansion]
+        if not real:
+            return Matched(problem=f"as `{lines[0].line.text}`, {self._of_line(lines[0]).problem}")
+        found = self._available([match for line in real for match in matches_of(line)])
+        return found._replace(line=next(x for x in real if x.line.text == found.matches[0].asm))
 
-    def _available(self, matches: Sequence[Match]) -> Sequence[Match]:
-        """A table may be of a CPU with an optional feature, so what it names is never lost."""
-        return [
+    def _of_line(self, line: Decoded) -> Matched:
+        if line.expansion:
+            return Matched(problem=f"it is a macro for {', '.join(line.expansion)}")
+        if not line.candidates:
+            return Matched(problem=line.problem)
+        return self._available(matches_of(line))._replace(line=line)
+
+    def _available(self, matches: Sequence[Match]) -> Matched:
+        """Those that the CPU has. A table may be of one with an option, so none at all is all."""
+        db, (source, _, cpus) = self._db, self._cpu_group
+        had = [
             match
             for match in matches
-            if match.kind != INSTRUCTION or not all_lack(self._db, self._cpu_group, match.id)
-        ] or matches
-
-
-def _is_one_instruction(line: Decoded) -> bool:
-    return bool(line.candidates) and not line.expansion
+            if match.kind != INSTRUCTION or not all_lack(db, self._cpu_group, match.id)
+        ]
+        needs = () if had else missing_features(db, source, cpus[0], matches[0].id)
+        return Matched(had or matches, needs=needs)
 
 
 def _each_alone(decoding: Decoder, lines: Sequence[AsmLine]) -> list[Decoded]:

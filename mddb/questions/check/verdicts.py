@@ -33,6 +33,7 @@ class Judge:
         return [self._stated(entry, expected, matched) for expected in entry.figures]
 
     def _unmatched(self, entry: Entry, expected: Expected, parts: Sequence[Matched]) -> CheckRow:
+        needs = [f"needs {', '.join(part.needs)}" for part in parts if part.needs]
         return CheckRow(
             line=entry.line,
             text=entry.text,
@@ -47,7 +48,7 @@ class Judge:
             consumer=entry.consumer if expected.field == "latency" else None,
             expected_accumulate=expected.accumulate and _whole(expected.accumulate),
             message=next((part.problem for part in parts if not part.matches), None),
-            note=expected.remark,
+            note="; ".join(filter(None, [expected.remark, *needs])) or None,
         )
 
     def _measured(self, entry: Entry, expected: Expected, snippet: Sequence[Matched]) -> CheckRow:
