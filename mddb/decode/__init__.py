@@ -4,6 +4,7 @@ from mddb.catalog.matches import Match, instruction_matches
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.decode.decoder import Decoder
+from mddb.names import counted
 
 
 def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
@@ -22,10 +23,25 @@ def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
 def mnemonic_matches(db: Reader, source: Source, mnemonic: str) -> list[Match]:
     """The instructions that a lower-case mnemonic can be, with their forms where known."""
     matches = instruction_matches(db.rows("terms/mnemonic", source=source.id, name=mnemonic))
-    if not matches or source.format < 2:
+    if source.format < 2:
         return matches
-    if source.compiler == "llvm":
-        from mddb.decode.llvm.mnemonics import with_forms
+    if source.compiler == "gcc":
+        from mddb.decode.gcc.mnemonics import forms_of
 
-        return with_forms(db, source, matches, mnemonic)
-    return matches
+        return forms_of(db, source, mnemonic) or matches
+    from mddb.decode.llvm.mnemonics import with_forms
+
+    return matches and with_forms(db, source, matches, mnemonic)
+
+
+@remembered
+def hidden_templates(db: Reader, source: Source) -> str:
+    """The end of a sentence that says that no mnemonic matched, if code may yet print it."""
+    rows = db.rows("assembly/hidden", source=source.id) if source.format >= 2 else []
+    if not rows:
+        return ""
+    name, where = rows[0]
+    return (
+        f"; C code hides what {counted(len(rows), 'insn')} can print, such as {name} ({where}),"
+        " so give the insn's name, which `gcc -dp` shows"
+    )

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
-from mddb.port_c.operators import BINARY, as_term, binary, equal, negation
+from mddb.port_c.operators import BINARY, as_term, binary, equal, is_test, negation
 from mddb.port_c.paths import Path, TooHardError, UnreachableError
 from mddb.port_c.rtl_library import CONSTANTS, FUNCTIONS
 from mddb.port_c.values import GAP, Buffer, BufferEnd, Code, Pointer, Value, enumerator
@@ -169,7 +169,7 @@ class Interpreter:
 
     def _index(self, term: Value, array: list[Value]) -> int | None:
         """An index that is not known can be any in a small table, or 0 or 1 if it is a test."""
-        if type(term) is tuple and (term[0] in ("!", "==", "&&", "||") or len(array) == 2):
+        if is_test(term) or (type(term) is tuple and len(array) == 2):
             return int(self.path.decide(term))
         if len(array) > _MAX_TABLE or any(type(each) is tuple for each in array):
             return None

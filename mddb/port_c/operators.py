@@ -37,6 +37,8 @@ def binary(path: Path, op: str, left: Value, right: Value) -> Value:
         return BINARY[op](left, right) % 2**_WIDE if op == "<<" else int(BINARY[op](left, right))
     if op == "+" and type(left) in (Buffer, BufferEnd):
         return BufferEnd(left) if type(left) is Buffer and right != 0 else left
+    if op == "+" and type(left) is str and is_test(right):
+        right = int(path.decide(right))
     if op == "+" and type(left) in (str, list) and isinstance(right, int):
         return left[right:]
     return (op, as_term(path, left), as_term(path, right))
@@ -60,6 +62,13 @@ def equal(path: Path, left: Value, right: Value) -> Value:
 def negation(path: Path, value: Value) -> Value:
     truth = path.truth(value)
     return ("!", value) if truth is None else int(not truth)
+
+
+def is_test(value: Value) -> bool:
+    """Whether it is a term that can only be 0 or 1."""
+    if type(value) is not tuple:
+        return False
+    return value[0] in ("!", "==", "&&", "||") or (value[0] == "call" and value[1].endswith("_P"))
 
 
 def as_term(path: Path, value: Value) -> Value:

@@ -6,7 +6,7 @@ from functools import partial
 from inspect import signature
 
 from mddb.port_c import rtlanal
-from mddb.port_c.paths import Path
+from mddb.port_c.paths import Path, UnreachableError
 from mddb.port_c.values import Name, Rtx, Value, const_int, enumerator, mode_size
 
 _Function = Callable[[Path, Sequence[Value]], Value]
@@ -25,9 +25,6 @@ CONSTANTS: dict[str, Value] = {
     "HOST_BITS_PER_WIDE_INT": 64,
     "HOST_WIDE_INT_1": 1,
     "HOST_WIDE_INT_1U": 1,
-    "HOST_WIDE_INT_PRINT_DEC": "%d",
-    "HOST_WIDE_INT_PRINT_UNSIGNED": "%d",
-    "HOST_WIDE_INT_PRINT_HEX": "%d",
     "reload_completed": 1,
     "reload_in_progress": 0,
     "lra_in_progress": 0,
@@ -66,6 +63,13 @@ def _argument(path: Path, x: Rtx, index: int = 0) -> Value:
 
 def _number(code: str, path: Path, x: Rtx) -> Value:
     return _argument(path, x) if x.code == code else None
+
+
+def _regno(path: Path, x: Rtx) -> Value:
+    """A checking build of GCC aborts unless it is a register."""
+    if path.pick(x.code) not in ("reg", None):
+        raise UnreachableError
+    return _number("reg", path, x)
 
 
 def _vector_element(path: Path, x: Rtx, index: int, position: int) -> Value:
@@ -123,7 +127,8 @@ _define("PATTERN SET_DEST SUBREG_REG COND_EXEC_TEST", _argument, Rtx)
 _define("SET_SRC COND_EXEC_CODE", lambda path, x: _argument(path, x, 1), Rtx)
 _define("XVECEXP", _vector_element, Rtx, int, int)
 _define("XVECLEN", _vector_length, Rtx, int)
-_define("REGNO true_regnum reg_or_subregno", partial(_number, "reg"), Rtx)
+_define("REGNO", _regno, Rtx)
+_define("true_regnum reg_or_subregno", partial(_number, "reg"), Rtx)
 _define("INTVAL UINTVAL", partial(_number, "const_int"), Rtx)
 _define("GEN_INT", lambda _, value: const_int(value), int)
 _define("CONST0_RTX", _zero, Name)
@@ -167,6 +172,7 @@ for _names, _codes in {
     "LABEL_REF_P": ("label_ref",),
     "CONSTANT_P": CONSTANT_CODES,
     "COMPARISON_P": COMPARISONS,
+    "COMMUTATIVE_ARITH_P": ("plus", "mult", "and", "ior", "xor", "smin", "smax", "umin", "umax"),
     "NONJUMP_INSN_P": ("insn",),
     "JUMP_P": ("jump_insn",),
     "CALL_P": ("call_insn",),

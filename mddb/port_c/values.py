@@ -100,6 +100,15 @@ class Pointer:
     key: Any
 
 
+def nodes_of(code: Code) -> Iterator[tuple[Code, ...]]:
+    """Every tuple in some code."""
+    pending = [code]
+    while pending:
+        if type(node := pending.pop()) is tuple and node:
+            yield node
+            pending += node
+
+
 @cache
 def mode_size(mode: str | None) -> int | None:
     """In bytes, where the name tells. That of ``XF`` or of a scalable vector does not."""

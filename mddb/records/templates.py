@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 UNKNOWN_TEXT = "%''"
+# In a mnemonic, these stand for any number, and for any condition that predicates the insn.
+ANY_NUMBER = "#"
+ANY_CONDITION = "?"
 
 
 class Template(NamedTuple):
@@ -12,7 +15,7 @@ class Template(NamedTuple):
     ``operands`` follow the mnemonic, and ``rest`` holds any further instructions, one a line. Both
     keep codes such as ``%w0``; ``%'w0`` prints something computed from operand 0, and
     `UNKNOWN_TEXT` anything else. ``dialect`` is None if all dialects agree. ``implies`` is JSON:
-    by operand, the integer or the RTL codes for which this is printed.
+    by operand, the integer, the RTL codes or the ``kinds`` for which this is printed.
     """
 
     mnemonic: str | None

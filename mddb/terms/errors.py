@@ -4,6 +4,7 @@ from mddb.catalog.matches import INSTRUCTION, Match, has_roles
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source, all_cpu_groups, models_of
+from mddb.decode import hidden_templates
 from mddb.names import near, some
 from mddb.records.instructions import ROLES
 from mddb.terms.term import Purpose, Term
@@ -35,7 +36,10 @@ def no_match(scope: Scope, term: Term, exact: dict[int, list[Match]], purpose: P
     start = f"{term} matches nothing in {where}{on}"
     if name.lower() in ROLES and all(has_roles(db, source.id) for source in scope.sources):
         return f"{start}: no pattern there is a plain {name}; give a mnemonic instead"
-    return start + _hint(db, tuple(source.id for source in scope.sources), term)
+    hint = _hint(db, tuple(source.id for source in scope.sources), term)
+    if not hint and len(scope.sources) == 1:
+        hint = hidden_templates(db, scope.sources[0])
+    return start + hint
 
 
 @remembered

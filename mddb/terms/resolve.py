@@ -52,6 +52,8 @@ def try_resolve(db: Reader, scope: Scope, text: str, purpose: Purpose) -> Resolv
     leads = _leads(db, term)
     if term.form == "assembly" and len(scope.sources) > _FEW_SOURCES:
         leads = leads._replace(loose=_leads(db, parse(term.name.split()[0])).loose or None)
+    elif not leads.exact and len(scope.sources) <= _FEW_SOURCES:
+        leads = leads._replace(loose=None)  # GCC may spell a mnemonic otherwise: sal for shl
     found = {}
     for source in scope.sources:
         exact = leads.exact.get(source.id)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from mddb.ingest.gcc.assembly.port import Port
-from mddb.ingest.gcc.c.lowering import nodes_of
 from mddb.port_c.interpreter import Interpreter, Variables
 from mddb.port_c.paths import Path, verdict
 from mddb.port_c.rtl_library import CONSTANT_CODES
-from mddb.port_c.values import Code, OneOf, Rtx, Value, const_int, enumerator
+from mddb.port_c.values import Code, Name, OneOf, Rtx, Value, const_int, enumerator, nodes_of
 from mddb.records import operand_kinds
 from mddb.records.basics import Expr
 
@@ -18,6 +18,7 @@ _ATTRIBUTE = "get_attr_"
 _OF_THE_INSN = ("which_alternative", "current_insn_predicate")
 _MAX_PATHS = 30
 _OPERANDS = ("id", "operands")
+_KIND_OF = {"REG": operand_kinds.REGISTER, "MEM": operand_kinds.MEMORY}
 
 
 class OperandFacts(NamedTuple):
@@ -47,6 +48,7 @@ class AnyOf:
     conditions: Sequence["Condition"]
     reads: tuple[int | str, ...]
     integers: Mapping[int, int]
+    kinds: Mapping[int, int]
     verdicts: dict[tuple[Value, ...], bool] = field(default_factory=dict)
 
 
@@ -85,6 +87,27 @@ def implied_integers(condition: Condition) -> dict[int, int]:
     return found
 
 
+def implied_kinds(condition: Condition) -> dict[int, int]:
+    """The kinds that operands can be, where every path has asked for a register or for memory."""
+    found: dict[int, int] = {}
+    for part in condition:
+        kinds = part.kinds if isinstance(part, AnyOf) else _kinds_tested(part[0].term, part[1])
+        for number, mask in kinds.items():
+            found[number] = found.get(number, mask) & mask
+    return found
+
+
+def _kinds_tested(term: Code, truth: bool) -> dict[int, int]:
+    match term:
+        case ("call", name, ("[]", ("id", "operands"), int(number))):
+            kind = _KIND_OF.get(name.removesuffix("_P"))
+        case ("==", ("call", "GET_CODE", ("[]", ("id", "operands"), int(number))), Name() as code):
+            kind = _KIND_OF.get(code.text)
+        case _:
+            return {}
+    return {number: kind if truth else operand_kinds.ANY - kind} if kind else {}
+
+
 class Tests:
     def __init__(self, port: Port) -> None:
         self._port = port
@@ -109,7 +132,10 @@ class Tests:
             reads = dict.fromkeys(each for condition in key for each in reads_of(condition))
             first, *others = map(implied_integers, key)
             integers = {n: v for n, v in first.items() if all(x.get(n) == v for x in others)}
-            self._shared[key] = AnyOf(key, tuple(reads), integers)
+            each = list(map(implied_kinds, key))
+            everywhere = (n for n in each[0] if all(n in x for x in each))
+            kinds = {n: reduce(or_, (x[n] for x in each)) for n in everywhere}
+            self._shared[key] = AnyOf(key, tuple(reads), integers, kinds)
         return self._shared[key]
 
     def may_hold(self, condition: Condition, known: Known) -> bool:
@@ -198,11 +224,15 @@ def _operand(facts: OperandFacts) -> Value:
     mask = registers or 0
     ends = mask & ~(mask >> 1 & mask << 1)
     numbers = [n for n in range(ends.bit_length()) if ends >> n & 1]
+    # A floating or vector constant is neither an integer nor an address.
+    floating = bool(mode) and (mode[0] == "V" or mode[-1] == "F")
+    kinds &= ~(operand_kinds.CONST_INT * floating)
+    constants = ("const_double", "const_vector") if floating else CONSTANT_CODES[1:]
     options = {
         operand_kinds.REGISTER: Rtx("reg", mode, (OneOf(numbers) if numbers else None, 1)),
         operand_kinds.MEMORY: Rtx("mem", mode, (None,)),
         operand_kinds.CONST_INT: const_int(None),
-        operand_kinds.OTHER_CONSTANT: Rtx(OneOf(CONSTANT_CODES[1:]), mode),
+        operand_kinds.OTHER_CONSTANT: Rtx(OneOf(constants), mode),
         operand_kinds.OTHER: Rtx(None, mode),
     }
     return OneOf([operand for kind, operand in options.items() if kind & kinds])

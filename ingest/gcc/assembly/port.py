@@ -12,12 +12,11 @@ from mddb.ingest.gcc.c.lowering import (
     lower_expression,
     lower_function,
     lower_statements,
-    nodes_of,
 )
 from mddb.ingest.gcc.c.sources import CDefinition, CSources
 from mddb.ingest.gcc.expand.constants import Constants, is_integer
 from mddb.port_c.rtl_library import FUNCTIONS
-from mddb.port_c.values import Code
+from mddb.port_c.values import Code, nodes_of
 from mddb.records.basics import Expr
 from mddb.records.instructions import OperandType
 
@@ -35,6 +34,8 @@ class Habits(NamedTuple):
 
     dialects: Sequence[str] = ()
     codes: Mapping[str, Sequence[str]] = {}
+    predicate: str | None = None
+    functions: Mapping[str, Sequence[str]] = {}
     given: Mapping[str, int] = {}
     names: str | None = None
     classes: Mapping[str, str] = {}

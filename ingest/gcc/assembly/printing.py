@@ -22,6 +22,8 @@ _MAX_TEXT = 2000
 _OPERANDS = [operand_term(number) for number in range(30)]  # MAX_RECOG_OPERANDS
 _NUMBER_OF = {term: number for number, term in enumerate(_OPERANDS)}
 _FILE = ("id", "asm_out_file")
+_ALWAYS = ("id", "const_true_rtx")
+_PREDICATE = ("id", "current_insn_predicate")
 _CONVERSION = re.compile(r"%[-+ #0-9.]*[lhw]*(.)", re.DOTALL)
 _OPERAND_CODE = re.compile(r"%(?:([A-Za-z]?)([0-9]{1,2})|.)")
 
@@ -88,6 +90,13 @@ class Printer:
             paths.append((path, text))
         return [Printed(text, (cases,)) for text, cases in self._grouped(iter(paths))] or None
 
+    def if_predicated(self, text: str) -> list[Printed]:
+        """The text in a ``cond_exec``, and nothing otherwise."""
+        return [
+            Printed(text * truth, self._tests.condition([(_PREDICATE, truth)]))
+            for truth in (False, True)
+        ]
+
     def results(self, name: str, arguments: Sequence[Value]) -> list[tuple[_Result | None, AnyOf]]:
         """Many templates call one function, whose paths are followed only once."""
         key = name, *(("list", *each) if type(each) is list else each for each in arguments)
@@ -128,6 +137,9 @@ class _Printing(Interpreter):
 
     def call(self, name: str, arguments: Sequence[Value], local: Variables) -> Value:
         port = self._printer.port
+        if listed := port.habits.functions.get(name):
+            self.output_asm_insn(listed[self.path.choose(len(listed))], list(arguments))
+            return ""
         if name in _WRITERS and len(arguments) >= _WRITERS[name][0]:
             return _WRITERS[name][1](self, *arguments)
         if name == "GET_RTX_NAME" and arguments and type(arguments[0]) is tuple:
@@ -161,6 +173,8 @@ class _Printing(Interpreter):
             operand = operands[int(code[2])]
             if type(operand) is tuple and operand in _NUMBER_OF:
                 return f"%{code[1]}{_NUMBER_OF[operand]}"
+            if operand == _ALWAYS:
+                return ""
             origins = operands_in(operand)
             return f"%'{code[1]}{origins[0]}" if len(origins) == 1 else GAP
 

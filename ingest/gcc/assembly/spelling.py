@@ -8,7 +8,7 @@ from itertools import islice
 from mddb.ingest.gcc.assembly.conditions import Condition
 from mddb.ingest.gcc.assembly.printing import Printed, Printer
 from mddb.port_c.values import GAP
-from mddb.records.templates import UNKNOWN_TEXT, Template
+from mddb.records.templates import ANY_CONDITION, ANY_NUMBER, UNKNOWN_TEXT, Template
 
 HIDDEN = Template(None)
 
@@ -22,13 +22,16 @@ _LEAD_IN = r"(?:[\s;]++|[\w.$\ufffd%'=]++:|[.#@][^\n;]*+|//[^\n]*+)*+"
 _PAST_MNEMONIC = re.compile(rf"{_LEAD_IN}[^\s;]++[\s;]")
 _INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]*+)")
 _COMMENT = re.compile(r"\s(?://|@|#\s|/\*).*")
-_MNEMONIC = re.compile(r"([A-Za-z_][\w.]*+[-+]?+)(?![<\w])(?!\s*+=)")
+_MNEMONIC = re.compile(r"([A-Za-z_][\w.\x01\x02]*+[-+]?+)(?![<\w])(?!\s*+=)")
+_NUMBER_IN_MNEMONIC = re.compile(rf"^([A-Za-z][\w.\x02]*+)(?:%\d|{GAP})(?=[\w.\x02]*+\s++[^\s,])")
 # Most templates: one instruction, with no code but those of operands.
 _PLAIN = re.compile(
     r"([A-Za-z][\w.]*+)[ \t]++(?!=)((?:[-\w ,.:+!()\[\]]++|#(?!\s)|%[A-Za-z]?\d)*+)"
 )
-# Marks where a code that is not known was left out of a mnemonic.
-_LEFT_OUT = "\0"
+# These mark a code in a mnemonic: one that is not known, a number, and the insn's predicate.
+_LEFT_OUT, _NUMBER, _CONDITION = "\0\1\2"
+_IN_MNEMONIC = str.maketrans({_NUMBER: ANY_NUMBER, _CONDITION: ANY_CONDITION})
+_IN_OPERANDS = str.maketrans(dict.fromkeys([GAP, _CONDITION], UNKNOWN_TEXT))
 
 
 class Speller:
@@ -39,7 +42,8 @@ class Speller:
 
     def spellings(self, text: str) -> list[tuple[Template, Condition]]:
         """The template in each dialect, with each value of the codes in its mnemonic."""
-        if (plain := _PLAIN.fullmatch(text)) and not self._habits.codes:
+        listed = self._habits.codes
+        if (plain := _PLAIN.fullmatch(text)) and not any(f"%{each}" in text for each in listed):
             return [(Template(plain[1].lower(), None, plain[2].strip()), ())]
         dialects = self._dialects(text)
         found = [
@@ -96,7 +100,10 @@ class Speller:
     def _values(self, code: re.Match[str], dialect: int, in_mnemonic: bool) -> Sequence[Printed]:
         letter, number, sign = code.groups()
         if listed := self._habits.codes.get(letter or sign):
-            return [Printed(each.replace("N", number or ""), ()) for each in listed]
+            texts = (self._dialects(each)[dialect] for each in listed)
+            return [Printed(each.replace("N", number or ""), ()) for each in texts]
+        if sign and sign == self._habits.predicate:
+            return self._printer.if_predicated(_CONDITION)
         if sign in ("{", "}") or (sign == "|" and self._has_dialects):
             return [Printed(sign, ())]
         if sign in ("%", "''") or letter == "" or (letter and not in_mnemonic):
@@ -118,11 +125,14 @@ def _templates(text: str) -> list[Template]:
     if not lines:
         return []
     first, *rest = (line.replace(_LEFT_OUT, "") for line in lines)
-    mnemonic = _MNEMONIC.match(first)
+    mnemonic = _MNEMONIC.match(_NUMBER_IN_MNEMONIC.sub(rf"\1{_NUMBER}", first))
     word = "".join(lines[0].split()[:1])
     hidden = [HIDDEN] if GAP in word or _LEFT_OUT in word else []
     if mnemonic is None:
         return hidden
-    operands = first[mnemonic.end() :].strip().replace(GAP, UNKNOWN_TEXT)
-    further = "\n".join(rest).replace(GAP, UNKNOWN_TEXT) or None
-    return [Template(mnemonic[1].lower(), None, operands, further), *hidden]
+    operands = mnemonic.string[mnemonic.end() :].strip().translate(_IN_OPERANDS)
+    further = "\n".join(rest).translate(_IN_OPERANDS) or None
+    name = mnemonic[1].lower().translate(_IN_MNEMONIC)
+    # Text that is not known may be a number, or nothing.
+    names = dict.fromkeys([name, name.replace(ANY_NUMBER, "")] if hidden else [name])
+    return [*(Template(each, None, operands, further) for each in names), *hidden]

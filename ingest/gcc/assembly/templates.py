@@ -12,6 +12,7 @@ from mddb.ingest.gcc.assembly.conditions import (
     Tests,
     attribute_values,
     implied_integers,
+    implied_kinds,
     reads_of,
 )
 from mddb.ingest.gcc.assembly.port import Port
@@ -133,8 +134,14 @@ class Templates:
         return OperandFacts(operand.type, choice.kinds, self._registers.allowed_by(tied.constraint))
 
     def _implications(self, condition: Condition, known: Known) -> str | None:
-        """``addsd`` tells that the operator is a ``plus``, and ``inc`` that the addend is 1."""
-        implied: dict[int, object] = dict(implied_integers(condition))
+        """``addsd`` tells that the operator is a ``plus``, ``inc`` that the addend is 1, and
+        ``slli`` that the count is no register."""
+        implied: dict[int, object] = {
+            number: {"kinds": kinds & known[number].kinds}
+            for number, kinds in implied_kinds(condition).items()
+            if known[number].kinds & ~kinds
+        }
+        implied |= implied_integers(condition)
         for number, facts in known.items():
             if isinstance(number, int) and facts.codes and number in reads_of(condition):
                 codes = [

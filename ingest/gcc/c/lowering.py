@@ -15,7 +15,7 @@ from mddb.ingest.gcc.c.sources import (
     walk,
 )
 from mddb.port_c.operators import BINARY
-from mddb.port_c.values import Code
+from mddb.port_c.values import Code, nodes_of
 
 UNKNOWN = ("unknown",)
 _NOTHING = ("block",)
@@ -29,6 +29,7 @@ _INTEGER = re.compile(r"([-+]?)(?:0x([0-9a-f]{1,16})|(0[0-7]{0,22})|([0-9]{1,20}
 _RESPELLED = (
     (re.compile(r"\bATTRIBUTE_UNUSED\b"), ""),
     (re.compile(r"\bHOST_WIDE_INT\b"), "long"),
+    (re.compile(r"\bHOST_WIDE_INT_PRINT_(?:DEC|UNSIGNED|HEX)\b"), '"%d"'),
     (
         re.compile(r"\bFOR_EACH_SUBRTX(?:_VAR)? ?\((\w+), \w+, ([^,;]{1,200}), \w+\)"),
         r"for (rtx \1 : subrtxes (\2))",
@@ -73,15 +74,6 @@ def lower_function(text: str) -> Code:
         return ("function", parameters, _statement(function.child_by_field_name("body")))
     except RecursionError:
         return UNKNOWN
-
-
-def nodes_of(code: Code) -> Iterator[tuple[Code, ...]]:
-    """Every tuple in some code."""
-    pending = [code]
-    while pending:
-        if type(node := pending.pop()) is tuple and node:
-            yield node
-            pending += node
 
 
 def _respelled(text: str) -> str:

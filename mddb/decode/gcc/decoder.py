@@ -14,12 +14,13 @@ from typing import Any
 from mddb.catalog.features import has_instruction
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
+from mddb.decode import hidden_templates
 from mddb.decode.decoder import Candidate, Decoded, Register
 from mddb.decode.gcc.insns import Insn
 from mddb.decode.gcc.operands import Binding
-from mddb.decode.gcc.port import Template, port_of
+from mddb.decode.gcc.port import Template
 from mddb.decode.gcc.rtl import operands_of, read_rtl, substituted
-from mddb.decode.gcc.search import Search, Text
+from mddb.decode.gcc.search import Text, search_of
 from mddb.port_c import rtlanal
 from mddb.port_c.values import Rtx
 from mddb.records.assembly import AsmLine, InsnNote
@@ -36,8 +37,8 @@ class GccDecoder:
         cpu_group.source.require_format(2, "decoding assembly")
         self._db = db
         self._group = cpu_group
-        self._port = port_of(db, cpu_group.source.id)
-        self._search = Search(self._port)
+        self._search = search_of(db, cpu_group.source.id)
+        self._port = self._search.port
         # Listings repeat themselves, and equal lines get the very same candidates.
         self._text = lru_cache(maxsize=None)(self._search.text)
         self._templates_of = lru_cache(maxsize=None)(self._port.templates_of)
@@ -90,12 +91,16 @@ class GccDecoder:
         if insns:
             available = [x for x in insns if self._available(x.alternative.instruction_id)]
             return self._decoded(available or insns, text)
-        source = self._group.source.name
-        if in_sequence and search.is_known(text):
-            problem = f"no template of {source} prints {text.mnemonic} with these operands"
-        else:
-            problem = f"no template of {source} prints {text.mnemonic or 'this'}"
-        return Decoded(_NOWHERE, problem=problem)
+        return Decoded(_NOWHERE, problem=self._problem(text) if in_sequence else None)
+
+    def _problem(self, text: Text) -> str:
+        if not self._search.is_known(text):
+            hidden = hidden_templates(self._db, self._group.source)
+            return f"no template prints {text.mnemonic or 'this'}{hidden}"
+        return (
+            f"no template prints {text.mnemonic} with these operands;"
+            f" ask for {text.mnemonic} alone to see its forms"
+        )
 
     def _is_available(self, instruction_id: int) -> bool:
         source, _, cpus = self._group
@@ -109,6 +114,12 @@ class GccDecoder:
         templates = self._templates_of(*key)
         if not templates:
             return None
+        if all(each.operands is None for each in templates) and note.alternative is not None:
+            # An alternative that prints nothing cannot be it: printing has looked at other insns.
+            plain = self._plain(self._text(line.text, line.directives), False)
+            own = (x.alternative for x in plain.candidates if x.name == note.pattern)
+            key = note.pattern, next(own, note.alternative)
+            templates = self._templates_of(*key)
         further = max(
             sum(each.number == line.number for each in following),
             min(len(following), max(map(_further_lines, templates))),
@@ -165,7 +176,7 @@ class GccDecoder:
     ) -> tuple[Register, ...]:
         """Those that most of the candidates agree on, by the line's own names for them."""
         syntax = self._search.syntax
-        spans = [{x.args[0]: rtlanal.numbers(x) or () for x in of(each.body)} for each in insns]
+        spans = [{x.args[0]: rtlanal.numbers(x) or () for x in of(each.effects)} for each in insns]
         votes = Counter(n for each in spans for n in {n for span in each.values() for n in span})
         agreed = {n for n, count in votes.items() if 2 * count > len(insns)} - syntax.constant
         names = {register.args[0]: name for name, register in syntax.named_in(text.operands)}

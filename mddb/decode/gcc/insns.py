@@ -19,7 +19,10 @@ _MODE_TEST = re.compile(r"GET_MODE\((operands\[\d{1,3}\])\)==(\w+mode)")
 
 @dataclass(eq=False)
 class Insn:
-    """The `Facts` of a GCC candidate. ``unused`` are results that ``-dP`` marks as dead."""
+    """The `Facts` of a GCC candidate. ``unused`` are results that ``-dP`` marks as dead.
+
+    ``unshown`` are uses and updates of registers that the line names and ``body`` does not.
+    """
 
     port: Port
     alternative: Alternative
@@ -27,6 +30,12 @@ class Insn:
     operands: Mapping[int, Rtx]
     flags: Mapping[str, int] = field(default_factory=dict)
     unused: tuple[Rtx, ...] = ()
+    unshown: tuple[Rtx, ...] = ()
+    doubts: int = 0
+
+    @property
+    def effects(self) -> Rtx:
+        return Rtx("parallel", None, ([self.body, *self.unshown],))
 
     def holds(self, test: Expr) -> bool | None:
         name, arguments = _call_in(test.value or "")

@@ -10,7 +10,7 @@ from mddb.decode.gcc.syntax import normalised
 
 _MAX_WAYS = 8
 _MAX_STEPS = 2000
-_CODE = re.compile(r"%(?:%|''|('?)([A-Za-z]?)([0-9]{1,3}))")
+CODE = re.compile(r"%(?:%|''|('?)([A-Za-z]?)([0-9]{1,3}))")
 _HOLE = "\ue000"
 _PLAIN_WORD = re.compile(r"[\w.]+")
 
@@ -42,8 +42,8 @@ Filled = tuple[tuple[Hole, str], ...]
 
 @lru_cache(maxsize=20_000)
 def shape_of(template: str) -> Shape:
-    codes = [code for code in _CODE.finditer(template) if code[0] != "%%"]
-    marked = _CODE.sub(lambda code: "" if code[0] == "%%" else _HOLE, template)
+    codes = [code for code in CODE.finditer(template) if code[0] != "%%"]
+    marked = CODE.sub(lambda code: "" if code[0] == "%%" else _HOLE, template)
     literals = normalised(marked).split(_HOLE)
     holes = []
     for index, code in enumerate(codes):
@@ -70,7 +70,10 @@ def fillings(template: str, text: str, is_operand: Callable[[str], object]) -> l
         hole, literal = holes[index], literals[index + 1]
         end = len(text) - len(literal) if index + 1 == len(holes) else text.find(literal, start)
         while end >= start and next(steps, None) is not None:
-            if _can_fill(hole, text[start:end], is_operand):
+            splits_word = (
+                not literal and start < end < len(text) and text[end - 1 : end + 1].isalnum()
+            )
+            if not splits_word and _can_fill(hole, text[start:end], is_operand):
                 for others in rest(index + 1, end + len(literal)):
                     yield ((hole, text[start:end]), *others)
             end = text.find(literal, end + 1)

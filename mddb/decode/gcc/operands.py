@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mddb.decode.gcc.matching import Filled, Hole
 from mddb.decode.gcc.port import Alternative, Operand, Port, Template
+from mddb.decode.gcc.rtl import SOME_OPERATOR
 from mddb.decode.gcc.syntax import Syntax
 from mddb.port_c.rtl_library import CONSTANT_CODES, SYMBOLIC
 from mddb.port_c.rtlanal import rtx_equal
@@ -52,11 +53,11 @@ class Binder:
         self, template: Template, filled: Filled, dialect: int, strict: bool
     ) -> Binding | None:
         alternative = self._port.alternative(template.alternative_id)
-        operands, codes = _implied(template.implies)
+        operands, codes, kinds = _implied(template.implies)
         operands, texts, listed = dict(operands), {}, []
         for hole, text in filled:
             operand = alternative.operands.get(-1 if hole.number is None else hole.number)
-            if hole.number is None or operand is None:
+            if hole.number is None or operand is None or operand.kind == "match_parallel":
                 listed += (register for _, register in self._syntax.named_in(text))
                 continue
             if operand.kind == "match_operator":
@@ -65,6 +66,8 @@ class Binder:
             elif not hole.computed and texts.setdefault((hole.number, hole.letter), text) != text:
                 return None
             elif not hole.glued:
+                if strict and hole.number in kinds:
+                    operand = operand._replace(kinds=kinds[hole.number])
                 value = self._fitted(operand, hole, text, dialect, strict)
                 if value is None and (hole.number not in operands or not hole.computed):
                     return None
@@ -92,6 +95,10 @@ class Binder:
     ) -> bool:
         """An operator prints a word. One that adds an operand, as a shift does, ends with it."""
         if not hole.glued:
+            memory = next((x for x in self._syntax.readings(text, 0) if x.code == "mem"), None)
+            if memory and any(self._syntax.named_in(text)):
+                operands[hole.number] = memory
+                return True
             return not any(self._syntax.named_in(text))
         printed = {each.number for each, _ in filled}
         operators = (
@@ -154,7 +161,7 @@ class Binder:
         self, operand: Operand, hole: Hole, text: str, reading: Rtx, strict: bool
     ) -> Rtx | None:
         letter, (number, count) = hole.letter, reading.args
-        if _is_address(operand) and letter:
+        if is_address(operand) and letter:
             return reading
         if not operand.kinds & REGISTER:
             part = hole.computed or (hole.enclosed and hole.letter)
@@ -176,10 +183,11 @@ class Binder:
         return bool((operand.registers or 0) >> max(0, number - 2) & 0b11111)
 
     def _as_memory(self, operand: Operand, letter: str, reading: Rtx) -> Rtx | None:
-        if _is_address(operand) or (letter == "a" and not operand.kinds & MEMORY):
+        if is_address(operand) or (letter == "a" and not operand.kinds & MEMORY):
             address: Rtx = reading.args[0]
             return address
-        return Rtx("mem", operand.mode, reading.args) if operand.kinds & MEMORY else None
+        fits = operand.kinds & MEMORY and letter != "a"
+        return Rtx("mem", operand.mode, reading.args) if fits else None
 
     def _as_constant(self, operand: Operand, hole: Hole, reading: Rtx) -> Rtx | None:
         if not operand.kinds & CONSTANT:
@@ -208,7 +216,7 @@ class Binder:
         mode = enumerator(f"{operand.mode or 'VOID'}mode")
         if operand.predicate and self._port.holds(operand.predicate, value, mode) is False:
             return False
-        tested = value.code != "reg" and not _is_address(operand)
+        tested = value.code != "reg" and not is_address(operand)
         return (
             not tested or self._port.holds(constraint_test(operand.constraint), value) is not False
         )
@@ -221,13 +229,11 @@ class Binder:
             return Rtx("mem", operand.mode, (self.stack(step),))
         if operand.kinds & REGISTER and (register := self._only_register(operand)):
             return register
-        if operand.kinds == CONST_INT:
-            return const_int(None)
-        if not operand.kinds & ~CONSTANT:
-            return Rtx(OneOf(CONSTANT_CODES), operand.mode)
-        if operand.kinds == MEMORY:
-            return Rtx("mem", operand.mode, (Rtx(None),))
-        return Rtx("reg", operand.mode, (None, 1)) if operand.kinds == REGISTER else Rtx(None)
+        if operand.kinds == OTHER and (
+            flags := self._port.tested_register(operand.predicate or "")
+        ):
+            return Rtx(SOME_OPERATOR, operand.mode, (self._syntax.register(flags, None),))
+        return of_kind(operand.kinds, operand.mode)
 
     def _only_register(self, operand: Operand) -> Rtx | None:
         syntax, mask = self._syntax, operand.registers
@@ -253,22 +259,39 @@ class Binder:
         return None
 
 
-def _is_address(operand: Operand) -> bool:
+def of_kind(kinds: int, mode: str | None) -> Rtx:
+    """An operand of which nothing more is known."""
+    if kinds == CONST_INT:
+        return const_int(None)
+    if not kinds & ~CONSTANT:
+        return Rtx(OneOf(CONSTANT_CODES), mode)
+    if kinds == MEMORY:
+        return Rtx("mem", mode, (Rtx(None),))
+    return Rtx("reg", mode, (None, 1)) if kinds == REGISTER else Rtx(None)
+
+
+def is_address(operand: Operand) -> bool:
     return bool(operand.kinds & OTHER) and (
         "p" in operand.constraint or "address" in (operand.predicate or "")
     )
 
 
 @lru_cache(maxsize=4096)
-def _implied(implies: str | None) -> tuple[dict[int, Rtx], dict[int, Any]]:
+def _implied(implies: str | None) -> tuple[dict[int, Rtx], dict[int, Any], dict[int, int]]:
+    """The integers, the codes of operators, and the kinds of other operands."""
     found = {int(number): value for number, value in json.loads(implies or "{}").items()}
     codes = {n: OneOf(x) if len(x) > 1 else x[0] for n, x in found.items() if type(x) is list}
-    return {n: const_int(value) for n, value in found.items() if n not in codes}, codes
+    kinds = {n: x["kinds"] for n, x in found.items() if type(x) is dict}
+    return {n: const_int(x) for n, x in found.items() if type(x) is int}, codes, kinds
+
+
+def implied_kinds(template: Template) -> Mapping[int, int]:
+    return _implied(template.implies)[2]
 
 
 def implied_binding(template: Template) -> Binding:
     """What the choice of a template tells, with no line to go by."""
-    operands, codes = _implied(template.implies)
+    operands, codes, _ = _implied(template.implies)
     return Binding(dict(operands), codes)
 
 

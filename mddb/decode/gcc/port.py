@@ -10,14 +10,17 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.decode.gcc.rtl import read_rtl
 from mddb.port_c.interpreter import Interpreter
 from mddb.port_c.paths import verdict
-from mddb.port_c.values import Code, Rtx, Value
+from mddb.port_c.values import Code, Rtx, Value, nodes_of
 from mddb.records.templates import RegisterName
+
+_LONGEST_CHAIN = 4
 
 
 class Habits(NamedTuple):
     """An entry of `syntax.toml`."""
 
     zero: str | None = None
+    unwritten: str | None = None
     aliases: Sequence[Sequence[str]] = ()
     pointers: str | None = None
     letters: Mapping[str, str] = {}
@@ -25,8 +28,10 @@ class Habits(NamedTuple):
     widths: Mapping[str, int] = {}
     implicit: Mapping[str, int] = {}
     immediate: str = ""
+    memory: str = "(mem)"
     bare: bool = False
     writeback: str | None = None
+    stepped: str | None = None
     stack: str | None = None
     flags: Mapping[str, Mapping[str, int]] = {}
     respellings: Sequence[Sequence[str]] = ()
@@ -42,6 +47,10 @@ class Operand(NamedTuple):
     kinds: int
     same_as: int | None
     registers: int | None
+
+    def tied(self, number: int) -> int:
+        """The operand that this one, which has this number, must be the same as; else itself."""
+        return number if self.same_as is None else self.same_as
 
 
 class Alternative(NamedTuple):
@@ -74,6 +83,7 @@ class Port:
         self.registers = db.records(RegisterName, "assembly/register_names", source=source_id)
         masks = db.rows("assembly/constraint_registers", source=source_id)
         self._masks = {text: int(mask, 16) for text, mask in masks}
+        self.general = self._masks.get("r", 0)
         self._code: dict[str, Code | None] = {}
         self._alternatives: dict[int, Alternative] = {}
         self._patterns: dict[str | None, Rtx | None] = {None: None}
@@ -89,6 +99,21 @@ class Port:
         return verdict(
             lambda path: Interpreter(self.definition, path, given).call(name, arguments, {})
         )
+
+    def constant(self, name: str) -> int | None:
+        """The number that a macro or a ``define_constants`` name stands for."""
+        code: Code = ("id", name)
+        for _ in range(_LONGEST_CHAIN):
+            code = self.definition(code[1]) if type(code) is tuple and code[0] == "id" else code
+        return code if type(code) is int else None
+
+    def tested_register(self, predicate: str) -> int | None:
+        """The hard register that a predicate asks for by name, as one of a comparison does."""
+        for node in nodes_of(self.definition(predicate)):
+            match node:
+                case ("==", ("call", "REGNO", _), ("id", name)):
+                    return self.constant(name)
+        return None
 
     def templates(self, mnemonic: str) -> list[Template]:
         """Those that start with the mnemonic, of the alternatives that have it."""

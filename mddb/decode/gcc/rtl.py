@@ -82,7 +82,8 @@ def _unify(pattern: Any, body: Any, operands: dict[int, Rtx]) -> bool:
         pairs = zip(pattern.args[-1], inner, strict=False)
     elif pattern.code == body.code:
         # The operand of a label_ref is printed as a number.
-        pairs = zip(pattern.args if body.code != "label_ref" else (), body.args, strict=False)
+        inner = [Rtx("code_label")] if body.code == "label_ref" else body.args
+        pairs = zip(pattern.args, inner, strict=False)
     else:
         return False
     return all(_unify(ours, theirs, operands) for ours, theirs in pairs)
@@ -106,6 +107,8 @@ def substituted(
     number, inner = pattern.args[0], substituted(pattern.args[-1], operands, codes, register)
     if pattern.code in ("match_parallel", "match_par_dup"):
         return Rtx("parallel", None, (inner,))
+    if number in operands and operands[number].code == "mem":
+        return operands[number]
     operator = Rtx(codes.get(number, SOME_OPERATOR), pattern.mode, inner)
     operands.setdefault(number, operator)
     return operator

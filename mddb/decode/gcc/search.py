@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from mddb.catalog.reader import Reader, remembered
 from mddb.decode.gcc.insns import Insn
 from mddb.decode.gcc.matching import Filled, fillings
 from mddb.decode.gcc.operands import Binder, Binding
-from mddb.decode.gcc.port import Alternative, Port, Template
+from mddb.decode.gcc.port import Alternative, Operand, Port, Template, port_of
+from mddb.decode.gcc.ranking import doubts, oddness
 from mddb.decode.gcc.rtl import substituted
 from mddb.decode.gcc.syntax import INTEL, Syntax, normalised
 from mddb.port_c.rtlanal import effects
 from mddb.port_c.values import Rtx
-from mddb.records.templates import UNKNOWN_TEXT, condition_test
+from mddb.records.templates import ANY_NUMBER, UNKNOWN_TEXT, condition_test
 
 _MAX_RESPELLINGS = 12
 _MNEMONIC = re.compile(r"\s*([A-Za-z_][\w.]*[-+]?)(.*)", re.DOTALL)
@@ -46,17 +48,17 @@ _ByOperands = Mapping[str, Sequence[Template]]
 
 class Search:
     def __init__(self, port: Port) -> None:
-        self._port = port
+        self.port = port
         self.syntax = Syntax(port)
         self.binder = Binder(port, self.syntax)
         self._templates = lru_cache(maxsize=None)(self._templates_of)
         self._conditions: dict[tuple[object, ...], bool] = {}
 
     def text(self, line: str, directives: Iterable[str]) -> Text:
-        habits = self._port.habits
+        habits = self.port.habits
         found = _MNEMONIC.match(line)
         mnemonic, operands = found.groups() if found else ("", line)
-        words = [" ".join(each.split()) for each in directives]
+        words = [" ".join(each.split()) for each in ("", *directives)]
         flags = {k: v for each in words for k, v in habits.flags.get(each, {}).items()}
         text = normalised(operands)
         intel = bool(habits.immediate) and (
@@ -77,7 +79,24 @@ class Search:
             for spelling in self._spellings(text):
                 singles, _ = self._templates(spelling.mnemonic, spelling.dialect)
                 if insns := list(self._insns(singles, spelling, (), strict)):
-                    return insns
+                    return self.likeliest(insns)
+        return []
+
+    def likeliest(self, insns: Sequence[Insn]) -> list[Insn]:
+        """Those with the fewest doubts, plainest first."""
+        least = min(each.doubts for each in insns)
+        return sorted(
+            (each for each in insns if each.doubts == least),
+            key=lambda insn: oddness(self.port, _in_registers(insn)),
+        )
+
+    def with_mnemonic(self, mnemonic: str) -> list[Template]:
+        """The templates that print it, in either dialect, or print what GCC writes for it."""
+        for spelling in self._spellings(Text(mnemonic, "a,b", 0, ())):
+            if found := self._starting_with(spelling.mnemonic):
+                exact = [each for each in found if each.mnemonic == spelling.mnemonic]
+                taken = {each.alternative_id for each in exact}
+                return exact + [each for each in found if each.alternative_id not in taken]
         return []
 
     def sequence(self, text: Text, following: Sequence[Text]) -> Found:
@@ -89,7 +108,7 @@ class Search:
         for spelling in self._spellings(text):
             _, sequences = self._templates(spelling.mnemonic, spelling.dialect)
             if insns := list(self._insns(sequences, spelling, (), True)):
-                return insns
+                return self.likeliest(insns)
         return []
 
     def among(
@@ -97,7 +116,9 @@ class Search:
     ) -> list[Insn]:
         """The insns with these templates that print the line, which one of them did print."""
         own = [each for each in templates if each.dialect in (None, text.dialect) and each.mnemonic]
+        names = {name for x in self._spellings(text) for name in _with_numbers(x.mnemonic)}
         named = _by_operands(each for each in own if each.mnemonic == text.mnemonic)
+        named = named or _by_operands(each for each in own if each.mnemonic in names)
         for candidates, strict in ((named, True), (named, False), (_by_operands(own), False)):
             insns = self._longest(candidates, text, following, strict).insns
             if insns := insns or list(self._insns(candidates, text, (), strict)):
@@ -108,35 +129,47 @@ class Search:
         operands, codes, listed = binding
         pattern = alternative.pattern or Rtx(None)
         body = substituted(pattern, operands, codes, self.syntax.register)
-        if text and pattern.code == "match_parallel":
-            body = self._with_list(body, listed, text.mnemonic)
-        return Insn(self._port, alternative, body, operands, dict(text.flags) if text else {})
+        insn = Insn(self.port, alternative, body, operands, dict(text.flags) if text else {})
+        if text:
+            insn.unshown = tuple(self._unshown(insn, listed, text))
+        return insn
 
-    def _with_list(self, body: Rtx, listed: Sequence[Rtx], mnemonic: str) -> Rtx:
-        """A ``match_parallel`` shows only the first of the registers that it loads or stores."""
-        parts = list(effects(body))
-        stores = any(x.code == "set" and x.args[0].code == "mem" for x in parts)
-        stack = self._port.habits.stack
-        if stack and re.fullmatch(stack, mnemonic):
-            parts.append(Rtx("use", None, (self.binder.stack("post_inc"),)))
-        parts += (Rtx("use" if stores else "clobber", None, (each,)) for each in listed)
-        return Rtx("parallel", None, (parts,))
+    def _unshown(self, insn: Insn, listed: Sequence[Rtx], text: Text) -> Iterator[Rtx]:
+        """A register that is in no operand is read, unless it is in a list that is loaded."""
+        habits = self.port.habits
+        if habits.stack and re.fullmatch(habits.stack, text.mnemonic):
+            yield self.binder.stack("post_inc")
+        for name in re.findall(habits.stepped, text.operands) if habits.stepped else ():
+            yield from (Rtx("post_inc", None, (x,)) for x in self.syntax.registers(name))
+        stores = any(x.code == "set" and x.args[0].code == "mem" for x in effects(insn.body))
+        in_list = "" if stores or not listed else text.operands.partition("{")[2]
+        loaded = {register.args[0] for _, register in self.syntax.named_in(in_list)}
+        for each in listed:
+            yield Rtx("clobber" if each.args[0] in loaded else "use", None, (each,))
 
     def _spellings(self, text: Text) -> list[Text]:
         """The line, then what GCC would write for it. Rules build on each other's results."""
         found = {text.whole: text}
-        for pattern, replacement in self._port.habits.respellings:
+        for pattern, replacement in self.port.habits.respellings:
             for earlier in list(found)[:_MAX_RESPELLINGS]:
                 mnemonic, _, operands = re.sub(pattern, replacement, earlier).partition(" ")
                 respelled = text._replace(mnemonic=mnemonic, operands=operands)
                 found.setdefault(respelled.whole, respelled)
-        if self._port.habits.immediate and not text.operands:
+        if self.port.habits.immediate and not text.operands:
             return [*found.values(), text._replace(dialect=INTEL)]
         return list(found.values())
 
+    def _starting_with(self, mnemonic: str) -> list[Template]:
+        """The templates with this mnemonic, or with a size suffix after it."""
+        return [
+            each._replace(mnemonic=mnemonic) if each.mnemonic == name else each
+            for name in _with_numbers(mnemonic)
+            for each in self.port.templates(name)
+        ]
+
     def _templates_of(self, mnemonic: str, dialect: int) -> tuple[_ByOperands, _ByOperands]:
         """Those of one instruction, and those of more. A size suffix may be left out."""
-        found = self._port.templates(mnemonic)
+        found = self._starting_with(mnemonic)
         exact = {
             x.alternative_id for x in found if x.mnemonic == mnemonic and x.dialect != 1 - dialect
         }
@@ -195,23 +228,40 @@ class Search:
                         template, whole, text.dialect, strict
                     )
                     if binding:
-                        insn = self.insn(self._port.alternative(key[0]), binding, text)
-                        if not strict or self._is_enabled(insn, text):
+                        insn = self.insn(self.port.alternative(key[0]), binding, text)
+                        insn.doubts = doubts(insn.alternative, whole)
+                        if not strict or self.is_enabled(insn):
                             seen.add(key)
                             yield insn
 
-    def _is_enabled(self, insn: Insn, text: Text) -> bool:
+    def is_enabled(self, insn: Insn) -> bool:
         """False if the insn's condition cannot hold."""
         condition = insn.alternative.condition
         if condition is None:
             return True
         if "operands" in condition:
             return insn.test(condition_test(condition)) is not False
-        key = condition, text.flags
+        key = condition, *insn.flags.items()
         if key not in self._conditions:
-            holds = self._port.holds(condition_test(condition), given=insn.flags)
+            holds = self.port.holds(condition_test(condition), given=insn.flags)
             self._conditions[key] = holds is not False
         return self._conditions[key]
+
+
+@remembered
+def search_of(db: Reader, source_id: int) -> Search:
+    return Search(port_of(db, source_id))
+
+
+def _with_numbers(mnemonic: str) -> list[str]:
+    """The mnemonic, and how it is stored if code prints one of its numbers, as in ``sh%2add``."""
+    numbers = re.finditer(r"\d+", mnemonic)
+    return [mnemonic, *(mnemonic[: x.start()] + ANY_NUMBER + mnemonic[x.end() :] for x in numbers)]
+
+
+def _in_registers(insn: Insn) -> Iterator[Operand]:
+    declared = insn.alternative.operands
+    return (declared[n] for n, x in insn.operands.items() if x.code == "reg" and n in declared)
 
 
 def _by_operands(templates: Iterable[Template]) -> _ByOperands:

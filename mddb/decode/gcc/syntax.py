@@ -17,6 +17,7 @@ _WORD = re.compile(r"st\(\d\)|\$?[\w.]*\w")
 _INTEGER = re.compile(r"[-+]?\d{1,20}")
 _FLOAT = re.compile(r"[-+]?\d+\.\d*(?:e[-+]?\d+)?")
 _SYMBOL = re.compile(r"(?:offset )?[\w.$@:=<>()+*-]+")
+_RESERVED = re.compile(r"[$%]?(?:ra|[sgtf]p|lr|pc)")
 _RANGE = re.compile(r"([^-,]+)[-,]([^-,]+)")
 _IN_BRACKETS = re.compile(
     r"(?P<size>\w+ (?:ptr|bcst) ?)?(?P<before>[\w.$@:+-]*)\[(?P<inside>[^\]]*)\](?P<after>!|,.+)?"
@@ -45,12 +46,16 @@ class Syntax:
         self.habits = port.habits
         self._by_name: dict[str, list[tuple[int, int]]] = {}
         self.names: dict[int, str] = {}
+        self._spellings: dict[int, list[str]] = {}
         for name, number, count in port.registers:
-            self._by_name.setdefault(name.lstrip("%"), []).append((number, count))
+            if name != self.habits.unwritten:
+                self._by_name.setdefault(name.lstrip("%"), []).append((number, count))
             self.names.setdefault(number, name)
+            self._spellings.setdefault(number, []).append(name)
         self._numeric = any(name.isdigit() for name in self._by_name)
         self.registers = lru_cache(maxsize=None)(self._registers)
         self.readings = lru_cache(maxsize=None)(self._readings)
+        self.example = lru_cache(maxsize=None)(self._example)
         self.register = lru_cache(maxsize=None)(self._register)
         names = (name for name in self._by_name if self.is_zero(name))
         self.constant = {number for name in names for number, _ in self._by_name[name]}
@@ -63,6 +68,14 @@ class Syntax:
         letter = letter or self.habits.sizes.get(str(mode_size(mode)), "")
         pattern = self.habits.letters.get(letter)
         return pattern is None or bool(re.fullmatch(pattern, name))
+
+    def _example(self, allowed: int | None, place: int, letter: str, mode: str | None) -> str:
+        """The name of one of the allowed registers; each ``place`` has another."""
+        mask = allowed or self._port.general
+        numbers = [n for n in self._spellings if mask >> n & 1 and n not in self.constant]
+        numbers = [n for n in numbers if not _RESERVED.fullmatch(self.names[n])] or numbers
+        names = self._spellings[numbers[place % len(numbers)]] if numbers else ["reg"]
+        return next((name for name in names if self.is_spelled(name, letter, mode)), names[0])
 
     def named_in(self, text: str) -> Iterator[tuple[str, Rtx]]:
         """The registers in some text, with those that a range such as ``r4-r7`` stands for."""
@@ -79,7 +92,7 @@ class Syntax:
     def _register(self, number: Any, mode: str | None) -> Rtx:
         """The ``reg`` for a value of some mode, by its number or by a constant's name for that."""
         if type(number) is str:
-            number = self._port.definition(number)
+            number = self._port.constant(number)
         if type(number) is not int:
             return Rtx("reg", mode, (None, 1))
         name = self.names.get(number, "").lstrip("%")
@@ -124,11 +137,9 @@ class Syntax:
         if not constants or (_INTEGER.fullmatch(text) and not marked):
             return *constants, *registers
         symbol = Rtx(OneOf(SYMBOLIC))
-        return (
-            (Rtx("mem", None, (symbol,)), symbol)
-            if constants[0].code != "const_double"
-            else constants
-        )
+        if constants[0].code == "const_double" or dialect == INTEL:
+            return constants
+        return Rtx("mem", None, (symbol,)), symbol
 
     def _constants(self, text: str) -> tuple[Rtx, ...]:
         if _INTEGER.fullmatch(text):
@@ -136,7 +147,9 @@ class Syntax:
         if _FLOAT.fullmatch(text):
             return (Rtx("const_double"),)
         word = _WORD.match(text)
-        if _SYMBOL.fullmatch(text) and not (word and self._is_register(word[0].partition(".")[0])):
+        # MIPS has both the register `lo` and the relocation `%lo(symbol)`.
+        named = word and text[word.end() : word.end() + 1] != "(" and word[0].partition(".")[0]
+        if _SYMBOL.fullmatch(text) and not (named and self._is_register(named)):
             return (Rtx(OneOf(SYMBOLIC)),)
         return ()
 

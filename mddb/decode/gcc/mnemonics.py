@@ -1,0 +1,118 @@
+"""The insns that a mnemonic alone can be, for a GCC port, each with an example of its assembly."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from mddb.catalog.features import lacked_by
+from mddb.catalog.matches import INSTRUCTION, Match, role_uses
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import Source
+from mddb.decode.gcc.insns import Insn
+from mddb.decode.gcc.matching import CODE, shape_of
+from mddb.decode.gcc.operands import implied_binding, implied_kinds, is_address, of_kind
+from mddb.decode.gcc.port import Alternative, Operand, Template
+from mddb.decode.gcc.ranking import doubts, oddness
+from mddb.decode.gcc.search import Search, search_of
+from mddb.decode.gcc.syntax import INTEL
+from mddb.records.instructions import ROLES
+from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, REGISTER
+
+_KINDS = REGISTER, CONSTANT, MEMORY
+# By operand, the one of `_KINDS` that it is in an example.
+_Kinds = Mapping[int, int]
+
+
+def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
+    """Plainest first. An operand that can be a register or memory gives a form for each."""
+    search = search_of(db, source.id)
+    ranked: dict[object, tuple[tuple[object, ...], Match]] = {}
+    for template in search.with_mnemonic(mnemonic):
+        alternative = search.port.alternative(template.alternative_id)
+        holes = shape_of(template.operands or "").holes
+        printed = {n: alternative.operands[n] for _, n, *_ in holes if n in alternative.operands}
+        in_others, odd_mode = oddness(search.port, printed.values())
+        rank = (
+            bool(template.rest),
+            doubts(alternative, tuple((hole, "text") for hole in holes)),
+            in_others,
+            template.alternative_id not in _players(db, source.id),
+        )
+        for kinds in _forms(printed, implied_kinds(template)):
+            insn = _insn(search, alternative, template, kinds)
+            if "operands" in (alternative.condition or "") and not search.is_enabled(insn):
+                continue
+            example = f"{mnemonic} {_example(search, alternative, template, kinds)}".strip()
+            asm = example + "; ..." * bool(template.rest)
+            identity, name, number = alternative[:3]
+            match = Match(identity, name, INSTRUCTION, (number,), facts=insn, asm=asm)
+            listed = list(kinds.values())
+            others = asm.count(",") + 1 - listed.count(REGISTER)
+            key = template.alternative_id, template.implies, asm
+            rarity = lacked_by(db, source, identity)
+            own = MEMORY in listed, others, odd_mode, rarity, asm.count(",")
+            ranked.setdefault(key, ((*rank, *own), match))
+    return [match for _, match in sorted(ranked.values(), key=lambda each: each[0])]
+
+
+@remembered
+def _players(db: Reader, source_id: int) -> set[int]:
+    """The alternatives that play a role, which are the ordinary ones."""
+    return {use.id for role in ROLES for use in role_uses(db, source_id, role)}
+
+
+def _forms(printed: Mapping[int, Operand], implied: _Kinds) -> Iterator[_Kinds]:
+    """The first kind of every operand, then each of the others in turn."""
+    options = {
+        number: [kind for kind in _KINDS if kind & implied.get(number, operand.kinds)]
+        for number, operand in printed.items()
+        if not operand.kinds & OTHER or (operand.constraint and not is_address(operand))
+    }
+    plainest = {number: kinds[0] for number, kinds in options.items() if kinds}
+    yield plainest
+    for number, kinds in options.items():
+        yield from (plainest | {number: kind} for kind in kinds[1:])
+
+
+def _insn(search: Search, alternative: Alternative, template: Template, kinds: _Kinds) -> Insn:
+    binding = implied_binding(template)
+    for number, operand in alternative.operands.items():
+        if kind := kinds.get(number) or kinds.get(operand.tied(number)):
+            binding.operands.setdefault(number, of_kind(operand.kinds & kind, operand.mode))
+    return search.insn(alternative, binding, None)
+
+
+def _example(search: Search, alternative: Alternative, template: Template, kinds: _Kinds) -> str:
+    """An operand that is not a register stands as a word, as in LLVM's examples."""
+    syntax, intel = search.syntax, template.dialect == INTEL
+    marked = bool(syntax.habits.immediate) and not intel
+    holes = iter(shape_of(template.operands or "").holes)
+    places: dict[int, int] = {}
+    unused = count()
+
+    def word(code: re.Match[str]) -> str:
+        if code[0] == "%%":
+            return "%"
+        hole = next(holes)
+        operand = alternative.operands.get(-1 if hole.number is None else hole.number)
+        if operand is None or hole.number is None:
+            return "..."
+        kind = kinds.get(hole.number)
+        if hole.glued:
+            return ""
+        if kind == REGISTER:
+            own = operand.tied(hole.number)
+            place = places[own] if own in places else places.setdefault(own, next(unused))
+            name = syntax.example(operand.registers, place, hole.letter, operand.mode)
+            return "%" * marked + name
+        if kind == MEMORY:
+            return "mem" if hole.enclosed else "[mem]" if intel else syntax.habits.memory
+        if kind == CONSTANT:
+            integer = operand.kinds & CONST_INT
+            return syntax.habits.immediate * marked + "imm" if integer else "const"
+        if operand.kinds == OTHER and not is_address(operand):
+            return "cond"
+        return "addr" if operand.predicate else "label"
+
+    text = " ".join(CODE.sub(word, template.operands or "").split())
+    return re.sub(r"\.{4,}", "...", re.sub(r", ?", ", ", text))
