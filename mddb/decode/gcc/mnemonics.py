@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from itertools import count
+from typing import NamedTuple
 
 from mddb.catalog.features import lacked_by
 from mddb.catalog.matches import INSTRUCTION, Match, role_uses
@@ -17,42 +18,59 @@ from mddb.decode.gcc.search import Search, search_of
 from mddb.decode.gcc.syntax import INTEL
 from mddb.records.instructions import ROLES
 from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, REGISTER
+from mddb.records.templates import ANY_CONDITION
 
 _KINDS = REGISTER, CONSTANT, MEMORY
 # By operand, the one of `_KINDS` that it is in an example.
 _Kinds = Mapping[int, int]
 
 
+class _Rank(NamedTuple):
+    sequence: bool
+    doubts: int
+    beyond_general_registers: bool
+    plays_no_role: bool
+    weight_of_operands: int
+    odd_mode: int
+    lacked_by: int
+    codes: int
+
+
 def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
     """Plainest first. An operand that can be a register or memory gives a form for each."""
     search = search_of(db, source.id)
-    ranked: dict[object, tuple[tuple[object, ...], Match]] = {}
+    ranked: dict[object, tuple[_Rank, Match]] = {}
     for template in search.with_mnemonic(mnemonic):
         alternative = search.port.alternative(template.alternative_id)
+        identity, name, number, condition = alternative[:4]
         holes = shape_of(template.operands or "").holes
         printed = {n: alternative.operands[n] for _, n, *_ in holes if n in alternative.operands}
         in_others, odd_mode = oddness(search.port, printed.values())
-        rank = (
-            bool(template.rest),
-            doubts(alternative, tuple((hole, "text") for hole in holes)),
-            in_others,
-            template.alternative_id not in _players(db, source.id),
-        )
         for kinds in _forms(printed, implied_kinds(template)):
             insn = _insn(search, alternative, template, kinds)
-            if "operands" in (alternative.condition or "") and not search.is_enabled(insn):
+            if "operands" in (condition or "") and not search.is_enabled(insn):
                 continue
-            example = f"{mnemonic} {_example(search, alternative, template, kinds)}".strip()
-            asm = example + "; ..." * bool(template.rest)
-            identity, name, number = alternative[:3]
+            asm = _example(search, alternative, template, kinds, mnemonic)
+            rank = _Rank(
+                bool(template.rest),
+                doubts(alternative, tuple((hole, "text") for hole in holes)),
+                in_others,
+                template.alternative_id not in _players(db, source.id),
+                asm.count(",") + sum(_weight(printed[n], kind) for n, kind in kinds.items()),
+                odd_mode,
+                lacked_by(db, source, identity),
+                len(holes),
+            )
             match = Match(identity, name, INSTRUCTION, (number,), facts=insn, asm=asm)
-            listed = list(kinds.values())
-            others = asm.count(",") + 1 - listed.count(REGISTER)
-            key = template.alternative_id, template.implies, asm
-            rarity = lacked_by(db, source, identity)
-            own = MEMORY in listed, others, odd_mode, rarity, asm.count(",")
-            ranked.setdefault(key, ((*rank, *own), match))
+            ranked.setdefault((template.alternative_id, template.implies, asm), (rank, match))
     return [match for _, match in sorted(ranked.values(), key=lambda each: each[0])]
+
+
+def _weight(operand: Operand, kind: int) -> int:
+    """A register is plainest, then an integer, then memory, then any other constant."""
+    if kind == CONSTANT:
+        return 0 if operand.kinds & CONST_INT and not operand.kinds & MEMORY else 2
+    return -1 if kind == REGISTER else 1
 
 
 @remembered
@@ -82,7 +100,9 @@ def _insn(search: Search, alternative: Alternative, template: Template, kinds: _
     return search.insn(alternative, binding, None)
 
 
-def _example(search: Search, alternative: Alternative, template: Template, kinds: _Kinds) -> str:
+def _example(
+    search: Search, alternative: Alternative, template: Template, kinds: _Kinds, asked: str
+) -> str:
     """An operand that is not a register stands as a word, as in LLVM's examples."""
     syntax, intel = search.syntax, template.dialect == INTEL
     marked = bool(syntax.habits.immediate) and not intel
@@ -114,5 +134,7 @@ def _example(search: Search, alternative: Alternative, template: Template, kinds
             return "cond"
         return "addr" if operand.predicate else "label"
 
-    text = " ".join(CODE.sub(word, template.operands or "").split())
-    return re.sub(r"\.{4,}", "...", re.sub(r", ?", ", ", text))
+    own = template.mnemonic or asked
+    mnemonic = asked if own.startswith(asked) or ANY_CONDITION in own else own
+    text = " ".join([mnemonic, *CODE.sub(word, template.operands or "").split()])
+    return re.sub(r"\.{4,}", "...", re.sub(r", ?", ", ", text)) + "; ..." * bool(template.rest)
