@@ -10,6 +10,7 @@ from mddb.ingest.timing_table.limits import ENTRIES
 from mddb.ingest.timing_table.osaca import aarch64, x86
 from mddb.ingest.timing_table.osaca.forms import Form, Operand, operands_of
 from mddb.ingest.timing_table.yaml_tree import Node, documents
+from mddb.limits import Budget
 from mddb.names import counted
 from mddb.records.timing_table import Entry, Expected, TimingTable
 
@@ -29,10 +30,7 @@ def read_osaca(text: str, path: str) -> TimingTable:
     isa = _ISAS.get(name.lower())
     if isa is None:
         raise InputError(path, machine.get("isa").line, f"isa must be AArch64 or x86, not '{name}'")
-    listed = []
-    for each in _listed(machine.get("instruction_forms")):
-        listed.append(each)
-        ENTRIES.check(len(listed), machine.place._replace(line=each.line))
+    listed = list(_listed(machine.get("instruction_forms")))
     latencies = {each.form: each.latency for each in reversed(listed)}
     entries = []
     for line, form, latency, throughput in listed:
@@ -53,10 +51,13 @@ def read_osaca(text: str, path: str) -> TimingTable:
 
 def _listed(forms: Node) -> Iterator[_Listed]:
     """One for each of a form's names."""
+    budget = Budget(ENTRIES)
     for node in forms.items:
-        names, operands = node.get("name"), operands_of(node.get("operands"))
+        named, operands = node.get("name"), operands_of(node.get("operands"))
+        names = named.items if isinstance(named.value, list) else [named]
+        budget.spend(len(names), node.place)
         latency, throughput = _figure(node, "latency"), _figure(node, "throughput")
-        for name in names.items if isinstance(names.value, list) else [names]:
+        for name in names:
             if mnemonic := name.text.strip().lower()[:100]:
                 yield _Listed(node.line, Form(mnemonic, operands), latency, throughput)
 

@@ -53,9 +53,9 @@ def check(
         judge = Judge(cpu_group, matcher, Figures(scope.db, cpu_group, assumed), allowed)
         rows = [row for entry in table.entries for row in judge.rows(entry)]
         sides.append(_Side(cpu_group, rows, matcher.notes, matcher.failure))
-    if not any(side.matched for side in sides):
-        for failure in filter(None, (side.failure for side in sides)):
-            raise failure
+    failures = [side.failure for side in sides if side.failure and not side.matched]
+    if len(failures) == len(sides):
+        raise failures[0]
     sides = [side for side in sides if not _is_foreign(side, sides)]
     notes = [*table.notes, *_notes(scope, table, sides, allowed), *unused_assumptions(assumed)]
     return Comparison(table.path, (row for side in sides for row in side.rows), notes)
