@@ -1,6 +1,6 @@
 """Gathers what a page shows for the sources and CPUs of a question."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import get_args
 
@@ -9,7 +9,7 @@ from mddb.catalog.features import lacking
 from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup, Source
+from mddb.catalog.sources import CpuGroup, Source, cpu_aliases
 from mddb.errors import QueryError
 from mddb.names import some
 from mddb.records.instructions import Role
@@ -92,7 +92,12 @@ def _availability(
     rows = db.rows("catalog/cpus", source=source.id)
     tunes = {name for name, kind, _, _ in rows if kind == "tune"}
     internal = {name for name, kind, _, _ in rows if tunes and kind == "value"} - tunes
-    return entries, {name: Cpu(name, name in internal, lacks[lacked[name]]) for name in names}
+    aliases = defaultdict(list)
+    for alias, name in cpu_aliases(db, source).items():
+        aliases[name].append(alias)
+    return entries, {
+        name: Cpu(name, name in internal, lacks[lacked[name]], aliases[name]) for name in names
+    }
 
 
 def _view(

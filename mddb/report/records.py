@@ -111,6 +111,7 @@ class Cpu(NamedTuple):
     name: str
     internal: bool
     lacks: Sequence[int]
+    aliases: Sequence[str] = ()
 
 
 class RoleClasses(NamedTuple):

@@ -7,6 +7,7 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from mddb import Database
+from tests.real_input import llvm_19
 from tests.report.browser import chromium
 
 MARKUP = "</script><script>document.title='ran'</script><b>"
@@ -213,6 +214,9 @@ def test_a_narrow_window_keeps_the_panel_in_sight_and_the_labels_apart(page, ter
     for tab in ("latencies", "units", "instructions", "findings"):
         page.open(tern, f"tab={tab}")
         assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 380
+    page.open(tern, "cpu=tern2&producer=tern2_fdiv_double")
+    chosen = page.find("#chosen").rect
+    assert chosen["y"] + chosen["height"] <= page.find("#detail").rect["y"]
     page.open(port, "cpu=big&fold=0&producers=vector")
     assert page.find("#detail .cycles").rect["y"] < 650
     labels = page.texts(".rowheader span")
@@ -264,6 +268,23 @@ def test_the_map_is_filtered_by_role_mnemonic_and_instruction(page, both):
     assert (page.texts(".rowheader"), page.texts(".columnheader")) == (["mul"], ["alu"])
 
 
+def test_a_mnemonic_leads_to_its_plain_instruction_first(page, described, tmp_path):
+    text = """
+    (define_attr "type" "call,load" (const_string "call"))
+    (define_cpu_unit "u")
+    (define_insn_reservation "first" 1 (eq_attr "type" "call") "u")
+    (define_insn_reservation "second" 4 (eq_attr "type" "load") "u")
+    (define_insn "tls" [(unspec [(const_int 0)] 1)] "" "ld\\tr0,(tp)")
+    (define_insn "move"
+      [(set (match_operand:SI 0 "register_operand" "=r") (match_operand:SI 1 "memory_operand" "m"))]
+      "" "ld\\t%0,%1" [(set_attr "type" "load")])
+    """
+    page.open(described(text).report(tmp_path / "plain.html"), "producers=ld&instructions=ld")
+    assert page.texts(".rowheader") == ["second", "first"]
+    page.find("#instructions-tab").click()
+    assert page.texts("tbody th code") == ["move", "tls"]
+
+
 def test_an_exact_match_comes_first(page, port):
     for order in ("", "latency"):
         page.open(port, f"tab=instructions&instructions=DIV&order={order}")
@@ -300,9 +321,69 @@ def test_another_cpu_keeps_the_cell_and_the_page(page, tern, both):
     assert page.find("#instructions .status").text.startswith("51")
 
 
-def test_another_page_starts_at_its_top(page, port):
-    page.open(port, "tab=instructions")
-    page.driver.execute_script("arguments[0].scrollTo(0, 500)", page.find("#instructions .sheet"))
-    assert page.value("#instructions .sheet", "scrollTop") == 500
-    page.find('#instructions [aria-label="Next page"]').click()
-    assert page.value("#instructions .sheet", "scrollTop") == 0
+def test_another_page_or_order_starts_at_its_top(page, both):
+    page.open(both, "source=llvm&cpu=tern2&tab=instructions")
+    for step in (
+        page.find('#instructions [aria-label="Next page"]').click,
+        lambda: page.choose("#order", "Highest latency first"),
+    ):
+        sheet = page.find("#instructions .sheet")
+        page.driver.execute_script("arguments[0].scrollTo(0, 500)", sheet)
+        assert sheet.get_property("scrollTop") == 500
+        step()
+        assert sheet.get_property("scrollTop") == 0
+
+
+def test_a_cell_that_the_map_lacks_is_not_passed_off_as_another(page, tern):
+    page.open(tern, "cpu=tern2&producer=tern9_mul&consumer=tern2_alu")
+    assert page.texts("#detail .notice") == ["This map has no tern9_mul."]
+
+
+def test_an_itinerarys_latency_is_that_of_the_summary(page, both, both_terns):
+    page.open(both, "source=llvm&cpu=tern1&tab=instructions&instructions=LDW")
+    (row,) = both_terns.summary("LDW", source="llvm/Tern", cpu="tern1")
+    (stages,) = both_terns.latency("LDW", source="llvm/Tern", cpu="tern1")
+    assert row.latencies != [stages.latency]
+    assert page.texts("tbody .number b")[0] == str(*row.latencies)
+    assert page.texts("tbody .number .aside")[0].split() == ["stages", str(stages.latency)]
+
+
+def test_what_the_cpu_lacks_is_hidden_unless_it_is_asked_for(page, both):
+    page.open(both, "source=llvm&cpu=tern2&tab=instructions&instructions=fsqr")
+    assert page.texts("tbody th code") == []
+    assert "This CPU lacks all that matches" in page.find("#instructions .empty").text
+    page.press("/", "fsqrt")
+    assert page.texts("tbody th .tag") == ["lacked"]
+    page.press(Keys.BACKSPACE)
+    page.find("#all").click()
+    assert page.texts("tbody th code") == ["FSQRT"]
+
+
+def test_names_that_mtune_does_not_take_are_set_apart(page, described, tmp_path):
+    folder = tmp_path / "gcc/config/riscv"
+    folder.mkdir(parents=True)
+    (folder / "riscv-cores.def").write_text('RISCV_TUNE("core-b", corea, info)')
+    text = """
+    (define_attr "tune" "corea,coreb" (const (symbol_ref "riscv_microarchitecture")))
+    (define_cpu_unit "u")
+    (define_insn_reservation "all" 3 (eq_attr "tune" "corea") "u")
+    (define_insn "nop" [(const_int 0)] "" "nop")
+    """
+    page.open(described(text, folder / "riscv.md").report(tmp_path / "tune.html"), "cpu=coreb")
+    assert page.texts('optgroup[label$="internal names"] option') == ["corea", "coreb (no model)"]
+    page.follow("core-b", "#notices")
+    assert (page.find("#chosen").text, page.find("#notices").text) == ("3", "")
+
+
+def test_a_link_may_name_its_cpu_by_an_alias(page, described, tmp_path):
+    llvm_19()
+    text = """
+    include "llvm/Target/Target.td"
+    class ProcessorAlias<string name, string alias> { string Name = name; string Alias = alias; }
+    def TInfo : InstrInfo;
+    def T : Target { let InstructionSet = TInfo; }
+    foreach name = ["one", "two"] in def : ProcessorModel<name, NoSchedModel, []>;
+    def : ProcessorAlias<"second", "two">;
+    """
+    page.open(described(text, "T.td").report(tmp_path / "alias.html"), "cpu=Second")
+    assert page.find("#cpu-name").text == "two"

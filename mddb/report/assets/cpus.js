@@ -35,7 +35,7 @@ function findCpu(choices, source, name) {
     .some((part) => part.toLowerCase() === source.toLowerCase());
   const ofSource = choices.filter(isSource);
   const pool = ofSource.length ? ofSource : choices;
-  const named = pool.filter(({ cpu }) => loose(cpu.name) === loose(name));
+  const named = pool.filter(({ cpu }) => [cpu.name, ...cpu.aliases].map(loose).includes(loose(name)));
   const choice = named.length ? best(named,
     ({ chapter }) => chapter.source === source,
     ({ cpu }) => cpu.name === name,

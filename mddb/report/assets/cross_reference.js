@@ -39,16 +39,24 @@ class CrossReference {
     return address.get("all") ? users : users.filter((entry) => !this.lacks(entry));
   }
 
-  // What a class is searched by: its name, its roles, and the instructions that get it.
+  rolesOf(name) {
+    return this.view.roles.filter(({ classes }) => classes.includes(name)).map((role) => role.name);
+  }
+
+  // What a class is searched by: its name, its roles, the instructions that play those, and any
+  // that get it.
   classTexts(name) {
     const key = `${address.get("all")} ${name}`;
     if (!this.texts.has(key)) {
       const { prefix } = this.view.heat_map;
-      const words = new Set(this.shownUsers(name).flatMap((entry) => [entry.name, entry.mnemonics]));
+      const [roles, users] = [this.rolesOf(name), this.shownUsers(name)];
+      const players = users.filter((entry) => entry.roles.split(" ").some((role) => roles.includes(role)));
+      const words = (entries) => [...new Set(entries.flatMap((entry) => [entry.name, entry.mnemonics]))];
       this.texts.set(key, [
         searchText(name, name.startsWith(prefix) && name.slice(prefix.length)),
-        searchText(this.view.roles.filter(({ classes }) => classes.includes(name)).map((r) => r.name)),
-        searchText([...words]),
+        searchText(roles),
+        searchText(words(players)),
+        searchText(words(users)),
       ]);
     }
     return this.texts.get(key);

@@ -65,7 +65,11 @@ class HeatMap {
     this.measure();
     this.scrollToChosen();
     const [row, column] = [this.rows[this.chosen[0]], this.columns[this.chosen[1]]];
-    byId("detail").replaceChildren(pairPanel(on, this.cell(this.chosen), row, column));
+    const missing = [["producer", row], ["consumer", column]].map(([end, { members }]) =>
+      ![members[0].name, ""].includes(address.get(end)) && address.get(end)).filter(Boolean);
+    byId("detail").replaceChildren(
+      missing.length ? element("p.notice", `This map has no ${missing.join(" and no ")}.`) : "",
+      pairPanel(on, this.cell(this.chosen), row, column));
     byId("detail").scrollTo(0, 0);
   }
 
@@ -85,6 +89,8 @@ class HeatMap {
 
   measure() {
     if (byId("map-body").hidden) return;
+    // In a narrow window the map ends where the panel starts.
+    this.grid.style.setProperty("--above", `${this.grid.getBoundingClientRect().top + scrollY}px`);
     this.labels = [this.rows, this.columns].map((shown) =>
       shown.map((track) => trackLabel(track, this.map.prefix)));
     const [rowWidth, columnWidth] = this.labels.map((labels) => LETTER_WIDTH
@@ -186,9 +192,14 @@ class HeatMap {
 
   scrollToChosen() {
     const { grid, width } = this;
+    // A step brings the cell to the edge, and a jump to the middle.
+    const scrolled = (now, start, size, room) => {
+      const nearest = clamp(now, start + size - room, start);
+      return Math.abs(nearest - now) > size ? start - (room - size) / 2 : nearest;
+    };
     const [y, x] = [this.chosen[0] * ROW_HEIGHT, this.chosen[1] * width];
-    grid.scrollTop = clamp(grid.scrollTop, y + ROW_HEIGHT + this.top - grid.clientHeight, y);
-    grid.scrollLeft = clamp(grid.scrollLeft, x + width + this.left - grid.clientWidth, x);
+    grid.scrollTop = scrolled(grid.scrollTop, y, ROW_HEIGHT, grid.clientHeight - this.top);
+    grid.scrollLeft = scrolled(grid.scrollLeft, x, width, grid.clientWidth - this.left);
     this.draw();
   }
 }

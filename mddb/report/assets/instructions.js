@@ -22,7 +22,10 @@ class Instructions {
     if (chooser.selectedIndex < 0) chooser.value = "";
     const worst = lines.map((own) =>
       own.reduce((most, line) => Math.max(most, figure(line, chooser.value) ?? -1), -1));
-    this.list.show(this.items, chooser.value ? (a, b) => worst[b.shape] - worst[a.shape] : null);
+    // Of the many instructions of a mnemonic, the plain ones come first.
+    const items = address.get("instructions")
+      ? this.items.toSorted((a, b) => !a.value.roles - !b.value.roles) : this.items;
+    this.list.show(items, chooser.value ? (a, b) => worst[b.shape] - worst[a.shape] : null);
   }
 
   index(on) {
@@ -57,14 +60,14 @@ class Instructions {
       element("p.aside", `chain ${latency ?? "?"} if `, code(guard)));
     const cycles = line.via === "fallback" ? "td.number.fallback" : "td.number";
     return [
-      element("td.classes", line.classes.map((name) => this.on.named(name)),
-        line.via === "fallback" && element("span.tag", "fallback")),
       element(cycles, line.results.length
         ? [element("b", line.results.join(", ")), element("p.aside", `stages\u00a0${latencyText(line)}`)]
         : element("b", latencyText(line))),
       element(cycles, line.chain === null ? "–" : latencyText({ ...line, latency: line.chain })),
       element("td.number", rounded(line.throughput)),
       element("td.number.uops", rounded(line.uops)),
+      element("td.classes", line.classes.map((name) => this.on.named(name)),
+        line.via === "fallback" && element("span.tag", "fallback")),
       element("td.when", line.when ? code(line.when)
         : conditional && element("span.aside", "otherwise"), guards),
       element("td", place(line.where, { short: true })),

@@ -1,8 +1,8 @@
 // Which rows and columns the map shows, and their labels.
 
 const MOST_UNFOLDED = 24;
-// The rank of a match with a part of an instruction's name.
-const WEAKEST = 5;
+// From this rank on, a class matches only by a part of an instruction's name.
+const WEAK = 6;
 
 const foldsByDefault = (map) =>
   [map.rows, map.columns].some((groups) => groups.flat().length > MOST_UNFOLDED);
@@ -12,12 +12,15 @@ const foldsByDefault = (map) =>
 function tracks(on, groups, query, fold, chosen) {
   const rankOf = ranking(query);
   const rank = (member) => (query.trim() ? rankOf(on.classTexts(member.name)) : 0);
+  // Of equal matches, those with a role come first, and integer roles before the others.
+  const firstRole = ({ member }) => [...on.view.roles, null].findIndex(
+    (role) => !role || (!member.stand_in && role.classes.includes(member.name)));
   const matching = groups
     .flatMap((group, index) => group.map((member) => ({ member, index, rank: rank(member) })))
     .filter(({ member, rank: own }) => own < Infinity
       && (member.name === chosen || isShown(on.lacksClass(member.name), own, query)))
-    .sort((a, b) => a.rank - b.rank);
-  const found = matching.filter((each) => each.rank < WEAKEST || matching[0].rank === WEAKEST);
+    .sort((a, b) => a.rank - b.rank || (query.trim() ? firstRole(a) - firstRole(b) : 0));
+  const found = matching.filter((each) => each.rank < WEAK || matching[0].rank >= WEAK);
   if (!fold) return found.map(({ member, index }) => ({ index, members: [member] }));
   const folded = new Map();
   for (const { member, index } of found) append(folded, index, member);

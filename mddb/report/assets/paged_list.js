@@ -4,7 +4,7 @@ class PagedList {
   // The address keeps the search under the tab's name, and the page under `TAB-page`.
   constructor(tab, { size, draw, nothing }) {
     const panel = byId(tab);
-    Object.assign(this, { panel, size, draw, nothing, drawn: [], pageField: `${tab}-page` });
+    Object.assign(this, { panel, size, draw, nothing, shown: [], drawn: [], pageField: `${tab}-page` });
     this.query = searchBox(panel.querySelector("input"), tab, [this.pageField]);
     this.holder = panel.querySelector(".items");
     this.empty = panel.appendChild(element("p.empty"));
@@ -52,7 +52,8 @@ class PagedList {
     // A button that is really disabled would drop the keyboard's focus.
     this.previous.setAttribute("aria-disabled", this.page === 1);
     this.next.setAttribute("aria-disabled", this.page === this.pages);
-    if (shown[0]?.value !== this.first) this.panel.querySelector(".sheet").scrollTo(0, 0);
-    this.first = shown[0]?.value;
+    const isSame = shown.every(({ value }, at) => value === this.shown[at]?.value);
+    if (!isSame) this.panel.querySelector(".sheet").scrollTo(0, 0);
+    this.shown = shown;
   }
 }

@@ -29,6 +29,7 @@ function caseItem(on, each, cell, producers, consumers) {
 function memberList(on, noun, members) {
   const item = ({ name, sched_class: own, where, example }) => element("li",
     on.diagrams.has(own) ? on.search("units", own, code(name)) : code(name), " ",
+    on.rolesOf(name).flatMap((role) => [element("span.tag", role), " "]),
     on.diagrams.get(own)?.never_chosen && neverChosenTag(),
     element("p.aside", example && ["as in ", on.named(example), " "], place(where, { short: true }), " ",
       links(on.toUsers(own), on.toFindings(own))));
