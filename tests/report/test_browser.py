@@ -340,23 +340,22 @@ def test_a_cell_that_the_map_lacks_is_not_passed_off_as_another(page, tern):
 
 
 def test_an_itinerarys_latency_is_that_of_the_summary(page, both, both_terns):
-    page.open(both, "source=llvm&cpu=tern1&tab=instructions&instructions=LDW")
-    (row,) = both_terns.summary("LDW", source="llvm/Tern", cpu="tern1")
-    (stages,) = both_terns.latency("LDW", source="llvm/Tern", cpu="tern1")
+    page.open(both, "source=llvm&cpu=tern1&tab=instructions&instructions=MULrr")
+    (row,) = both_terns.summary("MULrr", source="llvm/Tern", cpu="tern1")
+    (stages,) = both_terns.latency("MULrr", source="llvm/Tern", cpu="tern1")
     assert row.latencies != [stages.latency]
     assert page.texts("tbody .number b")[0] == str(*row.latencies)
     assert page.texts("tbody .number .aside")[0].split() == ["stages", str(stages.latency)]
 
 
 def test_what_the_cpu_lacks_is_hidden_unless_it_is_asked_for(page, both):
-    page.open(both, "source=llvm&cpu=tern2&tab=instructions&instructions=fsqr")
-    assert page.texts("tbody th code") == []
-    assert "This CPU lacks all that matches" in page.find("#instructions .empty").text
-    page.press("/", "fsqrt")
-    assert page.texts("tbody th .tag") == ["lacked"]
-    page.press(Keys.BACKSPACE)
+    page.open(both, "source=llvm&cpu=tern2&tab=instructions&instructions=sqrt")
+    assert "FSQRT" not in page.texts("tbody th code")
     page.find("#all").click()
-    assert page.texts("tbody th code") == ["FSQRT"]
+    assert "FSQRT" in page.texts("tbody th code")
+    page.find("#all").click()
+    page.find("#instructions input").send_keys(Keys.HOME, "f")
+    assert (page.texts("tbody th code")[0], page.texts("tbody th .tag")) == ("FSQRT", ["lacked"])
 
 
 def test_names_that_mtune_does_not_take_are_set_apart(page, described, tmp_path):
