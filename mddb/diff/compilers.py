@@ -107,7 +107,8 @@ def _numbers_in_form(db: Reader, cpu_group: CpuGroup, printed: Printed, form: Fo
     found = _numbers(db, cpu_group, printed.match)
     if len(found.latencies) == 1:
         return found
-    return _numbers(db, cpu_group, in_form(db, cpu_group.source, printed, form))
+    match = in_form(db, cpu_group.source, printed, form)
+    return _numbers(db, cpu_group, match) if match else _Numbers({}, set())
 
 
 @remembered

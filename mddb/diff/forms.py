@@ -12,11 +12,10 @@ from mddb.asm_string import OPERAND, operand_name, variants
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
-from mddb.decode.gcc.operands import implied_binding
-from mddb.decode.gcc.port import Template, port_of
-from mddb.decode.gcc.search import Search
-from mddb.port_c.values import Rtx, const_int
-from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, REGISTER
+from mddb.decode.gcc.mnemonics import insn_with
+from mddb.decode.gcc.port import Template
+from mddb.decode.gcc.search import search_of
+from mddb.records.operand_kinds import CONSTANT, MEMORY, OTHER, REGISTER
 
 _CODE = re.compile(r"%'?[A-Za-z]?(\d+)")
 # A comma that no bracket encloses.
@@ -104,38 +103,25 @@ def llvm_forms(db: Reader, source: Source, wanted: Container[str]) -> Iterator[P
         yield Printed(Form(mnemonic, kinds), Match(key, name, INSTRUCTION))
 
 
-def in_form(db: Reader, source: Source, printed: Printed, form: Form) -> Match:
-    """The insn as it is when it prints that form.
+def in_form(db: Reader, source: Source, printed: Printed, form: Form) -> Match | None:
+    """The insn as it is when it prints that form; None if its condition then fails.
 
     One alternative can add or divide, from a register or from memory, with a latency for each.
     """
-    if printed.template is None or not printed.form.fits(form):
+    template = printed.template
+    if template is None or not printed.form.fits(form):
         return printed.match
-    alternative = port_of(db, source.id).alternative(printed.template.alternative_id)
-    binding = implied_binding(printed.template)
-    for field, kind in zip(_fields(printed.template.operands or ""), form.operands, strict=True):
-        code = _CODE.search(field)
-        if not code or not kind.choices or _ADDRESS.search(field):
-            continue
-        operand = alternative.operands.get(int(code[1]))
-        if operand and (value := _operand(kind, operand.kinds, operand.mode)):
-            binding.operands.setdefault(int(code[1]), value)
-    search = _search(db, source.id)
-    insn = search.insn(alternative, search.binder.completed(alternative, binding), None)
-    return printed.match._replace(facts=insn)
-
-
-@remembered
-def _search(db: Reader, source_id: int) -> Search:
-    return Search(port_of(db, source_id))
-
-
-def _operand(kind: Kind, allowed: int, mode: str | None) -> Rtx | None:
-    if kind.choices == _MEMORY:
-        return Rtx("mem", mode, (Rtx(None),)) if allowed & MEMORY else None
-    if kind.choices == _IMMEDIATE:
-        return const_int(None) if allowed & CONST_INT else None
-    return Rtx("reg", mode, (None, 1)) if allowed & REGISTER else None
+    search = search_of(db, source.id)
+    alternative = search.port.alternative(template.alternative_id)
+    kinds = {}
+    for field, kind in zip(_fields(template.operands or ""), form.operands, strict=True):
+        if (code := _CODE.search(field)) and kind.choices and not _ADDRESS.search(field):
+            own = {_MEMORY: MEMORY, _IMMEDIATE: CONSTANT}.get(kind.choices, REGISTER)
+            operand = alternative.operands.get(int(code[1]))
+            if operand and operand.kinds & own:
+                kinds[int(code[1])] = own
+    insn = insn_with(search, alternative, template, kinds)
+    return printed.match._replace(facts=insn) if search.is_enabled(insn) else None
 
 
 def _fields(text: str) -> list[str]:

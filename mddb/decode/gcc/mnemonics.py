@@ -47,7 +47,7 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
         printed = {n: alternative.operands[n] for _, n, *_ in holes if n in alternative.operands}
         in_others, odd_mode = oddness(search.port, printed.values())
         for kinds in _forms(printed, implied_kinds(template)):
-            insn = _insn(search, alternative, template, kinds)
+            insn = insn_with(search, alternative, template, kinds)
             if "operands" in (condition or "") and not search.is_enabled(insn):
                 continue
             asm = _example(search, alternative, template, kinds, mnemonic)
@@ -92,7 +92,7 @@ def _forms(printed: Mapping[int, Operand], implied: _Kinds) -> Iterator[_Kinds]:
         yield from (plainest | {number: kind} for kind in kinds[1:])
 
 
-def _insn(search: Search, alternative: Alternative, template: Template, kinds: _Kinds) -> Insn:
+def insn_with(search: Search, alternative: Alternative, template: Template, kinds: _Kinds) -> Insn:
     binding = implied_binding(template)
     for number, operand in alternative.operands.items():
         if kind := kinds.get(number) or kinds.get(operand.tied(number)):
