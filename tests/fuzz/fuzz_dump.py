@@ -22,4 +22,4 @@ def mutated(data, rng):
 
 
 if __name__ == "__main__":
-    harness.fuzz(harness.build_file, seeds.dumps, mutated)
+    harness.fuzz(harness.read_file, seeds.dumps, mutated)

@@ -7,7 +7,7 @@ def check(path, data):
     from mddb.ingest.llvm.source.templates import find_templates
 
     find_templates(data.decode(errors="replace"), path.name)
-    return harness.build_file(path, data)
+    harness.read_file(path, data)
 
 
 if __name__ == "__main__":

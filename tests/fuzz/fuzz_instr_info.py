@@ -3,4 +3,4 @@
 from tests.fuzz import harness, seeds
 
 if __name__ == "__main__":
-    harness.fuzz(harness.build_file, seeds.generated_tables)
+    harness.fuzz(harness.read_file, seeds.generated_tables)

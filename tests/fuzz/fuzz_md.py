@@ -107,24 +107,17 @@ def _seeds_after_imports():
     return seeds()
 
 
-def check(path, data):
+def check(path, data, store=True):
     """Returns how many sources loaded. Only an MddbError may end a reading."""
     from mddb.errors import MddbError
-    from mddb.ingest import inputs
-    from mddb.ingest.job import Options
-    from mddb.loading.building import build
-    from mddb.loading.planning import Task
 
     file = path.parent / _NAMES[len(data) % len(_NAMES)]
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(data)
-    loaded = 0
+    images = [built.image for built in harness.builds(file, data, store) if built.image]
     with suppress(MddbError):
-        for job in inputs.plan(file):
-            if image := build(Task(job.name, job, Options())).image:
-                loaded += 1
-                _ask_solver(image)
-    return loaded
+        for image in images:
+            _ask_solver(image)
+    return len(images)
 
 
 def _ask_solver(image):
@@ -169,4 +162,6 @@ def _bracketed(data):
 
 if __name__ == "__main__":
     sys.argv.insert(1, f"-dict={DICTIONARY}")
-    harness.fuzz(check, _seeds_after_imports, mutated)
+    harness.fuzz(
+        lambda path, data: check(path, data, harness.is_stored(data)), _seeds_after_imports, mutated
+    )

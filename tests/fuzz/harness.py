@@ -1,4 +1,4 @@
-"""What the fuzzers of the LLVM readers share. Run one from the repository's root:
+"""What the fuzzers share. Run one from the repository's root:
 
     pip install -e '.[dev,fuzz]'
     python -m tests.fuzz.fuzz_dump -max_total_time=600
@@ -11,6 +11,8 @@ import random
 import re
 import sys
 import tempfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
 
 _WORD = re.compile(rb"-?\w+")
@@ -19,8 +21,8 @@ _ODD_VALUES += [b"9" * 20, b"0xFFFFFFFFFFFFFFFF", b"9" * 5000]
 _LIMITS = ["-timeout=60", "-rss_limit_mb=1500", "-print_final_stats=1"]
 
 
-def build_file(path, data):
-    """Take bytes through all of an ingest but publishing. Returns a result for each source."""
+def builds(path, data, store=True):
+    """Take bytes through all of an ingest but publishing or, without ``store``, only read them."""
     from mddb.errors import MddbError
     from mddb.ingest import inputs
     from mddb.ingest.job import Options
@@ -28,11 +30,26 @@ def build_file(path, data):
     from mddb.loading.planning import Task
 
     path.write_bytes(data)
-    try:
+    with suppress(MddbError):
         jobs = inputs.plan(path)
-    except MddbError:
-        return []
-    return [build(Task(job.name, job, Options())).result for job in jobs]
+        if store:
+            return [build(Task(job.name, job, Options())) for job in jobs]
+        for job in jobs:
+            inputs.read(job, Options())
+    return []
+
+
+def build_file(path, data):
+    return [built.result for built in builds(path, data)]
+
+
+def is_stored(data):
+    """Storing takes many times as long as reading, so only some inputs go that far."""
+    return zlib.crc32(data) % 16 == 0
+
+
+def read_file(path, data):
+    builds(path, data, is_stored(data))
 
 
 def mutated(data, rng):
