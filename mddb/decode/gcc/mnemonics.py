@@ -56,7 +56,7 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
                 doubts(alternative, tuple((hole, "text") for hole in holes)),
                 in_others,
                 template.alternative_id not in _players(db, source.id),
-                asm.count(",") + sum(_weight(printed[n], kind) for n, kind in kinds.items()),
+                2 * asm.count(",") + sum(_weight(printed[n], kind) for n, kind in kinds.items()),
                 odd_mode,
                 lacked_by(db, source, identity),
                 len(holes),
@@ -70,7 +70,7 @@ def _weight(operand: Operand, kind: int) -> int:
     """A register is plainest, then an integer, then memory, then any other constant."""
     if kind == CONSTANT:
         return 0 if operand.kinds & CONST_INT and not operand.kinds & MEMORY else 2
-    return -1 if kind == REGISTER else 1
+    return -2 if kind == REGISTER else 1
 
 
 @remembered
