@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 UNKNOWN_TEXT = "%''"
-# In a mnemonic, these stand for any number, and for any condition that predicates the insn.
-ANY_NUMBER = "#"
+# An operand inside a mnemonic is moved to the end: ``sh%2add %0,%1`` is ``sh#add %0,%1,%2``.
+LAST_OPERAND = "#"
+# In a mnemonic, any condition that predicates the insn.
 ANY_CONDITION = "?"
 
 

@@ -18,7 +18,13 @@ _ATTRIBUTE = "get_attr_"
 _OF_THE_INSN = ("which_alternative", "current_insn_predicate")
 _MAX_PATHS = 30
 _OPERANDS = ("id", "operands")
-_KIND_OF = {"REG": operand_kinds.REGISTER, "MEM": operand_kinds.MEMORY}
+_KIND_OF = {
+    "REG": operand_kinds.REGISTER,
+    "MEM": operand_kinds.MEMORY,
+    "CONSTANT": operand_kinds.CONSTANT,
+    "CONST_INT": operand_kinds.CONST_INT,
+    "INT": operand_kinds.CONST_INT,  # as rs6000 has it
+}
 
 
 class OperandFacts(NamedTuple):
@@ -88,7 +94,7 @@ def implied_integers(condition: Condition) -> dict[int, int]:
 
 
 def implied_kinds(condition: Condition) -> dict[int, int]:
-    """The kinds that operands can be, where every path has asked for a register or for memory."""
+    """The kinds that operands can be, where every path has tested that."""
     found: dict[int, int] = {}
     for part in condition:
         kinds = part.kinds if isinstance(part, AnyOf) else _kinds_tested(part[0].term, part[1])
@@ -226,7 +232,7 @@ def _operand(facts: OperandFacts) -> Value:
     numbers = [n for n in range(ends.bit_length()) if ends >> n & 1]
     # A floating or vector constant is neither an integer nor an address.
     floating = bool(mode) and (mode[0] == "V" or mode[-1] == "F")
-    kinds &= ~(operand_kinds.CONST_INT * floating)
+    kinds = kinds & ~(operand_kinds.CONST_INT * floating) or kinds
     constants = ("const_double", "const_vector") if floating else CONSTANT_CODES[1:]
     options = {
         operand_kinds.REGISTER: Rtx("reg", mode, (OneOf(numbers) if numbers else None, 1)),

@@ -13,7 +13,7 @@ from mddb.ingest.gcc.assembly.port import Port
 from mddb.ingest.gcc.c.lowering import lower_statements
 from mddb.port_c.interpreter import Interpreter, Variables
 from mddb.port_c.operators import as_term, equal
-from mddb.port_c.paths import Path, TooHardError, each_path
+from mddb.port_c.paths import Path, TooHardError, UnreachableError, each_path
 from mddb.port_c.rtl_library import COMPARISONS, FUNCTIONS
 from mddb.port_c.values import GAP, Buffer, BufferEnd, Code, Pointer, Value, enumerator
 
@@ -137,6 +137,8 @@ class _Printing(Interpreter):
 
     def call(self, name: str, arguments: Sequence[Value], local: Variables) -> Value:
         port = self._printer.port
+        if name in port.habits.given:
+            return port.habits.given[name]
         if listed := port.habits.functions.get(name):
             self.output_asm_insn(listed[self.path.choose(len(listed))], list(arguments))
             return ""
@@ -227,6 +229,8 @@ def _text(value: Value) -> str:
 
 
 def _formatted(template: Value, *values: Value) -> str:
+    if template == 0:
+        raise UnreachableError
     pending = iter(values)
 
     def converted(conversion: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from itertools import islice
 from mddb.ingest.gcc.assembly.conditions import Condition
 from mddb.ingest.gcc.assembly.printing import Printed, Printer
 from mddb.port_c.values import GAP
-from mddb.records.templates import ANY_CONDITION, ANY_NUMBER, UNKNOWN_TEXT, Template
+from mddb.records.templates import ANY_CONDITION, LAST_OPERAND, UNKNOWN_TEXT, Template
 
 HIDDEN = Template(None)
 
@@ -23,14 +23,14 @@ _PAST_MNEMONIC = re.compile(rf"{_LEAD_IN}[^\s;]++[\s;]")
 _INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]*+)")
 _COMMENT = re.compile(r"\s(?://|@|#\s|/\*).*")
 _MNEMONIC = re.compile(r"([A-Za-z_][\w.\x01\x02]*+[-+]?+)(?![<\w])(?!\s*+=)")
-_NUMBER_IN_MNEMONIC = re.compile(rf"^([A-Za-z][\w.\x02]*+)(?:%\d|{GAP})(?=[\w.\x02]*+\s++[^\s,])")
+_CODE_IN_MNEMONIC = re.compile(rf"^([A-Za-z][\w.\x02]*+)(%\d|{GAP})(?=[\w.\x02]*+\s++[^\s,])")
 # Most templates: one instruction, with no code but those of operands.
 _PLAIN = re.compile(
     r"([A-Za-z][\w.]*+)[ \t]++(?!=)((?:[-\w ,.:+!()\[\]]++|#(?!\s)|%[A-Za-z]?\d)*+)"
 )
-# These mark a code in a mnemonic: one that is not known, a number, and the insn's predicate.
-_LEFT_OUT, _NUMBER, _CONDITION = "\0\1\2"
-_IN_MNEMONIC = str.maketrans({_NUMBER: ANY_NUMBER, _CONDITION: ANY_CONDITION})
+# These mark a code in a mnemonic: one that is not known, an operand, and the insn's predicate.
+_LEFT_OUT, _OPERAND, _CONDITION = "\0\1\2"
+_IN_MNEMONIC = str.maketrans({_OPERAND: LAST_OPERAND, _CONDITION: ANY_CONDITION})
 _IN_OPERANDS = str.maketrans(dict.fromkeys([GAP, _CONDITION], UNKNOWN_TEXT))
 
 
@@ -125,14 +125,19 @@ def _templates(text: str) -> list[Template]:
     if not lines:
         return []
     first, *rest = (line.replace(_LEFT_OUT, "") for line in lines)
-    mnemonic = _MNEMONIC.match(_NUMBER_IN_MNEMONIC.sub(rf"\1{_NUMBER}", first))
     word = "".join(lines[0].split()[:1])
     hidden = [HIDDEN] if GAP in word or _LEFT_OUT in word else []
-    if mnemonic is None:
-        return hidden
-    operands = mnemonic.string[mnemonic.end() :].strip().translate(_IN_OPERANDS)
+    texts = [first]
+    if code := _CODE_IN_MNEMONIC.match(first):
+        before, after = code[1], first[code.end() :]
+        # Text that is not known may also be nothing.
+        texts = [f"{before}{_OPERAND}{after},{code[2]}", *[before + after] * (code[2] == GAP)]
     further = "\n".join(rest).translate(_IN_OPERANDS) or None
-    name = mnemonic[1].lower().translate(_IN_MNEMONIC)
-    # Text that is not known may be a number, or nothing.
-    names = dict.fromkeys([name, name.replace(ANY_NUMBER, "")] if hidden else [name])
-    return [*(Template(each, None, operands, further) for each in names), *hidden]
+    return [
+        Template(
+            mnemonic[1].lower().translate(_IN_MNEMONIC),
+            operands=mnemonic.string[mnemonic.end() :].strip().translate(_IN_OPERANDS),
+            rest=further,
+        )
+        for mnemonic in filter(None, map(_MNEMONIC.match, texts))
+    ] + hidden

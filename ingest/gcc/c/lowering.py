@@ -30,6 +30,8 @@ _RESPELLED = (
     (re.compile(r"\bATTRIBUTE_UNUSED\b"), ""),
     (re.compile(r"\bHOST_WIDE_INT\b"), "long"),
     (re.compile(r"\bHOST_WIDE_INT_PRINT_(?:DEC|UNSIGNED|HEX)\b"), '"%d"'),
+    # tree-sitter takes a macro among strings only if the second of them is a literal.
+    (re.compile(r'("(?:[^"\\\n]|\\.){0,200}+")(?=\s+[A-Z_])'), r'\1""'),
     (
         re.compile(r"\bFOR_EACH_SUBRTX(?:_VAR)? ?\((\w+), \w+, ([^,;]{1,200}), \w+\)"),
         r"for (rtx \1 : subrtxes (\2))",

@@ -5,8 +5,7 @@ operands. Plain text can be any alternative that has a template and operands to 
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any
@@ -21,7 +20,7 @@ from mddb.decode.gcc.operands import Binding
 from mddb.decode.gcc.port import Template
 from mddb.decode.gcc.rtl import operands_of, read_rtl, substituted
 from mddb.decode.gcc.search import Text, search_of
-from mddb.port_c import rtlanal
+from mddb.port_c.rtlanal import numbers, read, written
 from mddb.port_c.values import Rtx
 from mddb.records.assembly import AsmLine, InsnNote
 from mddb.records.templates import UNKNOWN_TEXT
@@ -78,6 +77,8 @@ class GccDecoder:
     def _unnoted(self, line: AsmLine, following: Sequence[AsmLine]) -> tuple[Decoded, int]:
         """A line is an insn of its own if it can be, unless it shares its place in the file."""
         (text,) = self._texts([line])
+        if re.fullmatch(self._port.habits.unscheduled or " ", text.mnemonic):
+            return Decoded(line, continues=True), 0
         alone = self._plain(text, False)
         if following and (not alone.candidates or following[0].number == line.number):
             insns, length = self._search.sequence(text, self._texts(following))
@@ -167,24 +168,18 @@ class GccDecoder:
             Candidate(x.alternative.instruction_id, x.alternative.name, x.alternative.number, x)
             for x in insns
         )
-        flow = Counter(each.flow for each in insns).most_common(1)[0][0]
-        defs, uses = (self._registers(insns, text, x) for x in (rtlanal.written, rtlanal.read))
-        return Decoded(_NOWHERE, candidates, defs, uses, flow)
+        first = insns[0]
+        defs, uses = (self._registers(of(first.effects), text) for of in (written, read))
+        return Decoded(_NOWHERE, candidates, defs, uses, first.flow)
 
-    def _registers(
-        self, insns: Sequence[Insn], text: Text, of: Callable[[Rtx], list[Rtx]]
-    ) -> tuple[Register, ...]:
-        """Those that most of the candidates agree on, by the line's own names for them."""
+    def _registers(self, found: Iterable[Rtx], text: Text) -> tuple[Register, ...]:
+        """By the line's own names for them."""
         syntax = self._search.syntax
-        spans = [{x.args[0]: rtlanal.numbers(x) or () for x in of(each.effects)} for each in insns]
-        votes = Counter(n for each in spans for n in {n for span in each.values() for n in span})
-        agreed = {n for n, count in votes.items() if 2 * count > len(insns)} - syntax.constant
         names = {register.args[0]: name for name, register in syntax.named_in(text.operands)}
         units: dict[int, set[int]] = {}
-        for each in spans:
-            for first, span in each.items():
-                if first in agreed:
-                    units.setdefault(first, set()).update(agreed.intersection(span))
+        for each in found:
+            if (span := numbers(each)) and span[0] not in syntax.constant:
+                units.setdefault(span[0], set()).update(span)
         return tuple(
             Register(names.get(first) or syntax.names.get(first, str(first)), frozenset(taken))
             for first, taken in units.items()

@@ -50,7 +50,7 @@ def shape_of(template: str) -> Shape:
         before = literals[index]
         computed, letter, number = code.groups()
         glued = bool(letter) and index > 0 and before[-1:] in ("", "}")
-        enclosed = before[-1:] in ("(", "[") or literals[index + 1][:1] == "("
+        enclosed = before[-1:] in ("(", "[") or literals[index + 1][:1] in ("(", ")")
         holes.append(Hole(letter or "", number and int(number), bool(computed), glued, enclosed))
     return Shape(literals, holes)
 
@@ -84,6 +84,8 @@ def fillings(template: str, text: str, is_operand: Callable[[str], object]) -> l
 def _can_fill(hole: Hole, text: str, is_operand: Callable[[str], object]) -> bool:
     if hole.number is None:
         return True
+    if text.count("(") != text.count(")"):
+        return False
     if hole.glued:
         return text[:1] in ("", ",", "{", "/")
     return bool(

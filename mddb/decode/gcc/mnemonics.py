@@ -18,7 +18,7 @@ from mddb.decode.gcc.search import Search, search_of
 from mddb.decode.gcc.syntax import INTEL
 from mddb.records.instructions import ROLES
 from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, REGISTER
-from mddb.records.templates import ANY_CONDITION
+from mddb.records.templates import ANY_CONDITION, LAST_OPERAND
 
 _KINDS = REGISTER, CONSTANT, MEMORY
 # By operand, the one of `_KINDS` that it is in an example.
@@ -45,6 +45,7 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
         identity, name, number, condition = alternative[:4]
         holes = shape_of(template.operands or "").holes
         printed = {n: alternative.operands[n] for _, n, *_ in holes if n in alternative.operands}
+        codes = implied_binding(template).codes
         in_others, odd_mode = oddness(search.port, printed.values())
         for kinds in _forms(printed, implied_kinds(template)):
             insn = insn_with(search, alternative, template, kinds)
@@ -53,7 +54,7 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
             asm = _example(search, alternative, template, kinds, mnemonic)
             rank = _Rank(
                 bool(template.rest),
-                doubts(alternative, tuple((hole, "text") for hole in holes)),
+                doubts(alternative, tuple((hole, "text") for hole in holes), codes),
                 in_others,
                 template.alternative_id not in _players(db, source.id),
                 2 * asm.count(",") + sum(_weight(printed[n], kind) for n, kind in kinds.items()),
@@ -135,6 +136,8 @@ def _example(
         return "addr" if operand.predicate else "label"
 
     own = template.mnemonic or asked
-    mnemonic = asked if own.startswith(asked) or ANY_CONDITION in own else own
-    text = " ".join([mnemonic, *CODE.sub(word, template.operands or "").split()])
+    mnemonic = asked if own.startswith(asked) or {ANY_CONDITION, LAST_OPERAND} & {*own} else own
+    operands = CODE.sub(word, template.operands or "")
+    operands = operands.rpartition(",")[0] if LAST_OPERAND in own else operands
+    text = " ".join([mnemonic, *operands.split()])
     return re.sub(r"\.{4,}", "...", re.sub(r", ?", ", ", text)) + "; ..." * bool(template.rest)

@@ -28,6 +28,7 @@ from mddb.records.templates import constraint_test
 _FAITHFUL = ("", "c", "z")
 _INTEGER_MODE = re.compile("[QHSDT]I")
 _AMOUNT = Hole("", None, computed=True, glued=False, enclosed=False)
+_PLAIN = _AMOUNT._replace(computed=False)
 _OTHER_CONSTANT = OneOf(CONSTANT_CODES[1:])
 
 
@@ -54,11 +55,11 @@ class Binder:
     ) -> Binding | None:
         alternative = self._port.alternative(template.alternative_id)
         operands, codes, kinds = _implied(template.implies)
-        operands, texts, listed = dict(operands), {}, []
+        operands, texts, loose = dict(operands), {}, []
         for hole, text in filled:
             operand = alternative.operands.get(-1 if hole.number is None else hole.number)
             if hole.number is None or operand is None or operand.kind == "match_parallel":
-                listed += (register for _, register in self._syntax.named_in(text))
+                loose.append(text)
                 continue
             if operand.kind == "match_operator":
                 if not self._bind_operator(alternative, hole, text, filled, operands):
@@ -74,8 +75,10 @@ class Binder:
                 operands[hole.number] = _merged(operands.get(hole.number), value)
         if not self._tie(alternative, operands):
             return None
+        left = [text for text in loose if not self._adopt(alternative, text, dialect, operands)]
+        listed = tuple(each for text in left for _, each in self._syntax.named_in(text))
         self._add_writeback(template, operands)
-        return self.completed(alternative, Binding(operands, codes, tuple(listed)))
+        return self.completed(alternative, Binding(operands, codes, listed))
 
     def completed(self, alternative: Alternative, binding: Binding) -> Binding:
         """With what can be said of the operands that are not printed."""
@@ -113,6 +116,18 @@ class Binder:
         if value and " " in text:
             operands[number] = value
         return number in operands
+
+    def _adopt(self, insn: Alternative, text: str, dialect: int, operands: dict[int, Rtx]) -> bool:
+        """Give text that code printed to the first operand that is not shown and that it can be."""
+        if insn.pattern and insn.pattern.code == "match_parallel":
+            return False
+        for number, operand in insn.operands.items():
+            if text and operand.kind == "match_operand" and operand.tied(number) not in operands:
+                value = self._fitted(operand, _PLAIN, text, dialect, True)
+                if value and value.code in ("reg", "mem"):
+                    operands[number] = value
+                    return True
+        return False
 
     def _tie(self, alternative: Alternative, operands: dict[int, Rtx]) -> bool:
         for number, operand in alternative.operands.items():

@@ -33,6 +33,7 @@ class Habits(NamedTuple):
     writeback: str | None = None
     stepped: str | None = None
     stack: str | None = None
+    unscheduled: str | None = None
     flags: Mapping[str, Mapping[str, int]] = {}
     respellings: Sequence[Sequence[str]] = ()
 

@@ -15,15 +15,17 @@ _IN_GENERAL = ("SI", "DI", "[HQ]I")
 _IN_OTHERS = ("[SD]F|CC.*", r"V\d+[QHSD][IF]", "[HX]F", "VNx.*")
 
 
-def doubts(alternative: Alternative, filled: Filled) -> int:
+def doubts(alternative: Alternative, filled: Filled, codes: Container[int]) -> int:
     """How much must be taken on trust to believe that the alternative printed a line.
 
-    Each of these counts: text that is not plainly an operand, a register or memory operand that
-    the line does not show, and a pattern that only one expander makes.
+    Each of these counts: text that is not plainly an operand, an operand or operator that the
+    line does not show, and a pattern that only one expander makes. The mnemonic shows the
+    operators in ``codes``.
     """
     printed = {hole.number for hole, _ in filled}
     guessed = sum(bool(text) and (hole.number is None or hole.computed) for hole, text in filled)
-    unseen = any(_is_unseen(alternative, number, printed) for number in alternative.operands)
+    others = (number for number in alternative.operands if number not in codes)
+    unseen = any(_is_unseen(alternative, number, printed) for number in others)
     return bool(guessed) + unseen + is_special(alternative.pattern)
 
 
@@ -53,7 +55,13 @@ def _place_of_mode(mode: str | None, general: bool) -> int:
 
 def _is_unseen(alternative: Alternative, number: int, printed: Container[int | None]) -> bool:
     operand = alternative.operands[number]
-    if operand.kind != "match_operand" or not operand.kinds & (REGISTER | MEMORY):
+    if operand.kind == "match_operator":
+        return number not in printed
+    if operand.kind != "match_operand" or (
+        operand.kinds and not operand.kinds & (REGISTER | MEMORY)
+    ):
+        return False
+    if alternative.pattern and alternative.pattern.code == "match_parallel":
         return False
     if (operand.mode or "CC").startswith("CC"):  # No line shows the flags.
         return False

@@ -14,9 +14,9 @@ from mddb.decode.gcc.port import Alternative, Operand, Port, Template, port_of
 from mddb.decode.gcc.ranking import doubts, oddness
 from mddb.decode.gcc.rtl import substituted
 from mddb.decode.gcc.syntax import INTEL, Syntax, normalised
-from mddb.port_c.rtlanal import effects
+from mddb.port_c.rtlanal import effects, read
 from mddb.port_c.values import Rtx
-from mddb.records.templates import ANY_NUMBER, UNKNOWN_TEXT, condition_test
+from mddb.records.templates import LAST_OPERAND, UNKNOWN_TEXT, condition_test
 
 _MAX_RESPELLINGS = 12
 _MNEMONIC = re.compile(r"\s*([A-Za-z_][\w.]*[-+]?)(.*)", re.DOTALL)
@@ -76,10 +76,14 @@ class Search:
     def single(self, text: Text) -> list[Insn]:
         """The insns that print this line and nothing more."""
         for strict in (True, False):
+            insns: list[Insn] = []
             for spelling in self._spellings(text):
                 singles, _ = self._templates(spelling.mnemonic, spelling.dialect)
-                if insns := list(self._insns(singles, spelling, (), strict)):
-                    return self.likeliest(insns)
+                insns += self._insns(singles, spelling, (), strict)
+                if any(each.doubts <= 0 for each in insns):
+                    break
+            if insns:
+                return self.likeliest(insns)
         return []
 
     def likeliest(self, insns: Sequence[Insn]) -> list[Insn]:
@@ -87,17 +91,22 @@ class Search:
         least = min(each.doubts for each in insns)
         return sorted(
             (each for each in insns if each.doubts == least),
-            key=lambda insn: oddness(self.port, _in_registers(insn)),
+            key=lambda insn: (oddness(self.port, _in_registers(insn)), len(insn.operands)),
         )
 
     def with_mnemonic(self, mnemonic: str) -> list[Template]:
         """The templates that print it, in either dialect, or print what GCC writes for it."""
+        templates: list[Template] = []
         for spelling in self._spellings(Text(mnemonic, "a,b", 0, ())):
-            if found := self._starting_with(spelling.mnemonic):
-                exact = [each for each in found if each.mnemonic == spelling.mnemonic]
-                taken = {each.alternative_id for each in exact}
-                return exact + [each for each in found if each.alternative_id not in taken]
-        return []
+            if not templates or LAST_OPERAND in spelling.mnemonic:
+                found = self.port.templates(spelling.mnemonic)
+                exact = {x.alternative_id for x in found if x.mnemonic == spelling.mnemonic}
+                templates += (
+                    x
+                    for x in found
+                    if x.mnemonic == spelling.mnemonic or x.alternative_id not in exact
+                )
+        return templates
 
     def sequence(self, text: Text, following: Sequence[Text]) -> Found:
         """The insns that print this line and some of the next."""
@@ -116,13 +125,15 @@ class Search:
     ) -> list[Insn]:
         """The insns with these templates that print the line, which one of them did print."""
         own = [each for each in templates if each.dialect in (None, text.dialect) and each.mnemonic]
-        names = {name for x in self._spellings(text) for name in _with_numbers(x.mnemonic)}
-        named = _by_operands(each for each in own if each.mnemonic == text.mnemonic)
-        named = named or _by_operands(each for each in own if each.mnemonic in names)
-        for candidates, strict in ((named, True), (named, False), (_by_operands(own), False)):
-            insns = self._longest(candidates, text, following, strict).insns
-            if insns := insns or list(self._insns(candidates, text, (), strict)):
-                return list(insns)
+        spellings = [
+            (x, [t for t in own if t.mnemonic == x.mnemonic]) for x in self._spellings(text)
+        ]
+        attempts = [(*each, strict) for strict in (True, False) for each in spellings if each[1]]
+        for spelling, fitting, strict in (*attempts, (text, own, False)):
+            candidates = _by_operands(fitting)
+            insns = self._longest(candidates, spelling, following, strict).insns
+            if insns := insns or list(self._insns(candidates, spelling, (), strict)):
+                return self.likeliest(insns)
         return []
 
     def insn(self, alternative: Alternative, binding: Binding, text: Text | None) -> Insn:
@@ -155,21 +166,20 @@ class Search:
                 mnemonic, _, operands = re.sub(pattern, replacement, earlier).partition(" ")
                 respelled = text._replace(mnemonic=mnemonic, operands=operands)
                 found.setdefault(respelled.whole, respelled)
+        for number in re.finditer(r"\d+", text.mnemonic):
+            mnemonic = (
+                f"{text.mnemonic[: number.start()]}{LAST_OPERAND}{text.mnemonic[number.end() :]}"
+            )
+            found[mnemonic] = text._replace(
+                mnemonic=mnemonic, operands=f"{text.operands},{number[0]}"
+            )
         if self.port.habits.immediate and not text.operands:
             return [*found.values(), text._replace(dialect=INTEL)]
         return list(found.values())
 
-    def _starting_with(self, mnemonic: str) -> list[Template]:
-        """The templates with this mnemonic, or with a size suffix after it."""
-        return [
-            each._replace(mnemonic=mnemonic) if each.mnemonic == name else each
-            for name in _with_numbers(mnemonic)
-            for each in self.port.templates(name)
-        ]
-
     def _templates_of(self, mnemonic: str, dialect: int) -> tuple[_ByOperands, _ByOperands]:
         """Those of one instruction, and those of more. A size suffix may be left out."""
-        found = self._starting_with(mnemonic)
+        found = self.port.templates(mnemonic)
         exact = {
             x.alternative_id for x in found if x.mnemonic == mnemonic and x.dialect != 1 - dialect
         }
@@ -229,7 +239,9 @@ class Search:
                     )
                     if binding:
                         insn = self.insn(self.port.alternative(key[0]), binding, text)
-                        insn.doubts = doubts(insn.alternative, whole)
+                        insn.doubts = doubts(insn.alternative, whole, binding.codes) - _clears(
+                            insn, whole
+                        )
                         if not strict or self.is_enabled(insn):
                             seen.add(key)
                             yield insn
@@ -253,10 +265,9 @@ def search_of(db: Reader, source_id: int) -> Search:
     return Search(port_of(db, source_id))
 
 
-def _with_numbers(mnemonic: str) -> list[str]:
-    """The mnemonic, and how it is stored if code prints one of its numbers, as in ``sh%2add``."""
-    numbers = re.finditer(r"\d+", mnemonic)
-    return [mnemonic, *(mnemonic[: x.start()] + ANY_NUMBER + mnemonic[x.end() :] for x in numbers)]
+def _clears(insn: Insn, filled: Filled) -> bool:
+    """Whether it is an idiom such as ``xor %0, %0``, which no compiler means as an ``xor``."""
+    return len(filled) > 1 and len({x.number for x, _ in filled}) == 1 and not read(insn.body)
 
 
 def _in_registers(insn: Insn) -> Iterator[Operand]:
