@@ -51,10 +51,10 @@ _EXEMPT = ("Pseudo", "Meta", "Branch", "IndirectBranch", "Call", "Return", "Uses
 _ADDRESS_ONLY = ("adr", "lea", "j")
 _HINTS = ("nop", "noop", "pref", "prf")
 _ACCESS = re.compile(
-    r"(?:\w+\.)?(?:v?(?:ld|st)|load|store|f?[ls][bhwd]u?$|[ls][wdu]x)", re.IGNORECASE
+    r"(?:\w+\.)?(?:v?(?:ld|st(?!art|op))|load|store|f?[ls][bhwd]u?$|[ls][wdu]x)", re.IGNORECASE
 )
 # An index such as $Vd[$lane] follows its register at once; an offset may precede a parenthesis.
-_BRACKETED = re.compile(r"(?:(?<![\w}\]])\[|\()\s*\$\{?(?P<operand>\w+)")
+_BRACKETED = re.compile(r"(?:(?<![\w}\]])\[|(?<!if )\()\s*\$\{?(?P<operand>\w+)")
 _CLASS_WORDS = {"MayLoad": {"load", "ld"}, "MayStore": {"store", "st"}}
 
 

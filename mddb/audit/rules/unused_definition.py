@@ -80,14 +80,14 @@ def _reservations(db: Reader, source: Source) -> Iterator[Finding]:
 
 
 def _mistested(db: Reader, source: Source, edits: Sequence[Retest]) -> Finding:
-    unused, test, _, word = edits[0]
+    unused, test, value, word = edits[0]
     asked = f"{test.name}={test.value}"
     if word:
-        cause = f"the name says {word} but it tests {asked}"
+        cause = f"it tests {asked}, but its name is for insns with {test.name}={value}"
     else:
         others = some(f"{edit.test.name}={edit.value}" for edit in edits)
-        cause = f"it tests {asked}, which none of its type has, and not {others}"
-    message = f"No insn gets {unused.name}: {cause}. Those insns get another reservation, or none."
+        cause = f"it tests {asked}, but the insns of its type that are left have {others}"
+    message = f"No insn gets {unused.name}: {cause}. They get a fallback, or no reservation."
     fix = None if edits[1:] else reservation_fix(db, source.id, edits[0])
     return Finding(unused.name, message, unused.where, unused.models, slips=[unused.id], fix=fix)
 

@@ -114,6 +114,12 @@ def leading_attribute(db: Reader, source_id: int) -> str | None:
     return telling[0] if telling else None
 
 
+def memory_attribute(db: Reader, source_id: int) -> str | None:
+    """The attribute that tells whether an operand is in memory, if the port has one."""
+    attributes = solver(db, source_id).port.attributes.values()
+    return next((each.name for each in attributes if {"none", "load"} <= {*each.values}), None)
+
+
 @remembered
 def tested(db: Reader, source_id: int) -> dict[int, list[str]]:
     """The attributes of the insn that each reservation tests, numeric ones aside."""

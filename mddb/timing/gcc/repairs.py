@@ -104,8 +104,10 @@ class _Search:
         dead = self._dead.get(lost.id)
         takers = [self._known[key] for key in dead.takers] if dead else []
         edits: list[Repair] = [*self.as_named(lost)]
+        if len(takers) == 1 and self._leads(lost) <= self._leads(takers[0]):
+            edits.append(Move(lost, takers[0]))
         if takers:
-            edits += Move(lost, takers[0]), *self.as_named(takers[0])
+            edits += self.as_named(takers[0])
         if repair := next((edit for edit in edits if self._mends(lost, edit)), None):
             return repair
         if takers and self._solver.condition(lost.id) == self._solver.condition(takers[0].id):

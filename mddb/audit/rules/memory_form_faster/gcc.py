@@ -11,20 +11,18 @@ from mddb.names import counted, some
 from mddb.timing.gcc.first_match import (
     InsnReservation,
     accepted,
+    memory_attribute,
     model_groups,
     reservations,
     tested,
 )
-from mddb.timing.gcc.model import solver
 from mddb.timing.units import units_taken
 
 _Values = Mapping[str, frozenset[str]]
 
 
 def check(db: Reader, source: Source) -> Iterator[Finding]:
-    attributes = solver(db, source.id).port.attributes.values()
-    memory = next((each.name for each in attributes if {"none", "load"} <= {*each.values}), None)
-    if memory is None:
+    if (memory := memory_attribute(db, source.id)) is None:
         return
     declared = reservations(db, source.id)
     values = {

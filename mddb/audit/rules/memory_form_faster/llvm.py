@@ -205,7 +205,9 @@ def _short(cases: Sequence[_Case]) -> Finding:
     )
     subject = f"load time of {case.memory.name} on {case.model.name}"
     finding = _finding(subject, message, case.memory.where, cases)
-    return finding._replace(slips=[(case.memory.name, case.model.id)], effect=True)
+    # A write that was given no load part is short and takes no load unit: one slip.
+    aliases = [f"load unit of {case.memory.name}"]
+    return finding._replace(slips=_lines(cases), aliases=aliases, effect=True)
 
 
 def _idle(cases: Sequence[_Case]) -> Finding:
@@ -219,7 +221,12 @@ def _idle(cases: Sequence[_Case]) -> Finding:
     )
     where = instruction.where if is_shared else case.memory.where
     finding = _finding(f"load unit of {case.memory.name}", message, where, cases)
-    return finding._replace(slips={(each.memory.name, each.model.id) for each in cases})
+    return finding._replace(slips=_lines(cases))
+
+
+def _lines(cases: Sequence[_Case]) -> list[tuple[str, str | None]]:
+    """One line can define the writes of several forms."""
+    return [*dict.fromkeys(("load part", case.memory.where) for case in cases)]
 
 
 def _gives(case: _Case, twins: _Twins) -> str:

@@ -10,6 +10,7 @@ from mddb.audit.finding import MOST_NOTES, MOST_SEPARATE, Finding, folded, group
 from mddb.audit.rules.operand_misalignment.cycles import cycle_slips
 from mddb.audit.rules.operand_misalignment.operands import Group, Misalignment, assignments
 from mddb.audit.rules.operand_misalignment.peers import PeerChecks
+from mddb.audit.rules.operand_misalignment.predicates import predicate_slip
 from mddb.audit.rules.operand_misalignment.reads import ReadChecks
 from mddb.audit.rules.operand_misalignment.writes import WriteChecks
 from mddb.catalog.reader import Reader
@@ -55,10 +56,11 @@ def _cases(db: Reader, source: Source) -> Iterator[_Case]:
     reads = ReadChecks(lists, classes(db, source.id))
     peers = PeerChecks(db, lists, classes(db, source.id))
     for each in lists:
-        for slip in filter(None, (writes.slip(each), reads.slip(each) or peers.slip(each))):
+        slips = writes.slip(each), reads.slip(each) or peers.slip(each), predicate_slip(db, each)
+        for slip in filter(None, slips):
             if known[each.model].uses_itineraries:
                 text = f"{slip.text} Only llvm-mca is misled: the compiler uses the itineraries."
-                slip = Misalignment(slip.kind, "note", text)
+                slip = slip._replace(severity="note", text=text, slight=False)
             where = written[each.override].where if each.override else None
             origin = (each.model, where) if where else each.origin
             yield _Case(slip, each.group, origin, where, (each.model,))
@@ -84,10 +86,11 @@ def _finding(db: Reader, source: Source, cases: Sequence[_Case]) -> Finding:
     members = see(*(case.group.members for case in cases))
     like = f" (like {some((each.name for each in members[1:]), 3)})" if members[1:] else ""
     # An instruction's own list serves many models, and the figures are those of one.
-    model = "" if first.where else f" on {models(db, source.id)[first.models[0]].name}"
+    is_clear = first.where or slip.on_any_model
+    model = "" if is_clear else f" on {models(db, source.id)[first.models[0]].name}"
     # Any of the instructions can stand for the list, since what a CPU has decides which one does.
-    examples = {(case.group.members[0].name, _scope(db, source, case)) for case in cases}
-    aliases = [f"{name} {where}: {slip.kind}" for name, where in examples]
+    scopes = {_scope(db, source, case) for case in cases}
+    aliases = [f"{each.name} {where}: {slip.kind}" for each in members for where in scopes]
     return Finding(
         f"{example.name} {scope}: {slip.kind}",
         f"For {example.name}{like}{model}, {slip.text}",

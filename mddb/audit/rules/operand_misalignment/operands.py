@@ -57,13 +57,17 @@ class Listed(NamedTuple):
 
 
 class Assignment(NamedTuple):
-    """What a group gets on a model, from an override or else from its own list."""
+    """What a group gets on a model, from an override or else from its own list.
+
+    ``condition`` is the id of the expression under which it does, if it has variants.
+    """
 
     group: Group
     model: int
     override: int | None
     writes: tuple[Listed, ...]
     reads: tuple[Listed, ...]
+    condition: int | None
 
     @property
     def origin(self) -> int | Ids:
@@ -88,6 +92,7 @@ class Misalignment(NamedTuple):
     severity: Severity
     text: str
     slight: bool = False
+    on_any_model: bool = False
 
 
 class _Row(NamedTuple):
@@ -107,16 +112,16 @@ def assignments(db: Reader, source_id: int) -> tuple[list[Assignment], list[Itin
     if not outcomes:
         return [], []
     groups = _groups(db, source_id)
-    ids = json.dumps(sorted({schedule for _, _, schedule, _, _ in outcomes if schedule}))
+    ids = json.dumps(sorted({schedule for _, _, schedule, *_ in outcomes if schedule}))
     writes = _listed(db, "audit/schedule_writes", ids)
     reads = _listed(db, "audit/schedule_reads", ids)
     found = []
     users: defaultdict[int, defaultdict[int, list[Group]]] = defaultdict(lambda: defaultdict(list))
-    for signature, model, schedule, override, timing in outcomes:
+    for signature, model, schedule, override, timing, condition in outcomes:
         if timing:
             users[timing][model] += groups[signature]
         if schedule:
-            lists = writes.get(schedule, ()), reads.get(schedule, ())
+            lists = writes.get(schedule, ()), reads.get(schedule, ()), condition
             found += [Assignment(group, model, override, *lists) for group in groups[signature]]
     itineraries = [
         Itinerary(class_id, model, where, tuple(json.loads(cycles)), used)

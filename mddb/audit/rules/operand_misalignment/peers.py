@@ -12,6 +12,10 @@ from mddb.timing.llvm.numbers import read_advance
 
 _ACCUMULATOR = re.compile(r"\$(?:Ra|_?Zda|\w*[aA]cc\w*)")
 
+# A target gives each use a read if this share of its lists with reads do.
+HABIT = 0.9
+
+_WRONG_ADVANCE = "LLVM applies the wrong advance on any model where the two differ."
 _BANKS = {True: "an integer", False: "a floating-point or vector"}
 
 
@@ -29,23 +33,24 @@ class PeerChecks:
             lambda: defaultdict(set)
         )
         self._twins: defaultdict[object, dict[Ids, Assignment]] = defaultdict(dict)
-        self._fitting: dict[tuple[Ids, str], tuple[int, str]] = {}
+        by_uses = sorted(self._own.values(), key=_explicit_uses)
+        self._fullest = {each.group.own: each for each in by_uses}
         for each in self._own.values():
             own, uses = each.group.own, each.group.operands.uses
             self._twins[_look(each)].setdefault(own, each)
             for read, use in zip(each.reads, uses, strict=False):
                 if use.integer is not None:
                     self._banks[read.listed][use.integer].add(own)
-                if len(each.reads) == _explicit_uses(each):
-                    example = read.listed, each.group.members[0].name
-                    self._fitting.setdefault((own, use.name), example)
+        plain = {each.group.own: each for each in self._own.values() if _is_plain(each)}.values()
+        complete = sum(len(each.reads) >= _explicit_uses(each) for each in plain)
+        self._reads_every_use = complete >= HABIT * len(plain)
 
     def slip(self, given: Assignment) -> Misalignment | None:
         if not given.reads:
             return None
         if given.override:
             return self._off_the_accumulator(given)
-        return self._other_bank(given) or self._surplus(given)
+        return self._other_bank(given) or self._surplus(given) or self._too_few(given)
 
     def _off_the_accumulator(self, given: Assignment) -> Misalignment | None:
         """The list's one advance is on another use than the one that is usually read late."""
@@ -89,30 +94,42 @@ class PeerChecks:
                         f"{use.name} is {_BANKS[use.integer]} register but gets"
                         f" {self._classes[read.listed].name}, which is elsewhere for"
                         f" {_BANKS[not use.integer]} one; {twin.group.members[0].name} has"
-                        f" {self._classes[theirs].name} there. LLVM applies the wrong advance on"
-                        " any model where the two differ."
+                        f" {self._classes[theirs].name} there. {_WRONG_ADVANCE}"
                     )
-                    return Misalignment("read for the other registers", "warning", text)
+                    kind = "read for the other registers"
+                    return Misalignment(kind, "warning", text, on_any_model=True)
         return None
 
     def _surplus(self, given: Assignment) -> Misalignment | None:
         """A list that was written for one use more, and not for one at its end."""
-        operands, count = given.group.operands, _explicit_uses(given)
-        if operands.variadic or len(given.reads) <= count:
+        reads, fullest = [read.listed for read in given.reads], self._fullest[given.group.own]
+        if given.group.operands.variadic or _explicit_uses(given) == _explicit_uses(fullest):
             return None
-        surplus = len(given.reads) - count
-        for at, use in enumerate(operands.uses[:count]):
-            read = given.reads[at].listed
-            theirs, name = self._fitting.get((given.group.own, use.name), (read, ""))
-            if theirs != read and theirs == given.reads[at + surplus].listed:
+        places = {use.name: at for at, use in enumerate(fullest.group.operands.uses[: len(reads)])}
+        for at, use in enumerate(given.group.operands.uses[: _explicit_uses(given)]):
+            if (there := places.get(use.name, at)) > at and reads[there] != reads[at]:
                 text = (
-                    f"there are {len(given.reads)} reads for {counted(count, 'register use')}, so"
-                    f" {use.name} gets {self._classes[read].name}, where in {name} it gets"
-                    f" {self._classes[theirs].name}. LLVM applies the wrong advance on any model"
-                    " where the two differ."
+                    f"the list has a read for a use that it lacks, so {use.name} gets"
+                    f" {self._classes[reads[at]].name}, where in {fullest.group.members[0].name}"
+                    f" it gets {self._classes[reads[there]].name}. {_WRONG_ADVANCE}"
                 )
-                return Misalignment("surplus read", "warning", text)
+                return Misalignment("surplus read", "warning", text, on_any_model=True)
         return None
+
+    def _too_few(self, given: Assignment) -> Misalignment | None:
+        uses, count = given.group.operands.uses, len(given.reads)
+        if not (self._reads_every_use and _is_plain(given) and count < _explicit_uses(given)):
+            return None
+        text = (
+            f"the list has {counted(count, 'read')} for {_explicit_uses(given)} register uses,"
+            f" where others have one for each. No model can give {uses[count].name} an advance."
+        )
+        return Misalignment("missing read", "warning", text, on_any_model=True)
+
+
+def _is_plain(given: Assignment) -> bool:
+    """Lists often leave out an index register, and the operands that only a pseudo has."""
+    return not any(each.has("Pseudo", "MayLoad", "MayStore") for each in given.group.members)
 
 
 def _favoured(cycles: list[int]) -> int | None:

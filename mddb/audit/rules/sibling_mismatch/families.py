@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from mddb.audit.availability import had
 from mddb.audit.finding import Finding, folded, grouped, see
+from mddb.catalog.instructions import reg_operands
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source, models
 from mddb.names import some
@@ -59,12 +60,9 @@ def _families(
 
 class _Search:
     def __init__(self, db: Reader, source: Source) -> None:
-        source_id = source.id
-        self._source = source
-        self._db = db
-        self._source_id = source_id
-        self._winners = winners(db, source_id)
-        known = instructions(db, source_id).values()
+        self._db, self._source = db, source
+        self._winners = winners(db, source.id)
+        known = instructions(db, source.id).values()
         self._kin = _families(
             (each for each in known if each.classes and not each.has("Pseudo")),
             lambda each: (each.classes, each.has("MayLoad"), each.has("MayStore")),
@@ -92,16 +90,16 @@ class _Search:
         return found
 
     def habit(self, model_id: int, severity: str) -> str:
-        model = models(self._db, self._source_id)[model_id].name
+        model = models(self._db, self._source.id)[model_id].name
         return f"siblings left out on {model} ({severity}s)"
 
     def finding(self, override: Override, every: Sequence[_Gap]) -> Finding:
         sure = [gap for gap in every if gap.is_sure]
         exact = [gap for gap in sure if gap.is_exact]
-        gaps, model = exact or sure or every, models(self._db, self._source_id)[override.model].name
+        gaps, model = exact or sure or every, models(self._db, self._source.id)[override.model].name
         missing = [each for gap in gaps for each in gap.missing]
         theirs, own = (
-            f"{spelled(self._db, self._source_id, listed)}"
+            f"{spelled(self._db, self._source.id, listed)}"
             f" (latency {list_numbers(self._db, listed, override.model).latency})"
             for listed in (override.classes, missing[0].classes)
         )
@@ -132,10 +130,18 @@ class _Search:
             twins = [i for i in covered if (i.mnemonic, i.operands) == (odd.mnemonic, odd.operands)]
             is_exact = odd is missing[0] and any(twin.features == features for twin in twins)
             is_had = is_exact or odd.id in had(self._db, self._source, override.model)
-            is_sure = bool(twins) and is_had and self._is_sure(override, odd, covered)
+            is_sure = is_had and self._is_sure(override, odd, covered) and self._is_like(odd, twins)
             ids = [each.id for each in members]
             gaps.append(_Gap(members, covered, is_sure, is_exact, (override.model,), ids))
         return gaps
+
+    def _is_like(self, odd: Instruction, twins: _Family) -> bool:
+        """One mnemonic can serve integer and floating-point registers, on different units."""
+        own, *theirs = (
+            [each.integer for side in reg_operands(self._db, instruction.id) for each in side]
+            for instruction in (odd, *twins)
+        )
+        return 2 * theirs.count(own) > len(theirs)
 
     def _stands_out(self, model_id: int, covered: _Family) -> bool:
         """Whether the siblings all get the same writes, and other ones than their own."""

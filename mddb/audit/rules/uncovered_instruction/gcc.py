@@ -1,13 +1,13 @@
 """Makes one finding of the gaps in a port's reservations that have one cause."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from mddb.audit.availability import lacked
-from mddb.audit.finding import MOST_NOTES, Finding, Related, folded, grouped, see
-from mddb.audit.rules.uncovered_instruction.gcc_doubts import Doubt, Doubts
+from mddb.audit.finding import MOST_NOTES, Finding, folded, grouped, see
+from mddb.audit.rules.uncovered_instruction.gcc_doubts import Doubt, Doubts, has_c
 from mddb.audit.rules.uncovered_instruction.gcc_search import Gap, Search
 from mddb.catalog.c_code import hooks
 from mddb.catalog.reader import Reader
@@ -28,7 +28,7 @@ class _Case(NamedTuple):
     gap: Gap
     insns: list[Insn]
     doubt: Doubt | None
-    models: tuple[int, ...]
+    models: tuple[int]
     instructions: list[int]
     subjects: tuple[str, str]
 
@@ -83,10 +83,11 @@ def _cases(db: Reader, source: Source, gap: Gap, doubts: Doubts) -> Iterator[_Ca
         return
     for doubt, insns in doubts.of(gap):
         ids = [insn.id for insn in insns]
-        if crashes:
-            yield _Case(gap, insns, None, gap.models, [], subjects)
-        elif not all(lacked(db, source, key).issuperset(ids) for key in gap.models):
-            yield _Case(gap, insns, doubt, gap.models, ids, subjects)
+        for key in gap.models:
+            if crashes:
+                yield _Case(gap, insns, None, (key,), [], subjects)
+            elif not lacked(db, source, key).issuperset(ids):
+                yield _Case(gap, insns, doubt, (key,), ids, subjects)
 
 
 def _doubt(cases: Iterable[_Case]) -> Doubt | None:
@@ -177,19 +178,18 @@ def _finding(
     db: Reader, source: Source, search: Search, slip: int | None, cases: Sequence[_Case]
 ) -> Finding:
     known, leading = models(db, source.id), leading_attribute(db, source.id) or ""
+    cases = [case for case in cases if not case.doubt] or cases
     gaps = list({id(case.gap): case.gap for case in cases}.values())
     groups = sorted({gap.models for gap in gaps})
+    model_ids = sorted({key for case in cases for key in case.models})
     is_everywhere = len(groups) == len(search.model_groups)
     on = "every CPU" if is_everywhere else ",".join(known[ids[0]].name for ids in groups)
-    cpus = on if is_everywhere else some(known[key].name for ids in groups for key in ids)
-    plainest = sorted(
-        {
-            (bool(case.doubt), len(insn.condition or ""), insn.name, insn.where)
-            for case in cases
-            for insn in case.insns
-        }
-    )
-    insns = see(Related(name, where) for *_, name, where in plainest)
+    cpus = on if is_everywhere else some(known[key].name for key in model_ids)
+    # The best examples are those on the most models.
+    spread = Counter(key for key, _ in {(i.id, c.models) for c in cases for i in c.insns})
+    members = {insn for case in cases for insn in case.insns}
+    ranked = sorted(members, key=lambda i: (-spread[i.id], len(i.condition or ""), i.name, i.id))
+    insns = see(ranked)
     near = see(*(gap.near for gap in gaps))
     shown = " and ".join(f"{name} {some(values)}" for name, values in _values(leading, gaps))
     which = f"{counted(len(insns), 'insn')}: {some((each.name for each in insns), 3)}"
@@ -201,6 +201,8 @@ def _finding(
     message = f"On {cpus}, {when}no reservation matches {shown}, so {effect}."
     if doubt := _doubt(cases):
         message += f" But {doubt}."
+        if not has_c(db, source):
+            message += " If the port's C asserts insn_has_dfa_reservation_p, GCC crashes there."
     return Finding(
         f"{_asked(leading, gaps)} on {on}",
         message,

@@ -9,8 +9,9 @@ from typing import Literal
 from mddb.audit.availability import had
 from mddb.audit.rules.uncovered_instruction.gcc_search import Cause, Gap, Search
 from mddb.audit.rules.uncovered_instruction.peers import ABSENT, PRESENT, Peers
-from mddb.catalog.reader import Reader
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
+from mddb.timing.gcc.first_match import memory_attribute
 from mddb.timing.gcc.insn_groups import Insn, InsnGroup, insn_groups
 
 Doubt = Literal["the CPU may lack them", "C may rule the case out", "they are placeholders"]
@@ -25,8 +26,6 @@ _PLACEHOLDERS = re.compile(
 _OUTNUMBERED = 3
 # A model with reservations for this many of a feature's own types is for a CPU that has it.
 _FEWEST_OWN_VALUES = 2
-# C can rule out a case that the description leaves open among more values than this.
-_MOST_OPEN_VALUES = 2
 
 
 class Doubts:
@@ -34,7 +33,7 @@ class Doubts:
         self, db: Reader, source: Source, leading: str, search: Search, gaps: Sequence[Gap]
     ) -> None:
         self._db, self._source, self._leading = db, source, leading
-        self._features = cache(_features)
+        self._features, self._memory = cache(_features), memory_attribute(db, source.id)
         groups = {id(g): g for each in insn_groups(db, source.id).values() for g in each}.values()
         self._peers = Peers((g.signature, self._needs(insn)) for g in groups for insn in g.insns)
         self._bare_counts = cache(
@@ -42,8 +41,6 @@ class Doubts:
                 signature for signature, classes in search.tried[model_id].items() if not classes
             )
         )
-        paths = db.column("catalog/files", source=source.id)
-        self._has_c = any(path.endswith((".c", ".cc")) for path in paths)
         self._models = len(search.model_groups)
         self._left_out = defaultdict(set)
         for gap in gaps:
@@ -51,9 +48,12 @@ class Doubts:
                 self._left_out[gap.models].add(gap.cause.lead)
         self._lacking = Counter(lead for leads in self._left_out.values() for lead in leads)
         # For each feature, the leading values of which most insns need it.
-        self._values_of = defaultdict(set)
+        self._values_of, self._leads = defaultdict(set), defaultdict(set)
         for lead, alike in insn_groups(db, source.id).items():
-            needs = [self._needs(insn) for group in alike for insn in group.insns]
+            insns = [insn for group in alike for insn in group.insns]
+            for insn in insns:
+                self._leads[insn.id].add(lead)
+            needs = list(map(self._needs, insns))
             for feature, count in Counter(name for each in needs for name in each).items():
                 if 2 * count > len(needs):
                     self._values_of[feature].add(lead)
@@ -63,8 +63,8 @@ class Doubts:
 
         Without the port's C it is not known whether that is harmless or makes GCC crash.
         """
-        is_everywhere = self._lacking[gap.cause.lead] == self._models
-        if gap.near or is_everywhere or not self._has_c or gap.cause != Cause(gap.cause.lead):
+        is_whole = gap.cause == Cause(gap.cause.lead) and not gap.near
+        if not is_whole or self._is_everywhere(gap) or not has_c(self._db, self._source):
             return False
         insns = [insn for group in gap.groups for insn in group.insns]
         known = [had(self._db, self._source, key) for key in gap.models]
@@ -77,25 +77,33 @@ class Doubts:
         """The gap's insns by the doubt about them, and apart where their conditions differ."""
         known = [had(self._db, self._source, key) for key in gap.models]
         is_likely = self._is_likely(gap)
+        # Some CPU has what every model leaves out, though the port may name none.
+        by_features = any(known) and not self._is_everywhere(gap)
         is_placeholder = _PLACEHOLDERS.fullmatch(gap.cause.lead) and not self._is_odd(gap)
         found: dict[tuple[Doubt | None, str | None], list[Insn]] = defaultdict(list)
         for group in gap.groups:
             is_settled = self._is_settled(gap.cause, group)
             for insn in group.insns:
-                # Features tell which insns a CPU has, but not which of their alternatives.
-                is_had = is_likely or any(insn.id in each for each in known)
+                is_had = is_likely
+                if by_features:
+                    # Features tell which insns a CPU has, but not which of their alternatives.
+                    is_optional = insn.enabling and len(self._leads[insn.id]) > 1
+                    is_had = any(insn.id in each for each in known) and not is_optional
                 doubt: Doubt | None = None
                 if is_placeholder or not insn.prints:
                     doubt = "they are placeholders"
                 elif not is_settled:
                     doubt = "C may rule the case out"
-                elif not is_had or (insn.enabling and not is_likely):
+                elif not is_had:
                     doubt = "the CPU may lack them"
                 found[doubt, insn.condition].append(insn)
         return ((doubt, insns) for (doubt, _), insns in found.items())
 
     def _needs(self, insn: Insn) -> frozenset[str]:
         return self._features(insn.condition, insn.enabling)
+
+    def _is_everywhere(self, gap: Gap) -> bool:
+        return self._lacking[gap.cause.lead] == self._models
 
     def _is_odd(self, gap: Gap) -> bool:
         """Whether it leaves out a whole value that most models cover."""
@@ -107,11 +115,11 @@ class Doubts:
         needs = Counter(self._needs(i) for group in gap.groups for i in group.insns if i.prints)
         if 2 * needs[frozenset()] >= needs.total():
             return True
-        if self._lacking[gap.cause.lead] == self._models:
+        if self._is_everywhere(gap):
             return True
-        # A whole value that many models leave out may be an extension's, whose other insns have
-        # common values and so are covered anyway.
-        trusts_peers = gap.cause != Cause(gap.cause.lead) or self._is_odd(gap)
+        # Unless few models share the gap it may be an extension's, whose other insns have common
+        # values and so are covered anyway.
+        trusts_peers = self._is_odd(gap)
         bare = self._bare_counts(gap.models[0])
 
         def is_present(feature: str) -> bool:
@@ -131,10 +139,16 @@ class Doubts:
         """Whether the description alone shows that the case arises."""
         if cause.by_test or len(group.scope.values(self._leading).cases) > 1:
             return False
-        return all(
-            value != "unknown" and len(group.scope.values(name).cases) <= _MOST_OPEN_VALUES
-            for name, value in cause.others
-        )
+        # Constraints decide whether an operand can be in memory. Other open values are up to C.
+        names = (name for name, _ in cause.others if name != self._memory)
+        is_open = any(len(group.scope.values(name).cases) > 1 for name in names)
+        return not is_open and all(value != "unknown" for _, value in cause.others)
+
+
+@remembered
+def has_c(db: Reader, source: Source) -> bool:
+    paths = db.column("catalog/files", source=source.id)
+    return any(path.endswith((".c", ".cc")) for path in paths)
 
 
 def _features(condition: str | None, enabling: str | None) -> frozenset[str]:

@@ -20,7 +20,7 @@ from mddb.timing.llvm.declarations import Instruction, instructions
 
 # If a CPU lacks this share of a file, or of what has an Unsupported write, it may lack the rest.
 MOSTLY_LACKED = 0.8
-# An itinerary class that this many models have, and as many leave out, is that of an extension.
+# An itinerary class that this many models leave out is likely to be that of an extension.
 SPLIT = 3
 
 
@@ -79,7 +79,6 @@ class Doubts:
         self._had, self._lacked = had(db, source, model_id), lacked(db, source, model_id)
         self._unsupported = set(db.column("audit/unsupported_features", model=model_id))
         self._bare = whole.peers.among(whole.causes[model_id])
-        self._models = sum(model.kind != "none" for model in models(db, source.id).values())
         marked = [
             each.id
             for signature, cause in whole.causes[model_id].items()
@@ -104,19 +103,21 @@ class Doubts:
         if first.id not in self._had and share < ABSENT:
             return "lacks"
         if first.id in self._had and first.id in self._whole.lacked_somewhere:
-            return "may" if cause.partly else "has"
+            return "may" if cause.partly or self._is_split(first, cause) else "has"
         if split_where(first.where)[0] in self._foreign:
             return "lacks"
         is_likely = first.id in self._had or share >= PRESENT
         return "has" if is_likely and not self._may_be_deliberate(alike, cause) else "may"
 
     def _may_be_deliberate(self, alike: Sequence[Instruction], cause: Cause) -> bool:
-        leaving_out = self._whole.leaving_out[alike[0].signature]
-        if cause.kind == "write":
-            return cause.partly or self._marks_what_it_lacks
-        if cause.kind == "itinerary":
-            return min(leaving_out, self._models - leaving_out) >= SPLIT
-        return not any((each.mnemonic or "")[:1].isalpha() for each in alike)
+        if cause.partly or (cause.kind == "write" and self._marks_what_it_lacks):
+            return True
+        prints = any((each.mnemonic or "")[:1].isalpha() for each in alike)
+        return self._is_split(alike[0], cause) or not prints
+
+    def _is_split(self, instruction: Instruction, cause: Cause) -> bool:
+        leaving_out = self._whole.leaving_out[instruction.signature]
+        return cause.kind == "itinerary" and leaving_out >= SPLIT
 
     def _mostly_lacks(self, ids: Sequence[int]) -> bool:
         return len(self._lacked.intersection(ids)) > MOSTLY_LACKED * len(ids)
