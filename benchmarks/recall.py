@@ -215,11 +215,12 @@ def measure(folder: Path, scratch: Path, rounds: int, seed: int) -> Iterator[Ver
             yield from filter(None, (judge(slip, before, after, died) for slip in planted))
 
 
-def copy(tree: Path, scratch: Path, part: str, shared: str) -> Path:
+def copy(tree: Path, scratch: Path, part: str, shared: Sequence[str]) -> Path:
     """Copy one part of a compiler's tree, and link to what it needs of the rest."""
     shutil.copytree(tree / part, scratch / part)
-    if not (scratch / shared).exists():
-        (scratch / shared).symlink_to((tree / shared).resolve())
+    for name in shared:
+        if not (scratch / name).exists():
+            (scratch / name).symlink_to((tree / name).resolve())
     return scratch / part
 
 
@@ -246,9 +247,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", action="append", choices=[*GCC_ROUNDS, *LLVM_ROUNDS])
     args = parser.parse_args()
-    plans = [(args.gcc_tree, f"gcc/config/{n}", "gcc/common.md", r) for n, r in GCC_ROUNDS.items()]
+    common, include = ["gcc/common.md", "gcc/common"], ["include"]
+    plans = [(args.gcc_tree, f"gcc/config/{n}", common, r) for n, r in GCC_ROUNDS.items()]
     if args.llvm_tree:
-        plans += [(args.llvm_tree, f"lib/Target/{n}", "include", r) for n, r in LLVM_ROUNDS.items()]
+        plans += [(args.llvm_tree, f"lib/Target/{n}", include, r) for n, r in LLVM_ROUNDS.items()]
     plans = [plan for plan in plans if not args.only or Path(plan[1]).name in args.only]
     if absent := [tree / part for tree, part, *_ in plans if not (tree / part).is_dir()]:
         parser.error(f"there is no folder {absent[0]}")

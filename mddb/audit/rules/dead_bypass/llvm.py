@@ -82,8 +82,8 @@ def _replaced_writes(
     ends = {key: dict(db.rows("audit/write_leaves", id=key, model=model.id)) for key in listed}
     by_missed = defaultdict(list)
     for advance in advances:
-        unlisted = leaves.difference(advance.writes)
-        if missed := tuple(k for k in advance.writes if not unlisted.isdisjoint(ends.get(k, ()))):
+        reached = {key: leaves.intersection(ends.get(key, ())) for key in advance.writes}
+        if missed := tuple(key for key, own in reached.items() if not own <= advance.writes.keys()):
             by_missed[missed].append(advance)
     for missed, waiting in by_missed.items():
         writes = [waiting[0].writes[key] for key in missed]

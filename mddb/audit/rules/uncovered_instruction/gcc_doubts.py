@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Literal
 
 from mddb.audit.availability import had
@@ -42,12 +42,9 @@ class Doubts:
             )
         )
         self._models = len(search.model_groups)
-        self._left_out = defaultdict(set)
-        for gap in gaps:
-            if gap.cause == Cause(gap.cause.lead):
-                self._left_out[gap.models].add(gap.cause.lead)
-        self._lacking = Counter(lead for leads in self._left_out.values() for lead in leads)
-        # For each feature, the leading values of which most insns need it.
+        self._lacking = Counter(g.cause.lead for g in gaps if g.cause == Cause(g.cause.lead))
+        self._asked = cache(search.asked_for)
+        # For each feature, the leading values of which nearly all insns need it.
         self._values_of, self._leads = defaultdict(set), defaultdict(set)
         for lead, alike in insn_groups(db, source.id).items():
             insns = [insn for group in alike for insn in group.insns]
@@ -55,7 +52,7 @@ class Doubts:
                 self._leads[insn.id].add(lead)
             needs = list(map(self._needs, insns))
             for feature, count in Counter(name for each in needs for name in each).items():
-                if 2 * count > len(needs):
+                if count >= PRESENT * len(needs):
                     self._values_of[feature].add(lead)
 
     def lacks_extension(self, gap: Gap) -> bool:
@@ -75,29 +72,40 @@ class Doubts:
 
     def of(self, gap: Gap) -> Iterator[tuple[Doubt | None, list[Insn]]]:
         """The gap's insns by the doubt about them, and apart where their conditions differ."""
-        known = [had(self._db, self._source, key) for key in gap.models]
-        is_likely = self._is_likely(gap)
-        # Some CPU has what every model leaves out, though the port may name none.
-        by_features = any(known) and not self._is_everywhere(gap)
+        has = self._judge(gap)
         is_placeholder = _PLACEHOLDERS.fullmatch(gap.cause.lead) and not self._is_odd(gap)
         found: dict[tuple[Doubt | None, str | None], list[Insn]] = defaultdict(list)
         for group in gap.groups:
-            is_settled = self._is_settled(gap.cause, group)
+            is_settled = self._is_settled(gap, group)
             for insn in group.insns:
-                is_had = is_likely
-                if by_features:
-                    # Features tell which insns a CPU has, but not which of their alternatives.
-                    is_optional = insn.enabling and len(self._leads[insn.id]) > 1
-                    is_had = any(insn.id in each for each in known) and not is_optional
                 doubt: Doubt | None = None
                 if is_placeholder or not insn.prints:
                     doubt = "they are placeholders"
                 elif not is_settled:
                     doubt = "C may rule the case out"
-                elif not is_had:
+                elif not has(insn):
                     doubt = "the CPU may lack them"
                 found[doubt, insn.condition].append(insn)
         return ((doubt, insns) for (doubt, _), insns in found.items())
+
+    def _judge(self, gap: Gap) -> Callable[[Insn], bool]:
+        """Tells whether the CPUs have an insn's alternatives in the gap.
+
+        A move has alternatives of many types, and its condition does not say which a CPU has.
+        """
+        # Some CPU has what every model leaves out, though the port may name none.
+        if self._is_everywhere(gap):
+            return lambda _: True
+        known = [had(self._db, self._source, key) for key in gap.models]
+        if any(known):
+            return lambda insn: (
+                any(insn.id in each for each in known)
+                and not (insn.enabling and len(self._leads[insn.id]) > 1)
+            )
+        is_present, is_likely = cache(partial(self._is_present, gap)), self._is_likely(gap)
+        return lambda insn: (
+            is_likely if len(self._leads[insn.id]) > 1 else all(map(is_present, self._needs(insn)))
+        )
 
     def _needs(self, insn: Insn) -> frozenset[str]:
         return self._features(insn.condition, insn.enabling)
@@ -113,31 +121,25 @@ class Doubts:
     def _is_likely(self, gap: Gap) -> bool:
         """Whether the model's other reservations suggest that the CPU has most of the insns."""
         needs = Counter(self._needs(i) for group in gap.groups for i in group.insns if i.prints)
-        if 2 * needs[frozenset()] >= needs.total():
-            return True
-        if self._is_everywhere(gap):
-            return True
-        # Unless few models share the gap it may be an extension's, whose other insns have common
-        # values and so are covered anyway.
-        trusts_peers = self._is_odd(gap)
-        bare = self._bare_counts(gap.models[0])
-
-        def is_present(feature: str) -> bool:
-            is_covered = trusts_peers and self._peers.covered([feature], bare) >= PRESENT
-            return is_covered or self._models_feature(gap.models, feature)
-
-        likely = (needs[each] for each in needs if all(map(is_present, each)))
+        likely = (n for each, n in needs.items() if all(self._is_present(gap, f) for f in each))
         return 2 * sum(likely) >= needs.total()
 
-    def _models_feature(self, model_ids: tuple[int, ...], feature: str) -> bool:
-        """Whether the model has reservations for most of the values that go with the feature."""
-        own = self._values_of[feature]
-        covered = len(own - self._left_out[model_ids])
-        return covered >= max(_FEWEST_OWN_VALUES, len(own) / 2)
+    def _is_present(self, gap: Gap, feature: str) -> bool:
+        """Whether the model has reservations for most of the values that go with the feature.
 
-    def _is_settled(self, cause: Cause, group: InsnGroup) -> bool:
-        """Whether the description alone shows that the case arises."""
-        if cause.by_test or len(group.scope.values(self._leading).cases) > 1:
+        Its share of the feature's insns tells only if few models have the gap, since an
+        extension's other insns have common values and so are covered anyway.
+        """
+        own = self._values_of[feature]
+        if len(own & self._asked(gap.models)) >= max(_FEWEST_OWN_VALUES, len(own) / 2):
+            return True
+        bare = self._bare_counts(gap.models[0])
+        return self._is_odd(gap) and self._peers.covered([feature], bare) >= PRESENT
+
+    def _is_settled(self, gap: Gap, group: InsnGroup) -> bool:
+        """Whether the case is sure to arise. A type is, if the model has reservations for it."""
+        cause = gap.cause
+        if cause.by_test or (len(group.scope.values(self._leading).cases) > 1 and not gap.near):
             return False
         # Constraints decide whether an operand can be in memory. Other open values are up to C.
         names = (name for name, _ in cause.others if name != self._memory)

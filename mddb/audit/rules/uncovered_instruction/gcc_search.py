@@ -85,14 +85,20 @@ class Search:
             if left != FALSE:
                 for cause in causes.of(group, left) if is_covered else [Cause(lead)]:
                     found[cause].append(group)
-        # A reservation that accepts most values does not single this one out.
-        half = len(self._solver.port.attribute(self._leading).values) / 2
-        asking = [
-            first_match.reservations(db, source_id)[key]
-            for key in near
-            if 0 < len(first_match.leading_values(db, source_id, key) or ()) <= half
-        ]
+        known = first_match.reservations(db, source_id)
+        asking = [known[key] for key in near if self._singled_out(key)]
         return (Gap(cause, ids, found[cause], asking) for cause in sorted(found))
+
+    def asked_for(self, model_ids: tuple[int, ...]) -> set[str]:
+        """The leading values that these models' reservations single out."""
+        own = first_match.model_groups(self._db, self._source_id)[model_ids]
+        return {value for each in own for value in self._singled_out(each.id)}
+
+    def _singled_out(self, class_id: int) -> frozenset[str]:
+        """The leading values that a reservation accepts, unless it accepts most."""
+        values = first_match.leading_values(self._db, self._source_id, class_id) or frozenset()
+        is_few = 2 * len(values) <= len(self._solver.port.attribute(self._leading).values)
+        return values if is_few else frozenset()
 
 
 class _Causes:
