@@ -22,6 +22,9 @@ from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver.port import is_negated, listed_values
 from mddb.timing.gcc.solver.scope import Scope
 
+# A word that more types than this begin with hints at none of them.
+MOST_HINTED = 12
+
 # Words by which names say a value.
 _SYNONYMS = {
     "mem": "load",
@@ -151,7 +154,8 @@ class _Search:
         """Any type may be left for reasons of its own, so the name must hint at it."""
         if name == self._leading:
             hints = words(lost.name)[1:]
-            values = {value for word in hints for value in self._leads_by_word.get(word, ())}
+            hinted = (self._leads_by_word.get(word, ()) for word in hints)
+            values = {value for each in hinted if len(each) <= MOST_HINTED for value in each}
             gaps = {value for value in values if self._solve(lost, {value}, {}).left}
         else:
             both = self._solver.diagrams.both
