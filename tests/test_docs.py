@@ -80,7 +80,7 @@ def test_the_readme_shows_what_real_back_ends_answer(line, shown, real):
 
     sources = "gcc/aarch64", "gcc/i386", "llvm/AArch64"
     printed = plain("".join(shell(f"MDDB_DB={real(each).path} {line}").stdout for each in sources))
-    assert [each for each in shown.splitlines() if plain(each.strip(".")) not in printed] == []
+    assert [each for each in shown.splitlines() if plain(each.strip(". ")) not in printed] == []
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from mddb.asm_string import FIRST_WORD, OPERAND, operand_name, variants
@@ -95,6 +96,16 @@ def plainness(db: Reader, instruction_id: int, mnemonic: str | None = None) -> P
     )
 
 
+def shift_slot(db: Reader, instruction_id: int) -> int | None:
+    """The slot with the shift of a shifted register."""
+    for register, shift in pairwise(_operands(db, instruction_id)):
+        modifier = _MODIFIED_REGISTER.search(shift.type or "")
+        shifted = modifier and not modifier["extend"] and register.type == shift.type
+        if shifted and register.register and not shift.register:
+            return shift.number
+    return None
+
+
 def fixed_operands(db: Reader, instruction_id: int, mnemonic: str) -> dict[int, str | int]:
     """The register or number that the mnemonic, being an alias, puts in each of some slots."""
     rows = db.rows("instructions/fixed_operands", id=instruction_id, name=mnemonic.lower())
@@ -150,6 +161,11 @@ def _words(operands: list[_Operand], memory: Callable[[_Operand], str]) -> dict[
 def _filled_in(asm: str, operands: list[_Operand], memory: Callable[[_Operand], str]) -> str:
     words = _words(operands, memory)
     lanes = {each.name for each in operands if _LANE.search(each.type or "")}
+    modifiers = {
+        each.name: found["extend"] or "shift"
+        for each in operands
+        if (found := _MODIFIED_REGISTER.search(each.type or ""))
+    }
     text = " ".join(asm.split())
     first = FIRST_WORD.match(text)
 
@@ -159,7 +175,9 @@ def _filled_in(asm: str, operands: list[_Operand], memory: Callable[[_Operand], 
             return ""
         # One that follows another without a break is a lane, or is optional and prints its comma.
         if before.isalnum() or before == "}":
-            return "[i]" if name in lanes or _LANE.search(name) else ""
+            if name in lanes or _LANE.search(name):
+                return "[i]"
+            return f"{{, {modifiers[name]}}}" if name in modifiers else ""
         if name in words:
             return words[name]
         # An asm pseudo spells names in its own case; `$Rm_and_shift` has the slots Rm and shift.

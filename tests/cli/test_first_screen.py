@@ -25,7 +25,8 @@ def screen(database, *arguments):
     ("source", "term", "cpu", "start"),
     [
         ("llvm/AArch64", "cmp", "neoverse-v2", r"cmp [wx]\S* \S+( \+\d+)? 1 "),
-        ("llvm/AArch64", "mov", "neoverse-v2", r"mov [wx]0, [wx]1( \+\d+)? 0 "),
+        ("llvm/AArch64", "mov", "neoverse-v2", r"mov w0, w\d( \+\d+)? 0 "),
+        ("llvm/AArch64", "add", "neoverse-v2", r"add w0, w1, w2 \+\d+ 1 "),
         ("llvm/AArch64", "cset", "neoverse-v2", r"cset .* 1 "),
         ("llvm/AArch64", "fmla", "neoverse-v2", r"fmla .* 4 \(2 into Rd\) 0.25 V2UnitV"),
         ("llvm/AArch64", "sdiv", "apple-m1", r"sdiv w0, w1, w2 10 "),
@@ -65,7 +66,7 @@ def test_what_a_cpu_lacks_is_counted_and_shown_on_request(real):
     question = "query", "latency", "fmla", "--cpu", "neoverse-v2"
     brief = screen(real("llvm/AArch64"), *question)
     assert not any("fallback" in line for line in brief)
-    assert any(re.match(r"--all shows \d+ forms .* .needing sme", line) for line in brief)
+    assert any(re.match(r"Left out: \d+ forms .* .needing sme", line) for line in brief)
     assert "FMLA_VG2_M2ZZI_S" in run(real("llvm/AArch64").path, *question, "--all").stdout
 
 

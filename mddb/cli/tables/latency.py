@@ -47,6 +47,7 @@ def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, tunes: Tun
             strong=("latency",),
             drop=("class", "uops", "name", *("units", "throughput") * many),
             clip=("units",),
+            drop_last=("units", "throughput"),
         )
 
     if every:

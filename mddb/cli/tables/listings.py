@@ -170,6 +170,7 @@ def _clipped(text: str | None, most: int = 60) -> str | None:
 
 
 def operands(rows: Sequence[OperandRow]) -> str:
+    many = len({row.instruction for row in rows}) > 1
     lines: Iterable[Line] = (
         {
             "source": row.source,
@@ -185,7 +186,12 @@ def operands(rows: Sequence[OperandRow]) -> str:
         }
         for row in rows
     )
-    return table(lines, caption=("source", "instruction", "where"))
+    return table(
+        lines,
+        caption=("source", "instruction", "where"),
+        clip=["constraint"] * many,
+        drop_last=["flags", "name", "type"] * many,
+    )
 
 
 def _type(row: OperandRow) -> str | None:

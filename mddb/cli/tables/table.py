@@ -43,14 +43,16 @@ def table(
     strong: Sequence[str] = (),
     drop: Sequence[str] = (),
     clip: Sequence[str] = (),
+    drop_last: Sequence[str] = (),
     prose: Sequence[str] = (),
 ) -> str:
     """Empty columns are left out. ``caption`` columns that never vary go above the table.
 
     ``sections`` columns become a title above each run of lines, and ``strong`` ones are bold.
     To fit, in this order: paths lose their folders, conditions move below their lines, ``drop``
-    columns go, ``clip`` columns are cut short, and the source and CPUs become titles. Only
-    ``prose`` is ever wrapped, and only on a terminal. Last, ``where`` moves below its line.
+    columns go, ``clip`` columns are cut short, the source and CPUs become titles, and
+    ``drop_last`` columns go. Only ``prose`` is ever wrapped, and only on a terminal. If all that
+    fails, ``where`` moves below its line.
     """
     rows = list(lines)
     if not rows:
@@ -71,6 +73,7 @@ def table(
     _removed_until_it_fits(columns, drop)
     _narrow(columns, clip)
     titles |= _removed_until_it_fits(columns, [key for key in _OWNERS if key in caption])
+    _removed_until_it_fits(columns, drop_last)
     if _on_terminal():
         _narrow(columns, prose, wrap=True)
     below |= _removed_until_it_fits(columns, ["where"])

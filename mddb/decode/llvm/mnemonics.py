@@ -1,7 +1,10 @@
 """The instructions that a mnemonic alone can be, for an LLVM source."""
 
+import re
+from operator import itemgetter
+
 from mddb.catalog.features import lacked_by
-from mddb.catalog.forms import assembly_form, fixed_operands, plainness
+from mddb.catalog.forms import assembly_form, fixed_operands, plainness, shift_slot
 from mddb.catalog.matches import Match, role_instructions
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
@@ -10,7 +13,8 @@ from mddb.decode.llvm.vectors import VectorPseudo
 from mddb.records.instructions import ROLES
 
 _WORST_CASE = "worst case"
-_AFTER_ALL_LMULS = 4
+_AFTER_ALL = 4
+_SHIFT = re.compile(r"\{?, shift\}?$")
 
 
 def with_forms(db: Reader, source: Source, matches: list[Match], mnemonic: str) -> list[Match]:
@@ -26,13 +30,20 @@ def with_forms(db: Reader, source: Source, matches: list[Match], mnemonic: str) 
             vtypes[base.id], vtypes[own], forms[own] = _WORST_CASE, pseudo.label, mnemonic
             forms[base.id] = mnemonic
             ranks[own] = (*ranks[base.id], pseudo.lmul, pseudo.sew or 0)
-        ranks[base.id] += (_AFTER_ALL_LMULS,)
-    return [
-        match._replace(
-            asm=forms[match.id], vtype=vtypes.get(match.id), facts=_fixed(db, match, mnemonic)
-        )
-        for match in sorted(matches, key=lambda match: ranks[match.id])
-    ]
+        ranks[base.id] += (_AFTER_ALL,)
+    found_forms = []
+    for match in matches:
+        form, fixed = forms[match.id], fixed_operands(db, match.id, mnemonic)
+        rank, slot = ranks[match.id], shift_slot(db, match.id)
+        bare = _SHIFT.sub("", form)
+        # AArch64 has no add of two plain registers: it shifts the second by 0.
+        if slot is not None and slot not in fixed and (bare == form or bare not in forms.values()):
+            plain = match._replace(asm=bare, facts=_facts(match, fixed | {slot: 0}))
+            found_forms.append((rank[:3], plain))
+            form, rank = f"{bare}, shift", (*rank[:3], 1, _AFTER_ALL)
+        own = match._replace(asm=form, vtype=vtypes.get(match.id), facts=_facts(match, fixed))
+        found_forms.append((rank, own))
+    return [match for _, match in sorted(found_forms, key=itemgetter(0))]
 
 
 def _rank(
@@ -43,6 +54,5 @@ def _rank(
     return pseudo, beyond_integers, lacked_by(db, source, match.id), not plays_role, *rest
 
 
-def _fixed(db: Reader, match: Match, mnemonic: str) -> OperandFacts | None:
-    fixed = fixed_operands(db, match.id, mnemonic)
+def _facts(match: Match, fixed: dict[int, str | int]) -> OperandFacts | None:
     return OperandFacts(match.name, tuple(map(fixed.get, range(max(fixed) + 1)))) if fixed else None
