@@ -7,7 +7,10 @@ from typing import Any
 
 from mddb.answer import Answer, Note
 from mddb.catalog.caveats import caveats, unused_assumptions
+from mddb.catalog.features import by_availability
+from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.scope import Scope
+from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import c_text
 from mddb.errors import QueryError
@@ -32,6 +35,7 @@ class IssueRow:
     ``stall`` counts the cycles since the one before issued, ``cause`` and ``units`` say why, and
     ``latency`` is the part of them that a chain asked for. ``when`` is the condition that was taken
     to hold. ``via`` is ``fallback`` if the description gives the instruction no units.
+    ``available`` is None for a class, and where the CPUs differ or the description does not say.
     """
 
     index: int
@@ -50,6 +54,7 @@ class IssueRow:
     via: str | None
     where: str | None
     holds: list[Hold]
+    available: bool | None = None
 
 
 def simulate(
@@ -69,6 +74,7 @@ def simulate(
     notes = [*taken, *issue_notes]
     if not owners.cpus:
         notes.append(f"no CPU has all of {some(distinct)}")
+    available = {term: _available(case, cpu_groups, notes) for term, case in case_of.items()}
     needs = {term: _needs(case) for term, case in case_of.items()}
     sequence = [*terms] * repeat
     links = {
@@ -103,6 +109,7 @@ def simulate(
                 via="fallback" if case.undescribed else None,
                 where=case.units_where,
                 holds=holds,
+                available=available[term],
             )
         )
         previous = cycle or 0
@@ -119,6 +126,22 @@ def _issuer(
         return model.cpu_issuer, [*model.cpu_issue_notes, *model.hook_notes]
     hint = Note("only units limit issue here; give --cpu to keep to a CPU's issue rate", "hint")
     return model.issuer, [*model.issue_notes, *[hint] * (model.cpu_issuer is not model.issuer)]
+
+
+def _available(case: Scheduled, cpu_groups: Sequence[CpuGroup], notes: list[str]) -> bool | None:
+    insn = case.insn
+    if insn.match.kind != INSTRUCTION:
+        return None
+    split = [
+        each for own in cpu_groups for each in by_availability(insn.model.db, own, insn.match.id)
+    ]
+    notes += [
+        f"{insn.name} needs {some(needs)}, which {some(part.cpus)} lacks"
+        for (available, needs), part in split
+        if available is False and len(part.cpus) == 1
+    ]
+    verdicts = {availability.available for availability, _ in split}
+    return verdicts.pop() if len(verdicts) == 1 else None
 
 
 def _check_size(terms: int, repeat: int) -> None:

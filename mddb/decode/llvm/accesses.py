@@ -1,7 +1,7 @@
 """The registers that an instruction writes and reads, after llvm-mca's InstrBuilder."""
 
 import re
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from mddb.catalog.instructions import RegOperand, RegOperands, reg_operands
 from mddb.catalog.reader import Reader
@@ -12,7 +12,7 @@ from mddb.decode.llvm.opcodes import Idiom, Opcode, idioms
 from mddb.decode.llvm.reading import Instruction
 from mddb.decode.llvm.registers import registers
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"\$?\w+")
 
 
 class Accesses:
@@ -31,7 +31,8 @@ class Accesses:
         defs, uses = self._layouts[key]
         if opcode.id in self._idioms and (idiom := self._idiom(instruction)):
             uses = tuple(use for use in uses if not _is_freed(use, idiom, opcode))
-        words = _WORD.findall(facts.printed or "")
+        # On MIPS, a dollar sign goes with the name.
+        words = {word.removeprefix("$"): word for word in _WORD.findall(facts.printed or "")}
         return self._held(defs, facts, words), self._held(uses, facts, words)
 
     def _layout(self, instruction: Instruction) -> RegOperands:
@@ -50,7 +51,7 @@ class Accesses:
         return RegOperands(tuple(defs), tuple(uses))
 
     def _held(
-        self, operands: Sequence[RegOperand], facts: OperandFacts, words: Container[str]
+        self, operands: Sequence[RegOperand], facts: OperandFacts, words: Mapping[str, str]
     ) -> list[Register]:
         """Each is called as the line calls it, if it does."""
         found = []
@@ -59,7 +60,7 @@ class Accesses:
             register = self._registers.get(name) if isinstance(name, str) else None
             if register and not register.constant:
                 spellings = register.asm_names or (register.name.lower(),)
-                spelling = next(filter(words.__contains__, spellings), spellings[0])
+                spelling = next((words[each] for each in spellings if each in words), spellings[0])
                 found.append(Register(spelling, register.units, operand))
         return found
 

@@ -22,6 +22,7 @@ _VERSION = re.compile(r"LLVM version ([0-9]{1,4})\.")
 # No statement can spell a label that begins with a dot.
 _LABEL = re.compile(r"^\.Lline([0-9]+):.*\n", re.MULTILINE)
 _ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (error|note): (.*)", re.MULTILINE)
+_COMPLAINT = re.compile(r"error:? *(.+?)(?:, see --version.*)?$", re.MULTILINE | re.IGNORECASE)
 _INSTRUCTION = re.compile(r"<MCInst #?([0-9]+)(?: (\w+))?")
 _OPERAND = re.compile(r"<MCOperand (?!Inst:)(\w+:[^>\n]*)")
 _NOT_CODE = re.compile(r"\s(?:#|//|@|;|!|\|)\s.*|^\s*\..*", re.MULTILINE)
@@ -141,8 +142,8 @@ def _run(command: tuple[str, ...], statements: tuple[Statement, ...]) -> list[Ou
     _, *parts = _LABEL.split(done.stdout)
     printed = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
     if len(statements) not in printed:
-        complaints = (line for line in done.stderr.splitlines() if "error" in line.lower())
-        return next(complaints, f"it ended with status {done.returncode}")
+        complaint = _COMPLAINT.search(done.stderr)
+        return complaint[1] if complaint else f"it ended with status {done.returncode}"
     errors = _errors(done.stderr, at_line)
     parsed = {text: tuple(_instructions(text)) for text in {"", *printed.values()}}
     return [Output(parsed[printed.get(n, "")], errors.get(n)) for n in range(len(statements))]

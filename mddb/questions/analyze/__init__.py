@@ -168,6 +168,13 @@ def _notes(path: str, lines: Lines, rows: Sequence[LineRow], has_loops: bool) ->
             f" the first is {path}:{unknown[0].line}: {unknown[0].problem}",
             "warning",
         )
+    if lacked := [row.line for row in rows if row.available is False]:
+        needs = (need for timed in lines.timed if timed for need in timed.availability.needs)
+        yield Note(
+            f"warning: in {name}, {lines.model.cpu_group.cpus[0]} lacks {some(needs, 3)}, so a"
+            f" figure may be a placeholder: line {some(map(str, lacked))}",
+            "warning",
+        )
     if macros := [str(line.line.number) for line in lines.decoded if line.expansion]:
         yield f"{name} times a macro as its last instruction only: line {some(macros)}"
     yield from lines.model.hook_notes

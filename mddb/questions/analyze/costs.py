@@ -1,10 +1,12 @@
 """What the timing model says of decoded lines and of pairs of them. Equal lines are asked once."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from mddb.answer import Step
+from mddb.catalog.features import Availability, by_availability
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import c_text
@@ -27,6 +29,8 @@ class Timed:
     latencies: list[int]
     possible: list[Possibility]
     steps: list[Step]
+    usage: str | None
+    availability: Availability
 
 
 class PairCost(NamedTuple):
@@ -44,11 +48,12 @@ class _Guards:
     def __init__(self, decoder: Decoder, producer: Candidate, consumer: Candidate) -> None:
         self._decoder = decoder
         self._pair = producer, consumer
-        self.asked = False
+        self.verdicts: dict[str, bool | None] = {}
 
     def holds(self, test: Expr) -> bool | None:
-        self.asked = True
-        return self._decoder.guard_holds(test.value or "", *self._pair)
+        guard = test.value or ""
+        self.verdicts[guard] = self._decoder.guard_holds(guard, *self._pair)
+        return self.verdicts[guard]
 
 
 class Costs:
@@ -81,25 +86,24 @@ class Costs:
         operands: OperandPair | None,
     ) -> PairCost:
         """What a guard decided is remembered only for these very operands."""
-        key: Hashable = timed, operands
+        key = timed, operands
         if cost := self._pairs.get(key):
             return cost
         exact = key, *(tuple(map(id, each)) for each in candidates)
         if cost := self._pairs.get(exact):
             return cost
         cases: list[list[Dependence]] = []
-        unguarded = set()
+        unguarded, verdicts = set(), []
         for producer, first in zip(timed[0].insns, candidates[0], strict=True):
             for consumer, second in zip(timed[1].insns, candidates[1], strict=True):
                 if (alike := (id(producer.outcomes), id(consumer.outcomes))) in unguarded:
                     continue
                 guards = _Guards(self._decoder, first, second)
                 cases.append(dependences(producer, consumer, operands, self._assumed, guards))
-                if guards.asked:
-                    key = exact
-                else:
+                verdicts += guards.verdicts.items()
+                if not guards.verdicts:
                     unguarded.add(alike)
-        cost = self._pairs[key] = self._pair_cost(cases)
+        cost = self._pairs[exact if verdicts else key] = self._pair_cost(cases, verdicts)
         return cost
 
     def _insn(self, candidate: Candidate) -> SchedInsn:
@@ -119,6 +123,8 @@ class Costs:
             distinct.setdefault((cost.latency, cost.where), (case, possibility))
         explained = (case for case, _ in distinct.values() if self._explain)
         taken, cost = every[len(cases[0]) - 1]
+        model = self._model
+        ((availability, _),) = by_availability(model.db, model.cpu_group, insns[0].match.id)
         return Timed(
             insns,
             taken,
@@ -127,10 +133,14 @@ class Costs:
             classes=list(dict.fromkeys(name for case, _ in every for name in _classes(case))),
             latencies=_known(cost.latency for _, cost in every),
             possible=[each for _, each in distinct.values()] if len(distinct) > 1 else [],
-            steps=_once(step for case in explained for step in self._model.cost(case, True).steps),
+            steps=_once(step for case in explained for step in model.cost(case, True).steps),
+            usage=model.usage(taken.outcome).text,
+            availability=availability,
         )
 
-    def _pair_cost(self, cases: list[list[Dependence]]) -> PairCost:
+    def _pair_cost(
+        self, cases: list[list[Dependence]], verdicts: list[tuple[str, bool | None]]
+    ) -> PairCost:
         distinct: dict[Hashable, Dependence] = {}
         for case in (case for each in cases for case in each):
             distinct.setdefault((case.cost.latency, case.cost.where, case.cost.guard), case)
@@ -142,8 +152,25 @@ class Costs:
             cases[0][-1].cost.latency,
             _known(each.latency for each in possible),
             possible,
-            _once(step for case in distinct.values() if self._explain for step in case.steps()),
+            _pair_steps(distinct.values(), verdicts) if self._explain else [],
         )
+
+
+def _pair_steps(
+    cases: Iterable[Dependence], verdicts: Iterable[tuple[str, bool | None]]
+) -> list[Step]:
+    """A bypass is told once, though later cases pass over it again."""
+    steps: dict[Hashable, Step] = {}
+    for step in (step for case in cases for step in case.steps()):
+        steps.setdefault(step.where if step.kind == "bypass" else step, step)
+    found = defaultdict(set)
+    for guard, verdict in verdicts:
+        found[guard].add(verdict)
+    return [*steps.values()] + [
+        Step(f"{guard} is {str(verdict).lower()} for these operands", None, "guard")
+        for guard, (verdict, *others) in found.items()
+        if verdict is not None and not others
+    ]
 
 
 def _outcomes_of(insn: SchedInsn) -> Hashable:

@@ -48,10 +48,7 @@ class Estimator:
             partial=", ".join(self._gaps(path, feeds, simulation)) or None,
             registers=list(dict.fromkeys(edge.register for edge in chain.edges if edge.carried)),
             chain_range=list(map(float, _chain_range(path, feeds, chain.cycles))),
-            blocks=[
-                [lines.statements[index].line.number for index in (block[0], block[-1])]
-                for block in loop.path
-            ],
+            spans=[[lines.statements[index].line.number for index in run] for run in loop.spans],
             innermost=loop.innermost,
             region=loop.region,
             stalls=[_stall(wait, numbers) for wait in simulation.waits] if simulation else [],

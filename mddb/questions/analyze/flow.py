@@ -29,6 +29,16 @@ class Loop(NamedTuple):
     def statements(self) -> list[int]:
         return [index for block in self.path for index in block]
 
+    @property
+    def spans(self) -> list[list[int]]:
+        """The first and last statement of each run of blocks that follow one another."""
+        found: list[list[int]] = []
+        for block in self.path:
+            if not found or found[-1][1] + 1 != block.start:
+                found.append([block.start, block.start])
+            found[-1][1] = block[-1]
+        return found
+
 
 def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> list[Block]:
     """A block ends at a label, jump or call, but keeps a delay slot and the rest of its insn."""

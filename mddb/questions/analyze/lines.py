@@ -134,6 +134,8 @@ class Lines:
             latency=cost.latency if cost else None,
             via=cost.via if cost else None,
             possible=list(timed.possible) if timed else [],
+            usage=timed.usage if timed else None,
+            available=timed.availability.available if timed else None,
             part_of=None,
             problem=None if timed else self.decoded[index].problem or "not decoded",
             steps=list(timed.steps) if timed else [],

@@ -43,7 +43,8 @@ class LineRow:
 
     ``latency``, ``uops``, ``throughput``, ``units``, ``via`` and ``where`` are those of the first
     instruction that it can be, when no open condition holds; ``possible`` then has the others too.
-    A further line of a GCC insn is ``part_of`` the insn's first line.
+    ``usage`` has the units as the description writes them, and ``available`` says whether the CPU
+    has the instruction. A further line of a GCC insn is ``part_of`` the insn's first line.
     """
 
     line: int
@@ -62,6 +63,8 @@ class LineRow:
     latency: int | None
     via: str | None
     possible: list[Possibility]
+    usage: str | None
+    available: bool | None
     part_of: int | None
     problem: str | None
     steps: list[Step]
@@ -86,7 +89,7 @@ class Stall:
 class LoopRow:
     """A loop, in cycles for one iteration.
 
-    ``body`` has its lines along one way round it, and ``blocks`` the ends of each block there.
+    ``body`` has its lines along one way round it, and ``spans`` the ends of each run of them.
     ``path`` has the lines of the ``chain`` in turn, and ``registers`` those that carry it. Open
     conditions can move the chain within ``chain_range``. ``unit`` is what gives the ``pressure``,
     and ``where`` declares it. ``bound`` is ``chain``, ``pressure``, or ``order`` where a
@@ -109,7 +112,7 @@ class LoopRow:
     partial: str | None
     registers: list[str]
     chain_range: list[float]
-    blocks: list[list[int]]
+    spans: list[list[int]]
     innermost: bool
     region: str | None
     stalls: list[Stall]

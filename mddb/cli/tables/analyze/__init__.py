@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from mddb.answer import Step
-from mddb.cli.tables.analyze.lines import LineTables, Side
-from mddb.cli.tables.analyze.verdicts import loops_table, side_name, title_of, verdict
+from mddb.cli.tables.analyze.columns import Side
+from mddb.cli.tables.analyze.lines import LineTables
+from mddb.cli.tables.analyze.verdicts import loops_table, overview, side_name, title_of, verdict
 from mddb.cli.tables.remarks import explanations
 from mddb.cli.tables.table import paragraph
 from mddb.cli.terminal import harmless, styled
@@ -27,9 +28,14 @@ def analysis_table(lines: Sequence[LineRow], loops: Sequence[LoopRow], every: bo
     for loop in loops:
         if loop.innermost:
             same_loop[loop.first, loop.last, loop.region].append(loop)
-    listed = [loops_table(loops)] if len(same_loop) > _FEW_LOOPS or (every and loops) else []
-    if same_loop and not every:
-        groups = [same_loop[key] for key in sorted(same_loop, key=lambda key: key[0])]
+    groups = sorted(same_loop.values(), key=lambda group: group[0].first)
+    listed = []
+    if every and loops:
+        listed.append(loops_table(loops))
+    elif len(groups) > _FEW_LOOPS:
+        innermost = [loop for group in groups for loop in group]
+        listed.append(overview(groups, owners) if len(owners) == 2 else loops_table(innermost))
+    if groups and not every:
         parts = [_loop(group, tables, owners) for group in groups]
         shown = [row for group in groups for loop in group for row in loop.body]
     else:
@@ -66,6 +72,9 @@ def _functions(
     for (function, name), run in groupby(lines, lambda r: (r.function, side_name(r, owners))):
         # A note on a line of its own repeats the row of its insn.
         rows = [row for row in run if row.part_of is None or not row.latencies]
+        # Along a loop of several blocks, a line has more inputs than within its own.
+        along = {(r.line, r.text): r for loop in own_loops[function, name] for r in loop.body[::-1]}
+        rows = [along.get((row.line, row.text), row) for row in rows]
         functions[function].append(Side(name, rows, own_loops[function, name]))
     for function, sides in functions.items():
         names = " and ".join(dict.fromkeys(side.name for side in sides))
@@ -74,28 +83,32 @@ def _functions(
 
 
 def _explained(sides: Sequence[Side]) -> list[str]:
+    """What has the same steps is explained together."""
     titled, told = [], set()
     for side in sides:
-        for title, steps in _steps_of(side, f"{side.name}, " * (len(sides) > 1)):
+        alike = defaultdict(list)
+        for title, own in _steps_of(side):
+            alike[tuple(own)].append(title)
+        for steps, (first, *others) in alike.items():
+            title = f"{side.name}, " * (len(sides) > 1) + f"line {first[0]}: {first[1]}"
+            if also := some(str(line) for line, _ in others if line != first[0]):
+                title += f" (likewise {also})"
             titled.append((title, [step for step in steps if step not in told]))
             told.update(step for step in steps if step.kind in _TOLD_ONCE)
     return explanations(titled)
 
 
-def _steps_of(side: Side, prefix: str) -> Iterator[tuple[str, list[Step]]]:
+def _steps_of(side: Side) -> Iterator[tuple[tuple[int, str], list[Step]]]:
     """An input leaves out the steps that the two lines have of their own."""
     own = {row.line: row.steps for row in side.rows}
     for row in side.rows:
         if row.steps:
-            yield f"{prefix}line {row.line}: {row.text}", row.steps
+            yield (row.line, row.text), row.steps
         for feed in row.inputs:
             told = (*row.steps, *own.get(feed.line, ()))
             if steps := [step for step in feed.steps if step not in told]:
                 takes = " or ".join(map(str, feed.latencies)) or "an unknown time"
-                yield (
-                    f"{prefix}line {row.line}: {feed.register} from {feed.line} takes {takes}",
-                    steps,
-                )
+                yield (row.line, f"{feed.register} from {feed.line} takes {takes}"), steps
 
 
 def _open_choices(rows: Iterable[LineRow]) -> Iterator[str]:
