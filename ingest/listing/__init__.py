@@ -30,6 +30,9 @@ _NOT_ASSEMBLY = {
     "perf's --stdio2 view, which has no addresses; use `perf annotate --stdio`": re.compile(
         r"^Samples: .* of events? '", re.M
     ),
+    "a disassembly without addresses, which branches need; leave out the option that hides them": (
+        re.compile(r"^<.*>:$", re.M) 
+    ),
     "a machine description; load it with `mddb ingest`": re.compile(r"^\(define_\w+ ", re.M),
 }
 

@@ -1,4 +1,4 @@
-/* How the Tern's operands are printed.  */
+/* The Tern's target hooks.  */
 
 /* %C is the name of a comparison, and %z prints a zero as r0.  */
 
@@ -19,3 +19,14 @@ tern_print_operand (FILE *file, rtx op, int letter)
 
 #undef TARGET_PRINT_OPERAND
 #define TARGET_PRINT_OPERAND tern_print_operand
+
+/* How many insns the scheduler may issue in a cycle.  */
+
+static int
+tern_issue_rate (void)
+{
+  return tern_tune == PROCESSOR_TERN2 ? 2 : 1;
+}
+
+#undef TARGET_SCHED_ISSUE_RATE
+#define TARGET_SCHED_ISSUE_RATE tern_issue_rate

@@ -1,4 +1,9 @@
-/* The registers of the Tern, an invented core.  */
+/* The processors and registers of the Tern, an invented core.  */
+
+/* In the order of the attribute "cpu".  */
+enum tern_processor { PROCESSOR_TERN1, PROCESSOR_TERN2 };
+
+extern enum tern_processor tern_tune;
 
 #define STACK_POINTER_REGNUM 30
 
