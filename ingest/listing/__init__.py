@@ -9,6 +9,7 @@ from mddb.errors import InputError, QueryError
 from mddb.ingest.listing.assembly import read_assembly
 from mddb.ingest.listing.dialects import Dialect, dialect_of
 from mddb.ingest.listing.disassembly import read_disassembly
+from mddb.ingest.listing.packets import in_packets
 from mddb.ingest.text import checked_text, read_input, tidy
 from mddb.limits import Limit
 from mddb.records.basics import Place
@@ -30,8 +31,8 @@ _NOT_ASSEMBLY = {
     "perf's --stdio2 view, which has no addresses; use `perf annotate --stdio`": re.compile(
         r"^Samples: .* of events? '", re.M
     ),
-    "a disassembly without addresses, which branches need; leave out the option that hides them": (
-        re.compile(r"^<.*>:$", re.M) 
+    "a disassembly without addresses; leave out the option that hides them": re.compile(
+        r"^<(?!L\d+>).*>:$", re.M
     ),
     "a machine description; load it with `mddb ingest`": re.compile(r"^\(define_\w+ ", re.M),
 }
@@ -73,4 +74,6 @@ def _read(text: str, path: str, dialect: Dialect) -> Listing:
     listing = read_disassembly(lines, path, dialect) or read_assembly(lines, path, dialect)
     if not listing.statements:
         raise InputError(path, None, "holds no instructions")
+    if dialect.packets:
+        return listing._replace(statements=in_packets(listing.statements, lines))
     return listing

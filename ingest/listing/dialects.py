@@ -16,6 +16,7 @@ class Dialect(NamedTuple):
     branches: str = ".*"
     intel: str | None = None
     thumb: str | None = None
+    packets: bool = False
 
     def with_semicolon_comments(self) -> "Dialect":
         """As Apple's arm64 assembler, disassemblers and Intel's manuals have it."""

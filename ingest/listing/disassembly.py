@@ -34,6 +34,9 @@ _BRANCH = re.compile(r"[bj].*|c\w*[bj]\w*|tbn?z|loop\w*")
 _OFFSET = re.compile(r"[+-]\w+$|^\+\d+$")
 # Labels that objdump shows as if they began a function: local ones, and Arm's mapping symbols.
 _LOCAL_SYMBOL = re.compile(r"\.L|\$[a-z](\.|$)|L\d|LBB\d|ltmp\d")
+# Hexagon's bytes come again as one word, and `immext` is part of the next instruction.
+# `packets.py` reads the braces from the lines themselves.
+_PACKET_MARKS = re.compile(r"^(?:[0-9a-f]{8}\s)?[\s{]*|\}.*|immext\(.*")
 _DATA = (".word", ".short", ".byte", ".long", ".quad")
 _BIG_ENDIAN = re.compile(r"big|s390|sparc|m68k|powerpc(?!le)")
 _32_BIT_X86 = ("elf32-i386", "pe-i386", "pei-i386")
@@ -69,6 +72,8 @@ def read_disassembly(lines: Sequence[str], path: str, dialect: Dialect) -> Listi
     ]
     marks = (*dialect.with_semicolon_comments().comment, "//")
     comment = re.compile(rf"\s(?:{'|'.join(map(re.escape, marks))})(?:\s|$)")
+    if dialect.packets:
+        entries = [entry._replace(rest=_PACKET_MARKS.sub("", entry.rest)) for entry in entries]
     entries = [
         entry._replace(rest=text)
         for entry in entries
@@ -174,7 +179,9 @@ def _destinations(entries: Sequence[_Entry], dialect: Dialect) -> Iterator[tuple
         found = _DESTINATION.fullmatch(text)
         target = indices.get((entry.section, int(found["address"], 16))) if found else None
         if not found or found["symbol"] is None:
-            yield text, target if _BRANCH.fullmatch(mnemonic) else None
+            # llvm-objdump also names the address that it thinks a register holds.
+            text = text.partition(" <")[0] if text.endswith(">") else text
+            yield text, target if _BRANCH.fullmatch(mnemonic) or "jump" in text else None
         elif not re.fullmatch(dialect.branches, mnemonic):
             yield text[: found.end("address")], None
         else:

@@ -1,5 +1,6 @@
 """``simulate``: when each instruction of a sequence issues."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
@@ -87,6 +88,8 @@ def simulate(
     issues = issuer.run(
         (needs[term], latency or 0) for term, latency in zip(sequence, latencies, strict=True)
     )
+    if not scope.cpus:
+        notes += _beyond_the_rate(model, issues)
     rows, previous = [], 0
     for index, (term, issue) in enumerate(zip_longest(sequence, issues)):
         insn, outcome = case = case_of[term]
@@ -124,8 +127,16 @@ def _issuer(
     if scope.cpus:
         model = timing_model(scope.db, model.cpu_group._replace(cpus=tuple(cpus)))
         return model.cpu_issuer, [*model.cpu_issue_notes, *model.hook_notes]
-    hint = Note("only units limit issue here; give --cpu to keep to a CPU's issue rate", "hint")
-    return model.issuer, [*model.issue_notes, *[hint] * (model.cpu_issuer is not model.issuer)]
+    return model.issuer, model.issue_notes
+
+
+def _beyond_the_rate(model: TimingModel, issues: Sequence[Issue]) -> list[str]:
+    """Of a run that only the units limited."""
+    rate = model.issue_width if model.cpu_issuer is not model.issuer else None
+    if rate is None or max(Counter(issue.cycle for issue in issues).values()) <= rate.width:
+        return []
+    cpu = model.cpu_group.cpus[0]
+    return [Note(f"only units limit issue here; --cpu {cpu} issues {rate.width} a cycle", "hint")]
 
 
 def _available(case: Scheduled, cpu_groups: Sequence[CpuGroup], notes: list[str]) -> bool | None:

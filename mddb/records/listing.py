@@ -11,7 +11,9 @@ class Statement(NamedTuple):
     A ``labelled`` statement begins a block even if no branch is seen to go there. ``target`` is the
     index of the statement that its last operand names, within its function. A ``delayed`` branch
     runs the next statement before it leaves. ``note_line`` is set if its ``-dp`` note is on another
-    line. A statement is ``silent`` if it has only a note and prints no instruction.
+    line. A statement is ``silent`` if it has only a note and prints no instruction. It is
+    ``joined`` to the one before if they share a packet, and ``loops_back`` to its target if it is
+    the last of a hardware loop.
     """
 
     line: AsmLine
@@ -22,6 +24,8 @@ class Statement(NamedTuple):
     delayed: bool = False
     note_line: int | None = None
     silent: bool = False
+    joined: bool = False
+    loops_back: bool = False
 
 
 class Region(NamedTuple):

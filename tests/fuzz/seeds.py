@@ -78,3 +78,20 @@ def excerpts():
             yield "\n".join(f"{name}:{n}:{line}" for n, line in some if n % 7)
             yield f"Lines Matching refs:x\n{name}\n" + "\n".join(f"{n} {t}" for n, t in some[::2])
             yield "\n".join(f"{name}{':-'[n % 2]}{line}" for n, line in some)
+
+
+def listings():
+    """The example's loop, as each tool prints it."""
+    text = (ROOT / "examples/hash.s").read_text()
+    yield text
+    yield f"# LLVM-MCA-BEGIN hash\n{text}# LLVM-MCA-END\n.macro m\n/* a\nb */ .endm\n.set push\n"
+    insn = "#(insn 7 (set (reg:SI 5)\n#   (const_int 0)))\n"
+    yield re.sub(r"(?m)^(\t\w.*)", rf"{insn}\1\t# 7\t[c=4 l=4]  *movsi/1", text)
+    yield "{ loop0(.L1,r7) }\n.L1:\n{\nr0 = add(r0,r2); r2 = memw(r3++#4)\n} :endloop0\n"
+    code = re.findall(r"(?m)^\t(\w.*)", text.replace(".L2", "4 <hash+0x4>"))
+    for heading, margin in (
+        ("a.o:  file format elf32-tern\n00000000 <hash>:", "  {0:x}:\t01 02 03 04 \t"),
+        ("Dump of assembler code for function hash:", "=> 0x{0:08x} <+{0}>:\t"),
+        ("       : 0  00000000 <hash>:", "  12.50 :   {0:x}:  "),
+    ):
+        yield "\n".join([heading, *(margin.format(4 * n) + line for n, line in enumerate(code))])

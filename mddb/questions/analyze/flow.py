@@ -41,19 +41,21 @@ class Loop(NamedTuple):
 
 
 def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> list[Block]:
-    """A block ends at a label, jump or call, but keeps a delay slot and the rest of its insn."""
+    """A block ends at a label, jump or call, but keeps its delay slot, insn or packet whole."""
     count = len(statements)
     starts = {0, count, *(index for index, each in enumerate(statements) if each.labelled)}
     exits: dict[int, tuple[Flow, int | None]] = {}
     for index, (statement, line) in enumerate(zip(statements, decoded, strict=True)):
         # What could not be decoded may be the very branch that closes a loop.
         unknown = not line.candidates and not line.continues and statement.target is not None
-        flow = "branch" if unknown else line.flow
+        flow = "branch" if unknown or statement.loops_back else line.flow
         if flow is None:
             continue
         end, target = index + 1, statement.target
         while end < count and decoded[end].continues and not statements[end].labelled:
             target = statements[end].target if target is None else target
+            end += 1
+        while end < count and statements[end].joined:
             end += 1
         end = min(max(end, index + 1 + statement.delayed), count)
         exits[end] = flow, None if flow in ("call", "return") else target

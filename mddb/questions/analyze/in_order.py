@@ -52,18 +52,17 @@ class Simulator:
             return None
         issuer, carried = self._model.cpu_issuer, [edge for edge in edges if edge.carried]
         state, cycle, written, writer = issuer.idle, 0, 0, 0
-        # At or after the position being issued, this still holds the iteration before.
         issued = [_LONG_AGO] * len(body)
         ends: list[int] = []
         seen: dict[Hashable, int] = {}
         most = min(max(_MOST_ISSUES // len(ops), _FEWEST_ITERATIONS), _MOST_ITERATIONS)
         for iteration in range(most):
-            waits = []
+            waits, before = [], issued.copy()
             for position, needs, write_back, inputs in ops:
-                arrivals = [
-                    (issued[edge.producer] + edge.latency, edge.producer) for edge in inputs
-                ]
-                ready, producer = max(arrivals, default=(0, None))
+                ready, producer = 0, None
+                for source, _, latency, is_carried, _ in inputs:
+                    if (arrival := (before if is_carried else issued)[source] + latency) >= ready:
+                        ready, producer = arrival, source
                 in_turn = written - write_back.first if write_back else 0
                 delay = max(ready, in_turn, cycle) - cycle
                 waited, causes, _, state = issuer.turn(state, needs, delay)

@@ -56,9 +56,16 @@ class Lines:
         for index in path if repeats else ():
             self._record_writes(last, index, carried=True)
         found = []
+        packet: dict[Hashable, _Write] = {}
         for index in path:
-            found.append(self._feeds_of(index, last))
-            self._record_writes(last, index, carried=False)
+            statement = self.statements[index]
+            if not statement.joined:
+                last.update(packet)
+                packet.clear()
+            # What a packet writes is seen within it only by an operand that is marked as new.
+            seen = last | packet if packet and ".new" in statement.shown else last
+            found.append(self._feeds_of(index, seen))
+            self._record_writes(packet, index, carried=False)
         return found
 
     def rows(self, index: int, feeds: Sequence[Feed]) -> list[LineRow]:

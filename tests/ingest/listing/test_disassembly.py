@@ -2,6 +2,7 @@
 
 import pytest
 
+from mddb.errors import InputError
 from mddb.ingest.listing import read_listing
 
 GNU = """
@@ -117,3 +118,13 @@ def test_only_a_branch_takes_an_address():
     shift, branch = statements(text, "Mips")
     assert (shift.line.text, shift.target) == ("dsll\t$5, $2, 0x4", None)
     assert (branch.target, branch.delayed) == (0, True)
+
+
+def test_a_disassembly_without_addresses_is_refused():
+    with pytest.raises(InputError, match="without addresses"):
+        statements("<f>:\n\tadd %rsi,%rax\n\tjne <f+0x10>\n")
+
+
+def test_a_name_for_the_value_of_a_register_is_left_out():
+    (call,) = statements("   4: 000080e7  \tjalr\tra <f+0x4>\n", "riscv")
+    assert call.line.text == "jalr\tra"
