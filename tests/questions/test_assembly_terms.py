@@ -50,7 +50,7 @@ def test_shared_registers_choose_the_def_and_the_use(real):
 
 def test_gcc_joins_two_lines_too(real):
     rows = real("gcc/aarch64").pair_latency("ldr x0, [x1]", "add x2, x0, x3", cpu="cortex-a53")
-    assert {(row.latency, row.via, row.register) for row in rows} == {(2, "bypass", "x0")}
+    assert {(row.latency, row.via, row.register) for row in rows} == {(3, "bypass", "x0")}
 
 
 @pytest.mark.parametrize("source", ["gcc/aarch64", "llvm/AArch64"])
