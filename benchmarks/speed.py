@@ -158,25 +158,23 @@ def analysis(inputs: Inputs) -> Iterator[Result]:
 
 
 def checks(inputs: Inputs) -> Iterator[Result]:
-    """Tables of assembly and of names, for each compiler."""
-    for name, folder in (
-        ("aarch64", inputs.gcc / "gcc/config"),
-        ("AArch64", inputs.llvm / "lib/Target"),
-    ):
+    """Tables of assembly and of names, for two back ends of each compiler."""
+    for name in "aarch64", "i386", "AArch64", "X86":
+        folder = inputs.gcc / "gcc/config" if name in GCC_PORTS else inputs.llvm / "lib/Target"
         if not inputs.alone(name).exists():
             _ingest(inputs.alone(name), folder / name)
-        who = "GCC" if name.islower() else "LLVM"
-        check = mddb(inputs.alone(name), "check", "--cpu", "cortex-a57")
+        x86 = name in ("i386", "X86")
+        check = mddb(inputs.alone(name), "check", "--cpu", "znver3" if x86 else "cortex-a57")
         with Database(inputs.alone(name)) as db:
-            known = sorted({row.name for row in db.instructions(cpu="cortex-a57")})
+            known = sorted({row.name for row in db.instructions()})
         for kind, terms in (
-            ("assembly lines", assembly_lines(TABLE_ROWS)),
+            ("assembly lines", assembly_lines(x86, TABLE_ROWS)),
             ("names", random.Random(0).sample(known, TABLE_ROWS)),
         ):
             table = write_table(inputs.scratch / "table.csv", terms)
             commands = [[*check, table], mddb(inputs.alone("aarch64"), *LOOKUP)]
             ours, lookup = medians(commands, rounds=5, statuses=(0, 1))
-            yield Result(f"check {TABLE_ROWS:,} {kind}, {who} / one lookup", "s", ours, lookup, 10)
+            yield Result(f"check {TABLE_ROWS:,} {kind}, {name} / one lookup", "s", ours, lookup, 10)
 
 
 GROUPS: dict[str, Callable[[Inputs], Iterator[Result]]] = {

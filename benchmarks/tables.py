@@ -1,4 +1,4 @@
-"""Writes tables of AArch64 timings in which, as in a guide, few instructions repeat."""
+"""Writes tables of timings in which, as in a guide, few instructions repeat."""
 
 import csv
 import random
@@ -9,7 +9,7 @@ _SCALARS = ("x{}", "w{}")
 _FLOATS = ("d{}", "s{}", "h{}", "v{}.2d", "v{}.4s", "v{}.2s", "v{}.8h")
 _VECTORS = ("v{}.4s", "v{}.2s", "v{}.8h", "v{}.4h", "v{}.16b", "v{}.8b")
 # Mnemonics, their registers, and their operands.
-_FAMILIES = (
+_AARCH64 = (
     ("add adds adc sub subs sbc and ands bic orr orn eor eon", _SCALARS, "{}, {}, {}"),
     ("lsl lsr asr ror mul mneg sdiv udiv", _SCALARS, "{}, {}, {}"),
     ("add sub and ands bic orr eor", _SCALARS, "{}, {}, {}, lsl 3"),
@@ -27,15 +27,37 @@ _FAMILIES = (
     ("sshr ushr shl ssra usra srshr urshr sqshl uqshl sli sri", _VECTORS, "{}, {}, 3"),
     ("abs neg cls clz sqabs sqneg rev64", _VECTORS, "{}, {}"),
 )
+_GPRS = ("%r1{}", "%r1{}d", "%r1{}w")
+_XMM, _AVX = ("%xmm{}",), ("%xmm{}", "%ymm{}")
+_INTEGER = "add sub adc sbb and or xor cmp test mov imul cmove cmovl bsf popcnt lzcnt"
+_ARITHMETIC = "addps addpd subps subpd mulps mulpd divps divpd minps maxpd andps orpd xorps"
+_PACKED = (
+    "paddb paddw paddd paddq psubb psubw psubd psubq pand por pxor pmullw pmulld pmuldq pminsd"
+    " pmaxsd pminub pmaxub pcmpeqb pcmpeqd pcmpgtw pcmpgtq pavgb pshufb punpcklbw packsswb"
+)
+_SSE = f"{_ARITHMETIC} {_PACKED}"
+_VEX = " ".join(f"v{mnemonic}" for mnemonic in _SSE.split())
+_X86 = (
+    (_INTEGER, _GPRS, "{}, {}"),
+    (_INTEGER, _GPRS, "8(%rdi), {}"),
+    ("add sub and or xor cmp mov shl shr sar rol", _GPRS, "$3, {}"),
+    (_SSE, _XMM, "{}, {}"),
+    (_SSE, _XMM, "16(%rdi), {}"),
+    (_VEX, _AVX, "{}, {}, {}"),
+    (_VEX, _AVX, "32(%rdi), {}, {}"),
+    ("vfmadd132ps vfmadd213pd vfmadd231ps vfnmadd231pd vfmsub231ps", _AVX, "{}, {}, {}"),
+    ("vmovaps vmovupd vmovdqa vmovdqu vsqrtps vcvtdq2ps vpabsd", _AVX, "{}, {}"),
+    ("vmovaps vmovupd vmovdqa vmovdqu vsqrtps vcvtdq2ps vpabsd", _AVX, "32(%rdi), {}"),
+)
 
 
-def assembly_lines(count: int) -> list[str]:
+def assembly_lines(x86: bool, count: int) -> list[str]:
     """Every form is used before one is used again, and then it has other registers."""
     chance, lines = random.Random(0), []
     while len(lines) < count:
         lines += [
-            f"{mnemonic} {operands.format(*map(register.format, chance.sample(range(9), 3)))}"
-            for family, registers, operands in _FAMILIES
+            f"{mnemonic} {operands.format(*map(register.format, chance.sample(range(6), 3)))}"
+            for family, registers, operands in (_X86 if x86 else _AARCH64)
             for mnemonic in family.split()
             for register in registers
         ]

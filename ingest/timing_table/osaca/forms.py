@@ -12,8 +12,8 @@ OPERANDS = Limit(8, "operands in this form")
 ANY = "*"
 LABEL = "label"
 
-# Of each set of spellings. The forms that OSACA ships need fewer.
-_MOST_SPELLINGS = 96
+# Of each set of spellings. More find no further form of OSACA's, and each takes time to refuse.
+_MOST_SPELLINGS = 48
 
 
 class Operand(NamedTuple):

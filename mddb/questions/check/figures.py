@@ -45,12 +45,14 @@ class Figures:
         self._db = db
         self._cpu_group = cpu_group
         self._assumed = assumed
+        self._last: Matched | None = None
+        self._cases: list[list[Scheduled]] = []
 
     def alone(self, matched: Matched, field: Field) -> list[Outcomes]:
-        return [
-            [_own(case, field) for case in reversed(insn.cases(self._assumed))]
-            for insn in sched_insns(self._db, self._cpu_group, matched.matches)
-        ]
+        if matched is not self._last:  # an entry's latency and throughput are asked in turn
+            insns = sched_insns(self._db, self._cpu_group, matched.matches)
+            self._last, self._cases = matched, [insn.cases(self._assumed) for insn in insns]
+        return [[_own(case, field) for case in reversed(cases)] for cases in self._cases]
 
     def with_chains(self, outcomes: Outcomes) -> Outcomes:
         """Each latency, and that into a copy of itself where a rule without a guard decides it."""
