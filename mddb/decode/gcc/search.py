@@ -78,10 +78,9 @@ class Search:
         for strict in (True, False):
             insns: list[Insn] = []
             for spelling in self._spellings(text):
-                singles, _ = self._templates(spelling.mnemonic, spelling.dialect)
-                insns += self._insns(singles, spelling, (), strict)
-                if any(each.doubts <= 0 for each in insns):
-                    break
+                if not insns or LAST_OPERAND in spelling.mnemonic:
+                    singles, _ = self._templates(spelling.mnemonic, spelling.dialect)
+                    insns += self._insns(singles, spelling, (), strict)
             if insns:
                 return self.likeliest(insns)
         return []
