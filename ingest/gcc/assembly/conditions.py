@@ -1,9 +1,9 @@
 """Tells which paths through a port's printing code an alternative can take."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field
 from functools import cache, reduce
-from operator import or_
+from operator import itemgetter, or_
 from typing import NamedTuple
 
 from mddb.ingest.gcc.assembly.port import Port
@@ -46,7 +46,8 @@ class Test:
 
     term: Code
     reads: tuple[int | str, ...]
-    verdicts: dict[tuple[Value, ...], bool | None] = field(default_factory=dict)
+    key: Callable[[Known], Value]
+    verdicts: dict[Value, bool | None] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -55,7 +56,8 @@ class AnyOf:
     reads: tuple[int | str, ...]
     integers: Mapping[int, int]
     kinds: Mapping[int, int]
-    verdicts: dict[tuple[Value, ...], bool] = field(default_factory=dict)
+    key: Callable[[Known], Value]
+    verdicts: dict[Value, bool] = field(default_factory=dict)
 
 
 # All of these hold.
@@ -141,13 +143,13 @@ class Tests:
             each = list(map(implied_kinds, key))
             everywhere = (n for n in each[0] if all(n in x for x in each))
             kinds = {n: reduce(or_, (x[n] for x in each)) for n in everywhere}
-            self._shared[key] = AnyOf(key, tuple(reads), integers, kinds)
+            self._shared[key] = AnyOf(key, tuple(reads), integers, kinds, _getter(reads))
         return self._shared[key]
 
     def may_hold(self, condition: Condition, known: Known) -> bool:
         for part in condition:
-            if isinstance(part, AnyOf):
-                key = tuple([known[each] for each in part.reads])
+            if type(part) is AnyOf:
+                key = part.key(known)
                 if key not in part.verdicts:
                     part.verdicts[key] = any(self.may_hold(x, known) for x in part.conditions)
                 if not part.verdicts[key]:
@@ -159,13 +161,14 @@ class Tests:
     def _add(self, term: Code) -> Test:
         names = (node[1] for node in nodes_of(term) if node[0] in ("id", "call"))
         wanted = {name for name in names if name in _OF_THE_INSN or name.startswith(_ATTRIBUTE)}
-        self._tests[term] = Test(term, (*operands_in(term), *sorted(wanted)))
+        reads = (*operands_in(term), *sorted(wanted))
+        self._tests[term] = Test(term, reads, _getter(reads))
         return self._tests[term]
 
     def _truth(self, test: Test, known: Known) -> bool | None:
-        key = tuple([known[each] for each in test.reads])
+        key = test.key(known)
         if key not in test.verdicts:
-            facts = dict(zip(test.reads, key, strict=True))
+            facts = {each: known[each] for each in test.reads}
             given = {name: facts[name] for name in _OF_THE_INSN if name in facts}
             given["operands"] = {n: _operand(x) for n, x in facts.items() if type(n) is int}
             values = {name: _values(facts[name]) for name in facts if str(name).startswith("get_")}
@@ -175,6 +178,10 @@ class Tests:
 
             test.verdicts[key] = verdict(run, _MAX_PATHS)
         return test.verdicts[key]
+
+
+def _getter(reads: Collection[int | str]) -> Callable[[Known], Value]:
+    return itemgetter(*reads) if reads else lambda _: None
 
 
 class _Checking(Interpreter):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from mddb.ingest.gcc.assembly.conditions import Condition
@@ -24,10 +24,13 @@ _INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]*+)")
 _COMMENT = re.compile(r"\s(?://|@|#\s|/\*).*")
 _MNEMONIC = re.compile(r"([A-Za-z_][\w.\x01\x02]*+[-+]?+)(?![<\w])(?!\s*+=)")
 _CODE_IN_MNEMONIC = re.compile(rf"^([A-Za-z][\w.\x02]*+)(%\d|{GAP})(?=[\w.\x02]*+\s++[^\s,])")
-# Most templates: one instruction, with no code but those of operands.
+# Most templates: one instruction, whose operands have no codes that need to be written out.
 _PLAIN = re.compile(
-    r"([A-Za-z][\w.]*+)[ \t]++(?!=)((?:[-\w ,.:+!()\[\]]++|#(?!\s)|%[A-Za-z]?\d)*+)"
+    r"((?:[A-Za-z]|%v)(?:[\w.]|%\?|%[A-Za-z]\d)*+)[ \t]++(?!=)"
+    r"((?:[-\w ,.:+!()\[\]{}]++|/(?![/*])|#(?!\s)|%[{}]|%'?[A-Za-z]?\d)++)\n?"
 )
+_LETTER = re.compile(r"%'?([A-Za-z])")
+_OPERANDS = "\3"
 # These mark a code in a mnemonic: one that is not known, an operand, and the insn's predicate.
 _LEFT_OUT, _OPERAND, _CONDITION = "\0\1\2"
 _IN_MNEMONIC = str.maketrans({_OPERAND: LAST_OPERAND, _CONDITION: ANY_CONDITION})
@@ -38,28 +41,37 @@ class Speller:
     def __init__(self, printer: Printer) -> None:
         self._printer = printer
         self._habits = printer.port.habits
+        self._spelled = cache(self._spell)
         self._codes: dict[tuple[str, str | None, int], Sequence[Printed] | None] = {}
 
     def spellings(self, text: str) -> list[tuple[Template, Condition]]:
         """The template in each dialect, with each value of the codes in its mnemonic."""
-        listed = self._habits.codes
-        if (plain := _PLAIN.fullmatch(text)) and not any(f"%{each}" in text for each in listed):
-            return [(Template(plain[1].lower(), None, plain[2].strip()), ())]
-        dialects = self._dialects(text)
-        found = [
-            [
-                (template, condition)
-                for written, condition in islice(self._written("", each, n, 0), _MAX_SPELLINGS)
-                for template in _templates(written)
-            ]
-            for n, each in enumerate(dialects)
-        ]
+        found = [self._in_dialect(each, n) for n, each in enumerate(self._dialects(text))]
         if all(each == found[0] for each in found[1:]):
             return found[0]
         return [
             (template._replace(dialect=dialect) if template.mnemonic else template, condition)
             for dialect, each in enumerate(found)
             for template, condition in each
+        ]
+
+    def _in_dialect(self, text: str, dialect: int) -> list[tuple[Template, Condition]]:
+        plain = _PLAIN.fullmatch(text)
+        if plain is None or not self._habits.codes.keys().isdisjoint(_LETTER.findall(plain[2])):
+            return self._spelled(text, dialect)
+        operands = plain[2].strip().replace("%{", "{").replace("%}", "}")
+        if "%" not in plain[1]:
+            return [(Template(plain[1].lower(), None, operands), ())]
+        return [
+            (template._replace(operands=template.operands.replace(_OPERANDS, operands)), condition)
+            for template, condition in self._spelled(f"{plain[1]} {_OPERANDS}", dialect)
+        ]
+
+    def _spell(self, text: str, dialect: int) -> list[tuple[Template, Condition]]:
+        return [
+            (template, condition)
+            for written, condition in islice(self._written("", text, dialect, 0), _MAX_SPELLINGS)
+            for template in _templates(written)
         ]
 
     @cached_property

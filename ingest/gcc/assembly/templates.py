@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from mddb.ingest.gcc.assembly.conditions import (
@@ -76,6 +76,7 @@ class Templates:
         self._tests = Tests(port)
         self._printer = Printer(port, self._tests)
         self._speller = Speller(self._printer)
+        self._implied = cache(lambda each: (implied_kinds(each), implied_integers(each)))
         self._by_line: dict[str, _Spellings] = {}
         self._by_text: dict[str, list[tuple[Template, Condition]]] = {}
 
@@ -136,12 +137,13 @@ class Templates:
     def _implications(self, condition: Condition, known: Known) -> str | None:
         """``addsd`` tells that the operator is a ``plus``, ``inc`` that the addend is 1, and
         ``slli`` that the count is no register."""
+        kinds_of, integers = self._implied(condition)
         implied: dict[int, object] = {
             number: {"kinds": kinds & known[number].kinds}
-            for number, kinds in implied_kinds(condition).items()
+            for number, kinds in kinds_of.items()
             if known[number].kinds & ~kinds
         }
-        implied |= implied_integers(condition)
+        implied |= integers
         for number, facts in known.items():
             if isinstance(number, int) and facts.codes and number in reads_of(condition):
                 codes = [
