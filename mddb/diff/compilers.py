@@ -21,6 +21,8 @@ from mddb.timing.dependences import chain
 # LLVM's models give 100 cycles to what is microcoded or was not measured, and some give 1000.
 _PLACEHOLDERS = (100, 999, 1000)
 
+_ByMnemonic = dict[str, dict[Form, list[Printed]]]
+
 
 class _Numbers(NamedTuple):
     """Each latency with a line that gives it, and the ``chain`` figures."""
@@ -77,7 +79,7 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
             rarity = _rarity(db, gcc.source, fitting, llvm.source, instructions)
             lacked = min(lacked_by(db, llvm.source, each.match.id) for each in instructions)
             apart.append((rarity, -gap, lacked, len(form.mnemonic), form.mnemonic, change))
-    counts = [len(ours if side is gcc else theirs) - len(matched) for side in (old, new)]
+    counts = [_unmatched(ours if side is gcc else theirs, matched) for side in (old, new)]
     notes = [
         f"matched {counted(len(matched), 'mnemonic')}; could not match {counts[0]} of"
         f" {old.source.name} and {counts[1]} of {new.source.name}"
@@ -89,18 +91,26 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
     return [change for *_, change in sorted(apart, key=lambda each: each[:-1])], notes
 
 
-def _timed(
-    db: Reader, cpu_group: CpuGroup, printed: Iterable[Printed]
-) -> dict[str, dict[Form, list[Printed]]]:
+def _timed(db: Reader, cpu_group: CpuGroup, printed: Iterable[Printed]) -> _ByMnemonic:
     """By mnemonic and form, the instructions that the CPU has and its model gives a latency."""
     lacked = frozenset.intersection(*(lacking(db, cpu_group.source, cpu) for cpu in cpu_group.cpus))
-    found: dict[str, dict[Form, list[Printed]]] = defaultdict(lambda: defaultdict(list))
+    found: _ByMnemonic = defaultdict(lambda: defaultdict(list))
     for each in printed:
         if each.match.id not in lacked and _numbers(db, cpu_group, each.match).latencies:
             found[each.form.mnemonic][each.form].append(each)
     if not found:
         raise QueryError(f"{cpu_group.source.name} gives no instruction a latency on that CPU")
     return dict(found)
+
+
+def _unmatched(timed: _ByMnemonic, matched: set[str]) -> int:
+    """An alias, or a mnemonic of another syntax, is not counted if its instruction was matched."""
+    printed = {
+        mnemonic: {each.match for own in forms.values() for each in own}
+        for mnemonic, forms in timed.items()
+    }
+    reached = {match for mnemonic in matched for match in printed[mnemonic]}
+    return sum(not own <= reached for own in printed.values())
 
 
 def _numbers_in_form(db: Reader, cpu_group: CpuGroup, printed: Printed, form: Form) -> _Numbers:

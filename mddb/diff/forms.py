@@ -121,7 +121,10 @@ def in_form(db: Reader, source: Source, printed: Printed, form: Form) -> Match |
             if operand and operand.kinds & own:
                 kinds[int(code[1])] = own
     insn = insn_with(search, alternative, template, kinds)
-    return printed.match._replace(facts=insn) if search.is_enabled(insn) else None
+    # Insns can share C code that prints more operators than each of them allows.
+    if template.implies and not search.is_enabled(insn):
+        return None
+    return printed.match._replace(facts=insn)
 
 
 def _fields(text: str) -> list[str]:

@@ -212,7 +212,7 @@ def test_two_compilers(both_terns):
     assert [(row.subject, row.old, row.new) for row in rows] == [("divu", 12, 11), ("madd", 3, 4)]
     assert (rows[0].old_where, rows[0].where) == ("tern2.md:35", "TernSched2.td:53")
     assert (
-        rows.notes[-1] == "matched 9 mnemonics; could not match 35 of gcc/tern and 13 of llvm/Tern"
+        rows.notes[-1] == "matched 9 mnemonics; could not match 30 of gcc/tern and 13 of llvm/Tern"
     )
     with pytest.raises(QueryError, match="name a CPU"):
         both_terns.diff("gcc/tern", "llvm/Tern")
