@@ -97,7 +97,7 @@ def latency(
     resolved = resolve(scope, term, PRODUCER)
     notes = [*resolved.notes, *caveats(scope, resolved.found)]
     lists = parse(term).lists
-    costs_of = partial(_costs, assumed=assumed) if lists or assumed else _remembered_costs
+    costs_of = partial(_costs, assumed=assumed) if lists or assumed else _usual_costs
     for page in _paged(resolved, _MATCHES_ON_A_PAGE) if lists else [_whole(resolved)]:
         shared: Shared[_Cost] = Shared()
         for cpu_group, matches in page:
@@ -150,7 +150,9 @@ def _costs(
     return costs
 
 
-_remembered_costs = remembered(_costs)
+@remembered
+def _usual_costs(db: Reader, cpu_group: CpuGroup, matches: tuple[Match, ...]) -> list[_Cost]:
+    return _costs(db, cpu_group, matches)
 
 
 def _rows(of: _Cost, owners: Owners, explain: bool) -> list[LatencyRow]:

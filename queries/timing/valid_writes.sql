@@ -8,5 +8,6 @@ CROSS JOIN forwarding_consumer AS c ON c.forwarding_id = r.id
 CROSS JOIN class_model AS m ON m.class_id = p.class_id AND m.model_id = r.model_id
 CROSS JOIN timing AS t ON t.id = m.timing_id
 CROSS JOIN file AS f ON f.id = r.file_id
-WHERE r.model_id = :model AND r.kind = 'advance'
+WHERE r.source_id = (SELECT source_id FROM model WHERE id = :model)
+  AND r.model_id = :model AND r.kind = 'advance'
 ORDER BY r.id

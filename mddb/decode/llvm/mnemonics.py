@@ -41,8 +41,8 @@ def with_forms(db: Reader, source: Source, matches: list[Match], mnemonic: str) 
             plain = match._replace(asm=bare, facts=_facts(match, fixed | {slot: 0}))
             found_forms.append((rank[:3], plain))
             form, rank = f"{bare}, shift", (*rank[:3], 1, _AFTER_ALL)
-        own = match._replace(asm=form, vtype=vtypes.get(match.id), facts=_facts(match, fixed))
-        found_forms.append((rank, own))
+        written = match._replace(asm=form, vtype=vtypes.get(match.id), facts=_facts(match, fixed))
+        found_forms.append((rank, written))
     return [match for _, match in sorted(found_forms, key=itemgetter(0))]
 
 
