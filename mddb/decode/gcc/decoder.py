@@ -5,7 +5,7 @@ operands. Plain text can be any alternative that has a template and operands to 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any
@@ -18,6 +18,7 @@ from mddb.decode.decoder import Candidate, Decoded, Register
 from mddb.decode.gcc.insns import Insn
 from mddb.decode.gcc.operands import Binding
 from mddb.decode.gcc.port import Template
+from mddb.decode.gcc.renaming import Renamer
 from mddb.decode.gcc.rtl import operands_of, read_rtl, substituted
 from mddb.decode.gcc.search import Text, search_of
 from mddb.port_c.rtlanal import numbers, read, written
@@ -41,9 +42,10 @@ class GccDecoder:
         # Listings repeat themselves, and equal lines get the very same candidates.
         self._text = lru_cache(maxsize=None)(self._search.text)
         self._templates_of = lru_cache(maxsize=None)(self._port.templates_of)
-        self._plain = lru_cache(maxsize=None)(self._decode_plain)
-        self._named = lru_cache(maxsize=None)(self._decode_named)
-        self._guards = lru_cache(maxsize=None)(self._guard)
+        self._plain = lru_cache(maxsize=None)(self._renamed_plain)
+        self._named = lru_cache(maxsize=None)(self._renamed_named)
+        self._renamer = Renamer(self._search)
+        self._guards: dict[Hashable, bool | None] = {}
         self._available = lru_cache(maxsize=None)(self._is_available)
 
     def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
@@ -62,7 +64,10 @@ class GccDecoder:
         return decoded
 
     def guard_holds(self, guard: str, producer: Candidate, consumer: Candidate) -> bool | None:
-        return self._guards(guard, producer.facts, consumer.facts)
+        insns: tuple[Any, Any] = producer.facts, consumer.facts
+        if (key := (guard, self._renamer.pair_shape(*insns))) not in self._guards:
+            self._guards[key] = self._guard(guard, *insns)
+        return self._guards[key]
 
     def _guard(self, guard: str, producer: Any, consumer: Any) -> bool | None:
         call = _GUARD.fullmatch(guard)
@@ -85,6 +90,16 @@ class GccDecoder:
             if insns:
                 return self._decoded(insns, text), length - 1
         return alone if alone.candidates else self._plain(text, True), 0
+
+    def _renamed_plain(self, text: Text, in_sequence: bool) -> Decoded:
+        return self._renamer.decoded(
+            text, in_sequence, lambda: self._decode_plain(text, in_sequence)
+        )
+
+    def _renamed_named(self, key: tuple[str, int], text: Text, more: tuple[Text, ...]) -> Decoded:
+        if more:
+            return self._decode_named(key, text, more)
+        return self._renamer.decoded(text, key, lambda: self._decode_named(key, text, ()))
 
     def _decode_plain(self, text: Text, in_sequence: bool) -> Decoded:
         search = self._search

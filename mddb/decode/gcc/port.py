@@ -83,8 +83,8 @@ class Port:
         self.habits = Habits(**next((ports[stem] for stem in stems if stem in ports), {}))
         self.registers = db.records(RegisterName, "assembly/register_names", source=source_id)
         masks = db.rows("assembly/constraint_registers", source=source_id)
-        self._masks = {text: int(mask, 16) for text, mask in masks}
-        self.general = self._masks.get("r", 0)
+        self.masks = {text: int(mask, 16) for text, mask in masks}
+        self.general = self.masks.get("r", 0)
         self._code: dict[str, Code | None] = {}
         self._alternatives: dict[int, Alternative] = {}
         self._patterns: dict[str | None, Rtx | None] = {None: None}
@@ -136,7 +136,7 @@ class Port:
             constraints = {number: text for number, _, _, _, text, _, _ in rows}
             operands = {
                 number: Operand(
-                    *row, same_as, self._masks.get(constraints.get(same_as, constraints[number]))
+                    *row, same_as, self.masks.get(constraints.get(same_as, constraints[number]))
                 )
                 for number, *row, same_as in rows
             }
