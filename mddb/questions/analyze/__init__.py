@@ -127,7 +127,7 @@ def _foreign(readings: Sequence[_Reading]) -> InputError:
         f"this is not assembly for {sources}: {len(unknown):,} of"
         f" {counted(len(decoded), 'line')} cannot be decoded, the first being"
         f" `{' '.join(first.line.text.split())[:60]}`"
-        + (f" ({first.problem})" if first.problem else ""),
+        + (f" ({first.problem})" if len(unknown) == 1 else ""),
     )
 
 

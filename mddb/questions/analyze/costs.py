@@ -68,9 +68,10 @@ class Costs:
         self._by_candidates: dict[Hashable, Timed] = {}
         self._by_outcomes: dict[Hashable, Timed] = {}
         self._pairs: dict[Hashable, PairCost] = {}
+        self._has_variants: dict[Hashable, bool] = {}
 
     def line(self, candidates: Sequence[Candidate]) -> Timed:
-        key = tuple(map(id, candidates))
+        key = tuple(map(self._key, candidates))
         if key not in self._by_candidates:
             insns = [self._insn(candidate) for candidate in candidates]
             alike = tuple((insn.match.id, insn.number, _outcomes_of(insn)) for insn in insns)
@@ -93,7 +94,8 @@ class Costs:
         if cost := self._pairs.get(exact):
             return cost
         cases: list[list[Dependence]] = []
-        unguarded, verdicts = set(), []
+        verdicts: list[tuple[str, bool | None]] = []
+        unguarded = set()
         for producer, first in zip(timed[0].insns, candidates[0], strict=True):
             for consumer, second in zip(timed[1].insns, candidates[1], strict=True):
                 if (alike := (id(producer.outcomes), id(consumer.outcomes))) in unguarded:
@@ -105,6 +107,14 @@ class Costs:
                     unguarded.add(alike)
         cost = self._pairs[exact if verdicts else key] = self._pair_cost(cases, verdicts)
         return cost
+
+    def _key(self, candidate: Candidate) -> Hashable:
+        """Operands matter only to an instruction that has several outcomes."""
+        if (alternative := candidate[:3]) not in self._has_variants:
+            identity, name, number = alternative
+            (insn,) = self._model.insns(Match(identity, name, INSTRUCTION, (number,)))
+            self._has_variants[alternative] = len(insn.outcomes) > 1
+        return id(candidate) if self._has_variants[alternative] else alternative
 
     def _insn(self, candidate: Candidate) -> SchedInsn:
         identity, name, alternative, facts = candidate[:4]

@@ -65,7 +65,7 @@ class Estimator:
             yield f"{counted(calls, 'call')} not followed"
         if unknown := sum(feed.cost.latency is None for each in feeds for feed in each):
             yield f"{counted(unknown, 'input')} of unknown latency"
-        if self._simulator and simulation is None:
+        if self._simulator and simulation is None and undecoded < len(path):
             yield "not simulated, since a line has unknown units or can never issue"
 
 

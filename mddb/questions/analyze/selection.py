@@ -14,6 +14,7 @@ from mddb.records.listing import Listing, Region, Statement
 LEAST_SHARE = 0.2
 # Among sources that have the CPU, as Arm and AArch64 may, the wrong one falls far behind.
 LEAST_SHARE_OF_BEST = 0.4
+_FEWEST_TELLING = 2
 
 
 def only_function(listing: Listing, name: str) -> Listing:
@@ -44,14 +45,16 @@ def _is(symbol: str, name: str) -> bool:
 
 
 def decoded_share(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> float:
-    """Of the lines with several operands, if there are any: they are what tells targets apart."""
-    lines = [
-        ("," in statement.shown, bool(line.candidates))
-        for statement, line in zip(statements, decoded, strict=True)
-        if not line.continues
+    """Of the lines that tell targets apart, if there are enough: those with several operands.
+
+    One that reads no register tells nothing, since another target's registers pass for symbols.
+    """
+    lines = [pair for pair in zip(statements, decoded, strict=True) if not pair[1].continues]
+    telling = [
+        line for each, line in lines if "," in each.shown and (line.uses or not line.candidates)
     ]
-    telling = [known for operands, known in lines if operands] or [known for _, known in lines]
-    return sum(telling) / len(telling) if telling else 0.0
+    counted = telling if len(telling) >= _FEWEST_TELLING else [line for _, line in lines]
+    return sum(bool(line.candidates) for line in counted) / len(counted) if counted else 0.0
 
 
 def loops_in(regions: Sequence[Region], blocks: Sequence[Block], loops: list[Loop]) -> list[Loop]:

@@ -186,3 +186,9 @@ def test_a_packet_reads_what_was_there_before_it(real):
     text = "{ r1 = r2\n r2 = r1 }\n{ r3 = r1\n memw(r0+#0) = r3.new }"
     answer = real("llvm/Hexagon").analyze(text=text, cpu="hexagonv66")
     assert [[each.line for each in row.inputs] for row in answer] == [[], [], [1], [3]]
+
+
+def test_the_registers_of_another_target_do_not_pass_for_symbols(real):
+    text = "ldr w3, [x1]\nmov x0, x3\neor x1, x1, x5\ncmp x0, x6\nb.ne .L1"
+    with pytest.raises(InputError, match="this is not assembly for gcc/i386"):
+        real("gcc/i386").analyze(text=text, cpu="haswell")

@@ -12,7 +12,7 @@ from mddb.cli.tables.remarks import explanations
 from mddb.cli.tables.table import paragraph
 from mddb.cli.terminal import harmless, styled
 from mddb.names import counted, some
-from mddb.questions.analyze.rows import LineRow, LoopRow
+from mddb.questions.analyze.rows import Input, LineRow, LoopRow
 
 __all__ = ["analysis_table", "loops_table"]
 
@@ -65,7 +65,7 @@ def _functions(
     tables: LineTables,
     owners: set[tuple[str, ...]],
 ) -> Iterator[str]:
-    own_loops = defaultdict(list)
+    own_loops: dict[tuple[str | None, str], list[LoopRow]] = defaultdict(list)
     for loop in loops:
         own_loops[loop.function, side_name(loop, owners)] += [loop] * loop.innermost
     functions = defaultdict(list)
@@ -84,44 +84,47 @@ def _functions(
 
 def _explained(sides: Sequence[Side]) -> list[str]:
     """What has the same steps is explained together."""
-    titled, told = [], set()
+    titled = []
+    told: set[Step] = set()
     for side in sides:
         alike = defaultdict(list)
-        for title, own in _steps_of(side):
-            alike[tuple(own)].append(title)
-        for steps, (first, *others) in alike.items():
-            title = f"{side.name}, " * (len(sides) > 1) + f"line {first[0]}: {first[1]}"
-            if also := some(str(line) for line, _ in others if line != first[0]):
+        for line, subject, own in _steps_of(side):
+            alike[tuple(own)].append((line, subject))
+        for steps, ((line, subject), *others) in alike.items():
+            title = f"{side.name}, " * (len(sides) > 1) + f"line {line}: {subject}"
+            if also := some(str(other) for other, _ in others if other != line):
                 title += f" (likewise {also})"
             titled.append((title, [step for step in steps if step not in told]))
             told.update(step for step in steps if step.kind in _TOLD_ONCE)
     return explanations(titled)
 
 
-def _steps_of(side: Side) -> Iterator[tuple[tuple[int, str], list[Step]]]:
+def _steps_of(side: Side) -> Iterator[tuple[int, str, list[Step]]]:
     """An input leaves out the steps that the two lines have of their own."""
     own = {row.line: row.steps for row in side.rows}
     for row in side.rows:
         if row.steps:
-            yield (row.line, row.text), row.steps
+            yield row.line, row.text, row.steps
         for feed in row.inputs:
             told = (*row.steps, *own.get(feed.line, ()))
             if steps := [step for step in feed.steps if step not in told]:
                 takes = " or ".join(map(str, feed.latencies)) or "an unknown time"
-                yield (row.line, f"{feed.register} from {feed.line} takes {takes}"), steps
+                yield row.line, f"{feed.register} from {feed.line} takes {takes}", steps
 
 
 def _open_choices(rows: Iterable[LineRow]) -> Iterator[str]:
     conditions: dict[str, None] = {}
     ambiguous = False
     for row in rows:
-        for answer in row, *row.inputs:
+        answers: list[LineRow | Input] = [row, *row.inputs]
+        for answer in answers:
             if len(answer.latencies) > 1:
                 conditions.update((each.when, None) for each in answer.possible if each.when)
         ambiguous |= len(row.latencies) > 1 and sum(not each.when for each in row.possible) > 1
     if ambiguous:
         yield "Where a line can be several insns, estimates take the first; GCC's -dp tells which."
     if conditions:
-        brief = [text for text in conditions if len(text) < 50]
-        which = some(brief, 2) if len(brief) == len(conditions) else "conditions (see --explain)"
-        yield f"Estimates take {which} as false; --assume settles that."
+        if len(named := some(conditions, 2)) < 55:
+            yield f"Estimates take {named} as false; --assume settles that."
+        else:
+            yield "Estimates take open conditions as false; --explain shows them, for --assume."
