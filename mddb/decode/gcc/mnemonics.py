@@ -42,14 +42,15 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
     ranked: dict[object, tuple[_Rank, Match]] = {}
     for template in search.with_mnemonic(mnemonic):
         alternative = search.port.alternative(template.alternative_id)
-        identity, name, number, condition = alternative[:4]
+        identity, name, number = alternative[:3]
         holes = shape_of(template.operands or "").holes
         printed = {n: alternative.operands[n] for _, n, *_ in holes if n in alternative.operands}
         codes = implied_binding(template).codes
         in_others, odd_mode = oddness(search.port, printed.values())
         for kinds in _forms(printed, implied_kinds(template)):
             insn = insn_with(search, alternative, template, kinds)
-            if "operands" in (condition or "") and not search.is_enabled(insn):
+            # Conditions are slow to run, and matter where two insns share out the operators.
+            if codes and not search.is_enabled(insn):
                 continue
             asm = _example(search, alternative, template, kinds, mnemonic)
             rank = _Rank(

@@ -155,9 +155,13 @@ class Binder:
     ) -> Rtx | None:
         letter = hole.letter
         if letter == "l" or not (operand.predicate or operand.constraint or operand.mode):
+            # A label can have any name, but is no address in a register.
             readings = self._syntax.readings(text, dialect)
-            if letter == "l" or not readings or readings[-1].code != "reg" or text.isdigit():
+            parts = readings[-1].parts() if readings and not text.isdigit() else ()
+            if not any(each.code == "reg" for each in parts):
                 return Rtx(OneOf(SYMBOLIC))
+            if letter == "l":
+                return None
         for reading in self._syntax.readings(text, dialect):
             if reading.code == "reg":
                 value = self._as_register(operand, hole, text, reading, strict)
