@@ -92,7 +92,7 @@ class Interpreter:
                 old = as_term(self.path, each.holder[each.key])
                 each.holder[each.key] = ("call", "changed", old, self.path.unknown())
             elif type(each) in (Buffer, BufferEnd):
-                getattr(each, "buffer", each).text += GAP
+                each.buffer.text += GAP
         return ("call", name, *(as_term(self.path, each) for each in arguments))
 
     def _id(self, code: Code, local: Variables) -> Value:
@@ -120,7 +120,8 @@ class Interpreter:
 
     def _junction(self, code: Code, local: Variables) -> Value:
         """The right side has no effects, or it would have been lowered to ``?:``."""
-        decisive, open_sides = code[0] == "||", []
+        decisive: bool = code[0] == "||"
+        open_sides: list[Value] = []
         for side in code[1:]:
             try:
                 value = self.value(side, local)
@@ -130,7 +131,7 @@ class Interpreter:
                 value = self.path.unknown()
             truth = self.path.truth(value)
             if truth is decisive:
-                return int(decisive)
+                return 1 if decisive else 0
             if truth is None:
                 open_sides.append(value)
         if len(open_sides) == 1:
@@ -197,7 +198,7 @@ class Interpreter:
         if type(place) is Pointer:
             place.holder[place.key] = value
         elif type(place) in (Buffer, BufferEnd) and value != 0:
-            buffer = getattr(place, "buffer", place)
+            buffer = place.buffer
             buffer.text += chr(value % 128) if type(value) is int else GAP
         return value
 
@@ -281,7 +282,7 @@ class Interpreter:
     def _forget(self, names: Sequence[str], local: Variables) -> None:
         for name in names:
             if type(local.get(name)) in (Buffer, BufferEnd):
-                getattr(local[name], "buffer", local[name]).text += GAP
+                local[name].buffer.text += GAP
             elif name in local:
                 local[name] = self.path.unknown()
 

@@ -89,7 +89,7 @@ class Path:
 
     def truth(self, value: Value) -> bool | None:
         if type(value) is not tuple:
-            return value != 0
+            return bool(value != 0)
         if value[0] == "!":
             inner = self.truth(value[1])
             return None if inner is None else not inner

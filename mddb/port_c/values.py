@@ -84,6 +84,10 @@ class Buffer:
 
     text: str = ""
 
+    @property
+    def buffer(self) -> "Buffer":
+        return self
+
 
 @dataclass(slots=True, eq=False)
 class BufferEnd:

@@ -3,9 +3,12 @@
 import json
 import lzma
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pytest
+
+from mddb import QueryError
 
 TABLES = Path(__file__).parent / "tables/listings"
 
@@ -68,12 +71,19 @@ def loop_trials(listing, loops):
         yield "cycles", abs(row.cycles - simulated) <= max(0.25, 0.1 * simulated)
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "llvm"])
-def test_the_goals_are_met(compiler, real):
-    results = defaultdict(list)
+def listings(compiler, real):
     for path in sorted(TABLES.glob(f"{compiler}-*.json.xz")):
         database = real(path.name.removesuffix(".json.xz").replace("-", "/"))
         for listing in json.loads(lzma.decompress(path.read_bytes()))["listings"]:
+            yield database, listing
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "llvm"])
+def test_the_goals_are_met(compiler, real):
+    results = defaultdict(list)
+    for database, listing in listings(compiler, real):
+        # GCC's tables are large, and have each CPU both with and without vectors.
+        if compiler == "llvm" or "-O3" not in listing["made_with"]:
             for form, text in listing["forms"].items():
                 answer = database.analyze(text=text, cpu=listing["cpu"])
                 rows = {row.line: row for row in answer}
@@ -91,3 +101,24 @@ def test_the_goals_are_met(compiler, real):
         if (share := sum(results[form, measure]) / len(results[form, measure])) < goal
     }
     assert short == {}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "llvm"])
+def test_a_mnemonic_alone_has_the_latency_among_its_answers(compiler, real):
+    found = {}
+    for database, listing in listings(compiler, real):
+        lines, cpu = listing["forms"]["plain"].split("\n"), listing["cpu"]
+        for truth in listing["instructions"]:
+            mnemonic = lines[truth["line"] - 1].split()[0]
+            if truth["single"]:
+                found[cpu, mnemonic, truth["latency"]] = latencies_of(database, mnemonic, cpu)
+    missed = [key for key, latencies in found.items() if key[-1] not in latencies]
+    assert len(missed) <= 0.03 * len(found), missed
+
+
+@cache
+def latencies_of(database, mnemonic, cpu):
+    try:
+        return {row.latency for row in database.latency(mnemonic, cpu=cpu)}
+    except QueryError:
+        return set()

@@ -33,8 +33,8 @@ def port_code(
         if allowed.kinds & REGISTER:
             registers.allowed_by(text)
         if allowed.names and allowed.kinds & (CONSTANT | MEMORY) and not allowed.matches:
-            names = sorted(constraints.names(text, CONSTANT | MEMORY))
-            calls = (("call", f"satisfies_constraint_{name}", ("id", "op")) for name in names)
+            letters = sorted(constraints.names(text, CONSTANT | MEMORY))
+            calls = (("call", f"satisfies_constraint_{name}", ("id", "op")) for name in letters)
             roots[constraint_test(text)] = ("macro", ("op",), ("||", 0, *calls))
     for text in dict.fromkeys(insn.condition for insn in instructions if insn.condition):
         if (code := lower_expression(text)) != UNKNOWN:

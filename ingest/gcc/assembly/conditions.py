@@ -148,7 +148,7 @@ class Tests:
 
     def may_hold(self, condition: Condition, known: Known) -> bool:
         for part in condition:
-            if type(part) is AnyOf:
+            if isinstance(part, AnyOf):
                 key = part.key(known)
                 if key not in part.verdicts:
                     part.verdicts[key] = any(self.may_hold(x, known) for x in part.conditions)
@@ -238,7 +238,7 @@ def _operand(facts: OperandFacts) -> Value:
     ends = mask & ~(mask >> 1 & mask << 1)
     numbers = [n for n in range(ends.bit_length()) if ends >> n & 1]
     # A floating or vector constant is neither an integer nor an address.
-    floating = bool(mode) and (mode[0] == "V" or mode[-1] == "F")
+    floating = mode is not None and (mode.startswith("V") or mode.endswith("F"))
     kinds = kinds & ~(operand_kinds.CONST_INT * floating) or kinds
     constants = ("const_double", "const_vector") if floating else CONSTANT_CODES[1:]
     options = {

@@ -166,7 +166,7 @@ class _Printing(Interpreter):
         arguments = [("id", "operands") if each == _OPERANDS else each for each in arguments]
         return super().opaque(name, arguments)
 
-    def output_asm_insn(self, template: Value, operands: Value, *_: Value) -> int:
+    def output_asm_insn(self, template: Value, operands: Value, *_: Value) -> Value:
         """Number each operand as the insn does, whichever array the template was meant for."""
 
         def renumbered(code: re.Match[str]) -> str:
@@ -194,7 +194,7 @@ class _Printing(Interpreter):
         if type(target) is Buffer and not append:
             target.text = text
         elif type(target) in (Buffer, BufferEnd):
-            buffer = getattr(target, "buffer", target)
+            buffer = target.buffer
             buffer.text = (buffer.text + text)[:_MAX_TEXT]
         elif target == _FILE:
             self.printed += text.replace("%", "%%") if escape else text

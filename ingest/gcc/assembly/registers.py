@@ -36,7 +36,7 @@ class Registers:
     def names(self) -> list[RegisterName]:
         """The name that GCC prints for a register comes before its others."""
         printed = self._table(self._port.habits.names or "REGISTER_NAMES")
-        rows = [[name, number] for number, name in enumerate(printed)]
+        rows: list[list[Value]] = [[name, number] for number, name in enumerate(printed)]
         rows += [row for table in _TABLES for row in self._table(table) if type(row) is list]
         names = (
             RegisterName(row[0].lower(), *row[1:])

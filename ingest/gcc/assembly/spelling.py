@@ -122,7 +122,7 @@ class Speller:
             return [Printed(code[0], ())]
         key = letter or sign, number, dialect
         if key not in self._codes:
-            values = self._printer.code(letter or sign, number and int(number), dialect)
+            values = self._printer.code(letter or sign, int(number) if number else None, dialect)
             self._codes[key] = values and [
                 Printed(text, tuple(part for part in condition if part.reads))  # type: ignore[union-attr]
                 for text, condition in values

@@ -89,7 +89,9 @@ class Templates:
             known = dict(zip(spellings.reads, key, strict=True))
             templates: dict[Template, None] = {}
             for condition, possible in spellings.possible.items():
-                if self._tests.may_hold(condition, known):
+                kinds = self._implied(condition)[0].items()
+                fits = all(known[number].kinds & each for number, each in kinds)
+                if fits and self._tests.may_hold(condition, known):
                     if condition and (implies := self._implications(condition, known)):
                         possible = [each._replace(implies=implies) for each in possible]
                     templates.update(dict.fromkeys(possible))

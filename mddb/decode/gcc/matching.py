@@ -51,7 +51,8 @@ def shape_of(template: str) -> Shape:
         computed, letter, number = code.groups()
         glued = bool(letter) and index > 0 and before[-1:] in ("", "}")
         enclosed = before[-1:] in ("(", "[") or literals[index + 1][:1] in ("(", ")")
-        holes.append(Hole(letter or "", number and int(number), bool(computed), glued, enclosed))
+        operand = int(number) if number else None
+        holes.append(Hole(letter or "", operand, bool(computed), glued, enclosed))
     return Shape(literals, holes)
 
 

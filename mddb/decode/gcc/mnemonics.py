@@ -44,7 +44,8 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
         alternative = search.port.alternative(template.alternative_id)
         identity, name, number = alternative[:3]
         holes = shape_of(template.operands or "").holes
-        printed = {n: alternative.operands[n] for _, n, *_ in holes if n in alternative.operands}
+        numbers = {hole.number for hole in holes}
+        printed = {n: operand for n, operand in alternative.operands.items() if n in numbers}
         codes = implied_binding(template).codes
         in_others, odd_mode = oddness(search.port, printed.values())
         for kinds in _forms(printed, implied_kinds(template)):
@@ -64,7 +65,9 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
                 len(holes),
             )
             match = Match(identity, name, INSTRUCTION, (number,), facts=insn, asm=asm)
-            ranked.setdefault((template.alternative_id, template.implies, asm), (rank, match))
+            key = template.alternative_id, template.implies, *kinds.items()
+            if key not in ranked or rank < ranked[key][0]:
+                ranked[key] = rank, match
     return [match for _, match in sorted(ranked.values(), key=lambda each: each[0])]
 
 

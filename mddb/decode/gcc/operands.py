@@ -55,7 +55,8 @@ class Binder:
     ) -> Binding | None:
         alternative = self._port.alternative(template.alternative_id)
         operands, codes, kinds = _implied(template.implies)
-        operands, texts, loose = dict(operands), {}, []
+        operands, loose = dict(operands), []
+        texts: dict[tuple[int, str], str] = {}
         for hole, text in filled:
             operand = alternative.operands.get(-1 if hole.number is None else hole.number)
             if hole.number is None or operand is None or operand.kind == "match_parallel":
@@ -99,7 +100,7 @@ class Binder:
         """An operator prints a word. One that adds an operand, as a shift does, ends with it."""
         if not hole.glued:
             memory = next((x for x in self._syntax.readings(text, 0) if x.code == "mem"), None)
-            if memory and any(self._syntax.named_in(text)):
+            if memory and hole.number is not None and any(self._syntax.named_in(text)):
                 operands[hole.number] = memory
                 return True
             return not any(self._syntax.named_in(text))

@@ -129,18 +129,20 @@ class Port:
 
     def alternative(self, alternative_id: int) -> Alternative:
         if alternative_id not in self._alternatives:
-            ((*insn, text),) = self._db.rows("assembly/alternative", id=alternative_id)
+            ((identity, name, index, condition, text),) = self._db.rows(
+                "assembly/alternative", id=alternative_id
+            )
             if text not in self._patterns:
                 self._patterns[text] = read_rtl(text)
             rows = self._db.rows("assembly/operands", id=alternative_id)
-            constraints = {number: text for number, _, _, _, text, _, _ in rows}
-            operands = {
-                number: Operand(
-                    *row, same_as, self.masks.get(constraints.get(same_as, constraints[number]))
-                )
-                for number, *row, same_as in rows
-            }
-            self._alternatives[alternative_id] = Alternative(*insn, self._patterns[text], operands)
+            constraints = {row[0]: row[4] for row in rows}
+            operands = {}
+            for number, kind, mode, predicate, own, kinds, same_as in rows:
+                mask = self.masks.get(constraints.get(same_as, own))
+                operands[number] = Operand(kind, mode, predicate, own, kinds, same_as, mask)
+            self._alternatives[alternative_id] = Alternative(
+                identity, name, index, condition, self._patterns[text], operands
+            )
         return self._alternatives[alternative_id]
 
     def _column(self, query: str, **parameters: object) -> list[Any]:

@@ -224,7 +224,7 @@ class Search:
     def _insns(
         self, templates: _ByOperands, text: Text, further: Sequence[Filled], strict: bool
     ) -> Iterator[Insn]:
-        seen = set()
+        seen: set[tuple[int, str | None]] = set()
         # A template that is all unknown fits anything, so it only counts if no other does.
         for operands, group in sorted(templates.items(), key=lambda x: x[0] == UNKNOWN_TEXT):
             if seen and operands == UNKNOWN_TEXT:

@@ -1,0 +1,164 @@
+"""Mnemonics and lines of assembly on an invented port whose templates are C, and on real ones."""
+
+from pathlib import Path
+
+import pytest
+
+from mddb import QueryError
+from tests.conftest import ingested
+
+
+@pytest.fixture(scope="module")
+def skua(tmp_path_factory):
+    path = tmp_path_factory.mktemp("skua") / "mddb.sqlite"
+    with ingested(path, Path(__file__).parent / "skua") as database:
+        yield database
+
+
+def forms(database, term, cpu=None):
+    return [(row.asm, row.latency) for row in database.latency(term, cpu=cpu)]
+
+
+def insns(database, term):
+    return [f"{row.producer}/{row.alternative}" for row in database.latency(term)]
+
+
+def analyzed(database, text, cpu="skua"):
+    return list(database.analyze(text=text, cpu=cpu))
+
+
+def inputs(row):
+    return {each.register: (each.line, each.latencies) for each in row.inputs}
+
+
+@pytest.mark.parametrize(
+    ("mnemonic", "expected"),
+    [
+        ("ld", [("ld r0, (mem)", 3), ("ld r0, (mem)", 9)]),
+        ("fld", [("fld f0, (mem)", 4)]),
+        ("st", [("st r0, (mem)", 1)]),
+        ("add", [("add r0, r1, r2", 1)]),
+        ("addiw", [("addiw r0, r1, imm", 1)]),
+        ("sh2add", [("sh2add r0, r1", 2)]),
+        ("negl", [("negl r0, r1", 1)]),
+        ("neg", [("neg r0, r1", 1)]),
+        ("fdiv.s", [("fdiv.s f0, f1", 20)]),
+        ("FADD.S", [("fadd.s f0, f1", 5)]),
+        ("bne", [("bne label", 1)]),
+        ("swap1", [("swap1 r0, r1; ...", 2)]),
+    ],
+)
+def test_a_mnemonic_has_its_forms_with_the_ordinary_one_first(skua, mnemonic, expected):
+    assert forms(skua, mnemonic) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("ld r1, 8(r2)", ["*movsi/2"]),
+        ("LD  acc,0x8(sp)", ["*movsi/2"]),
+        ("fld f1,(r2)", ["*movsi/3"]),
+        ("li r1,255", ["*movsi/1", "*li_wide/0"]),
+        ("li r1,256", ["*li_wide/0"]),
+        ("sh3add r1,r2", ["*shift_add/0"]),
+    ],
+)
+def test_a_line_is_the_alternatives_that_its_operands_fit(skua, line, expected):
+    assert insns(skua, line) == expected
+
+
+def test_the_mnemonic_tells_the_operator_of_a_shared_pattern(skua):
+    rows = analyzed(skua, "fdiv.s f0,f1  # 7 [c=4 l=4] *float_op\nfadd.s f0,f1\n")
+    assert [row.latencies for row in rows] == [[20], [5]]
+
+
+def test_a_note_names_the_insn_that_plain_text_would_not(skua):
+    (row,) = analyzed(skua, "\tld\tr1,(r2)\t# 5\t[c=4 l=4]  atomic_load\n")
+    assert (row.instructions, row.latencies) == (["atomic_load"], [9])
+
+
+def test_rtl_gives_the_registers_where_code_hides_the_template(skua):
+    text = """
+#(insn 5 4 6 (set (reg:SI 1 r1 [orig:90 x ] [90])
+#        (mem:SI (reg:SI 2 r2) [1 S4 A32])) 1 {*movsi}
+#     (nil))
+\tunheard\tof\t# 5\t[c=4 l=4]  *movsi/2
+\tmv\tr3,r1
+"""
+    assert inputs(analyzed(skua, text)[1]) == {"r1": (5, [3])}
+
+
+def test_a_condition_reads_the_flags(skua):
+    assert inputs(analyzed(skua, "cmp r1,r2\nbeq .L2\n")[1]) == {"flags": (1, [1])}
+
+
+def test_an_operand_that_is_not_printed_again_is_still_read(skua):
+    rows = analyzed(skua, "ld r1,(r2)\nsh1add r1,r3\n")
+    assert inputs(rows[1]) == {"r1": (1, [3])}
+
+
+@pytest.mark.parametrize(("store", "cycles"), [("st r3,4(r1)", 6), ("st r1,4(r3)", 2)])
+def test_a_guard_in_the_ports_c_is_run(skua, store, cycles):
+    assert inputs(analyzed(skua, f"sh1add r1,r2\n{store}\n")[1]) == {"r1": (1, [cycles])}
+
+
+def test_the_lines_of_one_template_are_one_insn(skua):
+    first, second, third = analyzed(skua, "swap1 r1,r2\nswap2 r2,r1\nli r3,300\n")
+    assert (first.latencies, second.part_of, third.part_of) == ([2], 1, None)
+
+
+@pytest.mark.parametrize(
+    ("term", "message"),
+    [
+        ("ld r1", "no template prints ld with these operands; ask for ld alone"),
+        ("addi r1,r2,r3,r4", "no template prints addi with these operands"),
+        ("frob r1", r"no template prints frob; C code hides .* secret \(skua.md:\d+\)"),
+        ("xyzzy", "matches nothing .* C code hides what 1 insn can print"),
+    ],
+)
+def test_what_cannot_be_decoded_says_why(skua, term, message):
+    with pytest.raises(QueryError, match=message):
+        skua.latency(term)
+
+
+@pytest.mark.parametrize(
+    ("port", "cpu", "term", "first"),
+    [
+        ("riscv", "sifive-u74", "ld", ("ld t0, (mem)", 3)),
+        ("riscv", "sifive-u74", "slli", ("slli t0, t1, imm", 2)),
+        ("riscv", "sifive-u74", "lui", ("lui t0, imm", 1)),
+        ("riscv", "sifive-u74", "beq", ("beq t0, t1, label", 1)),
+        ("aarch64", "cortex-a53", "cmp", ("cmp w0, w1", 3)),
+        ("aarch64", "cortex-a53", "mov", ("mov w0, w1", 3)),
+        ("aarch64", "cortex-a53", "cset", ("cset w0, cond", 3)),
+        ("aarch64", "cortex-a53", "ldr x0, [x1]", ("ldr x0, [x1]", 4)),
+        ("arm", "cortex-a9", "addeq", ("addeq r0, r1, r2", 2)),
+        ("arm", "cortex-a9", "ldr", ("ldr r0, [mem]", 4)),
+        ("i386", "znver3", "divsd", ("divsd %xmm0, %xmm1", 13)),
+    ],
+)
+def test_the_ordinary_form_comes_first_in_a_real_port(real, port, cpu, term, first):
+    assert forms(real(f"gcc/{port}"), term, cpu)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("port", "cpu", "line", "insn"),
+    [
+        ("aarch64", "cortex-a53", "b.ne 4c <f+0x4c>", "condjump"),
+        ("aarch64", "cortex-a53", "csel w0, w0, w1, cc", "*cmovsi_insn"),
+        ("aarch64", "cortex-a53", "movi v3.8h, 0x2", "*aarch64_simd_movv8hi"),
+        ("arm", "cortex-a9", "push {r4, r5, r6, lr}", "*push_multi"),
+        ("arm", "cortex-a9", "bne .L3", "arm_cond_branch"),
+        ("arm", "cortex-a9", "vldmia r0!, {s14}", "*movsf_vfp"),
+        ("i386", "znver3", "mov rax, QWORD PTR [rdi+8]", "*movdi_internal"),
+        ("i386", "znver3", "shl $0x3,%rax", "*ashldi3_1"),
+        ("i386", "znver3", "xorl %eax, %eax", "*movsi_xor"),
+        ("mips", "74kf", "blez a2,e0", "*branch_ordersi"),
+        ("riscv", "sifive-u74", "add a0,a0,4", "adddi3"),
+        ("rs6000", "power9", "mtctr 9", "*movdi_internal64"),
+        ("rs6000", "power9", "ble 0,.L20", "*cbranch"),
+        ("s390", "z14", "cgije %r3,0,.L4", "*cmp_and_br_signed_di"),
+    ],
+)
+def test_real_ports_decode_as_compilers_and_disassemblers_spell(real, port, cpu, line, insn):
+    assert insn in analyzed(real(f"gcc/{port}"), line, cpu)[0].instructions
