@@ -155,7 +155,9 @@ def _row(cpus: _Cpus, slip: list[Found]) -> FindingRow:
     (rule, first), *others = slip
     findings = [each.finding for each in slip]
     owners = owners_of(cpus.concerned(findings))
-    lines = [Related(f.subject, f.where) for _, f in others if f.where != first.where]
+    related = see(*(each.related for each in findings))
+    shown = {first.where, *(each.where for each in related)}
+    lines = (Related(each.subject, each.where) for each in findings if each.where not in shown)
     return FindingRow(
         rule=rule.name,
         severity=min((each.severity for each in slip), key=SEVERITIES.index),
@@ -165,7 +167,7 @@ def _row(cpus: _Cpus, slip: list[Found]) -> FindingRow:
         subject=first.subject,
         message=first.message,
         where=first.where,
-        related=see(*(each.related for each in findings), lines),
+        related=see(related, lines),
         fix=next((each.fix for each in findings if each.fix), None),
         also=[Joined(rule.name, f.subject, f.message, f.where) for rule, f in others],
     )

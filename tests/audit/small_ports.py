@@ -4,6 +4,7 @@ import shutil
 
 from tests.commands import ROOT
 from tests.conftest import ingested
+from tests.ingest.gcc.descriptions import write
 from tests.real_input import llvm_19
 
 HEAD = """\
@@ -56,3 +57,11 @@ def edited_tern(tmp_path, rule, *edits):
         (folder / name).write_text(text.replace(old, new))
     with ingested(tmp_path / "tern.sqlite", folder) as database:
         return findings(database, rule)
+
+
+def with_c(tmp_path, md_text, c_text):
+    """A port that has its C beside it."""
+    folder = tmp_path / "gcc/config/toy"
+    table = "struct gcc_target targetm = TARGET_INITIALIZER;\n"
+    write(folder, {"toy.md": md_text, "toy.cc": c_text + table})
+    return ingested(tmp_path / "toy.sqlite", folder)

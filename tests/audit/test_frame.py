@@ -104,3 +104,11 @@ def test_rules_need_no_database_and_an_unknown_one_gets_a_hint(tmp_path):
 
 def test_the_examples_are_clean(both_terns):
     assert [row for row in both_terns.audit() if row.severity != "note"] == []
+
+
+def test_the_table_counts_the_notes_unless_all_are_asked_for(described):
+    path = described(
+        PORT + '(define_insn_reservation "same" 40 (match_test "slow_p (insn)") "u")'
+    ).path
+    assert run(path, "audit").stdout == "1 note (--all shows it)\n"
+    assert "note [shadowed-reservation] same" in run(path, "audit", "--all").stdout

@@ -126,3 +126,14 @@ def test_a_habit_is_one_finding(tmp_path):
     assert found.subject == "read past the last use on Tern2Model (warnings)"
     assert found.message.endswith("There are 6 more of these lists.")
     assert set(names) <= set(related(found))
+
+
+@pytest.mark.parametrize(
+    ("source", "subjects"),
+    [("(not:SI {})", ["= on operand 1 of peek"]), ("(unspec:SI [{}] 1)", [])],
+)
+def test_an_output_constraint_on_a_source(described, source, subjects):
+    value = source.format('(match_operand:SI 1 "memory_operand" "=m")')
+    port = f"""{HEAD}
+    (define_insn "peek" [(set (match_operand:SI 0 "register_operand" "=r") {value})] "" "peek")"""
+    assert [each.subject for each in findings(described(port), RULE)] == subjects

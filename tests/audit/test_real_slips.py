@@ -19,6 +19,20 @@ def test_i386(real):
     assert related(form) == ["slm_alu1_1"]
 
 
+def test_haswells_divide_is_one_finding_for_each_line_to_edit(real):
+    rows = real("gcc/i386").audit(cpu="haswell")
+    divides = [row for row in rows if "div" in row.subject]
+    assert [row.subject for row in divides] == ["hsw_sse_div_SF_load", "hsw_sse_div_DF_load"]
+    assert all(row.fix.replacements and row.also for row in divides)
+
+
+def test_nothing_is_said_of_extensions_that_a_cpu_lacks(real):
+    for cpu, absent in ("a64fx", "LDIAPPX"), ("falkor", "ADDHA_MPPZ_S"):
+        rows = real("llvm/AArch64").audit(cpu=cpu, rules="uncovered-instruction")
+        assert len(rows) > 0
+        assert absent not in {name for row in rows for name in related(row)}
+
+
 def test_aarch64(real):
     database = real("llvm/AArch64")
     gap = by_subject(database, "uncovered-instruction")["WriteLD on OryonModel"]

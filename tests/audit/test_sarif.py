@@ -63,3 +63,29 @@ def test_the_schema_refuses_a_damaged_result(validator, log, damage):
     log["runs"][0]["results"][0].update(damage)
     with pytest.raises(ValidationError):
         validator.validate(log)
+
+
+def test_github_gets_what_it_reads_within_its_limits(validator, described):
+    bare = '(define_insn "bare{0}" [(const_int {0})] "" "bare" [(set_attr "type" "b")])\n'
+    log = sarif(described(PORT + "".join(map(bare.format, range(2, 1_100)))))
+    validator.validate(log)
+    [tool_run] = log["runs"]
+    assert max(len(result["relatedLocations"]) for result in tool_run["results"]) == 100
+    hashes = {
+        each["partialFingerprints"]["primaryLocationLineHash"] for each in tool_run["results"]
+    }
+    assert len(hashes) == len(tool_run["results"])
+    rules = tool_run["tool"]["driver"]["rules"]
+    assert all(0 < len(rule["fullDescription"]["text"]) <= 1_000 for rule in rules)
+
+
+def test_a_fix_names_the_characters_to_replace(validator, described):
+    text = PORT.replace('"hidden"', '"only_b"')
+    log = sarif(described(text))
+    validator.validate(log)
+    [fix] = (fix for result in log["runs"][0]["results"] for fix in result.get("fixes", ()))
+    [replacement] = fix["artifactChanges"][0]["replacements"]
+    region = replacement["deletedRegion"]
+    line = text.split("\n")[region["startLine"] - 1]
+    assert line[region["startColumn"] - 2 : region["endColumn"]] == '"a"'
+    assert replacement["insertedContent"] == {"text": "b"}

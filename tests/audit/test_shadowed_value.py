@@ -31,3 +31,8 @@ def test_near_misses(described, earlier):
 def test_a_cpu_that_has_its_own_reservation_is_exempt(described):
     text = reservation("own", cpu="big", type="div") + reservation("r", cpu="big,small", type="div")
     assert findings(described(HEAD + text), RULE) == []
+
+
+def test_it_is_a_note_if_the_numbers_are_the_same(described):
+    [found] = findings(described(HEAD + reservation("load", 4, type="load") + BOTH), RULE)
+    assert found.severity == "note"

@@ -1,5 +1,7 @@
 """Instructions with no reservation, or no valid class."""
 
+import pytest
+
 from tests.audit.small_ports import (
     FIRST_LINE,
     HEAD,
@@ -9,10 +11,16 @@ from tests.audit.small_ports import (
     real_port,
     related,
     reservation,
+    with_c,
 )
 
 RULE = "uncovered-instruction"
 REST = reservation("rest", type="alu,load,store")
+OPTIONAL_DIVIDER = (
+    HEAD.replace('"" "div"', '"TARGET_DIV" "div"')
+    + REST
+    + reservation("div", cpu="big", type="div")
+)
 
 
 def summary(found):
@@ -74,9 +82,22 @@ def test_an_insn_that_is_only_split_is_a_note(described):
 
 
 def test_a_cpu_may_lack_a_whole_feature(described):
-    text = HEAD.replace('"" "div"', '"TARGET_DIV" "div"') + REST
-    found = findings(described(text + reservation("div", cpu="big", type="div")), RULE)
-    assert summary(found) == [("type=div on small", "note")]
+    [found] = findings(described(OPTIONAL_DIVIDER), RULE)
+    assert (found.subject, found.severity) == ("type=div on small", "note")
+    assert "If the port's C asserts insn_has_dfa_reservation_p, GCC crashes" in found.message
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [("gcc_assert (insn_has_dfa_reservation_p (insn));", ["warning"]), ("", [])],
+)
+def test_in_a_port_that_asserts_it_may_not(tmp_path, statement, expected):
+    hook = f"static int issue (rtx insn)\n{{\n  {statement}\n}}\n"
+    hook += "#define TARGET_SCHED_VARIABLE_ISSUE issue\n"
+    with with_c(tmp_path, OPTIONAL_DIVIDER, hook) as database:
+        found = findings(database, RULE)
+    assert [each.severity for each in found] == expected
+    assert all("GCC crashes at the assertion in issue" in each.message for each in found)
 
 
 def test_an_instrw_that_misses_a_form(tmp_path):

@@ -70,3 +70,10 @@ def test_variants_writes_and_resources(tmp_path):
         "write in TernSched2.td": "note",
     }
     assert related(found[-1]) == ["T2WriteZero"]
+
+
+def test_a_test_for_a_value_that_its_type_lacks_while_others_go_without(described):
+    text = HEAD + reservation("fast", type="alu", memory="load")
+    [found] = findings(described(text), RULE)
+    assert (found.subject, found.severity) == ("fast", "warning")
+    assert found.fix.text == 'in fast, change (eq_attr "memory" "load") to "none"'

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import lzma
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -25,6 +26,12 @@ IDENTIFYING_KEYS = {
 }
 # A command whose released answer was wrong, and why. An entry that no longer applies fails.
 CORRECTED = {}
+# What the release did not report: gaps that only a CPU's features show, and new kinds of slip.
+NEW_SINCE_RELEASE = {
+    "gcc/i386": "^uncovered-instruction (gaps where|type=(fisttp|fpspc|frndint|sse4arg))",
+    "llvm/AArch64": "^uncovered-instruction .*(Falkor|Oryon)|advance on the wrong use"
+    "|missing read|^missing-memory-flag (STGM|GCSSTR)",
+}
 
 
 def unpack(path):
@@ -110,6 +117,15 @@ def test_a_released_baseline_accepts_its_findings(migrated):
     asked = {"source": "gcc/tern@slips", "rules": [entry["rule"] for entry in entries]}
     assert len(migrated.audit(**asked)) == len(entries) > 1
     assert migrated.audit(**asked, baseline=RELEASE / "baseline.json") == []
+
+
+@pytest.mark.parametrize("source", NEW_SINCE_RELEASE)
+def test_a_released_baseline_of_a_real_back_end_leaves_only_new_kinds(real, tmp_path, source):
+    """The release's ``audit --write-baseline`` wrote it, for GCC 12.2 and LLVM 19.1.7."""
+    file = tmp_path / "baseline.json"
+    file.write_bytes(lzma.decompress((RELEASE / "real-baseline.json.xz").read_bytes()))
+    left = [f"{row.rule} {row.subject}" for row in real(source).audit(baseline=file)]
+    assert [each for each in left if not re.search(NEW_SINCE_RELEASE[source], each)] == []
 
 
 def test_the_released_surface_is_all_there(migrated):

@@ -124,9 +124,8 @@ class _Search:
     def stranded(self, lost: InsnReservation) -> Iterator[Retest]:
         groups = insn_groups(self._db, self._source_id)
         scopes = [group.scope for lead in self._leads(lost) for group in groups.get(lead, ())]
-        named = {_SYNONYMS.get(word, word) for word in re.split("[-_]", lost.name.lower())}
         for name, test in self._tests(lost).items():
-            is_meant = name == self._leading or named & set(map(str.lower, listed_values(test)))
+            is_meant = name == self._leading or _is_in_name(lost, test)
             if not is_meant and all(scope.holds(test) == FALSE for scope in scopes):
                 edits = self._into_gaps(lost, name, test)
                 yield from (edit for edit in edits if self._mends(lost, edit))
@@ -143,7 +142,7 @@ class _Search:
         runs = ["_".join(parts[at:]) for at in range(len(parts))] + parts[::-1]
         for name, test in self._tests(reservation).items():
             values = self._spellings[name]
-            for word in runs:
+            for word in () if _is_in_name(reservation, test) else runs:
                 if value := values.get(word.lower()) or values.get(_SYNONYMS.get(word.lower(), "")):
                     # A name with "load" is true to load_pair as well.
                     if not any(value in listed for listed in listed_values(test)):
@@ -245,6 +244,12 @@ class _Search:
 @remembered
 def _search(db: Reader, source_id: int) -> _Search:
     return _Search(db, source_id)
+
+
+def _is_in_name(reservation: InsnReservation, test: Expr) -> bool:
+    """Whether a word of the name vouches for the test."""
+    said = {_SYNONYMS.get(word, word) for word in re.split("[-_]", reservation.name.lower())}
+    return not said.isdisjoint(value.lower() for value in listed_values(test))
 
 
 def _reordered(order: Sequence[int], move: Move | None) -> Sequence[int]:

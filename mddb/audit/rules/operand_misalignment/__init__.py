@@ -15,7 +15,10 @@ These are warnings:
   use than in the instruction's own `SchedRW`; or past the last use while no use has an advance;
 - an InstRW's only advance on a factor, and none on the accumulator;
 - a read for integer registers on a floating-point one, or the reverse, unlike a twin instruction;
-- more reads than uses, so that a use gets another read than in an instruction that the list fits.
+- a read for a use that the instruction lacks, so that a later use gets another read than in an
+  instruction that the list fits;
+- fewer reads than uses, in a target whose other lists have one for each;
+- a variant whose predicate tests an operand past the last.
 
 Weaker signs of the same slips are notes. So are all findings on operand cycles, lists that line up
 only for llvm-mca, which counts immediates as uses, and the lists of a model that has itineraries

@@ -4,7 +4,7 @@ A family is the instructions with one `SchedRW`, or those of them with one mnemo
 gives at least two thirds of them the same numbers by `InstRW`, and the rest have no `InstRW`, LLVM
 schedules the rest with their own `SchedRW`. Usually an expression is too narrow, or an instruction
 was added later. It is a warning if the latency differs from that of a sibling with the same
-mnemonic and number of operands, the CPU has both, and other models treat them alike. Otherwise it
+mnemonic and kinds of operand, the CPU has both, and other models treat them alike. Otherwise it
 is a note. Exempt are pseudo-instructions, and an own `SchedRW` that comes to the same numbers.
 
 tblgen refuses an `instregex` that matches nothing, which is an error here too, but accepts one

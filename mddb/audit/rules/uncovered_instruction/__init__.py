@@ -9,13 +9,14 @@ CPUs, even if only in some cases, such as with an operand in memory. For LLVM it
 share a write or an itinerary class.
 
 Instructions that the CPU's features rule out are exempt. Where the features do not say, a CPU is
-taken to have an instruction if its model covers most others that need the same macros or
-predicates. If it may lack them, if the gap depends on a test in C or on values that C may rule out,
-or if the insns are placeholders, the finding is a note. In a port that asserts, every gap is a
-warning, since -mtune does not limit the insns.
+taken to have an instruction if its model provides for others that need the same macros or
+predicates. The finding is a note if the CPU may lack them, if C may rule the case out, or if the
+insns print no code. In a port that asserts, every gap is a warning, since -mtune does not limit
+the insns.
 
-Also exempt are models with nothing in them, ports whose reservations test only numbers or C, and
-LLVM's pseudo-instructions and `hasNoSchedulingInfo`.
+Also exempt are types such as `multi` and `unknown`, unless most models cover them; models with
+nothing in them; ports whose reservations test only numbers or C; and LLVM's pseudo-instructions
+and `hasNoSchedulingInfo`.
 
 Faulty, since nothing matches a divide from memory:
 

@@ -79,7 +79,7 @@ def _cases(db: Reader, source: Source, gap: Gap, doubts: Doubts) -> Iterator[_Ca
     asked = _asked(leading_attribute(db, source.id) or "", [gap])
     subjects = f"{asked} on {models(db, source.id)[gap.models[0]].name}", f"{asked} on every CPU"
     crashes = hooks(db, source, "asserts_reservation") and gap.cause.lead != _NEVER_ASSERTED
-    if not crashes and doubts.lacks_extension(gap):
+    if not crashes and doubts.is_harmless(gap):
         return
     for doubt, insns in doubts.of(gap):
         ids = [insn.id for insn in insns]

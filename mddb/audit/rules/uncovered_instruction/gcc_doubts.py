@@ -14,7 +14,7 @@ from mddb.catalog.sources import Source
 from mddb.timing.gcc.first_match import memory_attribute
 from mddb.timing.gcc.insn_groups import Insn, InsnGroup, insn_groups
 
-Doubt = Literal["the CPU may lack them", "C may rule the case out", "they are placeholders"]
+Doubt = Literal["the CPU may lack them", "C may rule the case out", "they print no code"]
 
 # Macros in an insn's condition, but for those that must be false.
 _FEATURE = re.compile(r"(?<![!\w])(?<!! )[A-Z][A-Z0-9]*_[A-Z0-9_]+\b")
@@ -55,7 +55,12 @@ class Doubts:
                 if count >= PRESENT * len(needs):
                     self._values_of[feature].add(lead)
 
-    def lacks_extension(self, gap: Gap) -> bool:
+    def is_harmless(self, gap: Gap) -> bool:
+        """Whether it names no slip, unless the port asserts on it."""
+        is_placeholder = _PLACEHOLDERS.fullmatch(gap.cause.lead) and not self._is_odd(gap)
+        return bool(is_placeholder) or self._lacks_extension(gap)
+
+    def _lacks_extension(self, gap: Gap) -> bool:
         """Whether the model leaves out nearly all of a feature that other models have.
 
         Without the port's C it is not known whether that is harmless or makes GCC crash.
@@ -73,14 +78,13 @@ class Doubts:
     def of(self, gap: Gap) -> Iterator[tuple[Doubt | None, list[Insn]]]:
         """The gap's insns by the doubt about them, and apart where their conditions differ."""
         has = self._judge(gap)
-        is_placeholder = _PLACEHOLDERS.fullmatch(gap.cause.lead) and not self._is_odd(gap)
         found: dict[tuple[Doubt | None, str | None], list[Insn]] = defaultdict(list)
         for group in gap.groups:
             is_settled = self._is_settled(gap, group)
             for insn in group.insns:
                 doubt: Doubt | None = None
-                if is_placeholder or not insn.prints:
-                    doubt = "they are placeholders"
+                if not insn.prints:
+                    doubt = "they print no code"
                 elif not is_settled:
                     doubt = "C may rule the case out"
                 elif not has(insn):
