@@ -29,7 +29,7 @@ CORRECTED = {}
 # What the release did not report: gaps that only a CPU's features show, and new kinds of slip.
 NEW_SINCE_RELEASE = {
     "gcc/i386": "^uncovered-instruction (gaps where|type=(fisttp|fpspc|frndint|sse4arg))",
-    "llvm/AArch64": "^uncovered-instruction .*(Falkor|Oryon)|advance on the wrong use"
+    "llvm/AArch64": "^uncovered-instruction .*(Falkor|Oryon|WriteAtomic)|advance on the wrong use"
     "|missing read|^missing-memory-flag (STGM|GCSSTR)",
 }
 

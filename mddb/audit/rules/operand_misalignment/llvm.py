@@ -66,7 +66,7 @@ def _cases(db: Reader, source: Source) -> Iterator[_Case]:
             yield _Case(slip, each.group, origin, where, (each.model,))
     for entry in itineraries:
         for group, slip in cycle_slips(entry):
-            yield _Case(slip, group, (entry.sched_class, entry.where), entry.where, (entry.model,))
+            yield _Case(slip, group, (entry.sched_class, entry.cycles), entry.where, (entry.model,))
 
 
 def _gravest(case: _Case) -> tuple[bool, bool, str]:
@@ -91,12 +91,14 @@ def _finding(db: Reader, source: Source, cases: Sequence[_Case]) -> Finding:
     # Any of the instructions can stand for the list, since what a CPU has decides which one does.
     scopes = {_scope(db, source, case) for case in cases}
     aliases = [f"{each.name} {where}: {slip.kind}" for each in members for where in scopes]
+    habit = "note" if slip.slight else slip.severity
+    aliases += (f"{slip.kind} {where} ({habit}s)" for where in scopes)
     return Finding(
         f"{example.name} {scope}: {slip.kind}",
         f"For {example.name}{like}{model}, {slip.text}",
         first.where or example.where,
         related=members,
         severity=slip.severity,
-        aliases=aliases + [f"{slip.kind} {scope} (notes)"] * slip.slight,
+        aliases=aliases,
         slips=[(slip.kind, slip.severity, frozenset(members))],
     )
