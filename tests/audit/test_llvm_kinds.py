@@ -63,6 +63,11 @@ let mayLoad = 1 in {
 def LDX : I<"ldx $d, [$p]", (outs G:$d), (ins G:$p), [WAdd]>;
 def LANE : I<"lane $d, $v[$i]", (outs G:$d), (ins F:$v, G:$i), [WAdd]>;
 let Predicates = [HasVector] in def VADD : I<"vadd", (outs F:$d), (ins F:$a), []>;
+foreach name = ["Sqrt", "Round"] in {
+  def W#name : SchedWrite;
+  let SchedModel = M, Unsupported = 1 in def : WriteRes<!cast<SchedWrite>("W"#name), []>;
+  def F#name : I<name, (outs F:$d), (ins F:$a), [!cast<SchedWrite>("W"#name)]>;
+}
 foreach size = ["8b", "4h", "8h"] in def DUP#size : I<"dup", (outs F:$d), (ins F:$a), []>;
 let SchedModel = M in {
   def : InstRW<[WMac, RFast], (instrs MAC)>;
@@ -95,6 +100,7 @@ SLIPS = {
     "MOVi in Q.td: predicate past the last operand": "Unshifted tests operand 2",
     "load time of WShort on M": "6 cycles with an operand in memory, less than the 7 of a plain",
     "unused WSpare in RAny": "Up to LLVM 18 the advance then applies after every write",
+    "WRound,WSqrt on M": "the model marks WRound, WSqrt as Unsupported",
     "LDX": "an address in the assembly text",
     "no class on M": "1 instruction: VADD",
     '"DUP(8b|4h|8b)$" on M': "one character away from DUP8h",
@@ -116,6 +122,10 @@ def test_a_gap_from_a_mistyped_regex_is_joined_to_it(warnings):
     found = warnings['"DUP(8b|4h|8b)$" on M']
     assert [each.rule for each in found.also] == ["uncovered-instruction"]
     assert [each.text for each in found.fix.replacements] == ["DUP(8b|4h|8h)$"]
+
+
+def test_writes_that_one_line_marks_unsupported_are_one_finding(warnings):
+    assert {"WSqrt", "WRound"} <= {each.name for each in warnings["WRound,WSqrt on M"].related}
 
 
 def test_nothing_is_said_of_an_instruction_that_the_cpu_lacks(target, warnings):

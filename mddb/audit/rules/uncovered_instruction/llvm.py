@@ -1,6 +1,6 @@
 """Finds the instructions that an LLVM model has no numbers for, and groups them by cause."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -41,7 +41,9 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
     search = _Search(db, source)
     by_model = defaultdict(list)
     for gap in search.gaps():
-        by_model[gap.is_sure, gap.slip, gap.cause, gap.models].append(gap)
+        by_model[gap.is_sure, gap.slip, search.shared_line(gap) or gap.cause, gap.models].append(
+            gap
+        )
     # Models share a finding only if it is true of each of them.
     by_cause: dict[object, list[_Gap]] = defaultdict(list)
     for (*cause, _), gaps in by_model.items():
@@ -76,6 +78,12 @@ class _Search:
         }
         rows = db.rows("audit/unsupported_writes", source=source.id)
         self._marks = {(name, model_id): where for name, model_id, where in rows}
+        self._marked_on = Counter((where, key) for (_, key), where in self._marks.items())
+
+    def shared_line(self, gap: _Gap) -> tuple[str, bool] | None:
+        """The line that marks its write Unsupported, if that marks others too, as a defm does."""
+        where = self._marks.get((gap.cause.name, *gap.models))
+        return (where, gap.cause.partly) if self._marked_on[where, *gap.models] > 1 else None
 
     def gaps(self) -> Iterator[_Gap]:
         for model_id, causes in sorted(self._causes.items()):
@@ -141,5 +149,5 @@ def _reason(cause: Cause, classes: str, is_marked: bool) -> str:
         return f"the itineraries have no entry for {classes}"
     if cause.kind == "write":
         culprit = classes if is_marked else f"{classes}, or a class listed after it,"
-        return f"no InstRW applies and {culprit} is marked Unsupported"
+        return f"no InstRW applies and the model marks {culprit} as Unsupported"
     return "no write, itinerary entry or InstRW applies"
