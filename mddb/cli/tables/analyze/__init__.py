@@ -101,10 +101,10 @@ def _explained(sides: Sequence[Side]) -> list[str]:
 
 def _steps_of(side: Side) -> Iterator[tuple[int, str, list[Step]]]:
     """An input leaves out the steps that the two lines have of their own."""
-    own = {row.line: row.steps for row in side.rows}
-    for row in side.rows:
-        if row.steps:
-            yield row.line, row.text, row.steps
+    explained = [row for row in side.rows if row.steps]
+    own = {row.line: row.steps for row in explained}
+    for row in explained:
+        yield row.line, row.text, row.steps
         for feed in row.inputs:
             told = (*row.steps, *own.get(feed.line, ()))
             if steps := [step for step in feed.steps if step not in told]:
