@@ -84,7 +84,7 @@ def accesses(line):
         ("rocket-rv64", "addi a0, a0, 1", "ADDI", "a0", "a0"),
         ("sifive-x280", "addi a0, a0, 1", "C_ADDI", "a0", "a0"),
         ("sifive-e76", "flw fa0, 4(a0)", "C_FLW", "fa0", "a0"),
-        ("mips64r2", "lw v0,0(a0)", "LW", "2", "4"),
+        ("mips64r2", "lw v0,0(a0)", "LW", "$2", "$4"),
         ("hexagonv66", "r28 = memw(r7+#8)", "L2_loadri_io", "r28", "r7"),
         ("hexagonv66", "if (p0.new) r3 = ##100000", "C2_cmovenewit", "r3", "p0"),
     ],
