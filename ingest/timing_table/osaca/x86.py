@@ -57,11 +57,11 @@ def _with_mask(form: Form) -> Form:
 
 
 def _lines(form: Form, sizes: Sequence[str], suffixes: Sequence[str]) -> Iterator[str]:
-    """Each of ``sizes`` has that of the first operand, and that of the others."""
+    """Each of ``sizes`` is two letters: the size of the first operand, and of the others."""
     mask = _MASK * any(operand.masked for operand in form.operands)
-    for (first, rest), suffix in product(sizes, suffixes):
+    for size, suffix in product(sizes, suffixes):
         options = (
-            _options(form, operand, at, rest if at else first)
+            _options(form, operand, at, size[1] if at else size[0])
             for at, operand in enumerate(form.operands)
         )
         yield from (form.line(operands, suffix) + mask for operands in product(*options))
