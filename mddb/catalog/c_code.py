@@ -75,4 +75,4 @@ def _issue_rates(db: Reader, source_id: int) -> dict[str, IssueRate]:
 
 @remembered
 def _functions(db: Reader, source_id: int) -> list[CFunction]:
-    return [CFunction(*row) for row in db.rows("catalog/c_functions", source=source_id)]
+    return db.records(CFunction, "catalog/c_functions", source=source_id)

@@ -1,5 +1,6 @@
 """Instructions, as far as latency needs them: their alternatives, defs and register uses."""
 
+from operator import itemgetter
 from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
@@ -56,10 +57,10 @@ class RegOperands(NamedTuple):
 
 @remembered
 def instruction(db: Reader, instruction_id: int) -> Instruction:
-    rows = db.rows("instructions/alternatives", id=instruction_id)
-    name, where, may_load, transient, condition, *_ = rows[0]
-    alternatives = tuple(Alternative(key, number, signature) for *_, key, number, signature in rows)
-    return Instruction(instruction_id, name, where, may_load, transient, condition, alternatives)
+    first, *_ = rows = list(db.named("instructions/alternatives", id=instruction_id))
+    own = itemgetter("name", "where", "may_load", "transient", "condition")(first)
+    found = tuple(Alternative(r["alternative_id"], r["number"], r["signature_id"]) for r in rows)
+    return Instruction._make([instruction_id, *own, found])
 
 
 @remembered

@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 
 
 class Reader:
+    """What ``db`` is below `mddb.Database`. A ``query`` is a path in queries/, without ``.sql``."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self.memory: dict[object, Any] = {}
@@ -22,9 +24,11 @@ class Reader:
     def rows(self, query: str, /, **parameters: object) -> list[Any]:
         return self.connection.execute(sql(query), parameters).fetchall()
 
-    def each(self, query: str, /, **parameters: object) -> Iterator[Any]:
-        """The rows one at a time."""
-        return self.connection.execute(sql(query), parameters)
+    def named(self, query: str, /, **parameters: object) -> Iterator[Any]:
+        """The rows one at a time, each with its columns by name."""
+        cursor = self.connection.execute(sql(query), parameters)
+        cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+        return cursor
 
     def records(
         self, shape: Callable[..., Result], query: str, /, **parameters: object

@@ -86,8 +86,8 @@ class Scope:
                     )
 
     def _warn_if_unselected(self, source: Source, value: str, model_id: int | None) -> None:
-        rows = self.db.rows("catalog/cpus", source=source.id)
-        tunes = {name: key for name, kind, key, _ in rows if kind == "tune"}
+        rows = self.db.named("catalog/cpus", source=source.id)
+        tunes = {cpu["name"]: cpu["model_id"] for cpu in rows if cpu["kind"] == "tune"}
         if tunes and model_id not in tunes.values():
             meant = "".join(
                 f"; did you mean {name}?" for name in tunes if loose(name) == loose(value)

@@ -52,12 +52,12 @@ class CpuGroup(NamedTuple):
 
 @remembered
 def sources(db: Reader) -> list[Source]:
-    return [Source(*row) for row in db.rows("catalog/sources")]
+    return db.records(Source, "catalog/sources")
 
 
 @remembered
 def models(db: Reader, source_id: int) -> dict[int, Model]:
-    return {row[0]: Model(*row) for row in db.rows("catalog/models", source=source_id)}
+    return {model.id: model for model in db.records(Model, "catalog/models", source=source_id)}
 
 
 @remembered
@@ -68,8 +68,8 @@ def models_of(db: Reader, class_id: int) -> frozenset[int]:
 @remembered
 def all_cpu_groups(db: Reader, source: Source) -> list[CpuGroup]:
     names = defaultdict(list)
-    for name, _, model_id, _ in db.rows("catalog/cpus", source=source.id):
-        names[model_id].append(name)
+    for cpu in db.named("catalog/cpus", source=source.id):
+        names[cpu["model_id"]].append(cpu["name"])
     known = models(db, source.id).values()
     return [CpuGroup(source, model, tuple(names[model.id])) for model in known]
 

@@ -122,26 +122,24 @@ def condition(db: Reader, expression_id: int) -> Expr:
 
 @remembered
 def advance(db: Reader, forwarding_id: int) -> Advance:
-    rows = db.rows("timing/advance", id=forwarding_id)
-    addends = {class_id: addend for _, _, class_id, addend in rows if class_id is not None}
-    cycles, where, *_ = rows[0]
-    return Advance(forwarding_id, cycles, addends, where)
+    first, *_ = rows = list(db.named("timing/advance", id=forwarding_id))
+    addends = {row["class_id"]: row["addend"] for row in rows if row["class_id"] is not None}
+    return Advance(forwarding_id, first["cycles"], addends, first["where"])
 
 
 @remembered
 def schedule(db: Reader, schedule_id: int) -> Schedule:
-    rows = db.rows("timing/schedule_writes", id=schedule_id)
+    own, *_ = rows = list(db.named("timing/schedule_writes", id=schedule_id))
     writes = {
-        position: Write(key, name, tuple(timing(db, leaf) for *_, leaf in steps if leaf))
-        for (position, key, name), steps in groupby(rows, itemgetter(3, 4, 5))
-        if position is not None
+        at: Write(key, name, tuple(timing(db, r["timing_id"]) for r in leaves if r["timing_id"]))
+        for (at, key, name), leaves in groupby(rows, itemgetter("position", "class_id", "name"))
+        if at is not None
     }
     reads = {
         position: Read(key, name, None if rule is None else advance(db, rule))
         for position, key, name, rule in db.rows("timing/schedule_reads", id=schedule_id)
     }
-    latency, uops, throughput, *_ = rows[0]
-    return Schedule(schedule_id, latency, uops, throughput, writes, reads)
+    return Schedule(schedule_id, own["latency"], own["uops"], own["throughput"], writes, reads)
 
 
 @remembered
@@ -164,10 +162,10 @@ def outcomes(db: Reader, signature_id: int | None, model_id: int | None) -> tupl
 def class_outcomes(db: Reader, class_id: int, model_id: int | None) -> tuple[Outcome, ...]:
     """The outcomes of a class that was named, which leave out its own condition."""
     named = sched_class(db, class_id)
-    timing_id, signature_id, _, _ = class_on_model(db, class_id, model_id)
-    if signature_id is not None:
-        return outcomes(db, signature_id, model_id)
-    return (Outcome(None, named, None if timing_id is None else timing(db, timing_id)),)
+    own = class_on_model(db, class_id, model_id)
+    if own.signature_id is not None:
+        return outcomes(db, own.signature_id, model_id)
+    return (Outcome(None, named, None if own.timing_id is None else timing(db, own.timing_id)),)
 
 
 @remembered
@@ -193,9 +191,8 @@ def class_on_model(db: Reader, class_id: int, model_id: int | None) -> ClassOnMo
 
 @remembered
 def override(db: Reader, override_id: int) -> Override:
-    rows = db.rows("timing/override", id=override_id)
-    kind, where, _ = rows[0]
-    return Override(kind, where, tuple(name for _, _, name in rows if name))
+    first, *_ = rows = list(db.named("timing/override", id=override_id))
+    return Override(first["kind"], first["where"], tuple(r["class"] for r in rows if r["class"]))
 
 
 @remembered

@@ -2,7 +2,7 @@
 -- Parameters: id (of the schedule).
 -- Columns: latency, uops, throughput, position (def index), class_id and name (as listed),
 --   timing_id.
-SELECT s.latency, s.uops, s.throughput, w.position, c.id, c.name, w.timing_id
+SELECT s.latency, s.uops, s.throughput, w.position, c.id AS class_id, c.name, w.timing_id
 FROM schedule AS s
 LEFT JOIN schedule_write AS w ON w.schedule_id = s.id
 LEFT JOIN class AS c ON c.id = w.class_id

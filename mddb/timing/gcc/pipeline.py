@@ -77,10 +77,10 @@ class Pipeline:
     @cached_property
     def _first_choices(self) -> list[tuple[int, int, dict[int, int]]]:
         """Enough of each reservation to rule most of them out without reading them whole."""
-        rows = self._db.rows("pipeline/first_choices", source=self._source.id)
+        rows = self._db.named("pipeline/first_choices", source=self._source.id)
         found = []
-        for (timing_id, count), group in groupby(rows, itemgetter(0, 1)):
-            uses = [UnitUse(unit, *cycles) for _, _, unit, *cycles in group if unit]
+        for (timing_id, count), group in groupby(rows, itemgetter("timing_id", "alternatives")):
+            uses = [UnitUse(r["unit"], r["cycle"], r["cycles"]) for r in group if r["unit"]]
             first = self._automata.reservation([uses])
             found.append((timing_id, count, {number: ways[0] for number, ways in first}))
         return found
@@ -93,10 +93,10 @@ def pipeline(db: Reader, source: Source) -> Pipeline:
 
 def unit_rules(db: Reader, source_id: int) -> list[UnitRule]:
     rules = []
-    rows = db.rows("pipeline/unit_rules", source=source_id)
-    for (_, kind, path, line), members in groupby(rows, itemgetter(0, 1, 2, 3)):
+    rows = db.named("pipeline/unit_rules", source=source_id)
+    for (_, kind, path, line), members in groupby(rows, itemgetter("id", "kind", "path", "line")):
         units, *patterns = (
-            tuple(unit for *_, unit in pattern) for _, pattern in groupby(members, itemgetter(4))
+            tuple(row["unit"] for row in own) for _, own in groupby(members, itemgetter("pattern"))
         )
         rules.append(UnitRule(kind, units, tuple(patterns), Place(path, line)))
     return rules

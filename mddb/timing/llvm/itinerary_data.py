@@ -1,6 +1,5 @@
 """Itinerary entries, and the arithmetic of LLVM's InstrItineraryData."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -62,26 +61,26 @@ NO_ENTRY = Itinerary((), (), (), 0)
 
 @remembered
 def itinerary(db: Reader, timing_id: int) -> Itinerary:
-    operands = db.rows("timing/operand_cycles", id=timing_id)
-    stage_count, cycle_count, bypass_count, *_, stage_latency = operands[0]
+    counts, *_ = operands = list(db.named("timing/operand_cycles", id=timing_id))
     stages = tuple(
-        Stage(cycles, None if units is None else _names(group), time_inc, bool(reserved))
-        for (_, cycles, units, time_inc, reserved), group in groupby(
-            db.rows("timing/stages", id=timing_id), itemgetter(0, 1, 2, 3, 4)
-        )
+        _stage(list(rows))
+        for _, rows in groupby(db.named("timing/stages", id=timing_id), itemgetter("id"))
     )
-    listed = max(cycle_count or 0, bypass_count or 0)
+    cycles, bypasses = counts["operand_cycles"], counts["bypasses"]
+    listed = max(cycles or 0, bypasses or 0)
     return Itinerary(
-        None if stage_count is None and not stages else stages,
-        None if cycle_count is None else tuple(cycle for *_, cycle, _, _ in operands[:cycle_count]),
-        None if bypass_count is None else tuple(name for *_, name, _ in operands[:listed]),
-        stage_latency,
-        more_stages=bool(stages) and stage_count is None,
+        None if counts["stages"] is None and not stages else stages,
+        None if cycles is None else tuple(row["cycle"] for row in operands[:cycles]),
+        None if bypasses is None else tuple(row["bypass"] for row in operands[:listed]),
+        counts["latency"],
+        more_stages=bool(stages) and counts["stages"] is None,
     )
 
 
-def _names(rows: Iterable[Any]) -> tuple[str, ...]:
-    return tuple(unit for *_, unit in rows if unit is not None)
+def _stage(rows: list[Any]) -> Stage:
+    own, units = rows[0], tuple(row["unit"] for row in rows if row["unit"] is not None)
+    shown = own["units"] is not None
+    return Stage(own["cycles"], units if shown else None, own["time_inc"], bool(own["reserved"]))
 
 
 def entry_of(db: Reader, outcome: Outcome) -> Itinerary:

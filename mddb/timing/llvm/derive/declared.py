@@ -92,7 +92,7 @@ class Declared:
         self._connection = connection
         self._source_id = source_id
         self.models = [ModelRow(*row) for row in self._rows("models")]
-        self.classes = {row[0]: ClassRow(*row) for row in self._rows("classes")}
+        self.classes = {each.id: each for each in map(ClassRow._make, self._rows("classes"))}
         self.cases: dict[int, list[CaseRow]] = {}
         self.aliases: dict[int, list[AliasRow]] = {}
         self.entries: dict[tuple[int, int | None], int] = {}

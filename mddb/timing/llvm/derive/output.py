@@ -114,7 +114,8 @@ class Output:
 
     def _drop_unreached_schedules(self) -> None:
         """A variant's case has a schedule before it is known whether the case can hold."""
-        reached = {row[-2] for row in self._rows[derived.outcome]}
+        at = derived.outcome.c.keys().index("schedule_id")
+        reached = {row[at] for row in self._rows[derived.outcome]}
         for table in (derived.schedule, derived.schedule_write, derived.schedule_read):
             self._rows[table] = [row for row in self._rows[table] if row[0] in reached]
 
