@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from mddb.answer import Answer, Note, Row
+from mddb.answer import Note
 from mddb.catalog.partial import what_is_missing
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
@@ -28,13 +28,6 @@ def staleness(db: Reader, source: Source) -> list[str]:
         stale = f"{source.name} is stale ({some(changed, 2)} changed); run `mddb ingest`"
         return [Note(f"warning: {stale}", "warning")]
     return []
-
-
-def listing(scope: Scope, shape: type[Row], rows: list[Row], notes: list[str]) -> Answer[Row]:
-    """An answer with the caveats of the sources that gave rows or, if none did, of all."""
-    names = {vars(row)["source"] for row in rows}
-    answering = [source for source in scope.sources if source.name in names or not names]
-    return Answer(shape, rows, [*notes, *caveats(scope, answering)])
 
 
 def changes(db: Reader, source: Source) -> list[str]:

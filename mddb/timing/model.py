@@ -24,6 +24,8 @@ FORWARDING_RULES = ("bypass", "forwarding", "read-advance")
 
 # A def of the producer and a use of the consumer.
 OperandPair = tuple[RegOperand, RegOperand]
+# The values that each of GCC's attributes can have; None where C computes a number.
+Attributes = dict[str, list[str | int] | None]
 
 
 class SchedInsn(NamedTuple):
@@ -204,6 +206,10 @@ class TimingModel(ABC):
             Match(named.id, named.name, named.kind, role_uses=tuple(uses))
             for named, uses in sorted(classes.items())
         ]
+
+    def attributes(self, alternative_ids: Sequence[int]) -> Iterable[Attributes | None]:
+        """Those of each alternative, if attributes choose the classes."""
+        return [None] * len(alternative_ids)
 
     def exclude_each_other(self, first: SchedInsn, second: SchedInsn) -> bool:
         """Whether no one compilation can have both."""

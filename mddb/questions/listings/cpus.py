@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from mddb.answer import Answer
 from mddb.catalog.c_code import issue_rate
-from mddb.catalog.caveats import listing
 from mddb.catalog.features import features_of
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import cpu_aliases, models
 from mddb.questions.listings.naming import require
+from mddb.questions.listings.paging import whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,4 +55,4 @@ def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
             term, (name for row in rows for name in (row.cpu, *row.aliases)), "CPU", notes
         )
         rows = [row for row in rows if any(name in names for name in (row.cpu, *row.aliases))]
-    return listing(scope, CpuRow, rows, notes)
+    return whole(scope, CpuRow, rows, notes)

@@ -3,21 +3,20 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import reduce
 from typing import NamedTuple
 
 from mddb.answer import Pages
 from mddb.catalog.features import has_instruction
-from mddb.catalog.reader import Reader
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import Source
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.errors import QueryError
 from mddb.names import near
-from mddb.questions.listings.paging import chunks, pages
+from mddb.questions.listings.paging import chunks, paged
 from mddb.questions.listings.selection import Selection, select_instructions
-from mddb.timing.gcc.model import solver
-
-Attributes = dict[str, list[str | int] | None]
+from mddb.timing import timing_model
+from mddb.timing.model import Attributes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +75,7 @@ def instructions(
     notes: list[str] = []
     wanted = _known_flags(scope, flags)
     selected = select_instructions(scope, term, notes)
-    return pages(
+    return paged(
         scope, InstructionRow, lambda source: _rows(scope, source, selected(source), wanted), notes
     )
 
@@ -85,25 +84,27 @@ def _known_flags(scope: Scope, flags: Sequence[str]) -> set[str]:
     """The flags as the sources spell them."""
     if not flags:
         return set()
-    known = {
-        name.lower(): name
-        for source in scope.sources
-        for name in scope.db.column("listings/flags", source=source.id)
-    }
+    known = {name.lower(): name for s in scope.sources for name in _flags(scope.db, s.id)}
     for flag in flags:
         if flag.lower() not in known:
             raise QueryError(f"no instruction has the flag {flag}{near(flag, known.values())}")
     return {known[flag.lower()] for flag in flags}
 
 
+@remembered
+def _flags(db: Reader, source_id: int) -> list[str]:
+    return db.column("listings/flags", source=source_id)
+
+
 def _rows(
     scope: Scope, source: Source, selection: Selection, flags: set[str]
 ) -> Iterator[InstructionRow]:
-    db, gcc = scope.db, source.compiler == "gcc"
-    if gcc and flags:
+    db = scope.db
+    if flags and not flags.issubset(_flags(db, source.id)):
         return
     cpu_groups = scope.cpu_groups(source) if scope.cpus else []
-    models = [cpu_group.model.name for cpu_group in cpu_groups if cpu_group.model]
+    modelled = [each for each in cpu_groups if each.model] or [CpuGroup(source, None, ())]
+    models = [timing_model(db, each) for each in modelled]
     cpus = [cpu for cpu_group in cpu_groups for cpu in cpu_group.cpus]
     for ids in chunks(sorted(selection)):
         rows = [
@@ -112,17 +113,18 @@ def _rows(
             if (numbers := selection[row.id]) is None or row.number in numbers
             if not flags or flags.issubset(_names(row.flags) or ())
         ]
-        if gcc:
-            solver(db, source.id).load(row.alternative_id for row in rows)
-        for row in rows:
+        alternative_ids = [row.alternative_id for row in rows]
+        on_models = (model.attributes(alternative_ids) for model in models)
+        for row, *attributes in zip(rows, *on_models, strict=True):
+            attrs = reduce(_either, attributes)
             having = {has_instruction(db, source, cpu, row.id) for cpu in cpus}
             yield InstructionRow(
                 source=source.name,
                 name=row.name,
-                alternative=row.number if gcc else None,
+                alternative=None if attrs is None else row.number,
                 asm=row.asm,
                 mnemonics=json.loads(row.mnemonics),
-                attrs=_attributes(db, source, row.alternative_id, models) if gcc else None,
+                attrs=attrs,
                 condition=row.condition,
                 opcode=row.opcode,
                 operands=row.operands,
@@ -142,14 +144,12 @@ def _names(listed: str | None) -> list[str] | None:
     return None if listed is None else list(json.loads(listed))
 
 
-def _attributes(db: Reader, source: Source, alternative_id: int, models: list[str]) -> Attributes:
-    """The values that are possible on any of the models; with none, on any at all."""
-    on = partial(solver(db, source.id).attributes, alternative_id)
-    first, *others = map(on, models) if models else [on(None)]
-    for other in others:
-        first = {
-            name: None if values is None or more is None else list(dict.fromkeys(values + more))
-            for name, values in first.items()
-            for more in [other[name]]
-        }
-    return first
+def _either(first: Attributes | None, second: Attributes | None) -> Attributes | None:
+    """The values that are possible on either of two models."""
+    if first is None or second is None:
+        return None
+    return {
+        name: None if values is None or more is None else list(dict.fromkeys(values + more))
+        for name, values in first.items()
+        for more in [second[name]]
+    }

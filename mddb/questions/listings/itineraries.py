@@ -8,7 +8,7 @@ from mddb.answer import Pages
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
-from mddb.questions.listings.paging import pages
+from mddb.questions.listings.paging import paged
 from mddb.questions.listings.selection import select_classes
 from mddb.questions.listings.units import unit_names
 from mddb.questions.sharing import Shared
@@ -47,7 +47,7 @@ def itineraries(
             entries = (e for e in entries if wanted_units.intersection(units_of(db, e.timing_id)))
         return _rows(db, source, entries)
 
-    return pages(scope, ItineraryRow, rows, notes)
+    return paged(scope, ItineraryRow, rows, notes)
 
 
 class _Entry(NamedTuple):

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 
 from mddb.answer import Answer
-from mddb.catalog.caveats import listing
 from mddb.catalog.scope import Scope
 from mddb.conditions.text import rtl_text
 from mddb.questions.listings.naming import require
+from mddb.questions.listings.paging import whole
 from mddb.timing.outcomes import condition
 
 
@@ -52,4 +52,4 @@ def operand_types(
         if names is None or name in names
         if type_ is None or type_.lower() in map(str.lower, types)
     ]
-    return listing(scope, OperandTypeRow, rows, notes)
+    return whole(scope, OperandTypeRow, rows, notes)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mddb.answer import Pages
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source
-from mddb.questions.listings.paging import chunks, pages
+from mddb.questions.listings.paging import chunks, paged
 from mddb.questions.listings.selection import select_instructions
 
 
@@ -36,4 +36,4 @@ def operands(scope: Scope, term: str) -> Pages[OperandRow]:
             for row in scope.db.named("listings/operands", ids=json.dumps(ids)):
                 yield OperandRow(**dict(row, source=source.name, flags=json.loads(row["flags"])))
 
-    return pages(scope, OperandRow, rows, notes)
+    return paged(scope, OperandRow, rows, notes)

@@ -1,4 +1,4 @@
-"""Long listings come in pages, so that the first rows need not wait for the last."""
+"""A listing's answer. Long ones come in pages, so that the first rows need not wait."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -14,12 +14,19 @@ PAGE = 500
 Item = TypeVar("Item")
 
 
-def pages(
+def whole(scope: Scope, shape: type[Row], rows: list[Row], notes: list[str]) -> Answer[Row]:
+    """With the caveats of the sources that gave rows or, if none did, of all."""
+    names = {vars(row)["source"] for row in rows}
+    answering = [source for source in scope.sources if source.name in names or not names]
+    return Answer(shape, rows, [*notes, *caveats(scope, answering)])
+
+
+def paged(
     scope: Scope, shape: type[Row], rows_of: Callable[[Source], Iterable[Row]], notes: list[str]
 ) -> Pages[Row]:
     """The rows of each source in turn. Only a listing without rows has an empty page.
 
-    A page has the notes so far, with the caveats of the sources that gave rows or else of all.
+    A page has the notes so far, with caveats as in `whole`.
     """
     page: list[Row] = []
     for source in scope.sources:

@@ -11,7 +11,7 @@ from mddb.catalog.sources import Source
 from mddb.errors import QueryError
 from mddb.names import is_glob, near, some
 from mddb.questions.listings.naming import matching
-from mddb.questions.listings.paging import pages
+from mddb.questions.listings.paging import paged
 from mddb.questions.listings.selection import selection_of
 from mddb.records.instructions import PatternKind
 from mddb.terms.resolve import try_resolve
@@ -63,7 +63,7 @@ def patterns(
             fields["operands"] = json.loads(row["operands"]) if row["kind"] == "template" else None
             yield PatternRow(**fields)
 
-    for page in pages(scope, PatternRow, rows, notes):
+    for page in paged(scope, PatternRow, rows, notes):
         if op is not None and not page:
             known = {o for s in names for o in scope.db.column("listings/operators", source=s.id)}
             if op not in known:

@@ -12,19 +12,13 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.conditions.text import c_text, rtl_text
-from mddb.questions.listings.paging import pages
+from mddb.questions.listings.paging import paged
 from mddb.questions.listings.selection import select_classes
 from mddb.questions.listings.units import unit_names
 from mddb.questions.sharing import Shared
 from mddb.terms.term import RESERVATIONS
 from mddb.timing import class_cost, timing_model
-from mddb.timing.outcomes import (
-    Outcome,
-    class_entries,
-    class_on_model,
-    condition,
-    sched_class,
-)
+from mddb.timing.outcomes import class_entries, class_on_model, condition, sched_class
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +64,7 @@ def reservations(
             if wanted_units is None or wanted_units.intersection(row.units or ()):
                 yield row
 
-    return pages(scope, ReservationRow, rows, notes)
+    return paged(scope, ReservationRow, rows, notes)
 
 
 def _rows(
@@ -120,31 +114,8 @@ def _cases(db: Reader, cpu_group: CpuGroup, class_id: int) -> tuple[_Case, ...]:
         if own_condition is not None:
             text = rtl_text(condition(db, own_condition))
         where = found.where if outcome.timing or outcome.schedule else named.where
-        cases.append(
-            _Case(found.latency, text, resources_text(db, outcome), found.uops, found.units, where)
-        )
+        # A usage would also expand the alternatives of a regexp, which can be thousands.
+        written = outcome.timing and outcome.timing.regexp
+        regexp = written or timing_model(db, cpu_group, named.kind).usage(outcome).text
+        cases.append(_Case(found.latency, text, regexp, found.uops, found.units, where))
     return tuple(cases)
-
-
-def resources_text(db: Reader, outcome: Outcome) -> str | None:
-    if outcome.schedule:
-        leaves = [leaf for write in outcome.schedule.writes.values() for leaf in write.leaves]
-    elif outcome.timing and outcome.sched_class and outcome.sched_class.kind == "write":
-        leaves = [outcome.timing]
-    else:
-        return outcome.timing and outcome.timing.regexp
-    held = []
-    for leaf in leaves:
-        uses = db.rows("listings/unit_uses", id=leaf.id)
-        if any(alternatives is None for alternatives, *_ in uses):
-            return None
-        held += [_held(name, start, cycles) for _, name, start, cycles in uses if name and cycles]
-    return " + ".join(held) or "nothing"
-
-
-def _held(unit: str, start: int, cycles: int) -> str:
-    def repeated(name: str, times: int) -> str:
-        return name if times == 1 else f"{name}*{times}"
-
-    held = repeated(unit, cycles)
-    return f"({repeated('nothing', start)}, {held})" if start else held

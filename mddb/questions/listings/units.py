@@ -1,12 +1,12 @@
 """``query units``."""
 
-import json
 from dataclasses import dataclass
 
 from mddb.answer import Answer
-from mddb.catalog.caveats import listing
 from mddb.catalog.scope import Scope
+from mddb.catalog.units import stored_units
 from mddb.questions.listings.naming import require
+from mddb.questions.listings.paging import whole
 from mddb.questions.sharing import owners_of
 
 
@@ -29,13 +29,9 @@ def units(scope: Scope, term: str | None = None) -> Answer[UnitRow]:
     rows = []
     for source in scope.sources:
         cpu_groups = scope.cpu_groups(source)
-        for row in scope.db.rows("listings/units", source=source.id):
-            name, kind, automaton, count, buffer_size, super_unit, members, model_ids, where = row
-            having = set(json.loads(model_ids))
+        for unit, model_ids, where in stored_units(scope.db, source.id).values():
             owners = owners_of(
-                cpu_group
-                for cpu_group in cpu_groups
-                if cpu_group.model and cpu_group.model.id in having
+                each for each in cpu_groups if each.model and each.model.id in model_ids
             )
             if owners.cpus or not scope.cpus:
                 rows.append(
@@ -43,13 +39,13 @@ def units(scope: Scope, term: str | None = None) -> Answer[UnitRow]:
                         source=source.name,
                         cpus=owners.cpus,
                         models=owners.models,
-                        name=name,
-                        kind=kind,
-                        automaton=automaton,
-                        count=count,
-                        buffer_size=buffer_size,
-                        super=super_unit,
-                        members=json.loads(members),
+                        name=unit.name,
+                        kind=unit.kind,
+                        automaton=unit.automaton,
+                        count=unit.count,
+                        buffer_size=unit.buffer_size,
+                        super=unit.super_unit,
+                        members=list(unit.members),
                         where=where,
                     )
                 )
@@ -57,7 +53,7 @@ def units(scope: Scope, term: str | None = None) -> Answer[UnitRow]:
     if term is not None:
         names = require(term, (row.name for row in rows), "unit", notes)
         rows = [row for row in rows if row.name in names]
-    return listing(scope, UnitRow, rows, notes)
+    return whole(scope, UnitRow, rows, notes)
 
 
 def unit_names(scope: Scope, term: str | None, notes: list[str]) -> set[str] | None:

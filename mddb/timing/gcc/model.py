@@ -21,6 +21,7 @@ from mddb.timing.gcc.c_conditions import are_rivals, insn_condition_facts
 from mddb.timing.model import (
     LATENCY,
     UNKNOWN,
+    Attributes,
     Bypass,
     DeclaredHold,
     DepCost,
@@ -85,6 +86,11 @@ class AutomatonModel(TimingModel):
         return [
             each for each in classes if len(models_of(self.db, each.id)) < everywhere
         ] or classes
+
+    def attributes(self, alternative_ids: Sequence[int]) -> Iterator[Attributes]:
+        port, model = solver(self.db, self.source.id), self.cpu_group.model
+        port.load(alternative_ids)
+        return (port.attributes(key, model.name if model else None) for key in alternative_ids)
 
     def exclude_each_other(self, first: SchedInsn, second: SchedInsn) -> bool:
         both_classes = first.instruction is None and second.instruction is None
