@@ -144,13 +144,9 @@ class Diagrams:
     def any_of(self, nodes: Iterable[Node]) -> Node:
         return self.negate(self.all_of(map(self.negate, nodes)))
 
-    def restrict(self, node: Node, assignment: Mapping[Variable, int]) -> Node:
-        """The function with some variables fixed, each to the value with the given index."""
-        return self._eliminate(node, {key: 1 << index for key, index in assignment.items()}, {})
-
     def exists(self, node: Node, variables: Container[Variable]) -> Node:
         """What the other variables must be for some values of these to satisfy the function."""
-        chosen = {key: self._domains[key] for key in self.support(node) if key in variables}
+        chosen = {key for key in self.support(node) if key in variables}
         return self._eliminate(node, chosen, {})
 
     def support(self, node: Node) -> frozenset[Variable]:
@@ -199,9 +195,7 @@ class Diagrams:
             node = child
         return path
 
-    def _eliminate(
-        self, node: Node, chosen: Mapping[Variable, int], done: dict[Node, Node]
-    ) -> Node:
+    def _eliminate(self, node: Node, chosen: set[Variable], done: dict[Node, Node]) -> Node:
         if self.support(node).isdisjoint(chosen):
             return node
         result = done.get(node)
@@ -210,9 +204,8 @@ class Diagrams:
         variable = self._variables[node]
         if variable in chosen:
             result = FALSE
-            for child, values in self._edges[node]:
-                if values & chosen[variable]:
-                    result = self.either(result, self._eliminate(child, chosen, done))
+            for child, _ in self._edges[node]:
+                result = self.either(result, self._eliminate(child, chosen, done))
         else:
             children: dict[Node, int] = {}
             for child, values in self._edges[node]:

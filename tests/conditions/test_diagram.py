@@ -6,7 +6,7 @@ import random
 import pytest
 
 from mddb.conditions import cover
-from mddb.conditions.diagram import FALSE, HOLDS, MAX_DEPTH, TRUE, Diagrams, TooComplexError
+from mddb.conditions.diagram import FALSE, HOLDS, MAX_DEPTH, Diagrams, TooComplexError
 from mddb.records.basics import Expr
 
 SIZES = (3, 2, 4, 2, 2)
@@ -38,11 +38,11 @@ class Functions:
         )
 
     def points(self, node):
-        return {
-            point
-            for point in POINTS
-            if self.diagrams.restrict(node, dict(zip(self.variables, point, strict=True))) == TRUE
-        }
+        def holds_at(point):
+            fixed = {key: 1 << index for key, index in zip(self.variables, point, strict=True)}
+            return self.diagrams.values(node, self.variables[0], fixed) & fixed[self.variables[0]]
+
+        return set(filter(holds_at, POINTS))
 
     def holds(self, formula, point):
         if isinstance(formula, cover.Test):
