@@ -417,6 +417,12 @@ def sql_pages(
         yield from user_sql(reader, statement, parameters)
 
 
+def file_locations(db: Database) -> dict[tuple[str, str], str | None]:
+    """Where each file was read from, by its source and the path that rows give it."""
+    with db._reading() as reader:
+        return {(source, path): at for source, path, at in reader.rows("catalog/locations")}
+
+
 def _several(given: _Name | Iterable[_Name]) -> tuple[_Name, ...]:
     """One name stands for a list of one, not for its letters."""
     if isinstance(given, str | os.PathLike):

@@ -4,15 +4,12 @@ import os
 from collections.abc import Callable
 
 from mddb.audit.finding import split_where
-from mddb.database import Database
-from mddb.queries import sql
+from mddb.database import Database, file_locations
 
 
 def openable(db: Database) -> Callable[[str, str | None], str]:
     """Turns a source's ``where`` into a ``path:line`` that opens from the current folder."""
-    files = {
-        (row["source"], row["path"]): row["location"] for row in db.sql(sql("catalog/locations"))
-    }
+    files = file_locations(db)
 
     def place(source: str, where: str | None) -> str:
         path, line = split_where(where)

@@ -124,13 +124,23 @@ def _latency(row: LatencyRow) -> str:
         return UNKNOWN
     if row.via == "fallback":
         return f"{cycles} (fallback)"
-    quick = {use.lstrip("_"): each for use, each in row.chain_by_use.items() if each != cycles}
-    if quick and len(quick) < len(row.chain_by_use):
+    if quick := _quick_uses(row):
         least = min(quick.values())
         return f"{cycles} ({least} into {'/'.join(use for use in quick if quick[use] == least)})"
-    ways = [f"{row.chain} chained"] * (row.chain not in (None, cycles))
+    ways = [f"{row.chain} chained"] * _shows_chain(row)
     ways += [f"{each}*" for each in dict.fromkeys(row.chain_if.values()) if each != cycles]
     return f"{cycles} ({', '.join(ways)})" if ways else str(cycles)
+
+
+def _quick_uses(row: LatencyRow) -> dict[str, int]:
+    """The operands with a latency of their own, unless all have one."""
+    own = {use.lstrip("_"): n for use, n in row.chain_by_use.items() if n != row.result_latency}
+    return own if len(own) < len(row.chain_by_use) else {}
+
+
+def _shows_chain(row: LatencyRow) -> bool:
+    described = row.result_latency is not None and row.via != "fallback"
+    return described and row.chain not in (None, row.result_latency) and not _quick_uses(row)
 
 
 def _figures(blocks: Sequence[Block[LatencyRow]]) -> Iterator[Figure]:
@@ -149,7 +159,7 @@ def _figures(blocks: Sequence[Block[LatencyRow]]) -> Iterator[Figure]:
 
 def _remarks(rows: Sequence[LatencyRow]) -> list[str]:
     remarks = []
-    if any(" chained" in _latency(row) for row in rows):
+    if any(map(_shows_chain, rows)):
         remarks.append("Chained is the latency into a copy of itself.")
     guards = [name for row in rows for name, n in row.chain_if.items() if n != row.result_latency]
     if guards:

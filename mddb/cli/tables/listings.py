@@ -85,16 +85,12 @@ def reservations(rows: Sequence[ReservationRow]) -> str:
             "latency": number(row.latency),
             "units": (row.regexp or UNKNOWN).replace(",", ", "),
             "condition": row.condition if short or row.uops is not None else None,
-            "overridden": overridden(row.overridden, row.instructions),
+            "overridden": f"{row.overridden} of {row.instructions}" if row.overridden else None,
             "where": row.where,
         }
         for row in rows
     )
     return table(lines, clip=[] if short else ["units"])
-
-
-def overridden(count: int | None, of: int | None) -> str | None:
-    return f"{count} of {of}" if count else None
 
 
 def itineraries(rows: Sequence[ItineraryRow]) -> str:

@@ -40,14 +40,15 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool, tunes: TuneNames
     cells: set[str] = set()
     blank, by_model = [], False
     for source, group in groupby(rows, attrgetter("source")):
-        labels, *columns = _columns(source, list(group), throughput)
+        models = [list(own) for _, own in groupby(group, attrgetter("model"))]
+        labels, *columns = _columns(source, models, throughput)
         own = {cell for column in columns for cell in column[1:]}
         if own == {_NOTHING}:
             blank.append(labels[0])
         else:
             blocks += [_drawn([labels, *band]) for band in _bands(labels, columns)]
             cells |= own
-            by_model |= any(label.endswith(")") for label in labels)
+            by_model |= any(_too_many(_cpus(each)) for each in models)
     if blank:
         blocks.append(paragraph(f"Not described on any CPU: {', '.join(blank)}."))
     marks = {mark for cell in cells for mark in (cell[0], cell[-1])}
@@ -91,22 +92,28 @@ def _coverage_table(rows: Sequence[SummaryRow]) -> str:
     return "\n".join([text, *remarks])
 
 
-def _columns(source: str, rows: list[SummaryRow], throughput: bool) -> list[Column]:
+def _columns(source: str, models: list[list[SummaryRow]], throughput: bool) -> list[Column]:
     """Each column starts with its heading. The first names the CPUs."""
-    labels, columns = [source], {row.term: [row.term] for row in rows}
-    for model, group in groupby(rows, attrgetter("model")):
-        own = list(group)
-        labels.append(_label(model, list(dict.fromkeys(row.cpu for row in own if row.cpu))))
+    labels, columns = [source], {row.term: [row.term] for own in models for row in own}
+    for own in models:
+        labels.append(_label(own[0].model, _cpus(own)))
         for row in own[: len(columns)]:
             columns[row.term].append(_cell(row, throughput))
     return [[harmless(text) for text in column] for column in (labels, *columns.values())]
 
 
+def _cpus(rows: list[SummaryRow]) -> list[str]:
+    return list(dict.fromkeys(row.cpu for row in rows if row.cpu))
+
+
+def _too_many(cpus: list[str]) -> bool:
+    return len(cpus) > 1 and len(", ".join(cpus)) > _LONGEST_LIST_OF_CPUS
+
+
 def _label(model: str | None, cpus: list[str]) -> str:
-    listed = ", ".join(cpus)
-    if len(cpus) > 1 and len(listed) > _LONGEST_LIST_OF_CPUS:
+    if _too_many(cpus):
         return f"{model or cpus[0]} ({len(cpus)})"
-    return listed or model or "any CPU"
+    return ", ".join(cpus) or model or "any CPU"
 
 
 def _cell(row: SummaryRow, throughput: bool) -> str:
