@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
-from mddb.records.scheduling import EVERY_CPU, Purpose
+from mddb.records.scheduling import EVERY_CPU, FunctionPurpose
 
 
 class IssueRate(NamedTuple):
@@ -20,7 +20,7 @@ class IssueRate(NamedTuple):
 class CFunction(NamedTuple):
     """Only a guard has its ``text``: the whole definition."""
 
-    purpose: Purpose
+    purpose: FunctionPurpose
     name: str
     where: str
     comment: str | None
@@ -38,7 +38,7 @@ def issue_rate(db: Reader, source: Source, cpu: str) -> IssueRate | None:
     return rates.get(cpu) or rates.get(EVERY_CPU)
 
 
-def hooks(db: Reader, source: Source, *purposes: Purpose) -> list[CFunction]:
+def hooks(db: Reader, source: Source, *purposes: FunctionPurpose) -> list[CFunction]:
     """The port's functions for these purposes."""
     return [each for each in _functions(db, source.id) if each.purpose in purposes]
 
@@ -49,7 +49,7 @@ def guard(db: Reader, source: Source, name: str) -> CFunction | None:
 
 
 def undefined_guards(db: Reader, source: Source) -> list[str]:
-    """The guards that neither the port nor recog.cc defines. None, unless that is certain."""
+    """The guards that neither the port nor recog.cc defines. Empty unless that is certain."""
     return db.column("store/details", source=source.id, kind="undefined_guard")
 
 

@@ -7,6 +7,8 @@ from mddb.catalog.reader import Reader, remembered
 
 
 class Alternative(NamedTuple):
+    """An LLVM instruction has one. Those of one signature have the same outcomes on each model."""
+
     id: int
     number: int
     signature_id: int | None

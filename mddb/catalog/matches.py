@@ -11,7 +11,7 @@ from mddb.conditions.assume import Facts
 from mddb.records.instructions import ROLES
 
 INSTRUCTION = "instruction"
-# A CPU that lacks the plainest of these has another encoding of it, as AMDGPU's do of a load.
+# Every CPU has these roles. If it lacks their instructions, it has other encodings, as on AMDGPU.
 _ON_EVERY_CPU = ("load", "store", "alu", "branch")
 
 
@@ -30,7 +30,7 @@ class Match(NamedTuple):
 
     ``alternatives`` limits an instruction to some of them, and ``facts`` are what is known of its
     operands. ``role_uses`` are the instructions through which a role reached the match.
-    ``asm`` is the line, or the form of the mnemonic, that did, and a line is ``decoded``.
+    ``asm`` is the line that matched, if ``decoded``, or else an example of the mnemonic that did.
     ``vtype`` is the element width and LMUL of a RISC-V vector pseudo.
     """
 

@@ -30,7 +30,7 @@ class _NamedCpu(NamedTuple):
 
 
 class Scope:
-    """Made by `scope`, so that equal arguments give the same object and can key a cache."""
+    """Get one from `scope`, which gives equal arguments the same object, so it can key a cache."""
 
     def __init__(self, db: Reader, source: str | None, cpus: tuple[str, ...]) -> None:
         self.db = db
@@ -44,7 +44,7 @@ class Scope:
             self.sources = [source for source in self.sources if source in self._named]
 
     def cpu_groups(self, source: Source) -> list[CpuGroup]:
-        """Without ``--cpu``, the last core is the one with no model."""
+        """One for each model. Without ``--cpu``, a last one holds what no CPU has."""
         if not self.cpus:
             return [*all_cpu_groups(self.db, source), CpuGroup(source, None, ())]
         known = models(self.db, source.id)

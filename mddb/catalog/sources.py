@@ -29,6 +29,8 @@ class Source(NamedTuple):
 
 
 class Model(NamedTuple):
+    """A description's pipeline for some CPUs. A `TimingModel` is the code that reads one."""
+
     id: int
     name: str
     kind: str

@@ -24,7 +24,7 @@ def stored_units(db: Reader, source_id: int) -> dict[str, StoredUnit]:
 
 
 def alternatives(db: Reader, timing_id: int) -> list[list[UnitUse]] | None:
-    """In the order tried, or None if a partial source does not show them."""
+    """The ways to hold units, as in ``a|b``, in the order tried. None if they are not shown."""
     rows = db.rows("pipeline/alternatives", id=timing_id)
     count, *_ = rows[0]
     if count is None:

@@ -76,5 +76,5 @@ def _say_notes(notes: list[str], for_person: bool) -> None:
 
 
 def wants_table() -> bool:
-    """Whether the running command prints for a person, who may be told more than a script."""
+    """Whether the running command prints a table, which may have more rows than a script gets."""
     return bool(click.get_current_context().meta["mddb.format"] == "table")

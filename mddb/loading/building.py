@@ -10,7 +10,7 @@ from mddb.errors import InputError, MddbError
 from mddb.ingest import inputs
 from mddb.loading import deriving
 from mddb.loading.planning import Task, error_without_scratch, without_scratch
-from mddb.loading.results import Ingested, failure, summary
+from mddb.loading.results import Ingested, failure, stored_result
 from mddb.records.description import Description
 
 
@@ -65,7 +65,7 @@ def _stage(description: Description, task: Task) -> Built:
         except UnicodeEncodeError:
             raise InputError(where, None, "has a path that is not UTF-8; rename it") from None
         raw.commit()
-        return Built(summary(raw, source_id, task.name, "loaded"), raw.serialize())
+        return Built(stored_result(raw, source_id, task.name, "loaded"), raw.serialize())
 
 
 def _read(task: Task) -> Description:

@@ -33,8 +33,9 @@ def failure(source: str, error: MddbError) -> Ingested:
     return Ingested(source, "failed", error)
 
 
-def summary(connection: sqlite3.Connection, source_id: int, name: str, status: Status) -> Ingested:
-    """Describe a stored source."""
+def stored_result(
+    connection: sqlite3.Connection, source_id: int, name: str, status: Status
+) -> Ingested:
     counts = connection.execute(sql("store/counts"), {"source": source_id}).fetchone()
     notes = connection.execute(sql("store/warnings"), {"source": source_id})
     warnings = tuple(Note(text, "caveat" if is_tally else "warning") for text, is_tally in notes)

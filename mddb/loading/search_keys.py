@@ -7,7 +7,7 @@ from sqlalchemy import Connection, text
 from mddb.names import shared_prefix, vocabulary, without_llvm_prefix
 from mddb.queries import sql
 from mddb.schema.derived import search_key, short_name
-from mddb.store.rows import insert
+from mddb.store.inserting import insert
 
 
 def derive(connection: Connection, source_id: int) -> None:

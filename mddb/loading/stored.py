@@ -9,7 +9,7 @@ from mddb import __version__
 from mddb.answer import Note
 from mddb.ingest.job import Options
 from mddb.loading.planning import Task
-from mddb.loading.results import Ingested, details, summary
+from mddb.loading.results import Ingested, details, stored_result
 from mddb.queries import sql
 from mddb.store.connection import REVISION
 from mddb.store.staleness import changed_files, differing_files
@@ -49,7 +49,7 @@ def unchanged(connection: sqlite3.Connection, tasks: list[Task]) -> dict[str, In
     """The results, by name, of the tasks that would store exactly what is there."""
     stored = stored_sources(connection)
     return {
-        task.name: summary(connection, source.id, task.name, "unchanged")
+        task.name: stored_result(connection, source.id, task.name, "unchanged")
         for task in tasks
         if (source := stored.get(task.name))
         and source.origin is not None

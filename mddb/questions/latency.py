@@ -75,7 +75,9 @@ class _Figures(NamedTuple):
     chosen_where: str | None
 
 
-class _Usage(NamedTuple):
+class _Users(NamedTuple):
+    """How many instructions list a class, and how many of them an InstRW overrides."""
+
     instructions: int | None = None
     overridden: int | None = None
 
@@ -85,7 +87,7 @@ class _Cost(NamedTuple):
 
     insn: SchedInsn
     cases: list[tuple[Scheduled, _Figures]]
-    usage: _Usage
+    users: _Users
     key: Hashable
 
 
@@ -97,7 +99,7 @@ def latency(
     resolved = resolve(scope, term, PRODUCER)
     notes = [*resolved.notes, *caveats(scope, resolved.found)]
     lists = parse(term).lists
-    costs_of = partial(_costs, assumed=assumed) if lists or assumed else _usual_costs
+    costs_of = partial(_costs, assumed=assumed) if lists or assumed else _remembered_costs
     for page in _paged(resolved, _MATCHES_ON_A_PAGE) if lists else [_whole(resolved)]:
         shared: Shared[_Cost] = Shared()
         for cpu_group, matches in page:
@@ -143,15 +145,15 @@ def _costs(
     costs = []
     for insn in sched_insns(db, cpu_group, matches):
         cases = decisive([(case, _figures(case, assumed)) for case in insn.cases(assumed)])
-        usage = _usage(insn)
+        users = _users(insn)
         lines = ((case.outcome.condition, figures) for case, figures in cases)
-        key = insn.match.identity, insn.match.asm, insn.number, usage, *lines
-        costs.append(_Cost(insn, cases, usage, key))
+        key = insn.match.identity, insn.match.asm, insn.number, users, *lines
+        costs.append(_Cost(insn, cases, users, key))
     return costs
 
 
 @remembered
-def _usual_costs(db: Reader, cpu_group: CpuGroup, matches: tuple[Match, ...]) -> list[_Cost]:
+def _remembered_costs(db: Reader, cpu_group: CpuGroup, matches: tuple[Match, ...]) -> list[_Cost]:
     return _costs(db, cpu_group, matches)
 
 
@@ -173,8 +175,8 @@ def _rows(of: _Cost, owners: Owners, explain: bool) -> list[LatencyRow]:
             when=case.outcome.condition and c_text(case.outcome.condition),
             via=cost.via,
             where=cost.where,
-            instructions=of.usage.instructions,
-            overridden=of.usage.overridden,
+            instructions=of.users.instructions,
+            overridden=of.users.overridden,
             steps=cost_steps(case) if explain else None,
             available=owners.available,
             needs=owners.needs,
@@ -216,8 +218,8 @@ def _implicit(insn: SchedInsn, operands: Iterable[RegOperand]) -> list[str]:
     return [each.name for each in operands if own and each.implicit and each.name]
 
 
-def _usage(insn: SchedInsn) -> _Usage:
+def _users(insn: SchedInsn) -> _Users:
     if insn.match.kind not in ("write", "itinerary") or insn.model.model_id is None:
-        return _Usage()
+        return _Users()
     own = class_on_model(insn.model.db, insn.match.id, insn.model.model_id)
-    return _Usage(own.instructions, own.overridden)
+    return _Users(own.instructions, own.overridden)

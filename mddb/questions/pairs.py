@@ -22,18 +22,21 @@ from mddb.timing import sched_insns, timing_model
 from mddb.timing.dependences import Dependence, dependences
 from mddb.timing.model import OperandPair, SchedInsn
 
-# Of operands, on all CPUs. It takes a few seconds, and some 300 MB.
+# Pairs of a def and a use, over all CPUs. That many take a few seconds, and some 300 MB.
 MAX_PAIRS = 200_000
 MAX_PAIRS_WITHOUT_RULES = 5_000
 
 # What --def and --use take: a name, an index or an implicit register.
 Operand = str | int | None
+# The registers that join two lines of assembly, each as it is written and as it is read.
+_Joining = Sequence[tuple[Register, Register]]
 
 
 class Pair(NamedTuple):
-    """``used`` is None also for a class of consumers that treats all its operands alike.
+    """A producer and a consumer, and the def and use through which they depend.
 
-    ``register`` is the one that joins two lines of assembly.
+    Both operands are None for GCC. ``used`` is also None for a class of consumers that treats all
+    its operands alike. ``register`` is the one that joins two lines of assembly.
     """
 
     producer: SchedInsn
@@ -78,13 +81,14 @@ class _Ends(NamedTuple):
     cpu_groups: list[CpuGroup]
     producers: Sequence[Match]
     consumers: Sequence[Match]
-    shared: Sequence[tuple[Register, Register]] = ()
+    registers: _Joining = ()
 
 
 class Pairs:
-    """With ``rules_only``, pairs that cannot have a forwarding rule may be left out.
+    """The pairs of one question. Call `find`, then `notes`.
 
-    For ``overview``, see `Purpose`.
+    With ``rules_only``, pairs that cannot have a forwarding rule may be left out. With
+    ``overview`` they are left out only if there are many, and terms are read as `Purpose` says.
     """
 
     def __init__(
@@ -109,16 +113,16 @@ class Pairs:
         self._first, self._second, self._notes = resolve_pair(scope, terms, purposes)
         self._sources = [source for source in self._first.found if source in self._second.found]
         self._budget = MAX_PAIRS
-        self._met = False
+        self._some_cpu_has_both = False
         self._no_such_operand: str | None = None
         self._remarks: dict[str, None] = {}
 
     def find(self, *, apart: bool = False) -> Shared[Pair]:
-        """``apart`` takes in all classes that no CPU has together, not only named ones."""
+        """Exactly named classes are paired even if no CPU has both; with ``apart``, any are."""
         work = []
         for source in self._sources:
             together = self._together(source)
-            self._met |= bool(together)
+            self._some_cpu_has_both |= bool(together)
             work += [(ends, self._candidates(ends), ends.cpu_groups) for ends in together]
             nowhere = CpuGroup(source, None, ())
             if not self._scope.cpus and (apart or not together):
@@ -128,16 +132,17 @@ class Pairs:
         shared: Shared[Pair] = Shared()
         for ends, candidates, cpu_groups in work:
             for first, second in candidates:
-                for pair in self._pairs(first, second, ends.shared):
+                for pair in self._pairs(first, second, ends.registers):
                     shared.add(pair.key, pair, cpu_groups, (first, second))
         if self._no_such_operand and not shared:
             raise QueryError(self._no_such_operand)
         return shared
 
     def notes(self) -> list[str]:
-        """Call this after `find`."""
         notes = [*self._notes, *caveats(self._scope, self._sources)]
-        if not self._met and any(each.cpu_count for each in self._sources or self._scope.sources):
+        if not self._some_cpu_has_both and any(
+            each.cpu_count for each in self._sources or self._scope.sources
+        ):
             notes.append("no CPU has both '{}' and '{}'".format(*self._terms))
         return [*notes, *self._remarks, *unused_assumptions(self._assumed)]
 
@@ -153,36 +158,36 @@ class Pairs:
             if classes and timing_model(self._scope.db, cpu_group).classes_are_shared:
                 key = tuple(tuple(match.id for match in side) for side in sides)
             found.setdefault(
-                key, _Ends([], *sides, self._shared(first, seconds[cpu_group]))
+                key, _Ends([], *sides, self._joining(first, seconds[cpu_group]))
             ).cpu_groups.append(cpu_group)
         return list(found.values())
 
     def _apart(self, nowhere: CpuGroup, any_step: bool, met: bool) -> Sequence[_Ends]:
         """Two classes have an answer even if no CPU has both."""
         source = nowhere.source
-        shared = timing_model(self._scope.db, nowhere).classes_are_shared
+        on_any_cpu = timing_model(self._scope.db, nowhere).classes_are_shared
         firsts, seconds = (
-            _classes(resolved.found[source].values(), any_step and shared)
+            _classes(resolved.found[source].values(), any_step and on_any_cpu)
             for resolved in (self._first, self._second)
         )
-        if not firsts or not seconds or (met and not shared):
+        if not firsts or not seconds or (met and not on_any_cpu):
             return ()
         # A write has numbers only on a model, so take one that has the producer.
-        cpu_group = nowhere if shared else next(iter(self._first.found[source]))
+        cpu_group = nowhere if on_any_cpu else next(iter(self._first.found[source]))
         return [_Ends([cpu_group], firsts, seconds)]
 
-    def _shared(self, first: Found, second: Found) -> list[tuple[Register, Register]]:
-        """The registers that join two lines of assembly, unless operands were asked for."""
+    def _joining(self, first: Found, second: Found) -> _Joining:
+        """Empty unless both terms are lines of assembly, and no operand was asked for."""
         if first.line is None or second.line is None or self._def or self._use:
             return []
-        shared = [
+        registers = [
             (d, use) for d in first.line.defs for use in second.line.uses if d.units & use.units
         ]
-        if not shared:
+        if not registers:
             self._remarks[
                 "the consumer reads no register that the producer writes, so every pair is listed"
             ] = None
-        return shared
+        return registers
 
     def _candidates(
         self, ends: _Ends, *, rules_only: bool = False
@@ -223,13 +228,11 @@ class Pairs:
             if not (mixed and first.model.exclude_each_other(first, second))
         )
 
-    def _pairs(
-        self, first: SchedInsn, second: SchedInsn, shared: Sequence[tuple[Register, Register]]
-    ) -> list[Pair]:
+    def _pairs(self, first: SchedInsn, second: SchedInsn, registers: _Joining) -> list[Pair]:
         if not first.model.by_operand:
-            return [self._whole(first, second, shared)]
+            return [self._without_operands(first, second, registers)]
         joined = {
-            (d.operand, use.operand): use.name for d, use in shared if d.operand and use.operand
+            (d.operand, use.operand): use.name for d, use in registers if d.operand and use.operand
         }
         if not joined:
             defs = self._chosen(first, first.operands.defs, self._def, "def")
@@ -250,11 +253,9 @@ class Pairs:
                 return [found[0]._replace(used=None)]
         return found
 
-    def _whole(
-        self, first: SchedInsn, second: SchedInsn, shared: Sequence[tuple[Register, Register]]
-    ) -> Pair:
+    def _without_operands(self, first: SchedInsn, second: SchedInsn, registers: _Joining) -> Pair:
         guards = None
-        if shared:
+        if registers:
             from mddb.terms.assembly import guard_facts
 
             guards = guard_facts(first, second)
@@ -265,7 +266,7 @@ class Pairs:
         if any(case.cost.via == "fallback" and case.producer.class_name for case in cases):
             note = "GCC gives 0 from a producer that has bypasses to an insn with no reservation"
             self._remarks[note] = None
-        register = ", ".join(dict.fromkeys(use.name for _, use in shared)) or None
+        register = ", ".join(dict.fromkeys(use.name for _, use in registers)) or None
         return Pair(first, second, None, None, cases, register)
 
     def _chosen(

@@ -1,4 +1,4 @@
-"""Merges equal answers, and remembers whose they are."""
+"""Merges the CPUs that have the same answer, so that they share a row."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar

@@ -10,7 +10,7 @@ ClassForm = Literal["plain", "sequence", "variant"]
 TimingKind = Literal["reservation", "itinerary", "write"]
 UnitKind = Literal["unit", "resource", "group"]
 UnitRuleKind = Literal["exclusion", "presence", "final_presence", "absence", "final_absence"]
-Purpose = Literal[
+FunctionPurpose = Literal[
     "guard",
     "adjust_cost",
     "issue_rate",
@@ -224,7 +224,7 @@ class CFunction(NamedTuple):
     """
 
     name: str
-    purpose: Purpose
+    purpose: FunctionPurpose
     place: Place
     comment: str | None = None
     text: str | None = None

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from mddb.records.basics import Expr
 from mddb.schema.sources import expression, expression_argument
-from mddb.store.rows import insert
+from mddb.store.inserting import insert
 
 _Node = tuple[str, str | None, str | None, str | None, tuple[int, ...]]
 

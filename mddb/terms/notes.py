@@ -125,7 +125,7 @@ def _where_nothing_did(
 def _hidden_role(
     scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
 ) -> list[Note]:
-    """Say so where one CPU's class is called as a role is, and keeps the other CPUs out."""
+    """A hint where one CPU has a class with a role's name, which keeps the other CPUs out."""
     hiding = [
         source.name
         for source, cpu_groups in found.items()

@@ -13,7 +13,7 @@ from mddb.catalog.sources import CpuGroup, Source
 from mddb.errors import QueryError
 from mddb.names import words
 from mddb.terms.notes import matched_nothing, one_note_for_both, term_notes
-from mddb.terms.steps import Search
+from mddb.terms.search import Search
 from mddb.terms.term import Found, Purpose, Term, parse
 
 # A line is decoded for more sources than this only if they know its mnemonic.
@@ -28,8 +28,8 @@ class Resolved(NamedTuple):
 
 
 class _Leads(NamedTuple):
-    """What has exactly a term's name, by source, and the sources in which a looser step could
-    match. None stands for all of them."""
+    """Where to look for a term. ``exact`` has the matches of its very name, by source id.
+    ``loose`` has the sources in which a later step could match; None is all of them."""
 
     exact: dict[int, list[Match]]
     loose: set[int] | None

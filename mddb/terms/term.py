@@ -83,9 +83,9 @@ class Found(NamedTuple):
 class Purpose(NamedTuple):
     """What the command can do with a term.
 
-    ``for_latency`` leaves out writes and reads where itineraries decide. In an ``overview``, a
-    class that is called as a role is does not keep the role from the source's other CPUs.
-    A command that ``marks_guesses`` may be given a class with a role's word in its name.
+    ``for_latency`` leaves out writes and reads where itineraries decide. If one CPU has a class
+    named ``alu``, an ``overview`` still takes the role on the others. Where no pattern plays
+    ``role:div``, only a command that ``marks_guesses`` gets the classes with div in their names.
     """
 
     class_kinds: tuple[str, ...]

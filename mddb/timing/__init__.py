@@ -13,14 +13,14 @@ from mddb.timing.outcomes import Outcome
 
 
 def timing_model(db: Reader, cpu_group: CpuGroup, class_kind: str | None = None) -> TimingModel:
-    """The model that schedules these CPUs, or the one that a kind of class belongs to there."""
+    """The way in which these CPUs are scheduled. A write or read needs a machine model, though."""
     if cpu_group.source.compiler == "gcc":
-        return _automaton(db, cpu_group)
+        return _automaton_model(db, cpu_group)
     if cpu_group.model:
         by_itinerary = cpu_group.model.uses_itineraries and class_kind not in ("write", "read")
     else:
         by_itinerary = class_kind == "itinerary"
-    return _itinerary(db, cpu_group) if by_itinerary else _machine(db, cpu_group)
+    return _itinerary_model(db, cpu_group) if by_itinerary else _machine_model(db, cpu_group)
 
 
 def sched_insns(db: Reader, cpu_group: CpuGroup, matches: Iterable[Match]) -> list[SchedInsn]:
@@ -42,21 +42,21 @@ def class_cost(db: Reader, cpu_group: CpuGroup, match: Match, outcome: Outcome) 
 
 
 @remembered
-def _automaton(db: Reader, cpu_group: CpuGroup) -> TimingModel:
+def _automaton_model(db: Reader, cpu_group: CpuGroup) -> TimingModel:
     from mddb.timing.gcc.model import AutomatonModel
 
     return AutomatonModel(db, cpu_group)
 
 
 @remembered
-def _itinerary(db: Reader, cpu_group: CpuGroup) -> TimingModel:
+def _itinerary_model(db: Reader, cpu_group: CpuGroup) -> TimingModel:
     from mddb.timing.llvm.itinerary import ItineraryModel
 
     return ItineraryModel(db, cpu_group)
 
 
 @remembered
-def _machine(db: Reader, cpu_group: CpuGroup) -> TimingModel:
+def _machine_model(db: Reader, cpu_group: CpuGroup) -> TimingModel:
     from mddb.timing.llvm.machine import MachineModel
 
     return MachineModel(db, cpu_group)

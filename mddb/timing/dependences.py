@@ -99,7 +99,7 @@ def decisive(cases: list[tuple[Scheduled, T]]) -> list[tuple[Scheduled, T]]:
 
 
 def about_the_other(condition: Expr | None, label: str) -> Expr | None:
-    """A test of the consumer is not the same test of the producer; a test of an option is."""
+    """Labels the second insn's tests, which differ from the first's. Options are common to both."""
 
     def marked(test: Expr) -> Expr:
         if not _ABOUT_THE_INSTRUCTION.search(test.value or ""):

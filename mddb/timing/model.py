@@ -172,7 +172,10 @@ LATENCY = Figure("latency")
 
 
 class TimingModel(ABC):
-    """One way of scheduling, on one group of CPUs. With ``explain``, a cost carries its steps."""
+    """One way of scheduling, on one group of CPUs. With ``explain``, a cost carries its steps.
+
+    A `Match` gives `SchedInsn`s. Each has `Outcome`s, and with one of them it is `Scheduled`.
+    """
 
     # Whether a dependence's cost depends on which def and use it joins.
     by_operand: bool
@@ -222,7 +225,8 @@ class TimingModel(ABC):
     # What does it cost alone, and from a def to a use?
 
     @abstractmethod
-    def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost: ...
+    def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost:
+        """With no consumer in mind."""
 
     @abstractmethod
     def figures(self, scheduled: Scheduled) -> Figures:
@@ -233,7 +237,7 @@ class TimingModel(ABC):
         return None
 
     def shared_where(self, outcome: Outcome) -> str | None:
-        """`chosen_where`, if other lines choose the same numbers, so that it is the one to edit."""
+        """`chosen_where`, only if others share the write: editing that would move them too."""
         return None
 
     def result_costs(self, scheduled: Scheduled, floating: bool = False) -> list[InsnCost]:
@@ -271,14 +275,16 @@ class TimingModel(ABC):
         """Producers with equal keys have the same costs into any consumer."""
 
     @abstractmethod
-    def consumer_key(self, consumer: Scheduled, operand: RegOperand | None) -> Hashable: ...
+    def consumer_key(self, consumer: Scheduled, operand: RegOperand | None) -> Hashable:
+        """Consumers with equal keys have the same costs from any producer."""
 
     @abstractmethod
     def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
-        """A pair can have a forwarding rule only if this shares a key with `listens_on`."""
+        """A producer's keys. A pair can have a forwarding rule only if its ends share a key."""
 
     @abstractmethod
-    def listens_on(self, outcome: Outcome) -> Iterable[Hashable]: ...
+    def listens_on(self, outcome: Outcome) -> Iterable[Hashable]:
+        """A consumer's keys."""
 
     @property
     def cost_hook(self) -> str | None:
@@ -292,11 +298,12 @@ class TimingModel(ABC):
 
     @abstractmethod
     def needs(self, scheduled: Scheduled) -> Hashable | None:
-        """What `issuer` is given for it; None if the source does not show its units."""
+        """Its units as `issuer` takes them; None if the source does not show them."""
 
     @property
     @abstractmethod
-    def issuer(self) -> Issuer[Any, Any]: ...
+    def issuer(self) -> Issuer[Any, Any]:
+        """Runs a sequence of `needs` through the units."""
 
     @property
     @abstractmethod
@@ -306,7 +313,7 @@ class TimingModel(ABC):
     # What bounds a loop?
 
     def demands(self, scheduled: Scheduled) -> list[Demand]:
-        """What it needs of the units, regardless of when."""
+        """The cycles that it takes of each unit, regardless of when."""
         ways = self.usage(scheduled.outcome).alternatives or ()
         if len(ways) > 1:
             return [tuple(tuple((hold.units[0], hold.cycles) for hold in way) for way in ways)]

@@ -17,7 +17,7 @@ class SchedClass(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """A reservation, an itinerary entry or a leaf write."""
+    """The numbers of a reservation, an itinerary entry, or a leaf: a write with its own."""
 
     id: int
     class_id: int | None
@@ -46,7 +46,7 @@ class Write(NamedTuple):
 
 
 class Advance(NamedTuple):
-    """``addends`` holds the writes that it is limited to, if it is limited."""
+    """A ReadAdvance. ``addends`` has its ValidWrites, if any, each with cycles to add."""
 
     id: int
     cycles: int
@@ -68,7 +68,7 @@ class Read(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """``writes`` go by def index and ``reads`` by use index."""
+    """An instruction on a machine model: ``writes`` by def index, and ``reads`` by use index."""
 
     id: int
     latency: int
@@ -88,7 +88,10 @@ class Schedule(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What an instruction gets on a model when the condition is the first to hold."""
+    """What an instruction gets on a model when the condition is the first to hold.
+
+    Its numbers are a ``timing`` or, on a machine model, a ``schedule``; or else the fallback.
+    """
 
     condition: Expr | None = None
     sched_class: SchedClass | None = None

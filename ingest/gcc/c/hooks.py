@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from mddb.ingest.gcc.c.sources import CDefinition, CSources, c_files
-from mddb.records.scheduling import CFunction, Purpose
+from mddb.records.scheduling import CFunction, FunctionPurpose
 
-_HOOKS: dict[str, Purpose] = {
+_HOOKS: dict[str, FunctionPurpose] = {
     "TARGET_SCHED_ADJUST_COST": "adjust_cost",
     "TARGET_SCHED_ISSUE_RATE": "issue_rate",
     "TARGET_SCHED_VARIABLE_ISSUE": "variable_issue",

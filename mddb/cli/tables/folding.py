@@ -39,7 +39,7 @@ Row = TypeVar("Row", bound=AboutCpus)
 
 
 class Block(NamedTuple, Generic[Row]):
-    """The rows that are read first-match for one form, or one pair of forms.
+    """The cases of one instruction or pair, of which the first that holds applies.
 
     Blocks with an equal ``answer`` share their lines and, if room is short, so do those with an
     equal ``gist``. ``others`` counts the labels that a block then stands for as well.

@@ -13,7 +13,7 @@ from mddb.records.basics import Place
 from mddb.records.description import Description
 from mddb.schema.sources import file
 from mddb.store.expression_writer import ExpressionWriter
-from mddb.store.rows import insert
+from mddb.store.inserting import insert
 
 SOURCE_ID = 1
 # Records share their lists, so a small description can stand for very many rows.

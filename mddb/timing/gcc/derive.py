@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table, func, select
 from mddb.conditions.diagram import TooComplexError
 from mddb.schema import derived, instructions, scheduling
 from mddb.store.expression_writer import ExpressionWriter
-from mddb.store.rows import insert
+from mddb.store.inserting import insert
 from mddb.timing.gcc.solver import Solver
 from mddb.timing.gcc.solver.models import asked_values
 from mddb.timing.gcc.solver.port import Port, Reservation, blamed

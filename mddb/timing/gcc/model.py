@@ -16,7 +16,7 @@ from mddb.catalog.units import alternatives
 from mddb.conditions.text import c_text
 from mddb.names import counted, some
 from mddb.records.basics import Expr
-from mddb.records.scheduling import Purpose
+from mddb.records.scheduling import FunctionPurpose
 from mddb.timing.gcc.c_conditions import are_rivals, insn_condition_facts
 from mddb.timing.model import (
     LATENCY,
@@ -48,7 +48,7 @@ _ORIGINS = {
     "default": "by default",
     "undeclared": "and is not declared here",
 }
-_HOOKS: dict[Purpose, str] = {
+_HOOKS: dict[FunctionPurpose, str] = {
     "adjust_cost": "costs",
     "variable_issue": "issue",
     "reorder": "order",

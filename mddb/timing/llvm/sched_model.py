@@ -111,7 +111,7 @@ class TargetSchedModel(TimingModel):
 
     def chained(self, producer: Scheduled, consumer: Scheduled) -> list[DepCost]:
         """The slowest of the operands sets the pace."""
-        pairs = feeding(producer.insn.operands.defs, consumer.insn.operands.uses)
+        pairs = self.feeding(producer.insn, consumer.insn)
         costs = [self.operand_latency(producer, consumer, operands) for operands in pairs]
         unknown = [cost for cost in costs if cost.latency is None]
         return unknown[:1] or sorted(costs, key=lambda cost: cost.latency or 0)[-1:]

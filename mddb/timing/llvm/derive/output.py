@@ -11,7 +11,7 @@ from mddb.records.basics import Expr
 from mddb.schema import derived
 from mddb.schema.instructions import alternative, role_use
 from mddb.store.expression_writer import ExpressionWriter
-from mddb.store.rows import insert
+from mddb.store.inserting import insert
 
 _PARENTS_FIRST = (
     derived.signature,

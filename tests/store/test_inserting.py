@@ -3,7 +3,7 @@
 import pytest
 
 from mddb.schema.derived import schedule
-from mddb.store.rows import insert
+from mddb.store.inserting import insert
 from mddb.store.staging import staging_database
 
 PER_STATEMENT = 999 // len(schedule.c)
