@@ -28,6 +28,7 @@ def query() -> None:
 
     \b
       exact name            tern1_load, ADDWrr
+      line of assembly      'lw r4,0(r1)', asm:ret
       glob                  'tern1_*', 'insn:*'
       attribute or flag     type=load, flag=MayLoad
       role                  load store alu shift mul div branch fload fadd fmul fdiv
