@@ -27,7 +27,7 @@ class Reader:
     def named(self, query: str, /, **parameters: object) -> Iterator[Any]:
         """The rows one at a time, each with its columns by name."""
         cursor = self.connection.execute(sql(query), parameters)
-        cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+        cursor.row_factory = sqlite3.Row
         return cursor
 
     def records(

@@ -2,11 +2,10 @@
 -- Parameters: ids (JSON list).
 -- Columns: instruction, index, name, role, type, reg_class, predicate, constraint, tied_to,
 --   flags (JSON), where.
-SELECT i.name AS instruction, o.number AS "index", o.name, o.role, o.type, o.reg_class,
-       o.predicate, o.constraints AS "constraint", o.tied_to,
+SELECT i.name, o.number, o.name, o.role, o.type, o.reg_class, o.predicate, o.constraints, o.tied_to,
        (SELECT json_group_array(flag) FROM operand_flag
-        WHERE instruction_id = i.id AND operand = o.number) AS flags,
-       f.path || ':' || i.line AS "where"
+        WHERE instruction_id = i.id AND operand = o.number),
+       f.path || ':' || i.line
 FROM instruction AS i
 JOIN operand AS o ON o.instruction_id = i.id
 JOIN file AS f ON f.id = i.file_id

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from mddb.cli import mddb
 from mddb.database import pages
 from mddb.questions.listings import instructions, paging
+from mddb.timing.gcc.solver import Solver
 
 LISTINGS = ["instructions", "operands insn:*", "patterns", "reservations", "itineraries"]
 
@@ -33,7 +34,7 @@ def test_pages_add_up_to_the_whole(both_terns, monkeypatch, listing, size):
 def test_the_first_page_does_not_wait_for_the_rest(both_terns, monkeypatch):
     made = []
     monkeypatch.setattr(paging, "PAGE", 5)
-    monkeypatch.setattr(instructions, "_attributes", lambda *_: made.append(1))
+    monkeypatch.setattr(Solver, "attributes", lambda *_: made.append(1))
     stream = pages(both_terns, None, None, instructions.instructions)
     assert len(next(stream)) == 5
     stream.close()

@@ -33,7 +33,23 @@ def operands(scope: Scope, term: str) -> Pages[OperandRow]:
 
     def rows(source: Source) -> Iterator[OperandRow]:
         for ids in chunks(sorted(selected(source))):
-            for row in scope.db.named("listings/operands", ids=json.dumps(ids)):
-                yield OperandRow(**dict(row, source=source.name, flags=json.loads(row["flags"])))
+            for (
+                insn, index, name, role, type_, reg_class, predicate, constraint, tied_to, flags,
+                where,
+            ) in scope.db.rows("listings/operands", ids=json.dumps(ids)):  # fmt: skip
+                yield OperandRow(
+                    source=source.name,
+                    instruction=insn,
+                    index=index,
+                    name=name,
+                    role=role,
+                    type=type_,
+                    reg_class=reg_class,
+                    predicate=predicate,
+                    constraint=constraint,
+                    tied_to=tied_to,
+                    flags=json.loads(flags),
+                    where=where,
+                )
 
     return paged(scope, OperandRow, rows, notes)

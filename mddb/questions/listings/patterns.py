@@ -58,10 +58,19 @@ def patterns(
         wanted = None if names[source] is None else json.dumps(names[source])
         parameters = {"source": source.id, "kind": kind, "op": op, "type": type_, "names": wanted}
         for row in scope.db.named("listings/patterns", **parameters):
-            fields = dict(row, source=source.name, name_inferred=bool(row["name_inferred"]))
-            fields["instructions"] = json.loads(row["instructions"])
-            fields["operands"] = json.loads(row["operands"]) if row["kind"] == "template" else None
-            yield PatternRow(**fields)
+            own_kind, name, inferred, text, result, condition, selected, operands, where = row
+            yield PatternRow(
+                source=source.name,
+                kind=own_kind,
+                name=name,
+                name_inferred=bool(inferred),
+                pattern=text,
+                result=result,
+                condition=condition,
+                instructions=json.loads(selected),
+                operands=json.loads(operands) if own_kind == "template" else None,
+                where=where,
+            )
 
     for page in paged(scope, PatternRow, rows, notes):
         if op is not None and not page:
