@@ -31,7 +31,7 @@ class RegisterName(NamedTuple):
 
     name: str
     number: int
-    count: int = 1
+    count: int = 1  # type: ignore[assignment]  # hides tuple.count
 
 
 class PortCode(NamedTuple):
