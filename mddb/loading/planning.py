@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from typing import NamedTuple
 from mddb.errors import InputError, MddbError, QueryError
 from mddb.ingest import inputs
 from mddb.ingest.job import Job, Options
-from mddb.loading.results import Ingested, failure
-from mddb.names import near, some
+from mddb.loading.results import Ingested, failure, no_such_target, without_password
+from mddb.names import some
 
 STANDARD_INPUT = "-"
 MAX_STANDARD_INPUT_BYTES = 4 * 2**30  # record dumps run to hundreds of megabytes
@@ -141,16 +141,6 @@ def error_without_scratch(error: MddbError, scratch: Path | None) -> MddbError:
         path, message = (without_scratch(text, scratch) for text in (error.path, error.message))
         return InputError(path, error.line, message)
     return type(error)(without_scratch(str(error), scratch))
-
-
-def without_password(url: str) -> str:
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
-
-
-def no_such_target(path: str, targets: Collection[str], known: Iterable[str]) -> InputError:
-    names = sorted(known)
-    hint = near(min(targets), names) or f"; it has {', '.join(names)}"
-    return InputError(path, None, f"has no back end called {' or '.join(sorted(targets))}{hint}")
 
 
 def _is_url(given: Path | str) -> bool:

@@ -1,10 +1,13 @@
 """What an ingest reports about each source."""
 
+import re
 import sqlite3
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from mddb.answer import Note
-from mddb.errors import MddbError
+from mddb.errors import InputError, MddbError
+from mddb.names import near
 from mddb.queries import sql
 
 Status = Literal["loaded", "unchanged", "failed"]
@@ -31,6 +34,16 @@ class Ingested(NamedTuple):
 
 def failure(source: str, error: MddbError) -> Ingested:
     return Ingested(source, "failed", error)
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+
+
+def no_such_target(path: str, targets: Collection[str], known: Iterable[str]) -> InputError:
+    names = sorted(known)
+    hint = near(min(targets), names) or f"; it has {', '.join(names)}"
+    return InputError(path, None, f"has no back end called {' or '.join(sorted(targets))}{hint}")
 
 
 def stored_result(

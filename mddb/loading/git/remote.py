@@ -13,7 +13,7 @@ from mddb.errors import InputError
 from mddb.loading import cache
 from mddb.loading.git.commit import Commit, GitError, git
 from mddb.loading.git.revisions import starting_points, with_includes
-from mddb.loading.planning import without_password
+from mddb.loading.results import without_password
 from mddb.notices import notify
 
 _FETCH = ("fetch", "--quiet", "--no-tags", "--recurse-submodules=no", "--filter=blob:none")

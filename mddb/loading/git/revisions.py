@@ -9,7 +9,7 @@ from pathlib import Path
 from mddb.errors import InputError
 from mddb.ingest.job import Options
 from mddb.loading.git.commit import Commit
-from mddb.loading.planning import no_such_target
+from mddb.loading.results import no_such_target
 
 _DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")
 # Beside its .md files, a GCC port has its modes, its -mtune table, its guards and its makefiles.
