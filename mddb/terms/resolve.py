@@ -127,7 +127,7 @@ def _narrowed(db: Reader, scope: Scope, source_ids: frozenset[int]) -> tuple[Sco
 @remembered
 def _leads(db: Reader, term: Term) -> _Leads:
     exact = defaultdict(list)
-    if term.form != "role" and not term.text.startswith("asm:"):
+    if not term.forced:
         for source_id, *match in db.rows("terms/exact", name=term.name):
             exact[source_id].append(Match(*match))
     if term.lists or term.form == "assembly":

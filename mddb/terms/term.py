@@ -32,13 +32,14 @@ _ATTRIBUTE = re.compile(r"[\w-]+=\S[^()\[\]]*")
 
 class Term(NamedTuple):
     """``name`` is ``text`` without its prefix and its alternative. ``only`` allows only
-    classes, or only instructions. Without ``role:`` or ``asm:`` it is first tried as a name."""
+    classes, or only instructions. It is first tried as a name, unless a prefix ``forced`` it."""
 
     text: str
     name: str
     form: Form
     only: Literal["class", "insn"] | None = None
     alternative: int | None = None
+    forced: bool = False
 
     @property
     def lists(self) -> bool:
@@ -53,12 +54,12 @@ def parse(text: str) -> Term:
     text = text.strip()
     prefix, _, rest = text.partition(":")
     if prefix == "asm" and rest:
-        return Term(text, rest.strip(), "assembly")
+        return Term(text, rest.strip(), "assembly", forced=True)
     if numbered := _ALTERNATIVE.fullmatch(text):
         whole = parse(numbered[1])
         return whole._replace(text=text, only="insn", alternative=int(numbered[2]))
     if prefix == "role" and rest:
-        return Term(text, rest, "role")
+        return Term(text, rest, "role", forced=True)
     only: Literal["class", "insn"] | None = None
     if rest and prefix in ("class", "insn"):
         only = "class" if prefix == "class" else "insn"
