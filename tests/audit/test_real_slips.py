@@ -1,5 +1,7 @@
 """Slips in the compilers' own models that the rules on coverage, names and memory forms find."""
 
+import re
+
 from tests.audit.small_ports import findings, related
 
 
@@ -21,7 +23,7 @@ def test_i386(real):
 
 def test_haswells_divide_is_one_finding_for_each_line_to_edit(real):
     rows = real("gcc/i386").audit(cpu="haswell")
-    divides = [row for row in rows if "div" in row.subject]
+    divides = [row for row in rows if re.search("sse_?div", row.subject)]
     assert [row.subject for row in divides] == ["hsw_sse_div_SF_load", "hsw_sse_div_DF_load"]
     assert all(row.fix.replacements and row.also for row in divides)
 

@@ -178,15 +178,18 @@ def _finding(
     db: Reader, source: Source, search: Search, slip: int | None, cases: Sequence[_Case]
 ) -> Finding:
     known, leading = models(db, source.id), leading_attribute(db, source.id) or ""
-    cases = [case for case in cases if not case.doubt] or cases
+    if sure := {(id(case.gap), case.models) for case in cases if not case.doubt}:
+        cases = [case for case in cases if (id(case.gap), case.models) in sure]
     gaps = list({id(case.gap): case.gap for case in cases}.values())
     groups = sorted({gap.models for gap in gaps})
     model_ids = sorted({key for case in cases for key in case.models})
     is_everywhere = len(groups) == len(search.model_groups)
     on = "every CPU" if is_everywhere else ",".join(known[ids[0]].name for ids in groups)
     cpus = on if is_everywhere else some(known[key].name for key in model_ids)
-    # The best examples are those on the most models.
-    spread = Counter(key for key, _ in {(i.id, c.models) for c in cases for i in c.insns})
+    # The best examples are sure on the most models.
+    spread = Counter(
+        key for key, _ in {(i.id, c.models) for c in cases if not c.doubt for i in c.insns}
+    )
     members = {insn for case in cases for insn in case.insns}
     ranked = sorted(members, key=lambda i: (-spread[i.id], len(i.condition or ""), i.name, i.id))
     insns = see(ranked)

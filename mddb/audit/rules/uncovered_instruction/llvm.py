@@ -80,7 +80,7 @@ class _Search:
         self._marks = {(name, model_id): where for name, model_id, where in rows}
         self._marked_on = Counter((where, key) for (_, key), where in self._marks.items())
 
-    def shared_line(self, gap: _Gap) -> tuple[str, bool] | None:
+    def shared_line(self, gap: _Gap) -> Hashable:
         """The line that marks its write Unsupported, if that marks others too, as a defm does."""
         where = self._marks.get((gap.cause.name, *gap.models))
         return (where, gap.cause.partly) if self._marked_on[where, *gap.models] > 1 else None
