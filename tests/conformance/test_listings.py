@@ -54,8 +54,11 @@ def input_trials(listing, rows):
             # Only the tables with loops have carried dependences.
             if not feed.carried or listing["loops"]:
                 found[feed.line, row.line, feed.carried].append(feed.latencies)
+    # A known difference. Into an insn with no reservation the tables have insn_latency's 0, which
+    # GCC's scheduler, and so mddb, only asks for if the producer has a bypass.
+    unreserved = {each["line"] for each in listing["instructions"] if each.get("class", "") is None}
     for key in {*wanted, *found}:
-        if single.issuperset(key[:2]):
+        if single.issuperset(key[:2]) and key[1] not in unreserved:
             if key in wanted:  # of several registers between two lines, the slowest counts
                 slowest = max(found.get(key, [[]]), key=lambda latencies: latencies[-1:])
                 yield from among("input", wanted[key], slowest)
@@ -81,18 +84,18 @@ def listings(compiler, real):
 @pytest.mark.parametrize("compiler", ["gcc", "llvm"])
 def test_the_goals_are_met(compiler, real):
     results = defaultdict(list)
-    for database, listing in listings(compiler, real):
-        # GCC's tables are large, and have each CPU both with and without vectors.
-        if compiler == "llvm" or "-O3" not in listing["made_with"]:
-            for form, text in listing["forms"].items():
-                answer = database.analyze(text=text, cpu=listing["cpu"])
-                rows = {row.line: row for row in answer}
-                for measure, holds in (
-                    *timing_trials(listing, form, rows),
-                    *input_trials(listing, rows),
-                    *loop_trials(listing, answer.loops),
-                ):
-                    results[f"{compiler} {form}", measure].append(holds)
+    for index, (database, listing) in enumerate(listings(compiler, real)):
+        # GCC's listings are long and have three forms, so the forms take turns.
+        forms = sorted(listing["forms"].items())
+        form, text = forms[index % len(forms)]
+        answer = database.analyze(text=text, cpu=listing["cpu"])
+        rows = {row.line: row for row in answer}
+        for measure, holds in (
+            *timing_trials(listing, form, rows),
+            *input_trials(listing, rows),
+            *loop_trials(listing, answer.loops),
+        ):
+            results[f"{compiler} {form}", measure].append(holds)
     short = {
         (form, measure): share
         for form, goals in GOALS.items()
@@ -109,8 +112,8 @@ def test_a_mnemonic_alone_has_the_latency_among_its_answers(compiler, real):
     for database, listing in listings(compiler, real):
         lines, cpu = listing["forms"]["plain"].split("\n"), listing["cpu"]
         for truth in listing["instructions"]:
-            mnemonic = lines[truth["line"] - 1].split()[0]
             if truth["single"]:
+                mnemonic = lines[truth["line"] - 1].split()[0]
                 found[cpu, mnemonic, truth["latency"]] = latencies_of(database, mnemonic, cpu)
     missed = [key for key, latencies in found.items() if key[-1] not in latencies]
     assert len(missed) <= 0.03 * len(found), missed

@@ -158,7 +158,7 @@ class GccDecoder:
         insns = []
         for key in dict.fromkeys(each.alternative_id for each in templates):
             alternative = self._port.alternative(key)
-            operands = alternative.pattern and operands_of(alternative.pattern, body)
+            operands = operands_of(alternative.pattern, body) if alternative.pattern else None
             if operands is not None:
                 insns.append(
                     Insn(self._port, alternative, body, operands, dict(text.flags), unused)
