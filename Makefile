@@ -6,9 +6,8 @@ GCC_TARBALL ?= $(wildcard /usr/src/gcc-12/gcc-12*.tar.xz)
 .PHONY: demo test test-all lint bench gcc-tree install-check
 
 demo: .venv/installed
-	@mkdir -p build
-	$(BIN)/mddb --db build/demo.sqlite ingest examples/gcc/tern
-	$(BIN)/mddb --db build/demo.sqlite query bypass load alu
+	$(BIN)/mddb ingest examples/gcc/tern
+	$(BIN)/mddb query bypass load alu
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(PYTEST_FLAGS)

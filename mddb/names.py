@@ -8,6 +8,7 @@ _SPLITTERS = (
     re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"),
     re.compile(r"[A-Z]{2,}|[A-Z]?[a-z]+|[A-Z]|\d+"),
 )
+_CPU_PREFIXES = (("powerpc", "ppc"), ("power", "pwr"))
 _LLVM_PREFIX = re.compile(r"^(?:Write|Read|IIC_)")
 
 
@@ -41,6 +42,16 @@ def without_llvm_prefix(name: str) -> str:
 
 def loose(cpu: str) -> str:
     return cpu.lower().replace("-", "").replace("_", "")
+
+
+def other_spelling(cpu: str) -> str | None:
+    """What the other compiler calls a CPU, where the two differ by more than `loose` ignores."""
+    name = loose(cpu)
+    for pair in _CPU_PREFIXES:
+        for ours, theirs in pair, pair[::-1]:
+            if name.startswith(ours):
+                return theirs + name.removeprefix(ours)
+    return None
 
 
 def best_known(cpus: Sequence[str], models: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from copy import copy
 from typing import NamedTuple
 
+from mddb.answer import Note
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import (
     CpuGroup,
@@ -15,7 +16,7 @@ from mddb.catalog.sources import (
     select_sources,
 )
 from mddb.errors import QueryError
-from mddb.names import loose, near, some
+from mddb.names import loose, near, other_spelling, some
 
 CpuNames = str | Sequence[str] | None
 
@@ -69,6 +70,7 @@ class Scope:
         if not sources:
             raise QueryError(self._no_such_cpu(wanted))
         for source in sources:
+            self.notes[source] += self._other_spellings(wanted, sources)
             for _, name, kind, model_id, where, alias in _best(candidates[source.id], wanted):
                 names = self._named.setdefault(source, {}).setdefault(model_id, [])
                 if name in names:
@@ -78,12 +80,27 @@ class Scope:
                     self.notes[source].append(f"in {source.name}, {alias} is {name} ({where})")
                 if kind == "value" and name == wanted:
                     self._warn_if_unselected(source, name, model_id)
+                if model_id and models(self.db, source.id)[model_id].kind == "none":
+                    self.notes[source].append(f"{source.name} has no scheduling model for {name}")
                 tuned = kind == "tune" and model_id
                 model = models(self.db, source.id)[tuned].name if tuned else name
                 if loose(model) != loose(name):
                     self.notes[source].append(
                         f"{source.name} schedules {name} as {model} ({where})"
                     )
+
+    def _other_spellings(self, wanted: str, having: list[Source]) -> list[str]:
+        """Hints at the sources that have the CPU under the other compiler's name."""
+        other = other_spelling(wanted)
+        if other is None or other in self.cpus:
+            return []
+        rows = self.db.records(_NamedCpu, "catalog/cpus_named", name=other)
+        return [
+            Note(f"{source.name} calls this CPU {row.name}; add --cpu {row.name} to ask it", "hint")
+            for source in self.sources
+            for row in rows
+            if row.source_id == source.id and source not in having
+        ]
 
     def _warn_if_unselected(self, source: Source, value: str, model_id: int | None) -> None:
         rows = self.db.named("catalog/cpus", source=source.id)

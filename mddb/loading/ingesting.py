@@ -45,7 +45,7 @@ def ingest(
         if paths:
             plan.add_paths(paths, request)
         elif request != Request(Options()):
-            raise QueryError("name a PATH; without one, stale sources keep their names and options")
+            raise QueryError("these options need a PATH or URL, as in the first ingest")
         else:
             with reading(database) as connection:
                 for source in stale_sources(connection):

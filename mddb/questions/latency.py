@@ -15,6 +15,7 @@ from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import by_predicate_names, c_text
+from mddb.decode import mnemonic_matches
 from mddb.questions.sharing import Owners, Shared
 from mddb.terms.notes import role_steps
 from mddb.terms.resolve import Resolved, resolve
@@ -106,7 +107,11 @@ def latency(
             # Costs are the model's, whichever of its CPUs was asked about.
             for cost in costs_of(scope.db, cpu_group._replace(cpus=()), tuple(matches)):
                 shared.add(cost.key, cost, [cpu_group], [cost.insn])
-        rows = [row for cost, owners in shared for row in _rows(cost, owners, explain)]
+        rows = [
+            row
+            for cost, owners in shared
+            for row in _rows(cost, owners, _asm(scope, term, cost.insn), explain)
+        ]
         yield Answer(LatencyRow, rows, [*notes, *unused_assumptions(assumed)])
 
 
@@ -157,7 +162,21 @@ def _remembered_costs(db: Reader, cpu_group: CpuGroup, matches: tuple[Match, ...
     return _costs(db, cpu_group, matches)
 
 
-def _rows(of: _Cost, owners: Owners, explain: bool) -> list[LatencyRow]:
+def _asm(scope: Scope, term: str, insn: SchedInsn) -> str | None:
+    """Where a role is also a mnemonic, as ``fdiv`` is, its forms tell its classes apart."""
+    if not (insn.match.role_uses and scope.cpus):
+        return insn.match.asm
+    players = {
+        (use.instruction_id, use.alternative)
+        for use in insn.match.role_uses
+        if insn.instruction is None or insn.instruction.id == use.instruction_id
+    }
+    forms = mnemonic_matches(scope.db, insn.model.source, parse(term).name.lower())
+    own = (form for form in forms for n in form.alternatives or () if (form.id, n) in players)
+    return next((form.asm for form in own), None)
+
+
+def _rows(of: _Cost, owners: Owners, asm: str | None, explain: bool) -> list[LatencyRow]:
     return [
         LatencyRow(
             source=case.insn.model.source.name,
@@ -180,7 +199,7 @@ def _rows(of: _Cost, owners: Owners, explain: bool) -> list[LatencyRow]:
             steps=cost_steps(case) if explain else None,
             available=owners.available,
             needs=owners.needs,
-            asm=case.insn.match.asm,
+            asm=asm,
             vtype=case.insn.match.vtype,
             result_latency=result,
             chain_by_use=dict(chained.by_use),

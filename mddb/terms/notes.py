@@ -23,6 +23,7 @@ def term_notes(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Foun
         *_what_matched(term, found),
         *missed,
         *_hidden_role(scope, term, found),
+        *_hidden_mnemonic(scope, term, found),
         *_from_flags(scope, term, found),
     ]
 
@@ -120,6 +121,21 @@ def _where_nothing_did(
             else []
         )
     return matched_nothing(str(term), missed)
+
+
+def _hidden_mnemonic(
+    scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
+) -> list[Note]:
+    """Say so where a role is also a mnemonic that has further forms, as for vectors."""
+    for source, cpu_groups in found.items() if scope.cpus and not term.forced else ():
+        if any(each.step == "role" for each in cpu_groups.values()):
+            role = term.name.lower()
+            players = {use.instruction_id for use in role_uses(scope.db, source.id, role)}
+            printing = scope.db.column("terms/mnemonic", source=source.id, name=role)
+            if not players.issuperset(printing):
+                hint = f"{term} is taken as the role; write asm:{role} for the mnemonic's forms"
+                return [Note(hint, "hint")]
+    return []
 
 
 def _hidden_role(

@@ -62,6 +62,8 @@ class Search:
 
             if not self._has_instructions(cpu_group):
                 return None
+            if " " not in self._term and self._with_mnemonic:
+                return Found("mnemonic", self._with_mnemonic)
             found = found_by_assembly(self._db, cpu_group, self._term)
             if found or "=" not in self._term:
                 return found

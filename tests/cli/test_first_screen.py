@@ -108,3 +108,32 @@ def test_a_terminal_gets_colour_unless_no_color_is_set(gcc_tern, no_color, colou
     os.close(theirs)
     assert "tern1_load" in text
     assert ("\x1b[" in text) == coloured
+
+
+def test_a_role_that_is_a_mnemonic_too_shows_its_forms(real):
+    question = real("llvm/AArch64"), "query", "latency", "--cpu", "neoverse-n1"
+    role, mnemonic = screen(*question, "fdiv"), screen(*question, "asm:fdiv")
+    assert [line.split(" 7 ")[0] for line in role[2:4]] == [
+        "fdiv s0, s1, s2 10",
+        "fdiv d0, d1, d2 15",
+    ]
+    assert any("write asm:fdiv" in line for line in role)
+    assert any(line.startswith("fdiv h0, h1, h2") for line in mnemonic)
+
+
+def test_a_bypass_with_only_guarded_rules_ends_with_the_default(gcc_tern):
+    lines = screen(gcc_tern, "query", "bypass", "load", "alu", "--cpu", "tern1")
+    assert lines[4] == "└ else no bypass: 3 cycles"
+
+
+def test_the_other_compilers_name_for_a_cpu_is_hinted_at(described):
+    for port, cpu in ("one", "power9"), ("two", "pwr9"):
+        db = described(
+            f"""(define_attr "cpu" "{cpu},old" (const (symbol_ref "tune")))
+            (define_cpu_unit "u") (define_insn_reservation "op" 1 (eq_attr "cpu" "{cpu}") "u")""",
+            f"{port}/{port}.md",
+        )
+    assert db.latency("op", cpu="power9").notes == [
+        "gcc/two calls this CPU pwr9; add --cpu pwr9 to ask it"
+    ]
+    assert db.latency("op", cpu=["power9", "pwr9"]).notes == []

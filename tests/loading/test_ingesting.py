@@ -122,7 +122,7 @@ def test_no_path_reads_stale_sources_as_before(database, tree, tmp_path, monkeyp
 def test_no_path_needs_a_database_and_takes_no_name(database):
     with pytest.raises(DatabaseError, match="no database"):
         ingest(database, [])
-    with pytest.raises(QueryError, match="name a PATH"):
+    with pytest.raises(QueryError, match="need a PATH or URL"):
         ingest(database, [], name="x")
 
 

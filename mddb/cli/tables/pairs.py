@@ -63,6 +63,11 @@ def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: 
 
 
 def _block(rows: list[Row]) -> Block[Row]:
+    last = rows[-1]
+    if isinstance(last, BypassRow) and last.guard and last.guard == last.guard_name:
+        # Bypass rows are rules alone, but a reader wants to know what holds if no guard does.
+        otherwise = replace(last, latency=last.default, via="default", guard=None, where=None)
+        rows = [*rows, replace(otherwise, predicate=None, steps=None)]
     conditions = [row.predicate or _when(row) for row in rows]
     gist = tuple((row.latency, row.via in _RULES, row.via == "fallback") for row in rows)
     answer = tuple((row.latency, row.via, row.default, row.where) for row in rows)

@@ -67,7 +67,9 @@ class _PartialCommit(Commit):
 
 def _commit(home: Path, url: str, revision: str, is_new: bool, update: bool) -> Commit:
     if not (is_new or update):
-        return _PartialCommit(home, "HEAD")
+        commit = _PartialCommit(home, "HEAD")
+        notify(f"using the cached commit {commit.id[:12]}; --update fetches {revision} again")
+        return commit
     if is_new:
         shutil.rmtree(home, ignore_errors=True)  # what a killed run left
         home.mkdir()
