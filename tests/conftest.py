@@ -1,6 +1,7 @@
 """Databases of the example cores and of real back ends, made once, and of a test's own text."""
 
 import fcntl
+import gc
 import os
 from contextlib import ExitStack
 from functools import cache
@@ -9,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from mddb import Database
-from tests.commands import ROOT, run
+from tests.commands import ROOT, run_process
 from tests.real_input import back_end, llvm_19
+from tests.shortcuts import install_lean_llvm_19, migrate_from_memory
+
+gc.set_threshold(100_000, 50, 100)  # as the command does
 
 
 def ingested(path, *inputs):
@@ -24,6 +28,16 @@ def _nothing_outside_the_tests_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GIT_ALLOW_PROTOCOL", "file")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shortcuts(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("llvm-19")
+    install_lean_llvm_19(prefix)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(prefix / "bin"), prepend=os.pathsep)
+        patch.setattr("mddb.store.migrating.migrate", migrate_from_memory)
         yield
 
 
@@ -64,7 +78,7 @@ def real(tmp_path_factory):
         with path.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not path.exists():
-                result = run(path, "ingest", *arguments)
+                result = run_process(path, "ingest", *arguments)
                 assert result.returncode == 0, result.stderr
         return databases.enter_context(Database(path))
 

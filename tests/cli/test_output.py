@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from mddb.cli.tables.table import table
-from tests.commands import run
+from tests.commands import run, run_process
 
 HOSTILE = """
 (define_automaton "a")
@@ -121,13 +121,13 @@ def test_an_infinite_number_is_valid_json(gcc_tern):
     [(1, "sources", "standard output is closed"), (0, "batch", "standard input is closed")],
 )
 def test_a_closed_stream_is_one_line_and_status_2(gcc_tern, stream, command, message):
-    result = run(gcc_tern.path, command, preexec_fn=lambda: os.close(stream))
+    result = run_process(gcc_tern.path, command, preexec_fn=lambda: os.close(stream))
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert message in result.stderr
 
 
 def test_a_closed_standard_error_loses_only_the_notes(gcc_tern):
-    result = run(gcc_tern.path, "query", "latency", "mul", preexec_fn=lambda: os.close(2))
+    result = run_process(gcc_tern.path, "query", "latency", "mul", preexec_fn=lambda: os.close(2))
     assert (result.returncode, "tern1_mul" in result.stdout) == (0, True)
 
 
@@ -135,5 +135,5 @@ def test_running_out_of_memory_is_one_line_and_status_2(gcc_tern):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
 
-    result = run(gcc_tern.path, "sql", "SELECT zeroblob(900000000)", preexec_fn=limit)
+    result = run_process(gcc_tern.path, "sql", "SELECT zeroblob(900000000)", preexec_fn=limit)
     assert (result.returncode, result.stderr) == (2, "mddb: out of memory\n")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.commands import run
+from tests.commands import run_process
 from tests.conformance import gcc_checks, llvm_checks, observed_checks
 
 TABLES = Path(__file__).parent / "tables"
@@ -54,7 +54,7 @@ def sampled(questions):
 
 def comparisons(database, questions):
     lines = [shlex.join(question.command) for question in questions]
-    replies = run(database, "batch", stdin="".join(f"{line}\n" for line in lines)).stdout
+    replies = run_process(database, "batch", stdin="".join(f"{line}\n" for line in lines)).stdout
     for question, line, reply in zip(questions, lines, replies.splitlines(), strict=True):
         answer = json.loads(reply)
         assert "error" not in answer, line

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tests.commands import ROOT, run
+from tests.commands import ROOT, run_process
 from tests.fuzz import harness
 from tests.ingest.timing_table import samples
 from tests.ingest.timing_table.samples import GPR, MEMORY, XMM, address, form, register
@@ -25,7 +25,7 @@ def example(folder):
     """Another process ingests it, which is far quicker than under the fuzzer."""
     from mddb import Database
 
-    run(folder / "tern.sqlite", "ingest", ROOT / "examples/gcc/tern").check_returncode()
+    run_process(folder / "tern.sqlite", "ingest", ROOT / "examples/gcc/tern").check_returncode()
     return Database(folder / "tern.sqlite")
 
 

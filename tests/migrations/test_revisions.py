@@ -16,7 +16,13 @@ from mddb.loading.opening import open_for_reading
 from mddb.store import connection, migrating
 from mddb.store.staging import staging_database
 from mddb.store.writing import transaction
+from tests import shortcuts
 from tests.store.sample import contents, select, store
+
+
+@pytest.fixture(autouse=True)
+def _through_alembic(monkeypatch):
+    monkeypatch.setattr(migrating, "migrate", shortcuts.migrate)
 
 
 def shape(raw):

@@ -9,7 +9,7 @@ import pytest
 
 from mddb.errors import InputError, QueryError
 from mddb.report import gathering, heat_map
-from tests.commands import run
+from tests.commands import run, run_process
 from tests.report.pages import chapters, pair_rows, pairs
 
 CORES = [(source, cpu) for source in ("gcc/tern", "llvm/Tern") for cpu in ("tern1", "tern2")]
@@ -135,7 +135,7 @@ def test_too_much_is_refused_with_a_way_out(both_terns, tmp_path, monkeypatch, l
 def test_the_same_input_gives_the_same_bytes(both_terns, tmp_path):
     for seed in "12":
         environment = {**os.environ, "PYTHONHASHSEED": seed}
-        done = run(both_terns.path, "report", "--output", tmp_path / seed, env=environment)
+        done = run_process(both_terns.path, "report", "--output", tmp_path / seed, env=environment)
         assert (done.returncode, done.stdout) == (0, "")
         assert re.fullmatch(r"wrote .*: 4 CPUs, \d+ kB\n", done.stderr)
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()

@@ -13,7 +13,7 @@ from mddb.ingest.llvm.evaluate import dump, values
 from mddb.ingest.llvm.normalise import mentions, operands, predicates
 from mddb.store.flatten import batch as flatten_batch
 from mddb.timing.llvm.derive import leaves, variants
-from tests.commands import run
+from tests.commands import run_process
 from tests.fuzz.harness import build_file
 from tests.fuzz.seeds import dump_of
 
@@ -258,6 +258,6 @@ def test_sizes_are_refused_within_a_gigabyte(tmp_path, start, filler, size, mess
     with (tmp_path / "input.txt").open("w") as file:
         file.write(start)
         file.write(filler * size) if filler else file.truncate(size)
-    done = run(tmp_path / "db", "ingest", tmp_path / "input.txt", preexec_fn=_one_gigabyte)
+    done = run_process(tmp_path / "db", "ingest", tmp_path / "input.txt", preexec_fn=_one_gigabyte)
     assert done.returncode == 2
     assert message in done.stderr

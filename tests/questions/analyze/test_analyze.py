@@ -7,7 +7,7 @@ import pytest
 from mddb import Database
 from mddb.cli.tables.analyze import analysis_table
 from mddb.errors import InputError, QueryError, ToolError
-from tests.commands import ROOT, run
+from tests.commands import ROOT, run, run_process
 from tests.real_input import program
 
 HASH = ROOT / "examples/hash.s"
@@ -157,7 +157,9 @@ def test_what_cannot_be_analyzed_gets_one_message(gcc_tern, tmp_path):
 
 def test_the_example_runs_from_standard_input_with_nothing_else_installed(gcc_tern):
     environment = {"PATH": "", "PYTHONPATH": str(ROOT)}
-    result = run(gcc_tern.path, "analyze", "-", "--cpu", "tern2", stdin=WALK, env=environment)
+    result = run_process(
+        gcc_tern.path, "analyze", "-", "--cpu", "tern2", stdin=WALK, env=environment
+    )
     assert (result.returncode, result.stderr) == (0, "")
     assert "4 cycles an iteration, bound by the chain through r1" in result.stdout
 
