@@ -53,7 +53,8 @@ _X86 = (
 
 def assembly_lines(x86: bool, count: int) -> list[str]:
     """Every form is used before one is used again, and then it has other registers."""
-    chance, lines = random.Random(0), []
+    chance = random.Random(0)
+    lines: list[str] = []
     while len(lines) < count:
         lines += [
             f"{mnemonic} {operands.format(*map(register.format, chance.sample(range(6), 3)))}"
