@@ -53,10 +53,7 @@ def build(
     pipeline = Pipeline(by_topic["pipeline"], attributes, diagnostics)
     bypasses = Bypasses(by_topic["bypass"], pipeline, diagnostics)
 
-    port = Port(sources, expander.constants, predicates.records + constraints.records)
-    registers = Registers(port, constraints)
-    templates = Templates(port, registers, predicates, attributes.declared)
-    reader = InstructionReader(OperandReader(predicates, constraints), attributes, templates)
+    reader = InstructionReader(OperandReader(predicates, constraints), attributes)
     instructions: list[Instruction] = []
     patterns, own_patterns = [], []
     for index, definition in enumerate(definitions):
@@ -91,8 +88,14 @@ def build(
         operand_types=predicates.records + constraints.records,
         patterns=patterns,
     )
-    code = port_code(description, own_patterns, port, registers, constraints)
-    return description._replace(port_code=code)
+    port = Port(sources, expander.constants, description.operand_types)
+    registers = Registers(port, constraints)
+    templates, lines = Templates(port, registers, predicates, attributes.declared), reader.lines
+    return description._replace(
+        port_code=lambda: port_code(
+            description, templates.outputs(lines), own_patterns, port, registers, constraints
+        )
+    )
 
 
 def _topic(directive: str) -> str:

@@ -24,6 +24,7 @@ MAX_SUBST_TRIALS = Limit(5_000_000, "comparisons of patterns with a `define_subs
 # Instructions and their attributes.
 MAX_INSN_ALTERNATIVES = Limit(500, "alternatives in this pattern")
 MAX_INSN_DETAILS = Limit(10_000_000, "operands and settings over all alternatives")
+MAX_TEMPLATES = Limit(2_000_000, "texts that can be printed over all alternatives")
 MAX_ATTRIBUTES = Limit(2_000, "attributes")
 MAX_ATTRIBUTE_VALUES = Limit(10_000, "values of this attribute")
 MAX_ALL_ATTRIBUTE_VALUES = Limit(200_000, "values over all attributes")

@@ -2,13 +2,14 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import NamedTuple
 
 from mddb.errors import InputError, MddbError
 from mddb.ingest import inputs
 from mddb.loading import deriving
+from mddb.loading.forking import started
 from mddb.loading.planning import Task, error_without_scratch, without_scratch
 from mddb.loading.results import Ingested, failure, stored_result
 from mddb.records.description import Description
@@ -21,10 +22,10 @@ class Built(NamedTuple):
     image: bytes = b""
 
 
-def build(task: Task) -> Built:
+def build(task: Task, spare_core: bool = False) -> Built:
     try:
-        with _collector_paused():
-            return _stage(_read(task), task)
+        with _collector_paused(), ExitStack() as cleanup:
+            return _stage(_read(task, cleanup if spare_core else None), task)
     except MddbError as error:
         reported = error
     except MemoryError:
@@ -51,15 +52,20 @@ def _stage(description: Description, task: Task) -> Built:
     """Flatten a description and derive the rest of its rows."""
     # Imported late, so that a port that never loads does not slow each ingest of its tree.
     from mddb.store.flatten import Provenance, flatten
+    from mddb.store.flatten.assembly import write_port_code
     from mddb.store.staging import staging_database
 
     provenance = Provenance(task.name, task.origin, task.options.include_dirs, task.options.tblgen)
-    where = str(task.job.path)
+    where, port_code = str(task.job.path), description.port_code
     with staging_database() as (raw, connection):
         try:
             source_id = flatten(connection, description, provenance)
             del description  # its memory serves the next step
-            deriving.derive(connection, source_id)
+            deriving.derive_timing(connection, source_id)
+            if port_code:
+                code = port_code()
+                write_port_code(connection, code._replace(files=()) if task.scratch else code)
+            deriving.derive_names(connection, source_id)
         except OverflowError:
             raise InputError(where, None, "holds a number that does not fit 64 bits") from None
         except UnicodeEncodeError:
@@ -68,8 +74,11 @@ def _stage(description: Description, task: Task) -> Built:
         return Built(stored_result(raw, source_id, task.name, "loaded"), raw.serialize())
 
 
-def _read(task: Task) -> Description:
+def _read(task: Task, helpers: ExitStack | None) -> Description:
     description = inputs.read(task.job, task.options, prepare)
+    if helpers and description.port_code:
+        port_code = helpers.enter_context(started(description.port_code))
+        description = description._replace(port_code=port_code)
     if task.scratch is None:
         return description
     # The files are about to be deleted, so only the paths that rows name are kept.

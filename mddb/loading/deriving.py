@@ -16,13 +16,17 @@ VERSION = 1
 
 def derive(connection: Connection, source_id: int) -> None:
     """Write the derived rows of a source, in place of any that it has."""
-    from mddb.loading import search_keys
+    derive_timing(connection, source_id)
+    derive_names(connection, source_id)
+
+
+def derive_timing(connection: Connection, source_id: int) -> None:
+    """The first step, which reads no mnemonic of GCC's."""
     from mddb.schema.sources import source
     from mddb.store.flatten import NOT_DERIVED
     from mddb.store.ownership import clear_derived
 
-    this = source.c.id == source_id
-    stored = connection.execute(source.select().where(this)).one()
+    stored = connection.execute(source.select().where(source.c.id == source_id)).one()
     if stored.derived_version != NOT_DERIVED:
         clear_derived(connection, source_id, stored.compiler)
     if stored.compiler == "gcc":
@@ -33,5 +37,13 @@ def derive(connection: Connection, source_id: int) -> None:
         from mddb.timing.llvm import derive as llvm
 
         llvm.derive(connection, source_id)
+
+
+def derive_names(connection: Connection, source_id: int) -> None:
+    """The last step."""
+    from mddb.loading import search_keys
+    from mddb.schema.sources import source
+
     search_keys.derive(connection, source_id)
+    this = source.c.id == source_id
     connection.execute(source.update().where(this).values(derived_version=VERSION))

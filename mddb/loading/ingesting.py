@@ -90,7 +90,7 @@ def _load(database: Path, tasks: list[Task], processes: int) -> Generator[Ingest
     from mddb.loading.building import build
 
     if len(tasks) == 1:
-        builds = (build(task) for task in tasks)
+        builds = (build(task, spare_core=processes > 1) for task in tasks)
     else:
         from mddb.loading.workers import build_all
 

@@ -11,12 +11,13 @@ import sys
 import threading
 import traceback
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
 from mddb.errors import MddbError, ToolError
 from mddb.loading.building import Built, build, prepare
+from mddb.loading.forking import ctrl_c_deferred
 from mddb.loading.planning import Task
 from mddb.loading.results import failure
 
@@ -67,7 +68,7 @@ class _Worker:
         context = multiprocessing.get_context("fork") if fork else spawn
         self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
         try:
-            with _ctrl_c_deferred():
+            with ctrl_c_deferred():
                 self._process.start()
         except OSError as error:
             raise ToolError(f"cannot start a worker process: {error.strerror}") from None
@@ -98,19 +99,6 @@ class _Worker:
             _kill_group(self._process.pid)
             self._process.join()
             self.pipe.close()
-
-
-@contextmanager
-def _ctrl_c_deferred() -> Iterator[None]:
-    """While a process is forked, Ctrl-C would be lost in the parent or noisy in the child."""
-    if sys.platform == "win32":
-        yield
-        return
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def _serve(pipe: Connection) -> None:

@@ -1,6 +1,6 @@
 """Everything that a reader found in one source."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from mddb.records.basics import Place, SourceFile
@@ -38,6 +38,7 @@ class Description(NamedTuple):
     shown to the user; ``skipped``, the lines of an excerpt that were not understood, on request.
     ``absent_files`` are the paths that were looked for in vain. ``ignored_producers`` are the
     reservations whose bypasses genattrtab misses, because of a blank beside their name.
+    ``port_code`` is slow and timing needs none of it, so the caller chooses when it runs.
     """
 
     compiler: Compiler
@@ -75,4 +76,4 @@ class Description(NamedTuple):
     operand_types: Sequence[OperandType] = ()
     patterns: Sequence[Pattern] = ()
     mc_info: McInfo | None = None
-    port_code: PortCode | None = None
+    port_code: Callable[[], PortCode] | None = None

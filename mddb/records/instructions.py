@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple, get_args
 
 from mddb.records.basics import Expr, Place
-from mddb.records.templates import Template
 
 Role = Literal[
     "load", "store", "alu", "shift", "mul", "div", "branch", "fload", "fadd", "fmul", "fdiv"
@@ -124,7 +123,7 @@ class MnemonicAlias(NamedTuple):
 class Alternative(NamedTuple):
     """One alternative of a ``define_insn``. An LLVM instruction has exactly one.
 
-    Mnemonics are in lower case, the usual spelling first.
+    Mnemonics are in lower case, the usual spelling first. GCC's are in `PortCode`.
     """
 
     asm: str | None = None
@@ -133,7 +132,6 @@ class Alternative(NamedTuple):
     choices: tuple[OperandChoice, ...] = ()
     roles: tuple[RoleUse, ...] = ()
     aliases: tuple[MnemonicAlias, ...] = ()
-    templates: tuple[Template, ...] = ()
 
 
 class Instruction(NamedTuple):

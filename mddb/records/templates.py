@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from mddb.records.basics import SourceFile
+
 UNKNOWN_TEXT = "%''"
 # An operand inside a mnemonic is moved to the end: ``sh%2add %0,%1`` is ``sh#add %0,%1,%2``.
 LAST_OPERAND = "#"
@@ -26,6 +28,13 @@ class Template(NamedTuple):
     implies: str | None = None
 
 
+class Output(NamedTuple):
+    """All that an alternative can print."""
+
+    mnemonics: tuple[str, ...] = ()
+    templates: tuple[Template, ...] = ()
+
+
 class RegisterName(NamedTuple):
     """A name for ``count`` hard registers from ``number`` on."""
 
@@ -38,13 +47,16 @@ class PortCode(NamedTuple):
     """``allowed`` has a bit for each register that the text of a constraint allows.
 
     ``definitions`` is C that `mddb.port_c` can run, by name. ``patterns`` pairs the positions of
-    instructions and of their patterns in the description.
+    instructions and of their patterns in the description. ``outputs`` has an entry for each
+    alternative, in order. ``files`` are the C files that gave an answer.
     """
 
+    outputs: Sequence[Output]
     registers: Sequence[RegisterName]
     allowed: Mapping[str, int]
     definitions: Mapping[str, Any]
     patterns: Sequence[tuple[int, int]]
+    files: Sequence[SourceFile]
 
 
 def constraint_test(text: str) -> str:

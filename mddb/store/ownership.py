@@ -3,7 +3,17 @@
 from collections.abc import Iterable
 from functools import cache
 
-from sqlalchemy import Column, ColumnElement, Connection, Delete, Table, bindparam, select, union
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Delete,
+    Table,
+    bindparam,
+    func,
+    select,
+    union,
+)
 
 from mddb.schema import derived, metadata, scheduling
 from mddb.schema.sources import expression, expression_argument, source
@@ -35,9 +45,15 @@ def _remove_rows(connection: Connection, source_id: int, tables: Iterable[Table]
 def remove_source(connection: Connection, name: str) -> bool:
     """Delete the source with this name, and say whether there was one."""
     source_id = connection.scalar(select(source.c.id).where(source.c.name == name))
-    if source_id is not None:
+    if source_id is None:
+        return False
+    if connection.scalar(select(func.count()).select_from(source)) == 1:
+        # SQLite empties a table without visiting its rows.
+        for table in metadata.tables.values():
+            connection.execute(table.delete())
+    else:
         _remove_rows(connection, source_id, metadata.tables.values())
-    return source_id is not None
+    return True
 
 
 def clear_derived(connection: Connection, source_id: int, compiler: str) -> None:

@@ -35,7 +35,8 @@ def builds(path, data, store=True):
         if store:
             return [build(Task(job.name, job, Options())) for job in jobs]
         for job in jobs:
-            inputs.read(job, Options())
+            if port_code := inputs.read(job, Options()).port_code:
+                port_code()
     return []
 
 

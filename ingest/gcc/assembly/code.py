@@ -11,7 +11,7 @@ from mddb.port_c.values import Code
 from mddb.records.basics import Expr
 from mddb.records.description import Description
 from mddb.records.operand_kinds import CONSTANT, MEMORY, REGISTER
-from mddb.records.templates import PortCode, condition_test, constraint_test
+from mddb.records.templates import Output, PortCode, condition_test, constraint_test
 
 _NAMED_REGISTER = re.compile(r"\(reg(?::\w+)? ([A-Za-z_]\w*)\)")
 _CALL_ON_INSN = re.compile(r"(\w+) ?\((?:insn|operands)\b")
@@ -20,6 +20,7 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 
 def port_code(
     description: Description,
+    outputs: Sequence[Output],
     patterns: Sequence[tuple[int, int]],
     port: Port,
     registers: Registers,
@@ -49,7 +50,9 @@ def port_code(
     names.update(*map(_CALL_ON_INSN.findall, _c_tests(tests)))
     roots |= {name: code for name in sorted(names) if (code := port.test(name)) is not None}
     masks = {text: mask for text, mask in registers.allowed.items() if mask is not None}
-    return PortCode(registers.names(), masks, port.closure(roots), patterns)
+    register_names, definitions = registers.names(), port.closure(roots)
+    files = list(port.sources.files.values()) if port.sources else []
+    return PortCode(outputs, register_names, masks, definitions, patterns, files)
 
 
 def _c_tests(expressions: Iterable[Expr | None]) -> Iterator[str]:

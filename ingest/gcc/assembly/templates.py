@@ -1,7 +1,7 @@
 """Works out what each alternative of an insn can print, and so its mnemonics."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -20,21 +20,16 @@ from mddb.ingest.gcc.assembly.printing import Printed, Printer
 from mddb.ingest.gcc.assembly.registers import Registers
 from mddb.ingest.gcc.assembly.spelling import Speller
 from mddb.ingest.gcc.c.lowering import unescaped
+from mddb.ingest.gcc.limits import MAX_TEMPLATES
 from mddb.ingest.gcc.normalise.predicates import Predicates
 from mddb.ingest.gcc.rtl import template_lines
+from mddb.limits import Budget
 from mddb.port_c.values import Rtx, Value
+from mddb.records.basics import Place
 from mddb.records.instructions import Attribute, Operand, OperandChoice, Setting
-from mddb.records.templates import Template
+from mddb.records.templates import Output, Template
 
 _PREDICATE = Rtx(None)
-
-
-class Output(NamedTuple):
-    """``asm`` is None where C code chooses the text."""
-
-    asm: str | None = None
-    mnemonics: tuple[str, ...] = ()
-    templates: tuple[Template, ...] = ()
 
 
 class AlternativeFacts(NamedTuple):
@@ -43,6 +38,14 @@ class AlternativeFacts(NamedTuple):
     operands: Sequence[Operand]
     choices: Sequence[OperandChoice]
     settings: Sequence[Setting]
+
+
+class Line(NamedTuple):
+    """One alternative's part of a template."""
+
+    text: str | None
+    place: Place
+    alternative: AlternativeFacts
 
 
 class _Spellings(NamedTuple):
@@ -80,7 +83,14 @@ class Templates:
         self._by_line: dict[str, _Spellings] = {}
         self._by_text: dict[str, list[tuple[Template, Condition]]] = {}
 
-    def output(self, line: str | None, alternative: AlternativeFacts) -> Output:
+    def outputs(self, lines: Iterable[Line]) -> list[Output]:
+        budget, outputs = Budget(MAX_TEMPLATES), []
+        for text, place, alternative in lines:
+            outputs.append(output := self._output(text, alternative))
+            budget.spend(len(output.templates), place)
+        return outputs
+
+    def _output(self, line: str | None, alternative: AlternativeFacts) -> Output:
         if line is None:
             return Output()
         spellings = self._by_line.get(line) or self._by_line.setdefault(line, self._read(line))
@@ -95,8 +105,7 @@ class Templates:
                     if condition and (implies := self._implications(condition, known)):
                         possible = [each._replace(implies=implies) for each in possible]
                     templates.update(dict.fromkeys(possible))
-            asm = None if line.startswith("*") else line.strip()
-            spellings.outputs[key] = Output(asm, _mnemonics(templates), tuple(templates))
+            spellings.outputs[key] = Output(_mnemonics(templates), tuple(templates))
         return spellings.outputs[key]
 
     def _read(self, line: str) -> _Spellings:

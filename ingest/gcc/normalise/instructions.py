@@ -1,6 +1,6 @@
 """Builds the records of expanded ``define_insn``s."""
 
-from mddb.ingest.gcc.assembly.templates import AlternativeFacts, Templates, lines_of
+from mddb.ingest.gcc.assembly.templates import AlternativeFacts, Line, lines_of
 from mddb.ingest.gcc.expand.definitions import Definition
 from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_INSN_DETAILS
 from mddb.ingest.gcc.normalise.attributes import Attributes
@@ -12,10 +12,10 @@ from mddb.records.instructions import Alternative, Instruction
 
 
 class InstructionReader:
-    def __init__(
-        self, operands: OperandReader, attributes: Attributes, templates: Templates
-    ) -> None:
-        self._templates = templates
+    """``lines`` gathers the part of a template that belongs to each alternative read."""
+
+    def __init__(self, operands: OperandReader, attributes: Attributes) -> None:
+        self.lines: list[Line] = []
         self._operands = operands
         self._attributes = attributes
         self._details = Budget(MAX_INSN_DETAILS)
@@ -29,6 +29,7 @@ class InstructionReader:
         if outline is None:
             self._details.spend(settings, place)
             unknown = Alternative(settings=attributes.settings(insn, 1)[0])
+            self.lines.append(Line(None, place, AlternativeFacts(0, False, (), (), ())))
             return Instruction(insn.name, place, (unknown,))
         count = count_alternatives(outline.operands, place)
         self._details.spend(count * (1 + len(outline.operands) + settings), place)
@@ -39,8 +40,9 @@ class InstructionReader:
         rows = lines_of(insn.template, count), choices, attributes.settings(insn, count)
         for number, (line, chosen, given) in enumerate(zip(*rows, strict=True)):
             facts = AlternativeFacts(number, predicated, operands, chosen, given)
-            asm, mnemonics, templates = self._templates.output(line, facts)
-            alternatives.append(Alternative(asm, mnemonics, given, chosen, templates=templates))
+            self.lines.append(Line(line, place, facts))
+            asm = None if line is None or line.startswith("*") else line.strip()
+            alternatives.append(Alternative(asm, settings=given, choices=chosen))
         return Instruction(
             insn.name,
             place,

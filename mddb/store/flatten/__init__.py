@@ -9,7 +9,7 @@ from mddb import __version__
 from mddb.records.description import Description
 from mddb.schema import sources as tables
 from mddb.store.connection import REVISION
-from mddb.store.flatten.assembly import add_mc_info, add_port_code
+from mddb.store.flatten.assembly import add_mc_info
 from mddb.store.flatten.batch import SOURCE_ID, Batch
 from mddb.store.flatten.features import add_features
 from mddb.store.flatten.instructions import add_instructions
@@ -28,7 +28,7 @@ class Provenance(NamedTuple):
 
 
 def flatten(connection: Connection, description: Description, provenance: Provenance) -> int:
-    """Write every row that is not derived, and return the source's id."""
+    """Write all but the derived rows and the port's code, and return the source's id."""
     batch = Batch(connection, description)
     _add_source(batch, description, provenance)
     add_scheduling(batch, description)
@@ -36,8 +36,6 @@ def flatten(connection: Connection, description: Description, provenance: Proven
     add_instructions(batch, description)
     if description.mc_info:
         add_mc_info(batch, description.mc_info)
-    if description.port_code:
-        add_port_code(batch, description.port_code)
     batch.flush()
     return SOURCE_ID
 

@@ -1,11 +1,17 @@
 """The rows that the decoders read: LLVM's registers and idioms; a GCC port's registers and C."""
 
 import json
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, Table, func, select
 
 from mddb.records.mc import Idiom, McInfo, Register, VectorPseudo
 from mddb.records.templates import PortCode
 from mddb.schema import mc, templates
-from mddb.store.flatten.batch import SOURCE_ID, Batch
+from mddb.schema.instructions import mnemonic
+from mddb.schema.sources import file
+from mddb.store.flatten.batch import SOURCE_ID, Batch, Row
+from mddb.store.inserting import insert
 
 
 def add_mc_info(batch: Batch, info: McInfo) -> None:
@@ -37,17 +43,31 @@ def _add_vector_pseudo(batch: Batch, pseudo: VectorPseudo) -> None:
     batch.rows[mc.vector_pseudo].append((*ends, pseudo.lmul, pseudo.sew))
 
 
-def add_port_code(batch: Batch, code: PortCode) -> None:
-    batch.rows[templates.instruction_pattern] = [
-        (instruction + 1, pattern + 1) for instruction, pattern in code.patterns
-    ]
-    batch.rows[templates.register_name] = [
-        (SOURCE_ID, position, *each) for position, each in enumerate(code.registers)
-    ]
-    batch.rows[templates.constraint_registers] = [
-        (SOURCE_ID, text, hex(mask)) for text, mask in code.allowed.items()
-    ]
+def write_port_code(connection: Connection, code: PortCode) -> None:
+    """Add to a source whose other rows are written."""
+    stored = {row[2:] for row in connection.execute(file.select())}
+    first = connection.scalar(select(func.max(file.c.id))) or 0
+    files = [each for each in code.files if each not in stored]
+    outputs = list(enumerate(code.outputs, 1))
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    batch.rows[templates.c_code] = [
-        (SOURCE_ID, name, encode(definition)) for name, definition in code.definitions.items()
-    ]
+    rows: dict[Table, Iterable[Row]] = {
+        file: ((key, SOURCE_ID, *each) for key, each in enumerate(files, first + 1)),
+        mnemonic: ((key, *each) for key, output in outputs for each in enumerate(output.mnemonics)),
+        templates.template: (
+            (key, position, *each)
+            for key, output in outputs
+            for position, each in enumerate(output.templates)
+        ),
+        templates.instruction_pattern: ((insn + 1, pattern + 1) for insn, pattern in code.patterns),
+        templates.register_name: (
+            (SOURCE_ID, position, *each) for position, each in enumerate(code.registers)
+        ),
+        templates.constraint_registers: (
+            (SOURCE_ID, text, hex(mask)) for text, mask in code.allowed.items()
+        ),
+        templates.c_code: (
+            (SOURCE_ID, name, encode(definition)) for name, definition in code.definitions.items()
+        ),
+    }
+    for table, of_table in rows.items():
+        insert(connection, table, of_table)

@@ -14,7 +14,6 @@ from mddb.records.instructions import (
 )
 from mddb.schema import instructions as tables
 from mddb.schema.features import requirement
-from mddb.schema.templates import template
 from mddb.store.flatten.batch import SOURCE_ID, Batch, Row, count
 
 
@@ -111,7 +110,6 @@ def _add_alternative(
 ) -> None:
     key = batch.add(tables.alternative, instruction_id, number, alternative.asm, None)
     batch.add_list(tables.mnemonic, key, alternative.mnemonics)
-    batch.add_rows(template, key, alternative.templates, _numbered)
     batch.add_rows(tables.mnemonic_alias, key, alternative.aliases, _alias_rows)
     if fixed := [(each.name, *slot) for each in alternative.aliases for slot in each.fixed]:
         batch.add_rows(tables.fixed_operand, key, fixed, _owned)

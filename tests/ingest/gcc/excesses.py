@@ -100,6 +100,9 @@ TOO_LARGE = {
     ),
     limits.MAX_INSN_ALTERNATIVES.what: lambda: insn(operand(9_000)),
     limits.MAX_INSN_DETAILS.what: lambda: insn(operand(500), "", '(set_attr "type" "*")' * 25_000),
+    limits.MAX_TEMPLATES.what: lambda: (
+        insn(operand(500), "*switch (x) {" + many(r"case $: return \"m$\";", 150) + "}") * 28
+    ),
     limits.MAX_ATTRIBUTES.what: lambda: many('(define_attr "a$" "" (const_int 0))', 2_001),
     limits.MAX_ATTRIBUTE_VALUES.what: lambda: (
         f'(define_attr "a" "{many("v$,", 10_001)}" (const_string "v0"))'

@@ -79,11 +79,13 @@ ROWS = r"""[cons: =0, 1, =2; attrs: type]
 
 
 def test_compact_rows_become_alternatives_with_their_own_lines(tmp_path):
-    (mov,) = read_port(tmp_path, compact(ROWS)).instructions
+    port = read_port(tmp_path, compact(ROWS))
+    (mov,) = port.instructions
     assert [each.constraint for each in mov.operands] == ["=rk,r,r,m", "r,0,m,r", "=X,&r,,X"]
     assert values_of(mov, "type") == [None, "alu", "load", "store"]
     assert [one.settings[0].place.line for one in mov.alternatives[1:]] == [7, 9, 10]
-    assert [(one.asm, one.mnemonics) for one in mov.alternatives] == [
+    pairs = zip(mov.alternatives, port.port_code().outputs, strict=True)
+    assert [(one.asm, output.mnemonics) for one, output in pairs] == [
         (r"mov\t%0, %1", ("mov",)),
         (r"mov\t%0, %1", ("mov",)),
         (None, ("ldr", "ld")),
