@@ -49,7 +49,7 @@ _BAR_WIDTH = 30
     "--jobs",
     metavar="N",
     type=click.IntRange(min=1),
-    help="How many sources to read at once. The default is the number of CPUs.",
+    help="How many cores to use. The default is all of them.",
 )
 @click.option(
     "-v", "--verbose", is_flag=True, help="List the lines of an excerpt that are skipped."

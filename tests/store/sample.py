@@ -9,8 +9,10 @@ from mddb.records import scheduling as s
 from mddb.records.basics import Expr, Place, SourceFile
 from mddb.records.description import Description
 from mddb.records.features import CpuFeatures, Feature, has_feature
+from mddb.records.templates import Output, PortCode, RegisterName, Template
 from mddb.schema import metadata
 from mddb.store.flatten import Provenance, flatten
+from mddb.store.flatten.assembly import write_port_code
 from mddb.store.ownership import owned, target
 from mddb.store.staging import publish, staging_database
 
@@ -53,12 +55,22 @@ LOAD = i.Instruction(
     requirement=has_feature("x"),
 )
 
+PORT_CODE = PortCode(
+    outputs=[Output(templates=(Template("nop"),))],
+    registers=[RegisterName("r0", 0)],
+    allowed={"r": 1},
+    definitions={"STACK_POINTER_REGNUM": 0},
+    patterns=[(0, 0)],
+    files=[],
+)
+
 SAMPLE = Description(
     "llvm",
     "td",
     False,
     None,
     [SourceFile("a.md", "/nowhere/a.md", 10, 20, "ab")],
+    port_code=lambda: PORT_CODE,
     warnings=["careful"],
     skipped=[(AT, "what?")],
     automata_options=["ndfa"],
@@ -136,6 +148,8 @@ SAMPLE = Description(
 def image_of(description, name):
     with staging_database() as (raw, connection):
         flatten(connection, description, Provenance(name))
+        if description.port_code:
+            write_port_code(connection, description.port_code())
         raw.commit()
         return raw.serialize()
 
