@@ -14,7 +14,7 @@ from mddb.database import Database
 @scope_options
 @click.option("--function", metavar="NAME", help="Look at this function only.")
 @click.option("--loops", is_flag=True, help="Give one row for each loop, not for each line.")
-@click.option("--as-loop", is_flag=True, help="Take input that has no loop for the body of one.")
+@click.option("--as-loop", is_flag=True, help="Treat input that has no loop as a loop body.")
 @click.option("--mc", metavar="PROGRAM", help="The llvm-mc that decodes for LLVM.")
 @assume_option
 @explain_option

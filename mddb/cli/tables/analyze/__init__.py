@@ -45,7 +45,7 @@ def analysis_table(lines: Sequence[LineRow], loops: Sequence[LoopRow], every: bo
     if left_out:
         footer.append(f"{counted(left_out, 'other line')}; --all shows them.")
     if not loops:
-        footer.append("There is no loop; --as-loop takes the whole input for the body of one.")
+        footer.append("There is no loop; --as-loop treats the whole input as a loop body.")
     ending = "\n".join(styled(paragraph(line), "dim") for line in footer)
     return "\n\n".join(filter(None, [*listed, *parts, ending]))
 
@@ -125,6 +125,6 @@ def _open_choices(rows: Iterable[LineRow]) -> Iterator[str]:
         yield "Where a line can be several insns, estimates take the first; GCC's -dp tells which."
     if conditions:
         if len(named := some(conditions, 2)) < 55:
-            yield f"Estimates take {named} as false; --assume settles that."
+            yield f"Estimates treat {named} as false; --assume settles that."
         else:
-            yield "Estimates take open conditions as false; --explain shows them, for --assume."
+            yield "Estimates treat open conditions as false; --explain shows them, for --assume."
