@@ -12,6 +12,7 @@ _UNTELLING_NAME = re.compile(r"(?:src|op|val)\d*|\d*")
 _MODIFIED_REGISTER = re.compile(r"(?P<extend>extend)|shift|so_reg")
 _LANE = re.compile(r"idx|index|lane", re.IGNORECASE)
 _WORD_TYPE = re.compile(r"i32|i64|XLenVT|GRLenVT")
+_OTHER_FLOATS = "f16", "bf16", "f64", "f128"
 _FIELD = re.compile(r"(?:\[[^\]]*\]|[^,])+")
 _MEMORY_BITS = re.compile(r"[if](\d+)mem")
 _INTEL_SIZES = {
@@ -46,6 +47,7 @@ class Plainness(NamedTuple):
     beyond_integers: bool
     other_operands: int
     aliased: bool
+    other_float: bool
 
 
 @remembered
@@ -87,12 +89,15 @@ def plainness(db: Reader, instruction_id: int, mnemonic: str | None = None) -> P
     registers = {operand.examples for operand in operands if operand.examples}
     examples = {name for listed in registers for name in listed.replace("%", "").split()}
     printed = assembly_form(db, instruction_id, mnemonic).replace("%", "").partition(" ")[2]
-    types = [operand.value_type for operand in operands if operand.register and operand.value_type]
+    # The parts of an address, such as x86's segment, say nothing of the data.
+    data = (each for each in operands if each.register and each.kind != "OPERAND_MEMORY")
+    types = [operand.value_type for operand in data if operand.value_type]
     return Plainness(
         bool(spelling.pseudo),
         not all(map(_WORD_TYPE.fullmatch, types)),
         sum(field.strip() not in examples for field in _FIELD.findall(printed)),
         bool(spelling.aliased),
+        any(each in _OTHER_FLOATS for each in types),
     )
 
 

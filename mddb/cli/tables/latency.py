@@ -40,14 +40,16 @@ def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, tunes: Tun
 
     def draw(blocks: list[Block[LatencyRow]]) -> str:
         shown[:] = (row for block in blocks for row in block.rows)
+        # Where one line of assembly has several answers, only the name tells them apart.
+        repeats = len({(block.owner, block.label) for block in blocks}) < len(blocks)
         return table(
             (line for block in blocks for line in lines_of(block, "instruction", _cells)),
             caption=(),
             sections=("source",) if many else ("source", "cpus"),
             strong=("latency",),
-            drop=("class", "uops", "name", *("units", "throughput") * many),
+            drop=("class", "uops", *["name"] * (not repeats), *("units", "throughput") * many),
             clip=("units",),
-            drop_last=("units", "throughput"),
+            drop_last=("units", "throughput", "name"),
         )
 
     if every:

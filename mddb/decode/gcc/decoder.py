@@ -103,7 +103,7 @@ class GccDecoder:
 
     def _decode_plain(self, text: Text, in_sequence: bool) -> Decoded:
         search = self._search
-        insns = search.start_of_sequence(text) if in_sequence else search.single(text)
+        insns = search.part_of_sequence(text) if in_sequence else search.single(text)
         if insns:
             available = [x for x in insns if self._available(x.alternative.instruction_id)]
             return self._decoded(available or insns, text)
@@ -196,7 +196,10 @@ class GccDecoder:
             if (span := numbers(each)) and span[0] not in syntax.constant:
                 units.setdefault(span[0], set()).update(span)
         return tuple(
-            Register(names.get(first) or syntax.names.get(first, str(first)), frozenset(taken))
+            Register(
+                names.get(first) or "/".join(syntax.names.get(n, str(n)) for n in sorted(taken)),
+                frozenset(taken),
+            )
             for first, taken in units.items()
         )
 

@@ -10,7 +10,7 @@ from mddb.catalog.matches import INSTRUCTION, Match, role_uses
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
 from mddb.decode.gcc.insns import Insn
-from mddb.decode.gcc.matching import CODE, shape_of
+from mddb.decode.gcc.matching import CODE, Shape, shape_of
 from mddb.decode.gcc.operands import implied_binding, implied_kinds, is_address, of_kind
 from mddb.decode.gcc.port import Alternative, Operand, Template
 from mddb.decode.gcc.ranking import doubts, oddness
@@ -34,41 +34,66 @@ class _Rank(NamedTuple):
     odd_mode: int
     lacked_by: int
     codes: int
+    other_syntax: bool
 
 
 def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
     """Plainest first. An operand that can be a register or memory gives a form for each."""
     search = search_of(db, source.id)
     ranked: dict[object, tuple[_Rank, Match]] = {}
+    fixed = sum(1 << each.args[0] for each in search.syntax.clobbered(mnemonic))
     for template in search.with_mnemonic(mnemonic):
         alternative = search.port.alternative(template.alternative_id)
         identity, name, number = alternative[:3]
-        holes = shape_of(template.operands or "").holes
+        shape = shape_of(template.operands or "")
+        holes = shape.holes
         numbers = {hole.number for hole in holes}
         printed = {n: operand for n, operand in alternative.operands.items() if n in numbers}
         codes = implied_binding(template).codes
         in_others, odd_mode = oddness(search.port, printed.values())
+        macro = any(x.predicate in search.syntax.habits.macros for x in printed.values())
+        aside = _set_aside(shape)
+        shown = {
+            *codes,
+            *(n for n, x in alternative.operands.items() if (x.registers or 0) & fixed),
+        }
+        doubt = doubts(alternative, tuple((hole, "text") for hole in holes), shown)
+        # A move can print `lea`, but the insn whose operand is an address is the ordinary one.
+        doubt += any(
+            x.letter == "a" and not is_address(printed[x.number])
+            for x in holes
+            if x.number in printed
+        )
         for kinds in _forms(printed, implied_kinds(template)):
             insn = insn_with(search, alternative, template, kinds)
             # Conditions are slow to run, and matter where two insns share out the operators.
             if codes and not search.is_enabled(insn):
                 continue
-            asm = _example(search, alternative, template, kinds, mnemonic)
+            asm = _example(search, alternative, template, kinds, mnemonic) + " (macro)" * macro
+            weights = (1 if n in aside else _weight(printed[n], x) for n, x in kinds.items())
             rank = _Rank(
-                bool(template.rest),
-                doubts(alternative, tuple((hole, "text") for hole in holes), codes),
+                bool(template.rest) or macro,
+                doubt,
                 in_others,
                 template.alternative_id not in _players(db, source.id),
-                2 * asm.count(",") + sum(_weight(printed[n], kind) for n, kind in kinds.items()),
+                2 * asm.count(",") + sum(weights),
                 odd_mode,
                 lacked_by(db, source, identity),
                 len(holes),
+                # As for LLVM: AT&T wants a size suffix on integers, so a bare mnemonic is Intel's.
+                (template.dialect == INTEL) == in_others,
             )
             match = Match(identity, name, INSTRUCTION, (number,), facts=insn, asm=asm)
             key = template.alternative_id, template.implies, *kinds.items()
             if key not in ranked or rank < ranked[key][0]:
                 ranked[key] = rank, match
     return [match for _, match in sorted(ranked.values(), key=lambda each: each[0])]
+
+
+def _set_aside(shape: Shape) -> set[int | None]:
+    """The operands in brackets or suffixes: a base or a mask is no plainer than memory."""
+    pairs = zip(shape.holes, shape.literals, strict=False)
+    return {hole.number for hole, text in pairs if hole.glued or text.endswith(("(", "[", "{"))}
 
 
 def _weight(operand: Operand, kind: int) -> int:
@@ -112,7 +137,7 @@ def _example(
     syntax, intel = search.syntax, template.dialect == INTEL
     marked = bool(syntax.habits.immediate) and not intel
     holes = iter(shape_of(template.operands or "").holes)
-    places: dict[int, int] = {}
+    places: dict[tuple[int, str], int] = {}
     unused = count()
 
     def word(code: re.Match[str]) -> str:
@@ -125,8 +150,11 @@ def _example(
         kind = kinds.get(hole.number)
         if hole.glued:
             return ""
+        if hole.letter == "a" and not hole.enclosed:
+            return "addr"
         if kind == REGISTER:
-            own = operand.tied(hole.number)
+            # A capital picks another register of the operand, as in `ldp %0, %H0`.
+            own = operand.tied(hole.number), hole.letter * hole.letter.isupper()
             place = places[own] if own in places else places.setdefault(own, next(unused))
             name = syntax.example(operand.registers, place, hole.letter, operand.mode)
             return "%" * marked + name

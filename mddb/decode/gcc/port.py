@@ -3,6 +3,7 @@
 import json
 import tomllib
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -33,6 +34,8 @@ class Habits(NamedTuple):
     writeback: str | None = None
     stepped: str | None = None
     stack: str | None = None
+    clobbers: Mapping[str, Sequence[str]] = {}
+    macros: Sequence[str] = ()
     unscheduled: str | None = None
     flags: Mapping[str, Mapping[str, int]] = {}
     respellings: Sequence[Sequence[str]] = ()
@@ -120,6 +123,10 @@ class Port:
         """Those that start with the mnemonic, of the alternatives that have it."""
         query = "assembly/templates_of_mnemonic"
         return self._db.records(Template, query, source=self._source, name=mnemonic)
+
+    @cached_property
+    def sequences(self) -> list[Template]:
+        return self._db.records(Template, "assembly/sequences", source=self._source)
 
     def templates_of(self, name: str, alternative: int) -> list[Template]:
         query = "assembly/templates_of_insn"

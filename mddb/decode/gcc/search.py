@@ -14,7 +14,7 @@ from mddb.decode.gcc.port import Alternative, Operand, Port, Template, port_of
 from mddb.decode.gcc.ranking import doubts, oddness
 from mddb.decode.gcc.rtl import substituted
 from mddb.decode.gcc.syntax import INTEL, Syntax, normalised
-from mddb.port_c.rtlanal import effects, read
+from mddb.port_c.rtlanal import effects, read, written
 from mddb.port_c.values import Rtx
 from mddb.records.templates import LAST_OPERAND, UNKNOWN_TEXT, condition_test
 
@@ -112,12 +112,22 @@ class Search:
         _, sequences = self._templates(text.mnemonic, text.dialect)
         return self._longest(sequences, text, following, True)
 
-    def start_of_sequence(self, text: Text) -> list[Insn]:
+    def part_of_sequence(self, text: Text) -> list[Insn]:
+        """The insns that print this line first of several, or else later."""
         for spelling in self._spellings(text):
             _, sequences = self._templates(spelling.mnemonic, spelling.dialect)
             if insns := list(self._insns(sequences, spelling, (), True)):
                 return self.likeliest(insns)
-        return []
+        later = _by_operands(self._later_lines(text.mnemonic, text.dialect))
+        insns = list(self._insns(later, text, (), True))
+        return self.likeliest(insns) if insns else []
+
+    def _later_lines(self, mnemonic: str, dialect: int) -> Iterator[Template]:
+        for template in self.port.sequences:
+            for line in (template.rest or "").splitlines():
+                own, *operands = line.split(None, 1)
+                if own.partition("%")[0] == mnemonic and template.dialect in (None, dialect):
+                    yield template._replace(operands="".join(operands))
 
     def among(
         self, templates: Sequence[Template], text: Text, following: Sequence[Text]
@@ -151,6 +161,7 @@ class Search:
             yield self.binder.stack("post_inc")
         for name in re.findall(habits.stepped, text.operands) if habits.stepped else ():
             yield from (Rtx("post_inc", None, (x,)) for x in self.syntax.registers(name))
+        yield from (Rtx("clobber", None, (x,)) for x in self.syntax.clobbered(text.mnemonic))
         stores = any(x.code == "set" and x.args[0].code == "mem" for x in effects(insn.body))
         in_list = "" if stores or not listed else text.operands.partition("{")[2]
         loaded = {register.args[0] for _, register in self.syntax.named_in(in_list)}
@@ -241,9 +252,14 @@ class Search:
                         insn.doubts = doubts(insn.alternative, whole, binding.codes) - _clears(
                             insn, whole
                         )
-                        if not strict or self.is_enabled(insn):
+                        if not strict or (self.is_enabled(insn) and not self._writes_zero(insn)):
                             seen.add(key)
                             yield insn
+
+    def _writes_zero(self, insn: Insn) -> bool:
+        """GCC puts no result in a constant register: ``div $0,$4,$5`` is another insn's text."""
+        constant = self.syntax.constant
+        return bool(constant) and any(each.args[0] in constant for each in written(insn.body))
 
     def is_enabled(self, insn: Insn) -> bool:
         """False if the insn's condition cannot hold."""

@@ -63,6 +63,11 @@ class Syntax:
     def is_zero(self, name: str) -> bool:
         return bool(self.habits.zero and re.fullmatch(self.habits.zero, name))
 
+    def clobbered(self, mnemonic: str) -> Iterator[Rtx]:
+        for pattern, names in self.habits.clobbers.items():
+            if re.fullmatch(pattern, mnemonic):
+                yield from (register for name in names for register in self.registers(name))
+
     def is_spelled(self, name: str, letter: str, mode: str | None) -> bool:
         """Whether a register can get this name from an operand letter."""
         letter = letter or self.habits.sizes.get(str(mode_size(mode)), "")
@@ -74,8 +79,12 @@ class Syntax:
         mask = allowed or self._port.general
         numbers = [n for n in self._spellings if mask >> n & 1 and n not in self.constant]
         numbers = [n for n in numbers if not _RESERVED.fullmatch(self.names[n])] or numbers
-        names = self._spellings[numbers[place % len(numbers)]] if numbers else ["reg"]
-        return next((name for name in names if self.is_spelled(name, letter, mode)), names[0])
+        # Only some registers have a name of each size: on Arm, every fourth starts a q.
+        fitting = (
+            [x for x in self._spellings[n] if self.is_spelled(x, letter, mode)] for n in numbers
+        )
+        names = [*filter(None, fitting)] or [self._spellings[n] for n in numbers] or [["reg"]]
+        return names[place % len(names)][0]
 
     def named_in(self, text: str) -> Iterator[tuple[str, Rtx]]:
         """The registers in some text, with those that a range such as ``r4-r7`` stands for."""

@@ -135,6 +135,11 @@ def test_what_cannot_be_decoded_says_why(skua, term, message):
         ("arm", "cortex-a9", "addeq", ("addeq r0, r1, r2", 2)),
         ("arm", "cortex-a9", "ldr", ("ldr r0, [mem]", 4)),
         ("i386", "znver3", "divsd", ("divsd %xmm0, %xmm1", 13)),
+        ("i386", "znver3", "popcnt", ("popcnt eax, edx", 1)),
+        ("i386", "znver3", "lea", ("lea eax, addr", 1)),
+        ("i386", "znver3", "vaddps", ("vaddps %xmm0, %xmm1, %xmm2", 3)),
+        ("mips", "24kc", "mult", ("mult $1, $2", 1)),
+        ("rs6000", "power9", "lwz", ("lwz 0, (mem)", 4)),
     ],
 )
 def test_the_ordinary_form_comes_first_in_a_real_port(real, port, cpu, term, first):
@@ -154,6 +159,12 @@ def test_the_ordinary_form_comes_first_in_a_real_port(real, port, cpu, term, fir
         ("i386", "znver3", "shl $0x3,%rax", "*ashldi3_1"),
         ("i386", "znver3", "xorl %eax, %eax", "*movsi_xor"),
         ("mips", "74kf", "blez a2,e0", "*branch_ordersi"),
+        ("mips", "24kc", "div $4,$5", "divmodsi4_hilo_di"),
+        ("mips", "24kc", "ddivu zero,a0,a1", "udivmoddi4_hilo_ti"),
+        ("mips", "24kc", "ll $2,0($4)", "sync_addsi"),
+        ("mips", "24kc", "sc $2,0($4)", "sync_addsi"),
+        ("arm", "cortex-a9", "tbb [pc, r0]", "*thumb2_casesi_internal"),
+        ("riscv", "sifive-u74", "sc.w a0,a1,(a2)", "atomic_cas_value_strongsi"),
         ("riscv", "sifive-u74", "add a0,a0,4", "adddi3"),
         ("rs6000", "power9", "mtctr 9", "*movdi_internal64"),
         ("rs6000", "power9", "ble 0,.L20", "*cbranch"),
@@ -162,3 +173,21 @@ def test_the_ordinary_form_comes_first_in_a_real_port(real, port, cpu, term, fir
 )
 def test_real_ports_decode_as_compilers_and_disassemblers_spell(real, port, cpu, line, insn):
     assert insn in analyzed(real(f"gcc/{port}"), line, cpu)[0].instructions
+
+
+@pytest.mark.parametrize("move", ["mflo $2", "mfhi $2"])
+def test_a_mips_multiply_feeds_both_halves_of_the_accumulator(real, move):
+    multiply, row = analyzed(real("gcc/mips"), f"mult $4, $5\n{move}\n", "24kc")
+    assert multiply.latencies == [1]
+    assert {(each.line, *each.latencies) for each in row.inputs} == {(1, 1)}
+
+
+def test_an_assembler_macro_is_marked_and_comes_after_the_instruction(real):
+    assert [*dict(forms(real("gcc/riscv"), "lw", "sifive-e76"))][:2] == [
+        "lw t0, (mem)",
+        "lw t0, const (macro)",
+    ]
+
+
+def test_an_example_names_each_register_at_its_size(real):
+    assert "vadd.f32 q0, q1, q2" in dict(forms(real("gcc/arm"), "vadd.f32", "cortex-a9"))
