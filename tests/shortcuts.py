@@ -38,7 +38,7 @@ def install_lean_llvm_19(prefix):
     if not (tblgen := shutil.which("llvm-tblgen-19")):
         return
     include = Path(tblgen).resolve().parents[1] / "include"
-    for file in (include / "llvm").rglob("*.td"):
+    for file in (*(include / "llvm").rglob("*.td"), include / "llvm/Support/TargetOpcodes.def"):
         copy = prefix / "include" / file.relative_to(include)
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(b"" if file.match("IR/Intrinsics?*.td") else file.read_bytes())

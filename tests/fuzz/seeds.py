@@ -25,11 +25,12 @@ def dumps():
             records[name := start[1]] = text.rstrip("\n")
         else:
             records[name] += "\n\n" + text
+    registers = [name for name, text in records.items() if "Superclasses: (Register)" in text]
     for file in sorted(TERN.glob("*.td")):
         own = [name for name, text in records.items() if f"|{file.name}:" in text.split("Super")[0]]
         # A few records at a time keep the seeds small, and so the fuzzer quick.
         for first in range(0, len(own), 12):
-            roots = ["ADDrr", *own[first : first + 12]]
+            roots = ["ADDrr", *registers, *own[first : first + 12]]
             models = {m for n in roots for m in re.findall(r"= (Tern\dModel)", records[n])}
             roots += [n for n, t in records.items() for m in models if f'"{m[:5].lower()}"' in t]
             yield dump_of([records[name] for name in sorted(_reached(records, roots))])

@@ -194,4 +194,5 @@ def test_a_link_and_permissions_survive(gcc_tern, tmp_path):
 
 
 def test_a_pipe_is_written_in_place(gcc_tern):
-    assert run(gcc_tern.path, "report", "-o", "/dev/stdout").stdout.endswith("</html>\n")
+    done = run_process(gcc_tern.path, "report", "-o", "/dev/stdout")
+    assert done.stdout.endswith("</html>\n")

@@ -25,7 +25,7 @@ def test_shifted_ids_keep_every_reference(database):
 
 def test_replacing_a_source_leaves_the_others(database):
     before = contents(database, "second")
-    store(database, "second", SAMPLE._replace(patterns=()))
+    store(database, "second", SAMPLE._replace(patterns=(), port_code=None))
     assert_sound(database)
     assert contents(database, "second")["pattern"] == []
     assert contents(database, "first") == contents(database, "third") == before

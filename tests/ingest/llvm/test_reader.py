@@ -9,6 +9,7 @@ import pytest
 from mddb.errors import InputError, ToolError
 from mddb.ingest import instr_info, llvm
 from mddb.ingest.job import Job, Options
+from mddb.records.basics import Place
 from tests.real_input import llvm_19
 
 TERN = Path(__file__).parents[3] / "examples/llvm/Tern"
@@ -241,7 +242,11 @@ def test_a_saved_dump_gives_the_same_rows(tern, tern_dump, tmp_path):
     saved.write_text(tern_dump.read_text(), encoding="utf-8-sig", newline="\r\n")
     description = llvm.read(Job("llvm/Tern", "dump", saved, 0), Options())
     assert list(map(table_row, description.instructions)) == list(map(table_row, tern.instructions))
-    assert description.timings == tern.timings
+    # Only the .td files say which line of its table an itinerary's entry is on.
+    table = Place("TernSched1.td", 12)
+    assert description.timings == [
+        each._replace(place=table) if each.kind == "itinerary" else each for each in tern.timings
+    ]
     assert [(file.path, file.size) for file in description.files] == [
         ("saved.txt", saved.stat().st_size)
     ]
