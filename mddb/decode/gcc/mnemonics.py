@@ -1,13 +1,14 @@
 """The insns that a mnemonic alone can be, for a GCC port, each with an example of its assembly."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 from mddb.catalog.features import lacked_by
-from mddb.catalog.matches import INSTRUCTION, Match, role_uses
-from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.matches import INSTRUCTION, Match
+from mddb.catalog.reader import Reader
 from mddb.catalog.sources import Source
 from mddb.decode.gcc.insns import Insn
 from mddb.decode.gcc.matching import CODE, Shape, shape_of
@@ -16,7 +17,6 @@ from mddb.decode.gcc.port import Alternative, Operand, Template
 from mddb.decode.gcc.ranking import doubts, oddness
 from mddb.decode.gcc.search import Search, search_of
 from mddb.decode.gcc.syntax import INTEL
-from mddb.records.instructions import ROLES
 from mddb.records.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, REGISTER
 from mddb.records.templates import ANY_CONDITION, LAST_OPERAND
 
@@ -26,10 +26,11 @@ _Kinds = Mapping[int, int]
 
 
 class _Rank(NamedTuple):
+    other_mode: bool
     sequence: bool
     doubts: int
     beyond_general_registers: bool
-    plays_no_role: bool
+    unshown_constants: int
     weight_of_operands: int
     odd_mode: int
     lacked_by: int
@@ -42,6 +43,7 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
     search = search_of(db, source.id)
     ranked: dict[object, tuple[_Rank, Match]] = {}
     fixed = sum(1 << each.args[0] for each in search.syntax.clobbered(mnemonic))
+    usual = search.port.habits.flags.get("", {})
     for template in search.with_mnemonic(mnemonic):
         alternative = search.port.alternative(template.alternative_id)
         identity, name, number = alternative[:3]
@@ -72,10 +74,11 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
             asm = _example(search, alternative, template, kinds, mnemonic) + " (macro)" * macro
             weights = (1 if n in aside else _weight(printed[n], x) for n, x in kinds.items())
             rank = _Rank(
+                bool(usual) and not search.is_enabled(replace(insn, flags=usual)),
                 bool(template.rest) or macro,
                 doubt,
                 in_others,
-                template.alternative_id not in _players(db, source.id),
+                _unshown_constants(alternative, printed),
                 2 * asm.count(",") + sum(weights),
                 odd_mode,
                 lacked_by(db, source, identity),
@@ -103,10 +106,10 @@ def _weight(operand: Operand, kind: int) -> int:
     return -2 if kind == REGISTER else 1
 
 
-@remembered
-def _players(db: Reader, source_id: int) -> set[int]:
-    """The alternatives that play a role, which are the ordinary ones."""
-    return {use.id for role in ROLES for use in role_uses(db, source_id, role)}
+def _unshown_constants(alternative: Alternative, shown: Container[int]) -> int:
+    """A line that leaves a constant unsaid is a special case, such as a shift by one."""
+    unshown = (x for n, x in alternative.operands.items() if n not in shown)
+    return sum(bool(x.kinds & CONST_INT) and not x.kinds & (REGISTER | MEMORY) for x in unshown)
 
 
 def _forms(printed: Mapping[int, Operand], implied: _Kinds) -> Iterator[_Kinds]:

@@ -36,6 +36,7 @@ class Habits(NamedTuple):
     stack: str | None = None
     clobbers: Mapping[str, Sequence[str]] = {}
     macros: Sequence[str] = ()
+    suffixes: Mapping[str, Sequence[str]] = {}
     unscheduled: str | None = None
     flags: Mapping[str, Mapping[str, int]] = {}
     respellings: Sequence[Sequence[str]] = ()

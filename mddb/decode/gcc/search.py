@@ -75,10 +75,11 @@ class Search:
 
     def single(self, text: Text) -> list[Insn]:
         """The insns that print this line and nothing more."""
+        unsized = bool(self._suffixes(text.mnemonic))
         for strict in (True, False):
             insns: list[Insn] = []
             for spelling in self._spellings(text):
-                if not insns or LAST_OPERAND in spelling.mnemonic:
+                if not insns or unsized or LAST_OPERAND in spelling.mnemonic:
                     singles, _ = self._templates(spelling.mnemonic, spelling.dialect)
                     insns += self._insns(singles, spelling, (), strict)
             if insns:
@@ -105,7 +106,13 @@ class Search:
                     for x in found
                     if x.mnemonic == spelling.mnemonic or x.alternative_id not in exact
                 )
+        for suffix in self._suffixes(mnemonic):
+            templates += self.port.templates(mnemonic + suffix)
         return templates
+
+    def _suffixes(self, mnemonic: str) -> list[str]:
+        listed = self.port.habits.suffixes.items()
+        return [x for pattern, own in listed if re.fullmatch(pattern, mnemonic) for x in own]
 
     def sequence(self, text: Text, following: Sequence[Text]) -> Found:
         """The insns that print this line and some of the next."""
