@@ -15,7 +15,7 @@ from tabulate import tabulate
 
 from mddb import Database
 from mddb.questions.summary import SummaryRow
-from mddb.records.instructions import ROLES
+from mddb.records.roles import ROLES
 
 MODELLED = """
 SELECT s.name AS source, c.name AS cpu

@@ -15,9 +15,8 @@ from mddb.records.scheduling import (
     Processor,
     SchedClass,
     Timing,
-    Unit,
-    UnitKind,
 )
+from mddb.records.units import Unit, UnitKind
 
 _NAME_OF_A_READ = re.compile(r"(?!.*Write).*(?:Read|Rd(?![a-z]))")
 

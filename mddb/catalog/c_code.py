@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source
-from mddb.records.scheduling import EVERY_CPU, FunctionPurpose
+from mddb.records.hooks import EVERY_CPU, FunctionPurpose
 
 
 class IssueRate(NamedTuple):

@@ -64,7 +64,7 @@ class Scope:
 
     def _add_cpu(self, wanted: str) -> None:
         candidates = defaultdict(list)
-        for row in self.db.records(_NamedCpu, "catalog/cpus_named", name=loose(wanted)):
+        for row in self._cpus_named(loose(wanted)):
             candidates[row.source_id].append(row)
         sources = [source for source in self.sources if source.id in candidates]
         if not sources:
@@ -89,12 +89,18 @@ class Scope:
                         f"{source.name} schedules {name} as {model} ({where})"
                     )
 
+    def _cpus_named(self, glob: str) -> list[_NamedCpu]:
+        """At least those of the sources in scope."""
+        ids = [source.id for source in self.sources] or [0]
+        query = "catalog/cpus_named"
+        return self.db.records(_NamedCpu, query, name=glob, first=min(ids), last=max(ids))
+
     def _other_spellings(self, wanted: str, having: list[Source]) -> list[str]:
         """Hints at the sources that have the CPU under the other compiler's name."""
         other = other_spelling(wanted)
         if other is None or other in self.cpus:
             return []
-        rows = self.db.records(_NamedCpu, "catalog/cpus_named", name=other)
+        rows = self._cpus_named(other)
         return [
             Note(f"{source.name} calls this CPU {row.name}; add --cpu {row.name} to ask it", "hint")
             for source in self.sources

@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from mddb.catalog.reader import Reader, remembered
-from mddb.records.scheduling import Unit, UnitUse
+from mddb.records.units import Unit, UnitUse
 
 
 class StoredUnit(NamedTuple):

@@ -14,7 +14,7 @@ from mddb.diff.changes import Change
 from mddb.diff.forms import Form, Printed, gcc_forms, in_form, llvm_forms, mnemonic_forms
 from mddb.errors import QueryError
 from mddb.names import counted
-from mddb.records.instructions import Role
+from mddb.records.roles import Role
 from mddb.timing import sched_insns
 from mddb.timing.dependences import chain
 

@@ -1,6 +1,7 @@
 """Forms of conditions that are equal when only their writing differs."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from mddb.conditions.text import c_text, rtl_text
 from mddb.diff.changes import Cases, Spelled, Value, spelled
@@ -33,9 +34,16 @@ def first_match(cases: Sequence[tuple[Expr | None, Value | Spelled]]) -> Spelled
         conditional.pop()
     if not conditional:
         return last
-    meaning = tuple((canonical(test), value.meaning) for test, value in conditional), last.meaning
-    tested = [(value.text, c_text(test)) for test, value in conditional if test]
+    read = [(*_as_c(test), value) for test, value in conditional]
+    meaning = tuple((form, value.meaning) for _, form, value in read), last.meaning
+    tested = [(value.text, text) for text, _, value in read if text]
     return Spelled(Cases(tested, last.text), meaning)
+
+
+@lru_cache(maxsize=4096)
+def _as_c(test: Expr | None) -> tuple[str | None, object]:
+    """Each figure of thousands of insns has the same few tests."""
+    return test and c_text(test), canonical(test)
 
 
 def _flattened(expr: Expr) -> list[Expr]:

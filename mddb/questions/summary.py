@@ -12,7 +12,7 @@ from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup
 from mddb.errors import QueryError
-from mddb.records.instructions import FLOAT_ROLES, ROLES
+from mddb.records.roles import FLOAT_ROLES, ROLES
 from mddb.terms.attribute_globs import is_attribute_glob, terms_by_value
 from mddb.terms.resolve import resolve, try_resolve
 from mddb.terms.term import PRODUCER, Found, parse

@@ -5,27 +5,22 @@ from typing import Literal, NamedTuple
 
 from mddb.records.basics import Place, SourceFile
 from mddb.records.features import CpuFeatures, Feature
+from mddb.records.hooks import CEnumerator, CFunction, IssueRate
 from mddb.records.instructions import Attribute, Instruction, OperandType, Pattern
 from mddb.records.mc import McInfo
 from mddb.records.scheduling import (
     Alias,
-    Automaton,
-    CEnumerator,
-    CFunction,
     Forwarding,
-    IssueRate,
     Model,
-    NamedReservation,
     Override,
     Processor,
     ProcessorAlias,
     SchedClass,
     Timing,
     TuneName,
-    Unit,
-    UnitRule,
 )
 from mddb.records.templates import PortCode
+from mddb.records.units import Automaton, NamedReservation, Unit, UnitRule
 
 Compiler = Literal["gcc", "llvm"]
 SourceKind = Literal["md", "td", "dump", "instr-info", "excerpt"]

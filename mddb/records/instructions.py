@@ -1,14 +1,10 @@
 """Instructions, their operands and attributes, and patterns."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from mddb.records.basics import Expr, Place
+from mddb.records.roles import RoleUse
 
-Role = Literal[
-    "load", "store", "alu", "shift", "mul", "div", "branch", "fload", "fadd", "fmul", "fdiv"
-]
-ROLES: tuple[str, ...] = get_args(Role)
-FLOAT_ROLES: frozenset[Role] = frozenset({"fload", "fadd", "fmul", "fdiv"})
 OperandRole = Literal["def", "use", "def-use", "clobber"]
 OperandTypeKind = Literal[
     "predicate", "constraint", "operand", "register_class", "register_operand"
@@ -84,21 +80,6 @@ class OperandChoice(NamedTuple):
     constraint: str
     kinds: int
     same_as: int | None = None
-
-
-class RoleOperand(NamedTuple):
-    """An operand that takes part in a role. For GCC, ``kinds`` is what the role narrows it to,
-    and ``code`` the RTL code that a ``match_operator`` then has."""
-
-    number: int
-    role: Literal["def", "use"]
-    kinds: int | None = None
-    code: str | None = None
-
-
-class RoleUse(NamedTuple):
-    role: Role
-    operands: tuple[RoleOperand, ...]
 
 
 class FixedOperand(NamedTuple):

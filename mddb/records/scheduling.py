@@ -1,27 +1,14 @@
-"""CPUs, units, scheduling classes and forwarding, as the description declares them."""
+"""CPUs, scheduling classes and forwarding, as the description declares them."""
 
 from typing import Literal, NamedTuple
 
 from mddb.records.basics import Expr, Place
+from mddb.records.units import UnitUse
 
 ModelKind = Literal["automaton", "itineraries", "machine_model", "both", "none"]
 ClassKind = Literal["reservation", "itinerary", "write", "read"]
 ClassForm = Literal["plain", "sequence", "variant"]
 TimingKind = Literal["reservation", "itinerary", "write"]
-UnitKind = Literal["unit", "resource", "group"]
-UnitRuleKind = Literal["exclusion", "presence", "final_presence", "absence", "final_absence"]
-FunctionPurpose = Literal[
-    "guard",
-    "adjust_cost",
-    "issue_rate",
-    "variable_issue",
-    "reorder",
-    "fusion",
-    "asserts_reservation",
-]
-
-# Stands for the CPU in an issue rate that holds for the whole port.
-EVERY_CPU = "*"
 
 
 class Model(NamedTuple):
@@ -68,45 +55,6 @@ class TuneName(NamedTuple):
     place: Place
 
 
-class Automaton(NamedTuple):
-    name: str
-    place: Place
-
-
-class Unit(NamedTuple):
-    """A GCC cpu unit or LLVM FuncUnit (``unit``), a ProcResource, or a ProcResGroup.
-
-    ``place`` is None for a unit that a partial source uses but does not define.
-    """
-
-    name: str
-    kind: UnitKind
-    place: Place | None
-    automaton: str | None = None
-    count: int | None = None  # type: ignore[assignment]  # hides tuple.count
-    buffer_size: int | None = None
-    super_unit: str | None = None
-    members: tuple[str, ...] = ()
-    models: tuple[str, ...] = ()
-
-
-class UnitRule(NamedTuple):
-    """An exclusion, presence or absence set. A pattern holds when all its units are taken."""
-
-    kind: UnitRuleKind
-    units: tuple[str, ...]
-    patterns: tuple[tuple[str, ...], ...]
-    place: Place
-
-
-class NamedReservation(NamedTuple):
-    """A ``define_reservation``."""
-
-    name: str
-    regexp: str
-    place: Place
-
-
 class Case(NamedTuple):
     """One SchedVar of a variant, or the whole of a WriteSequence. No condition means always."""
 
@@ -139,14 +87,6 @@ class Alias(NamedTuple):
     target: str
     model: str | None
     place: Place
-
-
-class UnitUse(NamedTuple):
-    """A unit held from ``cycle`` for ``cycles`` cycles."""
-
-    unit: str
-    cycle: int
-    cycles: int
 
 
 class Stage(NamedTuple):
@@ -215,32 +155,3 @@ class Override(NamedTuple):
     instructions: tuple[str, ...] = ()
     regexes: tuple[str, ...] = ()
     itinerary_classes: tuple[str, ...] = ()
-
-
-class CFunction(NamedTuple):
-    """A bypass guard, with its whole ``text``, or a function that is a scheduler hook of a port.
-
-    The purpose ``asserts_reservation`` marks the line where a hook asserts that an insn has one.
-    """
-
-    name: str
-    purpose: FunctionPurpose
-    place: Place
-    comment: str | None = None
-    text: str | None = None
-
-
-class IssueRate(NamedTuple):
-    """What ``TARGET_SCHED_ISSUE_RATE`` returns after register allocation, and where that stands."""
-
-    cpu: str
-    rate: int
-    place: Place
-
-
-class CEnumerator(NamedTuple):
-    """A member of the C enum that an attribute such as ``tune`` is cast from."""
-
-    attribute: str
-    name: str
-    place: Place

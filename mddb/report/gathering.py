@@ -12,7 +12,7 @@ from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source, cpu_aliases
 from mddb.errors import QueryError
 from mddb.names import some
-from mddb.records.instructions import Role
+from mddb.records.roles import Role
 from mddb.report.axes import axes, class_names
 from mddb.report.diagrams import diagrams
 from mddb.report.heat_map import heat_map

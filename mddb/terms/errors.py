@@ -6,7 +6,7 @@ from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source, all_cpu_groups, models_of
 from mddb.decode import hidden_templates
 from mddb.names import near, some
-from mddb.records.instructions import ROLES
+from mddb.records.roles import ROLES
 from mddb.terms.term import Purpose, Term
 
 _ELSEWHERE = {

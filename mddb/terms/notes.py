@@ -6,6 +6,7 @@ from collections.abc import Collection
 from mddb.answer import Note, Step
 from mddb.catalog.instructions import instruction
 from mddb.catalog.matches import INSTRUCTION, role_uses
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.names import counted, some, with_alternative
@@ -130,12 +131,16 @@ def _hidden_mnemonic(
     for source, cpu_groups in found.items() if scope.cpus and not term.forced else ():
         if any(each.step == "role" for each in cpu_groups.values()):
             role = term.name.lower()
-            players = {use.instruction_id for use in role_uses(scope.db, source.id, role)}
-            printing = scope.db.column("terms/mnemonic", source=source.id, name=role)
-            if not players.issuperset(printing):
+            if _has_further_forms(scope.db, source.id, role):
                 hint = f"{term} is taken as the role; write asm:{role} for the mnemonic's forms"
                 return [Note(hint, "hint")]
     return []
+
+
+@remembered
+def _has_further_forms(db: Reader, source_id: int, role: str) -> bool:
+    players = {use.instruction_id for use in role_uses(db, source_id, role)}
+    return not players.issuperset(db.column("terms/mnemonic", source=source_id, name=role))
 
 
 def _hidden_role(

@@ -12,11 +12,11 @@ from mddb.catalog.matches import (
     role_instructions,
     role_uses,
 )
-from mddb.catalog.reader import Reader
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source, models, models_of
 from mddb.decode import mnemonic_matches
 from mddb.names import has_words, words
-from mddb.records.instructions import ROLES
+from mddb.records.roles import ROLES
 from mddb.terms import attributes
 from mddb.terms.term import Found, MatchStep, Purpose, Term
 from mddb.timing import timing_model
@@ -167,7 +167,8 @@ class Search:
 
     @cached_property
     def _globbed(self) -> list[Match]:
-        return self._matches("terms/glob", glob=self._term.replace("[!", "[^"))
+        glob = self._term.replace("[!", "[^")
+        return self._db.records(Match, "terms/glob", source=self._source.id, glob=glob)
 
     @cached_property
     def _with_mnemonic(self) -> list[Match]:
@@ -175,15 +176,22 @@ class Search:
 
     @cached_property
     def _with_short_name(self) -> list[Match]:
-        return self._matches("terms/short_name", name=self._folded)
+        return _with_short_name(self._db, self._source.id, self._folded)
 
     @cached_property
     def _with_words(self) -> list[Match]:
-        wanted = words(self._term)
-        if not wanted:
-            return []
-        candidates = self._matches("terms/containing", text=max(wanted, key=len))
-        return [match for match in candidates if has_words(match.name, wanted)]
+        return _with_words(self._db, self._source.id, self._term)
 
-    def _matches(self, query: str, **parameters: str) -> list[Match]:
-        return self._db.records(Match, query, source=self._source.id, **parameters)
+
+@remembered
+def _with_short_name(db: Reader, source_id: int, name: str) -> list[Match]:
+    return db.records(Match, "terms/short_name", source=source_id, name=name)
+
+
+@remembered
+def _with_words(db: Reader, source_id: int, term: str) -> list[Match]:
+    wanted = words(term)
+    if not wanted:
+        return []
+    candidates = db.records(Match, "terms/containing", source=source_id, text=max(wanted, key=len))
+    return [match for match in candidates if has_words(match.name, wanted)]

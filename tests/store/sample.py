@@ -3,8 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+from mddb.records import hooks, mc, roles, units
 from mddb.records import instructions as i
-from mddb.records import mc
 from mddb.records import scheduling as s
 from mddb.records.basics import Expr, Place, SourceFile
 from mddb.records.description import Description
@@ -31,7 +31,7 @@ LOAD = i.Instruction(
             ("ld", "ldr"),
             (i.Setting("type", Expr("const_string", value="load"), AT),),
             (i.OperandChoice(1, "m", 2, 0),),
-            (i.RoleUse("load", (i.RoleOperand(0, "def", 1),)),),
+            (roles.RoleUse("load", (roles.RoleOperand(0, "def", 1),)),),
             aliases=(i.MnemonicAlias("get", "get $dst", (i.FixedOperand(1, "R0", None),)),),
         ),
     ),
@@ -74,7 +74,7 @@ SAMPLE = Description(
     warnings=["careful"],
     skipped=[(AT, "what?")],
     automata_options=["ndfa"],
-    automata=[s.Automaton("pipe", AT)],
+    automata=[units.Automaton("pipe", AT)],
     models=[s.Model("big", "both", AT, 2, 16, 4, 10, 8, True, ("HasY",))],
     processors=[s.Processor("one", "big", AT), s.Processor("bare", None, AT)],
     processor_aliases=[s.ProcessorAlias("uno", "one", AT)],
@@ -82,12 +82,12 @@ SAMPLE = Description(
     cpu_features=[CpuFeatures("one", ("x",), AT)],
     tune_names=[s.TuneName("one-a", "tune", "one", AT)],
     units=[
-        s.Unit("any", "group", AT, members=("mem", "alu"), models=("big",)),
-        s.Unit("alu", "unit", None, "pipe"),
-        s.Unit("mem", "resource", AT, None, 2, 8, "alu"),
+        units.Unit("any", "group", AT, members=("mem", "alu"), models=("big",)),
+        units.Unit("alu", "unit", None, "pipe"),
+        units.Unit("mem", "resource", AT, None, 2, 8, "alu"),
     ],
-    unit_rules=[s.UnitRule("presence", ("alu",), (("mem", "mem"), ("any",)), AT)],
-    named_reservations=[s.NamedReservation("both", "alu+mem", AT)],
+    unit_rules=[units.UnitRule("presence", ("alu",), (("mem", "mem"), ("any",)), AT)],
+    named_reservations=[units.NamedReservation("both", "alu+mem", AT)],
     classes=[
         s.SchedClass("fast", "write", AT, NOT_LOAD),
         s.SchedClass(
@@ -96,7 +96,7 @@ SAMPLE = Description(
     ],
     aliases=[s.Alias("slow", "fast", "big", AT)],
     timings=[
-        s.Timing("write", "fast", "big", AT, 1, 2, "alu", ((), (s.UnitUse("mem", 1, 3),))),
+        s.Timing("write", "fast", "big", AT, 1, 2, "alu", ((), (units.UnitUse("mem", 1, 3),))),
         s.Timing(
             "itinerary",
             "slow",
@@ -113,9 +113,12 @@ SAMPLE = Description(
         s.Forwarding("advance", 1, (), (), AT, unused_writes=("slow",)),
     ],
     overrides=[s.Override("InstRW", "big", ("fast",), AT, ("load",), ("lo.*",), ("slow",))],
-    c_enumerators=[s.CEnumerator("tune", "TUNE_ONE", AT)],
-    issue_rates=[s.IssueRate("one-a", 2, AT)],
-    c_functions=[s.CFunction("early_p", "guard", AT), s.CFunction("early_p", "guard", ELSEWHERE)],
+    c_enumerators=[hooks.CEnumerator("tune", "TUNE_ONE", AT)],
+    issue_rates=[hooks.IssueRate("one-a", 2, AT)],
+    c_functions=[
+        hooks.CFunction("early_p", "guard", AT),
+        hooks.CFunction("early_p", "guard", ELSEWHERE),
+    ],
     attributes=[i.Attribute("type", ("alu", "load"), Expr("const_string", value="alu"), False, AT)],
     mc_info=mc.McInfo(
         "Sample",

@@ -30,9 +30,8 @@ from mddb.records.scheduling import (
     SchedClass,
     Stage,
     Timing,
-    Unit,
-    UnitUse,
 )
+from mddb.records.units import Unit, UnitUse
 
 # What a record is called, as against a multiclass's argument such as SchedRW or write.
 _CLASS_NAME = re.compile(r"(?=[A-Z])\w*(?:Write|Read)\w+")

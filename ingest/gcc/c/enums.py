@@ -7,8 +7,8 @@ from typing import NamedTuple
 from mddb.ingest.gcc.c.rows import macro_rows, without_comments
 from mddb.ingest.gcc.c.sources import CDefinition, CSources, children, parse, text_of, walk
 from mddb.records.basics import Place
+from mddb.records.hooks import CEnumerator
 from mddb.records.instructions import Attribute
-from mddb.records.scheduling import CEnumerator
 
 # A macro that a .def file, included next, calls for each enumerator.
 _GENERATED = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from mddb.ingest.gcc.c.sources import CDefinition, CSources, c_files
-from mddb.records.scheduling import CFunction, FunctionPurpose
+from mddb.records.hooks import CFunction, FunctionPurpose
 
 _HOOKS: dict[str, FunctionPurpose] = {
     "TARGET_SCHED_ADJUST_COST": "adjust_cost",

@@ -8,8 +8,8 @@ from mddb.ingest.gcc.c.evaluation import Evaluator
 from mddb.ingest.gcc.c.hooks import hook_function
 from mddb.ingest.gcc.c.sources import CSources
 from mddb.ingest.gcc.c.tunes import Tune
+from mddb.records.hooks import EVERY_CPU, IssueRate
 from mddb.records.instructions import Attribute
-from mddb.records.scheduling import EVERY_CPU, IssueRate
 
 _HOOK = "TARGET_SCHED_ISSUE_RATE"
 

@@ -11,15 +11,8 @@ from mddb.ingest.gcc.normalise.attributes import Attributes
 from mddb.ingest.gcc.normalise.regexps import NOTHING, RegexpExpander, names_in
 from mddb.ingest.gcc.rtl import Form, comma_list, error_at, one_line
 from mddb.records.basics import Place
-from mddb.records.scheduling import (
-    Automaton,
-    NamedReservation,
-    SchedClass,
-    Timing,
-    Unit,
-    UnitRule,
-    UnitRuleKind,
-)
+from mddb.records.scheduling import SchedClass, Timing
+from mddb.records.units import Automaton, NamedReservation, Unit, UnitRule, UnitRuleKind
 
 MAX_LATENCY = 2**31 - 1
 

@@ -15,7 +15,7 @@ from mddb.ingest.gcc.limits import MAX_ALTERNATIVES, MAX_CYCLES, MAX_PARENTHESES
 from mddb.ingest.gcc.rtl import error_at
 from mddb.limits import Budget
 from mddb.records.basics import Place
-from mddb.records.scheduling import UnitUse
+from mddb.records.units import UnitUse
 
 NOTHING = "nothing"
 _TOKEN = re.compile(r"[,|+*()]|[^\s,|+*()]+")

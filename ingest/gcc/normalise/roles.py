@@ -9,7 +9,7 @@ from mddb.ingest.gcc.normalise.predicates import Predicates
 from mddb.ingest.gcc.outline import constraint_of, number_of, predicate_of
 from mddb.ingest.gcc.rtl import Rtx, Vector, walk
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
-from mddb.records.instructions import Alternative, Instruction, Role, RoleOperand, RoleUse
+from mddb.records.instructions import Alternative, Instruction
 from mddb.records.operand_kinds import (
     ANY,
     CONST_INT,
@@ -19,6 +19,7 @@ from mddb.records.operand_kinds import (
     OTHER_CONSTANT,
     REGISTER,
 )
+from mddb.records.roles import Role, RoleOperand, RoleUse
 
 _INTEGER_MODES = ("SI", "DI", "HI", "QI")  # in the order in which they are tried as the word
 _FLOAT_MODES = ("SF", "DF")

@@ -8,7 +8,8 @@ from mddb.ingest.llvm.normalise.anonymous import SchedNames
 from mddb.ingest.llvm.normalise.models import UsedModel
 from mddb.ingest.llvm.normalise.places import Places
 from mddb.records.basics import Place
-from mddb.records.scheduling import Stage, Timing, Unit
+from mddb.records.scheduling import Stage, Timing
+from mddb.records.units import Unit
 
 _RESERVED = 1
 

@@ -9,7 +9,8 @@ from mddb.ingest.llvm.normalise.operand_types import value_types
 from mddb.ingest.llvm.normalise.patterns import Selection
 from mddb.ingest.llvm.normalise.trees import Node, expand, source_of
 from mddb.ingest.plainest import SIZED_ROLES, Candidate, cast, plainest, registers_of
-from mddb.records.instructions import FLOAT_ROLES, Instruction, Operand, Role, RoleOperand, RoleUse
+from mddb.records.instructions import Instruction, Operand
+from mddb.records.roles import FLOAT_ROLES, Role, RoleOperand, RoleUse
 
 _PSEUDO = frozenset({"Pseudo", "UsesCustomInserter"})
 _FLAG_ROLES: dict[tuple[str, ...], Role] = {

@@ -21,8 +21,8 @@ from mddb.records.scheduling import (
     Processor,
     SchedClass,
     Timing,
-    Unit,
 )
+from mddb.records.units import Unit
 
 
 class Scheduling(NamedTuple):

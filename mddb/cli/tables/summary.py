@@ -11,7 +11,7 @@ from mddb.cli.tables.table import UNKNOWN, Line, paragraph, table, width
 from mddb.cli.terminal import harmless
 from mddb.names import counted
 from mddb.questions.summary import SummaryRow
-from mddb.records.instructions import ROLES
+from mddb.records.roles import ROLES
 
 _GAP = 2
 _LONGEST_LIST_OF_CPUS = 24

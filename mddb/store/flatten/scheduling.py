@@ -3,16 +3,8 @@
 from itertools import zip_longest
 
 from mddb.records.description import Description
-from mddb.records.scheduling import (
-    Alias,
-    Forwarding,
-    Model,
-    Override,
-    SchedClass,
-    Timing,
-    Unit,
-    UnitRule,
-)
+from mddb.records.scheduling import Alias, Forwarding, Model, Override, SchedClass, Timing
+from mddb.records.units import Unit, UnitRule
 from mddb.schema import scheduling as tables
 from mddb.store.flatten.batch import SOURCE_ID, Batch, count
 

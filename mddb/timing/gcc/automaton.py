@@ -11,7 +11,7 @@ from itertools import islice
 from operator import or_
 from typing import NamedTuple
 
-from mddb.records.scheduling import UnitRule
+from mddb.records.units import UnitRule
 from mddb.timing.issuing import BUSY, Hold, Obstacle, runs
 
 _REMEMBERED_STATES = 4096

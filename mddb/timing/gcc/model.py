@@ -16,7 +16,7 @@ from mddb.catalog.units import alternatives
 from mddb.conditions.text import c_text
 from mddb.names import counted, some
 from mddb.records.basics import Expr
-from mddb.records.scheduling import FunctionPurpose
+from mddb.records.hooks import FunctionPurpose
 from mddb.timing.gcc.c_conditions import are_rivals, insn_condition_facts
 from mddb.timing.model import (
     LATENCY,

@@ -13,7 +13,7 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.units import alternatives, stored_units
 from mddb.conditions.text import c_text
 from mddb.names import counted, is_inline, some
-from mddb.records.scheduling import UnitUse
+from mddb.records.units import UnitUse
 from mddb.timing.llvm.sched_model import DECLARED, TargetSchedModel, Trace, check_length
 from mddb.timing.model import (
     Bypass,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from mddb.records.scheduling import Unit, UnitUse
+from mddb.records.units import Unit, UnitUse
 
 
 class Resources:

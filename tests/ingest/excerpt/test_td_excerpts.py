@@ -1,7 +1,8 @@
 import pytest
 
 from mddb.records.basics import Place
-from mddb.records.scheduling import Stage, UnitUse
+from mddb.records.scheduling import Stage
+from mddb.records.units import UnitUse
 from tests.ingest.reading import read_string
 
 

@@ -2,7 +2,8 @@ import pytest
 
 from mddb.errors import InputError
 from mddb.records.basics import Place
-from mddb.records.scheduling import Stage, UnitUse
+from mddb.records.scheduling import Stage
+from mddb.records.units import UnitUse
 from tests.ingest.llvm.toy_scheduling import (
     FIRST_LINE,
     TERN,

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from mddb.errors import InputError
 from mddb.queries import sql
-from mddb.records.scheduling import ClassForm, ClassKind, ModelKind, Unit, UnitUse
+from mddb.records.scheduling import ClassForm, ClassKind, ModelKind
+from mddb.records.units import Unit, UnitUse
 
 Ids = tuple[int, ...]
 

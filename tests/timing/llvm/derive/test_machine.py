@@ -3,7 +3,8 @@ import pytest
 from mddb.errors import InputError
 from mddb.records.basics import Place
 from mddb.records.description import Description
-from mddb.records.instructions import Alternative, Instruction, RoleUse
+from mddb.records.instructions import Alternative, Instruction
+from mddb.records.roles import RoleUse
 from mddb.records.scheduling import SchedClass, Timing
 from mddb.timing.llvm.derive.leaves import MAX_STEPS
 from tests.ingest.llvm.toy_scheduling import TERN, description_of, dump_of, one_model, toy
