@@ -39,9 +39,13 @@ def main(only: tuple[str, ...], keep: Path | None, **given: Any) -> None:
             for result in GROUPS[group](inputs):
                 results.append(result)
                 click.echo("  ".join(_cells(result)), err=True)
-    headers = "Work / peer", "mddb", "Peer", "Ratio", "Target", "Met"
+    headers = "Work / peer", "mddb", "Peer", "Ratio"
     click.echo(tabulate(map(_cells, results), headers, "github", disable_numparse=True))
-    sys.exit(not all(result.met for result in results))
+    missed = [result for result in results if not result.met]
+    for result in missed:
+        bound = "at least" if result.at_least else "at most"
+        click.echo(f"{result.work}: {result.figure:.3g}, not {bound} {result.limit:g}", err=True)
+    sys.exit(bool(missed))
 
 
 def _cells(result: Result) -> list[str]:
@@ -50,9 +54,7 @@ def _cells(result: Result) -> list[str]:
         return "" if value is None else f"{value:{digits}} {result.unit}"
 
     ratio = "" if result.peer is None else f"{result.figure:#.3g}"
-    target = f"{'≥' if result.at_least else '≤'} {result.limit:g}"
-    met = "yes" if result.met else "no"
-    return [result.work, amount(result.ours), amount(result.peer), ratio, target, met]
+    return [result.work, amount(result.ours), amount(result.peer), ratio]
 
 
 main()

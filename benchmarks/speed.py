@@ -113,7 +113,8 @@ def lookups(inputs: Inputs) -> Iterator[Result]:
         yield Result(f"lookup by assembly lines, {who} / by names", "s", seconds, everywhere, 2)
     for terms, lines, least in (
         ("names", _pairs(inputs.corpus), 2000),
-        ("roles and mnemonics", _loose_lookups(inputs.corpus), 1000),
+        ("roles", _role_pairs(inputs.corpus), 1000),
+        ("mnemonics", _mnemonics(inputs.corpus), 1000),
     ):
         rate = BATCH_LINES / run(mddb(inputs.corpus, "batch"), stdin=lines).seconds
         yield Result(f"batch of {terms}", "a second", rate, None, least, True)
@@ -229,18 +230,26 @@ def _pairs(corpus: Path) -> str:
     return _latency_lines(lines)
 
 
-def _loose_lookups(corpus: Path) -> str:
-    """Half are pairs of roles on any CPU, and half are one mnemonic on an AArch64 CPU."""
-    chance = random.Random(0)
-    with Database(corpus) as db:
-        cpus = [{"source": row.source, "cpu": row.cpu} for row in db.cpus()]
-    aarch64 = [each for each in cpus if each["source"].lower().endswith("/aarch64")]
+def _role_pairs(corpus: Path) -> str:
+    chance, cpus = random.Random(0), _cpus(corpus)
     lines = []
-    for _ in range(BATCH_LINES // 2):
+    for _ in range(BATCH_LINES):
         producer, consumer = chance.choices(ROLES, k=2)
         lines.append({"producer": producer, "consumer": consumer, **chance.choice(cpus)})
-        lines.append({"producer": chance.choice(MNEMONICS), **chance.choice(aarch64)})
     return _latency_lines(lines)
+
+
+def _mnemonics(corpus: Path) -> str:
+    chance = random.Random(0)
+    cpus = [each for each in _cpus(corpus) if each["source"].lower().endswith("/aarch64")]
+    return _latency_lines(
+        [{"producer": chance.choice(MNEMONICS), **chance.choice(cpus)} for _ in range(BATCH_LINES)]
+    )
+
+
+def _cpus(corpus: Path) -> list[dict[str, str]]:
+    with Database(corpus) as db:
+        return [{"source": row.source, "cpu": row.cpu} for row in db.cpus()]
 
 
 def _latency_lines(lines: list[dict[str, str]]) -> str:
