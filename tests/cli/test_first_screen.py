@@ -32,6 +32,7 @@ def screen(database, *arguments):
         ("llvm/AArch64", "sdiv", "apple-m1", r"sdiv w0, w1, w2 10 "),
         ("llvm/AArch64", "ldr x0, [x1]", "neoverse-v2", r"ldr x0, \[x1\] 4 .*NeoverseV2.td:1226"),
         ("llvm/RISCV", "vfmacc.vv", "sifive-x280", r"vfmacc.vv e16 mf4/mf2; e32 mf2 8 2 "),
+        ("llvm/Mips", "addiu sp,sp,-32", "p5600", r"addiu sp,sp,-32 1 1 1 P5600IssueALU "),
         ("gcc/aarch64", "ldr x0, [x1]", "cortex-a53", r"ldr x0, \[x1\]( \+\d+)? 4"),
         ("gcc/aarch64", "*adddi3_aarch64/1", "cortex-a53", r"\*adddi3_aarch64#1 3 "),
         ("gcc/riscv", "ld", "sifive-u74", r"ld .* 3 "),

@@ -23,7 +23,7 @@ _Test: TypeAlias = bool | Expr
 _UNLISTED = ""
 
 _LINE_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*')
-_CONSTANTS = {"true": True, "false": False}
+_CONSTANTS = {"true": True, "1": True, "false": False, "0": False}
 # For each class of operand test: what it reads, and its comparison as it is and when negated.
 _COMPARISONS = {
     "CheckRegOperand": ("reg", "eq", "ne"),

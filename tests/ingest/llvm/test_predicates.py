@@ -104,3 +104,8 @@ def test_limits():
     with pytest.raises(InputError, match="longer than the limit"):
         condition(chain("CheckAll<[{0}, {0}]>", 40))
     assert condition(chain("CheckAll<[{0}]>", MAX_NESTING - 1)).value == "MI->getNumOperands() == 1"
+
+
+@pytest.mark.parametrize("code", ["0", "1"])
+def test_a_literal_number_is_a_constant(code):
+    assert condition("", f"SchedPredicate<[{{ {code} }}]>") == Expr("const_int", value=code)
