@@ -5,7 +5,7 @@ from mddb.ingest.gcc.c.features import with_features
 from mddb.ingest.gcc.c.hooks import guards, hooks, undefined_guards
 from mddb.ingest.gcc.c.issue_rates import issue_rates
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import read_tunes
+from mddb.ingest.gcc.c.tunes import read_aliases, read_tunes
 from mddb.records.basics import Expr
 from mddb.records.description import Description
 from mddb.records.instructions import Attribute
@@ -28,6 +28,7 @@ def with_c_facts(description: Description, sources: CSources) -> Description:
     return with_features(description, sources, tunes.found)._replace(
         warnings=warnings,
         tune_names=[tune.record for tune in tunes.found],
+        processor_aliases=() if selectors or description.partial else read_aliases(sources),
         missing_tune_table=tunes.missing,
         issue_rates=issue_rates(sources, tunes.found, selectors),
         c_functions=[*guards(sources, written), *hooks(sources)],

@@ -11,7 +11,7 @@ from mddb.ingest.gcc.c.rows import array_rows, macro_rows, without_comments
 from mddb.ingest.gcc.c.sources import CSources
 from mddb.records.basics import Place
 from mddb.records.instructions import Attribute
-from mddb.records.scheduling import TuneName
+from mddb.records.scheduling import ProcessorAlias, TuneName
 
 # A value may be a macro for another macro.
 _MACRO_DEPTH = 4
@@ -57,7 +57,7 @@ def _ports() -> dict[str, Any]:
 
 def read_tunes(sources: CSources, attributes: Sequence[Attribute]) -> Tunes:
     port = _ports().get(sources.main.stem)
-    attribute = next((a for a in attributes if port and a.name == port["attribute"]), None)
+    attribute = next((a for a in attributes if port and a.name == port.get("attribute")), None)
     if port is None or attribute is None:
         return Tunes()
     tables = [_Table(**fields) for fields in port["tables"]]
@@ -65,6 +65,17 @@ def read_tunes(sources: CSources, attributes: Sequence[Attribute]) -> Tunes:
     if not rows:
         return Tunes(missing=sources.path_of(sources.main.parent / tables[0].files[0]))
     return Tunes(list(_resolve(rows, attribute, port.get("prefix", ""), sources)))
+
+
+def read_aliases(sources: CSources) -> list[ProcessorAlias]:
+    """A port that tells its cores apart by C tests has one CPU, which all their names lead to."""
+    name = sources.main.stem
+    port = _ports().get(name)
+    if port is None or "attribute" in port:
+        return []
+    rows = (row for fields in port["tables"] for row in _rows(_Table(**fields), sources))
+    places = {row.fields["name"]: row.place for row in rows}
+    return [ProcessorAlias(alias, name, place) for alias, place in places.items()]
 
 
 def _rows(table: _Table, sources: CSources) -> Iterator[_Row]:

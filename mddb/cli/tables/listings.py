@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mddb.cli.tables.folding import first_screen
 from mddb.cli.tables.table import UNKNOWN, Line, number, owners, paragraph, table
-from mddb.names import counted, loose
+from mddb.names import counted, loose, some
 from mddb.terms.term import parse
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def cpus(rows: Sequence[CpuRow]) -> str:
         {
             "source": row.source,
             "cpu": row.cpu,
-            "aliases": ", ".join(row.aliases) or None,
+            "aliases": some(row.aliases, 6) or None,
             "model": row.model,
             "scheduling": row.scheduling,
             "issue_width": row.issue_width,

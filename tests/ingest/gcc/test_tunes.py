@@ -97,3 +97,14 @@ def tunes(folder, port, files):
 )
 def test_tables_give_names_with_their_values_and_lines(tmp_path, port, files, expected):
     assert tunes(tmp_path, port, files) == expected
+
+
+def test_la464_is_scheduled_by_the_generic_reservations_that_come_before_its_own(real):
+    for cpu in "la464", "loongarch":
+        [row] = real("gcc/loongarch").latency("fmul.d $f0,$f0,$f1", cpu=cpu)
+        assert (row.cpus, row.latency, row.class_) == (["loongarch"], 8, "generic_fmul_double")
+
+
+def test_a_core_that_only_c_tells_apart_keeps_its_condition(real):
+    rows = real("gcc/csky").latency("mult a0,a1,a2", cpu="ck802t")
+    assert ("CSKY_TARGET_ARCH (CK802)", 2) in [(row.when, row.latency) for row in rows]
