@@ -27,6 +27,7 @@ _Kinds = Mapping[int, int]
 
 class _Rank(NamedTuple):
     other_mode: bool
+    adds_dot: bool
     sequence: bool
     doubts: int
     beyond_general_registers: bool
@@ -75,6 +76,7 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
             weights = (1 if n in aside else _weight(printed[n], x) for n, x in kinds.items())
             rank = _Rank(
                 bool(usual) and not search.is_enabled(replace(insn, flags=usual)),
+                _adds_dot(template, mnemonic),
                 bool(template.rest) or macro,
                 doubt,
                 in_others,
@@ -91,6 +93,11 @@ def forms_of(db: Reader, source: Source, mnemonic: str) -> list[Match]:
             if key not in ranked or rank < ranked[key][0]:
                 ranked[key] = rank, match
     return [match for _, match in sorted(ranked.values(), key=lambda each: each[0])]
+
+
+def _adds_dot(template: Template, asked: str) -> bool:
+    """A size may be left out, but a final dot makes another instruction, which sets flags."""
+    return (template.mnemonic or "").endswith(".") and not asked.endswith(".")
 
 
 def _set_aside(shape: Shape) -> set[int | None]:
@@ -171,7 +178,8 @@ def _example(
         return "addr" if operand.predicate else "label"
 
     own = template.mnemonic or asked
-    mnemonic = asked if own.startswith(asked) or {ANY_CONDITION, LAST_OPERAND} & {*own} else own
+    suffixed = own.startswith(asked) and not _adds_dot(template, asked)
+    mnemonic = asked if suffixed or {ANY_CONDITION, LAST_OPERAND} & {*own} else own
     operands = CODE.sub(word, template.operands or "")
     operands = operands.rpartition(",")[0] if LAST_OPERAND in own else operands
     text = " ".join([mnemonic, *operands.split()])

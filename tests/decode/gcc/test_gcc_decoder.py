@@ -197,3 +197,11 @@ def test_an_assembler_macro_is_marked_and_comes_after_the_instruction(real):
 
 def test_an_example_names_each_register_at_its_size(real):
     assert "vadd.f32 q0, q1, q2" in dict(forms(real("gcc/arm"), "vadd.f32", "cortex-a9"))
+
+
+def test_a_form_keeps_the_dot_that_its_mnemonic_ends_with(real):
+    rows = real("gcc/rs6000").latency("mulld", cpu="power9")
+    assert [(row.asm, row.throughput) for row in rows[:2]] == [
+        ("mulld 0, 1, 2", 0.25),
+        ("mulld. 0, 1, 2", 0.5),
+    ]
