@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from mddb import Database
+from mddb.cli.tables.folding import _told_apart
 from tests.commands import ROOT, run
 
 
@@ -138,3 +139,30 @@ def test_the_other_compilers_name_for_a_cpu_is_hinted_at(described):
         "gcc/two calls this CPU pwr9; add --cpu pwr9 to ask it"
     ]
     assert db.latency("op", cpu=["power9", "pwr9"]).notes == []
+
+
+@pytest.mark.parametrize("question", ["latency", "bypass", "hazard"])
+def test_pairs_with_a_sequence_are_counted_and_left_out(real, question):
+    lines = screen(real("gcc/arm"), "query", question, "ldr", "add", "--cpu", "cortex-a8")
+    assert not any("; ..." in line or "add ..." in line for line in lines)
+    assert any(re.match(r"Left out: \d+ pairs with a sequence", line) for line in lines)
+
+
+def test_a_sequence_is_shown_if_there_is_nothing_plainer(tmp_path):
+    with Database(tmp_path / "mddb.sqlite") as db:
+        db.ingest(ROOT / "tests/decode/gcc/skua")
+        lines = screen(db, "query", "latency", "swap1", "add")
+    assert lines[2].startswith("swap1 r0, r1; ... → add r0, r1, r2 2 ")
+
+
+def test_clipped_conditions_differ_where_they_differ():
+    start, middle = "long_test (operands[0]) &&", "other_test (operands[1]) &&"
+    texts = [f"{start} {a} && {middle} {b}" for a in "ab" for b in "xy"] + [start, "short"]
+    assert list(_told_apart({text: text.split() for text in texts}, 18).values()) == [
+        "long_test ... a ... x",
+        "long_test ... a ... y",
+        "long_test ... b ... x",
+        "long_test ... b ... y",
+        "long_test ...",
+        "short",
+    ]

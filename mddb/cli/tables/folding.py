@@ -1,7 +1,9 @@
 """Folds the rows of a question about latency until the answer fits one screen."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from mddb.cli.tables.table import Cell, clipped, owners, paragraph
@@ -13,6 +15,8 @@ SCREEN = 28
 _SLACK = 4
 FEW_MODELS = 4
 _CONDITION_WIDTH = 44
+# An example of several instructions. C code may print them with no break, among unknown operands.
+_SEQUENCE = re.compile(r"; \.\.\.$|\.\.\. [a-z]+ \.\.\.,")
 
 
 class OfSource(Protocol):
@@ -100,6 +104,27 @@ def without_lacking(
     ]
 
 
+def without_sequences(
+    blocks: list[Block[Row]], keep: bool, forms: Callable[[Row], Iterable[str | None]]
+) -> tuple[list[Block[Row]], list[str]]:
+    """Leave out the pairs with a form of several instructions, if their CPUs have plainer ones."""
+    if keep:
+        return blocks, []
+    counts = [sum(bool(_SEQUENCE.search(form or "")) for form in forms(b.rows[0])) for b in blocks]
+    fewest: dict[object, int] = {}
+    for block, count in zip(blocks, counts, strict=True):
+        fewest[block.owner] = min(count, fewest.get(block.owner, count))
+    kept, left_out = [], set()
+    for block, count in zip(blocks, counts, strict=True):
+        if count == fewest[block.owner]:
+            kept.append(block)
+        else:
+            left_out.add((block.rows[0].source, block.label))
+    pairs = counted(len(left_out), "pair")
+    remark = f"Left out: {pairs} with a sequence of instructions; --all shows them."
+    return kept, [remark] * bool(left_out)
+
+
 def screenful(
     blocks: list[Block[Row]], draw: Callable[[list[Block[Row]]], str], brief: bool
 ) -> list[str]:
@@ -145,22 +170,37 @@ def _in_turn(groups: Collection[list[T]], draw: Callable[[list[T]], str]) -> tup
 
 
 def lines_of(
-    block: Block[Row], heading: str, cells: Callable[[Row], dict[str, Cell]]
+    blocks: Sequence[Block[Row]], heading: str, cells: Callable[[Row], dict[str, Cell]]
 ) -> Iterator[dict[str, Cell]]:
-    """One line, or a line with the label and one for each condition."""
-    first = block.rows[0]
-    label = block.label + f" +{block.others}" * bool(block.others)
-    start: dict[str, Cell] = {"source": first.source, "cpus": owners(first.cpus, first.models)}
-    if block.conditions == [None]:
-        yield start | {heading: label} | cells(first)
-        return
-    yield start | {heading: label} | dict.fromkeys(cells(first))
-    room = max(len(label), _CONDITION_WIDTH)
-    for row, condition in zip(block.rows, block.conditions, strict=True):
-        test = (
-            "else" if condition is None else f"if {clipped(' '.join(condition.split()), room - 5)}"
-        )
-        yield start | {heading: f"└ {test}"} | cells(row)
+    """For each block one line, or a line with the label and one for each condition."""
+    room = max([_CONDITION_WIDTH, *(len(block.label) for block in blocks)]) - len("└ if ")
+    short = _told_apart({c: c.split() for b in blocks for c in b.conditions if c}, room)
+    for block in blocks:
+        first = block.rows[0]
+        label = block.label + f" +{block.others}" * bool(block.others)
+        start: dict[str, Cell] = {"source": first.source, "cpus": owners(first.cpus, first.models)}
+        if block.conditions == [None]:
+            yield start | {heading: label} | cells(first)
+            continue
+        yield start | {heading: label} | dict.fromkeys(cells(first))
+        for row, condition in zip(block.rows, block.conditions, strict=True):
+            test = f"if {short[condition]}" if condition else "else"
+            yield start | {heading: f"└ {test}"} | cells(row)
+
+
+def _told_apart(words: dict[str, list[str]], room: int) -> dict[str, str]:
+    """Clip each text. Where several come out alike, cut the words that they share instead."""
+    short = {key: clipped(" ".join(own), room) for key, own in words.items()}
+    alike: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for key, text in short.items():
+        alike[text][key] = words[key]
+    for group in alike.values():
+        columns = map(set, zip(*group.values(), strict=False))
+        shared = [word for (word,) in takewhile(lambda column: len(column) == 1, columns)]
+        rests = {key: own[len(shared) :] for key, own in group.items() if own != shared}
+        start = clipped(" ".join(shared), room // 3)
+        short |= {key: f"{start} {rest}" for key, rest in _told_apart(rests, room).items()}
+    return short
 
 
 def _folded(

@@ -11,6 +11,7 @@ from mddb.cli.tables.folding import (
     runs,
     screenful,
     without_lacking,
+    without_sequences,
 )
 from mddb.cli.tables.pipeline import cause_text, cycles_cell
 from mddb.cli.tables.remarks import explanations
@@ -26,13 +27,14 @@ def hazard_table(rows: Sequence[HazardRow], terms: tuple[str, str], every: bool)
     blocks, lacking = without_lacking(blocks, every, "pair")
     if not blocks:
         return "\n".join(lacking) or "no rows"
+    blocks, sequences = without_sequences(blocks, every, lambda r: (r.first_asm, r.second_asm))
     many = model_count(blocks) > FEW_MODELS
     shown: list[HazardRow] = []
 
     def draw(blocks: list[Block[HazardRow]]) -> str:
         shown[:] = (row for block in blocks for row in block.rows)
         return table(
-            (line for block in blocks for line in lines_of(block, _PAIR, _cells)),
+            lines_of(blocks, _PAIR, _cells),
             caption=(),
             sections=("source",) if many else ("source", "cpus"),
             strong=("delay",),
@@ -44,7 +46,7 @@ def hazard_table(rows: Sequence[HazardRow], terms: tuple[str, str], every: bool)
         (f"{owners(r.cpus, r.models)}: {_names(r)}: {cycles_cell(r.delay, r.cause)}", r.steps)
         for r in shown
     )
-    return "\n".join([*body, *lacking, *explanations(titled)])
+    return "\n".join([*body, *sequences, *lacking, *explanations(titled)])
 
 
 def _block(rows: list[HazardRow], every: bool) -> Block[HazardRow]:

@@ -43,7 +43,7 @@ def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, tunes: Tun
         # Where one line of assembly has several answers, only the name tells them apart.
         repeats = len({(block.owner, block.label) for block in blocks}) < len(blocks)
         return table(
-            (line for block in blocks for line in lines_of(block, "instruction", _cells)),
+            lines_of(blocks, "instruction", _cells),
             caption=(),
             sections=("source",) if many else ("source", "cpus"),
             strong=("latency",),

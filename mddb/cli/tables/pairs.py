@@ -15,6 +15,7 @@ from mddb.cli.tables.folding import (
     runs,
     screenful,
     without_lacking,
+    without_sequences,
 )
 from mddb.cli.tables.overview import FEW_SOURCES, Figure, TuneNames, overview
 from mddb.cli.tables.remarks import explanations
@@ -27,6 +28,7 @@ Row = BypassRow | PairLatencyRow
 _PAIR = "producer → consumer"
 _RULES = {"bypass": "bypass", "forwarding": "forwarding", "read-advance": "read advance"}
 _MOST_REMARKS = 2
+_REPEATS = "A pair recurs where other patterns print alike; the plainest comes first."
 
 
 def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: TuneNames) -> str:
@@ -37,15 +39,21 @@ def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: 
         return "\n".join(lacking) or "no rows"
     if brief and not every and len({row.source for row in rows}) > FEW_SOURCES:
         return "\n".join(overview(_figures(blocks), "from {} to {}".format(*terms), tunes))
+    blocks, sequences = without_sequences(blocks, every, lambda r: (r.producer_asm, r.consumer_asm))
     many = model_count(blocks) > FEW_MODELS
     if many and brief:
         blocks = list(_by_tune_names(blocks, tunes))
     shown: list[Row] = []
+    repeats: list[str] = []
 
     def draw(blocks: list[Block[Row]]) -> str:
+        forms = [
+            (b.owner, b.label) for b in blocks if b.rows[0].producer_asm or b.rows[0].consumer_asm
+        ]
+        repeats[:] = [_REPEATS] * (len(set(forms)) < len(forms))
         shown[:] = (row for block in blocks for row in block.rows)
         return table(
-            (line for block in blocks for line in lines_of(block, _PAIR, _cells)),
+            lines_of(blocks, _PAIR, _cells),
             caption=(),
             sections=("source",) if many else ("source", "cpus"),
             strong=("latency", "cycles"),
@@ -58,7 +66,7 @@ def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: 
     else:
         body = screenful(blocks, draw, brief)
     titled = ((f"{owners(r.cpus, r.models)}: {_names(r)}: {_story(r)}", r.steps) for r in shown)
-    remarks = [*_c_remarks(shown), *lacking, *tunes.remarks()]
+    remarks = [*repeats, *_c_remarks(shown), *sequences, *lacking, *tunes.remarks()]
     return "\n".join([*body, *remarks, *explanations(titled)])
 
 
