@@ -408,6 +408,14 @@ def pages(
         yield from listing(asked, *arguments)
 
 
+def compilers(db: Database) -> dict[str, str]:
+    """Each source's compiler, without the counting that `Database.sources` does."""
+    from mddb.catalog.sources import sources
+
+    with db._reading() as reader:
+        return {source.name: source.compiler for source in sources(reader)}
+
+
 def sql_pages(
     db: Database, statement: str, parameters: Mapping[str, object]
 ) -> Pages[dict[str, Any]]:

@@ -48,7 +48,7 @@ def bypass(
         unbypassed=wants_table(),
     )
     terms, tunes = (producer, consumer), TuneNames(db, source, cpu)
-    return Reply(answer, partial(pair_table, terms=terms, every=every, tunes=tunes))
+    return Reply(answer, partial(pair_table, terms=terms, every=every, tunes=tunes, db=db))
 
 
 @click.command(cls=RowsCommand)
@@ -93,7 +93,7 @@ def latency(
         from mddb.questions.latency import latency
 
         alone = pages(db, source, cpu, latency, producer, assume, explain)
-        return Reply(alone, partial(latency_table, term=producer, every=every, tunes=tunes))
+        return Reply(alone, partial(latency_table, term=producer, every=every, tunes=tunes, db=db))
     from mddb.cli.tables.pairs import pair_table
 
     pairs = db.pair_latency(
@@ -106,4 +106,6 @@ def latency(
         assume=assume,
         explain=explain,
     )
-    return Reply(pairs, partial(pair_table, terms=(producer, consumer), every=every, tunes=tunes))
+    return Reply(
+        pairs, partial(pair_table, terms=(producer, consumer), every=every, tunes=tunes, db=db)
+    )

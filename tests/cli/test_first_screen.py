@@ -166,3 +166,17 @@ def test_clipped_conditions_differ_where_they_differ():
         "long_test ...",
         "short",
     ]
+
+
+@pytest.mark.parametrize(
+    ("source", "terms", "cpu", "remark"),
+    [
+        ("gcc/arm", ["ldr", "add"], "cortex-a8", "GCC's fallback is 0, for an insn that no reserv"),
+        ("gcc/i386", ["divsd"], "skylake", "GCC's fallback is 0, for an insn that no reserv"),
+        ("llvm/RISCV", ["lw"], "generic-rv64", "LLVM's fallback, where the model is silent"),
+    ],
+)
+def test_a_fallback_is_explained(real, source, terms, cpu, remark):
+    lines = screen(real(source), "query", "latency", *terms, "--cpu", cpu)
+    [found] = [line for line in lines if "'s fallback" in line]
+    assert found.startswith(remark)

@@ -17,8 +17,9 @@ from mddb.cli.tables.folding import (
     without_lacking,
 )
 from mddb.cli.tables.overview import FEW_SOURCES, Figure, TuneNames, overview
-from mddb.cli.tables.remarks import explanations
+from mddb.cli.tables.remarks import explanations, fallbacks
 from mddb.cli.tables.table import UNKNOWN, Cell, owners, paragraph, table
+from mddb.database import Database
 from mddb.names import some, with_alternative
 
 if TYPE_CHECKING:
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 _MOST_REMARKS = 3
 
 
-def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, tunes: TuneNames) -> str:
+def latency_table(
+    rows: Sequence[LatencyRow], term: str, every: bool, tunes: TuneNames, db: Database
+) -> str:
     brief = is_brief(term)
     blocks = [_block(run) for run in runs(rows, _name, lambda row: row.when is None)]
     blocks, lacking = without_lacking(_by_vtype(blocks), keep=every)
@@ -58,7 +61,8 @@ def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, tunes: Tun
     else:
         body = screenful(blocks, draw, brief)
     titled = ((f"{owners(r.cpus, r.models)}: {_name(r)}: {_latency(r)}", r.steps) for r in shown)
-    return "\n".join([*body, *_remarks(shown), *lacking, *explanations(titled)])
+    remarks = [*fallbacks(db, shown), *_remarks(shown), *lacking]
+    return "\n".join([*body, *remarks, *explanations(titled)])
 
 
 def _block(rows: list[LatencyRow]) -> Block[LatencyRow]:

@@ -18,8 +18,9 @@ from mddb.cli.tables.folding import (
     without_sequences,
 )
 from mddb.cli.tables.overview import FEW_SOURCES, Figure, TuneNames, overview
-from mddb.cli.tables.remarks import explanations
+from mddb.cli.tables.remarks import explanations, fallbacks
 from mddb.cli.tables.table import Cell, number, owners, paragraph, table
+from mddb.database import Database
 from mddb.names import counted, some, with_alternative
 from mddb.questions.pair_latency import BypassRow, PairLatencyRow
 
@@ -31,7 +32,9 @@ _MOST_REMARKS = 2
 _REPEATS = "A pair recurs where other patterns print alike; the plainest comes first."
 
 
-def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: TuneNames) -> str:
+def pair_table(
+    rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: TuneNames, db: Database
+) -> str:
     brief = is_brief(*terms)
     blocks = [_block(run) for run in runs(rows, _names, lambda row: _when(row) is None)]
     blocks, lacking = without_lacking(_feeding(_with_operands(blocks)), every, "pair")
@@ -66,7 +69,14 @@ def pair_table(rows: Sequence[Row], terms: tuple[str, str], every: bool, tunes: 
     else:
         body = screenful(blocks, draw, brief)
     titled = ((f"{owners(r.cpus, r.models)}: {_names(r)}: {_story(r)}", r.steps) for r in shown)
-    remarks = [*repeats, *_c_remarks(shown), *sequences, *lacking, *tunes.remarks()]
+    remarks = [
+        *repeats,
+        *fallbacks(db, shown),
+        *_c_remarks(shown),
+        *sequences,
+        *lacking,
+        *tunes.remarks(),
+    ]
     return "\n".join([*body, *remarks, *explanations(titled)])
 
 

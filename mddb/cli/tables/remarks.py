@@ -1,4 +1,4 @@
-"""The steps of ``--explain``, under a table."""
+"""What goes under a table: the meaning of a fallback, and the steps of ``--explain``."""
 
 from __future__ import annotations
 
@@ -7,9 +7,22 @@ from typing import TYPE_CHECKING
 
 from mddb.cli.tables.table import paragraph, width
 from mddb.cli.terminal import harmless
+from mddb.database import Database, compilers
 
 if TYPE_CHECKING:
     from mddb.answer import Step
+    from mddb.cli.tables.folding import AboutCpus
+
+_FALLBACKS = {
+    "gcc": "GCC's fallback is 0, for an insn that no reservation matches; it is no real latency.",
+    "llvm": "LLVM's fallback, where the model is silent, is mostly 1, or LoadLatency for a load.",
+}
+
+
+def fallbacks(db: Database, rows: Iterable[AboutCpus]) -> list[str]:
+    sources = {row.source for row in rows if row.via == "fallback"}
+    used = {compilers(db)[source] for source in sources}
+    return [paragraph(text) for compiler, text in _FALLBACKS.items() if compiler in used]
 
 
 def explanations(titled: Iterable[tuple[str, Sequence[Step] | None]]) -> list[str]:
