@@ -1,7 +1,8 @@
 """Says what a term matched, and where it matched nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import chain
 
 from mddb.answer import Note, Step
 from mddb.catalog.instructions import instruction
@@ -9,7 +10,7 @@ from mddb.catalog.matches import INSTRUCTION, role_uses
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
-from mddb.names import counted, some, with_alternative
+from mddb.names import counted, loose, some, with_alternative
 from mddb.terms.term import Found, Term
 from mddb.timing.model import SchedInsn
 
@@ -35,6 +36,14 @@ def matched_nothing(what: str, missed: dict[str, int]) -> list[Note]:
         return []
     sources = some(missed, _MOST_SOURCES if len(missed) <= _MOST_SOURCES else 4)
     return [_unmatched(what, sum(missed.values()), f" of {sources}")]
+
+
+def served_by(scope: Scope, source: Source, cpu_groups: Iterable[CpuGroup]) -> bool:
+    """Whether these have every CPU that was named in a source, as gcc/aarch64 may for gcc/arm."""
+    if not scope.cpus:
+        return False
+    names = {loose(cpu) for each in cpu_groups for cpu in each.cpus}
+    return all(loose(cpu) in names for each in scope.cpu_groups(source) for cpu in each.cpus)
 
 
 def one_note_for_both(
@@ -109,6 +118,7 @@ def _where_nothing_did(
         source.name: count
         for source in (found if exact else scope.sources)
         if (count := scope.cpu_count(source) - sum(len(c.cpus) for c in found.get(source, ())))
+        if not served_by(scope, source, chain(*found.values()))
     }
     if term.form == "assembly" and found and not exact:
         from mddb.terms.assembly import problems

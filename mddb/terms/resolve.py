@@ -12,7 +12,7 @@ from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.errors import QueryError
 from mddb.names import words
-from mddb.terms.notes import matched_nothing, one_note_for_both, term_notes
+from mddb.terms.notes import matched_nothing, one_note_for_both, served_by, term_notes
 from mddb.terms.search import Search
 from mddb.terms.term import Found, Purpose, Term, parse
 
@@ -119,9 +119,14 @@ def _reach(db: Reader, text: str) -> frozenset[int] | None:
 
 @remembered
 def _narrowed(db: Reader, scope: Scope, source_ids: frozenset[int]) -> tuple[Scope, list[Note]]:
-    others = [source for source in scope.sources if source.id not in source_ids]
-    missed = {source.name: scope.cpu_count(source) for source in others}
-    return scope.within(source_ids), matched_nothing("one of the terms", missed)
+    narrow = scope.within(source_ids)
+    missed = {
+        source.name: scope.cpu_count(source)
+        for source in scope.sources
+        if source.id not in source_ids
+        if not served_by(scope, source, (g for s in narrow.sources for g in narrow.cpu_groups(s)))
+    }
+    return narrow, matched_nothing("one of the terms", missed)
 
 
 @remembered

@@ -109,3 +109,17 @@ def test_snapshots_are_left_out_unless_named(db, tmp_path):
     db.ingest(tmp_path / "port/port.md", name="gcc/port@old")
     assert {row.source for row in db.cpus()} == {"gcc/port"}
     assert {row.source for row in db.cpus(source="port@old")} == {"gcc/port@old"}
+
+
+@pytest.mark.parametrize("terms", [["sqrt"], ["big_fetch", "sqrt"], ["big_fetch", "big_mul64"]])
+def test_a_cpu_that_another_source_answers_for_is_not_missed(db, described, terms):
+    described(
+        """(define_attr "cpu" "big_one,other" (const (symbol_ref "tune"))) (define_cpu_unit "u")
+        (define_insn_reservation "op" 1 (eq_attr "cpu" "big_one,other") "u")""",
+        "twin/twin.md",
+    )
+    ask = db.latency if len(terms) == 1 else db.pair_latency
+    assert not any("nothing" in note for note in ask(*terms, cpu="big_one").notes)
+    if "sqrt" in terms:
+        notes = ask(*terms, cpu=["big_one", "other"]).notes
+        assert any(note.endswith("matched nothing on 2 CPUs of gcc/twin") for note in notes)
