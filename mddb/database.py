@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, TypeVarTuple, cast
 
@@ -381,8 +381,10 @@ class Database:
     @contextmanager
     def _reading(self) -> Iterator[Reader]:
         self._reader = self._reader or Reader(open_for_reading(self.path))
+        # A table may ask a question of its own while `pages` holds the snapshot.
+        held = self._reader.connection.in_transaction
         try:
-            with self._reader.snapshot() as db:
+            with nullcontext(self._reader) if held else self._reader.snapshot() as db:
                 yield db
         except sqlite3.DatabaseError as error:
             raise database_error(error, self.path) from error

@@ -91,6 +91,8 @@ def test_many_sources_get_a_line_each(tmp_path):
         for number in range(5):
             db.ingest(ROOT / "examples/gcc/tern", name=f"gcc/port{number}")
         lines = screen(db, "query", "bypass", "load", "alu")
+        alone = screen(db, "query", "latency", "load")
+    assert alone[2].startswith("gcc/port0 3 on tern1")
     assert lines[2:7] == [f"gcc/port{number} 2-3* on tern1 +1" for number in range(5)]
     assert "To look closer, give --source NAME or --cpu NAME." in lines
 
