@@ -16,6 +16,7 @@ from mddb.catalog.sources import CpuGroup
 from mddb.conditions.assume import Assumptions
 from mddb.conditions.text import by_predicate_names, c_text
 from mddb.decode import mnemonic_matches
+from mddb.decode.decoder import Decoded
 from mddb.questions.sharing import Owners, Shared
 from mddb.terms.notes import role_steps
 from mddb.terms.resolve import Resolved, resolve
@@ -66,6 +67,7 @@ class LatencyRow:
     implicit_uses: list[str] = field(default_factory=list)
     predicate: str | None = None
     chosen_where: str | None = None
+    chain_def: str | None = None
 
 
 class _Figures(NamedTuple):
@@ -100,6 +102,7 @@ def latency(
     resolved = resolve(scope, term, PRODUCER)
     notes = [*resolved.notes, *caveats(scope, resolved.found)]
     lists = parse(term).lists
+    lines = {s: each.line for s, found in resolved.found.items() for each in found.values()}
     costs_of = partial(_costs, assumed=assumed) if lists or assumed else _remembered_costs
     for page in _paged(resolved, _MATCHES_ON_A_PAGE) if lists else [_whole(resolved)]:
         shared: Shared[_Cost] = Shared()
@@ -110,7 +113,8 @@ def latency(
         rows = [
             row
             for cost, owners in shared
-            for row in _rows(cost, owners, _asm(scope, term, cost.insn), explain)
+            for line in [lines[cost.insn.model.source]]
+            for row in _rows(cost, owners, _asm(scope, term, cost.insn), line, explain)
         ]
         yield Answer(LatencyRow, rows, [*notes, *unused_assumptions(assumed)])
 
@@ -176,7 +180,18 @@ def _asm(scope: Scope, term: str, insn: SchedInsn) -> str | None:
     return next((form.asm for form in own), None)
 
 
-def _rows(of: _Cost, owners: Owners, asm: str | None, explain: bool) -> list[LatencyRow]:
+def _chain_def(insn: SchedInsn, line: Decoded | None) -> str | None:
+    """Which of several results a chain goes through: the line's register, else the operand."""
+    if insn.match.kind != INSTRUCTION or sum(not d.implicit for d in insn.operands.defs) < 2:
+        return None
+    written = {each.operand: each.name for each in line.defs} if line else {}
+    pair = next(iter(insn.model.feeding(insn, insn)), None)
+    return written.get(pair[0], pair[0].name) if pair else None
+
+
+def _rows(
+    of: _Cost, owners: Owners, asm: str | None, line: Decoded | None, explain: bool
+) -> list[LatencyRow]:
     return [
         LatencyRow(
             source=case.insn.model.source.name,
@@ -207,6 +222,7 @@ def _rows(of: _Cost, owners: Owners, asm: str | None, explain: bool) -> list[Lat
             implicit_uses=_implicit(case.insn, case.insn.operands.uses),
             predicate=case.outcome.condition and by_predicate_names(case.outcome.condition),
             chosen_where=chosen_where,
+            chain_def=_chain_def(case.insn, line),
         )
         for case, (class_name, cost, chained, result, chosen_where) in of.cases
     ]

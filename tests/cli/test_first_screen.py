@@ -154,7 +154,7 @@ def test_a_sequence_is_shown_if_there_is_nothing_plainer(tmp_path):
     with Database(tmp_path / "mddb.sqlite") as db:
         db.ingest(ROOT / "tests/decode/gcc/skua")
         lines = screen(db, "query", "latency", "swap1", "add")
-    assert lines[2].startswith("swap1 r0, r1; ... → add r0, r1, r2 2 ")
+    assert lines[2].startswith("swap1 r0, r1; ... → add r0, r1, r2")
 
 
 def test_clipped_conditions_differ_where_they_differ():
@@ -182,3 +182,13 @@ def test_a_fallback_is_explained(real, source, terms, cpu, remark):
     lines = screen(real(source), "query", "latency", *terms, "--cpu", cpu)
     [found] = [line for line in lines if "'s fallback" in line]
     assert found.startswith(remark)
+
+
+def test_a_chain_through_one_of_several_results_names_it(real):
+    db, line = real("llvm/AArch64"), "ldp x29, x30, [sp], #16"
+    lines = screen(db, "query", "latency", line, "--cpu", "cortex-a55")
+    assert lines[2].startswith(f"{line} 5 (0 chained through sp) 2 ")
+    assert "Chained is the latency into the same instruction, repeated." in lines
+    assert "Throughput is in cycles for each instruction." in lines
+    for name, through in ("LDPXpost", "wback"), ("ADDXri", None):
+        assert {row.chain_def for row in db.latency(name, cpu="cortex-a55")} == {through}

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mddb.questions.latency import LatencyRow
 
 _MOST_REMARKS = 3
+_THROUGHPUT = "Throughput is in cycles for each instruction."
 
 
 def latency_table(
@@ -61,7 +62,11 @@ def latency_table(
     else:
         body = screenful(blocks, draw, brief)
     titled = ((f"{owners(r.cpus, r.models)}: {_name(r)}: {_latency(r)}", r.steps) for r in shown)
-    remarks = [*fallbacks(db, shown), *_remarks(shown), *lacking]
+    # A throughput of 1 is the same whichever way it is read.
+    rate = "throughput" in body[0].partition("\n")[0] and any(
+        row.throughput not in (None, 1) for row in shown
+    )
+    remarks = [*[_THROUGHPUT] * rate, *fallbacks(db, shown), *_remarks(shown), *lacking]
     return "\n".join([*body, *remarks, *explanations(titled)])
 
 
@@ -133,7 +138,8 @@ def _latency(row: LatencyRow) -> str:
     if quick := _quick_uses(row):
         least = min(quick.values())
         return f"{cycles} ({least} into {'/'.join(use for use in quick if quick[use] == least)})"
-    ways = [f"{row.chain} chained"] * _shows_chain(row)
+    through = f" through {row.chain_def}" if row.chain_def else ""
+    ways = [f"{row.chain} chained{through}"] * _shows_chain(row)
     ways += [f"{each}*" for each in dict.fromkeys(row.chain_if.values()) if each != cycles]
     return f"{cycles} ({', '.join(ways)})" if ways else str(cycles)
 
@@ -166,10 +172,10 @@ def _figures(blocks: Sequence[Block[LatencyRow]]) -> Iterator[Figure]:
 def _remarks(rows: Sequence[LatencyRow]) -> list[str]:
     remarks = []
     if any(map(_shows_chain, rows)):
-        remarks.append("Chained is the latency into a copy of itself.")
+        remarks.append("Chained is the latency into the same instruction, repeated.")
     guards = [name for row in rows for name, n in row.chain_if.items() if n != row.result_latency]
     if guards:
-        remarks.append(f"* Into a copy of itself, if {some(guards, 2)}.")
+        remarks.append(f"* Into the same instruction, repeated, if {some(guards, 2)}.")
     if any(row.via == "itinerary" for row in rows):
         remarks.append("An itinerary's latency here is the cycles until an add can use the result.")
     replaced = [
