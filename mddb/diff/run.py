@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mddb.answer import Answer
+from mddb.catalog.c_code import issue_rate
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup, all_cpu_groups
 from mddb.diff.changes import Change, ChangeRow, compare
@@ -48,6 +49,7 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
             # Each CPU has units and classes of its own; that they differ is no news.
             if change.change == "changed" or old != new:
                 yield change, [both.of_both((first, second))]
+    yield from _issue_rates(db, both)
     if not both.by_cpu:
         yield from _of_unpaired_models(db, both)
     twins, declared = twins_of(db, old, new)
@@ -61,6 +63,19 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
     if old != new and not old.partial and not new.partial:
         declared += changed_patterns(db, old, new)
     yield from ((change, []) for change in declared)
+
+
+def _issue_rates(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
+    """GCC's belong to CPUs, not to their models. One that a side does not know is no change."""
+    for first, second in both.pairs:
+        owner = both.of_both((first, second))
+        for cpu in second.cpus:
+            old = issue_rate(db, both.old, first.cpus[0] if both.by_cpu else cpu)
+            new = issue_rate(db, both.new, cpu)
+            if old and new and old.rate != new.rate:
+                rates, places = (old.rate, new.rate), (new.where, old.where)
+                change = Change("changed", "model", "the model", "issue rate", *rates, *places)
+                yield change, [owner if both.by_cpu else owner._replace(cpus=(cpu,))]
 
 
 def _alike(db: Reader, old: CpuGroup, new: CpuGroup) -> bool:

@@ -43,6 +43,11 @@ def test_writing_is_no_change(edited):
     assert edited("examples/gcc/tern", rewrite) == []
 
 
+def test_an_issue_rate_is_compared(edited):
+    (row,) = edited("examples/gcc/tern", replacing("? 2 : 1", "? 3 : 1"), "tern.cc")
+    assert (row.field, row.old, row.new, row.cpus) == ("issue rate", 2, 3, ["tern2"])
+
+
 def test_an_unnamed_insn_may_move(described, tmp_path):
     insn = '(define_insn "" [(const_int 0)] "" "nop")\n(define_insn "" [(const_int 1)] "" "trap")\n'
     described(insn).ingest(tmp_path / "port/port.md", name="@old")
@@ -202,7 +207,9 @@ def test_renumbered_anonymous_records_are_no_change(edited):
 
 def test_two_cpus(gcc_tern):
     rows = gcc_tern.diff("tern:tern1", "tern:tern2")
-    assert {row.kind for row in rows} == {"instruction"}
+    assert facts(row for row in rows if row.kind != "instruction") == {
+        ("model", "the model", "issue rate", 1, 2)
+    }
     assert ("instruction", "divsf3", "latency", 24, 10) in facts(rows)
     assert "addsi3" not in {row.subject for row in rows}
 
