@@ -9,14 +9,14 @@ from mddb.catalog.features import all_lack, missing_features
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup
-from mddb.decode import decoder
+from mddb.decode import decoder, mnemonic_matches
 from mddb.decode.decoder import Decoded, Decoder
 from mddb.errors import QueryError, ToolError
 from mddb.records.assembly import AsmLine
 from mddb.records.timing_table import Entry
 from mddb.terms.assembly import matches_of
 from mddb.terms.resolve import try_resolve
-from mddb.terms.term import PRODUCER, Purpose, parse
+from mddb.terms.term import PRODUCER, Found, Purpose, parse
 
 # How many lines after it a line can make an assembler refuse, as Arm's IT does.
 _REACH = 4
@@ -65,6 +65,10 @@ class Matcher:
         source = self._cpu_group.source
         resolved = try_resolve(self._db, self._scope, text, purpose)
         found = resolved.found.get(source, {}).get(self._cpu_group)
+        if found and found.step == "role" and not (term := parse(text)).forced:
+            # A vendor's MUL is the instruction, whichever others play that role.
+            printed = mnemonic_matches(self._db, source, term.name.lower())
+            found = Found("mnemonic", printed) if printed else found
         if found is None:
             return Matched(problem="no instruction or class of this CPU fits the term")
         self.notes += [note for note in resolved.notes if note.kind == "guessed"]
@@ -78,7 +82,7 @@ class Matcher:
             for entry in entries
             if not (entry.spellings or entry.snippet)
             for text in (entry.text, entry.consumer)
-            if text and (term := parse(text)).form == "assembly"
+            if text and (term := parse(text)).form == "assembly" and " " in term.name
         }
         return dict(zip(lines, self._decode(lines.values()), strict=True))
 

@@ -1,5 +1,6 @@
 """Holds each figure of a table against the model's, for one source."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -74,6 +75,9 @@ class Judge:
             found = self._figures.alone(matched, expected.field)
             if expected.chained:
                 found = [self._figures.with_chains(outcomes) for outcomes in found]
+            if not (matched.line or matched.lists):
+                # Of a mnemonic's forms, the table is likeliest to mean the nearest.
+                found = sorted(found, key=lambda outcomes: _distance(outcomes, expected))
             return self._judged(row, expected, found, matched.lists)
         consumer = self._matcher.term(entry.line, row.consumer, CONSUMER)
         if not consumer.matches:
@@ -170,6 +174,11 @@ def cycles_text(values: Iterable[float | None], joint: str = "-") -> str:
 
 def _difference(what: str, model: Modelled, expected: Sequence[float]) -> str:
     return f"gives {what} {cycles_text([model.cycles])} where the table has {cycles_text(expected)}"
+
+
+def _distance(outcomes: Outcomes, expected: Expected) -> float:
+    known = [each.cycles for each in outcomes if each.cycles is not None]
+    return min((max(expected.low - x, x - expected.high, 0) for x in known), default=math.inf)
 
 
 def _distinct(outcomes: Outcomes) -> list[float]:

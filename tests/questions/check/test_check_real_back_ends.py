@@ -87,3 +87,10 @@ def test_a_table_takes_one_llvm_mc(real, monkeypatch):
     rows = "".join(f"add x{n}, x1, #{n};1;mul x0, x{n}, x{n}\n" for n in range(20))
     assert len(db.check(text=f"instruction;latency;consumer\n{rows}", cpu="neoverse-v2")) == 20
     assert len([command for command in commands if "--show-inst" in command]) == 1
+
+
+@pytest.mark.parametrize("term", ["FADD", "asm:fadd"])
+def test_a_mnemonic_comes_before_a_role_and_its_nearest_form_is_blamed(real, term):
+    text = f"instruction,latency\n{term},4\nrole:fadd,4\n"
+    mnemonic, role = real("llvm/X86").check(text=text, cpu="skylake")
+    assert (mnemonic.message, role.verdict) == ("gives latency 3 where the table has 4", "same")
