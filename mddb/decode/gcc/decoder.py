@@ -11,11 +11,12 @@ from itertools import takewhile
 from typing import Any
 
 from mddb.catalog.features import has_instruction
+from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
 from mddb.decode import hidden_templates
 from mddb.decode.decoder import Candidate, Decoded, Register
-from mddb.decode.gcc.insns import Insn
+from mddb.decode.gcc.insns import Insn, by_flow
 from mddb.decode.gcc.operands import Binding
 from mddb.decode.gcc.port import Template
 from mddb.decode.gcc.renaming import Renamer
@@ -25,6 +26,7 @@ from mddb.port_c.rtlanal import numbers, read, written
 from mddb.port_c.values import Rtx
 from mddb.records.assembly import AsmLine, InsnNote
 from mddb.records.templates import UNKNOWN_TEXT
+from mddb.timing import timing_model
 
 # The most lines that one insn is taken to print.
 _LONGEST_INSN = 24
@@ -47,6 +49,7 @@ class GccDecoder:
         self._renamer = Renamer(self._search)
         self._guards: dict[Hashable, bool | None] = {}
         self._available = lru_cache(maxsize=None)(self._is_available)
+        self._reserves = lru_cache(maxsize=None)(self._has_reservation)
 
     def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
         decoded: list[Decoded] = []
@@ -80,16 +83,20 @@ class GccDecoder:
         return tuple(self._text(each.text, each.directives) for each in lines)
 
     def _unnoted(self, line: AsmLine, following: Sequence[AsmLine]) -> tuple[Decoded, int]:
-        """A line is an insn of its own if it can be, unless it shares its place in the file."""
+        """A line is an insn of its own if it and the next can be, and do not share their place."""
         (text,) = self._texts([line])
         if re.fullmatch(self._port.habits.unscheduled or " ", text.mnemonic):
             return Decoded(line, continues=True), 0
         alone = self._plain(text, False)
-        if following and (not alone.candidates or following[0].number == line.number):
+        if following and not (alone.candidates and self._stands_alone(following[0], line)):
             insns, length = self._search.sequence(text, self._texts(following))
             if insns:
                 return self._decoded(insns, text), length - 1
         return alone if alone.candidates else self._plain(text, True), 0
+
+    def _stands_alone(self, line: AsmLine, before: AsmLine) -> bool:
+        text = self._text(line.text, line.directives)
+        return line.number != before.number and bool(self._plain(text, False).candidates)
 
     def _renamed_plain(self, text: Text, in_sequence: bool) -> Decoded:
         return self._renamer.decoded(
@@ -106,7 +113,8 @@ class GccDecoder:
         insns = search.part_of_sequence(text) if in_sequence else search.single(text)
         if insns:
             available = [x for x in insns if self._available(x.alternative.instruction_id)]
-            return self._decoded(available or insns, text)
+            timed = sorted(available or insns, key=lambda x: not self._reserves(x.alternative[:3]))
+            return self._decoded(by_flow(timed, text.operands), text)
         return Decoded(_NOWHERE, problem=self._problem(text) if in_sequence else None)
 
     def _problem(self, text: Text) -> str:
@@ -121,6 +129,13 @@ class GccDecoder:
     def _is_available(self, instruction_id: int) -> bool:
         source, _, cpus = self._group
         return any(has_instruction(self._db, source, x, instruction_id) is not False for x in cpus)
+
+    def _has_reservation(self, alternative: tuple[int, str, int]) -> bool:
+        """One that the CPU's model leaves out is likely meant for other CPUs."""
+        identity, name, number = alternative
+        match = Match(identity, name, INSTRUCTION, (number,))
+        insns = timing_model(self._db, self._group).insns(match)
+        return any(outcome.timing for insn in insns for outcome in insn.outcomes)
 
     def _noted(
         self, line: AsmLine, note: InsnNote, following: Sequence[AsmLine]

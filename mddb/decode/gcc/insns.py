@@ -1,7 +1,7 @@
 """An insn as far as a line shows it: what it reads and writes, and which tests hold of it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -12,6 +12,7 @@ from mddb.port_c.values import Rtx, Value, enumerator
 from mddb.records.basics import Expr
 
 _RETURNS = ("return", "simple_return")
+_LOCAL_LABEL = re.compile(r"[.$]L\w*$", re.IGNORECASE)
 _ARGUMENT = r"operands\[\d{1,3}\]|insn|operands|\w+mode"
 _CALL = re.compile(rf"(\w+)\(((?:{_ARGUMENT})(?:,(?:{_ARGUMENT}))*)\)")
 _MODE_TEST = re.compile(r"GET_MODE\((operands\[\d{1,3}\])\)==(\w+mode)")
@@ -56,16 +57,23 @@ class Insn:
             self.operands.get(n) or Rtx(None) for n in range(max(self.operands, default=-1) + 1)
         ]
         data = {"operand": operands, "n_operands": len(operands), "unused": self.unused}
-        code = {None: "insn", "call": "call_insn"}.get(self.flow, "jump_insn")
+        code = "call_insn" if self.calls else "jump_insn" if self.flow else "insn"
         return Rtx(code, None, (self.body, data))
+
+    @cached_property
+    def calls(self) -> bool:
+        parts = list(effects(self.body))
+        sources = [each.args[1] for each in parts if each.code == "set"]
+        return any(each.code == "call" for each in (*parts, *sources))
 
     @cached_property
     def flow(self) -> Flow | None:
         parts = list(effects(self.body))
-        sources = [each.args[1] for each in parts if each.code == "set"]
-        if any(each.code == "call" for each in (*parts, *sources)):
-            return "call"
         conditional = self.body.code == "cond_exec"
+        if self.calls:
+            # Only its name says that a pattern is for tail calls.
+            tail = "sibcall" in self.alternative.name
+            return "call" if not tail else "branch" if conditional else "return"
         for each in parts:
             if each.code == "set" and each.args[0].code == "pc":
                 if conditional or each.args[1].code == "if_then_else":
@@ -81,6 +89,18 @@ class Insn:
         if text.endswith("mode"):
             return enumerator(text) if text not in ("Pmode", "word_mode") else ("id", text)
         return self.rtx if text == "insn" else dict(self.operands)
+
+
+def by_flow(insns: Sequence[Insn], operands: str) -> list[Insn]:
+    """Where jumps and calls print alike, those that the line is likelier to be come first.
+
+    What a tail call prints is a jump. Otherwise a jump only borrows the call to reach far labels.
+    """
+    tail_call = any(insn.calls and insn.flow != "call" for insn in insns)
+    jump = any(insn.flow and not insn.calls for insn in insns)
+    if jump and (tail_call or _LOCAL_LABEL.search(operands)):
+        return sorted(insns, key=lambda insn: insn.calls)
+    return sorted(insns, key=lambda insn: insn.flow != "call")
 
 
 @cache

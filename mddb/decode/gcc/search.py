@@ -89,10 +89,11 @@ class Search:
     def likeliest(self, insns: Sequence[Insn]) -> list[Insn]:
         """Those with the fewest doubts, plainest first."""
         least = min(each.doubts for each in insns)
-        return sorted(
-            (each for each in insns if each.doubts == least),
-            key=lambda insn: (oddness(self.port, _in_registers(insn)), len(insn.operands)),
-        )
+        return sorted((each for each in insns if each.doubts == least), key=self._plainness)
+
+    def _plainness(self, insn: Insn) -> tuple[object, ...]:
+        results = len([*written(insn.body)])
+        return oddness(self.port, _in_registers(insn)), len(insn.operands), results
 
     def with_mnemonic(self, mnemonic: str) -> list[Template]:
         """The templates that print it, in either dialect, or print what GCC writes for it."""

@@ -205,3 +205,33 @@ def test_a_form_keeps_the_dot_that_its_mnemonic_ends_with(real):
         ("mulld 0, 1, 2", 0.25),
         ("mulld. 0, 1, 2", 0.5),
     ]
+
+
+@pytest.mark.parametrize(
+    ("port", "cpu", "line", "insn"),
+    [
+        ("arm", "cortex-a7", "bl f", "*call_symbol"),
+        ("arm", "cortex-a7", "bl .L3", "*thumb_jump"),
+        ("arm", "cortex-a7", "bne .L3", "arm_cond_branch"),
+        ("i386", "skylake", "jmp *%rax", "*indirect_jump"),
+        ("i386", "skylake", "call *%rax", "*call"),
+        ("i386", "skylake", "jae .L3", "*jcc"),
+        ("i386", "skylake", "cmovnael %eax, %ebx", "*movsicc_noc"),
+        ("mips", "octeon", "mul $2,$2,$3", "mulsi3_mul3"),
+        ("rs6000", "power9", "bl f", "*call_localsi"),
+        ("rs6000", "power9", "b .L3", "jump"),
+        ("rs6000", "power9", "cmpwi 0,9,0", "*cmpsi_signed"),
+    ],
+)
+def test_estimates_go_by_the_likeliest_candidate(real, port, cpu, line, insn):
+    assert analyzed(real(f"gcc/{port}"), line, cpu)[0].instructions[0] == insn
+
+
+def test_a_line_that_is_no_insn_of_its_own_belongs_to_the_one_before(real):
+    divide, trap = analyzed(real("gcc/mips"), "divu $0,$4,$5\nteq $5,$0,7\n", "i6400")
+    assert (divide.latency, trap.part_of) == (32, 1)
+
+
+def test_a_tail_call_does_not_fall_through(real):
+    text = ".L1:\n addi a0,a0,1\n tail f\n bne a0,a1,.L1\n"
+    assert real("gcc/riscv").analyze(text=text, cpu="sifive-u74", loops=True) == []
