@@ -31,6 +31,7 @@ _DESTINATION = re.compile(
 _SYMBOLIZED = re.compile(r"(?<![0-9a-f] )<(L\d+)>:?$")  # llvm-objdump --symbolize-operands
 # Some disassemblers give no symbol after an address, which then looks like any other number.
 _BRANCH = re.compile(r"[bj].*|c\w*[bj]\w*|tbn?z|loop\w*")
+_CONDITIONAL = re.compile(r"(c\.)?b(eq|ne|lt|ge|gt|le)")
 _OFFSET = re.compile(r"[+-]\w+$|^\+\d+$")
 # Labels that objdump shows as if they began a function: local ones, and Arm's mapping symbols.
 _LOCAL_SYMBOL = re.compile(r"\.L|\$[a-z](\.|$)|L\d|LBB\d|ltmp\d")
@@ -83,7 +84,23 @@ def read_disassembly(lines: Sequence[str], path: str, dialect: Dialect) -> Listi
     entries.sort(key=lambda entry: (entry.section, entry.address))
     directives = [".code32"] * (file_format in _32_BIT_X86)
     directives += [INTEL_SYNTAX] * looks_intel((entry.rest for entry in entries), dialect)
-    return Listing(path, _statements(entries, dialect, tuple(directives)), [], [])
+    return _listing(path, _statements(entries, dialect, tuple(directives)))
+
+
+def _listing(path: str, statements: Sequence[Statement]) -> Listing:
+    """Until it is relocated, a branch seems to lead to itself. That is no loop."""
+    unrelocated = [each for index, each in enumerate(statements) if each.target == index]
+    notes = [
+        f"{path}:{each.line.number}: warning: this branch is not relocated yet, so loops may"
+        " be missing; link the object first, or give the compiler's -S output"
+        for each in unrelocated
+        if _CONDITIONAL.match(each.shown)
+    ]
+    known = [
+        each._replace(target=None) if each.target == index else each
+        for index, each in enumerate(statements)
+    ]
+    return Listing(path, known, [], notes[:1])
 
 
 def _entries(lines: Sequence[str], path: str) -> tuple[list[_Entry], bool]:
@@ -188,4 +205,6 @@ def _destinations(entries: Sequence[_Entry], dialect: Dialect) -> Iterator[tuple
             # In an object file, a call to another function shows a false address with a true name.
             name = _OFFSET.sub("", found["symbol"])
             own = not name or entry.function in (name, None) or _LOCAL_SYMBOL.match(name)
-            yield f"{found['before']}.L{found['address']}", target if own else None
+            # Whether it is a label or a function can tell a far jump from a call.
+            prefix = ".L" if own and found["symbol"] != entry.function else "_L"
+            yield f"{found['before']}{prefix}{found['address']}", target if own else None

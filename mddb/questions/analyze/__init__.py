@@ -98,11 +98,11 @@ def _readings(
         else:
             share = selection.decoded_share(listing.statements, decoded)
             readings.append(_Reading(group, decoding, listing, decoded, share))
-    best = max((reading.share for reading in readings), default=0)
-    if best < selection.LEAST_SHARE:
+    enough = [each.share for each in readings if each.share >= selection.least_share(each.listing)]
+    if not enough:
         raise errors[0][1] if errors else _foreign(readings)
     notes += [Note(f"warning: {name} is left out: {error}", "warning") for name, error in errors]
-    least = max(selection.LEAST_SHARE, best * selection.LEAST_SHARE_OF_BEST)
+    least = max(min(enough), max(enough) * selection.LEAST_SHARE_OF_BEST)
     if others := dict.fromkeys(r.cpu_group.source.name for r in readings if r.share < least):
         notes.append(Note(f"left out, since they decode little of it: {some(others)}", "unmatched"))
     return [reading for reading in readings if reading.share >= least]

@@ -10,11 +10,10 @@ from mddb.names import near, some
 from mddb.questions.analyze.flow import Block, Loop
 from mddb.records.listing import Listing, Region, Statement
 
-# Text of another architecture shares a few lines with any: `ret`, `nop`, a branch.
-LEAST_SHARE = 0.2
 # Among sources that have the CPU, as Arm and AArch64 may, the wrong one falls far behind.
-LEAST_SHARE_OF_BEST = 0.4
+LEAST_SHARE_OF_BEST = 0.5
 _FEWEST_TELLING = 2
+_LONGEST_FRAGMENT = 20
 
 
 def only_function(listing: Listing, name: str) -> Listing:
@@ -42,6 +41,12 @@ def only_function(listing: Listing, name: str) -> Listing:
 
 def _is(symbol: str, name: str) -> bool:
     return symbol == f"_{name}" or symbol.startswith((f"{name}(", f"{name}.", f"{name}@"))
+
+
+def least_share(listing: Listing) -> float:
+    """Another architecture's text can decode by nearly half, as RISC-V's does on MIPS. A fragment
+    gets the benefit of the doubt, since it may be mostly instructions newer than the source."""
+    return 0.5 if len(listing.statements) > _LONGEST_FRAGMENT else 0.2
 
 
 def decoded_share(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> float:

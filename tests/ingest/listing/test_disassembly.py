@@ -104,9 +104,11 @@ def test_halfwords_mean_thumb_and_bare_registers_intel():
 def test_local_symbols_stay_in_their_function_and_a_relocated_jump_leaves_it():
     text = (
         "0000000000000000 <f>:\n   0:\t4501\tli\ta0,0\n"
-        "0000000000000002 <.L3>:\n   2:\tfd7d\tbnez\ta0,2 <.L3>\n   4:\tbff5\tj\t0 <g>\n"
+        "0000000000000002 <.L3>:\n   2:\t157d\taddi\ta0,a0,-1\n"
+        "   4:\tfd7d\tbnez\ta0,2 <.L3>\n   6:\tbff5\tj\t0 <g>\n"
     )
     assert [(s.function, s.target) for s in statements(text, "riscv")] == [
+        ("f", None),
         ("f", None),
         ("f", 1),
         ("f", None),

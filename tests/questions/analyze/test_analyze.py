@@ -194,3 +194,17 @@ def test_the_registers_of_another_target_do_not_pass_for_symbols(real):
     text = "ldr w3, [x1]\nmov x0, x3\neor x1, x1, x5\ncmp x0, x6\nb.ne .L1"
     with pytest.raises(InputError, match="this is not assembly for gcc/i386"):
         real("gcc/i386").analyze(text=text, cpu="haswell")
+
+
+def test_a_long_text_must_decode_by_half(gcc_tern):
+    lines = "add r1,r2,r3\nvadd v1,v2,v3\nvmul v1,v2,v3\n"
+    assert len(gcc_tern.analyze(text=lines, cpu="tern1")) == 3
+    with pytest.raises(InputError, match="this is not assembly for gcc/tern: 20 of 30"):
+        gcc_tern.analyze(text=lines * 10, cpu="tern1")
+
+
+def test_a_branch_that_is_not_relocated_closes_no_loop(gcc_tern):
+    text = "00000000 <f>:\n 0:\tadd r1,r1,r2\n 4:\tbne r1,r0,4 <f+0x4>\n"
+    answer = gcc_tern.analyze(text=text, cpu="tern1", loops=True)
+    assert answer == []
+    assert any(":3: warning: this branch is not relocated yet" in note for note in answer.notes)
