@@ -85,7 +85,7 @@ class GccDecoder:
     def _unnoted(self, line: AsmLine, following: Sequence[AsmLine]) -> tuple[Decoded, int]:
         """A line is an insn of its own if it and the next can be, and do not share their place."""
         (text,) = self._texts([line])
-        if re.fullmatch(self._port.habits.unscheduled or " ", text.mnemonic):
+        if self._is_unscheduled(text):
             return Decoded(line, continues=True), 0
         alone = self._plain(text, False)
         if following and not (alone.candidates and self._stands_alone(following[0], line)):
@@ -96,7 +96,11 @@ class GccDecoder:
 
     def _stands_alone(self, line: AsmLine, before: AsmLine) -> bool:
         text = self._text(line.text, line.directives)
-        return line.number != before.number and bool(self._plain(text, False).candidates)
+        own = self._is_unscheduled(text) or bool(self._plain(text, False).candidates)
+        return own and line.number != before.number
+
+    def _is_unscheduled(self, text: Text) -> bool:
+        return bool(re.fullmatch(self._port.habits.unscheduled or " ", text.mnemonic))
 
     def _renamed_plain(self, text: Text, in_sequence: bool) -> Decoded:
         return self._renamer.decoded(

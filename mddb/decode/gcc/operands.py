@@ -73,6 +73,8 @@ class Binder:
                 value = self._fitted(operand, hole, text, dialect, strict)
                 if value is None and (hole.number not in operands or not hole.computed):
                     return None
+                if strict and _are_apart(operands.get(hole.number), value):
+                    return None
                 operands[hole.number] = _merged(operands.get(hole.number), value)
         if not self._tie(alternative, operands):
             return None
@@ -313,6 +315,14 @@ def implied_binding(template: Template) -> Binding:
     """What the choice of a template tells, with no line to go by."""
     operands, codes, _ = _implied(template.implies)
     return Binding(dict(operands), codes)
+
+
+def _are_apart(earlier: Rtx | None, value: Rtx | None) -> bool:
+    """Whether two registers cannot be pieces of one operand, as those of ``ldp x4, x9``."""
+    if earlier is None or value is None or not earlier.code == value.code == "reg":
+        return False
+    (first, count), (second, _) = sorted([tuple(earlier.args), tuple(value.args)])
+    return bool(count > 1 and second - first >= count)
 
 
 def _merged(earlier: Rtx | None, value: Rtx | None) -> Rtx:

@@ -92,8 +92,9 @@ class Search:
         return sorted((each for each in insns if each.doubts == least), key=self._plainness)
 
     def _plainness(self, insn: Insn) -> tuple[object, ...]:
-        results = len([*written(insn.body)])
-        return oddness(self.port, _in_registers(insn)), len(insn.operands), results
+        sets = (each.args for each in effects(insn.body) if each.code == "set")
+        copies_itself = any(to.code == "reg" and to == value for to, value in sets)
+        return oddness(self.port, _in_registers(insn)), len(insn.operands), copies_itself
 
     def with_mnemonic(self, mnemonic: str) -> list[Template]:
         """The templates that print it, in either dialect, or print what GCC writes for it."""
@@ -290,7 +291,8 @@ def search_of(db: Reader, source_id: int) -> Search:
 
 def _clears(insn: Insn, filled: Filled) -> bool:
     """Whether it is an idiom such as ``xor %0, %0``, which no compiler means as an ``xor``."""
-    return len(filled) > 1 and len({x.number for x, _ in filled}) == 1 and not read(insn.body)
+    numbers = [hole.number for hole, _ in filled if not hole.glued]
+    return len(numbers) > 1 and len(set(numbers)) == 1 and not read(insn.body)
 
 
 def _in_registers(insn: Insn) -> Iterator[Operand]:

@@ -66,7 +66,8 @@ class Syntax:
     def clobbered(self, mnemonic: str) -> Iterator[Rtx]:
         for pattern, names in self.habits.clobbers.items():
             if re.fullmatch(pattern, mnemonic):
-                yield from (register for name in names for register in self.registers(name))
+                for name in names:
+                    yield from self.registers(name) or [self.register(name, None)]
 
     def is_spelled(self, name: str, letter: str, mode: str | None) -> bool:
         """Whether a register can get this name from an operand letter."""

@@ -1,5 +1,6 @@
 """Cuts a listing into blocks, and finds its loops and a path round each."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from mddb.records.listing import Statement
 
 # Loops nested more deeply are not looked for, which keeps the search linear.
 MAX_DEPTH = 16
+_NOP = re.compile(r"\bnop|^xchgw? +%?ax, ?%?ax|^ori +r?2,r?2,0")
 
 
 class Block(NamedTuple):
@@ -59,14 +61,18 @@ def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> li
             end += 1
         end = min(max(end, index + 1 + statement.delayed), count)
         exits[end] = flow, None if flow in ("call", "return") else target
-    starts.update(exits, (target for _, target in exits.values() if target is not None))
-    ordered = sorted(starts)
+    entries = starts | {target for _, target in exits.values() if target is not None}
+    ended = {end for end, (flow, _) in exits.items() if flow in ("jump", "return")}
+    ordered = sorted(entries.union(exits))
     numbers = {start: number for number, start in enumerate(ordered)}
     blocks = []
     for start, end in pairwise(ordered):
         flow, target = exits.get(end, (None, None))
         falls = flow not in ("jump", "return") and end < count
         falls = falls and statements[end].function == statements[start].function
+        # Padding after a jump never runs, and would pass for a second way into a loop.
+        if start in ended and start not in entries:
+            falls = falls and not all(_NOP.search(each.shown) for each in statements[start:end])
         following = [end] * falls + ([] if target is None else [target])
         blocks.append(Block(range(start, end), tuple(numbers[each] for each in following)))
     return blocks

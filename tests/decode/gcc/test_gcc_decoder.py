@@ -221,6 +221,7 @@ def test_a_form_keeps_the_dot_that_its_mnemonic_ends_with(real):
         ("rs6000", "power9", "bl f", "*call_localsi"),
         ("rs6000", "power9", "b .L3", "jump"),
         ("rs6000", "power9", "cmpwi 0,9,0", "*cmpsi_signed"),
+        ("s390", "z15", "j .L5", "*jump64"),
     ],
 )
 def test_estimates_go_by_the_likeliest_candidate(real, port, cpu, line, insn):
@@ -235,3 +236,18 @@ def test_a_line_that_is_no_insn_of_its_own_belongs_to_the_one_before(real):
 def test_a_tail_call_does_not_fall_through(real):
     text = ".L1:\n addi a0,a0,1\n tail f\n bne a0,a1,.L1\n"
     assert real("gcc/riscv").analyze(text=text, cpu="sifive-u74", loops=True) == []
+
+
+@pytest.mark.parametrize(
+    ("port", "cpu", "text", "fed"),
+    [
+        ("aarch64", "cortex-a57", "ldp x4, x9, [x8]\nadd x0, x9, 1", True),
+        ("aarch64", "cortex-a57", "ldp x4, x9, [x8]\nadd x0, x5, 1", False),
+        ("arm", "cortex-a7", ".thumb\nlsrs r0, r0, #5\nbne .L1", True),
+        ("mips", "5kf", "ld s8,80(sp)\ndsllv v0,v1,s8", True),
+        ("s390", "z15", "lr %r6,%r3\nsllk %r2,%r1,0(%r6)", True),
+    ],
+)
+def test_plain_text_reads_and_writes_the_right_registers(real, port, cpu, text, fed):
+    first, second = analyzed(real(f"gcc/{port}"), text, cpu)
+    assert (first.problem, second.problem, bool(second.inputs)) == (None, None, fed)

@@ -208,3 +208,9 @@ def test_a_branch_that_is_not_relocated_closes_no_loop(gcc_tern):
     answer = gcc_tern.analyze(text=text, cpu="tern1", loops=True)
     assert answer == []
     assert any(":3: warning: this branch is not relocated yet" in note for note in answer.notes)
+
+
+@pytest.mark.parametrize(("before", "loops"), [("", 1), ("nop", 1), ("add r5,r5,r2", 2)])
+def test_padding_is_no_way_into_a_loop(gcc_tern, before, loops):
+    text = f"j .L2\n{before}\n.L1: add r1,r1,r2\n.L2: beq r1,r0,.L1\nbne r3,r0,.L2\n"
+    assert len(gcc_tern.analyze(text=text, cpu="tern1", loops=True)) == loops
