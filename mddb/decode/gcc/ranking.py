@@ -7,7 +7,7 @@ from functools import lru_cache
 from mddb.decode.gcc.matching import Filled
 from mddb.decode.gcc.port import Alternative, Operand, Port
 from mddb.port_c.rtlanal import effects
-from mddb.port_c.values import Rtx
+from mddb.port_c.values import Rtx, mode_size
 from mddb.records.operand_kinds import MEMORY, REGISTER
 
 # The modes that each kind of register usually holds, commonest first.
@@ -50,7 +50,9 @@ def oddness(port: Port, operands: Iterable[Operand]) -> tuple[bool, int]:
 def _place_of_mode(mode: str | None, general: bool) -> int:
     usual = _IN_GENERAL if general else _IN_OTHERS
     places = (place for place, modes in enumerate(usual) if not mode or re.fullmatch(modes, mode))
-    return next(places, len(_IN_OTHERS))
+    # A short vector has part of a register, as MMX's patterns have in those of SSE.
+    short = bool(mode and mode.startswith("V")) and (mode_size(mode) or 16) < 16
+    return 2 * next(places, len(_IN_OTHERS)) + short
 
 
 def _is_unseen(alternative: Alternative, number: int, printed: Container[int | None]) -> bool:

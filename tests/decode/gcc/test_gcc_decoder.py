@@ -163,6 +163,7 @@ def test_the_ordinary_form_comes_first_in_a_real_port(real, port, cpu, term, fir
         ("i386", "znver3", "mov rax, QWORD PTR [rdi+8]", "*movdi_internal"),
         ("i386", "znver3", "shl $0x3,%rax", "*ashldi3_1"),
         ("i386", "znver3", "xorl %eax, %eax", "*movsi_xor"),
+        ("i386", "znver3", "lock incl (%rdi)", "atomic_addsi"),
         ("mips", "74kf", "blez a2,e0", "*branch_ordersi"),
         ("mips", "24kc", "div $4,$5", "divmodsi4_hilo_di"),
         ("mips", "24kc", "ddivu zero,a0,a1", "udivmoddi4_hilo_ti"),
@@ -210,6 +211,8 @@ def test_a_form_keeps_the_dot_that_its_mnemonic_ends_with(real):
 @pytest.mark.parametrize(
     ("port", "cpu", "line", "insn"),
     [
+        ("aarch64", "cortex-a57", "cneg w4, w4, mi", "csneg3si_insn"),
+        ("aarch64", "cortex-a57", "ld2 { v4.16b, v5.16b }, [x4]", "aarch64_simd_ld2v16qi"),
         ("arm", "cortex-a7", "bl f", "*call_symbol"),
         ("arm", "cortex-a7", "bl .L3", "*thumb_jump"),
         ("arm", "cortex-a7", "bne .L3", "arm_cond_branch"),
@@ -217,6 +220,8 @@ def test_a_form_keeps_the_dot_that_its_mnemonic_ends_with(real):
         ("i386", "skylake", "call *%rax", "*call"),
         ("i386", "skylake", "jae .L3", "*jcc"),
         ("i386", "skylake", "cmovnael %eax, %ebx", "*movsicc_noc"),
+        ("i386", "znver3", "vpaddd %xmm0, %xmm1, %xmm2", "*addv4si3"),
+        ("mips", "octeon", "daddu $gp, $ra, $a0", "*adddi3"),
         ("mips", "octeon", "mul $2,$2,$3", "mulsi3_mul3"),
         ("rs6000", "power9", "bl f", "*call_localsi"),
         ("rs6000", "power9", "b .L3", "jump"),
