@@ -163,7 +163,7 @@ def test_the_ordinary_form_comes_first_in_a_real_port(real, port, cpu, term, fir
         ("i386", "znver3", "mov rax, QWORD PTR [rdi+8]", "*movdi_internal"),
         ("i386", "znver3", "shl $0x3,%rax", "*ashldi3_1"),
         ("i386", "znver3", "xorl %eax, %eax", "*movsi_xor"),
-        ("i386", "znver3", "lock incl (%rdi)", "atomic_addsi"),
+        ("i386", "znver3", "lock incl (%rdi)", "*atomic_fetch_add_cmpsi"),
         ("mips", "74kf", "blez a2,e0", "*branch_ordersi"),
         ("mips", "24kc", "div $4,$5", "divmodsi4_hilo_di"),
         ("mips", "24kc", "ddivu zero,a0,a1", "udivmoddi4_hilo_ti"),
