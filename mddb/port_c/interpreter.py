@@ -23,6 +23,8 @@ Exit = tuple[Any, ...] | None
 _MAX_DEPTH = 24
 _MAX_STEPS = 5000
 _MAX_TABLE = 40
+# In a `while (1)` that only unknown values can end.
+_MAX_GUESSES_IN_LOOP = 16
 # Options come from generated headers, and the standard modes from the options.
 _ENUMERATOR = re.compile(
     r"(?!TARGET_|HAVE_|OPTION_|FLAG_|(?:\w+_)?(?:BIG|LITTLE)_ENDIAN|Pmode)"
@@ -267,7 +269,10 @@ class Interpreter:
     def _loop(self, code: Code, local: Variables) -> Exit:
         """If the rounds cannot be counted, any one of them stands for all."""
         _, test, body, step, changed = code
+        assumed = len(self.path.assumed)
         while (again := self.path.truth(self.value(test, local))) is not False:
+            if test == 1 and len(self.path.assumed) > assumed + _MAX_GUESSES_IN_LOOP:
+                raise TooHardError
             if again is None:
                 self._forget(changed, local)
             ended = self._run(body, local) if again or self.path.choose(2) else None

@@ -18,6 +18,8 @@ from mddb.port_c.rtl_library import COMPARISONS, FUNCTIONS
 from mddb.port_c.values import GAP, Buffer, BufferEnd, Code, Pointer, Value, enumerator
 
 _MAX_PATHS = 400
+# For one template or %-code, since recursion on unknown arguments never ends.
+_MAX_PATHS_IN_CALLS = 2000
 _MAX_TEXT = 2000
 _OPERANDS = [operand_term(number) for number in range(30)]  # MAX_RECOG_OPERANDS
 _NUMBER_OF = {term: number for number, term in enumerate(_OPERANDS)}
@@ -51,10 +53,12 @@ class Printer:
         self.port = port
         self._tests = tests
         self._calls: dict[tuple[Value, ...], list[tuple[_Result | None, AnyOf]]] = {}
+        self._paths_in_calls = 0
 
     def template(self, statements: str) -> list[Printed]:
         """The templates that a C block hands to ``output_asm_insn`` or returns."""
         body = lower_statements(statements)
+        self._paths_in_calls = 0
 
         def run(path: Path) -> str:
             printing = _Printing(self, path)
@@ -76,6 +80,7 @@ class Printer:
         function = hook[1] if type(hook) is tuple and hook[0] == "id" else "PRINT_OPERAND"
         arguments = _FILE, 0 if number is None else operand_term(number), ord(letter)
         dialects = self.port.habits.dialects
+        self._paths_in_calls = 0
 
         def run(path: Path) -> str:
             printing = _Printing(self, path)
@@ -102,6 +107,7 @@ class Printer:
         key = name, *(("list", *each) if type(each) is list else each for each in arguments)
 
         def run(path: Path) -> _Result:
+            self._paths_in_calls += 1
             printing = _Printing(self, path)
             own = [list(each) if type(each) is list else each for each in arguments]
             try:
@@ -114,7 +120,10 @@ class Printer:
             return _Result(value, printing.printed, kept)
 
         if key not in self._calls:
-            self._calls[key] = [(None, self._tests.any_of([()]))]  # for a call from within
+            unknown: list[tuple[_Result | None, AnyOf]] = [(None, self._tests.any_of([()]))]
+            if self._paths_in_calls > _MAX_PATHS_IN_CALLS:
+                return unknown
+            self._calls[key] = unknown  # for a call from within
             self._calls[key] = self._grouped(each_path(run, _MAX_PATHS))
         return self._calls[key]
 

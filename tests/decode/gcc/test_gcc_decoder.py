@@ -256,3 +256,20 @@ def test_a_tail_call_does_not_fall_through(real):
 def test_plain_text_reads_and_writes_the_right_registers(real, port, cpu, text, fed):
     first, second = analyzed(real(f"gcc/{port}"), text, cpu)
     assert (first.problem, second.problem, bool(second.inputs)) == (None, None, fed)
+
+
+def test_code_that_would_never_end_on_unknown_operands_is_cut_short(tmp_path):
+    (port := tmp_path / "port").mkdir()
+    (port / "port.md").write_text(
+        '(define_insn "li" [(set (match_operand:SI 0 "register_operand" "=r")'
+        ' (match_operand:SI 1 "const_int_operand" "i"))] ""'
+        " { return load (INTVAL (operands[1])); })\n"
+    )
+    (port / "port.cc").write_text(
+        "const char *\nload (int i)\n{\n"
+        '  if (i < 16)\n    return "li %0,%1";\n'
+        "  while (1)\n    if (i & 1)\n      i >>= 1;\n    else\n      break;\n"
+        "  if (i & 2)\n    return load (i >> 2);\n  return load (i >> 3);\n}\n"
+    )
+    with ingested(tmp_path / "mddb.sqlite", port) as database:
+        assert [row.mnemonics for row in database.instructions()] == [["li"]]
