@@ -108,6 +108,8 @@ class Printer:
 
         def run(path: Path) -> _Result:
             self._paths_in_calls += 1
+            if self._paths_in_calls > _MAX_PATHS_IN_CALLS:
+                raise TooHardError
             printing = _Printing(self, path)
             own = [list(each) if type(each) is list else each for each in arguments]
             try:
@@ -120,10 +122,7 @@ class Printer:
             return _Result(value, printing.printed, kept)
 
         if key not in self._calls:
-            unknown: list[tuple[_Result | None, AnyOf]] = [(None, self._tests.any_of([()]))]
-            if self._paths_in_calls > _MAX_PATHS_IN_CALLS:
-                return unknown
-            self._calls[key] = unknown  # for a call from within
+            self._calls[key] = [(None, self._tests.any_of([()]))]  # for a call from within
             self._calls[key] = self._grouped(each_path(run, _MAX_PATHS))
         return self._calls[key]
 
