@@ -192,6 +192,7 @@ def _chain_def(insn: SchedInsn, line: Decoded | None) -> str | None:
 def _rows(
     of: _Cost, owners: Owners, asm: str | None, line: Decoded | None, explain: bool
 ) -> list[LatencyRow]:
+    chain_def = _chain_def(of.insn, line)
     return [
         LatencyRow(
             source=case.insn.model.source.name,
@@ -222,7 +223,7 @@ def _rows(
             implicit_uses=_implicit(case.insn, case.insn.operands.uses),
             predicate=case.outcome.condition and by_predicate_names(case.outcome.condition),
             chosen_where=chosen_where,
-            chain_def=_chain_def(case.insn, line),
+            chain_def=chain_def,
         )
         for case, (class_name, cost, chained, result, chosen_where) in of.cases
     ]

@@ -87,13 +87,13 @@ class Search:
             if self._only != "class":
                 return
         yield from self._by_name("mnemonic", lambda: self._with_mnemonic)
-        yield from self._by_name("name without its prefix", lambda: self._with_short_name)
+        yield from self._by_name("name without its prefix", self._with_short_name)
         yield from self._by_attribute("type", (("type", frozenset([self._folded])),))
         if self._folded not in ROLES or not has_roles(self._db, self._source.id):
-            yield from self._by_name("word", lambda: self._with_words)
+            yield from self._by_name("word", self._with_words)
         elif (self._form != "role" or self._purpose.marks_guesses) and self._only != "insn":
             # The name of an instruction, such as v2div16qi, is too weak a sign of a role.
-            yield "word", lambda group: self._classes(self._with_words, group)
+            yield "word", lambda group: self._classes(self._with_words(), group)
 
     def _by_name(
         self, name: MatchStep, lookup: Callable[[], list[Match]]
@@ -128,7 +128,7 @@ class Search:
         if cpu_group.model and not as_instructions:
             model = timing_model(self._db, cpu_group)
             if classes := model.role_classes(self._folded, self._purpose.class_kinds):
-                named = {match.id for match in self._with_short_name}
+                named = {match.id for match in self._with_short_name()}
                 return [match for match in classes if match.id in named] or classes
         if self._only == "class" and not as_instructions:
             return []
@@ -174,11 +174,9 @@ class Search:
     def _with_mnemonic(self) -> list[Match]:
         return mnemonic_matches(self._db, self._source, self._folded)
 
-    @cached_property
     def _with_short_name(self) -> list[Match]:
         return _with_short_name(self._db, self._source.id, self._folded)
 
-    @cached_property
     def _with_words(self) -> list[Match]:
         return _with_words(self._db, self._source.id, self._term)
 

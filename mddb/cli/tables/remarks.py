@@ -21,7 +21,9 @@ _FALLBACKS = {
 
 def fallbacks(db: Database, rows: Iterable[AboutCpus]) -> list[str]:
     sources = {row.source for row in rows if row.via == "fallback"}
-    used = {compilers(db)[source] for source in sources}
+    if not sources:
+        return []
+    used = {compiler for source, compiler in compilers(db).items() if source in sources}
     return [paragraph(text) for compiler, text in _FALLBACKS.items() if compiler in used]
 
 
