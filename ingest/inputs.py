@@ -44,7 +44,7 @@ def read(
         case "md":
             from mddb.ingest.gcc import reader
 
-            return reader.read(job, options, stored)
+            return reader.read(job, options)
         case "td" | "dump":
             from mddb.ingest.llvm import reader as llvm_reader
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from mddb.description.instructions import Instruction
 from mddb.description.place import SourceFile
@@ -35,7 +36,7 @@ from mddb.ingest.gcc.normalise.roles import with_roles
 from mddb.ingest.gcc.outline import Outliner
 from mddb.ingest.gcc.read.layout import is_main, parts_of, tree_of
 from mddb.ingest.gcc.read.loader import IncludeLoader
-from mddb.ingest.job import InstructionLayer, Job, ReadOptions
+from mddb.ingest.job import Job, ReadOptions
 from mddb.ingest.text import digest_of
 from mddb.relations import group_by
 
@@ -44,7 +45,18 @@ _SCHEDULING_TOPICS = ("pipeline", "bypass")
 _TOPICS_FOR_SCHEDULING = (*_SCHEDULING_TOPICS, "attr", "constants", "enum", "iterator", "macro")
 
 
-def read(job: Job, options: ReadOptions, stored: InstructionLayer | None = None) -> Description:
+class _Files(NamedTuple):
+    """A source's files, parsed. It is ``whole`` if they make a port, and not just a part of one."""
+
+    main: Path
+    root: Path
+    whole: bool
+    loader: IncludeLoader
+    forms: list[Directive]
+    vocabulary: Vocabulary
+
+
+def _parse(job: Job, options: ReadOptions) -> _Files:
     file = Path(os.path.abspath(job.path))
     tree = tree_of(file)
     root = tree or file.parent
@@ -53,11 +65,13 @@ def read(job: Job, options: ReadOptions, stored: InstructionLayer | None = None)
     loader = IncludeLoader(root, [*options.include_dirs, file.parent])
     if whole and tree and loader.exists(tree / "gcc/common.md"):
         parts.insert(0, tree / "gcc/common.md")
-    diagnostics = Diagnostics(partial=not whole)
     forms = [form for part in parts for form in loader.forms(part)]
-    vocabulary = vocabulary_of(file, tree)
-    if stored and whole and (scheduling := _scheduling(forms, vocabulary, loader, stored)):
-        return scheduling
+    return _Files(file, root, whole, loader, forms, vocabulary_of(file, tree))
+
+
+def read(job: Job, options: ReadOptions) -> Description:
+    file, root, whole, loader, forms, vocabulary = _parse(job, options)
+    diagnostics = Diagnostics(partial=not whole)
     sources = CSources(file, root, (Path(each.location) for each in loader.files))
     expander = Expander(vocabulary, diagnostics)
     description = _build(forms, expander, diagnostics, sources)
@@ -81,13 +95,11 @@ def read_forms(forms: Iterable[Directive], files: Sequence[SourceFile]) -> Descr
     return description._replace(kind="excerpt", files=files, warnings=diagnostics.warnings())
 
 
-def _scheduling(
-    forms: Sequence[Directive],
-    vocabulary: Vocabulary,
-    loader: IncludeLoader,
-    stored: InstructionLayer,
-) -> Description | None:
-    """The scheduling layer alone, if the instruction layer is sure to be the stored one."""
+def read_scheduling(job: Job, options: ReadOptions, digest: str) -> Description | None:
+    """A port's scheduling layer alone; None unless its instruction layer still has this digest."""
+    _, _, whole, loader, forms, vocabulary = _parse(job, options)
+    if not whole:
+        return None
     diagnostics = Diagnostics(partial=False)
     expander = Expander(vocabulary, diagnostics)
     wanted = (form for form in forms if _topic(form.rtx.code) in _TOPICS_FOR_SCHEDULING)
@@ -97,7 +109,7 @@ def _scheduling(
         return None  # The insns may declare what is missing, such as the values of `mnemonic`.
     warnings = loader.warnings + diagnostics.warnings()
     digests = _digests(description, forms, loader, expander, warnings)
-    if digests is None or digests.instructions != stored.digest:
+    if digests is None or digests.instructions != digest:
         return None
     return description._replace(
         files=loader.files, port_code=None, digests=digests, scheduling_only=True

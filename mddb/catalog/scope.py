@@ -1,7 +1,5 @@
 """Which sources and CPUs a question is about."""
 
-import math
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -24,7 +22,6 @@ from mddb.names import loose, matching_names, near, other_spelling, some
 from mddb.relations import group_by
 
 CpuNames = str | Sequence[str] | None
-_FEW_SOURCES = 4
 
 
 class _NamedCpu(NamedTuple):
@@ -187,14 +184,16 @@ def needed_sources(db: Reader, source: str | None, cpu: CpuNames) -> list[Source
         return selected
     if len(asked.sources) == len(selected):
         return selected
-    # A whole tree has thousands of files, so a run of questions looks at them once a second.
-    looked, edited = db.memory.get((needed_sources, source), (-math.inf, []))
-    if (now := time.monotonic()) >= looked + 1 or len(selected) <= _FEW_SOURCES:
-        edited = [each for each in selected if db.files.staleness(each.id)]
-        db.memory[needed_sources, source] = now, edited
+    # A whole tree has thousands of files, so look only at those that declare CPUs.
+    touched = {key for key, path, stamp in _cpu_files(db) if db.files.was_touched(path, stamp)}
     names = [name for listed in asked.cpus for name in listed.split(",")]
-    others = (each for each in edited if _edit_mentions(db, each, names))
+    others = (each for each in selected if each.id in touched and _edit_mentions(db, each, names))
     return list(dict.fromkeys([*asked.sources, *others]))
+
+
+@remembered
+def _cpu_files(db: Reader) -> list[tuple[int, str, str | None]]:
+    return db.rows("catalog/cpu_files")
 
 
 def _edit_mentions(db: Reader, source: Source, cpus: Sequence[str]) -> bool:

@@ -11,7 +11,6 @@ from mddb.description.source import Description
 from mddb.errors import InputError, MddbError, ToolError
 from mddb.ingest import inputs
 from mddb.limits import collector_paused
-from mddb.loading import deriving
 from mddb.loading.planning import Task, error_without_scratch, without_scratch
 from mddb.loading.results import Ingested, failure, stored_result
 from mddb.loading.workers import Mishap, in_workers, started
@@ -51,22 +50,23 @@ def store(database: Path, task: Task, built: Built) -> Ingested:
 
 def _replace_scheduling(task: Task, connection: "Connection") -> Ingested | None:
     """Replace only the scheduling layer; None if the source has to be read whole after all."""
+    from mddb.loading import deriving
     from mddb.store.inserting import raw_connection
     from mddb.store.layers import LayerReplacement
     from mddb.store.ownership import id_of
 
     if (source_id := id_of(connection, task.name)) is None:
         return None
-    compiler = "gcc" if task.job.kind == "md" else "llvm"
-    layer = LayerReplacement(connection, source_id, compiler)
+    layer = LayerReplacement(connection, source_id)
     if not layer.fits():
         return None
     if layer.keeps_classes:
         layer.replace_numbers()
-        deriving.derive_numbers(connection, source_id, compiler)
+        deriving.derive_numbers(connection, source_id)
     else:
         layer.replace_all()
-        deriving.derive(connection, source_id)
+        deriving.derive_classes(connection, source_id)
+        deriving.index_classes(connection, source_id)
     return stored_result(raw_connection(connection), source_id, task.name, "loaded")
 
 
@@ -75,7 +75,7 @@ def build_all(tasks: Sequence[Task], processes: int) -> Generator[Built, None, N
     if len(tasks) == 1:
         yield build(tasks[0], spare_core=processes > 1)
         return
-    prepare()  # once, and not in each forked worker
+    prepare(tasks)  # once, and not in each forked worker
     with closing(in_workers(build, tasks, processes)) as results:
         for task, built in zip(tasks, results, strict=True):
             yield _lost(task.name, built) if isinstance(built, Mishap) else built
@@ -101,16 +101,15 @@ def build(task: Task, spare_core: bool = False) -> Built:
     return Built(failure(task.name, error_without_scratch(reported, task.scratch)))
 
 
-def prepare() -> None:
+def prepare(tasks: Sequence[Task]) -> None:
     """Do ahead, when there is time for it, the part of storing that needs no description."""
     from mddb.store.staging import staging_database
 
-    for module in (
-        "timing.llvm.derive",
-        "loading.search_keys",
-        "store.flatten",
-        "migrations",
-    ):
+    modules = ["loading.deriving", "store.flatten"]
+    for task in tasks:
+        modules.append("timing.gcc.derive" if task.job.kind == "md" else "timing.llvm.derive")
+        modules.append("store.layers" if task.stored else "migrations")
+    for module in modules:
         import_module(f"mddb.{module}")
     with staging_database():
         pass
@@ -119,6 +118,7 @@ def prepare() -> None:
 def _stage(description: Description, task: Task) -> Built:
     """Flatten a description and derive the rest of its rows."""
     # Imported late, so that a port that never loads does not slow each ingest of its tree.
+    from mddb.loading import deriving
     from mddb.store.flatten import Provenance, flatten, write_port_code
     from mddb.store.staging import staging_database
 
@@ -145,7 +145,15 @@ def _stage(description: Description, task: Task) -> Built:
 
 
 def _read(task: Task, helpers: ExitStack | None) -> Description:
-    description = inputs.read(task.job, task.options, prepare, task.stored)
+    if task.stored and task.job.kind == "md":
+        from mddb.ingest.gcc.reader import read_scheduling
+
+        read = partial(read_scheduling, task.job, task.options, task.stored.digest)
+        scheduling = helpers.enter_context(started(read)) if helpers else read
+        prepare([task])
+        if description := scheduling():
+            return description
+    description = inputs.read(task.job, task.options, partial(prepare, [task]), task.stored)
     if helpers and description.port_code:
         port_code = helpers.enter_context(started(description.port_code))
         description = description._replace(port_code=port_code)

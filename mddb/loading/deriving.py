@@ -1,53 +1,56 @@
-"""Works out, from a source's stored rows alone, which class each instruction gets on each CPU.
-
-Every lookup reads `VERSION`, so this module imports the rest only when it is called.
+"""Derives rows from a source's stored ones: parsed C tests, each instruction's classes on each CPU,
+and the index of names. Raise `mddb.store.connection.DERIVED_VERSION` when the rules change.
 """
 
-from __future__ import annotations
+from collections.abc import Iterable
 
-from typing import TYPE_CHECKING
+from sqlalchemy import Connection, select
 
+from mddb.description.instructions import NOT_SHOWN
+from mddb.ingest.c_tests import parse_test
+from mddb.names import shared_prefix, vocabulary, without_llvm_prefix
 from mddb.queries import sql
+from mddb.relations import group_by
+from mddb.schema.derived import condition_tree, search_key, short_name
+from mddb.schema.sources import Layer, expression, source, source_detail
+from mddb.store import connection as database_file
+from mddb.store.inserting import ExpressionWriter, insert, raw_connection, set_column
+from mddb.store.ownership import clear_derived, compiler_of, remove_rows
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
 
-# Raise it when the rules change: stored sources are then derived again when they are opened.
-VERSION = 2
-
-
-def derive(connection: Connection, source_id: int) -> None:
-    """Write the derived rows of a source, in place of any that it has."""
+def derive_again(connection: Connection, source_id: int) -> None:
+    """Replace the derived rows that older rules made."""
+    clear_derived(connection, source_id)
+    remove_rows(connection, source_id, [search_key])
+    grouped = source_detail.c.source_id == source_id, source_detail.c.kind == "grouped_by"
+    connection.execute(source_detail.delete().where(*grouped))
     derive_timing(connection, source_id)
     derive_names(connection, source_id)
 
 
 def derive_timing(connection: Connection, source_id: int) -> None:
-    """Derive the class of each instruction on each model. This needs no mnemonics."""
-    from mddb.loading import c_trees
-    from mddb.schema.sources import source
-    from mddb.store.flatten import NOT_DERIVED
-    from mddb.store.ownership import clear_derived, remove_unused_expressions
+    """Derive all that needs no mnemonics, which a GCC port's slow `PortCode` gives later."""
+    _parse_insn_conditions(connection, source_id)
+    derive_classes(connection, source_id)
 
-    stored = connection.execute(source.select().where(source.c.id == source_id)).one()
-    if stored.derived_version != NOT_DERIVED:
-        clear_derived(connection, source_id, stored.compiler)
-        remove_unused_expressions(connection, source_id)
-    c_trees.derive(connection, source_id)
-    if stored.compiler == "gcc":
+
+def derive_classes(connection: Connection, source_id: int) -> None:
+    """Derive what depends on the scheduling layer: above all, each instruction's classes."""
+    _parse_expressions(connection, source_id)
+    if compiler_of(connection, source_id) == "gcc":
         from mddb.timing.gcc import derive as gcc
 
         gcc.derive(connection, source_id)
-        derive_numbers(connection, source_id, "gcc")
+        derive_numbers(connection, source_id)
     else:
         from mddb.timing.llvm import derive as llvm
 
         llvm.derive(connection, source_id)
 
 
-def derive_numbers(connection: Connection, source_id: int, compiler: str) -> None:
-    """The part of `derive_timing` that depends on more than `Digests.classes` covers."""
-    if compiler == "gcc":
+def derive_numbers(connection: Connection, source_id: int) -> None:
+    """Derive again the rows that depend on latencies and units, and keep the classes."""
+    if compiler_of(connection, source_id) == "gcc":
         connection.exec_driver_sql(sql("store/unit_models"), {"source": source_id})
     else:
         from mddb.timing.llvm import derive as llvm
@@ -56,10 +59,56 @@ def derive_numbers(connection: Connection, source_id: int, compiler: str) -> Non
 
 
 def derive_names(connection: Connection, source_id: int) -> None:
-    """Derive the index of names. This is the last step."""
-    from mddb.loading import search_keys
-    from mddb.schema.sources import source
+    """Index all the names that a term can match. This is the last step of deriving."""
+    names = raw_connection(connection).execute(sql("terms/names"), {"source": source_id})
+    own = [(name, whole) for name, whole, of_class in names if not of_class]
+    keys = vocabulary(name for name, whole in own if not whole)
+    keys.update(name.lower() for name, whole in own if whole)
+    insert(connection, search_key, [(source_id, key, False) for key in sorted(keys)])
+    index_classes(connection, source_id)
+    finished = source.update().values(derived_version=database_file.DERIVED_VERSION)
+    connection.execute(finished.where(source.c.id == source_id))
 
-    search_keys.derive(connection, source_id)
-    this = source.c.id == source_id
-    connection.execute(source.update().where(this).values(derived_version=VERSION))
+
+def index_classes(connection: Connection, source_id: int) -> None:
+    """Give each class its short name, and add the search keys that only the classes have."""
+    raw, parameters = raw_connection(connection), {"source": source_id}
+    classes = raw.execute(sql("terms/classes"), parameters).fetchall()
+    short = []
+    for group in group_by(classes, lambda row: row[2] == "reservation" and row[3]).values():
+        prefix = shared_prefix([name for _, name, _, _ in group])
+        for class_id, name, kind, _ in group:
+            rest = name[len(prefix) :] if kind == "reservation" else without_llvm_prefix(name)
+            short.append((class_id, rest.lower()))
+    insert(connection, short_name, short)
+    keys = vocabulary(name for _, name, _, _ in classes) | {name for _, name in short}
+    keys.update(name.lower() for (name,) in raw.execute(sql("store/class_types"), parameters))
+    of_source = search_key.c.source_id == source_id
+    connection.execute(search_key.delete().where(of_source, search_key.c.of_class))
+    keys.difference_update(connection.scalars(select(search_key.c.key).where(of_source)))
+    insert(connection, search_key, [(source_id, key, True) for key in sorted(keys)])
+
+
+def _parse_insn_conditions(connection: Connection, source_id: int) -> None:
+    texts = raw_connection(connection).execute(sql("store/insn_conditions"), {"source": source_id})
+    trees = _store_trees(connection, source_id, Layer.INSTRUCTIONS, (text for (text,) in texts))
+    insert(connection, condition_tree, [(source_id, *each) for each in trees.items()])
+
+
+def _parse_expressions(connection: Connection, source_id: int) -> None:
+    """Give a tree to each expression that holds C or C++ and has none yet."""
+    raw, parameters = raw_connection(connection), {"source": source_id, "unknown": NOT_SHOWN.value}
+    unparsed = raw.execute(sql("store/unparsed_expressions"), parameters).fetchall()
+    for layer, rows in group_by(unparsed, lambda row: Layer(row[2])).items():
+        trees = _store_trees(connection, source_id, layer, (text for _, text, _ in rows))
+        set_column(connection, expression.c.tree_id, {key: trees[text] for key, text, _ in rows})
+
+
+def _store_trees(
+    connection: Connection, source_id: int, layer: Layer, texts: Iterable[str]
+) -> dict[str, int | None]:
+    """Parse and store C tests, and return the id of each one's tree."""
+    writer = ExpressionWriter(connection, source_id, layer)
+    trees = {text: writer.add(parse_test(text)) for text in texts}
+    writer.flush()
+    return trees

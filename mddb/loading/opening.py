@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from mddb.errors import DatabaseError
-from mddb.loading import deriving
 from mddb.notices import notify
 from mddb.queries import sql
+from mddb.store import connection as database_file
 from mddb.store.connection import OutdatedError, connect, explain, open_file, too_new, wait_and_run
 
 
@@ -44,27 +44,29 @@ def is_writable(path: Path) -> bool:
 
 def _open_current(path: Path) -> sqlite3.Connection:
     connection = connect(path)
+    current = database_file.DERIVED_VERSION
     try:
-        rows = wait_and_run(connection, sql("store/derived_versions"), version=deriving.VERSION)
+        rows = wait_and_run(connection, sql("store/derived_versions"), version=current)
         versions = [version for _, version in rows]
     except sqlite3.Error as error:
         connection.close()
         raise explain(error, path) from None
     if versions:
         connection.close()
-        raise too_new(path) if max(versions) > deriving.VERSION else OutdatedError(path)
+        raise too_new(path) if max(versions) > current else OutdatedError(path)
     return connection
 
 
 def _upgrade(path: Path) -> sqlite3.Connection:
+    from mddb.loading.deriving import derive_again
     from mddb.store.writing import transaction
 
     notify(f"upgrading {path}, which an older mddb wrote")
     with transaction(path) as connection:
-        parameters = {"version": deriving.VERSION}
+        parameters = {"version": database_file.DERIVED_VERSION}
         outdated = connection.exec_driver_sql(sql("store/derived_versions"), parameters).all()
         for source_id, _ in outdated:
-            deriving.derive(connection, source_id)
+            derive_again(connection, source_id)
     return _open_current(path)
 
 

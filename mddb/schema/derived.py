@@ -1,6 +1,6 @@
 """What is worked out from the other tables at ingest: which class an instruction gets where."""
 
-from sqlalchemy import Column, Float
+from sqlalchemy import Boolean, Column, Float
 
 from mddb.schema.columns import by, detail, entity, flag, integer, ref, text
 
@@ -84,11 +84,17 @@ condition_tree = detail(
 short_name = detail("short_name", ref("class", key=True), text("name"), by("name"))
 
 # Whatever a loose term could match in a source, so that a lookup can pass over the other sources.
-search_key = detail("search_key", ref("source", key=True), text("key", key=True), by("key"))
+# of_class marks a key that only the scheduling layer gives.
+search_key = detail(
+    "search_key",
+    ref("source", key=True),
+    text("key", key=True),
+    Column("of_class", Boolean, nullable=False, server_default="0"),
+    by("key"),
+)
 
-TABLES = (
-    condition_tree,
-    search_key,
+# The tables that are emptied before the classes are derived again.
+OF_CLASSES = (
     short_name,
     outcome,
     class_model,

@@ -84,7 +84,8 @@ operand_flag = detail(
     text("flag", key=True),
 )
 
-# signature_id is derived, here and in role_use.
+# signature_id is derived, here and in role_use. So is alike_id: the first of the GCC alternatives
+# that agree with this one on all that reservations test, or null if this one is the first.
 alternative = entity(
     "alternative",
     ref("instruction"),
@@ -92,6 +93,7 @@ alternative = entity(
     text("asm", null=True),
     ref("signature", null=True),
     ref("expression", "requirement", null=True),
+    ref("alternative", "alike", null=True),
     by("instruction_id"),
     by("signature_id"),
 )

@@ -1,5 +1,7 @@
 """Sources, their files and their expressions."""
 
+from enum import IntEnum
+
 from sqlalchemy import Column, Index, Integer
 
 from mddb.schema.columns import by, detail, entity, flag, integer, place, ref, text
@@ -22,8 +24,8 @@ source = entity(
 )
 
 # kind is include (a -I folder), automata (an automata_option), warning, skipped (a line),
-# absent (a file that was looked for), missing_tune_table, ignored_producer, undefined_guard or
-# digest (of the instruction layer, and then of the classes).
+# absent (a file that was looked for), missing_tune_table, ignored_producer, undefined_guard,
+# digest (of the instruction layer, then of the classes) or grouped_by (what alike_id goes by).
 source_detail = detail(
     "source_detail",
     ref("source", key=True),
@@ -46,6 +48,15 @@ file = entity(
     by("source_id"),
 )
 
+
+class Layer(IntEnum):
+    """What an expression belongs to. It refers only to its own layer and to lower ones."""
+
+    INSTRUCTIONS = 0
+    SCHEDULING = 1
+    DERIVED = 2
+
+
 # Equal expressions that were read together share one row. An argument's id is below its user's.
 expression = entity(
     "expression",
@@ -56,6 +67,7 @@ expression = entity(
     text("mode", null=True),
     # The parsed form of a value that is C or C++.
     ref("expression", "tree", null=True),
+    Column("layer", Integer, nullable=False, server_default="0"),
     by("source_id"),
 )
 

@@ -13,6 +13,8 @@ from mddb.queries import sql
 
 APPLICATION_ID = int.from_bytes(b"mddb")
 REVISION = "0003"  # the newest in migrations/versions; revisions are numbered, so they compare
+# Raise it when the rules of deriving change: stored sources are then derived again when opened.
+DERIVED_VERSION = 2
 OLDEST_SQLITE = (3, 36)  # the first that always has serialize, which staging needs
 MAX_WAIT_SECONDS = 600.0
 # SQLite cannot be interrupted while it waits, and a writer that waits there keeps new readers out.

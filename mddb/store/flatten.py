@@ -7,7 +7,8 @@ quicker than a row at a time. An entity's id is its position in the description,
 import json
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, chain, repeat, zip_longest
 from operator import attrgetter
 from pathlib import Path
@@ -21,7 +22,7 @@ from mddb.description.scheduling import Forwarding
 from mddb.description.source import SCHEDULING, Description
 from mddb.errors import InputError
 from mddb.schema import metadata
-from mddb.schema.sources import file, source, source_detail
+from mddb.schema.sources import Layer, file, source, source_detail
 from mddb.store.inserting import ExpressionWriter, first_free_id, insert, insert_columns
 from mddb.store.layout import LAYOUTS, EntityLayout, InColumn, InRows, fields_of
 from mddb.store.staleness import FORMAT
@@ -53,10 +54,12 @@ def flatten(connection: Connection, description: Description, provenance: Proven
     writer = _Writer(connection, description)
     _write_source(connection, description, provenance)
     _write_details(connection, description, provenance)
-    _write_scheduling(writer, description)
+    with writer.layer(Layer.SCHEDULING):
+        _write_scheduling(writer, description)
     if not description.scheduling_only:
-        _write_instruction_layer(connection, writer, description)
-    writer.finish()
+        with writer.layer(Layer.INSTRUCTIONS):
+            _write_instruction_layer(connection, writer, description)
+    _insert(connection, "file", _by_field(writer.files))
     return SOURCE_ID
 
 
@@ -151,10 +154,9 @@ class _Writer:
 
     def __init__(self, connection: Connection, description: Description) -> None:
         self._connection = connection
-        self._expressions = ExpressionWriter(connection, SOURCE_ID)
         self._entries = 0
-        self._files = list(dict.fromkeys(description.files))
-        self._file_ids = _first_ids(each.path for each in self._files)
+        self.files = list(dict.fromkeys(description.files))
+        self._file_ids = _first_ids(each.path for each in self.files)
         named: dict[str, tuple[str, Sequence[Any]]] = {
             "attribute": ("an attribute", description.attributes),
             "automaton": ("an automaton", description.automata),
@@ -175,14 +177,17 @@ class _Writer:
         def blame(position: int, message: str) -> InputError:
             if place := entities[position].place:
                 return InputError.at(place, message)
-            return InputError(self._files[0].path, None, message)
+            return InputError(self.files[0].path, None, message)
 
         if entities:
             self._write_records(type(entities[0]), entities, given, blame)
 
-    def finish(self) -> None:
+    @contextmanager
+    def layer(self, layer: Layer) -> Iterator[None]:
+        """The block in which a layer is written. Layers share no expressions."""
+        self._expressions = ExpressionWriter(self._connection, SOURCE_ID, layer)
+        yield
         self._expressions.flush()
-        _insert(self._connection, "file", _by_field(self._files))
 
     def _write_records(
         self, kind: Any, records: Sequence[Any], columns: _Columns, blame: _Blame
@@ -295,8 +300,8 @@ class _Writer:
         if place is None:
             return None
         if place.path not in self._file_ids:
-            self._files.append(SourceFile._make((place.path, None, None, None, None, None)))
-            self._file_ids[place.path] = len(self._files)
+            self.files.append(SourceFile._make((place.path, None, None, None, None, None)))
+            self._file_ids[place.path] = len(self.files)
         return self._file_ids[place.path]
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import cast
 
-from sqlalchemy import Boolean, Connection, Table, func, select
+from sqlalchemy import Boolean, Column, Connection, Table, func, select
 
 from mddb.description.expr import Expr
-from mddb.schema.sources import expression, expression_argument
+from mddb.schema.sources import Layer, expression, expression_argument
 
 _VALUES_PER_STATEMENT = 999  # the lowest limit that a build of SQLite is likely to have
 # sqlite3 searches for an adapter each time that it binds None or a bool, which takes several
@@ -51,14 +51,13 @@ def first_free_id(connection: Connection, table: Table) -> int:
     return (connection.scalar(select(func.max(table.c.id))) or 0) + 1
 
 
-def set_signatures(connection: Connection, table: Table, rows: list[tuple[int, int]]) -> None:
-    """Give alternatives or uses of roles their signatures, from (signature id, own id) pairs."""
-    if rows:
-        changed = "id = ? AND signature_id IS NOT ?"  # after an edit, most are as they were
-        connection.exec_driver_sql(
-            f"UPDATE {table.name} SET signature_id = ? WHERE {changed}",
-            [(new, key, new) for new, key in rows],
-        )
+def set_column(connection: Connection, column: Column[int], values: Mapping[int, object]) -> None:
+    """Give a column these values, by id. Rows that have theirs already, as most do, are skipped."""
+    name = column.name
+    raw_connection(connection).executemany(
+        f"UPDATE {column.table.name} SET {name} = ? WHERE id = ? AND {name} IS NOT ?",
+        [(value, key, value) for key, value in values.items()],
+    )
 
 
 def _execute(connection: Connection, table: Table, values: list[object]) -> None:
@@ -95,10 +94,14 @@ class ExpressionWriter:
     """
 
     def __init__(
-        self, connection: Connection, source_id: int, stored: Mapping[int, Expr] | None = None
+        self,
+        connection: Connection,
+        source_id: int,
+        layer: Layer,
+        stored: Mapping[int, Expr] | None = None,
     ) -> None:
         self._connection = connection
-        self._source_id = source_id
+        self._constant = {"source_id": source_id, "layer": int(layer)}
         self._first = first_free_id(connection, expression)
         self._ids: dict[_Node, int] = {}
         # By identity, since hashing a tree walks all of it. Holding the Expr keeps its id() taken.
@@ -128,7 +131,8 @@ class ExpressionWriter:
         columns: dict[str, Sequence[object]] = {
             name: [node[at] for node, _ in nodes] for at, name in enumerate(_NODE_COLUMNS)
         }
-        columns |= {"id": [key for _, key in nodes], "source_id": [self._source_id] * len(nodes)}
+        columns |= {name: [value] * len(nodes) for name, value in self._constant.items()}
+        columns["id"] = [key for _, key in nodes]
         insert_columns(self._connection, expression, columns)
         arguments = [(k, position, arg) for n, k in nodes for position, arg in enumerate(n[-1])]
         insert(self._connection, expression_argument, arguments)

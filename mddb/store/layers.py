@@ -9,9 +9,9 @@ from mddb.description.source import SCHEDULING
 from mddb.schema import metadata
 from mddb.schema.instructions import instruction, instruction_class
 from mddb.schema.scheduling import sched_class, unit_model
-from mddb.schema.sources import expression, expression_argument, file, source, source_detail
+from mddb.schema.sources import Layer, expression, expression_argument, file, source_detail
 from mddb.store import ownership
-from mddb.store.flatten import NOT_DERIVED, SOURCE_ID
+from mddb.store.flatten import SOURCE_ID
 from mddb.store.layout import tables_of
 from mddb.store.ownership import owned, target
 from mddb.store.staging import highest_ids, shifted, staged, staged_copy
@@ -24,10 +24,10 @@ _DETAILS = "automata", "ignored_producer", "digest"
 class LayerReplacement:
     """Replaces a stored source's scheduling layer with the one in the staging database."""
 
-    def __init__(self, connection: sa.Connection, source_id: int, compiler: str) -> None:
+    def __init__(self, connection: sa.Connection, source_id: int) -> None:
         self._connection = connection
         self._source_id = source_id
-        self._compiler = compiler
+        self._compiler = compiler = ownership.compiler_of(connection, source_id)
         self._tables = [
             t for t in _TABLES if compiler != "gcc" or t not in ownership.DERIVED_FOR_GCC
         ]
@@ -55,15 +55,14 @@ class LayerReplacement:
 
     def replace_all(self) -> None:
         """Replace the whole layer, and delete the source's derived rows."""
-        ownership.clear_derived(self._connection, self._source_id, self._compiler)
-        self._run(source.update().where(owned(source)).values(derived_version=NOT_DERIVED))
+        ownership.clear_derived(self._connection, self._source_id)
+        ownership.remove_expressions(self._connection, self._source_id, Layer.SCHEDULING)
         shifts = self._shifts()
         if self._compiler == "llvm":
             self._follow_names(shifts)
         self._replace(self._tables, shifts)
         for table in expression, expression_argument:
             self._run(staged_copy(table, shifts))
-        ownership.remove_unused_expressions(self._connection, self._source_id)
 
     def _digests(self, rows: sa.TableClause) -> list[str]:
         query = sa.select(rows.c.value).where(rows.c.kind == "digest").order_by(rows.c.position)

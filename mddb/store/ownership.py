@@ -3,20 +3,10 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from sqlalchemy import (
-    Column,
-    ColumnElement,
-    Connection,
-    Delete,
-    Table,
-    bindparam,
-    func,
-    select,
-    union,
-)
+from sqlalchemy import Column, ColumnElement, Connection, Delete, Table, bindparam, func, select
 
 from mddb.schema import derived, metadata, scheduling
-from mddb.schema.sources import expression, expression_argument, source
+from mddb.schema.sources import Layer, expression, expression_argument, source
 
 DERIVED_FOR_GCC = (scheduling.model, scheduling.cpu, scheduling.unit_model)
 
@@ -80,32 +70,24 @@ def remove_source(connection: Connection, name: str) -> bool:
     return True
 
 
-def clear_derived(connection: Connection, source_id: int, compiler: str) -> None:
-    """Delete what was derived for a source, but for the expressions.
+def compiler_of(connection: Connection, source_id: int) -> str:
+    return str(connection.scalar(select(source.c.compiler).where(source.c.id == source_id)))
+
+
+def clear_derived(connection: Connection, source_id: int) -> None:
+    """Delete the rows that say which class each instruction gets.
 
     Alternatives and uses of roles keep their signature ids, all of which deriving sets anew.
     """
-    tables = [*derived.TABLES, *(DERIVED_FOR_GCC if compiler == "gcc" else ())]
-    remove_rows(connection, source_id, tables)
+    of_compiler = DERIVED_FOR_GCC if compiler_of(connection, source_id) == "gcc" else ()
+    remove_rows(connection, source_id, [*derived.OF_CLASSES, *of_compiler])
+    remove_expressions(connection, source_id, Layer.DERIVED)
 
 
-def remove_unused_expressions(connection: Connection, source_id: int) -> None:
-    """Delete the expressions to which no row of the source leads."""
-    roots = union(
-        *(
-            select(column.label("id")).where(owned(table), column.is_not(None))
-            for table in metadata.tables.values()
-            for column in table.c
-            if target(column) is expression and table is not expression_argument
-        )
-    ).subquery()
-    used = select(roots.c.id).cte("used", recursive=True)
-    argument = expression_argument.c
-    used = used.union(select(argument.argument_id).join(used, argument.expression_id == used.c.id))
-    unused = select(expression.c.id).where(owned(expression), expression.c.id.not_in(used.select()))
-    if ids := [{"unused": key} for key in connection.scalars(unused, {"source": source_id})]:
-        for column in (argument.expression_id, expression.c.id):
-            connection.execute(column.table.delete().where(column == bindparam("unused")), ids)
+def remove_expressions(connection: Connection, source_id: int, layer: Layer) -> None:
+    ids = select(expression.c.id).where(owned(expression), expression.c.layer == layer)
+    for column in (expression_argument.c.expression_id, expression.c.id):
+        connection.execute(column.table.delete().where(column.in_(ids)), {"source": source_id})
 
 
 def _owner(table: Table) -> tuple[Column[int], Table]:

@@ -49,6 +49,13 @@ class FileChecker:
             self._found[source_id] = self._look(source_id)
         return self._found[source_id]
 
+    def was_touched(self, location: str, stamp: str | None) -> bool:
+        """Whether a file that is there has lost its stamp, and so may have been edited."""
+        try:
+            return stamp is None or self._status(location)[1] != stamp
+        except OSError:
+            return False
+
     def differing(self, source_id: int) -> dict[str, str] | None:
         """The files that were edited, deleted or added, or None if no file can be found."""
         differing = {}

@@ -19,6 +19,11 @@ def upgrade() -> None:
     op.add_column("model", sa.Column("checks_overlap", sa.Boolean))
     op.add_column("instruction", sa.Column("sched_rw_unset", sa.Boolean))
     op.add_column("file", sa.Column("stamp", sa.Text))
+    op.add_column("expression", sa.Column("layer", sa.Integer, nullable=False, server_default="0"))
+    op.add_column(
+        "search_key", sa.Column("of_class", sa.Boolean, nullable=False, server_default="0")
+    )
+    op.execute("ALTER TABLE alternative ADD COLUMN alike_id INTEGER REFERENCES alternative (id)")
     op.create_index("role_use_by_alternative_id", "role_use", ["alternative_id"])
 
 

@@ -1,7 +1,7 @@
--- Which different C conditions do a source's insns have?
+-- Which different C conditions of a source's insns have no tree yet?
 -- Parameters: source
 -- Columns: condition
-SELECT DISTINCT condition
-FROM instruction
-WHERE source_id = :source AND condition <> ''
-ORDER BY condition
+SELECT condition FROM instruction WHERE source_id = :source AND condition <> ''
+EXCEPT
+SELECT text FROM condition_tree WHERE source_id = :source
+ORDER BY 1

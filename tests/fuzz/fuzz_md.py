@@ -98,7 +98,7 @@ def _seeds_after_imports():
     """Instrumenting a module is slow, and must not pass for a hang of the first input."""
     for name in (
         "timing.gcc.derive",
-        "loading.search_keys",
+        "loading.deriving",
         "ingest.gcc",
         "ingest.excerpt",
         "store.flatten",

@@ -18,6 +18,7 @@ from mddb.loading import building
 from mddb.schema import metadata
 from mddb.store.layers import LayerReplacement
 from mddb.store.ownership import target
+from mddb.timing.gcc.solver import Solver
 from tests.loading.ports import EXAMPLES, latencies, write, write_port
 from tests.real_input import gcc_tree, llvm_19
 from tests.store.sample import assert_sound, contents, select
@@ -46,6 +47,18 @@ GCC_EDITS = {
     "C test": (
         r'(define_insn_reservation [^;]*?)(\(eq_attr "type" "\w+"\))',
         r'\1(and \2 (match_test "tern_word_load_p (insn)"))',
+    ),
+    "operand test": (
+        r'(define_insn_reservation [^;]*?)(\(eq_attr "type" "\w+"\))',
+        r'\1(and \2 (match_operand 2 "const_int_operand"))',
+    ),
+    "option": (
+        r'(define_insn_reservation [^;]*?)(\(eq_attr "type" "\w+"\))',
+        r'\1(and \2 (match_test "optimize_size"))',
+    ),
+    "other attribute": (
+        r'(define_insn_reservation [^;]*?)(\(eq_attr "type" "\w+"\))',
+        r'\1(and \2 (eq_attr "alternative" "0"))',
     ),
     "new reservation": (
         r'\(define_insn_reservation [^;]*?(\(eq_attr "type" "\w+)',
@@ -102,7 +115,7 @@ def rows(path, name):
                     (*row[:at], row[at] is None or expressions[row[at]], *row[at + 1 :])
                     for row in stored[table]
                 ]
-    return stored | {"expression": set(expressions)}
+    return stored | {"expression": Counter(expressions)}
 
 
 def answers(db, name):
@@ -129,6 +142,8 @@ def routes(monkeypatch):
 
     count("replace_numbers")
     count("replace_all")
+    alike = Solver.alike
+    monkeypatch.setattr(Solver, "alike", lambda self: taken.update(["grouped"]) or alike(self))
     return taken
 
 
@@ -164,7 +179,7 @@ def test_random_edits_of_a_port(tmp_path, routes):
     port = shutil.copytree(EXAMPLES / "gcc/tern", tmp_path / "tern")
     follow(tmp_path, port, sorted(port.iterdir()), GCC_EDITS, 0)
     assert routes["replace_numbers"] >= 3
-    assert routes["replace_all"] >= 1
+    assert routes["replace_all"] >= 4
 
 
 def test_random_edits_of_a_target(tmp_path, routes):
@@ -176,9 +191,10 @@ def test_random_edits_of_a_target(tmp_path, routes):
 
 def test_random_edits_of_a_real_port(tmp_path, routes):
     port = copy_tree(gcc_tree(), gcc_tree() / "gcc/config/riscv", tmp_path / "tree")
-    edits = {kind: GCC_EDITS[kind] for kind in ("latency", "no bypass", "new reservation")}
-    follow(tmp_path, port, [port / "sifive-7.md"], edits, 0, ask=False)
-    assert routes == {"replace_numbers": 2, "replace_all": 1}
+    kinds = "latency", "no bypass", "new reservation", "type", "operand test"
+    follow(tmp_path, port, [port / "sifive-7.md"], {k: GCC_EDITS[k] for k in kinds}, 0, ask=False)
+    # Two ports are read at first, and one afresh after each edit. Only one edit needs new groups.
+    assert routes == {"replace_numbers": 2, "replace_all": 3, "grouped": 2 + len(kinds) + 1}
 
 
 def test_a_snapshot_of_an_unchanged_source_reads_nothing(tmp_path, monkeypatch):

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from mddb.errors import DatabaseError
-from mddb.loading import deriving
 from mddb.loading.ingesting import ingest
 from mddb.loading.opening import open_for_reading
+from mddb.store import connection
 from tests.loading.ports import EXAMPLES
 from tests.real_input import llvm_19
 from tests.store.sample import assert_sound, contents, select
@@ -21,9 +21,11 @@ def test_older_derived_rows_are_rebuilt_to_the_same(database, tree, monkeypatch,
     ingest(database, [tree])
     before = contents(database, example.source)
     assert before["outcome"]
-    monkeypatch.setattr(deriving, "VERSION", deriving.VERSION + 1)
+    monkeypatch.setattr(connection, "DERIVED_VERSION", connection.DERIVED_VERSION + 1)
     open_for_reading(database).close()
-    assert select(database, "SELECT DISTINCT derived_version FROM source") == [(deriving.VERSION,)]
+    assert select(database, "SELECT DISTINCT derived_version FROM source") == [
+        (connection.DERIVED_VERSION,)
+    ]
     assert contents(database, example.source) == before
     assert_sound(database)
 
@@ -31,7 +33,7 @@ def test_older_derived_rows_are_rebuilt_to_the_same(database, tree, monkeypatch,
 def test_newer_derived_rows_are_refused(database, tree, monkeypatch):
     ingest(database, [tree])
     before = database.read_bytes()
-    monkeypatch.setattr(deriving, "VERSION", deriving.VERSION - 1)
+    monkeypatch.setattr(connection, "DERIVED_VERSION", connection.DERIVED_VERSION - 1)
     for attempt in (lambda: open_for_reading(database), lambda: ingest(database, [tree])):
         with pytest.raises(DatabaseError, match="newer mddb"):
             attempt()

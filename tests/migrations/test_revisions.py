@@ -11,7 +11,6 @@ from alembic.script import ScriptDirectory
 
 from mddb import migrations
 from mddb.errors import DatabaseError
-from mddb.loading import deriving
 from mddb.loading.opening import open_for_reading
 from mddb.store import connection
 from mddb.store.staging import staging_database
@@ -67,7 +66,7 @@ def old_database(tmp_path, monkeypatch):
         path = tmp_path / "db"
         store(path, "only")
         with closing(sqlite3.connect(path)) as raw, raw:
-            raw.execute("UPDATE source SET derived_version = ?", [deriving.VERSION])
+            raw.execute("UPDATE source SET derived_version = ?", [connection.DERIVED_VERSION])
         scripts = shutil.copytree(Path(migrations.__file__).parent, tmp_path / "scripts")
         monkeypatch.setattr(migrations, "SCRIPT_LOCATION", str(scripts))
         monkeypatch.setattr(connection, "REVISION", f"{int(connection.REVISION) + 1:04}")

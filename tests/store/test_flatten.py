@@ -16,7 +16,7 @@ def database(tmp_path_factory):
 def test_the_sample_fills_every_table_that_is_not_derived(database):
     assert_sound(database)
     empty = {table for table, rows in contents(database, "llvm/sample").items() if not rows}
-    assert empty == {table.name for table in derived.TABLES}
+    assert empty == {"condition_tree", "search_key", *(table.name for table in derived.OF_CLASSES)}
 
 
 CASES = {
@@ -71,7 +71,7 @@ CASES = {
     "operand, constraints, kinds, same_as FROM operand_choice": [(1, "m", 2, 0)],
     "role, operand, kinds FROM role_operand": [("def", 0, 1)],
     "text, result, condition FROM pattern": [("(add a)", "(load a)", "C")],
-    "count(*) FROM expression WHERE op = 'eq_attr'": [(1,)],
+    "layer FROM expression WHERE op = 'eq_attr' ORDER BY layer": [(0,), (1,)],
 }
 
 

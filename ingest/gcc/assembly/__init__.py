@@ -1,14 +1,14 @@
 """What a port prints for each alternative, and what else it takes to decode its assembly."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from mddb.description.expr import Expr
 from mddb.description.operand_kinds import CONSTANT, MEMORY, REGISTER
 from mddb.description.port_code import PortCode, condition_test, constraint_test
 from mddb.description.source import Description
 from mddb.ingest.gcc.assembly.registers import HardRegisters
 from mddb.ingest.gcc.assembly.templates import TemplateLine, TemplateReader
+from mddb.ingest.gcc.c.facts import functions_of_insn
 from mddb.ingest.gcc.c.hooks import hook_definitions, tuning_definitions
 from mddb.ingest.gcc.c.lowering import UNKNOWN
 from mddb.ingest.gcc.c.program import CProgram
@@ -16,7 +16,6 @@ from mddb.ingest.gcc.normalise.operand_types import Constraints, Predicates
 from mddb.port_c.values import Code
 
 _NAMED_REGISTER = re.compile(r"\(reg(?::\w+)? ([A-Za-z_]\w*)\)")
-_CALL_ON_INSN = re.compile(r"(\w+) ?\((?:insn|operands)\b")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -50,9 +49,8 @@ def port_code(
     names.update(each.name for each in description.operand_types if each.kind == "predicate")
     names.update(*(_WORD.findall(rule.guard) for rule in description.forwardings if rule.guard))
     names.update(*(_NAMED_REGISTER.findall(description.patterns[n].text) for _, n in patterns))
-    tests = [each.default for each in description.attributes]
-    tests += (each.condition for each in description.classes)
-    names.update(*map(_CALL_ON_INSN.findall, _c_tests(tests)))
+    names |= functions_of_insn(each.default for each in description.attributes)
+    names |= functions_of_insn(each.condition for each in description.classes)
     roots |= {name: code for name in sorted(names) if (code := program.test(name)) is not None}
     masks = {text: mask for text, mask in registers.allowed.items() if mask is not None}
     register_names, definitions = registers.names(), program.closure(roots)
@@ -60,13 +58,3 @@ def port_code(
     definitions |= tunings | hook_definitions(program, description.attributes, tunings)
     files = list(program.sources.files.values()) if program.sources else []
     return PortCode(outputs, register_names, masks, definitions, patterns, files)
-
-
-def _c_tests(expressions: Iterable[Expr | None]) -> Iterator[str]:
-    pending, seen = [each for each in expressions if each], set()
-    while pending:
-        if id(each := pending.pop()) not in seen:
-            seen.add(id(each))
-            pending += each.args
-            if each.op in ("match_test", "symbol_ref"):
-                yield each.value or ""

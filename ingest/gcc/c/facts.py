@@ -24,6 +24,7 @@ _HOOKS: dict[str, FunctionPurpose] = {
 }
 # recog.cc defines these for every port.
 _STANDARD_GUARDS = ("store_data_bypass_p", "if_test_bypass_p")
+_CALL_ON_INSN = re.compile(r"(\w+) ?\((?:insn|operands)\b")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 # An assertion that every insn has a reservation. One in a nested block, as in m68k, is not.
 _ASSERTION = re.compile(r"\n {0,4}gcc_assert\s*\(\s*insn_has_dfa_reservation_p\b")
@@ -94,17 +95,26 @@ def with_c_facts(description: Description, sources: CSources) -> Description:
 
 def asked_of_c(description: Description) -> tuple[list[str], ...]:
     """The parts of a pipeline description that decide which of the port's C is stored."""
-    tests = (each for each in _tests(description) if each.op in ("match_test", "symbol_ref"))
     return (
         list(dict.fromkeys(rule.guard for rule in description.forwardings if rule.guard)),
         [each.name for each in _selectors(description)],
-        sorted({each.value or "" for each in tests}),
+        sorted(functions_of_insn(each.condition for each in description.classes)),
     )
+
+
+def functions_of_insn(expressions: Iterable[Expr | None]) -> set[str]:
+    """The functions that the C tests in these expressions call on the insn or its operands."""
+    tests = (each for each in _parts(expressions) if each.op in ("match_test", "symbol_ref"))
+    return {name for each in tests for name in _CALL_ON_INSN.findall(each.value or "")}
 
 
 def _tests(description: Description) -> Iterator[Expr]:
     """The conditions of the reservations, and all their parts."""
-    pending = [each.condition for each in description.classes if each.condition]
+    return _parts(each.condition for each in description.classes)
+
+
+def _parts(expressions: Iterable[Expr | None]) -> Iterator[Expr]:
+    pending = [each for each in expressions if each]
     while pending:
         yield (expr := pending.pop())
         pending += expr.args

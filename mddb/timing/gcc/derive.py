@@ -9,17 +9,19 @@ from mddb.catalog.entities import load_all
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions.diagram import TooComplexError
 from mddb.description.scheduling import SchedClass, Timing
+from mddb.queries import sql
 from mddb.schema import derived, instructions, scheduling
+from mddb.schema.sources import Layer, source_detail
 from mddb.store.inserting import (
     ExpressionWriter,
     first_free_id,
     insert,
     raw_connection,
-    set_signatures,
+    set_column,
 )
 from mddb.timing.gcc.solver import Solver
 from mddb.timing.gcc.solver.models import asked_values
-from mddb.timing.gcc.solver.port import AlternativeKey, PortDeclarations, blamed
+from mddb.timing.gcc.solver.port import PortDeclarations, blamed
 from mddb.timing.gcc.solver.scope import AttributeScope
 
 # The limit on the solver's work for one source.
@@ -27,13 +29,24 @@ MAX_STEPS = 10_000_000
 
 
 def derive(connection: Connection, source_id: int) -> None:
+    """Write the derived rows. Only the first of each group of alike alternatives is solved."""
     solver = Solver(Reader(raw_connection(connection)), source_id, MAX_STEPS)
     try:
+        _group_alternatives(connection, solver)
         _write_all(connection, solver)
     except TooComplexError as error:
         # No one condition is at fault, so point to where the reservations end.
         places = (each.place for each in reversed(solver.port.reservations))
         raise blamed(error, next(filter(None, places), None)) from None
+
+
+def _group_alternatives(connection: Connection, solver: Solver) -> None:
+    """Store which alternatives are alike, unless reservations read what they did when it was."""
+    source_id, inputs = solver.port.source.id, solver.matcher.grouping.fingerprint
+    if solver.port.db.column("store/details", source=source_id, kind="grouped_by") != [inputs]:
+        set_column(connection, instructions.alternative.c.alike_id, solver.alike())
+        replacement = source_detail.insert().prefix_with("OR REPLACE")
+        connection.execute(replacement.values((source_id, "grouped_by", 0, inputs)))
 
 
 def _write_all(connection: Connection, solver: Solver) -> None:
@@ -174,17 +187,16 @@ class _Signatures:
 def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]) -> None:
     port, scope_of = solver.port, solver.matcher.grouping.scope
     signatures = _Signatures(solver, first_free_id(connection, derived.signature))
-    alternatives = {row[0]: AlternativeKey(*row) for row in port.rows("alternative_settings")}
-    # Operands are slow to fetch, and few reservations depend on them.
-    with_operands = filter(solver.matcher.grouping.reads_operands, alternatives.values())
-    alternatives |= {row.id: row for row in port.alternatives(each.id for each in with_operands)}
-    of_alternatives = [(signatures.of(scope_of(row)), key) for key, row in alternatives.items()]
-    of_roles = []
-    for key, alternative_id, operands in port.rows("role_operands"):
+    firsts = port.alternatives(key for (key,) in port.rows("first_of_groups"))
+    of_alternatives = {each.id: signatures.of(scope_of(each)) for each in firsts}
+    roles = port.rows("role_operands")
+    alternatives = {each.id: each for each in port.alternatives(row[1] for row in roles)}
+    of_roles = {}
+    for key, alternative_id, operands in roles:
         narrowing = tuple(map(tuple, json.loads(operands)))
-        of_roles.append((signatures.of(scope_of(alternatives[alternative_id], narrowing)), key))
+        of_roles[key] = signatures.of(scope_of(alternatives[alternative_id], narrowing))
 
-    expressions = ExpressionWriter(connection, port.source.id, port.expressions)
+    expressions = ExpressionWriter(connection, port.source.id, Layer.DERIVED, port.expressions)
     timing_of = _timing_ids(port.db, port.source.id).get
     tails = [
         [
@@ -204,5 +216,6 @@ def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]
         for tail in tails[position]
     )
     insert(connection, derived.outcome, rows)
-    set_signatures(connection, instructions.alternative, of_alternatives)
-    set_signatures(connection, instructions.role_use, of_roles)
+    set_column(connection, instructions.role_use.c.signature_id, of_roles)
+    set_column(connection, instructions.alternative.c.signature_id, of_alternatives)
+    connection.exec_driver_sql(sql("store/follow_signatures"), {"source": port.source.id})

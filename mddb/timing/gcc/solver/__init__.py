@@ -66,6 +66,7 @@ class Solver:
         self.port = PortDeclarations(db, source_id)
         input_finder = InputFinder(self.port)
         self.selector = find_selector(self.port, input_finder)
+        self._most_steps = most_steps
         self.diagrams = Diagrams(most_steps)
         selector = self.selector.name if self.selector else None
         self._context = Context(self.port, input_finder, selector, self.diagrams)
@@ -87,6 +88,24 @@ class Solver:
     @cached_property
     def matcher(self) -> ReservationMatcher:
         return ReservationMatcher(self._context, self.models)
+
+    def alike(self) -> dict[int, int | None]:
+        """For each alternative, the first one that agrees with it on all that reservations test.
+
+        That is None for the first itself.
+        """
+        # With diagrams of its own, so that conditions are worded alike whether or not this ran.
+        input_finder = self._context.input_finder
+        context = Context(self.port, input_finder, None, Diagrams(self._most_steps))
+        tests = filter(None, self._conditions.values())
+        grouping = Grouping(context, union(map(input_finder.of, tests)))
+        keys = {row[0]: AlternativeKey(*row) for row in self.port.rows("alternative_settings")}
+        # Operands are slow to fetch, and few reservations depend on them.
+        with_operands = (each.id for each in keys.values() if grouping.reads_operands(each))
+        keys |= {each.id: each for each in self.port.alternatives(with_operands)}
+        firsts: dict[AttributeScope, int] = {}
+        alike = {key: firsts.setdefault(grouping.scope(each), key) for key, each in keys.items()}
+        return {key: None if first == key else first for key, first in alike.items()}
 
     def load(self, alternative_ids: Iterable[int]) -> None:
         """Read many alternatives at once, which is quicker than letting each question do it."""

@@ -36,6 +36,13 @@ class Grouping:
         self._view = cache(self._find_view)
         self._by_settings: dict[Hashable, _View] = {}
 
+    @property
+    def fingerprint(self) -> str:
+        """A text that is equal for two groupings of a port if they make the same groups."""
+        tests = (test for tests in self._inputs.operand_tests.values() for test in tests)
+        shown = {f"{each.name}({each.value}:{each.mode})" for each in tests}
+        return " ".join(sorted({*self._attributes, *shown}))
+
     def reads_operands(self, alternative: AlternativeKey) -> bool:
         """Whether `scope` looks at more of the alternative than its number and settings."""
         return bool(self._view(alternative.settings).inputs)

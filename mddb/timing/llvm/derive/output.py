@@ -10,7 +10,8 @@ from sqlalchemy import Connection, Table, select
 from mddb.description.expr import Expr
 from mddb.schema import derived
 from mddb.schema.instructions import alternative, role_use
-from mddb.store.inserting import ExpressionWriter, first_free_id, insert_columns, set_signatures
+from mddb.schema.sources import Layer
+from mddb.store.inserting import ExpressionWriter, first_free_id, insert_columns, set_column
 
 # The columns of the rows that are collected for each table. Parents come first.
 _COLUMNS = {
@@ -53,16 +54,16 @@ class DerivedRows:
     ) -> None:
         self._connection = connection
         self._source_id = source_id
-        self._expressions = ExpressionWriter(connection, source_id, expressions)
+        self._expressions = ExpressionWriter(connection, source_id, Layer.DERIVED, expressions)
         self._signature_ids = count(first_free_id(connection, derived.signature))
         self._schedule_ids = count(first_free_id(connection, derived.schedule))
         self._rows: defaultdict[Table, list[tuple[object, ...]]] = defaultdict(list)
-        self._signatures: list[tuple[int, int]] = []
+        self._signatures: dict[int, int] = {}
 
     def add_signature(self, alternatives: Iterable[int] = ()) -> int:
         key = next(self._signature_ids)
         self._rows[derived.signature].append((key, self._source_id))
-        self._signatures += [(key, alternative_id) for alternative_id in alternatives]
+        self._signatures |= dict.fromkeys(alternatives, key)
         return key
 
     def add_outcomes(self, signature: int, model: int, outcomes: Sequence[OutcomeRow]) -> None:
@@ -107,7 +108,7 @@ class DerivedRows:
             if rows := self._rows.pop(table, None):
                 columns = zip(names.split(), zip(*rows, strict=True), strict=True)
                 insert_columns(self._connection, table, dict(columns))
-        set_signatures(self._connection, alternative, self._signatures)
+        set_column(self._connection, alternative.c.signature_id, self._signatures)
         of_alternative = select(alternative.c.signature_id).where(
             alternative.c.id == role_use.c.alternative_id
         )
