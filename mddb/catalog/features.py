@@ -3,6 +3,7 @@
 ``cpu`` is always a name as the source spells it. None means that the description does not say.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -98,11 +99,16 @@ def all_lack(db: Reader, cpu_group: CpuGroup, instruction_id: int) -> bool:
     )
 
 
+def meets(db: Reader, source: Source, cpu: str, requirement_id: int) -> bool | None:
+    """Whether a CPU can meet the requirement of a GCC alternative."""
+    return _verdict(db, source.id, cpu, requirement_id).available
+
+
 @remembered
 def is_disabled(db: Reader, cpu_group: CpuGroup, requirement_id: int) -> bool:
     """Whether none of the CPUs can meet the requirement of a GCC alternative."""
-    verdicts = (_verdict(db, cpu_group.source.id, cpu, requirement_id) for cpu in cpu_group.cpus)
-    return bool(cpu_group.cpus) and all(each.available is False for each in verdicts)
+    verdicts = (meets(db, cpu_group.source, cpu, requirement_id) for cpu in cpu_group.cpus)
+    return bool(cpu_group.cpus) and all(each is False for each in verdicts)
 
 
 def lacked_by(db: Reader, source: Source, instruction_id: int) -> int:
@@ -147,7 +153,8 @@ def _splits(db: Reader, cpu_group: CpuGroup) -> dict[object, list[tuple[Availabi
 @remembered
 def lacking(db: Reader, source: Source, cpu: str) -> frozenset[int]:
     """The ids of the instructions that the CPU is known not to have."""
-    unsupported = set(db.column("catalog/unsupported_instructions", source=source.id, cpu=cpu))
+    listed = _unsupported_features(db, source.id).get(cpu, ())
+    unsupported = _with_predicates(db, source.id, tuple(sorted(listed)))
     found: set[int] = set()
     for condition_id, instruction_ids in _instructions_by_requirement(db, source.id).items():
         available = _verdict(db, source.id, cpu, condition_id).available
@@ -156,6 +163,13 @@ def lacking(db: Reader, source: Source, cpu: str) -> frozenset[int]:
         elif not available:
             found.update(instruction_ids)
     return frozenset(found)
+
+
+@remembered
+def _with_predicates(db: Reader, source_id: int, names: tuple[str, ...]) -> set[int]:
+    """The ids of the LLVM instructions that have one of these predicates."""
+    query, listed = "catalog/instructions_with_predicates", json.dumps(names)
+    return set(db.column(query, source=source_id, names=listed) if names else ())
 
 
 @remembered
@@ -191,7 +205,22 @@ def _instruction_verdict(db: Reader, source: Source, cpu: str, instruction_id: i
 
 @remembered
 def _verdict(db: Reader, source_id: int, cpu: str, condition_id: int) -> Availability:
-    test = partial(_both_ways, features=_features(db, source_id), had=_had(db, source_id, cpu))
+    had = _had(db, source_id, cpu)
+    # Most CPUs agree on the few features that one condition tests.
+    return _verdict_with(db, source_id, had and had & _features_in(db, condition_id), condition_id)
+
+
+@remembered
+def _features_in(db: Reader, condition_id: int) -> frozenset[str | None]:
+    parts = closure([load_expression(db, condition_id)], lambda part: part.args)
+    return frozenset(part.name for part in parts if part.op == "feature")
+
+
+@remembered
+def _verdict_with(
+    db: Reader, source_id: int, had: frozenset[str] | None, condition_id: int
+) -> Availability:
+    test = partial(_both_ways, features=_features(db, source_id), had=had)
     return fold(load_expression(db, condition_id), test, _WithReasons())[0]
 
 

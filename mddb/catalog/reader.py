@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, Protocol, TypeVar, TypeVarTuple
 
 from mddb.description.place import stored_place
 from mddb.queries import sql
@@ -84,16 +84,26 @@ def _with_places(columns: list[str]) -> _RowFactory | None:
     return convert if positions else None
 
 
-def remembered(function: Callable[[Reader, *Args], Result]) -> Callable[[Reader, *Args], Result]:
-    """Cache a function of the database until the database changes."""
+class _HasMemory(Protocol):
+    memory: dict[object, Any]
+
+
+Owner = TypeVar("Owner", bound=_HasMemory)
+
+
+def remembered(function: Callable[[Owner, *Args], Result]) -> Callable[[Owner, *Args], Result]:
+    """Cache a function in the ``memory`` of its first argument.
+
+    That is a `Reader`, which forgets when the database changes, or an object that one remembers.
+    """
 
     @wraps(function)
-    def wrapper(db: Reader, *args: *Args) -> Result:
+    def wrapper(owner: Owner, *args: *Args) -> Result:
         key = function, args
         try:
-            result: Result = db.memory[key]
+            result: Result = owner.memory[key]
         except KeyError:
-            result = db.memory[key] = function(db, *args)
+            result = owner.memory[key] = function(owner, *args)
         return result
 
     return wrapper
