@@ -18,8 +18,7 @@ from mddb.audit.registry import all_rules
 from mddb.catalog.scope import Scope
 from mddb.errors import InputError
 from mddb.names import some
-from mddb.report.gathering import chapter, check_size
-from mddb.report.records import Chapter
+from mddb.report.gathering import Chapter, chapter, check_size
 
 
 @dataclass(frozen=True)
@@ -93,30 +92,26 @@ def pack(root: object) -> dict[str, object]:
     A scalar stands for itself. A list holds its layout's number, or -1 for a sequence, and then the
     places of its parts, which all come before it.
     """
-    packer = _Packer()
-    packer.place(root)
-    return {"layouts": list(packer.layouts), "values": [value for _, value in packer.places]}
+    layouts: dict[tuple[str, ...], int] = {}
+    # The type keeps True apart from 1.
+    places: dict[tuple[type, object], int] = {}
+    by_identity: dict[int, int] = {}
 
+    def place(value: object) -> int:
+        if (known := by_identity.get(id(value))) is None:
+            flat = flattened(value)
+            known = by_identity[id(value)] = places.setdefault((type(flat), flat), len(places))
+        return known
 
-class _Packer:
-    def __init__(self) -> None:
-        self.layouts: dict[tuple[str, ...], int] = {}
-        # The type keeps True apart from 1.
-        self.places: dict[tuple[type, object], int] = {}
-        self._seen: dict[int, int] = {}
+    def flattened(value: object) -> object:
+        if isinstance(value, list | tuple):
+            fields, parts = getattr(value, "_fields", None), value
+        elif is_dataclass(value):
+            fields, parts = tuple(vars(value)), list(vars(value).values())
+        else:
+            return value
+        layout = _LIST if fields is None else layouts.setdefault(fields, len(layouts))
+        return layout, *map(place, parts)
 
-    def place(self, value: object) -> int:
-        if id(value) not in self._seen:
-            flat = self._flat(value)
-            self._seen[id(value)] = self.places.setdefault((type(flat), flat), len(self.places))
-        return self._seen[id(value)]
-
-    def _flat(self, value: object) -> object:
-        if is_dataclass(value):
-            return self._layout(tuple(vars(value))), *map(self.place, vars(value).values())
-        if isinstance(value, Sequence) and not isinstance(value, str):
-            return self._layout(getattr(value, "_fields", None)), *map(self.place, value)
-        return value
-
-    def _layout(self, fields: tuple[str, ...] | None) -> int:
-        return _LIST if fields is None else self.layouts.setdefault(fields, len(self.layouts))
+    place(root)
+    return {"layouts": list(layouts), "values": [value for _, value in places]}

@@ -1,8 +1,9 @@
-"""Gathers what a page shows for the sources and CPUs of a question."""
+"""Gathers a page's data. The scripts read the records by their field names, and lay them out."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from mddb.audit import FindingRow, audit
 from mddb.audit.finding import Fix
@@ -13,11 +14,19 @@ from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source, cpu_aliases, target_of
 from mddb.description.instructions import ROLES
+from mddb.description.place import Place
 from mddb.errors import QueryError
 from mddb.names import some
-from mddb.report.heat_map import axes, class_names, heat_map, role_map
-from mddb.report.records import Chapter, HeatMap, InstructionEntry, PageCpu, RoleClasses, View
-from mddb.report.table import diagrams, lines, listing, runs_code
+from mddb.report.heat_map import NO_RESERVATION, HeatMap, class_map, class_names, role_map
+from mddb.report.table import (
+    Diagram,
+    InstructionEntry,
+    OutcomeLine,
+    diagrams,
+    listing,
+    outcome_line,
+    runs_code,
+)
 from mddb.terms.resolve import try_resolve
 from mddb.terms.term import CONSUMER, Purpose
 from mddb.timing import sched_insns, scheduled_alike, timing_model
@@ -26,7 +35,52 @@ MAX_MODELS = 128
 MAX_INSTRUCTIONS = 100_000
 
 _EVERY_KIND = Purpose(CONSUMER.class_kinds)
-_NO_CPU = PageCpu("(no CPU)", False, ())
+
+
+class PageCpu(NamedTuple):
+    """A CPU on the page. It is ``internal`` if ``-mtune`` does not take its name."""
+
+    name: str
+    internal: bool
+    lacks: Sequence[int]
+    aliases: Sequence[str] = ()
+    findings: Sequence[FindingRow] = ()
+
+
+class RoleClasses(NamedTuple):
+    name: str
+    classes: Sequence[str]
+
+
+class View(NamedTuple):
+    """What the page shows for CPUs that are scheduled alike.
+
+    ``described`` is false if no instruction has a timing. ``lines`` and ``reached`` have, for each
+    shape of instruction, its figures and its classes. With ``declared_chains``, the latency of an
+    instruction into itself leaves out GCC's hooks.
+    """
+
+    cpus: Sequence[PageCpu]
+    described: bool
+    model: str | None
+    where: Place | None
+    issue_width: int | None
+    heat_map: HeatMap
+    role_map: HeatMap | None
+    diagrams: Sequence[Diagram]
+    lines: Sequence[Sequence[OutcomeLine]]
+    declared_chains: bool
+    reached: Sequence[Sequence[str]]
+    roles: Sequence[RoleClasses]
+
+
+class Chapter(NamedTuple):
+    """One source. ``notations`` has a name and a pattern for each kind of register."""
+
+    source: str
+    notations: Sequence[tuple[str, str]]
+    entries: Sequence[InstructionEntry]
+    views: Sequence[View]
 
 
 def check_size(scope: Scope) -> None:
@@ -67,7 +121,7 @@ def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
             for name in names
         ]
         if not own:
-            own = [_NO_CPU._replace(findings=_findings(scope.within([source.id]), rules))]
+            own = [PageCpu("(no CPU)", False, (), (), _findings(scope.within([source.id]), rules))]
         last = views[-1] if views else None
         if last and last.declared_chains and part.model and last.model == part.model.name:
             # Another tuning of one GCC model differs only in what the hooks make of it.
@@ -95,10 +149,7 @@ def _cpus_without_model(db: Reader, cpu_group: CpuGroup) -> tuple[str, ...]:
 def _availability(
     db: Reader, source: Source, names: Sequence[str]
 ) -> tuple[list[InstructionEntry], dict[str, PageCpu]]:
-    """The page's instructions and CPUs.
-
-    A CPU lists only the groups of instructions that it lacks.
-    """
+    """The page's instructions and CPUs. A CPU lists the ``needs`` of the instructions it lacks."""
     lacked = {name: lacking(db, source, name) for name in names}
     distinct = list(dict.fromkeys(lacked.values()))
     table = listing(db, source)
@@ -128,7 +179,17 @@ def _view(
     db, model = scope.db, cpu_group.model
     table = listing(db, cpu_group.source)
     insns = sched_insns(db, cpu_group, table.shapes)
-    reached = [class_names(insn) for insn in insns]
+    timing = timing_model(db, cpu_group)
+    # To run a port's hooks on every insn would take seconds for each CPU.
+    declared_chains = cpu_group.source.compiler == "gcc" and runs_code(timing)
+    lines, reached = [], []
+    known: dict[object, tuple[list[OutcomeLine], tuple[str, ...]]] = {}
+    for insn, traits in zip(insns, table.traits, strict=True):
+        key = traits, *((condition, *map(id, rest)) for condition, *rest, _ in insn.outcomes)
+        if key not in known:
+            known[key] = [outcome_line(x, declared_chains) for x in insn.cases()], class_names(insn)
+        lines.append(known[key][0])
+        reached.append(known[key][1])
     usage: Counter[str] = Counter()
     for shape, count in Counter(entry.shape for entry in table.entries).items():
         usage.update(dict.fromkeys(reached[shape], count))
@@ -141,20 +202,20 @@ def _view(
     drawn = [
         each._replace(never_chosen=each.name in unused) for each in diagrams(db, cpu_group, classes)
     ]
-    timing = timing_model(db, cpu_group)
     roles = _roles(scope, cpu_group)
-    # To run a port's hooks on every insn would take seconds for each CPU.
-    declared_chains = cpu_group.source.compiler == "gcc" and runs_code(timing)
+    uncovered = (x for x, names in zip(insns, reached, strict=True) if NO_RESERVATION in names)
+    # A model without CPUs runs none of the compiler's code, and so tells fewer classes apart.
+    as_declared = timing_model(db, cpu_group._replace(cpus=()))
     return View(
         cpus=cpus,
         described=any(not d.never_chosen and (d.latency != 0 or bool(d.bars)) for d in drawn),
         model=model and model.name,
         where=model and model.place,
         issue_width=model and model.issue_width,
-        heat_map=heat_map(timing, *axes(timing, classes, insns), usage),
+        heat_map=class_map(as_declared, classes, next(uncovered, None), usage),
         role_map=_role_map(scope, cpu_group, roles),
         diagrams=drawn,
-        lines=[lines(insn, declared_chains) for insn in insns],
+        lines=lines,
         declared_chains=declared_chains,
         reached=reached,
         roles=[_role_classes(db, cpu_group, *each) for each in roles.items()],

@@ -1,9 +1,10 @@
 """The heat maps: their producers and consumers, and the latency of each pair of them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from operator import attrgetter
+from typing import NamedTuple
 
 from mddb.catalog.entities import load
 from mddb.catalog.instructions import RegOperand
@@ -12,7 +13,7 @@ from mddb.conditions.text import c_text
 from mddb.description.instructions import Instruction
 from mddb.description.place import Place
 from mddb.names import shared_prefix, with_alternative
-from mddb.report.records import Cell, CellCase, HeatMap, Member
+from mddb.relations import group_by
 from mddb.timing.dependence import dependence
 from mddb.timing.model import (
     FORWARDING_RULES,
@@ -25,15 +26,71 @@ from mddb.timing.model import (
 )
 from mddb.timing.outcomes import Outcome
 
-_NO_RESERVATION = "(no reservation)"
+NO_RESERVATION = "(no reservation)"
 _NO_READ = "(no read)"
 _NO_ROLE = "other"
+
+MAX_CELLS = 250_000
 
 _KeyOf = Callable[[Scheduled, RegOperand], Hashable]
 
 
+class CellCase(NamedTuple):
+    """One case of a pair's latency, with the fields of a row of ``query latency``.
+
+    ``where`` is None if the line is the producer's own or, for a read advance, the consumer's.
+    """
+
+    latency: int | None
+    when: str | None
+    via: str | None
+    where: Place | None
+    without_rule: int | None
+    guard_where: Place | None
+    declared: int | None
+    adjusted_where: str | None
+    note: str | None
+
+
+Cell = tuple[CellCase, ...]
+
+
+class Member(NamedTuple):
+    """A producer or a consumer: a class, an operand of one, or a ``stand_in`` for having none.
+
+    ``example`` is an instruction that lent it its operands. With a ``role``, the member is that
+    instruction, and ``declared_as`` names its class's member in the map of classes.
+    """
+
+    name: str
+    sched_class: str
+    where: Place | None
+    example: str | None = None
+    stand_in: bool = False
+    role: str | None = None
+    declared_as: str | None = None
+
+
+class HeatMap(NamedTuple):
+    """A table of latencies, whose rows and columns each stand for members with equal cells.
+
+    Labels may leave out ``prefix``. ``absent`` says why there is no map.
+    """
+
+    producers: str = ""
+    consumers: str = ""
+    prefix: str = ""
+    rows: Sequence[Sequence[Member]] = ()
+    columns: Sequence[Sequence[Member]] = ()
+    cells: Sequence[Sequence[Cell]] = ()
+    absent: str | None = None
+
+
 class End(NamedTuple):
-    """One end of a dependence. Of those with the same ``key``, the model is asked about one."""
+    """A producer or consumer, with the insn and the operand that the model is asked about.
+
+    Ends with an equal ``key`` have equal latencies.
+    """
 
     member: Member
     insn: SchedInsn
@@ -41,9 +98,14 @@ class End(NamedTuple):
     key: Hashable
 
 
-def axes(
-    model: TimingModel, classes: Sequence[Match], instructions: Sequence[SchedInsn]
-) -> tuple[list[End], list[End]]:
+def class_map(
+    model: TimingModel,
+    classes: Sequence[Match],
+    uncovered: SchedInsn | None,
+    usage: Counter[str],
+) -> HeatMap:
+    """The declared latency of each pair of classes. ``uncovered`` has no reservation."""
+
     def of_kind(kind: str) -> list[SchedInsn]:
         return [insn for match in classes if match.kind == kind for insn in model.insns(match)]
 
@@ -60,22 +122,21 @@ def axes(
         plain = SchedInsn(model, Match(0, _NO_READ, "read"), (Outcome(),))
         (end,) = _ends(plain, [SOLE_OPERAND], model.consumer_key)
         columns.insert(0, end._replace(member=Member(_NO_READ, _NO_READ, None, stand_in=True)))
-    uncovered = (insn for insn in instructions if _NO_RESERVATION in class_names(insn))
-    if rows and (example := next(uncovered, None)):
-        member = Member(_NO_RESERVATION, _NO_RESERVATION, None, example.name, stand_in=True)
-        silent = End(member, example._replace(outcomes=(Outcome(),)), SOLE_OPERAND, None)
+    if rows and uncovered:
+        member = Member(NO_RESERVATION, NO_RESERVATION, None, uncovered.name, stand_in=True)
+        silent = End(member, uncovered._replace(outcomes=(Outcome(),)), SOLE_OPERAND, None)
         rows.append(silent)
         columns.append(silent)
-    return rows, columns
+    return _heat_map(model, rows, columns, usage)
 
 
 def role_map(
     model: TimingModel, roles: Mapping[str, Sequence[Match]], others: Iterable[Match]
 ) -> HeatMap | None:
-    """The scheduler's figures for one instruction of each class that a role has.
+    """The scheduler's latencies between the roles, for one instruction of each of their classes.
 
-    One of the ``others`` is a producer for each further class, if code changes a figure of it.
-    There is no such map if the compiler's code leaves them all as they are declared.
+    Each of the ``others`` adds a row if the compiler's code changes a latency of its class.
+    The result is None if that code leaves every latency as it is declared.
     """
     producers: dict[str, End] = {}
     consumers: dict[str, End] = {}
@@ -89,10 +150,13 @@ def role_map(
             end = _role_end(role, insn, operand, _column_name(last, operand), model.consumer_key)
             consumers.setdefault(end.member.name, end)
     distinct = {end.key: end for end in consumers.values()}.values()
+    adjusted: dict[Hashable, bool] = {}
 
     def is_adjusted(producer: End) -> bool:
-        cases = (case for consumer in distinct for case in _cell(producer, consumer))
-        return any(case.latency != case.declared or case.note for case in cases)
+        if producer.key not in adjusted:
+            cases = (case for consumer in distinct for case in _cell(producer, consumer))
+            adjusted[producer.key] = any(x.latency != x.declared or x.note for x in cases)
+        return adjusted[producer.key]
 
     seen = {end.member.declared_as for end in producers.values()}
     for insn in (insn for match in others for insn in model.insns(match)):
@@ -102,20 +166,20 @@ def role_map(
             end = _role_end(_NO_ROLE, insn, insn.operands.defs[0], name, model.producer_key)
             if is_adjusted(end):
                 producers[end.member.name] = end
-    if not any(map(is_adjusted, {end.key: end for end in producers.values()}.values())):
+    if not any(map(is_adjusted, producers.values())):
         return None
     # Ends with equal keys have equal figures, but cite different lines.
     rows, columns = (
         [end._replace(key=name) for name, end in ends.items()] for ends in (producers, consumers)
     )
-    found = heat_map(model, rows, columns, Counter())
+    found = _heat_map(model, rows, columns, Counter())
     return found._replace(producers="producer", consumers="consumer", prefix="")
 
 
 def _examples(
     model: TimingModel, roles: Mapping[str, Sequence[Match]]
 ) -> Iterator[tuple[str, SchedInsn]]:
-    """Each role, with the first instruction of each of its matches. A guess has none."""
+    """Each role, with the first instruction of each of its classes. A guessed class has none."""
     for role, matches in roles.items():
         for match in matches:
             if match.role_uses:
@@ -145,7 +209,7 @@ def _column_name(scheduled: Scheduled, operand: RegOperand) -> str | None:
     """The consumer in the map that stands for an operand of an instruction."""
     schedule, name = scheduled.outcome.schedule, scheduled.class_name
     if scheduled.insn.model.consumer_kind == "reservation":
-        return name or _NO_RESERVATION
+        return name or NO_RESERVATION
     if scheduled.insn.model.consumer_kind == "read":
         read = schedule.reads.get(operand.position) if schedule else None
         return read.name if read else _NO_READ
@@ -156,7 +220,7 @@ def row_name(scheduled: Scheduled) -> str | None:
     """The producer in the map that gives an instruction its latency."""
     insn, schedule, name = scheduled.insn, scheduled.outcome.schedule, scheduled.class_name
     if insn.model.producer_kind == "reservation":
-        return name or _NO_RESERVATION
+        return name or NO_RESERVATION
     if insn.model.producer_kind == "write":
         return schedule.slowest.name if schedule and schedule.slowest else None
     defs = insn.operands.defs
@@ -175,7 +239,7 @@ def _names(insn: SchedInsn, outcome: Outcome) -> Iterator[str]:
         if named.kind == insn.model.producer_kind == "itinerary":
             yield from (_operand_name(named.name, each) for each in (*defs, *uses))
     elif insn.model.producer_kind == "reservation":
-        yield _NO_RESERVATION
+        yield NO_RESERVATION
     for position, write in outcome.schedule.writes.items() if outcome.schedule else ():
         # A role leaves out the defs that take no part in it, such as the flags.
         if not insn.match.role_uses or any(each.position == position for each in defs):
@@ -191,15 +255,12 @@ def _operand_name(class_name: str, operand: RegOperand) -> str:
     return f"{class_name} op{operand.operand}"
 
 
-def _ends(
-    insn: SchedInsn,
-    operands: Sequence[RegOperand],
-    key_of: _KeyOf,
-) -> Iterator[End]:
+def _ends(insn: SchedInsn, operands: Sequence[RegOperand], key_of: _KeyOf) -> Iterator[End]:
+    """The ends that a class gives a map: one for each operand of an itinerary, or else one."""
     if insn.instruction:
         # An itinerary class borrows an instruction, whose variants make no difference to it.
         insn = insn._replace(outcomes=insn.outcomes[-1:])
-    cases, where = insn.cases(), _line(insn)
+    cases, where = insn.cases(), _defining_line(insn)
     for operand in operands:
         member = Member(insn.name, insn.name, where)
         if insn.instruction:
@@ -212,7 +273,7 @@ def _ends(
         yield End(member, insn, operand, (key, insn.name) if len(cases) > 1 else key)
 
 
-def _line(insn: SchedInsn) -> Place | None:
+def _defining_line(insn: SchedInsn) -> Place | None:
     first, last = insn.cases()[0], insn.cases()[-1]
     if insn.match.kind == "read":
         read = first.outcome.schedule.reads.get(0) if first.outcome.schedule else None
@@ -220,12 +281,7 @@ def _line(insn: SchedInsn) -> Place | None:
     return insn.model.cost(last).where
 
 
-MAX_CELLS = 250_000
-
-Key = TypeVar("Key", bound=Hashable)
-
-
-def heat_map(
+def _heat_map(
     model: TimingModel, producers: Sequence[End], consumers: Sequence[End], usage: Counter[str]
 ) -> HeatMap:
     """The map of these producers and consumers. The most used class names each row and column."""
@@ -234,43 +290,34 @@ def heat_map(
         nouns = "itinerary result", "itinerary operand"
     if not producers or not consumers:
         return HeatMap(absent=f"There is no map, since this CPU has no {nouns[bool(producers)]}s.")
-    rows, columns = (
-        list(_folded((end.key, [end]) for end in ends).values()) for ends in (producers, consumers)
-    )
+    rows, columns = (list(group_by(x, attrgetter("key")).values()) for x in (producers, consumers))
     if len(rows) * len(columns) > MAX_CELLS:
         return HeatMap(
             absent=f"The map would have more than {MAX_CELLS:,} different cells;"
             " ask `mddb query latency` for the pairs that you need."
         )
-    by_row = _folded((tuple(_cell(row[0], column[0]) for column in columns), row) for row in rows)
+    by_row = group_by(rows, lambda row: tuple(_cell(row[0], column[0]) for column in columns))
     order = sorted(by_row, key=_slowness)
-    by_column = _folded(zip(zip(*order, strict=True), columns, strict=True))
+    by_column = group_by(range(len(columns)), lambda at: tuple(cells[at] for cells in order))
     names = [end.member.name for end in (*producers, *consumers) if not end.member.stand_in]
     return HeatMap(
         *nouns,
         _usual_prefix(names),
-        [_members(by_row[cells], usage) for cells in order],
-        [_members(ends, usage) for ends in by_column.values()],
+        [_members(chain(*by_row[cells]), usage) for cells in order],
+        [_members(chain(*(columns[at] for at in own)), usage) for own in by_column.values()],
         list(zip(*by_column, strict=True)),
     )
 
 
 def _usual_prefix(names: Sequence[str]) -> str:
-    """What most of the names start with. A catch-all reservation need not spoil it."""
+    """The longest prefix of four fifths of the names, so that a catch-all does not spoil it."""
     ordered = sorted(set(names))
     most = len(ordered) - len(ordered) // 5
     runs = (ordered[at : at + most] for at in range(len(ordered) - most + 1))
     return max(map(shared_prefix, runs), key=len)
 
 
-def _folded(groups: Iterable[tuple[Key, list[End]]]) -> dict[Key, list[End]]:
-    folded = defaultdict(list)
-    for key, ends in groups:
-        folded[key].extend(ends)
-    return folded
-
-
-def _members(ends: Sequence[End], usage: Counter[str]) -> list[Member]:
+def _members(ends: Iterable[End], usage: Counter[str]) -> list[Member]:
     def rank(end: End) -> int:
         return 1 if end.member.stand_in else -usage[end.member.name]
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import and_, or_
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from mddb.catalog.entities import load
 from mddb.catalog.matches import INSTRUCTION, Match, role_uses
@@ -13,10 +13,10 @@ from mddb.catalog.sources import CpuGroup, Source, all_cpu_groups, models
 from mddb.conditions.text import c_text
 from mddb.decode import mnemonic_matches
 from mddb.decode.gcc.forms import forms_of
-from mddb.description.instructions import Role
+from mddb.description.instructions import ROLES
+from mddb.description.place import Place
 from mddb.description.scheduling import Timing
 from mddb.report.heat_map import row_name
-from mddb.report.records import Bar, Diagram, EntryForms, InstructionEntry, OutcomeLine
 from mddb.timing import sched_insns, timing_model
 from mddb.timing.dependence import chain, feeding
 from mddb.timing.issuing import runs
@@ -25,12 +25,40 @@ from mddb.timing.outcomes import Outcome, class_on_model, class_outcomes
 from mddb.timing.pipeline import DeclaredHold
 
 
+class EntryForms(NamedTuple):
+    """The mnemonic and the operands of each form. They are kept apart so that they pack small."""
+
+    mnemonics: tuple[str, ...]
+    operands: tuple[str, ...]
+
+
+class InstructionEntry(NamedTuple):
+    """An instruction or alternative in the page's list.
+
+    ``shape`` is its index in `InstructionTable.shapes`. Entries with one number in ``needs`` are
+    lacked by the same CPUs.
+    """
+
+    name: str
+    alternative: int | None
+    mnemonics: str | None
+    forms: EntryForms
+    roles: str
+    where: Place
+    shape: int
+    needs: int = 0
+
+
 class InstructionTable(NamedTuple):
-    """A source's instructions. A shape stands for all alternatives with equal lines on any CPU."""
+    """A source's instructions. A shape stands for the entries that have equal figures on any CPU.
+
+    Shapes with one number in ``traits`` differ only in the classes that they get.
+    """
 
     entries: list[InstructionEntry]
     instruction_ids: list[int]
     shapes: list[Match]
+    traits: list[int]
 
 
 @remembered
@@ -39,7 +67,7 @@ def listing(db: Reader, source: Source) -> InstructionTable:
     mnemonics = {alternative_id: text for _, _, alternative_id, text in rows}
     matches = dict.fromkeys(Match(key, name, INSTRUCTION) for key, name, _, _ in rows)
     roles = defaultdict(list)
-    for role in get_args(Role):
+    for role in ROLES:
         for use in role_uses(db, source.id, role):
             roles[use.instruction_id, use.alternative].append(role)
     by_itinerary = any(model.uses_itineraries for model in models(db, source.id).values())
@@ -47,33 +75,34 @@ def listing(db: Reader, source: Source) -> InstructionTable:
     # LLVM's C++ asks the same of an instruction on every model.
     groups = all_cpu_groups(db, source) if by_itinerary else ()
     adjusting = next(filter(runs_code, (timing_model(db, each) for each in groups)), None)
-    found = InstructionTable([], [], [])
+    found = InstructionTable([], [], [], [])
     shapes: dict[object, int] = {}
+    distinct: dict[object, int] = {}
     for insn in sched_insns(db, CpuGroup(source, None, ()), matches):
         own = insn.instruction
         assert own is not None
         alternative = insn.alternative or own.alternatives[0]
-        played = dict.fromkeys(roles.get((own.id, alternative.number), ()))
+        own_roles = dict.fromkeys(roles.get((own.id, alternative.number), ()))
         defs, uses = insn.operands
         match = insn.match._replace(alternatives=(alternative.number,))
-        key = (
-            alternative.signature_id,
-            # An insn's own condition can settle those of its outcomes.
-            own.condition if insn.alternative else None,
+        traits = (
             own.may_load,
             own.transient,
             len(uses),
             *((each.defined.indexes, each.used.indexes) for each in feeding(insn, insn)),
-            by_itinerary and (*defs[:1], *(use.indexes for use in uses)),
+            by_itinerary and (*defs[:1], *(each.indexes for each in (*defs, *uses))),
             adjusting and _chain_key(adjusting, match),
         )
+        # An insn's own condition can settle those of its outcomes.
+        key = alternative.signature_id, own.condition if insn.alternative else None, traits
         if key not in shapes:
             shapes[key] = len(shapes)
             found.shapes.append(match)
+            found.traits.append(distinct.setdefault(traits, len(distinct)))
         number = insn.number if len(own.alternatives) > 1 else None
         written = forms.get((own.id, alternative.number), {})
         parts = EntryForms(tuple(each[0] for each in written), tuple(each[2] for each in written))
-        names = mnemonics[alternative.id], parts, " ".join(played)
+        names = mnemonics[alternative.id], parts, " ".join(own_roles)
         found.entries.append(InstructionEntry(own.name, number, *names, own.place, shapes[key]))
         found.instruction_ids.append(own.id)
     return found
@@ -82,7 +111,7 @@ def listing(db: Reader, source: Source) -> InstructionTable:
 def _forms(
     db: Reader, source: Source, mnemonics: Mapping[int, str | None]
 ) -> dict[tuple[int, int], dict[tuple[str, str, str], None]]:
-    """By instruction id and alternative, each form's example, parted at its first blank."""
+    """The examples of each alternative, by instruction id and number, split after the mnemonic."""
     found: dict[tuple[int, int], dict[tuple[str, str, str], None]] = defaultdict(dict)
     for mnemonic in sorted({name for text in mnemonics.values() for name in (text or "").split()}):
         # The page needs no ranking, which takes most of the time for GCC.
@@ -113,12 +142,26 @@ def _chain_key(model: TimingModel, match: Match) -> Hashable:
     )
 
 
-def lines(insn: SchedInsn, declared: bool) -> list[OutcomeLine]:
-    return [_line(scheduled, declared) for scheduled in insn.cases()]
+class OutcomeLine(NamedTuple):
+    """An instruction's outcome, as ``query latency`` gives it. ``row`` is its row in the map."""
+
+    row: str | None
+    placeholder: bool
+    classes: tuple[str, ...]
+    latency: int | None
+    stage_latency: int | None
+    chain: int | None
+    chain_if: tuple[tuple[str, int | None], ...]
+    throughput: float | None
+    uops: int | None
+    when: str | None
+    via: str | None
+    where: Place | None
 
 
-def _line(scheduled: Scheduled, declared: bool) -> OutcomeLine:
-    outcome = scheduled.outcome
+def outcome_line(scheduled: Scheduled, declared: bool) -> OutcomeLine:
+    """The figures of an outcome. A ``declared`` chain leaves out the compiler's code."""
+    outcome, own = scheduled.outcome, scheduled.insn.instruction
     cost, chained = scheduled.insn.model.cost(scheduled), chain(scheduled, declared=declared)
     return OutcomeLine(
         row=row_name(scheduled),
@@ -133,7 +176,7 @@ def _line(scheduled: Scheduled, declared: bool) -> OutcomeLine:
         when=outcome.condition and c_text(outcome.condition),
         via=cost.via,
         # A fallback cites the instruction, whose line others of its shape do not share.
-        where=None if scheduled.undescribed else cost.where,
+        where=None if scheduled.undescribed or (own and own.place == cost.where) else cost.where,
     )
 
 
@@ -141,11 +184,32 @@ def _class_names(outcome: Outcome) -> Iterator[str]:
     """The classes of an outcome that have a diagram: in a machine model, the leaf writes."""
     if outcome.sched_class and (outcome.timing or not outcome.schedule):
         yield outcome.sched_class.name
-    yield from (
-        (leaf.sched_class for leaf in outcome.schedule.leaves if leaf.sched_class)
-        if outcome.schedule
-        else ()
-    )
+    if outcome.schedule:
+        yield from (leaf.sched_class for leaf in outcome.schedule.leaves if leaf.sched_class)
+
+
+class Bar(NamedTuple):
+    unit: str
+    start: int
+    cycles: int
+    kind: Literal["held", "choice", "reserved"]
+
+
+class Diagram(NamedTuple):
+    """A class's units by cycle. ``complete`` is false if an excerpt hides some of them."""
+
+    name: str
+    kind: str
+    latency: int | None
+    throughput: float | None
+    uops: int | None
+    text: str | None
+    operand_cycles: object
+    bypasses: object
+    where: Place
+    bars: Sequence[Bar]
+    complete: bool
+    never_chosen: bool = False
 
 
 def diagrams(db: Reader, cpu_group: CpuGroup, classes: Sequence[Match]) -> list[Diagram]:
@@ -163,11 +227,8 @@ def _diagram(db: Reader, cpu_group: CpuGroup, match: Match) -> Diagram | None:
         return None
     outcome = class_outcomes(db, match.id, model.model_id)[0]
     scheduled = Scheduled(SchedInsn(model, match, (outcome,)), outcome)
-    cost, figures, usage = (
-        model.cost(scheduled),
-        model.figures(scheduled),
-        model.pipeline.usage(outcome),
-    )
+    cost, figures = model.cost(scheduled), model.figures(scheduled)
+    usage = model.pipeline.usage(outcome)
     return Diagram(
         name=match.name,
         kind=match.kind,
