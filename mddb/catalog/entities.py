@@ -44,6 +44,14 @@ def load_each(db: Reader, kind: type[Entity], keys: Iterable[int]) -> list[Entit
     return [known[key] for key in wanted]
 
 
+def load_once(db: Reader, kind: type[Entity], keys: Sequence[int]) -> list[Entity]:
+    """As `load_each`, but the entities are not kept, so that a long listing stays small."""
+    found = load_each(db, kind, keys)
+    for key in keys:
+        _loaded(db, kind).pop(key, None)
+    return found
+
+
 def load_all(db: Reader, kind: type[Entity], source_id: int) -> list[Entity]:
     """All of a source's entities of one kind, in the compiler's order if they have ids."""
     return _of_source(db, kind, source_id)

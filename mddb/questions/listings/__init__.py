@@ -1,5 +1,6 @@
 """The questions that list what is stored. A long answer comes in pages, as it is found."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -38,8 +39,9 @@ def paged(
             if count == 1:
                 notes = [*notes, *caveats(scope, [source])]
             page.append(row)
-        if count > PAGE and len(scope.sources) > 1:
+        if count > 4 * PAGE and len(scope.sources) > 1:
             scope.db.memory.clear()  # or it would grow to hold every source
+            gc.collect()  # what it held has cycles, and the command line collects seldom
     yield Answer(shape, page, notes if page else [*notes, *caveats(scope, scope.sources)])
 
 

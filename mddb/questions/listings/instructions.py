@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from mddb.answer import Answer, Pages
-from mddb.catalog.entities import load_all, load_each
+from mddb.catalog.entities import load_all, load_once
 from mddb.catalog.features import has_instruction
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
@@ -92,7 +92,7 @@ def _instruction_rows(
     for ids in chunks(sorted(selection)):
         chosen = [
             (insn, alternative)
-            for insn in load_each(db, Instruction, ids)
+            for insn in load_once(db, Instruction, ids)
             if flags.issubset(insn.flags or ())
             for alternative in insn.alternatives
             if (numbers := selection[insn.id]) is None or alternative.number in numbers
@@ -162,7 +162,7 @@ def operands(scope: Scope, term: str) -> Pages[OperandRow]:
 
     def rows(source: Source) -> Iterator[OperandRow]:
         for ids in chunks(sorted(selected(source))):
-            for insn in load_each(scope.db, Instruction, ids):
+            for insn in load_once(scope.db, Instruction, ids):
                 for operand in insn.operands:
                     yield OperandRow(
                         source=source.name,
