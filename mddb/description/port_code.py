@@ -20,8 +20,7 @@ ADJUST_COST = "TARGET_SCHED_ADJUST_COST"
 FUSION = "TARGET_SCHED_MACRO_FUSION_P"
 FUSION_PAIR = "TARGET_SCHED_MACRO_FUSION_PAIR_P"
 FIXED_FLAGS = "TARGET_FIXED_CONDITION_CODE_REGS"
-# Names among a port's definitions: for the attributes that hooks read, and the names in their C.
-HOOK_ATTRIBUTES = "hook attributes"
+# The definition that lists every name in the C of a port's hooks.
 HOOK_NAMES = "hook names"
 # GCC's own variables for some registers, and the macros that give their numbers.
 SHARED_REGISTERS = {

@@ -79,9 +79,7 @@ def equal(path: Path, left: Value, right: Value) -> Value:
     if kinds == {Name}:
         same = left.text == right.text
         return int(same) if same or left.declared or right.declared else path.unknown()
-    if kinds == {Rtx}:
-        return _same_object(path, left, right)
-    if Name in kinds or (kinds & {Pointer, Struct, list} and 0 not in (left, right)):
+    if Name in kinds or (kinds & {Pointer, Struct, list, Rtx} and 0 not in (left, right)):
         return 1 if left is right else path.unknown()
     return int(left == right)
 
@@ -153,19 +151,6 @@ def _forget_pointee(path: Path, value: Value) -> None:
         value.buffer.text += GAP
 
 
-def _same_object(path: Path, left: Rtx, right: Rtx) -> Value:
-    """Whether two RTL pointers are equal. GCC shares integers, and some registers."""
-    codes = path.pick(left.code), path.pick(right.code)
-    if None in codes:
-        return path.unknown()
-    if codes[0] != codes[1]:
-        return 0
-    if codes[0] not in ("const_int", "reg"):
-        return 1 if left is right else path.unknown()
-    numbers = [path.pick(each.args[0]) if each.args else None for each in (left, right)]
-    return path.unknown() if None in numbers else int(numbers[0] == numbers[1])
-
-
 Program = Callable[[str], Code | None]
 Variables = dict[str, Value]
 # How a statement ended, if not by running on: ("return", value), or the `break`, `continue` or
@@ -228,11 +213,10 @@ class Interpreter:
         if name in ("gcc_unreachable", "abort", "fatal_insn", "output_operand_lossage"):
             raise UnreachableError
         if name in ("extract_insn", "extract_insn_cached", "extract_constrain_insn_cached"):
-            known = arguments and hasattr(arguments[0], "args")
-            self.given["recog_data"] = arguments[0].args[1] if known else self.path.unknown()
+            self.given["recog_data"] = self._recog_data(arguments)
             return 0
         if name in FUNCTIONS:
-            result = FUNCTIONS[name](self.path, arguments)
+            result = self.library(name, arguments)
             if result is None:
                 return self.opaque(name, arguments)
             return cast(self.path, RESULT_TYPES[name], result) if name in RESULT_TYPES else result
@@ -247,6 +231,10 @@ class Interpreter:
         result = self.enter(definition, arguments, local)
         self._function = caller
         return result
+
+    def library(self, name: str, arguments: Sequence[Value]) -> Value:
+        """The result of one of GCC's own `FUNCTIONS`; None if it cannot be told."""
+        return FUNCTIONS[name](self.path, arguments)
 
     def enter(self, definition: Code, arguments: Sequence[Value], local: Variables) -> Value:
         kind, parameters, body, *start = definition
@@ -277,6 +265,12 @@ class Interpreter:
         if self._assigned_globals:
             self._forget(self._assigned_globals, self.given)
         return ("call", name, *(as_term(self.path, each) for each in arguments))
+
+    def _recog_data(self, insn: Sequence[Value]) -> Value:
+        operands, types = self.library("operands_of", insn), self.library("operand_types_of", insn)
+        if operands is None:
+            return self.path.unknown()
+        return {"operand": operands, "n_operands": len(operands), "operand_type": types}
 
     def _record(self, kind: str, line: Sequence[int], value: Value, target: Code = None) -> None:
         if line and self._start:
@@ -360,7 +354,10 @@ class Interpreter:
         return self.value(then if holds else otherwise, local)
 
     def _equal(self, code: Code, local: Variables) -> Value:
-        return equal(self.path, self.value(code[1], local), self.value(code[2], local))
+        left, right = self.value(code[1], local), self.value(code[2], local)
+        if type(left) is Rtx and type(right) is Rtx:
+            return _or_unknown(self.path, self.library("same_rtx", (left, right)))
+        return equal(self.path, left, right)
 
     def _not(self, code: Code, local: Variables) -> Value:
         return negation(self.path, self.value(code[1], local))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from inspect import signature
 
 from mddb.description.rtx import OneOf, Rtx, const_int
@@ -89,11 +89,47 @@ def _regno(path: Path, x: Rtx) -> Value:
     """REGNO. The path ends if it is no register, as a checking build of GCC would abort."""
     if path.pick(x.code) not in ("reg", None):
         raise UnreachableError
-    return _number("reg", path, x)
+    return _register_number(path, x)
+
+
+def _register_number(path: Path, x: Rtx) -> Value:
+    """A register's number. A negative one only tells registers apart, and stands for any."""
+    number = _number("reg", path, x)
+    return None if type(number) is int and number < 0 else number
 
 
 def _register(_: Path, mode: Value, number: int) -> Rtx:
-    return Rtx("reg", _bare(mode) if type(mode) is Name else None, (int(number), 1))
+    return _shared("reg", _bare(mode) if type(mode) is Name else None, int(number), 1)
+
+
+@cache
+def _shared(code: str, mode: str | None, *args: int) -> Rtx:
+    """RTL that C makes. Equal RTL is one object, so that results can be remembered by it."""
+    return Rtx(code, mode, args)
+
+
+def _same_object(path: Path, left: Rtx, right: Rtx) -> bool | None:
+    """Whether two RTL pointers are equal. GCC shares integers, and some registers."""
+    codes = path.pick(left.code), path.pick(right.code)
+    if None in codes:
+        return None
+    if codes[0] != codes[1]:
+        return False
+    if codes[0] not in ("const_int", "reg"):
+        return left is right or None
+    numbers = [path.pick(each.args[0]) if each.args else None for each in (left, right)]
+    return None if None in numbers else numbers[0] == numbers[1]
+
+
+def _operands(_: Path, insn: Rtx) -> list[Rtx] | None:
+    return list(insn.args[1]) if insn.code in rtlanal.INSN_CODES else None
+
+
+def _operand_types(_: Path, insn: Rtx) -> list[int] | None:
+    if insn.code not in rtlanal.INSN_CODES:
+        return None
+    results = rtlanal.written(insn.args[0])
+    return [CONSTANTS["OP_OUT" if each in results else "OP_IN"] for each in insn.args[1]]
 
 
 def _in_range(_: Path, value: int, low: int, high: int) -> bool:
@@ -136,7 +172,7 @@ def _in_classes(classes: str, path: Path, mode: Name) -> bool | None:
 def _zero(_: Path, mode: Name) -> Value:
     if re.fullmatch("[QHSDTOX]I|VOID", bare := _bare(mode)):
         return const_int(0)
-    return Rtx("const_vector" if bare.startswith("V") else "const_double", bare)
+    return _shared("const_vector" if bare.startswith("V") else "const_double", bare)
 
 
 def has_mode(path: Path, x: Rtx, mode: Value = None) -> Value:
@@ -165,7 +201,7 @@ _define("SET_SRC COND_EXEC_CODE", lambda path, x: _argument(path, x, 1), Rtx)
 _define("XVECEXP", _vector_element, Rtx, int, int)
 _define("XVECLEN", _vector_length, Rtx, int)
 _define("REGNO", _regno, Rtx)
-_define("true_regnum reg_or_subregno", partial(_number, "reg"), Rtx)
+_define("true_regnum reg_or_subregno", _register_number, Rtx)
 _define("INTVAL UINTVAL", partial(_number, "const_int"), Rtx)
 _define("GEN_INT", lambda _, value: const_int(int(value)), int)
 _define("gen_rtx_REG", _register, object, int)
@@ -188,6 +224,9 @@ _define("ARRAY_SIZE", lambda _, array: len(array), list)
 _define("has_code", lambda path, x, codes: _has_code(codes.split(","), path, x), Rtx, str)
 _define("is_mode", lambda _, x, mode: x.mode and x.mode == _bare(mode), Rtx, Name)
 _define("has_mode", has_mode, Rtx, object)
+_define("same_rtx", _same_object, Rtx, Rtx)
+_define("operands_of", _operands, Rtx)
+_define("operand_types_of", _operand_types, Rtx)
 _define("subrtxes", lambda _, x: list(x.parts()), Rtx)
 _define("single_set", lambda _, insn: rtlanal.single_set(insn) or 0, Rtx)
 _define("pc_set", lambda _, insn: rtlanal.pc_set(insn) or 0, Rtx)

@@ -1,6 +1,6 @@
 """Questions about RTL, as rtlanal.cc and recog.cc answer them. None means that it cannot be told.
 
-An insn is an `Rtx` whose first argument is its pattern.
+An insn is an `Rtx` whose arguments are its pattern, its operands, and its ``REG_UNUSED`` results.
 """
 
 from collections.abc import Iterable, Iterator
@@ -59,7 +59,7 @@ def single_set(insn: Rtx) -> Rtx | None:
     if any(each.code != "set" for each in others):
         return None
     if len(others) > 1:
-        unused = insn.args[1].get("unused", ())
+        unused = insn.args[2]
         others = [each for each in others if not any(rtx_equal(each.args[0], x) for x in unused)]
     return others[0] if len(others) == 1 else None
 

@@ -21,6 +21,7 @@ from mddb.questions.sharing import (
     PairSide,
     RowCpus,
     Shared,
+    SharedPairs,
     SideMember,
     agreed,
     grouped,
@@ -293,17 +294,14 @@ class Pairs:
             self._spend(1)
             return self._cases(first.insn, second.insn, Through(first.operand, second.operand))
 
-        model = timing_model(self._scope.db, terms.cpu_groups[0])
-        while True:
+        def pairs() -> list[SharedPairs[PairCase]]:
             producers = self._side(terms.cpu_groups[0], terms.producers, produces=True)
             consumers = self._side(terms.cpu_groups[0], terms.consumers, produces=False)
-            detail = model.key_detail
-            found = [
+            return [
                 x for on in terms.cpu_groups for x in shared_pairs(on, producers, consumers, cost)
             ]
-            if detail == model.key_detail:
-                break
-        for each in found:
+
+        for each in timing_model(self._scope.db, terms.cpu_groups[0]).with_final_keys(pairs):
             pair = _named_by_plainest(each.first, each.second, each.cases)
             shared.add_known(_key(pair), pair, [each.cpu_group], each.availability)
 

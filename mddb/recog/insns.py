@@ -9,7 +9,7 @@ from mddb.conditions import c_tree
 from mddb.description.assembly import Flow
 from mddb.description.expr import Expr
 from mddb.description.rtx import Rtx, const_int, map_children
-from mddb.port_c.rtlanal import effects, written
+from mddb.port_c.rtlanal import effects
 from mddb.port_c.values import Value, enumerator
 from mddb.recog.port import InsnAlternative, StoredPort
 
@@ -39,6 +39,7 @@ class DecodedInsn:
     original: Hashable = None
     registers: Sequence[int] = ()
     guards: dict[Hashable, bool | None] = field(default_factory=dict)
+    parts: dict[Hashable, Value] = field(default_factory=dict, init=False)
 
     @property
     def effects(self) -> Rtx:
@@ -94,15 +95,11 @@ class DecodedInsn:
 
     @cached_property
     def rtx(self) -> Rtx:
-        """The insn as C sees it. Its second argument serves as ``recog_data``."""
-        operands = [
-            self.operands.get(n) or Rtx(None) for n in range(max(self.operands, default=-1) + 1)
-        ]
-        data = {"operand": operands, "n_operands": len(operands), "unused": self.unused}
-        results = written(self.body)
-        data["operand_type"] = [int(each in results) for each in operands]
+        """The insn as C sees it."""
+        count = max(self.operands, default=-1) + 1
+        operands = tuple(self.operands.get(n) or Rtx(None) for n in range(count))
         code = "call_insn" if self.calls else "jump_insn" if self.flow else "insn"
-        return Rtx(code, None, (self.body, data))
+        return Rtx(code, None, (self.body, operands, self.unused))
 
     @cached_property
     def calls(self) -> bool:

@@ -6,7 +6,7 @@ registers, and a dependence is made by giving a def and a use the same one.
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -41,6 +41,7 @@ class OpenInsn:
     shown: DecodedInsn | None = None
     is_line: bool = False
     _joins: dict["OpenInsn", list["InsnJoin"]] = field(default_factory=dict)
+    _numbered: dict[tuple[int, ...], DecodedInsn] = field(default_factory=dict)
 
     @cached_property
     def facts(self) -> DecodedInsn:
@@ -54,7 +55,7 @@ class OpenInsn:
         Only for a producer does it tell the registers of one bank apart.
         """
         insn = self.numbered(PRODUCER_BASE, {})
-        results, addresses, uses = _results(insn), _in_addresses(insn), _numbers(read(insn.body))
+        results, addresses, uses = _results(insn), _in_addresses(insn), _uses(insn)
         masks = {
             n: self.allowed(n - PRODUCER_BASE) if _is_open(n) else 1 << n for n in results + uses
         }
@@ -70,25 +71,15 @@ class OpenInsn:
             reads,
         )
 
-    @cached_property
-    def modes(self) -> Hashable:
-        """Those on the two sides of each ``set``, and those of the operands."""
-        sets = (each.args for each in effects(self.facts.body) if each.code == "set")
-        operands = frozenset(each.mode for each in self.facts.operands.values())
-        return operands, tuple((target.mode, source.mode) for target, source in sets)
-
-    @cached_property
-    def shape(self) -> Hashable:
-        """The whole pattern, with the registers that each operand can be."""
-        insn = self.numbered(PRODUCER_BASE, {})
-        return repr(insn.body), *map(
-            self.allowed, sorted(insn.operands.keys() & insn.alternative.operands.keys())
-        )
+    def shape(self, part: Rtx) -> Hashable:
+        """A key for a part of the `numbered` insn, with the hard registers that can be in it."""
+        numbers = filter(_is_open, _numbers([*part.parts()]))
+        return repr(part), *(self.allowed(number - PRODUCER_BASE) for number in numbers)
 
     def joins_to(self, consumer: "OpenInsn") -> list["InsnJoin"]:
         """The ways in which a consumer can depend on this insn, the plainest first."""
         if self.is_line and consumer.is_line:
-            return [InsnJoin(self.facts, consumer.facts)]
+            return [InsnJoin((self.facts, consumer.facts))]
         if consumer not in self._joins:
             self._joins[consumer] = _joins(self, consumer)
         return self._joins[consumer]
@@ -98,7 +89,10 @@ class OpenInsn:
         if self.is_line:
             return self.facts
         own = self.facts.alternative.operands
-        return self._with_numbers({n: renamed.get(base + n, base + n) for n in own})
+        numbers = tuple(renamed.get(base + n, base + n) for n in own)
+        if numbers not in self._numbered:
+            self._numbered[numbers] = self._with_numbers(dict(zip(own, numbers, strict=True)))
+        return self._numbered[numbers]
 
     def allowed(self, number: int) -> int:
         """A mask of the hard registers that an operand, or else its address, can be in."""
@@ -184,8 +178,7 @@ class InsnJoin(NamedTuple):
     """Two insns of which the second depends on the first. ``allowed`` has the mask of the hard
     registers that each open register can be."""
 
-    producer: DecodedInsn
-    consumer: DecodedInsn
+    insns: tuple[DecodedInsn, DecodedInsn]
     traits: Traits = {}  # noqa: RUF012
     allowed: Mapping[int, int] = {}
 
@@ -210,8 +203,8 @@ def _joins(first: OpenInsn, second: OpenInsn) -> list[InsnJoin]:
         for old, new in renamed.items():
             masks[new] = masks.get(new, -1) & allowed[old] or allowed[old]
         insns = first.numbered(PRODUCER_BASE, renamed), second.numbered(CONSUMER_BASE, renamed)
-        found.append(InsnJoin(*insns, traits, masks))
-    return found or [InsnJoin(producer, consumer, {}, allowed)]
+        found.append(InsnJoin(insns, traits, masks))
+    return found or [InsnJoin((producer, consumer), {}, allowed)]
 
 
 _Way = tuple[dict[int, int], Traits]
@@ -231,7 +224,7 @@ def _through_registers(
         return bool(ours & theirs)
 
     addresses, results = _in_addresses(consumer), _results(consumer)
-    uses = sorted(_numbers(read(consumer.body)), key=lambda n: (n in addresses, n in results))
+    uses = sorted(_uses(consumer), key=lambda n: (n in addresses, n in results))
     for defined, used in product(_results(producer), uses):
         if fit(defined, used):
             joined, other = sorted((defined, used))
@@ -277,12 +270,19 @@ def _numbers(parts: list[Rtx]) -> list[int]:
     return list(dict.fromkeys(number for number in registers if type(number) is int))
 
 
+@lru_cache(maxsize=4096)
 def _results(insn: DecodedInsn) -> list[int]:
     """The registers that are set or stepped. What is only clobbered holds no value."""
     parts = [each for each in effects(insn.body) if each.code == "set"]
     return _numbers([register for each in parts for register in written(each)])
 
 
+@lru_cache(maxsize=4096)
+def _uses(insn: DecodedInsn) -> list[int]:
+    return _numbers(read(insn.body))
+
+
+@lru_cache(maxsize=4096)
 def _in_addresses(insn: DecodedInsn) -> list[int]:
     declared = insn.alternative.operands
     addresses = [each for each in insn.body.parts() if each.code == "mem"]

@@ -131,13 +131,19 @@ def class_map(
 
 
 def role_map(
-    model: TimingModel, roles: Mapping[str, Sequence[Match]], others: Iterable[Match]
+    model: TimingModel, roles: Mapping[str, Sequence[Match]], others: Sequence[Match]
 ) -> HeatMap | None:
     """The scheduler's latencies between the roles, for one instruction of each of their classes.
 
     Each of the ``others`` adds a row if the compiler's code changes a latency of its class.
     The result is None if that code leaves every latency as it is declared.
     """
+    return model.with_final_keys(lambda: _role_map(model, roles, others))
+
+
+def _role_map(
+    model: TimingModel, roles: Mapping[str, Sequence[Match]], others: Sequence[Match]
+) -> HeatMap | None:
     producers: dict[str, End] = {}
     consumers: dict[str, End] = {}
     for role, insn in _examples(model, roles):

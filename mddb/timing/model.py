@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from mddb.answer import Step
 from mddb.catalog.instructions import RegOperand, RegOperands
@@ -22,6 +22,7 @@ from mddb.timing.outcomes import Outcome, outcomes
 if TYPE_CHECKING:
     from mddb.timing.pipeline import Pipeline
 
+T = TypeVar("T")
 Via = Literal["bypass", "default", "itinerary", "forwarding", "write", "read-advance", "fallback"]
 FORWARDING_RULES = ("bypass", "forwarding", "read-advance")
 
@@ -326,11 +327,15 @@ class TimingModel(ABC):
 
     @property
     def key_detail(self) -> int:
-        """It grows if costing a pair shows that the target's code tells equal keys apart.
-
-        The keys are then finer, and what was grouped by them is to be grouped again.
-        """
+        """A count that grows when costing a pair shows that the keys must be finer."""
         return 0
+
+    def with_final_keys(self, work: Callable[[], T]) -> T:
+        """The result of work that groups insns by keys. It is redone if it made the keys finer."""
+        while True:
+            detail, result = self.key_detail, work()
+            if detail == self.key_detail:
+                return result
 
     @property
     def cost_hook(self) -> str | None:

@@ -10,7 +10,6 @@ from mddb.description.port_code import (
     FIXED_FLAGS,
     FUSION,
     FUSION_PAIR,
-    HOOK_ATTRIBUTES,
     HOOK_NAMES,
     SHARED_REGISTERS,
     source_of,
@@ -67,7 +66,6 @@ def hook_definitions(
     read = [each for each in attributes if f"get_attr_{each.name}" in names]
     for name, values, *_ in read:
         found |= {attribute_enumerator(name, value): number for number, value in enumerate(values)}
-    found[HOOK_ATTRIBUTES] = tuple(each.name for each in read)
     return found | {HOOK_NAMES: tuple(sorted(names))}
 
 

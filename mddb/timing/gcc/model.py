@@ -164,7 +164,7 @@ class AutomatonModel(TimingModel):
 
     @property
     def key_detail(self) -> int:
-        return len(self._hooks.asked) if self._can_run(ADJUST_COST) else 0
+        return self._hooks.key_detail if self._can_run(ADJUST_COST) else 0
 
     @property
     def cost_hook(self) -> str | None:
@@ -188,9 +188,9 @@ class AutomatonModel(TimingModel):
 
     @cached_property
     def _hooks(self) -> PortHooks:
-        from mddb.timing.gcc.hooks import PortHooks
+        from mddb.timing.gcc.hooks import port_hooks
 
-        return PortHooks(self)
+        return port_hooks(self)
 
     @cached_property
     def pipeline(self) -> AutomatonPipeline:

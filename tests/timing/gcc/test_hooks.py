@@ -225,6 +225,23 @@ def test_a_pair_of_large_classes_runs_the_hook_only_a_few_times(real, monkeypatc
     assert 0 < len(pairs) < 2000
 
 
+@pytest.mark.parametrize(
+    ("back_end", "cpu", "terms"),
+    [
+        ("i386", "pentiumpro", ("load", "mov")),
+        ("i386", "haswell", ("lea", "mov")),
+        ("arm", "cortex-a9", ("vadd", "vmla")),
+        ("arm", "cortex-a53", ("push", "pop")),
+    ],
+)
+def test_insns_share_a_row_only_if_the_hook_treats_them_alike(real, back_end, cpu, terms):
+    def answers(**options):
+        rows = real(f"gcc/{back_end}").pair_latency(*terms, cpu=cpu, **options)
+        return {(p, c, r.when, r.latency) for r in rows for p in r.producers for c in r.consumers}
+
+    assert answers() == answers(all=True)
+
+
 def test_a_note_on_some_cpus_does_not_split_the_row_of_two_classes(real):
     rows = real("gcc/i386").bypass("class:pent_*", "class:pent_*")
     assert [(row.producer, row.consumer) for row in rows].count(("pent_push", "pent_pop")) == 1

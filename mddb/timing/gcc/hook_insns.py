@@ -1,0 +1,283 @@
+"""The insns that a hook is run on, their answers to its questions, and which of them are alike."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from itertools import islice
+
+from mddb.catalog.entities import load
+from mddb.catalog.matches import INSTRUCTION
+from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import CpuGroup
+from mddb.conditions.cases import settle
+from mddb.description.expr import ALWAYS, NEVER, Condition
+from mddb.description.instructions import Alternative, Instruction, RoleUse, attribute_enumerator
+from mddb.description.operand_kinds import Narrowing
+from mddb.description.rtx import Rtx
+from mddb.description.scheduling import Timing
+from mddb.port_c.paths import sole_result
+from mddb.recog.insns import DecodedInsn
+from mddb.recog.open_insns import PRODUCER_BASE, OpenInsn, narrowings, shown_narrowing
+from mddb.recog.port import port_of
+from mddb.timing.gcc import hook_questions as about
+from mddb.timing.gcc.hook_questions import Question, rtl_answer, rtl_value
+from mddb.timing.gcc.model import solver
+from mddb.timing.model import SchedInsn, Scheduled, narrowed
+from mddb.timing.outcomes import outcomes
+
+# How many instructions stand for a named class. All of them could take seconds to load.
+_TYPICAL_USERS = 3
+# Of a whole insn, these functions see only where it has registers and memory.
+_SEE_THE_OUTLINE = (
+    "modified_in_p",
+    "reg_set_p",
+    "reg_referenced_p",
+    "reg_mentioned_p",
+    "reg_overlap_mentioned_p",
+)
+
+_AttributeCases = tuple[tuple[str | int | None, Condition | None], ...]
+
+
+@dataclass(eq=False)
+class HookInsn:
+    """An insn on one model, with its reservation's timing and the ``type``s that print its form."""
+
+    owner: HookInsns
+    insn: OpenInsn
+    timing: Timing | None = None
+    types: tuple[str, ...] = ()
+    answers: dict[Hashable, Hashable] = field(default_factory=dict)
+
+    def answer(self, asked: Question) -> Hashable:
+        """The answer to a question about this insn alone."""
+        if asked not in self.answers:
+            self.answers[asked] = self._answer(asked)
+        return self.answers[asked]
+
+    def part_in(self, asked: Question, side: int) -> Hashable:
+        """All that this insn brings to the answer of a question about both insns."""
+        if (asked, side) not in self.answers:
+            self.answers[asked, side] = self._part_in(asked, side)
+        return self.answers[asked, side]
+
+    def _answer(self, asked: Question) -> Hashable:
+        facts = self.insn.facts
+        match asked.name:
+            case about.ATTRIBUTE:
+                return self._cases(*asked.arguments)
+            case about.IS_NAMED:
+                return fnmatchcase(self.insn.name, *asked.arguments)
+            case about.LATENCY:
+                return self.timing.latency if self.timing else 0
+            case about.CONDITION:
+                return facts.alternative.condition
+            case about.CONSTRAINT:
+                part = _part(asked.arguments[0], facts)
+                own = facts.alternative.operands.items()
+                return next(
+                    (x.constraint for n, x in own if part and facts.operands.get(n) is part), None
+                )
+        return rtl_answer(asked, (facts, facts))
+
+    def _part_in(self, asked: Question, side: int) -> Hashable:
+        if asked.name == about.CONFLICT:
+            return self.timing
+        numbered = self.insn.numbered(PRODUCER_BASE, {})
+        if asked.name == about.IDENTITY:
+            return self.insn.shape(numbered.body)
+        asked = asked.arguments[0] if asked.name == about.ON_THE_JOIN else asked
+        parts = [
+            _part(each, numbered)
+            for each in asked.arguments
+            if type(each) is Question and each.side == side
+        ]
+        whole = (numbered.rtx, numbered.body)
+        shapes = (
+            self.insn.shape(numbered.body if part in whole else part)
+            for part in parts
+            if part and not (part in whole and asked.name in _SEE_THE_OUTLINE)
+        )
+        return self.insn.outlines[side], *shapes
+
+    def _cases(self, attribute: str) -> _AttributeCases:
+        """The values that an attribute can have."""
+        cases = self.owner.attribute_cases(self.insn, attribute)
+        if self.types and attribute == "type":
+            printing = (x for x in cases if attribute_enumerator("type", str(x[0])) in self.types)
+            return tuple(printing) or cases
+        return cases
+
+
+def _part(asked: Question, insn: DecodedInsn) -> Rtx | None:
+    part = sole_result(lambda path: rtl_value(asked, (insn, insn), path))
+    return part if type(part) is Rtx else None
+
+
+class SideKeys:
+    """Keys for the producers or the consumers: their answers to all that a hook has asked so far.
+
+    Insns with equal keys took the same way through the hook, so one stands for the rest. A new
+    question makes the keys finer, and raises ``detail``.
+    """
+
+    def __init__(self, side: int) -> None:
+        self.detail = 0
+        self._side = side
+        self._asked: dict[Question, None] = {}
+        # Few insns get as far as a question about both. Only those like them are keyed by it.
+        self._reached: list[tuple[HookInsn, Question]] = []
+        self._of_both: dict[int, dict[Question, None]] = {}
+        self._groups: dict[HookInsn, int] = {}
+        self._numbers: dict[Hashable, int] = {}
+
+    def answer(self, insn: HookInsn, asked: Question) -> Hashable:
+        if asked not in self._asked and not insn.insn.is_line:
+            self._asked[asked] = None
+            self.detail += 1
+            reached, self._reached, self._of_both, self._groups = self._reached, [], {}, {}
+            for each in reached:
+                self.tell_apart(*each)
+        return insn.answer(asked)
+
+    def tell_apart(self, insn: HookInsn, asked: Question) -> None:
+        """Notes that a run on this insn has asked a question about both insns."""
+        of_both = self._of_both.setdefault(self._group(insn), {})
+        if asked not in of_both:
+            of_both[asked] = None
+            self._reached.append((insn, asked))
+            self.detail += 1
+
+    def key(self, insn: HookInsn) -> Hashable:
+        if insn.insn.is_line:
+            return insn
+        group = self._group(insn)
+        return group, *(insn.part_in(each, self._side) for each in self._of_both.get(group, ()))
+
+    def _group(self, insn: HookInsn) -> int:
+        if insn not in self._groups:
+            answers = tuple(map(insn.answer, self._asked))
+            self._groups[insn] = self._numbers.setdefault(answers, len(self._numbers))
+        return self._groups[insn]
+
+
+class HookInsns:
+    """Makes the `HookInsn`s of one model, each once."""
+
+    def __init__(self, db: Reader, cpu_group: CpuGroup) -> None:
+        self._db = db
+        self._source_id = cpu_group.source.id
+        self._model = cpu_group.model
+        self._port = port_of(db, self._source_id)
+        self._known: dict[object, list[HookInsn]] = {}
+
+    def of_line(self, line: SchedInsn, timing: Timing | None = None) -> HookInsn:
+        shown = line.match.facts
+        if (key := (shown, timing and timing.id)) not in self._known:
+            assert isinstance(shown, DecodedInsn)
+            assert line.alternative
+            narrowing = shown_narrowing(shown)
+            insn = OpenInsn(self._port, line.name, line.alternative, narrowing, shown, True)
+            self._known[key] = [HookInsn(self, insn, timing)]
+        return self._known[key][0]
+
+    def of(self, scheduled: Scheduled) -> list[HookInsn]:
+        """The insns that a match stands for. For a named class, its most typical instructions."""
+        insn, outcome = scheduled
+        if insn.match.decoded:
+            return [self.of_line(insn, outcome.timing)]
+        class_id = outcome.sched_class.id if outcome.sched_class else None
+        if (key := (insn.match, insn.number, class_id)) not in self._known:
+            types = insn.match.form.insn_types if insn.match.form else ()
+            found = self._open_insns(insn, class_id)
+            self._known[key] = [HookInsn(self, each, outcome.timing, types) for each in found]
+        return self._known[key]
+
+    def attribute_cases(self, insn: OpenInsn, name: str) -> _AttributeCases:
+        """The values of an attribute, each with what the insn leaves of its condition."""
+        model = self._model.name if self._model else None
+        cases = _solved(self._db, self._source_id, insn.alternative.id, insn.narrowing, name, model)
+        if len(cases) == 1:
+            return cases
+        left = [(value, settle(condition or ALWAYS, insn.facts)) for value, condition in cases]
+        left = [case for case in left if case[1] == ALWAYS] or left
+        left = [case for case in left if case[1] != NEVER]
+        return ((left[0][0], None),) if len(left) == 1 else tuple(left) or cases
+
+    def _open_insns(self, insn: SchedInsn, class_id: int | None) -> list[OpenInsn]:
+        match = insn.match
+        shown = match.facts if isinstance(match.facts, DecodedInsn) else None
+        if match.role_uses:
+            own = (use for use in match.role_uses if insn.number in (None, use.alternative))
+            return [
+                each
+                for use in (load(self._db, RoleUse, use.id) for use in own)
+                for each in self._having_class(
+                    class_id, use.alternative_id, _narrowing(use), shown, use.signature_id
+                )
+            ]
+        if match.kind == INSTRUCTION and insn.alternative:
+            narrowing = shown_narrowing(shown) if shown else ()
+            return self._having_class(class_id, insn.alternative.id, narrowing, shown)
+        model_id = self._model and self._model.id
+        users = self._db.column("timing/typical_users", id=class_id, model=model_id)
+        each_user = (self._having_class(class_id, key, (), None) for key in users)
+        return [own[0] for own in islice(each_user, _TYPICAL_USERS) if own]
+
+    def _having_class(
+        self,
+        class_id: int | None,
+        alternative_id: int,
+        narrowing: Narrowing,
+        shown: DecodedInsn | None,
+        signature_id: int | None = None,
+    ) -> list[OpenInsn]:
+        """An alternative with each kind of operand with which it can get the reservation."""
+        insns = _open(self._db, self._source_id, alternative_id, narrowing, shown)
+        signature_id = signature_id or insns[0].alternative.signature_id
+        possible = outcomes(self._db, signature_id, self._model and self._model.id)
+        if len(possible) == 1 or len(insns) == 1:
+            return insns
+        return [
+            insn
+            for insn in insns
+            if any(
+                (each.sched_class and each.sched_class.id) == class_id
+                for each in narrowed(possible, insn.facts)
+            )
+        ] or insns
+
+
+@remembered
+def _open(
+    db: Reader, source_id: int, alternative_id: int, given: Narrowing, shown: DecodedInsn | None
+) -> list[OpenInsn]:
+    alternative = load(db, Alternative, alternative_id)
+    port, name = port_of(db, source_id), load(db, Instruction, alternative.instruction_id).name
+    return [OpenInsn(port, name, alternative, x, shown) for x in narrowings(alternative, given)]
+
+
+@remembered
+def _solved(
+    db: Reader,
+    source_id: int,
+    alternative_id: int,
+    narrowing: Narrowing,
+    name: str,
+    model: str | None,
+) -> _AttributeCases:
+    """The values of an alternative's attribute. A plain setting spares loading the solver."""
+    for each in load(db, Alternative, alternative_id).settings:
+        value = each.value.value or "*"
+        if each.attribute == name and each.value.op == "const_string" and value != "*":
+            enumerator = attribute_enumerator(name, value)
+            is_named = port_of(db, source_id).definition(enumerator) is not None
+            if is_named or value.isdecimal():
+                return ((value if is_named else int(value), None),)
+    return solver(db, source_id).cases(alternative_id, narrowing, model, name)
+
+
+def _narrowing(use: RoleUse) -> Narrowing:
+    return tuple((each.number, each.kinds, each.code) for each in use.operands if each.kinds)
