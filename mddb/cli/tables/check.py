@@ -122,24 +122,25 @@ def _reservations_table(rows: Sequence[CheckRow], name: str, room: int | None) -
 
 
 def _reservation_line(alike: Sequence[Sequence[CheckRow]], ours: str, theirs: str) -> Line:
-    first, paces = alike[0][0], [row for row in alike[0] if row.field == "throughput"]
+    first, throughputs = alike[0][0], [row for row in alike[0] if row.field == "throughput"]
     return {
         "reservation": first.reservation or "(none)",
         ours: _both(first)[0],
         theirs: _both(first)[1],
-        "throughput": " : ".join(_both(paces[0])) if paces else None,
+        "throughput": " : ".join(_both(throughputs[0])) if throughputs else None,
         "forms": ", ".join(dict.fromkeys(own[0].text.partition(" ")[0] for own in alike)),
         "where": file_line(first.where),
     }
 
 
 def _both(row: CheckRow) -> tuple[str, str]:
-    """The model's figures, and the reference's."""
+    """The model's figures and the reference's, as text."""
     ours, theirs = (cycles_text(map(float, x), "/") for x in (row.model, row.expected))
     return ours, theirs
 
 
 def _gap(row: CheckRow) -> float:
+    """The least difference between a figure of the model and one of the reference."""
     return min(abs(float(a) - float(b)) for a in row.model for b in row.expected)
 
 

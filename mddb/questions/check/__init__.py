@@ -26,7 +26,7 @@ _LEAST_SHARE_OF_BEST = 0.5
 
 
 class CheckedModel(NamedTuple):
-    """The reference as one source understands it. Each row stands beside what it was made from."""
+    """One model, compared with the reference. Each row is kept with the entry it came from."""
 
     join: Join
     figures: Figures
@@ -71,67 +71,71 @@ class Checker:
         return CheckedModel(joined, figures, rows)
 
     def models(self, scope: Scope) -> list[CheckedModel]:
-        """The comparisons of the scope's models whose instructions the reference is about."""
-        groups = _cpu_groups(scope, self._table, self._reference)
-        sides = [self.model(scope.db, cpu_group) for cpu_group in groups]
-        failures = [side.join.failure for side in sides if side.join.failure and not side.matched]
-        if len(failures) == len(sides):
+        """Compares each model in the scope, leaving out those of another instruction set."""
+        groups = self._cpu_groups(scope)
+        models = [self.model(scope.db, cpu_group) for cpu_group in groups]
+        failures = [
+            model.join.failure for model in models if model.join.failure and not model.matched
+        ]
+        if len(failures) == len(models):
             raise failures[0]
         refuse_unknown_units(scope.db, groups, self._units)
-        return [side for side in sides if not _is_foreign(side, sides)]
+        return [model for model in models if not _is_foreign(model, models)]
 
-    def comparison(self, scope: Scope, sides: Sequence[CheckedModel]) -> Comparison:
+    def comparison(self, scope: Scope, models: Sequence[CheckedModel]) -> Comparison:
         notes = [
             *self._table.notes,
-            *_notes(scope, self._table, sides, self.tolerance),
+            *_notes(scope, self._table, models, self.tolerance),
             *unused_assumptions(self._assumed),
         ]
-        rows = (row for side in sides for _, row in side.rows)
-        return Comparison(sides[0].join.name, rows, notes, sides[0].join.is_model)
+        rows = (row for model in models for _, row in model.rows)
+        return Comparison(models[0].join.name, rows, notes, models[0].join.is_model)
+
+    def _cpu_groups(self, scope: Scope) -> list[CpuGroup]:
+        table, reference = self._table, self._reference
+        if not scope.cpus:
+            raise QueryError("check needs a CPU; give --cpu, which `mddb query cpus` lists")
+        sources = [source for source in scope.sources if table.compiler in (None, source.compiler)]
+        if not sources:
+            others = some(source.name for source in scope.sources)
+            raise QueryError(
+                f"{table.path} has {table.compiler}'s opcodes, which {others} does not"
+            )
+        groups = [group for source in sources for group in scope.cpu_groups(source)]
+        if isinstance(reference, Scope):  # leave out the reference, unless it is all there is
+            own = [group for source in reference.sources for group in reference.cpu_groups(source)]
+            groups = [group for group in groups if group not in own] or groups
+        if len(groups) > MAX_MODELS:
+            raise QueryError(f"that is {len(groups)} models, and check takes {MAX_MODELS} at most")
+        return [alike for group in groups for alike in scheduled_alike(scope.db, group)]
 
 
-def _cpu_groups(scope: Scope, table: TimingTable, reference: TimingTable | Scope) -> list[CpuGroup]:
-    if not scope.cpus:
-        raise QueryError("check needs a CPU; give --cpu, which `mddb query cpus` lists")
-    sources = [source for source in scope.sources if table.compiler in (None, source.compiler)]
-    if not sources:
-        others = some(source.name for source in scope.sources)
-        raise QueryError(f"{table.path} has {table.compiler}'s opcodes, which {others} does not")
-    groups = [group for source in sources for group in scope.cpu_groups(source)]
-    if isinstance(reference, Scope):  # leave out the reference, unless it is all there is
-        own = [group for source in reference.sources for group in reference.cpu_groups(source)]
-        groups = [group for group in groups if group not in own] or groups
-    if len(groups) > MAX_MODELS:
-        raise QueryError(f"that is {len(groups)} models, and check takes {MAX_MODELS} at most")
-    return [alike for group in groups for alike in scheduled_alike(scope.db, group)]
-
-
-def _is_foreign(side: CheckedModel, sides: Sequence[CheckedModel]) -> bool:
+def _is_foreign(model: CheckedModel, models: Sequence[CheckedModel]) -> bool:
     """Whether another back end of the same compiler matches far more of the reference."""
-    compiler = side.cpu_group.source.compiler
-    best = max(other.matched for other in sides if other.cpu_group.source.compiler == compiler)
-    return side.matched < best * _LEAST_SHARE_OF_BEST
+    compiler = model.cpu_group.source.compiler
+    best = max(other.matched for other in models if other.cpu_group.source.compiler == compiler)
+    return model.matched < best * _LEAST_SHARE_OF_BEST
 
 
 def _notes(
-    scope: Scope, table: TimingTable, sides: Sequence[CheckedModel], tolerance: Tolerance
+    scope: Scope, table: TimingTable, models: Sequence[CheckedModel], tolerance: Tolerance
 ) -> Iterator[str]:
-    sources = dict.fromkeys(side.cpu_group.source for side in sides)
+    sources = dict.fromkeys(model.cpu_group.source for model in models)
     others = [source.name for source in scope.sources if source not in sources]
-    if others and not sides[0].join.is_model:
+    if others and not models[0].join.is_model:
         yield Note(f"left out, since the table is not of their instructions: {some(others)}")
     if table.unread_columns:
         columns = ", ".join(f"'{heading}'" for heading in table.unread_columns)
         yield f"{table.path}: these columns are not read: {columns}"
-    asked = {loose(cpu) for side in sides for cpu in side.cpu_group.cpus}
+    asked = {loose(cpu) for model in models for cpu in model.cpu_group.cpus}
     if others := [cpu for cpu in table.cpus if loose(cpu) not in asked]:
         yield Note(f"warning: {table.path} has measurements of {some(others)}", "warning")
     if tolerance.share:
         within = f"{tolerance.cycles:g} cycles plus {tolerance.share:.0%}"
         yield f"measured figures agree within {within}; --tolerance sets another bound"
-    for side in sides:
-        yield from side.join.notes
-        if not side.matched and len(sources) > 1:
-            name = side.cpu_group.source.name
+    for model in models:
+        yield from model.join.notes
+        if not model.matched and len(sources) > 1:
+            name = model.cpu_group.source.name
             yield Note(f"{name} matches nothing in the table; --source chooses the others", "hint")
     yield from caveats(scope, sources)

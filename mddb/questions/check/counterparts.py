@@ -16,13 +16,13 @@ from mddb.decode.llvm.forms import distinct_registers, with_forms
 from mddb.decode.llvm.vectors import pseudos
 from mddb.description.instructions import Instruction
 from mddb.description.port_code import LAST_OPERAND
-from mddb.questions.check.forms import plain
+from mddb.questions.check.matching import plain
 from mddb.timing import sched_insns
 from mddb.timing.model import SchedInsn, Scheduled, narrowed
 from mddb.timing.outcomes import outcomes
 
 _Operands = tuple[FormOperand, ...]
-# By mnemonic, the alternatives that have it, each under its id.
+# The alternatives that print each mnemonic, by their ids.
 _Mnemonics = dict[str, dict[int, Match]]
 
 
@@ -36,10 +36,9 @@ class _Mnemonic(NamedTuple):
 
 
 class Counterparts(NamedTuple):
-    """Forms of the ``target`` that are one instruction, and that instruction in the ``reference``.
+    """One instruction: its forms in the ``target``, and its forms in the ``reference``.
 
-    Each match is one alternative. The reference has several if their forms are alike.
-    ``cases`` are what the reference has `stated` of them.
+    Each match is one alternative. ``cases`` are the `stated` outcomes of the reference's forms.
     """
 
     mnemonic: str
@@ -49,7 +48,7 @@ class Counterparts(NamedTuple):
 
 
 class Pairing(NamedTuple):
-    """The pairs, and by mnemonic the alternatives of each side that are in none."""
+    """The paired instructions, and by mnemonic the alternatives that each side has left over."""
 
     pairs: list[Counterparts]
     only_target: dict[str, list[Match]]
@@ -63,11 +62,11 @@ def pairing(
     facts: bool = True,
     reference_db: Reader | None = None,
 ) -> Pairing:
-    """Pairs what the target's CPUs have with what the reference's model gives a latency.
+    """Pairs the instructions that the target's CPUs have with those that the reference times.
 
-    The target's timing plays no part, so it needs neither a model nor a CPU. Without ``facts``
-    it is quicker: a GCC target's forms then have them only where they choose the reservation.
-    ``reference_db`` holds the reference, where the target is in an edited copy.
+    The target needs neither a model nor a CPU. Without ``facts``, a GCC target's forms get facts
+    about their operands only where these choose the reservation, which is quicker.
+    ``reference_db`` holds the reference, if the target is in an edited copy of the database.
     """
     reference_db = reference_db or db
     unranked = set() if facts else _with_one_outcome(db, target)
@@ -99,7 +98,7 @@ def stated(db: Reader, cpu_group: CpuGroup, match: Match) -> list[Scheduled]:
 
 
 def as_meant(insn: SchedInsn) -> SchedInsn:
-    """The insn with its outcomes narrowed to ordinary registers, if no line gives them."""
+    """The insn with the outcomes that ordinary, distinct registers give, unless it is a line."""
     model, match = insn.model, insn.match
     is_open = len(insn.outcomes) > 1 and match.kind == INSTRUCTION and not match.decoded
     if not is_open or model.source.compiler != "llvm":
@@ -137,15 +136,14 @@ def _alternatives(db: Reader, source_id: int) -> list[tuple[str, int, str, int, 
 
 
 def _with_one_outcome(db: Reader, cpu_group: CpuGroup) -> set[int]:
+    """The ids of the alternatives whose operands do not choose their reservation."""
     model_id = cpu_group.model.id if cpu_group.model else None
     rows = _alternatives(db, cpu_group.source.id)
     return {key for *_, key, signature in rows if len(outcomes(db, signature, model_id)) == 1}
 
 
 def _spelled_out(ours: _Mnemonics, theirs: _Mnemonics) -> _Mnemonics:
-    """The mnemonics, with an operand inside one, as in ``sh1add``, spelled as the other
-    side does.
-    """
+    """Our mnemonics, plus their spellings of those that contain an operand, as ``sh1add`` does."""
     found = dict(ours)
     for mnemonic in [each for each in ours if LAST_OPERAND in each]:
         pattern = r"\d+".join(map(re.escape, mnemonic.split(LAST_OPERAND)))
@@ -155,6 +153,7 @@ def _spelled_out(ours: _Mnemonics, theirs: _Mnemonics) -> _Mnemonics:
 
 
 def _pairs(name: str, target: _Mnemonic, reference: _Mnemonic) -> list[Counterparts]:
+    """The counterparts of one mnemonic. A form goes with its namesake, or else the plainest fit."""
     theirs = _by_operands(_forms(name, reference))
     cases = {
         id(x): stated(reference.db, reference.cpu_group, x) for own in theirs.values() for x in own
@@ -168,16 +167,18 @@ def _pairs(name: str, target: _Mnemonic, reference: _Mnemonic) -> list[Counterpa
     pairs: dict[tuple[int, ...], Counterparts] = {}
     for operands, matches in ours.items():
         shapes = _fitting(operands, list(theirs), sole)
-        fitting = [x for shape in _nearest(operands, shapes) for x in theirs[shape] if cases[id(x)]]
+        nearest = [x for shape in _nearest(operands, shapes) for x in theirs[shape]]
+        fitting = [x for x in nearest if cases[id(x)]]
         fitting.sort(key=lambda x: x.form.plainness if x.form else ())
         plainest = plain(fitting) if len(fitting) > 1 else fitting
         for match in matches:
-            found = [x for x in fitting if (x.name, x.asm) == (match.name, match.asm)]
+            found = [x for x in nearest if (x.name, x.asm) == (match.name, match.asm)]
             found = [x for x in found if x.alternatives == match.alternatives] or found
+            found = [x for x in found if x.form == match.form] or found
             # Where C code hides an operand, the others must leave no choice.
             if not found and (len(shapes) == 1 or "..." not in (match.asm or "")):
                 found = plainest
-            if found:
+            if found := [x for x in found if cases[id(x)]]:
                 key = tuple(map(id, found))
                 own = [case for each in key for case in reversed(cases[each])]
                 pairs.setdefault(key, Counterparts(name, [], found, own)).target.append(match)
@@ -208,6 +209,7 @@ def _by_operands(matches: Iterable[Match]) -> dict[_Operands, list[Match]]:
 
 
 def _fitting(ours: _Operands, shapes: Sequence[_Operands], sole: bool) -> list[_Operands]:
+    """The operand lists that fit ours. The ``sole`` one need only not contradict them."""
     found = [each for each in shapes if operands_fit(ours, each)]
     found = found or [each for each in shapes if operands_fit(_required(ours), _required(each))]
     if not found and sole:
@@ -228,8 +230,10 @@ def _required(operands: _Operands) -> _Operands:
 
 
 def _contradict(ours: _Operands, theirs: _Operands) -> bool:
-    """Whether only one is in memory, or two registers are of other banks. A move's template can
-    print, for each alternative, what only the others do."""
+    """Whether just one list has a memory operand, or two registers are in different banks.
+
+    This happens since a move's template can print, for each alternative, the others' mnemonics.
+    """
     in_memory = {any(each.kind == "memory" for each in side) for side in (ours, theirs)}
     return len(in_memory) > 1 or any(
         a.notation and b.notation and a.notation != b.notation

@@ -1,4 +1,4 @@
-"""The figures that the timing model has for what an entry matched."""
+"""The model's latencies and throughputs for the instructions that a row of the reference means."""
 
 from collections.abc import Sequence
 from itertools import product, starmap
@@ -26,12 +26,14 @@ class Modelled(NamedTuple):
     """A figure of one outcome, and the line that gives it.
 
     Where the description is silent there are no ``cycles``, and the compiler uses ``fallback``.
+    ``units`` is set where those are what is compared.
     """
 
     cycles: float | None
     where: Place | None
     case: Scheduled
     fallback: int | None = None
+    units: str | None = None
 
 
 # An instruction's figures, the one that needs no condition first.
@@ -39,10 +41,12 @@ Outcomes = list[Modelled]
 
 
 class TooManyPairsError(Exception):
-    pass
+    """A row's producer and consumer make more than `MAX_PAIRS` pairs."""
 
 
 class Figures:
+    """Asks one model for figures."""
+
     def __init__(self, db: Reader, cpu_group: CpuGroup, assumed: Assumptions) -> None:
         self._db = db
         self._cpu_group = cpu_group
@@ -51,6 +55,7 @@ class Figures:
         self._cases: list[list[Scheduled]] = []
 
     def alone(self, matched: Matched, field: Field) -> list[Outcomes]:
+        """The figures of each matched instruction, with no consumer in mind."""
         if matched is not self._last:  # an entry's latency and throughput are asked in turn
             insns = self._insns(matched.matches)
             self._last, self._cases = matched, [insn.cases(self._assumed) for insn in insns]
@@ -60,7 +65,7 @@ class Figures:
         return [as_meant(insn) for insn in sched_insns(self._db, self._cpu_group, matches)]
 
     def chained(self, case: Scheduled) -> Outcomes:
-        """A case's latency into a copy of itself, where a rule without a guard decides that."""
+        """A case's latency into a copy of itself, if an unguarded forwarding rule gives that."""
         return [
             Modelled(cost.latency, cost.where, case)
             for _, cost, *_ in slowest(feeding_ways(case, case))[-1:]

@@ -1,7 +1,6 @@
 """Joins a reference, which is a table or another model, to the instructions of a source."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,16 +16,17 @@ from mddb.names import some
 from mddb.questions.check.counterparts import Counterparts, pairing, stated
 from mddb.questions.check.figures import own_figure
 from mddb.questions.check.matching import Matched, Matcher, written
+from mddb.relations import group_by
 from mddb.terms.term import CONSUMER
 from mddb.timing import sched_insns
 from mddb.timing.model import Scheduled
 
 
 class Joined(NamedTuple):
-    """What the reference says at ``where``, and the target's instructions that it says it of.
+    """An entry of the reference, with the target's instructions that the entry is about.
 
-    ``cases`` are a reference model's own outcomes, which have its units and its forwarding.
-    ``snippet`` is each instruction of a measured sequence.
+    ``where`` is the entry's line. ``cases`` are a reference model's own outcomes, which have its
+    units and its forwarding. ``snippet`` has each instruction of a measured sequence.
     """
 
     text: str
@@ -39,9 +39,9 @@ class Joined(NamedTuple):
 
 
 class Join(NamedTuple):
-    """The reference called ``name``, on one group of CPUs. Rows that did not match have a problem.
+    """The reference called ``name``, joined to the instructions of one group of CPUs.
 
-    ``failure`` kept the target from decoding assembly, or from sharing any instruction.
+    ``failure`` says why no assembly could be decoded, or why no instruction could be paired.
     """
 
     name: str
@@ -99,7 +99,9 @@ def _with_model(db: Reader, reference_db: Reader, reference: CpuGroup, target: C
     name = f"{reference.source.name}:{reference.cpus[0]}"
     paired = pairing(db, target, reference, reference_db=reference_db)
     rows = [row for pair in paired.pairs for row in _of_pair(db, target, pair)]
-    failure = QueryError(f"{name} times no instruction that {target.source.name} has")
+    if not paired.pairs:
+        failure = QueryError(f"{name} times no instruction that {target.source.name} has")
+        return Join(name, target, [], True, failure=failure)
     compared = {row.entry.text for row in rows}
     for mnemonic, matches in paired.only_target.items():
         problem = "some forms have no timing" if mnemonic in compared else "no timing"
@@ -111,8 +113,6 @@ def _with_model(db: Reader, reference_db: Reader, reference: CpuGroup, target: C
             matched = Matched(problem=f"no counterpart in {target.source.name}")
             where = own_figure(cases[0], "latency").where
             rows.append(Joined(mnemonic, TableEntry(0, mnemonic, ()), matched, where, cases))
-    if not paired.pairs:
-        return Join(name, target, [], True, failure=failure)
     return Join(name, target, rows, True)
 
 
@@ -122,11 +122,12 @@ def _of_pair(db: Reader, target: CpuGroup, pair: Counterparts) -> Iterator[Joine
     figures = tuple(filter(None, (_figure(cases, "latency"), _figure(cases, "throughput"))))
     where = own_figure(cases[0], "latency").where
     entry = TableEntry(where.line if where else 0, pair.mnemonic, figures)
-    alike: dict[object, list[Match]] = defaultdict(list)
-    for match in pair.target:
-        outcomes = (x for insn in sched_insns(db, target, [match]) for x in insn.outcomes)
-        alike[tuple(id(x.timing or x.schedule) for x in outcomes)].append(match)
-    for matches in filter(None, (own for classes, own in alike.items() if classes)):
+
+    def classes(match: Match) -> tuple[int, ...]:
+        insns = sched_insns(db, target, [match])
+        return tuple(id(x.timing or x.schedule) for insn in insns for x in insn.outcomes)
+
+    for matches in (own for key, own in group_by(pair.target, classes).items() if key):
         yield Joined(matches[0].asm or pair.mnemonic, entry, Matched(matches), where, cases)
 
 

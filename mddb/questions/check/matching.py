@@ -1,12 +1,13 @@
-"""Finds what each entry of a table stands for on a CPU. Its assembly is decoded all at once."""
+"""Finds the instructions that each row of a table means: by its assembly, operands or group."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from mddb.answer import Note
 from mddb.catalog.features import all_lack, is_64_bit, lacked_by_all, missing_features
+from mddb.catalog.forms import Form, FormOperand
 from mddb.catalog.matches import INSTRUCTION, Match, enabled_on
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, target_of
@@ -16,30 +17,199 @@ from mddb.description.assembly import AsmLine
 from mddb.description.timing_table import TableEntry
 from mddb.errors import QueryError, ToolError
 from mddb.names import some
-from mddb.questions.check.forms import (
-    OperandWords,
-    in_group,
-    operand_words,
-    ordinary,
-    plain,
-    shifts_in,
-    with_operands,
-)
+from mddb.targets import FormWords
 from mddb.terms.assembly import matches_of
 from mddb.terms.resolve import try_resolve
 from mddb.terms.term import PRODUCER, Purpose, parse
 
+_MEMORY = re.compile(r"m(?:em)?(\d*)|\[(?:m|mem|r(?:[+*](?:r|s|i|[xyz]))*)\]|\(mem\)")
+_IMMEDIATE = re.compile(r"[#$]?[su]?i(?:mm)?\d*|short|near|rel\d*")
+_SIZED = re.compile(r"([a-z]+)\d+")
+_REGISTERS = ("general register", "other register")
+# Write-back, an index register, a lane, a mask, or an address that is a label.
+_ADDRESSING = re.compile(r"!|\], |\[[^\]]*, [wxz]\d|\[i\]|[^,] ?\{|/[mz]|label|const")
+
+
+class OperandWord(NamedTuple):
+    """A table's word for an operand, such as ``m64``: a ``kind``, or some ``notations``."""
+
+    kind: str | None = None
+    notations: Sequence[str] = ()
+    bits: int | None = None
+
+    def fits(self, operand: FormOperand) -> bool:
+        if self.notations:
+            return operand.notation in self.notations
+        if self.kind == "memory" and self.bits and operand.bits not in (None, self.bits):
+            return False
+        return operand.kind == self.kind and (self.kind != "immediate" or not operand.notation)
+
+
+# For each operand, what it may be: `r/m` allows two things.
+OperandWords = Sequence[Sequence[OperandWord]]
+
+
+def operand_words(text: str, words: FormWords) -> OperandWords | None:
+    """The kinds of operand in a text such as ``r32/64, r/m``; None if it is anything else."""
+    found = []
+    for field in text.lower().split(","):
+        first, *others = (part.strip(" <>") for part in field.split("/"))
+        sized = _SIZED.fullmatch(first)
+        parts = [first, *(sized[1] + x if sized and x.isdigit() else x for x in others)]
+        allowed = [_operand_word(part, words) for part in parts]
+        if None in allowed:
+            return None
+        found.append([each for each in allowed if each])
+    return found
+
+
+def _operand_word(word: str, words: FormWords) -> OperandWord | None:
+    if word in words.notations:
+        return OperandWord(notations=[word])
+    for pattern, notations in words.kinds.items():
+        if re.fullmatch(pattern, word):
+            return OperandWord(notations=notations)
+    if memory := _MEMORY.fullmatch(word):
+        return OperandWord("memory", bits=int(memory[1]) if memory[1] else None)
+    if _IMMEDIATE.fullmatch(word):
+        return OperandWord("immediate")
+    return OperandWord("general register") if word in ("r", "reg") else None
+
+
+def with_operands(matches: Sequence[Match], wanted: OperandWords) -> list[Match]:
+    """The forms that have these kinds of operand.
+
+    Of ``r/m`` the register is tried first, and ``r`` is any register where no general one will do.
+    """
+    registers = [[x for x in allowed if x.kind != "memory"] or allowed for allowed in wanted]
+    general, other = map(OperandWord, _REGISTERS)
+    widened = [[*allowed, other] if general in allowed else allowed for allowed in registers]
+    forms = [(match, match.form) for match in matches if match.form]
+    for reading in registers, widened, wanted:
+        found = [match for match, form in forms if _fit(reading, form.operands)] or [
+            match
+            for match, form in forms
+            if any(_fit(reading, operands) for operands in _other_spellings(form))
+        ]
+        if found:
+            return found
+    return []
+
+
+def _fit(wanted: OperandWords, operands: Sequence[FormOperand]) -> bool:
+    return len(operands) == len(wanted) and all(
+        any(word.fits(operand) for word in allowed)
+        for allowed, operand in zip(wanted, operands, strict=True)
+    )
+
+
+def _other_spellings(form: Form) -> Iterator[tuple[FormOperand, ...]]:
+    """An x86 form's operands with its mask, without its first source, or without a fixed last."""
+    operands = form.operands
+    if re.search(r"\{%?k", form.example):
+        yield operands[0], FormOperand(notation="k"), *operands[1:]
+    if len(operands) > 1 and operands[0].notation == operands[1].notation in ("xmm", "ymm", "st"):
+        yield operands[1:]
+    if len(operands) > 2 and (_is_fixed(operands[-1]) or " cc," in f"{form.example},"):
+        yield operands[:-1]
+
+
+def in_group(matches: Sequence[Match], group: str, words: FormWords) -> list[Match]:
+    """The forms that fit a guide's group, such as "ASIMD FP divide, Q-form, F32"."""
+
+    def like(patterns: Iterable[str]) -> list[Match]:
+        return [x for x in left if x.form and re.search("|".join(patterns), x.form.example)]
+
+    left = list(matches)
+    defaults = []
+    for meanings in words.groups.values():
+        said = [forms for x, forms in meanings.items() if x and re.search(x, group, re.IGNORECASE)]
+        if said:
+            left = like(said)
+        elif "" in meanings:
+            defaults.append(meanings[""])
+    for usual in defaults:
+        left = like([usual]) or left
+    return left
+
+
+def shifts_in(group: str, words: FormWords) -> Sequence[int]:
+    """Example shifts for a guide's group, enough to reach each variant that it covers."""
+    said = (
+        own for pattern, own in words.shifts.items() if re.search(pattern, group, re.IGNORECASE)
+    )
+    return next(said, ())
+
+
+def ordinary(matches: Sequence[Match]) -> list[Match]:
+    """The matches without sequences, pseudos and forms of another mode, if any others exist.
+
+    Of two encodings with the same operands, only the one that more CPUs have is kept.
+    """
+    forms = [(match, match.form) for match in matches if match.form]
+    least = min((_unusual(form) for _, form in forms), default=())
+    forms = [(match, form) for match, form in forms if _unusual(form) == least]
+    commonest: dict[str, int] = {}
+    for _, form in sorted(forms, key=lambda each: each[1].plainness.lacked_by):
+        commonest.setdefault(_shape(form), form.plainness.lacked_by)
+    kept = [match for match, form in forms if form.plainness.lacked_by == commonest[_shape(form)]]
+    return kept or list(matches)
+
+
+def plain(matches: Sequence[Match]) -> list[Match]:
+    """The plain register forms, or else those nearest to them. The plainest comes first.
+
+    General registers come before scalars, and these before vectors. All have as many operands as
+    the plainest: x86's `imul` is not the one that writes two registers.
+    """
+    forms = [(match, match.form) for match in ordinary(matches) if match.form]
+    if not forms:
+        return list(matches)
+    least = min(_beyond_registers(form) for _, form in forms)
+    forms = [(match, form) for match, form in forms if _beyond_registers(form) == least]
+    return [match for match, form in forms if len(form.operands) == len(forms[0][1].operands)]
+
+
+def _unusual(form: Form) -> tuple[bool, ...]:
+    plainness = form.plainness
+    return plainness.other_mode, plainness.other_mnemonic, plainness.sequence, plainness.special > 0
+
+
+def _shape(form: Form) -> str:
+    return re.sub(r"(?<=[a-z])\d+\b", "", form.example)
+
+
+def _beyond_registers(form: Form) -> tuple[int, ...]:
+    """A sort key for how far a form is from having only general registers."""
+    operands = form.operands
+    others = [each for each in operands if each.kind not in _REGISTERS and not _is_fixed(each)]
+    return (
+        len(others),
+        any(each.kind == "other register" for each in operands),
+        any(each.suffix for each in operands),
+        any("scalable" in each.types for each in operands),
+        len(_ADDRESSING.findall(form.example.partition(" ")[2].lstrip("{").replace(", {", ", "))),
+        sum(each.kind == "memory" for each in others),
+    )
+
+
+def _is_fixed(operand: FormOperand) -> bool:
+    """Whether the operand is a register that the instruction's text names, as ``cl``."""
+    return operand.kind is None and operand.notation is not None and operand.suffix == ()
+
+
 # How many following lines one line can make an assembler refuse, as Arm's IT does.
-_REACH = 4
+_MOST_AFFECTED = 4
 _ANY_CONDITION = re.compile(r"(?<=[A-Z])cc(?![a-z])")
+# The steps of a term's search that find a class by less than its name.
 _LOOSE = ("name without its prefix", "type")
 
 
 class Matched(NamedTuple):
-    """The instructions or classes that a row can mean or, if it ``lists``, all of which it means.
+    """The instructions or classes that a row can mean. If it ``lists`` them, it means them all.
 
-    Without matches, ``problem`` says why. ``line`` is the first that was decoded, and ``needs``
-    are the features for want of which the CPU has none of the matches.
+    ``problem`` says why there are no matches. ``line`` is the row's decoded assembly. ``needs`` are
+    the features that the CPU would need to have any of the matches.
     """
 
     matches: Sequence[Match] = ()
@@ -124,9 +294,7 @@ class Matcher:
     def _of_mnemonic(
         self, mnemonic: str, entry: TableEntry, kinds: OperandWords | None = None
     ) -> Matched:
-        """The forms that a row with a mnemonic means: those of a guide's group, or else
-        the plain.
-        """
+        """The forms that a mnemonic means: those of the row's group, or else the plain ones."""
         words = "" if kinds else " ".join(filter(None, [entry.section, entry.group]))
         # A table may be of a CPU with an option, so what this one lacks is tried too.
         for without in lacked_by_all(self._db, self._cpu_group), frozenset[int]():
@@ -176,10 +344,10 @@ class Matcher:
         return dict(zip(lines, self._decode(lines.values()), strict=True))
 
     def _decode_forms(self, entries: Sequence[TableEntry]) -> dict[TableEntry, Matched]:
-        """What each form of the table decodes to.
+        """The instructions of each of OSACA's forms.
 
-        Each set of spellings is tried only for the forms that are still without an instruction that
-        the CPU has: `shl %rcx, %rdx` is assembly only with APX.
+        A further set of spellings is tried until it gives an instruction that the CPU has:
+        `shl %rcx, %rdx` is assembly only with APX.
         """
         forms: dict[TableEntry, Matched] = {}
         known: dict[str, Decoded] = {}
@@ -223,9 +391,7 @@ class Matcher:
         return self._available(matches_of(line))._replace(line=line)
 
     def _available(self, matches: Sequence[Match]) -> Matched:
-        """The matches that the CPU has; if none, all of them, since the table may assume
-        an option.
-        """
+        """The matches that the CPU has, or else all, since the table may assume an option."""
         db, (source, _, cpus) = self._db, self._cpu_group
         had = [
             match
@@ -247,10 +413,12 @@ def _each_alone(decoding: Decoder, lines: Sequence[AsmLine]) -> list[Decoded]:
     for at in {*further, *(at - 1 for at in further)}:
         decoded[at] = decoding.decode([lines[at]])[0]
     places: Sequence[int] = range(len(lines))
-    for _ in range(_REACH):
+    for _ in range(_MOST_AFFECTED):
         known = [bool(decoded[at].candidates) for at in places]
         places = [
-            at for n, at in enumerate(places) if not known[n] and any(known[max(n - _REACH, 0) : n])
+            at
+            for n, at in enumerate(places)
+            if not known[n] and any(known[max(n - _MOST_AFFECTED, 0) : n])
         ]
         again = decoding.decode([lines[at] for at in places]) if places else []
         for at, line, after in zip_longest(places, again, again[1:]):

@@ -1,4 +1,4 @@
-"""Which of a model's units a table's pipelines or ports are, and which an instruction takes."""
+"""Maps a table's names for pipelines or ports to a model's units, and finds an insn's units."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,11 +23,13 @@ _SEVERAL = re.compile(r"([a-z]*?)(\d[\dab]*|(?<=p)[ab])")
 
 # Each set of units that could serve an instruction.
 Ways = frozenset[frozenset[str]]
-# By a table's name in lower case, the units of which it means any one.
+# The units that a table's name, in lower case, stands for. Any one of them will do.
 UnitMapping = Mapping[str, Sequence[str]]
 
 
 class Taken(NamedTuple):
+    """The units that an instruction takes, and how a message words them."""
+
     ways: Ways
     text: str
 
@@ -52,8 +54,8 @@ def refuse_unknown_units(db: Reader, cpu_groups: Sequence[CpuGroup], mapping: Un
 class UnitNames:
     """A table's names for the units of one model.
 
-    Only units with the stem of one that the table names are compared, so a divider or a decoder
-    does not count against a table of ports.
+    A unit is compared only if the table names it, or another with its prefix, such as `SKLPort`.
+    So a divider or a decoder does not count against a table of ports.
     """
 
     def __init__(
@@ -65,7 +67,7 @@ class UnitNames:
         self._names = {name.lower() for entry in entries for name in entry.units}
 
     def meant_by(self, name: str) -> frozenset[str] | None:
-        """The single units of which a name means any one. None if the model has no such name."""
+        """The units that a table's name stands for, without groups. None if it names none."""
         named = self._named[name.lower()]
         return None if named is None else self._members(named)
 
@@ -104,12 +106,13 @@ class UnitNames:
         return named | self._members(unit for unit in self._units if unit.startswith(stems))
 
     def _one(self, name: str) -> Sequence[str]:
-        """What the mapping gives, or else the only unit that is a stem and this name."""
+        """The units that the user maps a name to, or else the only one that ends with it."""
         pattern = re.compile(f"{_STEM}p?{re.escape(_PORT.sub('', name))}", re.IGNORECASE)
         found = [unit for unit in self._units if pattern.fullmatch(unit)]
         return self._given.get(name, found if len(found) == 1 else ())
 
     def _several(self, name: str) -> list[str] | None:
+        """The units of a name such as `V01`. None if the model lacks any of them."""
         several = _SEVERAL.fullmatch(name)
         each = [self._one(f"{several[1]}{int(x, 16)}") for x in several[2]] if several else [()]
         return [unit for units in each for unit in units] if all(each) else None

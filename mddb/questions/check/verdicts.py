@@ -2,26 +2,35 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from mddb.conditions.text import c_text
 from mddb.description.timing_table import Expected, Tolerance
 from mddb.names import some, with_alternative
-from mddb.questions.check.figures import MAX_PAIRS, Figures, Modelled, Outcomes, TooManyPairsError
+from mddb.questions.check.figures import (
+    MAX_PAIRS,
+    Figures,
+    Modelled,
+    Outcomes,
+    TooManyPairsError,
+    own_figure,
+)
 from mddb.questions.check.join import Join, Joined
 from mddb.questions.check.matching import Matched
 from mddb.questions.check.rows import CheckRow
 from mddb.questions.check.units import UnitNames
-from mddb.timing.model import Scheduled
+from mddb.relations import group_by
 
 # What floating point may lose of a figure.
 _EPSILON = 1e-9
 
 
 class Judge:
-    """Gives each figure its verdict.
+    """Gives each figure of the reference a verdict.
 
-    A figure is the same if every form and outcome that its row means has it, and differs if none
-    has. Between the two it is ambiguous.
+    The verdict is `same` if every form and outcome that the row means has the figure, `differs` if
+    none has, and otherwise `ambiguous`.
     """
 
     def __init__(self, join: Join, figures: Figures, units: UnitNames, allowed: Tolerance) -> None:
@@ -75,9 +84,7 @@ class Judge:
             yield blank
 
     def _measured(self, row: CheckRow, expected: Expected, snippet: Sequence[Matched]) -> CheckRow:
-        """The verdict on a measured snippet, which may have a second instruction to close the
-        chain.
-        """
+        """The verdict on a measured snippet. A second instruction may close a latency's chain."""
         if len(snippet) > (2 if row.field == "latency" else 1):
             return replace(row, message="it times a sequence, which `mddb analyze` estimates")
         alone = self._figures.alone(snippet[0], expected.field)
@@ -89,6 +96,7 @@ class Judge:
         return replace(row, where=alone[0][0].where, message=message, note=None)
 
     def _stated(self, row: CheckRow, expected: Expected, joined: Joined) -> CheckRow:
+        """The verdict on a figure that a table or a reference model states."""
         matched, consumer = joined.matched, joined.consumer
         if consumer and row.consumer:
             if consumer.problem:
@@ -102,13 +110,18 @@ class Judge:
         if expected.chained:
             found = [[self._or_chained(expected, each) for each in own] for own in found]
         row = self._judged(row, expected, found, matched.lists)
-        if joined.cases and len(expected.values) > 1 and row.verdict == "same":
-            figures = cycles_text(expected.values, " or ")
-            message = f"the reference has {row.field} {figures}, by what this form does not show"
-            return replace(row, verdict="ambiguous", message=message)
-        return row
+        if row.verdict != "same" or not joined.cases or len(expected.values) == 1:
+            return row
+        # A reference model with several figures agrees only if the same tests choose among them.
+        theirs = (own_figure(case, expected.field) for case in joined.cases)
+        if _with_tests(theirs) == _with_tests(chain(*found)):
+            return row
+        figures = cycles_text(expected.values, " or ")
+        message = f"the reference has {row.field} {figures}, by what this form does not show"
+        return replace(row, verdict="ambiguous", message=message)
 
     def _or_chained(self, expected: Expected, own: Modelled) -> Modelled:
+        """The figure itself or, if only that agrees, its latency into a copy of the insn."""
         if self._agrees(expected, own):
             return own
         chained = self._figures.chained(own.case)
@@ -118,7 +131,7 @@ class Judge:
         self, row: CheckRow, expected: Expected, found: Sequence[Outcomes], lists: bool
     ) -> CheckRow:
         """The row with its verdict. A list of instructions differs if any one of them does."""
-        every = [each for outcomes in found for each in outcomes]
+        every = list(chain(*found))
         timed = [each for each in every if each.cycles is not None]
         if not timed:
             return self._undescribed(row, expected, every)
@@ -129,11 +142,11 @@ class Judge:
                 return self._differing(row, expected, known[0])
         agreeing = next(each for each in timed if self._agrees(expected, each))
         if other := next((each for each in every if not self._agrees(expected, each)), None):
-            figures = [cycles_text([each.cycles]) or "none" for each in (agreeing, other)]
-            message = _ambiguity(f"{row.field}", figures, agreeing.case, other.case)
-            return replace(_blaming(row, other), verdict="ambiguous", message=message)
-        row = replace(_blaming(row, agreeing), verdict="same")
-        return row if expected.accumulate is None else self._with_accumulate(row, expected, timed)
+            return _ambiguous(_citing(row, other), expected.field, agreeing, other)
+        row = replace(_citing(row, agreeing), verdict="same")
+        if expected.accumulate is None:
+            return row
+        return self._with_accumulate(row, expected.accumulate, timed)
 
     def _undescribed(self, row: CheckRow, expected: Expected, outcomes: Outcomes) -> CheckRow:
         """The row of an instruction with only a fallback, which can differ but never agree."""
@@ -153,57 +166,49 @@ class Judge:
             if expected.accumulate is not None:
                 row = replace(row, model_accumulate=chained.cycles)
             elif self._agrees(expected, chained):
-                notes.append(f"forwarded to itself in {cycles_text([chained.cycles])}")
+                notes.append(f"forwarded to itself in {_text(chained)}")
         what = expected.field if row.consumer is None else "pair latency"
         return replace(
-            _blaming(row, first),
+            _citing(row, first),
             verdict="differs",
             message=self._difference(what, first, expected),
             note="; ".join(filter(None, notes)) or None,
         )
 
-    def _with_accumulate(self, row: CheckRow, expected: Expected, timed: Outcomes) -> CheckRow:
-        """The second figure of 4(2). It says nothing of a form that cannot feed itself."""
-        assert expected.accumulate is not None
-        cycles = expected.accumulate
-        wanted = Expected("latency", (cycles,), cycles, cycles)
+    def _with_accumulate(self, row: CheckRow, cycles: float, timed: Outcomes) -> CheckRow:
+        """The verdict on the second figure of 4(2), for the forms that can feed themselves."""
+        what, wanted = "accumulate latency", Expected("latency", (cycles,), cycles, cycles)
         chained = (self._figures.accumulate(each.case) for each in timed)
-        known = [each for each in chained if each.cycles is not None]
-        if not known:
+        known = (each for each in chained if each.cycles is not None)
+        agreeing = group_by(known, partial(self._agrees, wanted))
+        right, wrong = agreeing[True], agreeing[False]
+        if not (right or wrong):
             message = "the latency agrees, but the model has none into an accumulator"
             return replace(row, verdict="unmatched", message=message)
-        others = [each for each in known if not self._agrees(wanted, each)]
-        row = replace(row, model_accumulate=(others or known)[0].cycles)
-        if not others:
-            return row
-        row = replace(row, where=others[0].where)
-        if agreeing := next((each for each in known if self._agrees(wanted, each)), None):
-            figures = [cycles_text([each.cycles]) for each in (agreeing, others[0])]
-            message = _ambiguity("accumulate latency", figures, agreeing.case, others[0].case)
-            return replace(row, verdict="ambiguous", message=message)
-        message = self._difference("accumulate latency", others[0], wanted)
-        return replace(row, verdict="differs", message=message)
+        if not wrong:
+            return replace(row, model_accumulate=right[0].cycles)
+        row = replace(row, model_accumulate=wrong[0].cycles, where=wrong[0].where)
+        if right:
+            return _ambiguous(row, what, right[0], wrong[0])
+        return replace(row, verdict="differs", message=self._difference(what, wrong[0], wanted))
 
     def _with_units(self, row: CheckRow, names: Sequence[str], matched: Matched) -> CheckRow:
         if unknown := [name for name in names if self._units.meant_by(name) is None]:
             hint = f"--unit {unknown[0]}=UNIT,UNIT says which"
             return replace(row, message=f"no unit of the model is called {some(unknown)}; {hint}")
-        cases = [each for own in self._figures.alone(matched, "throughput") for each in own]
-        taken = [(each, self._units.taken(each.case)) for each in cases]
-        if not taken or any(units is None for _, units in taken):
+        wanted, right, wrong = self._units.ways(names), Outcomes(), Outcomes()
+        for each in chain(*self._figures.alone(matched, "throughput")):
+            if (taken := self._units.taken(each.case)) is None:
+                return replace(row, message="the model gives it no units")
+            (right if taken.ways == wanted else wrong).append(each._replace(units=taken.text))
+        if not (right or wrong):
             return replace(row, message="the model gives it no units")
-        wanted = self._units.ways(names)
-        agreeing = [(each, units.text) for each, units in taken if units and units.ways == wanted]
-        others = [(each, units.text) for each, units in taken if units and units.ways != wanted]
-        row = replace(row, model=sorted({text for _, text in agreeing + others}))
-        first, text = (others or agreeing)[0]
-        row = _blaming(row, first)
-        if not others:
+        row = replace(_citing(row, (wrong or right)[0]), model=sorted({*map(_text, right + wrong)}))
+        if not wrong:
             return replace(row, verdict="same")
-        if agreeing and not matched.lists:
-            message = _ambiguity("units", [agreeing[0][1], text], agreeing[0][0].case, first.case)
-            return replace(row, verdict="ambiguous", message=message)
-        message = f"gives units {text} where the table has {', '.join(names)}"
+        if right and not matched.lists:
+            return _ambiguous(row, "units", right[0], wrong[0])
+        message = f"gives units {wrong[0].units} where the table has {', '.join(names)}"
         return replace(row, verdict="differs", message=message)
 
     def _agrees(self, expected: Expected, modelled: Modelled) -> bool:
@@ -211,10 +216,11 @@ class Judge:
 
     def _difference(self, what: str, model: Modelled, expected: Expected) -> str:
         theirs = cycles_text(expected.values, " or " if expected.listed else "-")
-        return f"gives {what} {cycles_text([model.cycles])} where {self._reference} has {theirs}"
+        return f"gives {what} {_text(model)} where {self._reference} has {theirs}"
 
 
 def agrees(expected: Expected, cycles: float | None, tolerance: Tolerance) -> bool:
+    """Whether the model's ``cycles`` are in the expected range, or among the listed figures."""
     ranges = [(expected.low, expected.high)]
     if expected.listed:
         slack = max(min(expected.values) - expected.low, 0)
@@ -230,30 +236,46 @@ def cycles_text(values: Iterable[float | None], joint: str = "-") -> str:
     return joint.join(f"{round(value, 2):g}" for value in values if value is not None)
 
 
-def _blaming(row: CheckRow, modelled: Modelled) -> CheckRow:
+def _text(modelled: Modelled) -> str:
+    return modelled.units or cycles_text([modelled.cycles]) or "none"
+
+
+def _with_tests(figures: Iterable[Modelled]) -> list[tuple[object, ...]]:
+    """Each figure with what chooses it: the instruction, and the condition of its outcome."""
+    return [
+        (insn.name, insn.number, outcome.condition and c_text(outcome.condition), cycles)
+        for cycles, _, (insn, outcome), *_ in figures
+    ]
+
+
+def _citing(row: CheckRow, modelled: Modelled) -> CheckRow:
+    """The row with the line and the class that give a figure."""
     schedule = modelled.case.outcome.schedule
     write = schedule and schedule.slowest
     name = write.name if write else modelled.case.class_name
     return replace(row, where=modelled.where, reservation=name)
 
 
-def _ambiguity(what: str, figures: Sequence[str], agreeing: Scheduled, other: Scheduled) -> str:
-    """The message that says why a row is ambiguous, and how to settle it."""
-    matches = agreeing.insn.match, other.insn.match
-    if matches[0] is matches[1] and agreeing.insn.number == other.insn.number:
-        condition = agreeing.outcome.condition or other.outcome.condition
+def _ambiguous(row: CheckRow, what: str, right: Modelled, wrong: Modelled) -> CheckRow:
+    """The row of a figure that only some forms have, with a message on how to settle it."""
+    first, second = right.case.insn, wrong.case.insn
+    either = f"{_text(right)} or {_text(wrong)}"
+
+    def both(right_form: str, wrong_form: str) -> str:
+        return f"{_text(right)} as {right_form}, but {_text(wrong)} as {wrong_form}"
+
+    if first.match is second.match and first.number == second.number:
+        condition = right.case.outcome.condition or wrong.case.outcome.condition
         test = f"`{c_text(condition)}`" if condition else "a guard"
-        way = "settle it with --assume, or with a line of assembly"
-        return f"has {what} {figures[0]} or {figures[1]}, as {test} decides; {way}"
-    if matches[0].asm != matches[1].asm:
-        first, second = (f"`{match.asm}`" for match in matches)
-        way = "give its operands"
-    elif matches[0].id == matches[1].id and agreeing.insn.number == other.insn.number:
-        return f"has {what} {figures[0]} or {figures[1]}, by its operands; give a line of assembly"
+        why = f"{either}, as {test} decides; settle it with --assume, or with a line of assembly"
+    elif first.match.asm != second.match.asm:
+        why = both(f"`{first.match.asm}`", f"`{second.match.asm}`") + "; give its operands"
+    elif first.match.id == second.match.id and first.number == second.number:
+        why = f"{either}, by its operands; give a line of assembly"
     else:
-        first, second = (with_alternative(x.insn.name, x.insn.number) for x in (agreeing, other))
-        way = "name one of them"
-    return f"has {what} {figures[0]} as {first}, but {figures[1]} as {second}; {way}"
+        names = (with_alternative(each.name, each.number) for each in (first, second))
+        why = both(*names) + "; name one of them"
+    return replace(row, verdict="ambiguous", message=f"has {what} {why}")
 
 
 def _distinct(outcomes: Outcomes) -> list[float]:

@@ -97,3 +97,18 @@ def test_riscv_forms_are_compared(u74, mnemonic):
 def test_a_64_bit_core_divides_words_only_with_divw(u74):
     compared = {row.text.split()[0] for row in u74 if "divsi3" in row.instructions and row.field}
     assert compared == {"divw"}
+
+
+@pytest.mark.parametrize(
+    ("source", "cpu"), [("llvm/AArch64", "cortex-a57"), ("gcc/i386", "znver3")]
+)
+def test_a_real_model_agrees_with_itself(real, source, cpu):
+    rows = real(source).check(f"{source}:{cpu}", cpu=cpu)
+    assert any(len(row.expected) > 1 for row in rows)
+    assert [row.text for row in rows if rows.fails(row)] == []
+
+
+def test_one_of_a_references_several_figures_is_not_the_same(real):
+    rows = real("llvm/AArch64").check("llvm/AArch64:cortex-a57", cpu="cortex-a53")
+    several = [row for row in rows if len(row.expected) > 1 and len(row.model) == 1]
+    assert {row.verdict for row in several if row.model[0] in row.expected} == {"ambiguous"}
