@@ -1,15 +1,18 @@
 """Reads one GCC source: a whole port from its main file, one of its files alone, or an excerpt."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mddb.description.instructions import Instruction
 from mddb.description.place import SourceFile
+from mddb.description.port_code import PortCode
 from mddb.description.source import Description, Digests
 from mddb.errors import InputError
 from mddb.ingest.gcc.assembly import port_code
+from mddb.ingest.gcc.assembly.templates import TemplateReader
 from mddb.ingest.gcc.c.facts import asked_of_c, with_c_facts
 from mddb.ingest.gcc.c.program import CProgram
 from mddb.ingest.gcc.c.sources import CSources
@@ -74,7 +77,7 @@ def read(job: Job, options: ReadOptions) -> Description:
     diagnostics = Diagnostics(partial=not whole)
     sources = CSources(file, root, (Path(each.location) for each in loader.files))
     expander = Expander(vocabulary, diagnostics)
-    description = _build(forms, expander, diagnostics, sources)
+    description, code_of = _build(forms, expander, diagnostics, sources)
     warnings = loader.warnings + diagnostics.warnings()
     if whole:
         digests = _digests(description, forms, loader, expander, warnings)
@@ -84,15 +87,17 @@ def read(job: Job, options: ReadOptions) -> Description:
     description = with_c_facts(description._replace(warnings=warnings), sources)
     files = {each.path: each for each in loader.files} | sources.files
     absent = [*loader.absent, *sources.absent]
-    return description._replace(root=str(root), files=[*files.values()], absent_files=absent)
+    description = description._replace(root=str(root), files=[*files.values()], absent_files=absent)
+    return description._replace(port_code=partial(code_of, description))
 
 
 def read_forms(forms: Iterable[Directive], files: Sequence[SourceFile]) -> Description:
     """The partial description that an excerpt's forms make. They may be cut short."""
     diagnostics = Diagnostics(partial=True)
     shown = (form for form in forms if form.rtx.code != "include")
-    description = _build(shown, Expander(Vocabulary(), diagnostics), diagnostics)
-    return description._replace(kind="excerpt", files=files, warnings=diagnostics.warnings())
+    description, code_of = _build(shown, Expander(Vocabulary(), diagnostics), diagnostics)
+    description = description._replace(kind="excerpt", files=files, warnings=diagnostics.warnings())
+    return description._replace(port_code=partial(code_of, description))
 
 
 def read_scheduling(job: Job, options: ReadOptions, digest: str) -> Description | None:
@@ -104,16 +109,14 @@ def read_scheduling(job: Job, options: ReadOptions, digest: str) -> Description 
     expander = Expander(vocabulary, diagnostics)
     wanted = (form for form in forms if _topic(form.rtx.code) in _TOPICS_FOR_SCHEDULING)
     try:
-        description = _build(wanted, expander, diagnostics)
+        description, _ = _build(wanted, expander, diagnostics)
     except InputError:
         return None  # The insns may declare what is missing, such as the values of `mnemonic`.
     warnings = loader.warnings + diagnostics.warnings()
     digests = _digests(description, forms, loader, expander, warnings)
     if digests is None or digests.instructions != digest:
         return None
-    return description._replace(
-        files=loader.files, port_code=None, digests=digests, scheduling_only=True
-    )
+    return description._replace(files=loader.files, digests=digests, scheduling_only=True)
 
 
 def _digests(
@@ -159,8 +162,11 @@ def _build(
     expander: Expander,
     diagnostics: Diagnostics,
     sources: CSources | None = None,
-) -> Description:
-    """The records of ``forms``. The caller fills in the files, the root and the warnings."""
+) -> tuple[Description, Callable[[Description], PortCode]]:
+    """The records of ``forms``, and the function that reads their port's code.
+
+    The caller fills in the files, the root, the warnings and the code.
+    """
     by_topic = group_by(expander.expand(forms), lambda form: _topic(form.rtx.code))
 
     outliner, expressions = Outliner(), Expressions()
@@ -187,6 +193,10 @@ def _build(
                 own_patterns.append((len(instructions), len(patterns) - 1))
             instructions.append(reader.read(definition, outline))
 
+    operand_types = predicates.records + constraints.records
+    program = CProgram(sources, expander.constants, operand_types)
+    declared = {each.name: each for each in attributes.records()}
+    templates = TemplateReader(reader.lines, program, constraints, predicates, declared)
     description = Description(
         "gcc",
         "md",
@@ -202,17 +212,14 @@ def _build(
         timings=pipeline.timings,
         forwardings=bypasses.forwardings,
         ignored_producers=bypasses.ignored_producers,
-        attributes=attributes.records(),
-        instructions=with_roles(instructions, definitions, predicates, constraints),
-        operand_types=predicates.records + constraints.records,
+        attributes=list(declared.values()),
+        instructions=with_roles(
+            instructions, definitions, predicates, constraints, templates.is_sequence
+        ),
+        operand_types=operand_types,
         patterns=patterns,
     )
-    program, lines = CProgram(sources, expander.constants, description.operand_types), reader.lines
-    return description._replace(
-        port_code=lambda: port_code(
-            description, lines, own_patterns, program, predicates, constraints
-        )
-    )
+    return description, lambda whole: port_code(whole, templates, own_patterns, constraints)
 
 
 def _topic(directive: str) -> str:

@@ -110,12 +110,14 @@ class GccTunes(NamedTuple):
     """Where a port lists its ``-mtune`` names, and the ``attribute`` whose value they choose.
 
     ``prefix`` is a pattern for what its C puts before a value. With no attribute, the names are
-    aliases of the port's one CPU.
+    aliases of the port's one CPU. If its reservations use a C ``test`` for a row's value in place
+    of the attribute, mddb declares the attribute by that test.
     """
 
     tables: Sequence[GccTuneTable] = ()
     attribute: str | None = None
     prefix: str = ""
+    test: str | None = None
 
 
 class GccTuningFlags(NamedTuple):

@@ -1,18 +1,16 @@
 """What a port prints for each alternative, and what else it takes to decode its assembly."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from mddb.description.operand_kinds import CONSTANT, MEMORY, REGISTER
 from mddb.description.port_code import PortCode, condition_test, constraint_test
 from mddb.description.source import Description
-from mddb.ingest.gcc.assembly.registers import HardRegisters
-from mddb.ingest.gcc.assembly.templates import TemplateLine, TemplateReader
+from mddb.ingest.gcc.assembly.templates import TemplateReader
 from mddb.ingest.gcc.c.facts import functions_of_insn
 from mddb.ingest.gcc.c.hooks import hook_definitions, tuning_definitions
 from mddb.ingest.gcc.c.lowering import UNKNOWN
-from mddb.ingest.gcc.c.program import CProgram
-from mddb.ingest.gcc.normalise.operand_types import Constraints, Predicates
+from mddb.ingest.gcc.normalise.operand_types import Constraints
 from mddb.port_c.values import Code
 
 _NAMED_REGISTER = re.compile(r"\(reg(?::\w+)? ([A-Za-z_]\w*)\)")
@@ -21,15 +19,12 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 
 def port_code(
     description: Description,
-    lines: Iterable[TemplateLine],
+    templates: TemplateReader,
     patterns: Sequence[tuple[int, int]],
-    program: CProgram,
-    predicates: Predicates,
     constraints: Constraints,
 ) -> PortCode:
-    registers = HardRegisters(program, constraints)
-    attributes = {each.name: each for each in description.attributes}
-    outputs = TemplateReader(program, registers, predicates, attributes).outputs(lines)
+    program, registers = templates.program, templates.registers
+    outputs = templates.outputs()
     instructions = description.instructions
     rows = {id(each.choices): each.choices for insn in instructions for each in insn.alternatives}
     roots: dict[str, Code] = {}

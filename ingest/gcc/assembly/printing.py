@@ -4,8 +4,8 @@ Each text comes with the condition of its path: see `path_conditions.py`.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from mddb.description.rtx import Rtx
@@ -64,6 +64,10 @@ class Printer:
         self._printing: dict[str, bool] = {}
         self._calls: dict[tuple[Value, ...], list[tuple[_CallResult | None, AnyPath]]] = {}
         self._paths_in_calls = 0
+        # The functions that only fill in what they get pointers to: how many choices were made in
+        # each since a run began, and those that are not followed, since they made too many.
+        self.choices_in_helpers: Counter[str] = Counter()
+        self.opaque_helpers: set[str] = set()
 
     def template(self, statements: str) -> list[PrintedText]:
         """The templates that a C block hands to ``output_asm_insn`` or returns."""
@@ -81,7 +85,7 @@ class Printer:
                 printing.output_asm_insn(returned, operands)
             return printing.printed
 
-        grouped = self._grouped(each_path(run, _MAX_PATHS))
+        grouped = self._all_results(run)
         return [PrintedText(GAP if text is None else text, (cases,)) for text, cases in grouped]
 
     def code(self, letter: str, number: int | None, dialect: int) -> list[PrintedText] | None:
@@ -104,7 +108,7 @@ class Printer:
             if text is None or GAP in text:
                 return None
             paths.append((path, text))
-        return [PrintedText(text, (cases,)) for text, cases in self._grouped(iter(paths))] or None
+        return [PrintedText(text, (cases,)) for text, cases in self._grouped(paths)] or None
 
     def prints(self, name: str) -> bool:
         """Whether a function or macro may make text, which tests and arithmetic do not."""
@@ -148,12 +152,25 @@ class Printer:
 
         if key not in self._calls:
             self._calls[key] = [(None, self._conditions.any_of([()]))]  # what a recursive call gets
-            self._calls[key] = self._grouped(each_path(run, _MAX_PATHS))
+            self._calls[key] = self._all_results(run)
         return self._calls[key]
 
-    def _grouped(self, paths: Iterator[tuple[Path, Value]]) -> list[tuple[Value, AnyPath]]:
+    def _all_results(self, run: Callable[[Path], Value]) -> list[tuple[Value, AnyPath]]:
+        """The results of every path. A helper that uses up the paths is then left out."""
+        outer, spent = self.choices_in_helpers, self._paths_in_calls
+        self.choices_in_helpers = choices = Counter[str]()
+        paths = list(each_path(run, _MAX_PATHS))
+        self.choices_in_helpers = outer
+        costly = {name for name, count in choices.items() if count > _MAX_PATHS}
+        if costly - self.opaque_helpers and paths and paths[-1][1] is None:
+            self.opaque_helpers |= costly
+            self._paths_in_calls = spent
+            return self._all_results(run)
+        return self._grouped(paths)
+
+    def _grouped(self, paths: list[tuple[Path, Value]]) -> list[tuple[Value, AnyPath]]:
         conditions: defaultdict[Value, dict[PathCondition, None]] = defaultdict(dict)
-        for path, result in list(paths):  # a joined path's condition is final only now
+        for path, result in paths:  # a joined path's condition is final only once all have run
             conditions[result][self._conditions.condition(path.assumed)] = None
         return [(result, self._conditions.any_of(found)) for result, found in conditions.items()]
 
@@ -194,9 +211,13 @@ class _Printing(Interpreter):
                 and program.written(name)[0].kind == "function"
             ):
                 return self._summarised(name, arguments)
-        elif not (changes and program.test(name)):
+            return super().call(name, arguments, local)
+        if not changes or not program.test(name) or name in self._printer.opaque_helpers:
             return self.opaque(name, arguments)
-        return super().call(name, arguments, local)
+        before, _ = self.path.mark()
+        result = super().call(name, arguments, local)
+        self._printer.choices_in_helpers[name] += self.path.mark()[0] - before
+        return result
 
     def _listed(self, name: str, arguments: Sequence[Value]) -> str:
         """The text that `mddb.targets` gives for a call, in place of running the function."""

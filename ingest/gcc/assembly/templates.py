@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from mddb.description.instructions import Attribute, Operand, OperandChoice, Setting
@@ -33,7 +33,7 @@ from mddb.ingest.gcc.c.lowering import unescaped
 from mddb.ingest.gcc.c.program import CProgram
 from mddb.ingest.gcc.directive import template_lines
 from mddb.ingest.gcc.limits import MAX_TEMPLATES
-from mddb.ingest.gcc.normalise.operand_types import Predicates
+from mddb.ingest.gcc.normalise.operand_types import Constraints, Predicates
 from mddb.limits import Budget
 from mddb.port_c.values import GAP, Value
 
@@ -228,16 +228,22 @@ def lines_of(template: str | None, count: int) -> Sequence[str | None]:
 
 
 class TemplateReader:
-    """Works out each alternative's output, once for all those that print alike."""
+    """Works out each alternative's output, once for all those that print alike.
+
+    ``lines`` has the lines of each instruction's alternatives.
+    """
 
     def __init__(
         self,
+        lines: Sequence[Sequence[TemplateLine]],
         program: CProgram,
-        registers: HardRegisters,
+        constraints: Constraints,
         predicates: Predicates,
         attributes: Mapping[str, Attribute],
     ) -> None:
-        self._registers = registers
+        self.program = program
+        self.registers = HardRegisters(program, constraints)
+        self._lines = lines
         self._predicates = predicates
         self._attributes = attributes
         self._conditions = PathConditions(program)
@@ -247,12 +253,19 @@ class TemplateReader:
         self._by_line: dict[str, _LineTemplates] = {}
         self._by_text: dict[str, list[tuple[Template, PathCondition]]] = {}
 
-    def outputs(self, lines: Iterable[TemplateLine]) -> list[AlternativeOutput]:
+    def outputs(self) -> list[AlternativeOutput]:
         budget, outputs = Budget(MAX_TEMPLATES), []
-        for text, place, alternative in lines:
+        for text, place, alternative in chain.from_iterable(self._lines):
             outputs.append(output := self._output(text, alternative))
             budget.spend(len(output.templates), place)
         return outputs
+
+    def is_sequence(self, instruction: int, alternative: int) -> bool:
+        """Whether C code prints several instructions for an alternative, whichever way it goes."""
+        text, _, facts = self._lines[instruction][alternative]
+        templates = self._output(text, facts).templates if text and text.startswith("*") else ()
+        shown = [each for each in templates if each.mnemonic]
+        return bool(shown) and all(each.rest not in (None, UNKNOWN_TEXT) for each in shown)
 
     def _output(self, line: str | None, alternative: AlternativeFacts) -> AlternativeOutput:
         if line is None:
@@ -321,7 +334,7 @@ class TemplateReader:
             return KnownOperand(operand.type, codes=tuple(sorted(codes)) if codes else None)
         choice = choices[number]
         tied = choices.get(number if choice.same_as is None else choice.same_as, choice)
-        return KnownOperand(operand.type, choice.kinds, self._registers.allowed_by(tied.constraint))
+        return KnownOperand(operand.type, choice.kinds, self.registers.allowed_by(tied.constraint))
 
     def _implications(self, condition: PathCondition, known: Known) -> str | None:
         """What a path's condition implies about the operands, as JSON.

@@ -80,9 +80,11 @@ class Enums:
             included = enum.string.find(directive[0], enum.start())
             macro = _DEFINE.match(enum.string, enum.string.rfind("#define", 0, included))
             text, path = self._sources.read(directive[1]) or ("", "")
-            if not macro or set(re.findall(r"(?m)^(\w+) ?\(", without_comments(text))) != {
-                macro[1]
-            }:
+            called = set(re.findall(r"(?m)^(\w+) ?\(", without_comments(text)))
+            if enum[2].count("#define") == 1 and macro:
+                # Rows under the #ifdef of another macro are left out.
+                called -= set(re.findall(r"(?m)^#ifdef (\w+)", text)) - {macro[1]}
+            if not macro or called != {macro[1]}:
                 return "#\n"
             body = without_comments(macro[3].replace("\\\n", " "))
             items = []

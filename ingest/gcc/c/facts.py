@@ -11,7 +11,7 @@ from mddb.description.source import Description
 from mddb.ingest.gcc.c.features import with_features
 from mddb.ingest.gcc.c.issue_rates import Cast, cast_of, issue_rates
 from mddb.ingest.gcc.c.sources import CSources, c_files
-from mddb.ingest.gcc.c.tunes import read_aliases, read_tunes
+from mddb.ingest.gcc.c.tunes import implied_attributes, read_aliases, read_tunes
 
 _HOOKS: dict[str, FunctionPurpose] = {
     "TARGET_SCHED_ADJUST_COST": "adjust_cost",
@@ -68,6 +68,8 @@ def undefined_guards(
 
 
 def with_c_facts(description: Description, sources: CSources) -> Description:
+    attributes = [*description.attributes, *implied_attributes(sources, description.attributes)]
+    description = description._replace(attributes=attributes)
     tunes = read_tunes(sources, description.attributes)
     warnings = list(description.warnings)
     if tunes.missing:

@@ -364,10 +364,16 @@ class Lowering:
         macro = self._sources.macro(name) if self._sources and name.isupper() else None
         if macro is None or macro.parameters is None or self._expansions > _MAX_EXPANSIONS:
             return None
-        if "##" not in macro.replacement and not _assigns(macro.replacement + text_of(listed)):
+        if not self._pastes(macro) and not _assigns(macro.replacement + text_of(listed)):
             return None
         self._expansions += 1
         return parse_expression(respelled(macro.expansion(map(text_of, children(listed)))))
+
+    def _pastes(self, macro: CDefinition) -> bool:
+        """Whether a macro, or one that it calls, uses ``##``."""
+        called = re.findall(r"\b([A-Z_][A-Z_0-9]*) ?\(", macro.replacement)
+        inner = map(self._sources.macro, called) if self._sources else ()
+        return any(each and "##" in each.replacement for each in (macro, *inner))
 
     def _builtin(self, name: str, arguments: list[Code], node: Node) -> Code | None:
         """What a cast, or a macro or template of GCC's own headers, amounts to."""

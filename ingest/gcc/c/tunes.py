@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from mddb.conditions.logic import all_of, negate
+from mddb.description.expr import Expr
 from mddb.description.instructions import Attribute
 from mddb.description.place import Place
 from mddb.description.scheduling import ProcessorAlias, TuneName
@@ -45,6 +47,26 @@ def read_tunes(sources: CSources, attributes: Sequence[Attribute]) -> Tunes:
     if not rows:
         return Tunes(missing=sources.path_of(sources.main.parent / port.tables[0].files[0]))
     return Tunes(list(_resolve(rows, attribute, port.prefix, sources)))
+
+
+def implied_attributes(sources: CSources, declared: Sequence[Attribute]) -> list[Attribute]:
+    """The attribute for the CPU that a port lacks, since its reservations use C tests instead."""
+    port = target_named(sources.main.stem).gcc_tunes
+    if not port.attribute or not port.test or any(x.name == port.attribute for x in declared):
+        return []
+    rows = [row for table in port.tables for row in _rows(table, sources)]
+    tests = {
+        row.fields["value"].lower(): Expr("match_test", value=port.test.format_map(row.fields))
+        for row in rows
+    }
+    cases: list[Expr] = []
+    for value, own in tests.items():
+        only = all_of([own, *(negate(test) for test in tests.values() if test != own)])
+        cases += only, Expr("const_string", value=value)
+    if not cases:
+        return []
+    default = Expr("cond", args=(*cases, Expr("const_string", value="(none)")))
+    return [Attribute(port.attribute, tuple(tests), default, True, rows[0].place)]
 
 
 def read_aliases(sources: CSources) -> list[ProcessorAlias]:

@@ -139,7 +139,7 @@ class InstructionReader:
     """Builds instructions from insns. ``lines`` collects each alternative's template line."""
 
     def __init__(self, operands: OperandReader, attributes: Attributes) -> None:
-        self.lines: list[TemplateLine] = []
+        self.lines: list[list[TemplateLine]] = []
         self._operands = operands
         self._attributes = attributes
         self._details = Budget(MAX_INSN_DETAILS)
@@ -153,7 +153,7 @@ class InstructionReader:
         if outline is None:
             self._details.spend(settings, place)
             unknown = Alternative(settings=attributes.settings(insn, 1)[0])
-            self.lines.append(TemplateLine(None, place, AlternativeFacts(0, False, (), (), ())))
+            self.lines.append([TemplateLine(None, place, AlternativeFacts(0, False, (), (), ()))])
             return Instruction(insn.name, place, (unknown,))
         count = count_alternatives(outline.operands, place)
         self._details.spend(count * (1 + len(outline.operands) + settings), place)
@@ -161,10 +161,11 @@ class InstructionReader:
         operands, choices, operand_count, def_count = self._operands.read(outline, count)
         predicated = outline.text.startswith("(cond_exec")
         alternatives = []
+        self.lines.append(lines := [])
         rows = lines_of(insn.template, count), choices, attributes.settings(insn, count)
         for number, (line, chosen, given) in enumerate(zip(*rows, strict=True)):
             facts = AlternativeFacts(number, predicated, operands, chosen, given)
-            self.lines.append(TemplateLine(line, place, facts))
+            lines.append(TemplateLine(line, place, facts))
             asm = None if line is None or line.startswith("*") else line.strip()
             alternatives.append(Alternative(asm, settings=given, choices=chosen))
         return Instruction(

@@ -184,16 +184,27 @@ def with_roles(
     definitions: Iterable[Definition],
     predicates: Predicates,
     constraints: Constraints,
+    c_prints_sequence: Callable[[int, int], bool],
 ) -> list[Instruction]:
-    """The instructions with their roles. ``definitions`` are their sources, in the same order."""
+    """The instructions with their roles. ``definitions`` are their sources, in the same order.
+
+    ``c_prints_sequence`` takes the positions of an instruction and of its alternative.
+    """
+    sequences: set[tuple[int, int]] = set()
     insns = (each for each in definitions if each.kind == "define_insn")
     fits = [
-        _Fit(position, instruction, operation, constraints)
+        _Fit(position, instruction, operation, constraints, sequences)
         for position, (insn, instruction) in enumerate(zip(insns, instructions, strict=True))
         if insn.pattern and instruction.condition not in _NEVER
         for operation in _operations(insn.pattern, predicates)
     ]
-    return assign_roles(instructions, _plainest_of_each_role(fits))
+    # Running output code is slow, so only the winners' is run, until no winner loses by it.
+    while True:
+        winners = _plainest_of_each_role(fits)
+        unchecked = {(each.instruction, each.alternative) for each in winners} - sequences
+        if not (found := {each for each in sorted(unchecked) if c_prints_sequence(*each)}):
+            return assign_roles(instructions, winners)
+        sequences |= found
 
 
 def _plainest_of_each_role(fits: list["_Fit"]) -> list[RoleCandidate]:
@@ -249,12 +260,13 @@ class _SpecialCase(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """An insn whose RTL fits a role."""
+    """An insn whose RTL fits a role. ``sequences`` are the alternatives known to print several."""
 
     position: int
     insn: Instruction
     operation: _Operation
     constraints: Constraints
+    sequences: set[tuple[int, int]]
 
     def candidates(self, test: _RegisterTest) -> Iterator[RoleCandidate]:
         """The alternatives that could have the role, except any that an earlier one shadows."""
@@ -268,14 +280,14 @@ class _Fit(NamedTuple):
             use, registers = _use(alternative, operation), self._registers(alternative)
             if not any(names == registers and _covers(other, use) for names, other in earlier):
                 earlier.append((registers, use))
-                penalties = (_is_sequence(alternative), width, operation.extras, self._is_one_way())
+                penalties = (self._is_sequence(number), width, operation.extras, self._is_one_way())
                 yield RoleCandidate(
                     self.position, number, use, form, penalties, operation.mode, registers
                 )
 
     def _usual_alternatives(self, test: _RegisterTest) -> list[int]:
         special_cases = {
-            number: self._special_case(alternative)
+            number: self._special_case(number)
             for number, alternative in enumerate(self.insn.alternatives)
             if _allows(alternative, self.operation.needs)
             and not _is_disabled(alternative)
@@ -285,10 +297,17 @@ class _Fit(NamedTuple):
         least = min(special_cases.values(), default=None)
         return [number for number, case in special_cases.items() if case == least]
 
-    def _special_case(self, alternative: Alternative) -> _SpecialCase:
+    def _is_sequence(self, number: int) -> bool:
+        """Whether the alternative has to be split, or prints several instructions."""
+        asm = self.insn.alternatives[number].asm or ""
+        is_written_out = asm == "#" or any(each in asm for each in ("\\;", "\\n", "\n"))
+        return is_written_out or (self.position, number) in self.sequences
+
+    def _special_case(self, number: int) -> _SpecialCase:
+        alternative = self.insn.alternatives[number]
         special = any(names.isdisjoint(_ANY_MEMORY) for names in self._memory(alternative))
         return _SpecialCase(
-            _is_sequence(alternative),
+            self._is_sequence(number),
             any("!" in each.constraint or "?" in each.constraint for each in alternative.choices),
             special,
             special and any(each.kinds & CONSTANT for each in alternative.choices),
@@ -339,12 +358,6 @@ def _is_disabled(alternative: Alternative) -> bool:
 def _covers(wider: RoleUse, narrower: RoleUse) -> bool:
     pairs = zip(wider.operands, narrower.operands, strict=True)
     return not any((own.kinds or 0) & ~(other.kinds or 0) for other, own in pairs)
-
-
-def _is_sequence(alternative: Alternative) -> bool:
-    """Whether the alternative has to be split, or prints several instructions."""
-    asm = alternative.asm or ""
-    return asm == "#" or any(separator in asm for separator in ("\\;", "\\n", "\n"))
 
 
 def _use(alternative: Alternative, operation: _Operation) -> RoleUse:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mddb.answer import Answer
 from mddb.catalog.scope import Scope
 from mddb.description.place import Place
-from mddb.names import required_names
+from mddb.names import required_names, some
 from mddb.questions.listings import whole
 from mddb.questions.listings.sources import cpus
 from mddb.recog.tunings import TuningField, tuning_fields
@@ -36,7 +36,9 @@ def tuning(scope: Scope, term: str | None = None) -> Answer[TuningRow]:
         for (source, name), fields in found.items()
         for (value, written, place), on in fields.items()
     ]
-    notes = [] if rows else ["no tuning structure is stored for these CPUs; only GCC has them"]
+    notes = [] if ports else ["only GCC has tuning structures"]
+    if unread := ports.keys() - {row.source for row in rows}:
+        notes.append(f"mddb cannot read a tuning for {some(sorted(unread))}, so it is unknown")
     if term is not None and rows:
         names = {row.name for row in rows}
         parts = {name for name in names if f".{term}." in f".{name}.".replace("[", ".[")}

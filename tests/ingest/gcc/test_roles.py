@@ -67,6 +67,13 @@ def test_the_alternatives_of_a_move_play_different_roles(cast):
     assert players(found) == {"load": ["a/1"], "store": ["a/2"], "fload": ["b/0"], "fadd": ["c/0"]}
 
 
+def test_a_sequence_that_c_prints_loses_to_one_instruction(cast):
+    two = '* output_asm_insn (\\"one\\", operands); return \\"two\\";'
+    either = '* return TARGET_FAST ? \\"one\\" : \\"one;two\\";'
+    found = cast(insn("a", binary("mult"), two), insn("b", binary("mult"), either))
+    assert players(found) == {"mul": ["b/0"]}
+
+
 def test_a_role_narrows_an_operand_that_could_be_more(cast):
     found = cast(
         insn("a", move("=r,m", "g,r")),

@@ -105,6 +105,13 @@ def test_la464_is_scheduled_by_the_generic_reservations_that_come_before_its_own
         assert (row.cpus, row.latency, row.class_) == (["loongarch"], 8, "generic_fmul_double")
 
 
-def test_a_core_that_only_c_tells_apart_keeps_its_condition(real):
+def test_cores_that_only_c_tells_apart_have_models_of_their_own(real):
     rows = real("gcc/csky").latency("mult a0,a1,a2", cpu="ck802t")
-    assert ("CSKY_TARGET_ARCH (CK802)", 2) in [(row.when, row.latency) for row in rows]
+    assert [(row.when, row.latency) for row in rows] == [(None, 2)]
+    for cpu, cycles in ("ck803", 2), ("ck810", 1):  # the cost hook tests the architecture too
+        pairs = real("gcc/csky").pair_latency("alu", "load", cpu=cpu)
+        assert {(row.when, row.latency) for row in pairs} == {(None, cycles)}
+
+
+def test_an_address_helper_with_many_paths_hides_no_template(real):
+    assert {row.class_ for row in real("gcc/csky").latency("ldr.w", cpu="ck803")} >= {"ck803_load"}

@@ -49,7 +49,17 @@ def find_selector(port: PortDeclarations, input_finder: InputFinder) -> Attribut
         return _has_usual_name(attribute), readers[attribute.name], -derived_from
 
     tested = (attribute for name, attribute in port.attributes.items() if readers[name])
-    return max(filter(qualifies, tested), key=rank, default=None)
+    return max(filter(qualifies, tested), key=rank, default=None) or _tested_in_c(port, conditions)
+
+
+def _tested_in_c(port: PortDeclarations, conditions: list[Expr]) -> Attribute | None:
+    """An attribute for the CPU that no reservation names, though they repeat its C tests."""
+    named = [each for each in port.attributes.values() if each.const and _has_usual_name(each)]
+    in_c = {part.tree for test in conditions if named for part in walk(test) if part.op == "c"}
+    for attribute in named:
+        if attribute.default and any(part.tree in in_c for part in walk(attribute.default)):
+            return attribute
+    return None
 
 
 def asked_values(test: Expr, positive: bool = True) -> Iterator[tuple[str, str]]:
