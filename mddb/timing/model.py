@@ -116,6 +116,10 @@ class Scheduled(NamedTuple):
         return outcome.sched_class.place if outcome.sched_class else None
 
 
+# The latencies that LLVM's models give to what is microcoded or was never measured.
+PLACEHOLDER_LATENCIES = (100, 999, 1000)
+
+
 class InsnCost(NamedTuple):
     """What an insn costs by itself. ``throughput`` is reciprocal.
 
@@ -135,7 +139,7 @@ class InsnCost(NamedTuple):
     @property
     def is_placeholder(self) -> bool:
         """Whether the latency is a stand-in, such as LLVM's 100 for what is microcoded."""
-        return self.via == "write" and self.latency in (100, 999, 1000)
+        return self.via == "write" and self.latency in PLACEHOLDER_LATENCIES
 
 
 class DepCost(NamedTuple):

@@ -13,8 +13,8 @@ In LLVM a memory form is also reported if it is quicker than the model's plain l
 registers, or than the advance by which it reads its other input after the load.
 
 Stores are exempt, since nothing waits for their result. So are LLVM's writes with no resources or a
-latency of exactly 100, which stand in for unknown numbers. It is only a note if the register form
-moves data from one register class to another, which can take longer than a load.
+latency of 100, 999 or 1000, which stand in for unknown numbers. It is only a note if the register
+form moves data from one register class to another, which can take longer than a load.
 
 Faulty:
 
@@ -55,6 +55,7 @@ from mddb.timing.gcc.first_match import (
     reservations,
     tested,
 )
+from mddb.timing.model import PLACEHOLDER_LATENCIES
 
 SEVERITY = "warning"
 
@@ -66,8 +67,6 @@ _Values = Mapping[str, frozenset[str]]
 
 _MEMORY_LETTER = re.compile("[mM]")
 _REGISTER_LETTERS = {"m": "r", "M": "R"}
-# The latency that models give to what is microcoded or was never measured.
-_STAND_IN = 100
 
 
 def _load_units(loads: Collection[set[str]], others: Collection[set[str]]) -> set[str]:
@@ -317,7 +316,7 @@ def _schedules(
             units[key],
         )
         for signature, key, latency, advance, override in rows
-        if key in firsts and latency != _STAND_IN
+        if key in firsts and latency not in PLACEHOLDER_LATENCIES
     }
 
 
