@@ -42,11 +42,11 @@ _MORE_HITS = re.compile(r"\[all ?\.\.\.\]\s*$")
 
 
 class Passage:
-    """Lines that follow each other in their file, with a tally of those that were understood.
+    """Lines that are adjacent in their file, with a record of which ones a reader understood.
 
-    ``file`` is the file's path where the listing gives one. Passages with the same ``section``
-    come from one file. ``start`` is the place of the first line; without original line numbers,
-    that is its place in the listing itself. An offset counts the characters of `text`.
+    ``file`` is the file's path, if the listing gives it. Passages with the same ``section`` come
+    from one file. ``start`` is the place of the first line; without original line numbers, that is
+    its place in the listing itself. An offset counts the characters of `text`.
     """
 
     def __init__(self, file: str | None, section: int, start: Place, first_line: str) -> None:
@@ -98,8 +98,8 @@ class Passage:
 class HitList(NamedTuple):
     """The passages of a search's output.
 
-    ``other_lines`` are neither hits nor a known part of the page round them. A page in a browser
-    can lose the blanks that its lines begin with; a terminal keeps them.
+    ``other_lines`` are neither hits nor a known part of the page. Text ``from_terminal`` has kept
+    its indentation, which a copy from a browser can lose.
     """
 
     passages: list[Passage]
@@ -229,16 +229,15 @@ def _read_unnumbered(lines: list[str], name: str, paths: set[str]) -> HitList:
     sections: dict[str, int] = {}
     previous = None
     for number, (line, path) in enumerate(pairs, 1):
+        text = line[len(path or "") + 1 :]
         if path is None:
             if not _is_decoration(line):
                 hit_list.other_lines.append((Place(name, number), line))
         elif has_context and path == previous:
-            hit_list.passages[-1].lines.append(line[len(path) + 1 :])
+            hit_list.passages[-1].lines.append(text)
         else:
             section = sections.setdefault(path, len(sections))
-            hit_list.passages.append(
-                Passage(path, section, Place(name, number), line[len(path) + 1 :])
-            )
+            hit_list.passages.append(Passage(path, section, Place(name, number), text))
         previous = path
     return hit_list
 

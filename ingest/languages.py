@@ -129,7 +129,7 @@ def _target_of_whole_table(text: str) -> str | None:
 
 
 def _is_document(text: str, language: Language) -> bool:
-    """Whether the code is only quoted in prose. A title or a fence round a paste is not that."""
+    """Whether the text is prose that quotes code. A paste with a title or a fence is not."""
     outside_fences = _FENCE.split(text)[::2]
     if len(outside_fences) > 1:
         prose = "\n".join(outside_fences)
@@ -141,10 +141,10 @@ def _is_document(text: str, language: Language) -> bool:
 
 
 def _is_md_fragment(text: str, named_md: bool) -> bool:
-    """Whether GCC's language was cut out of a file, as opposed to being whole or malformed.
+    """Whether a text in GCC's language was cut out of a file, and is not whole or just malformed.
 
     A cut damages the ends of a text, and a search without line numbers damages most forms.
-    A file called ``.md`` that starts as a file does is taken at its word, so its faults are errors.
+    A file named ``.md`` that starts like a whole file counts as one, so its faults are errors.
     """
     if _MD_INNER_LINE.match(text.lstrip("\n")) and _lines_before_first_form(text):
         return True

@@ -17,6 +17,9 @@ _SUFFIXES: dict[str, languages.Language | None] = {
     ".inc": "instr-info",
     **dict.fromkeys((".c", ".cc", ".cpp", ".h", ".def", ".ll", ".mir", ".rst", ".texi")),
 }
+# The fields of a description from this one on hold its entities.
+_FIRST_RECORDS = Description._fields.index("skipped") + 1
+_Files = dict[languages.Language | None, list[list[Passage]]]
 
 
 def read(job: Job) -> Description:
@@ -29,7 +32,9 @@ def read(job: Job) -> Description:
     empty = Description(languages.compiler_of(language), "excerpt", True, None, (file,))
     files = _by_language(passages, language)
     if empty.compiler == "gcc":
-        found = _read_gcc(files, empty)
+        from mddb.ingest.excerpt import md
+
+        found = md.read([passage for file in files["md"] for passage in file], empty)
     else:
         found = _read_llvm(files, hit_list.keeps_indentation, empty)
     skipped = [
@@ -48,10 +53,6 @@ def read(job: Job) -> Description:
     return found._replace(warnings=(summary, *found.warnings), skipped=skipped)
 
 
-_FIRST_RECORDS = Description._fields.index("skipped") + 1
-_Files = dict[languages.Language | None, list[list[Passage]]]
-
-
 def _by_language(passages: list[Passage], usual: languages.Language | None) -> _Files:
     """The passages of each file, grouped by the file's language."""
     sections = group_by(passages, lambda passage: passage.section)
@@ -61,12 +62,6 @@ def _by_language(passages: list[Passage], usual: languages.Language | None) -> _
         shown = languages.language_of("\n".join(passage.text for passage in section))
         files[_SUFFIXES.get(suffix, shown or usual)].append(section)
     return files
-
-
-def _read_gcc(files: _Files, empty: Description) -> Description:
-    from mddb.ingest.excerpt import md
-
-    return md.read([passage for file in files["md"] for passage in file], empty)
 
 
 def _read_llvm(files: _Files, keeps_indentation: bool, empty: Description) -> Description:

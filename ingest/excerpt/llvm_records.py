@@ -20,14 +20,17 @@ from mddb.description.scheduling import (
 )
 from mddb.description.source import Description
 from mddb.ingest.hit_lists import Passage
-from mddb.ingest.instr_info.tables import Tables, parse_row
+from mddb.ingest.instr_info import Tables, parse_row
 
 _NAME_OF_A_READ = re.compile(r"(?!.*Write).*(?:Read|Rd(?![a-z]))")
 
 
 @dataclass
 class LlvmRecords:
-    """The records found in an LLVM excerpt. The first definition of a name wins."""
+    """The records found in an LLVM excerpt. The first definition of a name wins.
+
+    The ``name_`` methods note a use of a name, which gets a bare record unless it is defined.
+    """
 
     models: dict[str, Model] = field(default_factory=dict)
     processors: dict[str, Processor] = field(default_factory=dict)
@@ -76,9 +79,7 @@ class LlvmRecords:
 
     def _all_models(self) -> list[Model]:
         named = {name: Model(name, "none", place) for name, place in self._named_models.items()}
-        with_writes = {each.model for each in self.timings} | {
-            each.model for each in self.overrides
-        }
+        with_writes = {each.model for own in (self.timings, self.overrides) for each in own}
         return [
             model._replace(kind="both" if model.kind == "itineraries" else "machine_model")
             if model.name in with_writes

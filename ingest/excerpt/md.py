@@ -30,6 +30,8 @@ _BYPASS_CUT_AMONG_CONSUMERS = re.compile(r'(\s*\(define_bypass[^"]*+"[^"]*+"\s*+
 
 
 class _Shown(NamedTuple):
+    """A directive, and the offsets in its passage between which the excerpt shows it."""
+
     form: Directive
     passage: Passage
     start: int
@@ -43,8 +45,8 @@ def read(passages: Sequence[Passage], empty: Description) -> Description:
     kept, description = _build(list(_without_redeclarations(shown)), empty)
     for each in kept:
         each.passage.understand(each.start, each.end)
-    only_named = {unit.name for unit in description.units if unit.place is None}
-    timings = [_without_guesses(timing, only_named) for timing in description.timings]
+    undeclared = {unit.name for unit in description.units if unit.place is None}
+    timings = [_without_guesses(timing, undeclared) for timing in description.timings]
     return description._replace(timings=timings)
 
 
@@ -82,14 +84,11 @@ def _is_usable(form: Directive) -> bool:
 
 def _without_redeclarations(shown: list[_Shown]) -> Iterator[_Shown]:
     """The directives, without any that declares a name a second time."""
-    declared: set[tuple[str, str]] = set()
+    declared: set[tuple[str | None, str]] = set()
     for each in shown:
         namespace = _NAMESPACES.get(each.form.rtx.code)
-        names = (
-            {(namespace, name) for name in comma_list(each.form.rtx.args[0])}
-            if namespace
-            else set()
-        )
+        listed = comma_list(each.form.rtx.args[0]) if namespace else ()
+        names = {(namespace, name) for name in listed}
         if declared.isdisjoint(names):
             declared |= names
             yield each
@@ -102,7 +101,7 @@ def _build(shown: list[_Shown], empty: Description) -> tuple[list[_Shown], Descr
         try:
             description = read_forms((each.form for each in shown), empty.files)
         except InputError as error:
-            others = [each for each in shown if not _holds(each, error)]
+            others = [each for each in shown if not _is_blamed(each, error)]
             if len(others) == len(shown) or len(warnings) == MAX_REJECTED_FORMS:
                 raise
             warnings.append(f"{error}; this form is left out")
@@ -111,18 +110,18 @@ def _build(shown: list[_Shown], empty: Description) -> tuple[list[_Shown], Descr
             return shown, description._replace(warnings=[*warnings, *description.warnings])
 
 
-def _holds(shown: _Shown, error: InputError) -> bool:
+def _is_blamed(shown: _Shown, error: InputError) -> bool:
     first, last = shown.form.place, shown.passage.place_at(shown.end - 1)
     return error.path == first.path and first.line <= (error.line or 0) <= last.line
 
 
-def _without_guesses(timing: Timing, only_named: set[str]) -> Timing:
+def _without_guesses(timing: Timing, undeclared: set[str]) -> Timing:
     """The timing, with stages of unknown length in place of uses of undeclared units.
 
     An undeclared name may be a reservation of many cycles, and not a unit.
     """
     units = dict.fromkeys(use.unit for uses in timing.alternatives or () for use in uses)
-    if only_named.isdisjoint(units):
+    if undeclared.isdisjoint(units):
         return timing
     stages = tuple(Stage(None, (unit,), None) for unit in units)
     return timing._replace(alternatives=None, stages=stages)

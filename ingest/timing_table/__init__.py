@@ -33,7 +33,7 @@ _EXEGESIS = re.compile(r"^mode: ", re.MULTILINE)
 def timing_table(
     file: str | Path | None, text: str | None, cpus: Sequence[str] = (), sheet: str | None = None
 ) -> TimingTable:
-    """The table in a file or a text. Where it has several, ``sheet`` or the CPU chooses."""
+    """The table in a file or a text. If that holds several, ``sheet`` or else the CPU chooses."""
     if (file is None) == (text is None):
         raise QueryError("give either a table's file or a text")
     choice = SheetChoice(cpus, sheet)
@@ -75,12 +75,8 @@ def _of_text(text: str, path: str, choice: SheetChoice) -> TimingTable:
         from mddb.ingest.timing_table.osaca import read_osaca
 
         return read_osaca(text, path)
-    if _WINIC.search(text):
-        from mddb.ingest.timing_table.winic import read_winic
+    if (winic := _WINIC.search(text)) or _EXEGESIS.search(text):
+        from mddb.ingest.timing_table.measurements import read_exegesis, read_winic
 
-        return read_winic(text, path)
-    if _EXEGESIS.search(text):
-        from mddb.ingest.timing_table.exegesis import read_exegesis
-
-        return read_exegesis(text, path)
+        return read_winic(text, path) if winic else read_exegesis(text, path)
     return read_sheets([text_sheet(text, path)], path)

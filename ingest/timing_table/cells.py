@@ -13,6 +13,7 @@ from mddb.description.place import Place
 from mddb.description.timing_table import Expected, Field, Tolerance
 from mddb.errors import InputError
 from mddb.limits import Limit
+from mddb.names import counted
 
 ENTRIES = Limit(50_000, "instructions in the table")
 # The tolerance for measurements rounded to two decimals. It still tells 1/4 from 1/5.
@@ -89,9 +90,14 @@ class _Number(NamedTuple):
 
 
 def check_count(instructions: Iterator[re.Match[str]], path: str) -> None:
-    """Refuses a text with too many instructions, by a search that is far quicker than parsing."""
+    """Refuses a text with too many matches of an instruction, which is quicker than parsing it."""
     if found := next(islice(instructions, ENTRIES.most, None), None):
         raise ENTRIES.passed(Place(path, found.string.count("\n", 0, found.start()) + 1))
+
+
+def passed_over(count: int, noun: str, why: str) -> list[str]:
+    """A note on the parts of a table that were not read, if there are any."""
+    return [f"passed over {counted(count, noun)} {why}"] if count else []
 
 
 def cycles_in(text: str, place: Place) -> float:
@@ -106,6 +112,7 @@ def cycles_in(text: str, place: Place) -> float:
 
 
 def between(field: Field, low: float, high: float) -> Expected:
+    """A figure that a program measured: a range, or one number if the ends are equal."""
     return _expected(field, [_Number(low), _Number(high)])
 
 
@@ -164,6 +171,7 @@ def _of_uops_info(text: str, column: Column) -> Expected | None:
 
 
 def _plain(cell: str) -> str:
+    """A cell's text in lower case, with plain digits and dashes, and without its footnote."""
     text = " ".join(cell.split()).lower().translate(_DASHES)
     if kept := _KEPT_AS_TEXT.fullmatch(text):
         text = kept[1] or kept[2] or ""
@@ -193,6 +201,7 @@ def _expected(field: Field, ends: list[_Number]) -> Expected:
 
 
 def _in_cycles(column: Column, ends: list[_Number], text: str) -> Expected:
+    """The figure of a column in cycles. Instructions per cycle are inverted."""
     if column != "per_cycle":
         return _expected(column, ends)
     _, values, low, high, *_ = _expected("throughput", ends)
@@ -268,6 +277,7 @@ def _with_options(word: str) -> list[str]:
 
 
 def _joined(parts: list[list[str]]) -> list[str]:
+    """Every name that takes one choice from each part."""
     names = [""]
     for choices in parts:
         names = [name + choice for name, choice in product(names, choices)]

@@ -1,12 +1,11 @@
 """Chooses among the CPUs of one file: a workbook's sheets, or uops.info's architectures."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from mddb.errors import InputError
-from mddb.names import some
+from mddb.names import loose, some
 
-# The compilers' name for a CPU, then uops.info's and Agner Fog's where they are others.
+# By the compilers' name for a CPU, the other names that uops.info and Agner Fog give it.
 _OTHER_NAMES = {
     "core2": ("CON", "Merom"),
     "penryn": ("WOL", "Wolfdale"),
@@ -52,19 +51,15 @@ _OTHER_NAMES = {
 }
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.lower())
-
-
-_NAMES = {_key(cpu): {_key(cpu), *map(_key, others)} for cpu, others in _OTHER_NAMES.items()}
+_NAMES = {loose(cpu): {loose(cpu), *map(loose, others)} for cpu, others in _OTHER_NAMES.items()}
 
 
 def names_a_cpu(name: str) -> bool:
-    return any(_key(name) in names for names in _NAMES.values())
+    return any(loose(name) in names for names in _NAMES.values())
 
 
 class SheetChoice:
-    """The sheet that the user named or, without one, that which is named after the CPU."""
+    """Chooses the sheet that the user named, or else the one that is named after the CPU."""
 
     def __init__(self, cpus: Sequence[str], sheet: str | None) -> None:
         self.sheet = sheet
@@ -72,9 +67,9 @@ class SheetChoice:
         self._asked = listed if sheet is None else [sheet]
 
     def wants(self, name: str) -> bool:
-        """Whether a sheet is that of every CPU asked, since all get the same table."""
-        keys = [_key(asked) for asked in self._asked]
-        return bool(keys) and all(_key(name) in _NAMES.get(key, {key}) for key in keys)
+        """Whether a sheet is named after every CPU that was asked for, since all get one table."""
+        keys = [loose(asked) for asked in self._asked]
+        return bool(keys) and all(loose(name) in _NAMES.get(key, {key}) for key in keys)
 
     def refusal(self, path: str, noun: str, names: Iterable[str]) -> InputError:
         asked = f" for {' and '.join(self._asked)}" if self._asked else ""

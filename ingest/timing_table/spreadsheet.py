@@ -76,12 +76,12 @@ class _Header(NamedTuple):
 
     @property
     def is_vendors(self) -> bool:
-        """Whether the table is laid out as a vendor's, which a user cannot be asked to mend."""
+        """Whether the table is laid out as a vendor's, whose faults a user cannot mend."""
         return "operands" in self.columns or "group" in self.columns
 
 
 class _RowError(Exception):
-    """What is wrong with a row, if it stops the run."""
+    """A fault in a row that stops the run."""
 
 
 def sheet_row(line: int, cells: Iterable[str]) -> SheetRow:
@@ -190,6 +190,7 @@ def _heading(cell: str) -> str | None:
 
 
 def _column_names(row: SheetRow) -> list[str | None]:
+    """What each column of a header row holds; None for a column that is not read."""
     headings = list(map(_letters, row.cells))
     if headings[:2] == ["", "operands"] and "instruction" not in map(_heading, headings):
         headings[0] = "instruction"  # as on some of Agner Fog's sheets
@@ -222,13 +223,13 @@ def _cells(row: SheetRow, header: _Header) -> dict[str, str]:
 
 
 def _is_title(row: SheetRow, header: _Header) -> bool:
-    """Whether a row's only cell is a title or a note, and no instruction that lacks figures."""
+    """Whether a row's only cell is a title or note, as opposed to a bare instruction."""
     cells = _cells(row, header)
     return bool(cells.get("group") or _PROSE.match(cells["instruction"]))
 
 
 def _new_title(row: SheetRow, header: _Header | None) -> str | None:
-    """A row's only cell, unless that is a footnote, or stands further right as a footer does."""
+    """The title in a row's only cell. None for a footnote, or a footer that is further right."""
     cell = "".join(row.cells[: min(header.columns.values()) + 1] if header else row.cells)
     return None if _FOOTNOTE.match(cell) else cell
 
@@ -249,7 +250,7 @@ def _with_instruction(row: SheetRow, header: _Header, above: str) -> SheetRow:
 
 
 def _entries(row: SheetRow, header: _Header, separator: str) -> list[TableEntry]:
-    """An entry for each instruction and each set of operands. None if the row asks for nothing."""
+    """A row's entries: one for each instruction and set of operands, or none if it says `-`."""
     if any(row.cells[len(header.row.cells) :]):
         raise _RowError(
             f"the row has more cells than the header; put quotes round a cell that holds"

@@ -13,12 +13,12 @@ from mddb.ingest.timing_table.cells import (
     MEASURED,
     between,
     cycles_in,
+    passed_over,
     unit_names,
     uops_form,
 )
 from mddb.ingest.timing_table.sheet_choice import SheetChoice
 from mddb.ingest.timing_table.xml_tags import XmlTag, xml_tags
-from mddb.names import counted
 
 # The attributes that give a latency from a register or an address's base, as the compilers count
 # it. That leaves out cycles_mem and the same-register ones. A divide has a min_ and a max_.
@@ -51,10 +51,8 @@ def read_uops_info(chunks: Iterable[bytes | str], path: str, choice: SheetChoice
     chosen = list(filter(choice.wants, architectures))
     if len(chosen) != 1:
         raise choice.refusal(path, "architecture", architectures)
-    notes = [f"read the measurements of {chosen[0]}"]
-    if without:
-        notes.append(f"passed over {counted(without, 'instruction')} not measured on {chosen[0]}")
-    return TimingTable(path, entries, notes, MEASURED)
+    notes = passed_over(without, "instruction", f"not measured on {chosen[0]}")
+    return TimingTable(path, entries, [f"read the measurements of {chosen[0]}", *notes], MEASURED)
 
 
 def _instructions(

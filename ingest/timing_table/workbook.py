@@ -29,6 +29,7 @@ from mddb.limits import Budget, Limit
 from mddb.names import some
 
 _UNPACKED = Limit(MAX_FILE_BYTES, "bytes in the unpacked workbook")
+_UNREADABLE = CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError
 _FILLED_XLSX_CELL = re.compile(
     rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Z]{1,9})([0-9]{1,18})[^<>]*(?<!/)>"""
 )
@@ -46,14 +47,7 @@ def read_workbook(data: bytes, path: str, choice: SheetChoice) -> TimingTable:
         if not chosen and choice.sheet is not None:
             raise choice.refusal(path, "sheet", names)
         sheets = [_sheet(workbook, name, ods_merges) for name in chosen or names]
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except _UNREADABLE as error:
         raise InputError(path, None, f"cannot be read as xlsx or ods: {error}") from None
     sheets = [sheet for sheet in sheets if any(map(is_header, sheet.rows))]
     read = [sheet.name for sheet in sheets]
@@ -86,10 +80,9 @@ def _as_text(value: object) -> str:
 
 
 def _survey(archive: zipfile.ZipFile, path: str) -> dict[str, list[_Merge]] | None:
-    """Check a workbook against the limits and, for ods, return each sheet's merged cells.
+    """Checks a workbook against the limits, and returns an ods file's merged cells by sheet.
 
-    The library would fill the whole rectangle up to a sheet's last cell, and does not report
-    merges.
+    The library would fill the whole rectangle up to a sheet's last cell, and has no merges for ods.
     """
     place = Place(path, 1)
     _UNPACKED.check(sum(member.file_size for member in archive.infolist()), place)

@@ -58,7 +58,7 @@ def documents(text: str, path: str) -> Iterator[YamlNode]:
     try:
         for event in events:
             if isinstance(event, yaml.NodeEvent):
-                yield _YamlBuilder(events, path).node(event, 0)
+                yield _node(event, events, path, {})
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise InputError(path, line, f"is not YAML: {error.problem}") from None
@@ -66,32 +66,33 @@ def documents(text: str, path: str) -> Iterator[YamlNode]:
         raise InputError(path, None, "is not YAML: it holds a control character") from None
 
 
-class _YamlBuilder:
-    def __init__(self, events: Iterator[yaml.Event], path: str) -> None:
-        self._events = events
-        self._path = path
-        self._anchors: dict[str | None, YamlNode] = {}
-
-    def node(self, event: yaml.Event, depth: int) -> YamlNode:
-        assert isinstance(event, yaml.NodeEvent)
-        path, line = self._path, event.start_mark.line + 1 if event.start_mark else 1
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                raise InputError(path, line, f"no anchor is called {event.anchor}")
-            return self._anchors[event.anchor]._replace(line=line)
-        if isinstance(event, yaml.ScalarEvent):
-            null = not event.style and event.value in _NULLS
-            node = YamlNode(path, line, None if null else event.value)
-        else:
-            DEPTH.check(depth, Place(path, line))
-            parts = []
-            while not isinstance(inner := next(self._events), yaml.CollectionEndEvent):
-                parts.append(self.node(inner, depth + 1))
-            is_list = isinstance(event, yaml.SequenceStartEvent)
-            node = YamlNode(path, line, parts if is_list else _mapping(parts))
-        if event.anchor:
-            self._anchors[event.anchor] = node
-        return node
+def _node(
+    event: yaml.Event,
+    events: Iterator[yaml.Event],
+    path: str,
+    anchors: dict[str | None, YamlNode],
+    depth: int = 0,
+) -> YamlNode:
+    """The node that an event opens, with the parts that the further ``events`` give."""
+    assert isinstance(event, yaml.NodeEvent)
+    line = event.start_mark.line + 1 if event.start_mark else 1
+    if isinstance(event, yaml.AliasEvent):
+        if event.anchor not in anchors:
+            raise InputError(path, line, f"no anchor is called {event.anchor}")
+        return anchors[event.anchor]._replace(line=line)
+    if isinstance(event, yaml.ScalarEvent):
+        null = not event.style and event.value in _NULLS
+        node = YamlNode(path, line, None if null else event.value)
+    else:
+        DEPTH.check(depth, Place(path, line))
+        parts = []
+        while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+            parts.append(_node(inner, events, path, anchors, depth + 1))
+        is_list = isinstance(event, yaml.SequenceStartEvent)
+        node = YamlNode(path, line, parts if is_list else _mapping(parts))
+    if event.anchor:
+        anchors[event.anchor] = node
+    return node
 
 
 def _mapping(parts: list[YamlNode]) -> dict[str, YamlNode]:

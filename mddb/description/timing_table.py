@@ -9,12 +9,12 @@ Spellings = Iterator[tuple[str, ...]]
 
 
 class Expected(NamedTuple):
-    """A figure in cycles: one of ``values``, or the two ends of a range.
+    """A figure of the reference, in cycles. ``values`` are one number, or the ends of a range.
 
-    ``low`` and ``high`` allow for the digits that were not printed. ``accumulate`` is the latency
-    into the accumulator of the same instruction. ``remark`` says how the figure was come by, if it
-    is not the one that the table prints. A ``chained`` latency may be that into a copy of itself.
-    If they are ``listed``, as in "2, 4", no figure between the values is meant.
+    If they are ``listed``, as in "2, 4", no figure between them is meant. ``low`` and ``high``
+    allow for rounding. ``accumulate`` is the latency into the instruction's own accumulator. A
+    ``chained`` latency may have been measured into a copy of the instruction. ``remark`` says how
+    the figure was worked out, if the table prints another.
     """
 
     field: Field
@@ -35,18 +35,18 @@ class SnippetLine(NamedTuple):
 
 
 class TableEntry(NamedTuple):
-    """One row of a table of timings.
+    """What a table says of one instruction.
 
-    What the table says of one instruction. As a rule ``text`` is a term. With ``spellings`` it is a
-    form, which stands for lines of assembly: for those of the first set of which any can be
-    decoded. With ``snippet`` it is the code that was measured.
+    ``text`` is a term, unless there are ``spellings`` or a ``snippet``. ``spellings`` gives sets
+    of lines of assembly, and the first set that can be decoded is meant. ``snippet`` is the code
+    that was measured.
 
     ``operands`` are as the table writes them: assembly (``x0, x1``) or kinds (``r64,r/m``), which
     for x86 have the destination first. ``group`` is a guide's words for the forms that it means,
     and ``section`` is the heading above the row. ``opcode`` is LLVM's name for the instruction.
     ``units`` are the table's own names for pipelines or ports, without counts.
     ``skipped`` says why figures of the row were not read; ``figures`` has any that were.
-    ``sheet`` is where ``line`` is, if several sheets of a workbook were read.
+    ``sheet`` is the sheet that has ``line``, if several sheets of a workbook were read.
     """
 
     line: int

@@ -86,13 +86,12 @@ def read_instruction(definition: WrittenDef, records: LlvmRecords) -> bool:
     records.name_reads_or_writes(classes)
     records.name_classes((itinerary,) if itinerary else (), "itinerary")
     outs = lists.get("outs")
+    outputs = _leading_outputs(outs, _register_types(items), records.operand_types) if outs else ()
     instruction = Instruction(
         definition.name,
         definition.place,
         (Alternative(),),
-        tuple(_leading_outputs(outs, _register_types(items), records.operand_types))
-        if outs
-        else (),
+        tuple(outputs),
         itinerary=itinerary,
         sched_classes=classes,
     )
@@ -112,10 +111,8 @@ def _operand_lists(definition: WrittenDef) -> dict[str | None, Brackets]:
 
 def _spells_own_mnemonic(name: str, definition: WrittenDef) -> bool:
     """Whether the name contains its mnemonic, which a ``def`` in a multiclass does not."""
-    mnemonics = filter(
-        None, (_MNEMONIC.match(string_of(part) or "") for part in definition.arguments)
-    )
-    return any(mnemonic[0].lower() in name.lower() for mnemonic in mnemonics)
+    found = (_MNEMONIC.match(string_of(part) or "") for part in definition.arguments)
+    return any(mnemonic and mnemonic[0].lower() in name.lower() for mnemonic in found)
 
 
 def _register_types(items: list[Item]) -> set[str | None]:
@@ -135,7 +132,7 @@ def _leading_outputs(
 ) -> Iterator[Operand]:
     """The outputs, up to the first that might fill several slots and so shift the numbers.
 
-    It never reaches the inputs, since the class can put outputs of its own before them.
+    No input is read, since the class can put outputs of its own before the inputs.
     """
     first, *rest = outs.parts()
     for number, part in enumerate([first[1:], *rest]):
@@ -183,7 +180,7 @@ def templates(statement: WrittenStatement, passage: Passage) -> Iterator[Pattern
     items = statement.items[2:] if statement.keyword.endswith("class") else statement.items
     found = list(find_patterns(items, bare_dags=bool(statement.keyword)))
     if not statement.keyword:
-        found += _orphans(items, scope)
+        found += _loose_patterns(items, scope)
     types = written_patterns.type_parameters(scope.variables)
     for written in sorted(found, key=lambda each: each.start):
         place = passage.place_at(written.start)
@@ -232,7 +229,7 @@ def _complex(definition: WrittenDef, call: Brackets, passage: Passage) -> Patter
     )
 
 
-def _orphans(items: list[Item], scope: LexicalScope) -> Iterator[WrittenPattern]:
+def _loose_patterns(items: list[Item], scope: LexicalScope) -> Iterator[WrittenPattern]:
     """The patterns among dags whose enclosing statement the excerpt does not show."""
     for item in items:
         if not isinstance(item, Brackets):
@@ -241,7 +238,7 @@ def _orphans(items: list[Item], scope: LexicalScope) -> Iterator[WrittenPattern]
             yield WrittenPattern([item], [], item.start, item.end, cut_before=True, cut_after=True)
         elif item.bracket == "<" and not item.opened:
             last_argument = (item.parts() or [[]])[-1]
-            yield from _orphans(item.items[: len(item.items) - len(last_argument)], scope)
+            yield from _loose_patterns(item.items[: len(item.items) - len(last_argument)], scope)
 
 
 def _is_from_a_source(dag: Brackets, scope: LexicalScope) -> bool:

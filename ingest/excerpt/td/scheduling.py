@@ -75,6 +75,8 @@ def read_scheduling(definition: WrittenDef, records: LlvmRecords) -> bool:
 
 
 class _SchedDefReader:
+    """Records one definition. Each method reads a parent class, and returns whether it could."""
+
     def __init__(
         self, definition: WrittenDef, parent: str, call: Brackets | None, records: LlvmRecords
     ) -> None:
@@ -246,17 +248,12 @@ class _SchedDefReader:
         return self._records.classes.setdefault(self._name, defined) is defined
 
     def _uses(self, resources: tuple[str, ...]) -> tuple[UnitUse, ...] | None:
-        definition = self._definition
-        release = (
-            ()
-            if definition.takes_default(*RELEASE_FIELDS)
-            else integers(definition.field(*RELEASE_FIELDS))
-        )
-        acquire = (
-            integers(definition.field(*ACQUIRE_FIELDS)) if definition.field(*ACQUIRE_FIELDS) else ()
-        )
         if not resources:
             return ()
+        definition = self._definition
+        by_default = definition.takes_default(*RELEASE_FIELDS)
+        release = () if by_default else integers(definition.field(*RELEASE_FIELDS))
+        acquire = integers(written) if (written := definition.field(*ACQUIRE_FIELDS)) else ()
         if release is None or acquire is None or not definition.statement.finished:
             return None
         return unit_uses(resources, release, acquire)
@@ -266,6 +263,7 @@ class _SchedDefReader:
         return name if name and self._are_records((name,)) else None
 
     def _are_records(self, names: tuple[str, ...]) -> bool:
+        """Whether the names are of records, and not of an unseen multiclass's arguments."""
         return self._scope.outermost or all(map(_CLASS_NAME.fullmatch, names))
 
     def _names(self, value: WrittenValue) -> tuple[str, ...] | None:
@@ -316,6 +314,8 @@ def read_itineraries(statement: WrittenStatement, passage: Passage, records: Llv
 
 
 class _EntryReader:
+    """Records the InstrItinData entries of one statement."""
+
     def __init__(self, scope: LexicalScope, passage: Passage, records: LlvmRecords) -> None:
         self._scope = scope
         self._passage = passage
@@ -369,7 +369,8 @@ class _EntryReader:
         if name is None and not stages:
             return
         cycles = integers(arguments["operandcycles"])
-        bypasses = record_names(arguments["bypasses"], self._scope)
+        named = record_names(arguments["bypasses"], self._scope)
+        bypasses = named and bypass_names(named)
         timing = Timing(
             "itinerary",
             name,
@@ -380,9 +381,7 @@ class _EntryReader:
             stages=stages,
             more_stages=bool(stages) and not complete,
             operand_cycles=() if arguments.takes_default("operandcycles") else cycles,
-            bypasses=()
-            if arguments.takes_default("bypasses")
-            else bypasses and bypass_names(bypasses),
+            bypasses=() if arguments.takes_default("bypasses") else bypasses,
         )
         self._records.timings.append(timing)
         self._records.name_classes((name,) if name else (), "itinerary")

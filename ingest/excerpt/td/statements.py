@@ -29,16 +29,15 @@ _RECORDS = frozenset({"def", "defm", "class", "multiclass"})
 _ENCLOSING = frozenset({"let", "foreach", "if", "else", "defset"})
 _KEYWORDS = _RECORDS | _ENCLOSING | {"defvar", "include"}
 
-Fields = Mapping[str, list[Item]]
-
 WrittenValue = list[Item]
+Fields = Mapping[str, WrittenValue]
 
 
 class LexicalScope(NamedTuple):
     """What is known to enclose a statement.
 
-    ``owner`` is the class or multiclass that holds a statement, ``inferred`` if across a gap.
-    ``outermost`` says that no unseen multiclass or loop can hold it.
+    ``owner`` is the class or multiclass that holds the statement. It is ``inferred`` if the excerpt
+    skips lines between the two. ``outermost`` says that no unseen multiclass or loop holds it.
     """
 
     owner: str | None = None
@@ -54,7 +53,7 @@ class WrittenStatement(NamedTuple):
     keyword: str
     items: list[Item]
     finished: bool
-    scope: LexicalScope
+    scope: LexicalScope = LexicalScope()
 
     @property
     def start(self) -> int:
@@ -66,7 +65,7 @@ class WrittenStatement(NamedTuple):
 
     @property
     def body(self) -> Brackets | None:
-        return source_text.brackets_of(self.items[-1:], "{")
+        return brackets_of(self.items[-1:], "{")
 
 
 class StatementReader:
@@ -78,12 +77,13 @@ class StatementReader:
 
     def read(self, passage: Passage) -> Iterator[WrittenStatement]:
         """The statements that hold content; those that only enclose others become their scope."""
-        for chain in _chains(source_text.parse(passage.text)):
-            yield from self._unfold(chain, self._scope_above(chain, passage), passage)
+        for nested in _nestings(source_text.parse(passage.text)):
+            yield from self._unfold(nested, self._scope_above(nested, passage), passage)
 
-    def _scope_above(self, chain: list[WrittenStatement], passage: Passage) -> LexicalScope:
-        first = chain[0]
-        begins_record = len(chain) > 1 or first.keyword in _RECORDS or _encloses(first)
+    def _scope_above(self, nested: list[WrittenStatement], passage: Passage) -> LexicalScope:
+        """The scope of a statement that the passage shows nothing around."""
+        first = nested[0]
+        begins_record = len(nested) > 1 or first.keyword in _RECORDS or _encloses(first)
         at_margin = self._keeps_indentation and passage.is_at_margin(first.start)
         closes = first.body is not None and not first.body.opened
         if at_margin and (begins_record or closes):
@@ -92,16 +92,19 @@ class StatementReader:
         if self._open is None:
             return LexicalScope()
         above = self._open.scope._replace(inferred=True, outermost=False, lets={})
-        if chain[-1].keyword.endswith("class") or (begins_record and self._open.keyword == "class"):
+        if nested[-1].keyword.endswith("class") or (
+            begins_record and self._open.keyword == "class"
+        ):
             self._open = None
             return LexicalScope()
-        is_inside = not begins_record or any(uses_variables(each.items, above) for each in chain)
+        is_inside = not begins_record or any(uses_variables(each.items, above) for each in nested)
         return above if is_inside else LexicalScope()
 
     def _unfold(
-        self, chain: list[WrittenStatement], scope: LexicalScope, passage: Passage
+        self, nested: list[WrittenStatement], scope: LexicalScope, passage: Passage
     ) -> Iterator[WrittenStatement]:
-        for statement in chain:
+        """The innermost statements of a `let`, loop or multiclass, each with its scope."""
+        for statement in nested:
             body = statement.body
             scope = _inside(statement, scope)
             if len(scope.lets) + len(scope.variables) > MAX_NAMES_IN_SCOPE:
@@ -109,11 +112,11 @@ class StatementReader:
                 raise source_text.LimitError(statement.start, message)
             if statement.keyword.endswith("class"):
                 self._open = None if statement.finished else statement._replace(scope=scope)
-            if statement is chain[-1] and not _encloses(statement):
+            if statement is nested[-1] and not _encloses(statement):
                 yield statement._replace(scope=scope)
                 continue
             passage.understand(statement.start, body.start if body else statement.end)
-            for inner in _chains(body.items) if body else ():
+            for inner in _nestings(body.items) if body else ():
                 yield from self._unfold(inner, scope, passage)
 
 
@@ -140,7 +143,7 @@ def assignments(items: list[Item]) -> dict[str, list[Item]]:
 def body_fields(body: Brackets) -> dict[str, list[Item]]:
     """What the finished ``let`` statements of a record's body set."""
     fields: dict[str, list[Item]] = {}
-    for *_, statement in _chains(body.items):
+    for *_, statement in _nestings(body.items):
         if statement.keyword == "let" and statement.finished:
             fields |= assignments(statement.items[1:-1])
     return fields
@@ -172,16 +175,16 @@ def _inside(statement: WrittenStatement, scope: LexicalScope) -> LexicalScope:
     return scope
 
 
-def _chains(items: list[Item]) -> Iterator[list[WrittenStatement]]:
-    """Each statement, after the ``let ... in`` and its like that apply to it alone."""
-    chain: list[WrittenStatement] = []
+def _nestings(items: list[Item]) -> Iterator[list[WrittenStatement]]:
+    """Each statement, in a list after any ``let ... in`` or loop that applies to it alone."""
+    nested: list[WrittenStatement] = []
     for statement in _split(items):
-        chain.append(statement)
-        if statement.body or not _encloses(statement) or len(chain) > MAX_NESTING:
-            yield chain
-            chain = []
-    if chain:
-        yield chain
+        nested.append(statement)
+        if statement.body or not _encloses(statement) or len(nested) > MAX_NESTING:
+            yield nested
+            nested = []
+    if nested:
+        yield nested
 
 
 def _split(items: list[Item]) -> Iterator[WrittenStatement]:
@@ -190,21 +193,20 @@ def _split(items: list[Item]) -> Iterator[WrittenStatement]:
     for item in items:
         word = item.text if isinstance(item, TdToken) else None
         if gathered and (word in _KEYWORDS or _starts_loose_text(item, gathered)):
-            yield WrittenStatement(keyword, gathered, False, LexicalScope())
+            yield WrittenStatement(keyword, gathered, False)
             gathered = []
         if not gathered:
             keyword = word if word in _KEYWORDS else ""
         gathered.append(item)
         if word == ";" or _is_body(item, keyword, gathered):
-            yield WrittenStatement(
-                keyword, gathered, isinstance(item, TdToken) or item.closed, LexicalScope()
-            )
+            yield WrittenStatement(keyword, gathered, isinstance(item, TdToken) or item.closed)
             gathered = []
     if gathered:
-        yield WrittenStatement(keyword, gathered, False, LexicalScope())
+        yield WrittenStatement(keyword, gathered, False)
 
 
 def _starts_loose_text(item: Item, gathered: list[Item]) -> bool:
+    """Whether the item follows an `in` or `then`, and is not a body in braces."""
     is_brace = isinstance(item, Brackets) and item.bracket == "{"
     return not is_brace and _is_word(gathered[-1:], "in", "then")
 
@@ -281,6 +283,7 @@ def finished_parts(group: Brackets) -> list[WrittenValue]:
 
 
 def record_name(value: WrittenValue, scope: LexicalScope) -> str | None:
+    """The record that a value names. None if it is a variable, or is not a name."""
     name = name_of(value)
     return None if name in scope.variables or name == "NAME" else name
 

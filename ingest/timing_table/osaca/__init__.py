@@ -9,12 +9,12 @@ from typing import NamedTuple
 from mddb.description.place import Place
 from mddb.description.timing_table import Expected, Spellings, TableEntry, TimingTable
 from mddb.errors import InputError
-from mddb.ingest.timing_table.cells import ENTRIES, CellError, check_count, figure
+from mddb.ingest.timing_table.cells import ENTRIES, CellError, check_count, figure, passed_over
 from mddb.ingest.timing_table.osaca import aarch64, x86
 from mddb.ingest.timing_table.osaca.forms import OsacaForm, OsacaOperand, operands_of
 from mddb.ingest.timing_table.yaml_tree import YamlNode, documents
 from mddb.limits import Budget, Limit
-from mddb.names import counted, some
+from mddb.names import some
 
 _ISAS = {"aarch64": aarch64, "x86": x86}
 _READ = ("name", "operands", "latency", "throughput")
@@ -23,6 +23,8 @@ _ALIKE = Limit(200, "forms with this mnemonic and as many operands")
 
 
 class _Listed(NamedTuple):
+    """One name of one form in the file, with its figures."""
+
     line: int
     form: OsacaForm
     latency: Expected | None
@@ -60,12 +62,10 @@ def read_osaca(text: str, path: str) -> TimingTable:
         # To OSACA, a throughput of 0 says that no port is needed.
         figures = filter(None, [latency, throughput if throughput and throughput.high else None])
         entries.append(TableEntry(line, str(form), tuple(figures), spellings=spellings))
-    notes = []
-    if without := sum(not entry.figures for entry in entries):
-        notes.append(f"passed over {counted(without, 'form')} with no figure to compare")
-    if hidden:
-        why = "whose lines an earlier form matches, which OSACA takes"
-        notes.append(f"passed over {counted(len(hidden), 'form')} {why}: {some(hidden)}")
+    without = sum(not entry.figures for entry in entries)
+    notes = passed_over(without, "form", "with no figure to compare")
+    why = f"whose lines an earlier form matches, which OSACA takes: {some(hidden)}"
+    notes += passed_over(len(hidden), "form", why)
     unread = dict.fromkeys(key for node in forms.items for key in node.fields if key not in _READ)
     entries = [entry for entry in entries if entry.figures]
     return TimingTable(path, entries, notes, unread_columns=tuple(unread))

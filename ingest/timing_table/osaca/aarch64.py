@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from mddb.description.timing_table import Spellings
@@ -44,11 +44,10 @@ def spelled(form: OsacaForm) -> Spellings:
 def _in_turn(choices: list[Iterator[str]]) -> Iterator[str]:
     """The distinct lines, taken from each style in turn so that all share the limit."""
     seen = set()
-    for lines in zip(*choices, strict=False):
-        for line in lines:
-            if line not in seen:
-                seen.add(line)
-                yield line
+    for line in chain.from_iterable(zip(*choices, strict=False)):
+        if line not in seen:
+            seen.add(line)
+            yield line
 
 
 def _lines(form: OsacaForm, first: _Style, rest: _Style) -> Iterator[str]:
@@ -70,6 +69,7 @@ def _lines(form: OsacaForm, first: _Style, rest: _Style) -> Iterator[str]:
 
 
 def _with_lists(form: OsacaForm, operands: list[str]) -> list[str]:
+    """The operands, with the vectors of `ld2` or `tbl` gathered into a list in braces."""
     vectors = [at for at, each in enumerate(form.operands) if each.name in ("v", "z")]
     if form.mnemonic in _TABLE_LOOKUPS:
         vectors = vectors[1:-1]

@@ -37,9 +37,9 @@ class OsacaOperand(NamedTuple):
     address: tuple[str, ...] = ()
 
     def covers(self, other: "OsacaOperand") -> bool:
-        """Whether OSACA takes this for every operand that ``other`` stands for.
+        """Whether OSACA matches this operand to all the assembly that ``other`` stands for.
 
-        That is _check_operands in its hw_model.py, which ignores lanes, masks and predication.
+        The rule is _check_operands in its hw_model.py, which ignores lanes, masks and predication.
         """
         return self.kind == other.kind and all(a in (ANY, b) for a, b in self._compared(other))
 
@@ -86,6 +86,7 @@ def operands_of(listed: YamlNode) -> tuple[OsacaOperand, ...]:
 
 
 def spellings(*sets: Iterator[str]) -> Spellings:
+    """The sets of lines to try in turn, each cut to `_MOST_SPELLINGS` distinct lines."""
     return (tuple(dict.fromkeys(islice(lines, _MOST_SPELLINGS))) for lines in sets)
 
 
