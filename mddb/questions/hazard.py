@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, product
 from typing import Any, NamedTuple
 
@@ -20,13 +21,12 @@ from mddb.errors import QueryError
 from mddb.names import some
 from mddb.questions.latency import cost_steps
 from mddb.questions.sharing import (
+    PairSharing,
     PairSide,
     RowCpus,
     Shared,
     SideMember,
-    grouped,
     plainest_first,
-    shared_pairs,
 )
 from mddb.terms.resolve import resolve
 from mddb.terms.term import PRODUCER
@@ -197,10 +197,10 @@ def _add_by_answer(
     def cost(first: SideMember, second: SideMember) -> tuple[_HazardCase, ...]:
         return tuple(_cases(model, first.insn, second.insn, assumed))
 
-    firsts, seconds = (grouped(side, lambda _: [SOLE_OPERAND], key) for side in insns)
-    for each in shared_pairs(cpu_group, firsts, seconds, cost):
-        found = _Hazard(model, each.first, each.second, each.cases)
-        shared.add_known(found.key, found, [each.cpu_group], each.availability)
+    sharing = PairSharing(cost, partial(_Hazard, model))
+    firsts, seconds = (sharing.side(side, lambda _: [SOLE_OPERAND], key) for side in insns)
+    for found, part, availability in sharing.answers(cpu_group, firsts, seconds):
+        shared.add_known(found.key, found, [part], availability)
 
 
 def _rows(

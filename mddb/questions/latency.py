@@ -22,7 +22,7 @@ from mddb.questions.sharing import RowCpus, Shared, SideMember, plainest_first
 from mddb.terms.notes import role_steps
 from mddb.terms.resolve import Resolved, resolve
 from mddb.terms.term import MAX_SOURCES_IN_DETAIL, PRODUCER, parse
-from mddb.timing import sched_insns, scheduled_alike
+from mddb.timing import sched_insns, scheduled_alike, stand_in
 from mddb.timing.dependence import Chain, chain, decisive, feeding
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled
 from mddb.timing.outcomes import class_on_model
@@ -139,8 +139,7 @@ def latency(
         shared: Shared[_Costed] = Shared()
         for cpu_group, matches in page:
             for part in scheduled_alike(scope.db, cpu_group):
-                # Any one of these CPUs stands for all of them.
-                for cost in costs_of(scope.db, part._replace(cpus=part.cpus[:1]), tuple(matches)):
+                for cost in costs_of(scope.db, stand_in(scope.db, part), tuple(matches)):
                     shared.add(cost.key, cost, [part], [cost.insn])
         rows: list[LatencyRow] = []
         for cost, on in plainest_first(

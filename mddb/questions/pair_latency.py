@@ -9,8 +9,9 @@ from mddb.catalog.scope import Scope
 from mddb.conditions.cases import Assumptions
 from mddb.conditions.text import by_predicate_names, c_text
 from mddb.description.place import Place
-from mddb.questions.pairs import OperandName, Pair, PairCase, Pairs
-from mddb.questions.sharing import RowCpus, agreed
+from mddb.questions.pair_costs import OperandName, Pair, PairCase
+from mddb.questions.pairs import Pairs
+from mddb.questions.sharing import RowCpus
 from mddb.timing.model import FORWARDING_RULES
 
 
@@ -125,8 +126,8 @@ def pair_latency(
             **_pair_fields(scope, pair, on),
             **_case_fields(case),
             producer_class=case.producer_class,
-            def_operand=agreed(each.operand.operand for each in pair.producers.members),
-            use_operand=agreed(each.operand.operand for each in pair.consumers.members),
+            def_operand=pair.producers.operand[1],
+            use_operand=pair.consumers.operand[1],
             when=case.condition and c_text(case.condition),
             guessed=pairs.is_guessed(pair),
             steps=pairs.steps(pair, index) if explain else None,
@@ -184,8 +185,8 @@ def _pair_fields(scope: Scope, pair: Pair, on: RowCpus) -> dict[str, Any]:
         "consumer_asm": consumer.match.asm,
         "consumers": consumers.names,
         "consumer_forms": consumers.forms,
-        "def_": agreed(each.operand.name for each in producers.members),
-        "use": agreed(each.operand.name for each in consumers.members),
+        "def_": producers.operand[0],
+        "use": consumers.operand[0],
         "depends_on": [name for name, side in sides.items() if side.by_operand],
         "register": pair.through.register,
         "feeds": pair.feeds,

@@ -1,8 +1,9 @@
 """One row for each answer: CPUs, and pairs of instructions, that have the same answer share it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, product
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -11,6 +12,7 @@ from mddb.catalog.instructions import RegOperand
 from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.sources import CpuGroup
 from mddb.names import with_alternative
+from mddb.relations import group_by
 from mddb.timing.model import SOLE_OPERAND, SchedInsn
 
 T = TypeVar("T")
@@ -92,7 +94,8 @@ class SideMember(NamedTuple):
     group: int = 0
 
 
-class PairSide(NamedTuple):
+@dataclass(eq=False)
+class PairSide:
     """The producers or the consumers of a row, which names the first.
 
     ``by_operand`` says that their other defs or uses have another answer.
@@ -105,38 +108,51 @@ class PairSide(NamedTuple):
     def insn(self) -> SchedInsn:
         return self.members[0].insn
 
-    @property
+    @cached_property
     def key(self) -> Hashable:
         """A key that is equal for sides that a row shows alike."""
-        return tuple(
+        shown = tuple(
             (insn.match.identity, insn.match.asm, insn.number, operand.indexes)
             for insn, operand, *_ in self.members
         )
+        return frozenset([shown])  # Unlike a tuple, a frozenset keeps its hash.
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(member.insn.name for member in self.members))
+        return [*self._listed[0]]
 
     @property
     def forms(self) -> dict[str, list[str]]:
         """The examples of assembly of each insn or alternative that has any."""
-        forms: dict[str, list[str]] = {}
-        for insn, *_ in self.members:
-            if asm := insn.match.asm:
-                own = forms.setdefault(with_alternative(insn.name, insn.number), [])
-                if asm not in own:
-                    own.append(asm)
-        return forms
+        return {name: [*examples] for name, examples in self._listed[1].items()}
 
-    @property
+    @cached_property
+    def groups(self) -> set[int]:
+        return {member.group for member in self.members}
+
+    @cached_property
     def is_sequence(self) -> bool:
         """Whether every member prints several instructions."""
         return all(_is_sequence(member.insn) for member in self.members)
 
+    @cached_property
+    def operand(self) -> tuple[str | None, int | None]:
+        """The name and the number of the def or use, each if all the members agree on it."""
+        operands = [member.operand for member in self.members]
+        return agreed(each.name for each in operands), agreed(each.operand for each in operands)
+
+    @cached_property
+    def _listed(self) -> tuple[dict[str, None], dict[str, dict[str, None]]]:
+        forms: dict[str, dict[str, None]] = defaultdict(dict)
+        for insn, *_ in self.members:
+            if insn.match.asm:
+                forms[with_alternative(insn.name, insn.number)][insn.match.asm] = None
+        return dict.fromkeys(member.insn.name for member in self.members), forms
+
     def named_by(self, index: int) -> "PairSide":
         """The side with one of its members moved to the front."""
-        members = self.members
-        return self._replace(members=[members[index], *members[:index], *members[index + 1 :]])
+        members = [self.members[index], *self.members[:index], *self.members[index + 1 :]]
+        return PairSide(members, self.by_operand) if index else self
 
 
 class CaseFields(Protocol):
@@ -152,64 +168,147 @@ class CaseFields(Protocol):
 Fields = TypeVar("Fields", bound=CaseFields)
 
 
-class SharedPairs(NamedTuple, Generic[Fields]):
-    """Every member of ``first`` has these cases with every member of ``second``, on some CPUs.
+@dataclass(eq=False)
+class _Members:
+    """Some of a term's members, and whether certain CPUs have the instruction of each."""
 
-    A field of a case is None if it differs among the pairs.
-    """
-
-    first: PairSide
-    second: PairSide
-    cases: tuple[Fields, ...]
-    cpu_group: CpuGroup
-    availability: Availability
-
-
-def grouped(
-    insns: Iterable[SchedInsn],
-    operands: Callable[[SchedInsn], Iterable[RegOperand]],
-    key: Callable[[SchedInsn, RegOperand], Hashable],
-) -> list[SideMember]:
-    """A member for each operand of each insn. Those with an equal key are in one group."""
-    groups: dict[Hashable, int] = {}
-    return [
-        SideMember(insn, operand, rank, groups.setdefault(key(insn, operand), len(groups)))
-        for rank, insn in enumerate(sorted(insns, key=_is_sequence), 1)
-        for operand in operands(insn)
-    ]
-
-
-def shared_pairs(
-    cpu_group: CpuGroup,
-    firsts: Sequence[SideMember],
-    seconds: Sequence[SideMember],
-    cost: Callable[[SideMember, SideMember], tuple[Fields, ...]],
-) -> Iterator[SharedPairs[Fields]]:
-    """All the pairs, joined where they have one answer. Each pair of groups is costed once.
-
-    What the CPUs have is never joined with what they lack.
-    """
-    one_first, one_second = (
-        {member.group: member for member in side} for side in (firsts, seconds)
+    members: Sequence[SideMember]
+    known: Mapping[tuple[str, int], Availability]
+    _sides: dict[frozenset[int], list[tuple[PairSide, list[Availability]]]] = field(
+        default_factory=dict
     )
 
-    @cache
-    def cases(first: int, second: int) -> tuple[Fields, ...]:
-        return cost(one_first[first], one_second[second])
+    @cached_property
+    def groups(self) -> dict[int, SideMember]:
+        """One member of each group."""
+        return {member.group: member for member in self.members}
 
-    for part, known in _alike_cpus(cpu_group, [*firsts, *seconds]):
-        had_firsts, lacked_firsts = _had_and_lacked(firsts, known)
-        had_seconds, lacked_seconds = _had_and_lacked(seconds, known)
-        for sides in (
-            (had_firsts, had_seconds),
-            (had_firsts, lacked_seconds),
-            (lacked_firsts, seconds),
-        ):
-            for first, second in _same_answers(*sides, cases):
-                groups = product(_groups(first.members), _groups(second.members))
-                each_case = zip(*{cases(*pair) for pair in groups}, strict=True)
-                merged = tuple(map(_agreed_fields, each_case))
-                yield SharedPairs(first, second, merged, part, _availability(first, second, known))
+    @cached_property
+    def had_and_lacked(self) -> tuple["_Members", "_Members"]:
+        had: list[SideMember] = []
+        lacked: list[SideMember] = []
+        for member in self.members:
+            lacks = self.known.get(member.insn.match.identity, _UNKNOWN).available is False
+            (lacked if lacks else had).append(member)
+        return _Members(had, self.known), _Members(lacked, self.known)
+
+    def sides(self, groups: frozenset[int]) -> list[tuple[PairSide, list[Availability]]]:
+        """The sides made of some groups, each with the availabilities of its instructions.
+
+        An insn that has only some of its operands in the groups is on a side ``by_operand``.
+        """
+        if groups not in self._sides:
+            incomplete = {member.rank for member in self.members if member.group not in groups}
+            by_name = group_by(
+                (member for member in self.members if member.group in groups),
+                lambda member: member.operand.name if member.rank in incomplete else None,
+            )
+            self._sides[groups] = [
+                (PairSide(own, name is not None), self._availabilities(own))
+                for name, own in by_name.items()
+            ]
+        return self._sides[groups]
+
+    def _availabilities(self, members: Iterable[SideMember]) -> list[Availability]:
+        each = (self.known.get(member.insn.match.identity) for member in members)
+        return list(dict.fromkeys(filter(None, each)))
+
+
+class TermSide:
+    """The members that one term gives to its side of the pairs."""
+
+    def __init__(self, members: Sequence[SideMember]) -> None:
+        self.members = members
+        self.group_count = len({member.group for member in members})
+        insns = (member.insn for member in members if member.insn.match.kind == INSTRUCTION)
+        self._instructions = {insn.match.identity: insn for insn in insns}
+        self._by_cpu: dict[tuple[str, ...], _Members] = {}
+        self._by_availability: dict[tuple[Availability, ...], _Members] = {}
+
+    def on(self, cpu: CpuGroup) -> _Members:
+        """The members on one CPU, or on none. CPUs that have the same ones get the same object."""
+        if cpu.cpus not in self._by_cpu:
+            insns = self._instructions
+            each = tuple(by_availability(x.model.db, cpu, x.match.id)[0][0] for x in insns.values())
+            own = _Members(self.members, dict(zip(insns, each, strict=True)))
+            self._by_cpu[cpu.cpus] = self._by_availability.setdefault(each, own)
+        return self._by_cpu[cpu.cpus]
+
+
+class PairSharing(Generic[Fields, T]):
+    """Joins the pairs of one model that have the same answer. Each pair of groups is costed once.
+
+    ``cost`` gives the cases of one pair. ``answer`` makes an answer from two sides, whose members
+    all have the given cases with each other. A field of a case is None if it differs among them.
+    """
+
+    def __init__(
+        self,
+        cost: Callable[[SideMember, SideMember], tuple[Fields, ...]],
+        answer: Callable[[PairSide, PairSide, tuple[Fields, ...]], T],
+    ) -> None:
+        self._cost = cost
+        self._answer = answer
+        self._groups: dict[Hashable, int] = {}
+        self._cases: dict[tuple[int, int], tuple[Fields, ...]] = {}
+        self._figures: dict[tuple[int, int], int] = {}
+        self._numbers: dict[Hashable, int] = {}
+        self._answers: dict[tuple[_Members, _Members], list[tuple[T, Availability]]] = {}
+
+    def side(
+        self,
+        insns: Iterable[SchedInsn],
+        operands: Callable[[SchedInsn], Iterable[RegOperand]],
+        key: Callable[[SchedInsn, RegOperand], Hashable],
+    ) -> TermSide:
+        """A member for each operand of each insn. Those with an equal key are in one group."""
+        groups = self._groups
+        members = [
+            SideMember(insn, operand, rank, groups.setdefault(key(insn, operand), len(groups)))
+            for rank, insn in enumerate(sorted(insns, key=_is_sequence), 1)
+            for operand in operands(insn)
+        ]
+        return TermSide(members)
+
+    def answers(
+        self, cpu_group: CpuGroup, firsts: TermSide, seconds: TermSide
+    ) -> Iterator[tuple[T, CpuGroup, Availability]]:
+        """The answers of all the pairs. What CPUs have is never joined with what they lack."""
+
+        def members_on(cpu: str) -> tuple[_Members, _Members]:
+            alone = cpu_group._replace(cpus=(cpu,))
+            return firsts.on(alone), seconds.on(alone)
+
+        alike = group_by(cpu_group.cpus, members_on)
+        for sides, cpus in (alike or {(firsts.on(cpu_group), seconds.on(cpu_group)): []}).items():
+            if sides not in self._answers:
+                (had, lacked), others = sides[0].had_and_lacked, sides[1].had_and_lacked
+                blocks = (had, others[0]), (had, others[1]), (lacked, sides[1])
+                self._answers[sides] = [x for block in blocks for x in self._products(*block)]
+            part = cpu_group._replace(cpus=tuple(cpus))
+            yield from ((answer, part, known) for answer, known in self._answers[sides])
+
+    def _products(self, firsts: _Members, seconds: _Members) -> Iterator[tuple[T, Availability]]:
+        """Splits the pairs into products of two sides, each with one answer."""
+        products = defaultdict(set)
+        for group, first in firsts.groups.items():
+            by_figure = defaultdict(set)
+            for other, second in seconds.groups.items():
+                if (group, other) not in self._figures:
+                    cases = self._cases[group, other] = self._cost(first, second)
+                    figure = tuple(case.answer for case in cases)
+                    self._figures[group, other] = self._numbers.setdefault(
+                        figure, len(self._numbers)
+                    )
+                by_figure[self._figures[group, other]].add(other)
+            for number, others in by_figure.items():
+                products[number, frozenset(others)].add(group)
+        for (_, theirs), ours in products.items():
+            sides = product(firsts.sides(frozenset(ours)), seconds.sides(theirs))
+            for (one, ones_known), (another, anothers_known) in sides:
+                distinct = {self._cases[pair] for pair in product(one.groups, another.groups)}
+                merged = tuple(map(_agreed_fields, zip(*distinct, strict=True)))
+                yield self._answer(one, another, merged), _availability(ones_known, anothers_known)
 
 
 def plainest_first(
@@ -237,82 +336,11 @@ def agreed(values: Iterable[T]) -> T | None:
 
 def _agreed_fields(cases: Sequence[Fields]) -> Fields:
     shape: Callable[..., Fields] = type(cases[0])
-    return shape(*map(agreed, zip(*cases, strict=True)))
+    return cases[0] if len(cases) == 1 else shape(*map(agreed, zip(*cases, strict=True)))
 
 
-def _same_answers(
-    firsts: Sequence[SideMember],
-    seconds: Sequence[SideMember],
-    cases: Callable[[int, int], tuple[CaseFields, ...]],
-) -> list[tuple[PairSide, PairSide]]:
-    """Splits the pairs into products of two sides, each with one answer."""
-    products = defaultdict(set)
-    second_groups = _groups(seconds)
-    for first in _groups(firsts):
-        by_answer = defaultdict(set)
-        for second in second_groups:
-            by_answer[tuple(case.answer for case in cases(first, second))].add(second)
-        for answer, groups in by_answer.items():
-            products[answer, frozenset(groups)].add(first)
-    return [
-        sides
-        for (_, others), own in products.items()
-        for sides in product(_sides(firsts, own), _sides(seconds, others))
-    ]
-
-
-def _sides(members: Sequence[SideMember], groups: set[int] | frozenset[int]) -> list[PairSide]:
-    """The sides made of some groups. An insn with only some operands there is ``by_operand``."""
-    incomplete = {member.rank for member in members if member.group not in groups}
-    by_name = defaultdict(list)
-    for member in members:
-        if member.group in groups:
-            by_name[member.operand.name if member.rank in incomplete else None].append(member)
-    return [PairSide(own, name is not None) for name, own in by_name.items()]
-
-
-def _groups(members: Iterable[SideMember]) -> list[int]:
-    return list(dict.fromkeys(member.group for member in members))
-
-
-def _alike_cpus(
-    cpu_group: CpuGroup, members: Sequence[SideMember]
-) -> Iterator[tuple[CpuGroup, dict[tuple[str, int], Availability]]]:
-    """The CPUs split by which instructions they have, each part with the availability of each."""
-    insns = {m.insn.match.identity: m.insn for m in members if m.insn.match.kind == INSTRUCTION}
-    of_cpu: dict[str, list[Availability]] = {cpu: [] for cpu in cpu_group.cpus}
-    for insn in insns.values():
-        for availability, part in by_availability(insn.model.db, cpu_group, insn.match.id):
-            for cpu in part.cpus:
-                of_cpu[cpu].append(availability)
-    alike = defaultdict(list)
-    for cpu, own in of_cpu.items():
-        alike[tuple(own)].append(cpu)
-    for key, cpus in alike.items():
-        yield cpu_group._replace(cpus=tuple(cpus)), dict(zip(insns, key, strict=True))
-    if not alike:
-        yield cpu_group, dict.fromkeys(insns, _UNKNOWN)
-
-
-def _had_and_lacked(
-    members: Sequence[SideMember], known: dict[tuple[str, int], Availability]
-) -> tuple[list[SideMember], list[SideMember]]:
-    had: list[SideMember] = []
-    lacked: list[SideMember] = []
-    for member in members:
-        lacks = known.get(member.insn.match.identity, _UNKNOWN).available is False
-        (lacked if lacks else had).append(member)
-    return had, lacked
-
-
-def _availability(
-    first: PairSide, second: PairSide, known: dict[tuple[str, int], Availability]
-) -> Availability:
+def _availability(*sides: Sequence[Availability]) -> Availability:
     """The availability that holds for every pair, with the features that a whole side needs."""
-    sides = [
-        [known[key] for member in side.members if (key := member.insn.match.identity) in known]
-        for side in (first, second)
-    ]
     lacked = [side for side in sides if side and all(each.available is False for each in side)]
     if not lacked:
         return Availability(agreed(each.available for side in sides for each in side))

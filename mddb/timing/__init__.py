@@ -3,12 +3,12 @@
 `model.py` is the interface. This module is the one place that chooses among its implementations.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup
+from mddb.relations import group_by
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled, TimingModel
 from mddb.timing.outcomes import Outcome
 
@@ -34,10 +34,16 @@ def sched_insns(db: Reader, cpu_group: CpuGroup, matches: Iterable[Match]) -> li
 @remembered
 def scheduled_alike(db: Reader, cpu_group: CpuGroup) -> list[CpuGroup]:
     """The CPUs of a model, split where the target's code tells them apart."""
-    model, cpus = timing_model(db, cpu_group), defaultdict(list)
-    for cpu in cpu_group.cpus:
-        cpus[model.cpu_key(cpu)].append(cpu)
-    return [cpu_group._replace(cpus=tuple(own)) for own in cpus.values()] or [cpu_group]
+    alike = group_by(cpu_group.cpus, timing_model(db, cpu_group).cpu_key)
+    return [cpu_group._replace(cpus=tuple(own)) for own in alike.values()] or [cpu_group]
+
+
+@remembered
+def stand_in(db: Reader, alike: CpuGroup) -> CpuGroup:
+    """One CPU that is scheduled as these are. It is the same for all such, to share its caches."""
+    key = stand_in, alike.source, alike.model, *map(timing_model(db, alike).cpu_key, alike.cpus[:1])
+    first: CpuGroup = db.memory.setdefault(key, alike._replace(cpus=alike.cpus[:1]))
+    return first
 
 
 def mca_model(db: Reader, cpu_group: CpuGroup) -> TimingModel:

@@ -305,8 +305,13 @@ class TimingModel(ABC):
         """
         return None
 
+    @property
+    def can_fuse(self) -> bool:
+        """Whether the port has macro-fusion hooks."""
+        return False
+
     def cpu_key(self, cpu: str) -> Hashable:
-        """What `adjustments` and `fused` know of a CPU. Questions split a model's CPUs by it."""
+        """All that `insns` and `adjustments` know of a CPU. Questions split CPUs by it."""
         return None
 
     def bypasses(self, class_id: int) -> dict[int, list[Bypass]]:

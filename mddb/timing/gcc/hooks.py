@@ -44,13 +44,12 @@ _FEW_INSNS = 4
 def port_hooks(model: AutomatonModel) -> PortHooks:
     """The hooks of a model's CPUs. Those with tunings that the hooks see alike share them."""
     db, source_id, cpu = model.db, model.source.id, model.cpu_group.cpus[0]
-    tuning = _tuning_seen(db, source_id, cpu) or model.cpu_key(cpu)
-    runner, by_model = _by_tuning(db, source_id).setdefault(
-        tuning, (HookRunner(tunings.program(db, source_id, cpu)), {})
-    )
-    if model.model_id not in by_model:
-        by_model[model.model_id] = PortHooks(model, runner)
-    return by_model[model.model_id]
+    tuning = HookRunner, source_id, tuning_seen(db, source_id, cpu)
+    if (key := (tuning, model.model_id)) not in db.memory:
+        runner = db.memory.setdefault(tuning, HookRunner(tunings.program(db, source_id, cpu)))
+        db.memory[key] = PortHooks(model, runner)
+    hooks: PortHooks = db.memory[key]
+    return hooks
 
 
 class PortHooks:
@@ -236,8 +235,9 @@ def _written_by_guards(db: Reader, source: Source) -> dict[str, Flags]:
     return found
 
 
-def _tuning_seen(db: Reader, source_id: int, cpu: str) -> Hashable:
-    """The globals and fields of a tuning that the hooks name; None if any is not a plain value."""
+@remembered
+def tuning_seen(db: Reader, source_id: int, cpu: str) -> Hashable:
+    """The globals and fields of a tuning that the hooks name. If any is not plain, all its code."""
     program = tunings.program(db, source_id, cpu)
     names = _hook_names(db, source_id)
     lists = filter(None, (program(tuning_of(EVERY_CPU)), program(tuning_of(cpu))))
@@ -253,11 +253,5 @@ def _tuning_seen(db: Reader, source_id: int, cpu: str) -> Hashable:
         plain = [each.name if type(each) is Function else each for each in seen]
         return tuple(plain) if all(isinstance(each, int | str) for each in plain) else None
 
-    return sole_result(run) if names else None
-
-
-@remembered
-def _by_tuning(
-    db: Reader, source_id: int
-) -> dict[Hashable, tuple[HookRunner, dict[int | None, PortHooks]]]:
-    return {}
+    seen = sole_result(run) if names else None
+    return (program(tuning_of(cpu)),) if seen is None else seen

@@ -17,7 +17,7 @@ from mddb.conditions.logic import conjunction
 from mddb.conditions.text import c_text
 from mddb.description.expr import Expr
 from mddb.description.instructions import Instruction
-from mddb.description.port_code import ADJUST_COST, FUSION_PAIR, CFunction, tuning_of
+from mddb.description.port_code import ADJUST_COST, FUSION_PAIR, CFunction
 from mddb.description.scheduling import SchedClass
 from mddb.names import counted
 from mddb.timing.gcc.c_conditions import are_rivals, for_types, possible_outcomes
@@ -130,13 +130,20 @@ class AutomatonModel(TimingModel):
     ) -> bool | None:
         if first is None:
             return False
-        if not c_code.hooks(self.db, self.source, "fusion"):
+        if not self.can_fuse:
             return False if load_all(self.db, CFunction, self.source.id) else None
         return self._hooks.fused(first, second, grouped) if self._can_run(FUSION_PAIR) else None
 
+    @property
+    def can_fuse(self) -> bool:
+        return bool(c_code.hooks(self.db, self.source, "fusion"))
+
     def cpu_key(self, cpu: str) -> Hashable:
-        has_hooks = self._adjust_cost or c_code.hooks(self.db, self.source, "fusion")
-        return c_code.stored(self.db, self.source.id, tuning_of(cpu)) if has_hooks else None
+        if not (self._adjust_cost and c_code.stored(self.db, self.source.id, ADJUST_COST)):
+            return None
+        from mddb.timing.gcc.hooks import tuning_seen
+
+        return tuning_seen(self.db, self.source.id, cpu)
 
     def bypasses(self, class_id: int) -> dict[int, list[Bypass]]:
         return bypasses_from(self.db, class_id)
@@ -154,7 +161,7 @@ class AutomatonModel(TimingModel):
         named = consumer.outcome.sched_class
         rules = named and tuple(self.db.column("timing/bypasses_into", consumer=named.id))
         seen = self._hook_key(consumer, 1)
-        return (rules, seen, named and named.id) if seen else rules
+        return (rules, seen) if seen else rules
 
     def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
         return bypasses_from(self.db, outcome.sched_class.id) if outcome.sched_class else ()
