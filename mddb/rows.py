@@ -7,7 +7,7 @@ from mddb.draft import Draft, DraftRow
 from mddb.loading.results import Ingested
 from mddb.patching.patch import Patch, PatchRow
 from mddb.questions.analyze.rows import Analysis, LineRow, LoopRow
-from mddb.questions.check.rows import CheckRow, Comparison
+from mddb.questions.check.verdicts import CheckRow, Comparison
 from mddb.questions.hazard import HazardRow
 from mddb.questions.latency import LatencyRow
 from mddb.questions.listings.classes import ItineraryRow, ReservationRow

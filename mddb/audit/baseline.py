@@ -15,8 +15,7 @@ from mddb.catalog.sources import Source
 from mddb.errors import InputError
 from mddb.ingest.text import read_text
 from mddb.names import counted
-from mddb.questions.check.rows import CheckRow, Comparison
-from mddb.questions.check.verdicts import cycles_text
+from mddb.questions.check.verdicts import CheckRow, Comparison, cycles_text
 
 FORMAT = 2
 

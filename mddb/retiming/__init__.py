@@ -15,7 +15,7 @@ from mddb.names import counted, some
 from mddb.patching.patch import Edit, Objections, Patch
 from mddb.questions.check import CheckedModel, Checker
 from mddb.questions.check.join import Joined
-from mddb.questions.check.rows import CheckRow, Comparison
+from mddb.questions.check.verdicts import CheckRow, Comparison
 from mddb.relations import group_by
 from mddb.retiming.claims import NoEditError, claims_of
 from mddb.retiming.gcc import ReservationEditor

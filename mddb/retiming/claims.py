@@ -10,8 +10,7 @@ from mddb.names import counted
 from mddb.questions.check import CheckedModel
 from mddb.questions.check.figures import Modelled, own_figure
 from mddb.questions.check.join import Joined
-from mddb.questions.check.rows import CheckRow
-from mddb.questions.check.verdicts import agrees, cycles_text
+from mddb.questions.check.verdicts import CheckRow, agrees, cycles_text
 from mddb.timing import sched_insns
 from mddb.timing.model import Scheduled
 

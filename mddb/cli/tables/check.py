@@ -10,8 +10,7 @@ from mddb.cli.tables.table import SCREEN, Line, clipped, file_line, paragraph, t
 from mddb.cli.terminal import harmless, styled
 from mddb.database import Database
 from mddb.names import counted, cpus_text, with_others
-from mddb.questions.check.rows import CheckRow, Comparison
-from mddb.questions.check.verdicts import cycles_text
+from mddb.questions.check.verdicts import CheckRow, Comparison, cycles_text
 from mddb.relations import group_by
 
 _FEW_UNMATCHED = 3

@@ -15,9 +15,8 @@ from mddb.errors import QueryError
 from mddb.names import loose, some
 from mddb.questions.check.figures import Figures
 from mddb.questions.check.join import Join, Joined, join
-from mddb.questions.check.rows import CheckRow, Comparison
 from mddb.questions.check.units import UnitNames, refuse_unknown_units, unit_mapping
-from mddb.questions.check.verdicts import Judge
+from mddb.questions.check.verdicts import CheckRow, Comparison, Judge
 from mddb.timing import scheduled_alike
 
 MAX_MODELS = 16
