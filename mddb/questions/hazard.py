@@ -1,10 +1,9 @@
 """``query hazard``: how long one instruction keeps the next from issuing."""
 
-from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from typing import Any, NamedTuple
 
 from mddb.answer import Answer, Step
@@ -28,6 +27,7 @@ from mddb.questions.sharing import (
     SideMember,
     plainest_first,
 )
+from mddb.relations import group_by
 from mddb.terms.resolve import resolve
 from mddb.terms.term import PRODUCER
 from mddb.terms.together import sources_of, together
@@ -98,12 +98,12 @@ class _HazardCase(NamedTuple):
 
     @property
     def answer(self) -> Hashable:
-        """The delay, and the line that gives the first its units. No line gives a fallback."""
+        """What pairs must have in common to share a row: the delay, and the first's line."""
         return self.when, self.delay, self.via, None if self.via else self.where
 
 
 class _Hazard(NamedTuple):
-    """Instructions that have the same cases on a model."""
+    """Pairs of instructions that have the same cases on a model."""
 
     model: TimingModel
     firsts: PairSide
@@ -131,17 +131,18 @@ def hazard(
     for each in met:
         firsts, seconds = each.insns(db, 0), each.insns(db, 1)
         steps = {found.step for term in each.found for found in term.values()}
-        add = _add_by_answer if "mnemonic" in steps and not every else _add_each_pair
-        work.append((add, each.cpu_group, firsts, seconds))
-        if add is _add_each_pair and (pairs := pairs + len(firsts) * len(seconds)) > MAX_PAIRS:
+        merged = "mnemonic" in steps and not every
+        work.append((each.cpu_group, (firsts, seconds), merged))
+        if not merged and (pairs := pairs + len(firsts) * len(seconds)) > MAX_PAIRS:
             raise QueryError(
                 f"the terms match more than {MAX_PAIRS:,} pairs; narrow them, or give --cpu"
             )
     shared: Shared[_Hazard] = Shared()
-    for add, cpu_group, firsts, seconds in work:
-        for part, model in _by_issue_rate(scope, cpu_group):
+    for cpu_group, insns, merged in work:
+        for part, model in by_issue_rate(scope, cpu_group, chain(*insns)):
             notes += model.pipeline.notes
-            add(shared, part, model, (firsts, seconds), assumed)
+            add = _add_by_answer if merged else _add_each_pair
+            add(shared, part, model, insns, assumed)
     guesses = resolved[0].guesses, resolved[1].guesses
     rows = [
         row
@@ -156,16 +157,22 @@ def hazard(
     return Answer(HazardRow, rows, notes)
 
 
-def _by_issue_rate(scope: Scope, cpu_group: CpuGroup) -> list[tuple[CpuGroup, TimingModel]]:
-    """The CPUs split by issue rate, with their models. If none is named, no rate applies."""
-    if not scope.cpus:
-        return [(cpu_group, timing_model(scope.db, cpu_group._replace(cpus=())))]
-    alike = defaultdict(list)
-    for cpu in cpu_group.cpus:
-        rate = timing_model(scope.db, cpu_group._replace(cpus=(cpu,))).pipeline.issue_width
-        alike[rate and rate.width].append(cpu)
-    parts = (cpu_group._replace(cpus=tuple(cpus)) for cpus in alike.values())
-    return [(part, timing_model(scope.db, part)) for part in parts]
+def by_issue_rate(
+    scope: Scope, cpu_group: CpuGroup, insns: Iterable[SchedInsn]
+) -> list[tuple[CpuGroup, TimingModel]]:
+    """The CPUs split by issue rate, each part with its model.
+
+    A question that names only classes, and no CPU, is about the automata alone and has no rate.
+    """
+
+    def model_of(*cpus: str) -> TimingModel:
+        return timing_model(scope.db, cpu_group._replace(cpus=cpus))
+
+    if not (cpu_group.cpus and (scope.cpus or any(insn.is_instruction for insn in insns))):
+        return [(cpu_group, model_of())]
+    rates = {cpu: model_of(cpu).pipeline.issue_width for cpu in cpu_group.cpus}
+    alike = group_by(rates, lambda cpu: (rate := rates[cpu]) and rate.width)
+    return [(cpu_group._replace(cpus=tuple(cpus)), model_of(*cpus)) for cpus in alike.values()]
 
 
 def _add_each_pair(
@@ -291,6 +298,7 @@ def _delay(
 
 
 def _steps(model: TimingModel, first: Scheduled, second: Scheduled) -> Iterator[Step]:
+    """The steps of ``--explain``: each one's units, and what holds the second back."""
     for case in [first] if first == second else [first, second]:
         yield from _unit_steps(case)
     names, needs = (first.insn.name, second.insn.name), (_needs(first), _needs(second))

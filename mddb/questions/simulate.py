@@ -17,6 +17,7 @@ from mddb.conditions.text import c_text
 from mddb.description.place import Place
 from mddb.errors import QueryError
 from mddb.names import some
+from mddb.questions.hazard import by_issue_rate
 from mddb.questions.sharing import row_cpus
 from mddb.terms.resolve import resolve
 from mddb.terms.term import PRODUCER
@@ -31,11 +32,11 @@ MAX_INSTRUCTIONS = 10_000
 
 @dataclass(frozen=True, kw_only=True)
 class IssueRow:
-    """One instruction of the run. ``issue`` is None once one of them can never issue.
+    """One instruction of the run. ``issue`` is None if this or an earlier one can never issue.
 
-    ``stall`` counts the cycles since the one before issued, ``cause`` and ``units`` say why, and
-    ``latency`` is the part of them that a chain asked for. ``when`` is the condition that was taken
-    to hold. ``via`` is ``fallback`` if the description gives the instruction no units.
+    ``stall`` counts the cycles since the previous issue, and ``cause`` and ``units`` say why.
+    ``latency`` is what ``--chain`` made it wait for the previous result. ``when`` is the condition
+    that was taken to hold. ``via`` is ``fallback`` if the description gives it no units.
     ``available`` is None for a class, and where the CPUs differ or the description does not say.
     """
 
@@ -71,9 +72,10 @@ def simulate(
     cpu_groups, chosen, taken = choose(scope, distinct, together(scope, resolved), assumed)
     model, case_of = timing_model(db, cpu_groups[0]), dict(zip(distinct, chosen, strict=True))
     on = row_cpus(cpu_groups)
-    # An issue rate belongs to a CPU. If none is named, a port's automata are run as they are.
-    rated = timing_model(db, model.cpu_group._replace(cpus=tuple(on.cpus) if scope.cpus else ()))
-    notes = [*taken, *rated.pipeline.notes, *(rated.pipeline.hook_notes if scope.cpus else ())]
+    whole = model.cpu_group._replace(cpus=tuple(on.cpus))
+    rated, *other_rates = (x for _, x in by_issue_rate(scope, whole, (x.insn for x in chosen)))
+    has_cpus = bool(rated.cpu_group.cpus)
+    notes = [*taken, *rated.pipeline.notes, *(rated.pipeline.hook_notes if has_cpus else ())]
     if not on.cpus:
         notes.append(f"no CPU has all of {some(distinct)}")
     available = {term: _available(case, cpu_groups, notes) for term, case in case_of.items()}
@@ -85,10 +87,12 @@ def simulate(
         for before, after in (dict.fromkeys(pairwise(sequence)) if chain else ())
     }
     latencies = [None, *map(links.get, pairwise(sequence))]
-    issues = rated.pipeline.issuer.run(
-        (needs[term], latency or 0) for term, latency in zip(sequence, latencies, strict=True)
-    )
-    if not rated.pipeline.issue_width:
+    run = [(needs[term], latency or 0) for term, latency in zip(sequence, latencies, strict=True)]
+    issues = rated.pipeline.issuer.run(run)
+    if any(other.pipeline.issuer.run(run) != issues for other in other_rates):
+        names = some((each.cpu_group.cpus[0] for each in (rated, *other_rates)), 8)
+        raise QueryError(f"the issue rate differs among {names}; choose one with --cpu")
+    if not has_cpus:
         notes += _beyond_the_rate(model, issues)
     rows, previous = [], 0
     for index, (term, issue) in enumerate(zip_longest(sequence, issues)):
@@ -130,6 +134,7 @@ def _beyond_the_rate(model: TimingModel, issues: Sequence[Issue]) -> list[str]:
 
 
 def _available(case: Scheduled, cpu_groups: Sequence[CpuGroup], notes: list[str]) -> bool | None:
+    """Whether the CPUs have the instruction. Adds a note for a CPU that lacks it."""
     insn = case.insn
     if insn.match.kind != INSTRUCTION:
         return None

@@ -45,7 +45,8 @@ def test_a_condition_that_was_taken_is_shown(insns):
     ]
     assert taken.notes[0].endswith("give --assume '!far_p (insn)'")
     settled = insns.simulate("varies", "quick", assume=["!far_p (insn)"])
-    assert ([row.issue for row in settled], settled.notes) == ([0, 1], [])
+    assert [row.issue for row in settled] == [0, 1]
+    assert settled.notes == ["gcc/port shows no issue rate for port, so only units limit issue"]
 
 
 def test_an_alternative_that_was_taken_is_noted(insns):
@@ -128,3 +129,12 @@ def test_a_hazard_keeps_to_the_issue_rate_of_each_cpu(real):
     assert [row.issue for row in db.simulate("alu", "alu", cpu="cortex-a35")] == [0, 1]
     (held,) = [step for step in rows[0].steps if "issue rate" in step.text]
     assert held.where.path.endswith("aarch64.cc")
+
+
+def test_the_issue_rate_applies_without_a_cpu(real):
+    db = real("gcc/aarch64")
+    delays = {cpu: row.delay for row in db.hazard("alu", "alu") for cpu in row.cpus}
+    assert (delays["cortex-a35"], delays["cortex-a53"]) == (1, 0)
+    assert db.hazard("cortex_a53_alu", "cortex_a53_alu")[0].delay == 0
+    with pytest.raises(QueryError, match="issue rate differs among"):
+        db.simulate("alu", "alu", cpu=["cortex-a35", "cortex-a53"])
