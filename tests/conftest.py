@@ -12,7 +12,7 @@ import pytest
 from mddb import Database
 from tests.commands import ROOT, run_process
 from tests.real_input import back_end, llvm_19
-from tests.shortcuts import install_lean_llvm_19, migrate_from_memory
+from tests.shortcuts import install_lean_llvm_19
 
 gc.set_threshold(100_000, 50, 100)  # as the command does
 
@@ -37,7 +37,6 @@ def _shortcuts(tmp_path_factory):
     install_lean_llvm_19(prefix)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(prefix / "bin"), prepend=os.pathsep)
-        patch.setattr("mddb.migrations.migrate", migrate_from_memory)
         yield
 
 

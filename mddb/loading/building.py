@@ -105,10 +105,9 @@ def prepare(tasks: Sequence[Task]) -> None:
     """Do ahead, when there is time for it, the part of storing that needs no description."""
     from mddb.store.staging import staging_database
 
-    modules = ["loading.deriving", "store.flatten"]
+    modules = ["loading.deriving", "store.layers"]
     for task in tasks:
         modules.append("timing.gcc.derive" if task.job.kind == "md" else "timing.llvm.derive")
-        modules.append("store.layers" if task.stored else "migrations")
     for module in modules:
         import_module(f"mddb.{module}")
     with staging_database():

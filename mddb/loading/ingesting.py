@@ -5,7 +5,7 @@ SQLAlchemy and the readers are imported only once there is something to write.
 
 import os
 import sqlite3
-from collections.abc import Callable, Container, Generator, Sequence
+from collections.abc import Callable, Container, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -131,39 +131,47 @@ def drop(database: Path, source_name: str) -> None:
             raise QueryError(f"there is no source called {source_name}; see `mddb sources`")
 
 
+class _Step(NamedTuple):
+    """A task, and what the database holds already.
+
+    ``same`` is the result of a source that has just what the task would store, under the task's
+    name or another. ``warnings`` are to be shown if the task replaces a source.
+    """
+
+    task: Task
+    same: Ingested | None = None
+    warnings: tuple[Note, ...] = ()
+
+
 def _carry_out(
     database: Path, plan: IngestPlan, jobs: int | None
 ) -> Generator[Ingested, None, None]:
     try:
         with reading(database) as connection:
-            same = _unchanged(connection, plan.tasks)
-            tasks = [task for task in plan.tasks if task.name not in same]
-            displacing = _from_elsewhere(connection, tasks)
-            originals = _originals(connection, tasks)
-            tasks = _with_stored_layers(connection, tasks)
+            steps = list(_steps(connection, plan.tasks))
     except MissingError:
-        same, tasks, displacing, originals = {}, plan.tasks, {}, {}
+        steps = list(map(_Step, plan.tasks))
     yield from plan.failures
-    yield from same.values()
-    if tasks:
+    yield from (same for task, same, _ in steps if same and same.source == task.name)
+    steps = [step for step in steps if not step.same or step.same.source != step.task.name]
+    if steps:
         _require_writable(database)
-        tasks.sort(key=lambda task: -task.job.weight)
-        with closing(_load(database, tasks, originals, jobs or _available_cpus())) as results:
+        steps.sort(key=lambda step: -step.task.job.weight)
+        warnings = {step.task.name: step.warnings for step in steps}
+        with closing(_load(database, steps, jobs or _available_cpus())) as results:
             for result in results:
-                warning = displacing.get(result.source) if result.status == "loaded" else None
-                yield result._replace(warnings=(*result.warnings, warning)) if warning else result
+                more = warnings[result.source] if result.status == "loaded" else ()
+                yield result._replace(warnings=(*result.warnings, *more))
 
 
-def _load(
-    database: Path, tasks: list[Task], originals: dict[str, Ingested], processes: int
-) -> Generator[Ingested, None, None]:
+def _load(database: Path, steps: list[_Step], processes: int) -> Generator[Ingested, None, None]:
     to_read = []
-    for task in tasks:
-        if original := originals.get(task.name):
+    for task, same, _ in steps:
+        if same:
             from mddb.store.staging import copy_source
 
-            if copy_source(database, original.source, task.name):
-                yield original._replace(source=task.name)
+            if copy_source(database, same.source, task.name):
+                yield same._replace(source=task.name, status="loaded")
                 continue
         to_read.append(task)
     if to_read:
@@ -209,76 +217,42 @@ def _stale_sources(
     }
 
 
-def _unchanged(connection: sqlite3.Connection, tasks: list[Task]) -> dict[str, Ingested]:
-    """The results, by name, of the tasks that would store exactly what is there."""
-    stored = _stored_sources(connection)
-    return {
-        task.name: stored_result(connection, source.id, task.name, "unchanged")
-        for task in tasks
-        if (source := stored.get(task.name)) and _edits(connection, source, task) == {}
-    }
+def _steps(connection: sqlite3.Connection, tasks: list[Task]) -> Iterator[_Step]:
+    stored, files = _stored_sources(connection), FileChecker(connection, trust_stamps=False)
 
+    def edits(source: _StoredSource | None, task: Task) -> dict[str, str] | None:
+        """The files that have changed; None if the task does not read the source as before."""
+        if source is None or source.origin is None or source.outdated:
+            return None
+        is_as_before = (source.origin, source.options) == (task.origin, task.options)
+        return files.differing(source.id) if is_as_before else None
 
-def _originals(connection: sqlite3.Connection, tasks: list[Task]) -> dict[str, Ingested]:
-    """For each task whose files are already stored under another name, the source to copy."""
-    stored = _stored_sources(connection).values()
-    replaced = {task.name for task in tasks}
-    originals = {}
-    # An excerpt is not copied, since its model may be named after its source.
-    for task in (task for task in tasks if task.job.kind != "excerpt"):
-        for source in stored:
-            if source.name not in replaced and _edits(connection, source, task) == {}:
-                originals[task.name] = stored_result(connection, source.id, source.name, "loaded")
-                break
-    return originals
-
-
-def _with_stored_layers(connection: sqlite3.Connection, tasks: list[Task]) -> list[Task]:
-    stored = _stored_sources(connection)
-    return [
-        task._replace(stored=_instruction_layer(connection, stored[task.name], task))
-        if task.name in stored
-        else task
-        for task in tasks
-    ]
+    edited = {task.name: edits(stored.get(task.name), task) for task in tasks}
+    kept = [each for name, each in stored.items() if edited.get(name, {}) == {}]
+    for task in tasks:
+        own, changed = stored.get(task.name), edited[task.name]
+        # An excerpt is not copied, since its model may be named after its source.
+        copies = (each for each in kept if task.job.kind != "excerpt" and edits(each, task) == {})
+        same = own if changed == {} else next(copies, None)
+        if own and changed and all(path.endswith((".md", ".td")) for path in changed):
+            task = task._replace(stored=_instruction_layer(connection, own.id, task))
+        step = _Step(task, same and stored_result(connection, same.id, same.name, "unchanged"))
+        if own and own.origin and task.origin not in (None, own.origin):
+            text = f"replaces the one read from {own.origin}; --name @TAG would keep both"
+            step = step._replace(warnings=(Note(text, "warning"),))
+        yield step
 
 
 def _instruction_layer(
-    connection: sqlite3.Connection, source: _StoredSource, task: Task
+    connection: sqlite3.Connection, source_id: int, task: Task
 ) -> InstructionLayer | None:
-    """The stored instruction layer, if it may be reused; None if the source must be read whole."""
-    digests, edits = details(connection, source.id, "digest"), _edits(connection, source, task)
-    if not digests or not edits or not all(path.endswith((".md", ".td")) for path in edits):
-        return None
-    loaded = load_all(Reader(connection), Instruction, source.id) if task.job.kind == "td" else []
+    """What a reader needs of the stored instruction layer; None if the source has no digests."""
+    loaded = load_all(Reader(connection), Instruction, source_id) if task.job.kind == "td" else []
     instructions = [
         Instruction(
             each.name, each.place, (), itinerary=each.itinerary, sched_classes=each.sched_classes
         )
         for each in loaded
     ]
-    return InstructionLayer(digests[0], instructions)
-
-
-def _edits(
-    connection: sqlite3.Connection, source: _StoredSource, task: Task
-) -> dict[str, str] | None:
-    """The files that have changed, or None if the task does not read the source as before."""
-    if source.origin is None or source.outdated:
-        return None
-    if (source.origin, source.options) != (task.origin, task.options):
-        return None
-    return FileChecker(connection, trust_stamps=False).differing(source.id)
-
-
-def _from_elsewhere(connection: sqlite3.Connection, tasks: list[Task]) -> dict[str, Note]:
-    """A warning, by name, for each task that would replace a source read from another path."""
-    stored = _stored_sources(connection)
-    return {
-        task.name: Note(
-            f"replaces the one read from {source.origin}; --name @TAG would keep both", "warning"
-        )
-        for task in tasks
-        if (source := stored.get(task.name)) and task.origin and source.origin
-        if source.origin != task.origin
-    }
+    digests = details(connection, source_id, "digest")
+    return InstructionLayer(digests[0], instructions) if digests else None

@@ -9,12 +9,11 @@ from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.schema import CreateIndex, CreateTable
 
 from mddb.schema import metadata
 from mddb.schema.sources import source
 from mddb.store.ownership import id_of, id_range, owned_within, remove_source, target
-from mddb.store.writing import STAGED, change, through_core
+from mddb.store.writing import STAGED, change, create_tables, through_core
 
 _Shifts = Mapping[str, int | sa.BindParameter[int]]
 # The widest range of ids that is copied. A copy keeps its gaps, and so may double the highest id.
@@ -25,25 +24,11 @@ _WIDEST_RANGE = 2**40
 def staging_database() -> Iterator[tuple[sqlite3.Connection, sa.Connection]]:
     """An empty database with every table, as sqlite3 and as SQLAlchemy see it."""
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as raw:
-        with closing(sqlite3.connect(":memory:")) as template:
-            # A deserialized database cannot grow past 1 GiB, so it is only the template.
-            template.deserialize(_empty_image())
-            template.backup(raw)
         raw.execute("PRAGMA temp_store = MEMORY")
         with through_core(raw) as connection:
             raw.execute("BEGIN")
+            create_tables(raw)
             yield raw, connection
-
-
-@cache
-def _empty_image() -> bytes:
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as raw:
-        dialect = sqlite.dialect()
-        for table in metadata.tables.values():
-            raw.execute(str(CreateTable(table).compile(dialect=dialect)))
-            for index in table.indexes:
-                raw.execute(str(CreateIndex(index).compile(dialect=dialect)))
-        return raw.serialize()
 
 
 def publish(path: Path, name: str, image: bytes) -> None:

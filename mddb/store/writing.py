@@ -8,13 +8,18 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection, StaticPool, create_engine
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.schema import CreateIndex, CreateTable, ExecutableDDLElement
 
 from mddb.errors import DatabaseError
+from mddb.schema import metadata
 from mddb.store import connection as files
 from mddb.store.connection import wait_and_run
 
@@ -48,7 +53,10 @@ def transaction(
     existed = files.file_status(path) is not None
     try:
         with _locked(path, staged, exclusive) as (raw, connection):
-            if files.revision_of(raw, path) != files.REVISION:
+            revision = files.revision_of(raw, path)
+            if revision is None:
+                _create(raw)
+            elif revision != files.REVISION:
                 _migrate(connection, path)
             yield connection
             _commit(raw)
@@ -98,6 +106,27 @@ def _commit(raw: sqlite3.Connection) -> None:
         if files.is_busy(error):
             raise StillReadError from None
         raise
+
+
+def create_tables(raw: sqlite3.Connection) -> None:
+    for statement in _schema():
+        raw.execute(statement)
+
+
+@cache
+def _schema() -> list[str]:
+    dialect, tables = sqlite.dialect(), metadata.tables.values()
+    indexes = sorted((index for table in tables for index in table.indexes), key=attrgetter("name"))
+    statements: list[ExecutableDDLElement] = [*map(CreateTable, tables), *map(CreateIndex, indexes)]
+    return [str(each.compile(dialect=dialect)) for each in statements]
+
+
+def _create(raw: sqlite3.Connection) -> None:
+    """Give a blank file the newest schema, and stamp it as Alembic would after its revisions."""
+    create_tables(raw)
+    raw.execute(f"PRAGMA application_id = {files.APPLICATION_ID}")
+    raw.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    raw.execute("INSERT INTO alembic_version VALUES (?)", [files.REVISION])
 
 
 def _migrate(connection: Connection, path: Path) -> None:

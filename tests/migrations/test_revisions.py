@@ -8,20 +8,14 @@ from pathlib import Path
 import pytest
 from alembic import command
 from alembic.script import ScriptDirectory
+from sqlalchemy import create_engine
 
 from mddb import migrations
 from mddb.errors import DatabaseError
 from mddb.loading.opening import open_for_reading
 from mddb.store import connection
-from mddb.store.staging import staging_database
 from mddb.store.writing import transaction
-from tests import shortcuts
 from tests.store.sample import contents, select, store
-
-
-@pytest.fixture(autouse=True)
-def _through_alembic(monkeypatch):
-    monkeypatch.setattr(migrations, "migrate", shortcuts.migrate)
 
 
 def shape(raw):
@@ -40,15 +34,18 @@ def shape(raw):
     }
 
 
-def test_migrations_and_metadata_agree(tmp_path):
-    with transaction(tmp_path / "db"):
+def test_migrations_make_what_a_new_database_has(tmp_path):
+    with transaction(tmp_path / "new"):
         pass
-    with closing(sqlite3.connect(tmp_path / "db")) as migrated, staging_database() as (declared, _):
-        built = shape(migrated)
-        built.pop("alembic_version", None)
-        assert built == shape(declared)
-        assert built["outcome"][0]
-        assert migrated.execute("PRAGMA application_id").fetchone() == (connection.APPLICATION_ID,)
+    with create_engine(f"sqlite:///{tmp_path / 'migrated'}").begin() as blank:
+        migrations.migrate(blank)
+    found = []
+    for path in tmp_path / "new", tmp_path / "migrated":
+        with closing(sqlite3.connect(path)) as raw:
+            found.append((shape(raw), connection.revision_of(raw, path)))
+    assert found[0] == found[1]
+    assert found[0][0]["outcome"][0]
+    assert found[0][1] == connection.REVISION
 
 
 def test_revisions_are_numbered_up_to_the_one_that_readers_expect():

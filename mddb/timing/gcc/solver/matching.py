@@ -1,7 +1,7 @@
 """Works out which reservations can be the first to match an alternative, model by model."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from functools import cache
 from typing import NamedTuple
 
@@ -31,9 +31,9 @@ class Grouping:
 
     def __init__(self, context: Context, inputs: Inputs) -> None:
         self._context = context
-        self._attributes = context.input_finder.through_defaults(inputs.attributes)
-        self._inputs = union([inputs, *self._defaults(self._attributes)])
+        self._inputs = inputs
         self._view = cache(self._find_view)
+        self._has_open_operands = cache(self._depends_on_operands)
         self._by_settings: dict[Hashable, _View] = {}
 
     @property
@@ -41,11 +41,21 @@ class Grouping:
         """A text that is equal for two groupings of a port if they make the same groups."""
         tests = (test for tests in self._inputs.operand_tests.values() for test in tests)
         shown = {f"{each.name}({each.value}:{each.mode})" for each in tests}
-        return " ".join(sorted({*self._attributes, *shown}))
+        return " ".join(sorted({*self._inputs.attributes, *shown}))
 
     def reads_operands(self, alternative: AlternativeKey) -> bool:
-        """Whether `scope` looks at more of the alternative than its number and settings."""
-        return bool(self._view(alternative.settings).inputs)
+        """Whether the inputs can depend on more of an alternative than its number and settings."""
+        if not self._view(alternative.settings).inputs or self._inputs.operand_tests:
+            return bool(self._inputs.operand_tests)
+        # A default's tests of operands are often in a branch that these settings never take.
+        return self._has_open_operands(
+            self.scope(alternative._replace(operands="[]", choices="[]"))
+        )
+
+    def _depends_on_operands(self, scope: AttributeScope) -> bool:
+        nodes = (x for name in self._inputs.attributes for x in scope.values(name).cases.values())
+        tested = set().union(*map(self._context.diagrams.support, nodes))
+        return not tested.isdisjoint(self._context.operands.variables)
 
     def scope(self, alternative: AlternativeKey, narrowing: Narrowing = ()) -> AttributeScope:
         context = self._context
@@ -63,27 +73,21 @@ class Grouping:
         return scope
 
     def _find_view(self, text: str) -> _View:
-        input_finder = self._context.input_finder
-        settings = self._context.port.settings(text)
-        wanted = set(self._attributes)
+        port, input_finder = self._context.port, self._context.input_finder
+        settings = port.settings(text)
         inputs = [self._inputs]
-        kept: dict[str, Expr] = {}
-        while unseen := [name for name in settings if name in wanted and name not in kept]:
-            for name in unseen:
-                kept[name] = settings[name]
-                own = input_finder.of(settings[name], name)
-                more = input_finder.through_defaults(a for a in own.attributes if a not in wanted)
-                wanted.update(more)
-                inputs += [own, *self._defaults(more)]
+        # The list grows with what each attribute reads: its setting, or else its default.
+        wanted = list(self._inputs.attributes)
+        for name in wanted:
+            if expr := settings.get(name) or port.attribute(name).default:
+                inputs.append(own := input_finder.of(expr, name))
+                if own.attributes:
+                    wanted += [each for each in own.attributes if each not in wanted]
+        kept = {name: settings[name] for name in wanted if name in settings}
         key = frozenset((name, id(expr)) for name, expr in kept.items())
         of_operands = [each for each in inputs if each.operand_tests]
         view = _View(kept, of_operands, "alternative" in wanted, {})
         return self._by_settings.setdefault(key, view)
-
-    def _defaults(self, attributes: Iterable[str]) -> list[Inputs]:
-        context = self._context
-        defaults = ((name, context.port.attribute(name).default) for name in attributes)
-        return [context.input_finder.of(expr, name) for name, expr in defaults if expr is not None]
 
 
 # How many of the most tested attributes narrow the search for reservations that may match.

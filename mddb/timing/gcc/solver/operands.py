@@ -19,7 +19,7 @@ from mddb.description.operand_kinds import (
     Narrowing,
 )
 from mddb.timing.gcc.solver.c_tests import KIND_MACROS
-from mddb.timing.gcc.solver.values import OPERAND_TIER, Variables
+from mddb.timing.gcc.solver.values import OPERAND_TIER, Speller, Variables
 
 OPERAND_TESTS = ("match_operand", "operand_kind")
 
@@ -40,12 +40,15 @@ class OperandLimits(NamedTuple):
 
 
 class OperandTests:
+    """Turns tests of operands into diagrams. ``variables`` are the unknowns that it has added."""
+
     def __init__(
         self,
         variables: Variables,
         predicates: Mapping[str, tuple[int, int]],
         bodies: Mapping[str, Expr],
     ) -> None:
+        self.variables: set[Variable] = set()
         self._bodies = bodies
         self._variables = variables
         self._diagrams = variables.diagrams
@@ -132,13 +135,17 @@ class OperandTests:
         key = predicate or None, mode, number, surely, maybe
         if key not in self._atoms:
             speller = partial(_spell_atom, predicate, mode, number)
-            variable = self._variables.add(2, OPERAND_TIER + number, speller)
+            variable = self._add_variable(2, number, speller)
             holds = self._atoms[key] = diagrams.test(variable)
             fact = diagrams.either(
                 diagrams.both(holds, maybe), diagrams.negate(diagrams.either(holds, surely))
             )
             self._variables.add_fact(variable, fact)
         return self._atoms[key]
+
+    def _add_variable(self, size: int, operand: int, speller: Speller) -> Variable:
+        self.variables.add(variable := self._variables.add(size, OPERAND_TIER + operand, speller))
+        return variable
 
     def _is_of_kind(self, operand: OperandLimits, kinds: int) -> Node:
         if not operand.kinds & kinds:
@@ -149,8 +156,7 @@ class OperandTests:
         members = _members(operand.kinds)
         if key not in self._kinds:
             speller = partial(_spell_kinds, operand.shared, members)
-            tier = OPERAND_TIER + operand.shared
-            self._kinds[key] = self._variables.add(len(members), tier, speller)
+            self._kinds[key] = self._add_variable(len(members), operand.shared, speller)
         values = sum(1 << index for index, kind in enumerate(members) if kind & kinds)
         return self._diagrams.test(self._kinds[key], values)
 
