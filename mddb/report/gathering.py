@@ -30,6 +30,7 @@ from mddb.report.table import (
 from mddb.terms.resolve import try_resolve
 from mddb.terms.term import CONSUMER, Purpose
 from mddb.timing import sched_insns, scheduled_alike, timing_model
+from mddb.timing.model import SchedInsn
 
 MAX_MODELS = 128
 MAX_INSTRUCTIONS = 100_000
@@ -122,13 +123,14 @@ def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
         ]
         if not own:
             own = [PageCpu("(no CPU)", False, (), (), _findings(scope.within([source.id]), rules))]
-        last = views[-1] if views else None
-        if last and last.declared_chains and part.model and last.model == part.model.name:
-            # Another tuning of one GCC model differs only in what the hooks make of it.
-            scheduled = _role_map(scope, part, _roles(scope, part))
-            views.append(last._replace(cpus=own, role_map=scheduled))
-        else:
+        if not (views and part.model and views[-1].model == part.model.name):
             views.append(_view(scope, part, own, classes))
+            continue
+        # The CPUs of one model differ only in what the compiler's code makes of its figures.
+        view = views[-1]._replace(cpus=own, role_map=_role_map(scope, part, _roles(scope, part)))
+        if not view.declared_chains:
+            view = view._replace(lines=_lines(db, part, declared=False)[0])
+        views.append(view)
     notations = list(target_of(db, source.id).forms.notations.items())
     return Chapter(source.name, notations, entries, views)
 
@@ -178,24 +180,16 @@ def _view(
 ) -> View:
     db, model = scope.db, cpu_group.model
     table = listing(db, cpu_group.source)
-    insns = sched_insns(db, cpu_group, table.shapes)
     timing = timing_model(db, cpu_group)
     # To run a port's hooks on every insn would take seconds for each CPU.
     declared_chains = cpu_group.source.compiler == "gcc" and runs_code(timing)
-    lines, reached = [], []
-    known: dict[object, tuple[list[OutcomeLine], tuple[str, ...]]] = {}
-    for insn, traits in zip(insns, table.traits, strict=True):
-        key = traits, *((condition, *map(id, rest)) for condition, *rest, _ in insn.outcomes)
-        if key not in known:
-            known[key] = [outcome_line(x, declared_chains) for x in insn.cases()], class_names(insn)
-        lines.append(known[key][0])
-        reached.append(known[key][1])
+    lines, reached, uncovered = _lines(db, cpu_group, declared_chains)
     usage: Counter[str] = Counter()
     for shape, count in Counter(entry.shape for entry in table.entries).items():
         usage.update(dict.fromkeys(reached[shape], count))
     # Only the whole of a description shows that no instruction gets a class.
     unused = (
-        set() if cpu_group.source.partial or not insns else {c.name for c in classes} - set(usage)
+        set() if cpu_group.source.partial or not lines else {c.name for c in classes} - set(usage)
     )
     # A model must define every write and read of its target, however few it uses.
     classes = [c for c in classes if c.kind not in ("write", "read") or c.name not in unused]
@@ -203,7 +197,6 @@ def _view(
         each._replace(never_chosen=each.name in unused) for each in diagrams(db, cpu_group, classes)
     ]
     roles = _roles(scope, cpu_group)
-    uncovered = (x for x, names in zip(insns, reached, strict=True) if NO_RESERVATION in names)
     # A model without CPUs runs none of the compiler's code, and so tells fewer classes apart.
     as_declared = timing_model(db, cpu_group._replace(cpus=()))
     return View(
@@ -212,7 +205,7 @@ def _view(
         model=model and model.name,
         where=model and model.place,
         issue_width=model and model.issue_width,
-        heat_map=class_map(as_declared, classes, next(uncovered, None), usage),
+        heat_map=class_map(as_declared, classes, uncovered, usage),
         role_map=_role_map(scope, cpu_group, roles),
         diagrams=drawn,
         lines=lines,
@@ -220,6 +213,24 @@ def _view(
         reached=reached,
         roles=[_role_classes(db, cpu_group, *each) for each in roles.items()],
     )
+
+
+def _lines(
+    db: Reader, cpu_group: CpuGroup, declared: bool
+) -> tuple[list[list[OutcomeLine]], list[tuple[str, ...]], SchedInsn | None]:
+    """The figures and the classes of each shape, and an insn that can get no reservation."""
+    table = listing(db, cpu_group.source)
+    lines, reached, uncovered = [], [], None
+    known: dict[object, tuple[list[OutcomeLine], tuple[str, ...]]] = {}
+    for insn, traits in zip(sched_insns(db, cpu_group, table.shapes), table.traits, strict=True):
+        key = traits, *((condition, *map(id, rest)) for condition, *rest, _ in insn.outcomes)
+        if key not in known:
+            known[key] = [outcome_line(x, declared) for x in insn.cases()], class_names(insn)
+        lines.append(known[key][0])
+        reached.append(known[key][1])
+        if uncovered is None and NO_RESERVATION in reached[-1]:
+            uncovered = insn
+    return lines, reached, uncovered
 
 
 def _role_map(
