@@ -231,12 +231,16 @@ class Database:
         mc: str | None = None,
         assume: Assume = (),
         explain: bool = False,
+        innermost: bool = False,
     ) -> rows.Analysis[Any]:
-        """A `LineRow` for each instruction of a file or ``text``, or with ``loops`` a `LoopRow`."""
+        """A `LineRow` for each instruction of a file or ``text``, or with ``loops`` a `LoopRow`.
+
+        With ``innermost``, a listing that has loops gives only the innermost, and their lines.
+        """
         from mddb.ingest.listing import listing_parts
         from mddb.questions.analyze import Options, analyze
 
-        options = Options(function, loops, as_loop, mc, _assumptions(assume), explain)
+        options = Options(function, loops, as_loop, mc, _assumptions(assume), explain, innermost)
         with self._asking(source, cpu) as asked:
             return analyze(asked, listing_parts(file, text, function), options)
 

@@ -18,6 +18,7 @@ from mddb.cli.rows import (
     explain_option,
     scope_options,
     source_option,
+    wants_table,
 )
 from mddb.cli.terminal import say
 from mddb.database import Database
@@ -50,15 +51,13 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
     Example:
       mddb analyze examples/hash.s --cpu tern1
     """
-    answer = db.analyze(file, **options)
+    innermost = wants_table() and not (every or options["loops"])
+    answer = db.analyze(file, innermost=innermost, **options)
 
     def table(_: object) -> str:
         from mddb.cli.tables.analyze import analysis_table, loops_table
 
-        show = (
-            loops_table if options["loops"] else partial(analysis_table, answer.lines, every=every)
-        )
-        return show(answer.loops)
+        return loops_table(answer.loops) if options["loops"] else analysis_table(answer, every)
 
     return Reply(answer, table)
 

@@ -14,7 +14,7 @@ from mddb.timing.model import SOLE_OPERAND, Through
 
 
 class Access(NamedTuple):
-    """A register that a line reads or writes. Two overlap if their ``units`` do."""
+    """A register that a line reads or writes. Two registers overlap if their ``units`` do."""
 
     name: str
     units: frozenset[Hashable]
@@ -22,7 +22,7 @@ class Access(NamedTuple):
 
 
 class MemoryUse(NamedTuple):
-    """Whether a line loads and stores, and how many bytes if the description tells."""
+    """Whether a line loads and stores, and how many bytes if the description says."""
 
     loads: bool = False
     stores: bool = False
@@ -30,19 +30,20 @@ class MemoryUse(NamedTuple):
 
 
 class Decoded(NamedTuple):
-    """What a decoder makes of one line.
+    """A line, with the instructions that it can be and the registers that it writes and reads.
 
-    ``candidates`` are the instructions that a line can be. If it has none, ``problem`` says why.
-    ``uses`` leave out constant registers, and the inputs of an idiom that breaks dependences.
-    ``flow`` is None unless the line can leave its block. ``continues`` marks a further line of the
-    insn before, which has no timing of its own. ``expansion`` names the instructions of a line that
-    the assembler makes several of; the candidate is the last of them. ``printed`` is the text that
-    names the registers as ``defs`` and ``uses`` do, if the line's own may not.
-    With ``hidden_use``, it reads one more register, which the text does not tell.
+    candidates    the instructions that the line can be; if there are none, ``problem`` says why
+    uses          without constant registers, and the inputs of an idiom that breaks dependences
+    flow          how the line can leave its block, if it can
+    continues     the line is a further line of the insn before, and has no timing of its own
+    expansion     the instructions of an assembler macro, of which the last is the candidate
+    printed       the line with its registers named as in ``defs`` and ``uses``, if they differ
+    hidden_use    the line reads one more register, which the text does not name
+    maybe_atomic  an atomic insn that is no candidate, prints the same, and has another latency
     """
 
     line: AsmLine
-    candidates: tuple[Match, ...] = ()
+    candidates: Sequence[Match] = ()
     defs: tuple[Access, ...] = ()
     uses: tuple[Access, ...] = ()
     flow: Flow | None = None
@@ -52,6 +53,7 @@ class Decoded(NamedTuple):
     memory: MemoryUse = MemoryUse()
     printed: str | None = None
     hidden_use: bool = False
+    maybe_atomic: str | None = None
 
 
 class Decoder(Protocol):
@@ -91,9 +93,9 @@ def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
 def mnemonic_matches(
     db: Reader, source: Source, mnemonic: str, without: frozenset[int] = frozenset()
 ) -> list[Match]:
-    """The instructions that a lower-case mnemonic can be, one for each form, plainest first.
+    """A match for each form of a lower-case mnemonic, the plainest first.
 
-    No time is spent on those whose ids it is to do ``without``.
+    ``without`` has the ids of instructions to leave out.
     """
     return _with_forms(db, source, mnemonic, without)
 

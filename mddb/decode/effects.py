@@ -1,22 +1,23 @@
-"""Which bytes a line loads and stores, and what it leaves in registers.
+"""What a line does that its description does not say: its addresses, its results, its flags.
 
-A decoder says whether a line loads or stores, and which registers it has. Neither compiler gives
-the whole address: the RTL that is matched to plain text has no scale and no symbol, and an MCInst
-encodes its offset in C++. So operands are read from the text, by the target's `LineEffects`.
+Neither compiler gives a whole address: the RTL that is matched to plain text has no scale and no
+symbol, and an MCInst encodes its offset in C++. So operands are read from the text, by the
+target's `LineEffects`.
 """
 
 import ast
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from string import ascii_lowercase
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from mddb.decode import Access, Decoded
-from mddb.targets import StackRule, Target
+from mddb.targets import Target
 
 T = TypeVar("T")
 Units: TypeAlias = frozenset[Hashable]
+_DefsAndUses: TypeAlias = tuple[Sequence[Access], Sequence[Access]]
 
 
 class Operation(NamedTuple):
@@ -28,11 +29,13 @@ class Operation(NamedTuple):
 
 
 class Bytes(NamedTuple):
+    """Some bytes of memory."""
+
     address: "Term"
     size: int
 
 
-# A number, a symbol, a register, or what some bytes hold, before the line runs. None is not known.
+# A value before the line runs: a number, a symbol, a register's or memory's. None is not known.
 Term: TypeAlias = int | str | Units | Operation | Bytes | None
 
 
@@ -46,6 +49,7 @@ class Effects(NamedTuple):
 
 # The symbol for the address of the line that follows.
 NEXT_ADDRESS = "."
+STACK_SLOTS = 8
 _NO_EFFECTS = Effects(None, None, {})
 _MOST_OPERANDS = 4
 _MOST_SUMMANDS = 8
@@ -63,11 +67,10 @@ _REGISTER_LIKE = re.compile(
     r"\$\w+|[a-z]{1,3}\d+[a-z]?(\..*)?|\d.*|[re]?[a-ds][xip]|.p|pc|lr|ra|\."
 )
 _SLOT = re.compile(r"\bst\b(?:\((\d)\))?")
-_STACK_SLOTS = 8
 
 
 class EffectReader:
-    """Reads the lines of one target. Equal lines are read once."""
+    """Reads the effects of one target's lines."""
 
     def __init__(self, target: Target) -> None:
         self._facts = facts = target.effects
@@ -76,21 +79,16 @@ class EffectReader:
         intel = target.lines.intel
         self._intel = re.compile(rf"\[|ptr |\b(?:{intel})\b", re.IGNORECASE) if intel else None
         views = re.compile(facts.views or "(?!)")
-        self._plain_name = cache(lambda name: _plain_name(views, name))
+        self._plain_name = cache(partial(_plain_name, views))
         self._rewrites = [(re.compile(old), new) for old, new in facts.rewrites]
         self._sizes = [(re.compile(pattern), size) for pattern, size in facts.sizes.items()]
-        self._rule = cache(lambda *shape: _first(facts.results, *shape))
-        self._has_rule = cache(
-            lambda mnemonic: any(
-                self._rule(mnemonic, n) is not None for n in range(_MOST_OPERANDS + 1)
-            )
-        )
-        self._stack_rule = cache(lambda *shape: _first(facts.register_stack, *shape))
+        self._result_rules = cache(partial(_rules_of, facts.results))
+        self._stack_rules = cache(partial(_rules_of, facts.register_stack))
         self._step = cache(self._stack_step)
+        self._flags_of = cache(self._flags)
         self.holds_result = re.compile(facts.returned or "(?!)", re.IGNORECASE).fullmatch
         self._known: dict[Hashable, Effects] = {}
         self.follows_memory = bool(facts.results)
-        self.has_stacks = bool(facts.register_stack or facts.stack_steps)
 
     def of(self, line: Decoded) -> Effects:
         if line.line.unrelocated:
@@ -100,23 +98,37 @@ class EffectReader:
             self._known[key] = self._read(line, text)
         return self._known[key]
 
-    def without_free_step(self, line: Decoded, defs: Sequence[Access]) -> Sequence[Access]:
-        """A line's ``defs``, less the stack pointer if it is a push or a pop."""
-        if self._step(_text(line)):
-            return [each for each in defs if not each.name.endswith("sp")]
-        return defs
+    def registers(self, line: Decoded, slots: list[int], in_loop: bool) -> _DefsAndUses:
+        """A line's defs and uses, with single flags and the slots of a register stack told apart.
 
-    def on_stack(
-        self, line: Decoded, slots: list[int]
-    ) -> tuple[Sequence[Access], Sequence[Access]]:
-        """A line's defs and uses, where those of a register stack have the units in ``slots``.
-
-        ``slots`` begins with the top, and is moved as the line moves the stack.
+        ``slots`` numbers the stack's slots from the top, and is moved as the line moves the stack.
+        In a loop, a push or a pop steps the stack pointer for free.
         """
-        mnemonic, _, operands = _text(line).lower().partition(" ")
-        numbers = [int(number or 0) % _STACK_SLOTS for number in _SLOT.findall(operands)]
-        rule: StackRule | None = self._stack_rule(mnemonic, len(numbers))
-        if rule is None:
+        facts = self._facts
+        if not (facts.register_stack or facts.flags):
+            return line.defs, line.uses
+        text = _text(line).lower()
+        mnemonic, _, operands = text.removeprefix("lock ").partition(" ")
+        defs, uses = self._on_stack(line, mnemonic, operands, slots)
+        if in_loop and self._step(text):
+            defs = [each for each in defs if not each.name.endswith("sp")]
+        written, read = self._flags_of(mnemonic)
+        return _with_flags(defs, facts.flags, written), _with_flags(uses, facts.flags, read)
+
+    def _flags(self, mnemonic: str) -> list[Units]:
+        """The flags that a mnemonic writes, and those that it reads, if it does at all."""
+        tables = self._facts.flags_written, self._facts.flags_read
+        letters = (
+            next(x for key, x in own.items() if re.fullmatch(key, mnemonic)) for own in tables
+        )
+        return list(map(frozenset, letters))
+
+    def _on_stack(
+        self, line: Decoded, mnemonic: str, operands: str, slots: list[int]
+    ) -> _DefsAndUses:
+        rules = self._stack_rules(mnemonic)
+        numbers = [int(n or 0) % STACK_SLOTS for n in _SLOT.findall(operands)] if rules else []
+        if (rule := rules.get(len(numbers))) is None:
             return line.defs, line.uses
         in_order = numbers if "%" in operands else numbers[::-1]
         named = dict(zip(ascii_lowercase, in_order, strict=False)) | {"0": 0, "1": 1}
@@ -139,7 +151,7 @@ class EffectReader:
         return next((step for pattern, step in steps if re.match(pattern, text, re.IGNORECASE)), 0)
 
     def _read(self, line: Decoded, text: str) -> Effects:
-        step = self._step(text) if self.has_stacks else 0
+        step = self._step(text) if self._facts.stack_steps else 0
         att = self._intel is not None and ("%" in text or not self._intel.search(text))
         text = text.replace("#", "").replace(", ", ",")
         for pattern, replacement in self._rewrites:
@@ -147,7 +159,8 @@ class EffectReader:
                 text = pattern.sub(replacement, text)
         mnemonic, _, rest = text.partition(" ")
         loads, stores, size = line.memory
-        if not (loads or stores or step or self._has_rule(mnemonic.lower())):
+        rules = self._result_rules(mnemonic.lower())
+        if not (loads or stores or step or rules):
             return _NO_EFFECTS
         texts = _OPERAND.findall(_BLANKS.sub("", rest) if " " in rest else rest)
         if self._intel and not att:
@@ -167,7 +180,7 @@ class EffectReader:
             load, store = (place, top) if step < 0 else (top, None)
         results = operands.steps
         # Apply no rule to a load from a label, whose result is not the label's address.
-        rule = None if loads and not (load or step) else self._rule(mnemonic.lower(), len(terms))
+        rule = None if loads and not (load or step) else rules.get(len(terms))
         if rule == "":
             results.update((each.units, each.units) for each in line.defs)
         elif rule and not any(map(self._narrow.fullmatch, texts)):
@@ -178,9 +191,8 @@ class EffectReader:
         return Effects(load, store, results)
 
 
-def empty_stack() -> list[int]:
-    """The ``slots`` with which `EffectReader.on_stack` begins."""
-    return list(range(_STACK_SLOTS))
+def _with_flags(accesses: Sequence[Access], names: Sequence[str], flags: Units) -> list[Access]:
+    return [each._replace(units=flags) if each.name in names else each for each in accesses]
 
 
 class _Operands:
@@ -281,9 +293,14 @@ def _text(line: Decoded) -> str:
     return line.printed or " ".join(line.line.text.split())
 
 
-def _first(rules: Mapping[str, T], mnemonic: str, operand_count: int) -> T | None:
-    shape = f"{mnemonic} {ascii_lowercase[:operand_count]}".strip()
-    return next((rule for pattern, rule in rules.items() if re.fullmatch(pattern, shape)), None)
+def _rules_of(rules: Mapping[str, T], mnemonic: str) -> dict[int, T]:
+    """For each number of operands, the first rule whose pattern fits a mnemonic with as many."""
+    return {
+        count: rule
+        for pattern, rule in reversed(list(rules.items()))
+        for count in range(_MOST_OPERANDS + 1)
+        if re.fullmatch(pattern, f"{mnemonic} {ascii_lowercase[:count]}".strip())
+    }
 
 
 @cache

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from mddb.conditions import c_tree
 from mddb.description.assembly import Flow
 from mddb.description.expr import Expr
-from mddb.description.rtx import Rtx, const_int, map_children
+from mddb.description.rtx import Rtx
 from mddb.port_c.rtlanal import effects
 from mddb.port_c.values import Value, enumerator
 from mddb.recog.port import InsnAlternative, StoredPort
@@ -24,8 +24,7 @@ class DecodedInsn:
 
     It is a GCC line's `Facts`. ``unused`` are results that ``-dP`` marks as dead. ``unshown``
     are uses and updates of registers that the line names and ``body`` does not. ``guesses`` counts
-    what must be taken on trust to believe that it printed the line. Insns that differ only in their
-    ``registers`` have one ``original``, and share its ``guards``.
+    what must be taken on trust to believe that it printed the line.
     """
 
     port: StoredPort
@@ -36,9 +35,7 @@ class DecodedInsn:
     unused: tuple[Rtx, ...] = ()
     unshown: tuple[Rtx, ...] = ()
     guesses: int = 0
-    original: Hashable = None
-    registers: Sequence[int] = ()
-    guards: dict[Hashable, bool | None] = field(default_factory=dict)
+    guards: dict[Hashable, bool | None] = field(default_factory=dict, init=False)
     parts: dict[Hashable, Value] = field(default_factory=dict, init=False)
 
     @property
@@ -51,36 +48,8 @@ class DecodedInsn:
         name, arguments = _call_in(test.tree) if test.tree else (None, ())
         return self.test(name, *map(self._argument, arguments)) if name else None
 
-    def skeleton(self) -> "DecodedInsn":
-        """A copy in which integers, modes and the numbers of registers are not known.
-
-        What is sure of a skeleton holds for every insn that has it. Equal ones share an original.
-        """
-
-        @cache
-        def blanked(part: Rtx) -> Rtx:
-            if part.code == "const_int":
-                return const_int(None)
-            if part.code == "reg":
-                return Rtx("reg", None, (None, *part.args[1:]))
-            return Rtx(part.code, None, map_children(part, blanked).args)
-
-        body, operands = blanked(self.body), {n: blanked(x) for n, x in self.operands.items()}
-        unused = tuple(map(blanked, self.unused))
-        own = replace(self, body=body, operands=operands, unused=unused, registers=())
-        own.original = repr((body, operands, unused, self.flags))
-        return own
-
-    def shape_with(self, consumer: "DecodedInsn") -> Hashable:
-        """A key that is equal for pairs that differ only in the names of their registers."""
-        if not (self.original and consumer.original):
-            return self, consumer
-        ours = self.registers
-        shared = (ours.index(n) if n in ours else None for n in consumer.registers)
-        return self.original, consumer.original, *shared
-
     def guard_holds(self, guard: str, consumer: "DecodedInsn") -> bool | None:
-        key = guard, self.shape_with(consumer)
+        key = guard, consumer
         if key not in self.guards:
             call = _GUARD.fullmatch(guard)
             holds = self.port.holds(call[2], self.rtx, consumer.rtx) if call else None

@@ -172,7 +172,6 @@ class GccSyntax(NamedTuple):
     stepped      a register that the line updates, where no operand shows that
     stack        mnemonics that update the stack pointer without naming it
     clobbers     registers that some mnemonics write, though not each of their patterns says so
-    lone_flags   mnemonics that use one flag of a register, and so do not wait for each other
     macros       predicates of operands with which the assembler expands the line
     suffixes     sizes that GCC adds to some mnemonics, and that people leave out
     unscheduled  mnemonics that GCC adds while it prints, and that are no insns
@@ -198,7 +197,6 @@ class GccSyntax(NamedTuple):
     stepped: str | None = None
     stack: str | None = None
     clobbers: Mapping[str, Sequence[str]] = {}
-    lone_flags: Mapping[str, Sequence[str]] = {}
     macros: Sequence[str] = ()
     suffixes: Mapping[str, Sequence[str]] = {}
     unscheduled: str | None = None
@@ -324,6 +322,9 @@ class LineEffects(NamedTuple):
     stack_steps     what a push or a pop adds to the stack pointer, which costs nothing; the slot
                     is its last operand
     register_stack  by shape, which counts only the stack's registers
+    flags           names of the flags register, if lines write only some of its flags
+    flags_written   by mnemonic, a letter for each part of that register that a line writes
+    flags_read      likewise, the parts that a line reads
     """
 
     rewrites: Sequence[Sequence[str]] = ()
@@ -334,13 +335,21 @@ class LineEffects(NamedTuple):
     returned: str | None = None
     stack_steps: Mapping[str, int] = {}
     register_stack: Mapping[str, StackRule] = {}
+    flags: Sequence[str] = ()
+    flags_written: Mapping[str, str] = {}
+    flags_read: Mapping[str, str] = {}
 
 
 class Cores(NamedTuple):
-    """Patterns for the names of the CPUs that issue in order, and of those that do not."""
+    """Patterns for the names of GCC's CPUs that issue in order, and of those that do not.
+
+    A CPU is in neither if LLVM's model or a comment in GCC's description says otherwise.
+    ``hooks`` has the only CPUs on which a scheduler hook acts, by the name of its function.
+    """
 
     in_order: str = ""
     out_of_order: str = ""
+    hooks: Mapping[str, str] = {}
 
     def is_out_of_order(self, cpu: str) -> bool | None:
         if re.fullmatch(self.in_order, cpu):

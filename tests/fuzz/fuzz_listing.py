@@ -11,8 +11,7 @@ def check(path, data):
     from mddb.decode import Decoded
     from mddb.errors import MddbError
     from mddb.ingest.listing import listing_parts
-    from mddb.questions.analyze.flow import blocks_of, loops_of
-    from mddb.questions.analyze.selection import loops_in
+    from mddb.questions.analyze.flow import blocks_of, loops_in, loops_of
     from mddb.targets import target_named
 
     path.write_bytes(data)

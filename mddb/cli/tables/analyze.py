@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from mddb.answer import Step
 from mddb.cli.tables.analyze_lines import LineTables, SourceLines, awaited, register_name
@@ -10,8 +11,8 @@ from mddb.cli.tables.cases import explanations
 from mddb.cli.tables.table import Cell, cell_text, file_line, marks, number, paragraph, table
 from mddb.cli.terminal import harmless, styled
 from mddb.names import counted, shared_prefix, some
-from mddb.questions.analyze.rows import Input, LineRow, LoopRow
-from mddb.timing.pressure import ISSUE_WIDTH
+from mddb.questions.analyze.bounds import ISSUE_WIDTH
+from mddb.questions.analyze.rows import Analysis, Input, LineRow, LoopRow
 
 # With more loops than this, a list of them comes first.
 _FEW_LOOPS = 2
@@ -23,8 +24,9 @@ _MOST_OF_IT = 0.75
 _Answering = Collection[tuple[str, ...]]
 
 
-def analysis_table(lines: Sequence[LineRow], loops: Sequence[LoopRow], every: bool) -> str:
+def analysis_table(answer: Analysis[Any], every: bool) -> str:
     """The innermost loops or, if there are none or with ``every``, all lines."""
+    lines, loops = answer.lines, answer.loops
     tables, answering = LineTables(every), {(row.source, *row.cpus) for row in lines}
     same_loop = defaultdict(list)
     for loop in loops:
@@ -46,10 +48,9 @@ def analysis_table(lines: Sequence[LineRow], loops: Sequence[LoopRow], every: bo
         shown = [row for group in groups for loop in group for row in loop.body]
     else:
         parts, shown = list(_functions(lines, loops, tables, answering)), list(lines)
-    left_out = len({row.line for row in lines} - {row.line for row in shown})
     remarks = list(_open_choices(shown))
-    if left_out:
-        remarks.append(f"--all shows {counted(left_out, 'other line')}.")
+    if answer.left_out:
+        remarks.append(f"--all shows {counted(answer.left_out, 'other line')}.")
     if not loops:
         remarks.append("There is no loop; --as-loop makes the input one.")
     footer = filter(None, [tables.legend(), " ".join(remarks)])
@@ -174,6 +175,8 @@ def _verdict(name: str, loop: LoopRow) -> list[str]:
         details += f"; {cell_text(unordered)} if the core is out of order"
     elif loop.simulated and not loop.out_of_order:
         details += "; simulated in order"
+    if loop.may_alias:
+        details += "; assumes no aliasing"
     if loop.partial:
         headline += f" ({styled('partial', 'warning')})"
     indent = " " * (len(name) + 2)

@@ -40,6 +40,7 @@ _LEGEND = {
 _OPTIONAL = ("set by", "issue", "units", "class")
 _NARROWEST_TEXT = 24
 _LONGEST_USAGE = 24
+_FIRST_WORD = re.compile(r"[^_-]+[_-](?=[A-Za-z])")
 _NAME = re.compile(r"[A-Za-z_][\w.-]*")
 
 
@@ -279,8 +280,12 @@ def _issue_cycles(loops: Iterable[LoopRow]) -> dict[int, str]:
 
 
 def _prefix(names: Iterable[str]) -> str:
-    distinct = list(set(names))
-    return shared_prefix(distinct) if distinct else ""
+    """The prefix that the names share, or else the commonest first word, such as a CPU's name."""
+    distinct = list(dict.fromkeys(names))
+    if distinct and (shared := shared_prefix(distinct)):
+        return shared
+    words = Counter(found[0] for found in map(_FIRST_WORD.match, distinct) if found)
+    return next((word for word, count in words.most_common(1) if 2 * count > len(distinct)), "")
 
 
 def _class(row: LineRow, prefix: str) -> str:

@@ -79,7 +79,7 @@ def forms_of(
                 ranked[template.alternative_id, form.example] = form.plainness, match
             continue
         in_others, odd_mode = register_rank(search.port, printed.values())
-        aside = _set_aside(shape)
+        aside, size = _set_aside(shape), (alternative.pattern_text or "").count("(")
         shown = {
             *codes,
             *(n for n, x in alternative.operands.items() if (x.registers or 0) & fixed),
@@ -109,7 +109,7 @@ def forms_of(
                 special_case=_unshown_constants(alternative, printed),
                 operand_weight=2 * form.example.count(",") + sum(weights),
                 odd_type=odd_mode,
-                ties=(lacked_by(db, source, identity), len(holes), other_syntax),
+                ties=(lacked_by(db, source, identity), len(holes), other_syntax, size),
             )
             example = f"{form.example} (macro)" if macro else form.example
             form = form._replace(example=example, plainness=plainness)

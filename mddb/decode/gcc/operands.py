@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -18,9 +19,11 @@ from mddb.description.operand_kinds import (
 )
 from mddb.description.port_code import Template, constraint_test
 from mddb.description.rtx import OneOf, Rtx, const_int
+from mddb.port_c.interpreter import Interpreter
+from mddb.port_c.paths import Path, verdict
 from mddb.port_c.rtl_library import CONSTANT_CODES, SOME_OPERATOR, SYMBOLIC
 from mddb.port_c.rtlanal import rtx_equal
-from mddb.port_c.values import enumerator, mode_size
+from mddb.port_c.values import Value, enumerator, mode_size
 from mddb.recog.port import InsnAlternative, InsnOperand, StoredPort, is_address
 from mddb.recog.rtl import of_kind
 
@@ -40,6 +43,48 @@ class Binding(NamedTuple):
     listed: tuple[Rtx, ...] = ()
 
 
+@dataclass
+class Tested:
+    """What decoding a line has tested of its registers and integers.
+
+    ``masks`` are the classes that a register was tested for, and ``integers`` the values that C
+    read. C may also have read ``register_numbers``, or made an integer to compare ``all_integers``
+    with. With ``exact_registers``, it mattered which registers are neighbours.
+    """
+
+    masks: set[int] = field(default_factory=set)
+    integers: set[int] = field(default_factory=set)
+    register_numbers: bool = False
+    all_integers: bool = False
+    exact_registers: bool = False
+
+    def add(self, other: "Tested") -> None:
+        self.integers |= other.integers
+        self.register_numbers |= other.register_numbers
+        self.all_integers |= other.all_integers
+        self.exact_registers |= other.exact_registers
+
+
+class _WatchedInterpreter(Interpreter):
+    """Runs a port's C, and notes in ``tested`` what it reads of the operands."""
+
+    def __init__(
+        self, port: StoredPort, path: Path, given: Mapping[str, Value], tested: Tested
+    ) -> None:
+        super().__init__(port.definition, path, given)
+        self._tested = tested
+
+    def call(self, name: str, arguments: Sequence[Value], local: dict[str, Value]) -> Value:
+        result = super().call(name, arguments, local)
+        if name in ("INTVAL", "UINTVAL") and isinstance(result, int):
+            self._tested.integers.add(arguments[0].args[0])
+        elif name in ("REGNO", "true_regnum", "reg_or_subregno", "regno_use_in", "gen_rtx_REG"):
+            self._tested.register_numbers = True
+        elif name == "GEN_INT":
+            self._tested.all_integers = True
+        return result
+
+
 class Binder:
     """Binds a line's text to an alternative's operands.
 
@@ -49,8 +94,10 @@ class Binder:
     def __init__(self, port: StoredPort, parser: OperandParser) -> None:
         self._port = port
         self._parser = parser
-        self._fitted = lru_cache(maxsize=20_000)(self._fit)
-        self._accepted = lru_cache(maxsize=20_000)(self._accepts)
+        self.tested = Tested()
+        self._fits: dict[tuple[object, ...], tuple[Rtx | None, Tested]] = {}
+        self._passes = lru_cache(maxsize=20_000)(self._watched_test)
+        self._memory = lru_cache(maxsize=20_000)(lambda mode, args: Rtx("mem", mode, args))
         self._unprinted = lru_cache(maxsize=None)(self._guess)
 
     def bind(
@@ -76,9 +123,12 @@ class Binder:
                 value = self._fitted(operand, hole, text, dialect, strict)
                 if value is None and (hole.number not in operands or not hole.computed):
                     return None
-                if strict and _are_apart(operands.get(hole.number), value):
-                    return None
-                operands[hole.number] = _merged(operands.get(hole.number), value)
+                earlier = operands.get(hole.number)
+                if earlier and value and earlier.code == value.code == "reg":
+                    self.tested.exact_registers |= earlier.args[0] != value.args[0]
+                    if strict and _are_apart(earlier, value):
+                        return None
+                operands[hole.number] = _merged(earlier, value)
         if not self._tie(alternative, operands):
             return None
         left = [text for text in loose if not self._adopt(alternative, text, dialect, operands)]
@@ -94,6 +144,15 @@ class Binder:
                 tied = operands.get(-1 if operand.same_as is None else operand.same_as)
                 operands[number] = tied or self._unprinted(operand)
         return binding
+
+    def may_hold(self, name: str, *arguments: Value, given: Mapping[str, Value] = {}) -> bool:
+        """Whether one of the port's tests may be true. What it reads is added to `tested`."""
+
+        def run(path: Path) -> Value:
+            interpreter = _WatchedInterpreter(self._port, path, given, self.tested)
+            return interpreter.call(name, arguments, {})
+
+        return verdict(run) is not False
 
     def stack(self, step: str) -> Rtx:
         """The address of a push or a pop."""
@@ -178,6 +237,19 @@ class Binder:
                     address = Rtx("pre_modify", None, (base, operand.args[0]))
                     operands[number] = Rtx("mem", operand.mode, (address,))
 
+    def _fitted(
+        self, operand: InsnOperand, hole: Hole, text: str, dialect: int, strict: bool
+    ) -> Rtx | None:
+        """The operand that the text in a hole is; None if it does not fit."""
+        line, key = self.tested, (operand, hole, text, dialect, strict)
+        if (found := self._fits.get(key)) is None:
+            self.tested = Tested()
+            found = self._fits[key] = self._fit(operand, hole, text, dialect, strict), self.tested
+            self.tested = line
+        line.masks.add(operand.registers or 0)
+        line.add(found[1])
+        return found[0]
+
     def _fit(
         self, operand: InsnOperand, hole: Hole, text: str, dialect: int, strict: bool
     ) -> Rtx | None:
@@ -197,7 +269,7 @@ class Binder:
                 value = self._as_memory(operand, letter, reading)
             else:
                 value = self._as_constant(operand, hole, reading)
-            if value and (not strict or self._accepted(operand, value)):
+            if value and (not strict or self._accepts(operand, value)):
                 return value
         is_word = (
             (letter or hole.computed) and text.isidentifier() and not self._parser.registers(text)
@@ -227,6 +299,7 @@ class Binder:
 
     def _is_near(self, operand: InsnOperand, number: int) -> bool:
         """Whether a register is within two of an allowed one, as a reserved stack pointer is."""
+        self.tested.exact_registers = True
         return bool((operand.registers or 0) >> max(0, number - 2) & 0b11111)
 
     def _as_memory(self, operand: InsnOperand, letter: str, reading: Rtx) -> Rtx | None:
@@ -234,7 +307,7 @@ class Binder:
             address: Rtx = reading.args[0]
             return address
         fits = operand.kinds & MEMORY and letter != "a"
-        return Rtx("mem", operand.mode, reading.args) if fits else None
+        return self._memory(operand.mode, reading.args) if fits else None
 
     def _as_constant(self, operand: InsnOperand, hole: Hole, reading: Rtx) -> Rtx | None:
         if not operand.kinds & CONSTANT:
@@ -257,18 +330,26 @@ class Binder:
         return const_int(value - (1 << bits) if value >> bits - 1 == 1 else value)
 
     def _accepts(self, operand: InsnOperand, value: Rtx) -> bool:
-        """Whether the operand may have the value: False only if the port's tests surely
-        reject it.
-        """
+        """Whether the operand's predicate and constraint may allow the value."""
         if value.code == "reg" and operand.registers is not None:
             return True
-        mode = enumerator(f"{operand.mode or 'VOID'}mode")
-        if operand.predicate and self._port.holds(operand.predicate, value, mode) is False:
-            return False
-        tested = value.code != "reg" and not is_address(operand)
-        return (
-            not tested or self._port.holds(constraint_test(operand.constraint), value) is not False
-        )
+        tests: list[tuple[Value, ...]] = []
+        if operand.predicate:
+            tests.append((operand.predicate, value, enumerator(f"{operand.mode or 'VOID'}mode")))
+        if value.code != "reg" and not is_address(operand):
+            tests.append((constraint_test(operand.constraint), value))
+        for test in tests:
+            passes, tested = self._passes(*test)
+            self.tested.add(tested)
+            if not passes:
+                return False
+        return True
+
+    def _watched_test(self, name: str, *arguments: Value) -> tuple[bool, Tested]:
+        outer, self.tested = self.tested, Tested()
+        found = self.may_hold(name, *arguments), self.tested
+        self.tested = outer
+        return found
 
     def _guess(self, operand: InsnOperand) -> Rtx:
         if operand.kind == "match_scratch" and "X" in operand.constraint:
@@ -332,10 +413,8 @@ def implied_binding(template: Template) -> Binding:
     return Binding(dict(operands), codes)
 
 
-def _are_apart(earlier: Rtx | None, value: Rtx | None) -> bool:
+def _are_apart(earlier: Rtx, value: Rtx) -> bool:
     """Whether two registers cannot be pieces of one operand, as those of ``ldp x4, x9``."""
-    if earlier is None or value is None or not earlier.code == value.code == "reg":
-        return False
     (first, count), (second, _) = sorted([tuple(earlier.args), tuple(value.args)])
     return bool(count > 1 and second - first >= count)
 

@@ -79,7 +79,7 @@ class TemplateSearch:
         )
 
     def single(self, text: LineText) -> list[DecodedInsn]:
-        """The insns that print this line and nothing more."""
+        """All insns that print this line and nothing more."""
         unsized = bool(self._suffixes(text.mnemonic))
         for strict in (True, False):
             insns: list[DecodedInsn] = []
@@ -88,7 +88,7 @@ class TemplateSearch:
                     singles, _ = self._templates(spelling.mnemonic, spelling.dialect)
                     insns += self._insns(singles, spelling, (), strict)
             if insns:
-                return self.likeliest(insns)
+                return insns
         return []
 
     def likeliest(self, insns: Sequence[DecodedInsn]) -> list[DecodedInsn]:
@@ -131,11 +131,11 @@ class TemplateSearch:
         for spelling in self._spellings(text):
             _, sequences = self._templates(spelling.mnemonic, spelling.dialect)
             if insns := list(self._insns(sequences, spelling, (), True)):
-                return self.likeliest(insns)
+                return insns
         for spelling in self._spellings(text):
             later = _by_operands(self._later_lines(spelling.mnemonic, spelling.dialect))
             if insns := list(self._insns(later, spelling, (), True)):
-                return self.likeliest(insns)
+                return insns
         return []
 
     def _later_lines(self, mnemonic: str, dialect: int) -> Iterator[Template]:
@@ -289,7 +289,9 @@ class TemplateSearch:
         if condition is None:
             return True
         if "operands" in condition:
-            return insn.test(condition_test(condition)) is not False
+            given = {"operands": dict(insn.operands), "insn": insn.rtx, **insn.flags}
+            given["which_alternative"] = insn.alternative.number
+            return self.binder.may_hold(condition_test(condition), given=given)
         key = condition, *insn.flags.items()
         if key not in self._conditions:
             holds = self.port.holds(condition_test(condition), given=insn.flags)

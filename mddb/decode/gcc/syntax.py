@@ -168,11 +168,11 @@ class OperandParser:
         word = _WORD.match(text)
         # MIPS has both the register `lo` and the relocation `%lo(symbol)`.
         named = word and text[word.end() : word.end() + 1] != "(" and word[0].partition(".")[0]
-        if _SYMBOL.fullmatch(text) and not (named and self._is_register(named)):
+        if _SYMBOL.fullmatch(text) and not (named and self.is_register(named)):
             return (Rtx(OneOf(SYMBOLIC)),)
         return ()
 
-    def _is_register(self, name: str) -> bool:
+    def is_register(self, name: str) -> bool:
         return not name.isdigit() and bool(self.registers(name) or self.is_zero(name))
 
     def _memory(self, text: str) -> Rtx | None:

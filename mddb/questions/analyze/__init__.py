@@ -14,118 +14,165 @@ from mddb.decode import Decoded, decoder
 from mddb.description.assembly import Listing, Region
 from mddb.errors import InputError, MddbError, QueryError
 from mddb.names import counted, some
-from mddb.questions.analyze import selection
+from mddb.questions.analyze import flow
 from mddb.questions.analyze.costs import Costs
 from mddb.questions.analyze.estimate import Estimator
-from mddb.questions.analyze.flow import MAX_DEPTH, Loop, blocks_of, loops_of
-from mddb.questions.analyze.lines import Feed, Lines
+from mddb.questions.analyze.lines import Lines
 from mddb.questions.analyze.rows import Analysis, LineRow, LoopRow
 from mddb.targets import Target
 from mddb.timing import mca_model
 
-MAX_CPUS = 16
+_MOST_CPUS = 16
+# A source answers if it decodes half of the lines, as RISC-V's text nearly does on MIPS; or a
+# fifth of a fragment's. It must also decode half as many as the best source: Arm beside AArch64.
+_LEAST_SHARE = 0.5
+_LEAST_SHARE_OF_FRAGMENT = 0.2
+_LONGEST_FRAGMENT = 20
 
 
 class Options(NamedTuple):
+    """The options of `mddb.Database.analyze`."""
+
     function: str | None = None
     loops: bool = False
     as_loop: bool = False
     mc: str | None = None
     assume: Iterable[str] = ()
     explain: bool = False
+    innermost: bool = False
 
 
-class _Reading(NamedTuple):
-    """The listing as one source understands it."""
+class _DecodedListing(NamedTuple):
+    """A listing as one source decodes it."""
 
     cpu_group: CpuGroup
     listing: Listing
     decoded: list[Decoded]
-    share: float
+
+    @property
+    def share(self) -> float:
+        """The share of the lines that decode, of those with several operands if two or more have.
+
+        A line that reads no register is not counted there, since another target's registers pass
+        for symbols.
+        """
+        every, distinctive = [], []
+        for statement, line in zip(self.listing.statements, self.decoded, strict=True):
+            if (line.candidates or line.problem) and not (line.continues or statement.data):
+                every.append(line.problem is None)
+                if "," in statement.shown and (line.uses or line.problem):
+                    distinctive.append(every[-1])
+        verdicts = distinctive if len(distinctive) > 1 else every
+        return sum(verdicts) / len(verdicts) if verdicts else 0.0
 
 
 class _SourceAnalysis:
-    """One source's rows for one CPU, gathered over the parts of the input."""
+    """One source's rows and notes for one CPU, gathered over the parts of the input."""
 
     def __init__(self, scope: Scope, group: CpuGroup, assumed: Assumptions, options: Options):
         self.lines: list[LineRow] = []
         self.loops: list[LoopRow] = []
+        self.left_out = 0
         self._model = mca_model(scope.db, group)
         self._assumed = assumed
         self._options = options
-        self._path = ""
-        self._warnings: dict[str, None] = {}
-        self._needs: dict[str, None] = {}
+        self._listing_notes: list[str] = []
         self._count = 0
-        self._problems: list[tuple[int, str]] = []
-        self._lacked: list[int] = []
-        self._macros: list[int] = []
+        # What the notes are about, by line number.
+        self._problems: dict[int, str] = {}
+        self._lacked: dict[int, Sequence[str]] = {}
+        self._macros: dict[int, Sequence[str]] = {}
+        self._atomic: dict[int, str] = {}
         self._too_deep: list[int] = []
 
     def add(self, listing: Listing, decoded: Sequence[Decoded], only_loops: bool) -> None:
-        costs = Costs(self._model, self._assumed, self._options.explain)
-        lines = Lines(self._model, costs, listing.statements, decoded)
-        blocks = blocks_of(listing.statements, decoded)
-        loops = loops_of(blocks)
+        statements, options = listing.statements, self._options
+        blocks = flow.blocks_of(statements, decoded)
+        costs = Costs(self._model, self._assumed, options.explain)
+        lines = Lines(self._model, costs, statements, decoded, blocks)
+        loops, wanted = flow.loops_of(blocks), set(range(len(statements)))
         if listing.regions:
-            loops = selection.loops_in(listing.regions, blocks, loops)
-        rows, loop_rows = _loop_rows(lines, loops)
-        regions = listing.regions
-        wanted = {index for region in regions for index in region.statements}
+            loops = flow.loops_in(listing.regions, blocks, loops)
+            wanted = {index for region in listing.regions for index in region.statements}
         if only_loops:
             wanted = {index for loop in loops for index in loop.statements}
-        elif not regions:
-            wanted = set(range(len(decoded)))
-        for block, _ in blocks:
-            path = [index for index in block if index in wanted and index not in rows]
-            rows.update(_rows_by_statement(lines, path, lines.feeds(path, repeats=False)))
-        in_order = [row for index in sorted(rows) for row in rows[index]]
-        in_order.sort(key=lambda row: row.line)
-        if only_loops and self._options.loops:
-            self.loops += (replace(row, body=[]) for row in loop_rows)
-        else:
-            self.lines += in_order
-            self.loops += loop_rows
-        self._count += len(in_order)
-        self._problems += ((row.line, row.problem) for row in in_order if row.problem)
-        self._lacked += (row.line for row in in_order if row.available is False)
-        self._path = listing.path
-        self._warnings.update(dict.fromkeys(listing.notes))
-        timed = filter(None, (lines.timed[index] for index in rows))
-        self._needs.update((need, None) for each in timed for need in each.availability.needs)
-        self._macros += (decoded[i].line.number for i in sorted(rows) if decoded[i].expansion)
-        self._too_deep += (
-            row.first for loop, row in zip(loops, loop_rows, strict=True) if loop.hides_more
-        )
+        self._note(listing, lines, sorted(wanted))
+        self._too_deep += (statements[x.path[0].start].line.number for x in loops if x.hides_more)
+        if options.innermost and any(loop.innermost for loop in loops):
+            loops = [loop for loop in loops if loop.innermost]
+            others = wanted.difference(index for loop in loops for index in loop.statements)
+            self.left_out += len({statements[n].line.number for n in others if lines.has_row(n)})
+            wanted -= others
+        estimator = Estimator(lines)
+        rows: dict[int, list[LineRow]] = {}
+        for loop in loops:
+            feeds, may_alias = lines.loop_feeds(loop)
+            own = lines.rows(loop.statements, feeds)
+            body = [row for each in own.values() for row in each[:1]]
+            row = estimator.row(loop, feeds, body, may_alias)
+            self.loops.append(replace(row, body=[]) if only_loops and options.loops else row)
+            if len(loop.path) == 1:
+                rows |= own
+        for block in () if only_loops and options.loops else blocks:
+            if path := [n for n in block.statements if n in wanted and n not in rows]:
+                rows |= lines.rows(path, lines.feeds(path, repeats=False))
+        if not (only_loops and options.loops):
+            in_order = (row for index in sorted(rows) for row in rows[index])
+            self.lines += sorted(in_order, key=lambda row: row.line)
+
+    def _note(self, listing: Listing, lines: Lines, wanted: Iterable[int]) -> None:
+        self._listing_notes += listing.notes
+        for index in filter(lines.has_row, wanted):
+            line, timed = lines.decoded[index], lines.timed[index]
+            number = line.line.number
+            self._count += 1
+            if lines.is_undecoded(index):
+                self._problems[number] = f"{listing.path}:{number}: {line.problem}"
+            if timed and timed.availability.available is False:
+                self._lacked[number] = timed.availability.needs
+            if line.expansion:
+                self._macros[number] = line.expansion
+            if line.maybe_atomic:
+                self._atomic[number] = line.maybe_atomic
 
     def notes(self) -> Iterator[str]:
-        model = self._model
-        name = model.source.name
-        yield from self._warnings
+        model, name = self._model, self._model.source.name
+        yield from self._listing_notes
         if self._too_deep:
-            yield Note(
-                f"warning: loops nested more than {MAX_DEPTH} deep are not looked for;"
-                f" there are some within the loop at line {some(map(str, self._too_deep))}",
-                "warning",
+            yield _warning(
+                f"loops nested more than {flow.MAX_DEPTH} deep are not looked for;"
+                f" there are some within the loop at {_lines(self._too_deep)}"
             )
-        if self._problems:
-            line, problem = self._problems[0]
-            yield Note(
-                f"warning: {name} cannot decode {len(self._problems):,} of"
-                f" {counted(self._count, 'line')}; the first is {self._path}:{line}: {problem}",
-                "warning",
+        if problems := list(self._problems.values()):
+            yield _warning(
+                f"{name} cannot decode {len(problems):,} of {counted(self._count, 'line')};"
+                f" the first is {problems[0]}"
             )
         if self._lacked:
-            yield Note(
-                f"warning: in {name}, {model.cpu_group.cpus[0]} lacks {some(self._needs, 3)}, so a"
-                f" figure may be a placeholder: line {some(map(str, self._lacked))}",
-                "warning",
+            needs = dict.fromkeys(itertools.chain(*self._lacked.values()))
+            yield _warning(
+                f"in {name}, {model.cpu_group.cpus[0]} lacks {some(needs, 3)},"
+                f" so a figure may be a placeholder: {_lines(self._lacked)}"
             )
-        if macros := some(map(str, self._macros)):
-            yield f"{name} times a macro as its last instruction only: line {macros}"
+        if self._macros:
+            yield f"{name} times a macro as its last instruction only: {_lines(self._macros)}"
+        if self._atomic:
+            yield (
+                f"{name} takes {_lines(self._atomic)} not to be atomic; an insn such as"
+                f" {next(iter(self._atomic.values()))} prints the same and has another latency,"
+                " which `gcc -dp` would show"
+            )
         yield from model.pipeline.hook_notes
         if self.loops and model.pipeline.in_order:
             yield from model.pipeline.notes
+
+
+def _warning(text: str) -> Note:
+    return Note(f"warning: {text}", "warning")
+
+
+def _lines(numbers: Iterable[int]) -> str:
+    return f"line {some(map(str, numbers))}"
 
 
 def analyze(
@@ -133,17 +180,16 @@ def analyze(
 ) -> Analysis[LineRow] | Analysis[LoopRow]:
     """The rows of ``analyze``.
 
-    Each of the ``parts`` gives a piece of the input in the syntax of a target. The first decides
-    which sources answer. Of several parts, only the loops are kept.
+    Each of the ``parts`` reads a piece of the input in the syntax of a target. The first part
+    decides which sources answer. If there are several parts, only their loops are kept.
     """
     assumed, groups = Assumptions(options.assume), _cpu_groups(scope)
     notes: list[str] = []
     first = list(itertools.islice(parts, 2))
     only_loops = len(first) > 1 and options.function is None
     if only_loops and not options.loops:
-        notes.append(
-            Note("only loops are shown; --loops lists them, and --function shows one whole", "hint")
-        )
+        hint = "only loops are shown; --loops lists them, and --function shows one whole"
+        notes.append(Note(hint, "hint"))
     analyses: dict[CpuGroup, _SourceAnalysis] = {}
     for part in itertools.chain(first, parts):
         listings = {
@@ -152,30 +198,34 @@ def analyze(
         }
         if not any(listing.statements for listing in listings.values()):
             continue
-        readings, errors = _readings(scope, listings, options.mc, only_loops)
+        results, errors = _decoded(scope, listings, options.mc, only_loops)
         if not analyses:
-            readings = _answering(readings, errors, notes)
-            for group in (reading.cpu_group for reading in readings):
+            results = _answering(results, errors)
+            notes += (_warning(f"{name} is left out: {error}") for name, error in errors.items())
+            for group, _, _ in results:
                 analyses[group] = _SourceAnalysis(scope, group, assumed, options)
         elif errors:
-            raise errors[0][1]
-        for group, listing, decoded, _ in readings:
+            raise next(iter(errors.values()))
+        for group, listing, decoded in results:
             analyses[group].add(listing, decoded, only_loops)
-    line_rows = [row for each in analyses.values() for row in each.lines]
-    loop_rows = [row for each in analyses.values() for row in each.loops]
+    lines = [row for each in analyses.values() for row in each.lines]
+    loops = [row for each in analyses.values() for row in each.loops]
+    left_out = max((each.left_out for each in analyses.values()), default=0)
     notes += (note for each in analyses.values() for note in each.notes())
-    if options.loops and not loop_rows:
+    if options.loops and not loops:
         notes.append(Note("there is no loop; --as-loop takes the whole input for one", "hint"))
+    if options.loops and (aliasing := sum(loop.may_alias for loop in loops)):
+        notes.append(f"unrelated pointers are assumed not to overlap in {counted(aliasing, 'row')}")
     notes += caveats(scope, dict.fromkeys(group.source for group in analyses))
     notes += unused_assumptions(assumed)
     if options.loops:
-        slowest_first = sorted(loop_rows, key=lambda loop: -(loop.cycles or 0))
-        return Analysis(LoopRow, slowest_first, notes, line_rows, loop_rows)
-    return Analysis(LineRow, line_rows, notes, line_rows, loop_rows)
+        slowest_first = sorted(loops, key=lambda loop: -(loop.cycles or 0))
+        return Analysis(LoopRow, slowest_first, notes, lines, loops, left_out)
+    return Analysis(LineRow, lines, notes, lines, loops, left_out)
 
 
 def _cpu_groups(scope: Scope) -> list[CpuGroup]:
-    """A group for each CPU, since those of one model may differ in features and issue rate."""
+    """A group for each CPU, since the CPUs of one model may differ in features and issue rate."""
     if not scope.cpus:
         raise QueryError("analyze needs a CPU; give --cpu, which `mddb query cpus` lists")
     groups = [
@@ -184,85 +234,59 @@ def _cpu_groups(scope: Scope) -> list[CpuGroup]:
         for group in scope.cpu_groups(source)
         for cpu in group.cpus
     ]
-    if len(groups) > MAX_CPUS:
-        raise QueryError(f"that is {len(groups)} CPUs, and analyze takes {MAX_CPUS} at most")
+    if len(groups) > _MOST_CPUS:
+        raise QueryError(f"that is {len(groups)} CPUs, and analyze takes {_MOST_CPUS} at most")
     return groups
-
-
-def _readings(
-    scope: Scope, listings: Mapping[CpuGroup, Listing], mc: str | None, only_loops: bool
-) -> tuple[list[_Reading], list[tuple[str, MddbError]]]:
-    """The listing as each source decodes it, and the sources that fail, with their errors."""
-    readings, errors = [], []
-    for group, listing in listings.items():
-        try:
-            decoding = decoder(scope.db, group, mc)
-            # With GCC, whose decoder is slow but needs no earlier lines, decode only the loops.
-            if only_loops and group.source.compiler == "gcc":
-                decoded = selection.decoded_loops(decoding, listing.statements)
-            else:
-                decoded = decoding.decode([each.line for each in listing.statements])
-        except MddbError as error:
-            errors.append((group.source.name, error))
-        else:
-            share = selection.decoded_share(listing.statements, decoded)
-            readings.append(_Reading(group, listing, decoded, share))
-    return readings, errors
-
-
-def _answering(
-    readings: Sequence[_Reading], errors: Sequence[tuple[str, MddbError]], notes: list[str]
-) -> list[_Reading]:
-    """The readings by the sources for whose architecture the text is written."""
-    enough = [each.share for each in readings if each.share >= selection.least_share(each.listing)]
-    if not enough:
-        raise errors[0][1] if errors else _foreign(readings)
-    notes += [Note(f"warning: {name} is left out: {error}", "warning") for name, error in errors]
-    least = max(min(enough), max(enough) * selection.LEAST_SHARE_OF_BEST)
-    return [reading for reading in readings if reading.share >= least]
 
 
 def _chosen(listing: Listing, options: Options, only_loops: bool) -> Listing:
     if only_loops:
-        return selection.with_loops(listing)
+        return flow.functions_with_loops(listing)
     if options.as_loop and not listing.regions:
-        listing = listing._replace(regions=[Region(None, range(len(listing.statements)))])
+        return listing._replace(regions=[Region(None, range(len(listing.statements)))])
     return listing
 
 
-def _foreign(readings: Sequence[_Reading]) -> InputError:
-    _, listing, decoded, _ = max(readings, key=lambda reading: reading.share)
-    sources = " or ".join(dict.fromkeys(reading.cpu_group.source.name for reading in readings))
+def _decoded(
+    scope: Scope, listings: Mapping[CpuGroup, Listing], mc: str | None, only_loops: bool
+) -> tuple[list[_DecodedListing], dict[str, MddbError]]:
+    """The listing as each source decodes it, and the error of each source that cannot."""
+    results, errors = [], {}
+    for group, listing in listings.items():
+        try:
+            decoding = decoder(scope.db, group, mc)
+            # GCC's decoder is the slower, but needs no earlier lines.
+            if only_loops and group.source.compiler == "gcc":
+                decoded = flow.decoded_loops(decoding, listing.statements)
+            else:
+                decoded = decoding.decode([each.line for each in listing.statements])
+        except MddbError as error:
+            errors[group.source.name] = error
+        else:
+            results.append(_DecodedListing(group, listing, decoded))
+    return results, errors
+
+
+def _answering(
+    results: Sequence[_DecodedListing], errors: Mapping[str, MddbError]
+) -> list[_DecodedListing]:
+    """The results of the sources for whose architecture the text is written."""
+    shares = [each.share for each in results]
+    best = max(shares, default=0)
+    is_fragment = all(len(each.listing.statements) <= _LONGEST_FRAGMENT for each in results)
+    least = max(_LEAST_SHARE_OF_FRAGMENT if is_fragment else _LEAST_SHARE, best * _LEAST_SHARE)
+    if best >= least:
+        return [each for each, share in zip(results, shares, strict=True) if share >= least]
+    if errors:
+        raise next(iter(errors.values()))
+    _, listing, decoded = results[shares.index(best)]
+    sources = " or ".join(dict.fromkeys(each.cpu_group.source.name for each in results))
     unknown = [line for line in decoded if line.problem] or decoded
-    first = unknown[0]
-    shown = listing.statements[decoded.index(first)].shown
-    return InputError(
+    shown = listing.statements[decoded.index(unknown[0])].shown
+    raise InputError(
         listing.path,
-        first.line.number,
+        unknown[0].line.number,
         f"this is not assembly for {sources}: {len(unknown):,} of"
         f" {counted(len(decoded), 'line')} cannot be decoded, the first being"
-        f" `{shown[:60]}`" + (f" ({first.problem})" if len(unknown) == 1 else ""),
+        f" `{shown[:60]}`" + (f" ({unknown[0].problem})" if len(unknown) == 1 else ""),
     )
-
-
-def _loop_rows(
-    lines: Lines, loops: Sequence[Loop]
-) -> tuple[dict[int, list[LineRow]], list[LoopRow]]:
-    """The rows of the statements in single-block loops, by index, and the rows of the loops."""
-    estimator, loop_rows = Estimator(lines), []
-    rows: dict[int, list[LineRow]] = {}
-    for loop in loops:
-        path = loop.statements
-        feeds = lines.loop_feeds(path, loop.lead_in)
-        own = _rows_by_statement(lines, path, feeds)
-        if len(loop.path) == 1:
-            rows.update(own)
-        body = [row for each in own.values() for row in each[:1]]
-        loop_rows.append(estimator.row(loop, feeds, body))
-    return rows, loop_rows
-
-
-def _rows_by_statement(
-    lines: Lines, path: Sequence[int], feeds: Sequence[Sequence[Feed]]
-) -> dict[int, list[LineRow]]:
-    return {index: lines.rows(index, own) for index, own in zip(path, feeds, strict=True)}

@@ -1,15 +1,17 @@
-"""What the timing model says of decoded lines and of pairs of them. Equal lines are asked once."""
+"""What the timing model says of decoded lines, and of pairs of lines."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from mddb.answer import Step
 from mddb.catalog.features import Availability, by_availability
+from mddb.catalog.instructions import RegOperand
 from mddb.catalog.matches import Match
 from mddb.conditions.cases import Assumptions
 from mddb.conditions.text import c_text
+from mddb.decode import Access
 from mddb.description.expr import Expr
 from mddb.questions.analyze.rows import Possibility
 from mddb.questions.sharing import agreed
@@ -17,12 +19,14 @@ from mddb.timing.dependence import Dependence, dependence
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled, Through, TimingModel
 
 if TYPE_CHECKING:
-    from mddb.recog.insns import DecodedInsn
+    from mddb.decode.gcc.shapes import Candidates, Version
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
 class Timed:
-    """The timing of a line. Estimates use ``taken``: its first instruction, with no condition."""
+    """The timing of a line. Estimates use ``taken``: its first instruction's default case."""
 
     insns: list[SchedInsn]
     taken: Scheduled
@@ -53,7 +57,7 @@ class Timed:
 
 
 class PairCost(NamedTuple):
-    """Estimates use the case ``taken``, and ``possible`` has all cases in the order tested."""
+    """The cost of a dependence: its ``possible`` cases, and the case ``taken`` for estimates."""
 
     taken: Possibility
     latencies: list[int]
@@ -66,105 +70,110 @@ class PairCost(NamedTuple):
 
 
 class Costs:
+    """Asks the model once for all lines, or pairs of lines, that it cannot tell apart."""
+
     def __init__(self, model: TimingModel, assumed: Assumptions, explain: bool) -> None:
         self._model = model
         self._assumed = assumed
         self._explain = explain
-        # These caches go by id(), which is quick. The caller keeps the candidates alive.
-        self._by_candidates: dict[Hashable, Timed] = {}
         self._by_outcomes: dict[Hashable, Timed] = {}
-        self._pairs: dict[Hashable, PairCost] = {}
-        self._fused: dict[Hashable, bool | None] = {}
-        self._skeletons: dict[Hashable, Sequence[Match]] = {}
-        self._has_variants: dict[Hashable, bool] = {}
+        # The candidates are kept, so that no others can get their id.
+        self._by_id: dict[int, tuple[Sequence[Match], list[SchedInsn]]] = {}
+        self._plain: dict[int, Timed | None] = {}
+        self._without_operands: dict[Hashable, PairCost] = {}
+        # Each result comes with whether it is sure, which a skeleton's may not be.
+        self._results: dict[Hashable, tuple[Any, bool]] = {}
 
     def line(self, candidates: Sequence[Match]) -> Timed:
-        key = tuple(map(self._key, candidates))
-        if key not in self._by_candidates:
-            insns = [self._insn(candidate) for candidate in candidates]
-            alike = tuple((insn.match.id, insn.number, _outcomes_of(insn)) for insn in insns)
-            if alike not in self._by_outcomes:
-                self._by_outcomes[alike] = self._timed(insns)
-            self._by_candidates[key] = self._by_outcomes[alike]
-        return self._by_candidates[key]
+        """The timing of a line that can be any of these instructions."""
+        if type(candidates) is not tuple:
+            return self._first_sure(self._line, (), candidates)
+        # An LLVM line is one instruction, whose operands count only if it has variants.
+        (candidate,) = candidates
+        if candidate.id not in self._plain:
+            timed, sure = self._line([candidate._replace(facts=None)])
+            self._plain[candidate.id] = timed if sure else None
+        return self._plain[candidate.id] or self._first_sure(self._line, (), candidates)
 
     def pair(
         self,
         timed: tuple[Timed, Timed],
         candidates: tuple[Sequence[Match], Sequence[Match]],
-        through: Through,
+        written: Access,
+        read: Access,
     ) -> PairCost:
-        """The cost of a dependence between two lines.
-
-        If guards decide, it is cached by operands.
-        """
+        """The cost of a dependence between two lines, through a register."""
         if timed[0].overridden:
             return timed[0].own_latency()
-        key = timed, through.defined, through.used
-        if cost := self._pairs.get(key):
-            return cost
-        exact = key, *(tuple(map(id, each)) for each in candidates)
-        if cost := self._pairs.get(exact):
-            return cost
+        key = timed, written.operand, read.operand
+        return self._without_operands.get(key) or self._first_sure(self._pair, key, *candidates)
+
+    def fused(self, before: Sequence[Match], own: Sequence[Match], grouped: bool) -> bool | None:
+        """Whether a line is fused with the one ``before`` it in its block."""
+        return self._first_sure(self._fused, (grouped,), before, own)
+
+    def _first_sure(
+        self,
+        work: Callable[..., tuple[T, bool]],
+        arguments: tuple[Hashable, ...],
+        *lines: Sequence[Match],
+    ) -> T:
+        """What ``work`` gives for one line or two. GCC's are first tried as skeletons."""
+        versions: Iterable[Version] = [(tuple(map(id, lines)), lines)]
+        if type(lines[0]) is not tuple:
+            *before, last = cast("tuple[Candidates, ...]", lines)
+            versions = last.versions(*before)
+        for key, candidates in versions:
+            if (arguments, key) not in self._results:
+                self._results[arguments, key] = work(*arguments, *candidates)
+            result, is_sure = self._results[arguments, key]
+            # An explanation tells of the lines as they are.
+            if is_sure and not self._explain:
+                break
+        return cast(T, result)
+
+    def _line(self, candidates: Sequence[Match]) -> tuple[Timed, bool]:
+        insns = self._insns(candidates)
+        alike = tuple((insn.match.id, insn.number, _outcomes_of(insn)) for insn in insns)
+        if alike not in self._by_outcomes:
+            self._by_outcomes[alike] = self._timed(insns)
+        return self._by_outcomes[alike], all(len(insn.outcomes) == 1 for insn in insns)
+
+    def _pair(
+        self,
+        timed: tuple[Timed, Timed],
+        defined: RegOperand,
+        used: RegOperand,
+        *candidates: Sequence[Match],
+    ) -> tuple[PairCost, bool]:
+        through = Through(defined, used, "a register")
         cases: list[list[Dependence]] = []
         by_operands, unguarded = False, set()
-        producers, consumers = map(_with_facts, timed, candidates)
-        for producer, consumer in product(producers, consumers):
+        for producer, consumer in product(*map(_with_facts, timed, candidates)):
             if (alike := (id(producer.outcomes), id(consumer.outcomes))) not in unguarded:
                 cases.append(dependence(producer, consumer, through, self._assumed))
                 if any(case.cost.by_operands for case in cases[-1]):
                     by_operands = True
                 else:
                     unguarded.add(alike)
-        cost = self._pairs[exact if by_operands else key] = self._pair_cost(cases)
-        return cost
+        cost = self._pair_cost(cases)
+        if not by_operands:
+            self._without_operands[timed, defined, used] = cost
+        return cost, all(map(_is_sure, cases))
 
-    def fused(
-        self, before: Sequence[Match], candidates: Sequence[Match], grouped: bool = False
-    ) -> bool | None:
-        """Whether a line is fused with the one before it in its block, if there is one.
+    def _fused(self, grouped: bool, *candidates: Sequence[Match]) -> tuple[bool | None, bool]:
+        found = set()
+        for first, second in product(*map(self._insns, candidates)):
+            found.add(self._model.fused(first, second, grouped))
+            if {True, False} <= found:
+                return None, True
+        return agreed(found), None not in found
 
-        Most pairs are ruled out by their skeletons, of which a listing has few.
-        """
-        skeletons = before and self._skeleton(before, 0), self._skeleton(candidates, 1)
-        if self._all_fused(*skeletons, grouped) is False:
-            return False
-        return self._all_fused(before, candidates, grouped)
-
-    def _skeleton(self, candidates: Sequence[Match], side: int) -> Sequence[Match]:
-        """The candidates with skeletons for facts.
-
-        Each side has its own, as shared RTL counts as equal.
-        """
-        insns = [cast("DecodedInsn", each.facts) for each in candidates]
-        if (key := (side, insns[0].original or insns[0])) not in self._skeletons:
-            insns = [insn.skeleton() for insn in insns]
-            own = [x._replace(facts=insn) for x, insn in zip(candidates, insns, strict=True)]
-            alike = side, *((x.id, x.alternatives) for x in own), *(insn.original for insn in insns)
-            self._skeletons[key] = self._skeletons.setdefault(alike, own)
-        return self._skeletons[key]
-
-    def _all_fused(
-        self, before: Sequence[Match], candidates: Sequence[Match], grouped: bool
-    ) -> bool | None:
-        key = grouped, tuple(map(id, before)), *map(id, candidates)
-        if key not in self._fused:
-            firsts: list[SchedInsn | None] = [*map(self._insn, before)] or [None]
-            self._fused[key] = agreed(
-                self._model.fused(*pair, grouped)
-                for pair in product(firsts, map(self._insn, candidates))
-            )
-        return self._fused[key]
-
-    def _key(self, candidate: Match) -> Hashable:
-        """The cache key of a candidate, with its operands only if it has several outcomes."""
-        if (alternative := (candidate.id, candidate.alternatives)) not in self._has_variants:
-            (insn,) = self._model.insns(candidate._replace(facts=None))
-            self._has_variants[alternative] = len(insn.outcomes) > 1
-        return id(candidate) if self._has_variants[alternative] else alternative
-
-    def _insn(self, candidate: Match) -> SchedInsn:
-        return next(iter(self._model.insns(candidate)))
+    def _insns(self, candidates: Sequence[Match]) -> list[SchedInsn]:
+        if id(candidates) not in self._by_id:
+            insns = [next(iter(self._model.insns(each))) for each in candidates]
+            self._by_id[id(candidates)] = candidates, insns
+        return self._by_id[id(candidates)][1]
 
     def _timed(self, insns: list[SchedInsn]) -> Timed:
         cases = [insn.cases(self._assumed) for insn in insns]
@@ -188,7 +197,9 @@ class Costs:
             classes=list(dict.fromkeys(name for case, _ in every for name in _classes(case))),
             latencies=_known(cost.latency for _, cost in every),
             possible=[each for _, each in distinct.values()] if len(distinct) > 1 else [],
-            steps=_once(step for case in explained for step in model.cost(case, True).steps),
+            steps=list(
+                dict.fromkeys(x for case in explained for x in model.cost(case, True).steps)
+            ),
             usage=model.pipeline.usage(taken.outcome).text,
             availability=availability,
         )
@@ -204,6 +215,12 @@ class Costs:
             possible,
             _pair_steps(distinct.values()) if self._explain else [],
         )
+
+
+def _is_sure(cases: Sequence[Dependence]) -> bool:
+    """Whether each pair of outcomes has one known cost, so that no guard or hook is left open."""
+    outcomes = {(id(case.producer.outcome), id(case.consumer.outcome)) for case in cases}
+    return len(outcomes) == len(cases) and all(case.cost.latency is not None for case in cases)
 
 
 def _possibility(case: Dependence) -> Possibility:
@@ -250,7 +267,3 @@ def _text(condition: Expr | None) -> str | None:
 
 def _known(latencies: Iterable[int | None]) -> list[int]:
     return sorted({latency for latency in latencies if latency is not None})
-
-
-def _once(steps: Iterable[Step]) -> list[Step]:
-    return list(dict.fromkeys(steps))

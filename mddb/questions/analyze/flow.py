@@ -1,29 +1,36 @@
 """Cuts a listing into blocks, and finds its loops and a path round each."""
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Hashable, Iterator, Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
-from mddb.decode import Decoded
-from mddb.description.assembly import Flow, Statement
+from mddb.decode import Decoded, Decoder
+from mddb.description.assembly import Flow, Listing, Region, Statement
 
 # Loops nested more deeply are not looked for, which keeps the search linear.
 MAX_DEPTH = 16
 _LONGEST_LEAD_IN = 64
+_MOST_BLOCKS_SEARCHED = 200
 
 
 class Block(NamedTuple):
-    """A basic block. ``successors`` are block numbers, the fall-through first."""
+    """A basic block. ``successors`` are block numbers, the fall-through first.
+
+    A block ``leaves`` if it can also go on to code that is not known.
+    """
 
     statements: range
     successors: tuple[int, ...]
+    leaves: bool
 
 
 class Loop(NamedTuple):
-    """The blocks along one way round, beginning with the one that comes first in the file.
+    """A loop, as the blocks along one way round it, starting with the first in the file.
 
     ``lead_in`` has the statements that run just before the path first comes to its start.
-    One that ``hides_more`` is at `MAX_DEPTH`, and has loops within it that were not looked for.
+    A loop ``hides_more`` if it is at `MAX_DEPTH` and has inner loops that were not looked for.
     """
 
     path: list[range]
@@ -54,7 +61,7 @@ def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> li
     starts.update(index for index, each in enumerate(statements) if each.apart)
     exits: dict[int, tuple[Flow, int | None]] = {}
     for index, (statement, line) in enumerate(zip(statements, decoded, strict=True)):
-        # What could not be decoded may be the very branch that closes a loop.
+        # A line that could not be decoded may be the branch that closes a loop.
         unknown = not line.candidates and not line.continues and statement.target is not None
         flow = "branch" if unknown or statement.loops_back else line.flow
         if flow is None:
@@ -83,8 +90,9 @@ def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> li
         if start in ended and not reached and all(idle):
             falls = False
             ended.add(end)
-        following = [end] * falls + ([] if target is None else [target])
-        blocks.append(Block(range(start, end), tuple(numbers[each] for each in following)))
+        following = (numbers[x] for x in (end if falls else None, target) if x is not None)
+        leaves = (flow is not None and target is None) or not (falls or flow == "jump")
+        blocks.append(Block(range(start, end), tuple(following), leaves))
     return blocks
 
 
@@ -117,6 +125,31 @@ def loops_of(blocks: Sequence[Block]) -> list[Loop]:
             nested += inner
         cycles = nested
     return sorted(loops, key=lambda loop: (loop.path[0].start, -len(loop.path)))
+
+
+def is_read_later(
+    blocks: Sequence[Block], decoded: Sequence[Decoded], index: int, units: Set[Hashable]
+) -> bool | None:
+    """Whether some path reads a register that a line writes; None if the listing does not show."""
+    first = bisect_right(blocks, index, key=lambda block: block.statements.start) - 1
+    pending = [(first, index + 1)]
+    seen: set[int] = set()
+    verdict: bool | None = False
+    while pending and len(seen) < _MOST_BLOCKS_SEARCHED:
+        number, start = pending.pop()
+        statements, successors, leaves = blocks[number]
+        for line in decoded[max(start, statements.start) : statements.stop]:
+            if any(units & use.units for use in line.uses):
+                return True
+            if not line.candidates or line.hidden_use or line.flow == "call":
+                verdict = None
+            if any(units <= written.units for written in line.defs):
+                break
+        else:
+            verdict = None if leaves else verdict
+            pending += ((each, 0) for each in successors if each not in seen)
+            seen.update(successors)
+    return None if pending else verdict
 
 
 def _lead_in(
@@ -175,3 +208,52 @@ def _cycles(blocks: Sequence[Block], among: Collection[int]) -> list[set[int]]:
                 while len(stack) > depth:
                     del lowest[stack.pop()]
     return [members for members in found if len(members) > 1]
+
+
+def functions_with_loops(listing: Listing) -> Listing:
+    """The functions in which some branch leads back, since no others can have a loop."""
+    looping = {
+        each.function
+        for index, each in enumerate(listing.statements)
+        if each.target is not None and each.target <= index
+    }
+    return listing.in_functions(looping)
+
+
+def decoded_loops(decoder: Decoder, statements: Sequence[Statement]) -> list[Decoded]:
+    """The statements, with only those decoded that it takes to find and time the loops.
+
+    Lines that look like jumps are decoded first, and then the loops until those stay the same.
+    """
+    decoded = [Decoded(each.line) for each in statements]
+    done: set[int] = set()
+    wanted = {
+        index
+        for index, each in enumerate(statements)
+        if each.target is not None or "," not in each.shown or re.search(r"\bpc\b", each.shown)
+    }
+    while not wanted <= done:
+        order = sorted(wanted)
+        lines = decoder.decode([statements[index].line for index in order])
+        for index, line in zip(order, lines, strict=True):
+            decoded[index] = line
+        done |= wanted
+        loops = loops_of(blocks_of(statements, decoded))
+        wanted = {index for loop in loops for index in (*loop.lead_in, *loop.statements)}
+    return decoded
+
+
+def loops_in(regions: Sequence[Region], blocks: Sequence[Block], loops: list[Loop]) -> list[Loop]:
+    """The loops in the marked regions. As for llvm-mca, a region without one is a loop's body."""
+    loop_starts = [loop.path[0].start for loop in loops]
+    block_starts = [block.statements.start for block in blocks]
+    found = []
+    for name, statements in regions:
+        start, stop = statements.start, statements.stop
+        begun = loops[bisect_left(loop_starts, start) : bisect_left(loop_starts, stop)]
+        inside = [loop for loop in begun if all(block.stop <= stop for block in loop.path)]
+        if not inside and statements:
+            cuts = block_starts[bisect_right(block_starts, start) : bisect_left(block_starts, stop)]
+            inside = [Loop([range(*ends) for ends in pairwise([start, *cuts, stop])])]
+        found += [loop._replace(region=name) for loop in inside]
+    return found

@@ -1,24 +1,29 @@
-"""The decoded lines of one source: which feeds which, and their rows."""
+"""A listing as one CPU's model sees it: each line's timing, its inputs and its row."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from mddb.catalog.sources import target_of
 from mddb.decode import Access, Decoded
-from mddb.decode.effects import EffectReader, empty_stack
+from mddb.decode.effects import STACK_SLOTS, EffectReader
 from mddb.description.assembly import Statement
 from mddb.questions.analyze.costs import Costs, PairCost, Timed
+from mddb.questions.analyze.flow import Block, Loop, is_read_later
 from mddb.questions.analyze.memory import Code, stores_to_loads
 from mddb.questions.analyze.rows import Input, LineRow
 from mddb.questions.sharing import agreed
-from mddb.timing.model import Through, TimingModel
+from mddb.timing.model import TimingModel
+
+if TYPE_CHECKING:
+    from mddb.decode.gcc.shapes import Candidates
 
 
 class Feed(NamedTuple):
     """A true dependence on the statement with the index ``producer``, ``distance`` iterations ago.
 
-    One through memory has no ``register``. One that is ``fused``, or in a packet, takes no time.
+    A dependence through memory has no ``register``. A ``fused`` one, as in a packet, takes no time.
     """
 
     producer: int
@@ -39,12 +44,15 @@ _Writes = dict[Hashable, _Write]
 
 
 class Lines:
+    """The statements of a listing, each with what it is decoded to and its timing."""
+
     def __init__(
         self,
         model: TimingModel,
         costs: Costs,
         statements: Sequence[Statement],
         decoded: Sequence[Decoded],
+        blocks: Sequence[Block],
     ) -> None:
         self.model = model
         self.statements = statements
@@ -59,29 +67,40 @@ class Lines:
         self.target = target_of(model.db, model.source.id)
         self.effects = EffectReader(self.target)
         self._costs = costs
-        self._fusions: list[bool | None] = []
+        self._blocks = blocks
+        self._fusions: dict[int, bool | None] = {}
+        # For each statement, the first statement of its insn.
         self._owners: list[int] = []
         for index, line in enumerate(decoded):
             self._owners.append(self._owners[-1] if line.continues and index else index)
+
+    def has_row(self, index: int) -> bool:
+        """Whether a statement is a line of its own, and is an instruction or names an insn."""
+        statement, owner = self.statements[index], self._owners[index]
+        if owner != index and statement.line.number == self.statements[owner].line.number:
+            return False
+        return not statement.silent or self.timed[index] is not None
 
     def is_undecoded(self, index: int) -> bool:
         line = self.decoded[index]
         return not (line.candidates or line.continues or self.statements[index].silent)
 
-    def loop_feeds(self, path: Sequence[int], lead_in: Sequence[int]) -> list[list[Feed]]:
-        """The `feeds` of a path that repeats, and the stores that its loads wait for."""
+    def loop_feeds(self, loop: Loop) -> tuple[list[list[Feed]], bool]:
+        """The `feeds` of a loop with those through memory, and whether pointers may alias."""
+        path = loop.statements
         found = self.feeds(path, repeats=True)
-        if self.effects.follows_memory:
-            before, body = self._code(lead_in), self._code(path)
-            for store, load, distance in stores_to_loads(self.effects, before, body):
-                timed = self.timed[path[store]]
-                assert timed is not None
-                found[load].append(Feed(path[store], None, distance, timed.own_latency()))
-        return found
+        if not self.effects.follows_memory:
+            return found, False
+        waits, may_alias = stores_to_loads(self.effects, self._code(loop.lead_in), self._code(path))
+        for store, load, distance in waits:
+            timed = self.timed[path[store]]
+            assert timed is not None
+            found[load].append(Feed(path[store], None, distance, timed.own_latency()))
+        return found, may_alias
 
     def feeds(self, path: Sequence[int], repeats: bool) -> list[list[Feed]]:
         """For each statement of a path, the last writes of the registers that it reads."""
-        slots = empty_stack()
+        slots = list(range(STACK_SLOTS))
         last: _Writes = {}
         for index in path if repeats else ():
             defs, _ = self._registers(index, slots, repeats)
@@ -102,12 +121,16 @@ class Lines:
             _record_writes(packet, index, defs, carried=False)
         return found
 
-    def rows(self, index: int, feeds: Sequence[Feed]) -> list[LineRow]:
-        """A statement's rows: none if it is no line of its own, and two if its note has a line."""
+    def rows(
+        self, path: Sequence[int], feeds: Sequence[Sequence[Feed]]
+    ) -> dict[int, list[LineRow]]:
+        """The rows of each statement of a path: two if its ``-dp`` note has a line of its own."""
+        pairs = zip(path, feeds, strict=True)
+        return {index: self._rows(index, own) for index, own in pairs if self.has_row(index)}
+
+    def _rows(self, index: int, feeds: Sequence[Feed]) -> list[LineRow]:
         statement, owner = self.statements[index], self._owners[index]
         number, first = statement.line.number, self.statements[owner].line.number
-        if (owner != index and number == first) or (statement.silent and not self.timed[index]):
-            return []
         row = self._row(index, [self._input(feed) for feed in feeds])
         if owner != index:
             names = timed.names if (timed := self.timed[owner]) else []
@@ -131,14 +154,8 @@ class Lines:
     def _registers(
         self, index: int, slots: list[int], repeats: bool
     ) -> tuple[Sequence[Access], Sequence[Access]]:
-        """A line's defs and uses. In a loop, a push or a pop steps the stack pointer for free."""
-        line = self.decoded[index]
-        defs: Sequence[Access] = line.defs
-        uses: Sequence[Access] = line.uses
-        if self.effects.has_stacks:
-            defs, uses = self.effects.on_stack(line, slots)
-            defs = self.effects.without_free_step(line, defs) if repeats else defs
-        return (defs, uses) if self.timed[index] else ((), ())
+        registers = self.effects.registers(self.decoded[index], slots, repeats)
+        return registers if self.timed[index] else ((), ())
 
     def _feeds_of(
         self, index: int, uses: Sequence[Access], last: _Writes, packet: _Writes
@@ -148,16 +165,13 @@ class Lines:
         found: dict[tuple[int, str], Feed] = {}
         for use in uses:
             writes = {id(write): write for unit in use.units if (write := last.get(unit))}
-            for write in sorted(writes.values(), key=lambda w: w.statement):
+            for write in sorted(writes.values(), key=itemgetter(0)):
                 source, written, carried = write
                 producer = self.timed[source]
                 assert producer is not None
                 assert consumer is not None
-                cost = self._costs.pair(
-                    (producer, consumer),
-                    (self.decoded[source].candidates, line.candidates),
-                    Through(written.operand, use.operand, use.name),
-                )
+                candidates = self.decoded[source].candidates, line.candidates
+                cost = self._costs.pair((producer, consumer), candidates, written, use)
                 follows = not carried and index > 0 and source == self._owners[index - 1]
                 in_packet = bool(packet) and write in packet.values()
                 fused = in_packet or (follows and bool(self._fused(index)))
@@ -167,23 +181,38 @@ class Lines:
         return list(found.values())
 
     def _fused(self, index: int) -> bool | None:
-        """Found in order, since a port may refuse to fuse a line with one that is fused already."""
-        while len(self._fusions) <= index:
-            self._fusions.append(self._fusion(len(self._fusions)))
+        """Whether GCC fuses a line with the line before it; None if that is not known.
+
+        A block's lines are tried in order, since a port may not fuse a line twice.
+        """
+        if self.model.source.compiler != "gcc":
+            return None
+        first = index
+        while first and first not in self._fusions and not self.statements[first].labelled:
+            first -= 1
+        for each in range(first + (first in self._fusions), index + 1):
+            self._fusions[each] = self._fusion(each)
         return self._fusions[index]
 
     def _fusion(self, index: int) -> bool | None:
-        if self.timed[index] is None or self.model.source.compiler != "gcc":
+        if self.timed[index] is None:
             return None
         candidates = self.decoded[index].candidates
         if index == 0 or self.statements[index].labelled:
-            return self._costs.fused((), candidates)
+            return False
         earlier = self._owners[index - 1]
         if not (before := self.decoded[earlier].candidates):
             return None
-        grouped = self._fusions[earlier]
+        grouped = self._fusions.get(earlier)
         states = (False, True) if grouped is None else (grouped,)
-        return agreed(self._costs.fused(before, candidates, each) for each in states)
+        found = [self._costs.fused(before, candidates, each) for each in states]
+        # GCC's single_set ignores a result that is never read, which only -dP marks.
+        if dead := cast("Candidates", before).with_unused_result():
+            otherwise = [self._costs.fused(dead, candidates, each) for each in states]
+            if otherwise != found:
+                is_read = is_read_later(self._blocks, self.decoded, earlier, dead.unused)
+                found = found if is_read else otherwise if is_read is False else [None]
+        return agreed(found)
 
     def _input(self, feed: Feed) -> Input:
         taken, latencies, possible, steps = feed.cost
@@ -237,12 +266,13 @@ class Lines:
 
     def _text(self, index: int) -> str:
         """The text of a statement, with the rest of its insn if that is on the same line."""
-        end, number = index + 1, self.statements[index].line.number
+        first = self.statements[index]
+        text, end = first.shown, index + 1
         while end < len(self.decoded) and self.decoded[end].continues:
-            if self.statements[end].line.number != number:
+            if self.statements[end].line.number != first.line.number:
                 break
-            end += 1
-        return "; ".join([statement.shown for statement in self.statements[index:end]])
+            text, end = f"{text}; {self.statements[end].shown}", end + 1
+        return text
 
 
 def _record_writes(last: _Writes, index: int, defs: Sequence[Access], carried: bool) -> None:

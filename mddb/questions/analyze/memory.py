@@ -1,8 +1,8 @@
 """Finds the stores that a loop's loads wait for.
 
-One iteration is run on symbols. That tells what an address will be an iteration later, and so a
-load waits for a store if their addresses are the same sum but for a constant, and their bytes meet.
-Pointers that cannot be related are taken not to overlap, and an index not to overflow.
+One iteration is run on symbols, which gives each address in terms of the iteration before. A load
+waits for a store if their addresses differ by a constant and their bytes overlap. Pointers that
+cannot be related are assumed not to overlap, and an index is assumed not to overflow.
 """
 
 from bisect import bisect_left
@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 from mddb.decode import Access, Decoded
 from mddb.decode.effects import NEXT_ADDRESS, Bytes, EffectReader, Operation, Term, Units
 
-MAX_DISTANCE = 8
-# A value that is more involved than this is only known to equal itself, which keeps time linear.
+_MAX_DISTANCE = 8
+# A value past these limits becomes an unknown that only equals itself, which keeps time linear.
 _MOST_TERMS = 8
 _MOST_DEPTH = 5
 _MOST_NESTING = 64
@@ -46,6 +46,8 @@ class Code(NamedTuple):
 
 
 class _Sum(NamedTuple):
+    """A value: a constant plus multiples of atoms."""
+
     terms: _Terms
     constant: int
 
@@ -59,7 +61,7 @@ class _Transfer(NamedTuple):
 
 
 class _Atoms:
-    """Numbers the values that are no sums. Each is defined by a tuple that begins with its kind."""
+    """Numbers the atoms: the values that are not sums. A tuple, its kind first, defines each."""
 
     def __init__(self) -> None:
         self.definitions: list[tuple[Any, ...]] = []
@@ -135,10 +137,10 @@ class _Atoms:
 
 
 class _Run:
-    """Some lines, run once. Values are sums of what registers and memory held at the start.
+    """Some lines, run once on symbols for what the registers and memory held at the start.
 
-    A value is worked out when an address needs it. Nothing is known across a barrier, which is a
-    call or a line that was not decoded.
+    A value is worked out only when an address needs it. Nothing is known across a barrier: a call,
+    or a line that was not decoded.
     """
 
     def __init__(self, atoms: _Atoms, reader: EffectReader, code: Code) -> None:
@@ -178,7 +180,7 @@ class _Run:
         return _last_before(self.barriers, position)
 
     def after(self, value: _Sum) -> _Sum:
-        """What the same expression gives once these lines have run."""
+        """The value of the same registers and memory once these lines have run."""
         total = _Sum(_NO_TERMS, value.constant)
         for atom, factor in sorted(value.terms):
             if atom not in self._after:
@@ -203,7 +205,7 @@ class _Run:
         return _Transfer(position, self._value(place.address, position), place.size)
 
     def _value(self, term: Term, position: int) -> _Sum:
-        """What a term gives just before the line at a position."""
+        """The value of a term just before the line at a position."""
         if isinstance(term, frozenset):
             return self._register(term, position)
         if isinstance(term, int):
@@ -263,16 +265,18 @@ class _Addresses(NamedTuple):
     entry: Callable[[], _Run]
     iteration: _Run
 
-    def course(self, terms: _Terms, known: int | None = None) -> Iterator[tuple[Hashable, int]]:
+    def by_iteration(
+        self, terms: _Terms, known: int | None = None
+    ) -> Iterator[tuple[Hashable, int]]:
         """An address in one iteration and in those that follow, as a base and an offset.
 
-        The first iteration is passed over: a register may only follow another from the second.
-        What the lines before tell of two addresses only lasts if they move by the same stride.
-        The course ends where it takes in an unknown that is not among the first ``known`` atoms.
+        The first iteration is skipped, since a copy of a register may lag it by one. The values
+        on entry relate two addresses only if both move by the same stride. The sequence ends at
+        an address with an unknown beyond the first ``known`` atoms, which no store can share.
         """
         atoms, after = self.atoms, self.iteration.after
         address = after(_Sum(terms, 0))
-        for distance in range(MAX_DISTANCE + 1):
+        for distance in range(_MAX_DISTANCE + 1):
             if known and any(atoms.newest_unknown[atom] >= known for atom, _ in address.terms):
                 return
             following = after(address)
@@ -284,43 +288,53 @@ class _Addresses(NamedTuple):
             else:
                 start, stride = map(self.entry().after, (address, stride))
                 if not stride.terms:
-                    for step in range(MAX_DISTANCE + 1 - distance):
+                    for step in range(_MAX_DISTANCE + 1 - distance):
                         yield (start.terms, stride), start.constant + step * stride.constant
                     return
                 yield (start.terms, stride), start.constant
             address = following
 
 
-def stores_to_loads(reader: EffectReader, before: Code, body: Code) -> Iterator[StoreToLoad]:
-    """For each load of a loop, the last store to each of its bytes. ``before`` leads to the loop.
+def stores_to_loads(
+    reader: EffectReader, before: Code, body: Code
+) -> tuple[list[StoreToLoad], bool]:
+    """The last store to each byte that a loop loads, and whether pointers may alias.
 
-    No dependence is followed across a call or a line that was not decoded.
+    ``before`` leads to the loop. No dependence is followed across a call or an undecoded line.
     """
-    if not (any(x.memory.loads for x in body.lines) and any(x.memory.stores for x in body.lines)):
-        return
+    loading = sum(x.memory.loads and x.flow != "call" for x in body.lines)
+    storing = sum(x.memory.stores and x.flow != "call" for x in body.lines)
+    if not (loading and storing):
+        return [], False
     atoms = _Atoms()
     iteration = _Run(atoms, reader, body)
     addresses = _Addresses(atoms, cache(lambda: _Run(atoms, reader, before)), iteration)
     stores: dict[Hashable, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    first = cache(lambda terms: next(addresses.course(terms)))
+    first = cache(lambda terms: next(addresses.by_iteration(terms)))
     for position, address, size in iteration.stores.values():
         base, offset = first(address.terms)
         for byte in _span(offset + address.constant, size):
             stores[base][byte].append(position)
     known = len(atoms.definitions)
-    course = cache(lambda terms: list(addresses.course(terms, known)))
-    for position, address, size in iteration.loads() if stores else ():
+    by_iteration = cache(lambda terms: list(addresses.by_iteration(terms, known)))
+    loads = list(iteration.loads()) if stores else []
+    related = len(stores) == 1 and (len(loads), len(iteration.stores)) == (loading, storing)
+    waits: list[StoreToLoad] = []
+    for position, address, size in loads:
+        bases = [base for base, _ in by_iteration(address.terms)]
+        related = related and len(bases) > _MAX_DISTANCE and stores.keys() == set(bases)
         missing: Collection[int] = _span(address.constant, size)
-        for distance, (base, offset) in enumerate(course(address.terms)):
+        for distance, (base, offset) in enumerate(by_iteration(address.terms)):
             until = len(body.lines) if distance else position
             if (written := stores.get(base)) is not None:
                 last = {byte: _last_before(written.get(offset + byte), until) for byte in missing}
                 barrier = iteration.last_barrier(until)
                 found = {store for store in last.values() if store > barrier}
-                yield from (StoreToLoad(store, position, distance) for store in sorted(found))
+                waits += (StoreToLoad(store, position, distance) for store in sorted(found))
                 missing = {byte for byte, store in last.items() if store == _NONE}
             if not missing or (iteration.barriers and iteration.barriers[0] < until):
                 break
+    return waits, not related
 
 
 def _last_before(positions: Sequence[int] | None, position: int) -> int:

@@ -109,6 +109,7 @@ class LoopRow:
     ``in_order`` is what a ``simulated`` loop takes, with its ``stalls``. That is also ``cycles``,
     unless the core is known to be ``out_of_order``. ``bound`` is ``chain``, ``pressure``, or
     ``order`` if ``cycles`` is more than either. ``partial`` says what the estimate leaves out.
+    With ``may_alias``, a load and a store could not be related, and are assumed not to overlap.
     """
 
     first: int
@@ -131,6 +132,7 @@ class LoopRow:
     partial: str | None
     registers: list[str]
     through_memory: bool
+    may_alias: bool
     chain_range: list[float]
     cycles_range: list[float] | None
     spans: list[list[int]]
@@ -141,7 +143,10 @@ class LoopRow:
 
 
 class Analysis(Answer[Row]):
-    """The rows that were asked for. ``lines`` and ``loops`` hold both kinds."""
+    """The rows that were asked for. ``lines`` and ``loops`` hold both kinds.
+
+    ``left_out`` counts the lines that have no row because only the innermost loops were asked for.
+    """
 
     def __init__(
         self,
@@ -150,7 +155,9 @@ class Analysis(Answer[Row]):
         notes: Iterable[str],
         lines: list[LineRow],
         loops: list[LoopRow],
+        left_out: int,
     ) -> None:
         super().__init__(shape, rows, notes)
         self.lines = lines
         self.loops = loops
+        self.left_out = left_out

@@ -201,7 +201,7 @@ class _Pair(NamedTuple):
             case about.ALLOWED:
                 return self.join.allowed[asked.arguments[0]]
             case about.IDENTITY if lines:
-                return first.insn.facts.shape_with(second.insn.facts)
+                return first.insn, second.insn
             case about.IDENTITY:
                 return first.insn, second.insn, self.number
             case about.ON_THE_JOIN:

@@ -1,5 +1,6 @@
 """The pipeline of a GCC CPU: its port's automata, and its own issue rate."""
 
+import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -10,7 +11,7 @@ from typing import Any
 from mddb.catalog import c_code
 from mddb.catalog.entities import load, load_all
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source, units_by_name
+from mddb.catalog.sources import Source, target_of, units_by_name
 from mddb.description.port_code import FunctionPurpose
 from mddb.description.scheduling import Timing, UnitRule, UnitUse
 from mddb.names import some
@@ -64,7 +65,12 @@ class AutomatonPipeline(Pipeline):
 
     @property
     def hook_notes(self) -> Sequence[str]:
-        found = c_code.hooks(self.db, self.source, *_HOOKS)
+        only_on = target_of(self.db, self.source.id).cores.hooks
+        found = [
+            hook
+            for hook in c_code.hooks(self.db, self.source, *_HOOKS)
+            if any(re.fullmatch(only_on.get(hook.name, ".*"), cpu) for cpu in self.cpu_group.cpus)
+        ]
         places = {hook.purpose: PurePosixPath(hook.place).name for hook in reversed(found)}
         changes = [f"{what} ({places[hook]})" for hook, what in _HOOKS.items() if hook in places]
         note = f"{self.source.name} has hooks that may change {', '.join(changes)}"

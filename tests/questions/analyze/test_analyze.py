@@ -43,7 +43,7 @@ def inputs(row):
 
 
 def table(answer, every=False):
-    return analysis_table(answer.lines, answer.loops, every).split("\n")
+    return analysis_table(answer, every).split("\n")
 
 
 def test_a_line_has_its_class_units_and_inputs(gcc_tern):

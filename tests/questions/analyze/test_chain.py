@@ -3,7 +3,7 @@
 import random
 from fractions import Fraction
 
-from mddb.questions.analyze.chain import Edge, longest_chain
+from mddb.questions.analyze.bounds import Edge, longest_chain
 
 
 def every_cycle(edges, path):

@@ -81,7 +81,7 @@ def analyzed(real):
 
 
 def table(answer):
-    return analysis_table(answer.lines, answer.loops, every=False).split("\n")
+    return analysis_table(answer, every=False).split("\n")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,397 @@
+"""Decodes once for all lines of one shape: those that differ only in registers and integers.
+
+Decoding runs a port's predicates, which is slow. So the first line of a shape is decoded, and what
+that tested of its registers and integers tells which other lines would get the same insns. Their
+own RTL is built only if the port's C turns out to need it.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import Any, NamedTuple, cast
+
+from mddb.catalog.matches import Match
+from mddb.decode import Access, Decoded
+from mddb.decode.gcc.operands import Tested
+from mddb.decode.gcc.search import LineText, TemplateSearch
+from mddb.description.port_code import SHARED_REGISTERS
+from mddb.description.rtx import OneOf, Rtx, const_int, map_children
+from mddb.port_c.rtl_library import SOME_OPERATOR
+from mddb.port_c.rtlanal import effects
+from mddb.recog.insns import DecodedInsn
+
+_WORD = re.compile(r"(?<![\w.$@])([.$]l\d+\b|\$?\w+)")
+_LABEL = re.compile(r"[.$]l\d+")
+_SYMBOL = re.compile(r"[a-z_][\w.]*")
+_INTEGER = re.compile(r"[1-9]\d{0,17}")
+_DIGITS = re.compile(r"\d+")
+# C can compare an operand with const0_rtx and its like, which does not count as reading a value.
+_SHARED_INTEGERS = range(-1, 3)
+# A skeleton's registers are numbered from here if the line is the second of a pair.
+_SECOND_LINE = 1000
+# An integer with this many bits turns negative in some mode.
+_MODE_BITS = (8, 16, 32)
+
+# A key, and the candidates of one line or of two. Equal keys have equal answers.
+Version = tuple[Hashable, tuple[Sequence[Match], ...]]
+
+
+class _Word(NamedTuple):
+    """A word among a line's operands. ``kind`` stands for the word in the line's shape."""
+
+    kind: Hashable
+    register: int | None = None
+    integer: int | None = None
+
+
+@dataclass
+class _Family:
+    """The lines that are spelled alike, and what decoding them has tested so far.
+
+    ``masks`` are classes of registers, and ``pinned`` the positions of integers whose values count.
+    """
+
+    masks: frozenset[int] = frozenset()
+    pinned: tuple[int, ...] = ()
+    shapes: dict[Hashable, "_Shape"] = field(default_factory=dict)
+
+    def key(self, registers: Sequence[int], integers: Sequence[int]) -> Hashable:
+        classes = [_classes(self.masks, number) for number in registers]
+        return *classes, *[integers[position] for position in self.pinned]
+
+
+@cache
+def _classes(masks: frozenset[int], register: int) -> frozenset[int]:
+    return frozenset(mask for mask in masks if mask >> register & 1)
+
+
+class Shapes:
+    """The shapes of the lines that one decoder has seen."""
+
+    def __init__(self, search: TemplateSearch) -> None:
+        self._search = search
+        self._families: dict[Hashable, _Family] = {}
+        self._word = cache(self._read_word)
+        self._literals = cache(self._words_in_templates)
+        port, parser = search.port, search.parser
+        respellings = [f"(?:{pattern})" for pattern, _ in port.syntax.respellings]
+        self._is_respelled = re.compile("|".join(respellings) or "(?!)").search
+        self._fixed = parser.constant | {port.constant(x) for x in SHARED_REGISTERS.values()}
+        self.skeletons: dict[Hashable, _Skeleton] = {}
+        # C is taken to tell registers apart only by their classes, or if they are named for a role.
+        named = (1 << n for n, name in parser.names.items() if not _DIGITS.search(name))
+        self.classes = frozenset([*port.masks.values(), *named])
+
+    def decoded(self, text: LineText, evidence: Hashable, decode: Callable[[], Decoded]) -> Decoded:
+        """The result of ``decode``, which must depend only on the text and the ``evidence``."""
+        spelling, names, registers, integers = self._split(text)
+        if (family := self._families.get((spelling, evidence))) is None:
+            family = self._families[spelling, evidence] = _Family()
+        elif shape := family.shapes.get(family.key(registers, integers)):
+            return shape.renamed(names, registers, integers)
+        self._search.binder.tested = Tested()
+        shape = _Shape(self, decode(), names, registers, integers)
+        masks, pinned = self._tested(shape, self._search.binder.tested)
+        if not (masks <= family.masks and pinned.issubset(family.pinned)):
+            family.masks, family.pinned = family.masks | masks, (*pinned.union(family.pinned),)
+            known = family.shapes.values()
+            family.shapes = {family.key(x.registers, x.integers): x for x in known}
+        family.shapes[family.key(registers, integers)] = shape
+        return shape.renamed(names, registers, integers)
+
+    def alone(self, decoded: Decoded) -> Decoded:
+        """A line that shares its insns with no other, as one whose RTL is given."""
+        return _Shape(self, decoded, [], [], []).renamed([], [], [])
+
+    def is_interchangeable(self, register: int | None) -> bool:
+        """Whether a register is one of several that could serve, unlike the flags or the stack."""
+        if register is None or register in self._fixed:
+            return False
+        return any(mask.bit_count() > 1 for mask in _classes(self.classes, register))
+
+    def _split(self, text: LineText) -> tuple[Hashable, list[str], list[int], list[int]]:
+        """How a line is spelled, and its distinct names of registers, registers and integers."""
+        names: list[str] = []
+        registers: list[int] = []
+        integers: list[int] = []
+        parts: list[Any] = _WORD.split(text.operands)
+        literals, respelled = self._literals(text.mnemonic), self._is_respelled(text.whole)
+        for place in range(1, len(parts), 2):
+            if (word := parts[place]) in literals:
+                continue
+            kind, register, integer = self._word(word)
+            if register is not None:
+                kind = _DIGITS.sub("", word) if respelled else kind
+                parts[place] = kind, _position(names, word), _position(registers, register)
+            elif integer is None:
+                parts[place] = kind
+            elif not respelled:
+                parts[place] = kind, _position(integers, integer)
+        if not (names or respelled) and self._is_symbol(text.operands, literals):
+            parts = []
+        return (text.mnemonic, text.dialect, text.flags, *parts), names, registers, integers
+
+    def _is_symbol(self, operands: str, literals: set[str]) -> bool:
+        word = operands.partition(".")[0].removesuffix("@plt")
+        is_register = self._search.parser.is_register
+        return bool(_SYMBOL.fullmatch(word)) and not (word in literals or is_register(word))
+
+    def _read_word(self, word: str) -> _Word:
+        port, parser = self._search.port, self._search.parser
+        # Without a table of registers, any word that looks like one is given a number.
+        found = parser.registers(word) if port.registers else ()
+        if len(found) == 1 and found[0].args[1] == 1 and not word.isdigit():
+            number = found[0].args[0]
+            if self.is_interchangeable(number):
+                sizes = (parser.is_spelled(word, letter, None) for letter in port.syntax.letters)
+                bank = port.general >> number & 1 or _DIGITS.sub("", word)
+                return _Word((bank, *sizes), register=number)
+        digits = word.removeprefix(port.syntax.immediate)
+        if not found and _INTEGER.fullmatch(digits):
+            number = int(digits)
+            if number not in _SHARED_INTEGERS and number.bit_length() not in _MODE_BITS:
+                return _Word(word == digits, integer=number)
+        return _Word(".l0" if _LABEL.fullmatch(word) else word)
+
+    def _words_in_templates(self, mnemonic: str) -> set[str]:
+        templates = self._search.port.templates(mnemonic)
+        texts = (re.sub(r"%'?\w?\d+", "", f"{x.operands} {x.implies}").lower() for x in templates)
+        return set(_WORD.findall(" ".join(texts)))
+
+    def _tested(self, shape: "_Shape", tested: Tested) -> tuple[set[int], set[int]]:
+        """The classes of registers, and the positions of the integers, that a shape depends on."""
+        masks, integers = tested.masks, tested.integers
+        for insn in shape.insns:
+            for part in insn.alternative.pattern.parts() if insn.alternative.pattern else ():
+                if part.code == "const_int":
+                    integers.add(part.args[0])
+                elif part.code == "reg":
+                    number = self._search.parser.register(part.args[0], None).args[0]
+                    masks.add(0 if number is None else 1 << number)
+        masks.update(1 << number for number in shape.unnamed)
+        if tested.register_numbers:
+            masks |= self.classes
+        if tested.exact_registers or shape.is_wide or any(x.unshown for x in shape.insns):
+            masks.update(1 << number for number in self._search.parser.names)
+        return masks, {
+            position
+            for position, value in enumerate(shape.integers)
+            if tested.all_integers or value in integers or -value in integers
+        }
+
+
+def _position(items: list[Any], item: object) -> int:
+    """An item's index in a list, to which it is added if it is new."""
+    if item not in items:
+        items.append(item)
+    return items.index(item)
+
+
+class _Shape:
+    """The first line of a shape, with the ``names``, ``registers`` and ``integers`` of its text.
+
+    Its insns may have ``unnamed`` registers too. It ``is_wide`` if a value takes several registers.
+    """
+
+    def __init__(
+        self,
+        shapes: Shapes,
+        decoded: Decoded,
+        names: list[str],
+        registers: list[int],
+        integers: list[int],
+    ) -> None:
+        self.shapes = shapes
+        self.matches = tuple(decoded.candidates)
+        self.insns = [cast(DecodedInsn, each.facts) for each in self.matches]
+        self.registers = registers
+        self.integers = integers
+        spans = {
+            x.args: None for insn in self.insns for x in insn.effects.parts() if x.code == "reg"
+        }
+        self.is_wide = any(count > 1 for _, count in spans)
+        self.unnamed = [n for n, _ in spans if n not in registers and shapes.is_interchangeable(n)]
+        self._decoded = decoded
+        self._names = names
+
+    def renamed(self, names: list[str], registers: list[int], integers: list[int]) -> Decoded:
+        """Another line of this shape, decoded."""
+        decoded = self._decoded
+        if not self.matches:
+            return decoded
+        defs, uses = decoded.defs, decoded.uses
+        if names != self._names:
+            new_names = dict(zip(self._names, names, strict=True))
+            numbers = dict(zip(self.registers, registers, strict=True))
+            defs, uses = _renamed(defs, new_names, numbers), _renamed(uses, new_names, numbers)
+        return Decoded(
+            decoded.line, Candidates(self, registers, integers), defs, uses, *decoded[4:]
+        )
+
+    @cached_property
+    def with_unused_result(self) -> "_Shape | None":
+        """The shape with a ``REG_UNUSED`` note, if an insn sets both a register and the flags."""
+        matches = []
+        for match, insn in zip(self.matches, self.insns, strict=True):
+            targets = [x.args[0] for x in effects(insn.body) if x.code == "set"]
+            numbers = [x.args[0] if x.code == "reg" else None for x in targets]
+            results = [x for x, n in zip(targets, numbers, strict=True) if n in self.registers]
+            has_both = len(targets) == 2 and len(results) == 1 and None not in numbers
+            matches.append(
+                match._replace(facts=replace(insn, unused=(*results,))) if has_both else match
+            )
+        if tuple(matches) == self.matches:
+            return None
+        decoded = self._decoded._replace(candidates=matches)
+        return _Shape(self.shapes, decoded, self._names, self.registers, self.integers)
+
+    @cached_property
+    def skeleton(self) -> "_Skeleton":
+        skeleton = _Skeleton(self)
+        own = skeleton.candidates(None)
+        insns = [cast(DecodedInsn, each.facts) for each in own]
+        key = repr([(x.alternative[:3], x.body, x.operands, x.unused, x.flags) for x in insns])
+        return self.shapes.skeletons.setdefault((key, len(skeleton.registers)), skeleton)
+
+
+def _renamed(
+    accesses: Sequence[Access], names: Mapping[str, str], numbers: Mapping[Any, int]
+) -> tuple[Access, ...]:
+    return tuple(
+        [
+            Access(names[each.name], frozenset([numbers.get(n, n) for n in each.units]))
+            if each.name in names
+            else each
+            for each in accesses
+        ]
+    )
+
+
+class _Skeleton:
+    """A shape's insns with their integers and symbols unknown, and their registers numbered anew.
+
+    A negative number stands for an unknown register that differs from all others. What is sure of
+    a skeleton therefore holds for every line that has it.
+    """
+
+    def __init__(self, shape: _Shape) -> None:
+        self.registers = shape.registers + shape.unnamed
+        self._shape = shape
+        self.candidates = cache(self._candidates)
+
+    def _candidates(self, shared: tuple[int | None, ...] | None) -> Sequence[Match]:
+        """The candidates of a first line, or of a second with registers ``shared`` with a first.
+
+        Each register that is shared has its position among those of the first line.
+        """
+        numbers: dict[int, int] = {n: ~at for at, n in enumerate(self.registers)}
+        for at, (number, place) in enumerate(zip(self.registers, shared or (), strict=False)):
+            numbers[number] = ~(_SECOND_LINE + at if place is None else place)
+
+        def leaf(part: Rtx) -> Rtx | None:
+            if part.code == "const_int":
+                return part if part.args[0] in _SHARED_INTEGERS else const_int(None)
+            if part.code == "reg":
+                number, count = part.args
+                number = None if count > 1 else numbers.get(number, number)
+                return Rtx("reg", part.mode, (number, count))
+            is_named = part.code in ("symbol_ref", "label_ref") and not part.children()
+            return Rtx(part.code, part.mode, (None,)) if is_named else None
+
+        return _copied(self._shape.matches, leaf)
+
+
+class Candidates(Sequence[Match]):
+    """The insns that a line can be. Their RTL is built when they are first looked at."""
+
+    __slots__ = ("_integers", "_matches", "_registers", "_shape")
+
+    def __init__(self, shape: _Shape, registers: list[int], integers: list[int]) -> None:
+        self._shape = shape
+        self._registers = registers
+        self._integers = integers
+        self._matches: Sequence[Match] | None = None
+
+    def __len__(self) -> int:
+        return len(self._shape.matches)
+
+    def __getitem__(self, index: Any) -> Any:
+        if self._matches is None:
+            self._matches = self._built()
+        return self._matches[index]
+
+    def versions(self, before: "Candidates | None" = None) -> Iterator[Version]:
+        """The line, after any line ``before``: first as skeletons, and then as they are."""
+        skeleton = self._shape.skeleton
+        if before is None:
+            yield skeleton, (skeleton.candidates(None),)
+            yield self._identity(), (self,)
+            return
+        earlier = before._registers + before._shape.unnamed
+        own = self._registers + self._shape.unnamed
+        shared = tuple([earlier.index(n) if n in earlier else None for n in own])
+        first = before._shape.skeleton
+        yield (first, skeleton, shared), (first.candidates(None), skeleton.candidates(shared))
+        if before._shape.is_wide or self._shape.is_wide:
+            shared = (*earlier, *own)
+        yield (before._identity(), self._identity(), shared), (before, self)
+
+    def with_unused_result(self) -> "Candidates | None":
+        """The line as it is if it only runs for its flags; None if it has no other result.
+
+        A line whose RTL is given has its notes, and so gives None.
+        """
+        shape = self._shape.with_unused_result
+        return Candidates(shape, self._registers, self._integers) if shape else None
+
+    @property
+    def unused(self) -> set[int]:
+        """The registers that are marked ``REG_UNUSED``."""
+        return {x.args[0] for each in self for x in cast(DecodedInsn, each.facts).unused}
+
+    def _identity(self) -> Hashable:
+        """A key that is equal for lines which a port's C cannot tell apart."""
+        classes = (_classes(self._shape.shapes.classes, n) for n in self._registers)
+        return self._shape, *classes, *self._integers
+
+    def _built(self) -> Sequence[Match]:
+        shape = self._shape
+        if not (shape.registers or shape.integers):
+            return shape.matches
+        numbers = dict(zip(shape.registers, self._registers, strict=True))
+        values = dict(zip(shape.integers, self._integers, strict=True))
+        values |= {-old: -new for old, new in values.items()}
+
+        def leaf(part: Rtx) -> Rtx | None:
+            if part.code == "const_int":
+                return const_int(values.get(part.args[0], part.args[0]))
+            if part.code == "reg":
+                return Rtx(
+                    "reg", part.mode, (numbers.get(part.args[0], part.args[0]), part.args[1])
+                )
+            return None
+
+        return _copied(shape.matches, leaf)
+
+
+def _copied(matches: Sequence[Match], leaf: Callable[[Rtx], Rtx | None]) -> list[Match]:
+    """The candidates with copies of their RTL, in which ``leaf`` may replace any part."""
+
+    @cache
+    def copy(part: Rtx) -> Rtx:
+        if replaced := part if part.code == "pc" else leaf(part):
+            return replaced
+        # Two lines must not share an open code, which would then be the same in both.
+        is_open = type(part.code) is OneOf and part.code is not SOME_OPERATOR
+        code = OneOf(part.code.options) if is_open else part.code
+        return Rtx(code, part.mode, map_children(part, copy).args)
+
+    def copied(insn: DecodedInsn) -> DecodedInsn:
+        operands = {number: copy(each) for number, each in insn.operands.items()}
+        unused = tuple(map(copy, insn.unused))
+        return DecodedInsn(
+            insn.port, insn.alternative, copy(insn.body), operands, insn.flags, unused
+        )
+
+    return [each._replace(facts=copied(cast(DecodedInsn, each.facts))) for each in matches]
