@@ -353,7 +353,7 @@ class Database:
         self, term: str | None = None, *, source: Names = None, cpu: Names = None
     ) -> Answer[rows.TuningRow]:
         """The fields of GCC's tuning structs, and its tuning flags."""
-        from mddb.questions.listings.tuning import tuning
+        from mddb.questions.listings.sources import tuning
 
         with self._asking(source, cpu) as asked:
             return tuning(asked, term)
@@ -430,7 +430,7 @@ class Database:
         type: str | None = None,
     ) -> Answer[rows.PatternRow]:
         """Patterns after expansion."""
-        from mddb.questions.listings.patterns import patterns
+        from mddb.questions.listings.instructions import patterns
 
         return joined(pages(self, source, cpu, patterns, term, kind, op, type))
 

@@ -11,10 +11,13 @@ from mddb.questions.check.verdicts import CheckRow, Comparison
 from mddb.questions.hazard import HazardRow
 from mddb.questions.latency import LatencyRow
 from mddb.questions.listings.classes import ItineraryRow, ReservationRow
-from mddb.questions.listings.instructions import InstructionRow, OperandRow, OperandTypeRow
-from mddb.questions.listings.patterns import PatternRow
-from mddb.questions.listings.sources import CpuRow, SourceRow, UnitRow
-from mddb.questions.listings.tuning import TuningRow
+from mddb.questions.listings.instructions import (
+    InstructionRow,
+    OperandRow,
+    OperandTypeRow,
+    PatternRow,
+)
+from mddb.questions.listings.sources import CpuRow, SourceRow, TuningRow, UnitRow
 from mddb.questions.pair_latency import BypassRow, PairLatencyRow
 from mddb.questions.simulate import IssueRow
 from mddb.questions.summary import SummaryRow

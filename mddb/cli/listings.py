@@ -186,7 +186,7 @@ def patterns(db: Database, **options: Any) -> Reply:
     Example:
       mddb query patterns --op plus --type SI
     """
-    from mddb.questions.listings.patterns import patterns
+    from mddb.questions.listings.instructions import patterns
 
     return _listing(db, patterns, tables.patterns, **options)
 

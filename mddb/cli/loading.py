@@ -186,9 +186,7 @@ class _ProgressBar:
 
     @contextmanager
     def counting_seconds(self) -> Iterator[None]:
-        """Redraw the elapsed time each second, by a timer: a thread would prevent
-        forking workers.
-        """
+        """Shows the elapsed seconds. It uses a timer, since a thread would prevent forking."""
         if sys.platform == "win32" or not (sys.stderr and sys.stderr.isatty()):
             yield
             return

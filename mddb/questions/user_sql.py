@@ -49,10 +49,10 @@ def _distinct(columns: list[str]) -> list[str]:
 
 
 def _create_views(db: Reader, statement: str) -> None:
-    """Create the views.
+    """Creates the views, as temporary ones so that they can change without a migration.
 
-    They are temporary, so they can change with no migration. A subquery may read a view again for
-    each row, so a view that one may read is copied into a table with indexes.
+    A subquery may read a view again for each row. So in a statement with subqueries, the small
+    views that it names are copied into tables with indexes.
     """
     words = re.findall(r"\w+", statement.lower())
     run = db.connection.execute
@@ -111,8 +111,15 @@ def run_read_only(
     connection: sqlite3.Connection, statement: str, parameters: Mapping[str, object]
 ) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
     """The column names and the rows of one statement. Take the rows before leaving."""
-    guard = _Guard()
-    connection.set_authorizer(guard)
+    refused = False  # SQLite's own messages for a refusal vary
+
+    def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+        nonlocal refused
+        harmless = _is_harmless(action, (first or "").lower(), second)
+        refused |= not harmless
+        return sqlite3.SQLITE_OK if harmless else sqlite3.SQLITE_DENY
+
+    connection.set_authorizer(authorize)
     # Python runs signal handlers only in Python code, so SQLite has to call some now and then.
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNAL_CHECKS)
     try:
@@ -123,22 +130,10 @@ def run_read_only(
     except (sqlite3.Error, ValueError, OverflowError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
             raise KeyboardInterrupt from None  # sqlite3 swallows the one raised in the handler
-        raise QueryError(_REFUSAL if guard.refused else f"SQL: {error}") from None
+        raise QueryError(_REFUSAL if refused else f"SQL: {error}") from None
     finally:
         connection.set_progress_handler(None, 0)
         connection.set_authorizer(None)
-
-
-class _Guard:
-    """An SQLite authorizer that records its refusals, since SQLite's messages for them vary."""
-
-    refused = False
-
-    def __call__(self, action: int, first: str | None, second: str | None, *_: str | None) -> int:
-        if _is_harmless(action, (first or "").lower(), second):
-            return sqlite3.SQLITE_OK
-        self.refused = True
-        return sqlite3.SQLITE_DENY
 
 
 def _is_harmless(action: int, first: str, second: str | None) -> bool:

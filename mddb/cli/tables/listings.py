@@ -25,10 +25,13 @@ from mddb.terms.term import parse
 
 if TYPE_CHECKING:
     from mddb.questions.listings.classes import ItineraryRow, ReservationRow
-    from mddb.questions.listings.instructions import InstructionRow, OperandRow, OperandTypeRow
-    from mddb.questions.listings.patterns import PatternRow
-    from mddb.questions.listings.sources import CpuRow, SourceRow, UnitRow
-    from mddb.questions.listings.tuning import TuningRow
+    from mddb.questions.listings.instructions import (
+        InstructionRow,
+        OperandRow,
+        OperandTypeRow,
+        PatternRow,
+    )
+    from mddb.questions.listings.sources import CpuRow, SourceRow, TuningRow, UnitRow
 
 _LONGEST_TEMPLATE = 60
 _LONGEST_RESULT = 400
@@ -98,9 +101,9 @@ def units(rows: Sequence[UnitRow]) -> str:
 
 
 def tuning(rows: Sequence[TuningRow]) -> str:
-    """The tunings. If they are many, the figures of nested structs follow in a table of their own.
+    """The table of tunings. In a long list, the numbers in nested structs get a second table.
 
-    Those have long names and the others long values, which do not fit one table.
+    They have long names and the other fields have long values, so one table would be too wide.
     """
     if len(rows) <= SCREEN:
         return _tuning_table(rows)
@@ -126,6 +129,7 @@ def _tuning_table(rows: Sequence[TuningRow]) -> str:
 
 
 def _is_worked_out(row: TuningRow) -> bool:
+    """Whether a tuning's value had to be computed, so that what is written is worth showing."""
     if isinstance(row.value, str):
         return "(" in (row.written or "") and row.value.startswith("{")
     return row.written not in (str(row.value), "true", "false")
@@ -163,13 +167,15 @@ def itineraries(rows: Sequence[ItineraryRow]) -> str:
             "name": row.name or UNKNOWN,
             "stages": ("among others: " if row.more_stages else "") + _listed(row.stages, "; "),
             "operands": _listed(row.operand_cycles, " "),
-            "bypasses": " ".join(name or "-" for name in row.bypasses)
-            if row.bypasses and any(row.bypasses)
-            else None,
+            "bypasses": _bypasses(row.bypasses or ()),
             "where": row.where,
         }
         for row in rows
     )
+
+
+def _bypasses(names: Sequence[str | None]) -> str | None:
+    return " ".join(name or "-" for name in names) if any(names) else None
 
 
 def _listed(items: Iterable[object] | None, between: str) -> str:

@@ -25,9 +25,9 @@ def whole(scope: Scope, shape: type[Row], rows: list[Row], notes: list[str]) -> 
 def paged(
     scope: Scope, shape: type[Row], rows_of: Callable[[Source], Iterable[Row]], notes: list[str]
 ) -> Pages[Row]:
-    """The rows of each source in turn. Only a listing without rows has an empty page.
+    """The rows of each source in turn, in pages. A page is empty only if there are no rows at all.
 
-    A page has the notes so far, with caveats as in `whole`.
+    Each page has the notes so far, with the caveats of the sources that have given rows.
     """
     page: list[Row] = []
     for source in scope.sources:

@@ -1,26 +1,27 @@
 """``query reservations`` and ``query itineraries``."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass
 from itertools import chain
 from typing import NamedTuple
 
 from mddb.answer import Pages
-from mddb.catalog.entities import load
-from mddb.catalog.matches import Match
+from mddb.catalog.entities import load, load_each
+from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup, Source
+from mddb.catalog.sources import CpuGroup, Source, models_of
 from mddb.conditions.text import c_text, rtl_text
+from mddb.description.instructions import Instruction
 from mddb.description.place import Place
 from mddb.description.scheduling import SchedClass, Stage, Timing
 from mddb.questions.listings import paged
-from mddb.questions.listings.selection import select_classes
 from mddb.questions.listings.sources import unit_names
 from mddb.questions.sharing import Shared
-from mddb.terms.term import ITINERARIES, RESERVATIONS
-from mddb.timing import class_cost, timing_model
+from mddb.terms.resolve import resolve, try_resolve
+from mddb.terms.term import ITINERARIES, RESERVATIONS, Purpose
+from mddb.timing import class_cost, sched_insns, timing_model
 from mddb.timing.llvm.pipeline import stage_text
 from mddb.timing.outcomes import class_entries, class_on_model, units_of
 
@@ -29,8 +30,8 @@ from mddb.timing.outcomes import class_entries, class_on_model, units_of
 class ReservationRow:
     """A GCC reservation, or an LLVM write; a variant write has a row for each of its cases.
 
-    An LLVM ``regexp`` is the write's resources in GCC's notation. An InstRW replaces the write in
-    ``overridden`` of the ``instructions`` that list it.
+    An LLVM ``regexp`` is the write's resources in GCC's notation. ``instructions`` counts those
+    that list the write, and ``overridden`` those of them in which an InstRW replaces it.
     """
 
     source: str
@@ -61,7 +62,7 @@ def reservations(
 ) -> Pages[ReservationRow]:
     notes: list[str] = []
     wanted_units = unit_names(scope, unit, notes)
-    selected = select_classes(scope, term, RESERVATIONS, notes)
+    selected = _selected_classes(scope, term, RESERVATIONS, notes)
 
     def rows(source: Source) -> Iterator[ReservationRow]:
         for row in _reservation_rows(scope.db, source, selected(source)):
@@ -109,9 +110,8 @@ def _cases(db: Reader, cpu_group: CpuGroup, class_id: int) -> tuple[_Reservation
     named = load(db, SchedClass, class_id)
     match = Match(named.id, named.name, named.kind)
     cases = []
-    for outcome in chain(
-        *class_entries(db, class_id, cpu_group.model.id if cpu_group.model else None)
-    ):
+    model_id = cpu_group.model.id if cpu_group.model else None
+    for outcome in chain(*class_entries(db, class_id, model_id)):
         found = class_cost(db, cpu_group, match, outcome)
         text = outcome.condition and c_text(outcome.condition)
         if named.condition is not None:
@@ -159,25 +159,21 @@ def itineraries(
     db = scope.db
     notes: list[str] = []
     wanted_units = unit_names(scope, unit, notes)
-    selected = select_classes(scope, term, ITINERARIES, notes)
+    selected = _selected_classes(scope, term, ITINERARIES, notes)
 
     def rows(source: Source) -> Iterator[ItineraryRow]:
         entries = _entries(scope, source, selected(source), every=term is None)
         if wanted_units is not None:
-            entries = (e for e in entries if wanted_units.intersection(units_of(db, e.timing_id)))
+            entries = ((on, key) for on, key in entries if wanted_units & {*units_of(db, key)})
         return _itinerary_rows(db, source, entries)
 
     return paged(scope, ItineraryRow, rows, notes)
 
 
-class _ItineraryEntry(NamedTuple):
-    cpu_group: CpuGroup
-    timing_id: int
-
-
 def _entries(
     scope: Scope, source: Source, classes: Iterable[tuple[CpuGroup, list[int]]], every: bool
-) -> Iterator[_ItineraryEntry]:
+) -> Iterator[tuple[CpuGroup, int]]:
+    """The id of each itinerary entry that these classes have, with its CPUs."""
     db = scope.db
     without_model: set[int] = set()
     for cpu_group, ids in classes:
@@ -185,14 +181,12 @@ def _entries(
             without_model.update(ids)
             continue
         timings = (class_on_model(db, key, cpu_group.model.id).timing_id for key in ids)
-        yield from (
-            _ItineraryEntry(cpu_group, timing_id) for timing_id in timings if timing_id is not None
-        )
+        yield from ((cpu_group, timing_id) for timing_id in timings if timing_id is not None)
     # An excerpt can show an entry without its CPU, and even without its class.
     if not scope.cpus:
         for timing_id, class_id in db.rows("listings/loose_entries", source=source.id):
             if every or class_id in without_model:
-                yield _ItineraryEntry(CpuGroup(source, None, ()), timing_id)
+                yield CpuGroup(source, None, ()), timing_id
 
 
 def _bypasses(entry: Timing) -> list[str | None] | None:
@@ -204,7 +198,7 @@ def _bypasses(entry: Timing) -> list[str | None] | None:
 
 
 def _itinerary_rows(
-    db: Reader, source: Source, entries: Iterable[_ItineraryEntry]
+    db: Reader, source: Source, entries: Iterable[tuple[CpuGroup, int]]
 ) -> Iterator[ItineraryRow]:
     shared: Shared[int] = Shared()
     for cpu_group, timing_id in entries:
@@ -224,3 +218,43 @@ def _itinerary_rows(
             uops=entry.uops,
             where=entry.place,
         )
+
+
+def _selected_classes(
+    scope: Scope, term: str | None, purpose: Purpose, notes: list[str]
+) -> Callable[[Source], Iterator[tuple[CpuGroup, list[int]]]]:
+    """A function that gives the ids of the classes that a term selects on each group of CPUs."""
+    db, named = scope.db, None
+    if term is not None:
+        named, remarks = resolve(scope, term, purpose)
+        notes += remarks
+
+    def of_source(source: Source) -> Iterator[tuple[CpuGroup, list[int]]]:
+        found = named or try_resolve(db, scope.within([source.id]), "class:*", purpose).found
+        for cpu_group, own in found.get(source, {}).items():
+            ids = {key for match in own.matches for key in _classes(db, cpu_group, match, purpose)}
+            yield cpu_group, sorted(ids)
+
+    return of_source
+
+
+def _classes(db: Reader, cpu_group: CpuGroup, match: Match, purpose: Purpose) -> Iterator[int]:
+    """The ids of the classes that a match stands for: itself, or those of an instruction."""
+    if match.kind != INSTRUCTION:
+        yield match.id
+        return
+    if cpu_group.model is None:
+        own = load(db, Instruction, match.id)
+        listed = load_each(db, SchedClass, filter(None, [*own.class_ids, own.itinerary_id]))
+        yield from (each.id for each in listed if each.kind in purpose.class_kinds)
+        return
+    for insn in sched_insns(db, cpu_group, [match]):
+        for outcome in insn.outcomes:
+            if outcome.schedule and "write" in purpose.class_kinds:
+                writes = outcome.schedule.writes.values()
+                leaves = (leaf.class_id for write in writes for leaf in write.leaves)
+                yield from (
+                    key for key in leaves if key and cpu_group.model.id in models_of(db, key)
+                )
+            elif outcome.sched_class and outcome.sched_class.kind in purpose.class_kinds:
+                yield outcome.sched_class.id

@@ -1,24 +1,31 @@
-"""``query instructions``, ``query operands`` and ``query operand-types``."""
+"""``query instructions``, ``operands``, ``operand-types`` and ``patterns``."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
+from typing import get_args
 
 from mddb.answer import Answer, Pages
-from mddb.catalog.entities import load_all, load_once
+from mddb.catalog.entities import load_all, load_each, load_once
 from mddb.catalog.features import has_instruction
+from mddb.catalog.matches import INSTRUCTION, users
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source
 from mddb.conditions.text import rtl_text
-from mddb.description.instructions import Instruction, OperandType, folded_flag
+from mddb.description.instructions import Instruction, OperandType, PatternKind, folded_flag
 from mddb.description.place import Place
 from mddb.errors import QueryError
-from mddb.names import near, required_names
+from mddb.names import is_glob, matching_names, near, required_names, some
 from mddb.questions.listings import chunks, paged, whole
-from mddb.questions.listings.selection import Selection, select_instructions
+from mddb.terms.resolve import resolve, try_resolve
+from mddb.terms.term import INSTRUCTIONS, Found
 from mddb.timing import timing_model
 from mddb.timing.model import Attributes
+
+# Each instruction's id with the numbers of its chosen alternatives; None is all of them.
+_Selection = dict[int, set[int] | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,13 +61,8 @@ def instructions(
 ) -> Pages[InstructionRow]:
     notes: list[str] = []
     wanted = _known_flags(scope, flags)
-    selected = select_instructions(scope, term, notes)
-    return paged(
-        scope,
-        InstructionRow,
-        lambda source: _instruction_rows(scope, source, selected(source), wanted),
-        notes,
-    )
+    selected = _selected(scope, term, notes)
+    return paged(scope, InstructionRow, partial(_instruction_rows, scope, selected, wanted), notes)
 
 
 def _known_flags(scope: Scope, flags: Sequence[str]) -> set[str]:
@@ -80,9 +82,9 @@ def _flags(db: Reader, source_id: int) -> list[str]:
 
 
 def _instruction_rows(
-    scope: Scope, source: Source, selection: Selection, flags: set[str]
+    scope: Scope, selected: Callable[[Source], _Selection], flags: set[str], source: Source
 ) -> Iterator[InstructionRow]:
-    db = scope.db
+    db, selection = scope.db, selected(source)
     if flags and not flags.issubset(_flags(db, source.id)):
         return
     cpu_groups = scope.cpu_groups(source) if scope.cpus else []
@@ -158,7 +160,7 @@ class OperandRow:
 
 def operands(scope: Scope, term: str) -> Pages[OperandRow]:
     notes: list[str] = []
-    selected = select_instructions(scope, term, notes)
+    selected = _selected(scope, term, notes)
 
     def rows(source: Source) -> Iterator[OperandRow]:
         for ids in chunks(sorted(selected(source))):
@@ -217,3 +219,116 @@ def operand_types(
         if type_ is None or type_.lower() in map(str.lower, each.types)
     ]
     return whole(scope, OperandTypeRow, rows, notes)
+
+
+def _selected(scope: Scope, term: str | None, notes: list[str]) -> Callable[[Source], _Selection]:
+    """A function that gives the instructions that a term selects in a source. No term means all."""
+    db = scope.db
+    if term is None or term in ("*", "insn:*"):
+        return lambda source: dict.fromkeys(db.column("listings/instruction_ids", source=source.id))
+    found, remarks = resolve(scope, term, INSTRUCTIONS)
+    notes += remarks
+    return lambda source: _selection(db, found.get(source, {}))
+
+
+def _selection(db: Reader, found: dict[CpuGroup, Found]) -> _Selection:
+    """The instructions that a term matched. A class stands for the instructions that can get it."""
+    selection: _Selection = {}
+    for cpu_group, (_, matches, _) in found.items():
+        model_id = cpu_group.model.id if cpu_group.model else None
+        for match in matches:
+            for each in [match] if match.kind == INSTRUCTION else users(db, match.id, model_id):
+                earlier = selection.get(each.id, set())
+                if earlier is None or each.alternatives is None:
+                    selection[each.id] = None
+                else:
+                    selection[each.id] = earlier.union(each.alternatives)
+    return selection
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatternRow:
+    """A pattern.
+
+    ``operands`` maps the names in a template to their types. ``name_inferred`` says that an excerpt
+    skips lines between the pattern and the class that it is named after.
+    """
+
+    source: str
+    kind: str
+    name: str | None
+    name_inferred: bool
+    pattern: str
+    result: str | None
+    condition: str | None
+    instructions: list[str]
+    operands: dict[str, str | None] | None
+    where: Place
+
+
+def patterns(
+    scope: Scope,
+    term: str | None = None,
+    kind: str | None = None,
+    op: str | None = None,
+    type_: str | None = None,
+) -> Pages[PatternRow]:
+    if kind is not None and kind not in get_args(PatternKind):
+        hint = " (an insn-and-split counts as an insn and a split)" if "_and_" in kind else ""
+        raise QueryError(f"{kind} is no kind of pattern{hint}: {', '.join(get_args(PatternKind))}")
+    notes: list[str] = []
+    names = (
+        dict.fromkeys(scope.sources)
+        if term is None or term == "*"
+        else _pattern_names(scope, term, notes)
+    )
+
+    def rows(source: Source) -> Iterator[PatternRow]:
+        if source not in names:
+            return
+        wanted = None if names[source] is None else json.dumps(names[source])
+        parameters = {"source": source.id, "kind": kind, "op": op, "type": type_, "names": wanted}
+        for row in scope.db.named("listings/patterns", **parameters):
+            own_kind, name, inferred, text, result, condition, selected, operands, where = row
+            yield PatternRow(
+                source=source.name,
+                kind=own_kind,
+                name=name,
+                name_inferred=bool(inferred),
+                pattern=text,
+                result=result,
+                condition=condition,
+                instructions=json.loads(selected),
+                operands=json.loads(operands) if own_kind == "template" else None,
+                where=where,
+            )
+
+    for page in paged(scope, PatternRow, rows, notes):
+        if op is not None and not page:
+            known = {o for s in names for o in scope.db.column("listings/operators", source=s.id)}
+            if op not in known:
+                page.notes.append(f"no pattern has the operator {op}{near(op, sorted(known))}")
+        yield page
+
+
+def _pattern_names(scope: Scope, term: str, notes: list[str]) -> dict[Source, list[str] | None]:
+    """The names that a term selects in each source: of patterns, or else of instructions."""
+    db = scope.db
+    own = {s: db.column("listings/pattern_names", source=s.id) for s in scope.sources}
+    instructions = try_resolve(db, scope, term, INSTRUCTIONS).found
+    found: dict[Source, list[str] | None] = {}
+    for source, known in own.items():
+        names = matching_names(term, known)
+        if source in instructions and (is_glob(term) or term not in names):
+            ids = _selection(db, instructions[source])
+            selected = {insn.name for insn in load_each(db, Instruction, ids)}
+            by_name = next(iter(instructions[source].values())).step in ("glob", "word")
+            names = names | selected if by_name else selected
+        if names:
+            found[source] = sorted(names)
+    if not found:
+        hint = near(term, (name for known in own.values() for name in known))
+        raise QueryError(f"'{term}' matches no pattern or instruction{hint}")
+    if (matched := [name for names in found.values() for name in names or ()]) != [term]:
+        notes.append(f"'{term}' matched {some(matched)}")
+    return found
