@@ -40,7 +40,7 @@ class Database:
     repeated there, the argument is one value or a list.
 
     A question first reads again the stale sources that it needs, unless ``allow_stale`` is set.
-    ``progress`` gives the context in which that runs, whose value is as for `ingest`.
+    That runs in the context ``progress()``, whose value is a callback as for `ingest`.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        """Let go of the file. The next question opens it again."""
+        """Close the file. The next question opens it again."""
         if self._reader:
             self._reader.connection.close()
             self._reader = None
@@ -112,7 +112,7 @@ class Database:
         return name
 
     def sources(self) -> Answer[rows.SourceRow]:
-        """What the database holds."""
+        """The stored sources, with what each holds."""
         from mddb.questions.listings.sources import sources
 
         with self._reading() as db:
@@ -320,7 +320,7 @@ class Database:
         cpu: Names,
         sheet: str | None,
     ) -> Iterator[tuple[Scope, TimingTable | Scope]]:
-        """What is asked about, and the reference."""
+        """The scope of a comparison, and its reference: a table, or the scope of another model."""
         from mddb.ingest.timing_table import timing_table
         from mddb.questions.check.join import model_named
 
@@ -503,7 +503,7 @@ class Database:
 
     @contextmanager
     def _reading(self, needs: _Needs | None = None) -> Iterator[Reader]:
-        """Hold the database still, once the sources that a question ``needs`` are not stale."""
+        """A reader in one transaction. Stale sources that a question ``needs`` are read first."""
         db = self._reader = self._reader or Reader(open_for_reading(self.path))
         try:
             # A table may ask a question of its own while `pages` holds the snapshot.
@@ -542,6 +542,7 @@ class Database:
 
     @contextmanager
     def _asking(self, source: Names, cpu: Names, allow_stale: bool = False) -> Iterator[Scope]:
+        """The scope of a question, inside `_reading`."""
         wanted = source if source is None or isinstance(source, str) else ",".join(source) or None
         needs = None if allow_stale else lambda db: needed_sources(db, wanted, cpu)
         with self._reading(needs) as db, hinting_at_missing_text(db, wanted):
@@ -555,7 +556,7 @@ def pages(
     listing: Callable[[Scope, *_Arguments], Pages[Row]],
     *arguments: *_Arguments,
 ) -> Pages[Row]:
-    """A listing as it comes, for the command line to print. It holds the database till it ends."""
+    """A listing in pages, so that the command line can print them as they are made."""
     with db._asking(source, cpu) as asked:
         yield from listing(asked, *arguments)
 
@@ -571,7 +572,7 @@ def sql_pages(
 
 @contextmanager
 def asked_together(db: Database) -> Iterator[None]:
-    """Answer a batch of questions that have already arrived, checking each file only once."""
+    """A context for a batch of questions, in which each file is checked for edits only once."""
     if db._reader:
         db._reader.files.forget()
     db._unreadable = {}

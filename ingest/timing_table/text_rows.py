@@ -51,6 +51,7 @@ _WIDEST_LINE = 400
 
 
 def text_sheet(text: str, path: str) -> Sheet:
+    """The rows of a text, in whichever of the three formats it is."""
     ROWS.check(text.count("\n"), Place(path, ROWS.most + 1))
     CELLS.check(sum(map(text.count, _SEPARATORS)), Place(path, 1))
     if _GUIDE_HEADER.search(text):
@@ -153,14 +154,14 @@ def _figures(line: str, header: re.Match[str]) -> tuple[str, str, str]:
 
 
 def _starts_a_row(line: str, header: re.Match[str], wrapped: list[str]) -> bool:
-    """Whether the line begins a row, by having a throughput that does not continue the last."""
+    """Whether the line begins a row, which it does if it has a throughput of its own."""
     if wrapped and _figures(wrapped[-1], header)[1].endswith(("to", ",")):
         return False
     return bool(re.match("[-0-9]", _figures(line, header)[1]) or _FIGURES.search(line))
 
 
 def _cells(lines: list[str], header: re.Match[str]) -> list[str]:
-    """The cells of a row. One that does not keep to the columns gets no instruction."""
+    """The cells of a guide's row. If the row ignores the columns, its instruction is `-`."""
     lefts, throughputs, units = zip(*(_figures(line, header) for line in lines), strict=True)
     latency = _LATENCY.search(lefts[0])
     head = lefts[0][: latency.start() if latency else 0].rstrip()

@@ -120,7 +120,7 @@ INTERRUPTED_STATUS = 130
         "rules": "audit",
         "diff": "questions",
         "report": "questions",
-        "sql": "sql",
+        "sql": "questions",
         "batch": "batch",
     },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

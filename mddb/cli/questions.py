@@ -1,4 +1,4 @@
-"""summary, analyze, check, draft, diff, query hazard, simulate and report.
+"""summary, analyze, check, draft, diff, query hazard, simulate, report and sql.
 
 Each passes its ``options`` to the `Database` method of the same name.
 """
@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from mddb.answer import Answer
+from mddb.cli.formats import cell
 from mddb.cli.rows import (
     Reply,
     RowsCommand,
@@ -21,23 +23,26 @@ from mddb.cli.rows import (
     wants_table,
 )
 from mddb.cli.terminal import say
-from mddb.database import Database
+from mddb.database import Database, sql_pages
 from mddb.names import counted
 
 _FOUND_STATUS = 1
+# The readers say why a file cannot be read, so click need not check.
+_INPUT = click.Path(allow_dash=True, readable=False)
 
+_mc_option = click.option("--mc", metavar="PROGRAM", help="The llvm-mc that decodes for LLVM.")
 _sheet_option = click.option(
     "--sheet", metavar="NAME", help="The sheet of a workbook, or the architecture of uops.info."
 )
 
 
 @click.command(cls=RowsCommand)
-@click.argument("file", type=click.Path(allow_dash=True, readable=False))
+@click.argument("file", type=_INPUT)
 @scope_options
 @click.option("--function", metavar="NAME", help="Look at this function only.")
 @click.option("--loops", is_flag=True, help="Give one row for each loop, not for each line.")
 @click.option("--as-loop", is_flag=True, help="Treat input that has no loop as a loop body.")
-@click.option("--mc", metavar="PROGRAM", help="The llvm-mc that decodes for LLVM.")
+@_mc_option
 @assume_option
 @explain_option
 @click.option("--all", "every", is_flag=True, help="Show every line and input, not just loops.")
@@ -63,7 +68,7 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
 
 
 @click.command(cls=RowsCommand, more_formats=("gcc", "patch"))
-@click.argument("table", metavar="REFERENCE", type=click.Path(allow_dash=True, readable=False))
+@click.argument("table", metavar="REFERENCE", type=_INPUT)
 @scope_options
 @click.option(
     "--tolerance",
@@ -71,7 +76,7 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
     type=float,
     help="How far a figure may be off. The default is 0, except for measurements.",
 )
-@click.option("--mc", metavar="PROGRAM", help="The llvm-mc that decodes for LLVM.")
+@_mc_option
 @assume_option
 @_sheet_option
 @click.option(
@@ -89,16 +94,8 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
 )
 @click.option("--unmatched", is_flag=True, help="List the rows that are not compared, and why.")
 @click.option("--all", "every", is_flag=True, help="List every row that does not agree.")
-def check(
-    db: Database,
-    table: str,
-    baseline: str | None,
-    write_baseline: str | None,
-    unmatched: bool,
-    every: bool,
-    **options: Any,
-) -> Reply:
-    """Hold a CPU's model against REFERENCE, and exit with 1 unless every figure agrees.
+def check(db: Database, unmatched: bool, every: bool, **options: Any) -> Reply:
+    """Compare a CPU's model with REFERENCE, and exit with 1 unless every figure agrees.
 
     REFERENCE is another model, as SOURCE:CPU, or a table: CSV, Markdown, xlsx, ods, uops.info's
     XML, or the YAML of WINIC, OSACA or llvm-exegesis. - is standard input.
@@ -111,21 +108,21 @@ def check(
     from mddb.cli.tables.check import as_diagnostics, check_table, unmatched_table
 
     if wants_patch():
-        if baseline or write_baseline:
+        if any([options.pop("baseline"), options.pop("write_baseline")]):
             raise click.UsageError("--format patch mends every difference, so it takes no baseline")
-        patch = db.check_patch(table, **options)
+        patch = db.check_patch(**options)
         return patch_reply(patch, 0 if patch.comparison.passed else _FOUND_STATUS)
-    rows = db.check(table, baseline=baseline, write_baseline=write_baseline, **options)
+    rows = db.check(**options)
     return Reply(
         rows,
         lambda _: unmatched_table(rows) if unmatched else check_table(rows, every),
         {"gcc": lambda _: as_diagnostics(db, rows)},
-        0 if rows.passed or write_baseline else _FOUND_STATUS,
+        0 if rows.passed or options["write_baseline"] else _FOUND_STATUS,
     )
 
 
 @click.command(cls=RowsCommand)
-@click.argument("table", metavar="REFERENCE", type=click.Path(allow_dash=True, readable=False))
+@click.argument("table", metavar="REFERENCE", type=_INPUT)
 @source_option
 @click.option("--name", metavar="TUNE", required=True, help="The new core, as -mtune will name it.")
 @_sheet_option
@@ -272,3 +269,63 @@ def summary(db: Database, terms: tuple[str, ...], throughput: bool, **options: A
 
     answer = db.summary(*terms, **options)
     return Reply(answer, partial(summary_table, throughput=throughput))
+
+
+@click.command(cls=RowsCommand)
+@click.argument("statement", metavar="[SQL]", required=False)
+@click.option(
+    "--file",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="Read the statement from a file; - is standard input.",
+)
+@click.option(
+    "--param",
+    "parameters",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="Bind :NAME; a whole number is bound as one. May be repeated.",
+)
+@click.pass_obj
+def sql(
+    db: Database, statement: str | None, file: str | None, parameters: tuple[str, ...]
+) -> Reply:
+    """Run a statement that only reads.
+
+    \b
+    Example:
+      mddb sql "SELECT name, kind FROM class WHERE name GLOB :glob" --param 'glob=tern1_*'
+    """
+    if (statement is None) == (file is None):
+        raise click.UsageError("give either SQL or --file")
+    if file:
+        from mddb.ingest.text import checked_text, read_input
+
+        path, data = read_input(file)
+        statement = checked_text(data, path)
+    bound: dict[str, str | int] = {}
+    for name, value in map(_parameter, parameters):
+        if bound.setdefault(name, value) != value:
+            raise click.UsageError(f"--param binds {name} to both {bound[name]} and {value}")
+    return Reply(sql_pages(db, statement or "", bound), _sql_table)
+
+
+def _parameter(text: str) -> tuple[str, str | int]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise click.UsageError(f"--param takes NAME=VALUE, not {text}")
+    # Convert only if nothing is lost, so that a CPU called 0400 stays text.
+    is_number = value.removeprefix("-").isdecimal() and len(value) < 19 and str(int(value)) == value
+    return name.removeprefix(":"), int(value) if is_number else value
+
+
+def _sql_table(answer: Answer[dict[str, Any]]) -> str:
+    from mddb.cli.tables.table import table
+
+    lines = (
+        {
+            key: value if type(value) is int else "NULL" if value is None else cell(value)
+            for key, value in row.items()
+        }
+        for row in answer
+    )
+    return table(lines, caption=())

@@ -87,10 +87,10 @@ _LIST = -1
 
 
 def pack(root: object) -> dict[str, object]:
-    """The page's data as a list of shared ``values``, of which the last is the root.
+    """The page's data as a list of ``values``, with equal parts stored once and the root last.
 
-    A scalar stands for itself. A list holds its layout's number, or -1 for a sequence, and then the
-    places of its parts, which all come before it.
+    A scalar is stored as it is. A record or sequence is stored as a list: the number of its field
+    names in ``layouts``, or -1 for a sequence, and then the index of each part.
     """
     layouts: dict[tuple[str, ...], int] = {}
     # The type keeps True apart from 1.

@@ -102,6 +102,7 @@ def check_size(scope: Scope) -> None:
 
 
 def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
+    """The data of one source, with a view for each set of CPUs that are scheduled alike."""
     db = scope.db
     found = try_resolve(db, scope, "class:*", _EVERY_KIND).found.get(source, {})
     shown = {}
@@ -136,7 +137,7 @@ def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
 
 
 def _findings(scope: Scope, rules: Sequence[Rule]) -> list[FindingRow]:
-    """The rows of ``audit``, without what the page does not show, so that CPUs can share them."""
+    """The rows of ``audit``, without their CPUs and edits, so that equal ones pack as one."""
     return [
         replace(row, cpus=[], models=[], fix=row.fix and Fix(row.fix.text, []))
         for row in audit(scope, rules)

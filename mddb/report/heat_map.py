@@ -56,10 +56,10 @@ Cell = tuple[CellCase, ...]
 
 
 class Member(NamedTuple):
-    """A producer or a consumer: a class, an operand of one, or a ``stand_in`` for having none.
+    """A producer or consumer: a class, its operand, or a ``stand_in`` for having no class.
 
-    ``example`` is an instruction that lent it its operands. With a ``role``, the member is that
-    instruction, and ``declared_as`` names its class's member in the map of classes.
+    ``example`` is the instruction whose operands are used. In the map of roles, the member is that
+    instruction, and ``declared_as`` is the name of its member in the map of classes.
     """
 
     name: str
@@ -234,7 +234,7 @@ def row_name(scheduled: Scheduled) -> str | None:
 
 
 def class_names(insn: SchedInsn) -> tuple[str, ...]:
-    """Each class that the insn can get, and each member of a map that it stands for."""
+    """The names of the classes that an insn can get, and of its rows and columns in the map."""
     return tuple(dict.fromkeys(name for outcome in insn.outcomes for name in _names(insn, outcome)))
 
 

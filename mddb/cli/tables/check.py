@@ -93,9 +93,9 @@ def _differences_table(rows: Sequence[CheckRow], name: str, room: int | None) ->
 
 
 def _reservations_table(rows: Sequence[CheckRow], name: str, room: int | None) -> Iterator[str]:
-    """A line for each reservation and each pair of figures that another model has for its forms.
+    """The table for a reference model: a line for each reservation and each pair of figures.
 
-    Those whose latencies are furthest apart come first. Only --all shows those that agree.
+    The latencies that are furthest apart come first. Figures that agree need ``--all``.
     """
     compared = (row for row in rows if row.verdict != "unmatched")
     forms = group_by(compared, lambda row: (row.text, row.reference_where, *row.instructions))
@@ -204,7 +204,7 @@ def _by_source(rows: Iterable[CheckRow]) -> dict[str, list[CheckRow]]:
 
 
 def _differences(rows: Iterable[CheckRow]) -> list[list[CheckRow]]:
-    """The rows that differ alike, by the line to edit. The largest groups come first."""
+    """The differing rows, grouped by line to edit and message. Large groups come first."""
     differing = (row for row in rows if row.verdict == "differs")
     return [
         alike

@@ -44,7 +44,7 @@ def _mark(row: IssueRow) -> str:
 
 
 def drawing(rows: Sequence[IssueRow]) -> str:
-    """A run with units down, cycles across, and a letter for each instruction."""
+    """A picture of a run: units down, cycles across, and a letter for each instruction."""
     bars = list(_bars(rows))
     if not bars:
         return ""
@@ -84,7 +84,7 @@ def _label(hold: Hold) -> str:
 
 
 def _cycles(bars: Sequence[_HeldCycles]) -> list[tuple[str, dict[str, str]]]:
-    """Each cycle's number and its marks by label. Of a long run of like cycles, only the ends."""
+    """Each column's heading, and its marks by label. A long run of equal cycles is elided."""
     edges = sorted({0, *(bar.start for bar in bars), *(bar.end for bar in bars)})
     contents: list[dict[str, str]] = [{} for _ in edges[1:]]
     for bar in bars:

@@ -242,6 +242,7 @@ class Matcher:
         self._forms = self._decode_forms(entries)
 
     def instruction(self, entry: TableEntry) -> Matched:
+        """The instructions that an entry means, by the most exact thing that it gives."""
         if entry.spellings:
             return self._forms[entry]
         if entry.snippet:
@@ -266,6 +267,7 @@ class Matcher:
         return [self._of_line(line) for line in lines]
 
     def term(self, line: int, text: str, purpose: Purpose) -> Matched:
+        """The instructions or classes that a term on a ``line`` of the table means."""
         if decoded := self._lines.get((line, text)):
             return self._of_line(decoded)
         source, term = self._cpu_group.source, parse(text)
@@ -403,10 +405,10 @@ class Matcher:
 
 
 def _each_alone(decoding: Decoder, lines: Sequence[AsmLine]) -> list[Decoded]:
-    """The lines decoded independently of each other.
+    """Decodes the lines as if each stood alone.
 
-    A decoder takes lines for a program, and so may join some into one insn, or refuse one because
-    of the one before, as after movprfx.
+    A decoder takes lines for a program. So it may join several into one insn, or refuse a line
+    because of the one before, as after movprfx. Such lines are decoded again.
     """
     decoded = decoding.decode(lines)
     further = [at for at, line in enumerate(decoded) if line.continues]
