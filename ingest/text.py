@@ -6,7 +6,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -39,6 +39,25 @@ def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
     digest = hashlib.sha256(data).hexdigest()
     absolute = str(location.absolute())
     return text, SourceFile(path, absolute, len(data), status.st_mtime_ns, digest, stamp)
+
+
+def with_lines(
+    matches: Iterable[re.Match[str]], first_line: int = 1
+) -> Iterator[tuple[re.Match[str], int]]:
+    """Matches in one text, in its order, each with the line on which it starts."""
+    counted, line = 0, first_line
+    for match in matches:
+        line += match.string.count("\n", counted, match.start())
+        counted = match.start()
+        yield match, line
+
+
+def folder_entries(folder: Path) -> list[Path]:
+    """What a folder holds, sorted, without hidden files. Nothing if it cannot be read."""
+    try:
+        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError:
+        return []
 
 
 def digest_of(*parts: object) -> str:

@@ -11,6 +11,7 @@ import re
 import string
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -83,7 +84,7 @@ _ATOMS: dict[str, _Node] = {".": _ANY, "^": _Anchor(at_end=False), "$": _Anchor(
 class NameMatcher:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = [*sorted(name + _END for name in names), _AFTER_ALL]
-        self._longer: dict[str, list[str]] = {}
+        self._one_longer = cache(self._find_longer)
         self._steps = 0
         self._ends: dict[int, set[str]] = {}
 
@@ -210,15 +211,14 @@ class NameMatcher:
             count += 1
         return found
 
-    def _one_longer(self, prefix: str) -> list[str]:
-        if prefix not in self._longer:
-            names = self._names
-            found = self._longer[prefix] = []
-            index = bisect_left(names, prefix + _END + _END)
-            while index < len(names) - 1 and names[index].startswith(prefix):
-                found.append(names[index][: len(prefix) + 1])
-                index = bisect_left(names, found[-1] + _AFTER_ALL, index + 1, len(names) - 1)
-        return self._longer[prefix]
+    def _find_longer(self, prefix: str) -> list[str]:
+        """The prefixes of names that are one character longer than this one."""
+        names, found = self._names, []
+        index = bisect_left(names, prefix + _END + _END)
+        while index < len(names) - 1 and names[index].startswith(prefix):
+            found.append(names[index][: len(prefix) + 1])
+            index = bisect_left(names, found[-1] + _AFTER_ALL, index + 1, len(names) - 1)
+        return found
 
 
 def _shortest(prefixes: set[str]) -> Iterator[str]:

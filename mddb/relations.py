@@ -1,7 +1,7 @@
-"""Relations between items: the transitive closure of one, and the groups with equal keys."""
+"""Relations between items: trees, transitive closures, and the groups with equal keys."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Reversible
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -18,6 +18,14 @@ def closure(roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> Itera
         fresh = [each for each in dict.fromkeys(successors(node)) if each not in seen]
         seen.update(fresh)
         pending += reversed(fresh)
+
+
+def preorder(roots: Iterable[T], children: Callable[[T], Reversible[T]]) -> Iterator[T]:
+    """Every node of some trees, each before its children, without recursion."""
+    pending = list(roots)[::-1]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(children(node))
 
 
 def group_by(items: Iterable[T], key: Callable[[T], Key]) -> defaultdict[Key, list[T]]:

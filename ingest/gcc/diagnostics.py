@@ -1,7 +1,8 @@
 """Decides what an undeclared name means: an error in a whole port, a warning in a part of one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
 
 from mddb.description.place import Place
 from mddb.errors import InputError
@@ -11,6 +12,18 @@ from mddb.names import some
 def suggestion(name: str, known: Iterable[str]) -> str:
     near = get_close_matches(name[:200], list(known), n=1)
     return f"; did you mean `{near[0]}`?" if near else ""
+
+
+def in_order_of_use(
+    uses: Mapping[str, Iterable[str]], place_of: Callable[[str], Place], fault: str
+) -> list[str]:
+    """The names, each after those that it uses. ``fault`` words the error for a cycle."""
+    try:
+        return list(TopologicalSorter(uses).static_order())
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        message = f"{fault.format(cycle[0])}: {' -> '.join(cycle)}"
+        raise InputError.at(place_of(cycle[0]), message) from None
 
 
 class Diagnostics:

@@ -116,7 +116,10 @@ def read_scheduling(job: Job, options: ReadOptions, digest: str) -> Description 
     digests = _digests(description, forms, loader, expander, warnings)
     if digests is None or digests.instructions != digest:
         return None
-    return description._replace(files=loader.files, digests=digests, scheduling_only=True)
+    places = [each._replace(values=(), default=None) for each in description.attributes]
+    return description._replace(
+        files=loader.files, attributes=places, digests=digests, scheduling_only=True
+    )
 
 
 def _digests(
@@ -132,10 +135,14 @@ def _digests(
     """
     if any(_topic(code) in _SCHEDULING_TOPICS for code in expander.iterated):
         return None
-    others, scheduling_files = [], set()
+    others, attribute_lines, scheduling_files = [], [], set()
     for form in forms:
         if _topic(form.rtx.code) in _SCHEDULING_TOPICS:
             scheduling_files.add(f"{form.path}:")
+        elif form.rtx.code == "define_attr":
+            # A pipeline file often declares one between its reservations, so that it moves.
+            attribute_lines.append(form.rtx.line)
+            others.append((form.path, 0, form.text))
         else:
             others.append((form.path, form.rtx.line, form.text))
     instructions = digest_of(
@@ -147,7 +154,7 @@ def _digests(
         asked_of_c(description),
     )
     classes = [(c.name, c.place and c.place.path, c.condition) for c in description.classes]
-    return Digests(instructions, digest_of(classes))
+    return Digests(instructions, digest_of(classes, attribute_lines))
 
 
 def _partial_warning(path: str, missing: str) -> str:

@@ -18,7 +18,7 @@ from mddb.ingest.llvm.normalise.mnemonics import with_aliases
 from mddb.ingest.llvm.normalise.operands import read_operand_types
 from mddb.ingest.llvm.normalise.patterns import read_patterns, read_selections
 from mddb.ingest.llvm.normalise.roles import with_roles
-from mddb.ingest.llvm.normalise.scheduling import read_scheduling
+from mddb.ingest.llvm.normalise.scheduling import with_scheduling
 from mddb.ingest.llvm.tablegen import includes, toolchain
 from mddb.ingest.llvm.tablegen.dump import read_saved_dump
 from mddb.ingest.llvm.tablegen.records import Records
@@ -43,18 +43,9 @@ def read(
 
     ``meanwhile`` is called each time tblgen runs.
     """
-    path = Path(os.path.abspath(job.path))
+    main = Path(os.path.abspath(job.path))
     if job.kind == "dump":
-        return _read_dump(path, options)
-    return _read_target(path, options, meanwhile, stored)
-
-
-def _read_target(
-    main: Path,
-    options: ReadOptions,
-    meanwhile: Callable[[], object],
-    stored: InstructionLayer | None,
-) -> Description:
+        return _read_dump(main, options)
     templates: list[Pattern] = []
 
     def while_tblgen_runs(files: Sequence[includes.TdFile]) -> None:
@@ -78,13 +69,9 @@ def _read_target(
     opcode_lists = _opcode_lists(folders)
     digest = _instruction_digest(start, records, opcode_lists)
     if stored and stored.digest == digest:
-        scheduling = read_scheduling(records, stored.instructions)
-        description = start._replace(
-            instructions=stored.instructions,
-            mc_info=McInfo(None, None, idioms=tuple(read_idioms(records, scheduling.models))),
-            scheduling_only=True,
-            **scheduling._asdict(),
-        )
+        description = with_scheduling(records, start._replace(instructions=stored.instructions))
+        idioms = McInfo(None, None, idioms=tuple(read_idioms(records, description.models)))
+        description = description._replace(mc_info=idioms, scheduling_only=True)
         records.clear()
     else:
         description = _complete(start, records, opcode_lists)
@@ -151,20 +138,18 @@ def _complete(start: Description, records: Records, opcode_lists: Sequence[str])
     instructions = with_aliases(records, instructions)
     features = FeatureReader(records)
     instructions = features.with_requirements(instructions, selections)
-    scheduling = read_scheduling(records, instructions)
+    scheduling = with_scheduling(records, start._replace(instructions=instructions))
     warnings = list(start.warnings)
     if generic_names is None:
         warnings.append(_NO_GENERIC_ORDER)
-    description = start._replace(
+    description = scheduling._replace(
         warnings=warnings,
-        instructions=instructions,
         operand_types=read_operand_types(records),
         patterns=[*read_patterns(records, selections, scanner), *start.patterns],
         features=features.features(),
         cpu_features=features.cpu_features(),
         processor_aliases=read_processor_aliases(records, scheduling.processors),
         mc_info=read_mc_info(records, instructions, scheduling.models),
-        **scheduling._asdict(),
     )
     records.clear()
     return description

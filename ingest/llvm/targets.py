@@ -2,13 +2,14 @@
 
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from mddb.errors import InputError
 from mddb.ingest.job import Job
 from mddb.ingest.llvm.tablegen.includes import TARGET_TD, included_names, look_up, tree_of
-from mddb.ingest.text import read_text, tidy
+from mddb.ingest.text import folder_entries, read_text, tidy
 from mddb.relations import closure
 
 # Where the folders of targets lie, seen from the monorepo, from llvm, from lib and from Target.
@@ -33,17 +34,10 @@ def find(path: Path) -> list[Job]:
 
 def _in_tree(top: Path) -> list[Job]:
     for parent in _PARENTS_OF_TARGETS:
-        folders = filter(os.path.isdir, _entries(top / parent))
+        folders = filter(os.path.isdir, folder_entries(top / parent))
         if jobs := [job for folder in folders for job in _TargetFolder(folder).jobs()]:
             return jobs
     return []
-
-
-def _entries(folder: Path) -> list[Path]:
-    try:
-        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
-    except OSError:
-        return []
 
 
 def _targets_in(text: str) -> list[str]:
@@ -69,7 +63,7 @@ class _TargetFolder:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._files: dict[Path, _TdText] = {}
+        self._file = cache(_read)
 
     def jobs(self, including: Path | None = None) -> list[Job]:
         roots = self._roots()
@@ -91,7 +85,7 @@ class _TargetFolder:
         """Each root, with the files that it brings in."""
         paths = [
             entry
-            for entry in _entries(self._path)
+            for entry in folder_entries(self._path)
             if entry.suffix.lower() == ".td" and os.path.isfile(entry)
         ]
         included = {child for path in paths for child in self._children(path) if child != path}
@@ -134,11 +128,10 @@ class _TargetFolder:
             child for name in self._file(path).included if (child := look_up(name, [self._path]))
         ]
 
-    def _file(self, path: Path) -> _TdText:
-        if path not in self._files:
-            try:
-                text = tidy(read_text(path, str(path))[0])
-            except InputError:
-                text = ""  # it is reported when a target that includes it is read
-            self._files[path] = _TdText(text, included_names(text))
-        return self._files[path]
+
+def _read(path: Path) -> _TdText:
+    try:
+        text = tidy(read_text(path, str(path))[0])
+    except InputError:
+        text = ""  # it is reported when a target that includes it is read
+    return _TdText(text, included_names(text))

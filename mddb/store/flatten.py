@@ -56,8 +56,9 @@ def flatten(connection: Connection, description: Description, provenance: Proven
     _write_details(connection, description, provenance)
     with writer.layer(Layer.SCHEDULING):
         _write_scheduling(writer, description)
-    if not description.scheduling_only:
-        with writer.layer(Layer.INSTRUCTIONS):
+    with writer.layer(Layer.INSTRUCTIONS):
+        writer.write(description.attributes)  # even with scheduling alone, since lines may move
+        if not description.scheduling_only:
             _write_instruction_layer(connection, writer, description)
     _insert(connection, "file", _by_field(writer.files))
     return SOURCE_ID
@@ -88,7 +89,6 @@ def _write_instruction_layer(
         description.issue_rates,
         description.features,
         description.cpu_features,
-        description.attributes,
         description.instructions,
         description.operand_types,
         description.patterns,

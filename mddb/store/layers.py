@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from mddb.description.mc import Idiom
 from mddb.description.source import SCHEDULING
 from mddb.schema import metadata
-from mddb.schema.instructions import instruction, instruction_class
+from mddb.schema.instructions import attribute, instruction, instruction_class
 from mddb.schema.scheduling import sched_class, unit_model
 from mddb.schema.sources import Layer, expression, expression_argument, file, source_detail
 from mddb.store import ownership
@@ -60,6 +60,9 @@ class LayerReplacement:
         shifts = self._shifts()
         if self._compiler == "llvm":
             self._follow_names(shifts)
+        moved = staged(attribute).alias("new").c
+        namesake = owned(attribute), attribute.c.name == moved.name
+        self._run(attribute.update().where(*namesake).values(line=moved.line))
         self._replace(self._tables, shifts)
         for table in expression, expression_argument:
             self._run(staged_copy(table, shifts))

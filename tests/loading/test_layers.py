@@ -182,6 +182,15 @@ def test_random_edits_of_a_port(tmp_path, routes):
     assert routes["replace_all"] >= 4
 
 
+def test_an_attribute_of_a_pipeline_file_may_move(tmp_path, routes):
+    port = shutil.copytree(EXAMPLES / "gcc/tern", tmp_path / "tern")
+    with (port / "tern1.md").open("a") as file:
+        file.write('(define_attr "tern1_kind" "a,b" (const_string "a"))\n')
+    edits = {kind: GCC_EDITS[kind] for kind in ("comment", "new reservation")}
+    follow(tmp_path, port, [port / "tern1.md"], edits, 0)
+    assert routes["replace_all"] == 2
+
+
 def test_random_edits_of_a_target(tmp_path, routes):
     folder = shutil.copytree(EXAMPLES / "llvm/Tern", tmp_path / "Tern")
     follow(tmp_path, folder, sorted(folder.glob("*.td")), LLVM_EDITS, 0, tblgen=llvm_19()[0])

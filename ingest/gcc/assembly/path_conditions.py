@@ -126,7 +126,7 @@ class PathConditions:
 
     def __init__(self, program: CProgram) -> None:
         self._program = program
-        self._tests: dict[Code, PathTest] = {}
+        self._test = cache(_test_of)
         self._shared: dict[tuple[PathCondition, ...], AnyPath] = {}
 
     def condition(self, assumed: Iterable[tuple[Value, bool]]) -> PathCondition:
@@ -135,7 +135,7 @@ class PathConditions:
         for term, truth in assumed:
             if isinstance(term, ValuesView):  # where paths have joined
                 term = self.any_of(dict.fromkeys(map(self.condition, term)))
-            test = term if isinstance(term, AnyPath) else self._tests.get(term) or self._add(term)
+            test = term if isinstance(term, AnyPath) else self._test(term)
             if test.reads:
                 parts.append(test if isinstance(test, AnyPath) else (test, truth))
         return tuple(parts)
@@ -165,13 +165,6 @@ class PathConditions:
                 return False
         return True
 
-    def _add(self, term: Code) -> PathTest:
-        names = (node[1] for node in nodes_of(term) if node[0] in ("id", "call"))
-        wanted = {name for name in names if name in _OF_THE_INSN or name.startswith(_ATTRIBUTE)}
-        reads = (*operands_in(term), *sorted(wanted))
-        self._tests[term] = PathTest(term, reads, _getter(reads))
-        return self._tests[term]
-
     def _truth(self, test: PathTest, known: Known) -> bool | None:
         key = test.key(known)
         if key not in test.verdicts:
@@ -185,6 +178,13 @@ class PathConditions:
 
             test.verdicts[key] = verdict(run, _MAX_PATHS)
         return test.verdicts[key]
+
+
+def _test_of(term: Code) -> PathTest:
+    names = (node[1] for node in nodes_of(term) if node[0] in ("id", "call"))
+    wanted = {name for name in names if name in _OF_THE_INSN or name.startswith(_ATTRIBUTE)}
+    reads = (*operands_in(term), *sorted(wanted))
+    return PathTest(term, reads, _getter(reads))
 
 
 def _getter(reads: Collection[int | str]) -> Callable[[Known], Value]:

@@ -6,6 +6,7 @@ Each text comes with the condition of its path: see `path_conditions.py`.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from mddb.description.rtx import Rtx
@@ -61,7 +62,7 @@ class Printer:
         self.program = program
         self.facts = program.target.gcc_printing
         self._conditions = conditions
-        self._printing: dict[str, bool] = {}
+        self.prints = cache(self._may_print)
         self._calls: dict[tuple[Value, ...], list[tuple[_CallResult | None, AnyPath]]] = {}
         self._paths_in_calls = 0
         # The functions that only fill in what they get pointers to: how many choices were made in
@@ -110,16 +111,14 @@ class Printer:
             paths.append((path, text))
         return [PrintedText(text, (cases,)) for text, cases in self._grouped(paths)] or None
 
-    def prints(self, name: str) -> bool:
+    def _may_print(self, name: str) -> bool:
         """Whether a function or macro may make text, which tests and arithmetic do not."""
-        if name not in self._printing:
-            self._printing[name] = any(
-                '"' in each.text or "output" in each.replacement
-                if each.kind == "macro"
-                else "char *" in each.text.partition(name)[0] or bool(_PRINTS.search(each.text))
-                for each in self.program.written(name)
-            )
-        return self._printing[name]
+        return any(
+            '"' in each.text or "output" in each.replacement
+            if each.kind == "macro"
+            else "char *" in each.text.partition(name)[0] or bool(_PRINTS.search(each.text))
+            for each in self.program.written(name)
+        )
 
     def if_predicated(self, text: str) -> list[PrintedText]:
         """The text as printed only if the insn is in a ``cond_exec``, and nothing otherwise."""

@@ -248,10 +248,9 @@ class TemplateReader:
         self._attributes = attributes
         self._conditions = PathConditions(program)
         self._printer = Printer(program, self._conditions)
-        self._expander = TemplateExpander(self._printer)
+        self._expansions = cache(TemplateExpander(self._printer).expansions)
         self._implied = cache(lambda each: (implied_kinds(each), implied_integers(each)))
-        self._by_line: dict[str, _LineTemplates] = {}
-        self._by_text: dict[str, list[tuple[Template, PathCondition]]] = {}
+        self._of_line = cache(self._read)
 
     def outputs(self) -> list[AlternativeOutput]:
         budget, outputs = Budget(MAX_TEMPLATES), []
@@ -270,7 +269,7 @@ class TemplateReader:
     def _output(self, line: str | None, alternative: AlternativeFacts) -> AlternativeOutput:
         if line is None:
             return AlternativeOutput()
-        read = self._by_line.get(line) or self._by_line.setdefault(line, self._read(line))
+        read = self._of_line(line)
         key = tuple([self._fact(each, alternative) for each in read.reads])
         if key not in read.outputs:
             known = dict(zip(read.reads, key, strict=True))
@@ -304,9 +303,7 @@ class TemplateReader:
         printed = self._printer.template(line[1:]) if in_c else [PrintedText(unescaped(line), ())]
         possible: dict[PathCondition, list[Template]] = {}
         for text, condition in printed:
-            if text not in self._by_text:
-                self._by_text[text] = self._expander.expansions(text)
-            for template, more in self._by_text[text]:
+            for template, more in self._expansions(text):
                 possible.setdefault(condition + more, []).append(template)
         reads = dict.fromkeys(each for condition in possible for each in reads_of(condition))
         return _LineTemplates(possible, tuple(reads), {})

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from operator import attrgetter
 
 from mddb.description.expr import Expr
 from mddb.description.instructions import Attribute
@@ -12,6 +13,7 @@ from mddb.ingest.gcc.c.features import with_features
 from mddb.ingest.gcc.c.issue_rates import Cast, cast_of, issue_rates
 from mddb.ingest.gcc.c.sources import CSources, c_files
 from mddb.ingest.gcc.c.tunes import implied_attributes, read_aliases, read_tunes
+from mddb.relations import preorder
 
 _HOOKS: dict[str, FunctionPurpose] = {
     "TARGET_SCHED_ADJUST_COST": "adjust_cost",
@@ -116,10 +118,7 @@ def _tests(description: Description) -> Iterator[Expr]:
 
 
 def _parts(expressions: Iterable[Expr | None]) -> Iterator[Expr]:
-    pending = [each for each in expressions if each]
-    while pending:
-        yield (expr := pending.pop())
-        pending += expr.args
+    return preorder(filter(None, expressions), attrgetter("args"))
 
 
 def selectors_of(

@@ -7,9 +7,11 @@ of a file lists them, and tree-sitter only sees the few that are asked for.
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal, cast, get_args
 
@@ -20,6 +22,7 @@ from mddb.description.place import Place, SourceFile
 from mddb.errors import InputError
 from mddb.ingest.gcc.c.rows import without_comments
 from mddb.ingest.text import read_text
+from mddb.relations import preorder
 
 Kind = Literal["function", "macro", "variable", "enum", "struct"]
 _KINDS = get_args(Kind)
@@ -95,10 +98,7 @@ def children(node: Node) -> list[Node]:
 
 def walk(node: Node) -> Iterator[Node]:
     """The node and all the named nodes in it, in the order of the text."""
-    pending = [node]
-    while pending:
-        yield (node := pending.pop())
-        pending += reversed(node.named_children)
+    return preorder([node], attrgetter("named_children"))
 
 
 @dataclass(frozen=True)
@@ -228,10 +228,10 @@ class CSources:
         self.absent: dict[str, None] = {}
         self._root = root
         self._md_files = list(md_files)
-        self._read: dict[Path, _CFile | None] = {}
         self._index: dict[str, list[_IndexEntry]] = {}
         self._indexed = 0
-        self._macros: dict[str, CDefinition | None] = {}
+        self.macro = cache(self._macro)
+        self._file = cache(self._read_file)
 
     def find(self, name: str, *kinds: Kind, own: bool = False) -> CDefinition | None:
         """The likeliest definition of one of these kinds, or of any kind if none is given."""
@@ -281,13 +281,10 @@ class CSources:
         self.files[file.record.path] = file.record
         return file.text[1:], file.record.path
 
-    def macro(self, name: str) -> CDefinition | None:
-        """The macro, unless the port's configurations define it in different ways."""
-        if name not in self._macros:
-            found = [*self.find_all(name, "macro", own=True)] or [*self.find_all(name, "macro")]
-            agree = len({each.replacement for each in found}) == 1
-            self._macros[name] = found[0] if agree else None
-        return self._macros[name]
+    def _macro(self, name: str) -> CDefinition | None:
+        """The macro with this name, unless the port's configurations define it differently."""
+        found = [*self.find_all(name, "macro", own=True)] or [*self.find_all(name, "macro")]
+        return found[0] if len({each.replacement for each in found}) == 1 else None
 
     def written_out(self, table: str, is_wanted: Callable[[str], object], depth: int = 0) -> str:
         """A table's text with the wanted macros expanded, since a macro for rows does not parse."""
@@ -343,15 +340,11 @@ class CSources:
                 kind = cast(Kind, match.lastgroup)
                 self._index.setdefault(match[kind], []).append(_IndexEntry(rank, file, kind, match))
 
-    def _file(self, location: Path) -> _CFile | None:
-        if location not in self._read:
-            self._read[location] = None
-            if os.path.isfile(location):
-                try:
-                    self._read[location] = _CFile(*read_text(location, self.path_of(location)))
-                except InputError:
-                    return None  # an unreadable C file is no error
-        return self._read[location]
+    def _read_file(self, location: Path) -> _CFile | None:
+        if os.path.isfile(location):
+            with suppress(InputError):  # an unreadable C file is no error
+                return _CFile(*read_text(location, self.path_of(location)))
+        return None
 
     @cached_property
     def _own_locations(self) -> list[Path]:

@@ -11,6 +11,7 @@ from mddb.description.place import Place
 from mddb.description.scheduling import ProcessorAlias, TuneName
 from mddb.ingest.gcc.c.rows import array_rows, macro_rows, without_comments
 from mddb.ingest.gcc.c.sources import CSources
+from mddb.ingest.text import with_lines
 from mddb.targets import GccTuneTable, target_named
 
 # How many macros are followed from a row's value to the attribute's.
@@ -97,11 +98,7 @@ def _fields(table: GccTuneTable, text: str, path: str) -> Iterator[tuple[dict[st
         for cells, place in read(text, path, table.macro or table.array or ""):
             yield dict(zip(table.columns, cells, strict=False)), place
         return
-    text = without_comments(text)
-    line, position = 1, 0
-    for row in re.finditer(table.row, text, re.MULTILINE):
-        line += text.count("\n", position, row.start())
-        position = row.start()
+    for row, line in with_lines(re.finditer(table.row, without_comments(text), re.MULTILINE)):
         fields = row.groupdict()
         for detail in table.details:
             if match := re.search(detail, row[0], re.MULTILINE):

@@ -1,14 +1,14 @@
 """Attribute declarations, the settings of insns, and the checks of genattrtab.cc on both."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from functools import cache
 
 from mddb.description.expr import Expr
 from mddb.description.instructions import NOT_SHOWN, Attribute, Setting
 from mddb.description.place import Place
 from mddb.description.rtx import Rtx, Vector
 from mddb.errors import InputError
-from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
+from mddb.ingest.gcc.diagnostics import Diagnostics, in_order_of_use, suggestion
 from mddb.ingest.gcc.directive import Directive, comma_list
 from mddb.ingest.gcc.expand.constants import is_integer
 from mddb.ingest.gcc.expand.definitions import Definition, setting_name
@@ -36,7 +36,7 @@ class Attributes:
         self._diagnostics = diagnostics
         self._checked: set[tuple[str | None, int]] = set()
         self._constants: dict[tuple[str, str], Expr] = {}
-        self._columns: dict[tuple[Rtx, int], _Column] = {}
+        self._column = cache(self._read_setting)
         self._settings: dict[tuple[Vector, int], list[tuple[Setting, ...]]] = {}
         for form in forms:
             self._declare(form, enums)
@@ -106,11 +106,6 @@ class Attributes:
         expr = default and self._expressions.of(default.args[0] if const else default, form.path)
         self.declared[name] = Attribute(name, tuple(dict.fromkeys(values)), expr, const, form.place)
         self._values[name] = frozenset(values)
-
-    def _column(self, setting: Rtx, count: int, path: str) -> _Column:
-        if (setting, count) not in self._columns:
-            self._columns[setting, count] = self._read_setting(setting, count, path)
-        return self._columns[setting, count]
 
     def _read_setting(self, setting: Rtx, count: int, path: str) -> _Column:
         name, place = setting_name(setting), Place(path, setting.line)
@@ -214,9 +209,6 @@ def _refuse_cycles(defaults: Mapping[str, Directive]) -> None:
         ]
         for name, form in defaults.items()
     }
-    try:
-        TopologicalSorter(needs).prepare()
-    except CycleError as error:
-        cycle = error.args[1][::-1]
-        message = f"the default of `{cycle[0]}` depends on itself: {' -> '.join(cycle)}"
-        raise InputError.at(defaults[cycle[0]].place, message) from None
+    in_order_of_use(
+        needs, lambda name: defaults[name].place, "the default of `{}` depends on itself"
+    )

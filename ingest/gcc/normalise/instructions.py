@@ -1,5 +1,6 @@
 """Builds the records of expanded patterns, and of the instructions and operands in them."""
 
+from functools import cache
 from typing import NamedTuple
 
 from mddb.description.instructions import (
@@ -53,7 +54,7 @@ class OperandReader:
         self._predicates = predicates
         self._constraints = constraints
         self._modeless: dict[tuple[object, ...], Operands] = {}
-        self._with_mode: dict[tuple[Operand, str | None], Operand] = {}
+        self._in_mode = cache(lambda operand, mode: operand._replace(type=mode))
 
     def read(self, outline: Outline, count: int) -> Operands:
         """The operands of a pattern that has ``count`` alternatives."""
@@ -71,12 +72,6 @@ class OperandReader:
             shared = self._modeless[key] = self._read_slots(slots, outline, count)
         operands = tuple(map(self._in_mode, shared.operands, [node.mode for node in nodes]))
         return Operands(operands, *shared[1:])
-
-    def _in_mode(self, operand: Operand, mode: str | None) -> Operand:
-        key = operand, mode
-        return self._with_mode.get(key) or self._with_mode.setdefault(
-            key, operand._replace(type=mode)
-        )
 
     def _read_slots(self, slots: list[_Slot], outline: Outline, count: int) -> Operands:
         columns = [_alternatives(slot.constraint, count) for slot in slots]

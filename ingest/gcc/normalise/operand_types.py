@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -200,12 +201,7 @@ class Constraints:
         self.records = list(records.values())
         self._kinds = _STANDARD | {name: each.possibly or ANY for name, each in records.items()}
         self._lengths = sorted({len(name) for name in self._kinds if name}, reverse=True)
-        self._allowed: dict[str, Allowed] = {}
-
-    def allowed(self, alternative: str) -> Allowed:
-        if alternative not in self._allowed:
-            self._allowed[alternative] = self._read(alternative)
-        return self._allowed[alternative]
+        self.allowed = cache(self._read)
 
     def names(self, alternative: str, kind: int) -> frozenset[str]:
         """The constraints in one alternative that allow an operand of the kind."""

@@ -4,7 +4,6 @@ import fnmatch
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from graphlib import CycleError, TopologicalSorter
 from typing import cast
 
 from mddb.description.place import Place
@@ -19,7 +18,7 @@ from mddb.description.scheduling import (
     UnitRuleKind,
 )
 from mddb.errors import InputError
-from mddb.ingest.gcc.diagnostics import Diagnostics
+from mddb.ingest.gcc.diagnostics import Diagnostics, in_order_of_use
 from mddb.ingest.gcc.directive import Directive, comma_list, one_line
 from mddb.ingest.gcc.expand.constants import is_integer
 from mddb.ingest.gcc.limits import (
@@ -111,12 +110,9 @@ class PipelineReader:
             else:
                 self.named[name] = NamedReservation(name, one_line(regexp), form.place)
         needs = {name: list(names_in(each.regexp)) for name, each in self.named.items()}
-        try:
-            order = list(TopologicalSorter(needs).static_order())
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-            message = f"reservation `{cycle[0]}` contains itself: {' -> '.join(cycle)}"
-            raise InputError.at(self.named[cycle[0]].place, message) from None
+        order = in_order_of_use(
+            needs, lambda x: self.named[x].place, "reservation `{}` contains itself"
+        )
         for name, regexp, place in (self.named[name] for name in order if name in self.named):
             self._expander.define(name, regexp, place)
             if not self._check_regexp(regexp, place):

@@ -3,14 +3,15 @@
 import os
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from mddb.errors import InputError
 from mddb.ingest.gcc.read.paste import is_description, repair
 from mddb.ingest.job import Job
-from mddb.ingest.text import read_text
+from mddb.ingest.text import folder_entries, read_text
+from mddb.relations import closure
 
 _COMMENT_LINE = re.compile(r"^[ \t]*;.*", re.MULTILINE)
 _INCLUDE = re.compile(r'\(include[\s(]*"([^"\n]*)"')
@@ -25,7 +26,7 @@ def find(path: Path) -> list[Job]:
         return [_job(path)]
     for config in (path / "gcc/config", path / "config", path):
         if config.name == "config" and config.is_dir():
-            ports = [port for port in _entries(config) if port.is_dir()]
+            ports = [port for port in folder_entries(config) if port.is_dir()]
             if jobs := [_job(main) for port in ports for main in _main_files(port)]:
                 return jobs
     return [_job(file) for file in _main_files(path) or _Folder(path).unincluded()]
@@ -52,7 +53,7 @@ def parts_of(main: Path) -> list[Path]:
 def _joined_files(folder: Path) -> dict[Path, list[Path]]:
     """Each ``MD_FILES`` list, by its first file."""
     joined: dict[Path, list[Path]] = {}
-    for fragment in _entries(folder):
+    for fragment in folder_entries(folder):
         if fragment.name.startswith("t-") and (listed := _MD_FILES.search(text_of(fragment))):
             parts = [folder / f"{stem}.md" for stem in listed[1].replace("\\", " ").split()]
             if parts:
@@ -95,15 +96,8 @@ def _named_main(folder: Path) -> Path | None:
     return None
 
 
-def _entries(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir())
-    except OSError:
-        return []
-
-
 def _md_files(folder: Path) -> list[Path]:
-    return [file for file in _entries(folder) if file.suffix.lower() == ".md"]
+    return [file for file in folder_entries(folder) if file.suffix.lower() == ".md"]
 
 
 class _FileSummary(NamedTuple):
@@ -121,7 +115,7 @@ class _Folder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._summaries: dict[Path, _FileSummary] = {}
+        self._summary = cache(self._summarise)
 
     def unincluded(self) -> list[Path]:
         files = [file for file in _md_files(self._folder) if self._summary(file).is_description]
@@ -144,7 +138,7 @@ class _Folder:
     def _is_included(self, file: Path) -> bool:
         """Whether another file includes this one, other than in a cycle."""
         includers = self._includers.get(file)
-        return includers is not None and not includers <= self._reached(file).keys()
+        return includers is not None and not includers.issubset(self._reached(file))
 
     @cached_property
     def _includers(self) -> dict[Path, set[Path]]:
@@ -158,19 +152,8 @@ class _Folder:
     def _joined(self) -> dict[Path, list[Path]]:
         return _joined_files(self._folder)
 
-    def _reached(self, file: Path) -> dict[Path, None]:
-        reached, pending = {file: None}, [file]
-        while pending:
-            for part in self._summary(pending.pop()).includes:
-                if part not in reached:
-                    reached[part] = None
-                    pending.append(part)
-        return reached
-
-    def _summary(self, file: Path) -> _FileSummary:
-        if file not in self._summaries:
-            self._summaries[file] = self._summarise(file)
-        return self._summaries[file]
+    def _reached(self, file: Path) -> list[Path]:
+        return list(closure([file], lambda each: self._summary(each).includes))
 
     def _summarise(self, file: Path) -> _FileSummary:
         text = text_of(file)

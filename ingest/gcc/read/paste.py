@@ -5,7 +5,6 @@ Repairs are tried only after the strict reading has failed, and never move a lin
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mddb.errors import InputError
 from mddb.ingest.gcc.directive import DIRECTIVE_OPENING, Directive
@@ -22,11 +21,6 @@ _JOINED_COMMENTS = re.compile(r"^[ \t]*;;.*?[^;\s][ \t]+;;[ \t].*", re.MULTILINE
 _NEXT_LINE_IS_COMMENT = re.compile(r"\s*(?:;|\Z)")
 
 
-class ParsedFile(NamedTuple):
-    forms: list[Directive]
-    warnings: list[str]
-
-
 def is_description(text: str) -> bool:
     """Whether ``text`` sets out to be a machine description, and not a document about one."""
     if not DIRECTIVE_OPENING.search(text):
@@ -37,16 +31,16 @@ def is_description(text: str) -> bool:
     return bool(_STARTS_AS_CODE.match(body) or _OPENING_AT_MARGIN.search(body))
 
 
-def parse_or_repair(text: str, path: str) -> ParsedFile:
-    """The forms of a file. If repairs were made and do not suffice, the error is the last one."""
+def parse_or_repair(text: str, path: str) -> tuple[list[Directive], list[str]]:
+    """The forms of a file, and warnings. If repairs do not suffice, the error is the last one."""
     try:
-        return ParsedFile(parse(text, path), list(_forms_lost_in_comments(text, path)))
+        return parse(text, path), list(_forms_lost_in_comments(text, path))
     except InputError:
         repaired, repairs = repair(text)
         if not repairs:
             raise
     warning = f"{path}: read as pasted text, after repairing: {', '.join(repairs)}"
-    return ParsedFile(parse(repaired, path), [warning, *_forms_lost_in_comments(repaired, path)])
+    return parse(repaired, path), [warning, *_forms_lost_in_comments(repaired, path)]
 
 
 def repair(text: str) -> tuple[str, list[str]]:

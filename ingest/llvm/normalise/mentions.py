@@ -6,7 +6,7 @@ printed text is scanned word by word and no tree is built.
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from functools import cache
 from typing import NamedTuple
 
 from mddb.ingest.llvm.normalise.operands import value_types
@@ -58,18 +58,14 @@ class MentionScanner:
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._words: dict[str, _Word] = {}
-        self._scanned: dict[tuple[str, ...], Mentions] = {}
-        self._types: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._word = cache(self._describe)
+        self._combined = cache(self._combine)
+        self._types = cache(self._types_of)
         self._heights: dict[str, int] = {}
         self._depth = 0
 
     def scan(self, text: str) -> Mentions:
-        words = tuple(_WORD.findall(text))
-        mentions = self._scanned.get(words)
-        if mentions is None:
-            mentions = self._scanned[words] = self._combine(words)
-        return mentions
+        return self._combined(tuple(_WORD.findall(text)))
 
     def _combine(self, words: tuple[str, ...]) -> Mentions:
         all_operators: list[Operator] = []
@@ -77,11 +73,8 @@ class MentionScanner:
         all_instructions: list[str] = []
         all_effects = 0
         outer_cast = None
-        known = self._words
         for word in words:
-            if word not in known:
-                known[word] = self._describe(word)
-            (operators, types, instructions, effects), cast, _ = known[word]
+            (operators, types, instructions, effects), cast, _ = self._word(word)
             if outer_cast and operators:
                 operators = ((operators[0][0], outer_cast), *operators[1:])
             outer_cast = cast
@@ -92,23 +85,20 @@ class MentionScanner:
             all_effects |= effects
         return Mentions(
             tuple(dict.fromkeys(all_operators)),
-            self._types_of(tuple(typed_words)),
+            self._types(tuple(typed_words)),
             tuple(all_instructions),
             all_effects,
         )
 
     def _types_of(self, words: tuple[str, ...]) -> tuple[str, ...]:
         """The types that the words mention. If one of a vector class's is stated, only that one."""
-        if words not in self._types:
-            described = [self._words[word] for word in words]
-            stated = {name for w in described if not w.any_of for name in w.mentions.types}
-            lists = (
-                (w.any_of and [name for name in w.mentions.types if name in stated])
-                or w.mentions.types
-                for w in described
-            )
-            self._types[words] = tuple(dict.fromkeys(chain.from_iterable(lists)))
-        return self._types[words]
+        described = list(map(self._word, words))
+        stated = {name for word in described if not word.any_of for name in word.mentions.types}
+        types: list[str] = []
+        for word in described:
+            chosen = [name for name in word.mentions.types if word.any_of and name in stated]
+            types += chosen or word.mentions.types
+        return tuple(dict.fromkeys(types))
 
     def _describe(self, word: str) -> _Word:
         applied = word.startswith("(")

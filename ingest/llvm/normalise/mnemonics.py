@@ -7,6 +7,7 @@ mnemonic, and from `mddb.targets`, which has what a target's assembler does in C
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import product
 from math import prod
 
@@ -91,7 +92,7 @@ class _AliasReader:
         self._records = records
         self._instructions = {each.name: each for each in instructions}
         self._found: defaultdict[str, _Aliases] = defaultdict(dict)
-        self._families: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self._filled_in = cache(lambda word, suffixes: list(_filled_in(word, suffixes)))
         self._printing = target_named(records.namespace).llvm_printing
         self.asm_pseudos = {
             each.name
@@ -127,10 +128,7 @@ class _AliasReader:
         found = []
         for word in first_words(asm):
             names = map(operand_name, OPERAND.finditer(word))
-            key = word, tuple(self._suffixes(instruction, name) for name in names)
-            if key not in self._families:
-                self._families[key] = list(_filled_in(*key))
-            found += self._families[key]
+            found += self._filled_in(word, tuple(self._suffixes(instruction, x) for x in names))
         return found
 
     def _suffixes(self, instruction: Instruction, name: str) -> str:

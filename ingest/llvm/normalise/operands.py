@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from mddb.description.instructions import Operand, OperandType, OperandTypeKind
@@ -50,7 +51,7 @@ class OperandListReader:
         # From LLVM 19, which also added G_TRAP, NumDefs counts slots and not the written outs.
         self._counts_slots = "G_TRAP" in records
         self._lists: dict[tuple[str | None, ...], OperandList] = {}
-        self._slots: dict[tuple[Value, str | None, int, bool], tuple[Operand, ...]] = {}
+        self._slots = cache(lambda *written: tuple(self._expand(*written)))
 
     def read(self, instruction: Record) -> OperandList:
         key = tuple(map(instruction.text, ("OutOperandList", "InOperandList", "Constraints")))
@@ -70,10 +71,7 @@ class OperandListReader:
             if written == "variable_ops":
                 flags.add("Variadic")
                 continue
-            key = (written, name, len(slots), is_out)
-            if key not in self._slots:
-                self._slots[key] = tuple(self._expand(*key))
-            added = self._slots[key]
+            added = self._slots(written, name, len(slots), is_out)
             written_at.append((written, name, len(slots)))
             slots += added
             if len(slots) > MAX_OPERANDS:

@@ -19,6 +19,7 @@ from mddb.ingest.llvm.normalise.mentions import (
 from mddb.ingest.llvm.normalise.operands import value_types
 from mddb.ingest.llvm.tablegen.records import Record, Records, in_compiler_order
 from mddb.ingest.llvm.tablegen.values import Dag, Value
+from mddb.relations import preorder
 
 _ANONYMOUS = re.compile(r"\banonymous_[0-9]+\b")
 _CODE_FIELDS = ("PredicateCode", "ImmediateCode")
@@ -72,7 +73,7 @@ def _pats(records: Records, scanner: MentionScanner) -> Iterator[Selection]:
 def _expanded_result(records: Records, pat: Record) -> Iterator[str]:
     for result in pat.dags("ResultInstrs") or ():
         for tree in expand(records, pat, result)[:1]:
-            for node in tree.walk():
+            for node in preorder([tree], lambda node: node.children):
                 if node.record and not node.leaf and node.record.is_a("Instruction"):
                     yield node.record.name
 
@@ -180,13 +181,6 @@ class PatternNode(NamedTuple):
     type: str | None = None
     value: int | None = None
     fragments: tuple[Record, ...] = ()
-
-    def walk(self) -> Iterator[PatternNode]:
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.children)
 
 
 def source_of(record: Record) -> Value:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from mddb.description.place import Place
 from mddb.ingest.llvm.tablegen import COMMENT
 from mddb.ingest.llvm.tablegen.records import Record, Records
+from mddb.ingest.text import with_lines
 from mddb.relations import closure
 
 _AT_MARGIN = re.compile(r"\n(multiclass\b|[a-z}])")
@@ -116,12 +117,12 @@ class Places:
 
     def _read_margins(self, path: str) -> tuple[list[int], list[bool]]:
         text = "\n" + self._texts.get(path, "")
-        found = list(_numbered(_AT_MARGIN, text, 1))
-        return [line for line, _ in found], [match[1] == "multiclass" for _, match in found]
+        found = list(with_lines(_AT_MARGIN.finditer(text)))
+        return [line for _, line in found], [match[1] == "multiclass" for match, _ in found]
 
     def _read_defms(self, path: str) -> _Defms:
         defms = _Defms({}, {})
-        for line, defm in _numbered(_DEFM, self._code(path), 1):
+        for defm, line in with_lines(_DEFM.finditer(self._code(path))):
             if not self._in_multiclass(place := Place(path, line)):
                 defms.by_name.setdefault(defm[1], []).append(place)
                 defms.by_first_argument.setdefault(defm[2], []).append(place)
@@ -142,27 +143,17 @@ class Places:
         for path, raw in self._texts.items():
             if "InstrItinData" in raw or "ProcessorItineraries" in raw:
                 text = self._code(path)
-                starts = list(_numbered(_DECLARATION, text, 1))
-                ends = [*(match.start() for _, match in starts[1:]), len(text)]
-                for (line, match), end in zip(starts, ends, strict=False):
+                starts = list(with_lines(_DECLARATION.finditer(text)))
+                ends = [*(match.start() for match, _ in starts[1:]), len(text)]
+                for (match, line), end in zip(starts, ends, strict=False):
                     declaration = _Declaration(text[match.start() : end], Place(path, line))
                     found.setdefault(match[1] or match[2], declaration)
         return found
 
 
 def _entries_in(declaration: _Declaration) -> list[tuple[str, Place]]:
-    path, first = declaration.start.path, declaration.start.line
-    return [(m[1], Place(path, line)) for line, m in _numbered(_ENTRY, declaration.text, first)]
-
-
-def _numbered(
-    regex: re.Pattern[str], text: str, first_line: int
-) -> Iterator[tuple[int, re.Match[str]]]:
-    counted, line = 0, first_line
-    for match in regex.finditer(text):
-        line += text.count("\n", counted, match.start())
-        counted = match.start()
-        yield line, match
+    entries = with_lines(_ENTRY.finditer(declaration.text), declaration.start.line)
+    return [(entry[1], Place(declaration.start.path, line)) for entry, line in entries]
 
 
 def _only_prefix(places: dict[str, list[Place]], name: str) -> Place | None:

@@ -7,6 +7,7 @@ predicate for each set of opcodes.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from mddb.conditions.c_tree import COMPARISONS
@@ -64,17 +65,14 @@ class _Outline(NamedTuple):
 class PredicateReader:
     def __init__(self, records: Records) -> None:
         self._target = records.target.name if records.target else ""
-        self._conditions: dict[Record, Expr | None] = {}
-        self._tests: dict[tuple[Record, str | None, bool], _Test] = {}
+        self.condition = cache(self._condition)
+        self._expanded = cache(self._expand)
         self._outlines: dict[Record, _Outline] = {}
 
-    def condition(self, predicate: Record) -> Expr | None:
+    def _condition(self, predicate: Record) -> Expr | None:
         """A predicate's condition; None for NoSchedPred and its like, which mark a default."""
-        if predicate not in self._conditions:
-            inner = predicate.ref("Pred")
-            is_default = inner is not None and inner.is_a("MCTrue")
-            self._conditions[predicate] = None if is_default else self._by_opcode(predicate)
-        return self._conditions[predicate]
+        inner = predicate.ref("Pred")
+        return None if inner and inner.is_a("MCTrue") else self._by_opcode(predicate)
 
     def whole(self, predicate: Record) -> Expr:
         """The predicate as one test, or as a constant."""
@@ -120,10 +118,7 @@ class PredicateReader:
         """What is left of a predicate when the opcode is known, or all of it when that is None."""
         if opcode is not None and opcode not in self._outlines[record].opcodes:
             opcode = _UNLISTED
-        key = record, opcode, negate
-        if key not in self._tests:
-            self._tests[key] = self._expand(record, opcode, negate)
-        return self._tests[key]
+        return self._expanded(record, opcode, negate)
 
     def _expand(self, record: Record, opcode: str | None, negate: bool) -> _Test:
         if record.is_a("CheckNot") or record.is_a("NotSchedPred"):

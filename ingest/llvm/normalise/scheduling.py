@@ -2,22 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from functools import cache
 from itertools import chain
-from typing import NamedTuple
 
-from mddb.description.instructions import Instruction
 from mddb.description.place import Place
 from mddb.description.scheduling import (
     Alias,
     Forwarding,
     Model,
     Override,
-    Processor,
     SchedClass,
     Timing,
-    Unit,
     UnitUse,
 )
+from mddb.description.source import Description
 from mddb.ingest.llvm.normalise.models import (
     NumberOfField,
     ResourceReader,
@@ -33,21 +31,12 @@ from mddb.ingest.llvm.tablegen.values import Dag, Items, Quoted, Value
 from mddb.instregex import NameMatcher
 
 
-class Scheduling(NamedTuple):
-    """The fields of a `Description` that have the same names."""
+def with_scheduling(records: Records, description: Description) -> Description:
+    """The description with its scheduling, less the models that no processor has.
 
-    models: list[Model]
-    processors: list[Processor]
-    units: list[Unit]
-    classes: list[SchedClass]
-    aliases: list[Alias]
-    timings: list[Timing]
-    forwardings: list[Forwarding]
-    overrides: list[Override]
-
-
-def read_scheduling(records: Records, instructions: Sequence[Instruction]) -> Scheduling:
-    """A target's scheduling, without the models that no processor has. Duplicates stay."""
+    Conflicting definitions all stay, for the audit to find.
+    """
+    instructions = description.instructions
     listed = {name for instruction in instructions for name in instruction.sched_classes}
     named = listed | {i.itinerary for i in instructions if i.itinerary}
     names = SchedNames(records, keep=named)
@@ -83,15 +72,15 @@ def read_scheduling(records: Records, instructions: Sequence[Instruction]) -> Sc
         advance = advance._replace(place=places.of_numbers(record, advance.consumers[0]))
         advances[record] = _as_emitted(advance, used)
 
-    return Scheduling(
-        list(models.values()),
-        processors,
-        [*functional_units(records, used_models, names), *resources.units()],
-        classes,
-        aliases,
-        [*entries, *map(writes.__getitem__, in_compiler_order(writes))],
-        [advances[record] for record in in_compiler_order(advances)],
-        overrides,
+    return description._replace(
+        models=list(models.values()),
+        processors=processors,
+        units=[*functional_units(records, used_models, names), *resources.units()],
+        classes=classes,
+        aliases=aliases,
+        timings=[*entries, *map(writes.__getitem__, in_compiler_order(writes))],
+        forwardings=[advances[record] for record in in_compiler_order(advances)],
+        overrides=overrides,
     )
 
 
@@ -252,21 +241,18 @@ class _InstructionSets(Sets):
         super().__init__(records, "InstRW", "Instrs", "Instruction")
         self._opcodes = {name: opcode for opcode, name in enumerate(instructions)}
         self._matcher = NameMatcher(instructions)
-        self._matches: dict[str, list[str]] = {}
+        self._matches = cache(self._matching)
 
     def apply(self, operator: str, args: Sequence[Value], depth: int) -> list[str]:
         if operator == "instregex":
-            return list(chain.from_iterable(map(self._matching, args)))
+            return list(chain.from_iterable(map(self._matches, args)))
         return super().apply("add" if operator == "instrs" else operator, args, depth)
 
     def _matching(self, regex: Value) -> list[str]:
         if not isinstance(regex, Quoted):
             raise ValueError("instregex takes only strings")
-        if regex.text not in self._matches:
-            try:
-                found = self._matcher.matches(regex.text)
-            except ValueError as error:
-                shown = regex.text if len(regex.text) < 200 else f"{regex.text[:200]}..."
-                raise ValueError(f'instregex "{shown}" is refused: {error}') from None
-            self._matches[regex.text] = sorted(found, key=self._opcodes.__getitem__)
-        return self._matches[regex.text]
+        try:
+            return sorted(self._matcher.matches(regex.text), key=self._opcodes.__getitem__)
+        except ValueError as error:
+            shown = regex.text if len(regex.text) < 200 else f"{regex.text[:200]}..."
+            raise ValueError(f'instregex "{shown}" is refused: {error}') from None

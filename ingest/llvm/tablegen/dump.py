@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from sys import intern
@@ -134,26 +135,15 @@ def _record_texts(rest: str, blocks: Iterator[str]) -> Iterator[str]:
         yield last
 
 
-class _Fields(dict[str, Field]):
-    def __missing__(self, line: str) -> Field:
-        match = _FIELD.fullmatch(line)
-        if match is None:
-            raise ValueError(line)
-        field = self[line] = Field(intern(match[1]), match[2], intern(match[3]))
-        return field
+def _field(line: str) -> Field:
+    match = _FIELD.fullmatch(line)
+    if match is None:
+        raise ValueError(line)
+    return Field(intern(match[1]), match[2], intern(match[3]))
 
 
-class _Layouts(dict[tuple[str, ...], dict[str, int]]):
-    def __missing__(self, names: tuple[str, ...]) -> dict[str, int]:
-        layout = self[names] = {name: index for index, name in enumerate(names)}
-        return layout
-
-
-class _ClassSets(dict[str, frozenset[str]]):
-    def __missing__(self, text: str) -> frozenset[str]:
-        names = () if text == "(none)" else text.split()
-        classes = self[text] = frozenset(intern(name.strip("()")) for name in names)
-        return classes
+def _class_set(text: str) -> frozenset[str]:
+    return frozenset(intern(name.strip("()")) for name in text.split() if text != "(none)")
 
 
 class _RecordBuilder:
@@ -164,21 +154,20 @@ class _RecordBuilder:
         self._hash = hashlib.sha256()
         self._nameless: list[str] = []
         self._late = late
-        self._field = _Fields().__getitem__
-        self._layouts = _Layouts()
-        self._class_sets = _ClassSets()
+        self._field = cache(_field)
+        self._layout = cache(lambda names: {name: index for index, name in enumerate(names)})
+        self._class_set = cache(_class_set)
 
     def add(self, text: str) -> None:
         header = _HEADER.match(text)
         if header is None:
             raise ValueError(text)
         name, location, defms, superclasses = header.groups()
-        classes, body = self._class_sets[superclasses], text[header.end() : -1]
+        classes, body = self._class_set(superclasses), text[header.end() : -1]
         location = intern(f"{defms}| |{location}" if defms else location)
-        if self._late:
-            self.records.add(LateRecord(self.records, name, classes, location, body, self._split))
-        else:
-            self.records.add(Record(self.records, name, classes, location, *self._split(body)))
+        record = (LateRecord if self._late else Record)(self.records, name, classes, location)
+        record.read_fields(body, self._split)
+        self.records.add(record)
         if not _NAMELESS_CLASSES.isdisjoint(classes):
             self._nameless.append(text.removeprefix(name))
         elif _SCHEDULING_CLASSES.isdisjoint(classes) or not _MIXED_CLASSES.isdisjoint(classes):
@@ -189,7 +178,7 @@ class _RecordBuilder:
 
     def _split(self, body: str) -> tuple[dict[str, int], tuple[Field, ...]]:
         fields = self._fields(body)
-        return self._layouts[tuple(map(_name_of, fields))], fields
+        return self._layout(tuple(map(_name_of, fields))), fields
 
     def _fields(self, body: str) -> tuple[Field, ...]:
         try:

@@ -33,26 +33,23 @@ class Field:
         self.location = location
 
 
+# Turns the text of a record's fields into each field's position by name, and the fields.
+_Splitter = Callable[[str], tuple[dict[str, int], tuple[Field, ...]]]
+
+
 class Record:
     """A TableGen ``def``. Every getter returns None for ``?`` and for a missing field."""
 
     __slots__ = ("_fields", "_layout", "_location", "_table", "classes", "name")
 
-    def __init__(
-        self,
-        table: Records,
-        name: str,
-        classes: frozenset[str],
-        location: str,
-        layout: dict[str, int],
-        fields: tuple[Field, ...],
-    ) -> None:
+    def __init__(self, table: Records, name: str, classes: frozenset[str], location: str) -> None:
         self._table = table
         self.name = name
         self.classes = classes
         self._location = location
-        self._layout = layout
-        self._fields = fields
+
+    def read_fields(self, body: str, split: _Splitter) -> None:
+        self._layout, self._fields = split(body)
 
     def __repr__(self) -> str:
         return f"<Record {self.name}>"
@@ -159,21 +156,8 @@ class LateRecord(Record):
 
     __slots__ = ("_body", "_split")
 
-    def __init__(
-        self,
-        table: Records,
-        name: str,
-        classes: frozenset[str],
-        location: str,
-        body: str,
-        split: Callable[[str], tuple[dict[str, int], tuple[Field, ...]]],
-    ) -> None:
-        self._table = table
-        self.name = name
-        self.classes = classes
-        self._location = location
-        self._body = body
-        self._split = split
+    def read_fields(self, body: str, split: _Splitter) -> None:
+        self._body, self._split = body, split
 
     def __getattr__(self, slot: str) -> object:
         self._layout, self._fields = self._split(self._body)

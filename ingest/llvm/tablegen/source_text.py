@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from mddb.ingest.llvm.tablegen import COMMENT, LITERAL
 from mddb.ingest.llvm.tablegen.values import MAX_NESTING, within_limit
+from mddb.relations import preorder
 
 # Encodings are half of a target's text and of no interest here, so they are passed over whole.
 _ENCODING = r"(?:let \w+\{[\d, .-]*\} *=[\w{}, .-]++|bits<\d+> +\w+);"
@@ -190,12 +191,7 @@ def split_at_commas(items: list[Item]) -> list[list[Item]]:
 
 def walk(items: list[Item]) -> Iterator[Item]:
     """Every item at any depth, in the order written."""
-    pending = items[::-1]
-    while pending:
-        item = pending.pop()
-        yield item
-        if isinstance(item, Brackets):
-            pending.extend(reversed(item.items))
+    return preorder(items, lambda item: item.items if isinstance(item, Brackets) else ())
 
 
 def dags_in(items: list[Item]) -> Iterator[Brackets]:

@@ -1,6 +1,7 @@
 """Fills the derived tables of a GCC source: its CPUs, and the reservations that insns get there."""
 
 import json
+from functools import cache
 from pathlib import PurePosixPath
 
 from sqlalchemy import Connection
@@ -168,33 +169,24 @@ def _write_members(
     insert(connection, derived.class_attribute, sorted(asked))
 
 
-class _Signatures:
-    """Numbers the signatures: the distinct outcomes that alternatives have across all models."""
-
-    def __init__(self, solver: Solver, first_id: int) -> None:
-        self._matcher = solver.matcher
-        self._first_id = first_id
-        self._by_scope: dict[AttributeScope, int] = {}
-        self.ids: dict[tuple[int, ...], int] = {}
-
-    def of(self, scope: AttributeScope) -> int:
-        if scope not in self._by_scope:
-            outcomes = self._matcher.match(scope)
-            self._by_scope[scope] = self.ids.setdefault(outcomes, self._first_id + len(self.ids))
-        return self._by_scope[scope]
-
-
 def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]) -> None:
     port, scope_of = solver.port, solver.matcher.grouping.scope
-    signatures = _Signatures(solver, first_free_id(connection, derived.signature))
+    first_id = first_free_id(connection, derived.signature)
+    signatures: dict[tuple[int, ...], int] = {}
+
+    @cache
+    def signature_of(scope: AttributeScope) -> int:
+        """The id of the signature, which stands for a scope's outcomes on all the models."""
+        return signatures.setdefault(solver.matcher.match(scope), first_id + len(signatures))
+
     firsts = port.alternatives(key for (key,) in port.rows("first_of_groups"))
-    of_alternatives = {each.id: signatures.of(scope_of(each)) for each in firsts}
+    of_alternatives = {each.id: signature_of(scope_of(each)) for each in firsts}
     roles = port.rows("role_operands")
     alternatives = {each.id: each for each in port.alternatives(row[1] for row in roles)}
     of_roles = {}
     for key, alternative_id, operands in roles:
         narrowing = tuple(map(tuple, json.loads(operands)))
-        of_roles[key] = signatures.of(scope_of(alternatives[alternative_id], narrowing))
+        of_roles[key] = signature_of(scope_of(alternatives[alternative_id], narrowing))
 
     expressions = ExpressionWriter(connection, port.source.id, Layer.DERIVED, port.expressions)
     timing_of = _timing_ids(port.db, port.source.id).get
@@ -206,12 +198,10 @@ def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]
         for outcomes in solver.matcher.outcomes
     ]
     expressions.flush()
-    insert(
-        connection, derived.signature, [(key, port.source.id) for key in signatures.ids.values()]
-    )
+    insert(connection, derived.signature, [(key, port.source.id) for key in signatures.values()])
     rows = (
         (key, model_id, *tail)
-        for positions, key in signatures.ids.items()
+        for positions, key in signatures.items()
         for model_id, position in zip(model_ids, positions, strict=True)
         for tail in tails[position]
     )

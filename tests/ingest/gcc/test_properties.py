@@ -81,7 +81,7 @@ def test_damaged_text_is_read_or_refused_with_a_place(tmp_path, sample):
     for _ in range(60):
         text = damaged(SAMPLES[sample], rng)
         try:
-            read_forms(parse_or_repair(text, "toy.md").forms, ())
+            read_forms(parse_or_repair(text, "toy.md")[0], ())
             read_port(tmp_path, text).port_code()
         except InputError as error:
             errors.append((error, text.count("\n") + 1))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mddb.description.instructions import Alternative, Instruction
 from mddb.description.source import Description
-from mddb.ingest.llvm.normalise.scheduling import read_scheduling
+from mddb.ingest.llvm.normalise.scheduling import with_scheduling
 from mddb.ingest.llvm.tablegen.dump import parse_dump
 from tests.real_input import llvm_19
 
@@ -54,8 +54,8 @@ def description_of(dump):
         )
         for record in records.derived("Instruction")
     ]
-    scheduling = read_scheduling(records, instructions)._asdict()
-    return Description("llvm", "dump", False, None, [], instructions=instructions, **scheduling)
+    start = Description("llvm", "dump", False, None, [], instructions=instructions)
+    return with_scheduling(records, start)
 
 
 def toy(text):

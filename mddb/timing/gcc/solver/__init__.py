@@ -7,10 +7,10 @@ tests and operands. `matching` then finds the first reservation that holds. `Sol
 
 import math
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import product
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, partial
+from itertools import count, product
+from typing import Any, Literal, NamedTuple
 
 from mddb.catalog.entities import load
 from mddb.catalog.forms import Form
@@ -77,12 +77,12 @@ class Solver:
         self._free = FreeScope(self._context)
         self._tied = TiedScope(self._context)
         self._alternatives: dict[int, AlternativeKey] = {}
-        self._groupings: dict[tuple[str, ...], Grouping] = {}
-        self._by_reservations: dict[tuple[int, ...], Grouping] = {}
-        self._possible: dict[tuple[str, Values, str | None], Possible] = {}
+        self._by_attributes = cache(lambda names: Grouping(self._context, Inputs(names, ())))
+        self._by_reservations = cache(partial(self._grouping, self._context))
+        self._list = cache(self._possible)
+        self._unless_set = cache(self._usual_values)
         self._attributes: dict[tuple[AttributeScope, str | None], dict[str, Possible]] = {}
-        self._usual: dict[Hashable, tuple[dict[str, Possible], list[str]]] = {}
-        self._orders: dict[str, dict[Value, int]] = {}
+        self._order = cache(lambda name: dict(zip(self.port.attribute(name).values, count())))
         self._declared = tuple(n for n, a in self.port.attributes.items() if a.id)
 
     @cached_property
@@ -95,10 +95,8 @@ class Solver:
         That is None for the first itself.
         """
         # With diagrams of its own, so that conditions are worded alike whether or not this ran.
-        input_finder = self._context.input_finder
-        context = Context(self.port, input_finder, None, Diagrams(self._most_steps))
-        tests = filter(None, self._conditions.values())
-        grouping = Grouping(context, union(map(input_finder.of, tests)))
+        context = Context(self.port, self._context.input_finder, None, Diagrams(self._most_steps))
+        grouping = self._grouping(context, self._conditions)
         keys = {row[0]: AlternativeKey(*row) for row in self.port.rows("alternative_settings")}
         # Operands are slow to fetch, and few reservations depend on them.
         with_operands = (each.id for each in keys.values() if grouping.reads_operands(each))
@@ -194,11 +192,8 @@ class Solver:
         last of the ``tested`` reservations. Without an alternative it is any insn."""
         scope: AttributeScope = self._free
         if alternative_id is not None:
-            if (key := (*tested, *others)) not in self._by_reservations:
-                tests = filter(None, map(self._conditions.__getitem__, key))
-                inputs = union(map(self._context.input_finder.of, tests))
-                self._by_reservations[key] = Grouping(self._context, inputs)
-            scope = self._by_reservations[key].scope(self._alternative(alternative_id))
+            grouping = self._by_reservations((*tested, *others))
+            scope = grouping.scope(self._alternative(alternative_id))
         chosen, diagrams = self._model(model), self.diagrams
 
         def any_holds(class_ids: Sequence[int]) -> Node:
@@ -257,9 +252,12 @@ class Solver:
     def _scope(
         self, names: tuple[str, ...], alternative_id: int, narrowing: Narrowing = ()
     ) -> AttributeScope:
-        if names not in self._groupings:
-            self._groupings[names] = Grouping(self._context, Inputs(names, ()))
-        return self._groupings[names].scope(self._alternative(alternative_id), narrowing)
+        return self._by_attributes(names).scope(self._alternative(alternative_id), narrowing)
+
+    def _grouping(self, context: Context, class_ids: Iterable[int]) -> Grouping:
+        """The grouping of alternatives by all that some reservations read."""
+        tests = filter(None, map(self._conditions.__getitem__, class_ids))
+        return Grouping(context, union(map(context.input_finder.of, tests)))
 
     def _model(self, name: str | None) -> SelectedModel:
         if self.selector is None:
@@ -268,37 +266,29 @@ class Solver:
             raise QueryError(f"{self.port.source.name} has no model {name}")
         return self._by_name[name]
 
-    def _unless_set(
+    def _usual_values(
         self, names: tuple[str, ...], model: str | None
     ) -> tuple[dict[str, Possible], list[str]]:
         """The values of the attributes whose defaults are constant, and the names of the others."""
-        if (names, model) not in self._usual:
-            usual: dict[str, Possible] = dict.fromkeys(names)
-            varying = []
-            for attribute in map(self.port.attribute, names):
-                default, name = attribute.default, attribute.name
-                if default and default.op.startswith("const_") and name != self._context.selector:
-                    usual[name] = self._list(name, self._free.evaluate(default, attribute), model)
-                else:
-                    varying.append(name)
-            self._usual[names, model] = usual, varying
-        return self._usual[names, model]
+        usual: dict[str, Possible] = dict.fromkeys(names)
+        varying = []
+        for attribute in map(self.port.attribute, names):
+            default, name = attribute.default, attribute.name
+            if default and default.op.startswith("const_") and name != self._context.selector:
+                usual[name] = self._list(name, self._free.evaluate(default, attribute), model)
+            else:
+                varying.append(name)
+        return usual, varying
 
-    def _list(self, name: str, values: Values, model: str | None) -> Possible:
-        key = name, values, model
-        if key not in self._possible:
-            care = self._any_model if model is None else self.models.selects(self._model(model))
-            found = [v for v, node in values.cases.items() if self.diagrams.both(node, care)]
-            known = [v for v in self._in_order(name, found) if not isinstance(v, Computed)]
-            is_known = len(known) == len(found) and ANOTHER not in found
-            self._possible[key] = known if is_known else None
-        return self._possible[key]
+    def _possible(self, name: str, values: Values, model: str | None) -> Possible:
+        care = self._any_model if model is None else self.models.selects(self._model(model))
+        found = [v for v, node in values.cases.items() if self.diagrams.both(node, care)]
+        known = [v for v in self._in_order(name, found) if not isinstance(v, Computed)]
+        return known if len(known) == len(found) and ANOTHER not in found else None
 
     def _in_order(self, name: str, values: Iterable[Value]) -> list[Value]:
         """The values sorted: names as declared, and numbers from the lowest."""
-        if name not in self._orders:
-            self._orders[name] = {v: at for at, v in enumerate(self.port.attribute(name).values)}
-        order = self._orders[name]
+        order: Mapping[Any, int] = self._order(name)
         return sorted(values, key=lambda v: v if isinstance(v, int) else order.get(v, math.inf))
 
     def _inputs_first(

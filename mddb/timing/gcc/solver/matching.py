@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from functools import cache
+from functools import cache, reduce
+from operator import and_, or_
 from typing import NamedTuple
 
 from mddb.conditions.c_tree import as_test, call, word
@@ -115,15 +116,16 @@ class ReservationMatcher:
         self._reservations = [r for r in context.port.reservations if r.condition is not None]
         self._tests = [r.condition for r in self._reservations if r.condition is not None]
         self._test_inputs = [context.input_finder.of(test) for test in self._tests]
+        self._everything = (1 << len(self._tests)) - 1
         self.grouping = Grouping(context, union(self._test_inputs))
         derived = DerivedScope(context)
         conditions = [self._holds(derived, position) for position in range(len(self._tests))]
         self.key_attributes = self._most_tested(conditions)
         self._accepting = {name: self._index(name, conditions) for name in self.key_attributes}
-        self._shortlists: dict[int, tuple[list[int], Inputs]] = {}
+        self._listed = cache(self._list)
+        self._admitted = cache(self._admit)
+        self._on_models = cache(self._split)
         self._matched: dict[Hashable, tuple[int, ...]] = {}
-        self._admitted: dict[tuple[str, Values], int] = {}
-        self._live: dict[Node, list[tuple[int, Node]]] = {}
         self._decided: dict[Hashable, int] = {}
         self._numbers: dict[FirstMatches, int] = {}
         # Each distinct list of outcomes; `match` gives positions in it.
@@ -131,15 +133,7 @@ class ReservationMatcher:
 
     def match(self, scope: AttributeScope) -> tuple[int, ...]:
         """For each model, the position of its outcomes in `outcomes`."""
-        shortlist = self._shortlist(scope, self.key_attributes)
-        if shortlist not in self._shortlists:
-            self._context.diagrams.spend(shortlist.bit_count())
-            positions = list(bits(shortlist))
-            self._shortlists[shortlist] = (
-                positions,
-                union(self._test_inputs[at] for at in positions),
-            )
-        positions, inputs = self._shortlists[shortlist]
+        positions, inputs = self._listed(self._shortlist(scope, self.key_attributes))
         key = scope.key(inputs)
         if key not in self._matched:
             self._matched[key] = self._match(scope, positions)
@@ -152,10 +146,8 @@ class ReservationMatcher:
         ]
 
     def accepting(self, value: str) -> int:
-        """The reservations that accept a value of the leading attribute, as a bit set
-        of positions.
-        """
-        return self._accepting[self.key_attributes[0]].get(value, (1 << len(self._tests)) - 1)
+        """The bit set of the reservations that accept a value of the most tested attribute."""
+        return self._accepting[self.key_attributes[0]].get(value, self._everything)
 
     def _holds(self, scope: AttributeScope, position: int) -> Node:
         try:
@@ -198,24 +190,22 @@ class ReservationMatcher:
         return accepting
 
     def _shortlist(self, scope: AttributeScope, names: list[str]) -> int:
-        everything = shortlist = (1 << len(self._tests)) - 1
-        for name in names:
-            values = scope.values(name)
-            admitted = self._admitted.get((name, values))
-            if admitted is None:
-                admitted = 0
-                for value in values.cases:
-                    admitted |= self._accepting[name].get(value, everything)
-                self._admitted[name, values] = admitted
-            shortlist &= admitted
-        return shortlist
+        """The bit set of the reservations that may accept a scope's values of these attributes."""
+        admitted = (self._admitted(name, scope.values(name)) for name in names)
+        return reduce(and_, admitted, self._everything)
 
-    def _on_models(self, node: Node) -> list[tuple[int, Node]]:
-        live = self._live.get(node)
-        if live is None:
-            children = enumerate(self._models.split(node))
-            live = self._live[node] = [pair for pair in children if pair[1] != FALSE]
-        return live
+    def _admit(self, name: str, values: Values) -> int:
+        accepting = (self._accepting[name].get(value, self._everything) for value in values.cases)
+        return reduce(or_, accepting, 0)
+
+    def _list(self, shortlist: int) -> tuple[list[int], Inputs]:
+        """The positions of the reservations in a bit set, and all that they read."""
+        self._context.diagrams.spend(shortlist.bit_count())
+        positions = list(bits(shortlist))
+        return positions, union(self._test_inputs[at] for at in positions)
+
+    def _split(self, node: Node) -> list[tuple[int, Node]]:
+        return [pair for pair in enumerate(self._models.split(node)) if pair[1] != FALSE]
 
     def _decide(
         self, scope: AttributeScope, model: SelectedModel, candidates: list[_Candidate]
@@ -250,9 +240,7 @@ class ReservationMatcher:
         return number
 
     def _by_attributes(self, scope: AttributeScope, model: SelectedModel, position: int) -> Expr:
-        """A long condition restated in the attributes that it tests, or else as a reference
-        to it.
-        """
+        """A condition too long to show, restated in its attributes or else just named."""
         context = self._context
         opaque = OpaqueScope(scope, self._models.selects(model))
         node = opaque.holds(self._tests[position])

@@ -7,6 +7,7 @@ every insn, take the one that most reservations depend on.
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from mddb.conditions.c_tree import is_about_the_insn
@@ -120,7 +121,7 @@ class SelectedModel(NamedTuple):
 class ModelSelector:
     def __init__(self, context: Context) -> None:
         self._diagrams = context.diagrams
-        self._children: dict[Node, list[Node]] = {}
+        self.split = cache(self._split)
         self._variable = None
         self.all = [SelectedModel(None, 0)]
         if context.selector is not None:
@@ -153,14 +154,12 @@ class ModelSelector:
     def on(self, node: Node, model: SelectedModel) -> Node:
         return self.split(node)[model.position]
 
-    def split(self, node: Node) -> list[Node]:
+    def _split(self, node: Node) -> list[Node]:
         """What is left of a function on each model. Diagrams test the selector first."""
-        children = self._children.get(node)
-        if children is None:
-            self._diagrams.spend(len(self.all))
-            children = self._children[node] = [node] * len(self.all)
-            if self._diagrams.top(node) == self._variable:
-                for child, values in self._diagrams.edges(node):
-                    for position in bits(values & (1 << len(children)) - 1):
-                        children[position] = child
+        self._diagrams.spend(len(self.all))
+        children = [node] * len(self.all)
+        if self._diagrams.top(node) == self._variable:
+            for child, values in self._diagrams.edges(node):
+                for position in bits(values & (1 << len(children)) - 1):
+                    children[position] = child
         return children

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Mapping
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -53,29 +53,15 @@ class OperandTests:
         self._variables = variables
         self._diagrams = variables.diagrams
         self._predicates = predicates
-        self._described: dict[tuple[str, str, Narrowing], dict[int, OperandLimits]] = {}
         self._kinds: dict[tuple[int, int], Variable] = {}
         self._atoms: dict[Hashable, Node] = {}
-        self._results: dict[tuple[OperandLimits, Expr], Node] = {}
-
-    def describe(
-        self, operands: str, choices: str, narrowing: Narrowing
-    ) -> dict[int, OperandLimits]:
-        """The operands of an alternative, by number, from the JSON lists of its row."""
-        key = operands, choices, narrowing
-        if key not in self._described:
-            self._described[key] = self._describe(*key)
-        return self._described[key]
-
-    def test(self, operand: OperandLimits, test: Expr) -> Node:
-        result = self._results.get((operand, test))
-        if result is None:
-            result = self._results[operand, test] = self._test(operand, test)
-        return result
+        self.describe = cache(self._describe)
+        self.test = cache(self._test)
 
     def _describe(
         self, operands: str, choices: str, narrowing: Narrowing
     ) -> dict[int, OperandLimits]:
+        """The operands of an alternative, by number, from the JSON lists of its row."""
         declared, chosen = json.loads(operands), json.loads(choices)
         same_as = {number: other for number, _, other in chosen if other is not None}
         limits = {number: self._masks(predicate)[1] for number, predicate, _ in declared}

@@ -15,6 +15,7 @@ from mddb.description.operand_kinds import BUILTIN_PREDICATES
 from mddb.description.place import Place
 from mddb.description.scheduling import SchedClass
 from mddb.errors import InputError, MddbError
+from mddb.relations import closure
 from mddb.timing.gcc.solver.c_tests import walk
 from mddb.timing.gcc.solver.operands import OPERAND_TESTS, OperandLimits
 from mddb.timing.gcc.solver.values import ANOTHER
@@ -150,10 +151,4 @@ class InputFinder:
 
     def through_defaults(self, attributes: Iterable[str]) -> list[str]:
         """The attributes, and all that their defaults read at any remove."""
-        found = list(dict.fromkeys(attributes))
-        seen = set(found)
-        for name in found:
-            unseen = [other for other in self.of_default(name) if other not in seen]
-            seen.update(unseen)
-            found += unseen
-        return found
+        return list(closure(attributes, self.of_default))

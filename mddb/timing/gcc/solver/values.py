@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from mddb.conditions import c_tree, cover
@@ -39,7 +39,7 @@ class Variables:
         self._terms: dict[str, Variable] = {}
         self._spellers: dict[Variable, Speller] = {}
         self._facts: dict[Variable, Node] = {}
-        self._conditions: dict[tuple[Node, Node], Expr | None] = {}
+        self.condition = cache(self._condition)
 
     def add(self, size: int, tier: int, speller: Speller) -> Variable:
         variable = self.diagrams.variable(size, tier)
@@ -67,17 +67,14 @@ class Variables:
         values = sum(1 << index for index, value in enumerate(TERM_VALUES) if accepts(value))
         return self.diagrams.test(self._terms[key], values)
 
-    def condition(self, function: Node, care: Node) -> Expr | None:
+    def _condition(self, function: Node, care: Node) -> Expr | None:
         """C that equals the function wherever ``care`` holds; None if it passes `MAX_TESTS`."""
-        if (function, care) not in self._conditions:
-            diagrams = self.diagrams
-            tested = sorted(diagrams.support(function) | diagrams.support(care))
-            facts = diagrams.all_of(self._facts[key] for key in tested if key in self._facts)
-            formula = cover.shortest(diagrams, function, diagrams.both(care, facts))
-            expr = None if formula is None else cover.to_expr(formula, self._spell)
-            fits = expr is not None and count_tests(expr) <= MAX_TESTS
-            self._conditions[function, care] = expr if fits else None
-        return self._conditions[function, care]
+        diagrams = self.diagrams
+        tested = sorted(diagrams.support(function) | diagrams.support(care))
+        facts = diagrams.all_of(self._facts[key] for key in tested if key in self._facts)
+        formula = cover.shortest(diagrams, function, diagrams.both(care, facts))
+        expr = None if formula is None else cover.to_expr(formula, self._spell)
+        return expr if expr is not None and count_tests(expr) <= MAX_TESTS else None
 
     def _spell(self, test: cover.ValueTest) -> Expr:
         return self._spellers[test.variable](test)
