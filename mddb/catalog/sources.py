@@ -78,6 +78,19 @@ def cpu_aliases(db: Reader, source: Source) -> dict[str, str]:
     return dict(db.rows("catalog/cpu_aliases", source=source.id))
 
 
+class TargetRecord(NamedTuple):
+    """The name of an LLVM source's Target record, and its release. Other sources have no name."""
+
+    name: str = ""
+    release: int | None = None
+
+
+@remembered
+def target_record(db: Reader, source_id: int) -> TargetRecord:
+    rows = db.rows("mc/target", source=source_id)
+    return next((TargetRecord(name or "", release) for name, release in rows), TargetRecord())
+
+
 @remembered
 def target_of(db: Reader, source_id: int) -> "Target":
     """A source's target, whatever the source is called.
@@ -88,7 +101,7 @@ def target_of(db: Reader, source_id: int) -> "Target":
 
     paths = [path.split("/") for path in db.column("catalog/paths", source=source_id)]
     names = [
-        *filter(None, db.column("mc/target", source=source_id)),
+        *filter(None, [target_record(db, source_id).name]),
         *(path[-1].partition(".")[0] for path in paths if path[-1].endswith(".md")),
         *(path[-2] for path in paths[:2] if len(path) > 1),
     ]

@@ -3,6 +3,9 @@
 An operand is always of exactly one kind. A set of kinds is a bit mask.
 """
 
+from collections.abc import Iterator, Mapping
+from itertools import product
+
 REGISTER = 1
 MEMORY = 2
 CONST_INT = 4
@@ -37,3 +40,20 @@ BUILTIN_PREDICATES: dict[str, tuple[int, int]] = {
     "ordered_comparison_operator": (0, OTHER),
     "comparison_operator": (0, OTHER),
 }
+
+
+def kind_choices(
+    options: Mapping[int, int], copies: Mapping[int, int] = {}
+) -> Iterator[dict[int, int]]:
+    """Each choice of register, constant or memory for the operands, registers first.
+
+    ``options`` has each operand's kinds. One operand at most is in memory, unless more must be. An
+    operand counts as many times as it has ``copies``: a shift by one is never ``add mem, mem``.
+    """
+    kinds = {n: [x for x in (REGISTER, CONSTANT, MEMORY) if x & own] for n, own in options.items()}
+    numbers = [number for number, own in kinds.items() if own]
+    most = max(1, sum(copies.get(n, 1) for n in numbers if kinds[n] == [MEMORY]))
+    for choice in product(*map(kinds.__getitem__, numbers)):
+        chosen = dict(zip(numbers, choice, strict=True))
+        if sum(copies.get(n, 1) for n, kind in chosen.items() if kind == MEMORY) <= most:
+            yield chosen

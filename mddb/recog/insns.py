@@ -14,7 +14,6 @@ from mddb.port_c.values import Value, enumerator
 from mddb.recog.port import InsnAlternative, StoredPort
 
 _RETURNS = ("return", "simple_return")
-_GUARD = re.compile(r"\s*(!?)\s*(\w+)\s*")
 _LOCAL_LABEL = re.compile(r"[.$]L\w*$", re.IGNORECASE)
 
 
@@ -35,7 +34,6 @@ class DecodedInsn:
     unused: tuple[Rtx, ...] = ()
     unshown: tuple[Rtx, ...] = ()
     guesses: int = 0
-    guards: dict[Hashable, bool | None] = field(default_factory=dict, init=False)
     parts: dict[Hashable, Value] = field(default_factory=dict, init=False)
 
     @property
@@ -47,14 +45,6 @@ class DecodedInsn:
             return bool(self.flags[test.value])
         name, arguments = _call_in(test.tree) if test.tree else (None, ())
         return self.test(name, *map(self._argument, arguments)) if name else None
-
-    def guard_holds(self, guard: str, consumer: "DecodedInsn") -> bool | None:
-        key = guard, consumer
-        if key not in self.guards:
-            call = _GUARD.fullmatch(guard)
-            holds = self.port.holds(call[2], self.rtx, consumer.rtx) if call else None
-            self.guards[key] = None if call is None or holds is None else holds != bool(call[1])
-        return self.guards[key]
 
     def test(self, name: str, *arguments: Value) -> bool | None:
         """What one of the port's functions says, with this as the current insn."""

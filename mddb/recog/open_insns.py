@@ -11,7 +11,14 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from mddb.description.instructions import Alternative
-from mddb.description.operand_kinds import CONSTANT, MEMORY, OTHER, REGISTER, Narrowing
+from mddb.description.operand_kinds import (
+    CONSTANT,
+    MEMORY,
+    OTHER,
+    REGISTER,
+    Narrowing,
+    kind_choices,
+)
 from mddb.description.rtx import Rtx
 from mddb.port_c.rtl_library import CONSTANT_CODES
 from mddb.port_c.rtlanal import effects, read, written
@@ -149,10 +156,7 @@ def shown_narrowing(insn: DecodedInsn) -> Narrowing:
 
 
 def narrowings(alternative: Alternative, given: Narrowing) -> Iterator[Narrowing]:
-    """Each choice of register, constant or memory that ``given`` leaves, registers first.
-
-    It has one operand in memory, unless more must be.
-    """
+    """Each choice of register, constant or memory that ``given`` leaves, as `kind_choices`."""
     limits = {number: kinds for number, kinds, _ in given}
     options: dict[int, int] = {}
     ties: dict[int, int] = {}
@@ -161,16 +165,8 @@ def narrowings(alternative: Alternative, given: Narrowing) -> Iterator[Narrowing
         if not kinds & OTHER or (constraint and not {"p", "X"} & {*constraint}):
             tied = ties[number] = number if same_as is None else same_as
             options[tied] = options.get(tied, kinds) & kinds or kinds
-    choices = {
-        tied: listed
-        for tied, kinds in options.items()
-        if (listed := [kind for kind in (REGISTER, CONSTANT, MEMORY) if kind & kinds])
-    }
-    most = max(1, list(choices.values()).count([MEMORY]))
     operators = tuple(each for each in given if each[2])
-    possible = (each for each in product(*choices.values()) if each.count(MEMORY) <= most)
-    for choice in islice(possible, _MOST_CHOICES):
-        chosen = dict(zip(choices, choice, strict=True))
+    for chosen in islice(kind_choices(options), _MOST_CHOICES):
         yield (*((n, chosen[tied], None) for n, tied in ties.items() if tied in chosen), *operators)
 
 

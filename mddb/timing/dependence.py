@@ -1,7 +1,7 @@
 """What a consumer waits for a producer. Every question joins two instructions by `dependence`."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 from mddb.answer import Step
 from mddb.catalog.matches import INSTRUCTION, users
@@ -43,19 +43,14 @@ class Dependence(NamedTuple):
         )
 
 
-class LineFacts(Facts, Protocol):
-    """What a line of assembly shows of a GCC insn."""
-
-    def guard_holds(self, guard: str, consumer: "LineFacts") -> bool | None:
-        """Whether a bypass's guard holds from this insn to another; None if that is not known."""
-
-
 class _LineGuards(NamedTuple):
-    producer: LineFacts
-    consumer: LineFacts
+    """The `Facts` that settle a bypass's guard between two lines of assembly."""
+
+    producer: SchedInsn
+    consumer: SchedInsn
 
     def holds(self, test: Expr) -> bool | None:
-        return self.producer.guard_holds(test.value or "", self.consumer)
+        return self.producer.model.guard_holds(test.value or "", self.producer, self.consumer)
 
 
 class Chain(NamedTuple):
@@ -198,10 +193,8 @@ def _chain_of_write(write: Scheduled) -> int | None:
 
 
 def _line_guards(producer: SchedInsn, consumer: SchedInsn, through: Through) -> Facts | None:
-    first, second = producer.match.facts, consumer.match.facts
-    if through.register and first and second:
-        return _LineGuards(cast(LineFacts, first), cast(LineFacts, second))
-    return None
+    are_lines = through.register and producer.match.decoded and consumer.match.decoded
+    return _LineGuards(producer, consumer) if are_lines else None
 
 
 def _adjusted(

@@ -296,6 +296,10 @@ class TimingModel(ABC):
         """
         return ()
 
+    def guard_holds(self, guard: str, producer: SchedInsn, consumer: SchedInsn) -> bool | None:
+        """Whether a bypass's guard holds from one line to another; None if that is not known."""
+        return None
+
     def fused(
         self, first: SchedInsn | None, second: SchedInsn, grouped: bool = False
     ) -> bool | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import count, islice, product
+from itertools import count, islice
 
 from mddb.catalog.features import lacked_by
 from mddb.catalog.forms import Form, FormOperand, Plainness
@@ -19,16 +19,22 @@ from mddb.decode.gcc.operands import (
 )
 from mddb.decode.gcc.search import TemplateSearch, guesses, register_rank, search_of
 from mddb.decode.gcc.syntax import CODE, INTEL, Hole, TemplateShape, shape_of
-from mddb.description.operand_kinds import CONST_INT, CONSTANT, MEMORY, OTHER, REGISTER
+from mddb.description.operand_kinds import (
+    CONST_INT,
+    CONSTANT,
+    MEMORY,
+    OTHER,
+    REGISTER,
+    kind_choices,
+)
 from mddb.description.port_code import ANY_CONDITION, LAST_OPERAND, Template
 from mddb.port_c.values import mode_size
 from mddb.recog.insns import DecodedInsn
 from mddb.recog.port import InsnAlternative, InsnOperand, StoredPort, is_address
 from mddb.recog.rtl import of_kind
 
-_KINDS = REGISTER, CONSTANT, MEMORY
 _MOST_CHOICES = 81
-# The kind, one of `_KINDS`, that each operand has in an example.
+# The kind of each operand in an example: a register, a constant or memory.
 _Kinds = Mapping[int, int]
 # C code can print several instructions with no break, among unknown operands.
 _HIDDEN_BREAK = re.compile(r"\.\.\. [a-z]+ \.\.\.,")
@@ -147,24 +153,15 @@ def _unshown_constants(alternative: InsnAlternative, shown: Container[int]) -> i
 def _kinds_of_operands(
     printed: Mapping[int, InsnOperand], holes: Sequence[Hole], implied: _Kinds
 ) -> Iterator[_Kinds]:
-    """Each choice of register, constant or memory, with one operand in memory unless more must be.
-
-    An operand that is printed twice counts twice: a shift by one is never ``add mem, mem``.
-    """
+    """Each choice of kinds for the operands that a template prints."""
     options = {
-        number: [kind for kind in _KINDS if kind & implied.get(number, operand.kinds)]
+        number: implied.get(number, operand.kinds)
         for number, operand in printed.items()
         if not operand.kinds & OTHER or (operand.constraint and not is_address(operand))
     }
-    numbers = [number for number, kinds in options.items() if kinds]
-    times = Counter(hole.number for hole in holes if not (hole.letter or hole.computed))
-    most = None
-    for choice in islice(product(*map(options.__getitem__, numbers)), _MOST_CHOICES):
-        kinds = dict(zip(numbers, choice, strict=True))
-        in_memory = sum(times[number] or 1 for number in numbers if kinds[number] == MEMORY)
-        most = most or max(in_memory, 1)
-        if in_memory <= most:
-            yield kinds
+    plain = (hole.number for hole in holes if not (hole.letter or hole.computed))
+    copies = Counter(number for number in plain if number is not None)
+    return islice(kind_choices(options, copies), _MOST_CHOICES)
 
 
 def _insn_with(

@@ -20,6 +20,8 @@ from mddb.recog.rtl import substituted
 
 _MAX_RESPELLINGS = 12
 _MNEMONIC = re.compile(r"\s*([A-Za-z_][\w.]*[-+]?)(.*)", re.DOTALL)
+# An `unspec` or a memory barrier.
+_SPECIAL = re.compile(r"\(unspec|\(clobber\s+\(mem")
 _ONLY_LETTERS = re.compile(r"%[A-Za-z]\d+(?=\S*\s)")
 # The modes that each kind of register usually holds, commonest first.
 _IN_GENERAL = ("SI", "DI", "[HQ]I")
@@ -333,16 +335,7 @@ def guesses(alternative: InsnAlternative, filled: HoleTexts, codes: Container[in
     guessed = sum(bool(text) and (hole.number is None or hole.computed) for hole, text in filled)
     others = (number for number in alternative.operands if number not in codes)
     unseen = any(_is_unseen(alternative, number, printed) for number in others)
-    return bool(guessed) + unseen + _is_special(alternative.pattern)
-
-
-@lru_cache(maxsize=4096)
-def _is_special(pattern: Rtx | None) -> bool:
-    """Whether the pattern has an ``unspec`` or a memory barrier."""
-    if pattern is None:
-        return False
-    barrier = any(x.code == "clobber" and x.args[0].code == "mem" for x in effects(pattern))
-    return barrier or any(x.code in ("unspec", "unspec_volatile") for x in pattern.parts())
+    return bool(guessed) + unseen + bool(_SPECIAL.search(alternative.pattern_text or ""))
 
 
 def register_rank(port: StoredPort, operands: Iterable[InsnOperand]) -> tuple[bool, int]:
@@ -370,7 +363,7 @@ def _is_unseen(alternative: InsnAlternative, number: int, printed: Container[int
         operand.kinds and not operand.kinds & (REGISTER | MEMORY)
     ):
         return False
-    if alternative.pattern and alternative.pattern.code == "match_parallel":
+    if any(each.kind == "match_parallel" for each in alternative.operands.values()):
         return False
     if (operand.mode or "CC").startswith("CC"):  # No line shows the flags.
         return False

@@ -12,7 +12,7 @@ from mddb.catalog.entities import load, load_matching
 from mddb.catalog.features import features_of
 from mddb.catalog.matches import WORST_CASE, Match
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import CpuGroup, Source
+from mddb.catalog.sources import CpuGroup, Source, target_record
 from mddb.decode import Decoded, MemoryUse, candidate
 from mddb.decode.llvm import llvm_mc, vectors
 from mddb.decode.llvm.assembler import McAssembler
@@ -43,9 +43,8 @@ class LlvmDecoder:
 
     def __init__(self, db: Reader, group: CpuGroup, mc: str | None = None) -> None:
         source = group.source
-        rows: list[tuple[str | None, int | None]] = db.rows("mc/target", source=source.id)
-        name, self._release = rows[0] if rows else (None, None)
-        if name is None:
+        name, self._release = target_record(db, source.id)
+        if not name:
             raise QueryError(f"{source.name} is not a whole target, which assembly needs")
         self._db = db
         self._source = source

@@ -14,7 +14,6 @@ from mddb.conditions.text import c_text
 from mddb.decode import Access
 from mddb.description.expr import Expr
 from mddb.questions.analyze.rows import Possibility
-from mddb.questions.sharing import agreed
 from mddb.timing.dependence import Dependence, dependence
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled, Through, TimingModel
 
@@ -162,12 +161,11 @@ class Costs:
         return cost, all(map(_is_sure, cases))
 
     def _fused(self, grouped: bool, *candidates: Sequence[Match]) -> tuple[bool | None, bool]:
-        found = set()
-        for first, second in product(*map(self._insns, candidates)):
-            found.add(self._model.fused(first, second, grouped))
-            if {True, False} <= found:
-                return None, True
-        return agreed(found), None not in found
+        pairs = product(*map(self._insns, candidates))
+        verdicts = (self._model.fused(first, second, grouped) for first, second in pairs)
+        usual = next(verdicts)
+        other = usual if usual is None else next((x for x in verdicts if x is not usual), usual)
+        return usual if other is usual else None, other is not None
 
     def _insns(self, candidates: Sequence[Match]) -> list[SchedInsn]:
         if id(candidates) not in self._by_id:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple, Protocol
@@ -83,6 +84,12 @@ class HookRuns(NamedTuple):
     runs: list[HookRun]
     joined: bool
 
+    @property
+    def truth(self) -> bool | None:
+        """The result as a truth value, if all the runs have the same."""
+        results = {run.result for run in self.runs}
+        return None if len(results) != 1 or None in results else bool(results.pop())
+
 
 class HookRunner:
     """Runs the hooks of a port with one tuning, and remembers the runs."""
@@ -134,6 +141,13 @@ def adjusted_cost(c: HookInterpreter, cost: int) -> Value:
     producer, consumer = c.insns
     result = c.call(ADJUST_COST, [consumer, 0, producer, cost, 0], {})
     return max(result, 0) if isinstance(result, int) else result
+
+
+def guard_result(c: HookInterpreter, guard: str) -> Value:
+    """The result of a bypass's guard, which is a function's name, perhaps after a ``!``."""
+    if (call := re.fullmatch(r"\s*(!?)\s*(\w+)\s*", guard)) is None:
+        return None
+    return int(c.path.decide(c.call(call[2], c.insns, {})) != bool(call[1]))
 
 
 def is_fused(c: HookInterpreter) -> int:

@@ -32,6 +32,7 @@ from mddb.timing.gcc.hook_runs import (
     HookRun,
     HookRunner,
     adjusted_cost,
+    guard_result,
     is_fused,
 )
 from mddb.timing.gcc.model import AutomatonModel
@@ -89,8 +90,13 @@ class PortHooks:
         """Whether sched-deps.cc ties one line to the one before it."""
         pair = _Pair(self, (self._insns.of_line(first), self._insns.of_line(second)))
         flags = (*pair.flags, (GROUPED, int(grouped and GROUPED in self._names)))
-        results = {run.result for run in self._runner.runs(is_fused, (), flags, pair).runs}
-        return None if len(results) != 1 or None in results else bool(results.pop())
+        return self._runner.runs(is_fused, (), flags, pair).truth
+
+    def guard_holds(self, guard: str, first: SchedInsn, second: SchedInsn) -> bool | None:
+        """Whether a bypass's guard holds from one line to another, whatever the tuning."""
+        pair = _Pair(self, (self._insns.of_line(first), self._insns.of_line(second)))
+        runner = _untuned_runner(self._model.db, self._model.source.id)
+        return runner.runs(guard_result, (guard,), (), pair).truth
 
     def key(self, scheduled: Scheduled, side: int) -> Hashable:
         """A key that is equal for producers, or consumers, that the cost hook has seen alike."""
@@ -215,6 +221,11 @@ class _PairRun(NamedTuple):
     run: HookRun
     pair: _Pair
     joined: bool
+
+
+@remembered
+def _untuned_runner(db: Reader, source_id: int) -> HookRunner:
+    return HookRunner(port_of(db, source_id).definition)
 
 
 @remembered

@@ -125,6 +125,9 @@ class AutomatonModel(TimingModel):
             return [Adjustment(cost.latency, note=self.cost_hook)]
         return self._hooks.adjustments(hook, producer, consumer, cost.latency, explain)
 
+    def guard_holds(self, guard: str, producer: SchedInsn, consumer: SchedInsn) -> bool | None:
+        return self._hooks.guard_holds(guard, producer, consumer) if self.cpu_group.cpus else None
+
     def fused(
         self, first: SchedInsn | None, second: SchedInsn, grouped: bool = False
     ) -> bool | None:

@@ -16,7 +16,6 @@ from mddb.answer import Step
 from mddb.catalog.entities import load_all
 from mddb.catalog.instructions import RegOperand
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source
 from mddb.conditions.logic import conjunction
 from mddb.description.expr import Expr
 from mddb.description.instructions import Instruction
@@ -358,12 +357,6 @@ class _Arm(TargetCode):
             return None
         implicit = len(opcode.implicit_defs or ()) + len(opcode.implicit_uses or ())
         return len(end.line) - len(opcode.operands) + 1 + implicit
-
-
-@remembered
-def target_name(db: Reader, source: Source) -> str:
-    """The name of the source's Target record; "" for an excerpt."""
-    return next(iter(db.column("mc/target", source=source.id)), "")
 
 
 @cache

@@ -12,12 +12,12 @@ from mddb.catalog.features import features_of
 from mddb.catalog.instructions import RegOperand
 from mddb.catalog.matches import Match, role_instructions, users
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source
+from mddb.catalog.sources import Source, target_record
 from mddb.description.instructions import FLOAT_ROLES, ROLES
 from mddb.description.place import Place
 from mddb.description.scheduling import Timing
 from mddb.timing.dependence import Dependence, dependence
-from mddb.timing.llvm.adjustments import TARGET_CODE, EdgeEnd, SchedEdge, TargetCode, target_name
+from mddb.timing.llvm.adjustments import TARGET_CODE, EdgeEnd, SchedEdge, TargetCode
 from mddb.timing.llvm.sched_model import TargetSchedModel, Trace, distinct
 from mddb.timing.model import (
     SOLE_OPERAND,
@@ -286,7 +286,7 @@ def _entry(outcome: Outcome) -> Timing:
 
 @remembered
 def _target_code(db: Reader, source: Source, cpu: str) -> TargetCode | None:
-    kind = TARGET_CODE.get(target_name(db, source))
+    kind = TARGET_CODE.get(target_record(db, source.id).name)
     return kind(features_of(db, source, cpu) or ()) if kind else None
 
 

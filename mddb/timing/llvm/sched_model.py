@@ -13,9 +13,10 @@ from mddb.catalog.features import FeatureTests, feature_tests
 from mddb.catalog.instructions import RegOperand, RegOperands, reg_operands
 from mddb.catalog.matches import INSTRUCTION, Match, RoleMatch, users
 from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.sources import target_record
 from mddb.description.instructions import Instruction
 from mddb.names import counted
-from mddb.timing.llvm.adjustments import opcode_group, target_name
+from mddb.timing.llvm.adjustments import opcode_group
 from mddb.timing.model import (
     LATENCY,
     SOLE_OPERAND,
@@ -129,7 +130,7 @@ class TargetSchedModel(TimingModel):
             text = f"for a load is LoadLatency, {latency}"
         elif (
             model.kind == "none"
-            and opcode_group(target_name(self.db, self.source), own.name) == _SLOW
+            and opcode_group(target_record(self.db, self.source.id).name, own.name) == _SLOW
         ):
             latency, where = model.high_latency, model.place
             text = f"for an opcode that isHighLatencyDef lists is HighLatency, {latency}"
