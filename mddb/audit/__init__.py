@@ -1,34 +1,37 @@
-"""``audit``: runs the rules, keeps what concerns the CPUs, and makes one row of each mistake."""
+"""``audit``: runs the rules, and makes one row of each mistake that affects the chosen CPUs."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mddb.answer import Answer
-from mddb.audit.availability import lacks_all
-from mddb.audit.baseline import Baseline
 from mddb.audit.finding import (
     SEVERITIES,
     Finding,
     FindingCase,
     Fix,
     Related,
-    RuleCheck,
     Series,
     Severity,
     narrowed,
     see,
 )
+from mddb.audit.gcc_port import audited_port
+from mddb.audit.llvm_target import audited_target
 from mddb.audit.registry import Rule, RuleFinding
+from mddb.audit.source import AuditedSource
 from mddb.catalog.caveats import caveats
-from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.reader import remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source, all_cpu_groups
 from mddb.description.place import Place
 from mddb.limits import collector_paused
 from mddb.names import some
 from mddb.questions.sharing import row_cpus
+
+if TYPE_CHECKING:
+    from mddb.audit.baseline import Baseline
 
 
 @dataclass(frozen=True)
@@ -59,30 +62,29 @@ class FindingRow:
 class _AuditedCpus(NamedTuple):
     """The audited CPUs of a source, by model. If they were ``named``, other models are ignored."""
 
-    db: Reader
-    source: Source
+    audited: AuditedSource
     groups: dict[int, CpuGroup]
     named: bool
 
-    def of(self, case: FindingCase, model_id: int) -> Iterator[str]:
-        for cpu in self.groups[model_id].cpus if model_id in self.groups else ():
-            needed = case.instructions
-            if not (needed and lacks_all(self.db, self.source, model_id, cpu, needed)):
-                yield cpu
+    def affected(self, case: FindingCase[Any], model_id: int) -> Iterator[str]:
+        """The CPUs of one model to which a case applies."""
+        cpus = self.groups[model_id].cpus if model_id in self.groups else ()
+        return (cpu for cpu in cpus if not self.audited.is_void(case, model_id, cpu))
 
-    def concern(self, case: FindingCase) -> bool:
+    def is_relevant(self, case: FindingCase[Any]) -> bool:
+        """Whether a case affects an audited CPU, or is about no CPU in particular."""
         for key in case.models:
-            is_unselected = not self.named and not self.groups[key].cpus
-            if is_unselected or any(self.of(case, key)):
+            has_no_cpu = not self.named and not self.groups[key].cpus
+            if has_no_cpu or any(self.affected(case, key)):
                 return True
         return not case.models
 
-    def concerned(self, findings: Iterable[Finding]) -> list[CpuGroup]:
+    def affected_groups(self, findings: Iterable[Finding]) -> list[CpuGroup]:
         cpus: dict[int, set[str]] = {}
         for case in (case for finding in findings for case in finding.all_cases):
             for key in self.groups.keys() & case.models:
                 if len(cpus.setdefault(key, set())) < len(self.groups[key].cpus):
-                    cpus[key].update(self.of(case, key))
+                    cpus[key].update(self.affected(case, key))
         return [
             group._replace(cpus=tuple(cpu for cpu in group.cpus if cpu in cpus[key]))
             for key, group in self.groups.items()
@@ -90,15 +92,14 @@ class _AuditedCpus(NamedTuple):
         ]
 
 
+@collector_paused()
 def audit(
-    scope: Scope,
-    rules: Sequence[Rule],
-    baseline: Baseline | None = None,
+    scope: Scope, rules: Sequence[Rule], baseline: "Baseline | None" = None
 ) -> Answer[FindingRow]:
     notes = caveats(scope, scope.sources)
     rows: list[FindingRow] = []
     for source in scope.sources:
-        if unfit := _unfit(source, rules):
+        if unfit := [rule.name for rule in rules if _needs_more(rule, source)]:
             notes.append(f"not run on {source.name}, since they need the whole: {some(unfit)}")
         rows += (row for row, _ in slips(scope, source, rules, baseline))
     notes += baseline.finish() if baseline else ()
@@ -107,55 +108,42 @@ def audit(
 
 @collector_paused()
 def slips(
-    scope: Scope, source: Source, rules: Sequence[Rule], baseline: Baseline | None = None
+    scope: Scope, source: Source, rules: Sequence[Rule], baseline: "Baseline | None" = None
 ) -> list[tuple[FindingRow, list[RuleFinding]]]:
     """The row of each slip, that is each mistake in a source, with the findings that it causes."""
+    audited = (audited_port if source.compiler == "gcc" else audited_target)(scope.db, source)
+    rules = [rule for rule in rules if not _needs_more(rule, source)]
     found = [
         RuleFinding(rule, finding)
         for rule in rules
-        for check in rule.checks
-        if check.compiler == source.compiler and (check.on_partial or not source.partial)
-        for finding in _findings(scope.db, source, check)
+        if source.compiler in rule.checks
+        for finding in _findings(audited, rule.checks[source.compiler])
     ]
-    searched = [rule for rule in rules if rule.name not in _unfit(source, rules)]
     if baseline:
-        baseline.convert(source, searched, found)
-    cpus = _cpus(scope, source)
-    found = _concerning(cpus, found)
+        baseline.convert(source, rules, found)
+    groups = scope.cpu_groups(source) if scope.cpus else all_cpu_groups(scope.db, source)
+    cpus = _AuditedCpus(audited, {x.model.id: x for x in groups if x.model}, bool(scope.cpus))
+    kept = ((rule, narrowed(finding, cpus.is_relevant)) for rule, finding in found)
+    found = [RuleFinding(rule, finding) for rule, finding in kept if finding]
     if baseline:
-        found = baseline.new(source, () if scope.cpus else searched, found)
+        found = baseline.new(source, () if scope.cpus else rules, found)
     rows = ((_row(cpus, slip), slip) for slip in _by_slip(_by_series(found)))
     return sorted(rows, key=lambda pair: _order(pair[0]))
 
 
 @remembered
-def _findings(db: Reader, source: Source, check: RuleCheck) -> list[Finding]:
-    return list(check.findings(db, source))
+def _findings(audited: AuditedSource, check: Callable[[Any], Iterable[Finding]]) -> list[Finding]:
+    return list(check(audited))
 
 
-def _unfit(source: Source, rules: Sequence[Rule]) -> list[str]:
-    """The rules that need more than a partial source has."""
-    return [
-        rule.name
-        for rule in rules
-        for check in rule.checks
-        if source.partial and check.compiler == source.compiler and not check.on_partial
-    ]
-
-
-def _cpus(scope: Scope, source: Source) -> _AuditedCpus:
-    groups = scope.cpu_groups(source) if scope.cpus else all_cpu_groups(scope.db, source)
-    by_model = {group.model.id: group for group in groups if group.model}
-    return _AuditedCpus(scope.db, source, by_model, named=bool(scope.cpus))
-
-
-def _concerning(cpus: _AuditedCpus, found: Iterable[RuleFinding]) -> list[RuleFinding]:
-    kept = ((rule, narrowed(finding, cpus.concern)) for rule, finding in found)
-    return [RuleFinding(rule, finding) for rule, finding in kept if finding]
+def _needs_more(rule: Rule, source: Source) -> bool:
+    """Whether a rule needs a whole description, and the source is only a part of one."""
+    compiler = source.compiler
+    return source.partial and compiler in rule.checks and compiler not in rule.on_partial
 
 
 def _by_series(found: Iterable[RuleFinding]) -> Iterator[RuleFinding]:
-    """The findings, with one in the place of each long series. One with a fix stands alone."""
+    """The findings, with each long series as one. A finding that has a fix stays separate."""
     alike: dict[tuple[str, Series], list[RuleFinding]] = defaultdict(list)
     for each in found:
         if each.finding.series and not each.finding.fix:
@@ -183,7 +171,7 @@ def _as_one(series: Series, findings: Sequence[Finding]) -> Finding:
 
 
 def _by_slip(found: Iterable[RuleFinding]) -> list[list[RuleFinding]]:
-    """The findings grouped by mistake, the one that names the line to edit first in each."""
+    """The findings grouped by mistake. Each group starts with the line to edit."""
     slips: list[list[RuleFinding]] = []
     known: dict[Hashable, list[RuleFinding]] = {}
     for each in sorted(found, key=_precedence):
@@ -203,14 +191,14 @@ def _precedence(found: RuleFinding) -> tuple[bool, int, str]:
 def _row(cpus: _AuditedCpus, slip: list[RuleFinding]) -> FindingRow:
     (rule, first), *others = slip
     findings = [each.finding for each in slip]
-    on = row_cpus(cpus.concerned(findings))
+    on = row_cpus(cpus.affected_groups(findings))
     related = see(*(each.related for each in findings))
     shown = {first.where, *(each.where for each in related)}
     lines = (Related(each.subject, each.where) for each in findings if each.where not in shown)
     return FindingRow(
         rule=rule.name,
         severity=min((each.severity for each in slip), key=SEVERITIES.index),
-        source=cpus.source.name,
+        source=cpus.audited.source.name,
         cpus=on.cpus,
         models=on.models,
         subject=first.subject,

@@ -76,14 +76,15 @@ def _names_of(rule: str, finding: Finding) -> Iterator[str]:
     series = finding.series.subject if finding.series else ""
     if series:
         yield series
-    if lists := [case for case in finding.cases if isinstance(case, MisalignedList)]:
+    details = [case.detail for case in finding.cases]
+    if lists := [each for each in details if isinstance(each, MisalignedList)]:
         # Any instruction of a list could stand for it, since the CPU decided which one did.
         slip = lists[0].slip
         for scope in dict.fromkeys(case.scope for case in lists):
             yield from (f"{each.name} {scope}: {slip.kind}" for each in finding.related)
             yield f"{slip.kind} {scope} ({'note' if slip.slight else slip.severity}s)"
-    elif omissions := [case for case in finding.cases if isinstance(case, Omission)]:
-        yield from (each.subject for each in omissions)
+    elif omissions := [each for each in details if isinstance(each, Omission)]:
+        yield from (case.subject for case in finding.cases)
         if not any(each.is_sure and each.is_exact for each in omissions):
             yield series.replace("(warnings)", "(notes)")
     elif rule == "sibling-mismatch":

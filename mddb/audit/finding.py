@@ -1,16 +1,13 @@
-"""What a rule declares, and what it reports."""
+"""What a rule reports."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar, get_args
 
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
 from mddb.description.place import Place
-from mddb.patching.edits import Replacement
+from mddb.patching import Replacement
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -29,26 +26,28 @@ class Related:
 
 @dataclass(frozen=True)
 class Fix:
-    """An edit that corrects a finding. It has no replacements if the file has changed."""
+    """An edit that corrects a finding. It has no replacements if its text was not found."""
 
     text: str
     replacements: list[Replacement]
 
 
-class FindingCase(Protocol):
-    """The smallest part of a finding that ``--cpu``, features or a baseline can filter out."""
+_Detail = TypeVar("_Detail")
 
-    @property
-    def subject(self) -> str:
-        """The text that identifies the case in a baseline, with no line number and no count."""
 
-    @property
-    def models(self) -> Collection[int]:
-        """The ids of the models concerned; empty if the case is about no particular CPU."""
+class FindingCase(NamedTuple, Generic[_Detail]):
+    """The smallest part of a finding that ``--cpu``, features or a baseline can filter out.
 
-    @property
-    def instructions(self) -> Collection[int]:
-        """The ids of the instructions concerned. The case is void on a CPU that lacks them all."""
+    ``subject`` identifies the case in a baseline, so it has no line number and no count. The rule
+    makes its message of ``detail``. A case without ``models`` is about no particular CPU. It is
+    void on a CPU that lacks all its ``instructions``, or cannot enable their alternatives.
+    """
+
+    subject: str
+    detail: _Detail
+    models: Collection[int] = ()
+    instructions: Collection[int] = ()
+    requirement_id: int | None = None
 
 
 class Series(NamedTuple):
@@ -63,10 +62,9 @@ class Finding(NamedTuple):
     """One problem that a rule reports, however many instructions or CPUs it touches.
 
     ``message`` says what is wrong and what the compiler does as a result. ``severity`` replaces the
-    rule's own. A *slip* is one mistake in the source, and ``slips`` are keys for those behind the
-    finding. Findings that share one are shown together, headed by one that is not merely an
-    ``effect``. `grouped` sets ``cases`` and ``regroup``; without them, a finding is its own one
-    case.
+    rule's own. A *slip* is one mistake in the source, and ``slips`` are keys for the mistakes
+    behind the finding. Findings that share a key are shown together, with each mere ``effect``
+    last. `grouped` sets ``cases`` and ``describe``. Any other finding is a single case.
     """
 
     subject: str
@@ -80,53 +78,29 @@ class Finding(NamedTuple):
     effect: bool = False
     fix: Fix | None = None
     series: Series | None = None
-    cases: Sequence[FindingCase] = ()
-    regroup: Callable[[Sequence[Any]], Finding] | None = None
+    cases: Sequence[FindingCase[Any]] = ()
+    describe: Callable[[Sequence[Any]], Finding] | None = None
 
     @property
-    def all_cases(self) -> Sequence[FindingCase]:
-        return self.cases or [self]
-
-
-class RuleCheck(NamedTuple):
-    """A rule's search in one compiler's descriptions.
-
-    ``on_partial`` says that its findings hold whatever text is missing from the source.
-    """
-
-    compiler: str
-    findings: Callable[[Reader, Source], Iterable[Finding]]
-    on_partial: bool = False
-
-
-_SomeCase = TypeVar("_SomeCase", bound=FindingCase)
+    def all_cases(self) -> Sequence[FindingCase[Any]]:
+        return self.cases or [FindingCase(self.subject, None, self.models, self.instructions)]
 
 
 def grouped(
-    cases: Sequence[_SomeCase], describe: Callable[[Sequence[_SomeCase]], Finding]
+    cases: Sequence[FindingCase[_Detail]], describe: Callable[[Sequence[_Detail]], Finding]
 ) -> Finding:
     """One finding for all the cases, which is described anew if some are taken away."""
-    return describe(cases)._replace(
-        models={model for case in cases for model in case.models},
-        cases=cases,
-        regroup=partial(grouped, describe=describe),
-    )
+    models = {model for case in cases for model in case.models}
+    finding = describe([case.detail for case in cases])
+    return finding._replace(models=models, cases=cases, describe=describe)
 
 
-def narrowed(finding: Finding, keep: Callable[[FindingCase], bool]) -> Finding | None:
+def narrowed(finding: Finding, keep: Callable[[FindingCase[Any]], bool]) -> Finding | None:
     """The finding with only the cases that are to be kept, if there are any."""
     kept = list(filter(keep, finding.all_cases))
     if len(kept) == len(finding.all_cases):
         return finding
-    return finding.regroup(kept) if kept and finding.regroup else None
-
-
-class _Placed(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def where(self) -> Place | None: ...
+    return grouped(kept, finding.describe) if kept and finding.describe else None
 
 
 class _Entity(Protocol):
@@ -137,11 +111,8 @@ class _Entity(Protocol):
     def place(self) -> Place | None: ...
 
 
-def see(*groups: Iterable[_Placed | _Entity]) -> list[Related]:
+def see(*groups: Iterable[Related | _Entity]) -> list[Related]:
     """The name and line of each reservation, instruction or the like, without repeats."""
-    places = dict.fromkeys(
-        (each.name, each.place if hasattr(each, "place") else each.where)
-        for group in groups
-        for each in group
-    )
-    return [Related(*place) for place in places]
+    members = (each for group in groups for each in group)
+    places = ((x.name, x.where if isinstance(x, Related) else x.place) for x in members)
+    return [Related(*place) for place in dict.fromkeys(places)]

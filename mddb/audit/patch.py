@@ -35,7 +35,7 @@ def audit_patch(
                     edit = Edit(subject, row.where, "no one edit is known to mend it")
                 cases[edit] = _keys(mended)
         patch.add(asked.db, source, list(cases), partial(_judge, asked.db, source, cases))
-    patch.notes += patch.account("finding")
+    patch.add_summary(sum(not row.reason for row in patch), len(patch), "finding")
     return patch
 
 
@@ -67,7 +67,7 @@ def _judge(
 
 @remembered
 def _cases(db: Reader, source: Source) -> dict[_CaseKey, Severity]:
-    """All that the built-in rules find, for any CPU. A case has the worst of its severities."""
+    """Every case that the built-in rules find on any CPU, with its worst severity."""
     found = (
         each for _, slip in slips(scope(db, source.name), source, built_in_rules()) for each in slip
     )

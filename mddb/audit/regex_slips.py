@@ -1,17 +1,12 @@
-"""Finds the branches of InstRWs' expressions that add nothing, and what each was meant for."""
+"""Finds the branches of an ``instregex`` that match nothing new, and what each was meant for."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from mddb.audit.llvm_source import (
-    instructions,
-    model_of,
-    winners,
-)
-from mddb.catalog.entities import load_all
-from mddb.catalog.reader import Reader, remembered
+from mddb.audit.llvm_target import AuditedTarget, model_of
+from mddb.catalog.reader import remembered
 from mddb.description.instructions import Instruction
 from mddb.description.scheduling import Override
 from mddb.instregex import NameMatcher
@@ -28,9 +23,9 @@ Span = tuple[int, int]
 class RegexSlip(NamedTuple):
     """A mistake in an ``instregex``.
 
-    ``meant`` holds the instructions with no InstRW that it would otherwise match. A ``typo`` or a
-    ``repeat`` is one character off, and an ``anchor`` matches nothing because of the ``$`` after
-    it. For ``whole`` and ``dead`` branches nothing is known to be meant.
+    ``meant`` holds the instructions with no InstRW that the ``mended`` expression would match.
+    A ``typo`` or a ``repeat`` is one character off. An ``anchor`` is a branch that the final ``$``
+    keeps from matching. A ``dead`` branch or ``whole`` expression just matches nothing.
     """
 
     override: Override
@@ -42,22 +37,22 @@ class RegexSlip(NamedTuple):
 
 
 @remembered
-def regex_slips(db: Reader, source_id: int) -> list[RegexSlip]:
-    written = [each for each in load_all(db, Override, source_id) if each.regexes]
+def regex_slips(target: AuditedTarget) -> list[RegexSlip]:
+    written = [each for each in target.all(Override) if each.regexes]
     if not written:
         return []
-    search = _RegexSearch(db, source_id)
+    search = _RegexSearch(target)
     return [
         slip for each in written for regex in each.regexes if (slip := search.slip(each, regex))
     ]
 
 
 class _RegexSearch:
-    def __init__(self, db: Reader, source_id: int) -> None:
-        self._ids = {each.name: each.id for each in load_all(db, Instruction, source_id)}
-        self._known = instructions(db, source_id)
-        self._winners = winners(db, source_id)
-        self._is_known = cache(" ".join(self._ids).__contains__)
+    def __init__(self, target: AuditedTarget) -> None:
+        self._ids = {each.name: each.id for each in target.all(Instruction)}
+        self._known = target.instructions
+        self._winners = target.winners
+        self._is_in_a_name = cache(" ".join(self._ids).__contains__)
         matcher = NameMatcher(self._ids)
         self._dead = cache(matcher.dead_branches)
         self._matches = cache(matcher.matches)
@@ -82,7 +77,7 @@ class _RegexSearch:
         if kind == "repeat":
             edits = "|".join(f"{branch[:at]}.{branch[at + 1 :]}" for at in range(len(branch)))
         elif len(branch) in TYPO_LENGTHS and branch.replace("_", "").isalnum():
-            edits = "|".join(_edits(branch, self._is_known(branch)))
+            edits = "|".join(_edits(branch, self._is_in_a_name(branch)))
         else:
             return None
         meant = self._gained(override, f"{before}({edits}){after}", regex)
@@ -104,6 +99,7 @@ class _RegexSearch:
         return RegexSlip(override, regex, "anchor", [regex[slice(*span)]], meant) if meant else None
 
     def _gained(self, override: Override, wider: str, regex: str) -> list[Instruction]:
+        """The instructions with no InstRW that only the ``wider`` expression matches."""
         keys = (self._ids[name] for name in sorted(self._matches(wider) - self._matches(regex)))
         taken = self._winners[model_of(override)]
         return [self._known[key] for key in keys if key in self._known and key not in taken]
@@ -119,7 +115,7 @@ def _repeats(regex: str) -> Iterator[Span]:
             seen.add(branch[0])
 
 
-def _edits(word: str, is_known: bool) -> Iterator[str]:
+def _edits(word: str, is_in_a_name: bool) -> Iterator[str]:
     """Expressions for the word in another case, or with a character moved, added, lost or changed.
 
     A word that other names have is rarely mistyped, and another digit is just another size.
@@ -128,7 +124,7 @@ def _edits(word: str, is_known: bool) -> Iterator[str]:
     for at, letter in enumerate(word):
         before, after = word[:at], word[at + 1 :]
         yield f"{before}{after[:1]}{letter}{after[1:]}"
-        if is_known:
+        if is_in_a_name:
             continue
         yield f"{before}.{letter}{after}"
         if after or before.endswith(letter):

@@ -1,32 +1,41 @@
 """Finds the built-in rules and the users' own, and picks those that were asked for."""
 
 import pkgutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from mddb.answer import Answer, joined
 from mddb.audit import rules as built_in
-from mddb.audit.finding import Finding, RuleCheck, Severity
+from mddb.audit.finding import SEVERITIES, Finding, Severity
+from mddb.audit.source import AuditedSource
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source, models
 from mddb.description.place import Place, stored_place
 from mddb.errors import InputError, QueryError
 from mddb.ingest.text import read_text
 from mddb.names import near
 from mddb.questions.user_sql import user_sql
 
+_COMPILERS = ("gcc", "llvm")
+_REQUIRED = ("source", "subject", "message")
+
 
 class Rule(NamedTuple):
+    """A rule, with its check for each compiler that it serves.
+
+    For the compilers in ``on_partial``, its findings hold whatever text is missing from a source.
+    """
+
     name: str
     severity: Severity
     documentation: str
-    checks: Sequence[RuleCheck]
+    checks: Mapping[str, Callable[[Any], Iterable[Finding]]]
+    on_partial: Container[str]
 
 
 class RuleFinding(NamedTuple):
@@ -54,8 +63,9 @@ def built_in_rules() -> list[Rule]:
 
 def _built_in(name: str) -> Rule:
     module = import_module(f"{built_in.__name__}.{name}")
-    documentation = (module.__doc__ or "").strip()
-    return Rule(name.replace("_", "-"), module.SEVERITY, documentation, module.CHECKS)
+    checks = {x: check for x in _COMPILERS if (check := getattr(module, f"check_{x}", None))}
+    documentation, on_partial = (module.__doc__ or "").strip(), getattr(module, "ON_PARTIAL", ())
+    return Rule(name.replace("_", "-"), module.SEVERITY, documentation, checks, on_partial)
 
 
 def choose(known: Sequence[Rule], only: Sequence[str], ignore: Sequence[str] = ()) -> list[Rule]:
@@ -70,7 +80,7 @@ def describe(rules: Iterable[Rule]) -> Answer[RuleRow]:
         RuleRow(
             rule=rule.name,
             severity=rule.severity,
-            compilers=list(dict.fromkeys(check.compiler for check in rule.checks)),
+            compilers=list(rule.checks),
             summary=rule.documentation.partition("\n")[0],
             documentation=rule.documentation,
         )
@@ -91,9 +101,6 @@ def _named(known: Sequence[Rule], wanted: Sequence[str]) -> set[str]:
     return found
 
 
-_REQUIRED = ("source", "subject", "message")
-
-
 def all_rules(folders: Sequence[str | Path]) -> list[Rule]:
     """The built-in rules, then those of each folder."""
     rules = {rule.name: rule for rule in built_in_rules()}
@@ -112,20 +119,17 @@ def _read(file: Path) -> Rule:
     statement, _ = read_text(file, str(file))
     comments = takewhile(lambda line: line.startswith("--"), statement.strip().splitlines())
     documentation = "\n".join(line[2:].removeprefix(" ") for line in comments)
-    check = partial(_check, str(file), statement)
-    checks = [RuleCheck(compiler, check, on_partial=True) for compiler in ("gcc", "llvm")]
-    return Rule(file.stem, "warning", documentation, checks)
+    checks = dict.fromkeys(_COMPILERS, partial(_check, str(file), statement))
+    return Rule(file.stem, "warning", documentation, checks, _COMPILERS)
 
 
-def _check(path: str, statement: str, db: Reader, source: Source) -> Iterator[Finding]:
-    model_ids = {model.name: key for key, model in models(db, source.id).items()}
-    for row in _rows(db, path, statement):
-        if row["source"] == source.name:
-            on = [model_ids[row["model"]]] if row.get("model") in model_ids else []
+def _check(path: str, statement: str, audited: AuditedSource) -> Iterator[Finding]:
+    for row in _rows(audited.db, path, statement):
+        if row["source"] == audited.source.name:
+            on = [audited.model_ids[row["model"]]] if row.get("model") in audited.model_ids else []
             where = None if row.get("where") is None else _place(path, str(row["where"]))
-            yield Finding(
-                str(row["subject"]), str(row["message"]), where, on, (), row.get("severity")
-            )
+            subject, message = str(row["subject"]), str(row["message"])
+            yield Finding(subject, message, where, on, severity=row.get("severity"))
 
 
 def _place(path: str, text: str) -> Place:
@@ -144,7 +148,7 @@ def _rows(db: Reader, path: str, statement: str) -> list[dict[str, Any]]:
     if missing := [column for column in _REQUIRED if column not in rows.keys]:
         raise InputError(path, None, f"the rule has no column {', '.join(missing)}")
     for row in rows:
-        if row.get("severity") not in (None, *get_args(Severity)):
+        if row.get("severity") not in (None, *SEVERITIES):
             message = f"the severity {row['severity']} is not error, warning or note"
             raise InputError(path, None, message)
     return rows

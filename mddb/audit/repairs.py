@@ -1,27 +1,19 @@
-"""Finds one edit that gives a reservation insns again, and confirms it by solving the port anew.
-
-The edits tried, in order: the value that a reservation's name has and its test lacks; taking its
-values out of the list that hides it; a move above the more general reservation that hides it; and,
-for a copied condition, the one value that no reservation covers. None is tried where what hides it
-lacks its test of the CPU, since that is the slip.
-"""
+"""Finds one edit that gives a reservation insns again, and confirms it by solving the port anew."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import models
+from mddb.audit.finding import Fix
+from mddb.audit.gcc_port import AuditedPort, InsnReservation
+from mddb.catalog.reader import remembered
 from mddb.conditions.diagram import FALSE, Node
 from mddb.conditions.logic import conjuncts
 from mddb.description.expr import Expr, is_negated, listed_values
 from mddb.names import loose, words
-from mddb.relations import group_by
-from mddb.timing.gcc import first_match
-from mddb.timing.gcc.first_match import InsnReservation, insn_groups
-from mddb.timing.gcc.model import solver
+from mddb.patching.md_forms import FormText, reservation_form, without_values
+from mddb.timing.gcc.solver.c_tests import walk
 from mddb.timing.gcc.solver.scope import AttributeScope
 
 # A word that begins more types than this is no hint at any of them.
@@ -41,8 +33,9 @@ _SYNONYMS = {
 
 
 class Retest(NamedTuple):
-    """An edit that makes a reservation's ``test`` ask for ``value``, as ``word`` in its
-    name does.
+    """An edit that makes a reservation's ``test`` ask for ``value``.
+
+    ``word`` is the part of the reservation's name that suggests the value.
     """
 
     reservation: InsnReservation
@@ -52,13 +45,30 @@ class Retest(NamedTuple):
 
     @property
     def narrows(self) -> bool:
-        """Whether it only takes values out of the test's list."""
+        """Whether the edit only takes values out of the test's list."""
         return set(self.value.split(",")) < set(listed_values(self.test))
+
+    def fix(self, port: AuditedPort) -> Fix:
+        name, kept = self.test.name or "", self.value.split(",")
+        dropped = [each for each in listed_values(self.test) if each not in kept]
+        text = f'change (eq_attr "{name}" "{self.test.value}") to "{self.value}"'
+        if self.narrows:
+            text = f"take {','.join(dropped)} out of the list for {name}"
+        replacements = []
+        if (form := written(port, self.reservation)) and (listed := form.attribute_list(name)):
+            new = without_values(listed[1], dropped) if self.narrows else self.value
+            replacements.append(form.file.replace(*listed.span(1), new))
+        return Fix(f"in {self.reservation.name}, {text}", replacements)
 
 
 class Move(NamedTuple):
     reservation: InsnReservation
     above: InsnReservation
+
+    def fix(self, port: AuditedPort) -> Fix:
+        form, above = written(port, self.reservation), written(port, self.above)
+        text = f"move {self.reservation.name} above {self.above.name}"
+        return Fix(text, form.moved_above(above) if form and above else [])
 
 
 class AddTest(NamedTuple):
@@ -68,33 +78,38 @@ class AddTest(NamedTuple):
     test: Expr
     like: InsnReservation | None
 
+    def fix(self, port: AuditedPort) -> Fix:
+        form = written(port, self.reservation)
+        test = f'(eq_attr "{self.test.name}" "{self.test.value}")'
+        text = f"in {self.reservation.name}, add the test {test}"
+        return Fix(text, form.with_test(test) if form else [])
+
 
 Repair = Retest | Move
 
 
+def written(port: AuditedPort, reservation: InsnReservation) -> FormText | None:
+    return reservation_form(port.db, port.id, reservation.name, reservation.place)
+
+
 @remembered
-def untested(db: Reader, source_id: int) -> dict[int, AddTest]:
+def untested(port: AuditedPort) -> dict[int, AddTest]:
     """By id, the reservations that serve every CPU although their names make them one CPU's."""
-    known, written = first_match.reservations(db, source_id), first_match.conditions(db, source_id)
-    count = len(models(db, source_id))
-    # Skip one that tests no type: it may go by an attribute that only its CPU's insns have.
+    # Skip a reservation that tests no type: it may test an attribute that only its CPU's insns set.
     general = [
         each
-        for each in known.values()
-        if len(each.models) == count
-        and each.id in written
-        and first_match.leading_values(db, source_id, each.id)
+        for key, each in port.reservations.items()
+        if len(each.models) == len(port.models) > 1 and key in port.conditions and port.types(key)
     ]
-    selector = solver(db, source_id).selector if general and count > 1 else None
-    if selector is None:
+    if not general or not (selector := port.solver.selector):
         return {}
     families = defaultdict(list)
-    for each in known.values():
+    for each in port.reservations.values():
         for prefix in _prefixes(each):
-            families[each.path, prefix].append(each)
+            families[each.place.path, prefix].append(each)
     tests = {
         key: test
-        for key, condition in written.items()
+        for key, condition in port.conditions.items()
         for test in conjuncts(condition)
         if test.op == "eq_attr" and test.name == selector.name
     }
@@ -102,7 +117,7 @@ def untested(db: Reader, source_id: int) -> dict[int, AddTest]:
     found = {}
     for each in (each for each in general if each.id not in tests):
         for prefix in _prefixes(each):
-            family = families[each.path, prefix]
+            family = families[each.place.path, prefix]
             tested = [other for other in family if other.id in tests]
             # Only a family that agrees on its CPUs says which test is missing.
             if len({tests[other.id].value for other in tested}) == 1:
@@ -116,19 +131,53 @@ def untested(db: Reader, source_id: int) -> dict[int, AddTest]:
 
 
 def _prefixes(reservation: InsnReservation) -> list[str]:
-    """What its name has before each punctuation mark, the shortest first."""
+    """The parts of a reservation's name before each punctuation mark, the shortest first."""
     return [reservation.name[: mark.start()] for mark in re.finditer("[-_]", reservation.name)]
 
 
+def negates_twice(port: AuditedPort, reservation: InsnReservation) -> bool:
+    """Whether a reservation has a list such as ``!SF,!DF``, which GCC reads as ``DF`` alone."""
+    negated = (test for test in conjuncts(port.conditions[reservation.id]) if test.op == "not")
+    return any(x.op == "eq_attr" and is_negated(x) for test in negated for x in walk(test))
+
+
 @remembered
-def repairs(db: Reader, source_id: int) -> dict[int, Repair]:
-    """The repair for each reservation that no insn gets, by id. It may edit another one."""
-    unreached = [r for r in first_match.reservations(db, source_id).values() if not r.reached]
-    if not unreached or not first_match.leading_attribute(db, source_id):
-        return {}
-    search = _search(db, source_id)
-    found = ((each.id, search.repair(each)) for each in unreached)
+def repairs(port: AuditedPort) -> dict[int, Repair]:
+    """The repair for each reservation that no insn gets, by id. It may edit another reservation."""
+    unreached = (each for each in port.reservations.values() if not each.reached)
+    found = ((each.id, _repair(port, each)) for each in unreached if _is_solvable(port, each))
     return {key: repair for key, repair in found if repair}
+
+
+def _is_solvable(port: AuditedPort, reservation: InsnReservation) -> bool:
+    return bool(reservation.id in port.conditions and reservation.models and port.leading)
+
+
+def _repair(port: AuditedPort, lost: InsnReservation) -> Repair | None:
+    """The first of these edits that gives a reservation insns.
+
+    1. Test the value that its name has.
+    2. Take its values out of the list that hides it.
+    3. Move it above the more general reservation that hides it.
+    4. Make the reservation that hides it test the value that its own name has.
+    5. If the condition is a copy, test the one value that no reservation covers.
+    """
+    takers = port.dead[lost.id].takers if lost.id in port.dead else ()
+    if any(each.id in untested(port) for each in takers) or negates_twice(port, lost):
+        return None  # The mistake is known, and none of these edits corrects it.
+    edits: list[Repair] = [*as_named(port, lost)]
+    if len(takers) == 1 and _types(port, lost) <= _types(port, takers[0]):
+        edits += [*_narrowed(port, takers[0], lost), Move(lost, takers[0])]
+    if takers:
+        edits += as_named(port, takers[0])
+    if repair := next((edit for edit in edits if _mends(port, lost, edit)), None):
+        return repair
+    if not takers or port.solver.condition(lost.id) != port.solver.condition(takers[0].id):
+        return None
+    tests = port.plain_tests(lost.id).values()
+    suspects = (x for x in tests if x.name == port.leading or not _is_in_name(lost, x))
+    fitting = [edit for test in suspects for edit in _into_gaps(port, lost, test)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def merged(edits: Iterable[Repair]) -> list[Repair]:
@@ -145,226 +194,164 @@ def merged(edits: Iterable[Repair]) -> list[Repair]:
     return list(found.values())
 
 
-def misnamed(db: Reader, source_id: int, reservation: InsnReservation) -> Retest | None:
-    """The edit that would make a reservation's condition agree with its name, untested."""
-    return next(_search(db, source_id).as_named(reservation), None)
-
-
-def mistested(db: Reader, source_id: int, reservation: InsnReservation) -> list[Retest]:
+def mistested(port: AuditedPort, lost: InsnReservation) -> list[Retest]:
     """The edits that would mend a test for a value that no insn of the reservation's type has.
 
-    Each gives it insns that now get a fallback, or no reservation at all. None asks for a value
-    that the name of another reservation of its type lays claim to.
+    Each gives the reservation insns that now get a fallback, or nothing. None asks for a value
+    that the repair of another reservation of that type already takes.
     """
-    if reservation.id not in first_match.conditions(db, source_id) or not reservation.models:
+    if not _is_solvable(port, lost):
         return []
-    has_types = first_match.leading_attribute(db, source_id)
-    edits = list(_search(db, source_id).mistested(reservation)) if has_types else []
-    types = first_match.leading_values(db, source_id, reservation.id)
-    claimed = {
+    groups = [group for name in _types(port, lost) for group in port.insn_groups.get(name, ())]
+    taken = {
         (each.test.name, each.value)
-        for key, each in repairs(db, source_id).items()
+        for key, each in repairs(port).items()
         if isinstance(each, Retest)
-        and each.reservation.models == reservation.models
-        and first_match.leading_values(db, source_id, key) == types
+        and each.reservation.models == lost.models
+        and port.types(key) == port.types(lost.id)
     }
-    return [edit for edit in edits if (edit.test.name, edit.value) not in claimed]
+    return [
+        edit
+        for name, test in port.plain_tests(lost.id).items()
+        if name != port.leading and not _is_in_name(lost, test)
+        if all(group.scope.holds(test) == FALSE for group in groups)
+        for edit in _into_gaps(port, lost, test)
+        if (name, edit.value) not in taken
+    ]
 
 
-class _FirstMatches(NamedTuple):
-    """The reservations that are first to match somewhere, and each scope's cases that are left.
-
-    Those are the cases with no reservation, or with a fallback that serves more models.
-    """
-
-    chosen: set[int]
-    left: list[tuple[AttributeScope, Node]]
-
-
-class _RepairSearch:
-    def __init__(self, db: Reader, source_id: int) -> None:
-        self._db, self._source_id = db, source_id
-        self._solver = solver(db, source_id)
-        self._known = first_match.reservations(db, source_id)
-        self._written = first_match.conditions(db, source_id)
-        self._dead = first_match.dead_reservations(db, source_id)
-        self._leading = first_match.leading_attribute(db, source_id)
-        # The solver remembers conditions by identity, so the edited ones must live as long as it.
-        self._edited: list[Expr] = []
-
-    def repair(self, lost: InsnReservation) -> Repair | None:
-        if lost.id not in self._written or not lost.models:
-            return None
-        dead = self._dead.get(lost.id)
-        takers = [self._known[key] for key in dead.takers] if dead else []
-        if any(each.id in untested(self._db, self._source_id) for each in takers):
-            return None
-        edits: list[Repair] = [*self.as_named(lost)]
-        if len(takers) == 1 and self._insn_types(lost) <= self._insn_types(takers[0]):
-            edits += [*self._narrowed(takers[0], lost), Move(lost, takers[0])]
-        if takers:
-            edits += self.as_named(takers[0])
-        if repair := next((edit for edit in edits if self._mends(lost, edit)), None):
-            return repair
-        if takers and self._solver.condition(lost.id) == self._solver.condition(takers[0].id):
-            guesses = (
-                edit
-                for name, test in self._tests(lost).items()
-                if name == self._leading or not _is_in_name(lost, test)
-                for edit in self._into_gaps(lost, name, test)
-            )
-            fitting = [edit for edit in guesses if self._mends(lost, edit)]
-            return fitting[0] if len(fitting) == 1 else None
-        return None
-
-    def mistested(self, lost: InsnReservation) -> Iterator[Retest]:
-        groups = insn_groups(self._db, self._source_id)
-        scopes = [
-            group.scope
-            for insn_type in self._insn_types(lost)
-            for group in groups.get(insn_type, ())
-        ]
-        for name, test in self._tests(lost).items():
-            is_meant = name == self._leading or _is_in_name(lost, test)
-            if not is_meant and all(scope.holds(test) == FALSE for scope in scopes):
-                edits = self._into_gaps(lost, name, test)
-                yield from (edit for edit in edits if self._mends(lost, edit))
-
-    def _narrowed(self, taker: InsnReservation, lost: InsnReservation) -> Iterator[Retest]:
-        """An edit that takes the values of ``lost`` out of ``taker``'s list, if only
-        that differs.
-        """
-        theirs, own = (set(conjuncts(self._written[each.id])) for each in (taker, lost))
-        for name, test in self._tests(taker).items():
-            other = self._tests(lost).get(name, test)
-            kept = [each for each in listed_values(test) if each not in listed_values(other)]
-            if kept and theirs - {test} == own - {other}:
-                yield Retest(taker, test, ",".join(kept))
-
-    def _tests(self, reservation: InsnReservation) -> dict[str, Expr]:
-        """The plain tests of the insn's attributes that the whole condition rests on."""
-        tested = first_match.tested(self._db, self._source_id)[reservation.id]
-        parts = conjuncts(self._written[reservation.id])
-        tests = (part for part in parts if part.op == "eq_attr" and not is_negated(part))
-        return {test.name: test for test in tests if test.name and test.name in tested}
-
-    def as_named(self, reservation: InsnReservation) -> Iterator[Retest]:
-        parts = re.split("[-_]", reservation.name)
-        runs = ["_".join(parts[at:]) for at in range(len(parts))] + parts[::-1]
-        for name, test in self._tests(reservation).items():
-            values = self._spellings[name]
-            for word in () if _is_in_name(reservation, test) else runs:
-                if value := values.get(word.lower()) or values.get(_SYNONYMS.get(word.lower(), "")):
-                    # A name with "load" is true to load_pair as well.
-                    if not any(value in listed for listed in listed_values(test)):
-                        yield Retest(reservation, test, value, word)
-                    break
-
-    def _into_gaps(self, lost: InsnReservation, name: str, test: Expr) -> list[Retest]:
-        """The edits that make a test ask for a value that no reservation covers."""
-        if name == self._leading:
-            hints = words(lost.name)[1:]
-            hinted = (self._types_by_word.get(word, ()) for word in hints)
-            values = {value for each in hinted if len(each) <= MOST_HINTED for value in each}
-            gaps = {value for value in values if self._solve(lost, {value}, {}).left}
-        else:
-            both = self._solver.diagrams.both
-            others = tuple(part for part in conjuncts(self._written[lost.id]) if part != test)
-            self._edited.append(rest := Expr("and", args=others))
-            gaps = {
-                str(value)
-                for scope, left in self._solve(lost, self._insn_types(lost), {}).left
-                for value, when in scope.values(name).cases.items()
-                if both(both(left, when), scope.holds(rest)) != FALSE
-            }
-        return [Retest(lost, test, value) for value in sorted(gaps - {"unknown"})]
-
-    def _mends(self, lost: InsnReservation, edit: Repair) -> bool:
-        """Whether after the edit some insn gets ``lost``, and no other reservation is
-        left unused.
-        """
-        insn_types = self._insn_types(lost) | self._insn_types(edit.reservation)
-        if isinstance(edit, Move):
-            before = self._solve(lost, insn_types, {})
-            after = self._solve(lost, insn_types, {}, edit)
-        else:
-            test = edit.test._replace(value=edit.value)
-            parts = conjuncts(self._written[edit.reservation.id])
-            edited = Expr("and", args=tuple(test if part == edit.test else part for part in parts))
-            self._edited.append(edited)
-            insn_types |= set(listed_values(test)) if test.name == self._leading else set()
-            before = self._solve(lost, insn_types, {})
-            after = self._solve(lost, insn_types, {edit.reservation.id: edited})
-        # A displaced reservation that accepts other leading values is still used for those.
-        displaced = (self._known[key] for key in before.chosen - after.chosen)
-        return lost.id in after.chosen and not any(
-            self._insn_types(each) <= insn_types and each.models <= lost.models
-            for each in displaced
-        )
-
-    def _solve(
-        self,
-        lost: InsnReservation,
-        insn_types: set[str],
-        edited: Mapping[int, Expr],
-        move: Move | None = None,
-    ) -> _FirstMatches:
-        """The first matches on the reservation's models, for insns with these leading values."""
-        diagrams, outcome = self._solver.diagrams, _FirstMatches(set(), [])
-        selected = diagrams.any_of(self._selects[key] for key in lost.models)
-        for insn_type in insn_types:
-            rivals = first_match.rivals(self._db, self._source_id, lost.models, [insn_type])
-            order = _reordered(sorted({*rivals, *edited}), move)
-            for group in insn_groups(self._db, self._source_id).get(insn_type, ()):
-                is_type = group.scope.values(self._leading or "").among(insn_type)
-                left, fallen = diagrams.both(selected, is_type), FALSE
-                for key in order:
-                    if left == FALSE:
-                        break
-                    holds = group.scope.holds(edited.get(key) or self._written[key])
-                    if diagrams.both(left, holds) != FALSE:
-                        outcome.chosen.add(key)
-                        if self._known[key].models > lost.models and key > lost.id:
-                            fallen = diagrams.either(fallen, diagrams.both(left, holds))
-                        left = diagrams.without(left, holds)
-                if (left := diagrams.either(left, fallen)) != FALSE:
-                    outcome.left.append((group.scope, left))
-        return outcome
-
-    def _insn_types(self, reservation: InsnReservation) -> set[str]:
-        values = first_match.leading_values(self._db, self._source_id, reservation.id)
-        return set(insn_groups(self._db, self._source_id) if values is None else values)
-
-    @cached_property
-    def _selects(self) -> dict[int, Node]:
-        solved = self._solver.models
-        by_name = {each.name: solved.selects(each) for each in solved.all}
-        known = models(self._db, self._source_id).items()
-        return {key: by_name.get(model.name, by_name.get(None, FALSE)) for key, model in known}
-
-    @cached_property
-    def _spellings(self) -> dict[str, dict[str, str]]:
-        attributes = self._solver.port.attributes.items()
-        return {name: {value.lower(): value for value in each.values} for name, each in attributes}
-
-    @cached_property
-    def _types_by_word(self) -> dict[str, list[str]]:
-        values = insn_groups(self._db, self._source_id)
-        return dict(group_by(values, lambda value: next(iter(words(value)), value)))
-
-
-@remembered
-def _search(db: Reader, source_id: int) -> _RepairSearch:
-    return _RepairSearch(db, source_id)
+def as_named(port: AuditedPort, reservation: InsnReservation) -> Iterator[Retest]:
+    """The edits that would make a reservation's condition agree with its name, unconfirmed."""
+    parts = re.split("[-_]", reservation.name)
+    runs = ["_".join(parts[at:]) for at in range(len(parts))] + parts[::-1]
+    for name, test in port.plain_tests(reservation.id).items():
+        values = {value.lower(): value for value in port.solver.port.attribute(name).values}
+        for word in () if _is_in_name(reservation, test) else runs:
+            if value := values.get(word.lower()) or values.get(_SYNONYMS.get(word.lower(), "")):
+                # A name with "load" is true to load_pair as well.
+                if not any(value in listed for listed in listed_values(test)):
+                    yield Retest(reservation, test, value, word)
+                break
 
 
 def _is_in_name(reservation: InsnReservation, test: Expr) -> bool:
-    """Whether the words of the name vouch for the test."""
+    """Whether the reservation's name has the words of a value that the test lists."""
     said = {_SYNONYMS.get(word, word) for word in re.split("[-_]", reservation.name.lower())}
     return any(said.issuperset(value.lower().split("_")) for value in listed_values(test))
 
 
-def _reordered(order: Sequence[int], move: Move | None) -> Sequence[int]:
-    if move is None:
-        return order
-    return sorted(order, key=lambda key: move.above.id - 0.5 if key == move.reservation.id else key)
+def _narrowed(port: AuditedPort, taker: InsnReservation, lost: InsnReservation) -> Iterator[Retest]:
+    """The edit that takes ``lost``'s values out of ``taker``'s list, if nothing else differs."""
+    theirs, own = (set(conjuncts(port.conditions[each.id])) for each in (taker, lost))
+    for name, test in port.plain_tests(taker.id).items():
+        other = port.plain_tests(lost.id).get(name, test)
+        kept = [each for each in listed_values(test) if each not in listed_values(other)]
+        if kept and theirs - {test} == own - {other}:
+            yield Retest(taker, test, ",".join(kept))
+
+
+def _into_gaps(port: AuditedPort, lost: InsnReservation, test: Expr) -> list[Retest]:
+    """The confirmed edits that make a test ask for a value that no reservation covers."""
+    if test.name == port.leading:
+        hinted = (_types_starting(port, word) for word in words(lost.name)[1:])
+        types = {name for each in hinted if len(each) <= MOST_HINTED for name in each}
+        gaps = {name for name in types if any(_uncovered(port, lost, name))}
+    else:
+        both, rest = port.solver.diagrams.both, _edited(port, lost.id, test, None)
+        gaps = {
+            str(value)
+            for name in _types(port, lost)
+            for scope, left in _uncovered(port, lost, name)
+            for value, when in scope.values(test.name or "").cases.items()
+            if both(both(left, when), scope.holds(rest)) != FALSE
+        }
+    edits = (Retest(lost, test, value) for value in sorted(gaps - {"unknown"}))
+    return [edit for edit in edits if _mends(port, lost, edit)]
+
+
+@remembered
+def _types_starting(port: AuditedPort, word: str) -> list[str]:
+    return [name for name in port.insn_groups if words(name)[:1] == [word]]
+
+
+def _types(port: AuditedPort, reservation: InsnReservation) -> set[str]:
+    types = port.types(reservation.id)
+    return set(port.insn_groups if types is None else types)
+
+
+@remembered
+def _edited(port: AuditedPort, key: int, test: Expr, value: str | None) -> Expr:
+    """A reservation's condition with another value in one test, or without that test.
+
+    The solver knows conditions by their identity, so this one must live as long as the solver.
+    """
+    new = (test._replace(value=value),) if value else ()
+    parts = (new if part == test else (part,) for part in conjuncts(port.conditions[key]))
+    return Expr("and", args=sum(parts, ()))
+
+
+class _FirstMatches(NamedTuple):
+    """A group's ``cases``, and those that each reservation is the first to match."""
+
+    scope: AttributeScope
+    cases: Node
+    taken: dict[int, Node]
+
+
+def _solved(scope: AttributeScope, cases: Node, order: Iterable[tuple[int, Expr]]) -> _FirstMatches:
+    diagrams, left, taken = scope.context.diagrams, cases, {}
+    for key, condition in order:
+        if left == FALSE:
+            break
+        if (own := diagrams.both(left, scope.holds(condition))) != FALSE:
+            taken[key], left = own, diagrams.without(left, own)
+    return _FirstMatches(scope, cases, taken)
+
+
+@remembered
+def _unedited(port: AuditedPort, models: frozenset[int], insn_type: str) -> list[_FirstMatches]:
+    """The first matches on some models, for each group of insns of one type."""
+    diagrams = port.solver.diagrams
+    selected = diagrams.any_of(map(port.selects, models))
+    order = [(key, port.conditions[key]) for key in port.rivals(models, [insn_type])]
+    return [
+        _solved(scope, diagrams.both(selected, scope.values(port.leading).among(insn_type)), order)
+        for _, scope, _ in port.insn_groups.get(insn_type, ())
+    ]
+
+
+def _uncovered(
+    port: AuditedPort, lost: InsnReservation, insn_type: str
+) -> Iterator[tuple[AttributeScope, Node]]:
+    """Each group's cases that get no reservation, or a later fallback that serves more models."""
+    for scope, left, taken in _unedited(port, lost.models, insn_type):
+        for key, own in taken.items():
+            if not (key > lost.id and port.reservations[key].models > lost.models):
+                left = port.solver.diagrams.without(left, own)
+        if left != FALSE:
+            yield scope, left
+
+
+def _mends(port: AuditedPort, lost: InsnReservation, edit: Repair) -> bool:
+    """Whether after the edit some insn gets ``lost``, and every other reservation keeps some."""
+    key, both = edit.reservation.id, port.solver.diagrams.both
+    types = _types(port, lost) | _types(port, edit.reservation)
+    if isinstance(edit, Move):
+        position, condition = edit.above.id - 0.5, port.conditions[key]
+    else:
+        position, condition = key, _edited(port, key, edit.test, edit.value)
+        types.update(edit.value.split(",") if edit.test.name == port.leading else ())
+    before, after = set[int](), set[int]()
+    for insn_type in types:
+        rivals = {*port.rivals(lost.models, [insn_type]), key}
+        in_order = sorted(rivals, key=lambda other: position if other == key else other)
+        order = [(x, condition if x == key else port.conditions[x]) for x in in_order]
+        for scope, cases, taken in _unedited(port, lost.models, insn_type):
+            is_affected = key in taken or both(cases, scope.holds(condition)) != FALSE
+            before.update(taken)
+            after.update(_solved(scope, cases, order).taken if is_affected else taken)
+    # A displaced reservation that accepts other types is still used for those.
+    displaced = (port.reservations[other] for other in before - after)
+    return lost.id in after and not any(
+        _types(port, each) <= types and each.models <= lost.models for each in displaced
+    )

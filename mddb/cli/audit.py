@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,7 +16,9 @@ from mddb.cli.tables.table import file_line, paragraph, table
 from mddb.cli.terminal import show_patch, styled
 from mddb.database import Database, file_locations
 from mddb.names import counted, cpus_text, some
-from mddb.patching.patch import Patch
+
+if TYPE_CHECKING:
+    from mddb.patching.patch import Patch
 
 _FINDINGS_STATUS = 1
 
@@ -90,7 +92,7 @@ def wants_patch() -> bool:
     return bool(click.get_current_context().meta["mddb.format"] == "patch")
 
 
-def patch_reply(patch: Patch, status: int) -> Reply:
+def patch_reply(patch: "Patch", status: int) -> Reply:
     """The reply of ``--format patch``. Its notes say what was not patched."""
 
     def printed(_: object) -> str:

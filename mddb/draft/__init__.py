@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mddb.answer import Answer, Note
+from mddb.audit.gcc_port import audited_port
 from mddb.audit.patch import new_warnings
 from mddb.catalog.matches import users
 from mddb.catalog.reader import Reader
@@ -18,10 +19,9 @@ from mddb.draft.samples import Sample, samples
 from mddb.draft.text import description
 from mddb.errors import QueryError
 from mddb.names import counted, some
-from mddb.patching.edits import Replacement
-from mddb.patching.trial import edited_copy
+from mddb.patching import Replacement
+from mddb.patching.patch import edited_copy
 from mddb.questions.check.join import Join, join
-from mddb.timing.gcc.first_match import empty_models
 from mddb.timing.gcc.model import solver
 
 
@@ -97,7 +97,7 @@ def _new_core(scope: Scope, name: str) -> NewCore:
         raise QueryError(f"{source.name} must define the attributes `type`, and `tune` or `cpu`")
     core = NewCore(source, port.selector, name)
     own = {model.name: key for key, model in models(scope.db, source.id).items()}.get(core.tune)
-    if own is not None and own not in empty_models(scope.db, source.id):
+    if own is not None and own not in audited_port(scope.db, source).empty_models:
         raise QueryError(f"{source.name} has a model {core.tune} already; give another --name")
     paths = scope.db.column("catalog/paths", source=source.id)
     if taken := [path for path in paths if path.rpartition("/")[2] == core.file_name]:

@@ -12,7 +12,7 @@ from mddb.description.instructions import Attribute
 from mddb.description.place import Place
 from mddb.errors import QueryError
 from mddb.names import loose
-from mddb.patching.edits import FileText, Replacement, file_text
+from mddb.patching import FileText, Replacement, file_text
 from mddb.patching.patch import Edit
 from mddb.relations import group_by
 from mddb.targets import GccTuneTable

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mddb.catalog.reader import Reader
-from mddb.patching.edits import FileText, Replacement, file_text
-from mddb.timing.gcc.first_match import InsnReservation
+from mddb.description.place import Place
+from mddb.patching import FileText, Replacement, file_text
 
 _MD_TOKEN = re.compile(r';[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*"|[(){]', re.DOTALL)
 _BEFORE_CONDITION = re.compile(r'\(\w+\s+"[^"]*"\s+\w+(?:\s|;[^\n]*)*+(?=\()')
+_REST_OF_PARAGRAPH = re.compile(r"[ \t]*(?:;[^\n]*)?\n+")
 _UNDER_AND = " " * len("(and ")
 
 
@@ -29,27 +30,42 @@ class FormText(NamedTuple):
         text = self.file._replace(text=self.file.text[: self.end]).edited(replacements)
         return FormText(FileText.of(self.file.path, text[self.start :]), 0, len(text) - self.start)
 
+    def attribute_list(self, name: str) -> re.Match[str] | None:
+        """The form's only ``eq_attr`` on an attribute. The first group is its list of values."""
+        test = re.compile(rf'\(eq_attr\s+"{re.escape(name)}"\s+"([^"]*)"')
+        found = list(test.finditer(self.file.text, self.start, self.end))
+        return found[0] if len(found) == 1 else None
 
-def reservation_form(db: Reader, source_id: int, reservation: InsnReservation) -> FormText | None:
+    def with_test(self, test: str) -> list[Replacement]:
+        """The replacements that ``and`` a test onto a reservation's condition."""
+        text = self.file.text
+        head = _BEFORE_CONDITION.match(text, self.start)
+        if not head or not (end := _end(text, head.end())):
+            return []
+        before = text[text.rfind("\n", 0, head.end()) + 1 : head.end()]
+        indent = re.sub(r"\S", " ", before) + _UNDER_AND
+        condition = re.sub(r"\n(\t*)", rf"\n\1{_UNDER_AND}", text[head.end() : end])
+        return [self.file.replace(head.end(), end, f"(and {test}\n{indent}{condition})")]
+
+    def moved_above(self, other: "FormText") -> list[Replacement]:
+        """The replacements that move a reservation, with its comments, above another."""
+        file, start, to = self.file, self.start_of_comments, other.start_of_comments
+        if file is not other.file:  # There its units might not be declared.
+            return []
+        rest = _REST_OF_PARAGRAPH.match(file.text, self.end)
+        end = rest.end() if rest else self.end
+        moved = file.text[start:end].rstrip()
+        return [file.replace(to, to, f"{moved}\n\n"), file.replace(start, end, "")]
+
+
+def reservation_form(db: Reader, source_id: int, name: str, place: Place) -> FormText | None:
     """A reservation's text; None if it is not found, is made by an iterator, or has C in braces."""
-    if not (file := file_text(db, source_id, reservation.where.path)):
+    if not (file := file_text(db, source_id, place.path)):
         return None
-    head = re.compile(rf'\(define_insn_reservation\s+"{re.escape(reservation.name)}"')
-    found = head.search(file.text, file.starts[reservation.where.line - 1])
+    head = re.compile(rf'\(define_insn_reservation\s+"{re.escape(name)}"')
+    found = head.search(file.text, file.starts[place.line - 1])
     end = found and _end(file.text, found.start())
     return FormText(file, found.start(), end) if found and end else None
-
-
-def with_test(form: FormText, test: str) -> list[Replacement]:
-    """The replacements that ``and`` a test onto a reservation's condition."""
-    text = form.file.text
-    head = _BEFORE_CONDITION.match(text, form.start)
-    if not head or not (end := _end(text, head.end())):
-        return []
-    before = text[text.rfind("\n", 0, head.end()) + 1 : head.end()]
-    indent = re.sub(r"\S", " ", before) + _UNDER_AND
-    condition = re.sub(r"\n(\t*)", rf"\n\1{_UNDER_AND}", text[head.end() : end])
-    return [form.file.replace(head.end(), end, f"(and {test}\n{indent}{condition})")]
 
 
 def without_values(listed: str, dropped: list[str]) -> str:
@@ -58,13 +74,6 @@ def without_values(listed: str, dropped: list[str]) -> str:
         word = rf"(?<![\w.-]){re.escape(value)}(?![\w.-])"
         listed = re.sub(rf"{word} *, *|,[\s\\]*{word}(?=[\s\\]*$)", "", listed)
     return listed
-
-
-def attribute_list(form: FormText, name: str) -> re.Match[str] | None:
-    """The form's only ``eq_attr`` on an attribute. The first group is its list of values."""
-    test = re.compile(rf'\(eq_attr\s+"{re.escape(name)}"\s+"([^"]*)"')
-    found = list(test.finditer(form.file.text, form.start, form.end))
-    return found[0] if len(found) == 1 else None
 
 
 def _end(text: str, start: int) -> int | None:

@@ -1,6 +1,9 @@
-"""Chooses the edits that hold together, by trying them on copies, and makes one patch of those."""
+"""Tries edits on a copy of a source, and makes one patch of those that work together."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,18 +11,21 @@ from typing import NamedTuple
 
 from mddb.answer import Answer
 from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.catalog.sources import Source, sources
 from mddb.description.place import Place
 from mddb.errors import InputError, QueryError
+from mddb.loading.ingesting import ingest
+from mddb.loading.opening import reading
+from mddb.loading.planning import error_without_scratch
+from mddb.loading.results import details
 from mddb.names import counted
-from mddb.patching.edits import Replacement, overlap, unified_diff
-from mddb.patching.trial import edited_copy
+from mddb.patching import Replacement, edited_files, overlap, unified_diff
 
 
 class Edit(NamedTuple):
-    """The replacements that should mend ``subject``. With none, ``text`` says why there are none.
+    """The replacements that should mend ``subject``.
 
-    Otherwise ``text`` says in words what they do.
+    ``text`` says in words what they do, or why there are none.
     """
 
     subject: str
@@ -32,7 +38,7 @@ class Objections(NamedTuple):
     """What is wrong with an edited copy.
 
     ``unmended`` has a reason for each edit that has not done its job. ``harm`` is a fault that
-    was not there before, as in "it adds the warning ...". The search finds out whose it is.
+    was not there before, as in "it adds the warning ...". The search finds the edit to blame.
     """
 
     unmended: Mapping[Edit, str] = {}
@@ -64,10 +70,7 @@ class Patch(Answer[PatchRow]):
         self._replacements: list[Replacement] = []
 
     def add(self, db: Reader, source: Source, edits: Sequence[Edit], judge: Judge) -> None:
-        """Add those of a source's edits that the judge accepts.
-
-        Of two that clash, the first wins.
-        """
+        """Add the edits that the judge accepts. Of two that clash, the first wins."""
         reasons = {edit: edit.text for edit in edits if not edit.replacements}
         if offered := [edit for edit in dict.fromkeys(edits) if edit.replacements]:
             root = Path(source.root or ".")
@@ -90,15 +93,11 @@ class Patch(Answer[PatchRow]):
             for edit in edits
         )
 
-    def left_out(self) -> list[str]:
-        """A line for each subject that is not patched."""
+    def add_summary(self, patched: int, total: int, noun: str) -> None:
+        """Add a note on each subject that is not patched, and then the totals."""
         left = (row for row in self if row.reason)
-        return [f"{r.where or r.source}: not patched: {r.subject}: {r.reason}" for r in left]
-
-    def account(self, noun: str) -> list[str]:
-        """What is `left_out`, and then the count of the subjects that are patched."""
-        left = self.left_out()
-        return [*left, f"patched {len(self) - len(left)} of {counted(len(self), noun)}"]
+        self.notes += (f"{r.where or r.source}: not patched: {r.subject}: {r.reason}" for r in left)
+        self.notes.append(f"patched {patched} of {counted(total, noun)}")
 
 
 class _EditSearch:
@@ -142,3 +141,54 @@ class _EditSearch:
                 return self._judge(db, source, edits)
         except InputError as error:
             return Objections(harm=f"with it, {error}")
+
+
+@contextmanager
+def edited_copy(
+    db: Reader, source: Source, replacements: Iterable[Replacement], kept: str | None = None
+) -> Iterator[tuple[Reader, Source]]:
+    """A database that holds only the edited source, under the same name and with the same paths.
+
+    The user's files are never written. If the edited source cannot be read, its error is raised.
+    Trials that share a ``kept`` folder read again only what their edits can change.
+    """
+    [(origin, tblgen)] = db.rows("patching/origin", source=source.id)
+    if not (source.root and origin and os.path.exists(origin)):
+        raise QueryError(f"the files of {source.name} are not at hand")
+    root = Path(source.root).resolve()
+    files = edited_files(root, replacements)
+    if outside := [path for path in files if Path(path).is_absolute() or ".." in Path(path).parts]:
+        raise InputError(outside[0], None, f"lies outside {root}")
+    with nullcontext(kept) if kept else TemporaryDirectory(prefix="mddb-") as folder:
+        copy, database = Path(folder, "tree", root.name).resolve(), Path(folder, "copy.sqlite")
+
+        def copied(path: str) -> Path:
+            is_inside = Path(path).is_relative_to(root)
+            return copy / Path(path).relative_to(root) if is_inside else Path(path)
+
+        main = copied(origin)
+        try:
+            shutil.rmtree(copy, ignore_errors=True)
+            _mirror(root, copy, {copy / path: data for path, data in files.items()}, main)
+        except OSError as error:
+            raise QueryError(f"{root} cannot be copied to a temporary folder: {error}") from None
+        folders = list(map(copied, details(db.connection, source.id, "include")))
+        [result] = ingest(database, [main], name=source.name, include_dirs=folders, tblgen=tblgen)
+        if result.error:
+            raise error_without_scratch(result.error, copy)
+        with reading(database) as connection:
+            edited = Reader(connection)
+            yield edited, sources(edited)[0]
+
+
+def _mirror(original: Path, copy: Path, edited: Mapping[Path, bytes], main: Path) -> None:
+    """Make the folders that lead to the main file or to an edited one, and link to all the rest."""
+    copy.mkdir(parents=True)
+    needed = {path.relative_to(copy).parts[0] for path in (*edited, main) if copy in path.parents}
+    for name in needed.union(os.listdir(original) if original.is_dir() else ()):
+        if copy / name in edited:
+            (copy / name).write_bytes(edited[copy / name])
+        elif name in needed and copy / name != main:
+            _mirror(original / name, copy / name, edited, main)
+        else:
+            (copy / name).symlink_to(original / name)

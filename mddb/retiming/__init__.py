@@ -11,7 +11,7 @@ from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope, scope
 from mddb.catalog.sources import Source
 from mddb.errors import QueryError
-from mddb.names import counted, some
+from mddb.names import some
 from mddb.patching.patch import Edit, Objections, Patch
 from mddb.questions.check import CheckedModel, Checker
 from mddb.questions.check.join import Joined
@@ -52,7 +52,7 @@ def check_patch(asked: Scope, checker: Checker) -> CheckPatch:
         mended += len({number for row, plan in done if row.fix for number in plan.rows})
     differences = sum(row.verdict == "differs" for row in patch.comparison)
     patch.notes += (f"{row.where}: {row.fix}" for row in patch if row.fix)
-    patch.notes += [*patch.left_out(), f"patched {mended} of {counted(differences, 'difference')}"]
+    patch.add_summary(mended, differences, "difference")
     return patch
 
 
@@ -61,16 +61,16 @@ def _edits(db: Reader, checker: Checker, model: CheckedModel) -> Iterator[tuple[
     made, reasons = claims_of(model, checker.tolerance)
     kind = ReservationEditor if model.cpu_group.source.compiler == "gcc" else WriteEditor
     editor = kind(db, model.cpu_group, checker.tolerance)
-    groups = group_by(made, lambda claim: editor.edited_with(claim.case))
+    groups = group_by(made, lambda claim: editor.edit_key(claim.case))
+    # A row that one group refuses asks nothing of the others, so they are all planned again.
     while True:
         planned, refused = [], dict[int, str]()
         for group in groups.values():
             group[:] = (x._replace(asks=False) if x.row in reasons else x for x in group)
             try:
                 if rows := {claim.row for claim in group if claim.asks}:
-                    planned.append(
-                        (_Plan(rows, editor.touched(group[0].case)), *editor.edit(group))
-                    )
+                    plan = _Plan(rows, editor.touched(group[0].case))
+                    planned.append((plan, *editor.edit(group)))
             except NoEditError as error:
                 refused |= dict.fromkeys(error.rows, str(error))
         if not refused:
@@ -97,6 +97,7 @@ def _judge(
     copy: Source,
     edits: Sequence[Edit],
 ) -> Objections:
+    """Objects to a copy where an edit's rows still differ, or a row or the audit gets worse."""
     cpu_group, *_ = scope(edited, copy.name, before.cpu_group.cpus).cpu_groups(copy)
     now: dict[Hashable, CheckRow] = {}
     for joined, row in sorted(checker.model(edited, cpu_group).rows, key=lambda x: _rank(x[1])):
@@ -106,15 +107,15 @@ def _judge(
         for joined, row in before.rows
     ]
     unmended = {
-        edit: f"after the edit ({edit.text}), {_said(after[number])}"
+        edit: f"after the edit ({edit.text}), {_verdict_text(after[number])}"
         for edit in edits
         for number in plans[edit].rows
         if after[number].verdict != "same"
     }
     pairs = zip(before.rows, after, strict=True)
-    harms = [f"with it, {_said(new)}" for (_, old), new in pairs if _rank(new) > _rank(old)]
+    harms = [f"with it, {_verdict_text(new)}" for (_, old), new in pairs if _rank(new) > _rank(old)]
     for warning in new_warnings(db, before.cpu_group.source, edited, copy):
-        # Where it is plain whose warning it is, that spares a search by halves.
+        # If the warning names what only one edit touched, no search by halves is needed.
         words = set(re.findall(r"[\w.-]+", warning))
         suspects = [edit for edit in edits if words & plans[edit].touched]
         if len(suspects) == 1:
@@ -133,5 +134,5 @@ def _rank(row: CheckRow) -> int:
     return _BEST_FIRST.index(row.verdict)
 
 
-def _said(row: CheckRow) -> str:
+def _verdict_text(row: CheckRow) -> str:
     return f"the model for `{row.text}` {row.message}"

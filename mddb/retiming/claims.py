@@ -10,7 +10,7 @@ from mddb.names import counted
 from mddb.questions.check import CheckedModel
 from mddb.questions.check.figures import Modelled, own_figure
 from mddb.questions.check.join import Joined
-from mddb.questions.check.verdicts import CheckRow, agrees, cycles_text
+from mddb.questions.check.verdicts import agrees, cycles_text
 from mddb.timing import sched_insns
 from mddb.timing.model import Scheduled
 
@@ -18,7 +18,7 @@ from mddb.timing.model import Scheduled
 class Claim(NamedTuple):
     """A figure that a ``row`` of the reference expects of an instruction, which now has ``cycles``.
 
-    Only a claim that ``asks`` leads to an edit. The others must still hold after one.
+    Only a claim that ``asks`` leads to an edit. The other claims must still hold afterwards.
     """
 
     row: int
@@ -49,7 +49,7 @@ class NoEditError(Exception):
 
 
 def claims_of(model: CheckedModel, tolerance: Tolerance) -> tuple[list[Claim], dict[int, str]]:
-    """The claims of the model's rows, and by number why a row that differs asks for nothing."""
+    """The claims of the model's rows, and by row number why a difference cannot be patched."""
     found, reasons = list[Claim](), {}
     for number, (joined, row) in enumerate(model.rows):
         expected = next((each for each in joined.entry.figures if each.field == row.field), None)
@@ -60,29 +60,26 @@ def claims_of(model: CheckedModel, tolerance: Tolerance) -> tuple[list[Claim], d
             continue
         alone = model.figures.alone((*joined.snippet, joined.matched)[0], expected.field)
         figures = [each for outcomes in alone for each in outcomes]
-        if reason := _why_not(model, joined, row, expected, figures, tolerance):
+        differs = row.verdict == "differs"
+        if differs and (reason := _why_not(model, joined, expected, figures, tolerance)):
             reasons[number] = reason
         for each in figures:
             is_right = agrees(expected, each.cycles, tolerance)
             if each.cycles is not None and (is_right or row.verdict != "ambiguous"):
-                asks = row.verdict == "differs" and not (is_right or reason)
-                found += (
-                    Claim(number, case, expected, each.cycles, asks)
-                    for case in _instructions(each, expected)
-                )
+                asks = differs and not is_right and number not in reasons
+                cases = _instructions(each, expected)
+                found += (Claim(number, case, expected, each.cycles, asks) for case in cases)
     return found, reasons
 
 
 def _why_not(
     model: CheckedModel,
     joined: Joined,
-    row: CheckRow,
     expected: Expected,
     figures: Sequence[Modelled],
     tolerance: Tolerance,
 ) -> str | None:
-    if row.verdict != "differs":
-        return None
+    """The reason why no edit of a latency or a hold can mend a difference, if there is one."""
     if any(each.cycles is None for each in figures):
         return "the model has no timing to change"
     if all(agrees(expected, each.cycles, tolerance) for each in figures):
@@ -111,7 +108,7 @@ def _instructions(figure: Modelled, expected: Expected) -> Iterator[Scheduled]:
 def retiming(alike: Sequence[Claim], hold: int | None, tolerance: Tolerance) -> Retiming:
     """The figures for instructions that can only be timed alike.
 
-    ``hold`` is the number that their throughput goes by, if just one unit is held for long.
+    If they hold just one unit for several cycles, ``hold`` is that number of cycles.
     """
     latencies = [each for each in alike if each.expected.field == "latency"]
     throughputs = [each for each in alike if each.expected.field == "throughput"]

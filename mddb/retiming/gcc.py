@@ -6,30 +6,20 @@ from collections.abc import Hashable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import combinations
 
-from mddb.catalog.entities import load_all
+from mddb.audit.gcc_port import InsnReservation, audited_port
+from mddb.audit.repairs import written
 from mddb.catalog.forms import Form
 from mddb.catalog.matches import users
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
-from mddb.conditions.logic import conjuncts
-from mddb.description.expr import is_negated
 from mddb.description.scheduling import Forwarding
 from mddb.description.timing_table import Tolerance
 from mddb.names import some
-from mddb.patching.edits import Replacement, file_text
-from mddb.patching.md_forms import (
-    FormText,
-    attribute_list,
-    reservation_form,
-    with_test,
-    without_values,
-)
+from mddb.patching import Replacement, file_text
+from mddb.patching.md_forms import FormText, without_values
 from mddb.relations import group_by
 from mddb.retiming.claims import Claim, NoEditError, Retiming, retiming, unused_name
 from mddb.timing import sched_insns
-from mddb.timing.gcc import first_match
-from mddb.timing.gcc.first_match import InsnReservation
-from mddb.timing.gcc.model import solver
 from mddb.timing.model import SchedInsn, Scheduled
 
 _HEAD = re.compile(r'\(\w+\s+"([^"]*)"\s+(\d+)')
@@ -48,19 +38,22 @@ class ReservationEditor:
 
     def __init__(self, db: Reader, cpu_group: CpuGroup, tolerance: Tolerance) -> None:
         self._db, self._cpu_group, self._tolerance = db, cpu_group, tolerance
-        self._source_id = cpu_group.source.id
+        self._port, self._model = audited_port(db, cpu_group.source), cpu_group.model
+        self._leading = self._port.leading or "type"
 
-    def edited_with(self, case: Scheduled) -> Hashable:
+    def edit_key(self, case: Scheduled) -> Hashable:
+        """A key that is equal for the cases that one edit decides."""
         return case.class_name
 
     def touched(self, case: Scheduled) -> set[str]:
+        """The names that a warning would have if the edit for this case caused it."""
         return {case.class_name or ""}
 
     def edit(self, claims: Sequence[Claim]) -> tuple[str, list[Replacement]]:
-        """The words and the replacements for all the claims on one reservation."""
-        known, named = first_match.reservations(self._db, self._source_id), claims[0].case.outcome
-        old = known[named.sched_class.id if named.sched_class else 0]
-        form = reservation_form(self._db, self._source_id, old)
+        """The description and the replacements of the edit for all claims on one reservation."""
+        named = claims[0].case.outcome.sched_class
+        old = self._port.reservations[named.id if named else 0]
+        form = written(self._port, old)
         if not form or not _HEAD.match(form.file.text, form.start):
             raise NoEditError(claims, f"{old.name} is not written out in a file at hand")
         kinds, unlisted = self._retimings(old, form, claims)
@@ -71,17 +64,12 @@ class ReservationEditor:
         kept = Retiming() if is_shared or Retiming() in groups else most
         words = [f"give {old.name} {kept}"] if kept != Retiming() else []
         replacements, names = _numbers(form, kept), list[str]()
-        lists, at = (
-            self._lists(old, form, [name for name, _ in next(iter(kinds))]),
-            form.start_of_comments,
-        )
+        plain = (name for name, _ in next(iter(kinds)) if name in self._port.plain_tests(old.id))
+        lists = {name: found for name in plain if (found := form.attribute_list(name))}
+        at = form.start_of_comments
         for new in (each for each in groups if each != kept):
             for tests in _tests(groups[new], [x for x in kinds if kinds[x] != new]):
-                said = [
-                    "_".join(x[:2]) for x in tests.values() if x[0].lower() not in old.name.lower()
-                ]
-                taken = {*names, *(each.name for each in known.values())}
-                names.append(unused_name("_".join([old.name, *said]).lower(), taken))
+                names.append(self._new_name(old, tests, names))
                 words.append(f"split {names[-1]} off {old.name}, with {new}")
                 parts = _numbers(form, new, names[-1])
                 for name in sorted(lists.keys() & tests.keys()):
@@ -91,34 +79,25 @@ class ReservationEditor:
         taken_away = set[tuple[str, str]]().union(*kinds).difference(*groups[kept])
         for name, listed in () if is_shared else lists.items():
             if gone := sorted(value for each, value in taken_away if each == name):
-                replacements.append(
-                    form.file.replace(*listed.span(1), without_values(listed[1], gone))
-                )
+                left = without_values(listed[1], gone)
+                replacements.append(form.file.replace(*listed.span(1), left))
         if unlisted:
             words.append(f"this also times {some(sorted(unlisted))}, which the reference lacks")
         return "; ".join(words), [*replacements, *self._bypasses(old, names, claims)]
 
-    @property
-    def _leading(self) -> str:
-        return first_match.leading_attribute(self._db, self._source_id) or "type"
-
-    def _lists(
-        self, old: InsnReservation, form: FormText, names: Sequence[str]
-    ) -> dict[str, re.Match[str]]:
-        """By attribute, the lists of values that the whole condition rests on."""
-        tests = conjuncts(first_match.conditions(self._db, self._source_id)[old.id])
-        plain = {x.name for x in tests if x.op == "eq_attr" and not is_negated(x)}
-        return {x: found for x in names if x in plain and (found := attribute_list(form, x))}
+    def _new_name(self, old: InsnReservation, tests: _Tests, used: Sequence[str]) -> str:
+        """The name of a reservation that is split off: the old one, and the values tested."""
+        values = ("_".join(x[:2]) for x in tests.values() if x[0].lower() not in old.name.lower())
+        taken = {*used, *(each.name for each in self._port.reservations.values())}
+        return unused_name("_".join([old.name, *values]).lower(), taken)
 
     def _retimings(
         self, old: InsnReservation, form: FormText, claims: Sequence[Claim]
     ) -> tuple[dict[_Kind, Retiming], set[str]]:
-        """The retiming of each kind of insn in a reservation, and the unlisted mnemonics that
-        change.
-        """
-        model_id = self._cpu_group.model.id if self._cpu_group.model else None
+        """The retiming of each kind of insn, and the retimed mnemonics that the reference lacks."""
+        model_id = self._model.id if self._model else None
         insns = sched_insns(self._db, self._cpu_group, users(self._db, old.id, model_id))
-        names = [self._leading, first_match.memory_attribute(self._db, self._source_id), "mode"]
+        names = [self._leading, self._port.memory_attribute, "mode"]
         tested = [x for x in names if x and all(self._values(insn, [x], None) for insn in insns)]
         if self._leading not in tested:
             raise NoEditError(claims, f"the {self._leading} of {old.name}'s insns is not known")
@@ -146,25 +125,25 @@ class ReservationEditor:
         return found, unlisted
 
     def _values(self, insn: SchedInsn, names: Sequence[str], form: Form | None) -> list[_Kind]:
-        port, model = solver(self._db, self._source_id), self._cpu_group.model
+        port, model = self._port.solver, self._model
         if not insn.alternative or not all(name in port.port.attributes for name in names):
             return []
         found = port.combinations(insn.alternative.id, model.name if model else None, names, form)
         return [tuple(each.items()) for each in found]
 
     def _kinds(self, old: InsnReservation, insn: SchedInsn, tested: list[str]) -> Iterator[_Kind]:
-        accepted = first_match.accepted(self._db, self._source_id, old.id)
+        accepted = self._port.accepted(old.id)
         for kind in self._values(insn, tested, insn.match.form):
             if all(value in accepted.get(name, [value]) for name, value in kind):
                 yield kind
 
     def _with_tests(self, form: FormText, tests: _Tests, is_shared: bool) -> str:
         """A reservation's text with further tests, and one of the CPU if others share it."""
-        selector, model = solver(self._db, self._source_id).selector, self._cpu_group.model
+        selector, model = self._port.solver.selector, self._model
         if is_shared and selector and model:
             tests = {selector.name: [model.name], **tests}
         for name, values in reversed(tests.items()):
-            form = form.edited(with_test(form, f'(eq_attr "{name}" "{",".join(values)}")'))
+            form = form.edited(form.with_test(f'(eq_attr "{name}" "{",".join(values)}")'))
         return form.file.text
 
     def _bypasses(
@@ -172,7 +151,7 @@ class ReservationEditor:
     ) -> Iterator[Replacement]:
         """The edits that keep every bypass true of the reservations with these new names."""
         asked = [x for x in claims if x.asks and x.expected.field == "latency"]
-        for bypass in load_all(self._db, Forwarding, self._source_id):
+        for bypass in self._port.all(Forwarding):
             late = [x for x in asked if x.expected.high < bypass.cycles < x.cycles]
             if late and old.name in bypass.producers:
                 raise NoEditError(late, f"the bypass at {bypass.place} would be slower")
@@ -186,8 +165,8 @@ class ReservationEditor:
         names: Sequence[str],
         claims: Sequence[Claim],
     ) -> Iterator[Replacement]:
-        """The new reservations join the old one in each list, unless a glob there has them."""
-        file, line = file_text(self._db, self._source_id, bypass.place.path), bypass.place.line
+        """The edits that add the new names wherever the old is listed, unless a glob has them."""
+        file, line = file_text(self._db, self._port.id, bypass.place.path), bypass.place.line
         found = _BYPASS.search(file.text, file.starts[line - 1]) if file else None
         if not (file and found and found.start() < [*file.starts, found.end()][line]):
             if old.name in (*bypass.producers, *bypass.consumers):
@@ -211,6 +190,7 @@ def _mnemonics(insn: SchedInsn) -> Sequence[str]:
 
 
 def _numbers(form: FormText, new: Retiming, name: str | None = None) -> list[Replacement]:
+    """The replacements that give a reservation new figures, and perhaps a new name."""
     head, hold = (x.search(form.file.text, form.start, form.end) for x in (_HEAD, _HOLD))
     repeat = "" if new.hold == 1 else new.hold and f"*{new.hold}"  # genautomata refuses `*1`
     changes = (head, 1, name), (head, 2, new.latency), (hold, 0, repeat)

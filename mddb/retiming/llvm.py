@@ -5,21 +5,20 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from mddb.audit.llvm_source import classes
-from mddb.catalog.entities import load, load_all
+from mddb.audit.llvm_target import audited_target, signature_of
 from mddb.catalog.matches import users
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup
 from mddb.description.place import Place
-from mddb.description.scheduling import Forwarding, Override, Timing
+from mddb.description.scheduling import Forwarding, Override, Timing, UnitUse
 from mddb.description.timing_table import Tolerance
 from mddb.instregex import NameMatcher
 from mddb.names import is_inline, some
-from mddb.patching.edits import FileText, Replacement, file_text
+from mddb.patching import FileText, Replacement, file_text
 from mddb.relations import group_by
 from mddb.retiming.claims import Claim, NoEditError, Retiming, retiming, unused_name
 from mddb.timing.model import Scheduled
-from mddb.timing.outcomes import outcomes
+from mddb.timing.outcomes import Write, outcomes
 
 # A whole `def` of a class, from the start of its first line to the end of its last.
 _DEF = r"[ \t]*def\s*\w*\s*:\s*%s\s*<(?P<arguments>[^;]*?)>(?P<body>\s*;|\s*\{[^{}]*\}).*\n?"
@@ -34,35 +33,30 @@ _Moves = dict[str, list[Claim]]
 
 
 class WriteEditor:
-    """Edits LLVM writes. One is changed in place only if all its instructions need the change."""
+    """Edits LLVM writes. A write is changed in place only if all its instructions need that."""
 
     def __init__(self, db: Reader, cpu_group: CpuGroup, tolerance: Tolerance) -> None:
-        self._db, self._source_id, self._tolerance = db, cpu_group.source.id, tolerance
+        self._db, self._tolerance = db, tolerance
+        self._target = target = audited_target(db, cpu_group.source)
         self._model = cpu_group.model
-        self._model_id = self._model.id if self._model else None
-        self._timings = load_all(db, Timing, self._source_id)
-        overrides, advances = (
-            load_all(db, Override, self._source_id),
-            load_all(db, Forwarding, self._source_id),
-        )
-        self._instrws = [x for x in overrides if (x.model_id, x.kind) == (self._model_id, "InstRW")]
-        self._advances = [each for each in advances if each.model_id == self._model_id]
-        self._made_at = Counter(x.place for own in (self._timings, overrides) for x in own)
-        self._taken = {each.name for each in classes(db, self._source_id).values()}
+        self._model_id = key = self._model.id if self._model else None
+        self._instrws = [x for x in target.all(Override) if (x.model_id, x.kind) == (key, "InstRW")]
+        self._advances = [each for each in target.all(Forwarding) if each.model_id == key]
+        self._made_at = Counter(x.place for x in target.all(Timing))
+        self._made_at.update(x.place for x in target.all(Override))
+        self._taken = {each.name for each in target.classes.values()}
         self._names: dict[tuple[int, Retiming], str] = {}
 
-    def edited_with(self, case: Scheduled) -> Hashable:
-        write = case.outcome.schedule and case.outcome.schedule.slowest
-        return write and write.leaves[-1].id
+    def edit_key(self, case: Scheduled) -> Hashable:
+        return (write := _slowest(case)) and write.leaves[-1].id
 
     def touched(self, case: Scheduled) -> set[str]:
         """The instructions that have the same write."""
-        write = case.outcome.schedule and case.outcome.schedule.slowest
-        key = write.leaves[-1].class_id if write else None
+        key = write.leaves[-1].class_id if (write := _slowest(case)) else None
         return {each.name for each in users(self._db, key, self._model_id)} if key else set()
 
     def edit(self, claims: Sequence[Claim]) -> tuple[str, list[Replacement]]:
-        """The words and the replacements for all the claims on one write."""
+        """The description and the replacements of the edit for all the claims on one write."""
         groups = defaultdict[Retiming, list[Claim]](list)
         for own in group_by(claims, lambda claim: claim.case.insn.name).values():
             if asking := [each for each in own if each.asks]:
@@ -80,14 +74,13 @@ class WriteEditor:
                 raise NoEditError(claims, f"{old.sched_class} is not written out")
         moves = defaultdict[Hashable, _Moves](lambda: defaultdict(list))
         for new, own in groups.items():
-            instrws = [
-                x for x in self._instrws if x.id in {y.case.outcome.override_id for y in own}
-            ]
+            used = {claim.case.outcome.override_id for claim in own}
+            instrws = [each for each in self._instrws if each.id in used]
             name = None if advances else self._existing(old, new, instrws)
             if name is None:
                 name = self._name(old, new)
                 text = _write_text(name, _retimed(old, new))
-                replacements += self._defined(text, name, old, advances, instrws, own)
+                replacements += self._definition(text, name, old, advances, instrws, own)
                 tail += [] if advances or instrws else [text]
             words.append(f"give {some(_names(own))} the write {name}, with {new}")
             for claim in own:
@@ -102,19 +95,16 @@ class WriteEditor:
 
     def _retiming(self, own: Sequence[Claim], asking: Sequence[Claim]) -> tuple[Timing, Retiming]:
         """An instruction's slowest write, and what that has to become."""
-        insn, outcome = own[0].case
-        write = outcome.schedule and outcome.schedule.slowest
+        (insn, outcome), write = own[0].case, _slowest(own[0].case)
         if not (outcome.schedule and write and insn.instruction):
             raise NoEditError(asking, "only a machine model's writes are patched")
-        if (
-            len(outcomes(self._db, insn.instruction.alternatives[0].signature_id, self._model_id))
-            > 1
-        ):
+        signature = signature_of(insn.instruction)
+        if len(outcomes(self._db, signature, self._model_id)) > 1:
             raise NoEditError(asking, "a variant chooses its write")
         if len(write.leaves) > 1:
             raise NoEditError(asking, f"{write.name} is a sequence")
         [old], leaves = write.leaves, outcome.schedule.leaves
-        holds = [(x, use) for x in leaves for use in (x.alternatives or [()])[0] if use.cycles > 1]
+        holds = [(x, use) for x in leaves for use in _uses(x) if use.cycles > 1]
         hold = holds[0][1].cycles if len(holds) == 1 and holds[0][0] == old else None
         new = retiming(own, hold, self._tolerance)
         others = (x for x in outcome.schedule.writes.values() if x.class_id != write.class_id)
@@ -126,7 +116,7 @@ class WriteEditor:
         self, pattern: re.Pattern[str], at: Place
     ) -> tuple[FileText, re.Match[str]] | None:
         """The file and the match of a statement; None if a multiclass or a loop makes it."""
-        file = file_text(self._db, self._source_id, at.path)
+        file = file_text(self._db, self._target.id, at.path)
         found = pattern.match(file.text, file.starts[at.line - 1]) if file else None
         return (file, found) if file and found and self._made_at[at] <= 1 else None
 
@@ -147,9 +137,9 @@ class WriteEditor:
         return [file.replace(*found.span("body"), body)]
 
     def _existing(self, old: Timing, new: Retiming, instrws: Sequence[Override]) -> str | None:
-        """The model's write of the name and the figures that a new one would have."""
+        """The name that a new write would have, if the model already has just that write."""
         name, wanted = _renamed(old.sched_class or "", old, new), _retimed(old, new)
-        for each in self._timings:
+        for each in self._target.all(Timing):
             if (each.sched_class, each.model_id) != (name, self._model_id):
                 continue
             is_alike = _write_text(name, each) == _write_text(name, wanted)
@@ -163,7 +153,7 @@ class WriteEditor:
             named = "Write" if is_inline(old.sched_class or "") else old.sched_class or ""
             name = _renamed(named, old, new)
             if name == named:
-                is_own = classes(self._db, self._source_id)[old.class_id or 0].model_id
+                is_own = self._target.classes[old.class_id or 0].model_id
                 prefix = "" if is_own else (old.model or "").removesuffix("Model")
                 name = prefix + named + ("" if new.latency is None else f"_{new.latency}c")
             if new.hold and f"{new.hold}rc" not in name:
@@ -172,7 +162,7 @@ class WriteEditor:
             self._taken.add(self._names[old.id, new])
         return self._names[old.id, new]
 
-    def _defined(
+    def _definition(
         self,
         text: str,
         name: str,
@@ -191,7 +181,7 @@ class WriteEditor:
             yield file.replace(at.end(), at.end(), f", {name}")
         if places := [each.place for each in advances] + [each.place for each in instrws]:
             first = min(places)
-            file = file_text(self._db, self._source_id, first.path)
+            file = file_text(self._db, self._target.id, first.path)
             start = file.start_of_comments(file.starts[first.line - 1], "//") if file else 0
             if not file or file.text[:start].rstrip().endswith(" in"):
                 raise NoEditError(claims, f"a new write cannot stand above {first}")
@@ -205,10 +195,9 @@ class WriteEditor:
 
     def _listed(self, claim: Claim, name: str) -> list[str]:
         """The instruction's writes and reads, with ``name`` for the slowest write."""
-        (insn, outcome), key = claim.case, claim.case.outcome.override_id
-        write = outcome.schedule and outcome.schedule.slowest
+        insn, key, write = claim.case.insn, claim.case.outcome.override_id, _slowest(claim.case)
         own = insn.instruction.sched_classes if insn.instruction else ()
-        listed = load(self._db, Override, key).classes if key else own
+        listed = self._target.overrides[key].classes if key else own
         if not write or write.name not in listed or any(map(is_inline, listed)):
             raise NoEditError([claim], "its writes and reads are not listed by name")
         return [name if each == write.name else each for each in listed]
@@ -223,9 +212,7 @@ class WriteEditor:
         """The edits that split an InstRW. If all its instructions move, it keeps the most."""
         claims = [claim for own in moved.values() for claim in own]
         file, found = self._statement(_INSTRW, instrw.place) or (None, None)
-        parts = (
-            _INSTRW_PARTS.fullmatch(file.text, *found.span("arguments")) if file and found else None
-        )
+        parts = file and found and _INSTRW_PARTS.fullmatch(file.text, *found.span("arguments"))
         if not (file and found and parts) or found["body"].strip() != ";":
             raise NoEditError(claims, f"the InstRW at {instrw.place} is not written out")
         if set(instrw.instructions) <= set(_names(claims)):
@@ -244,7 +231,7 @@ class WriteEditor:
         """The replacement that adds statements at the end of the model's file."""
         if statements:
             place = self._model and self._model.place
-            file = file_text(self._db, self._source_id, place.path) if place else None
+            file = file_text(self._db, self._target.id, place.path) if place else None
             if not (file and self._model):
                 raise NoEditError(claims, "the model's file is not at hand")
             text = f"\nlet SchedModel = {self._model.name} in {{\n{''.join(statements)}}}\n"
@@ -282,12 +269,20 @@ def _instrs(names: Sequence[str], column: int) -> str:
     return "(instrs " + f"\n{indent}".join(lines) + ")"
 
 
+def _slowest(case: Scheduled) -> Write | None:
+    return case.outcome.schedule.slowest if case.outcome.schedule else None
+
+
+def _uses(write: Timing) -> tuple[UnitUse, ...]:
+    return write.alternatives[0] if write.alternatives else ()
+
+
 def _names(claims: Iterable[Claim]) -> list[str]:
     return sorted({claim.case.insn.name for claim in claims})
 
 
 def _retimed(old: Timing, new: Retiming) -> Timing:
-    uses = (old.alternatives or [()])[0]
+    uses = _uses(old)
     held = (x._replace(cycles=new.hold) if new.hold and x.cycles > 1 else x for x in uses)
     latency = old.latency if new.latency is None else new.latency
     return Timing(*old)._replace(latency=latency, alternatives=(tuple(held),))
@@ -302,7 +297,7 @@ def _renamed(name: str, old: Timing, new: Retiming) -> str:
 
 def _fields(write: Timing) -> dict[str, str]:
     """The fields that a `SchedWriteRes` with these figures has to set."""
-    uses = (write.alternatives or [()])[0]
+    uses = _uses(write)
     fields = {"Latency": str(write.latency)}
     if write.uops != 1:
         fields["NumMicroOps"] = str(write.uops)
@@ -319,6 +314,6 @@ def _fields(write: Timing) -> dict[str, str]:
 
 
 def _write_text(name: str, write: Timing) -> str:
-    units = ", ".join(use.unit for use in (write.alternatives or [()])[0])
+    units = ", ".join(use.unit for use in _uses(write))
     lets = "".join(f"  let {field} = {value};\n" for field, value in _fields(write).items())
     return f"def {name} : SchedWriteRes<[{units}]> {{\n{lets}}}\n"

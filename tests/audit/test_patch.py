@@ -4,7 +4,7 @@ import pytest
 
 from mddb import Database
 from mddb.catalog.sources import sources
-from mddb.patching.edits import Replacement, file_text
+from mddb.patching import Replacement, file_text
 from mddb.patching.patch import Edit, Objections, Patch
 from tests.audit.small_ports import HEAD, apply, reservation
 from tests.commands import run

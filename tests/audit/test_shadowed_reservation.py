@@ -83,3 +83,11 @@ def test_loongarch_has_one_cause(real):
 def test_i386(real):
     found = real_port(real, "i386", RULE)["hsw_sse_div_SF_load"]
     assert (found.where, related(found)) == ("gcc/config/i386/haswell.md:528", ["hsw_sse_div_SF"])
+
+
+def test_a_second_negation_in_a_list_is_named_and_gets_no_move(described):
+    stores = reservation("st", 2, type="store")
+    others = reservation("others", type="!load,!store")
+    [found] = findings(described(HEAD + stores + others), RULE)
+    assert "a second ! in a list cancels the first" in found.message
+    assert found.fix is None

@@ -141,3 +141,11 @@ def test_the_e500_has_spe_but_no_64_bit_conversions(real):
 
 def test_riscv_has_no_reservation_for_bitmanip(real):
     assert real_port(real, "riscv", RULE)["type=bitmanip on every CPU"].severity == "warning"
+
+
+def test_an_alternative_that_the_cpu_cannot_enable_is_exempt(real):
+    """K8 has no reservation for the AVX alternative of cvtsi2ss, and no AVX either."""
+    rows = real("gcc/i386").audit(cpu="k8", rules=RULE)
+    warned = {name for row in rows if row.severity == "warning" for name in related(row)}
+    assert warned
+    assert "sse_cvtsi2ss" not in warned

@@ -25,20 +25,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, Related, RuleCheck, Series, Severity, see
-from mddb.audit.llvm_source import (
-    classes,
-    instructions,
-    is_before,
-    model_of,
-    sched_models,
-    spelled,
-    winners,
-)
-from mddb.audit.numbers import advance_numbers, list_numbers, timing_numbers
-from mddb.catalog.entities import load_all
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
+from mddb.audit.finding import Finding, Related, Series, Severity, see
+from mddb.audit.llvm_target import AuditedTarget, model_of
+from mddb.catalog.reader import remembered
 from mddb.description.place import Place
 from mddb.description.scheduling import Override
 from mddb.names import some
@@ -54,82 +43,82 @@ class _ClassDefinition(NamedTuple):
     where: Place
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    yield from _overlaps(db, source)
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    yield from _overlaps(target)
     plain, itin_rws = defaultdict(list), defaultdict(list)
-    for class_id, model_id, *definition in db.rows("audit/repeated_definitions", source=source.id):
-        plain[class_id, model_id].append(_ClassDefinition(*definition))
-    for each in load_all(db, Override, source.id):
+    for class_id, model_id, *columns in target.rows("audit/repeated_definitions"):
+        plain[class_id, model_id].append(_ClassDefinition(*columns))
+    for each in target.all(Override):
         for class_id in each.itinerary_ids:
-            itin_rws[class_id, model_of(each)].append(
-                _ClassDefinition(each.kind, each.id, each.place)
-            )
+            definition = _ClassDefinition(each.kind, each.id, each.place)
+            itin_rws[class_id, model_of(each)].append(definition)
     for (class_id, model_id), definitions in (*plain.items(), *itin_rws.items()):
         if definitions[1:]:
-            yield from _repeated(db, source, class_id, model_id, definitions)
+            yield from _repeated(target, class_id, model_id, definitions)
 
 
 def _repeated(
-    db: Reader, source: Source, class_id: int, model_id: int, definitions: list[_ClassDefinition]
+    target: AuditedTarget, class_id: int, model_id: int, definitions: list[_ClassDefinition]
 ) -> Iterator[Finding]:
-    name, model = classes(db, source.id)[class_id].name, models(db, source.id)[model_id].name
+    name, model = target.classes[class_id].name, target.models[model_id].name
     subject, related = f"{name} on {model}", [Related(d.kind, d.where) for d in definitions]
     redirections = [each for each in definitions if each.kind in ("SchedAlias", "ItinRW")]
     numbers = [each for each in definitions if each.kind in ("WriteRes", "ReadAdvance")]
-    twice = redirections if redirections[1:] or is_before(db, source.id, 21) else numbers
+    twice = redirections if redirections[1:] or target.is_before(21) else numbers
     if twice[1:]:
         message = f"{name} has more than one {twice[0].kind} on {model}. tblgen refuses that."
         yield Finding(subject, message, twice[1].where, [model_id], related, "error")
         return
     winner = (redirections or definitions)[-1 if definitions[0].kind == "InstrItinData" else 0]
-    kept = _numbers(db, winner, model_id)
-    if losers := [each for each in definitions if _numbers(db, each, model_id) != kept]:
+    kept = _figures(target, winner, model_id)
+    if losers := [each for each in definitions if _figures(target, each, model_id) != kept]:
         message = (
             f"{name} is defined more than once on {model}, with different numbers. LLVM takes the"
             f" {winner.kind} at {winner.where.file_name}:{winner.where.line} and ignores this"
             f" {losers[0].kind}."
         )
         is_placeholder = (
-            losers[0].kind == "ReadAdvance" and not advance_numbers(db, losers[0].id).cycles
+            losers[0].kind == "ReadAdvance" and not target.figures(True, losers[0].id).cycles
         )
         severity: Severity = "note" if redirections and is_placeholder else "warning"
         yield Finding(subject, message, losers[0].where, [model_id], related, severity)
 
 
-def _numbers(db: Reader, definition: _ClassDefinition, model_id: int) -> Hashable:
-    if definition.kind == "SchedAlias":
-        return list_numbers(db, (definition.id,), model_id).plain
-    return (advance_numbers if definition.kind == "ReadAdvance" else timing_numbers)(
-        db, definition.id
-    )
+def _figures(target: AuditedTarget, definition: _ClassDefinition, model_id: int) -> Hashable:
+    """A definition's figures; None for an alias whose target has several."""
+    if definition.kind != "SchedAlias":
+        return target.figures(definition.kind == "ReadAdvance", definition.id)
+    _, writes, reads = target.numbers((definition.id,), model_id)
+    cases = [figures for part in (*writes, *reads) for *_, figures in part]
+    return cases[0] if len(cases) == 1 else None
 
 
-def _overlaps(db: Reader, source: Source) -> Iterator[Finding]:
-    first, known = winners(db, source.id), instructions(db, source.id)
+def _overlaps(target: AuditedTarget) -> Iterator[Finding]:
+    first, known = target.winners, target.instructions
     findings: dict[tuple[str, str | None], Finding] = {}
-    refused = _refused(db, source.id)
-    for loser in load_all(db, Override, source.id):
+    for loser in target.all(Override):
         taken = first[model_of(loser)]
         lost = [
             key
             for key in loser.instruction_ids
             if taken[key] is not loser
             and key in known
-            and (loser.id in refused or _disagree(db, taken[key], loser))
+            and (loser.id in _refused(target) or _disagree(target, taken[key], loser))
         ]
         if lost:
-            finding = _overlap(db, source, loser, lost, loser.id in refused)
+            finding = _overlap(target, loser, lost, loser.id in _refused(target))
             findings.setdefault((finding.subject, finding.severity), finding)
     yield from findings.values()
 
 
-def _refused(db: Reader, source_id: int) -> set[int]:
+@remembered
+def _refused(target: AuditedTarget) -> set[int]:
     """The InstRWs at which tblgen's createInstRWClass stops, by id.
 
-    It always checks one that splits a class: one that takes only some of the instructions that
-    had the same lists and the same InstRWs until then.
+    tblgen always checks an InstRW that splits a class, which is to take only some of the
+    instructions that had the same lists and the same InstRWs until then.
     """
-    declared, known = sched_models(db, source_id), models(db, source_id)
+    declared, known = target.declared, target.models
     alike = defaultdict(list)
     for key in declared.instructions:
         alike[key.itinerary, key.classes].append(key.overrides)
@@ -149,39 +138,34 @@ def _refused(db: Reader, source_id: int) -> set[int]:
     return refused
 
 
-def _disagree(db: Reader, one: Override, other: Override) -> bool:
-    if one.class_ids == other.class_ids:
-        return False
-    return list_numbers(db, one.class_ids, model_of(one)) != list_numbers(
-        db, other.class_ids, model_of(one)
-    )
+def _disagree(target: AuditedTarget, one: Override, other: Override) -> bool:
+    lists = {one.class_ids, other.class_ids}
+    return len(lists) > 1 and len({target.numbers(each, model_of(one)) for each in lists}) > 1
 
 
-def _overlap(
-    db: Reader, source: Source, loser: Override, lost: list[int], is_refused: bool
-) -> Finding:
-    taken = winners(db, source.id)[model_of(loser)]
-    members = sorted((instructions(db, source.id)[key] for key in lost), key=lambda i: i.name)
+def _overlap(target: AuditedTarget, loser: Override, lost: list[int], is_refused: bool) -> Finding:
+    model_id = model_of(loser)
+    taken = target.winners[model_id]
+    members = sorted((target.instructions[key] for key in lost), key=lambda i: i.name)
     takers = list({taken[each.id].id: taken[each.id] for each in members}.values())
     is_dead = all(taken[key] is not loser for key in loser.instruction_ids)
     is_exception = all(_is_narrower(taken[each.id], loser, each.name) for each in members)
-    listed = spelled(db, loser.class_ids)
     severity: Severity = "note" if is_exception and not is_dead else "warning"
     effect = "LLVM never uses this one" if is_dead else "LLVM ignores this one where they overlap"
     if is_refused:
         severity, effect = "error", "tblgen refuses that"
+    own, first = (target.labelled(each.class_ids, model_id) for each in (loser, takers[0]))
     message = (
-        f"This InstRW gives {some(each.name for each in members)} {_labelled(db, loser)},"
-        f" but the one at {takers[0].place.file_name}:{takers[0].place.line} comes first with"
-        f" {_labelled(db, takers[0])}. {effect}."
+        f"This InstRW gives {some(each.name for each in members)} {own}, but the one at"
+        f" {takers[0].place.file_name}:{takers[0].place.line} comes first with {first}. {effect}."
     )
-    related = [Related(spelled(db, taker.class_ids), taker.place) for taker in takers]
-    model = models(db, source.id)[model_of(loser)].name
+    related = [Related(target.spelled(taker.class_ids), taker.place) for taker in takers]
+    model = target.models[model_id].name
     return Finding(
-        f"{listed} for {members[0].name} on {model}",
+        f"{target.spelled(loser.class_ids)} for {members[0].name} on {model}",
         message,
         loser.place,
-        [model_of(loser)],
+        [model_id],
         related + see(members),
         severity,
         instructions=lost,
@@ -193,12 +177,3 @@ def _is_narrower(one: Override, other: Override, name: str) -> bool:
     """Whether only ``one`` spells out the instruction's name, or it covers fewer instructions."""
     spells = [name in (regex.strip("^$") for regex in each.regexes) for each in (one, other)]
     return spells == [True, False] or len(one.instruction_ids) < len(other.instruction_ids)
-
-
-def _labelled(db: Reader, override: Override) -> str:
-    latency = list_numbers(db, override.class_ids, model_of(override)).latency
-    listed = spelled(db, override.class_ids)
-    return listed if latency is None else f"{listed} (latency {latency})"
-
-
-CHECKS = [RuleCheck("llvm", check)]

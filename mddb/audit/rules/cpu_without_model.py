@@ -19,38 +19,27 @@ Fine: `wren2` selects `small` too.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from mddb.audit.finding import Finding, RuleCheck, Severity, see
+from mddb.audit.finding import Finding, Severity, see
+from mddb.audit.gcc_port import AuditedPort
+from mddb.audit.llvm_target import AuditedTarget
+from mddb.audit.source import AuditedSource, CpuName
 from mddb.catalog.c_code import hooks
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
-from mddb.description.place import Place
 from mddb.description.scheduling import Model
 from mddb.names import loose, some, words
 from mddb.relations import group_by
-from mddb.timing.gcc.first_match import empty_models
 
 SEVERITY = "warning"
 
 _PLACEHOLDERS = {"none", "no", "generic", "default", "unknown", "other"}
 
 
-class _CpuName(NamedTuple):
-    name: str
-    kind: str
-    model_id: int
-    where: Place | None
-
-
-def check_gcc(db: Reader, source: Source) -> Iterator[Finding]:
-    cpus = _cpus(db, source)
-    for model, own in _with_cpus(db, source, empty_models(db, source.id)):
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    cpus, asserts = _cpus(port), hooks(port.db, port.source, "asserts_reservation")
+    for model, own in _with_cpus(port, port.empty_models):
+        message = f"No reservation tests the CPU value {model.name}."
         if own[0].kind == "tune":
             message = f"-mtune={_select(own)} {model.name}, a value that no reservation tests."
-        else:
-            message = f"No reservation tests the CPU value {model.name}."
-        asserts = hooks(db, source, "asserts_reservation")
         if asserts:
             message += f" GCC crashes there: {asserts[0].name} asserts that insns have one."
         else:
@@ -61,9 +50,9 @@ def check_gcc(db: Reader, source: Source) -> Iterator[Finding]:
         yield _finding(model, own, namesakes, message, "warning" if is_slip or asserts else "note")
 
 
-def check_llvm(db: Reader, source: Source) -> Iterator[Finding]:
-    empty = {key for key, model in models(db, source.id).items() if model.kind == "none"}
-    for model, own in _with_cpus(db, source, empty):
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    empty = {key for key, model in target.models.items() if model.kind == "none"}
+    for model, own in _with_cpus(target, empty):
         message = (
             f"{_select(own)} {model.name}, which has neither itineraries nor resources. LLVM"
             " schedules with its default latencies and sees no conflict between instructions."
@@ -71,29 +60,25 @@ def check_llvm(db: Reader, source: Source) -> Iterator[Finding]:
         yield _finding(model, own, [], message, "note")
 
 
-def _cpus(db: Reader, source: Source) -> list[_CpuName]:
+def _cpus(audited: AuditedSource) -> list[CpuName]:
     """The source's CPU names: its -mtune names, if its table of them is at hand."""
-    cpus = [_CpuName(*row) for row in db.rows("catalog/cpus", source=source.id)]
-    return [cpu for cpu in cpus if cpu.kind == "tune"] or cpus
+    return [cpu for cpu in audited.cpus if cpu.kind == "tune"] or audited.cpus
 
 
-def _with_cpus(db: Reader, source: Source, empty: set[int]) -> list[tuple[Model, list[_CpuName]]]:
+def _with_cpus(audited: AuditedSource, empty: set[int]) -> list[tuple[Model, list[CpuName]]]:
     """Each empty model with its CPUs; none if the description models no CPU at all."""
-    by_model = group_by(_cpus(db, source), lambda cpu: cpu.model_id)
-    known = [model for model in models(db, source.id).values() if model.id in by_model]
+    by_model = group_by(_cpus(audited), lambda cpu: cpu.model_id)
+    known = [model for model in audited.models.values() if model.id in by_model]
     found = [(model, by_model[model.id]) for model in known if model.id in empty]
     return found if len(found) < len(known) else []
 
 
-def _select(cpus: list[_CpuName]) -> str:
+def _select(cpus: list[CpuName]) -> str:
     return f"{some(cpu.name for cpu in cpus)} {'select' if cpus[1:] else 'selects'}"
 
 
 def _finding(
-    model: Model, cpus: list[_CpuName], namesakes: list[_CpuName], message: str, severity: Severity
+    model: Model, cpus: list[CpuName], namesakes: list[CpuName], message: str, severity: Severity
 ) -> Finding:
-    subject, where = model.name if cpus[1:] else cpus[0].name, cpus[0].where or model.place
+    subject, where = model.name if cpus[1:] else cpus[0].name, cpus[0].place or model.place
     return Finding(subject, message, where, [model.id], see(cpus, namesakes, [model]), severity)
-
-
-CHECKS = [RuleCheck("gcc", check_gcc), RuleCheck("llvm", check_llvm)]

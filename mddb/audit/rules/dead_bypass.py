@@ -26,26 +26,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, Related, RuleCheck, Severity, see
-from mddb.audit.llvm_source import (
-    classes,
-    is_before,
-)
-from mddb.catalog.entities import load, load_all
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
+from mddb.audit.finding import Finding, Related, Severity, see
+from mddb.audit.gcc_port import AuditedPort, InsnReservation
+from mddb.audit.llvm_target import AuditedTarget
 from mddb.description.place import Place
-from mddb.description.scheduling import Forwarding, Model, SchedClass
+from mddb.description.scheduling import Forwarding, Model
 from mddb.names import counted, some
-from mddb.timing.gcc.first_match import InsnReservation, conditions, dead_reservations, reservations
 
 SEVERITY = "warning"
+ON_PARTIAL = ("gcc",)
 
 
 class _DefineBypass(NamedTuple):
     latency: int
     guard: str | None
-    where: Place
+    place: Place
     producers: list[InsnReservation]
     consumers: list[InsnReservation]
 
@@ -56,13 +51,12 @@ class _DefineBypass(NamedTuple):
         return f"{self.producers[0].name} -> {self.consumers[0].name}{guard}"
 
 
-def check_gcc(db: Reader, source: Source) -> Iterator[Finding]:
-    dead = dead_reservations(db, source.id)
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
     by_dead_end = defaultdict(list)
     by_stray = defaultdict(list)
-    for bypass in _bypasses(db, source.id):
+    for bypass in _bypasses(port):
         sides = bypass.producers, bypass.consumers
-        live = [[each for each in side if each.id not in dead] for side in sides]
+        live = [[each for each in side if each.id not in port.dead] for side in sides]
         if not all(live):
             by_dead_end[tuple(sides[bool(live[0])])].append(bypass)
         elif not (shared := _models(live[0]) & _models(live[1])):
@@ -77,12 +71,12 @@ def check_gcc(db: Reader, source: Source) -> Iterator[Finding]:
     yield from (_with_stray(*item) for item in by_stray.items())
 
 
-def _bypasses(db: Reader, source_id: int) -> Iterator[_DefineBypass]:
+def _bypasses(port: AuditedPort) -> Iterator[_DefineBypass]:
     """The source's bypasses, except those with a reservation that it does not define."""
-    known = reservations(db, source_id)
-    for each in load_all(db, Forwarding, source_id):
+    known = port.reservations
+    for each in port.all(Forwarding):
         sides = each.producer_ids, each.consumer_ids
-        if all(key in conditions(db, source_id) for side in sides for key in side):
+        if all(key in port.conditions for side in sides for key in side):
             producers, consumers = ([known[key] for key in side] for side in sides)
             yield _DefineBypass(each.cycles, each.guard, each.place, producers, consumers)
 
@@ -102,7 +96,7 @@ def _apart(bypass: _DefineBypass) -> Finding:
         f"{_names(bypass.consumers)} never applies: no CPU has both ends. GCC uses the producer's "
         "own latency for the pair that was meant."
     )
-    return Finding(bypass.name, message, bypass.where, _models(ends), see(ends))
+    return Finding(bypass.name, message, bypass.place, _models(ends), see(ends))
 
 
 def _with_dead_end(ends: tuple[InsnReservation, ...], bypasses: list[_DefineBypass]) -> Finding:
@@ -117,7 +111,7 @@ def _with_dead_end(ends: tuple[InsnReservation, ...], bypasses: list[_DefineBypa
     subject = ", ".join(each.name for each in ends)
     slips = [each.id for each in ends]
     return Finding(
-        subject, message, bypasses[0].where, _models(ends), related, slips=slips, effect=True
+        subject, message, bypasses[0].place, _models(ends), related, slips=slips, effect=True
     )
 
 
@@ -129,34 +123,34 @@ def _with_stray(stray: InsnReservation, bypasses: list[_DefineBypass]) -> Findin
     related = see([stray], bypasses)
     ends = (end for each in bypasses for end in each.producers + each.consumers)
     subject = f"stray {stray.name}"
-    return Finding(subject, message, bypasses[0].where, _models(ends), related, "note")
+    return Finding(subject, message, bypasses[0].place, _models(ends), related, "note")
 
 
-def check_llvm(db: Reader, source: Source) -> Iterator[Finding]:
-    yield from _unused_writes(db, source.id)
-    yield from _dead_advances(db, source.id)
-    yield from _one_sided_bypasses(db, source.id)
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    yield from _unused_writes(target)
+    yield from _dead_advances(target)
+    yield from _one_sided_bypasses(target)
 
 
 def _read(advance: Forwarding) -> Related:
     return Related(advance.consumers[0], advance.place)
 
 
-def _dead_advances(db: Reader, source_id: int) -> Iterator[Finding]:
-    declared = load_all(db, Forwarding, source_id)
+def _dead_advances(target: AuditedTarget) -> Iterator[Finding]:
+    declared = target.all(Forwarding)
     advances = [a for a in declared if not a.unsupported and (a.cycles or any(a.addends))]
     if not advances:
         return
     used: dict[tuple[str, int], set[int]] = defaultdict(set)
-    for kind, model_id, key in db.rows("audit/used_schedules", source=source_id):
+    for kind, model_id, key in target.rows("audit/used_schedules"):
         used[kind, model_id].add(key)
     applied = set().union(*(keys for (kind, _), keys in used.items() if kind == "advance"))
-    for model in models(db, source_id).values():
+    for model in target.models.values():
         leaves = used["write", model.id]
         if not leaves:
             continue
         live = [each for each in advances if each.id in used["advance", model.id]]
-        replaced = list(_replaced_writes(db, model, live, leaves))
+        replaced = list(_replaced_writes(target, model, live, leaves))
         yield from replaced
         told = {each for finding in replaced for each in finding.related}
         starved = [a for a in live if a.producer_ids and leaves.isdisjoint(a.producer_ids)]
@@ -165,9 +159,9 @@ def _dead_advances(db: Reader, source_id: int) -> Iterator[Finding]:
             yield _idle(model, idle)
 
 
-def _unused_writes(db: Reader, source_id: int) -> Iterator[Finding]:
-    by_name = {each.name: each for each in classes(db, source_id).values()}
-    for advance in load_all(db, Forwarding, source_id):
+def _unused_writes(target: AuditedTarget) -> Iterator[Finding]:
+    by_name = {each.name: each for each in target.classes.values()}
+    for advance in target.all(Forwarding):
         if writes := [by_name[name] for name in sorted(advance.unused_writes)]:
             read = advance.consumers[0]
             message = (
@@ -177,16 +171,18 @@ def _unused_writes(db: Reader, source_id: int) -> Iterator[Finding]:
             )
             subject = f"unused {writes[0].name} in {read}"
             on = [advance.model_id] if advance.model_id else []
-            severity: Severity = "warning" if is_before(db, source_id, 19) else "error"
+            severity: Severity = "warning" if target.is_before(19) else "error"
             yield Finding(subject, message, advance.place, on, see(writes), severity)
 
 
 def _replaced_writes(
-    db: Reader, model: Model, advances: list[Forwarding], leaves: set[int]
+    target: AuditedTarget, model: Model, advances: list[Forwarding], leaves: set[int]
 ) -> Iterator[Finding]:
     """Findings for ValidWrites that name a write which SubtargetEmitter replaces by a leaf."""
     listed = {key for advance in advances for key in advance.producer_ids} - leaves
-    ends = {key: dict(db.rows("audit/write_leaves", id=key, model=model.id)) for key in listed}
+    ends = {
+        key: dict(target.db.rows("audit/write_leaves", id=key, model=model.id)) for key in listed
+    }
     by_missed = defaultdict(list)
     for advance in advances:
         reached = {key: leaves.intersection(ends.get(key, ())) for key in advance.producer_ids}
@@ -195,7 +191,7 @@ def _replaced_writes(
         ):
             by_missed[missed].append(advance)
     for missed, waiting in by_missed.items():
-        reads, writes = list(map(_read, waiting)), [load(db, SchedClass, key) for key in missed]
+        reads, writes = list(map(_read, waiting)), [target.classes[key] for key in missed]
         message = (
             f"The advance of {some(each.name for each in reads)} lists "
             f"{some(write.name for write in writes)}, which {model.name} resolves to "
@@ -223,10 +219,10 @@ def _idle(model: Model, advances: list[Forwarding]) -> Finding:
     return Finding(subject, message, reads[0].where, [model.id], reads, "note")
 
 
-def _one_sided_bypasses(db: Reader, source_id: int) -> Iterator[Finding]:
+def _one_sided_bypasses(target: AuditedTarget) -> Iterator[Finding]:
     """Findings for itinerary bypasses on only a def or a use. hasPipelineForwarding needs both."""
     entries = defaultdict(list)
-    for model_id, bypass, *entry in db.rows("audit/itinerary_bypasses", source=source_id):
+    for model_id, bypass, *entry in target.rows("audit/itinerary_bypasses"):
         entries[bypass, model_id].append(entry)
     lacking: dict[tuple[str, str], dict[int, list[Related]]] = defaultdict(dict)
     for (bypass, model_id), group in entries.items():
@@ -243,6 +239,3 @@ def _one_sided_bypasses(db: Reader, source_id: int) -> Iterator[Finding]:
         yield Finding(
             f"{bypass} without {side}", message, related[0].where, list(by_model), related
         )
-
-
-CHECKS = [RuleCheck("gcc", check_gcc, on_partial=True), RuleCheck("llvm", check_llvm)]

@@ -14,48 +14,34 @@ Fine: the same with `case TUNE_WREN2:` beside `case TUNE_WREN:`.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
-from mddb.audit.availability import selectors
-from mddb.audit.finding import Finding, Related, RuleCheck, grouped
+from mddb.audit.finding import Finding, FindingCase, Related, grouped
+from mddb.audit.gcc_port import AuditedPort
 from mddb.catalog.c_code import hooks, issue_rate
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
 from mddb.description.port_code import IssueRate
 from mddb.names import some
-from mddb.timing.gcc.first_match import empty_models
 
 SEVERITY = "warning"
 
 
-class _DefaultedCpu(NamedTuple):
-    subject: str
-    rate: IssueRate
-    models: tuple[int]
-    instructions: tuple[()] = ()
-
-
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    defaults = {each.place for each in hooks(db, source, "default_issue_rate")}
-    for key, model in models(db, source.id).items() if defaults else ():
-        rates = [issue_rate(db, source, cpu) for cpu in selectors(db, source, key)]
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    defaults = {each.place for each in hooks(port.db, port.source, "default_issue_rate")}
+    for key, model in port.models.items() if defaults else ():
+        rates = [issue_rate(port.db, port.source, cpu) for cpu in port.selectors(key)]
         widest = max(filter(None, rates), key=lambda each: each.rate, default=None)
-        if widest is None or key in empty_models(db, source.id):
+        if widest is None or key in port.empty_models:
             continue
         lower = (each for each in rates if each and each.rate < widest.rate)
-        if left := [_DefaultedCpu(r.cpu, r, (key,)) for r in lower if r.place in defaults]:
+        if left := [FindingCase(r.cpu, r, [key]) for r in lower if r.place in defaults]:
             yield grouped(left, partial(_finding, model.name, widest))
 
 
-def _finding(model: str, widest: IssueRate, cpus: Sequence[_DefaultedCpu]) -> Finding:
-    default = cpus[0].rate
+def _finding(model: str, widest: IssueRate, rates: Sequence[IssueRate]) -> Finding:
+    default = rates[0]
     message = (
-        f"The issue rate of {some(each.subject for each in cpus)} falls to the default of"
+        f"The issue rate of {some(each.cpu for each in rates)} falls to the default of"
         f" {default.rate}, although {widest.cpu} gets {widest.rate} on the same model, {model}."
         " GCC never puts more insns than that in one cycle."
     )
-    related = [Related(widest.cpu, widest.place), *(Related(c.subject, None) for c in cpus)]
+    related = [Related(widest.cpu, widest.place), *(Related(x.cpu, None) for x in rates)]
     return Finding(f"issue rate on {model}", message, default.place, related=related)
-
-
-CHECKS = [RuleCheck("gcc", check)]

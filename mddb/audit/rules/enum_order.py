@@ -19,14 +19,12 @@ Fine: the same with `"small,big"`.
 
 from collections.abc import Iterator
 
-from mddb.audit.finding import Finding, RuleCheck, see
+from mddb.audit.finding import Finding, see
+from mddb.audit.gcc_port import AuditedPort
 from mddb.catalog.c_code import cast_enums
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
+from mddb.description.instructions import Attribute
 from mddb.description.port_code import CEnumerator
 from mddb.names import loose, some
-from mddb.timing.gcc.first_match import empty_models
-from mddb.timing.gcc.model import solver
 
 SEVERITY = "warning"
 
@@ -35,43 +33,41 @@ SEVERITY = "warning"
 _ENDS = ("max", "none", "last", "num", "count")
 
 
-def check_missing(db: Reader, source: Source) -> Iterator[Finding]:
-    for name, enumerators in cast_enums(db, source).items():
-        attribute, last = solver(db, source.id).port.attribute(name), enumerators[-1]
-        is_end = last.name.rpartition("_")[2].lower() in _ENDS
-        named = {loose(each.name) for each in enumerators}
-        modelled = {m.name: key for key, m in models(db, source.id).items()}
-        # A value that is left out earlier puts the later ones out of order.
-        for value in attribute.values[len(enumerators) - is_end :]:
-            is_named = any(each.endswith(loose(value)) for each in named)
-            if not is_named and modelled.get(value) not in (None, *empty_models(db, source.id)):
-                message = (
-                    f"The enum that {name} is cast from has no member for {value}, so no -mtune"
-                    " selects that value, and GCC never uses its own reservations."
-                )
-                related = see([attribute])
-                yield Finding(f"{name}={value}", message, last.place, [modelled[value]], related)
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    for name, enumerators in cast_enums(port.db, port.source).items():
+        attribute = port.solver.port.attribute(name)
+        yield from _out_of_order(port, attribute, enumerators)
+        yield from _missing(port, attribute, enumerators)
 
 
-def check_order(db: Reader, source: Source) -> Iterator[Finding]:
-    for name, enumerators in cast_enums(db, source).items():
-        attribute = solver(db, source.id).port.attribute(name)
-        meant = _values_meant(attribute.values, enumerators)
-        given = [*attribute.values, *["no value"] * len(enumerators)]
-        wrong = [
-            (each, meant[each], value)
-            for each, value in zip(enumerators, given, strict=False)
-            if meant.get(each, value) != value
-        ]
-        if not wrong:
-            continue
+def _missing(port: AuditedPort, attribute: Attribute, enum: list[CEnumerator]) -> Iterator[Finding]:
+    is_end = enum[-1].name.rpartition("_")[2].lower() in _ENDS
+    # A value that is left out earlier puts the later ones out of order.
+    for value in attribute.values[len(enum) - is_end :]:
+        key = port.model_ids.get(value)
+        is_named = any(loose(each.name).endswith(loose(value)) for each in enum)
+        if key and key not in port.empty_models and not is_named:
+            message = (
+                f"The enum that {attribute.name} is cast from has no member for {value}, so no"
+                " -mtune selects that value, and GCC never uses its own reservations."
+            )
+            subject = f"{attribute.name}={value}"
+            yield Finding(subject, message, enum[-1].place, [key], see([attribute]))
+
+
+def _out_of_order(
+    port: AuditedPort, attribute: Attribute, enum: list[CEnumerator]
+) -> Iterator[Finding]:
+    meant = _values_meant(attribute.values, enum)
+    given = dict(zip(enum, [*attribute.values, *["no value"] * len(enum)], strict=False))
+    if wrong := [each for each in meant if meant[each] != given[each]]:
         message = (
-            f"The attribute {name} lists its values in another order than the enum that it is cast"
-            f" from, so GCC takes {some(f'{each.name} for {value}' for each, _, value in wrong)}."
+            f"The attribute {attribute.name} lists its values in another order than the enum that"
+            f" it is cast from, so GCC takes {some(f'{x.name} for {given[x]}' for x in wrong)}."
         )
-        touched = {value for _, *values in wrong for value in values}
-        on = [key for key, model in models(db, source.id).items() if model.name in touched]
-        yield Finding(name, message, attribute.place, on, see(each for each, *_ in wrong))
+        touched = {value for each in wrong for value in (meant[each], given[each])}
+        on = [key for name, key in port.model_ids.items() if name in touched]
+        yield Finding(attribute.name, message, attribute.place, on, see(wrong))
 
 
 def _values_meant(
@@ -89,6 +85,3 @@ def _values_meant(
     pairs = zip(enumerators, values, strict=False)
     placed = {value for each, value in pairs if meant.get(each) == value}
     return {each: value for each, value in meant.items() if value not in placed}
-
-
-CHECKS = [RuleCheck("gcc", check_order), RuleCheck("gcc", check_missing)]

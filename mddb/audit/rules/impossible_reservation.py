@@ -17,39 +17,35 @@ Fine: the same with `ior`, or with `(eq_attr "type" "load,store")`.
 
 from collections.abc import Iterator
 
-from mddb.audit.finding import Finding, RuleCheck
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.audit.finding import Finding
+from mddb.audit.gcc_port import AuditedPort
 from mddb.conditions.diagram import FALSE
 from mddb.conditions.logic import conjuncts
 from mddb.conditions.text import rtl_text
 from mddb.description.expr import Expr
-from mddb.timing.gcc import first_match
-from mddb.timing.gcc.first_match import dead_reservations, reservations
-from mddb.timing.gcc.model import solver
 from mddb.timing.gcc.solver import Solver
 
 SEVERITY = "error"
+ON_PARTIAL = ("gcc",)
 
 _SWITCHED_OFF = ("0", "false")
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    for key, dead in dead_reservations(db, source.id).items():
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    for key, dead in port.dead.items():
         if dead.cause != "impossible":
             continue
-        conditions = solver(db, source.id)
-        tests = list(conjuncts(first_match.conditions(db, source.id)[key]))
+        tests = list(conjuncts(port.conditions[key]))
         if any(map(_is_switch, tests)):
             continue
-        clash = [rtl_text(test) for test in _clash(conditions, tests)]
+        clash = [rtl_text(test) for test in _clash(port.solver, tests)]
         why = f"{' and '.join(clash)} {'cannot hold together' if clash[1:] else 'cannot hold'}"
-        reservation = reservations(db, source.id)[key]
+        reservation = port.reservations[key]
         message = (
             f"{reservation.name} is never chosen: {why}. The insns that it was written for get"
             " another reservation, or none."
         )
-        yield Finding(reservation.name, message, reservation.where, slips=[key])
+        yield Finding(reservation.name, message, reservation.place, slips=[key])
 
 
 def _is_switch(test: Expr) -> bool:
@@ -57,14 +53,11 @@ def _is_switch(test: Expr) -> bool:
     return is_constant and (test.value or "").strip() in _SWITCHED_OFF
 
 
-def _clash(conditions: Solver, tests: list[Expr]) -> list[Expr]:
+def _clash(solver: Solver, tests: list[Expr]) -> list[Expr]:
     """A minimal subset of the tests that cannot all hold."""
     kept = dict.fromkeys(tests)
     for test in list(kept):
-        others = (conditions.holds(other) for other in kept if other != test)
-        if conditions.diagrams.all_of(others) == FALSE:
+        others = (solver.holds(other) for other in kept if other != test)
+        if solver.diagrams.all_of(others) == FALSE:
             del kept[test]
     return list(kept)
-
-
-CHECKS = [RuleCheck("gcc", check, on_partial=True)]

@@ -24,12 +24,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, RuleCheck, see
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, units_by_name
+from mddb.audit.finding import Finding, see
+from mddb.audit.gcc_port import AuditedPort, InsnReservation
+from mddb.catalog.sources import units_by_name
 from mddb.names import some
 from mddb.timing.gcc.automaton import UnitAutomaton
-from mddb.timing.gcc.first_match import InsnReservation, reservations
 from mddb.timing.gcc.pipeline import unit_rules
 
 SEVERITY = "warning"
@@ -39,6 +38,7 @@ LONG_HOLD = 16
 SHORT_HOLD = 8
 SWOLLEN = 2000
 
+# The mask of the units and cycles that each alternative of a reservation takes.
 _Ways = tuple[int, ...]
 
 
@@ -48,32 +48,31 @@ class _LongHold(NamedTuple):
     cycles: int
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
     members = defaultdict(list)
-    units = units_by_name(db, source.id)
+    units = units_by_name(port.db, port.id)
     for unit, stored in units.items():
         members[stored.automaton].append(unit)
-    known = reservations(db, source.id)
     holds = defaultdict(list)
-    for key, unit, cycles in db.rows("audit/long_holds", source=source.id, cycles=LONG_HOLD):
+    for key, unit, cycles in port.rows("audit/long_holds", cycles=LONG_HOLD):
         automaton_name = units[unit].automaton
         if len(members[automaton_name]) > 1:
-            holds[automaton_name].append(_LongHold(known[key], unit, cycles))
-    rules = unit_rules(db, source.id)
+            holds[automaton_name].append(_LongHold(port.reservations[key], unit, cycles))
+    rules = unit_rules(port.db, port.id)
     automata = {name: UnitAutomaton(members[name], rules, ndfa=False) for name in holds}
     automaton_of = {unit: automata[name] for name in holds for unit in members[name]}
-    choices = _choices(db, source.id, automaton_of)
+    choices = _choices(port, automaton_of)
     for name, automaton in automata.items():
         if _held_states(automaton, choices[automaton]) >= SWOLLEN:
             yield _finding(name or "(default)", holds[name])
 
 
 def _choices(
-    db: Reader, source_id: int, automaton_of: dict[str, UnitAutomaton]
+    port: AuditedPort, automaton_of: dict[str, UnitAutomaton]
 ) -> dict[UnitAutomaton, list[_Ways]]:
-    """For each automaton, its distinct shares of the reservations."""
+    """For each automaton, the distinct ways in which reservations use its units."""
     masks: dict[tuple[UnitAutomaton, int], list[int]] = {}
-    rows = db.rows("audit/reservation_uses", source=source_id, units=json.dumps([*automaton_of]))
+    rows = port.rows("audit/reservation_uses", units=json.dumps([*automaton_of]))
     for timing, count, alternative, unit, cycle, cycles in rows:
         automaton = automaton_of[unit]
         if (automaton, timing) not in masks:
@@ -136,13 +135,5 @@ def _finding(automaton: str, holds: list[_LongHold]) -> Finding:
         f"while the rest of automaton {automaton} goes on. genautomata multiplies the states by "
         "the cycles left, into thousands; a unit with its own automaton needs one for each cycle."
     )
-    return Finding(
-        automaton,
-        message,
-        longest.reservation.where,
-        frozenset().union(*(each.models for each in holders)),
-        see(holders),
-    )
-
-
-CHECKS = [RuleCheck("gcc", check)]
+    on = {key for each in holders for key in each.models}
+    return Finding(automaton, message, longest.reservation.place, on, see(holders))

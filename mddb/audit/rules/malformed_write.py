@@ -15,24 +15,19 @@ Fine: the same with `[1, 20]`.
 
 from collections.abc import Iterator
 
-from mddb.audit.finding import Finding, RuleCheck
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.audit.finding import Finding, Severity
+from mddb.audit.llvm_target import AuditedTarget
 
 SEVERITY = "error"
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    rows = db.rows("audit/malformed_writes", source=source.id)
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    rows = target.rows("audit/malformed_writes")
     for name, model_id, model, where, is_used in rows:
         message = (
             f"{name} does not have one count of cycles for each resource, releases one before it"
             f" takes it, or names a resource that {model} lacks. tblgen "
         )
         message += "refuses it." if is_used else "will refuse it as soon as an instruction uses it."
-        yield Finding(
-            f"{name} on {model}", message, where, [model_id], (), None if is_used else "note"
-        )
-
-
-CHECKS = [RuleCheck("llvm", check)]
+        severity: Severity = "error" if is_used else "note"
+        yield Finding(f"{name} on {model}", message, where, [model_id], severity=severity)

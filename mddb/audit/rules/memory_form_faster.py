@@ -32,34 +32,21 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, Related, RuleCheck, Series, grouped, see
-from mddb.audit.llvm_source import (
-    classes,
-    instructions,
-    mnemonic_of,
-    signature_of,
-)
-from mddb.audit.numbers import units_taken
-from mddb.catalog.entities import load_all
-from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source, models
+from mddb.audit.finding import Finding, FindingCase, Related, Series, grouped, see
+from mddb.audit.gcc_port import AuditedPort, InsnReservation
+from mddb.audit.llvm_target import AuditedTarget, mnemonic_of, signature_of
+from mddb.catalog.reader import remembered
 from mddb.description.instructions import Instruction
 from mddb.description.place import Place
-from mddb.description.scheduling import Model, Override, Unit
+from mddb.description.scheduling import Model, Timing, Unit
 from mddb.names import counted, some, words
-from mddb.timing.gcc.first_match import (
-    InsnReservation,
-    accepted,
-    memory_attribute,
-    model_groups,
-    reservations,
-    tested,
-)
 from mddb.timing.model import PLACEHOLDER_LATENCIES
 
 SEVERITY = "warning"
 
+# A model has load units only if it has this many memory forms,
 _FEWEST_LOADS = 4
+# and this share of them take one unit. Below the second share, a unit is seldom taken.
 _MOST = 0.7
 _FEW = 0.25
 
@@ -84,20 +71,20 @@ def _load_units(loads: Collection[set[str]], others: Collection[set[str]]) -> se
     return {unit for unit in own if by_loads[unit] >= _FEW * len(loads)} if is_usual else set()
 
 
-def check_gcc(db: Reader, source: Source) -> Iterator[Finding]:
-    if (memory := memory_attribute(db, source.id)) is None:
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    if (memory := port.memory_attribute) is None:
         return
-    declared = reservations(db, source.id)
+    declared = port.reservations
     values = {
-        key: accepted(db, source.id, key)
-        for key, names in tested(db, source.id).items()
+        key: port.accepted(key)
+        for key, names in port.tested.items()
         if memory in names and key in declared and declared[key].reached
     }
     loads = {key for key, own in values.items() if own[memory] & {"none", "load"} == {"load"}}
     plain = {key for key, own in values.items() if own[memory] & {"none", "load"} == {"none"}}
     others = {key: {a: v for a, v in own.items() if a != memory} for key, own in values.items()}
-    twins = _register_reservations(db, source.id, loads, plain, others)
-    idle = _without_load_unit(db, source.id, loads, plain)
+    twins = _register_reservations(port, loads, plain, others)
+    idle = _without_load_unit(port, loads, plain)
     for key in sorted(loads):
         load = declared[key]
         slower = [
@@ -113,10 +100,10 @@ def check_gcc(db: Reader, source: Source) -> Iterator[Finding]:
 
 
 def _register_reservations(
-    db: Reader, source_id: int, loads: set[int], plain: set[int], others: Mapping[int, _Values]
+    port: AuditedPort, loads: set[int], plain: set[int], others: Mapping[int, _Values]
 ) -> dict[int, set[int]]:
     """For each load's reservation, those that the same insns get with register operands."""
-    known = reservations(db, source_id)
+    known = port.reservations
     alike = defaultdict(set)
     for key in plain:
         for model_id in known[key].models:
@@ -125,7 +112,7 @@ def _register_reservations(
         key: {twin for model in known[key].models for twin in alike[model, *others[key].items()]}
         for key in loads
     }
-    for first, second in db.rows("audit/rival_reservations", source=source_id):
+    for first, second in port.rows("audit/rival_reservations"):
         for load, twin in (first, second), (second, first):
             if load in loads and twin in plain and _overlap(others[load], others[twin]):
                 twins[load].add(twin)
@@ -137,18 +124,16 @@ def _overlap(first: _Values, second: _Values) -> bool:
 
 
 def _without_load_unit(
-    db: Reader, source_id: int, loads: set[int], plain: set[int]
+    port: AuditedPort, loads: set[int], plain: set[int]
 ) -> dict[int, tuple[set[int], set[str]]]:
-    """The reservations of loads that take no load unit, each with its models and their
-    load units.
-    """
-    units = units_taken(db, source_id).by_class
+    """For each load's reservation that takes no load unit, its models and their load units."""
+    units = {each.class_id: port.units_taken[each.id] for each in port.all(Timing)}
     found: dict[int, tuple[set[int], set[str]]] = defaultdict(lambda: (set(), set()))
-    for model_ids, members in model_groups(db, source_id).items():
-        own = [each.id for each in members if each.id in loads]
-        usual = _load_units(
-            [units[key] for key in own], [units[r.id] for r in members if r.id in plain]
+    for model_ids, members in port.model_groups.items():
+        own, others = (
+            {x.id: units[x.id] for x in members if x.id in ids} for ids in (loads, plain)
         )
+        usual = _load_units(own.values(), others.values())
         for key in own:
             if usual and usual.isdisjoint(units[key]):
                 found[key][0].update(model_ids)
@@ -163,7 +148,7 @@ def _faster_reservation(load: InsnReservation, slower: Sequence[InsnReservation]
         f"than {rivals} on registers, so the scheduler expects its result too early."
     )
     shared = load.models & frozenset[int]().union(*(each.models for each in slower))
-    return Finding(load.name, message, load.where, shared, see(slower))
+    return Finding(load.name, message, load.place, shared, see(slower))
 
 
 def _reservation_without_load_unit(
@@ -173,7 +158,7 @@ def _reservation_without_load_unit(
         f"{load.name} is for an operand in memory but takes none of the units that the other loads "
         f"take ({some(sorted(units))}), so the scheduler sees no conflict with them."
     )
-    return Finding(f"load unit of {load.name}", message, load.where, model_ids)
+    return Finding(f"load unit of {load.name}", message, load.place, model_ids)
 
 
 class _FormPair(NamedTuple):
@@ -189,11 +174,11 @@ class _FormPair(NamedTuple):
 class _DefaultTiming(NamedTuple):
     """The timing of a form's default case.
 
-    ``name`` is the first write's. ``where`` is that of the InstRW, or else of its numbers.
+    ``name`` is the first write's. ``place`` is that of the InstRW, or else of its numbers.
     """
 
     name: str
-    where: Place | None
+    place: Place | None
     latency: int
     advance: int
     units: set[str]
@@ -205,37 +190,31 @@ class _TimedPairs(NamedTuple):
     memory: _DefaultTiming
     register: _DefaultTiming
     load: _DefaultTiming | None
-    twins: list[_FormPair]
+    pairs: list[_FormPair]
     model: Model
-    subject: str = ""
 
-    @property
-    def models(self) -> list[int]:
-        return [self.model.id]
-
-    @property
-    def instructions(self) -> list[int]:
-        return [twins.memory.id for twins in self.twins]
+    def as_case(self, subject: str) -> "FindingCase[_TimedPairs]":
+        return FindingCase(subject, self, [self.model.id], [each.memory.id for each in self.pairs])
 
 
-def check_llvm(db: Reader, source: Source) -> Iterator[Finding]:
-    pairs = _pairs(db, source.id)
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    pairs = _pairs(target)
     faster, short, idle = defaultdict(list), defaultdict(list), defaultdict(list)
-    for model in models(db, source.id).values():
+    for model in target.models.values():
         is_wanted = pairs and model.kind == "machine_model"
-        cases = _cases(db, source.id, model, pairs) if is_wanted else []
-        kinds = {case.twins[0].signatures: case for case in cases}
+        cases = _cases(target, model, pairs) if is_wanted else []
+        kinds = {case.pairs[0].signatures: case for case in cases}
         usual = _load_units(
             [c.memory.units for c in kinds.values()], [c.register.units for c in kinds.values()]
         )
         for case in cases:
             memory, on = case.memory, f"{case.memory.name} on {model.name}"
             if 0 <= memory.latency < case.register.latency:
-                faster[memory.name].append(case._replace(subject=on))
+                faster[memory.name].append(case.as_case(on))
             elif 0 <= memory.latency < max(memory.advance, case.load.latency if case.load else 0):
-                short[on].append(case._replace(subject=f"load time of {on}"))
+                short[on].append(case.as_case(f"load time of {on}"))
             if usual and memory.units and usual.isdisjoint(memory.units):
-                idle[memory.name].append(case._replace(subject=f"load unit of {on}"))
+                idle[memory.name].append(case.as_case(f"load unit of {on}"))
     yield from (grouped(cases, _faster_write) for cases in faster.values())
     yield from (grouped(cases, _write_without_load_unit) for cases in idle.values())
     yield from (grouped(cases, _shorter_than_a_load) for cases in short.values())
@@ -251,9 +230,9 @@ def _transfers(instruction: Instruction) -> bool:
     return bool(own and own[0]) and own[0] != [*filter(None, own)][-1]
 
 
-def _pairs(db: Reader, source_id: int) -> list[list[_FormPair]]:
+def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
     """The memory forms paired with the register forms (m for r in the name), in alike groups."""
-    known = {i.name: i for i in instructions(db, source_id).values() if not i.has("MayStore")}
+    known = {i.name: i for i in target.instructions.values() if not i.has("MayStore")}
     pairs = defaultdict(list)
     for name, memory in known.items():
         for letter in _MEMORY_LETTER.finditer(name) if memory.has("MayLoad") else ():
@@ -262,20 +241,20 @@ def _pairs(db: Reader, source_id: int) -> list[list[_FormPair]]:
             )
             if twin and not twin.has("MayLoad") and mnemonic_of(twin) == mnemonic_of(memory) != "":
                 signatures = signature_of(memory), signature_of(twin)
-                twins = _FormPair(memory, twin, _result_class(twin), _transfers(twin), signatures)
-                pairs[signatures, memory.features, twins.reg_class].append(twins)
+                pair = _FormPair(memory, twin, _result_class(twin), _transfers(twin), signatures)
+                pairs[signatures, memory.features, pair.reg_class].append(pair)
     return list(pairs.values())
 
 
 @remembered
-def _plain_loads(db: Reader, source_id: int) -> dict[str | None, set[int]]:
+def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
     """By register class, the signatures of the loads whose own write is named as a load.
 
     One with a second result, such as a gather, is no plain load, whatever write it borrows.
     """
-    named = {key for key, each in classes(db, source_id).items() if "load" in words(each.name)}
+    named = {key for key, each in target.classes.items() if "load" in words(each.name)}
     found = defaultdict(set)
-    for each in instructions(db, source_id).values():
+    for each in target.instructions.values():
         if (
             each.has("MayLoad")
             and not each.has("MayStore")
@@ -287,30 +266,29 @@ def _plain_loads(db: Reader, source_id: int) -> dict[str | None, set[int]]:
 
 
 @remembered
-def _resources(db: Reader, source_id: int) -> dict[int, set[str]]:
+def _resources(target: AuditedTarget) -> dict[int, set[str]]:
     """The resources that each timing takes, with each group replaced by its members."""
-    members = {unit.name: unit.members for unit in load_all(db, Unit, source_id)}
+    members = {unit.name: unit.members for unit in target.all(Unit)}
     return {
         timing: {member for name in names for member in members[name] or [name]}
-        for timing, names in units_taken(db, source_id).by_timing.items()
+        for timing, names in target.units_taken.items()
     }
 
 
-def _schedules(
-    db: Reader, source_id: int, model_id: int, wanted: set[int]
-) -> dict[int, _DefaultTiming]:
-    by_timing = _resources(db, source_id)
-    overrides = {each.id: each for each in load_all(db, Override, source_id)}
+def _schedules(target: AuditedTarget, model_id: int, wanted: set[int]) -> dict[int, _DefaultTiming]:
+    by_timing = _resources(target)
     firsts: dict[int, Related] = {}
     units: dict[int, set[str]] = defaultdict(set)
-    for schedule, timing, write, where in db.rows("audit/schedule_timings", model=model_id):
+    for schedule, timing, write, where in target.db.rows("audit/schedule_timings", model=model_id):
         firsts.setdefault(schedule, Related(write, where))
         units[schedule] |= by_timing.get(timing, set())
-    rows = db.rows("audit/default_schedules", signatures=json.dumps([*wanted]), model=model_id)
+    rows = target.db.rows(
+        "audit/default_schedules", signatures=json.dumps([*wanted]), model=model_id
+    )
     return {
         signature: _DefaultTiming(
             firsts[key].name,
-            overrides[override].place if override else firsts[key].where,
+            target.overrides[override].place if override else firsts[key].where,
             latency,
             advance,
             units[key],
@@ -321,11 +299,11 @@ def _schedules(
 
 
 def _cases(
-    db: Reader, source_id: int, model: Model, pairs: Sequence[list[_FormPair]]
+    target: AuditedTarget, model: Model, pairs: Sequence[list[_FormPair]]
 ) -> list[_TimedPairs]:
-    plain = _plain_loads(db, source_id)
-    wanted = {signature for twins in pairs for signature in twins[0].signatures}
-    known = _schedules(db, source_id, model.id, wanted.union(*plain.values()))
+    plain = _plain_loads(target)
+    wanted = {signature for alike in pairs for signature in alike[0].signatures}
+    known = _schedules(target, model.id, wanted.union(*plain.values()))
     loads = {
         reg_class: min(
             (known[key] for key in sorted(keys) if key in known),
@@ -335,22 +313,22 @@ def _cases(
         for reg_class, keys in plain.items()
     }
     return [
-        _TimedPairs(memory, register, loads.get(twins[0].reg_class), twins, model)
-        for twins in pairs
-        if (memory := known.get(twins[0].signatures[0]))
-        and (register := known.get(twins[0].signatures[1]))
+        _TimedPairs(memory, register, loads.get(alike[0].reg_class), alike, model)
+        for alike in pairs
+        if (memory := known.get(alike[0].signatures[0]))
+        and (register := known.get(alike[0].signatures[1]))
     ]
 
 
 def _faster_write(cases: Sequence[_TimedPairs]) -> Finding:
-    examples = ((case, twins) for case in cases for twins in case.twins)
-    case, twins = min(examples, key=lambda example: example[1].transfers)
+    examples = ((case, pair) for case in cases for pair in case.pairs)
+    case, pair = min(examples, key=lambda example: example[1].transfers)
     message = (
-        f"{_gives(case, twins)}, less than the {case.register.latency} of {twins.register.name},"
+        f"{_gives(case, pair)}, less than the {case.register.latency} of {pair.register.name},"
         " so one of the two is scheduled wrongly."
     )
-    finding = _finding(case.memory.name, message, case.memory.where, cases)
-    return finding._replace(severity="note") if twins.transfers else finding
+    finding = _finding(case.memory.name, message, case.memory.place, cases)
+    return finding._replace(severity="note") if pair.transfers else finding
 
 
 def _shorter_than_a_load(cases: Sequence[_TimedPairs]) -> Finding:
@@ -361,10 +339,11 @@ def _shorter_than_a_load(cases: Sequence[_TimedPairs]) -> Finding:
     if case.memory.latency < case.memory.advance:
         bounds.append(f"the {case.memory.advance} by which it reads its other input late")
     message = (
-        f"{_gives(case, case.twins[0])}, less than {' and '.join(bounds)}, so the scheduler expects"
+        f"{_gives(case, case.pairs[0])}, less than {' and '.join(bounds)}, so the scheduler expects"
         " its result before the load is done."
     )
-    finding = _finding(case.subject, message, case.memory.where, cases)
+    subject = f"load time of {case.memory.name} on {case.model.name}"
+    finding = _finding(subject, message, case.memory.place, cases)
     series = Series(f"load times on {case.model.name}", "writes")
     # A write that was given no load part is short and takes no load unit: one slip.
     return finding._replace(slips=_lines(cases), effect=True, series=series)
@@ -372,26 +351,26 @@ def _shorter_than_a_load(cases: Sequence[_TimedPairs]) -> Finding:
 
 def _write_without_load_unit(cases: Sequence[_TimedPairs]) -> Finding:
     case = cases[0]
-    instruction = case.twins[0].memory
+    instruction = case.pairs[0].memory
     is_shared = case.memory == case.register and len({each.model for each in cases}) > 1
     message = (
         f"{instruction.name} loads, but {case.memory.name} takes no load unit on "
         f"{some(each.model.name for each in cases)}, so the scheduler sees no conflict with other "
         "loads."
     )
-    where = instruction.place if is_shared else case.memory.where
+    where = instruction.place if is_shared else case.memory.place
     finding = _finding(f"load unit of {case.memory.name}", message, where, cases)
     return finding._replace(slips=_lines(cases))
 
 
 def _lines(cases: Sequence[_TimedPairs]) -> list[tuple[str, str | None]]:
     """The ``slips`` keys that join the findings whose writes one line defines."""
-    return [*dict.fromkeys(("load part", case.memory.where) for case in cases)]
+    return [*dict.fromkeys(("load part", case.memory.place) for case in cases)]
 
 
-def _gives(case: _TimedPairs, twins: _FormPair) -> str:
+def _gives(case: _TimedPairs, pair: _FormPair) -> str:
     return (
-        f"On {case.model.name}, {case.memory.name} gives {twins.memory.name}"
+        f"On {case.model.name}, {case.memory.name} gives {pair.memory.name}"
         f" {counted(case.memory.latency, 'cycle')} with an operand in memory"
     )
 
@@ -399,11 +378,8 @@ def _gives(case: _TimedPairs, twins: _FormPair) -> str:
 def _finding(
     subject: str, message: str, where: Place | None, cases: Sequence[_TimedPairs]
 ) -> Finding:
-    members = see(twins.memory for case in cases for twins in case.twins)
+    members = see(pair.memory for case in cases for pair in case.pairs)
     if members[1:]:
         message += f" The same goes for {counted(len(members) - 1, 'other instruction')}."
     writes = (schedule for case in cases for schedule in (case.memory, case.register))
     return Finding(subject, message, where, related=see(writes, members))
-
-
-CHECKS = [RuleCheck("gcc", check_gcc), RuleCheck("llvm", check_llvm)]

@@ -34,18 +34,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, RuleCheck, see
-from mddb.audit.llvm_source import (
-    classes,
-    instructions,
-    mnemonic_of,
-)
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.audit.finding import Finding, see
+from mddb.audit.llvm_target import AuditedTarget, mnemonic_of
 from mddb.description.instructions import Instruction
 from mddb.names import some, vocabulary
 
 SEVERITY = "warning"
+ON_PARTIAL = ("llvm",)
 
 # A class or an operand type implies a flag if this share of its other users have it.
 USUAL_SHARE = 0.6
@@ -72,13 +67,13 @@ class _Sign(NamedTuple):
     in_text: bool = False
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
     known = {
         key: each
-        for key, each in instructions(db, source.id).items()
+        for key, each in target.instructions.items()
         if each.flags is not None and not each.has(*_EXEMPT) and not _is_hint(each)
     }
-    signs = dict([*_by_text(known), *_by_operand(known), *_by_class(db, source, known)])
+    signs = dict([*_by_text(known), *_by_operand(known), *_by_class(target, known)])
     accessing = _accessing_names(known.values()) if signs else set()
     groups = defaultdict(list)
     for each in sorted(map(known.__getitem__, signs), key=lambda i: (i.place, i.name)):
@@ -160,13 +155,13 @@ def _by_operand(known: Mapping[int, Instruction]) -> Iterator[tuple[int, _Sign]]
 
 
 def _by_class(
-    db: Reader, source: Source, known: Mapping[int, Instruction]
+    target: AuditedTarget, known: Mapping[int, Instruction]
 ) -> Iterator[tuple[int, _Sign]]:
     users = defaultdict(list)
     for each in known.values():
         for key in {*each.class_ids, each.itinerary_id}:
             users[key].append(each)
-    for key, listed in classes(db, source.id).items():
+    for key, listed in target.classes.items():
         if listed.kind == "read" or key not in users:
             continue
         name = listed.name
@@ -194,6 +189,3 @@ def _message(sign: _Sign, members: list[Instruction]) -> str:
         result = f"LLVM may move {it} across other accesses to the same memory"
     unless = "Unless the class is wrong" if sign.named else "Unless only the address is used"
     return f"{fault}. {unless}, {result}."
-
-
-CHECKS = [RuleCheck("llvm", check, on_partial=True)]

@@ -19,26 +19,20 @@ Fine:
 
 from collections.abc import Iterator
 
-from mddb.audit.finding import Finding, RuleCheck, see
-from mddb.audit.fixes import reservation_fix
+from mddb.audit.finding import Finding, see
+from mddb.audit.gcc_port import AuditedPort
 from mddb.audit.repairs import untested
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
 
 SEVERITY = "warning"
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    for key, edit in untested(db, source.id).items():
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    for key, edit in untested(port).items():
         each, test = edit.reservation, f"{edit.test.name}={edit.test.value}"
         sign = f"{edit.like.name} tests {test}" if edit.like else f"its name says {test}"
         message = (
             f"{each.labelled} does not test {edit.test.name}, although {sign}. GCC gives it to"
             " the insns of every CPU that has no earlier reservation for them."
         )
-        fix = reservation_fix(db, source.id, edit)
-        like = see([edit.like] if edit.like else ())
-        yield Finding(each.name, message, each.where, each.models, like, slips=[key], fix=fix)
-
-
-CHECKS = [RuleCheck("gcc", check)]
+        like, fix = see([edit.like] if edit.like else ()), edit.fix(port)
+        yield Finding(each.name, message, each.place, each.models, like, slips=[key], fix=fix)

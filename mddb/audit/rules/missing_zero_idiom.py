@@ -14,21 +14,19 @@ Fine: the model with it.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mddb.audit.finding import Finding, Related, RuleCheck
-from mddb.catalog.entities import load_all
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
+from mddb.audit.finding import Finding, Related
+from mddb.audit.llvm_target import AuditedTarget
 from mddb.description.mc import Idiom
 from mddb.names import some
 
 SEVERITY = "warning"
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    machines = (each for each in models(db, source.id).values() if each.kind == "machine_model")
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    machines = (each for each in target.models.values() if each.kind == "machine_model")
     renaming = [each for each in machines if (each.micro_op_buffer_size or 0) > 1]
     idioms = defaultdict(list)
-    for idiom in load_all(db, Idiom, source.id):
+    for idiom in target.all(Idiom):
         if idiom.zero:
             idioms[idiom.model].append(idiom)
     lacking = [each for each in renaming if each.name not in idioms]
@@ -43,6 +41,3 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
             f" {some(shared, 3)} wait for their input even where both are one register."
         )
         yield Finding(model.name, message, model.place, [model.id], siblings)
-
-
-CHECKS = [RuleCheck("llvm", check)]

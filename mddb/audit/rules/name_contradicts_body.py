@@ -29,24 +29,15 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
-from mddb.audit.finding import Finding, RuleCheck
-from mddb.audit.numbers import units_taken
-from mddb.catalog.entities import load_all
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.audit.finding import Finding
+from mddb.audit.gcc_port import AuditedPort
+from mddb.audit.llvm_target import AuditedTarget
 from mddb.description.place import Place
 from mddb.description.scheduling import Timing
 from mddb.names import some
-from mddb.timing.gcc.first_match import (
-    accepted,
-    dead_reservations,
-    leading_attribute,
-    reservations,
-    tested,
-)
-from mddb.timing.gcc.model import solver
 
 SEVERITY = "warning"
+ON_PARTIAL = ("gcc", "llvm")
 
 # The share of the other claims of a kind that must hold, for a note and for a warning.
 _USUAL_SHARE = 0.6
@@ -60,7 +51,11 @@ _UNIT = re.compile(r"(?<=_)[1-9][0-9]?([A-Z][A-Za-z0-9]*)(?=_|$)")
 
 
 class _NameClaim(NamedTuple):
-    """What a word of a name says. `instead` is what the body says, or None if they agree."""
+    """What a word of a name says. ``instead`` is what the body says, or None if they agree.
+
+    Claims of one ``kind`` show whether names usually keep to it. A claim that is not ``firm`` makes
+    only a note, and one that is not ``reported`` serves only as such evidence.
+    """
 
     name: str
     where: Place
@@ -68,27 +63,26 @@ class _NameClaim(NamedTuple):
     kind: Hashable
     word: str
     instead: str | None
-    is_firm: bool = True
+    firm: bool = True
     reservation: int | None = None
-    matters: bool = True
+    reported: bool = True
 
 
-def check_reservations(db: Reader, source: Source) -> Iterator[Finding]:
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
     claims = [
         claim
-        for each in reservations(db, source.id).values()
-        for claim in _number_claims(each.name, each.where, each.models, each.latency, None, ())
+        for each in port.reservations.values()
+        for claim in _number_claims(each.name, each.place, each.models, each.latency, None, ())
     ]
-    return _findings([*claims, *_value_claims(db, source.id)])
+    return _findings([*claims, *_value_claims(port)])
 
 
-def check_writes(db: Reader, source: Source) -> Iterator[Finding]:
-    units = units_taken(db, source.id).by_timing
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
     claims: list[_NameClaim] = []
-    for each in load_all(db, Timing, source.id):
+    for each in target.all(Timing):
         if each.kind == "write" and each.sched_class and not each.unsupported:
             on = [each.model_id] if each.model_id else []
-            numbers = each.latency, each.uops, units.get(each.id, ())
+            numbers = each.latency, each.uops, target.units_taken[each.id]
             claims += _number_claims(each.sched_class, each.place, on, *numbers)
     return _findings(claims)
 
@@ -99,10 +93,10 @@ def _findings(claims: list[_NameClaim]) -> Iterator[Finding]:
     broken = defaultdict(list)
     for claim in claims:
         share = kept[claim.kind] / (made[claim.kind] - 1) if made[claim.kind] > 1 else _USUAL_SHARE
-        if claim.instead and claim.matters and share >= _USUAL_SHARE:
+        if claim.instead and claim.reported and share >= _USUAL_SHARE:
             broken[claim.name].append((claim, share))
     for name, group in broken.items():
-        is_firm = any(claim.is_firm and share >= _FIRM_SHARE for claim, share in group)
+        is_firm = any(claim.firm and share >= _FIRM_SHARE for claim, share in group)
         clauses = dict.fromkeys(f"says {claim.word} but {claim.instead}" for claim, _ in group)
         yield Finding(
             name,
@@ -136,13 +130,13 @@ def _number_claims(
         yield _NameClaim(name, where, models, (path, match[1]), match[0], instead)
 
 
-def _value_claims(db: Reader, source_id: int) -> Iterator[_NameClaim]:
-    attributes, tests = solver(db, source_id).port.attributes, tested(db, source_id)
+def _value_claims(port: AuditedPort) -> Iterator[_NameClaim]:
+    attributes, tests = port.solver.port.attributes, port.tested
     uses = {name for names in tests.values() for name in names}
     folded = {name: {value.lower() for value in attributes[name].values} for name in uses}
     positions = {name: {v: at for at, v in enumerate(attributes[name].values)} for name in uses}
-    leading = leading_attribute(db, source_id)
-    for each in reservations(db, source_id).values():
+    leading = port.leading
+    for each in port.reservations.values():
         words = each.name.replace("-", "_").split("_")[::-1]
         for name in tests.get(each.id, ()):
             # Of several values of one attribute, the last is the most specific.
@@ -151,16 +145,16 @@ def _value_claims(db: Reader, source_id: int) -> Iterator[_NameClaim]:
                 others = (folded[other] for other in tests[each.id] if other != name)
                 candidates = [] if any(words[0].lower() in own for own in others) else words[:1]
             word = next((word for word in candidates if word.lower() in folded[name]), None)
-            values = accepted(db, source_id, each.id) if word else {}
+            values = port.accepted(each.id) if word else {}
             if word and all(values.values()):
                 own = sorted(values[name], key=positions[name].__getitem__)
                 instead = None if _agrees(word, values) else f"it is for {name} {some(own)}"
-                is_dead = each.id in dead_reservations(db, source_id)
+                is_dead = each.id in port.dead
                 yield _NameClaim(
-                    *(each.name, each.where, each.models, (name, word.lower()), word, instead),
-                    is_firm=name != leading and word in words[:2] and not is_dead,
+                    *(each.name, each.place, each.models, (name, word.lower()), word, instead),
+                    firm=name != leading and word in words[:2] and not is_dead,
                     reservation=each.id,
-                    matters=name != leading or not each.reached,
+                    reported=name != leading or not each.reached,
                 )
 
 
@@ -169,9 +163,3 @@ def _agrees(word: str, values: Mapping[str, Collection[str]]) -> bool:
     found = {value.lower() for own in values.values() for value in own}
     is_access = word.lower() in ("load", "store") and "both" in found
     return is_access or any(word.lower() in value for value in found)
-
-
-CHECKS = [
-    RuleCheck("gcc", check_reservations, on_partial=True),
-    RuleCheck("llvm", check_writes, on_partial=True),
-]

@@ -23,51 +23,40 @@ Faulty, since `div` also takes the divisions that load:
 Fine: the same two, with `div_load` first.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from textwrap import shorten
 from typing import NamedTuple
 
-from mddb.audit.availability import GHOST
-from mddb.audit.finding import Finding, Fix, RuleCheck, grouped, see
-from mddb.audit.fixes import reservation_fix
-from mddb.audit.repairs import Move, Retest, merged, misnamed, repairs, untested
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.audit.finding import Finding, FindingCase, Fix, grouped, see
+from mddb.audit.gcc_port import GHOST, AuditedPort, InsnReservation
+from mddb.audit.repairs import Move, Retest, as_named, merged, negates_twice, repairs, untested
 from mddb.conditions.logic import conjuncts
 from mddb.conditions.text import rtl_text
 from mddb.description.expr import Expr, is_negated, listed_values
 from mddb.names import some
-from mddb.timing.gcc.first_match import (
-    InsnReservation,
-    conditions,
-    dead_reservations,
-    leading_values,
-    reservations,
-)
-from mddb.timing.gcc.model import solver
+from mddb.relations import group_by
 
 SEVERITY = "warning"
+ON_PARTIAL = ("gcc",)
 
 _LONGEST_TEST = 60
 
 
 class _Hidden(NamedTuple):
+    """A reservation that is never chosen, and the earlier ones that take its cases."""
+
     loser: InsnReservation
     takers: tuple[InsnReservation, ...]
     tied: bool
-    models: frozenset[int]
-    subject: str
-    instructions: tuple[()] = ()
 
     @property
     def cause(self) -> str:
-        paths = sorted({taker.path for taker in self.takers} - {self.loser.path})
+        paths = sorted({taker.place.path for taker in self.takers} - {self.loser.place.path})
         if not paths:
             return f"hidden by {', '.join(taker.name for taker in self.takers)}"
-        loser, *takers = (PurePosixPath(path).name for path in (self.loser.path, *paths))
+        loser, *takers = (PurePosixPath(path).name for path in (self.loser.place.path, *paths))
         return f"{loser} hidden by {', '.join(takers)}"
 
     @property
@@ -75,40 +64,41 @@ class _Hidden(NamedTuple):
         return all(taker.is_timed_as(self.loser) for taker in self.takers)
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    known = reservations(db, source.id)
-    groups = defaultdict(list)
-    for key, dead in dead_reservations(db, source.id).items():
-        if dead.cause == "shadowed" and leading_values(db, source.id, key) != frozenset([GHOST]):
-            loser, takers = known[key], tuple(known[taker] for taker in dead.takers)
-            hidden = _Hidden(loser, takers, dead.tied, loser.models, loser.name)
-            groups[hidden.cause].append(hidden)
-    return (grouped(group, partial(_finding, db, source)) for group in groups.values())
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    hidden = (
+        FindingCase(loser.name, _Hidden(loser, dead.takers, dead.tied), loser.models)
+        for key, loser in port.reservations.items()
+        if (dead := port.dead.get(key)) and dead.takers and port.types(key) != frozenset([GHOST])
+    )
+    groups = group_by(hidden, lambda each: each.detail.cause).values()
+    return (grouped(group, partial(_finding, port)) for group in groups)
 
 
-def _finding(db: Reader, source: Source, group: Sequence[_Hidden]) -> Finding:
+def _finding(port: AuditedPort, group: Sequence[_Hidden]) -> Finding:
     first, losers = group[0], [hidden.loser for hidden in group]
     takers = sorted({taker for hidden in group for taker in hidden.takers})
-    found = [repairs(db, source.id).get(loser.id) for loser in losers]
+    found = [repairs(port).get(loser.id) for loser in losers]
     repair = found[0]
-    cause = _difference(db, source, first, first.loser.name if group[1:] else "It")
-    hint = repair or misnamed(db, source.id, first.loser)
+    cause = _difference(port, first, first.loser.name if group[1:] else "It")
+    hint = repair or next(as_named(port, first.loser), None)
     if isinstance(hint, Retest) and hint.word:
         whose = "the name" if hint.reservation == first.loser else hint.reservation.name
         cause += f"; {whose} says {hint.word} but it tests {_spelled(hint.test)}"
+    if negates_twice(port, first.loser):
+        cause += "; a second ! in a list cancels the first"
     edited = repair.reservation if repair else first.loser
-    fixes = [reservation_fix(db, source.id, each) for each in merged(filter(None, found))]
+    fixes = [each.fix(port) for each in merged(filter(None, found))]
     fix = None
     # Offer no fix for several moves: each was checked alone, and they might hide each other.
     if len(fixes) == len(group) == 1 or (fixes and not any(isinstance(r, Move) for r in found)):
         replacements = [part for each in fixes for part in each.replacements]
         fix = Fix("; ".join(dict.fromkeys(f.text for f in fixes)), [*dict.fromkeys(replacements)])
     is_harmless = all(hidden.harmless for hidden in group)
-    causes = [each.id for each in takers if each.id in untested(db, source.id)]
+    causes = [each.id for each in takers if each.id in untested(port)]
     return Finding(
         first.cause if group[1:] else first.loser.name,
         f"{_fault(group, losers, takers)} {cause}. {_effect(group)}",
-        edited.where,
+        edited.place,
         related=see(losers if group[1:] or edited != first.loser else (), takers),
         severity="note" if is_harmless and not isinstance(repair, Retest) else None,
         slips={each.id for each in (*losers, *(r.reservation for r in found if r))}.union(causes),
@@ -121,7 +111,7 @@ def _fault(
     group: Sequence[_Hidden], losers: list[InsnReservation], takers: list[InsnReservation]
 ) -> str:
     one, one_taker = len(losers) == 1, len(takers) == 1
-    paths = [taker.path for taker in takers if taker.path != losers[0].path]
+    paths = [taker.place.path for taker in takers if taker.place.path != losers[0].place.path]
     cases = f"all {'its' if one else 'their'} cases"
     if any(hidden.tied for hidden in group):
         cases += " that the port's attributes allow"
@@ -140,14 +130,13 @@ def _effect(group: Sequence[_Hidden]) -> str:
     return "GCC schedules those insns with the earlier latency and units instead."
 
 
-def _difference(db: Reader, source: Source, hidden: _Hidden, subject: str) -> str:
+def _difference(port: AuditedPort, hidden: _Hidden, subject: str) -> str:
     """How a hidden reservation's condition differs from that of the first that hides it."""
     loser, taker = hidden.loser, hidden.takers[0]
-    port_solver, written = solver(db, source.id), conditions(db, source.id)
-    if port_solver.condition(loser.id) == port_solver.condition(taker.id):
+    if port.solver.condition(loser.id) == port.solver.condition(taker.id):
         return f"{subject} has the same condition as {taker.name}"
     own, theirs = (
-        {port_solver.holds(test): test for test in conjuncts(written[each.id])}
+        {port.solver.holds(test): test for test in conjuncts(port.conditions[each.id])}
         for each in (loser, taker)
     )
     only_own = [test for node, test in own.items() if node not in theirs]
@@ -172,6 +161,3 @@ def _spelled(test: Expr, first: Collection[str] = ()) -> str:
     values = sorted(listed_values(plain), key=lambda value: value not in first)
     listed = ",".join([*values[:4], "..."] if values[4:] else values)
     return f"{plain.name}{'!=' if negated != is_negated(plain) else '='}{listed}"
-
-
-CHECKS = [RuleCheck("gcc", check, on_partial=True)]

@@ -18,62 +18,45 @@ Fine: the same, if `load` also asks for `(eq_attr "mode" "SI")`.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mddb.audit.availability import GHOST
-from mddb.audit.finding import Finding, RuleCheck, Severity, see
+from mddb.audit.finding import Finding, Severity, see
+from mddb.audit.gcc_port import GHOST, AuditedPort, InsnReservation
 from mddb.audit.repairs import untested
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
 from mddb.names import some
-from mddb.timing.gcc import first_match
-from mddb.timing.gcc.first_match import InsnReservation
-from mddb.timing.gcc.model import solver
 
 SEVERITY = "warning"
+ON_PARTIAL = ("gcc",)
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    known = first_match.reservations(db, source.id)
-    lost: dict[int, dict[str, tuple[int, ...]]] = defaultdict(dict)
-    for attribute, value, loser, earlier in _listed_again(db, source.id):
-        port_solver = solver(db, source.id)
-        asked = port_solver.has_value(attribute, value)
-        cases = port_solver.diagrams.both(port_solver.condition(loser), asked)
-        if found := first_match.takers(port_solver, cases, earlier, tied=False):
-            lost[loser][f"{attribute}={value}"] = found
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    lost: dict[int, dict[str, tuple[InsnReservation, ...]]] = defaultdict(dict)
+    for attribute, value, key, earlier in _listed_again(port):
+        asked = port.solver.has_value(attribute, value)
+        cases = port.solver.diagrams.both(port.solver.condition(key), asked)
+        if found := port.takers(cases, earlier, tied=False):
+            lost[key][f"{attribute}={value}"] = found
     for key, values in lost.items():
-        takers = sorted({taker for found in values.values() for taker in found})
-        finding = _finding(known[key], list(values), [known[taker] for taker in takers])
-        causes = [taker for taker in takers if taker in untested(db, source.id)]
-        yield finding._replace(slips=[*causes, key], effect=True) if causes == takers else finding
+        loser, takers = port.reservations[key], sorted({x for own in values.values() for x in own})
+        message = (
+            f"{loser.labelled} lists {some(values)}, but GCC gives all those insns to "
+            f"{some(each.labelled for each in takers)}, which "
+            f"{'come' if takers[1:] else 'comes'} first."
+        )
+        severity: Severity = "note" if all(map(loser.is_timed_as, takers)) else "warning"
+        finding = Finding(loser.name, message, loser.place, loser.models, see(takers), severity)
+        # If all the takers lack their test of the CPU, that is the mistake.
+        causes = [x.id for x in takers] if all(x.id in untested(port) for x in takers) else []
+        yield finding._replace(slips=[*causes, key], effect=bool(causes))
 
 
-def _listed_again(db: Reader, source_id: int) -> Iterator[tuple[str, str, int, list[int]]]:
+def _listed_again(port: AuditedPort) -> Iterator[tuple[str, str, int, list[int]]]:
     """Each value that a live reservation lists, with the earlier reservations that list it too."""
-    known = first_match.reservations(db, source_id)
-    dead = first_match.dead_reservations(db, source_id)
     askers: dict[tuple[str, str], set[int]] = defaultdict(set)
-    for attribute, value, key, listed in db.rows("audit/listed_values", source=source_id):
-        if key in dead or value == GHOST or attribute not in first_match.tested(db, source_id)[key]:
+    for attribute, value, key, listed in port.rows("audit/listed_values"):
+        if key in port.dead or value == GHOST or attribute not in port.tested[key]:
             continue
         if listed > 1 and askers[attribute, value]:
-            is_type = attribute == first_match.leading_attribute(db, source_id)
-            insn_types = [value] if is_type else first_match.leading_values(db, source_id, key)
-            rivals = first_match.rivals(db, source_id, known[key].models, insn_types)
+            types = [value] if attribute == port.leading else port.types(key)
+            rivals = port.rivals(port.reservations[key].models, types)
             if earlier := [other for other in rivals if other in askers[attribute, value]]:
                 yield attribute, value, key, earlier
         askers[attribute, value].add(key)
-
-
-def _finding(loser: InsnReservation, values: list[str], takers: list[InsnReservation]) -> Finding:
-    message = (
-        f"{loser.labelled} lists {some(values)}, but GCC gives all those insns to "
-        f"{some(each.labelled for each in takers)}, which "
-        f"{'come' if takers[1:] else 'comes'} first."
-    )
-    severity: Severity = "note" if all(map(loser.is_timed_as, takers)) else "warning"
-    return Finding(
-        loser.name, message, loser.where, loser.models, see(takers), severity, slips=[loser.id]
-    )
-
-
-CHECKS = [RuleCheck("gcc", check, on_partial=True)]

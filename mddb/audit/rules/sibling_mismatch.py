@@ -24,28 +24,20 @@ Fine:
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from mddb.audit.availability import had
-from mddb.audit.finding import MOST_NOTES, Finding, RuleCheck, Series, Severity, grouped, see
-from mddb.audit.fixes import string_fix
-from mddb.audit.llvm_source import (
-    instructions,
-    mnemonic_of,
-    model_of,
-    spelled,
-    winners,
-)
-from mddb.audit.numbers import list_numbers
+from mddb.audit.finding import MOST_NOTES, Finding, FindingCase, Fix, Series, Severity, grouped, see
+from mddb.audit.llvm_target import AuditedTarget, mnemonic_of, model_of
 from mddb.audit.regex_slips import RegexSlip, regex_slips
 from mddb.catalog.instructions import reg_operands
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source, models
+from mddb.catalog.reader import remembered
 from mddb.description.instructions import Instruction
+from mddb.description.place import Place
 from mddb.description.scheduling import Override
 from mddb.names import some
+from mddb.patching import file_text
 from mddb.relations import group_by
 
 SEVERITY = "warning"
@@ -62,17 +54,33 @@ MAJORITY = 2
 _Family = list[Instruction]
 
 
-def check_regexes(db: Reader, source: Source) -> Iterator[Finding]:
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
     findings: dict[str, Finding] = {}
-    for slip in regex_slips(db, source.id):
-        finding = _regex_finding(db, source, slip)
+    explained: dict[int, set[int]] = defaultdict(set)
+    for slip in regex_slips(target):
+        finding = _regex_finding(target, slip)
         findings.setdefault(finding.subject, finding)
+        explained[model_of(slip.override)].update(each.id for each in slip.meant)
     yield from findings.values()
+    for model_id in target.winners:
+        found = _omissions(target, model_id, explained[model_id])
+        for key in sorted(found):
+            yield grouped(found[key], partial(_family_finding, target, target.overrides[key]))
 
 
-def _regex_finding(db: Reader, source: Source, slip: RegexSlip) -> Finding:
+def _regex_fix(target: AuditedTarget, where: Place, old: str, new: str) -> Fix:
+    """The edit that changes a quoted string of the TableGen statement that starts on a line."""
+    text = f'change "{old}" to "{new}"'
+    if not (file := file_text(target.db, target.id, where.path)):
+        return Fix(text, [])
+    start = file.starts[where.line - 1]
+    at = file.text.find(f'"{old}"', start, file.text.find(";", start)) + 1
+    return Fix(text, [file.replace(at, at + len(old), new)] if at else [])
+
+
+def _regex_finding(target: AuditedTarget, slip: RegexSlip) -> Finding:
     override, regex = slip.override, slip.regex
-    model = models(db, source.id)[model_of(override)].name
+    model = target.models[model_of(override)].name
     found = Finding(f'"{regex}" on {model}', "", override.place, [model_of(override)])
     branches = some(f'"{branch}"' for branch in slip.branches)
     if slip.kind == "whole":
@@ -82,7 +90,7 @@ def _regex_finding(db: Reader, source: Source, slip: RegexSlip) -> Finding:
         message = f'In "{regex}", no instruction matches by way of {branches}. LLVM says nothing.'
         series = Series("dead regex branches", "expressions", MOST_NOTES)
         return found._replace(message=message, severity="note", series=series)
-    fix = string_fix(db, source.id, override.place, regex, slip.mended) if slip.mended else None
+    fix = _regex_fix(target, override.place, regex, slip.mended) if slip.mended else None
     return found._replace(
         message=(
             f'The branch {branches} of "{regex}" {_FAULTS[slip.kind]}'
@@ -97,163 +105,110 @@ def _regex_finding(db: Reader, source: Source, slip: RegexSlip) -> Finding:
 
 
 class Omission(NamedTuple):
-    """The instructions ``missing`` from their siblings' InstRW, which need the same features.
+    """Instructions that need the same features, and are ``missing`` from their siblings' InstRW.
 
-    ``is_exact`` says that the siblings need those too.
+    ``is_exact`` says that a sibling with the same mnemonic needs just those features too.
     """
 
     missing: _Family
     covered: _Family
     is_sure: bool
     is_exact: bool
-    models: tuple[int]
-    instructions: list[int]
-    subject: str
 
 
-def check_families(db: Reader, source: Source) -> Iterator[Finding]:
-    if not any(winners(db, source.id).values()):
-        return
-    search = _FamilySearch(db, source)
-    explained: dict[int, set[str]] = defaultdict(set)
-    for slip in regex_slips(db, source.id):
-        explained[model_of(slip.override)].update(each.name for each in slip.meant)
-    for model_id in winners(db, source.id):
-        found = search.omissions(model_id, explained[model_id])
-        for override in sorted(found, key=lambda each: each.id):
-            yield grouped(found[override], partial(search.finding, override))
+@remembered
+def _families(target: AuditedTarget) -> list[tuple[_Family, set[int]]]:
+    """Each family and its ids. Those that also share a mnemonic are closer, and come first."""
+
+    def split(
+        members: Iterable[Instruction], key: Callable[[Instruction], Hashable]
+    ) -> list[_Family]:
+        return [family for family in group_by(members, key).values() if len(family) > MAJORITY]
+
+    real = (x for x in target.instructions.values() if x.class_ids and not x.has("Pseudo"))
+    wide = split(real, lambda x: (x.class_ids, x.has("MayLoad"), x.has("MayStore")))
+    close = [family for own in wide for family in split(own, lambda x: mnemonic_of(x) or x.name)]
+    return [(family, {each.id for each in family}) for family in (*close, *wide)]
 
 
-def _families(
-    members: Iterable[Instruction], key: Callable[[Instruction], Hashable]
-) -> list[_Family]:
-    families = group_by(members, key)
-    return [family for family in families.values() if len(family) > MAJORITY]
+def _omissions(
+    target: AuditedTarget, model_id: int, exempt: set[int]
+) -> dict[int, list[FindingCase[Omission]]]:
+    """A model's omissions, by the id of the siblings' InstRW. Each counts in its closest family."""
+    taken, seen = target.winners[model_id], set(exempt)
+    found: dict[int, list[FindingCase[Omission]]] = defaultdict(list)
+    for family, ids in _families(target) if taken else ():
+        left_out = ids.difference(taken)
+        if left_out <= seen or MAJORITY * len(left_out) > len(family) - len(left_out):
+            continue
+        covered = [each for each in family if each.id in taken]
+        # The siblings' InstRWs must all give the same writes, and others than their own SchedRW.
+        lists = {taken[each.id].class_ids for each in covered}
+        theirs = {target.numbers(listed, model_id).writes for listed in lists}
+        own = target.numbers(covered[0].class_ids, model_id).writes
+        if len(theirs) == 1 and own and own not in theirs:
+            missing = [each for each in family if each.id in left_out and each.id not in seen]
+            seen |= left_out
+            override = taken[covered[0].id]
+            found[override.id] += _by_features(target, override, missing, covered)
+    return found
 
 
-class _FamilySearch:
-    def __init__(self, db: Reader, source: Source) -> None:
-        self._db, self._source = db, source
-        self._winners = winners(db, source.id)
-        known = instructions(db, source.id).values()
-        kin = _families(
-            (each for each in known if each.class_ids and not each.has("Pseudo")),
-            lambda each: (each.class_ids, each.has("MayLoad"), each.has("MayStore")),
+def _by_features(
+    target: AuditedTarget, override: Override, missing: _Family, covered: _Family
+) -> Iterator[FindingCase[Omission]]:
+    model_id = model_of(override)
+    for features, members in group_by(missing, lambda each: each.features).items():
+        first = members[0]
+        form = mnemonic_of(first), first.operand_count
+        twins = [each for each in covered if (mnemonic_of(each), each.operand_count) == form]
+        is_exact = first is missing[0] and any(twin.features == features for twin in twins)
+        own, theirs = (target.numbers(x.class_ids, model_id).latency for x in (first, override))
+        is_sure = (
+            own != theirs
+            and _is_alike_elsewhere(target, first, covered)
+            and (is_exact or first.id in target.had(model_id))
+            and _has_like_registers(target, first, twins)
         )
-        namesakes = [
-            family
-            for members in kin
-            for family in _families(members, lambda each: mnemonic_of(each) or each.name)
-        ]
-        self._families = [(family, {each.id for each in family}) for family in (*namesakes, *kin)]
-
-    def omissions(self, model_id: int, exempt: Set[str]) -> dict[Override, list[Omission]]:
-        """A model's omissions, by the siblings' InstRW. Each counts in its closest family only."""
-        taken = self._winners[model_id]
-        found: dict[Override, list[Omission]] = defaultdict(list)
-        seen = set(exempt)
-        for family, ids in self._families:
-            left_out = len(ids.difference(taken))
-            if not 0 < MAJORITY * left_out <= len(family) - left_out:
-                continue
-            covered = [each for each in family if each.id in taken]
-            missing = [each for each in family if each.id not in taken and each.name not in seen]
-            if missing and self._stands_out(model_id, covered):
-                seen.update(each.name for each in missing)
-                override = taken[covered[0].id]
-                found[override] += self._by_features(override, missing, covered)
-        return found
-
-    def finding(self, override: Override, every: Sequence[Omission]) -> Finding:
-        sure = [omission for omission in every if omission.is_sure]
-        exact = [omission for omission in sure if omission.is_exact]
-        omissions, model = (
-            exact or sure or every,
-            models(self._db, self._source.id)[model_of(override)].name,
-        )
-        missing = [each for omission in omissions for each in omission.missing]
-        theirs, own = (
-            f"{spelled(self._db, listed)}"
-            f" (latency {list_numbers(self._db, listed, model_of(override)).latency})"
-            for listed in (override.class_ids, missing[0].class_ids)
-        )
-        message = (
-            f"{some(each.name for each in missing)} {'have' if missing[1:] else 'has'} no InstRW,"
-            f" while {some(each.name for each in omissions[0].covered)} get {theirs}. LLVM"
-            f" schedules {missing[0].name} with its own {own}."
-        )
-        severity: Severity = "warning" if sure else "note"
-        return Finding(
-            omissions[0].subject,
-            message,
-            override.place,
-            [model_of(override)],
-            see(*(omission.missing + omission.covered for omission in omissions)),
-            severity,
-            series=Series(f"siblings left out on {model} ({severity}s)", "InstRWs"),
-        )
-
-    def _by_features(
-        self, override: Override, missing: _Family, covered: _Family
-    ) -> list[Omission]:
-        alike = group_by(missing, lambda each: each.features)
-        model = models(self._db, self._source.id)[model_of(override)].name
-        omissions = []
-        for features, members in alike.items():
-            left_out = members[0]
-            twins = [
-                i
-                for i in covered
-                if (mnemonic_of(i), i.operand_count)
-                == (mnemonic_of(left_out), left_out.operand_count)
-            ]
-            is_exact = left_out is missing[0] and any(twin.features == features for twin in twins)
-            is_had = is_exact or left_out.id in had(self._db, self._source, model_of(override))
-            is_sure = (
-                is_had
-                and self._is_sure(override, left_out, covered)
-                and self._is_like(left_out, twins)
-            )
-            ids, subject = [each.id for each in members], f"{left_out.name} on {model}"
-            omissions.append(
-                Omission(members, covered, is_sure, is_exact, (model_of(override),), ids, subject)
-            )
-        return omissions
-
-    def _is_like(self, left_out: Instruction, twins: _Family) -> bool:
-        """Whether an instruction has the kinds of register, integer or not, of most of
-        its twins.
-        """
-        own, *theirs = (
-            [each.integer for side in reg_operands(self._db, instruction.id) for each in side]
-            for instruction in (left_out, *twins)
-        )
-        return 2 * theirs.count(own) > len(theirs)
-
-    def _stands_out(self, model_id: int, covered: _Family) -> bool:
-        """Whether the siblings' InstRWs all give the same writes, unlike their own SchedRW."""
-        lists = {self._winners[model_id][each.id].class_ids for each in covered}
-        theirs = {list_numbers(self._db, listed, model_id).writes for listed in lists}
-        own = list_numbers(self._db, covered[0].class_ids, model_id).writes
-        return len(theirs) == 1 and bool(own) and own not in theirs
-
-    def _is_sure(self, override: Override, left_out: Instruction, covered: _Family) -> bool:
-        """Whether an instruction's latency differs from its twin's, though other models treat both
-        alike.
-        """
-        own, theirs = (
-            list_numbers(self._db, listed, model_of(override)).latency
-            for listed in (left_out.class_ids, override.class_ids)
-        )
-        if own == theirs:
-            return False
-        together = apart = 0
-        for taken in self._winners.values():
-            if left_out.id in taken:
-                lists = {taken[i.id].class_ids if i.id in taken else None for i in covered}
-                together += lists == {taken[left_out.id].class_ids}
-                apart += taken[left_out.id].class_ids not in lists
-        return together > apart
+        ids, subject = [x.id for x in members], f"{first.name} on {target.models[model_id].name}"
+        yield FindingCase(subject, Omission(members, covered, is_sure, is_exact), [model_id], ids)
 
 
-CHECKS = [RuleCheck("llvm", check_regexes), RuleCheck("llvm", check_families)]
+def _is_alike_elsewhere(target: AuditedTarget, left_out: Instruction, covered: _Family) -> bool:
+    """Whether most models that have an InstRW for an instruction treat it like its siblings."""
+    together = apart = 0
+    for taken in target.winners.values():
+        if left_out.id in taken:
+            lists = {taken[x.id].class_ids if x.id in taken else None for x in covered}
+            together += lists == {taken[left_out.id].class_ids}
+            apart += taken[left_out.id].class_ids not in lists
+    return together > apart
+
+
+def _has_like_registers(target: AuditedTarget, left_out: Instruction, twins: _Family) -> bool:
+    """Whether an instruction has the kinds of register, integer or not, of most of its twins."""
+    own, *theirs = (
+        [each.integer for side in reg_operands(target.db, instruction.id) for each in side]
+        for instruction in (left_out, *twins)
+    )
+    return 2 * theirs.count(own) > len(theirs)
+
+
+def _family_finding(
+    target: AuditedTarget, override: Override, every: Sequence[Omission]
+) -> Finding:
+    sure = [omission for omission in every if omission.is_sure]
+    omissions = [omission for omission in sure if omission.is_exact] or sure or every
+    missing = [each for omission in omissions for each in omission.missing]
+    model = target.models[model_of(override)]
+    theirs, own = (target.labelled(each.class_ids, model.id) for each in (override, missing[0]))
+    message = (
+        f"{some(each.name for each in missing)} {'have' if missing[1:] else 'has'} no InstRW,"
+        f" while {some(each.name for each in omissions[0].covered)} get {theirs}. LLVM"
+        f" schedules {missing[0].name} with its own {own}."
+    )
+    severity: Severity = "warning" if sure else "note"
+    related = see(*(omission.missing + omission.covered for omission in omissions))
+    subject = f"{missing[0].name} on {model.name}"
+    series = Series(f"siblings left out on {model.name} ({severity}s)", "InstRWs")
+    return Finding(subject, message, override.place, (), related, severity, series=series)

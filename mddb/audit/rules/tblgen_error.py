@@ -15,19 +15,18 @@ Faulty, if an instruction lists `WriteDiv`:
 Fine: the same with `def : WriteRes<WriteDiv, []> { let Unsupported = 1; }` as well.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import combinations
 
-from mddb.audit.finding import Finding, RuleCheck, Series, see
-from mddb.audit.llvm_source import sched_models
+from mddb.audit.finding import Finding, Series, see
+from mddb.audit.llvm_target import AuditedTarget
 from mddb.catalog.entities import load
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
 from mddb.description.instructions import Alternative, Instruction
 from mddb.description.scheduling import Model
 from mddb.names import some
-from mddb.relations import closure
+from mddb.relations import closure, group_by
 from mddb.timing.llvm.declared import Ids, Leaves, SchedKey, SchedModels
 
 SEVERITY = "error"
@@ -37,17 +36,22 @@ _REFUSED = "tblgen refuses that."
 _BUILT_IN = ("NoWrite", "ReadDefault")
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    declared = sched_models(db, source.id)
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    declared = target.declared
     writeless = [key for key in declared.instructions if not _has_write(declared, key)]
+    itineraries = {key.itinerary for key in writeless}
     listed = {key.classes for key in declared.instructions}
+    unsupported = defaultdict(set)
+    for table in declared.writes, declared.advances:
+        for key, model_id in (pair for pair, each in table.items() if each.unsupported):
+            unsupported[model_id].add(key)
     for model in declared.models:
         if model.kind in ("machine_model", "both"):
-            yield from _undefined(declared, model, listed, {key.itinerary for key in writeless})
+            yield from _undefined(declared, model, listed, itineraries, unsupported[model.id])
         if model.complete:
-            yield from _incomplete(db, declared, model, writeless)
+            yield from _incomplete(target, model, writeless)
         yield from _resources(declared, model)
-    yield from _definitions(db, source, declared)
+    yield from _definitions(target)
 
 
 def _has_write(declared: SchedModels, key: SchedKey) -> bool:
@@ -55,21 +59,19 @@ def _has_write(declared: SchedModels, key: SchedKey) -> bool:
 
 
 def _undefined(
-    declared: SchedModels, model: Model, listed: set[Ids], itineraries: set[int | None]
+    declared: SchedModels,
+    model: Model,
+    listed: set[Ids],
+    itineraries: set[int | None],
+    unsupported: set[int],
 ) -> Iterator[Finding]:
     """Findings for writes and reads that a model lacks (FindWriteResources, FindReadAdvance)."""
     leaves = Leaves(declared, model.id)
 
-    unsupported = {
-        key
-        for table in (declared.writes, declared.advances)
-        for (key, on), each in table.items()
-        if on == model.id and each.unsupported
-    }
-
+    @cache
     def parts(key: int) -> list[int]:
-        if (target := leaves.alias(key)) is not None:
-            return [target]
+        if (alias := leaves.alias(key)) is not None:
+            return [alias]
         cases = (case.member_ids for case in declared.cases.get(key, ()))
         if declared.classes[key].form == "sequence":
             return [member for members in cases for member in _until(unsupported, members)]
@@ -81,10 +83,11 @@ def _undefined(
         if each.model_id == model.id
         and (each.instruction_ids or itineraries.intersection(each.itinerary_ids))
     }
-    reads = {key for key, each in declared.classes.items() if each.kind == "read"}
-    roots = {key for own in lists for key in own} - reads
+    roots = set[int]().union(*lists)
+    reads = {key for key in roots if declared.classes[key].kind == "read"}
+    roots -= reads
     roots.update(*(_until(unsupported, filter(reads.__contains__, own)) for own in lists))
-    for key in sorted(roots.union(closure(roots, parts))):
+    for key in sorted(closure(roots, parts)):
         each = declared.classes[key]
         if parts(key) or each.name in _BUILT_IN:
             continue
@@ -109,16 +112,18 @@ def _until(unsupported: set[int], keys: Iterable[int]) -> Iterator[int]:
 
 
 def _incomplete(
-    db: Reader, declared: SchedModels, model: Model, writeless: list[SchedKey]
+    target: AuditedTarget, model: Model, writeless: list[SchedKey]
 ) -> Iterator[Finding]:
     """The finding if the model would fail CodeGenSchedModels::checkCompleteness."""
-    left = []
+    declared, left = target.declared, []
     for key in writeless:
         has_itinerary = key.itinerary and declared.classes[key.itinerary].name != "NoItinerary"
         if model.id in declared.inst_rws(key) or (has_itinerary and model.uses_itineraries):
             continue
         for alternative in declared.instructions[key]:
-            each = load(db, Instruction, load(db, Alternative, alternative).instruction_id)
+            each = load(
+                target.db, Instruction, load(target.db, Alternative, alternative).instruction_id
+            )
             # With no class at all, an empty SchedRW is enough.
             is_checked = has_itinerary or key.classes or key.overrides or each.sched_rw_unset
             is_supported = set(model.unsupported_features).isdisjoint(each.features)
@@ -147,7 +152,8 @@ def _resources(declared: SchedModels, model: Model) -> Iterator[Finding]:
             yield Finding(subject, message, other.place, [model.id], see([one]))
 
 
-def _definitions(db: Reader, source: Source, declared: SchedModels) -> Iterator[Finding]:
+def _definitions(target: AuditedTarget) -> Iterator[Finding]:
+    declared = target.declared
     for each in declared.overrides.values():
         if each.kind == "InstRW" and not (each.instruction_ids or each.regexes):
             message = f"This InstRW lists no instruction. {_REFUSED}"
@@ -156,11 +162,7 @@ def _definitions(db: Reader, source: Source, declared: SchedModels) -> Iterator[
         if declared.classes[alias.class_id].kind != declared.classes[alias.target_id].kind:
             message = f"This alias joins a write and a read. {_REFUSED}"
             yield Finding(f"{alias.sched_class} as {alias.target}", message, alias.place)
-    cpus = list(db.named("catalog/cpus", source=source.id))
-    counts = Counter(cpu["name"] for cpu in cpus)
-    for name, where in {cpu["name"]: cpu["where"] for cpu in cpus}.items():
-        if counts[name] > 1:
+    for name, cpus in group_by(target.cpus, lambda cpu: cpu.name).items():
+        if cpus[1:]:
+            where = cpus[-1].place
             yield Finding(f"CPU {name}", f"Two processors are called {name}. {_REFUSED}", where)
-
-
-CHECKS = [RuleCheck("llvm", check)]

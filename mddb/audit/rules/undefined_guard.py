@@ -18,30 +18,25 @@ Fine:
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mddb.audit.finding import Finding, Related, RuleCheck
+from mddb.audit.finding import Finding, Related
+from mddb.audit.gcc_port import AuditedPort
 from mddb.catalog.c_code import hooks, undefined_guards
-from mddb.catalog.entities import load_all
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
 from mddb.description.scheduling import Forwarding
 from mddb.names import counted, near
 
 SEVERITY = "error"
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    if not (undefined := undefined_guards(db, source)):
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    if not (undefined := undefined_guards(port.db, port.source)):
         return
     users = defaultdict(list)
-    for bypass in load_all(db, Forwarding, source.id):
+    for bypass in port.all(Forwarding):
         users[bypass.guard].append(Related("define_bypass", bypass.place))
-    defined = [each.name for each in hooks(db, source, "guard")]
+    defined = [each.name for each in hooks(port.db, port.source, "guard")]
     for name in undefined:
         message = (
             f"{name} guards {counted(len(users[name]), 'bypass')}, but neither the port nor"
             f" recog.cc defines it, so GCC does not build{near(name, defined) or '.'}"
         )
         yield Finding(name, message, users[name][0].where, related=users[name])
-
-
-CHECKS = [RuleCheck("gcc", check)]

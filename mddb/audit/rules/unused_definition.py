@@ -26,21 +26,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
-from mddb.audit.finding import MOST_NOTES, Finding, Related, RuleCheck, Series, grouped, see
-from mddb.audit.fixes import reservation_fix
-from mddb.audit.repairs import Retest, misnamed, mistested, repairs
-from mddb.catalog.entities import load_all
-from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source
+from mddb.audit.finding import MOST_NOTES, Finding, FindingCase, Related, Series, grouped
+from mddb.audit.gcc_port import AuditedPort
+from mddb.audit.llvm_target import AuditedTarget
+from mddb.audit.repairs import Retest, as_named, mistested, repairs
+from mddb.audit.source import AuditedSource
+from mddb.catalog.reader import remembered
 from mddb.conditions.diagram import TRUE
 from mddb.description.place import Place
 from mddb.description.scheduling import NamedReservation, Timing
 from mddb.names import counted, some
-from mddb.timing.gcc.first_match import accepted, dead_reservations, reservations
-from mddb.timing.gcc.model import solver
 
 SEVERITY = "warning"
 
@@ -51,56 +49,51 @@ _NOUNS = {"write": "write", "read": "read", "itinerary": "itinerary class"}
 _Asked = tuple[tuple[str, frozenset[str]], ...]
 
 
-class _UnusedUnit(NamedTuple):
-    name: str
-    where: Place
-    subject: str
-    models: tuple[()] = ()
-    instructions: tuple[()] = ()
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    return chain(_named_reservations(port), _reservations(port), _units(port))
 
 
-def _units(db: Reader, source: Source) -> Iterator[Finding]:
+def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
+    return chain(_classes(target), _units(target))
+
+
+def _units(audited: AuditedSource) -> Iterator[Finding]:
     by_file = defaultdict(list)
-    for name, path, line in db.rows("audit/unused_units", source=source.id):
-        by_file[path].append(_UnusedUnit(name, Place(path, line), f"unit {name}"))
+    for name, path, line in audited.rows("audit/unused_units"):
+        by_file[path].append(FindingCase(f"unit {name}", Related(name, Place(path, line))))
     return (grouped(units, _untaken) for units in by_file.values())
 
 
-def _untaken(units: Sequence[_UnusedUnit]) -> Finding:
+def _untaken(units: Sequence[Related]) -> Finding:
     names = [unit.name for unit in units]
     message = f"Nothing takes {some(names)}, so no instruction ever has to wait there."
-    return Finding(f"unit {','.join(names)}", message, units[0].where, related=see(units))
+    return Finding(f"unit {','.join(names)}", message, units[0].where, related=units)
 
 
-def _reservations(db: Reader, source: Source) -> Iterator[Finding]:
-    unreached = [each for each in reservations(db, source.id).values() if not each.reached]
-    dead = dead_reservations(db, source.id) if unreached else {}
-    groups: dict[tuple[_Asked, bool], list[Finding]] = defaultdict(list)
-    for each in unreached:
-        if each.id in dead:
+def _reservations(port: AuditedPort) -> Iterator[Finding]:
+    groups: dict[tuple[_Asked, bool], list[FindingCase[Related]]] = defaultdict(list)
+    for each in port.reservations.values():
+        if each.reached or each.id in port.dead:
             continue
-        repair = repairs(db, source.id).get(each.id)
-        if edits := [repair] if isinstance(repair, Retest) else mistested(db, source.id, each):
+        repair = repairs(port).get(each.id)
+        if edits := [repair] if isinstance(repair, Retest) else mistested(port, each):
             # No guess may contradict the name, even if the name's value would hide another.
-            named = None if repair else misnamed(db, source.id, each)
+            named = None if repair else next(as_named(port, each), None)
             if named and named.test == edits[0].test:
-                found = _never_matched(db, source, [named])
+                found = _never_matched(port, [named])
                 is_proven = any(edit.value == named.value for edit in edits)
                 yield found if is_proven else found._replace(fix=None)
             else:
-                yield _never_matched(db, source, edits)
+                yield _never_matched(port, edits)
         else:
-            asked = tuple(accepted(db, source.id, each.id).items())
-            missing = tuple(
-                pair for pair in asked if pair[1].isdisjoint(_in_use(db, source.id, pair[0]))
-            )
-            groups[missing[:1] or asked, bool(missing)].append(
-                Finding(each.name, "", each.where, each.models)
-            )
+            asked = tuple(port.accepted(each.id).items())
+            missing = tuple(x for x in asked if x[1].isdisjoint(_in_use(port, x[0])))
+            case = FindingCase(each.name, Related(each.name, each.place), each.models)
+            groups[missing[:1] or asked, bool(missing)].append(case)
     yield from (grouped(group, partial(_unreached, *cause)) for cause, group in groups.items())
 
 
-def _never_matched(db: Reader, source: Source, edits: Sequence[Retest]) -> Finding:
+def _never_matched(port: AuditedPort, edits: Sequence[Retest]) -> Finding:
     unused, test, value, word = edits[0]
     asked = f"{test.name}={test.value}"
     if word:
@@ -109,17 +102,17 @@ def _never_matched(db: Reader, source: Source, edits: Sequence[Retest]) -> Findi
         others = some(f"{edit.test.name}={edit.value}" for edit in edits)
         cause = f"it tests {asked}, but the insns of its type that are left have {others}"
     message = f"No insn gets {unused.name}: {cause}. They get a fallback, or no reservation."
-    fix = None if edits[1:] else reservation_fix(db, source.id, edits[0])
-    return Finding(unused.name, message, unused.where, unused.models, slips=[unused.id], fix=fix)
+    fix = None if edits[1:] else edits[0].fix(port)
+    return Finding(unused.name, message, unused.place, unused.models, slips=[unused.id], fix=fix)
 
 
 @remembered
-def _in_use(db: Reader, source_id: int, attribute: str) -> frozenset[str]:
-    return frozenset(solver(db, source_id).accepted(TRUE, attribute, tied=True))
+def _in_use(port: AuditedPort, attribute: str) -> frozenset[str]:
+    return frozenset(port.solver.accepted(TRUE, attribute, tied=True))
 
 
-def _unreached(asked: _Asked, is_missing: bool, group: Sequence[Finding]) -> Finding:
-    names = [each.subject for each in group]
+def _unreached(asked: _Asked, is_missing: bool, group: Sequence[Related]) -> Finding:
+    names = [each.name for each in group]
     values = " and ".join(f"{name} {some(sorted(own))}" for name, own in asked)
     if is_missing:
         cause = f"No insn has {values}"
@@ -128,20 +121,13 @@ def _unreached(asked: _Asked, is_missing: bool, group: Sequence[Finding]) -> Fin
     else:
         cause = "No insn that the earlier reservations leave over meets the condition"
     message = f"{cause}, so the scheduler never uses {some(names)}."
-    return Finding(
-        ",".join(names),
-        message,
-        group[0].where,
-        (),
-        [Related(each.subject, each.where) for each in group],
-        "note",
-        series=Series("reservations without insns", "groups", MOST_NOTES),
-    )
+    series = Series("reservations without insns", "groups", MOST_NOTES)
+    return Finding(",".join(names), message, group[0].where, (), group, "note", series=series)
 
 
-def _named_reservations(db: Reader, source: Source) -> Iterator[Finding]:
-    named = load_all(db, NamedReservation, source.id)
-    regexps = [each.regexp or "" for each in load_all(db, Timing, source.id)]
+def _named_reservations(port: AuditedPort) -> Iterator[Finding]:
+    named = port.all(NamedReservation)
+    regexps = [each.regexp or "" for each in port.all(Timing)]
     regexps += (each.regexp for each in named)
     mentioned = {name for regexp in regexps for name in _NAME.findall(regexp)}
     for each in named:
@@ -150,9 +136,9 @@ def _named_reservations(db: Reader, source: Source) -> Iterator[Finding]:
             yield Finding(f"reservation {each.name}", message, each.place)
 
 
-def _classes(db: Reader, source: Source) -> Iterator[Finding]:
+def _classes(target: AuditedTarget) -> Iterator[Finding]:
     by_file: dict[tuple[str, str], dict[Related, int | None]] = defaultdict(dict)
-    rows = db.rows("audit/unused_classes", source=source.id)
+    rows = target.rows("audit/unused_classes")
     for name, kind, form, path, line, model_id, is_listed in rows:
         if PurePosixPath(path).match("llvm/Target/*.td"):
             continue
@@ -170,9 +156,3 @@ def _classes(db: Reader, source: Source) -> Iterator[Finding]:
         )
         models = () if None in members.values() else set(filter(None, members.values()))
         yield Finding(f"{kind} in {file}", message, related[0].where, models, related, "note")
-
-
-CHECKS = [
-    *(RuleCheck("gcc", check) for check in (_named_reservations, _reservations, _units)),
-    *(RuleCheck("llvm", check) for check in (_classes, _units)),
-]

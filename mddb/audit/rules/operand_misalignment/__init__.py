@@ -38,8 +38,7 @@ Fine:
     def : InstRW<[WriteAddress, WriteLoad], (instrs LDWpost)>;
 """
 
-from mddb.audit.finding import RuleCheck
 from mddb.audit.rules.operand_misalignment import gcc, llvm
 
 SEVERITY = "warning"
-CHECKS = [RuleCheck("gcc", gcc.check), RuleCheck("llvm", llvm.check)]
+check_gcc, check_llvm = gcc.check_gcc, llvm.check_llvm

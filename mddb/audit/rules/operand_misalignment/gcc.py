@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mddb.audit.finding import Finding, Related, see
-from mddb.catalog.reader import Reader
-from mddb.catalog.sources import Source
+from mddb.audit.gcc_port import AuditedPort
 from mddb.description.operand_kinds import MEMORY
 from mddb.description.place import Place
 from mddb.description.rtx import Rtx
@@ -28,7 +27,7 @@ class _AlternativeAccess(NamedTuple):
 
     @property
     def contradiction(self) -> str | None:
-        """ "loads" or "stores", if the insn does that although its type says the opposite."""
+        """What the insn does, "loads" or "stores", if its type says the opposite."""
         says_load, says_store = "load" in self.type, "store" in self.type
         if says_load and not says_store and self.must_store and not self.may_load:
             return "stores"
@@ -37,12 +36,12 @@ class _AlternativeAccess(NamedTuple):
         return None
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    outputs = list(_outputs_only_read(db, source))
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    outputs = list(_outputs_only_read(port))
     yield from outputs
     explained = {each.where for each in outputs}
     by_definition = defaultdict(list)
-    for row in db.rows("audit/alternative_accesses", source=source.id, memory=MEMORY):
+    for row in port.rows("audit/alternative_accesses", memory=MEMORY):
         if (each := _AlternativeAccess(*row)).contradiction and each.where not in explained:
             by_definition[each.where].append(each)
     findings: dict[str, Finding] = {}
@@ -62,10 +61,10 @@ def check(db: Reader, source: Source) -> Iterator[Finding]:
     yield from findings.values()
 
 
-def _outputs_only_read(db: Reader, source: Source) -> Iterator[Finding]:
+def _outputs_only_read(port: AuditedPort) -> Iterator[Finding]:
     """Findings for operands marked ``=`` that the pattern only reads, outside any unspec."""
     by_line = defaultdict(list)
-    for name, where, number, pattern in db.rows("audit/later_outputs", source=source.id):
+    for name, where, number, pattern in port.rows("audit/later_outputs"):
         rtx = read_rtl(pattern)
         if rtx and set(_mentions(rtx, number)) == {True}:
             by_line[where].append((name, number))

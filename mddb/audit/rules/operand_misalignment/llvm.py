@@ -1,13 +1,12 @@
 """Checks each list of an LLVM source against the operands, and makes a finding of each list."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from mddb.audit.finding import MOST_NOTES, MOST_SEPARATE, Finding, Series, grouped, see
-from mddb.audit.llvm_source import (
-    Ids,
-    classes,
-)
+from mddb.audit.finding import MOST_NOTES, MOST_SEPARATE, Finding, FindingCase, Series, grouped, see
+from mddb.audit.llvm_target import AuditedTarget
+from mddb.audit.rules.operand_misalignment.lists import ReadChecks, WriteChecks
 from mddb.audit.rules.operand_misalignment.operands import (
     AlikeInstructions,
     Assignment,
@@ -16,16 +15,14 @@ from mddb.audit.rules.operand_misalignment.operands import (
     Misalignment,
     assignments,
 )
-from mddb.audit.rules.operand_misalignment.reads import ReadChecks, ReadComparisons
-from mddb.audit.rules.operand_misalignment.writes import WriteChecks
-from mddb.catalog.entities import load, load_all, load_expression
-from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source, models
+from mddb.catalog.entities import load_expression
+from mddb.catalog.reader import remembered
 from mddb.description.expr import Expr
 from mddb.description.place import Place
-from mddb.description.scheduling import Model, Override, Timing
+from mddb.description.scheduling import Model, Timing
 from mddb.names import counted, some
 from mddb.relations import group_by
+from mddb.timing.llvm.declared import Ids
 
 _FALLBACK = "so LLVM falls back on the latency of the stages."
 
@@ -37,7 +34,8 @@ _GUARDS = ("match_opcode", "operand_count", "symbol_ref")
 class MisalignedList(NamedTuple):
     """A list that does not fit some instructions on one model.
 
-    ``where`` is the place of the list, unless it is the instruction's own.
+    ``where`` is the place of the list, unless it is the instruction's own. ``origin`` identifies
+    the list as it is written.
     """
 
     slip: Misalignment
@@ -56,41 +54,40 @@ class MisalignedList(NamedTuple):
     def subject(self) -> str:
         return f"{self.group.members[0].name} {self.scope}: {self.slip.kind}"
 
-    @property
-    def models(self) -> list[int]:
-        return [self.model.id]
-
-    @property
-    def instructions(self) -> list[int]:
-        return [each.id for each in self.group.members]
+    def as_case(self) -> "FindingCase[MisalignedList]":
+        return FindingCase(self.subject, self, [self.model.id], [x.id for x in self.group.members])
 
 
-def check(db: Reader, source: Source) -> list[Finding]:
-    by_list = group_by(_cases(db, source), lambda case: (case.slip.kind, case.origin))
-    findings = (grouped(sorted(cases, key=_gravest), _finding) for cases in by_list.values())
+def check_llvm(target: AuditedTarget) -> list[Finding]:
+    by_list = group_by(_cases(target), lambda case: (case.slip.kind, case.origin))
+    ordered = (sorted(cases, key=_clearest_first) for cases in by_list.values())
+    findings = (grouped([each.as_case() for each in cases], _finding) for cases in ordered)
     return sorted(findings, key=lambda finding: (finding.where or "", finding.subject))
 
 
-def _cases(db: Reader, source: Source) -> Iterator[MisalignedList]:
-    lists, itineraries = assignments(db, source.id)
-    known = models(db, source.id)
-    writes = WriteChecks(lists, classes(db, source.id), known)
-    reads = ReadChecks(lists, classes(db, source.id))
-    compared = ReadComparisons(db, lists, classes(db, source.id))
+def _cases(target: AuditedTarget) -> Iterator[MisalignedList]:
+    lists, itineraries = assignments(target)
+    known = target.models
+    checks = (
+        WriteChecks(target, lists).slip,
+        ReadChecks(target, lists).slip,
+        partial(_predicate_slip, target),
+    )
+    # Most instructions have their own list, with the same numbers, on many models.
+    found: dict[object, list[Misalignment]] = {}
     for each in lists:
-        slips = (
-            writes.slip(each),
-            reads.slip(each) or compared.slip(each),
-            _predicate_slip(db, each),
-        )
-        for slip in filter(None, slips):
-            if known[each.model].uses_itineraries:
+        model = known[each.model]
+        key = id(each.group), model.load_latency, *each[2:]
+        if key not in found:
+            found[key] = [slip for check in checks if (slip := check(each))]
+        for slip in found[key]:
+            if model.uses_itineraries:
                 text = f"{slip.text} Only llvm-mca is misled: the compiler uses the itineraries."
                 slip = slip._replace(severity="note", text=text, slight=False)
-            where = load(db, Override, each.override).place if each.override else None
+            where = target.overrides[each.override].place if each.override else None
             origin: object = (each.model, where) if where else each.origin
-            yield MisalignedList(slip, each.group, origin, where, known[each.model])
-    entries = {each.id: each for each in load_all(db, Timing, source.id)}
+            yield MisalignedList(slip, each.group, origin, where, model)
+    entries = {each.id: each for each in target.all(Timing)}
     for timing_id, model_id in sorted(itineraries):
         entry = entries[timing_id]
         if cycles := entry.operand_cycles:
@@ -99,7 +96,7 @@ def _cases(db: Reader, source: Source) -> Iterator[MisalignedList]:
                 yield MisalignedList(slip, group, origin, entry.place, known[model_id])
 
 
-def _gravest(case: MisalignedList) -> tuple[bool, bool, str]:
+def _clearest_first(case: MisalignedList) -> tuple[bool, bool, str]:
     is_note = case.slip.severity == "note"
     return is_note, case.slip.slight and not is_note, case.group.members[0].name
 
@@ -176,11 +173,11 @@ def _skips_immediates(operands: DefsAndUses, cycles: Ids) -> Misalignment | None
     return Misalignment("cycles that skip immediates", "note", text)
 
 
-def _predicate_slip(db: Reader, given: Assignment) -> Misalignment | None:
+def _predicate_slip(target: AuditedTarget, given: Assignment) -> Misalignment | None:
     operands = given.group.operands
     if given.condition is None or operands.variadic:
         return None
-    number, name = _last_operand(db, given.condition)
+    number, name = _last_operand(target, given.condition)
     if number < operands.slots:
         return None
     text = (
@@ -192,10 +189,10 @@ def _predicate_slip(db: Reader, given: Assignment) -> Misalignment | None:
 
 
 @remembered
-def _last_operand(db: Reader, condition_id: int) -> tuple[int, str]:
+def _last_operand(target: AuditedTarget, condition_id: int) -> tuple[int, str]:
     """The highest operand that the condition tests unguarded, and the predicate that does."""
     last = -1, ""
-    for test in _parts(load_expression(db, condition_id)):
+    for test in _parts(load_expression(target.db, condition_id)):
         parts = list(_parts(test)) if test.op == "match_test" else []
         if not any(part.op in _GUARDS for part in parts):
             numbers = (int(part.value or 0) for part in parts if part.op in _OPERAND_TESTS)

@@ -7,13 +7,10 @@ from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from mddb.audit.finding import Severity
-from mddb.audit.llvm_source import (
-    Ids,
-    instructions,
-    signature_of,
-)
-from mddb.catalog.reader import Reader, remembered
+from mddb.audit.llvm_target import AuditedTarget, signature_of
+from mddb.catalog.reader import remembered
 from mddb.description.instructions import Instruction, Operand
+from mddb.timing.llvm.declared import Ids
 
 # What a register operand is for: `base` is an updated address register, `address` one that is read.
 Role = Literal["value", "base", "address", "optional", "implicit"]
@@ -39,8 +36,8 @@ class DefOrUse(NamedTuple):
 class DefsAndUses(NamedTuple):
     """The registers in the order that writes and reads go to them.
 
-    ``total`` counts the explicit operands, immediates too. ``landings`` has the sort of each def,
-    in terms that different instructions share: its role, or ``result`` for the first value.
+    ``total`` counts the explicit operands, immediates too. ``landings`` has the role of each def,
+    with ``result`` for the first value.
     """
 
     defs: tuple[DefOrUse, ...]
@@ -57,7 +54,7 @@ class DefsAndUses(NamedTuple):
         return self.total + sum(each.number is None for each in (*self.defs, *self.uses))
 
     def landing(self, position: int) -> str:
-        """The sort of def that the write at this position goes to."""
+        """The role of the def that the write at this position goes to."""
         return self.landings[position] if position < len(self.landings) else "none"
 
 
@@ -77,9 +74,9 @@ class ListEntry(NamedTuple):
 
 
 class Assignment(NamedTuple):
-    """What a group gets on a model, from an override or else from its own list.
+    """The writes and reads that a group gets on a model, from an override or its own SchedRW.
 
-    ``condition`` is the id of the expression under which it does, if it has variants.
+    ``condition`` is the id of the expression under which a variant chooses them.
     """
 
     group: AlikeInstructions
@@ -104,7 +101,10 @@ ItineraryUsers = dict[tuple[int, int], list[AlikeInstructions]]
 
 
 class Misalignment(NamedTuple):
-    """How a list misfits one instruction. A ``slight`` misfit makes a poor example."""
+    """How a list fails to fit one instruction.
+
+    A ``slight`` one is not chosen as a finding's example. One ``on_any_model`` names no model.
+    """
 
     kind: str
     severity: Severity
@@ -114,14 +114,14 @@ class Misalignment(NamedTuple):
 
 
 @remembered
-def assignments(db: Reader, source_id: int) -> tuple[list[Assignment], ItineraryUsers]:
-    outcomes = db.rows("audit/llvm_outcomes", source=source_id)
+def assignments(target: AuditedTarget) -> tuple[list[Assignment], ItineraryUsers]:
+    outcomes = target.rows("audit/llvm_outcomes")
     if not outcomes:
         return [], {}
-    groups = _groups(db, source_id)
+    groups = _groups(target)
     ids = json.dumps(sorted({schedule for _, _, schedule, *_ in outcomes if schedule}))
-    writes = _listed(db, "audit/schedule_writes", ids)
-    reads = _listed(db, "audit/schedule_reads", ids)
+    writes = _listed(target, "audit/schedule_writes", ids)
+    reads = _listed(target, "audit/schedule_reads", ids)
     found = []
     users: ItineraryUsers = defaultdict(list)
     for signature, model, schedule, override, timing, condition in outcomes:
@@ -133,20 +133,20 @@ def assignments(db: Reader, source_id: int) -> tuple[list[Assignment], Itinerary
     return found, users
 
 
-def _listed(db: Reader, query: str, ids: str) -> dict[int, tuple[ListEntry, ...]]:
+def _listed(target: AuditedTarget, query: str, ids: str) -> dict[int, tuple[ListEntry, ...]]:
     found = defaultdict(list)
-    for schedule, listed, cycles in db.rows(query, ids=ids):
+    for schedule, listed, cycles in target.db.rows(query, ids=ids):
         found[schedule].append(ListEntry(listed, cycles))
     return {schedule: tuple(entries) for schedule, entries in found.items()}
 
 
-def _groups(db: Reader, source_id: int) -> defaultdict[int, list[AlikeInstructions]]:
+def _groups(target: AuditedTarget) -> defaultdict[int, list[AlikeInstructions]]:
     """The instructions in groups that are alike, by signature."""
-    types = dict(db.rows("instructions/register_banks", source=source_id))
+    types = dict(target.rows("instructions/register_banks"))
     describe, bracketed = cache(partial(_registers, types)), cache(_bracketed)
     alike: dict[object, AlikeInstructions] = {}
     groups = defaultdict(list)
-    for each in instructions(db, source_id).values():
+    for each in target.instructions.values():
         text = (each.alternatives[0].asm or "").split("\t", 1)[-1]
         in_brackets = bracketed(text) if each.has("MayLoad", "MayStore") else None
         implicit = each.implicit_defs or (), each.implicit_uses or ()

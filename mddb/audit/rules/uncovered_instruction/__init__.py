@@ -8,12 +8,14 @@ For GCC a finding holds the insns that lack a reservation for the same attribute
 CPUs, even if only in some cases, such as with an operand in memory. For LLVM it holds those that
 share a write or an itinerary class.
 
-The CPU's features say whether it has an instruction. Those that they rule out are exempt, and
-where they do not say, the finding is a note. In GCC every CPU has an insn without a condition, and
-some CPU has a type that no model covers. It is also a note if C may rule the case out, if the
-instructions print no code, or if an itinerary class may be left out because the CPU lacks it: when
-another model leaves it out too, or features rule out its other instructions. In a port that
-asserts, every gap is a warning, since -mtune does not limit the insns.
+The CPU's features say whether it has an instruction or an alternative. What they rule out is
+exempt, and where they do not say, the finding is a note. In GCC every CPU has an insn without a
+condition, and some CPU has a type that no model covers. In a port that asserts, every gap is a
+warning, since -mtune does not limit the insns.
+
+A finding is also a note if C may rule the case out, or if the instructions print no code. So is a
+missing itinerary class that the CPU may lack, because another model leaves it out too, or because
+features rule out its other instructions.
 
 Also exempt are types such as `multi` and `unknown`; insns that are always split; models with
 nothing in them; ports whose reservations test only numbers or C; and LLVM's
@@ -30,8 +32,7 @@ Fine:
       (and (eq_attr "type" "div") (eq_attr "memory" "none,load")) "divider*20")
 """
 
-from mddb.audit.finding import RuleCheck
 from mddb.audit.rules.uncovered_instruction import gcc, llvm
 
 SEVERITY = "warning"
-CHECKS = [RuleCheck("gcc", gcc.check), RuleCheck("llvm", llvm.check)]
+check_gcc, check_llvm = gcc.check_gcc, llvm.check_llvm

@@ -1,30 +1,26 @@
-"""Makes one finding of the gaps in a port's reservations that have one cause."""
+"""Finds the alternatives that no reservation matches, and groups them by cause."""
 
+import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from mddb.audit.availability import GHOST, had, lacked
-from mddb.audit.finding import MOST_NOTES, Finding, Series, grouped, see
+from mddb.audit.finding import MOST_NOTES, Finding, FindingCase, Series, grouped, see
+from mddb.audit.gcc_port import GHOST, AuditedPort, GroupedInsn, InsnGroup, InsnReservation
 from mddb.audit.repairs import Retest, repairs
-from mddb.audit.rules.uncovered_instruction.gcc_search import GapCause, GapSearch, ReservationGap
 from mddb.catalog.c_code import hooks
-from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source, models
+from mddb.catalog.features import meets
+from mddb.catalog.reader import remembered
+from mddb.conditions.diagram import FALSE, Node
 from mddb.description.place import Place
 from mddb.names import counted, some
 from mddb.relations import group_by
-from mddb.timing.gcc.first_match import (
-    GroupedInsn,
-    InsnGroup,
-    accepted,
-    insn_groups,
-    leading_attribute,
-    memory_attribute,
-    model_groups,
-)
+from mddb.timing.gcc.solver.values import Values
+
+# Past this many combinations of values, a gap is put down to its conditions as a whole.
+MOST_COMBINATIONS = 1000
 
 # Values that stand for no particular instruction, or for one with no result to wait for.
 _PLACEHOLDERS = re.compile(
@@ -35,17 +31,42 @@ _NO_TEST = re.compile(r"&&\s*\(*\s*(?:1|true)\b(?=\s*(?:\)|&&|$))|[()\s]")
 
 # Why a gap may not matter.
 _Uncertainty = Literal["the CPU may lack them", "C may rule the case out", "they print no code"]
+# Attributes, each with one value.
+_Combination = tuple[tuple[str, str], ...]
 # Attributes, each with a list of values.
 _Values = tuple[tuple[str, tuple[str, ...]], ...]
 
 
+class _GapCause(NamedTuple):
+    """Why insns have no reservation: none accepts their type together with the ``others`` values.
+
+    With ``by_test`` some reservation does accept the values, and fails on a test of something else.
+    """
+
+    insn_type: str
+    others: _Combination = ()
+    by_test: bool = False
+
+
+class _ReservationGap(NamedTuple):
+    """The alternatives that one cause leaves uncovered on models with the same reservations.
+
+    ``near`` holds the reservations that ask for the type.
+    """
+
+    cause: _GapCause
+    models: tuple[int, ...]
+    groups: list[InsnGroup]
+    near: list[InsnReservation]
+
+
 class _UncoveredInsns(NamedTuple):
-    gap: ReservationGap
+    """The insns of a gap that have one condition, on one model."""
+
+    gap: _ReservationGap
     insns: list[GroupedInsn]
     unsure: _Uncertainty | None
-    models: tuple[int]
-    instructions: list[int]
-    subject: str
+    model_id: int
 
 
 class _GapKey(NamedTuple):
@@ -61,116 +82,199 @@ class _GapKey(NamedTuple):
     slip: int | None
 
 
-_Folds = dict[_GapKey, list[_UncoveredInsns]]
+_Gaps = dict[_GapKey, list[FindingCase[_UncoveredInsns]]]
 
 
-def check(db: Reader, source: Source) -> Iterator[Finding]:
-    leading = leading_attribute(db, source.id)
-    if not leading or not model_groups(db, source.id):
-        return
-    search = GapSearch(db, source.id, leading)
-    if not (gaps := list(search.gaps())):
-        return
-    edits = _edits_by_type(db, source, leading)
-    left_out = Counter(
-        gap.cause.insn_type for gap in gaps if gap.cause == GapCause(gap.cause.insn_type)
-    )
-    folds: _Folds = {}
+def check_gcc(port: AuditedPort) -> Iterator[Finding]:
+    gaps = list(_gaps(port)) if port.leading else []
+    left_out = Counter(gap.cause for gap in gaps)
+    found: _Gaps = {}
     for gap in gaps:
-        is_everywhere = left_out[gap.cause.insn_type] == len(search.model_groups)
-        if cases := list(_cases(db, source, leading, gap, is_everywhere)):
-            values = _values(leading, [gap])
-            mending = (
-                edit for edit in edits[gap.cause.insn_type] if _covers(db, source, edit, gap)
-            )
-            slip = next((edit.reservation.id for edit in mending), None)
-            folds[_GapKey(values, gap.models[:1], gap.cause.by_test, _uncertainty(cases), slip)] = (
-                cases
-            )
-    for fold, cases in _by_leading_value(_by_model(_by_value(folds, _last))).items():
-        yield grouped(cases, partial(_finding, db, source, search, fold.slip))
+        is_everywhere = left_out[_GapCause(gap.cause.insn_type)] == len(_model_groups(port))
+        if cases := list(_cases(port, gap, is_everywhere)):
+            values, unsure = _values(port, [gap]), _uncertainty(case.detail for case in cases)
+            key = _GapKey(values, gap.models[:1], gap.cause.by_test, unsure, _slip(port, gap))
+            found[key] = cases
+    found = _joined_by_value(found, lambda key: len(key.values) - 1 or None)
+    for key, cases in _joined_by_type(_joined_by_model(found)).items():
+        yield grouped(cases, partial(_finding, port, key.slip))
+
+
+@remembered
+def _model_groups(port: AuditedPort) -> list[tuple[int, ...]]:
+    """The groups of models, leaving empty ones to cpu-without-model if the port has others."""
+    groups = list(port.model_groups)
+    return [ids for ids in groups if ids[0] not in port.empty_models] or groups
+
+
+def _gaps(port: AuditedPort) -> Iterator[_ReservationGap]:
+    # By model, then by signature with a gap: the reservations that its other cases get.
+    tried: dict[int, dict[int, list[int]]] = defaultdict(dict)
+    for signature, model_id, classes in port.rows("audit/gap_outcomes"):
+        tried[model_id][signature] = json.loads(classes)
+    for ids in (ids for ids in _model_groups(port) if ids[0] in tried):
+        for insn_type, groups in port.insn_groups.items():
+            if any(group.signature in tried[ids[0]] for group in groups):
+                yield from _gaps_of_type(port, ids, insn_type, tried[ids[0]])
+
+
+def _gaps_of_type(
+    port: AuditedPort, ids: tuple[int, ...], insn_type: str, tried: Mapping[int, list[int]]
+) -> Iterator[_ReservationGap]:
+    diagrams, groups = port.solver.diagrams, port.insn_groups[insn_type]
+    rivals = tuple(port.rivals(ids[:1], [insn_type]))
+    is_partly_covered = any(tried.get(group.signature, True) for group in groups)
+    found: dict[_GapCause, list[InsnGroup]] = defaultdict(list)
+    for group in (group for group in groups if group.signature in tried):
+        left = diagrams.both(
+            port.selects(ids[0]), group.scope.values(port.leading).among(insn_type)
+        )
+        for key in tried[group.signature]:
+            left = diagrams.without(left, group.scope.holds(port.conditions[key]))
+        if left != FALSE and is_partly_covered:
+            values = tuple(map(group.scope.values, _other_attributes(port, rivals)))
+            for others in _causes(port, rivals, values, left):
+                found[_GapCause(insn_type, others or (), others is None)].append(group)
+        elif left != FALSE:
+            found[_GapCause(insn_type)].append(group)
+    # A reservation that accepts most types does not ask for this one in particular.
+    most = len(port.solver.port.attribute(port.leading).values) // 2
+    near = [port.reservations[key] for key in rivals if 0 < len(port.types(key) or ()) <= most]
+    return (_ReservationGap(cause, ids, found[cause], near) for cause in sorted(found))
+
+
+@remembered
+def _other_attributes(port: AuditedPort, rivals: tuple[int, ...]) -> list[str]:
+    """The attributes that some reservations test besides the type, those with few values first."""
+    names = {name for key in rivals for name in port.accepted(key)} - {port.leading}
+    return sorted(names, key=lambda name: (len(port.solver.port.attributes[name].values), name))
+
+
+@remembered
+def _causes(
+    port: AuditedPort, rivals: tuple[int, ...], values: tuple[Values, ...], uncovered: Node
+) -> set[_Combination | None]:
+    """The `_refused` part of each combination of values that has uncovered cases."""
+    combinations: list[tuple[_Combination, Node]] = [((), uncovered)]
+    for name, possible in zip(_other_attributes(port, rivals), values, strict=True):
+        combinations = [
+            ((*earlier, (name, str(value))), narrowed)
+            for earlier, node in combinations
+            for value, when in possible.cases.items()
+            if (narrowed := port.solver.diagrams.both(node, when)) != FALSE
+        ]
+        if len(combinations) > MOST_COMBINATIONS:
+            return {None}
+    return {_refused(port, rivals, each) for each, _ in combinations}
+
+
+@remembered
+def _refused(
+    port: AuditedPort, rivals: tuple[int, ...], pairs: _Combination
+) -> _Combination | None:
+    """The least part of a combination that no reservation accepts; None if one accepts it all."""
+    accepted = list(map(port.accepted, rivals))
+    if any(_fits(pairs, values) for values in accepted):
+        return None
+    for pair in reversed(pairs):
+        fewer = tuple(other for other in pairs if other != pair)
+        if not any(_fits(fewer, values) for values in accepted):
+            pairs = fewer
+    return pairs
+
+
+def _fits(pairs: _Combination, accepted: Mapping[str, Collection[str]]) -> bool:
+    return all(name not in accepted or value in accepted[name] for name, value in pairs)
 
 
 def _cases(
-    db: Reader, source: Source, leading: str, gap: ReservationGap, is_everywhere: bool
-) -> Iterator[_UncoveredInsns]:
+    port: AuditedPort, gap: _ReservationGap, is_everywhere: bool
+) -> Iterator[FindingCase[_UncoveredInsns]]:
     """The gap's insns on each model, apart where their conditions or uncertainties differ."""
-    subject = f"{_asked(leading, [gap])} on {models(db, source.id)[gap.models[0]].name}"
-    crashes = hooks(db, source, "asserts_reservation") and gap.cause.insn_type != GHOST
+    subject = f"{_asked(port, [gap])} on {port.models[gap.models[0]].name}"
+    crashes = hooks(port.db, port.source, "asserts_reservation") and gap.cause.insn_type != GHOST
     if not crashes and _PLACEHOLDERS.fullmatch(gap.cause.insn_type):
         return
-    alike: dict[tuple[_Uncertainty | None, str | None], list[GroupedInsn]] = defaultdict(list)
-    memory = memory_attribute(db, source.id)
+    alike = defaultdict[tuple[_Uncertainty | None, str | None, int | None], list[GroupedInsn]](list)
     for group in gap.groups:
-        arises = _is_sure_to_arise(gap, group, leading, memory)
+        arises = _is_sure_to_arise(port, gap, group)
         for insn in group.insns:
             unsure: _Uncertainty | None = None
             if not insn.prints:
-                if _is_always_split(db, source.id, insn):
+                if _is_always_split(port, insn):
                     continue
                 unsure = "they print no code"
             elif not arises:
                 unsure = "C may rule the case out"
             # Some CPU has what every model leaves out, though the port may name none.
-            elif not is_everywhere and not _is_had(db, source, gap.models, insn):
+            elif not is_everywhere and not _is_had(port, gap.models, insn):
                 unsure = "the CPU may lack them"
-            alike[unsure, insn.condition].append(insn)
-    for (unsure, _), insns in alike.items():
+            alike[unsure, insn.condition, insn.requirement_id].append(insn)
+    for (unsure, _, requirement_id), insns in alike.items():
         ids = [insn.id for insn in insns]
         for key in gap.models:
+            is_disabled = _is_enabled(port, key, requirement_id) is False
             if crashes:
-                yield _UncoveredInsns(gap, insns, None, (key,), [], subject)
-            elif not lacked(db, source, key).issuperset(ids):
-                yield _UncoveredInsns(gap, insns, unsure, (key,), ids, subject)
+                yield FindingCase(subject, _UncoveredInsns(gap, insns, None, key), [key])
+            elif not (is_disabled or port.lacked(key).issuperset(ids)):
+                detail = _UncoveredInsns(gap, insns, unsure, key)
+                yield FindingCase(subject, detail, [key], ids, requirement_id)
 
 
-def _is_always_split(db: Reader, source_id: int, insn: GroupedInsn) -> bool:
+def _is_always_split(port: AuditedPort, insn: GroupedInsn) -> bool:
     """Whether the insn's own split has no further condition, and so runs before scheduling."""
-    splits = _splits(db, source_id)
-    return any((insn.where, own) in splits for own in ("", _bare(insn.condition)))
+    return any((insn.place, own) in _splits(port) for own in ("", _bare(insn.condition)))
 
 
 @remembered
-def _splits(db: Reader, source_id: int) -> set[tuple[Place, str]]:
-    rows = db.rows("audit/split_conditions", source=source_id)
-    return {(where, _bare(condition)) for where, condition in rows}
+def _splits(port: AuditedPort) -> set[tuple[Place, str]]:
+    return {(where, _bare(test)) for where, test in port.rows("audit/split_conditions")}
 
 
 def _bare(condition: str | None) -> str:
     return _NO_TEST.sub("", f"&& {condition}" if condition else "").removeprefix("&&")
 
 
-def _is_sure_to_arise(
-    gap: ReservationGap, group: InsnGroup, leading: str, memory: str | None
-) -> bool:
-    """Whether no C decides on the gap's values. A type arises if the model has reservations."""
+def _is_sure_to_arise(port: AuditedPort, gap: _ReservationGap, group: InsnGroup) -> bool:
+    """Whether an insn can have the gap's values whatever the port's C code returns.
+
+    A type that C chooses counts if the model has reservations for that type.
+    """
     cause = gap.cause
-    if cause.by_test or (len(group.scope.values(leading).cases) > 1 and not gap.near):
+    if cause.by_test or (len(group.scope.values(port.leading).cases) > 1 and not gap.near):
         return False
     # Constraints decide whether an operand can be in memory. Other open values are up to C.
-    names = (name for name, _ in cause.others if name != memory)
+    names = (name for name, _ in cause.others if name != port.memory_attribute)
     is_open = any(len(group.scope.values(name).cases) > 1 for name in names)
     return not is_open and all(value != "unknown" for _, value in cause.others)
 
 
-def _is_had(db: Reader, source: Source, model_ids: Iterable[int], insn: GroupedInsn) -> bool:
+def _is_had(port: AuditedPort, model_ids: Sequence[int], insn: GroupedInsn) -> bool:
     """Whether a CPU of these models is known to have the alternative.
 
     A move has alternatives of many types, and its condition does not say which of them a CPU has.
     """
-    is_move = _type_counts(db, source.id)[insn.id] > 1
-    if any(insn.id in had(db, source, key) for key in model_ids):
+    is_move = _type_counts(port)[insn.id] > 1
+    enabled = [key for key in model_ids if _is_enabled(port, key, insn.requirement_id)]
+    if any(insn.id in port.had(key) for key in enabled):
         return not (is_move and insn.enabling)
-    return not (is_move or insn.enabling or insn.condition)
+    return bool(enabled) and not (is_move or insn.enabling or insn.condition)
 
 
 @remembered
-def _type_counts(db: Reader, source_id: int) -> Counter[int]:
-    """How many values of the leading attribute each insn can have."""
-    counts: Counter[int] = Counter()
-    for groups in insn_groups(db, source_id).values():
-        counts.update({insn.id for group in groups for insn in group.insns})
-    return counts
+def _is_enabled(port: AuditedPort, model_id: int, requirement_id: int | None) -> bool | None:
+    """Whether some CPU of a model meets what an alternative requires; None if not known."""
+    if requirement_id is None:
+        return True
+    found = {meets(port.db, port.source, cpu, requirement_id) for cpu in port.selectors(model_id)}
+    return False if found == {False} else True in found or None
+
+
+@remembered
+def _type_counts(port: AuditedPort) -> Counter[int]:
+    """How many types each insn can have."""
+    by_type = ({x.id for group in own for x in group.insns} for own in port.insn_groups.values())
+    return Counter(key for ids in by_type for key in ids)
 
 
 def _uncertainty(cases: Iterable[_UncoveredInsns]) -> _Uncertainty | None:
@@ -178,112 +282,90 @@ def _uncertainty(cases: Iterable[_UncoveredInsns]) -> _Uncertainty | None:
     return None if None in reasons else min(filter(None, reasons))
 
 
-def _edits_by_type(db: Reader, source: Source, leading: str) -> defaultdict[str, list[Retest]]:
-    found = defaultdict(list)
-    for edit in repairs(db, source.id).values():
-        if isinstance(edit, Retest):
-            for insn_type in _accepted_after(db, source, edit).get(leading, ()):
-                found[insn_type].append(edit)
-    return found
+def _slip(port: AuditedPort, gap: _ReservationGap) -> int | None:
+    """The id of the reservation whose repair would cover a gap."""
+    for edit in () if gap.cause.by_test else repairs(port).values():
+        if isinstance(edit, Retest) and gap.models[0] in edit.reservation.models:
+            changed = {edit.test.name or "": edit.value.split(",")}
+            values = {**port.accepted(edit.reservation.id), **changed}
+            has_type = gap.cause.insn_type in values.get(port.leading, ())
+            if has_type and _fits(gap.cause.others, values):
+                return edit.reservation.id
+    return None
 
 
-def _accepted_after(db: Reader, source: Source, edit: Retest) -> dict[str, frozenset[str]]:
-    changed = {edit.test.name or "": frozenset(edit.value.split(","))}
-    return accepted(db, source.id, edit.reservation.id) | changed
+def _joined_by_type(gaps: _Gaps) -> _Gaps:
+    """The gaps joined across types. Sure ones in a part of a type join only at one line."""
+    by_line: dict[str | None, _Gaps] = defaultdict(dict)
+    for key, cases in gaps.items():
+        near = (each.place for case in cases for each in case.detail.gap.near)
+        is_local = len(key.values) > 1 and not key.unsure
+        by_line[next(near, None) if is_local else None][key] = cases
+    joined = (_joined_by_value(group, lambda _: 0) for group in by_line.values())
+    return {key: cases for group in joined for key, cases in group.items()}
 
 
-def _covers(db: Reader, source: Source, edit: Retest, gap: ReservationGap) -> bool:
-    values = _accepted_after(db, source, edit)
-    fits = all(value in values.get(name, [value]) for name, value in gap.cause.others)
-    return fits and not gap.cause.by_test and gap.models[0] in edit.reservation.models
-
-
-def _last(fold: _GapKey) -> int | None:
-    return len(fold.values) - 1 or None
-
-
-def _by_leading_value(folds: _Folds) -> _Folds:
-    """The gaps joined across leading values. Those near a reservation join only by its line."""
-    by_line: dict[str | None, _Folds] = defaultdict(dict)
-    for fold, cases in folds.items():
-        near = (each.where for case in cases for each in case.gap.near)
-        is_local = len(fold.values) > 1 and not fold.unsure
-        by_line[next(near, None) if is_local else None][fold] = cases
-    joined = (_by_value(group, lambda _: 0) for group in by_line.values())
-    return {fold: cases for group in joined for fold, cases in group.items()}
-
-
-def _by_value(folds: _Folds, position: Callable[[_GapKey], int | None]) -> _Folds:
+def _joined_by_value(gaps: _Gaps, position: Callable[[_GapKey], int | None]) -> _Gaps:
     """The gaps, joined where they differ only in the values of the attribute at ``position``."""
     alike: dict[tuple[_GapKey, int], list[_GapKey]] = defaultdict(list)
-    for fold in folds:
-        at = position(fold)
-        alike[fold if at is None else _with_values(fold, at, ()), at or 0].append(fold)
-    return {
-        _with_values(first, at, (value for fold in group for value in fold.values[at][1])): [
-            case for fold in group for case in folds[fold]
-        ]
-        for (first, at), group in alike.items()
-    }
+    for key in gaps:
+        at = position(key)
+        alike[key if at is None else _with_values(key, at, ()), at or 0].append(key)
+    joined = {}
+    for (first, at), keys in alike.items():
+        values = (value for key in keys for value in key.values[at][1])
+        joined[_with_values(first, at, values)] = [case for key in keys for case in gaps[key]]
+    return joined
 
 
-def _with_values(fold: _GapKey, at: int, values: Iterable[str]) -> _GapKey:
-    changed = fold.values[at][0], tuple(sorted(values))
-    return fold._replace(values=(*fold.values[:at], changed, *fold.values[at + 1 :]))
+def _with_values(key: _GapKey, at: int, values: Iterable[str]) -> _GapKey:
+    changed = key.values[at][0], tuple(sorted(values))
+    return key._replace(values=(*key.values[:at], changed, *key.values[at + 1 :]))
 
 
-def _by_model(folds: _Folds) -> _Folds:
-    alike = group_by(folds, lambda fold: fold._replace(models=()))
-    return {
-        first._replace(models=tuple(fold.models[0] for fold in group)): [
-            case for fold in group for case in folds[fold]
-        ]
-        for first, group in alike.items()
-    }
+def _joined_by_model(gaps: _Gaps) -> _Gaps:
+    joined = {}
+    for first, keys in group_by(gaps, lambda key: key._replace(models=())).items():
+        models = tuple(key.models[0] for key in keys)
+        joined[first._replace(models=models)] = [case for key in keys for case in gaps[key]]
+    return joined
 
 
-def _values(leading: str, gaps: Iterable[ReservationGap]) -> _Values:
+def _values(port: AuditedPort, gaps: Iterable[_ReservationGap]) -> _Values:
     values = defaultdict(set)
     for gap in gaps:
-        for name, value in ((leading, gap.cause.insn_type), *gap.cause.others):
+        for name, value in ((port.leading, gap.cause.insn_type), *gap.cause.others):
             values[name].add(value)
     return tuple((name, tuple(sorted(own))) for name, own in values.items())
 
 
-def _asked(leading: str, gaps: Sequence[ReservationGap]) -> str:
-    asked = ",".join(f"{name}={','.join(values)}" for name, values in _values(leading, gaps))
+def _asked(port: AuditedPort, gaps: Sequence[_ReservationGap]) -> str:
+    asked = ",".join(f"{name}={','.join(values)}" for name, values in _values(port, gaps))
     return f"{asked} in part" if gaps[0].cause.by_test else asked
 
 
-def _finding(
-    db: Reader,
-    source: Source,
-    search: GapSearch,
-    slip: int | None,
-    cases: Sequence[_UncoveredInsns],
-) -> Finding:
-    known, leading = models(db, source.id), leading_attribute(db, source.id) or ""
-    if sure := {(id(case.gap), case.models) for case in cases if not case.unsure}:
-        cases = [case for case in cases if (id(case.gap), case.models) in sure]
+def _finding(port: AuditedPort, slip: int | None, cases: Sequence[_UncoveredInsns]) -> Finding:
+    if sure := {(id(case.gap), case.model_id) for case in cases if not case.unsure}:
+        cases = [case for case in cases if (id(case.gap), case.model_id) in sure]
     gaps = list({id(case.gap): case.gap for case in cases}.values())
     groups = sorted({gap.models for gap in gaps})
-    model_ids = sorted({key for case in cases for key in case.models})
-    is_everywhere = len(groups) == len(search.model_groups)
-    on = "every CPU" if is_everywhere else ",".join(known[ids[0]].name for ids in groups)
-    cpus = on if is_everywhere else some(known[key].name for key in model_ids)
+    on = ",".join(port.models[ids[0]].name for ids in groups)
+    cpus = some(port.models[key].name for key in sorted({case.model_id for case in cases}))
+    if len(groups) == len(_model_groups(port)):
+        on = cpus = "every CPU"
     # Rank the insns as examples by the number of models on which their gap is certain.
-    spread = Counter(
-        key for key, _ in {(i.id, c.models) for c in cases if not c.unsure for i in c.insns}
-    )
+    certain = {(x.id, case.model_id) for case in cases if not case.unsure for x in case.insns}
+    spread = Counter(key for key, _ in certain)
     members = {insn for case in cases for insn in case.insns}
-    ranked = sorted(members, key=lambda i: (-spread[i.id], len(i.condition or ""), i.name, i.id))
-    insns = see(ranked)
+    insns = see(
+        sorted(members, key=lambda x: (-spread[x.id], len(x.condition or ""), x.name, x.id))
+    )
     near = see(*(gap.near for gap in gaps))
-    shown = " and ".join(f"{name} {','.join(values)}" for name, values in _values(leading, gaps))
+    shown = " and ".join(f"{name} {','.join(values)}" for name, values in _values(port, gaps))
     # Iterators can give several insns one name.
     names = list(dict.fromkeys(each.name for each in insns))
     which = f"{counted(len(names), 'insn')}: {some(names, 3)}"
-    if asserts := hooks(db, source, "asserts_reservation"):
+    if asserts := hooks(port.db, port.source, "asserts_reservation"):
         effect = f"GCC crashes at the assertion in {asserts[0].name} on such cases of {which}"
     else:
         effect = f"the scheduler gives latency 0 and no units to such cases of {which}"
@@ -291,10 +373,10 @@ def _finding(
     message = f"On {cpus}, {when}no reservation matches {shown}, so {effect}."
     if unsure := _uncertainty(cases):
         message += f" But {unsure}."
-        if not _has_c(db, source):
+        if not any(path.endswith((".c", ".cc")) for (path,) in port.rows("catalog/files")):
             message += " If the port's C asserts insn_has_dfa_reservation_p, GCC crashes there."
     return Finding(
-        f"{_asked(leading, gaps)} on {on}",
+        f"{_asked(port, gaps)} on {on}",
         message,
         (near or insns)[0].where,
         related=see(near, insns, asserts),
@@ -303,9 +385,3 @@ def _finding(
         effect=True,
         series=Series(f"gaps where {unsure}", "gaps", MOST_NOTES) if unsure and not slip else None,
     )
-
-
-@remembered
-def _has_c(db: Reader, source: Source) -> bool:
-    paths = db.column("catalog/files", source=source.id)
-    return any(path.endswith((".c", ".cc")) for path in paths)
