@@ -1,4 +1,4 @@
-"""What a model's author does all day: take a snapshot, change the model, and ask."""
+"""Times the work of a model's author: taking a snapshot, and asking after an edit."""
 
 import re
 import shutil
@@ -35,7 +35,7 @@ def copy_tree(tree: Path, folder: Path, copy: Path) -> Path:
 
 
 def editing(tree: Path, folder: Path, scratch: Path, *options: str) -> Iterator[Result]:
-    """Each step in a copy of the back end, beside a full ingest of it."""
+    """Time each step in a copy of the back end, against a full ingest of that copy."""
     name, (cpu, file) = folder.name, _MODELS[folder.name]
     copy, database = copy_tree(tree, folder, scratch / "edited"), scratch / "edited.sqlite"
     full = run(mddb(database, "ingest", copy, *options)).seconds
@@ -57,7 +57,7 @@ def editing(tree: Path, folder: Path, scratch: Path, *options: str) -> Iterator[
 
 
 def _with_another_class(text: str) -> str:
-    """Some instructions lose an InstRW, or get a new reservation."""
+    """The text without its first InstRW, or with one more reservation."""
     if _INSTRW.search(text):
         return _INSTRW.sub("", text, count=1)
     return f'{text}(define_insn_reservation "extra" 9 (const_int 1) "nothing")\n'

@@ -12,14 +12,14 @@ if TYPE_CHECKING:
 
 
 class ReadOptions(NamedTuple):
-    """What the user said about how to read."""
+    """The user's options for the readers: ``-I`` and ``--tblgen``."""
 
     include_dirs: tuple[Path, ...] = ()
     tblgen: str | None = None
 
 
 class Job(NamedTuple):
-    """One source. Finding jobs is cheap; planning ``path`` again finds this job alone.
+    """One source to read. Planning its ``path`` again finds this job and no other.
 
     ``weight`` is a rough size in bytes, so that the longest jobs can start first.
     """
@@ -31,7 +31,7 @@ class Job(NamedTuple):
 
 
 class InstructionLayer(NamedTuple):
-    """What is stored of a source that is read again. A reader skips what has this digest.
+    """The stored instruction layer of a source. A reader that gets the same digest skips it.
 
     LLVM's scheduling refers to ``instructions``, which have only their names and classes.
     """

@@ -1,4 +1,4 @@
-"""Keeps, of all the instructions that could have a role, the plainest that a target has."""
+"""Chooses, among the instructions that could have a role, the plainest ones of a target."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -28,6 +28,7 @@ class RoleCandidate(NamedTuple):
 
 
 def plainest(candidates: Iterable[RoleCandidate]) -> list[RoleCandidate]:
+    """The candidates with the least penalties, for each role and form."""
     rivals = group_by(candidates, lambda candidate: (candidate.use.role, candidate.form))
     winners = []
     for group in rivals.values():

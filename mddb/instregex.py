@@ -82,6 +82,8 @@ _ATOMS: dict[str, _Node] = {".": _ANY, "^": _Anchor(at_end=False), "$": _Anchor(
 
 
 class NameMatcher:
+    """Matches regular expressions against one list of instruction names."""
+
     def __init__(self, names: Iterable[str]) -> None:
         self._names = [*sorted(name + _END for name in names), _AFTER_ALL]
         self._one_longer = cache(self._find_longer)
@@ -93,7 +95,7 @@ class NameMatcher:
         return self._matches(regex, _parse(regex))
 
     def dead_branches(self, regex: str) -> list[tuple[int, int]]:
-        """The spans of the outermost branches that lead to no match: the whole, if none does.
+        """The spans of the outermost branches that match no name; the whole, if nothing matches.
 
         A branch that ends within a matching name counts as used, though it may not be.
         """
@@ -231,7 +233,7 @@ def _shortest(prefixes: set[str]) -> Iterator[str]:
 
 
 def _first_texts(node: _Node) -> list[str]:
-    """Every match of the node starts with one of these."""
+    """Some texts such that every match of the node starts with one of them."""
     if isinstance(node, _Alternation):
         return [text for branch in node.branches for text in _first_texts((*branch, "")[0])]
     return [node if isinstance(node, str) else ""]

@@ -39,6 +39,14 @@ class Directive(NamedTuple):
         return Place(self.path, self.arg_lines[index] if known else self.rtx.line)
 
 
+_INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
+
+
+def is_integer(word: str) -> bool:
+    """Whether the word is a decimal integer, the only kind that GCC reads."""
+    return bool(_INTEGER.fullmatch(word))
+
+
 def join_conditions(first: str, second: str) -> str:
     """Both C conditions, as read-md.cc's join_c_conditions writes them. Empty means true."""
     if not first or first == second:
@@ -153,7 +161,7 @@ _LEFT_OUT = {"s": "", "T": "", "V": (), "e": Rtx("nil", None, (), 0)}
 
 
 def complete(code: str, args: list[Any], path: str, line: int, cut: bool = False) -> None:
-    """Check ``args`` against the format of ``code``, and append those that may be left out."""
+    """Check ``args`` against the format of ``code``, and append the absent optional ones."""
     padding = _padding(code, tuple(map(type, args)), cut)
     if isinstance(padding, str):
         raise InputError(path, line, padding)
@@ -162,7 +170,7 @@ def complete(code: str, args: list[Any], path: str, line: int, cut: bool = False
 
 @lru_cache(maxsize=4096)
 def _padding(code: str, types: tuple[type, ...], cut: bool) -> tuple[Any, ...] | str:
-    """The arguments to append, or what is wrong."""
+    """The arguments to append, or the message that says what is wrong."""
     letters = _FORMATS.get(code)
     if letters is None:
         return ()

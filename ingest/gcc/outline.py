@@ -1,4 +1,4 @@
-"""One walk over a pattern that gathers all that the records need of it."""
+"""Summarises a pattern in one walk: its text, its operators, and the operands that it uses."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -6,8 +6,7 @@ from typing import NamedTuple
 from mddb.description.place import Place
 from mddb.description.rtx import BareWord, Rtx, Vector
 from mddb.errors import InputError
-from mddb.ingest.gcc.directive import one_line
-from mddb.ingest.gcc.expand.constants import is_integer
+from mddb.ingest.gcc.directive import is_integer, one_line
 from mddb.ingest.gcc.limits import MAX_INSN_ALTERNATIVES, MAX_PATTERN
 
 MAX_OPERAND_NUMBER = 999
@@ -34,9 +33,7 @@ class Outline(NamedTuple):
 
     @property
     def numbered(self) -> bool:
-        """Whether every operand has a number, and not a name that a partial source leaves
-        undefined.
-        """
+        """Whether every operand has a number. A partial source may leave a constant undefined."""
         return not (self.read | self.written | self.clobbered) & _UNNUMBERED
 
 
@@ -106,6 +103,7 @@ class Outliner:
     def _store(
         self, node: Rtx, below: list[Outline], written: int, clobbered: int
     ) -> tuple[int, int, int]:
+        """The masks of read, written and clobbered operands for a ``set``, clobber or step."""
         target, keeps_rest = node.args[0], node.code in _STEPS
         while target.code == "subreg" or target.code in _PARTS_OF:
             keeps_rest = keeps_rest or target.code in _PARTS_OF

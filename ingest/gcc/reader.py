@@ -30,8 +30,7 @@ from mddb.ingest.gcc.expand.definitions import (
 from mddb.ingest.gcc.expand.expansion import Expander
 from mddb.ingest.gcc.expand.names import Vocabulary, vocabulary_of
 from mddb.ingest.gcc.expand.subst import Substs
-from mddb.ingest.gcc.normalise.attributes import Attributes
-from mddb.ingest.gcc.normalise.expressions import Expressions
+from mddb.ingest.gcc.normalise.attributes import Attributes, Expressions
 from mddb.ingest.gcc.normalise.instructions import InstructionReader, OperandReader, pattern_of
 from mddb.ingest.gcc.normalise.operand_types import Constraints, Predicates
 from mddb.ingest.gcc.normalise.pipeline import Bypasses, PipelineReader
@@ -243,7 +242,10 @@ def _definitions(
     outliner: Outliner,
     diagnostics: Diagnostics,
 ) -> list[Definition]:
-    """The patterns after the steps of gensupport.cc, in its order. Some add attributes."""
+    """The patterns after the steps of gensupport.cc, in its order.
+
+    Some of the steps add attributes to ``by_topic``.
+    """
     written = list(map(_classic_definition, by_topic["pattern"]))
     insns = [definition for definition in written if definition.kind == "define_insn"]
     predicated = predicate_insns(by_topic["exec"], insns, by_topic["attr"], outliner, diagnostics)

@@ -1,4 +1,4 @@
-"""Puts a target's description together from its records."""
+"""Reads one LLVM source: a target's ``.td`` files, or a saved dump of their records."""
 
 import os
 from collections import Counter
@@ -13,16 +13,15 @@ from mddb.ingest.job import InstructionLayer, Job, ReadOptions
 from mddb.ingest.llvm.normalise.features import FeatureReader, read_processor_aliases
 from mddb.ingest.llvm.normalise.instructions import generic_order, read_instructions
 from mddb.ingest.llvm.normalise.mc_info import read_idioms, read_mc_info
-from mddb.ingest.llvm.normalise.mentions import MentionScanner
 from mddb.ingest.llvm.normalise.mnemonics import with_aliases
 from mddb.ingest.llvm.normalise.operands import read_operand_types
-from mddb.ingest.llvm.normalise.patterns import read_patterns, read_selections
+from mddb.ingest.llvm.normalise.patterns import MentionScanner, read_patterns, read_selections
 from mddb.ingest.llvm.normalise.roles import with_roles
 from mddb.ingest.llvm.normalise.scheduling import with_scheduling
-from mddb.ingest.llvm.tablegen import includes, toolchain
+from mddb.ingest.llvm.tablegen import includes
 from mddb.ingest.llvm.tablegen.dump import read_saved_dump
 from mddb.ingest.llvm.tablegen.records import Records
-from mddb.ingest.llvm.tablegen.tblgen import evaluate
+from mddb.ingest.llvm.tablegen.tblgen import evaluate, installed, user_folders
 from mddb.ingest.llvm.tablegen.written_patterns import find_templates
 from mddb.ingest.text import digest_of, read_text
 
@@ -121,12 +120,12 @@ def _class_digest(description: Description) -> str:
 def _read_dump(location: Path, options: ReadOptions) -> Description:
     records, source = read_saved_dump(location)
     start = Description(compiler="llvm", kind="dump", partial=False, root=None, files=[source])
-    installed = filter(None, (tblgen.include_folder for tblgen in toolchain.installed()))
-    folders = [*toolchain.user_folders(options), *installed]
+    folders = [*user_folders(options), *filter(None, (each.include_folder for each in installed()))]
     return _complete(start, records, _opcode_lists(folders))
 
 
 def _complete(start: Description, records: Records, opcode_lists: Sequence[str]) -> Description:
+    """The description with everything that the records say."""
     if not records.derived("Instruction"):
         raise InputError(records.path, None, "has no instructions, so it is not an LLVM target")
     orders = (generic_order(records, text) for text in opcode_lists)

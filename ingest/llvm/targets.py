@@ -41,7 +41,7 @@ def _in_tree(top: Path) -> list[Job]:
 
 
 def _targets_in(text: str) -> list[str]:
-    """The names of the Targets that it defines, anywhere on a line but in a comment."""
+    """The names of the Target records that a text defines, outside comments."""
     return [
         found[1]
         for found in (_TARGET_DEFINITION.finditer(text) if _DERIVES_TARGET.search(text) else ())
@@ -55,10 +55,10 @@ class _TdText(NamedTuple):
 
 
 class _TargetFolder:
-    """The targets in one folder.
+    """Finds the targets in one folder.
 
-    A target's root file includes Target.td and a Target record, and is outermost or has that
-    record's name.
+    A target's root file brings in Target.td and a Target record. No other file includes the root,
+    unless the root is named after that record.
     """
 
     def __init__(self, path: Path) -> None:

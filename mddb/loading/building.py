@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 
 class Built(NamedTuple):
-    """A task's result, with its staging database as bytes in ``image``; empty after a failure.
+    """A task's result, and in ``image`` the bytes of its staging database, unless it failed.
 
-    If it is ``scheduling_only``, nothing is derived in it, and the result has no counts yet.
+    If it is ``scheduling_only``, nothing is derived yet, and the result has no counts.
     """
 
     result: Ingested
@@ -91,6 +91,7 @@ def _lost(name: str, mishap: Mishap) -> Built:
 
 
 def build(task: Task, spare_core: bool = False) -> Built:
+    """Read a source into a staging database. With a ``spare_core``, a worker does part of it."""
     try:
         with collector_paused(), ExitStack() as cleanup:
             return _stage(_read(task, cleanup if spare_core else None), task)
@@ -102,7 +103,7 @@ def build(task: Task, spare_core: bool = False) -> Built:
 
 
 def prepare(tasks: Sequence[Task]) -> None:
-    """Do ahead, when there is time for it, the part of storing that needs no description."""
+    """Import what storing needs and compile the schema, while waiting for something else."""
     from mddb.store.staging import staging_database
 
     modules = ["loading.deriving", "store.layers"]

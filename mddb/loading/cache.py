@@ -14,7 +14,7 @@ from mddb.notices import notify
 
 
 def home(purpose: str) -> Path:
-    """The folder that holds all of one kind."""
+    """The cache's folder for one purpose, such as ``git``."""
     return user_cache_path("mddb").resolve() / purpose
 
 

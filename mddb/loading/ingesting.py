@@ -79,7 +79,7 @@ def ingest(
 def read_again(
     database: Path, names: Container[str], progress: Callable[[Ingested, int], None] | None
 ) -> None:
-    """Read stale sources for a question, which fails with the first that cannot be read."""
+    """Read stale sources again for a question. Raises the error of the first that fails."""
     from mddb.loading import cache
 
     with ExitStack() as cleanup:

@@ -12,7 +12,7 @@ from mddb.errors import InputError, MddbError, QueryError
 from mddb.ingest import inputs
 from mddb.ingest.job import InstructionLayer, Job, ReadOptions
 from mddb.ingest.text import STANDARD_INPUT
-from mddb.loading.git.urls import without_password
+from mddb.loading.git.command import without_password
 from mddb.loading.results import Ingested, failure, no_such_target
 from mddb.names import some
 
@@ -22,7 +22,7 @@ _URL = re.compile(r"(?:https?|ssh|git|file)://.+|\w[\w.-]*@\w[\w.-]*:.+")
 
 
 class Request(NamedTuple):
-    """What the user said about the paths. ``targets`` are in lower case; none means all."""
+    """The options of one ingest. ``targets`` are in lower case; none means all."""
 
     options: ReadOptions
     name: str | None = None
@@ -46,7 +46,7 @@ class Task(NamedTuple):
 
     @property
     def origin(self) -> str | None:
-        """What to read again later, spelled the same from every working directory."""
+        """The absolute path from which to read the source again; None for a temporary copy."""
         if self.scratch:
             return None
         path = self.job.path
@@ -131,7 +131,7 @@ class IngestPlan:
 
 
 def lasting_options(include_dirs: Sequence[Path | str], tblgen: str | None) -> ReadOptions:
-    """Options that mean the same later, from another working directory."""
+    """The options with absolute paths, so that they can be used from any working directory."""
     if tblgen is not None and os.path.dirname(tblgen):
         tblgen = os.path.abspath(tblgen)
     return ReadOptions(tuple(Path(folder).resolve() for folder in include_dirs), tblgen)

@@ -13,7 +13,7 @@ Status = Literal["loaded", "unchanged", "failed"]
 
 
 class Ingested(NamedTuple):
-    """One source, or a path in which none was found. The counts of a failure are None.
+    """The result for one source, or for a path that holds none. A failure has no counts.
 
     ``skipped`` holds the lines of an excerpt that were not understood, as ``path:line: text``.
     ``forwardings`` counts ``define_bypass`` forms and read advances.
@@ -52,5 +52,6 @@ def stored_result(
 
 
 def details(connection: sqlite3.Connection, source_id: int, kind: str) -> tuple[str, ...]:
+    """The values that the table ``source_detail`` has of one kind."""
     rows = connection.execute(sql("store/details"), {"source": source_id, "kind": kind})
     return tuple(value for (value,) in rows)

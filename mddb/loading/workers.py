@@ -27,7 +27,7 @@ _FORKS = sys.platform == "linux"
 
 
 class Mishap(NamedTuple):
-    """Why a worker gave no result: it ``died`` of something, or met a ``bug``, a traceback."""
+    """Why a worker gave no result: what it ``died`` of, or the traceback of a ``bug``."""
 
     died: str | None = None
     bug: str | None = None
@@ -36,7 +36,7 @@ class Mishap(NamedTuple):
 def in_workers(
     work: Callable[[Work], Result], requests: Sequence[Work], processes: int
 ) -> Generator[Result | Mishap, None, None]:
-    """Yield the result of each request, in their order, so that nothing depends on luck."""
+    """Yield the result of each request, in the order of the requests."""
     waiting = deque(enumerate(requests))
     running: dict[Connection, tuple[int, _Worker]] = {}
     finished: dict[int, Result | Mishap] = {}
@@ -72,9 +72,9 @@ def in_workers(
 
 @contextmanager
 def started(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Begin ``work`` in a worker, and yield what to call, once, in its place.
+    """Start ``work`` in a worker, and yield a function that waits for its result.
 
-    That only saves time: if the worker cannot start or gives no result, the work is done here.
+    Call that function once. If the worker cannot start or gives no result, it does the work itself.
     """
     with ExitStack() as cleanup:
         worker = None

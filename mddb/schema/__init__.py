@@ -3,7 +3,7 @@
 The first foreign key of every table leads to its owner, and so in the end to one source.
 """
 
-from mddb.schema import assembly, derived, instructions, scheduling, sources
+from mddb.schema import derived, instructions, scheduling, sources
 from mddb.schema.columns import metadata
 
-__all__ = ["assembly", "derived", "instructions", "metadata", "scheduling", "sources"]
+__all__ = ["derived", "instructions", "metadata", "scheduling", "sources"]

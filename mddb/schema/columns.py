@@ -1,4 +1,4 @@
-"""Short ways to say the few kinds of column and table that the schema uses."""
+"""Shorthands for the few kinds of column and table that the schema uses."""
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, MetaData, Table, Text
 from sqlalchemy.sql.schema import SchemaItem

@@ -1,4 +1,4 @@
-"""What is worked out from the other tables at ingest: which class an instruction gets where."""
+"""The tables that are derived at ingest: above all, each instruction's class on each model."""
 
 from sqlalchemy import Boolean, Column, Float
 

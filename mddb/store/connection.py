@@ -1,4 +1,4 @@
-"""Opens the database file and tells what it is, with nothing heavier than sqlite3."""
+"""Opens the database file and checks its revision, using only sqlite3."""
 
 import os
 import sqlite3

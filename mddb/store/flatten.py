@@ -1,7 +1,7 @@
-"""The one writer: it turns a description into the rows of an empty database.
+"""Writes a description as the rows of an empty database.
 
-It goes by the names of fields, as `mddb.store.layout` says, and a column at a time, which is
-quicker than a row at a time. An entity's id is its position in the description, counted from 1.
+Fields go to the columns that `mddb.store.layout` names. Rows are made a column at a time, which is
+quicker. An entity's id is its position in the description, counted from 1.
 """
 
 import json
@@ -41,7 +41,7 @@ _Blame = Callable[[int, str], InputError]
 
 
 class Provenance(NamedTuple):
-    """What a source is called, and what it takes to read it again."""
+    """A source's name, and the path and options with which to read it again."""
 
     name: str
     origin: str | None = None
@@ -140,7 +140,7 @@ def _write_details(
 
 
 def _with_one_addend_each(forwarding: Forwarding) -> Forwarding:
-    """Each producer once, with the addend of its first mention, or else 0."""
+    """The forwarding with each producer once, and with the addend of its first mention."""
     addends: dict[str, int] = {}
     for name, addend in zip(
         forwarding.producers, chain(forwarding.addends, repeat(0)), strict=False
@@ -221,6 +221,7 @@ class _Writer:
         lists: list[Any],
         blame_owner: _Blame,
     ) -> None:
+        """Write one list field of some entities, whose columns are ``owners``."""
         if field.single:
             lists = [None if each is None else (each,) for each in lists]
         # For each list that has items, the position of its owner.
@@ -274,6 +275,7 @@ class _Writer:
             )
 
     def _encode(self, field: InColumn, values: list[Any], blame: _Blame) -> _Columns:
+        """The columns that hold a field's values, with ids in place of names, places and trees."""
         if field.computed:
             return {}
         match field.holds:
@@ -306,7 +308,7 @@ class _Writer:
 
 
 def _side_by_side(first: _Lists, second: _Lists | None = None) -> _Lists:
-    """Two fields that share their rows, such as cycles and bypasses, as one list of pairs."""
+    """Two list fields that share a table, such as cycles and bypasses, as one list of pairs."""
     if second is None:
         return first
     item: Any = first[0].item, second[0].item
@@ -315,7 +317,7 @@ def _side_by_side(first: _Lists, second: _Lists | None = None) -> _Lists:
 
 
 def _first_ids(names: Iterable[str]) -> dict[str | None, int | None]:
-    """Ids by name. No name has no id, and of equal names the first counts."""
+    """The id of the first entity with each name. None maps to None."""
     ids: dict[str | None, int | None] = {None: None}
     for key, name in enumerate(names, 1):
         ids.setdefault(name, key)

@@ -36,7 +36,7 @@ class LayerReplacement:
         self._keeps_instructions = old[:1] == new[:1]
 
     def fits(self) -> bool:
-        """Whether the stored instruction layer and files are those that the staged rows mean.
+        """Whether the stored instruction layer and files are still those that the reader assumed.
 
         Another ingest may have replaced them meanwhile.
         """
@@ -46,7 +46,7 @@ class LayerReplacement:
         return self._keeps_instructions and old[: len(new)] == new
 
     def replace_numbers(self) -> None:
-        """Replace only the numbers, where the classes are unchanged. The derived rows stay."""
+        """Replace the latencies, units and lines, and keep the classes and their derived rows."""
         shifts = self._shifts()
         with_conditions = [t for t in self._tables if expression in map(target, t.c)]
         for table in with_conditions:
@@ -74,7 +74,7 @@ class LayerReplacement:
         return list(self._run(query).scalars())
 
     def _shifts(self) -> dict[str, int]:
-        """By table, what to add to staged ids. They reuse the replaced ids if there are enough."""
+        """The amount to add to each table's staged ids. Replaced ids are reused if they suffice."""
         shifts = highest_ids(self._connection)
         referred = {target(column) for table in self._tables for column in table.c}
         for table in {*referred, *self._tables} - {expression}:

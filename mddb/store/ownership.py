@@ -1,4 +1,4 @@
-"""Finds and removes a source's rows, in any table, by following first foreign keys."""
+"""Finds and removes a source's rows. A table's first foreign key leads towards its source."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -27,9 +27,9 @@ def owned(table: Table) -> ColumnElement[bool]:
 
 
 def owned_within(table: Table, ranges: Mapping[str, range]) -> ColumnElement[bool]:
-    """The same as `owned`, but quicker, given each table's `id_range`.
+    """The condition of `owned` in a quicker form, given each table's `id_range`.
 
-    Only expressions are added to after a source is stored, so no other range holds a stranger.
+    A source's ids are consecutive in every table but ``expression``, which grows later.
     """
     if table is source or (found := _owner(table))[1] is expression:
         return owned(table)

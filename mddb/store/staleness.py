@@ -1,4 +1,4 @@
-"""Notices that reading a source again would store something else."""
+"""Tells whether a source is stale: whether reading it again would store something else."""
 
 import os
 import sqlite3
@@ -15,8 +15,10 @@ FORMAT = 3
 
 
 class Staleness(NamedTuple):
-    """The files of a stale source that differ, by path with their locations. If none does, then
-    an older mddb read the source."""
+    """Why a source is stale: the location of each changed file, by its path.
+
+    With no files, the reason is that an older mddb read the source.
+    """
 
     files: dict[str, str]
 
@@ -50,7 +52,7 @@ class FileChecker:
         return self._found[source_id]
 
     def was_touched(self, location: str, stamp: str | None) -> bool:
-        """Whether a file that is there has lost its stamp, and so may have been edited."""
+        """Whether a file no longer has its stored stamp, and so may have been edited."""
         try:
             return stamp is None or self._status(location)[1] != stamp
         except OSError:

@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 
 
 class StillReadError(Exception):
-    """A reader is in the way of a commit. Waiting for it there would lock out every new reader."""
+    """A reader blocks the commit. Waiting for that reader would lock out all new readers."""
 
 
 @contextmanager
@@ -69,7 +69,10 @@ def transaction(
 
 
 def change(path: Path, work: Callable[[Connection], Result], staged: bytes | None = None) -> Result:
-    """Do some work in a `transaction`, during which others can read if they let it commit."""
+    """Do some work in a `transaction`, while other programs go on reading.
+
+    If one of them blocks the commit, the work is done again under an exclusive lock.
+    """
     with suppress(StillReadError), transaction(path, staged, exclusive=False) as connection:
         return work(connection)
     with transaction(path, staged) as connection:

@@ -14,7 +14,7 @@ import pytest
 
 from mddb import Database, QueryError
 from mddb.loading.git import command
-from mddb.loading.git.urls import for_git, without_password
+from mddb.loading.git.command import for_git, without_password
 from mddb.loading.ingesting import ingest
 from tests.loading.ports import (
     EXAMPLES,

@@ -1,4 +1,4 @@
-"""What a port prints for each alternative, and what else it takes to decode its assembly."""
+"""Reads what it takes to decode a port's assembly: templates, register names and C code."""
 
 import re
 from collections.abc import Sequence
@@ -23,6 +23,7 @@ def port_code(
     patterns: Sequence[tuple[int, int]],
     constraints: Constraints,
 ) -> PortCode:
+    """The templates of every alternative, and all the C that a question may have to run."""
     program, registers = templates.program, templates.registers
     outputs = templates.outputs()
     instructions = description.instructions

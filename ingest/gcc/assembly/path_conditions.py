@@ -45,7 +45,7 @@ Known = Mapping[int | str, Value]
 
 @dataclass(slots=True, eq=False)
 class PathTest:
-    """A term, the keys of `Known` that it reads, and its truth for the values seen so far."""
+    """A C test that a path made, the keys of `Known` that it reads, and its cached results."""
 
     term: Code
     reads: tuple[int | str, ...]
@@ -55,7 +55,10 @@ class PathTest:
 
 @dataclass(slots=True, eq=False)
 class AnyPath:
-    """The conditions of several paths, of which one holds, and what they all imply."""
+    """The conditions of several paths, of which one holds.
+
+    ``integers`` and ``kinds`` are what all of the paths imply about operands.
+    """
 
     conditions: Sequence["PathCondition"]
     reads: tuple[int | str, ...]
@@ -130,7 +133,7 @@ class PathConditions:
         self._shared: dict[tuple[PathCondition, ...], AnyPath] = {}
 
     def condition(self, assumed: Iterable[tuple[Value, bool]]) -> PathCondition:
-        """What a path assumed of the insn. Options, and the compiler's state, can be anything."""
+        """The tests that a path made of the insn. Tests of options and globals are dropped."""
         parts: list[tuple[PathTest, bool] | AnyPath] = []
         for term, truth in assumed:
             if isinstance(term, ValuesView):  # where paths have joined
@@ -192,6 +195,8 @@ def _getter(reads: Collection[int | str]) -> Callable[[Known], Value]:
 
 
 class _Checking(Interpreter):
+    """Evaluates a path's test, given the values that an alternative's attributes can have."""
+
     def __init__(self, program: CProgram, path: Path, given: Variables, attributes: Known) -> None:
         super().__init__(program.quick_test, path, given)
         self._attributes = attributes
@@ -234,6 +239,7 @@ def _values(names: frozenset[str] | None) -> OneOf | None:
 
 @cache
 def _operand(facts: KnownOperand) -> Value:
+    """The RTL values that stand for all that an operand can be."""
     mode, kinds, registers, codes = facts
     if codes:
         return Rtx(OneOf(codes), mode)

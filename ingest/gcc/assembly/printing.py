@@ -65,8 +65,7 @@ class Printer:
         self.prints = cache(self._may_print)
         self._calls: dict[tuple[Value, ...], list[tuple[_CallResult | None, AnyPath]]] = {}
         self._paths_in_calls = 0
-        # The functions that only fill in what they get pointers to: how many choices were made in
-        # each since a run began, and those that are not followed, since they made too many.
+        # A helper is a function that prints nothing, but stores through its pointer arguments.
         self.choices_in_helpers: Counter[str] = Counter()
         self.opaque_helpers: set[str] = set()
 
@@ -155,7 +154,11 @@ class Printer:
         return self._calls[key]
 
     def _all_results(self, run: Callable[[Path], Value]) -> list[tuple[Value, AnyPath]]:
-        """The results of every path. A helper that uses up the paths is then left out."""
+        """Each result of a run with its condition.
+
+        If the paths run out in a helper that prints nothing, the run is repeated without entering
+        it.
+        """
         outer, spent = self.choices_in_helpers, self._paths_in_calls
         self.choices_in_helpers = choices = Counter[str]()
         paths = list(each_path(run, _MAX_PATHS))
@@ -269,6 +272,7 @@ class _Printing(Interpreter):
         return self.path.unknown()
 
     def _summarised(self, name: str, arguments: Sequence[Value]) -> Value:
+        """The value of a call, chosen from the cached results of all the function's paths."""
         arrays = [each for each in arguments if type(each) is list]
         for array in arrays:
             array[:] = [x.text if type(x) is Buffer else as_term(self.path, x) for x in array]

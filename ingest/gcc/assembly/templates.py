@@ -127,6 +127,7 @@ class TemplateExpander:
         return [_BRACES.sub(lambda braces, n=n: chosen(braces, n), text) for n in range(2)]  # type: ignore[misc]
 
     def _written(self, done: str, text: str, dialect: int, depth: int) -> Iterator[PrintedText]:
+        """Each text that ``done`` and then ``text`` can print, with the %-codes written out."""
         position, in_mnemonic = 0, True
         for code in _CODE.finditer(text):
             done += text[position : code.start()]
@@ -195,6 +196,8 @@ _TYPE = "get_attr_type"
 
 
 class AlternativeFacts(NamedTuple):
+    """The parts of an alternative that the port's output code can test."""
+
     number: int
     predicated: bool
     operands: Sequence[Operand]
@@ -336,8 +339,7 @@ class TemplateReader:
     def _implications(self, condition: PathCondition, known: Known) -> str | None:
         """What a path's condition implies about the operands, as JSON.
 
-        For example, ``addsd`` implies that the operator is ``plus``, and ``inc`` that the addend is
-        1.
+        For example, ``addsd`` implies the operator ``plus``, and ``inc`` an addend of 1.
         """
         kinds_of, integers = self._implied(condition)
         implied: dict[int, object] = {
@@ -366,7 +368,7 @@ def _for_types(template: Template, types: Iterable[str]) -> Template:
 
 
 def _mnemonics(templates: Mapping[Template, None]) -> tuple[str, ...]:
-    """The templates' mnemonics, and each without a size suffix or a final dot before it."""
+    """The templates' mnemonics. One with a size suffix or a final dot is also listed without it."""
     names = [each.mnemonic for each in templates if each.mnemonic]
     if len(names) == 1 and names[0][-1] != ".":
         return (names[0],)

@@ -9,10 +9,16 @@ from mddb.description.expr import Expr
 from mddb.description.instructions import Attribute
 from mddb.description.port_code import CFunction, FunctionPurpose
 from mddb.description.source import Description
+from mddb.ingest.gcc.c.cpus import (
+    Cast,
+    cast_of,
+    implied_attributes,
+    issue_rates,
+    read_aliases,
+    read_tunes,
+)
 from mddb.ingest.gcc.c.features import with_features
-from mddb.ingest.gcc.c.issue_rates import Cast, cast_of, issue_rates
 from mddb.ingest.gcc.c.sources import CSources, c_files
-from mddb.ingest.gcc.c.tunes import implied_attributes, read_aliases, read_tunes
 from mddb.relations import preorder
 
 _HOOKS: dict[str, FunctionPurpose] = {
@@ -34,6 +40,7 @@ _DEFAULT = re.compile(r"\bdefault\s*:(?:\s|/\*.*?\*/)*+return\b", re.DOTALL)
 
 
 def hooks(sources: CSources) -> Iterator[CFunction]:
+    """The scheduler's hooks that the port defines, and the lines in them that audit rules cite."""
     for hook, purpose in _HOOKS.items():
         if function := sources.hook(hook):
             yield CFunction(function.name, purpose, function.place, function.comment)
@@ -70,6 +77,7 @@ def undefined_guards(
 
 
 def with_c_facts(description: Description, sources: CSources) -> Description:
+    """The description with its -mtune names, issue rates, features, hooks and guards."""
     attributes = [*description.attributes, *implied_attributes(sources, description.attributes)]
     description = description._replace(attributes=attributes)
     tunes = read_tunes(sources, description.attributes)

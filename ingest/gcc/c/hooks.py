@@ -16,13 +16,12 @@ from mddb.description.port_code import (
     tuning_of,
 )
 from mddb.description.source import Description
+from mddb.ingest.gcc.c.cpus import cpu_variables, read_tunes
 from mddb.ingest.gcc.c.facts import selectors_of
-from mddb.ingest.gcc.c.issue_rates import cpu_variables
 from mddb.ingest.gcc.c.lowering import UNKNOWN
 from mddb.ingest.gcc.c.program import CProgram
 from mddb.ingest.gcc.c.rows import macro_rows
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import read_tunes
 from mddb.port_c.interpreter import Interpreter
 from mddb.port_c.paths import Path, each_path
 from mddb.port_c.values import Code, Value, nodes_of

@@ -116,7 +116,7 @@ def respelled(text: str) -> str:
 
 @cache
 def type_named(text: str) -> str | None:
-    """The name in `arithmetic.py` for a type as C spells it; None if nothing converts to it."""
+    """The name that `mddb.port_c.arithmetic` has for a C type; None if no conversion applies."""
     words = set(re.findall(r"\w+", text))
     if "*" in text or words & _UNCONVERTED:
         return None
@@ -131,7 +131,7 @@ def type_named(text: str) -> str | None:
 
 
 def converting(kind: str | None, code: Code) -> Code:
-    """The code with its value, or each in its list, converted to a type."""
+    """The code with its value converted to a type. A list has each of its items converted."""
     if kind is None or code == UNKNOWN or type(code) is str:
         return code
     if type(code) is tuple and code[0] == "list":
@@ -142,7 +142,7 @@ def converting(kind: str | None, code: Code) -> Code:
 
 
 class _Local(NamedTuple):
-    """A variable. It is of type ``kind`` once indexed or dereferenced ``levels`` times."""
+    """A local variable. Indexed or dereferenced ``levels`` times, it has the type ``kind``."""
 
     name: str
     kind: str | None
@@ -151,7 +151,7 @@ class _Local(NamedTuple):
 
 
 class Lowering:
-    """Lowers one definition or piece of code. ``sources`` tells how the port's calls behave."""
+    """Lowers one definition or piece of code. ``sources`` supplies macros and parameter lists."""
 
     def __init__(self, sources: CSources | None = None) -> None:
         self._sources = sources
@@ -360,7 +360,7 @@ class Lowering:
         return ("call", name, *arguments)
 
     def _expansion(self, name: str, listed: Node) -> Node | None:
-        """A call of a macro written out, if it is more than a function of its arguments' values."""
+        """The expansion of a macro's call, if the macro pastes tokens or assigns; else None."""
         macro = self._sources.macro(name) if self._sources and name.isupper() else None
         if macro is None or macro.parameters is None or self._expansions > _MAX_EXPANSIONS:
             return None
@@ -376,7 +376,7 @@ class Lowering:
         return any(each and "##" in each.replacement for each in (macro, *inner))
 
     def _builtin(self, name: str, arguments: list[Code], node: Node) -> Code | None:
-        """What a cast, or a macro or template of GCC's own headers, amounts to."""
+        """The code for a cast, or for a macro or template of GCC's own headers; else None."""
         match name, *arguments:
             case _, left, right if name in _OPERATORS:
                 return _combined(_OPERATORS[name], left, right)

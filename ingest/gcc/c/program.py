@@ -7,12 +7,11 @@ from functools import reduce
 
 from mddb.description.expr import Expr
 from mddb.description.instructions import OperandType
-from mddb.ingest.gcc.c.enums import enums_of
+from mddb.ingest.gcc.c.constants import enums_of, lower_constant
 from mddb.ingest.gcc.c.lowering import UNKNOWN, Lowering
 from mddb.ingest.gcc.c.sources import CDefinition, CSources
-from mddb.ingest.gcc.c.structs import lower_constant
-from mddb.ingest.gcc.directive import CODES
-from mddb.ingest.gcc.expand.constants import Constants, is_integer
+from mddb.ingest.gcc.directive import CODES, is_integer
+from mddb.ingest.gcc.expand.iterators import Constants
 from mddb.port_c.rtl_library import FUNCTIONS
 from mddb.port_c.values import Code, nodes_of
 from mddb.targets import target_named
@@ -56,6 +55,7 @@ class CProgram:
         return program
 
     def definition(self, name: str) -> Code | None:
+        """The code of a name, or None if the port does not define the name."""
         if name not in self._lowered:
             self._lowered[name] = self._lower(name)
         return self._lowered[name]
@@ -67,7 +67,7 @@ class CProgram:
         return Lowering(self.sources).statements(text)
 
     def test(self, name: str, longest: int = _LONGEST_TEST) -> Code | None:
-        """The definition, unless it is a function too long to be worth running."""
+        """The code of a name, or None if the name is a function too long to be worth running."""
         found = self.written(name)
         if found and found[0].kind == "function" and len(found[0].text) > longest:
             return None
@@ -77,7 +77,7 @@ class CProgram:
         return self.test(name, _LONGEST_QUICK_TEST)
 
     def written(self, name: str) -> Sequence[CDefinition]:
-        """Each different definition in the port's C."""
+        """The different definitions that the port's C files have for a name."""
         if name not in self._found:
             found: list[CDefinition] = []
             if self.sources:
@@ -151,6 +151,7 @@ _OP, _MODE = ("id", "op"), ("id", "mode")
 
 
 def _function_of(operand_type: OperandType, program: CProgram) -> Code:
+    """A predicate or constraint as the C function that genpreds.cc would write for it."""
     body = operand_type.body
     if body is None:
         return UNKNOWN

@@ -130,7 +130,7 @@ class CDefinition:
         return without_comments(macro["body"].replace("\\\n", " ")).strip() if macro else ""
 
     def expansion(self, arguments: Iterable[str]) -> str:
-        """What a macro stands for when it is called with these."""
+        """The text that a call of the macro with these arguments stands for."""
         return expand_macro(self.replacement, self.parameters or (), arguments)
 
 
@@ -164,6 +164,8 @@ def declared_name(declaration: Node) -> str:
 
 
 class _CFile:
+    """The text of a C file, from which a definition is cut when it is asked for."""
+
     def __init__(self, text: str, record: SourceFile) -> None:
         self.record = record
         self.text = "\n" + text  # so that offsets count lines from 1
@@ -287,7 +289,7 @@ class CSources:
         return found[0] if len({each.replacement for each in found}) == 1 else None
 
     def written_out(self, table: str, is_wanted: Callable[[str], object], depth: int = 0) -> str:
-        """A table's text with the wanted macros expanded, since a macro for rows does not parse."""
+        """A table's text with some macros expanded, since a macro for rows does not parse."""
 
         def replacement(use: re.Match[str]) -> str:
             macro = self.find(use[1], "macro", own=True) if use[1] else None

@@ -6,8 +6,13 @@ from collections.abc import Iterator, Sequence
 from mddb.description.rtx import BareWord, Rtx, Vector, as_one, map_children
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.directive import Directive, comma_list, join_conditions, template_lines
-from mddb.ingest.gcc.expand.constants import is_integer
+from mddb.ingest.gcc.directive import (
+    Directive,
+    comma_list,
+    is_integer,
+    join_conditions,
+    template_lines,
+)
 from mddb.ingest.gcc.expand.definitions import Definition, plain_value, setting_name
 from mddb.ingest.gcc.expand.expansion import yes_no_attribute
 from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_FORMS
@@ -32,7 +37,10 @@ def predicate_insns(
     outliner: Outliner,
     diagnostics: Diagnostics,
 ) -> list[Definition]:
-    """The copies. ``attributes`` gains what they need to disable unpredicable alternatives."""
+    """The predicated copies of the insns.
+
+    ``attributes`` is changed in place: it gains those that disable unpredicable alternatives.
+    """
     cond_execs = [form for form in cond_execs if not form.cut]
     if not cond_execs:
         return []
@@ -115,11 +123,13 @@ def _predicated(insn: Definition, cond_exec: Directive, outliner: Outliner) -> D
 
 
 def _moved(node: Rtx, line: int) -> Rtx:
+    """The RTL with all its nodes on one line."""
     moved = map_children(node, lambda child: _moved(child, line))
     return Rtx(node.code, node.mode, moved.args, line)
 
 
 def _shifted(node: Rtx, shift: int, alternatives: int) -> Rtx:
+    """The test of a ``define_cond_exec``, with its operands numbered after the insn's."""
     if node.code == "match_operand" and (constraint := constraint_of(node)):
         node = with_constraint(node, ",".join([constraint] * alternatives))
     if (node.code in OPERAND_CODES or node.code == "match_dup") and is_integer(node.args[0]):

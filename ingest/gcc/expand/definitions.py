@@ -1,4 +1,7 @@
-"""The patterns in one shape, with the compact syntax and the ``mnemonic`` attribute spelled out."""
+"""Gives insns, expanders, splits and peepholes one shape, the `Definition`.
+
+The compact syntax becomes the classic one here, and the ``mnemonic`` attribute is filled in.
+"""
 
 import re
 from collections.abc import Iterator
@@ -121,6 +124,7 @@ def is_compact(insn: Definition) -> bool:
 
 
 def from_compact(insn: Definition, template_place: Place) -> Definition:
+    """The insn in the classic syntax, as gensupport.cc converts a ``{@ ...}`` template."""
     assert insn.template is not None
     assert insn.pattern is not None
     rows = list(_rows(insn.template[2:].removesuffix("}"), template_place))
@@ -216,7 +220,7 @@ _LEADING_WORD = re.compile("[0-9a-z]+")
 
 
 def add_mnemonics(definitions: list[Definition], attributes: list[Directive]) -> None:
-    """If the attribute is declared, give it to each insn that lacks it, and extend its values."""
+    """Set the ``mnemonic`` attribute on each insn that lacks it, if the port declares it."""
     index = next((n for n, form in enumerate(attributes) if form.rtx.args[0] == _NAME), None)
     if index is None or attributes[index].cut or attributes[index].rtx.code != "define_attr":
         return

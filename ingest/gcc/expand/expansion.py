@@ -9,9 +9,15 @@ from mddb.description.place import Place
 from mddb.description.rtx import BareWord, Rtx, map_children
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.directive import CODES, DIRECTIVES, Directive, complete, join_conditions
-from mddb.ingest.gcc.expand.constants import Constants, is_integer
-from mddb.ingest.gcc.expand.iterators import APPLIED, Iterators, MdIterator, Product
+from mddb.ingest.gcc.directive import (
+    CODES,
+    DIRECTIVES,
+    Directive,
+    complete,
+    is_integer,
+    join_conditions,
+)
+from mddb.ingest.gcc.expand.iterators import APPLIED, Constants, Iterators, MdIterator, Product
 from mddb.ingest.gcc.expand.names import KEEPS_NAMES, NameResolver, ResolvedForm, Vocabulary
 from mddb.ingest.gcc.limits import MAX_COPIES, MAX_EXPANDED_NODES, MAX_EXPANDED_TEXT, MAX_FORMS
 from mddb.limits import Budget
@@ -142,7 +148,7 @@ def _lacks_pattern(form: Directive) -> bool:
 
 
 class _Copier:
-    """Makes all the copies of one form at once: each method gives a column, one value a copy."""
+    """Makes all the copies of one form. Each method returns a list with an entry for each copy."""
 
     def __init__(
         self,
@@ -217,7 +223,7 @@ class _Copier:
         return code, mode, tuple(args)
 
     def _slot(self, group: str, name: str, line: int) -> Sequence[str] | None:
-        """The mode, code or number that a name has in each copy. An attribute must have a value."""
+        """The mode, code or number that a name has in each copy; None if it does not vary."""
         if iterator := self._active.get((group, name)):
             return [value.word for value in self._product.values(iterator)]
         if not name.startswith("<"):

@@ -1,7 +1,7 @@
-"""The iterators defined so far, their attributes, and what a string becomes under them.
+"""The constants and iterators defined so far, and what a string becomes under the iterators.
 
-Work is done by column: one call gives a string's text in all the combinations of values. Many
-forms use the same iterators and the same strings, so columns are kept.
+One call gives a *column*: a string's text in every combination of the iterators' values. Many
+forms use the same iterators and the same strings, so columns are cached.
 """
 
 import itertools
@@ -13,12 +13,88 @@ from functools import reduce
 from typing import NamedTuple
 
 from mddb.description.place import Place
+from mddb.description.rtx import BareWord, Rtx
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import Diagnostics
-from mddb.ingest.gcc.directive import Directive, join_conditions
-from mddb.ingest.gcc.expand.constants import Constants, is_integer, name_and_value
-from mddb.ingest.gcc.limits import MAX_ATTRIBUTE_DEPTH, MAX_ATTRIBUTE_TEXT, MAX_ITERATOR_VALUES
+from mddb.ingest.gcc.directive import Directive, is_integer, join_conditions
+from mddb.ingest.gcc.limits import (
+    MAX_ATTRIBUTE_DEPTH,
+    MAX_ATTRIBUTE_TEXT,
+    MAX_ITERATOR_VALUES,
+    MAX_NAME,
+)
 from mddb.limits import Budget
+
+
+def name_and_value(
+    item: Rtx | BareWord, kind: type[str], form: Directive
+) -> tuple[str, str | None]:
+    """An item of a list: ``NAME``, or ``(NAME value)`` with a value of the given kind."""
+    if isinstance(item, BareWord):
+        return item, None
+    if item.mode is None and [type(arg) for arg in item.args] == [kind]:
+        return item.code, item.args[0]
+    wanted = "VALUE" if kind is BareWord else '"string"'
+    raise InputError.at(Place(form.path, item.line), f"expected `({item.code} {wanted})`")
+
+
+class Constants:
+    """The names that ``define_constants`` and the enums have given values so far."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}
+        self.enums: dict[str, list[str]] = {}
+
+    def resolve(self, word: str) -> str:
+        """The value of a constant, followed through other constants. `_define` rules out cycles."""
+        passed = []
+        while word in self.values:
+            passed.append(word)
+            word = self.values[word]
+        for name in passed[:-1]:
+            self.values[name] = word
+        return word
+
+    def define_constants(self, form: Directive) -> None:
+        for item in form.rtx.args[0]:
+            name, value = name_and_value(item, BareWord, form)
+            if value is None:
+                raise InputError.at(form.place, f"expected `({name} VALUE)`")
+            self._define(name, value, Place(form.path, item.line))
+
+    def define_enum(self, form: Directive) -> None:
+        """Define an enum's members as constants.
+
+        As in GCC, a second block of an enum starts counting at how many members it has.
+        """
+        enum, items = form.rtx.args
+        MAX_NAME.check(len(enum), form.place)
+        members = self.enums.setdefault(enum, [])
+        number = len(members)
+        for item in items:
+            name, value = name_and_value(item, BareWord, form)
+            if value is not None:
+                if not is_integer(value := self.resolve(value)):
+                    raise InputError.at(
+                        form.place, f"the value of `{name}` is not a decimal number"
+                    )
+                number = int(value)
+            members.append(str(name))
+            constant = f"{enum}_{name}".upper() if form.rtx.code == "define_enum" else name
+            self._define(constant, str(number), form.place)
+            number += 1
+
+    def _define(self, name: str, value: str, place: Place) -> None:
+        MAX_NAME.check(max(len(name), len(value)), place)
+        value = self.resolve(value)
+        if value == name:
+            raise InputError.at(place, f"constant `{name}` is defined in terms of itself")
+        if name in self.values and (old := self.resolve(name)) != value:
+            raise InputError.at(
+                place, f"constant `{name}` is {old} already, and cannot become {value}"
+            )
+        self.values[name] = value
+
 
 # The groups of iterators, in the order of expansion: modes vary slowest.
 GROUPS = ("mode", "code", "int", "subst")
@@ -56,6 +132,8 @@ class MdIterator:
 
 
 class Iterators:
+    """The iterators and iterator attributes that have been defined so far."""
+
     def __init__(self, constants: Constants, diagnostics: Diagnostics, text: Budget) -> None:
         self.by_group: dict[str, dict[str, MdIterator]] = {group: {} for group in GROUPS}
         self.subst_of_attribute: dict[str, MdIterator] = {}
@@ -215,7 +293,7 @@ class Product:
         return self._settled[reference]
 
     def _settle(self, text: str, row: int, place: Place) -> str:
-        """Replace attributes in one combination until nothing changes."""
+        """The text with its attributes replaced, again and again, for one combination of values."""
         for _ in range(MAX_ATTRIBUTE_DEPTH.most):
             pieces = REFERENCE.split(text)
             for index in range(1, len(pieces), 2):
@@ -256,6 +334,7 @@ class Product:
 def _merge(
     earlier: list[str | None], later: list[str | None], by: MdIterator, name: str, place: Place
 ) -> list[str | None]:
+    """The texts that two iterators give an attribute, joined. Refuses texts that disagree."""
     for one, other in zip(earlier, later, strict=True):
         if one != other and one is not None and other is not None and not by.macro:
             advice = f"name the iterator, as in `<{by.name}:{name}>`"

@@ -8,9 +8,8 @@ from mddb.description.place import Place
 from mddb.description.rtx import BareWord, Rtx
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import Diagnostics, suggestion
-from mddb.ingest.gcc.directive import CODES, FREE_FORM_CODES, Directive, complete
-from mddb.ingest.gcc.expand.constants import Constants, is_integer
-from mddb.ingest.gcc.expand.iterators import REFERENCE, Iterators, MdIterator
+from mddb.ingest.gcc.directive import CODES, FREE_FORM_CODES, Directive, complete, is_integer
+from mddb.ingest.gcc.expand.iterators import REFERENCE, Constants, Iterators, MdIterator
 from mddb.ingest.gcc.read.layout import text_of
 
 _SCALAR = r"[BQHSDTOXEC]I|[BQHSDXTKIR]F|U?[QHSDT]Q|U?[HSDT]A|[SDT]D|[BQHSDXTKI]C|[OX]O"
@@ -72,6 +71,8 @@ class ResolvedForm(NamedTuple):
 
 
 class NameResolver:
+    """Replaces the constants in a form, checks its other words, and finds its iterators."""
+
     def __init__(
         self,
         constants: Constants,
@@ -144,6 +145,7 @@ class NameResolver:
             self._used.update(self._substs[name] for name in names if name in self._substs)
 
     def _varies(self, name: str, iterators: dict[str, MdIterator], line: int) -> bool:
+        """Whether a word is an iterator or an iterator's attribute. Records its use if so."""
         if name in iterators:
             self._used.add(iterators[name])
         elif name.startswith("<") and name.endswith(">"):

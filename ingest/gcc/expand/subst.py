@@ -66,12 +66,14 @@ class _Family:
 
 
 class Substs:
+    """A port's ``define_subst`` forms, indexed by name and by the shape of their input."""
+
     def __init__(
         self, forms: Sequence[Directive], names: Iterable[str], outliner: Outliner
     ) -> None:
-        """Index the substs.
+        """``names`` has the substs that patterns may ask for, though a partial source omits them.
 
-        ``names`` are all that patterns can ask for, even if one is not shown.
+        The substs in ``forms`` need not be listed.
         """
         self._families: dict[str, dict[tuple[object, ...], _Family]] = {name: {} for name in names}
         for order, form in enumerate(forms):
@@ -147,7 +149,7 @@ class Substs:
 
 
 class _Builder:
-    """Builds one output pattern. Every old alternative is combined with every new one."""
+    """Builds a subst's output pattern, with each old alternative paired with each new one."""
 
     def __init__(self, found: dict[str, Rtx], old_count: int, new_count: int) -> None:
         self.taken: set[int] = set()

@@ -41,7 +41,7 @@ class Operands(NamedTuple):
 
 
 class _Slot(NamedTuple):
-    """An operand without its mode, which is all that most copies of an insn differ in."""
+    """An operand without its mode, since most copies of an insn differ only in modes."""
 
     number: int
     kind: str
@@ -50,6 +50,8 @@ class _Slot(NamedTuple):
 
 
 class OperandReader:
+    """Reads the operands of patterns, once for all the copies that differ only in modes."""
+
     def __init__(self, predicates: Predicates, constraints: Constraints) -> None:
         self._predicates = predicates
         self._constraints = constraints
@@ -106,6 +108,7 @@ def _alternatives(constraint: str, count: int) -> list[str | None]:
 
 
 def _role(slot: _Slot, outline: Outline) -> OperandRole:
+    """Whether the insn reads, writes or clobbers an operand, by its pattern and constraint."""
     bit = 1 << slot.number
     modifiers = slot.constraint[:3]
     read = outline.read & bit

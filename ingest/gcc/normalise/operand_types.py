@@ -21,7 +21,7 @@ from mddb.description.operand_kinds import (
 )
 from mddb.errors import InputError
 from mddb.ingest.gcc.directive import Directive, one_line
-from mddb.ingest.gcc.normalise.expressions import Expressions
+from mddb.ingest.gcc.normalise.attributes import Expressions
 from mddb.port_c.rtl_library import COMPARISONS, ORDERED
 
 _WHOLE_KINDS = {"reg": REGISTER, "mem": MEMORY, "const_int": CONST_INT}
@@ -50,6 +50,8 @@ class Accepted(NamedTuple):
 
 
 class Predicates:
+    """A port's predicates, and the kinds of operand that each accepts."""
+
     def __init__(self, forms: Sequence[Directive], expressions: Expressions) -> None:
         self._accepted = {"": Accepted(ANY, ANY)} | {
             name: Accepted(always, possibly, _BUILTIN_CODES.get(name))
@@ -183,6 +185,8 @@ class Allowed(NamedTuple):
 
 
 class Constraints:
+    """A port's constraints. ``allowed`` tells what one alternative of a constraint allows."""
+
     def __init__(
         self, forms: Sequence[Directive], predicates: Predicates, expressions: Expressions
     ) -> None:

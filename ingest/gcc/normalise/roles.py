@@ -96,6 +96,7 @@ def _of_set(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[_Opera
 
 
 def _transfer(role: Role, register: Rtx, memory: Rtx) -> Iterator[_Operation]:
+    """The load or store, if a ``set`` moves a value between a register and memory."""
     if register.code != "match_operand" or register.mode != memory.mode:
         return
     value = number_of(register)
@@ -135,7 +136,7 @@ def _arithmetic(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[_O
 
 
 def _packed_division(target: Rtx, source: Rtx) -> Iterator[_Operation]:
-    """A register pair that gets the remainder in one half and the quotient in the other."""
+    """The division, if a register pair gets the remainder and the quotient in its halves."""
     halves = {_under_shifts(half).code: _under_shifts(half) for half in source.children()}
     quotient = halves.get("div") or halves.get("udiv")
     if quotient is None or not halves.keys() & _REMAINDERS or target.mode not in _HALF_MODES:
@@ -208,7 +209,10 @@ def with_roles(
 
 
 def _plainest_of_each_role(fits: list["_Fit"]) -> list[RoleCandidate]:
-    """The best candidates for each role. Arithmetic shows the usual registers, so it is first."""
+    """The best candidates for each role.
+
+    Adds are chosen first, since their constraints show which registers are the general ones.
+    """
 
     def best(
         roles: Collection[str], test: _RegisterTest, modes: Collection[str | None] = ()
@@ -247,11 +251,12 @@ def _among(usual: frozenset[str]) -> _RegisterTest:
 
 
 def _outside(foreign: frozenset[str]) -> _RegisterTest:
+    """A test for operands that allow a constraint not in ``foreign``, or have no constraint."""
     return lambda names: not names or not names <= foreign
 
 
 class _SpecialCase(NamedTuple):
-    """What makes an alternative a special case of its insn, the worst first."""
+    """The reasons to prefer another alternative of the same insn, the weightiest first."""
 
     sequence: bool
     disparaged: bool
@@ -260,7 +265,10 @@ class _SpecialCase(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """An insn whose RTL fits a role. ``sequences`` are the alternatives known to print several."""
+    """An insn whose RTL fits a role.
+
+    ``sequences`` has the alternatives that C is known to print as several instructions.
+    """
 
     position: int
     insn: Instruction
@@ -330,7 +338,7 @@ class _Fit(NamedTuple):
         return names | _GENERAL if "g" in names else names
 
     def _is_one_way(self) -> bool:
-        """Whether a load or store lacks the opposite alternative, which a port's real move has."""
+        """Whether a load has no store alternative, or the reverse. A port's main move has both."""
         needs = self.operation.needs
         if MEMORY not in needs.values():
             return False
@@ -356,6 +364,7 @@ def _is_disabled(alternative: Alternative) -> bool:
 
 
 def _covers(wider: RoleUse, narrower: RoleUse) -> bool:
+    """Whether one use of a role allows every kind of operand that another does."""
     pairs = zip(wider.operands, narrower.operands, strict=True)
     return not any((own.kinds or 0) & ~(other.kinds or 0) for other, own in pairs)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mddb.errors import InputError
-from mddb.ingest.gcc.read.paste import is_description, repair
+from mddb.ingest.gcc.read.parser import is_description, repair
 from mddb.ingest.job import Job
 from mddb.ingest.text import folder_entries, read_text
 from mddb.relations import closure
@@ -62,7 +62,7 @@ def _joined_files(folder: Path) -> dict[Path, list[Path]]:
 
 
 def text_of(file: Path) -> str:
-    """The text of a file that is only being looked at; empty if it has none to give."""
+    """The text of a file, or "" if the file is missing or unreadable."""
     try:
         return read_text(file, file.name)[0] if os.path.isfile(file) else ""
     except InputError:
@@ -101,7 +101,7 @@ def _md_files(folder: Path) -> list[Path]:
 
 
 class _FileSummary(NamedTuple):
-    """What a search, without parsing, shows of a file."""
+    """The includes and attributes of a file, as a search finds them without parsing."""
 
     is_description: bool
     includes: list[Path]
@@ -111,7 +111,7 @@ class _FileSummary(NamedTuple):
 
 
 class _Folder:
-    """What includes what among the files of one folder."""
+    """Tells which ``.md`` files of a folder include which, and so which are main files."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

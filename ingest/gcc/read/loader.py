@@ -8,7 +8,7 @@ from mddb.description.place import Place, SourceFile
 from mddb.errors import InputError
 from mddb.ingest.gcc.directive import Directive
 from mddb.ingest.gcc.limits import MAX_DESCRIPTION, MAX_FORMS, MAX_INCLUDE_DEPTH, MAX_INCLUDES
-from mddb.ingest.gcc.read.paste import is_description, parse_or_repair
+from mddb.ingest.gcc.read.parser import is_description, parse_or_repair
 from mddb.ingest.text import read_text
 from mddb.limits import Budget
 

@@ -26,6 +26,8 @@ _EVERY_FEATURE = "FeatureAll"  # for disassemblers; AArch64 offers it in every p
 
 
 class FeatureReader:
+    """Reads a target's features, and turns its Predicates into conditions on them."""
+
     def __init__(self, records: Records) -> None:
         self._records = records
         features = records.derived("SubtargetFeature")
@@ -73,8 +75,8 @@ class FeatureReader:
     ) -> list[Instruction]:
         """The instructions, each with the features that it requires.
 
-        An instruction that states no feature needs none, unless its encoding or patterns suggest
-        one. A CPU has any that a pattern selects for it, and may have others.
+        An instruction that names no feature needs none, unless its encoding or its patterns suggest
+        one. Then a CPU has it if one of the patterns applies there; otherwise that is unknown.
         """
         ways = {} if self._assembler_checks_features else self._ways_to_select(selections)
         result = []

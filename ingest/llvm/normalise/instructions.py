@@ -5,14 +5,18 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from mddb.description.instructions import FLAG_OF_FIELD, Alternative, Instruction
-from mddb.ingest.llvm.normalise import mentions
 from mddb.ingest.llvm.normalise.mnemonics import mnemonics
 from mddb.ingest.llvm.normalise.operands import OperandListReader, value_types
 from mddb.ingest.llvm.normalise.patterns import (
+    BITCAST,
+    MAY_LOAD,
+    MAY_STORE,
+    SIDE_EFFECTS,
     PatternNode,
     Selection,
     destination_of,
     expand,
+    is_bitcast,
     predicate_names,
     source_of,
 )
@@ -34,11 +38,7 @@ _META = re.compile(
     r"ARITH_FENCE|CFI_INSTRUCTION|DBG_\w+|(EH|GC)_LABEL|IMPLICIT_DEF|KILL|LIFETIME_\w+|PSEUDO_PROBE"
 )
 
-_INFERRED = {
-    mentions.MAY_LOAD: "MayLoad",
-    mentions.MAY_STORE: "MayStore",
-    mentions.SIDE_EFFECTS: "UnmodeledSideEffects",
-}
+_INFERRED = {MAY_LOAD: "MayLoad", MAY_STORE: "MayStore", SIDE_EFFECTS: "UnmodeledSideEffects"}
 
 
 def generic_order(records: Records, opcodes_def: str) -> list[str] | None:
@@ -127,6 +127,8 @@ def _is_transient_opcode(record: Record) -> bool:
 
 
 class FlagReader:
+    """Gives an instruction its MCID flags: those declared, and those inferred from a pattern."""
+
     def __init__(self, records: Records, selections: Iterable[Selection]) -> None:
         self._records = records
         renaming = records.target and records.target.bit("AllowRegisterRenaming")
@@ -159,7 +161,7 @@ class FlagReader:
         (name,) = selection.instructions
         effects = selection.mentions.effects
         own = selection.result is None
-        if own and effects == mentions.BITCAST and self._is_bitcast(selection.record):
+        if own and effects == BITCAST and self._is_bitcast(selection.record):
             self._bitcasts.add(name)
         self._effects[name] = effects
 
@@ -167,7 +169,7 @@ class FlagReader:
         """Whether the whole pattern is a bitconvert of a leaf, as InstAnalyzer::IsNodeBitcast."""
         root = self._first_tree(instruction, source_of(instruction))
         lone = len(root.children) == 1 and root.children[0].leaf
-        if not (lone and root.record and mentions.is_bitcast(root.record)):
+        if not (lone and root.record and is_bitcast(root.record)):
             return False
         # SimplifyTree has removed a bitconvert between equal types by then.
         result = self._first_tree(instruction, destination_of(instruction))

@@ -66,6 +66,7 @@ def _spellings(word: str) -> tuple[str, ...]:
 
 
 def with_aliases(records: Records, instructions: Sequence[Instruction]) -> list[Instruction]:
+    """The instructions, each with the other mnemonics that the assembler accepts for it."""
     reader = _AliasReader(records, [each for each in instructions if not each.generic])
     found = reader.read()
     result = list(instructions)
@@ -88,6 +89,8 @@ def with_aliases(records: Records, instructions: Sequence[Instruction]) -> list[
 
 
 class _AliasReader:
+    """Collects the aliases of all the instructions of a target."""
+
     def __init__(self, records: Records, instructions: Sequence[Instruction]) -> None:
         self._records = records
         self._instructions = {each.name: each for each in instructions}
@@ -209,6 +212,7 @@ class _AliasReader:
         return len(parts.args) if parts and parts.args else int(operand != "variable_ops")
 
     def _add_parsed_in_cpp(self) -> None:
+        """Add the aliases that `mddb.targets` lists, which the assembler handles in C++."""
         of_pseudos = {
             name: self._instructions[pseudo].alternatives[0].asm
             for pseudo in sorted(self.asm_pseudos)
@@ -262,6 +266,7 @@ class _AliasReader:
 
 
 def _filled_in(word: str, suffixes: tuple[str, ...]) -> Iterator[str]:
+    """Each mnemonic that a word gives when its operands print one of their suffixes."""
     choices = [each.split() for each in suffixes]
     if choices and prod(map(len, choices)) <= MAX_FAMILY:
         template = OPERAND.sub("{}", word).lower()

@@ -114,7 +114,8 @@ def itinerary_timings(
 ) -> Iterator[Timing]:
     """Every InstrItinData of every model, in the order of ``IID``.
 
-    An entry whose line cannot be found has that of the list, unless no other list has its like.
+    If an entry's line is not found, it gets tblgen's line for it, or the list's line where several
+    lists share the record.
     """
     lists = {
         used.itineraries: used.itineraries.refs("IID") or () for used in models if used.itineraries
@@ -217,9 +218,9 @@ class ResourceReader:
                 self._add_user(resource, model)
 
     def uses(self, write: Record, model: str | None) -> tuple[UnitUse, ...] | None:
-        """The resources that a write holds on a model, which are then recorded as the model's.
+        """The resources that a write holds on a model. This records that the model has them.
 
-        None where tblgen would refuse the write if an instruction had it.
+        None if tblgen would refuse the write for an instruction.
         """
         kinds = write.refs("ProcResources") or ()
         resources = [resource for kind in kinds if (resource := self._resolve(kind, model))]

@@ -239,7 +239,7 @@ def _declared_types(record: Record) -> tuple[Record, ...]:
 
 
 class _Examples(Sets):
-    """The first registers of an operand type, as nearly as its PrintMethod's name tells."""
+    """Lists the first registers of an operand type, printed as its PrintMethod's name suggests."""
 
     def __init__(self, records: Records) -> None:
         super().__init__(records, "RegisterClass", "MemberList", "Register")

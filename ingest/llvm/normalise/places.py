@@ -1,4 +1,4 @@
-"""Finds the line that a person would edit, where the one that tblgen reports is another.
+"""Finds the line that a person would edit, for the records that tblgen locates elsewhere.
 
 tblgen makes one record of equal inline values, located where the first is written. It forgets the
 ``defm`` of some records that a multiclass makes under ``if`` or ``foreach``. And one ``defm`` can
@@ -39,6 +39,8 @@ class _Defms(NamedTuple):
 
 
 class Places:
+    """Corrects the places of a target's records by searching the text of its files."""
+
     def __init__(self, records: Records) -> None:
         self._texts = records.texts
         self._code = cache(self._without_comments)
@@ -49,16 +51,17 @@ class Places:
         self._entries = cache(_entries_in)
 
     def of_instruction(self, record: Record) -> Place:
-        """An instruction's place. If tblgen lost its ``defm``, the one that begins its name."""
+        """An instruction's place. If tblgen lost its ``defm``, the ``defm`` is found by name."""
         place = record.place
         if record.has_defm or not self._in_multiclass(place):
             return place
         return _only_prefix(self._defms(place.path).by_name, record.name) or place
 
     def of_numbers(self, record: Record, sched_class: str) -> Place:
-        """The line of a write's or read's numbers: the outermost in the model's file that names it.
+        """The line that gives a write or read its numbers.
 
-        Failing that, for a record that lost its ``defm``, the ``let`` that sets its latency.
+        That is the outermost ``defm`` in the model's file that names the class. For a record that
+        lost its ``defm``, it may be the ``let`` that sets the latency.
         """
         place = record.place
         if record.has_defm:
@@ -76,7 +79,7 @@ class Places:
         return latency if latency and latency.path == path else place
 
     def of_entries(self, itineraries: Record) -> list[Place | None]:
-        """Where the definitions that ``itineraries`` is built from have each of its entries."""
+        """The line of each entry of a ProcessorItineraries; None where it cannot be told."""
         written = defaultdict(list)
         for declaration in self._reached_from(itineraries.name):
             for name, place in self._entries(declaration):
@@ -157,7 +160,7 @@ def _entries_in(declaration: _Declaration) -> list[tuple[str, Place]]:
 
 
 def _only_prefix(places: dict[str, list[Place]], name: str) -> Place | None:
-    """The place of the longest key that is the name, or begins it up to a ``_``, if just one."""
+    """The one place of the longest key that is the name, or its start up to a ``_``; else None."""
     while name and name not in places:
         name = name.rpartition("_")[0]
     return places[name][0] if name and len(places[name]) == 1 else None

@@ -1,8 +1,8 @@
 """Turns a scheduling predicate into a condition, with C++ as tblgen's PredicateExpander prints it.
 
-A predicate is one ``match_test`` that holds its tree, as in `mddb.description.mc`. One that
-looks at the opcode is an ``ior`` that carries the same label and text, over what is left of the
-predicate for each set of opcodes.
+A predicate becomes one ``match_test`` that holds its tree, as in `mddb.description.mc`. A predicate
+that tests the opcode becomes an ``ior`` with the same label and text. Each arm of the ``ior`` is
+what remains of the predicate for one set of opcodes.
 """
 
 import re
@@ -63,6 +63,8 @@ class _Outline(NamedTuple):
 
 
 class PredicateReader:
+    """Reads a target's scheduling predicates, each only once."""
+
     def __init__(self, records: Records) -> None:
         self._target = records.target.name if records.target else ""
         self.condition = cache(self._condition)
@@ -141,7 +143,7 @@ class PredicateReader:
         return _leaf(record, negate)
 
     def _call(self, function: Record, opcode: str | None) -> _Test:
-        """The test of a call. It holds the whole body, so that equal text has one tree."""
+        """The test that calls a TIIPredicate. Its tree holds the function's whole body."""
         body = _only_part(function)
         if isinstance(result := self._test(body, opcode), bool):
             return result
@@ -190,7 +192,7 @@ def _parts(record: Record) -> Iterator[Record]:
 
 
 def _only_part(record: Record) -> Record:
-    """What a wrapper holds; of a switch, its default."""
+    """The predicate inside a wrapper such as CheckNot, or the default of a switch."""
     for part in _parts(record):
         return part
     raise record.error("this predicate is empty")

@@ -64,7 +64,7 @@ _OPERATOR = re.compile(r"\(([^\s():,]+)")
 
 
 class Penalties(NamedTuple):
-    """Why a pattern may not be the plain one, the weightiest first.
+    """The reasons to prefer another pattern for a role, the weightiest first.
 
     An access is ``undeclared`` if only C++ code can tell whether it extends or truncates. A
     pattern is ``restricted`` if C++ code must agree, and ``wrapped`` if it picks the operands.
@@ -140,7 +140,10 @@ def _by_flags(records: Records, instructions: Sequence[Instruction]) -> Iterator
 
 
 def _winners(records: Records, found: list[RoleCandidate]) -> list[RoleCandidate]:
-    """The best candidates for each role. Adds show the usual registers, so they are first."""
+    """The best candidates for each role.
+
+    Adds are chosen first, since their register classes show which are the general ones.
+    """
     adds = plainest(
         _with_penalties(each, not _for_integers(records, each), INTEGER_TYPES.index(each.width))
         for each in found
@@ -175,7 +178,7 @@ def _for_integers(records: Records, candidate: RoleCandidate) -> bool:
 
 
 def _scalar_type(records: Records, holder: str) -> str | None:
-    """The scalar type of a type or register class; the first usual one if it varies by mode."""
+    """The scalar type of a ValueType or register class; the likeliest if it varies by mode."""
     record = records.get(holder)
     if record is None:
         return None
@@ -270,6 +273,8 @@ def _branches(instructions: Sequence[Instruction], selected: set[int]) -> Iterat
 
 
 class ActionReader:
+    """Tells which roles a selection pattern plays."""
+
     def __init__(self, records: Records) -> None:
         self._records = records
         self._verdicts: dict[str, bool | None] = {"set": None}

@@ -39,10 +39,10 @@ CLASS_KINDS: dict[str, ClassKind] = {
 
 
 class SchedNames:
-    """The names of scheduling classes.
+    """Gives scheduling classes and units the names that rows show.
 
-    An anonymous one is named after its content, which does not change when its number does. Records
-    with the same spelling are told apart by ``#2``, ``#3``. Those in ``keep`` keep their own names.
+    An anonymous record is named after its content, since its number changes with any edit. Records
+    with the same content get ``#2``, ``#3``. Those in ``keep`` keep their own names.
     """
 
     def __init__(self, records: Records, keep: Container[str] = ()) -> None:
@@ -78,7 +78,7 @@ class SchedNames:
         return place.path in self._library
 
     def written(self, place: Place | None, fallback: Place) -> Place:
-        """``place``, unless it is in LLVM's own files, where tblgen 19 puts an inline record."""
+        """The place, or the fallback if tblgen 19 has put an inline record in LLVM's own files."""
         return fallback if place is None or self.in_library(place) else place
 
     def _spell(self, record: Record) -> str:
@@ -120,7 +120,7 @@ class ClassTable:
                 self.classes[names[record.name]] = self._read(record, kind)
 
     def declared(self) -> list[str]:
-        """The classes that the target itself names and defines, outside any unused model."""
+        """The classes that the target defines by name, except those of a model that no CPU has."""
         return [
             name
             for name, record in self._records.items()

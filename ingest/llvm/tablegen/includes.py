@@ -131,7 +131,10 @@ def _refuse_endless_includes(files: Mapping[Path, TdFile]) -> None:
 
 
 class FileLocator:
-    """Turns the base names in a dump into paths. Of two namesakes, the line's text decides."""
+    """Turns the base names in a dump into paths.
+
+    Where two files have one base name, it takes the file whose line fits the record best.
+    """
 
     def __init__(self, files: Sequence[TdFile]) -> None:
         namesakes = group_by(files, lambda file: file.location.name)

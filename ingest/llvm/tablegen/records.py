@@ -245,7 +245,7 @@ class Records:
         return set(self._classes)
 
     def places(self, locations: str, word: str) -> tuple[Place, ...]:
-        """Thousands of anonymous records, which have no ``word``, can share their locations."""
+        """The places in a list of locations. Those of anonymous records are cached."""
         if not word and locations in self._places:
             return self._places[locations]
         found = tuple([self.place(each, word) for each in locations.split(_NEXT_LOCATION)])
@@ -254,6 +254,7 @@ class Records:
         return found
 
     def place(self, location: str, word: str) -> Place:
+        """The place of a location. ``word`` helps to choose between files with one base name."""
         base_name, _, digits = location.rpartition(":")
         line = int(digits)
         return self._place(self._locate(base_name, line, word) if self._locate else base_name, line)

@@ -1,4 +1,4 @@
-"""Reads TableGen source as nested brackets, without evaluating it. Only a limit stops it.
+"""Reads TableGen source as nested brackets, without evaluating it.
 
 The text may start or stop anywhere. A bracket whose other half is missing is marked as such, so
 that a caller can keep what is finished. Tokens follow the TableGen Programmer's Reference.
@@ -29,7 +29,7 @@ _COMMENT_OR_LITERAL = re.compile(f"({LITERAL})|{COMMENT}")
 
 
 class LimitError(Exception):
-    """The text goes past a limit at ``offset``. The caller knows which line of which file it is."""
+    """The text passes a limit at ``offset``. The caller adds the file and the line."""
 
     def __init__(self, offset: int, message: str) -> None:
         super().__init__(message)
@@ -50,7 +50,7 @@ class TdToken:
 
 @dataclass(slots=True)
 class Brackets:
-    """What stands in a pair of brackets, either of which may lie outside the text.
+    """The items in a pair of brackets. Either bracket may lie outside the text.
 
     ``head`` is the class before ``<``, or the bang operator before ``(``. A dag has none.
     """
@@ -79,7 +79,7 @@ Item = TdToken | Brackets
 
 
 class _Nester:
-    """Puts tokens into groups. The bottom of the stack stands for the text itself."""
+    """Nests tokens into `Brackets`. The bottom of the stack stands for the whole text."""
 
     def __init__(self, start: int) -> None:
         self.stack = [Brackets("", None, start, start, [])]
@@ -120,9 +120,7 @@ class _Nester:
             group.end = group.items[-1].end if group.items else group.start + 1
 
     def return_to_statements(self) -> None:
-        """Abandon the open brackets down to the nearest brace, since only braces
-        hold statements.
-        """
+        """Abandon the brackets opened since the last brace, as only braces hold statements."""
         while self.stack[-1].bracket not in ("", "{"):
             self.abandon_to(len(self.stack) - 1)
 
@@ -200,7 +198,7 @@ def dags_in(items: list[Item]) -> Iterator[Brackets]:
 
 
 def name_of(value: list[Item]) -> str | None:
-    """The value if it is a plain name, as opposed to one that has to be computed."""
+    """The name that a value consists of; None if the value has to be computed."""
     return _word(value, _NAME)
 
 

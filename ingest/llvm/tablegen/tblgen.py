@@ -1,8 +1,9 @@
-"""Has llvm-tblgen evaluate a target, and turns its complaints into mddb's errors."""
+"""Finds an llvm-tblgen that fits a target, runs it, and turns its complaints into mddb's errors."""
 
 import ctypes
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,12 +20,106 @@ from mddb.ingest.llvm.tablegen.includes import (
     TARGET_TD,
     FileLocator,
     TdFile,
+    look_up,
     read_files,
     redirect_includes,
+    tree_of,
 )
 from mddb.ingest.llvm.tablegen.records import Records
-from mddb.ingest.llvm.tablegen.toolchain import HOW_TO_INSTALL, Setup, setups
 from mddb.ingest.text import decoding
+from mddb.programs import how_to_install, llvm_programs, llvm_release
+
+OLDEST_VERSION = 12  # the first with --print-detailed-records
+HOW_TO_INSTALL = how_to_install(22)  # which reads the most releases
+
+
+class Tblgen(NamedTuple):
+    program: str
+    version: int
+
+    def __str__(self) -> str:
+        return f"llvm-tblgen {self.version}"
+
+    @property
+    def include_folder(self) -> Path | None:
+        """The folder of the include files that were installed with this tblgen."""
+        folder = Path(self.program).resolve().parent.parent / "include"
+        return folder if os.path.isfile(folder / TARGET_TD) else None
+
+
+class Setup(NamedTuple):
+    """A tblgen with its include folders.
+
+    ``includes_of`` is the release whose include files are used, if the target has none.
+    """
+
+    tblgen: Tblgen
+    folders: tuple[Path, ...]
+    includes_of: Tblgen | None = None
+
+
+def setups(main: Path, options: ReadOptions) -> list[Setup]:
+    """The ways to run tblgen on a target, best first.
+
+    The newest tblgen reads most older sources and locates records best, but drops old syntax in
+    the end. A target outside a tree was written for one release's include files, and does not say
+    which.
+    """
+    programs = [_named(options.tblgen)] if options.tblgen else installed()
+    tblgens = _new_enough(programs)
+    folders = (*user_folders(options), main.parent)
+    if tree := tree_of(main):
+        folders += (tree / "include", tree / "lib/Target")
+    if look_up(TARGET_TD, folders):
+        return [Setup(tblgen, folders) for tblgen in tblgens]
+    best = tblgens[0]
+    releases = [best, *installed()] if options.tblgen else tblgens
+    includes = {
+        folder: release
+        for release in releases
+        if release.version <= best.version and (folder := release.include_folder)
+    }
+    if not includes:
+        raise ToolError(
+            f"{main.name} is not in an LLVM tree, and no {TARGET_TD} is installed for {best}: "
+            f"install it ({how_to_install(best.version, includes=True)}), "
+            "or give an include folder with -I"
+        )
+    return [Setup(best, (*folders, include), release) for include, release in includes.items()]
+
+
+def user_folders(options: ReadOptions) -> list[Path]:
+    return [Path(os.path.abspath(folder)) for folder in options.include_dirs]
+
+
+def installed() -> list[Tblgen]:
+    """Every llvm-tblgen that runs, newest first."""
+    return [Tblgen(*found) for found in llvm_programs("llvm-tblgen") if found.release]
+
+
+def _named(name: str) -> Tblgen:
+    program = shutil.which(name)
+    if program is None:
+        raise ToolError(f"--tblgen {name}: there is no such program ({HOW_TO_INSTALL})")
+    tblgen = Tblgen(os.path.abspath(program), llvm_release(program))
+    if not tblgen.version:
+        raise ToolError(f"--tblgen {name}: it is not llvm-tblgen; --version names no LLVM version")
+    return tblgen
+
+
+def _new_enough(tblgens: list[Tblgen]) -> list[Tblgen]:
+    if not tblgens:
+        raise ToolError(
+            f"reading .td files needs llvm-tblgen, and none is on PATH: install it "
+            f"({HOW_TO_INSTALL}), or name one with --tblgen"
+        )
+    if tblgens[0].version < OLDEST_VERSION:
+        raise ToolError(
+            f"{tblgens[0]} is too old: mddb needs version {OLDEST_VERSION} or later "
+            f"({HOW_TO_INSTALL})"
+        )
+    return [tblgen for tblgen in tblgens if tblgen.version >= OLDEST_VERSION]
+
 
 _MAX_ERROR_BYTES = 2**16
 _DIAGNOSTIC = re.compile(r"^(.+?):([0-9]{1,9}):[0-9]+: (error|note): (.*)", re.MULTILINE)
@@ -36,6 +131,8 @@ _PIPE_BYTES = 2**20
 
 
 class Evaluation(NamedTuple):
+    """A target's records, with the files and include folders that tblgen read them from."""
+
     records: Records
     files: Sequence[TdFile]
     folders: Sequence[Path]
@@ -43,7 +140,7 @@ class Evaluation(NamedTuple):
 
 
 class _RejectedError(Exception):
-    """tblgen did not accept the sources, which another setup still may."""
+    """tblgen did not accept the sources. Another setup may still do so."""
 
     def __init__(self, error: MddbError, files: Sequence[TdFile]) -> None:
         super().__init__(error, files)
@@ -54,7 +151,7 @@ class _RejectedError(Exception):
 def evaluate(
     main: Path, options: ReadOptions, meanwhile: _Meanwhile = lambda _: None, late: bool = False
 ) -> Evaluation:
-    """The target's records, from the first setup that accepts it; else the first setup's error.
+    """The target's records, by the first setup that accepts it. Raises the first setup's error.
 
     ``meanwhile`` is given the target's files while tblgen runs, for work that needs no records.
     ``late`` is as for `parse_dump`.
@@ -106,7 +203,7 @@ def _was_changed(file: TdFile) -> bool:
 
 
 def _write_copies(files: Sequence[TdFile], scratch: Path) -> dict[Path, Path]:
-    """Write the tidy texts under their own base names, which are all that a dump shows."""
+    """Write the tidied texts to files with the same base names, since a dump shows only those."""
     copies = {
         file.location: scratch / str(number) / file.location.name
         for number, file in enumerate(files)
@@ -167,7 +264,7 @@ def _read_start(errors: IO[bytes]) -> str:
 def _diagnosis(
     complaint: str, setup: Setup, main: Path, files: Mapping[Path, TdFile]
 ) -> MddbError | None:
-    """tblgen's first error. If only LLVM's own files are involved, the tool is to blame."""
+    """tblgen's first error. An error within LLVM's own files is blamed on the choice of tblgen."""
     tblgen = setup.tblgen
     diagnostics = _DIAGNOSTIC.findall(complaint)
     first = next((entry for entry in diagnostics if entry[2] == "error"), None)

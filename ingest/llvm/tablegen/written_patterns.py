@@ -39,7 +39,7 @@ _MAY_HOLD_PATTERN = re.compile(r'\[\s*\(|\((?!ins\b|outs\b)[^()"$]*+\$|\)[^()"$]
 
 
 class WrittenPattern(NamedTuple):
-    """A list of dags, or one dag; ``results`` are what a ``Pat`` selects for it."""
+    """A selection pattern as it is written. ``results`` are what a ``Pat`` selects for it."""
 
     dags: list[Brackets]
     results: list[Brackets]
@@ -221,7 +221,7 @@ def _is_result_field(items: list[Item], index: int) -> bool:
 
 
 def _pattern_list(group: Brackets) -> list[Brackets]:
-    """The dags of a list if they are a pattern, and not a register class's sets of registers."""
+    """The dags of a list if they make a pattern; none for, say, a class's list of registers."""
     dags = [item for item in group.items if isinstance(item, Brackets) and item.is_dag]
     is_lone_node = len(dags) == 1 and len(dags[0].items) == 1 and group.whole
     return dags if is_lone_node or any(map(is_pattern, dags)) else []

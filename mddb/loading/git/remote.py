@@ -13,9 +13,8 @@ from pathlib import Path
 from mddb.atomic import replacing
 from mddb.errors import InputError
 from mddb.loading import cache
-from mddb.loading.git.command import GitError, git
+from mddb.loading.git.command import GitError, for_git, git, without_password
 from mddb.loading.git.revisions import FETCH, NO_CONTENTS, Commit, starting_points, with_includes
-from mddb.loading.git.urls import for_git, without_password
 from mddb.notices import notify
 
 # A plain revision: no refspec, option or expression such as main~2, which a server cannot evaluate.

@@ -76,7 +76,7 @@ class Commit:
 
     @cached_property
     def files(self) -> dict[str, str]:
-        """Each file's object id, but for paths that could not be asked for or written safely."""
+        """The object id of each file, except for paths that are not safe to request or write."""
         files = {}
         for entry in os.fsdecode(self._git("ls-tree", "-r", "-z", self.id)).split("\0"):
             if entry:
@@ -99,7 +99,7 @@ class Commit:
                     yield path, content
 
     def _fetch(self, objects: set[str]) -> None:
-        """Fetch those that a partial clone lacks. git would make a new connection for each."""
+        """Fetch at once the objects that a partial clone lacks; git would connect for each."""
         # As in git's promisor-remote.c: having the commit must not count as having its files.
         command = ("-c", "fetch.negotiationAlgorithm=noop", *FETCH, NO_CONTENTS, "--stdin", "--")
         for remote in self._promisors:
@@ -126,7 +126,7 @@ class Commit:
 def export(
     path: Path, revision: str, options: ReadOptions, scratch: Path, targets: Collection[str] = ()
 ) -> tuple[Path, ReadOptions]:
-    """Return where ``path``, and those include folders that the commit has, are in the copy."""
+    """Copy a path as it is in a revision. Returns the copy, and options that point into it."""
     absolute = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     commit = Commit(absolute, revision)
     copy = _place_of_copy(commit.checkout, scratch)
@@ -148,7 +148,7 @@ def export(
 def starting_points(
     commit: Commit, wanted: str, targets: Collection[str], shown: str
 ) -> tuple[set[str], list[str]]:
-    """The files to copy whatever they include, and the folders to look for includes in."""
+    """The files to copy before following includes, and the folders that includes are sought in."""
     tracked = commit.files
     folder = posixpath.dirname(wanted) if wanted in tracked else wanted
     nearby = _under([folder], tracked)
@@ -176,7 +176,10 @@ def starting_points(
 def with_includes(
     commit: Commit, files: set[str], search: list[str]
 ) -> Iterator[tuple[str, bytes]]:
-    """The files, all that they include, and the C beside a ``.md`` that one port lends another."""
+    """The contents of the files and of all that they include.
+
+    A ``.md`` file that comes from another port brings the C files beside it.
+    """
     tracked = commit.files.keys()
     files = files | ({posixpath.join(folder, _OPCODES_DEF) for folder in search} & tracked)
     seen: set[str] = set()
@@ -196,7 +199,10 @@ def with_includes(
 
 
 def _place_of_copy(checkout: Path, scratch: Path) -> Path:
-    """Where the checkout goes. A compiler's tree round it is linked in as it is today."""
+    """The folder for a checkout's copy.
+
+    If the checkout is one back end within a compiler's tree, the rest of that tree is linked in.
+    """
     tree = _ENCLOSING_TREE.fullmatch(checkout.as_posix())
     if tree is None:
         # A reader may name a source after its folder.

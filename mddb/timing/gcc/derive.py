@@ -42,7 +42,7 @@ def derive(connection: Connection, source_id: int) -> None:
 
 
 def _group_alternatives(connection: Connection, solver: Solver) -> None:
-    """Store which alternatives are alike, unless reservations read what they did when it was."""
+    """Store which alternatives are alike, unless the stored groups go by the same inputs."""
     source_id, inputs = solver.port.source.id, solver.matcher.grouping.fingerprint
     if solver.port.db.column("store/details", source=source_id, kind="grouped_by") != [inputs]:
         set_column(connection, instructions.alternative.c.alike_id, solver.alike())
@@ -81,7 +81,7 @@ def _port_name(port: PortDeclarations) -> str:
 
 
 def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[SchedClass]]:
-    """Each model's reservations. One that a partial source only names belongs to none."""
+    """The reservations of each model. A reservation that is named but not shown is in none."""
     members: dict[int, list[SchedClass]] = {key: [] for key in model_ids}
     unsure = solver.port.source.kind == "excerpt" and solver.selector is not None
     timed = _timing_ids(solver.port.db, solver.port.source.id)

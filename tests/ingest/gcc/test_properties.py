@@ -8,8 +8,8 @@ import pytest
 
 from mddb.description.place import Place
 from mddb.errors import InputError
-from mddb.ingest.gcc.normalise.regexps import RegexpExpander
-from mddb.ingest.gcc.read.paste import parse_or_repair
+from mddb.ingest.gcc.normalise.pipeline import RegexpExpander
+from mddb.ingest.gcc.read.parser import parse_or_repair
 from mddb.ingest.gcc.reader import read_forms
 from tests.ingest.gcc import test_expansion, test_rewrites
 from tests.ingest.gcc.descriptions import TERN, TYPE, read_port

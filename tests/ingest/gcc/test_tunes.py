@@ -2,8 +2,8 @@ import pytest
 
 from mddb.description.instructions import Attribute
 from mddb.description.place import Place
+from mddb.ingest.gcc.c.cpus import read_tunes
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import read_tunes
 
 VALUES = ("fast", "slow_1", "Mixed")
 ATTRIBUTES = [Attribute(name, VALUES, None, True, Place("x.md", 1)) for name in ("cpu", "tune")]

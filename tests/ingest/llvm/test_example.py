@@ -3,7 +3,7 @@
 import pytest
 
 from mddb.ingest.job import ReadOptions
-from mddb.ingest.llvm.tablegen.toolchain import Tblgen
+from mddb.ingest.llvm.tablegen.tblgen import Tblgen
 from tests import real_input
 from tests.ingest.reading import LLVM_TARGET, llvm_options, read_path
 

@@ -9,7 +9,7 @@ from mddb import instregex
 from mddb.conditions import diagram
 from mddb.ingest import hit_lists, text
 from mddb.ingest.excerpt.td.statements import MAX_NAMES_IN_SCOPE
-from mddb.ingest.llvm.normalise import mentions, operands, predicates
+from mddb.ingest.llvm.normalise import operands, patterns, predicates
 from mddb.ingest.llvm.tablegen import dump, values
 from mddb.store import flatten
 from mddb.timing.llvm import declared
@@ -180,7 +180,7 @@ CASES = [
     just_past(latency, values.MAX_QUANTITY),
     just_past(operand_list, operands.MAX_OPERANDS),
     just_past(nested_dag, values.MAX_NESTING),
-    (fragment_chain, mentions.MAX_FRAGMENT_NESTING, 2000),
+    (fragment_chain, patterns.MAX_FRAGMENT_NESTING, 2000),
     (doubling_fragments, 10, 60),
     just_past(repeats, declared.MAX_STEPS),
     (repeats, 1, values.MAX_QUANTITY),

@@ -8,8 +8,7 @@ import pytest
 
 from mddb.errors import ToolError
 from mddb.ingest.job import ReadOptions
-from mddb.ingest.llvm.tablegen.tblgen import evaluate, running
-from mddb.ingest.llvm.tablegen.toolchain import setups
+from mddb.ingest.llvm.tablegen.tblgen import evaluate, running, setups
 
 SLEEP = [sys.executable, "-c", "import time; time.sleep(600)"]
 

@@ -1,4 +1,4 @@
-"""What each CPU has, as ``-mcpu`` or ``-march`` would enable it, and what each insn needs.
+"""Reads the features that ``-mcpu`` or ``-march`` gives each CPU, and those each insn needs.
 
 Every port writes its features down in a way of its own, so each has a reader that gives an `Isa`.
 """
@@ -12,10 +12,10 @@ from mddb.description.expr import ALWAYS, NEVER, Condition
 from mddb.description.features import CpuFeatures
 from mddb.description.instructions import Alternative
 from mddb.description.source import Description
+from mddb.ingest.gcc.c.cpus import Tune
 from mddb.ingest.gcc.c.features import aarch64, arm, i386, riscv
 from mddb.ingest.gcc.c.features.requirements import Enabling, Isa, Requirements
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import Tune
 
 _READERS: dict[str, Callable[[CSources, Sequence[Tune]], Isa]] = {
     "aarch64": aarch64.read,

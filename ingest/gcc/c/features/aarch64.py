@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mddb.description.features import Feature
+from mddb.ingest.gcc.c.cpus import Tune
 from mddb.ingest.gcc.c.features.requirements import Isa
 from mddb.ingest.gcc.c.rows import TableRow, macro_rows
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import Tune
 
 _FLAG = re.compile(r"AARCH64_FL_(\w+)")
 _FREE = (

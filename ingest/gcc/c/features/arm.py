@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from mddb.description.features import Feature
 from mddb.description.place import Place
+from mddb.ingest.gcc.c.cpus import Tune
 from mddb.ingest.gcc.c.features.requirements import Isa
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import Tune
 
 _FREE = (
     r"TARGET_(?:GENERAL_REGS_ONLY|BIG_END|INTERWORK|FDPIC|HARD_TP|SOFT_TP)|unaligned_access"

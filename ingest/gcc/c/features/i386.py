@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from mddb.description.features import Feature
+from mddb.ingest.gcc.c.cpus import Tune
 from mddb.ingest.gcc.c.features.requirements import Isa
 from mddb.ingest.gcc.c.program import CProgram
 from mddb.ingest.gcc.c.rows import macro_rows
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import Tune
 from mddb.port_c.interpreter import Interpreter
 from mddb.port_c.paths import sole_result
 

@@ -37,7 +37,7 @@ _MAX_CHAIN = 8  # of attributes that read each other
 
 
 class Isa(NamedTuple):
-    """What a port's tables say.
+    """A port's features, which CPUs have them, and how its C tests for them.
 
     ``cpus`` has the features that each -mtune name lists. ``tests`` maps a C test, without blanks,
     to the features of which it needs one. ``meanings`` gives C for names that are not macros.
@@ -72,7 +72,7 @@ class Requirements:
         self._depth = 0
 
     def of(self, condition: str) -> Condition:
-        """What it takes for the condition to hold."""
+        """The features that a CPU needs for a C condition to hold."""
         return self._requirement(condition).if_true
 
     def all_of(self, parts: Iterable[_Requirement]) -> _Requirement:
@@ -148,7 +148,7 @@ def _evident(tree: Expr) -> bool | None:
 
 
 class Enabling:
-    """The conditions of one port's alternatives. Those that set the same share theirs."""
+    """Works out when each alternative is ``enabled``, once for those with the same settings."""
 
     def __init__(self, attributes: Iterable[Attribute]) -> None:
         self._attributes = {each.name: each for each in attributes}
@@ -174,7 +174,10 @@ class Enabling:
         return known
 
     def _key(self, settings: tuple[Setting, ...]) -> Hashable:
-        """The settings that any condition so far has read. Equal values are one object."""
+        """A key for the settings of the attributes that any condition so far has read.
+
+        It goes by identity, since equal values are one object.
+        """
         read = self._read
         own = [(each.attribute, id(each.value)) for each in settings if each.attribute in read]
         return tuple(own)

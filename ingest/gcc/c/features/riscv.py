@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from mddb.description.features import Feature
+from mddb.ingest.gcc.c.cpus import Tune
 from mddb.ingest.gcc.c.features.requirements import Isa
 from mddb.ingest.gcc.c.rows import TableRow, array_rows, macro_rows
 from mddb.ingest.gcc.c.sources import CSources
-from mddb.ingest.gcc.c.tunes import Tune
 
 _COMMON = "../../common/config/riscv/riscv-common"
 _VERSION = r"(?:\d+(?:p\d+)?)?"

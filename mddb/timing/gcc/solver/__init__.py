@@ -90,11 +90,11 @@ class Solver:
         return ReservationMatcher(self._context, self.models)
 
     def alike(self) -> dict[int, int | None]:
-        """For each alternative, the first one that agrees with it on all that reservations test.
+        """For each alternative, the first alternative that reservations cannot tell from it.
 
-        That is None for the first itself.
+        The first of each group gets None.
         """
-        # With diagrams of its own, so that conditions are worded alike whether or not this ran.
+        # Separate diagrams keep the wording of conditions the same, whether or not this has run.
         context = Context(self.port, self._context.input_finder, None, Diagrams(self._most_steps))
         grouping = self._grouping(context, self._conditions)
         keys = {row[0]: AlternativeKey(*row) for row in self.port.rows("alternative_settings")}
@@ -106,7 +106,7 @@ class Solver:
         return {key: None if first == key else first for key, first in alike.items()}
 
     def load(self, alternative_ids: Iterable[int]) -> None:
-        """Read many alternatives at once, which is quicker than letting each question do it."""
+        """Read many alternatives at once, which is quicker than reading each when it is needed."""
         self._alternatives.update((row.id, row) for row in self.port.alternatives(alternative_ids))
 
     def attributes(
@@ -128,7 +128,10 @@ class Solver:
     def combinations(
         self, alternative_id: int, model: str | None, names: Sequence[str], form: Form | None
     ) -> Iterator[dict[str, str]]:
-        """Each choice of a possible value for all these attributes, whose type prints the form."""
+        """Each combination of values that an alternative can have for these attributes.
+
+        With a ``form``, only those whose ``type`` makes the alternative print that form.
+        """
         possible = self.attributes(alternative_id, model, names)
         types = form.insn_types if form and "type" in names else ()
         for values in product(*(map(str, possible[name] or ()) for name in names)):
@@ -139,7 +142,7 @@ class Solver:
     def cases(
         self, alternative_id: int, narrowing: Narrowing, model: str | None, name: str
     ) -> tuple[tuple[str | int | None, Expr | None], ...]:
-        """The values of one attribute, as `AttributeStep` has them, with these kinds of operand."""
+        """Each value of an attribute with its condition, for these kinds of operand."""
         scope = self._scope((name,), alternative_id, narrowing)
         return self._step(name, scope, self._model(model), None).values
 
@@ -188,8 +191,11 @@ class Solver:
         tested: Sequence[int],
         others: Sequence[int],
     ) -> Expr | bool:
-        """Whether, or when, the condition of one of the ``others`` holds for an insn that gets the
-        last of the ``tested`` reservations. Without an alternative it is any insn."""
+        """Whether, or when, an insn that gets one reservation also matches any of the ``others``.
+
+        The insn gets the last of the ``tested`` reservations, and fails the ones before it. Without
+        an alternative, this is about any insn.
+        """
         scope: AttributeScope = self._free
         if alternative_id is not None:
             grouping = self._by_reservations((*tested, *others))
@@ -210,11 +216,11 @@ class Solver:
         return spelled or as_test(call("bypass_p", word("insn")))
 
     def holds(self, test: Expr) -> Node:
-        """A part of a reservation's condition, with the insn's attributes free."""
+        """The node for a part of a reservation's condition, for any insn."""
         return self.diagrams.both(self._free.holds(test), self._any_model)
 
     def has_value(self, attribute: str, value: str) -> Node:
-        """The test that an attribute has this value, to go with untied conditions."""
+        """The node for "the attribute has this value", for use with nodes that are not tied."""
         return self._free.values(attribute).among(value)
 
     def models_of(self, class_id: int) -> list[SelectedModel]:
@@ -223,7 +229,7 @@ class Solver:
         return [model for model in self.models.all if children[model.position] != FALSE]
 
     def accepted(self, condition: Node, attribute: str, *, tied: bool = False) -> list[str]:
-        """The values of an attribute with which a function made from `condition` can hold."""
+        """The values of an attribute for which a node from `condition` can hold."""
         declared = self.port.attribute(attribute)
         values = (self._tied if tied else self._free).values(attribute)
         if declared.values and values is self._context.unknown(declared):
@@ -235,7 +241,7 @@ class Solver:
         ]
 
     def describe(self, condition: Node) -> Expr | None:
-        """A function made from untied conditions, as C; None if that would be too long."""
+        """A node from `condition`, without ``tied``, as C; None if that would be too long."""
         return self._context.variables.condition(condition, TRUE)
 
     @cached_property

@@ -30,7 +30,7 @@ _OPERATORS = {
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
-    """Every part of an expression, from left to right, with its C text `in_rtl`."""
+    """Every part of an expression, from left to right. C text is first converted by `in_rtl`."""
     pending = [expr]
     while pending:
         part = pending.pop()
@@ -42,9 +42,9 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 @lru_cache(maxsize=2**16)
 def in_rtl(tree: Expr | None) -> Expr:
-    """A tree of C with its attributes and operand tests as RTL has them. Each part keeps its tree.
+    """A parsed C test, with attribute calls and operand tests turned into their RTL forms.
 
-    A value that a partial source does not show has no tree. Two such values are not equal.
+    Each part keeps its C in ``tree``. A value that a partial source does not show has no tree.
     """
     if tree is None:
         return Expr("unknown", value="not shown")
@@ -85,7 +85,7 @@ def attribute_call(name: str, const: bool = False) -> Expr:
 
 
 def as_c(expr: Expr) -> Expr:
-    """The tree of the C that genattrtab's write_test_expr makes of an expression, but tidier."""
+    """An RTL expression as parsed C, much as genattrtab's write_test_expr writes it."""
     if expr.tree:
         return expr.tree
     args = tuple(map(as_c, expr.args))

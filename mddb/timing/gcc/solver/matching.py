@@ -19,7 +19,11 @@ from mddb.timing.gcc.solver.values import Value, Values
 
 
 class _View(NamedTuple):
-    """The settings that matter, what they and the defaults read, and the scopes that have them."""
+    """The scopes of the alternatives that have the same relevant ``settings``.
+
+    ``inputs`` are the expressions that test operands. ``numbered`` says that one reads the number
+    of the alternative.
+    """
 
     settings: dict[str, Expr]
     inputs: list[Inputs]
@@ -28,7 +32,7 @@ class _View(NamedTuple):
 
 
 class Grouping:
-    """Gives one scope to all the alternatives that agree on some inputs."""
+    """Gives the same scope to all the alternatives on which some expressions come out the same."""
 
     def __init__(self, context: Context, inputs: Inputs) -> None:
         self._context = context
@@ -39,7 +43,7 @@ class Grouping:
 
     @property
     def fingerprint(self) -> str:
-        """A text that is equal for two groupings of a port if they make the same groups."""
+        """A text that is the same for two groupings of a port if they read the same inputs."""
         tests = (test for tests in self._inputs.operand_tests.values() for test in tests)
         shown = {f"{each.name}({each.value}:{each.mode})" for each in tests}
         return " ".join(sorted({*self._inputs.attributes, *shown}))
@@ -96,7 +100,7 @@ _INDEXED_ATTRIBUTES = 4
 
 
 class FirstMatch(NamedTuple):
-    """The reservation, if any, when the condition is the first of its list to hold."""
+    """An outcome: the reservation, or None, that an insn gets if no earlier condition held."""
 
     reservation: SchedClass | None
     condition: Expr | None
@@ -210,6 +214,7 @@ class ReservationMatcher:
     def _decide(
         self, scope: AttributeScope, model: SelectedModel, candidates: list[_Candidate]
     ) -> int:
+        """The position in `outcomes` of what the candidates come to on one model."""
         key = model.given, *candidates
         number = self._decided.get(key)
         if number is not None:

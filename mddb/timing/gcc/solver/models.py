@@ -26,6 +26,7 @@ _SWITCH_VALUES = {"yes", "no", "y", "n", "true", "false", "on", "off", "0", "1",
 
 
 def find_selector(port: PortDeclarations, input_finder: InputFinder) -> Attribute | None:
+    """The attribute that selects the CPU; None if the port has one pipeline for all."""
     conditions = [each.condition for each in port.reservations if each.condition is not None]
     fixed = {name for name, each in port.attributes.items() if _looks_fixed(each, port)}
     readers: Counter[str] = Counter()
@@ -54,7 +55,7 @@ def find_selector(port: PortDeclarations, input_finder: InputFinder) -> Attribut
 
 
 def _tested_in_c(port: PortDeclarations, conditions: list[Expr]) -> Attribute | None:
-    """An attribute for the CPU that no reservation names, though they repeat its C tests."""
+    """The CPU attribute whose definition has the same C tests as the reservations; else None."""
     named = [each for each in port.attributes.values() if each.const and _has_usual_name(each)]
     in_c = {part.tree for test in conditions if named for part in walk(test) if part.op == "c"}
     for attribute in named:
@@ -64,7 +65,7 @@ def _tested_in_c(port: PortDeclarations, conditions: list[Expr]) -> Attribute | 
 
 
 def asked_values(test: Expr, positive: bool = True) -> Iterator[tuple[str, str]]:
-    """Each attribute and value that a condition asks for, as against ruling out."""
+    """The (attribute, value) pairs that a condition tests for, without those it tests against."""
     if test.op == "eq_attr" and positive != is_negated(test):
         yield from ((test.name or "", value) for value in listed_values(test))
     elif test.op in ("and", "ior", "not"):
@@ -108,9 +109,10 @@ MAX_MODELS = Limit(1_000, "values of the attribute that selects the CPU")
 
 
 class SelectedModel(NamedTuple):
-    """A model. ``given`` is what choosing it implies about the C tests of the selector.
+    """A value of the attribute that selects the CPU.
 
-    The only model of a port without a selector has no name.
+    ``given`` is what that value implies about the C tests in the attribute's definition. A port
+    without such an attribute has one model, which has no name.
     """
 
     name: str | None
@@ -119,6 +121,8 @@ class SelectedModel(NamedTuple):
 
 
 class ModelSelector:
+    """A port's models, and what each leaves of a condition."""
+
     def __init__(self, context: Context) -> None:
         self._diagrams = context.diagrams
         self.split = cache(self._split)

@@ -29,7 +29,10 @@ _MODELESS_PREDICATES = ("address_operand", "pmode_register_operand")
 
 
 class OperandLimits(NamedTuple):
-    """What an operand can be. ``shared`` is the operand that it must match, or itself."""
+    """The kinds, mode and code that an operand can have.
+
+    ``shared`` is the operand that it must match, or else its own number.
+    """
 
     number: int
     shared: int
@@ -116,7 +119,10 @@ class OperandTests:
     def _atom(
         self, predicate: str | None, mode: str | None, number: int, surely: Node, maybe: Node
     ) -> Node:
-        """The test itself, which decides for the kinds between ``surely`` and ``maybe``."""
+        """The unknown for a test that an operand's kind does not settle.
+
+        The test holds if ``surely`` does, and fails unless ``maybe`` holds.
+        """
         diagrams = self._diagrams
         key = predicate or None, mode, number, surely, maybe
         if key not in self._atoms:

@@ -1,4 +1,4 @@
-"""What a GCC source's conditions depend on: its attributes, reservations and predicates."""
+"""Loads the declarations that a GCC source's conditions depend on, and finds what each reads."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ from mddb.timing.gcc.solver.values import ANOTHER
 
 
 class AlternativeKey(NamedTuple):
-    """What tells an alternative from others. Its lists are JSON text, which is quick to compare."""
+    """An alternative's settings and operands, as JSON text, which is quick to compare."""
 
     id: int
     number: int
@@ -94,7 +94,7 @@ class PortDeclarations:
 
 
 def blamed(error: TooComplexError, place: Place | None) -> MddbError:
-    """The error as a fault of the line whose condition was being solved."""
+    """The error, with the place of the condition that was being solved."""
     return InputError.at(place, str(error)) if place else error
 
 
@@ -102,7 +102,7 @@ USE_DEFAULT = Expr("const_string", value="*")
 
 
 class Inputs:
-    """The inputs of some expressions, leaving out those of the attributes that they read."""
+    """The attributes and operand tests that some expressions read directly."""
 
     def __init__(
         self, attributes: Iterable[str], operand_tests: Iterable[Expr], size: int = 0

@@ -30,7 +30,7 @@ _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 
 class Context:
-    """What the scopes of one source share."""
+    """The declarations, diagrams and caches that all the scopes of one source share."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Context:
     def operand_results(
         self, inputs: Inputs, operands: Mapping[int, OperandLimits]
     ) -> list[Hashable]:
-        """All that some expressions can see of the operands."""
+        """The results of the operand tests in some expressions, for use in a key."""
         found: list[Hashable] = []
         for number, tests in inputs.operand_tests.items():
             operand = operands.get(number) or OperandLimits(number, number)
@@ -280,7 +280,7 @@ class AttributeScope:
 
 
 def _is_truth_valued(expr: Expr) -> bool:
-    """Whether the expression is a test. As a value, RTL's ``and`` is bitwise, and so is not."""
+    """Whether the expression is a test. RTL's ``and`` and ``ior`` on numbers are bitwise."""
     if expr.op in ("and", "ior"):
         return expr.tree is not None
     if expr.op in COMPARISONS:
@@ -311,7 +311,7 @@ class FreeScope(AttributeScope):
 
 
 class DerivedScope(FreeScope):
-    """The scope of any instruction, where an attribute that groups others follows from them."""
+    """The scope of any insn, where an attribute that no insn sets has its default's value."""
 
     def _solve(self, attribute: Attribute) -> Values:
         context = self.context
@@ -324,7 +324,7 @@ class DerivedScope(FreeScope):
 
 
 class TiedScope(FreeScope):
-    """The scope of any instruction whose attributes have their default, or a value that is set."""
+    """The scope of any insn, where an attribute has its default or a value that some insn sets."""
 
     def _solve(self, attribute: Attribute) -> Values:
         context, diagrams = self.context, self.context.diagrams

@@ -1,4 +1,4 @@
-"""The unknowns of conditions, how a test of each is said in C, and values that depend on them."""
+"""The unknowns of a port's conditions, and the attribute values that depend on them."""
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
@@ -32,6 +32,8 @@ Speller = Callable[[cover.ValueTest], Expr]
 
 
 class Variables:
+    """The variables of a port's diagrams, each with the way to write a test of it in C."""
+
     def __init__(self, diagrams: Diagrams, selector: str | None) -> None:
         self.diagrams = diagrams
         self._selector = selector
@@ -59,7 +61,7 @@ class Variables:
         return self.attributes[attribute.name]
 
     def term(self, tree: Expr, accepts: Callable[[int], bool] = bool) -> Node:
-        """The test that a tree of C has a value that is accepted; by default, that it is true."""
+        """The node for "``accepts`` holds for the value of this C expression"."""
         key = spelling(tree)
         if key not in self._terms:
             self._terms[key] = self.add(len(TERM_VALUES), TERM_TIER, partial(_spell_term, tree))
@@ -159,7 +161,7 @@ _NEGATED = {"ne": "eq", "ge": "lt", "le": "gt"}
 
 
 class Values:
-    """The cases of an attribute. There is one object for equal cases, so they compare quickly."""
+    """The cases of an attribute's value. Equal cases share one object, so they compare quickly."""
 
     def __init__(self, diagrams: Diagrams, cases: Cases) -> None:
         self.cases = cases

@@ -11,11 +11,9 @@ from mddb.description.scheduling import Forwarding, Model, SchedClass, Timing, U
 from mddb.queries import sql
 from mddb.store.inserting import raw_connection
 from mddb.timing.llvm.declared import Ids, SchedKey, SchedModels
-from mddb.timing.llvm.derive.conditions import SettledTest, VariantConditions
-from mddb.timing.llvm.derive.output import DerivedRows, OutcomeRow
 from mddb.timing.llvm.derive.proc_model import ProcModel, ReadWriteLists, VariantOutcomes
-from mddb.timing.llvm.derive.schedules import Adder
-from mddb.timing.llvm.derive.variants import OperandRW
+from mddb.timing.llvm.derive.schedules import Adder, DerivedRows, OutcomeRow
+from mddb.timing.llvm.derive.variants import OperandRW, SettledTest, VariantConditions
 
 
 def derive(connection: Connection, source_id: int) -> None:
@@ -148,7 +146,7 @@ def _count_instructions(
 def _fixed(
     row: SchedClass, alone: OperandRW, proc_model: ProcModel, belongs: bool
 ) -> tuple[list[OutcomeRow], int | None]:
-    """A class's outcome, if the model has the class, and its timing, if it has only one."""
+    """The outcome of a class without variants, and its timing if it has just one."""
     numbers = _numbers(row, alone, proc_model, belongs)
     if not numbers:
         return [], None
@@ -161,6 +159,7 @@ def _fixed(
 def _varying(
     row: SchedClass, alone: OperandRW, proc_model: ProcModel, belongs: bool
 ) -> tuple[list[OutcomeRow], int | None]:
+    """The outcomes of a class with variants, and its timing if they all come to just one."""
     transitions = proc_model.transitions(alone.members)
     operands = [operand for transition in transitions for operand in transition.operands]
     found = [_numbers(row, operand, proc_model, belongs) for operand in operands]

@@ -1,4 +1,4 @@
-"""Which writes and reads an instruction gets on one machine model, and what they come to."""
+"""Finds the writes and reads that an instruction gets on one machine model, and their outcomes."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -7,10 +7,14 @@ from typing import NamedTuple
 from mddb.conditions.diagram import TooComplexError
 from mddb.description.scheduling import Model
 from mddb.timing.llvm.declared import Ids, Leaves, SchedKey, SchedModels
-from mddb.timing.llvm.derive.conditions import SettledTest, VariantConditions
-from mddb.timing.llvm.derive.output import DerivedRows, OutcomeRow
-from mddb.timing.llvm.derive.schedules import Schedules
-from mddb.timing.llvm.derive.variants import OperandRW, Transition, Variants
+from mddb.timing.llvm.derive.schedules import DerivedRows, OutcomeRow, Schedules
+from mddb.timing.llvm.derive.variants import (
+    OperandRW,
+    SettledTest,
+    Transition,
+    VariantConditions,
+    Variants,
+)
 
 
 class GuardedOutcome(NamedTuple):
@@ -85,9 +89,7 @@ class ReadWriteLists:
         return self.split([OperandRW(key, (key,)) for key in classes])
 
     def _as_declared(self, write: OperandRW) -> OperandRW:
-        """A write as the declared sequence with the same members, if any, as
-        findOrInsertRW does.
-        """
+        """The write as a declared sequence with the same members, if any (findOrInsertRW)."""
         if len(write.members) > 1 and write.members in self._sequences:
             return OperandRW(write.listed, (self._sequences[write.members],))
         return write
@@ -117,7 +119,7 @@ class ProcModel:
     def resolve(
         self, sched_key: SchedKey, inst_rw: int | None
     ) -> VariantOutcomes | list[OutcomeRow]:
-        """The instructions' variants if they have any here, and otherwise at most one outcome."""
+        """The instructions' `VariantOutcomes` if they have variants, else at most one outcome."""
         classes = self._declared.overrides[inst_rw].class_ids if inst_rw else sched_key.classes
         itin_rw = self._declared.itin_rws.get((sched_key.itinerary, self.id))
         return self._resolved(classes, inst_rw, itin_rw)
@@ -127,7 +129,7 @@ class ProcModel:
         return self._variants.transitions([*writes, *reads])
 
     def alone(self, key: int, transitions: Iterable[Transition]) -> list[OutcomeRow]:
-        """The outcomes of a write or read that varies, for any instruction that lists only it."""
+        """The outcomes of a variant write or read, for an instruction that lists nothing else."""
         cases = [
             _case(
                 transition,

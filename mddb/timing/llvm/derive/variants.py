@@ -1,12 +1,17 @@
-"""Replaces the variants in a list of writes and reads by each way that they can be resolved.
+"""Resolves the variants in a list of writes and reads, and settles their tests of the opcode.
 
 This follows tblgen's PredTransitions step by step, since its order and its idea of which
 predicates exclude each other decide what the compiler does where several of them hold.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple, TypeVar
 
+from mddb.conditions.cases import Unknowns
+from mddb.conditions.diagram import FALSE, TRUE, Node
+from mddb.conditions.logic import conjunction, constant, rewrite
+from mddb.description.expr import Condition
 from mddb.description.scheduling import Case, SchedClass
 from mddb.timing.llvm.declared import Ids, Leaves, SchedModels
 
@@ -15,7 +20,7 @@ MAX_WORK = 500_000  # the most steps spent on resolving the variants of one list
 
 
 class OperandRW(NamedTuple):
-    """The class that was listed for a def or a use, and the classes that it came to."""
+    """The write or read that is ``listed`` for an operand, and the ``members`` it resolves to."""
 
     listed: int
     members: Ids
@@ -73,7 +78,7 @@ class Variants:
         return self._known[key]
 
     def _opened(self, key: int) -> SchedClass | None:
-        """The sequence or variant that a class is or is aliased to. A sequence ignores aliases."""
+        """The sequence or variant that a class stands for, itself or by an alias; else None."""
         row = self._declared.classes[key]
         if row.form == "sequence" or (
             row.form == "variant" and row.model_id in (None, self._model)
@@ -104,8 +109,8 @@ class Variants:
         for listed, members in transition.operands:
             found = [Transition(taken, (*done, OperandRW(listed, ()))) for taken, done in found]
             for member in members:
-                for index, partial in enumerate(found[:]):
-                    found[index], *others = self._extend(partial, member)
+                for index, so_far in enumerate(found[:]):
+                    found[index], *others = self._extend(so_far, member)
                     found += others
                 if len(found) > room:
                     raise self._declared.error(
@@ -114,43 +119,124 @@ class Variants:
                     )
         return [Transition(taken, tuple(o for o in done if o.members)) for taken, done in found]
 
-    def _extend(self, partial: Transition, member: int) -> list[Transition]:
+    def _extend(self, so_far: Transition, member: int) -> list[Transition]:
         row = self._opened(member)
         if row is None:
-            return [self._with(partial, [(member,)])]
+            return [self._with(so_far, [(member,)])]
         if row.form == "sequence":
-            return [self._with(partial, [self._flatten((row.id,))])]
+            return [self._with(so_far, [self._flatten((row.id,))])]
         extended = []
         for case in self._declared.cases.get(row.id, ()):
-            self._spend(partial)
-            if not self._excluded(case, row.id, partial):
+            self._spend(so_far)
+            if not self._excluded(case, row.id, so_far):
                 parts = [(key,) for key in case.member_ids] if row.variadic else [case.member_ids]
-                taking = partial._replace(taken=(*partial.taken, (row.id, case.condition_id)))
+                taking = so_far._replace(taken=(*so_far.taken, (row.id, case.condition_id)))
                 extended.append(self._with(taking, [self._flatten(part) for part in parts]))
-        return extended or [self._with(partial, [(member,)])]
+        return extended or [self._with(so_far, [(member,)])]
 
-    def _with(self, partial: Transition, parts: Sequence[Ids]) -> Transition:
-        """The last operand once for each part, with that part added to it."""
-        self._spend(partial)
-        *done, (listed, members) = partial.operands
+    def _with(self, so_far: Transition, parts: Sequence[Ids]) -> Transition:
+        """The transition with its last operand repeated for each part, and extended by it."""
+        self._spend(so_far)
+        *done, (listed, members) = so_far.operands
         self._declared.check_steps(listed, len(done) + len(members) + sum(map(len, parts)))
         added = [OperandRW(listed, members + part) for part in parts or [()]]
-        return Transition(partial.taken, (*done, *added))
+        return Transition(so_far.taken, (*done, *added))
 
-    def _spend(self, partial: Transition) -> None:
-        self._work += 1 + len(partial.taken)
+    def _spend(self, so_far: Transition) -> None:
+        self._work += 1 + len(so_far.taken)
         if self._work > MAX_WORK:
             raise self._declared.error(
-                partial.operands[-1].listed,
+                so_far.operands[-1].listed,
                 f"resolving its variants takes more steps than the limit of {MAX_WORK:,}",
             )
 
-    def _excluded(self, case: Case, variant: int, partial: Transition) -> bool:
+    def _excluded(self, case: Case, variant: int, so_far: Transition) -> bool:
         """Whether a case is ruled out, because another variant chose a rival condition."""
         conditions = self._conditions
-        for other, condition in partial.taken:
+        for other, condition in so_far.taken:
             if condition == case.condition_id:
                 return False
             if case.condition_id in conditions[other] and condition in conditions[variant]:
                 return True
         return False
+
+
+T = TypeVar("T")
+
+
+class SettledTest(NamedTuple):
+    """A condition without opcode tests, as a diagram and as it is shown."""
+
+    node: Node
+    condition: Condition
+
+
+class VariantConditions:
+    """The conditions of a source's variants, by id. ``on_opcode`` are those that test opcodes."""
+
+    def __init__(self, expressions: Mapping[int, Condition], used: Iterable[int]) -> None:
+        self._unknowns = Unknowns()
+        self._diagrams = self._unknowns.diagrams
+        self._expressions = expressions
+        self._opcodes = cache(lambda values: frozenset(values.removeprefix("!").split(",")))
+        self._settled = cache(self._settle)
+        self.on_opcode = {key for key in used if _tests_opcode(expressions[key])}
+
+    def settle(self, key: int, opcode: str | None) -> SettledTest:
+        """The condition that remains for this opcode, or for any instruction if it is None."""
+        return self._settled(key, opcode if key in self.on_opcode else None)
+
+    def first_match(
+        self, cases: Sequence[tuple[Sequence[SettledTest], T]]
+    ) -> list[tuple[Condition | None, T]]:
+        """The cases in order, without the cases and tests that make no difference.
+
+        A case needs all of its tests. Some case must hold, whatever the tests come to.
+        """
+        diagrams = self._diagrams
+        needed: list[tuple[Node, Sequence[SettledTest], T]] = []
+        for tests, result in cases:
+            node = diagrams.all_of(test.node for test in tests)
+            while needed and needed[-1][2] == result and diagrams.implies(needed[-1][0], node):
+                needed.pop()
+            needed.append((node, tests, result))
+        tidied = []
+        left = TRUE
+        for node, tests, result in needed:
+            if diagrams.both(left, node) != FALSE:
+                essential = self._essential(tests, left, node)
+                tidied.append((conjunction(*(test.condition for test in essential)), result))
+                left = diagrams.without(left, node)
+        return tidied
+
+    def _essential(
+        self, tests: Sequence[SettledTest], left: Node, whole: Node
+    ) -> list[SettledTest]:
+        kept = list({test.node: test for test in tests}.values())
+        for test in reversed(kept):
+            others = [other for other in kept if other is not test]
+            if self._diagrams.implies(
+                self._diagrams.all_of([left, *(o.node for o in others)]), whole
+            ):
+                kept = others
+        return kept
+
+    def _settle(self, key: int, opcode: str | None) -> SettledTest:
+        condition = self._expressions[key]
+        if opcode is None and condition.op == "ior" and condition.value is not None:
+            # Where the opcode is not known, use the predicate's whole C++ text.
+            condition = condition._replace(op="match_test", args=())
+        else:
+            condition = rewrite(condition, partial(self._for_opcode, opcode))
+        return SettledTest(self._unknowns.node(condition), condition)
+
+    def _for_opcode(self, opcode: str | None, test: Condition) -> Condition:
+        if test.op == "const_int":
+            return constant(test.value != "0")
+        if test.op == "eq_attr" and test.value:
+            return constant((opcode in self._opcodes(test.value)) != test.value.startswith("!"))
+        return test
+
+
+def _tests_opcode(condition: Condition) -> bool:
+    return condition.op == "eq_attr" or any(map(_tests_opcode, condition.args))
