@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 
+from mddb import Database
 from mddb.names import with_alternative
 from tests.commands import run
 
@@ -103,16 +104,18 @@ def test_a_use_is_named_where_it_makes_a_difference(real):
 
 
 def test_each_pair_of_groups_is_costed_once(real, monkeypatch):
-    from mddb.questions import pairs
+    from mddb.questions import pair_costs
 
-    calls, dependence = Counter(), pairs.dependence
+    calls, dependence = Counter(), pair_costs.dependence
 
     def counted(first, second, through, assumed, **options):
         calls[first.name, first.match.asm, second.name, second.match.asm, through] += 1
         return dependence(first, second, through, assumed, **options)
 
-    monkeypatch.setattr(pairs, "dependence", counted)
-    real("llvm/AArch64").pair_latency("ldr", "sub", cpu="a64fx")
+    monkeypatch.setattr(pair_costs, "dependence", counted)
+    with Database(real("llvm/AArch64").path) as db:
+        for _ in range(2):
+            db.pair_latency("ldr", "sub", cpu="a64fx")
     assert max(calls.values()) == 1
     assert len(calls) < 100
 
