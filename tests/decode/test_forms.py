@@ -63,3 +63,7 @@ def test_sequences_come_last(forms):
     found = [form.is_sequence for form in forms("gcc/aarch64", "add")]
     assert found == sorted(found)
     assert set(found) == {False, True}
+
+
+def test_the_plainest_load_is_a_move_and_no_extension(real):
+    assert "movsi" in real("gcc/arm").latency("ldr", cpu="cortex-a9")[0].name

@@ -216,3 +216,10 @@ def test_a_branch_that_is_not_relocated_closes_no_loop(gcc_tern):
 def test_padding_is_no_way_into_a_loop(gcc_tern, before, loops):
     text = f"j .L2\n{before}\n.L1: add r1,r1,r2\n.L2: beq r1,r0,.L1\nbne r3,r0,.L2\n"
     assert len(gcc_tern.analyze(text=text, cpu="tern1", loops=True)) == loops
+
+
+def test_innermost_keeps_the_same_loop_and_counts_the_other_lines(gcc_tern):
+    whole, part = (gcc_tern.analyze(HASH, cpu="tern1", innermost=each) for each in (False, True))
+    assert part.loops == whole.loops
+    assert list(part) == whole.loops[0].body
+    assert (part.left_out, whole.left_out) == (len(whole) - len(part), 0)

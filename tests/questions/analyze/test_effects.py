@@ -3,6 +3,7 @@
 import pytest
 
 from mddb.cli.tables.analyze import analysis_table
+from mddb.targets import target_named
 from tests.commands import ROOT
 from tests.real_input import program
 
@@ -206,3 +207,78 @@ def test_a_register_that_the_text_does_not_tell_makes_the_estimate_partial(analy
 def test_an_x86_comparison_is_fused_with_its_branch(analyzed):
     answer = analyzed("gcc/i386", "znver3", "addq $1,%rax; cmpq %rax,%r9", "jne .L1")
     assert [row.fused for row in answer] == [False, False, True]
+
+
+X86 = [("gcc/i386", "skylake"), ("llvm/X86", "skylake")]
+
+
+@pytest.mark.parametrize(("back_end", "cpu"), X86)
+@pytest.mark.parametrize("step", ["decq", "incq"])
+def test_the_carry_passes_inc_and_dec(analyzed, back_end, cpu, step):
+    (loop,) = analyzed(back_end, cpu, f"adcq %rax,%r8; adcq %rbx,%r9; {step} %rcx").loops
+    flags = [[x.line for x in row.inputs if "flags" in x.register] for row in loop.body]
+    assert flags == [[2], [1], [], [3]]
+    assert loop.path == [1, 2]
+
+
+@pytest.mark.parametrize(("back_end", "cpu"), X86)
+@pytest.mark.parametrize(("branch", "lines"), [("jb", [1]), ("jne", [2]), ("ja", [1, 2])])
+def test_a_branch_waits_for_the_flags_that_it_tests(analyzed, back_end, cpu, branch, lines):
+    answer = analyzed(back_end, cpu, "cmpq %rax,%rbx; decq %rcx", f"{branch} .L1")
+    assert [each.line for each in answer[-1].inputs] == lines
+
+
+@pytest.mark.parametrize(
+    ("lines", "may_alias"),
+    [
+        ("movq (%rsi),%rax; addq $8,%rsi", False),
+        ("movq (%rsi),%rax; movq %rax,8(%rsi); addq $8,%rsi", False),
+        ("movq (%rsi),%rax; movq %rax,(%rdi); addq $8,%rsi", True),
+        ("movzbl (%rsi),%eax; addl $1,(%rdi,%rax,4); addq $1,%rsi", True),
+    ],
+)
+def test_an_estimate_says_if_it_assumes_that_pointers_differ(analyzed, lines, may_alias):
+    answer = analyzed("gcc/i386", "skylake", lines)
+    assert answer.loops[0].may_alias is may_alias
+    assert ("assumes no aliasing" in table(answer)[2]) is may_alias
+
+
+@pytest.mark.parametrize(
+    ("after", "fused"),
+    [("movl %esi,%eax", True), ("movl %eax,%esi", False), ("call f", None)],
+)
+def test_gcc_fuses_no_arithmetic_whose_result_is_never_read(real, after, fused):
+    text = f"andl $15,%esi # 5 [c=4 l=3]  *andsi_2/0\nje .L2\nnegl %edx\n.L2: {after}\nret"
+    assert real("gcc/i386").analyze(text=text, cpu="skylake")[1].fused is fused
+
+
+def test_a_note_names_the_plain_lines_that_may_be_atomic(real):
+    def notes(text):
+        return [x for x in real("gcc/i386").analyze(text=text, cpu="znver3").notes if "atomic" in x]
+
+    assert "line 2 not to be atomic" in notes("addq %rbx,%rax\nmovq %rax,(%rdi)")[0]
+    assert notes("movq %rax,(%rdi) # 5 [c=4 l=3]  *movdi_internal/5") == []
+
+
+@pytest.mark.parametrize(("cpu", "named"), [("znver3", False), ("bonnell", True)])
+def test_a_note_names_only_the_hooks_that_act_on_the_cpu(analyzed, cpu, named):
+    notes = analyzed("gcc/i386", cpu, "decq %rcx").notes
+    assert any("x86-tune-sched-atom.cc" in note for note in notes) is named
+
+
+def test_units_lose_the_prefix_that_most_of_them_have(analyzed):
+    lines = table(analyzed("gcc/i386", "znver3", "movw %cx,(%rax); subq $2,%rax"))
+    assert [line.split()[-5] for line in lines if "subq" in line] == ["direct,ieu"]
+
+
+@pytest.mark.parametrize("target", ["AArch64", "ARM", "Mips", "RISCV", "X86"])
+def test_no_list_of_cores_contradicts_llvm_s_model(real, target):
+    cores = target_named(target).cores
+    rows = real(f"llvm/{target}").sql(
+        "SELECT cpu.name, micro_op_buffer_size AS size FROM cpu"
+        " JOIN model ON model.id = model_id WHERE micro_op_buffer_size >= 0"
+    )
+    verdicts = {x["name"]: (cores.is_out_of_order(x["name"]), x["size"] > 1) for x in rows}
+    listed = {cpu: each for cpu, each in verdicts.items() if each[0] is not None}
+    assert listed
+    assert {cpu for cpu, (ours, theirs) in listed.items() if ours != theirs} == set()
