@@ -81,7 +81,7 @@ def _for_targets(read: Callable[[LineSyntax], Listing]) -> ListingReader:
 
 
 def _text_of(file: str | Path) -> tuple[str, str]:
-    """What messages call a file, and its text."""
+    """A file's name for messages, and its text."""
     path, data = read_input(file)
     if data.startswith(MAGIC):
         raise InputError(path, None, "is a binary; name its file, or give what objdump -d prints")
@@ -177,7 +177,7 @@ def _in_packets(
 
 
 def _as_gnu(text: str) -> str:
-    """What mail, MSVC and some disassemblers print, as GNU's tools would. Lines stay put."""
+    """A quoted mail, or the output of MSVC or otool, in GNU's syntax and with the same lines."""
     if ">" in text:
         text = _FILE_OFFSET.sub("", _QUOTE.sub("", text))
     if "\n0" in text and len(_OTOOL_LINE.findall(text)) * 2 > text.strip().count("\n"):

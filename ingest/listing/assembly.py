@@ -1,4 +1,4 @@
-"""Reads what an assembler takes: a compiler's output, or a fragment of it."""
+"""Reads an assembler's input: a compiler's output, hand-written code, or a fragment."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,8 @@ from typing import NamedTuple
 from mddb.description.assembly import AsmLine, InsnNote, Listing, Statement
 from mddb.description.place import Place
 from mddb.errors import InputError
-from mddb.ingest.listing.labels import Label, Section, Sections, by_section, link
+from mddb.ingest.listing.labels import MARKER, Label, Markers, Section, Sections, by_section, link
 from mddb.ingest.listing.macros import MacroExpander
-from mddb.ingest.listing.markers import MARKER, Markers
 from mddb.ingest.listing.preprocessor import SourceLine, preprocessed
 from mddb.ingest.listing.syntax import (
     INSTRUCTIONS,
@@ -153,6 +152,8 @@ class _DpNotes:
 
 
 class _AssemblyReader:
+    """Turns the lines of a file, one at a time, into statements, labels and regions."""
+
     def __init__(self, path: str, syntax: LineSyntax) -> None:
         self.directives = _Directives()
         self._path = path
@@ -298,11 +299,11 @@ class _AssemblyReader:
             return
         self._marker(number, comment)
         if note := self._gcc.note_in(comment):
-            owner = None if note.empty else next(self._awaiting_a_note(), None)
-            if owner is None:
-                owner = len(self._statements)
+            index = None if note.empty else next(self._awaiting_a_note(), None)
+            if index is None:
+                index = len(self._statements)
                 self._add_silent(number, line.partition("\t")[0])
-            self._give(note, owner, number)
+            self._give(note, index, number)
 
     def _awaiting_a_note(self) -> Iterator[int]:
         """The indices of the latest statements to which a ``-dp`` comment can still belong."""

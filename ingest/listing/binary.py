@@ -41,7 +41,7 @@ _ELF_SYMBOL = re.compile(
 class Part(NamedTuple):
     """Lines of objdump's output, of which the first has this ``number``.
 
-    ``ends`` has the end of each function by its start, where the next may have no symbol.
+    ``ends`` maps the address of each exported function to its end, where stripped code may start.
     """
 
     lines: list[str]
@@ -74,6 +74,8 @@ def is_binary(file: str | Path) -> bool:
 
 
 class Binary:
+    """A binary file, and the objdump that can disassemble it."""
+
     def __init__(self, file: str | Path) -> None:
         self._path = str(file)
         self._command = self._objdump()
@@ -141,7 +143,7 @@ class Binary:
         ]
 
     def _functions(self, symbols: Iterable[_Symbol]) -> Iterator[str]:
-        """The disassembly of the symbols, by address, as objdump knows only one name each."""
+        """The disassembly of the symbols, found by address, as objdump shows one name for each."""
         for name, member, section, address, size, _ in symbols:
             options = [f"--section={section}", f"--start-address={address}"]
             if size:

@@ -50,15 +50,14 @@ _LOCAL_SYMBOL = re.compile(r"\.L|\$[a-z](\.|$)|L\d|LBB\d|ltmp\d")
 # `_in_packets` reads the braces from the lines themselves.
 _PACKET_MARKS = re.compile(r"^(?:[0-9a-f]{8}\s)?[\s{]*|\}.*|immext\(.*")
 _DATA = (".word", ".short", ".byte", ".long", ".quad")
-_BIG_ENDIAN = re.compile(r"big|s390|sparc|m68k|powerpc(?!le)")
 _32_BIT_X86 = ("elf32-i386", "pe-i386", "pei-i386")
 
 
 class _AddressedLine(NamedTuple):
     """A line with an address. ``section`` counts the functions and headings before it.
 
-    ``relocation`` is the symbol at which the linker has yet to point it, unless that is local.
-    It is ``unrelocated`` whatever the symbol.
+    The line is ``unrelocated`` if the linker has yet to fill it in, and ``relocation`` is the
+    symbol for that unless it is local. With ``halfwords``, its bytes are shown in pairs.
     """
 
     number: int
@@ -67,7 +66,6 @@ class _AddressedLine(NamedTuple):
     address: int
     rest: str
     label: str | None
-    encoding: bytes | None = None
     halfwords: bool = False
     samples: float | None = None
     relocation: str | None = None
@@ -88,12 +86,9 @@ def read_disassembly(
         return None
     formats = (FILE_FORMAT.search(line) for line in lines[: entries[0].number - start])
     file_format = next((found[1] for found in formats if found), file_format)
-    big_endian = bool(_BIG_ENDIAN.search(file_format))
     sections = [list(own) for _, own in groupby(entries, attrgetter("section"))]
     entries = [
-        entry
-        for own in sections
-        for entry in (_with_bytes(own, big_endian) if _have_bytes(own) else own)
+        entry for own in sections for entry in (_without_bytes(own) if _have_bytes(own) else own)
     ]
     marks = (*syntax.with_semicolon_comments().comment, "//")
     comment = re.compile(rf"\s(?:{'|'.join(map(re.escape, marks))})(?:\s|$)")
@@ -106,8 +101,9 @@ def read_disassembly(
     ]
     # gdb's /m lists by source line, so sort by address.
     entries.sort(key=lambda entry: (entry.section, entry.address))
-    directives = [".code32"] * (file_format in _32_BIT_X86)
-    directives += [INTEL_SYNTAX] * looks_intel((entry.rest for entry in entries), syntax)
+    directives = [".code32"] if file_format in _32_BIT_X86 else []
+    if looks_intel((entry.rest for entry in entries), syntax):
+        directives.append(INTEL_SYNTAX)
     return _listing(path, _statements(entries, syntax, tuple(directives)))
 
 
@@ -175,22 +171,15 @@ def _are_only_code(entries: Sequence[_AddressedLine], lines: Sequence[str]) -> b
     return len(entries) > 1 and sum(bool(entry.rest) for entry in entries) * 3 > written * 2
 
 
-def _with_bytes(entries: Sequence[_AddressedLine], big_endian: bool) -> list[_AddressedLine]:
-    """Split off the bytes. GNU's objdump continues those of a long instruction on the next line."""
+def _without_bytes(entries: Sequence[_AddressedLine]) -> list[_AddressedLine]:
+    """The lines without their bytes, and without the lines that only continue the bytes."""
     found: list[_AddressedLine] = []
     for entry in entries:
         match = _BYTES.match(entry.rest)
-        if not match:
-            continue
-        words = match[1].split()
-        data = b"".join(bytes.fromhex(word)[:: 1 if big_endian else -1] for word in words)
-        if text := entry.rest[match.end() :]:
-            found.append(entry._replace(rest=text, encoding=data, halfwords=len(words[0]) == 4))
-        elif found and len(found[-1].encoding or b"") < 16:
-            found[-1] = found[-1]._replace(
-                encoding=(found[-1].encoding or b"") + data,
-                unrelocated=found[-1].unrelocated or entry.unrelocated,
-            )
+        if match and (text := entry.rest[match.end() :]):
+            found.append(entry._replace(rest=text, halfwords=len(match[1].split()[0]) == 4))
+        elif match and found and entry.unrelocated:
+            found[-1] = found[-1]._replace(unrelocated=True)
     return found
 
 
@@ -212,7 +201,7 @@ def _statements(
             is_own = entry.relocation == entry.function and "<" in entry.rest
             target = start if is_own else None
         unrelocated = entry.unrelocated or (relocations_hidden and bool(_PLACEHOLDER.search(text)))
-        line = AsmLine(entry.number, text, None, in_force, entry.encoding, unrelocated=unrelocated)
+        line = AsmLine(entry.number, text, None, in_force, unrelocated=unrelocated)
         shown = single_spaced(entry.rest)
         statement = data_statement(line) if text.startswith(_DATA) else Statement(line, shown)
         statements.append(
@@ -237,7 +226,7 @@ def _thumb_sections(entries: Sequence[_AddressedLine]) -> set[int]:
 def _destinations(
     entries: Sequence[_AddressedLine], syntax: LineSyntax
 ) -> Iterator[tuple[str, int | None]]:
-    """Each text with a label for ``1c <walk+0x1c>``, as an assembler wants, and where it leads."""
+    """Each line's text, with a label in place of ``1c <walk+0x1c>``, and its target's index."""
     indices = {(entry.section, entry.address): index for index, entry in enumerate(entries)}
     symbolized = {(entry.section, entry.label): index for index, entry in enumerate(entries)}
     for entry in entries:

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mddb.errors import InputError
-from mddb.ingest.listing.conditionals import GAS, Conditionals
-from mddb.ingest.listing.preprocessor import SourceLine
+from mddb.ingest.listing.preprocessor import GAS, Conditionals, SourceLine
 from mddb.ingest.listing.syntax import MAX_NESTING, arguments_in
 
 # Macro expansion stops after this many characters; later uses are marked with a `gap`.
@@ -33,7 +32,7 @@ _AGAINST_ZERO = {
 
 @dataclass
 class _Recording:
-    """What stands between a directive such as ``.macro`` and its end."""
+    """The lines between a directive such as ``.macro`` and its end."""
 
     directive: str
     arguments: str
@@ -43,7 +42,7 @@ class _Recording:
 
 
 class MacroExpander:
-    """Passes each statement to ``emit``. One from a macro has the line that invoked the macro."""
+    """Expands statements and passes them to ``emit``. A macro's get the line that invokes it."""
 
     def __init__(self, path: str, emit: Callable[[SourceLine], None], expands: bool) -> None:
         self._path = path

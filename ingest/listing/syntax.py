@@ -1,4 +1,4 @@
-"""What the parts of the listing reader have in common."""
+"""The limits on a listing, and helpers that its readers share."""
 
 import re
 from collections.abc import Iterable

@@ -22,34 +22,36 @@ class AsmLine(NamedTuple):
     """One instruction, without its label, comment, address or bytes.
 
     ``number`` is its line in the file, from 1. ``directives`` are those in force that change how
-    it is read, such as ``.intel_syntax noprefix`` or ``.thumb``. ``encoding`` is its bytes, where
-    a disassembly shows them. ``lmul``, as a logarithm, and ``sew`` are set by llvm-mca's comments
-    just before it. If it is ``unrelocated``, the linker may yet change a number in it.
+    it is read, such as ``.intel_syntax noprefix`` or ``.thumb``. ``lmul``, as a logarithm, and
+    ``sew`` are set by llvm-mca's comments just before it. If it is ``unrelocated``, the linker may
+    yet change a number in it.
     """
 
     number: int
     text: str
     note: InsnNote | None = None
     directives: tuple[str, ...] = ()
-    encoding: bytes | None = None
     lmul: int | None = None
     sew: int | None = None
     unrelocated: bool = False
 
 
 class Statement(NamedTuple):
-    """An instruction in its place. ``shown`` is its text as the file has it, single-spaced.
+    """An instruction, or data among the code, at its place in a listing.
 
-    A ``labelled`` statement begins a block even if no branch is seen to go there. ``target`` is the
-    index of the statement that its last operand names, within its function. A ``delayed`` branch
-    runs the next statement before it leaves. ``note_line`` is set if its ``-dp`` note is on another
-    line. A statement is ``silent`` if it has only a note and prints no instruction. It is
-    ``joined`` to the one before if they share a packet, and ``loops_back`` to its target if it is
-    the last of a hardware loop. ``padding`` does nothing, as a ``nop``.
-
-    ``data`` is bytes among the code; it is silent too. A statement that is ``apart`` begins another
-    section, so that nothing falls into it. ``gap`` says why the assembler may make something else
-    of it. ``samples`` is perf's count or percentage, and ``latency`` is set by a comment.
+    shown       its text as the file has it, single-spaced
+    labelled    it begins a block, even if no branch is seen to go there
+    target      the index of the statement that its last operand names, within its function
+    delayed     it is a branch with a delay slot
+    note_line   the line of its ``-dp`` note, if that is another line
+    silent      it is no instruction: only a ``-dp`` note, or ``data``
+    joined      it is in one packet with the statement before
+    loops_back  it ends a hardware loop, which starts at its target
+    padding     it does nothing, as a ``nop``
+    apart       it begins another section, so that nothing falls through into it
+    gap         why the assembler may make something else of it
+    samples     perf's count or percentage
+    latency     the latency that a comment gives it
     """
 
     line: AsmLine

@@ -343,7 +343,7 @@ class LineEffects(NamedTuple):
 class Cores(NamedTuple):
     """Patterns for the names of GCC's CPUs that issue in order, and of those that do not.
 
-    A CPU is in neither if LLVM's model or a comment in GCC's description says otherwise.
+    Where LLVM has a model of the CPU, or GCC's description has a comment, the lists agree with it.
     ``hooks`` has the only CPUs on which a scheduler hook acts, by the name of its function.
     """
 

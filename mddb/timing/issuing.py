@@ -54,7 +54,7 @@ class Machine(Protocol[State, _TakenOp]):
         """Why `issue` gave None."""
 
     def holds(self, issued: Sequence[tuple[int, State, _TakenOp]]) -> list[list[Hold]]:
-        """What each instruction of a run took, given its cycle and the state that it met."""
+        """The units that each op of a run took, given its cycle and the state before it."""
 
 
 def runs(mask: int) -> list[tuple[int, int]]:
@@ -92,7 +92,7 @@ class Issue(NamedTuple):
 
 
 class Turn(NamedTuple, Generic[State]):
-    """One issue: the cycles ``waited`` (None for ever), the state ``met``, and that ``after``."""
+    """The issue of one op: the cycles ``waited``, or None for ever, and the states around it."""
 
     waited: int | None
     causes: list[Obstacle]
@@ -119,13 +119,15 @@ class _RateLimited(Generic[State, Op]):
 
     def obstacles(self, state: tuple[int, State], op: Op) -> list[Obstacle]:
         count, units = state
-        return self._machine.obstacles(units, op) or [ISSUE_RATE] * (count == self._rate)
+        return self._machine.obstacles(units, op) or ([ISSUE_RATE] if count == self._rate else [])
 
     def holds(self, issued: Sequence[tuple[int, tuple[int, State], Op]]) -> list[list[Hold]]:
         return self._machine.holds([(cycle, units, op) for cycle, (_, units), op in issued])
 
 
 class Issuer(Generic[State, Op]):
+    """Finds the cycles in which a `Machine` can issue ops."""
+
     def __init__(self, machine: Machine[State, Op]) -> None:
         self.idle = machine.idle
         self._machine = machine

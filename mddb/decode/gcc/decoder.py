@@ -1,4 +1,4 @@
-"""Decodes for a GCC port, from the best evidence that each line has.
+"""Decodes assembly for a GCC port, from the best evidence that each line has.
 
 ``-dP`` gives the insn's RTL. ``-dp`` names its pattern and alternative, whose templates tell the
 operands. Plain text can be any alternative that has a template and operands to fit it.
@@ -33,6 +33,8 @@ _NOWHERE = AsmLine(0, "")
 
 
 class GccDecoder:
+    """Decodes lines for a GCC source, and prefers the insns that its CPUs have and time."""
+
     def __init__(self, db: Reader, cpu_group: CpuGroup) -> None:
         source = cpu_group.source
         if not db.rows("assembly/has_templates", source=source.id):
@@ -96,6 +98,8 @@ class GccDecoder:
 
     def _decode_plain(self, text: LineText, in_sequence: bool) -> Decoded:
         search = self._search
+        if in_sequence:
+            search.binder.tested.add_everything()
         insns = search.part_of_sequence(text) if in_sequence else search.single(text)
         if not insns:
             return Decoded(_NOWHERE, problem=self._problem(text) if in_sequence else None)
@@ -188,7 +192,7 @@ class GccDecoder:
             binding = search.binder.completed(alternative, Binding({}, {}, listed))
             insns.append(search.insn(alternative, binding, text))
         decoded, plain = self._decoded(insns, text), self._plain(text, False)
-        search.binder.tested.exact_registers = search.binder.tested.all_integers = True
+        search.binder.tested.add_everything()
         # The note tells which insn this is, but only another's template tells its registers.
         if not plain.candidates:
             return decoded
@@ -235,7 +239,7 @@ def _following(lines: Sequence[AsmLine], index: int) -> list[AsmLine]:
 
 
 def _memory_use(insns: Sequence[DecodedInsn]) -> MemoryUse:
-    """Whether the insns load and store, and the size: the first's if an integer, else the least."""
+    """Whether a line loads and stores. Unless its first insn moves an integer, the least size."""
     sets = [each.args for each in effects(insns[0].body) if each.code == "set"]
     loads = any(part.code == "mem" for _, source in sets for part in source.parts())
     stores = any(target.code == "mem" for target, _ in sets)

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple, cast
 
 from mddb.decode.gcc.syntax import Hole, HoleTexts, OperandParser
 from mddb.description.operand_kinds import (
@@ -30,6 +30,8 @@ from mddb.recog.rtl import of_kind
 # The operand letters that print a constant unchanged: final.cc's, and the ports' `z`.
 _FAITHFUL = ("", "c", "z")
 _INTEGER_MODE = re.compile("[QHSDT]I")
+# An operand is an `implicit` register only if its class is as small as the x87 stack.
+_MOST_STACKED = 8
 _AMOUNT = Hole("", None, computed=True, attached=False, enclosed=False)
 _PLAIN = _AMOUNT._replace(computed=False)
 _OTHER_CONSTANT = OneOf(CONSTANT_CODES[1:])
@@ -58,11 +60,14 @@ class Tested:
     all_integers: bool = False
     exact_registers: bool = False
 
+    def add_everything(self) -> None:
+        """Makes the result hold only for these very registers and integers."""
+        self.exact_registers = self.all_integers = True
+
     def add(self, other: "Tested") -> None:
         self.integers |= other.integers
         self.register_numbers |= other.register_numbers
         self.all_integers |= other.all_integers
-        self.exact_registers |= other.exact_registers
 
 
 class _WatchedInterpreter(Interpreter):
@@ -88,26 +93,29 @@ class _WatchedInterpreter(Interpreter):
 class Binder:
     """Binds a line's text to an alternative's operands.
 
-    Unless it is ``strict``, only kinds and register classes must fit.
+    Without ``strict``, only the kinds of operand and the classes of registers must fit.
+    ``tested`` gathers what has been tested of the line since it was last replaced.
     """
 
     def __init__(self, port: StoredPort, parser: OperandParser) -> None:
         self._port = port
         self._parser = parser
         self.tested = Tested()
-        self._fits: dict[tuple[object, ...], tuple[Rtx | None, Tested]] = {}
-        self._passes = lru_cache(maxsize=20_000)(self._watched_test)
+        self._fits = lru_cache(maxsize=20_000)(partial(self._apart, self._fit))
+        self._passes = lru_cache(maxsize=20_000)(partial(self._apart, self.may_hold))
         self._memory = lru_cache(maxsize=20_000)(lambda mode, args: Rtx("mem", mode, args))
-        self._unprinted = lru_cache(maxsize=None)(self._guess)
+        self._unprinted = cache(self._guess)
 
     def bind(
         self, template: Template, filled: HoleTexts, dialect: int, strict: bool
     ) -> Binding | None:
+        if not strict:
+            self.tested.add_everything()
         alternative = self._port.alternative(template.alternative_id)
         operands, codes, kinds = _implied(template.implies)
         operands, loose = dict(operands), []
         texts: dict[tuple[int, str], str] = {}
-        for hole, text in (self._plainly(template, *each) for each in filled):
+        for hole, text in (self._as_plain(template, *each) for each in filled):
             operand = alternative.operands.get(-1 if hole.number is None else hole.number)
             if hole.number is None or operand is None or operand.kind == "match_parallel":
                 loose.append(text)
@@ -123,12 +131,9 @@ class Binder:
                 value = self._fitted(operand, hole, text, dialect, strict)
                 if value is None and (hole.number not in operands or not hole.computed):
                     return None
-                earlier = operands.get(hole.number)
-                if earlier and value and earlier.code == value.code == "reg":
-                    self.tested.exact_registers |= earlier.args[0] != value.args[0]
-                    if strict and _are_apart(earlier, value):
-                        return None
-                operands[hole.number] = _merged(earlier, value)
+                if strict and self._are_apart(operands.get(hole.number), value):
+                    return None
+                operands[hole.number] = _merged(operands.get(hole.number), value)
         if not self._tie(alternative, operands):
             return None
         left = [text for text in loose if not self._adopt(alternative, text, dialect, operands)]
@@ -158,8 +163,8 @@ class Binder:
         """The address of a push or a pop."""
         return Rtx(step, None, (self._parser.register("STACK_POINTER_REGNUM", None),))
 
-    def _plainly(self, template: Template, hole: Hole, text: str) -> tuple[Hole, str]:
-        """A hole that prints a bit of a register, or a masked count, as one that prints that."""
+    def _as_plain(self, template: Template, hole: Hole, text: str) -> tuple[Hole, str]:
+        """The hole as a plain operand, if it only prints a masked count or a register's bit."""
         syntax = self._parser.syntax
         if hole.computed and syntax.masked and re.fullmatch(syntax.masked, template.mnemonic or ""):
             return hole._replace(computed=False), text
@@ -179,9 +184,7 @@ class Binder:
         filled: HoleTexts,
         operands: dict[int, Rtx],
     ) -> bool:
-        """Bind an operator and any operand that it prints, as a shift does; return whether
-        it fits.
-        """
+        """Binds an operator, and an operand that it prints as a shift does. False if it cannot."""
         if not hole.attached:
             memory = next((x for x in self._parser.readings(text, 0) if x.code == "mem"), None)
             if memory and hole.number is not None and any(self._parser.named_in(text)):
@@ -205,7 +208,7 @@ class Binder:
     def _adopt(
         self, insn: InsnAlternative, text: str, dialect: int, operands: dict[int, Rtx]
     ) -> bool:
-        """Bind text that C code printed to the first unshown operand that it fits."""
+        """Binds text that C code printed to the first unbound operand that it fits."""
         if insn.pattern and insn.pattern.code == "match_parallel":
             return False
         for number, operand in insn.operands.items():
@@ -216,15 +219,21 @@ class Binder:
                     return True
         return False
 
+    def _are_apart(self, earlier: Rtx | None, value: Rtx | None) -> bool:
+        """Whether two registers cannot be pieces of one operand, as those of ``ldp x4, x9``."""
+        if earlier is None or value is None or not earlier.code == value.code == "reg":
+            return False
+        (first, count), (second, _) = sorted([earlier.args, value.args])
+        self.tested.exact_registers |= first != second
+        return bool(count > 1 and second - first >= count)
+
     def _tie(self, alternative: InsnAlternative, operands: dict[int, Rtx]) -> bool:
+        """Fills in the operands that must match others. False if two of them differ."""
         for number, operand in alternative.operands.items():
             if operand.same_as is not None and number in operands:
                 ours = operands[number]
                 theirs = operands.setdefault(operand.same_as, ours)
-                if (
-                    rtx_equal(ours.args[:1] and ours.args[0], theirs.args[:1] and theirs.args[0])
-                    is False
-                ):
+                if ours.args and theirs.args and rtx_equal(ours.args[0], theirs.args[0]) is False:
                     return False
         return True
 
@@ -241,14 +250,17 @@ class Binder:
         self, operand: InsnOperand, hole: Hole, text: str, dialect: int, strict: bool
     ) -> Rtx | None:
         """The operand that the text in a hole is; None if it does not fit."""
-        line, key = self.tested, (operand, hole, text, dialect, strict)
-        if (found := self._fits.get(key)) is None:
-            self.tested = Tested()
-            found = self._fits[key] = self._fit(operand, hole, text, dialect, strict), self.tested
-            self.tested = line
-        line.masks.add(operand.registers or 0)
-        line.add(found[1])
-        return found[0]
+        value, tested = self._fits(operand, hole, text, dialect, strict)
+        self.tested.masks.add(operand.registers or 0)
+        self.tested.add(tested)
+        return cast(Rtx | None, value)
+
+    def _apart(self, work: Callable[..., Any], *arguments: object) -> tuple[Any, Tested]:
+        """The result of some work, and what it alone has tested, to be cached together."""
+        outer, self.tested = self.tested, Tested()
+        found = work(*arguments), self.tested
+        self.tested = outer
+        return found
 
     def _fit(
         self, operand: InsnOperand, hole: Hole, text: str, dialect: int, strict: bool
@@ -299,7 +311,6 @@ class Binder:
 
     def _is_near(self, operand: InsnOperand, number: int) -> bool:
         """Whether a register is within two of an allowed one, as a reserved stack pointer is."""
-        self.tested.exact_registers = True
         return bool((operand.registers or 0) >> max(0, number - 2) & 0b11111)
 
     def _as_memory(self, operand: InsnOperand, letter: str, reading: Rtx) -> Rtx | None:
@@ -345,13 +356,8 @@ class Binder:
                 return False
         return True
 
-    def _watched_test(self, name: str, *arguments: Value) -> tuple[bool, Tested]:
-        outer, self.tested = self.tested, Tested()
-        found = self.may_hold(name, *arguments), self.tested
-        self.tested = outer
-        return found
-
     def _guess(self, operand: InsnOperand) -> Rtx:
+        """What is known of an operand that the line does not print."""
         if operand.kind == "match_scratch" and "X" in operand.constraint:
             return Rtx("scratch")
         if operand.predicate in ("push_operand", "pop_operand"):
@@ -366,6 +372,7 @@ class Binder:
         return of_kind(operand.kinds, operand.mode)
 
     def _only_register(self, operand: InsnOperand) -> Rtx | None:
+        """The register that an unprinted operand must be, if there is just one."""
         parser, mask = self._parser, operand.registers
         if mask is None and operand.predicate and operand.kinds != ANY:
             mode, numbers = enumerator("VOIDmode"), []
@@ -378,13 +385,10 @@ class Binder:
             mask = sum(1 << number for number in numbers)
         if mask and mask.bit_count() == 1:
             return parser.register(mask.bit_length() - 1, operand.mode)
+        stacked = operand.registers if mask and mask.bit_count() <= _MOST_STACKED else None
         for name, count in parser.syntax.implicit.items():
             for register in parser.registers(name):
-                if (
-                    (operand.registers or 0) >> register.args[0] & 1
-                    and mask
-                    and mask.bit_count() <= 8
-                ):
+                if (stacked or 0) >> register.args[0] & 1:
                     return Rtx("reg", operand.mode, (register.args[0], count))
         return None
 
@@ -411,12 +415,6 @@ def implied_binding(template: Template) -> Binding:
     """The operands and operators that a template implies, with no line to go by."""
     operands, codes, _ = _implied(template.implies)
     return Binding(dict(operands), codes)
-
-
-def _are_apart(earlier: Rtx, value: Rtx) -> bool:
-    """Whether two registers cannot be pieces of one operand, as those of ``ldp x4, x9``."""
-    (first, count), (second, _) = sorted([tuple(earlier.args), tuple(value.args)])
-    return bool(count > 1 and second - first >= count)
 
 
 def _merged(earlier: Rtx | None, value: Rtx | None) -> Rtx:

@@ -23,7 +23,7 @@ from mddb.recog.insns import DecodedInsn
 
 _WORD = re.compile(r"(?<![\w.$@])([.$]l\d+\b|\$?\w+)")
 _LABEL = re.compile(r"[.$]l\d+")
-_SYMBOL = re.compile(r"[a-z_][\w.]*")
+_SYMBOL = re.compile(r"([a-z_]\w*)[\w.]*(?:@plt)?")
 _INTEGER = re.compile(r"[1-9]\d{0,17}")
 _DIGITS = re.compile(r"\d+")
 # C can compare an operand with const0_rtx and its like, which does not count as reading a value.
@@ -133,9 +133,10 @@ class Shapes:
         return (text.mnemonic, text.dialect, text.flags, *parts), names, registers, integers
 
     def _is_symbol(self, operands: str, literals: set[str]) -> bool:
-        word = operands.partition(".")[0].removesuffix("@plt")
-        is_register = self._search.parser.is_register
-        return bool(_SYMBOL.fullmatch(word)) and not (word in literals or is_register(word))
+        found = _SYMBOL.fullmatch(operands)
+        return bool(
+            found and not (found[1] in literals or self._search.parser.is_register(found[1]))
+        )
 
     def _read_word(self, word: str) -> _Word:
         port, parser = self._search.port, self._search.parser
@@ -232,15 +233,13 @@ class _Shape:
     @cached_property
     def with_unused_result(self) -> "_Shape | None":
         """The shape with a ``REG_UNUSED`` note, if an insn sets both a register and the flags."""
-        matches = []
-        for match, insn in zip(self.matches, self.insns, strict=True):
-            targets = [x.args[0] for x in effects(insn.body) if x.code == "set"]
-            numbers = [x.args[0] if x.code == "reg" else None for x in targets]
-            results = [x for x, n in zip(targets, numbers, strict=True) if n in self.registers]
-            has_both = len(targets) == 2 and len(results) == 1 and None not in numbers
-            matches.append(
-                match._replace(facts=replace(insn, unused=(*results,))) if has_both else match
-            )
+        matches = list(self.matches)
+        for position, insn in enumerate(self.insns):
+            targets = [each.args[0] for each in effects(insn.body) if each.code == "set"]
+            known = [x for x in targets if x.code == "reg" and x.args[0] is not None]
+            results = tuple(x for x in known if insn.port.general >> x.args[0] & 1)
+            if len(targets) == len(known) == 2 and len(results) == 1:
+                matches[position] = matches[position]._replace(facts=replace(insn, unused=results))
         if tuple(matches) == self.matches:
             return None
         decoded = self._decoded._replace(candidates=matches)
@@ -338,10 +337,7 @@ class Candidates(Sequence[Match]):
         yield (before._identity(), self._identity(), shared), (before, self)
 
     def with_unused_result(self) -> "Candidates | None":
-        """The line as it is if it only runs for its flags; None if it has no other result.
-
-        A line whose RTL is given has its notes, and so gives None.
-        """
+        """The line as it is if it runs only for its flags; None unless it has another result."""
         shape = self._shape.with_unused_result
         return Candidates(shape, self._registers, self._integers) if shape else None
 

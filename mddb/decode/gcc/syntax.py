@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -62,10 +62,10 @@ class OperandParser:
             self.names.setdefault(number, name)
             self._spellings.setdefault(number, []).append(name)
         self._numeric = any(name.isdigit() for name in self._by_name)
-        self.registers = lru_cache(maxsize=None)(self._registers)
+        self.registers = cache(self._registers)
         self.readings = lru_cache(maxsize=20_000)(self._readings)
-        self.examples = lru_cache(maxsize=None)(self._examples)
-        self.register = lru_cache(maxsize=None)(self._register)
+        self.examples = cache(self._examples)
+        self.register = cache(self._register)
         names = (name for name in self._by_name if self.is_zero(name))
         self.constant = {number for name in names for number, _ in self._by_name[name]}
 
@@ -135,7 +135,7 @@ class OperandParser:
         return tuple(Rtx("reg", None, place) for place in dict.fromkeys(found))
 
     def _readings(self, text: str, dialect: int) -> tuple[Rtx, ...]:
-        """Each thing that the text can be. Modes are left for the pattern to give."""
+        """Each operand that the text can be, without a mode, which the pattern will give."""
         marked = bool(self.syntax.immediate) and dialect != INTEL
         if self.is_zero(text):
             return const_int(0), *self.registers(text)
@@ -207,7 +207,8 @@ class OperandParser:
         names = names[1:] if self._numeric and names[:1] in (["0"], ["r0"]) else names
         parts = [found[0] for found in map(self.registers, names) if found]
         if displacement and _INTEGER.fullmatch(displacement):
-            parts += [const_int(int(displacement))] * (int(displacement) != 0)
+            if int(displacement):
+                parts.append(const_int(int(displacement)))
         elif displacement or not parts:
             parts.append(Rtx(OneOf(SYMBOLIC)))
         address, *others = parts or [const_int(0)]
@@ -218,11 +219,11 @@ class OperandParser:
 
 
 class Hole(NamedTuple):
-    """A %-code. With no ``number`` it is text that the reader could not work out.
+    """A %-code in a template, such as ``%w1``. Without a ``number``, it is text that is not known.
 
-    One that is ``computed`` prints something made from its operand.
-    One that is ``attached`` to the operand before prints a suffix, a further operand, or nothing.
-    One that is ``enclosed`` in brackets may print just a part of an address.
+    computed  it prints something made from its operand
+    attached  it directly follows an operand, and prints a suffix, a further operand, or nothing
+    enclosed  it is in brackets, and may print just a part of an address
     """
 
     letter: str

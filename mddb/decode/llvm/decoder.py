@@ -1,11 +1,11 @@
-"""The decoder of an LLVM source."""
+"""Decodes assembly for an LLVM source, by looking up what llvm-mc makes of each line."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import compress
 
 from mddb.catalog.entities import load, load_matching
@@ -14,11 +14,19 @@ from mddb.catalog.matches import WORST_CASE, Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source, target_record
 from mddb.decode import Decoded, MemoryUse, candidate
-from mddb.decode.llvm import llvm_mc, vectors
-from mddb.decode.llvm.assembler import McAssembler
-from mddb.decode.llvm.facts import McFacts, McOperand, Opaque
+from mddb.decode.llvm import llvm_mc
+from mddb.decode.llvm.facts import (
+    McFacts,
+    McOperand,
+    Opaque,
+    VectorType,
+    pseudo_under,
+    pseudos,
+    type_after,
+    type_by_comment,
+)
 from mddb.decode.llvm.forms import memory_bits
-from mddb.decode.llvm.llvm_mc import BUNDLE, McInst, McOutput, SetupError
+from mddb.decode.llvm.llvm_mc import BUNDLE, McAssembler, McInst, McOutput, SetupError
 from mddb.decode.llvm.registers import Accesses, registers
 from mddb.description.assembly import AsmLine, Flow
 from mddb.description.instructions import Instruction
@@ -27,11 +35,16 @@ from mddb.errors import QueryError, ToolError
 from mddb.targets import target_named
 
 _NO_LINE = AsmLine(0, "")
+_INTEGER = re.compile(r"\(?(-?[0-9]{1,20})\)?")
+_REGISTER_NUMBER = re.compile(r"Reg:[1-9]")
+_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\$\w+")
+_WORD = re.compile(r"st\(\d\)|(?<![\w.#])[a-z]\w*|(?<=\$)\d+\b")
+_SUFFIXES = frozenset(("Predicate", "OptionalDef"))
 
 
 @dataclass(eq=False)
 class _LineReading:
-    """A line's instructions. It is ``mismatched`` if llvm-mc made of it what the source lacks."""
+    """A line's instructions. They are ``mismatched`` if llvm-mc names one that the source lacks."""
 
     instructions: Sequence[McFacts] = ()
     problem: str | None = None
@@ -50,8 +63,9 @@ class LlvmDecoder:
         self._source = source
         self._mc = mc
         self._target = target_named(name)
-        self._cpu = next(iter(group.cpus), None)
-        self._features = features_of(db, source, self._cpu) if self._cpu else None
+        cpu = next(iter(group.cpus), None)
+        features = features_of(db, source, cpu) if cpu else None
+        self._assembler = partial(McAssembler, self._target, cpu, features, self._takes_address)
         self._accesses = _accesses(db, group)
         self._reader = McReader(db, source)
 
@@ -61,7 +75,8 @@ class LlvmDecoder:
         # Try the other llvm-mc releases, in which an instruction may have the source's name for it.
         while any(each.mismatched for each in readings) and (program := next(programs, None)):
             with suppress(SetupError):
-                readings = list(map(self._mended, readings, self._assemble(program, lines)))
+                outputs = self._assembler(program).assemble(lines)
+                readings = list(map(self._second_reading, readings, outputs))
         return list(self._decoded(lines, readings))
 
     def _takes_address(self, inst: McInst) -> bool:
@@ -71,12 +86,6 @@ class LlvmDecoder:
             or any(slot.kind == "OPERAND_PCREL" for slot in opcode.operands)
         )
 
-    def _assemble(self, program: str, lines: Sequence[AsmLine]) -> list[McOutput]:
-        assembler = McAssembler(
-            program, self._target, self._cpu, self._features, self._takes_address
-        )
-        return assembler.assemble(lines)
-
     def _first_readable(
         self, programs: Iterator[str], lines: Sequence[AsmLine]
     ) -> list[_LineReading]:
@@ -84,7 +93,7 @@ class LlvmDecoder:
         for program in programs:
             name = os.path.basename(program)
             try:
-                return list(map(cache(self._read), self._assemble(program, lines)))
+                return list(map(cache(self._read), self._assembler(program).assemble(lines)))
             except SetupError as error:
                 failures.append(f"{name} cannot assemble for {self._source.name} ({error})")
             except ForeignNumbersError:
@@ -104,7 +113,7 @@ class LlvmDecoder:
             wanted = f"llvm-mc {self._release}" if self._release else "the source's own llvm-mc"
             return _LineReading(problem=f"{error}; use {wanted}", mismatched=True)
 
-    def _mended(self, reading: _LineReading, output: McOutput) -> _LineReading:
+    def _second_reading(self, reading: _LineReading, output: McOutput) -> _LineReading:
         if reading.mismatched:
             with suppress(ForeignNumbersError):
                 if (other := self._read(output)).instructions:
@@ -118,13 +127,13 @@ class LlvmDecoder:
         vtype = None
         for line, reading in zip(lines, readings, strict=True):
             if line.lmul is not None or line.sew:
-                vtype = vectors.commented(line, vtype)
+                vtype = type_by_comment(line, vtype)
             decoded, vtype = one_line(reading, vtype)
-            yield decoded._replace(line=line)
+            yield Decoded(line, *decoded[1:])
 
     def _one_line(
-        self, reading: _LineReading, vtype: vectors.VectorType | None
-    ) -> tuple[Decoded, vectors.VectorType | None]:
+        self, reading: _LineReading, vtype: VectorType | None
+    ) -> tuple[Decoded, VectorType | None]:
         """A decoded line, and the vector type after it.
 
         A line that expands is timed as its last instruction, and reads what any of them does.
@@ -140,7 +149,7 @@ class LlvmDecoder:
             uses = read + [use for use in uses if not any(use.units <= w.units for w in written)]
             defs = [w for w in written if all(w.units != later.units for later in defs)] + defs
             flow = flow or self._flow(instruction)
-        vtype = vectors.type_after(last, vtype)
+        vtype = type_after(last, vtype)
         candidates = (self._candidate(last, vtype),)
         expansion = tuple(each.opcode.name for each in instructions) if earlier else ()
         decoded = Decoded(
@@ -162,15 +171,13 @@ class LlvmDecoder:
         kept = [not (opcode and opcode.name in self._target.llvm_mc.fillers) for opcode in opcodes]
         return list(compress(output.instructions, kept)) or output.instructions[-1:]
 
-    def _candidate(self, facts: McFacts, vtype: vectors.VectorType | None) -> Match:
-        """An instruction's match: for a vector one, its pseudo under ``vtype`` or the
-        worst case.
-        """
+    def _candidate(self, facts: McFacts, vtype: VectorType | None) -> Match:
+        """An instruction's match. A vector one gets its pseudo for ``vtype``, or the worst case."""
         base = facts.opcode
-        chosen = vectors.pseudo_under(self._db, base, vtype) if vtype else None
+        chosen = pseudo_under(self._db, base, vtype) if vtype else None
         if chosen is None:
             match = candidate(base.id, base.name, 0, facts)
-            return match._replace(vtype=WORST_CASE) if vectors.pseudos(self._db, base.id) else match
+            return match._replace(vtype=WORST_CASE) if pseudos(self._db, base.id) else match
         pseudo = load(self._db, Instruction, chosen.pseudo_id)
         by_name = {slot.name: facts.operand(slot.number) for slot in base.operands}
         operands = tuple(by_name.get(slot.name) for slot in pseudo.operands)
@@ -216,13 +223,6 @@ def _accesses(db: Reader, group: CpuGroup) -> Accesses:
     return Accesses(db, group)
 
 
-_INTEGER = re.compile(r"\(?(-?[0-9]{1,20})\)?")
-_REGISTER_NUMBER = re.compile(r"(?:^| )Reg:[1-9]")
-_PLACEHOLDER = re.compile(r"\$\{[^{}]*\}|\$\w+")
-_WORD = re.compile(r"st\(\d\)|(?<![\w.#])[a-z]\w*|(?<=\$)\d+\b")
-_SUFFIXES = frozenset(("Predicate", "OptionalDef"))
-
-
 class ForeignNumbersError(Exception):
     """llvm-mc printed opcodes or registers as numbers, and numbers them unlike the source."""
 
@@ -242,11 +242,15 @@ def _opcode_numbered(db: Reader, source_id: int, number: int) -> Instruction | N
 
 
 class McReader:
+    """Finds what llvm-mc prints in the source, and checks that the two agree."""
+
     def __init__(self, db: Reader, source: Source) -> None:
         self._db = db
         self._source = source
         self._registers = registers(db, source.id)
         self._operand = cache(self._read_operand)
+        # The numbered registers that have been seen to agree with the printed text.
+        self._checked: set[tuple[int, str]] = set()
 
     def opcode(self, inst: McInst) -> Instruction | None:
         if inst.name is None:
@@ -256,8 +260,8 @@ class McReader:
     def read(self, inst: McInst) -> McFacts:
         opcode = self.opcode(inst)
         agrees = opcode is not None and opcode.opcode == inst.opcode
-        numbered = _REGISTER_NUMBER.search(" ".join(inst.operands))
-        if inst.name is None and not (opcode and self._vouches_for(inst, opcode)):
+        numbered = {(inst.opcode, x) for x in inst.operands if _REGISTER_NUMBER.match(x)}
+        if inst.name is None and not (opcode and self._is_bundled_as(inst, opcode)):
             raise ForeignNumbersError
         if numbered and not agrees:
             raise ForeignNumbersError
@@ -266,14 +270,15 @@ class McReader:
                 f"llvm-mc takes it for {inst.name}, which {self._source.name} lacks"
             )
         operands = _with_ties([*map(self._operand, inst.operands)], opcode)
-        if numbered and not self._spells(inst, opcode, operands):
+        if not (numbered <= self._checked or self._spells(inst, opcode, operands)):
             raise ForeignNumbersError
+        self._checked |= numbered
         if not agrees and not _fits(operands, opcode):
             raise MismatchError(f"llvm-mc's {opcode.name} has other operands than the source's")
         return McFacts(opcode, operands, inst.printed)
 
-    def _vouches_for(self, inst: McInst, opcode: Instruction) -> bool:
-        """Whether a number with no name is this opcode: its bundle's agrees, and its text fits."""
+    def _is_bundled_as(self, inst: McInst, opcode: Instruction) -> bool:
+        """Whether an unnamed instruction in a bundle is this opcode, going by its printed text."""
         bundle = opcode_named(self._db, self._source.id, BUNDLE)
         rest = "".join(inst.printed.split())
         asm = "".join((opcode.alternatives[0].asm or "").split())

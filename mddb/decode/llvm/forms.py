@@ -12,8 +12,7 @@ from mddb.catalog.forms import Form, FormOperand, Plainness, operand_fields
 from mddb.catalog.matches import WORST_CASE, Match, with_a_role
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source, target_of
-from mddb.decode.llvm.facts import McFacts, McOperand
-from mddb.decode.llvm.vectors import pseudos, vtype_text
+from mddb.decode.llvm.facts import McFacts, McOperand, pseudos, vtype_text
 from mddb.description.instructions import Instruction, MnemonicAlias, Operand, OperandType
 from mddb.targets import Target
 
@@ -67,7 +66,7 @@ def with_forms(db: Reader, source: Source, matches: list[Match], mnemonic: str) 
 
 
 def distinct_registers(db: Reader, match: Match) -> McFacts | None:
-    """The facts of a form as it is plainly meant: its registers are ordinary, and no two alike."""
+    """The operands of a form whose registers are all ordinary and different."""
     instruction = load(db, Instruction, match.id)
     fixed = match.facts.operands if isinstance(match.facts, McFacts) else ()
     operands: _Fixed = {
@@ -80,7 +79,7 @@ def distinct_registers(db: Reader, match: Match) -> McFacts | None:
 
 
 def with_shifts(db: Reader, match: Match, shifts: Sequence[int]) -> list[Match]:
-    """A form that leaves its shift open, once with each of these. Any other form stays as it is."""
+    """A copy of a form for each of the shifts, if it leaves its shift open; else the form alone."""
     instruction = load(db, Instruction, match.id)
     slot = _shift_slot(instruction.operands)
     if slot is None or match.facts or not shifts:
@@ -123,7 +122,7 @@ def _facts(instruction: Instruction, fixed: _Fixed) -> McFacts | None:
 
 
 def _form(db: Reader, source: Source, instruction: Instruction, mnemonic: str) -> Form:
-    """The form of an instruction. One that prints nothing has its name for an example."""
+    """The form of an instruction. If it prints nothing, its name serves as the example."""
     (own,), alias = instruction.alternatives, _alias(instruction, mnemonic)
     asm = alias.asm if alias and alias.asm is not None else own.asm
     if asm is None and own.aliases:
@@ -206,7 +205,7 @@ def _register_list(operand_type: str, lists: Mapping[str, str]) -> str | None:
 def _meanings(
     slots: Sequence[Operand], classes: Mapping[int, _SlotClass], words: Mapping[int, str]
 ) -> Iterator[tuple[str, FormOperand]]:
-    """What each word in an example is."""
+    """Each word of an example, with the kind of operand that it stands for."""
     yield from (("shift", _IMMEDIATE), ("extend", _IMMEDIATE))
     for slot in slots:
         if slot.kind == "OPERAND_MEMORY":
@@ -232,7 +231,7 @@ def _register(types: Sequence[str]) -> FormOperand:
 def _example(
     target: Target, asm: str, slots: Sequence[Operand], words: Mapping[int, str], mnemonic: str
 ) -> tuple[str, bool]:
-    """An example in the syntax that has the mnemonic, and whether that is the first."""
+    """An example in the syntax that has the mnemonic, and whether that is the first syntax."""
     first, second = variants(asm)
     example = _filled_in(first, slots, words, "(mem)" if first != second else "[mem]")
     if _head(example) == mnemonic:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from mddb.catalog.entities import load_all, load_matching
@@ -10,9 +11,11 @@ from mddb.catalog.instructions import RegOperand, RegOperands, reg_operands
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup
 from mddb.decode import Access
-from mddb.decode.llvm.facts import McFacts
+from mddb.decode.llvm.facts import McFacts, McOperand
 from mddb.description.instructions import Instruction
 from mddb.description.mc import Idiom, Register
+
+_WORD = re.compile(r"\$?\w+")
 
 
 class RegisterIndex(NamedTuple):
@@ -64,6 +67,7 @@ class Accesses:
             for name in idiom.instructions:
                 self._idioms[name].append(idiom)
         self._registers = registers(db, group.source.id).by_name
+        self._named = cache(self._spellings_and_units)
         self._layouts: dict[Hashable, RegOperands] = {}
 
     def of(self, facts: McFacts) -> tuple[list[Access], list[Access]]:
@@ -75,10 +79,7 @@ class Accesses:
         defs, uses = self._layouts[key]
         if opcode.name in self._idioms and (idiom := self._idiom(facts)):
             uses = tuple(use for use in uses if not _is_freed(use, idiom, opcode))
-        # On MIPS, a dollar sign goes with the name.
-        words = {
-            word.removeprefix("$"): word for word in re.findall(r"\$?\w+", facts.printed or "")
-        }
+        words = set(_WORD.findall(facts.printed or ""))
         return self._held(defs, facts, words), self._held(uses, facts, words)
 
     def _layout(self, facts: McFacts) -> RegOperands:
@@ -100,18 +101,25 @@ class Accesses:
         return RegOperands(tuple(defs), tuple(uses))
 
     def _held(
-        self, operands: Sequence[RegOperand], facts: McFacts, words: Mapping[str, str]
+        self, operands: Sequence[RegOperand], facts: McFacts, words: set[str]
     ) -> list[Access]:
-        """The registers in these operands, each named as the line spells it, if it does."""
+        """The registers in these operands, each named by the line's word for it if there is one."""
         found = []
         for operand in operands:
             name = operand.name if operand.implicit else facts.operand(operand.operand or 0)
-            register = self._registers.get(name) if isinstance(name, str) else None
-            if register and not register.constant:
-                spellings = register.asm_names or (register.name.lower(),)
-                spelling = next((words[each] for each in spellings if each in words), spellings[0])
-                found.append(Access(spelling, frozenset(register.units), operand))
+            if register := self._named(name):
+                spellings, units = register
+                spelling = next(filter(words.__contains__, spellings), spellings[0])
+                found.append(Access(spelling, units, operand))
         return found
+
+    def _spellings_and_units(self, name: McOperand) -> tuple[list[str], frozenset[int]] | None:
+        register = self._registers.get(name) if isinstance(name, str) else None
+        if register is None or register.constant:
+            return None
+        names = register.asm_names or (register.name.lower(),)
+        # On MIPS, a dollar sign goes with the name.
+        return [x for name in names for x in (name, f"${name}")], frozenset(register.units)
 
     def _idiom(self, facts: McFacts) -> Idiom | None:
         """The idiom that the instruction is, if any. Only the first of each kind is tested."""
@@ -130,6 +138,7 @@ def _loads_a_list(opcode: Instruction) -> bool:
 
 
 def _is_freed(use: RegOperand, idiom: Idiom, opcode: Instruction) -> bool:
+    """Whether an idiom breaks the dependence of this use."""
     if not idiom.uses:
         return not use.implicit
     return not use.implicit and (use.operand or 0) - (opcode.def_count or 0) in idiom.uses

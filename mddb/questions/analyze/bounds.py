@@ -17,7 +17,7 @@ _FEW_SWEEPS = 4
 class Edge(NamedTuple):
     """A dependence between two positions in a loop's body, across ``distance`` iterations.
 
-    Only an edge across iterations can lead backwards. One through memory has no ``register``.
+    Only an edge across iterations can lead backwards. An edge through memory has no ``register``.
     """
 
     producer: int
@@ -45,8 +45,8 @@ def longest_chain(edges: Sequence[Edge]) -> Recurrence:
 def _longer_than(cycles: Fraction, edges: Sequence[Edge]) -> Recurrence | None:
     """A recurrence that takes more than ``cycles`` an iteration, if any, by Bellman-Ford.
 
-    A sweep follows a path through a whole iteration, so it takes at most one for each register.
-    Memory can carry a path through many more, and sweeps then also go along the dependences.
+    A sweep in program order follows a path through one iteration, so few sweeps usually do. If
+    memory carries a path through many iterations, later sweeps also go in order of dependence.
     """
     weighted = [
         (edge, edge.latency * cycles.denominator - edge.distance * cycles.numerator)
@@ -116,7 +116,7 @@ class Pressure(NamedTuple):
 
 
 class Pressures:
-    """Works out unit pressure: the least that the instructions take of a pool, over its size."""
+    """Works out unit pressure: the fewest cycles taken of a pool of units, divided by its size."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -129,10 +129,7 @@ class Pressures:
         self._least: dict[tuple[int, _Pool], int] = {}
 
     def busiest(self, counts: Iterable[tuple[Scheduled, int]]) -> Pressure:
-        """The pressure of the busiest pool.
-
-        Among equals the smaller wins, and the issue width is last.
-        """
+        """The pressure on the busiest pool. A tie goes to the smallest; the issue width is last."""
         wanted: Counter[int] = Counter()
         slots = 0
         for case, count in counts:
@@ -177,9 +174,9 @@ class Pressures:
 
 
 def _pools_of(demand: Demand) -> set[_Pool]:
-    """Each unit that every way takes, and each set of units of which no way takes two.
+    """The pools worth measuring: sets of units of which each alternative takes exactly one.
 
-    Any set gives a true lower bound; these are the ones likely to give the highest.
+    Any set of units gives a true lower bound. These are likely to give the highest.
     """
     ways_of: dict[str, int] = defaultdict(int)
     for number, way in enumerate(demand):
@@ -200,5 +197,5 @@ def _pools_of(demand: Demand) -> set[_Pool]:
 
 
 def _by_likeness(unit: str, others: Sequence[str]) -> list[str]:
-    """The other units, those with the most similar names first: ``alu1`` for ``alu0``."""
+    """The other units, sorted by how much their names resemble this one: ``alu1`` for ``alu0``."""
     return sorted(others, key=lambda other: sum(map(str.__ne__, unit, other)))

@@ -122,12 +122,14 @@ class Costs:
         if type(lines[0]) is not tuple:
             *before, last = cast("tuple[Candidates, ...]", lines)
             versions = last.versions(*before)
+            # An explanation is of the real lines, whose operands also come before any assumption.
+            if self._explain or self._assumed:
+                versions = list(versions)[-1:]
         for key, candidates in versions:
             if (arguments, key) not in self._results:
                 self._results[arguments, key] = work(*arguments, *candidates)
             result, is_sure = self._results[arguments, key]
-            # An explanation tells of the lines as they are.
-            if is_sure and not self._explain:
+            if is_sure:
                 break
         return cast(T, result)
 

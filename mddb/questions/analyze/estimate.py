@@ -40,7 +40,7 @@ class Simulation(NamedTuple):
 
 
 class _Op(NamedTuple):
-    """What issues as one: a line, or a packet with the inputs and units of all its lines."""
+    """A line, or a whole packet with the inputs and units of its other lines too."""
 
     position: int
     needs: Hashable
@@ -93,8 +93,7 @@ class Simulator:
                     waits.append(Stalled(position, delay, *why))
                 issued[position] = cycle = cycle + delay + waited
                 for other, its_needs in others:
-                    # A packet's other lines issue in the same cycle, since the assembler has fitted
-                    # them.
+                    # The assembler has checked that a packet's lines can issue together.
                     turn = issuer.turn(state, its_needs, 0)
                     issued[other], state = cycle, turn.after if turn.waited == 0 else state
                 if write_back:
@@ -139,6 +138,8 @@ class _Estimate(NamedTuple):
 
 
 class Estimator:
+    """Makes the row of each loop of a listing."""
+
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
         pipeline, target = lines.model.pipeline, lines.target
@@ -213,13 +214,13 @@ class Estimator:
     def _gaps(
         self, path: Sequence[int], feeds: Sequence[Sequence[Feed]], estimate: _Estimate
     ) -> Iterator[str]:
+        """The reasons why an estimate is partial."""
         lines = self._lines
         if undecoded := sum(map(lines.is_undecoded, path)):
             yield f"{counted(undecoded, 'line')} not decoded"
         yield from dict.fromkeys(filter(None, (lines.statements[index].gap for index in path)))
         if hidden := [index for index in path if lines.decoded[index].hidden_use]:
-            numbers = (str(lines.statements[index].line.number) for index in hidden)
-            yield f"the text does not tell a register read by line {some(numbers)}"
+            yield f"the text does not tell a register read by line {self._numbers(hidden)}"
         if calls := sum(lines.decoded[index].flow == "call" for index in path):
             yield f"{counted(calls, 'call')} not followed"
         if macros := sum(bool(lines.decoded[index].expansion) for index in path):
@@ -227,8 +228,7 @@ class Estimator:
         if unknown := sum(feed.cost.latency is None for each in feeds for feed in each):
             yield f"{counted(unknown, 'input')} of unknown latency"
         if guessed := self._on_fallbacks(path, feeds, estimate.chain):
-            numbers = (str(lines.statements[index].line.number) for index in guessed)
-            yield f"the model has no timing for line {some(numbers)}"
+            yield f"the model has no timing for line {self._numbers(guessed)}"
         if not lines.effects.follows_memory:
             uses = [lines.decoded[index].memory for index in path]
             if any(each.loads for each in uses) and any(each.stores for each in uses):
@@ -237,10 +237,13 @@ class Estimator:
         if simulates and estimate.simulation is None and undecoded < len(path):
             yield "not simulated, since a line has unknown units or can never issue"
 
+    def _numbers(self, indices: Sequence[int]) -> str:
+        return some(str(self._lines.statements[index].line.number) for index in indices)
+
     def _on_fallbacks(
         self, path: Sequence[int], feeds: Sequence[Sequence[Feed]], chain: Recurrence
     ) -> list[int]:
-        """The lines that the model does not describe, or whose result on the chain it does not."""
+        """The lines that have a fallback for their latency, or for their result on the chain."""
         timed = self._lines.timed
         found = {index for index in path if (own := timed[index]) and own.via == "fallback"}
         for edge in chain.edges:

@@ -70,14 +70,14 @@ class Lines:
         self._blocks = blocks
         self._fusions: dict[int, bool | None] = {}
         # For each statement, the first statement of its insn.
-        self._owners: list[int] = []
+        self._firsts: list[int] = []
         for index, line in enumerate(decoded):
-            self._owners.append(self._owners[-1] if line.continues and index else index)
+            self._firsts.append(self._firsts[-1] if line.continues and index else index)
 
     def has_row(self, index: int) -> bool:
         """Whether a statement is a line of its own, and is an instruction or names an insn."""
-        statement, owner = self.statements[index], self._owners[index]
-        if owner != index and statement.line.number == self.statements[owner].line.number:
+        statement, first = self.statements[index], self._firsts[index]
+        if first != index and statement.line.number == self.statements[first].line.number:
             return False
         return not statement.silent or self.timed[index] is not None
 
@@ -129,15 +129,14 @@ class Lines:
         return {index: self._rows(index, own) for index, own in pairs if self.has_row(index)}
 
     def _rows(self, index: int, feeds: Sequence[Feed]) -> list[LineRow]:
-        statement, owner = self.statements[index], self._owners[index]
-        number, first = statement.line.number, self.statements[owner].line.number
         row = self._row(index, [self._input(feed) for feed in feeds])
-        if owner != index:
-            names = timed.names if (timed := self.timed[owner]) else []
-            return [replace(row, instructions=list(names), part_of=first, problem=None)]
-        if statement.note_line is None:
+        if (first := self._firsts[index]) != index:
+            names = timed.names if (timed := self.timed[first]) else []
+            number = self.statements[first].line.number
+            return [replace(row, instructions=list(names), part_of=number, problem=None)]
+        if (note_line := self.statements[index].note_line) is None:
             return [row]
-        return [row, replace(row, line=statement.note_line, inputs=[], part_of=number)]
+        return [row, replace(row, line=note_line, inputs=[], part_of=row.line)]
 
     def _forget_at_call(self, index: int, last: _Writes) -> None:
         """At a call, forget the last writes of the registers in which it may return a value."""
@@ -172,7 +171,7 @@ class Lines:
                 assert consumer is not None
                 candidates = self.decoded[source].candidates, line.candidates
                 cost = self._costs.pair((producer, consumer), candidates, written, use)
-                follows = not carried and index > 0 and source == self._owners[index - 1]
+                follows = not carried and index > 0 and source == self._firsts[index - 1]
                 in_packet = bool(packet) and write in packet.values()
                 fused = in_packet or (follows and bool(self._fused(index)))
                 earlier = found.get((source, use.name))
@@ -200,14 +199,15 @@ class Lines:
         candidates = self.decoded[index].candidates
         if index == 0 or self.statements[index].labelled:
             return False
-        earlier = self._owners[index - 1]
+        earlier = self._firsts[index - 1]
         if not (before := self.decoded[earlier].candidates):
             return None
         grouped = self._fusions.get(earlier)
         states = (False, True) if grouped is None else (grouped,)
         found = [self._costs.fused(before, candidates, each) for each in states]
         # GCC's single_set ignores a result that is never read, which only -dP marks.
-        if dead := cast("Candidates", before).with_unused_result():
+        note = self.decoded[earlier].line.note
+        if not (note and note.rtl) and (dead := cast("Candidates", before).with_unused_result()):
             otherwise = [self._costs.fused(dead, candidates, each) for each in states]
             if otherwise != found:
                 is_read = is_read_later(self._blocks, self.decoded, earlier, dead.unused)

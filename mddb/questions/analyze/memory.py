@@ -52,8 +52,11 @@ class _Sum(NamedTuple):
     constant: int
 
 
-class _Transfer(NamedTuple):
-    """A load or a store."""
+_ZERO = _Sum(_NO_TERMS, 0)
+
+
+class _MemoryAccess(NamedTuple):
+    """A load or a store, by the line at ``position``."""
 
     position: int
     address: _Sum
@@ -94,16 +97,16 @@ class _Atoms:
         if operator == "BitAnd" and not right.terms and (right.constant + 1).bit_count() == 1:
             left = _Sum(left.terms, left.constant & right.constant)
         if operator == "BitXor" and left == right:
-            return _Sum(_NO_TERMS, 0)
+            return _ZERO
         if operator == "Mult" and not (left.terms and right.terms):
             factor, other = (right, left) if left.terms else (left, right)
-            return self.added(_Sum(_NO_TERMS, 0), other, factor.constant)
+            return self.added(_ZERO, other, factor.constant)
         if operator == "Mult" and len(left.terms) * len(right.terms) <= _MOST_TERMS:
             return self._product(left, right)
         if operator.endswith("Shift") and not right.terms and 0 <= right.constant < _MOST_BITS:
             power = 1 << right.constant
             if operator == "LShift":
-                return self.added(_Sum(_NO_TERMS, 0), left, power)
+                return self.added(_ZERO, left, power)
             # A shift left by 32 and back is how a word is extended.
             if left.terms and all(n % power == 0 and n >> 32 << 32 == n for _, n in left.terms):
                 terms = frozenset((atom, factor // power) for atom, factor in left.terms)
@@ -112,7 +115,7 @@ class _Atoms:
 
     def _product(self, left: _Sum, right: _Sum) -> _Sum:
         """The product of two sums, multiplied out so that ``(i - 1) * n`` is ``i * n - n``."""
-        total = self.added(_Sum(_NO_TERMS, 0), right, left.constant)
+        total = self.added(_ZERO, right, left.constant)
         total = self.added(total, _Sum(left.terms, 0), right.constant)
         for (one, factor), (other, its_factor) in product(left.terms, right.terms):
             pair = (_Sum(frozenset([(atom, 1)]), 0) for atom in sorted([one, other]))
@@ -151,7 +154,7 @@ class _Run:
         self.barriers: list[int] = []
         self._writers: dict[Hashable, list[int]] = defaultdict(list)
         self._memory: dict[_Terms, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        self.stores: dict[int, _Transfer] = {}
+        self.stores: dict[int, _MemoryAccess] = {}
         self._results: dict[tuple[int, Units | Bytes], _Sum] = {}
         self._after: dict[int, _Sum] = {}
         self._nesting = 0
@@ -166,15 +169,15 @@ class _Run:
                     for unit in register.units:
                         self._writers[unit].append(position)
                 if line.memory.stores and (store := reader.of(line).store):
-                    done = self.stores[position] = self._transfer(store, position)
+                    done = self.stores[position] = self._access(store, position)
                     stored = self._memory[done.address.terms]
                     for byte in _span(done.address.constant, done.size):
                         stored[byte].append(position)
 
-    def loads(self) -> Iterator[_Transfer]:
+    def loads(self) -> Iterator[_MemoryAccess]:
         for position, line in enumerate(self._lines):
             if line.memory.loads and line.flow != "call" and (load := self._reader.of(line).load):
-                yield self._transfer(load, position)
+                yield self._access(load, position)
 
     def last_barrier(self, position: int) -> int:
         return _last_before(self.barriers, position)
@@ -201,8 +204,8 @@ class _Run:
                 return self._loaded(self.after(parts[0]), parts[1], len(self._lines))
         return self._atoms.applied(kind, *map(self.after, parts))
 
-    def _transfer(self, place: Bytes, position: int) -> _Transfer:
-        return _Transfer(position, self._value(place.address, position), place.size)
+    def _access(self, place: Bytes, position: int) -> _MemoryAccess:
+        return _MemoryAccess(position, self._value(place.address, position), place.size)
 
     def _value(self, term: Term, position: int) -> _Sum:
         """The value of a term just before the line at a position."""
@@ -247,7 +250,7 @@ class _Run:
         return frozenset([max(_last_before(own, position), barrier) for own in each])
 
     def _result(self, position: int, place: Units | Bytes) -> _Sum:
-        """What a line leaves in a register or in memory."""
+        """The value that a line leaves in a register or in memory."""
         if (position, place) not in self._results:
             line = self._lines[position]
             followed = not line.continues and self._nesting < _MOST_NESTING
@@ -259,7 +262,7 @@ class _Run:
 
 
 class _Addresses(NamedTuple):
-    """Follows addresses round a loop. ``entry`` runs the lines before it."""
+    """Follows addresses round a loop. ``entry`` gives the run of the lines before the loop."""
 
     atoms: _Atoms
     entry: Callable[[], _Run]

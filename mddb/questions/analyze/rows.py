@@ -1,4 +1,4 @@
-"""What ``analyze`` returns."""
+"""The rows that ``analyze`` returns."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -12,8 +12,8 @@ from mddb.catalog.matches import INSTRUCTION, Match, enabled_on
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, target_of
 from mddb.decode.gcc.forms import forms_of
+from mddb.decode.llvm.facts import pseudos
 from mddb.decode.llvm.forms import distinct_registers, with_forms
-from mddb.decode.llvm.vectors import pseudos
 from mddb.description.instructions import Instruction
 from mddb.description.port_code import LAST_OPERAND
 from mddb.questions.check.matching import plain

@@ -12,8 +12,8 @@ from mddb.catalog.scope import scope
 from mddb.decode import decoder
 from mddb.decode.llvm import llvm_mc
 from mddb.decode.llvm.decoder import opcode_named
+from mddb.decode.llvm.facts import pseudos, vtype_text
 from mddb.decode.llvm.registers import can_feed
-from mddb.decode.llvm.vectors import pseudos, vtype_text
 from mddb.description.assembly import AsmLine
 from mddb.errors import QueryError, ToolError
 from tests.real_input import program

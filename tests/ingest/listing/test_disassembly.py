@@ -80,7 +80,8 @@ def test_each_tool_gives_the_same_loop(form):
 
 
 def test_bytes_continue_on_the_next_line():
-    assert statements(GNU)[0].line.encoding.hex() == "660f1f840000000000"
+    assert all(not each.shown.startswith("00") for each in statements(GNU))
+    assert statements(GNU)[0].shown.startswith("nopw")
 
 
 def test_dumps_with_and_without_bytes_can_share_a_file():
@@ -91,7 +92,7 @@ def test_a_mnemonic_is_not_taken_for_bytes_nor_bytes_for_a_mnemonic():
     found = statements("  0:\tfadd\td0, d0, d1\n  4:\tfadd\td0, d0, d2", "aarch64")
     assert [each.shown for each in found] == ["fadd d0, d0, d1", "fadd d0, d0, d2"]
     (branch,) = statements("   0:\teafffffe \tb\t0 <f>", "arm")
-    assert (branch.line.text, branch.line.encoding.hex()) == ("b\t.L0", "feffffea")
+    assert branch.line.text == "b\t.L0"
 
 
 def test_halfwords_mean_thumb_and_bare_registers_intel():

@@ -277,6 +277,7 @@ def test_no_list_of_cores_contradicts_llvm_s_model(real, target):
     rows = real(f"llvm/{target}").sql(
         "SELECT cpu.name, micro_op_buffer_size AS size FROM cpu"
         " JOIN model ON model.id = model_id WHERE micro_op_buffer_size >= 0"
+        " AND model.name NOT LIKE 'Generic%' AND model.name != 'NoSchedModel'"
     )
     verdicts = {x["name"]: (cores.is_out_of_order(x["name"]), x["size"] > 1) for x in rows}
     listed = {cpu: each for cpu, each in verdicts.items() if each[0] is not None}
