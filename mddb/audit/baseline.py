@@ -1,16 +1,19 @@
 """Baselines: the cases that a project has accepted, each with room for a reason."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mddb.atomic import replacing
-from mddb.audit.baseline_format_1 import listed_cases
 from mddb.audit.finding import Finding, narrowed
 from mddb.audit.registry import Rule, RuleFinding
+from mddb.audit.rules.operand_misalignment.llvm import MisalignedList
+from mddb.audit.rules.sibling_mismatch import Omission
 from mddb.catalog.sources import Source
 from mddb.errors import InputError
 from mddb.ingest.text import read_text
@@ -20,6 +23,15 @@ from mddb.questions.check.verdicts import CheckRow, Comparison, cycles_text
 FORMAT = 2
 
 _MOST_OUTDATED_SHOWN = 5
+# The most cases that one old subject is expanded to, far more than any description has gaps.
+_MOST_LISTED = 100_000
+
+# By rule: a pattern for a subject of today, and how a baseline of format 1 spells it.
+_RENAMED = {
+    "memory-form-faster": (r"load time of (\S+) on .*", r"load unit of \1"),
+    "operand-misalignment": (r"= on operand \d+ of (.*)", r"\1"),
+    "uncovered-instruction": (r"(.*) on .*", r"\1 on every CPU"),
+}
 
 
 class BaselineEntry(NamedTuple):
@@ -34,7 +46,7 @@ _Reasons = dict[BaselineEntry, object]
 
 
 class _BaselineFile:
-    """A file's entries with their reasons, and which of them an audit has met.
+    """A file's entries with their reasons. ``met`` are those that the audit has found.
 
     ``older`` has the entries of format 1. Only an audit of their source and rule converts them.
     """
@@ -45,7 +57,7 @@ class _BaselineFile:
 
     def convert(self, source: str, rule: str, findings: Sequence[Finding]) -> None:
         older = {e.subject: why for e, why in self.older.items() if e[:2] == (source, rule)}
-        cases = listed_cases(rule, older, findings) if older else {}
+        cases = _converted(rule, older, findings) if older else {}
         for subject, listing in cases.items():
             entry = BaselineEntry(source, rule, subject)
             given = dict.fromkeys(str(older[each]) for each in listing if older[each])
@@ -54,7 +66,10 @@ class _BaselineFile:
 
 
 class Baseline:
-    """Leaves out what one file accepts, and writes another that accepts all. They may be one."""
+    """Leaves out the findings that one file accepts, and writes a file that accepts them all.
+
+    Either file may be absent, and both may be the same.
+    """
 
     def __init__(self, to_apply: Path | None, to_write: Path | None) -> None:
         self._to_apply, self._to_write = to_apply, to_write
@@ -144,7 +159,7 @@ class Baseline:
 
 
 def _subjects(row: CheckRow) -> list[str]:
-    """A row's cases, one for each instruction. They hold the figures, so a changed one is new."""
+    """The cases of a row of ``check``. Each has its figures, so a new figure is a new case."""
     form = " -> ".join(filter(None, (row.text, row.consumer)))
     what: str = row.verdict
     if row.field and row.model:
@@ -200,3 +215,77 @@ def _from_json(items: Iterable[Any]) -> _Reasons:
         BaselineEntry(*(str(item[key]) for key in BaselineEntry._fields)): item.get("reason", "")
         for item in items
     }
+
+
+def _converted(
+    rule: str, subjects: Iterable[str], findings: Iterable[Finding]
+) -> dict[str, list[str]]:
+    """For the subject of each accepted case, the subjects of the format 1 entries that accept it.
+
+    Releases 0.1 and 0.2 wrote that format. An entry named a finding or a series, and its subject
+    could list many cases.
+    """
+    entries = defaultdict(list)
+    for subject in subjects:
+        for name in dict.fromkeys([subject, *_listed(rule, subject)]):
+            entries[name].append(subject)
+    accepted: dict[str, list[str]] = defaultdict(list)
+    for finding in findings:
+        whole = [subject for name in _names_of(rule, finding) for subject in entries.get(name, ())]
+        for case in dict.fromkeys(case.subject for case in finding.all_cases):
+            own = [subject for name in _spellings(rule, case) for subject in entries.get(name, ())]
+            if own or whole:
+                accepted[case] += own + whole
+    return accepted
+
+
+def _listed(rule: str, subject: str) -> Iterator[str]:
+    """The cases that an old subject lists: four for ``type=a,b,mode=SI on x,y``."""
+    if rule == "unused-definition" and " " not in subject:
+        yield from subject.split(",")
+    if rule != "uncovered-instruction":
+        return
+    asked, _, on = subject.rpartition(" on ")
+    listed = asked.removesuffix(" in part")
+    axes: list[list[str]] = []
+    prefix = ""
+    for item in listed.split(","):
+        name, equals, value = item.rpartition("=")
+        if equals or not axes:
+            axes.append([])
+            prefix = name + equals
+        axes[-1].append(prefix + value)
+    for model, *values in islice(product(on.split(","), *axes), _MOST_LISTED):
+        yield f"{','.join(values)}{asked[len(listed) :]} on {model}"
+
+
+def _spellings(rule: str, subject: str) -> Iterator[str]:
+    yield subject
+    if rule in _RENAMED and (match := re.fullmatch(_RENAMED[rule][0], subject)):
+        yield match.expand(_RENAMED[rule][1])
+
+
+def _names_of(rule: str, finding: Finding) -> Iterator[str]:
+    """The subjects that accept all of a finding. Release 0.1 had some warnings as notes."""
+    yield finding.subject
+    if rule == "memory-form-faster":
+        yield from _spellings(rule, finding.subject)
+    series = finding.series.subject if finding.series else ""
+    if series:
+        yield series
+    details = [case.detail for case in finding.cases]
+    if lists := [each for each in details if isinstance(each, MisalignedList)]:
+        # Any instruction of a list could stand for it, since the CPU decided which one did.
+        slip = lists[0].slip
+        for scope in dict.fromkeys(case.scope for case in lists):
+            yield from (f"{each.name} {scope}: {slip.kind}" for each in finding.related)
+            yield f"{slip.kind} {scope} ({'note' if slip.slight else slip.severity}s)"
+    elif omissions := [each for each in details if isinstance(each, Omission)]:
+        yield from (case.subject for case in finding.cases)
+        if not any(each.is_sure and each.is_exact for each in omissions):
+            yield series.replace("(warnings)", "(notes)")
+    elif rule == "sibling-mismatch":
+        regex, _, model = finding.subject.rpartition(" on ")
+        may_be_anchor = regex.endswith('$"') and not finding.fix and finding.severity != "error"
+        if series or may_be_anchor:
+            yield f"dead regex branches on {model}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mddb.audit.source import AuditedSource
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import Source
+from mddb.catalog.sources import Source, target_record
 from mddb.description.instructions import Instruction
 from mddb.description.scheduling import Override, SchedClass
 from mddb.timing.llvm.declared import Ids, SchedModels
@@ -63,7 +63,7 @@ class AuditedTarget(AuditedSource):
 
     def is_before(self, release: int) -> bool:
         """Whether the source is known to be of an older release of LLVM than this one."""
-        return any(own and own < release for _, own in self.rows("mc/target"))
+        return (target_record(self.db, self.id).release or release) < release
 
     def labelled(self, listed: Ids, model_id: int) -> str:
         """A list of writes and reads as TableGen has it, with its latency on a model."""

@@ -52,7 +52,7 @@ class Sides(NamedTuple):
     notes: list[str]
     unknown_cpus: set[str]
 
-    def of_both(self, pair: tuple[CpuGroup, CpuGroup]) -> CpuGroup:
+    def affected_cpus(self, pair: tuple[CpuGroup, CpuGroup]) -> CpuGroup:
         """The CPUs under which a change between a pair of models is reported."""
         first, second = pair
         names = first.cpus + second.cpus if self.by_cpu else second.cpus
@@ -69,17 +69,15 @@ def sides(db: Reader, old: str, new: str) -> Sides:
     notes = [*caveats(scopes[0], [first]), *caveats(scopes[1], [second])]
     if not (first_cpu or second_cpu):
         if first.compiler != second.compiler:
-            raise QueryError(
-                f"to compare compilers, name a CPU: {first.name}:CPU {second.name}:CPU"
-            )
+            example = f"{first.name}:CPU {second.name}:CPU"
+            raise QueryError(f"to compare compilers, name a CPU: {example}")
         unknown = _unknown_cpus(db, (first, second), notes)
         return Sides(first, second, _by_name(db, first, second, unknown), False, notes, unknown)
     before, after = scopes[0].cpu_groups(first), scopes[1].cpu_groups(second)
     for cpu_groups in before, after:
         if len(cpu_groups) > 1:
-            raise QueryError(
-                f"name one CPU a side, not {some(c for k in cpu_groups for c in k.cpus)}"
-            )
+            names = some(cpu for group in cpu_groups for cpu in group.cpus)
+            raise QueryError(f"name one CPU a side, not {names}")
     return Sides(first, second, [(before[0], after[0])], True, notes, set())
 
 
@@ -95,6 +93,7 @@ def _split(db: Reader, side: str) -> tuple[Source, str | None]:
 
 
 def _unknown_cpus(db: Reader, both: tuple[Source, Source], notes: list[str]) -> set[str]:
+    """The kinds of CPU name that one source could not read, and so cannot be compared."""
     unknown = set()
     for source in both:
         if path := missing_tune_table(db, source):
@@ -102,7 +101,7 @@ def _unknown_cpus(db: Reader, both: tuple[Source, Source], notes: list[str]) -> 
             notes.append(f"-mtune names are not compared: {source.name} was read without {path}")
     if any(source.partial or source.outdated for source in both):
         # A partial or outdated source may lack a whole kind of CPU name without saying so.
-        kinds = [{kind for _, kind, _, _ in db.rows("diff/cpus", source=s.id)} for s in both]
+        kinds = [{kind for _, kind, _, _ in db.rows("catalog/cpus", source=s.id)} for s in both]
         unknown |= (kinds[0] ^ kinds[1]) & {"tune", "alias"}
     return unknown
 
@@ -110,6 +109,7 @@ def _unknown_cpus(db: Reader, both: tuple[Source, Source], notes: list[str]) -> 
 def _by_name(
     db: Reader, old: Source, new: Source, unknown: set[str]
 ) -> list[tuple[CpuGroup, CpuGroup]]:
+    """The pairs of groups that have a CPU's name in common."""
     before, after = all_cpu_groups(db, old), all_cpu_groups(db, new)
     if not before or not after:
         return [(CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
@@ -129,23 +129,20 @@ def _by_name(
 
 def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
     both = sides(db, old, new)
-    notes = list(both.notes)
-    shared: Shared[Change] = Shared()
     if both.old.compiler == both.new.compiler:
-        for change, cpu_groups in _within_one_compiler(db, both):
-            shared.add(change, change, cpu_groups)
+        found = list(_within_one_compiler(db, both))
     else:
-        changes, remarks = compare_compilers(db, *both.pairs[0])
-        notes += remarks
-        for change in changes:
-            shared.add(change, change, [both.of_both(both.pairs[0])])
+        changes, note = compare_compilers(db, *both.pairs[0])
+        both.notes.append(note)
+        found = [(change, [both.affected_cpus(both.pairs[0])]) for change in changes]
+    shared: Shared[Change] = Shared()
+    for change, cpu_groups in found:
+        shared.add(change, change, cpu_groups)
     rows = (
-        ChangeRow(
-            source=both.new.name, cpus=affected.cpus, models=affected.models, **change._asdict()
-        )
-        for change, affected in shared
+        ChangeRow(source=both.new.name, cpus=on.cpus, models=on.models, **change._asdict())
+        for change, on in shared
     )
-    return Answer(ChangeRow, rows, notes)
+    return Answer(ChangeRow, rows, both.notes)
 
 
 def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
@@ -161,13 +158,10 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
     declared += _of_cpus(db, both)
     timings = []
     for first, second in both.pairs:
-        models = ComparedModels(
-            timing_model(db, first), timing_model(db, second), _alike(db, first, second), renames
-        )
-        owner = both.of_both((first, second))
-        timings += [
-            (change, [owner]) for change in changed_timings(db, models, alike[first, second])
-        ]
+        timed = timing_model(db, first), timing_model(db, second)
+        models = ComparedModels(*timed, _is_one_core(db, first, second), renames)
+        on = [both.affected_cpus((first, second))]
+        timings += [(change, on) for change in changed_timings(db, models, alike[first, second])]
     if not both.by_cpu:
         retimed = {cpu for c, on in declared + timings if c.timing for g in on for cpu in g.cpus}
         facts = [{**cpu_facts(db, s, both.unknown_cpus), **source_facts(db, s)} for s in (old, new)]
@@ -175,7 +169,7 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
             # A renamed model matters to a CPU only if its timing changed too.
             matters = change.change != "changed" or change.subject in retimed
             yield change._replace(timing=change.kind == "cpu" and matters), []
-        declared += ((c._replace(timing=False), on) for c, on in _of_unpaired_models(db, both))
+        declared += _of_unpaired_models(db, both)
     yield from declared + timings
     others = list(changed_instructions(db, old, new, renames))
     if old != new and not old.partial and not new.partial:
@@ -200,7 +194,7 @@ def _of_models(
             # A new name with new figures is no mere rename.
             retimed = change.field == "name" and (change.kind, change.subject) in timed
             change = change._replace(timing=retimed or _is_timing(change, bool(own)))
-            affected[change].append(both.of_both(pair))
+            affected[change].append(both.affected_cpus(pair))
             if own and change.kind in CLASS_KINDS and change.change == "changed":
                 users.setdefault(change, set()).update(by_class.get(change.subject, ()))
     for change, cpu_groups in affected.items():
@@ -233,18 +227,16 @@ def _is_timing(change: Change, instructions_known: bool) -> bool:
 def _of_cpus(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
     """The changes to each CPU's issue rate and tuning, where both sides know them."""
     for first, second in both.pairs:
-        owner = both.of_both((first, second))
+        affected = both.affected_cpus((first, second))
         for cpu, facts in product(second.cpus, (issue_rate_facts, tuning_facts)):
             old = facts(db, both.old, first.cpus[0] if both.by_cpu else cpu)
             new = facts(db, both.new, cpu)
             for change in compare(old, new) if old and new else ():
-                yield change, [owner if both.by_cpu else owner._replace(cpus=(cpu,))]
+                yield change, [affected if both.by_cpu else affected._replace(cpus=(cpu,))]
 
 
-def _alike(db: Reader, old: CpuGroup, new: CpuGroup) -> bool:
-    """Whether two groups are one core: a model before and after an edit, or two with
-    shared units.
-    """
+def _is_one_core(db: Reader, old: CpuGroup, new: CpuGroup) -> bool:
+    """Whether two groups are one model before and after an edit, or share their units."""
     if old.source != new.source and set(new.cpus) <= set(old.cpus):
         return True
     before, after = (
@@ -255,14 +247,10 @@ def _alike(db: Reader, old: CpuGroup, new: CpuGroup) -> bool:
 
 def _of_unpaired_models(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
     """The changes that come with an added or removed model, unless the other side shares them."""
-    for side, (own, other) in enumerate([(both.old, both.new), (both.new, both.old)]):
-        paired = {pair[side].model for pair in both.pairs}
-        for cpu_group in (
-            cpu_group for cpu_group in all_cpu_groups(db, own) if cpu_group.model not in paired
-        ):
+    for is_new, (own, other) in enumerate([(both.old, both.new), (both.new, both.old)]):
+        paired = {pair[is_new].model for pair in both.pairs}
+        for cpu_group in (each for each in all_cpu_groups(db, own) if each.model not in paired):
             known = {key for each in all_cpu_groups(db, other) for key in facts_of_model(db, each)}
-            facts = {
-                key: fact for key, fact in facts_of_model(db, cpu_group).items() if key not in known
-            }
-            for change in compare({}, facts) if side else compare(facts, {}):
-                yield change, [cpu_group]
+            facts = {key: x for key, x in facts_of_model(db, cpu_group).items() if key not in known}
+            for change in compare({}, facts) if is_new else compare(facts, {}):
+                yield change._replace(timing=False), [cpu_group]

@@ -1,7 +1,7 @@
-"""The rows of a diff, and how two sets of facts are compared, by meaning and not by spelling."""
+"""The rows of a diff, and the comparison of two sets of facts by their meaning."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple, Self, TypeVar
@@ -48,6 +48,8 @@ class ChangeRow:
 
 
 class Change(NamedTuple):
+    """A `ChangeRow` that does not yet have its source and CPUs."""
+
     change: ChangeKind
     kind: str
     subject: str
@@ -67,7 +69,7 @@ class Change(NamedTuple):
 
 
 class Cases(str):
-    """The text of values that depend on conditions, which still knows the ``values``."""
+    """The text of a value that depends on conditions. ``values`` are those of its cases."""
 
     values: list[Value]
 
@@ -89,14 +91,23 @@ class Spelled(NamedTuple):
 
 
 class Symbol(NamedTuple):
-    """The name of a unit or class within a meaning, where a rename can find it."""
+    """The name of a unit or class inside a `Spelled.meaning`, marked so that it can be renamed."""
 
     kind: Literal["unit", "class"]
     text: str
 
 
+@lru_cache(maxsize=16384)
+def class_name(name: str | None) -> Symbol:
+    return Symbol("class", stable(name or ""))
+
+
+def unit_names(names: Iterable[str]) -> frozenset[Symbol]:
+    return frozenset(Symbol("unit", name) for name in names)
+
+
 class Renames(dict[Symbol, Symbol]):
-    """The new name of each unit and class that was renamed. Caches go by its identity."""
+    """The new name of each unit and class that was renamed. It is hashed by identity."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
 
@@ -105,9 +116,10 @@ NO_RENAMES = Renames()
 
 
 class Fact(NamedTuple):
-    """One named thing. Its first field stands for it when it is added or removed.
+    """What a source declares of one named thing, such as a unit or a reservation.
 
-    ``identity`` is the meaning of its subject, if that is made of names.
+    The first field is shown when the thing is added or removed. ``identity`` pairs it across
+    renames, if its subject is made of the names of units or classes.
     """
 
     where: Place | None
@@ -120,7 +132,7 @@ Facts = Mapping[tuple[str, str], Fact]
 
 
 def renamed(meaning: object, renames: Renames) -> object:
-    """A meaning of the old side, in the names of the new."""
+    """A meaning of the old source, with each `Symbol` under its new name."""
     if isinstance(meaning, Symbol):
         return renames.get(meaning, meaning)
     if renames and isinstance(meaning, tuple | frozenset):
@@ -134,6 +146,7 @@ def differs(old: Spelled, new: Spelled, renames: Renames) -> bool:
 
 
 def compare(old: Facts, new: Facts, renames: Renames = NO_RENAMES) -> Iterator[Change]:
+    """The facts that were added, removed, renamed or changed."""
     before, after = (
         {
             (kind, renamed(fact.identity, own) or subject): (subject, fact)
@@ -205,7 +218,7 @@ def as_rtl(expr: Expr | None) -> Spelled:
 
 
 def first_match(cases: Sequence[tuple[Expr | None, Value | Spelled]]) -> Spelled:
-    """Values that are read first-match: the bare value if no condition makes a difference."""
+    """A value with cases, of which the first to hold applies; a plain value if all are equal."""
     *conditional, (_, last) = ((test, spelled(value)) for test, value in cases)
     while conditional and conditional[-1][1].meaning == last.meaning:
         conditional.pop()
@@ -241,7 +254,10 @@ def stable(text: str) -> str:
 def paired(
     old: Sequence[T], new: Sequence[T], keys: Sequence[Callable[[T], object]]
 ) -> tuple[list[tuple[T, T]], list[T], list[T]]:
-    """Pair by each key in turn, in order among equals. Also return what is left of each side."""
+    """The pairs of equal items, then the old items and the new items that are left.
+
+    Each key is tried in turn on the items that are still unpaired. Equal items pair in order.
+    """
     pairs: dict[int, tuple[T, T]] = {}
     left = list(old)
     for key in keys:

@@ -18,12 +18,12 @@ from mddb.diff.changes import (
     Spelled,
     Value,
     as_rtl,
+    class_name,
     compare_one,
     paired,
     squeezed,
     stable,
 )
-from mddb.diff.figures import class_name
 
 
 class Twins(NamedTuple):
@@ -36,12 +36,13 @@ class Twins(NamedTuple):
 
 
 class _Body(NamedTuple):
-    """An instruction with its pattern or assembly, which tells those of one name apart."""
+    """An instruction and the text of its pattern or assembly, by which namesakes are told apart."""
 
     insn: Instruction
     text: str
 
 
+# The keys by which instructions are paired, the strictest first.
 _INSTRUCTION_KEYS: list[Callable[[_Body], object]] = [
     lambda it: (stable(it.insn.name), it.text, squeezed(it.insn.condition).meaning),
     lambda it: (stable(it.insn.name), it.text),
@@ -70,9 +71,9 @@ def changed_instructions(
 ) -> Iterator[Change]:
     """The changes in what instructions declare."""
     pairs, removed, added = _paired(db, old, new)
-    yield from (_whole("added", insn) for insn, _ in added)
-    yield from (_whole("removed", insn) for insn, _ in removed)
-    alike = _is_whole(old) and _is_whole(new)
+    yield from (_added_or_removed("added", insn) for insn, _ in added)
+    yield from (_added_or_removed("removed", insn) for insn, _ in removed)
+    alike = _is_complete(old) and _is_complete(new)
     for first, second, alternatives in pairs:
         facts = _fact(first, old), _fact(second, new)
         differences = compare_one("instruction", second.name, *facts, renames)
@@ -95,7 +96,7 @@ def _paired(
 
 
 def changed_settings(twins: Twins) -> dict[str, Change]:
-    """The attributes that the alternative sets otherwise than it did, by name."""
+    """The changes in an alternative's attribute settings, by attribute."""
     before, after = (
         {each.attribute: (each.value, each.place) for each in side.settings}
         for side in (twins.before, twins.after)
@@ -113,14 +114,12 @@ def changed_settings(twins: Twins) -> dict[str, Change]:
     return changes
 
 
-def _whole(change: ChangeKind, insn: Instruction) -> Change:
-    place = insn.place
-    return Change(
-        change, "instruction", insn.name, None, None, None, place, None, subject_where=place
-    )
+def _added_or_removed(change: ChangeKind, insn: Instruction) -> Change:
+    at = insn.place
+    return Change(change, "instruction", insn.name, None, None, None, at, None, subject_where=at)
 
 
-def _is_whole(source: Source) -> bool:
+def _is_complete(source: Source) -> bool:
     return not source.partial and source.kind != "instr-info"
 
 
@@ -185,17 +184,11 @@ class _Pattern(NamedTuple):
 
     @property
     def fact(self) -> Fact:
-        return Fact(
-            self.where,
-            dict(zip(("pattern", "result", "condition"), map(squeezed, self.parts), strict=True)),
-        )
-
-    @property
-    def subject(self) -> str:
-        return self.name or f"unnamed {self.kind}"
+        names = "pattern", "result", "condition"
+        return Fact(self.where, dict(zip(names, map(squeezed, self.parts), strict=True)))
 
 
-_KEYS: list[Callable[[_Pattern], object]] = [
+_PATTERN_KEYS: list[Callable[[_Pattern], object]] = [
     lambda it: (it.kind, stable(it.name or ""), it.parts),
     lambda it: (it.kind, stable(it.name or ""), squeezed(it.parts[0]).meaning),
     lambda it: (it.kind, it.name) if it.name and stable(it.name) == it.name else id(it),
@@ -204,22 +197,18 @@ _KEYS: list[Callable[[_Pattern], object]] = [
 
 
 def changed_patterns(db: Reader, old: Source, new: Source) -> Iterator[Change]:
-    return (change._replace(subject_where=change.where) for change in _changes(db, old, new))
-
-
-def _changes(db: Reader, old: Source, new: Source) -> Iterator[Change]:
-    pairs, removed, added = paired(_patterns(db, old), _patterns(db, new), _KEYS)
-    for first, second in pairs:
-        if first.parts != second.parts:
-            for change in compare_one("pattern", second.subject, first.fact, second.fact):
-                if change.field != "condition" or second.kind not in _OF_INSTRUCTIONS:
-                    yield change
-    for gone in removed:
-        if gone.kind not in _OF_INSTRUCTIONS:
-            yield from compare_one("pattern", gone.subject, gone.fact, None)
-    for come in added:
-        if come.kind not in _OF_INSTRUCTIONS:
-            yield from compare_one("pattern", come.subject, None, come.fact)
+    """The changes in patterns, without those that `changed_instructions` reports."""
+    pairs, removed, added = paired(_patterns(db, old), _patterns(db, new), _PATTERN_KEYS)
+    sides: list[tuple[_Pattern, Fact | None, Fact | None]]
+    sides = [(now, was.fact, now.fact) for was, now in pairs if was.parts != now.parts]
+    sides += [(each, each.fact, None) for each in removed]
+    sides += [(each, None, each.fact) for each in added]
+    for pattern, before, after in sides:
+        subject = pattern.name or f"unnamed {pattern.kind}"
+        for change in compare_one("pattern", subject, before, after):
+            is_repeat = change.change != "changed" or change.field == "condition"
+            if not (is_repeat and pattern.kind in _OF_INSTRUCTIONS):
+                yield change._replace(subject_where=change.where)
 
 
 def _patterns(db: Reader, source: Source) -> list[_Pattern]:

@@ -1,6 +1,8 @@
-"""What a source says of its CPUs, units, classes and forwarding, as facts to compare."""
+"""What a source says of its CPUs, units, classes and insns, in a form that can be compared."""
 
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from mddb.catalog.c_code import issue_rate
 from mddb.catalog.entities import load, load_all
@@ -9,13 +11,126 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source, models, units_by_name
 from mddb.description.expr import Expr
 from mddb.description.instructions import Attribute
-from mddb.description.scheduling import Model, SchedClass, UnitRule
-from mddb.diff.changes import Change, Fact, Facts, Spelled, Symbol, Value, as_rtl, first_match
-from mddb.diff.figures import OPERAND_CYCLES, UNITS, class_name, figures_of, leaves_of, unit_names
+from mddb.description.scheduling import Model, SchedClass, Timing, UnitRule
+from mddb.diff.changes import (
+    Change,
+    Fact,
+    Facts,
+    Spelled,
+    Symbol,
+    Value,
+    as_rtl,
+    class_name,
+    first_match,
+    unit_names,
+)
 from mddb.recog.tunings import tuning_fields
 from mddb.timing import timing_model
-from mddb.timing.model import LATENCY, Bypass, Figure, SchedInsn
-from mddb.timing.outcomes import class_outcomes, units_of
+from mddb.timing.model import LATENCY, Bypass, Figure, SchedInsn, Scheduled
+from mddb.timing.outcomes import Outcome, class_outcomes, units_of
+from mddb.timing.pipeline import Usage
+
+UNITS = Figure("units")
+CLASS = Figure("class")
+OPERAND_CYCLES = Figure("operand cycles")
+# The figure for the forwarding rules that name an instruction's classes as producers.
+RULES = Figure("rules")
+
+
+class Compared(dict[Figure, Spelled]):
+    """The values of figures. One that the model does not give reads as None."""
+
+    def __missing__(self, figure: Figure) -> Spelled:
+        return Spelled(None, None)
+
+
+def figures_of(insn: SchedInsn) -> Compared:
+    """All that a model says of an insn or a class, in a form that two sources can compare."""
+    cases = [_figures(case) for case in insn.cases()]
+    if len(cases) == 1:
+        return cases[0]
+    tests = [outcome.condition for outcome in insn.outcomes]
+    return Compared(
+        (figure, first_match([(t, case[figure]) for t, case in zip(tests, cases, strict=True)]))
+        for figure in dict.fromkeys(figure for case in cases for figure in case)
+    )
+
+
+def leaves_of(outcome: Outcome) -> tuple[Timing, ...]:
+    """The reservation, the itinerary or the writes whose numbers an outcome has."""
+    if outcome.timing:
+        return (outcome.timing,)
+    return outcome.schedule.leaves if outcome.schedule else ()
+
+
+def class_names(outcome: Outcome) -> list[Symbol]:
+    """The names of an outcome's leaves, and of the writes and reads that it lists."""
+    names = [leaf.sched_class for leaf in leaves_of(outcome)]
+    if schedule := outcome.schedule:
+        names += [write.name for write in schedule.writes.values()]
+        names += [read.name for read in schedule.reads.values()]
+    return list(map(class_name, names))
+
+
+def producer_classes(outcome: Outcome) -> dict[int, int]:
+    """For each def index, the class that a forwarding rule would name."""
+    if outcome.timing:
+        return {0: outcome.timing.class_id or 0}
+    writes = outcome.schedule.writes.items() if outcome.schedule else ()
+    return {at: leaf.class_id or 0 for at, write in writes for leaf in write.leaves[-1:]}
+
+
+def _figures(scheduled: Scheduled) -> Compared:
+    model, outcome = scheduled.insn.model, scheduled.outcome
+    if outcome.timing is None and (cost := model.cost(scheduled)).via in ("fallback", None):
+        text = f"{cost.latency} (fallback)" if cost.via else None
+        return Compared({LATENCY: Spelled(text, text)})
+    owner = None if model.classes_are_shared else model
+    # An itinerary's latency depends on the operand that holds the result.
+    result = outcome.timing and scheduled.insn.operands.defs[:1]
+    parts = (part and part.id for part in (outcome.timing, outcome.schedule))
+    key = _figures, owner, result, *parts
+    if key not in model.db.memory:
+        model.db.memory[key] = _described(scheduled)
+    known: Compared = model.db.memory[key]
+    return known
+
+
+def _described(scheduled: Scheduled) -> Compared:
+    """The figures of an outcome that has numbers, with its units, classes and forwarding."""
+    model, outcome = scheduled.insn.model, scheduled.outcome
+    found = Compared((f, Spelled(value, value)) for f, value in model.figures(scheduled).items())
+    found[UNITS] = spelled_units(model.pipeline.usage(outcome))
+    names = tuple(dict.fromkeys(class_name(leaf.sched_class) for leaf in leaves_of(outcome)))
+    found[CLASS] = Spelled(", ".join(name.text for name in names), names)
+    for at, read in outcome.schedule.reads.items() if outcome.schedule else ():
+        if (rule := read.advance) and rule.producers and (figure := Figure("read", at)) in found:
+            writes = frozenset(zip(map(class_name, rule.producers), rule.addends, strict=True))
+            found[figure] = Spelled(found[figure].text, (rule.cycles, writes))
+    rules = frozenset(
+        (
+            at,
+            class_name(load(model.db, SchedClass, consumer).name),
+            *((rule.guard, rule.latency) for rule in each),
+        )
+        for at, producer in producer_classes(outcome).items()
+        for consumer, each in model.bypasses(producer).items()
+    )
+    found[RULES] = Spelled(None, rules)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def spelled_units(usage: Usage) -> Spelled:
+    """A use of units, compared after expansion so that an edited ``define_reservation`` shows."""
+    if usage.alternatives is None:
+        return Spelled(usage.text, usage.text)
+    ways = (
+        Counter((unit_names(units), *cycles) for units, *cycles in holds)
+        for holds in usage.alternatives
+    )
+    return Spelled(usage.text, tuple(frozenset(way.items()) for way in ways))
+
 
 # For each kind of class, its fields and the figures that they show.
 _FIELDS = {
@@ -38,13 +153,14 @@ CLASS_KINDS = tuple(_FIELDS)
 
 
 def cpu_facts(db: Reader, source: Source, unknown_kinds: set[str]) -> Facts:
+    known = models(db, source.id)
     if "tune" in unknown_kinds:
         # A -mtune name takes the place of a pipeline's own, so only the pipelines can be compared.
-        pipelines = (each for each in models(db, source.id).values() if source.cpu_count > 1)
+        pipelines = (each for each in known.values() if source.cpu_count > 1)
         return {("cpu", each.name): Fact(each.place, {"model": each.name}) for each in pipelines}
     return {
-        ("cpu", name): Fact(where, {"model": model})
-        for name, kind, model, where in db.rows("diff/cpus", source=source.id)
+        ("cpu", name): Fact(where, {"model": known[key].name if key else None})
+        for name, kind, key, where in db.rows("catalog/cpus", source=source.id)
         if kind != "port" and kind not in unknown_kinds
     }
 
@@ -62,7 +178,7 @@ def tuning_facts(db: Reader, source: Source, cpu: str) -> Facts:
 
 
 def source_facts(db: Reader, source: Source) -> Facts:
-    """What belongs to no one CPU."""
+    """The facts that belong to no CPU: GCC's attributes and their values."""
     facts: dict[tuple[str, str], Fact] = {}
     for each in load_all(db, Attribute, source.id):
         facts["attribute", each.name] = Fact(each.place, {"default": as_rtl(each.default)})
@@ -73,7 +189,7 @@ def source_facts(db: Reader, source: Source) -> Facts:
 
 @remembered
 def facts_of_model(db: Reader, cpu_group: CpuGroup) -> Facts:
-    """What one model has. With no model: what no CPU has."""
+    """A model's units, classes and bypasses. With no model, those that no CPU uses."""
     source, model = cpu_group.source, cpu_group.model
     model_id = model.id if model else None
     facts = dict(_units(db, source, model_id))
@@ -86,26 +202,30 @@ def facts_of_model(db: Reader, cpu_group: CpuGroup) -> Facts:
             facts[f"{rule.kind}_set", subject] = Fact(rule.place, {}, tuple(map(unit_names, lists)))
     if model and source.compiler == "llvm":
         facts["model", "the model"] = _properties(model)
-    ids = dict.fromkeys(db.column("diff/classes", source=source.id, model=model_id))
-    classes = [load(db, SchedClass, key) for key in ids]
-    for named in classes:
+    classes = classes_of(db, source, model_id)
+    for named in classes.values():
         if named.kind == "reservation":
             facts[named.kind, named.name] = reservation_fact(db, source, named)
         elif model or source.partial:
             facts[named.kind, named.name] = _class_fact(db, cpu_group, named)
-    for named in (each for each in classes if each.kind == "reservation"):
+    for named in (each for each in classes.values() if each.kind == "reservation"):
         for consumer, (subject, fact) in _bypass_facts(db, source, named).items():
-            if consumer in ids or not model:
+            if consumer in classes or not model:
                 facts["bypass", subject] = fact
     return facts
+
+
+def classes_of(db: Reader, source: Source, model_id: int | None) -> dict[int, SchedClass]:
+    """A model's classes by id. With no model, the classes that no model has."""
+    ids = db.column("diff/classes", source=source.id, model=model_id)
+    return {key: load(db, SchedClass, key) for key in ids}
 
 
 @remembered
 def reservation_fact(db: Reader, source: Source, named: SchedClass) -> Fact:
     fields = _class_fact(db, CpuGroup(source, None, ()), named).fields
-    return Fact(
-        named.place, {**fields, "condition": as_rtl(named.condition)}, class_name(named.name)
-    )
+    fields = {**fields, "condition": as_rtl(named.condition)}
+    return Fact(named.place, fields, class_name(named.name))
 
 
 @remembered
@@ -188,7 +308,7 @@ def _properties(model: Model) -> Fact:
 
 @remembered
 def _bypass_facts(db: Reader, source: Source, named: SchedClass) -> dict[int, tuple[str, Fact]]:
-    """By consumer: the pair's name, and its rules."""
+    """For each consumer of a reservation's bypasses, the pair's name and its latencies."""
     bypasses = timing_model(db, CpuGroup(source, None, ())).bypasses(named.id)
     facts = {}
     for consumer, rules in bypasses.items():

@@ -8,15 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup, Source, units_by_name
-from mddb.diff.changes import Fact, Renames, Symbol, paired, renamed, spelled
-from mddb.diff.figures import class_name, leaves_of
-from mddb.diff.model_facts import classes_by_name, facts_of_model
+from mddb.diff.changes import Fact, Renames, Symbol, class_name, paired, renamed, spelled
+from mddb.diff.model_facts import classes_by_name, facts_of_model, leaves_of
 from mddb.diff.timings import Batch
 from mddb.timing.outcomes import Outcome, units_of
 
 
 def find_renames(db: Reader, pairs: Mapping[tuple[CpuGroup, CpuGroup], Sequence[Batch]]) -> Renames:
-    """Pairs names that only one source has: by their place in instructions, else by definition."""
+    """Pairs the names that only one source has, by their instructions or else by definition."""
     before, after = (_names(db, side.source) for side in next(iter(pairs)))
     gone, come = before - after, after - before
     renames = Renames()
@@ -39,7 +38,7 @@ def find_renames(db: Reader, pairs: Mapping[tuple[CpuGroup, CpuGroup], Sequence[
         for batch in batches:
             weight = sum(map(len, batch.groups))
             for first, second in zip(batch.old, batch.new, strict=False):
-                votes.update(dict.fromkeys(_in_one_place(db, first, second), weight))
+                votes.update(dict.fromkeys(_at_equal_positions(db, first, second), weight))
         for _, old, new in sorted(votes, key=lambda vote: (not vote[0], -votes[vote])):
             rename(old, new)
         # A resource is paired first, then its group, then the classes that hold the group.
@@ -56,7 +55,9 @@ def _names(db: Reader, source: Source) -> set[Symbol]:
     return units | {Symbol("class", name) for name in classes_by_name(db, source)}
 
 
-def _in_one_place(db: Reader, old: Outcome, new: Outcome) -> Iterator[tuple[bool, Symbol, Symbol]]:
+def _at_equal_positions(
+    db: Reader, old: Outcome, new: Outcome
+) -> Iterator[tuple[bool, Symbol, Symbol]]:
     """The pairs of names at equal positions in two outcomes, and whether the latencies agree."""
     for first, second in zip(leaves_of(old), leaves_of(new), strict=False):
         alike = first.latency == second.latency

@@ -1,7 +1,7 @@
 """The instructions whose timing differs between two models, each with the line responsible."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,27 +9,252 @@ from mddb.catalog.entities import load
 from mddb.catalog.instructions import RegOperand, reg_operands
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
-from mddb.catalog.sources import CpuGroup
+from mddb.catalog.sources import CpuGroup, Source
 from mddb.description.instructions import Instruction
-from mddb.description.scheduling import SchedClass
-from mddb.diff.causes import cause_of
-from mddb.diff.changes import Change, Renames, Spelled, Value, differs, first_match, stable
-from mddb.diff.figures import (
+from mddb.description.place import Place
+from mddb.description.scheduling import Override, SchedClass, Timing
+from mddb.diff.changes import (
+    Change,
+    Renames,
+    Spelled,
+    Value,
+    canonical,
+    class_name,
+    compare,
+    compare_one,
+    differs,
+    first_match,
+    renamed,
+    stable,
+)
+from mddb.diff.instruction_facts import Twins, changed_settings
+from mddb.diff.model_facts import (
     CLASS,
     OPERAND_CYCLES,
     RULES,
     UNITS,
     Compared,
-    Moved,
-    class_name,
     class_names,
+    classes_by_name,
+    classes_of,
+    facts_of_model,
     figures_of,
     producer_classes,
+    reservation_fact,
+    source_facts,
+    spelled_units,
 )
-from mddb.diff.instruction_facts import Twins
+from mddb.relations import group_by
 from mddb.timing.dependence import dependence, feeding
+from mddb.timing.gcc.model import solver
 from mddb.timing.model import LATENCY, Figure, SchedInsn, Through, TimingModel
 from mddb.timing.outcomes import Outcome, outcomes
+
+# One alternative on the old model and on the new.
+_Insns = tuple[SchedInsn, SchedInsn]
+
+
+class Cause(NamedTuple):
+    """The definition responsible for a change, and its line in the new and the old source."""
+
+    name: str | None
+    where: Place | None
+    old_where: Place | None = None
+
+
+def cause_of(db: Reader, insns: _Insns, twins: Twins, figure: Figure, renames: Renames) -> Cause:
+    """The line responsible for a changed figure. ``insns`` are ``twins`` on the two models."""
+    if insns[1].model.producer_kind == "reservation":
+        candidates = _of_conditions(db, insns, twins, figure, renames)
+    else:
+        candidates = _of_lists(db, insns, twins, figure, renames)
+    return next(candidates, Cause(twins.new.name, twins.new.place, twins.old.place))
+
+
+def _of_conditions(
+    db: Reader, insns: _Insns, twins: Twins, figure: Figure, renames: Renames
+) -> Iterator[Cause]:
+    """The possible causes in GCC, likeliest first: an edited reservation, test, or new class."""
+    sources = insns[0].model.source, insns[1].model.source
+    before, after = ([o.sched_class for o in insn.outcomes if o.sched_class] for insn in insns)
+    names = (class_name(named.name) for named in before)
+    # The old name of each reservation that the insn had, by its new name.
+    gone = {renames.get(name, name).text: name.text for name in names}
+    if sources[0] != sources[1] and _is_one_model(insns):
+        classes = *after, *before
+        edits = [
+            _edits(db, sources, gone.get(name, name), name, renames)
+            for name in (*(named.name for named in after), *gone)
+        ]
+        if gone.keys() == {named.name for named in after}:
+            field = UNITS.name if figure == UNITS else "latency"
+            yield from (own[field] for own in edits if field in own)
+        settings = changed_settings(twins)
+        tested = {name for named in classes for name in _tested_attributes(db, named.id)}
+        yield from (_named_by_field(change) for name, change in settings.items() if name in tested)
+        yield from (own["condition"] for own in edits if "condition" in own)
+        yield from map(_named_by_field, settings.values())
+        if twins.old.operands != twins.new.operands:
+            yield Cause("a change of operands", twins.new.place, twins.old.place)
+        edited, model = _edited_defaults(db, *sources), insns[1].model.cpu_group.model
+        if edited and model:
+            for step in solver(db, sources[1].id).trace(twins.after.id, model.name):
+                if step.origin == "default" and step.attribute in edited:
+                    yield edited[step.attribute]
+    for named in sorted(after, key=lambda named: named.name in gone):
+        yield Cause(named.name, named.place, before[0].place if before else None)
+
+
+def _is_one_model(insns: _Insns) -> bool:
+    """Whether both sides have the same model, allowing for a one-model port that was renamed."""
+    old, new = (insn.model.cpu_group for insn in insns)
+    names = {group.model and group.model.name for group in (old, new)}
+    return len(names) == 1 or old.source.cpu_count == new.source.cpu_count == 1
+
+
+def _named_by_field(change: Change) -> Cause:
+    return Cause(change.field, change.where, change.old_where)
+
+
+@remembered
+def _tested_attributes(db: Reader, class_id: int) -> list[str]:
+    return db.column("diff/tested_attributes", id=class_id)
+
+
+@remembered
+def _edited_defaults(db: Reader, old: Source, new: Source) -> dict[str, Cause]:
+    return {
+        change.subject: Cause(f"the default of {change.subject}", change.where, change.old_where)
+        for change in compare(source_facts(db, old), source_facts(db, new))
+        if change.kind == "attribute"
+    }
+
+
+@remembered
+def _edits(
+    db: Reader, sources: tuple[Source, Source], was: str, name: str, renames: Renames
+) -> dict[str | None, Cause]:
+    """The causes in one reservation, by field. A new or removed one counts as a new condition."""
+    old, new = classes_by_name(db, sources[0]).get(was), classes_by_name(db, sources[1]).get(name)
+    facts = (
+        old and reservation_fact(db, sources[0], old),
+        new and reservation_fact(db, sources[1], new),
+    )
+    return {
+        change.field if change.change == "changed" else "condition": _named_by_subject(change)
+        for change in compare_one("reservation", name, *facts, renames)
+    }
+
+
+def _of_lists(
+    db: Reader, insns: _Insns, twins: Twins, figure: Figure, renames: Renames
+) -> Iterator[Cause]:
+    """The possible causes in LLVM: a changed list of classes, then a class's changed numbers."""
+    before, after = (insn.outcomes[-1] for insn in insns)
+    revised = insns[0].model.source != insns[1].model.source
+    (old, old_list), (new, new_list) = (_override(db, o.override_id) for o in (before, after))
+    if renamed(old_list, renames) != new_list and (new.name or revised):
+        chosen = new if new.name else Cause(f"{old.name}, no longer", old.where)
+        yield Cause(chosen.name, chosen.where, old.where or twins.old.place)
+    listed = [
+        tuple(map(class_name, (*s.sched_classes, s.itinerary))) for s in (twins.old, twins.new)
+    ]
+    if renamed(listed[0], renames) != listed[1] and not new.name:
+        return
+    known = [list(_numbers(insn, figure)) for insn in insns]
+    unchanged = [renamed(numbers, renames) for numbers, _ in known[0]]
+    for numbers, cause in known[1]:
+        if numbers not in unchanged:
+            yield cause._replace(old_where=known[0][0][1].where if known[0] else None)
+    tests = [[canonical(outcome.condition) for outcome in insn.outcomes] for insn in insns]
+    if revised and tests[0] != tests[1] and after.sched_class:
+        yield Cause(after.sched_class.name, after.sched_class.place)
+    groups = insns[0].model.cpu_group, insns[1].model.cpu_group
+    if figure.name == "throughput":
+        yield from _edited_capacity(db, *groups, renames)
+    if figure.name == "pair":
+        yield from _edited_advances(db, insns, renames)
+    if new.name:
+        yield new._replace(old_where=old.where)
+
+
+@remembered
+def _model_edits(db: Reader, old: CpuGroup, new: CpuGroup, renames: Renames) -> list[Change]:
+    changes = compare(facts_of_model(db, old), facts_of_model(db, new), renames)
+    return [c for c in changes if c.change == "changed" and c.field != "name"]
+
+
+def _edited_capacity(db: Reader, old: CpuGroup, new: CpuGroup, renames: Renames) -> Iterator[Cause]:
+    """Edits to resources, then to the issue width: they move throughput though no write changes."""
+    edits = _model_edits(db, old, new, renames)
+    yield from (_named_by_subject(change) for change in edits if change.kind == "unit")
+    yield from (_named_by_field(change) for change in edits if change.field == "IssueWidth")
+
+
+def _edited_advances(db: Reader, insns: _Insns, renames: Renames) -> Iterator[Cause]:
+    """Edits to the reads that the insn has, or that name one of its writes."""
+    reads = set()
+    for insn in insns:
+        for schedule in filter(None, (outcome.schedule for outcome in insn.outcomes)):
+            reads |= {read.name for read in schedule.reads.values()}
+            for leaf in schedule.leaves:
+                reads |= {
+                    load(db, SchedClass, key).name
+                    for key in insn.model.bypasses(leaf.class_id or 0)
+                }
+    edits = _model_edits(db, insns[0].model.cpu_group, insns[1].model.cpu_group, renames)
+    return (
+        _named_by_subject(change)
+        for change in edits
+        if change.kind == "read" and change.subject in reads
+    )
+
+
+@remembered
+def _override(db: Reader, override_id: int | None) -> tuple[Cause, object]:
+    """An InstRW or ItinRW, and the meaning of its list."""
+    if override_id is None:
+        return Cause(None, None), None
+    override = load(db, Override, override_id)
+    name = stable(f"{override.kind}<[{', '.join(override.classes)}]>")
+    return Cause(name, override.place), (override.kind, *map(class_name, override.classes))
+
+
+def _numbers(insn: SchedInsn, figure: Figure) -> Iterator[tuple[object, Cause]]:
+    """Each class that affects the figure, with the numbers that it contributes."""
+    for outcome in insn.outcomes:
+        if outcome.timing:
+            yield object(), Cause(outcome.timing.sched_class, outcome.timing.place)
+        elif outcome.schedule and figure.name == "read":
+            read = outcome.schedule.reads.get(figure.position or 0)
+            if read and read.advance:
+                cycles = figures_of(insn._replace(outcomes=(outcome,)))[figure].meaning
+                yield (class_name(read.name), cycles), Cause(read.name, read.advance.place)
+        elif outcome.schedule:
+            writes = [
+                w for at, w in outcome.schedule.writes.items() if figure.position in (None, at)
+            ]
+            for write in sorted(writes, key=lambda write: -write.latency):
+                for leaf in write.leaves:
+                    yield _contribution(insn, leaf, figure), Cause(leaf.sched_class, leaf.place)
+
+
+def _contribution(insn: SchedInsn, leaf: Timing, figure: Figure) -> object:
+    """The part of a write's leaf that bears on a figure."""
+    name = class_name(leaf.sched_class)
+    if figure.name == "uops":
+        return name, leaf.uops
+    if figure.name in ("throughput", "units"):
+        units = spelled_units(insn.model.pipeline.usage(Outcome(timing=leaf)))
+        return name, units.meaning, figure != UNITS and leaf.uops
+    if figure.name == "groups":
+        return name, leaf.begin_group, leaf.end_group
+    return name, leaf.latency
+
+
+def _named_by_subject(change: Change) -> Cause:
+    return Cause(change.subject, change.where, change.old_where)
+
 
 # Alternatives with one signature on each side.
 Group = Sequence[Twins]
@@ -44,6 +269,15 @@ class ComparedModels(NamedTuple):
     renames: Renames
 
 
+class Moved(NamedTuple):
+    """A figure whose value differs, and the name of the ``field`` that shows it."""
+
+    figure: Figure
+    field: str
+    old: Value
+    new: Value
+
+
 class Batch(NamedTuple):
     """Groups that have the same figures on two models, and the outcomes of the first."""
 
@@ -53,12 +287,13 @@ class Batch(NamedTuple):
 
 
 def by_signature(twins: Sequence[Twins]) -> list[list[Twins]]:
-    """Groups whose members have the same figures on any model."""
-    groups = defaultdict(list)
-    for each in twins:
+    """The alternatives in groups whose members have the same figures on any model."""
+
+    def key(each: Twins) -> Hashable:
         signatures = each.before.signature_id, each.after.signature_id
-        groups[signatures, _timing_key(each.old), _timing_key(each.new)].append(each)
-    return list(groups.values())
+        return signatures, _timing_key(each.old), _timing_key(each.new)
+
+    return list(group_by(twins, key).values())
 
 
 def _timing_key(insn: Instruction, has_cases: bool = True) -> object:
@@ -98,6 +333,7 @@ def instructions_by_class(alike: Sequence[Batch], renames: Renames) -> dict[str,
 
 
 def changed_timings(db: Reader, models: ComparedModels, alike: Sequence[Batch]) -> Iterator[Change]:
+    """A change for each figure of each instruction that differs between two models."""
     for batch in alike:
         insns = _insns(models, batch.groups[0][0])
         old, new = map(figures_of, insns)
@@ -118,7 +354,7 @@ def changed_timings(db: Reader, models: ComparedModels, alike: Sequence[Batch]) 
                 operands = reg_operands(db, twins.old.id), reg_operands(db, twins.new.id)
                 if operands not in by_operands:
                     own = _insns(models, twins)
-                    moved = list(_named(shown, old, new, own[1]))
+                    moved = list(_with_field_names(shown, old, new, own[1]))
                     moved += _into_itself(*own, old, new) if paired else ()
                     moved.sort(key=lambda it: it.figure.name not in ("latency", "pair", "units"))
                     moved += forwarded
@@ -129,7 +365,7 @@ def changed_timings(db: Reader, models: ComparedModels, alike: Sequence[Batch]) 
                     yield _change(db, insns, twins, each, classes, models.renames)
 
 
-def _insns(models: ComparedModels, twins: Twins) -> tuple[SchedInsn, SchedInsn]:
+def _insns(models: ComparedModels, twins: Twins) -> _Insns:
     (old,) = models.old.insns(Match(twins.old.id, "", INSTRUCTION, (twins.before.number,)))
     (new,) = models.new.insns(Match(twins.new.id, "", INSTRUCTION, (twins.after.number,)))
     return old, new
@@ -138,6 +374,7 @@ def _insns(models: ComparedModels, twins: Twins) -> tuple[SchedInsn, SchedInsn]:
 def _worth_showing(
     differing: list[Figure], old: Compared, new: Compared, alike: bool
 ) -> list[Figure]:
+    """The differing figures that get a row, without those that only repeat the latency."""
     found = [f for f in differing if f not in (CLASS, RULES) and (alike or f != UNITS)]
     if UNITS not in old or UNITS not in new:
         # Where one side has no model of the instruction, its latency says it all.
@@ -148,7 +385,9 @@ def _worth_showing(
     return [f for f in found if f.name != "write" or (old[f], new[f]) != whole]
 
 
-def _named(figures: list[Figure], old: Compared, new: Compared, insn: SchedInsn) -> Iterator[Moved]:
+def _with_field_names(
+    figures: list[Figure], old: Compared, new: Compared, insn: SchedInsn
+) -> Iterator[Moved]:
     """The changed figures under their fields' names, without those of operands that are absent."""
     for figure in figures:
         field = figure.name
@@ -163,7 +402,7 @@ def _named(figures: list[Figure], old: Compared, new: Compared, insn: SchedInsn)
 
 def _change(
     db: Reader,
-    insns: tuple[SchedInsn, SchedInsn],
+    insns: _Insns,
     twins: Twins,
     moved: Moved,
     classes: tuple[Value, Value],
@@ -196,7 +435,9 @@ def _with_classes(old: SchedInsn, new: SchedInsn, renames: Renames) -> Iterator[
         if name in before and name in after:
             through = Through(RegOperand(None, None, position))
             was, now = (
-                _latency(insn, other, through) if way == "into" else _latency(other, insn, through)
+                _pair_latency(insn, other, through)
+                if way == "into"
+                else _pair_latency(other, insn, through)
                 for insn, match in ((old, before[name]), (new, after[name]))
                 for other in islice(insn.model.insns(match), 1)
             )
@@ -208,7 +449,10 @@ def _with_classes(old: SchedInsn, new: SchedInsn, renames: Renames) -> Iterator[
 
 
 def _partners(insn: SchedInsn, renames: Renames) -> Iterator[tuple[str, int, str]]:
-    """Each rule's direction, def and other class. LLVM's consumers have advances of their own."""
+    """The forwarding rules of an insn: "into" or "from", the def, and the other class.
+
+    Only GCC has rules "from" a class. In LLVM those are the insn's own read advances.
+    """
     model = insn.model
     for outcome in insn.outcomes:
         for position, producer in producer_classes(outcome).items():
@@ -221,6 +465,7 @@ def _partners(insn: SchedInsn, renames: Renames) -> Iterator[tuple[str, int, str
 
 @remembered
 def _producers(db: Reader, model: TimingModel, consumer: int, renames: Renames) -> list[str]:
+    """The names of the classes that have a bypass into a consumer."""
     classes = _classes(db, model, renames).items()
     return [name for name, match in classes if consumer in model.bypasses(match.id)]
 
@@ -233,7 +478,7 @@ def _into_itself(
     earlier = {through.used.name: through for through in feeding(old, old)}
     for through in feeding(new, new):
         if (name := through.used.name) in earlier:
-            was, now = _latency(old, old, earlier[name]), _latency(new, new, through)
+            was, now = _pair_latency(old, old, earlier[name]), _pair_latency(new, new, through)
             if was.meaning != now.meaning:
                 moved[was.text, now.text].append(name or "")
     plain = [str(side[LATENCY].text).replace(" (fallback)", "") for side in (before, after)]
@@ -243,21 +488,17 @@ def _into_itself(
             yield Moved(Figure("pair", 0), field, *values)
 
 
-def _latency(producer: SchedInsn, consumer: SchedInsn, through: Through) -> Spelled:
+def _pair_latency(producer: SchedInsn, consumer: SchedInsn, through: Through) -> Spelled:
     found = dependence(producer, consumer, through, declared=True)
     return first_match([(each.condition, each.cost.latency) for each in found])
 
 
 @remembered
 def _classes(db: Reader, model: TimingModel, renames: Renames) -> dict[str, Match]:
-    """The model's classes by their new names, but for those named by a number."""
-    ids = db.column("diff/classes", source=model.source.id, model=model.model_id)
-    classes = (load(db, SchedClass, key) for key in ids)
-    return {
-        _new_name(c, renames): Match(c.id, c.name, c.kind)
-        for c in classes
-        if stable(c.name) == c.name
-    }
+    """The model's classes by their new names, without tblgen's anonymous ones."""
+    classes = classes_of(db, model.source, model.model_id).values()
+    named = (each for each in classes if stable(each.name) == each.name)
+    return {_new_name(each, renames): Match(each.id, each.name, each.kind) for each in named}
 
 
 def _new_name(named: SchedClass, renames: Renames) -> str:

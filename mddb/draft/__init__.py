@@ -8,9 +8,8 @@ from mddb.answer import Answer, Note
 from mddb.audit.gcc_port import audited_port
 from mddb.audit.patch import new_warnings
 from mddb.catalog.matches import users
-from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
-from mddb.catalog.sources import CpuGroup, models
+from mddb.catalog.sources import CpuGroup
 from mddb.description.place import Place
 from mddb.description.timing_table import TimingTable
 from mddb.draft.registering import NewCore, new_file, registration
@@ -22,7 +21,6 @@ from mddb.names import counted, some
 from mddb.patching import Replacement
 from mddb.patching.patch import edited_copy
 from mddb.questions.check.join import Join, join
-from mddb.timing.gcc.model import solver
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,25 +48,22 @@ class Draft(Answer[DraftRow]):
 
 
 def draft(scope: Scope, reference: TimingTable | Scope, name: str, trial: bool) -> Draft:
-    """The pipeline description for a new core.
-
-    With ``trial``, it is audited in a copy of the port.
-    """
+    """The description of a new core. With ``trial``, it is audited in a copy of the port."""
     db, core = scope.db, _new_core(scope, name)
-    joined = join(db, reference, CpuGroup(core.source, None, ()))
-    timed, types = samples(db, joined), solver(db, core.source.id).port.attribute("type").values
+    joined = join(db, reference, CpuGroup(core.port.source, None, ()))
+    timed, types = samples(db, joined), core.port.solver.port.attribute("type").values
     found = reservations(db, joined, timed, types)
     if not found:
-        message = f"{joined.name} gives a latency to no instruction of {core.source.name}"
+        message = f"{joined.name} gives a latency to no instruction of {core.port.source.name}"
         raise joined.failure or QueryError(message)
     case = timed[0].case
-    edits = registration(db, core, case.insn.model.pipeline.issue_width if case else None)
+    edits = registration(core, case.insn.model.pipeline.issue_width if case else None)
     left_over = [each for each in types if not any(each in own.types for own in found)]
     text = description(core, joined.name, edits, found, timed, left_over)
     notes = [*(reference.notes if isinstance(reference, TimingTable) else ()), *_unused(joined)]
     if trial:
         changes = [part for edit in edits for part in edit.replacements]
-        notes += _tried(db, core, [*changes, new_file(edits[0], core, text)], found)
+        notes += _tried(core, [*changes, new_file(edits[0], core, text)], found)
     taking = {id(sample): own for own in found for sample in own.samples}
     rows = [_row(core, sample, taking.get(id(sample))) for sample in timed]
     notes.append(_share(rows))
@@ -76,9 +71,8 @@ def draft(scope: Scope, reference: TimingTable | Scope, name: str, trial: bool) 
         forms = counted(varying, "form")
         notes.append(f"not counted as getting it: {forms} with several latencies in the reference")
     if left_over:
-        notes.append(
-            f"{len(left_over)} of {counted(len(types), 'type')} are left to the placeholder"
-        )
+        total = counted(len(types), "type")
+        notes.append(f"{len(left_over)} of {total} are left to the placeholder")
     answer = Draft(DraftRow, rows, notes)
     answer.text = text
     return answer
@@ -91,13 +85,12 @@ def _new_core(scope: Scope, name: str) -> NewCore:
         raise QueryError(f"a draft is for one GCC port, not {names}; choose it with --source")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_.-]*", name):
         raise QueryError(f"--name takes a letter, then letters, digits and _.-, not '{name}'")
-    [source] = ports
-    port = solver(scope.db, source.id)
-    if not (port.selector and port.selector.place and port.port.attribute("type").place):
+    port = audited_port(scope.db, source := ports[0])
+    selector = port.solver.selector
+    if not (selector and selector.place and port.solver.port.attribute("type").place):
         raise QueryError(f"{source.name} must define the attributes `type`, and `tune` or `cpu`")
-    core = NewCore(source, port.selector, name)
-    own = {model.name: key for key, model in models(scope.db, source.id).items()}.get(core.tune)
-    if own is not None and own not in audited_port(scope.db, source).empty_models:
+    core = NewCore(port, selector, name)
+    if core.tune in port.model_ids and port.model_ids[core.tune] not in port.empty_models:
         raise QueryError(f"{source.name} has a model {core.tune} already; give another --name")
     paths = scope.db.column("catalog/paths", source=source.id)
     if taken := [path for path in paths if path.rpartition("/")[2] == core.file_name]:
@@ -106,6 +99,7 @@ def _new_core(scope: Scope, name: str) -> NewCore:
 
 
 def _unused(joined: Join) -> Iterator[str]:
+    """Notes on the rows of a table that the draft makes no use of."""
     yield from joined.notes
     unused = [row for row in joined.rows if row.matched.problem or row.entry.skipped]
     if unused and not joined.is_model:
@@ -114,27 +108,31 @@ def _unused(joined: Join) -> Iterator[str]:
 
 
 def _tried(
-    db: Reader, core: NewCore, changes: Sequence[Replacement], found: Sequence[DraftReservation]
+    core: NewCore, changes: Sequence[Replacement], found: Sequence[DraftReservation]
 ) -> Iterator[str]:
-    """Notes on a copy of the port with the draft in it. A sample that gets another reservation
-    there, as it can from an earlier one that tests no CPU, is taken from its own."""
-    with edited_copy(db, core.source, changes) as (edited, copy):
-        [model] = (key for key, x in models(edited, copy.id).items() if x.name == core.tune)
-        ids = {each.name: each.id for each in solver(edited, copy.id).port.reservations}
+    """Notes on how the draft works in a copy of the port.
+
+    A sample is taken from its reservation if it gets another there, such as an earlier reservation
+    that tests no CPU.
+    """
+    db, source = core.port.db, core.port.source
+    with edited_copy(db, source, changes) as (edited, copy):
+        port = audited_port(edited, copy)
+        model, ids = port.model_ids[core.tune], {x.name: x.id for x in port.reservations.values()}
         lost: list[Sample] = []
         for own in found:
             matches = users(edited, ids[f"{core.tune}_{own.name}"], model)
             got = {(match.name, number) for match in matches for number in match.alternatives or ()}
             lost += [each for each in own.samples if each.insn[:2] not in got]
             own.samples = [each for each in own.samples if each.insn[:2] in got]
-        warning = next(new_warnings(db, core.source, edited, copy), None)
+        warning = next(new_warnings(db, source, edited, copy), None)
     if lost:
         names = some(each.insn.name for each in lost)
         yield Note(f"warning: the draft's reservations do not reach {names}", "warning")
     if warning:
-        yield Note(f"warning: with this draft in {core.source.name}, {warning}", "warning")
+        yield Note(f"warning: with this draft in {source.name}, {warning}", "warning")
     else:
-        yield f"tried in a copy of {core.source.name}: the audit has no new warning"
+        yield f"tried in a copy of {source.name}: the audit has no new warning"
 
 
 def _row(core: NewCore, sample: Sample, own: DraftReservation | None) -> DraftRow:
@@ -151,6 +149,7 @@ def _row(core: NewCore, sample: Sample, own: DraftReservation | None) -> DraftRo
 
 
 def _share(rows: Sequence[DraftRow]) -> str:
+    """A note on how many forms get the reference's latency."""
     shares = []
     for kind, scalar in ("scalar", True), ("vector", False):
         if own := [row.expected == [row.latency] for row in rows if row.scalar == scalar]:

@@ -53,10 +53,7 @@ class Forward(NamedTuple):
 
 @dataclass(eq=False)
 class DraftReservation:
-    """A reservation being drafted.
-
-    ``samples`` are all that it takes, even if their latency differs.
-    """
+    """A reservation being drafted. ``samples`` are all that it takes, whatever their latency."""
 
     types: list[str]
     tests: _Tests
@@ -132,15 +129,14 @@ _Forwards = Iterator[tuple[DraftReservation, DraftReservation, Forward]]
 
 
 def _of_model(parts: Sequence[DraftReservation]) -> _Forwards:
-    """The bypasses of a reference model, as most of each part's instructions have them."""
+    """The bypasses of a reference model, judged by each reservation's commonest instruction."""
 
     def kind(case: Scheduled) -> Hashable:
         return id(case.outcome.schedule or case.outcome.timing), case.insn.operands
 
     usual = {part: _commonest((x.case for x in part.agreeing if x.case), kind)[0] for part in parts}
-    for producers, consumers in product(
-        group_by(parts, lambda x: kind(usual[x])).values(), repeat=2
-    ):
+    alike = group_by(parts, lambda part: kind(usual[part])).values()
+    for producers, consumers in product(alike, repeat=2):
         for forward in _forwards(usual[producers[0]], usual[consumers[0]]):
             yield from ((*pair, forward) for pair in product(producers, consumers))
 

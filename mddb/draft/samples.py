@@ -31,7 +31,7 @@ class InsnKind(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A form, and its timing in the reference. Only a model has a ``case``.
+    """A form, and its timing in the reference. It has a ``case`` only if that is a model.
 
     ``stated`` are all the latencies that the form can have there, and ``latency`` is one of them.
     """
@@ -96,9 +96,7 @@ def insn_kinds(
 
 
 def _word_size(db: Reader, case: Scheduled | None) -> FeatureTests | None:
-    """The reference CPU's word size as feature tests, so that RV32's `mul` does not count
-    on RV64.
-    """
+    """The reference CPU's word size as feature tests, so that RV64 ignores RV32's `mul`."""
     if case is None:
         return None
     reference = case.insn.model.cpu_group
@@ -107,10 +105,10 @@ def _word_size(db: Reader, case: Scheduled | None) -> FeatureTests | None:
 
 
 def _cases_meant(match: Match, cases: Sequence[Scheduled]) -> Sequence[Scheduled]:
-    """The cases that a form can have. The draft takes the first, as a rule the unconditional one.
+    """The reference's cases that a form can have. The draft takes the first.
 
-    LLVM has one instruction with and without a shift, where GCC has two types. A form without
-    one then has only the quickest case, and a form with one has the slowest first.
+    LLVM has one instruction with and without a shift, where GCC has two types. A form without a
+    shift gets only the quickest case, and a form with a shift gets the slowest first.
     """
     if not cases or not _has_shift(cases[0].insn.match):
         return cases

@@ -34,9 +34,7 @@ Holds = tuple[PoolHold, ...]
 
 
 class ReferenceUnits:
-    """Gives a reference's units: an LLVM model's resources, or units that fit each row's
-    throughput.
-    """
+    """The units of a reference: LLVM's resources, or units that fit a table's throughputs."""
 
     def __init__(self, db: Reader, joined: Join) -> None:
         model = next((case.insn.model for row in joined.rows for case in row.cases), None)
@@ -63,10 +61,7 @@ class ReferenceUnits:
         return tuple(holds)
 
     def _of_model(self, case: Scheduled) -> Holds:
-        """The units that a model's case holds.
-
-        Cycles on one resource add up, and supers are taken too.
-        """
+        """The units that a model's case holds, with their Supers. Cycles on one unit add up."""
         cycles: Counter[tuple[UnitPool, int]] = Counter()
         for way in case.insn.model.pipeline.usage(case.outcome).alternatives or ():
             for hold in way:
@@ -94,8 +89,8 @@ class ReferenceUnits:
 class DraftUnits:
     """The units of one draft. Those of a pool must share an automaton, and no others do.
 
-    ``pools`` are those with a choice, and ``relieved`` the pool for which each unit of a long
-    hold stands.
+    ``pools`` has the regexp of each ``define_reservation``. ``relieved`` has, for each unit that
+    was made for a long hold, the pool that the reference holds.
     """
 
     def __init__(self, tune: str, holds: Sequence[Holds]) -> None:
@@ -142,9 +137,8 @@ class DraftUnits:
 
 def _pool(name: str, count: int) -> UnitPool:
     joint = "_" if name[-1:].isdigit() else ""
-    return UnitPool(
-        name, tuple(f"{name}{joint}{n}" for n in range(count)) if count > 1 else (name,)
-    )
+    units = tuple(f"{name}{joint}{number}" for number in range(count)) if count > 1 else (name,)
+    return UnitPool(name, units)
 
 
 def _without(pool: UnitPool, taken: set[str]) -> UnitPool:

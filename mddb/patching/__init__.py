@@ -1,4 +1,4 @@
-"""Replacements in a source's files, the bytes that they give, and the unified diff of those."""
+"""Edits of a source's files: replacements of their text, and the unified diff of those."""
 
 import codecs
 import difflib
@@ -53,7 +53,7 @@ class FileText(NamedTuple):
         return start
 
     def replace(self, start: int, end: int, text: str) -> Replacement:
-        return Replacement(self.path, *self._position(start), *self._position(end), text)
+        return Replacement(self.path, *self.position(start), *self.position(end), text)
 
     def edited(self, replacements: Iterable[Replacement], line_end: str = "\n") -> str:
         """The text with some replacements made in it, whose new lines get ``line_end``."""
@@ -64,7 +64,7 @@ class FileText(NamedTuple):
             done = self.starts[each.end_line - 1] + each.end_column - 1
         return "".join([*parts, self.text[done:]])
 
-    def _position(self, offset: int) -> tuple[int, int]:
+    def position(self, offset: int) -> tuple[int, int]:
         line = bisect_right(self.starts, offset)
         return line, offset - self.starts[line - 1] + 1
 

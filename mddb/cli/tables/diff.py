@@ -1,4 +1,4 @@
-"""A diff for a mail: the model's figures, the classes and instructions retimed, then counts."""
+"""Lays out a diff: the model's figures, the classes and instructions retimed, then counts."""
 
 import re
 from collections import Counter
@@ -161,6 +161,7 @@ def _class_lines(rows: _Rows, brief: bool) -> list[Line]:
 
 
 def _shared_expansion(rows: _Rows) -> Hashable:
+    """A key that is equal for classes that one edited ``define_reservation`` changes alike."""
     if all(row.field == "units held" or row.old == row.new for row in rows):
         return _figures(rows)["also"], *rows[0].cpus
     return id(rows)

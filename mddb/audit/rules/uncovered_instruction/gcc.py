@@ -373,7 +373,7 @@ def _finding(port: AuditedPort, slip: int | None, cases: Sequence[_UncoveredInsn
     message = f"On {cpus}, {when}no reservation matches {shown}, so {effect}."
     if unsure := _uncertainty(cases):
         message += f" But {unsure}."
-        if not any(path.endswith((".c", ".cc")) for (path,) in port.rows("catalog/files")):
+        if not any(path.endswith((".c", ".cc")) for (path,) in port.rows("catalog/paths")):
             message += " If the port's C asserts insn_has_dfa_reservation_p, GCC crashes there."
     return Finding(
         f"{_asked(port, gaps)} on {on}",
