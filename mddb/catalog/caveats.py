@@ -34,7 +34,7 @@ def what_is_missing(db: Reader, source: Source) -> str:
             f"{source.name} was read by an older mddb, so what that version did not store"
             " is unknown; ingest it again."
         )
-    paths: list[str] = db.column("catalog/files", source=source.id)
+    paths: list[str] = db.column("catalog/paths", source=source.id)
     named = next((path for path in paths if path.endswith((".md", ".td")) and "/" in path), None)
     beside = f", in {named.rpartition('/')[0]}" if named else ""
     if source.compiler == "gcc":

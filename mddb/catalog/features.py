@@ -3,7 +3,6 @@
 ``cpu`` is always a name as the source spells it. None means that the description does not say.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -154,22 +153,24 @@ def _splits(db: Reader, cpu_group: CpuGroup) -> dict[object, list[tuple[Availabi
 def lacking(db: Reader, source: Source, cpu: str) -> frozenset[int]:
     """The ids of the instructions that the CPU is known not to have."""
     listed = _unsupported_features(db, source.id).get(cpu, ())
-    unsupported = _with_predicates(db, source.id, tuple(sorted(listed)))
     found: set[int] = set()
     for condition_id, instruction_ids in _instructions_by_requirement(db, source.id).items():
         available = _verdict(db, source.id, cpu, condition_id).available
         if available is None:
-            found |= unsupported.intersection(instruction_ids)
+            for name in listed:
+                found |= _with_unsupported(db, source.id)[name].intersection(instruction_ids)
         elif not available:
             found.update(instruction_ids)
     return frozenset(found)
 
 
 @remembered
-def _with_predicates(db: Reader, source_id: int, names: tuple[str, ...]) -> set[int]:
-    """The ids of the LLVM instructions that have one of these predicates."""
-    query, listed = "catalog/instructions_with_predicates", json.dumps(names)
-    return set(db.column(query, source=source_id, names=listed) if names else ())
+def _with_unsupported(db: Reader, source_id: int) -> defaultdict[str, set[int]]:
+    """For each predicate that some model lists in ``UnsupportedFeatures``, its instructions."""
+    found = defaultdict(set)
+    for name, instruction_id in db.rows("catalog/unsupported_instructions", source=source_id):
+        found[name].add(instruction_id)
+    return found
 
 
 @remembered

@@ -1,5 +1,6 @@
 """``audit`` and ``rules``, and findings as text for a person or an editor."""
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,6 +16,7 @@ from mddb.cli.rows import Reply, RowsCommand, openable, scope_options
 from mddb.cli.tables.table import file_line, paragraph, table
 from mddb.cli.terminal import show_patch, styled
 from mddb.database import Database, file_locations
+from mddb.limits import collector_paused
 from mddb.names import counted, cpus_text, some
 
 if TYPE_CHECKING:
@@ -71,7 +73,9 @@ def audit(
     """
     if write_baseline and wants_patch():
         raise click.UsageError("--write-baseline accepts the findings, so it makes no patch")
-    findings = db.audit(rules=rule, write_baseline=write_baseline, **options)
+    with collector_paused():
+        findings = db.audit(rules=rule, write_baseline=write_baseline, **options)
+        gc.freeze()  # Otherwise the collector would now search all that the audit has loaded.
     never = write_baseline or fail_on == "never"
     failing = () if never else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
     formats: dict[str, Callable[[Answer[FindingRow]], str]] = {

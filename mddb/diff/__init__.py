@@ -132,8 +132,8 @@ def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
     if both.old.compiler == both.new.compiler:
         found = list(_within_one_compiler(db, both))
     else:
-        changes, note = compare_compilers(db, *both.pairs[0])
-        both.notes.append(note)
+        changes, notes = compare_compilers(db, *both.pairs[0])
+        both.notes.extend(notes)
         found = [(change, [both.affected_cpus(both.pairs[0])]) for change in changes]
     shared: Shared[Change] = Shared()
     for change, cpu_groups in found:

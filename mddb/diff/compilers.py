@@ -20,7 +20,7 @@ from mddb.timing.model import Scheduled
 
 
 class _Numbers(NamedTuple):
-    """One compiler's latencies for a form, each with its line, and those into the form itself."""
+    """One compiler's figures for a form: each latency with its line, and the ``chain`` ones."""
 
     latencies: dict[int, Place | None]
     chains: set[int]
@@ -33,8 +33,8 @@ class _Numbers(NamedTuple):
         return int(text) if text.isdecimal() else text
 
 
-def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], str]:
-    """The forms on which two compilers share no figure, the commonest first, and a note."""
+def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], list[str]]:
+    """The forms on which the two have no figure in common, the commonest first, and notes."""
     gcc, llvm = (old, new) if old.source.compiler == "gcc" else (new, old)
     paired = pairing(db, gcc, llvm, facts=False)
     matched, apart = set(), []
@@ -75,7 +75,7 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
         f"matched {counted(len(matched), 'mnemonic')};"
         f" could not match {left[old]} of {old.source.name} and {left[new]} of {new.source.name}"
     )
-    return [change for *_, change in sorted(apart, key=lambda each: each[:-1])], note
+    return [change for *_, change in sorted(apart, key=lambda each: each[:-1])], [note]
 
 
 def _cases(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> list[Scheduled]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from mddb.catalog.entities import load_all
 from mddb.catalog.reader import Reader
-from mddb.description.instructions import Alternative, Instruction
+from mddb.description.instructions import Instruction
 from mddb.description.scheduling import Alias, Forwarding, Model, Override, SchedClass, Timing, Unit
 from mddb.errors import InputError
 from mddb.relations import closure
@@ -107,10 +107,9 @@ class SchedModels:
                 matching[instruction_id].append(override.id)
         # An instruction without an itinerary class has this one, which a model may give numbers.
         default = next((c.id for c in self.classes.values() if c.name == "NoItinerary"), None)
-        alternative_ids = {a.instruction_id: a.id for a in load_all(db, Alternative, source_id)}
         for each in load_all(db, Instruction, source_id):
             key = SchedKey(each.itinerary_id or default, each.class_ids, tuple(matching[each.id]))
-            self.instructions[key][alternative_ids[each.id]] = each.name
+            self.instructions[key][each.alternatives[0].id] = each.name
 
 
 class Leaves:

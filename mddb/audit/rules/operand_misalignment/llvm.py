@@ -1,7 +1,6 @@
 """Checks each list of an LLVM source against the operands, and makes a finding of each list."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from mddb.audit.finding import MOST_NOTES, MOST_SEPARATE, Finding, FindingCase, Series, grouped, see
@@ -68,19 +67,12 @@ def check_llvm(target: AuditedTarget) -> list[Finding]:
 def _cases(target: AuditedTarget) -> Iterator[MisalignedList]:
     lists, itineraries = assignments(target)
     known = target.models
-    checks = (
-        WriteChecks(target, lists).slip,
-        ReadChecks(target, lists).slip,
-        partial(_predicate_slip, target),
-    )
-    # Most instructions have their own list, with the same numbers, on many models.
-    found: dict[object, list[Misalignment]] = {}
+    writes, reads = WriteChecks(target, lists), ReadChecks(target, lists)
     for each in lists:
         model = known[each.model]
-        key = id(each.group), model.load_latency, *each[2:]
-        if key not in found:
-            found[key] = [slip for check in checks if (slip := check(each))]
-        for slip in found[key]:
+        for slip in filter(
+            None, (writes.slip(each), reads.slip(each), _predicate_slip(target, each))
+        ):
             if model.uses_itineraries:
                 text = f"{slip.text} Only llvm-mca is misled: the compiler uses the itineraries."
                 slip = slip._replace(severity="note", text=text, slight=False)
