@@ -36,7 +36,7 @@ class _Numbers(NamedTuple):
 def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], list[str]]:
     """The forms on which the two have no figure in common, the commonest first, and notes."""
     gcc, llvm = (old, new) if old.source.compiler == "gcc" else (new, old)
-    paired = pairing(db, gcc, llvm, facts=False)
+    paired = pairing(db, gcc, llvm)
     matched, apart = set(), []
     for both in paired.pairs:
         ours, theirs = _cases(db, gcc, both.target), both.cases[::-1]
@@ -95,7 +95,10 @@ def _chains(cases: Iterable[Scheduled]) -> set[int]:
         # Cache the chain, since most forms share their classes and registers with many others.
         insn, parts = case.insn, (case.outcome.timing, case.outcome.schedule)
         key = _chains, insn.model, insn.operands, *map(id, parts)
-        chained = insn.model.db.memory.get(key) or insn.model.db.memory.setdefault(key, chain(case))
+        if key not in insn.model.db.memory:  # so it must not rest on one form's operands
+            bare = insn._replace(match=insn.match._replace(facts=None))
+            insn.model.db.memory[key] = chain(case._replace(insn=bare))
+        chained = insn.model.db.memory[key]
         found |= {chained.latency, *(latency for _, latency in chained.guarded)}
     return {cycles for cycles in found if cycles is not None}
 

@@ -1,7 +1,7 @@
 """An insn as far as a line shows it: what it reads and writes, and which tests hold of it."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -28,13 +28,17 @@ class DecodedInsn:
 
     port: StoredPort
     alternative: InsnAlternative
-    body: Rtx
+    made: Rtx | Callable[[], Rtx]  # the body, or how to make it if it may never be needed
     operands: Mapping[int, Rtx]
     flags: Mapping[str, int] = field(default_factory=dict)
     unused: tuple[Rtx, ...] = ()
     unshown: tuple[Rtx, ...] = ()
     guesses: int = 0
     parts: dict[Hashable, Value] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def body(self) -> Rtx:
+        return self.made() if callable(self.made) else self.made
 
     @property
     def effects(self) -> Rtx:

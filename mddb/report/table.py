@@ -12,7 +12,7 @@ from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup, Source, all_cpu_groups, models
 from mddb.conditions.text import c_text
 from mddb.decode import mnemonic_matches
-from mddb.decode.gcc.forms import forms_of
+from mddb.decode.gcc.forms import every_form
 from mddb.description.instructions import ROLES
 from mddb.description.place import Place
 from mddb.description.scheduling import Timing
@@ -114,12 +114,12 @@ def _forms(
     """The examples of each alternative, by instruction id and number, split after the mnemonic."""
     found: dict[tuple[int, int], dict[tuple[str, str, str], None]] = defaultdict(dict)
     for mnemonic in sorted({name for text in mnemonics.values() for name in (text or "").split()}):
-        # The page needs no ranking, which takes most of the time for GCC.
-        if source.compiler == "gcc":
-            matches = forms_of(db, source, mnemonic, unranked=mnemonics)
-        else:
-            matches = mnemonic_matches(db, source, mnemonic)
-        for match in matches:
+        if source.compiler == "gcc":  # the page finds a line in either of x86's dialects
+            for _, _, insn, form in every_form(db, source, mnemonic):
+                key = insn.alternative.instruction_id, insn.alternative.number
+                found[key][form.example.partition(" ")] = None
+            continue
+        for match in mnemonic_matches(db, source, mnemonic):
             for number in match.alternatives or ():
                 if match.form:
                     found[match.id, number][match.form.example.partition(" ")] = None

@@ -6,13 +6,15 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count, islice
+from typing import NamedTuple
 
 from mddb.catalog.features import lacked_by
 from mddb.catalog.forms import Form, FormOperand, Plainness
 from mddb.catalog.matches import INSTRUCTION, Match
-from mddb.catalog.reader import Reader
+from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source, target_of
 from mddb.decode.gcc.operands import (
+    Binding,
     implied_binding,
     implied_kinds,
     implied_types,
@@ -46,84 +48,122 @@ _VALUE_TYPES = {
 }  # fmt: skip
 
 
+class _Example(NamedTuple):
+    """A form without its mnemonic, and what its operands are. Many alternatives share one."""
+
+    kinds: _Kinds
+    binding: Binding
+    form: Form
+
+
 def forms_of(
     db: Reader,
     source: Source,
     mnemonic: str,
     among: Container[int] | None = None,
-    unranked: Container[int] = (),
     without: Container[int] = (),
 ) -> list[Match]:
     """A match for each form of a mnemonic. ``among`` limits the alternatives, by id.
 
     ``without`` has the ids of instructions to leave out.
-    The ``unranked`` alternatives get neither facts nor a plainness, which take most of the time.
     """
     search = search_of(db, source.id)
+    usual = search.port.syntax.flags.get("", {})
     ranked: dict[object, tuple[Plainness, Match]] = {}
+    for template, kinds, insn, form in every_form(db, source, mnemonic, among, without):
+        identity, name, number, _, pattern, _ = insn.alternative
+        size = (pattern or "").count("(")
+        plainness = form.plainness._replace(
+            other_mode=bool(usual) and not search.is_enabled(replace(insn, flags=usual)),
+            other_mnemonic=_adds_dot(template, mnemonic),
+            ties=(lacked_by(db, source, identity), *form.plainness.ties, size),
+        )
+        key = template.alternative_id, template.implies, *kinds.items()
+        if key not in ranked or plainness < ranked[key][0]:
+            form = form._replace(plainness=plainness)
+            match = Match(
+                identity, name, INSTRUCTION, (number,), facts=insn, asm=form.example, form=form
+            )
+            ranked[key] = plainness, match
+    return [match for _, match in ranked.values()]
+
+
+def every_form(
+    db: Reader,
+    source: Source,
+    mnemonic: str,
+    among: Container[int] | None = None,
+    without: Container[int] = (),
+) -> Iterator[tuple[Template, _Kinds, DecodedInsn, Form]]:
+    """Each template of a mnemonic with each choice of kinds, of which `forms_of` keeps the best."""
+    search, known = search_of(db, source.id), _known_examples(db, source.id)
     fixed = sum(1 << each.args[0] for each in search.parser.clobbered(mnemonic))
     target = target_of(db, source.id).name
-    usual = search.port.syntax.flags.get("", {})
     for template in search.with_mnemonic(mnemonic):
         if among is not None and template.alternative_id not in among:
             continue
         alternative = search.port.alternative(template.alternative_id)
-        identity, name, number = alternative[:3]
-        if identity in without:
+        if alternative.instruction_id in without:
             continue
-        shape = shape_of(template.operands)
-        holes = shape.holes
-        numbers = {hole.number for hole in holes}
-        printed = {n: operand for n, operand in alternative.operands.items() if n in numbers}
-        codes = implied_binding(template).codes
-        macro = any(x.predicate in search.parser.syntax.macros for x in printed.values())
-        choices = _kinds_of_operands(printed, holes, implied_kinds(template))
-        if template.alternative_id in unranked and not (codes or macro or template.rest):
-            for kinds in choices:
-                form = _form(search, alternative, template, kinds, mnemonic, target)
-                match = Match(identity, name, INSTRUCTION, (number,), asm=form.example, form=form)
-                ranked[template.alternative_id, form.example] = form.plainness, match
-            continue
-        in_others, odd_mode = register_rank(search.port, printed.values())
-        aside, size = _set_aside(shape), (alternative.pattern_text or "").count("(")
-        shown = {
-            *codes,
-            *(n for n, x in alternative.operands.items() if (x.registers or 0) & fixed),
-        }
-        special = guesses(alternative, tuple((hole, "text") for hole in holes), shown)
-        # A move can print `lea`, but the insn whose operand is an address is the ordinary one.
-        special += any(
-            x.letter == "a" and not is_address(printed[x.number])
-            for x in holes
-            if x.number in printed
-        )
-        for kinds in choices:
-            insn = _insn_with(search, alternative, template, kinds)
+        own = template.mnemonic or mnemonic
+        suffixed = own.startswith(mnemonic) and not _adds_dot(template, mnemonic)
+        head = mnemonic if suffixed or ANY_CONDITION in own or LAST_OPERAND in own else own
+        # All that `_examples` depends on. Given every operand, `guesses` judges just the pattern.
+        traits = LAST_OPERAND in own, fixed, guesses(alternative, (), alternative.operands)
+        alike = template[1:-1], traits, *alternative.operands.items()
+        if alike not in known:
+            known[alike] = list(_examples(search, alternative, template, fixed, target))
+        for kinds, (operands, codes, _), form in known[alike]:
+            insn = search.insn(alternative, Binding(dict(operands), codes), None)
             # Conditions are slow to run, so they are only asked where an operator chooses the insn.
-            if codes and not search.is_enabled(insn):
-                continue
-            form = _form(search, alternative, template, kinds, mnemonic, target)
-            weights = (1 if n in aside else _weight(printed[n], x) for n, x in kinds.items())
+            if not codes or search.is_enabled(insn):
+                yield template, kinds, insn, Form(head + form.example, *form[1:])
+
+
+@remembered
+def _known_examples(db: Reader, source_id: int) -> dict[object, list[_Example]]:
+    return {}
+
+
+def _examples(
+    search: TemplateSearch,
+    alternative: InsnAlternative,
+    template: Template,
+    fixed: int,
+    target: str,
+) -> Iterator[_Example]:
+    """An example for each choice of operand kinds. ``fixed`` masks the implicit registers."""
+    shape = shape_of(template.operands)
+    holes, aside = shape.holes, _set_aside(shape)
+    numbers = {hole.number for hole in holes}
+    printed = {n: operand for n, operand in alternative.operands.items() if n in numbers}
+    macro = any(x.predicate in search.parser.syntax.macros for x in printed.values())
+    in_others, odd_mode = register_rank(search.port, printed.values())
+    shown = {
+        *implied_binding(template).codes,
+        *(n for n, x in alternative.operands.items() if (x.registers or 0) & fixed),
+    }
+    special = guesses(alternative, tuple((hole, "text") for hole in holes), shown)
+    # A move can print `lea`, but the insn whose operand is an address is the ordinary one.
+    special += any(
+        x.letter == "a" and not is_address(printed[x.number]) for x in holes if x.number in printed
+    )
+    for kinds in _kinds_of_operands(printed, holes, implied_kinds(template)):
+        form = _form(search, alternative, template, kinds, target)
+        weights = (1 if n in aside else _weight(printed[n], x) for n, x in kinds.items())
+        plainness = Plainness(
+            sequence=form.is_sequence or macro,
+            special=special,
+            beyond_integers=in_others,
+            special_case=_unshown_constants(alternative, printed),
+            operand_weight=2 * form.example.count(",") + sum(weights),
+            odd_type=odd_mode,
             # As for LLVM, a mnemonic without AT&T's size suffix on integers is taken for Intel's.
-            other_syntax = (template.dialect == INTEL) == in_others
-            plainness = Plainness(
-                other_mode=bool(usual) and not search.is_enabled(replace(insn, flags=usual)),
-                other_mnemonic=_adds_dot(template, mnemonic),
-                sequence=form.is_sequence or macro,
-                special=special,
-                beyond_integers=in_others,
-                special_case=_unshown_constants(alternative, printed),
-                operand_weight=2 * form.example.count(",") + sum(weights),
-                odd_type=odd_mode,
-                ties=(lacked_by(db, source, identity), len(holes), other_syntax, size),
-            )
-            example = f"{form.example} (macro)" if macro else form.example
-            form = form._replace(example=example, plainness=plainness)
-            key = template.alternative_id, template.implies, *kinds.items()
-            if key not in ranked or plainness < ranked[key][0]:
-                match = Match(identity, name, INSTRUCTION, (number,), facts=insn, asm=example)
-                ranked[key] = plainness, match._replace(form=form)
-    return [match for _, match in ranked.values()]
+            ties=(len(holes), (template.dialect == INTEL) == in_others),
+        )
+        example = f"{form.example} (macro)" if macro else form.example
+        form = form._replace(example=example, plainness=plainness)
+        yield _Example(kinds, _binding(alternative, template, kinds), form)
 
 
 def _adds_dot(template: Template, asked: str) -> bool:
@@ -164,14 +204,12 @@ def _kinds_of_operands(
     return islice(kind_choices(options, copies), _MOST_CHOICES)
 
 
-def _insn_with(
-    search: TemplateSearch, alternative: InsnAlternative, template: Template, kinds: _Kinds
-) -> DecodedInsn:
+def _binding(alternative: InsnAlternative, template: Template, kinds: _Kinds) -> Binding:
     binding = implied_binding(template)
     for number, operand in alternative.operands.items():
         if kind := kinds.get(number) or kinds.get(operand.tied(number)):
             binding.operands.setdefault(number, of_kind(operand.kinds & kind, operand.mode))
-    return search.insn(alternative, binding, None)
+    return binding
 
 
 def _form(
@@ -179,10 +217,9 @@ def _form(
     alternative: InsnAlternative,
     template: Template,
     kinds: _Kinds,
-    asked: str,
     target: str,
 ) -> Form:
-    """The form of a template with these kinds of operand. Words stand for all but registers."""
+    """A template's form, without its mnemonic. Words stand for all operands but registers."""
     parser, intel = search.parser, template.dialect == INTEL
     marked = bool(parser.syntax.immediate) and not intel
     holes = iter(shape_of(template.operands).holes)
@@ -223,12 +260,9 @@ def _form(
             return "cond"
         return "addr" if operand.predicate else "label"
 
-    own = template.mnemonic or asked
-    suffixed = own.startswith(asked) and not _adds_dot(template, asked)
-    mnemonic = asked if suffixed or {ANY_CONDITION, LAST_OPERAND} & {*own} else own
     operands = CODE.sub(word, template.operands)
-    operands = operands.rpartition(",")[0] if LAST_OPERAND in own else operands
-    text = " ".join([mnemonic, *operands.split()])
+    in_mnemonic = LAST_OPERAND in (template.mnemonic or "")
+    text = " ".join(["", *(operands.rpartition(",")[0] if in_mnemonic else operands).split()])
     example = _DOTS.sub("...", text.replace(", ", ",").replace(",", ", "))
     if template.rest:
         example += "; ..."

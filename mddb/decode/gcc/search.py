@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from mddb.catalog.reader import Reader, remembered
 from mddb.decode.gcc.operands import Binder, Binding
@@ -167,9 +167,15 @@ class TemplateSearch:
         self, alternative: InsnAlternative, binding: Binding, text: LineText | None
     ) -> DecodedInsn:
         operands, codes, listed = binding
-        pattern = alternative.pattern or Rtx(None)
-        body = substituted(pattern, operands, codes, self.parser.register)
-        insn = DecodedInsn(self.port, alternative, body, operands, dict(text.flags) if text else {})
+
+        def body() -> Rtx:
+            pattern = alternative.pattern or Rtx(None)
+            return cast(Rtx, substituted(pattern, operands, codes, self.parser.register))
+
+        # Making the body adds its operators to the operands, so it cannot wait if there are any.
+        at_once = any(each.kind == "match_operator" for each in alternative.operands.values())
+        flags = dict(text.flags) if text else {}
+        insn = DecodedInsn(self.port, alternative, body() if at_once else body, operands, flags)
         if text:
             insn.unshown = tuple(self._unshown(insn, listed, text))
         return insn

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mddb.catalog.entities import load_each
 from mddb.catalog.features import is_64_bit, lacked_by_all
 from mddb.catalog.forms import FormOperand, operands_fit
 from mddb.catalog.matches import INSTRUCTION, Match, enabled_on
-from mddb.catalog.reader import Reader, remembered
+from mddb.catalog.reader import Reader
 from mddb.catalog.sources import CpuGroup, target_of
 from mddb.decode.gcc.forms import forms_of
 from mddb.decode.llvm.facts import pseudos
@@ -19,7 +19,6 @@ from mddb.description.port_code import LAST_OPERAND
 from mddb.questions.check.matching import plain
 from mddb.timing import sched_insns
 from mddb.timing.model import SchedInsn, Scheduled, narrowed
-from mddb.timing.outcomes import outcomes
 
 _Operands = tuple[FormOperand, ...]
 # The alternatives that print each mnemonic, by their ids.
@@ -32,7 +31,6 @@ class _Mnemonic(NamedTuple):
     db: Reader
     cpu_group: CpuGroup
     alternatives: dict[int, Match]
-    unranked: Container[int] = ()
 
 
 class Counterparts(NamedTuple):
@@ -56,20 +54,14 @@ class Pairing(NamedTuple):
 
 
 def pairing(
-    db: Reader,
-    target: CpuGroup,
-    reference: CpuGroup,
-    facts: bool = True,
-    reference_db: Reader | None = None,
+    db: Reader, target: CpuGroup, reference: CpuGroup, reference_db: Reader | None = None
 ) -> Pairing:
     """Pairs the instructions that the target's CPUs have with those that the reference times.
 
-    The target needs neither a model nor a CPU. Without ``facts``, a GCC target's forms get facts
-    about their operands only where these choose the reservation, which is quicker.
-    ``reference_db`` holds the reference, if the target is in an edited copy of the database.
+    The target needs neither a model nor a CPU. ``reference_db`` holds the reference, if the
+    target is in an edited copy of the database.
     """
     reference_db = reference_db or db
-    unranked = set() if facts else _with_one_outcome(db, target)
     wide = is_64_bit(db, target) or is_64_bit(reference_db, reference)
     ours, theirs = _mnemonics(db, target, wide), _mnemonics(reference_db, reference, wide)
     ours, theirs = _spelled_out(ours, theirs), _spelled_out(theirs, ours)
@@ -79,7 +71,7 @@ def pairing(
         load_each(own_db, Instruction, {x.id for name in shared for x in side[name].values()})
     for mnemonic in shared:
         sides = (
-            _Mnemonic(db, target, ours[mnemonic], unranked),
+            _Mnemonic(db, target, ours[mnemonic]),
             _Mnemonic(reference_db, reference, theirs[mnemonic]),
         )
         if not any(map(_goes_by_lmul, sides)):
@@ -120,7 +112,9 @@ def _mnemonics(db: Reader, cpu_group: CpuGroup, wide: bool) -> _Mnemonics:
     """The mnemonics that the CPUs have. In ``wide`` code, RISC-V's divsi3 prints only `divw`."""
     source, found = cpu_group.source, defaultdict[str, dict[int, Match]](dict)
     lacked = lacked_by_all(db, cpu_group)
-    for mnemonic, key, name, number, alternative_id, _ in _alternatives(db, source.id):
+    for mnemonic, key, name, number, alternative_id, _ in db.rows(
+        "check/mnemonics", source=source.id
+    ):
         if key not in lacked:
             found[mnemonic][alternative_id] = Match(key, name, INSTRUCTION, (number,))
     suffix = target_of(db, source.id).forms.wide
@@ -128,18 +122,6 @@ def _mnemonics(db: Reader, cpu_group: CpuGroup, wide: bool) -> _Mnemonics:
         for key in found[narrow].keys() & found.get(narrow + suffix, {}).keys():
             del found[narrow if wide else narrow + suffix][key]
     return {mnemonic: own for mnemonic, own in found.items() if own}
-
-
-@remembered
-def _alternatives(db: Reader, source_id: int) -> list[tuple[str, int, str, int, int, int]]:
-    return db.rows("check/mnemonics", source=source_id)
-
-
-def _with_one_outcome(db: Reader, cpu_group: CpuGroup) -> set[int]:
-    """The ids of the alternatives whose operands do not choose their reservation."""
-    model_id = cpu_group.model.id if cpu_group.model else None
-    rows = _alternatives(db, cpu_group.source.id)
-    return {key for *_, key, signature in rows if len(outcomes(db, signature, model_id)) == 1}
 
 
 def _spelled_out(ours: _Mnemonics, theirs: _Mnemonics) -> _Mnemonics:
@@ -194,7 +176,7 @@ def _goes_by_lmul(side: _Mnemonic) -> bool:
 def _forms(name: str, side: _Mnemonic) -> list[Match]:
     db, source = side.db, side.cpu_group.source
     if source.compiler == "gcc":
-        forms = forms_of(db, source, name, side.alternatives, side.unranked)
+        forms = forms_of(db, source, name, side.alternatives)
         return enabled_on(db, side.cpu_group, forms)
     return with_forms(db, source, list(side.alternatives.values()), name)
 

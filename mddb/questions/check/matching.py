@@ -17,6 +17,7 @@ from mddb.description.assembly import AsmLine
 from mddb.description.timing_table import TableEntry
 from mddb.errors import QueryError, ToolError
 from mddb.names import some
+from mddb.relations import group_by
 from mddb.targets import FormWords
 from mddb.terms.assembly import matches_of
 from mddb.terms.resolve import try_resolve
@@ -165,8 +166,8 @@ def plain(matches: Sequence[Match]) -> list[Match]:
     forms = [(match, match.form) for match in ordinary(matches) if match.form]
     if not forms:
         return list(matches)
-    least = min(_beyond_registers(form) for _, form in forms)
-    forms = [(match, form) for match, form in forms if _beyond_registers(form) == least]
+    by_distance = group_by(forms, lambda each: _beyond_registers(each[1]))
+    forms = by_distance[min(by_distance)]
     return [match for match, form in forms if len(form.operands) == len(forms[0][1].operands)]
 
 
