@@ -12,15 +12,15 @@ from mddb.answer import Answer
 from mddb.audit import FindingRow
 from mddb.audit.finding import SEVERITIES
 from mddb.audit.registry import RuleRow
-from mddb.cli.rows import Reply, RowsCommand, openable, scope_options
+from mddb.cli.rows import Reply, RowsCommand, openable, patch_reply, scope_options, wants_patch
 from mddb.cli.tables.table import file_line, paragraph, table
-from mddb.cli.terminal import show_patch, styled
+from mddb.cli.terminal import styled
 from mddb.database import Database, file_locations
 from mddb.limits import collector_paused
 from mddb.names import counted, cpus_text, some
 
 if TYPE_CHECKING:
-    from mddb.patching.patch import Patch
+    pass
 
 _FINDINGS_STATUS = 1
 
@@ -89,21 +89,6 @@ def audit(
     if write_baseline:
         return Reply(findings, lambda rows: f"{write_baseline} accepts {_total(rows)}", formats)
     return Reply(findings, partial(_as_list, notes=notes), formats, status)
-
-
-def wants_patch() -> bool:
-    """Whether the running command has ``--format patch``."""
-    return bool(click.get_current_context().meta["mddb.format"] == "patch")
-
-
-def patch_reply(patch: "Patch", status: int) -> Reply:
-    """The reply of ``--format patch``. Its notes say what was not patched."""
-
-    def printed(_: object) -> str:
-        show_patch(patch.diff)
-        return ""
-
-    return Reply(patch, printed, {"patch": printed}, status)
 
 
 @click.command(cls=RowsCommand)

@@ -18,8 +18,10 @@ from mddb.cli.rows import (
     assume_option,
     complete_source,
     explain_option,
+    patch_reply,
     scope_options,
     source_option,
+    wants_patch,
     wants_table,
 )
 from mddb.cli.terminal import say
@@ -104,7 +106,6 @@ def check(db: Database, unmatched: bool, every: bool, **options: Any) -> Reply:
     Example:
       mddb check examples/tern1.csv --cpu tern1 --source gcc --tolerance 1
     """
-    from mddb.cli.audit import patch_reply, wants_patch
     from mddb.cli.tables.check import as_diagnostics, check_table, unmatched_table
 
     if wants_patch():

@@ -3,16 +3,19 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from mddb.answer import Answer, Note, Pages, joined
 from mddb.cli.formats import FORMATS
-from mddb.cli.terminal import say, show
+from mddb.cli.terminal import say, show, show_patch
 from mddb.database import Database, file_locations
 from mddb.description.place import Place
 from mddb.errors import MddbError
+
+if TYPE_CHECKING:
+    from mddb.patching.patch import Patch
 
 
 def complete_source(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
@@ -149,6 +152,21 @@ def _say_notes(notes: list[str], for_person: bool) -> None:
 def wants_table() -> bool:
     """Whether the running command prints a table, which may have more rows than a script gets."""
     return bool(click.get_current_context().meta["mddb.format"] == "table")
+
+
+def wants_patch() -> bool:
+    """Whether the running command has ``--format patch``."""
+    return bool(click.get_current_context().meta["mddb.format"] == "patch")
+
+
+def patch_reply(patch: "Patch", status: int) -> Reply:
+    """The reply of ``--format patch``. Its notes say what was not patched."""
+
+    def printed(_: object) -> str:
+        show_patch(patch.diff)
+        return ""
+
+    return Reply(patch, printed, {"patch": printed}, status)
 
 
 def openable(db: Database) -> Callable[[str, Place | None], str]:

@@ -6,8 +6,10 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from mddb.catalog.entities import _loaded
 from mddb.cli import mddb
 from mddb.database import pages
+from mddb.description.instructions import Instruction
 from mddb.questions import listings
 from mddb.questions.listings import instructions
 from mddb.timing.gcc.solver import Solver
@@ -47,3 +49,9 @@ def test_the_library_joins_the_pages(both_terns, monkeypatch):
     monkeypatch.setattr(listings, "PAGE", 3)
     joined = both_terns.instructions("*r*")
     assert (joined, joined.notes, isinstance(joined, list)) == (whole, whole.notes, True)
+
+
+def test_a_listing_keeps_no_instruction(both_terns):
+    both_terns.close()
+    assert len(both_terns.instructions(source="llvm/Tern")) > 100
+    assert not _loaded(both_terns._reader, Instruction)

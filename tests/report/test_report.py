@@ -271,3 +271,11 @@ def test_a_link_and_permissions_survive(gcc_tern, tmp_path):
 def test_a_pipe_is_written_in_place(gcc_tern):
     done = run_process(gcc_tern.path, "report", "-o", "/dev/stdout")
     assert done.stdout.endswith("</html>\n")
+
+
+def test_a_shared_line_cites_no_one_instruction(real, tmp_path):
+    chapter, view = only_view(real("llvm/ARM"), tmp_path, cpu="cortex-a9")
+    instructions = {entry.where for entry in chapter.entries}
+    cited = {line.where for lines in view.lines for line in lines}
+    assert cited - {None}
+    assert cited.isdisjoint(instructions)
