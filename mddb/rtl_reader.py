@@ -12,7 +12,8 @@ from mddb.limits import Limit
 # Comments count only between tokens, and punctuation does not end a word inside <...>. Words are
 # ASCII, so that a curly quote can never pass as one.
 _GAP = r"(?:\s++|;[^\n]*+|/\*.*?\*/)*+"
-_WORD = r"""(?![;{}])(?:[^\x00-\x20\x7f-\U0010ffff:()\[\]"/<]++|<[!-;=?-~]*+>|<)++"""
+# The characters of a word are all printable ones but : ( ) [ ] " / and <.
+_WORD = r"""(?![;{}])(?:[!#-'*-.0-9;=-Z\\^-~]++|<[!-;=?-~]*+>|<)++"""
 # Most expressions are leaves such as `(match_operand:SI 0 "p" "r")`, and are read in one match.
 # Whatever is less plain than this is read token by token.
 _PLAIN = r'"([ !#-\[\]-~]*+)"'

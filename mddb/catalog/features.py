@@ -266,9 +266,15 @@ def _either(parts: list[Availability]) -> Availability:
 
 @remembered
 def _had(db: Reader, source_id: int, cpu: str) -> frozenset[str] | None:
-    features = _features(db, source_id)
-    listed = features.listed.get(cpu)
-    return None if listed is None else frozenset(closure(listed, features.implies.__getitem__))
+    listed = _features(db, source_id).listed.get(cpu)
+    if listed is None:
+        return None
+    return frozenset().union(*(_with_implied(db, source_id, name) for name in listed))
+
+
+@remembered
+def _with_implied(db: Reader, source_id: int, feature: str) -> frozenset[str]:
+    return frozenset(closure([feature], _features(db, source_id).implies.__getitem__))
 
 
 @remembered

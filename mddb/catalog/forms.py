@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from mddb.targets import target_named
-
 # A comma that no bracket encloses.
 _COMMA = re.compile(r",(?![^\[({]*[\])}])")
 # An operand that is an address. `st(1)` is not one, but a register of the x87.
@@ -136,5 +134,7 @@ def _operand(field: str, known: dict[str, FormOperand], target: str) -> FormOper
 
 @cache
 def _notation(target: str, word: str) -> str | None:
+    from mddb.targets import target_named  # a lookup by name needs no TOML
+
     notations = target_named(target).forms.notations.items()
     return next((name for name, pattern in notations if re.fullmatch(pattern, word)), None)

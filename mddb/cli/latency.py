@@ -79,7 +79,10 @@ def latency(
             raise click.UsageError("--def and --use need a CONSUMER")
         from mddb.questions.latency import latency
 
-        alone = pages(db, source, cpu, latency, producer, assume, explain, wants_table())
+        table = wants_table()
+        alone = pages(
+            db, source, cpu, latency, producer, assume, explain, table, every or not table
+        )
         return Reply(alone, partial(latency_table, term=producer, every=every, by_cpu=bool(cpu)))
     pairs = db.pair_latency(
         producer,

@@ -32,6 +32,8 @@ def constant(holds: bool) -> Condition:
 
 def conjunction(*conditions: Condition | None) -> Condition | None:
     """`all_of` for the conditions of cases, where None stands for no condition."""
+    if not any(conditions):
+        return None
     whole = all_of(filter(None, conditions))
     return None if whole == ALWAYS else whole
 

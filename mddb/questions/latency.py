@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mddb.answer import Answer, Pages, Step
 from mddb.catalog.caveats import caveats, unused_assumptions
+from mddb.catalog.features import all_lack
 from mddb.catalog.instructions import RegOperand
 from mddb.catalog.matches import INSTRUCTION, Match
 from mddb.catalog.reader import Reader, remembered
@@ -30,7 +31,7 @@ from mddb.timing.outcomes import class_on_model
 # The most matches, summed over all models, that a table may cost. That takes some seconds.
 MAX_TABLE_COSTS = 100_000
 _DECLARED_CHAINS = (
-    "these are declared figures; for what a cost hook makes of them, name an insn and a CPU"
+    "a list has declared figures; for what the cost hook makes of them, name one instruction"
 )
 _MATCHES_ON_A_PAGE = 500
 _ADJUSTED = (
@@ -116,8 +117,12 @@ def latency(
     assume: Iterable[str] = (),
     explain: bool = False,
     for_a_table: bool = False,
+    every: bool = True,
 ) -> Pages[LatencyRow]:
-    """The rows of ``query latency``, in pages, since a list may have millions."""
+    """The rows of ``query latency``, in pages, since a list may have millions.
+
+    Unless ``every`` row is wanted, an overview gets only each CPU's plainest form of a mnemonic.
+    """
     assumed = Assumptions(assume)
     resolved = resolve(scope, term, PRODUCER)
     if for_a_table and sum(len(matches) for _, matches in _whole(resolved)) > MAX_TABLE_COSTS:
@@ -128,28 +133,27 @@ def latency(
     notes = [*resolved.notes, *caveats(scope, resolved.found)]
     lists, guesses = parse(term).lists, resolved.guesses
     lines = {s: each.line for s, found in resolved.found.items() for each in found.values()}
+    overview = not (every or lists or scope.cpus) and len(resolved.found) > MAX_SOURCES_IN_DETAIL
     costs_of = _remembered_costs
-    # A port's cost hook would take too long for all that a list or an overview has.
-    broad = lists or (
-        for_a_table and not scope.cpus and len(resolved.found) > MAX_SOURCES_IN_DETAIL
-    )
-    if broad or assumed:
-        costs_of = partial(_costs, assumed=assumed, broad=broad)
+    if lists or assumed:
+        # A port's cost hook would take minutes for the largest lists.
+        costs_of = partial(_costs, assumed=assumed, declared=lists)
     for page in _paged(resolved, _MATCHES_ON_A_PAGE) if lists else [_whole(resolved)]:
         shared: Shared[_Costed] = Shared()
         for cpu_group, matches in page:
             for part in scheduled_alike(scope.db, cpu_group):
-                for cost in costs_of(scope.db, stand_in(scope.db, part), tuple(matches)):
+                asked = _plainest(scope.db, part, matches) if overview else tuple(matches)
+                for cost in costs_of(scope.db, stand_in(scope.db, part), asked):
                     shared.add(cost.key, cost, [part], [cost.insn])
         rows: list[LatencyRow] = []
         for cost, on in plainest_first(
             shared, lambda cost: [SideMember(cost.insn, rank=cost.rank)]
         ):
             line, guessed = lines[cost.insn.model.source], cost.insn.match.identity in guesses
-            adjusted = not broad and any(own.chain.adjusted for _, own in cost.cases)
+            adjusted = not (lists or overview) and any(own.chain.adjusted for _, own in cost.cases)
             if adjusted and _ADJUSTED not in notes:
                 notes.append(_ADJUSTED)
-            hooked = broad and cost.insn.is_instruction and cost.insn.model.cost_hook
+            hooked = lists and cost.insn.is_instruction and cost.insn.model.cost_hook
             if hooked and _DECLARED_CHAINS not in notes:
                 notes.append(_DECLARED_CHAINS)
             rows += _rows(scope, cost, on, _asm(scope, term, cost.insn), line, guessed, explain)
@@ -185,17 +189,31 @@ def _paged(resolved: Resolved, size: int) -> Iterator[_Page]:
     yield page
 
 
+def _plainest(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> tuple[Match, ...]:
+    """Of a mnemonic's forms, the first that each CPU has and that is no sequence, if any is."""
+    if not (matches[0].form and cpu_group.cpus):
+        return tuple(matches)
+    singles_first = sorted(matches, key=lambda match: bool(match.form and match.form.is_sequence))
+    firsts = set()
+    for cpu in cpu_group.cpus:
+        alone = cpu_group._replace(cpus=(cpu,))
+        had = (match for match in singles_first if not all_lack(db, alone, match.id))
+        scheduled = (match for match in had if sched_insns(db, cpu_group, [match]))
+        firsts.add(id(next(scheduled, singles_first[0])))
+    return tuple(match for match in matches if id(match) in firsts)
+
+
 def _costs(
     db: Reader,
     cpu_group: CpuGroup,
     matches: tuple[Match, ...],
     assumed: Assumptions | None = None,
-    broad: bool = False,
+    declared: bool = False,
 ) -> list[_Costed]:
     costs = []
     for rank, insn in enumerate(sched_insns(db, cpu_group, matches), 1):
-        declared = broad and insn.model.cost_hook is not None
-        cases = decisive([(x, _figures(x, assumed, declared)) for x in insn.cases(assumed)])
+        unhooked = declared and insn.model.cost_hook is not None
+        cases = decisive([(x, _figures(x, assumed, unhooked)) for x in insn.cases(assumed)])
         users = _users(insn)
         lines = ((case.outcome.condition, figures) for case, figures in cases)
         key = insn.match.identity, insn.match.asm, insn.number, users, *lines

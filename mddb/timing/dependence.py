@@ -94,20 +94,23 @@ def dependence(
             )
         ]
 
-    blocks = [
-        (first, decisive([(second, costs(first, second)) for second in seconds]))
-        for first in firsts
-    ]
-    found = []
-    for first, block in decisive(blocks):
-        for second, cases in block:
-            about_consumer = about_the_other(second.outcome.condition, "consumer")
-            for own, cost in cases:
-                condition = conjunction(first.outcome.condition, about_consumer, own)
-                found.append(Dependence(condition, cost, first, second, through))
-    if len(firsts) > 1 or len(seconds) > 1:
+    if len(firsts) == len(seconds) == 1:  # as for most pairs, which this makes quicker
+        ends = firsts[0], seconds[0]
+        found = [Dependence(own, cost, *ends, through) for own, cost in costs(*ends)]
+    else:
+        blocks = [
+            (first, decisive([(second, costs(first, second)) for second in seconds]))
+            for first in firsts
+        ]
+        found = [
+            Dependence(_all_hold(first, second, own), cost, first, second, through)
+            for first, block in decisive(blocks)
+            for second, cases in block
+            for own, cost in cases
+        ]
         found = [found[index] for index, _ in possible(tuple(each.condition for each in found))]
-    return [*found[:-1], found[-1]._replace(condition=None)]
+    last = found[-1]
+    return found if last.condition is None else [*found[:-1], last._replace(condition=None)]
 
 
 def feeding(producer: SchedInsn, consumer: SchedInsn) -> list[Through]:
@@ -190,6 +193,11 @@ def _chain_of_write(write: Scheduled) -> int | None:
         if (cases := slowest(feeding_ways(case, case)))
     } - {None}
     return latencies.pop() if len(latencies) == 1 else None
+
+
+def _all_hold(producer: Scheduled, consumer: Scheduled, own: Expr | None) -> Expr | None:
+    about_consumer = about_the_other(consumer.outcome.condition, "consumer")
+    return conjunction(producer.outcome.condition, about_consumer, own)
 
 
 def _line_guards(producer: SchedInsn, consumer: SchedInsn, through: Through) -> Facts | None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mddb.answer import Step
 from mddb.catalog import c_code
@@ -37,6 +38,10 @@ from mddb.timing.gcc.hook_runs import (
 )
 from mddb.timing.gcc.model import AutomatonModel
 from mddb.timing.model import Adjustment, SchedInsn, Scheduled, names_a_class
+
+if TYPE_CHECKING:
+    from mddb.timing.gcc.automaton import Reservation
+    from mddb.timing.issuing import Wait
 
 # Up to this many insns are quicker to run one by one than to group by their keys.
 _FEW_INSNS = 4
@@ -113,9 +118,11 @@ class PortHooks:
         """As min_insn_conflict_delay: how long the units keep the second from issuing."""
         automata = self._model.pipeline.port
         ours, theirs = (automata.reservation(each) if each else () for each in (first, second))
-        if ours is None or theirs is None:
-            return None
-        return automata.issuer.hazard(ours, theirs).cycles
+        return None if ours is None or theirs is None else self._hazard(ours, theirs).cycles
+
+    @cached_property
+    def _hazard(self) -> Callable[[Reservation, Reservation], Wait]:
+        return cache(self._model.pipeline.port.issuer.hazard)
 
     def _runs(self, producer: Scheduled, consumer: Scheduled, cost: int) -> Iterator[_PairRun]:
         """For each pair of insns that the two stand for, and each way to join them that matters."""
