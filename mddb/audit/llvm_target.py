@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mddb.audit.source import AuditedSource
+from mddb.catalog.entities import load_matching
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import Source, target_record
-from mddb.description.instructions import Instruction
+from mddb.description.instructions import Instruction, Operand
 from mddb.description.scheduling import Override, SchedClass
+from mddb.relations import group_by
 from mddb.timing.llvm.declared import Ids, SchedModels
 
 
@@ -40,6 +42,15 @@ class AuditedTarget(AuditedSource):
         """The target's own instructions by id, in order of name, without the generic opcodes."""
         ordered = sorted(self.all(Instruction), key=lambda each: each.name)
         return {each.id: each for each in ordered if not each.generic}
+
+    @cached_property
+    def operands(self) -> dict[int, list[Operand]]:
+        """Each instruction's operands, by its id. Many have the same, which are loaded once."""
+        found: dict[int, list[Operand]] = {}
+        for rows in group_by(self.rows("audit/operand_keys"), lambda row: row[1:]).values():
+            shared = sorted(load_matching(self.db, Operand, instruction_id=rows[0][0]))
+            found.update((key, shared) for key, *_ in rows)
+        return found
 
     @cached_property
     def classes(self) -> dict[int, SchedClass]:

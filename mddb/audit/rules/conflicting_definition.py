@@ -21,6 +21,7 @@ Faulty, since the first `InstRW` takes `DIVUrr` too:
 Fine: the same with `(instregex "DIVS")`.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
@@ -118,23 +119,20 @@ def _refused(target: AuditedTarget) -> set[int]:
     tblgen always checks an InstRW that splits a class, which is to take only some of the
     instructions that had the same lists and the same InstRWs until then.
     """
-    declared, known = target.declared, target.models
-    alike = defaultdict(list)
-    for key in declared.instructions:
-        alike[key.itinerary, key.classes].append(key.overrides)
+    keys = target.declared.instructions
+    # For instructions that are alike up to some InstRW, the latest InstRW that any has next.
+    latest: dict[object, float] = defaultdict(float)
+    for itinerary, listed, own in keys:
+        for at, following in enumerate((*own, math.inf)):
+            alike = itinerary, listed, own[:at]
+            latest[alike] = max(latest[alike], following)
     refused = set()
-    for lists in alike.values():
-        for own in lists:
-            on = [model_of(declared.overrides[each]) for each in own]
-            for at, later in enumerate(own) if len(set(on)) < len(on) else ():
-                if on[at] in on[:at] and (
-                    known[on[at]].checks_overlap
-                    or any(
-                        later not in other and own[:at] == tuple(k for k in other if k < later)
-                        for other in lists
-                    )
-                ):
-                    refused.add(later)
+    for itinerary, listed, own in keys:
+        on = [model_of(target.overrides[key]) for key in own]
+        for at, key in enumerate(own):
+            splits = latest[itinerary, listed, own[:at]] > key
+            if on[at] in on[:at] and (splits or target.models[on[at]].checks_overlap):
+                refused.add(key)
     return refused
 
 

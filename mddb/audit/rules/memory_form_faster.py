@@ -220,13 +220,13 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
     yield from (grouped(cases, _shorter_than_a_load) for cases in short.values())
 
 
-def _result_class(instruction: Instruction) -> str | None:
-    return instruction.operands[0].reg_class if instruction.def_count else None
+def _result_class(target: AuditedTarget, instruction: Instruction) -> str | None:
+    return target.operands[instruction.id][0].reg_class if instruction.def_count else None
 
 
-def _transfers(instruction: Instruction) -> bool:
+def _transfers(target: AuditedTarget, instruction: Instruction) -> bool:
     """Whether its first operand and its last register are of different register classes."""
-    own = [each.reg_class for each in instruction.operands]
+    own = [each.reg_class for each in target.operands[instruction.id]]
     return bool(own and own[0]) and own[0] != [*filter(None, own)][-1]
 
 
@@ -241,8 +241,9 @@ def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
             )
             if twin and not twin.has("MayLoad") and mnemonic_of(twin) == mnemonic_of(memory) != "":
                 signatures = signature_of(memory), signature_of(twin)
-                pair = _FormPair(memory, twin, _result_class(twin), _transfers(twin), signatures)
-                pairs[signatures, memory.features, pair.reg_class].append(pair)
+                reg_class, transfers = _result_class(target, twin), _transfers(target, twin)
+                pair = _FormPair(memory, twin, reg_class, transfers, signatures)
+                pairs[signatures, memory.features, reg_class].append(pair)
     return list(pairs.values())
 
 
@@ -261,7 +262,7 @@ def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
             and each.def_count == 1
             and named.intersection(each.class_ids[:1])
         ):
-            found[_result_class(each)].add(signature_of(each))
+            found[_result_class(target, each)].add(signature_of(each))
     return {reg_class: signatures for reg_class, signatures in found.items() if reg_class}
 
 

@@ -36,7 +36,7 @@ from typing import NamedTuple
 
 from mddb.audit.finding import Finding, see
 from mddb.audit.llvm_target import AuditedTarget, mnemonic_of
-from mddb.description.instructions import Instruction
+from mddb.description.instructions import Instruction, Operand
 from mddb.names import some, vocabulary
 
 SEVERITY = "warning"
@@ -59,6 +59,9 @@ _BRACKETED = re.compile(r"(?:(?<![\w}\]])\[|(?<!if )\()\s*\$\{?(?P<operand>\w+)"
 _CLASS_WORDS = {"MayLoad": {"load", "ld"}, "MayStore": {"store", "st"}}
 
 
+_Instructions = Mapping[int, Instruction]
+
+
 class _Sign(NamedTuple):
     """Evidence that an instruction accesses memory. Only a ``named`` class tells which ``flag``."""
 
@@ -73,7 +76,7 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
         for key, each in target.instructions.items()
         if each.flags is not None and not each.has(*_EXEMPT) and not _is_hint(each)
     }
-    signs = dict([*_by_text(known), *_by_operand(known), *_by_class(target, known)])
+    signs = dict([*_by_text(target, known), *_by_operand(target, known), *_by_class(target, known)])
     accessing = _accessing_names(known.values()) if signs else set()
     groups = defaultdict(list)
     for each in sorted(map(known.__getitem__, signs), key=lambda i: (i.place, i.name)):
@@ -106,9 +109,9 @@ def _accessing_names(known: Iterable[Instruction]) -> set[str]:
     return {name for i in flagged for name in (mnemonic_of(i), *i.name.split("_")) if name}
 
 
-def _memory_operands(instruction: Instruction) -> set[str | None]:
-    """The types of the instruction's memory operands; None where a generated table lacks them."""
-    return {each.type for each in instruction.operands if each.kind == "OPERAND_MEMORY"}
+def _memory_operands(operands: Iterable[Operand]) -> set[str | None]:
+    """The types of the memory operands; None where a generated table lacks them."""
+    return {each.type for each in operands if each.kind == "OPERAND_MEMORY"}
 
 
 def _is_named_as_access(instruction: Instruction) -> bool:
@@ -120,15 +123,15 @@ def _swaps(instruction: Instruction) -> bool:
     return _SWAP.match(mnemonic_of(instruction)) is not None
 
 
-def _by_text(known: Mapping[int, Instruction]) -> Iterator[tuple[int, _Sign]]:
+def _by_text(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
     users = defaultdict(list)
     for each in known.values():
         text = each.alternatives[0].asm or ""
         found = list(_BRACKETED.finditer(text)) if "[" in text or "(" in text else []
-        if found and not _memory_operands(each):
+        if found and not _memory_operands(operands := target.operands[each.id]):
             if _swaps(each) and not each.has(*_MEMORY_FLAGS):
                 yield each.id, _Sign(in_text=True)
-            types = {o.name: o.type for o in each.operands if o.register and o.role == "use"}
+            types = {o.name: o.type for o in operands if o.register and o.role == "use"}
             if address := next((match for match in found if match["operand"] in types), None):
                 users[address[0][0], types[address["operand"]]].append(each)
     for members in users.values():
@@ -140,10 +143,10 @@ def _by_text(known: Mapping[int, Instruction]) -> Iterator[tuple[int, _Sign]]:
                 yield each.id, _Sign(in_text=True)
 
 
-def _by_operand(known: Mapping[int, Instruction]) -> Iterator[tuple[int, _Sign]]:
+def _by_operand(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
     users = defaultdict(list)
     for each in known.values():
-        for operand_type in _memory_operands(each):
+        for operand_type in _memory_operands(target.operands[each.id]):
             users[operand_type].append(each)
     for members in users.values():
         accesses = _usually(members, *_MEMORY_FLAGS)
@@ -154,9 +157,7 @@ def _by_operand(known: Mapping[int, Instruction]) -> Iterator[tuple[int, _Sign]]
                 yield each.id, _Sign()
 
 
-def _by_class(
-    target: AuditedTarget, known: Mapping[int, Instruction]
-) -> Iterator[tuple[int, _Sign]]:
+def _by_class(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
     users = defaultdict(list)
     for each in known.values():
         for key in {*each.class_ids, each.itinerary_id}:

@@ -22,7 +22,8 @@ from itertools import combinations
 
 from mddb.audit.finding import Finding, Series, see
 from mddb.audit.llvm_target import AuditedTarget
-from mddb.catalog.entities import load
+from mddb.catalog.entities import load_each
+from mddb.catalog.reader import remembered
 from mddb.description.instructions import Alternative, Instruction
 from mddb.description.scheduling import Model
 from mddb.names import some
@@ -111,24 +112,33 @@ def _until(unsupported: set[int], keys: Iterable[int]) -> Iterator[int]:
             return
 
 
+@remembered
+def _needing_numbers(target: AuditedTarget, key: SchedKey) -> list[Instruction]:
+    """The instructions of a class without a write that a CompleteModel must have numbers for."""
+    alternatives = load_each(target.db, Alternative, target.declared.instructions[key])
+    members = load_each(target.db, Instruction, (each.instruction_id for each in alternatives))
+    # With no class at all, an empty SchedRW is enough.
+    has_class = _has_itinerary(target, key) or key.classes or key.overrides
+    return [x for x in members if (has_class or x.sched_rw_unset) and not x.no_scheduling_info]
+
+
+def _has_itinerary(target: AuditedTarget, key: SchedKey) -> bool:
+    return key.itinerary is not None and target.classes[key.itinerary].name != "NoItinerary"
+
+
 def _incomplete(
     target: AuditedTarget, model: Model, writeless: list[SchedKey]
 ) -> Iterator[Finding]:
     """The finding if the model would fail CodeGenSchedModels::checkCompleteness."""
-    declared, left = target.declared, []
-    for key in writeless:
-        has_itinerary = key.itinerary and declared.classes[key.itinerary].name != "NoItinerary"
-        if model.id in declared.inst_rws(key) or (has_itinerary and model.uses_itineraries):
-            continue
-        for alternative in declared.instructions[key]:
-            each = load(
-                target.db, Instruction, load(target.db, Alternative, alternative).instruction_id
-            )
-            # With no class at all, an empty SchedRW is enough.
-            is_checked = has_itinerary or key.classes or key.overrides or each.sched_rw_unset
-            is_supported = set(model.unsupported_features).isdisjoint(each.features)
-            if is_checked and is_supported and not each.no_scheduling_info:
-                left.append(each)
+    unsupported = set(model.unsupported_features)
+    left = [
+        each
+        for key in writeless
+        if model.id not in target.declared.inst_rws(key)
+        if not (model.uses_itineraries and _has_itinerary(target, key))
+        for each in _needing_numbers(target, key)
+        if unsupported.isdisjoint(each.features)
+    ]
     if left:
         message = (
             f"{model.name} is a CompleteModel, but has no write or InstRW for"

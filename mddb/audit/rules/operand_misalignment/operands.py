@@ -151,7 +151,7 @@ def _groups(target: AuditedTarget) -> defaultdict[int, list[AlikeInstructions]]:
         in_brackets = bracketed(text) if each.has("MayLoad", "MayStore") else None
         implicit = each.implicit_defs or (), each.implicit_uses or ()
         facts = each.operand_count or 0, each.has("MayLoad"), each.has("Variadic")
-        registers = tuple(operand for operand in each.operands if operand.register is not False)
+        registers = tuple(x for x in target.operands[each.id] if x.register is not False)
         operands = describe(registers, implicit, in_brackets, *facts)
         if (key := (signature_of(each), id(operands), each.features)) not in alike:
             alike[key] = AlikeInstructions(operands, each.class_ids, [])

@@ -113,15 +113,16 @@ def _gaps(target: AuditedTarget) -> Iterator[_Case]:
         model, lacked = target.models[model_id], target.lacked(model_id)
         unsupported = set(model.unsupported_features)
         for signature, cause in causes.items():
+            subject = f"{cause.subject} on {model.name}"
             alike = defaultdict(list)
             for each in _by_signature(target)[signature]:
-                alike[slips.get((model_id, each.id)), each.features, each.place.path].append(each)
-            for (slip, features, _), members in alike.items():
-                ids, subject = [each.id for each in members], f"{cause.subject} on {model.name}"
-                if not lacked.issuperset(ids) and unsupported.isdisjoint(features):
-                    is_sure = _is_sure(target, model_id, cause, members)
-                    gap = _ModelGap(cause, members, is_sure, slip, model_id)
-                    yield FindingCase(subject, gap, [model_id], ids)
+                if each.id not in lacked and unsupported.isdisjoint(each.features):
+                    slip = slips.get((model_id, each.id))
+                    alike[slip, each.features, each.place.path].append(each)
+            for (slip, *_), members in alike.items():
+                is_sure = _is_sure(target, model_id, cause, members)
+                gap = _ModelGap(cause, members, is_sure, slip, model_id)
+                yield FindingCase(subject, gap, [model_id], [each.id for each in members])
 
 
 def _is_sure(
