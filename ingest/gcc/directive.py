@@ -65,6 +65,7 @@ def template_lines(template: str) -> list[str]:
     return [line for line in map(str.strip, template.removeprefix("@").split("\n")) if line]
 
 
+@lru_cache(maxsize=4096)  # the copies of a form repeat its condition
 def one_line(text: str) -> str:
     return " ".join(text.split())
 

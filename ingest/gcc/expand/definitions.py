@@ -5,7 +5,6 @@ The compact syntax becomes the classic one here, and the ``mnemonic`` attribute 
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mddb.description.instructions import PatternKind
@@ -62,7 +61,7 @@ def definition_of(form: Directive) -> Definition:
     name, settings = args[0].removeprefix("@"), args[-1] or ()
     if code == "define_expand":
         return Definition("define_expand", name or None, place, args[1], args[2], settings=settings)
-    name = name or f"*{PurePosixPath(form.path).name}:{form.place_of_arg(0).line}"
+    name = name or f"*{place.file_name}:{form.place_of_arg(0).line}"
     split = None if code == "define_insn" else _split_of(form)
     pattern, condition, template = args[1:4]
     return Definition(

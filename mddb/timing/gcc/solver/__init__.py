@@ -97,12 +97,13 @@ class Solver:
         # Separate diagrams keep the wording of conditions the same, whether or not this has run.
         context = Context(self.port, self._context.input_finder, None, Diagrams(self._most_steps))
         grouping = self._grouping(context, self._conditions)
-        keys = {row[0]: AlternativeKey(*row) for row in self.port.rows("alternative_settings")}
+        rows = {row[0]: row[1:] for row in self.port.rows("alternative_settings")}
         # Operands are slow to fetch, and few reservations depend on them.
-        with_operands = (each.id for each in keys.values() if grouping.reads_operands(each))
-        keys |= {each.id: each for each in self.port.alternatives(with_operands)}
+        with_operands = (key for key, (_, text) in rows.items() if grouping.reads_operands(text))
+        rows |= {each.id: each[1:] for each in self.port.alternatives(with_operands)}
+        scope_of = cache(lambda row: grouping.scope(AlternativeKey(0, *row)))
         firsts: dict[AttributeScope, int] = {}
-        alike = {key: firsts.setdefault(grouping.scope(each), key) for key, each in keys.items()}
+        alike = {key: firsts.setdefault(scope_of(row), key) for key, row in rows.items()}
         return {key: None if first == key else first for key, first in alike.items()}
 
     def load(self, alternative_ids: Iterable[int]) -> None:

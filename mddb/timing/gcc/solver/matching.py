@@ -38,7 +38,7 @@ class Grouping:
         self._context = context
         self._inputs = inputs
         self._view = cache(self._find_view)
-        self._has_open_operands = cache(self._depends_on_operands)
+        self.reads_operands = cache(self._reads_operands)
         self._by_settings: dict[Hashable, _View] = {}
 
     @property
@@ -48,16 +48,13 @@ class Grouping:
         shown = {f"{each.name}({each.value}:{each.mode})" for each in tests}
         return " ".join(sorted({*self._inputs.attributes, *shown}))
 
-    def reads_operands(self, alternative: AlternativeKey) -> bool:
-        """Whether the inputs can depend on more of an alternative than its number and settings."""
-        if not self._view(alternative.settings).inputs or self._inputs.operand_tests:
-            return bool(self._inputs.operand_tests)
+    def _reads_operands(self, settings: str) -> bool:
+        """Whether the inputs can depend on the operands of an alternative with these settings."""
+        view = self._view(settings)
+        if self._inputs.operand_tests or not view.inputs:
+            return bool(view.inputs)
         # A default's tests of operands are often in a branch that these settings never take.
-        return self._has_open_operands(
-            self.scope(alternative._replace(operands="[]", choices="[]"))
-        )
-
-    def _depends_on_operands(self, scope: AttributeScope) -> bool:
+        scope = AttributeScope(self._context, view.settings, {}, None)
         nodes = (x for name in self._inputs.attributes for x in scope.values(name).cases.values())
         tested = set().union(*map(self._context.diagrams.support, nodes))
         return not tested.isdisjoint(self._context.operands.variables)
