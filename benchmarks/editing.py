@@ -22,6 +22,7 @@ _GOALS = {"riscv": 0.12, "aarch64": 0.25, "AArch64": 0.6}
 _SNAPSHOT_GOAL = 0.3
 _SHARED = "gcc/config/arm", "gcc/common", "gcc/*.md", "gcc/*.def", "gcc/recog.cc", "include"
 _LATENCY = re.compile(r'(define_insn_reservation "\w+" |\bLatency = )(\d+)')
+_FIRST_TYPE = re.compile(r'(define_insn_reservation [^;]*?eq_attr "type" ")\w+,')
 _INSTRW = re.compile(r"(?m)^def : InstRW<.*;$")
 
 
@@ -57,7 +58,8 @@ def editing(tree: Path, folder: Path, scratch: Path, *options: str) -> Iterator[
 
 
 def _with_another_class(text: str) -> str:
-    """The text without its first InstRW, or with one more reservation."""
+    """The text without its first InstRW, or with a narrower condition and a new reservation."""
     if _INSTRW.search(text):
         return _INSTRW.sub("", text, count=1)
+    text = _FIRST_TYPE.sub(r"\1", text, count=1)
     return f'{text}(define_insn_reservation "extra" 9 (const_int 1) "nothing")\n'

@@ -23,28 +23,27 @@ def raw_connection(connection: Connection) -> sqlite3.Connection:
 
 
 def insert(connection: Connection, table: Table, rows: Iterable[tuple[object, ...]]) -> None:
-    """Insert tuples that hold every column in order. Tuples are several times faster than dicts."""
-    batch = list(rows)
-    if not batch:
-        return
-    width = len(table.c)
-    if set(map(len, batch)) != {width}:
-        raise ValueError(f"a row for {table.name} does not have its {width} columns")
-    values: list[object] = []
-    for row in batch:
-        values += row
-    _execute(connection, table, values)
+    """Insert tuples that hold every column of the table, in its order."""
+    if columns := list(zip(*rows, strict=True)):
+        insert_columns(connection, table, dict(zip(table.c.keys(), columns, strict=True)))
 
 
 def insert_columns(
     connection: Connection, table: Table, columns: Mapping[str, Sequence[object]]
 ) -> None:
-    """Insert columns of equal length, by name. Any that is not given is null."""
+    """Insert columns of equal length, by name. A column that is not given is null."""
     names = table.c.keys()
-    values: list[object] = [None] * (len(names) * max(map(len, columns.values())))
-    for name, column in columns.items():
-        values[names.index(name) :: len(names)] = column
-    _execute(connection, table, values)
+    width = len(names)
+    values: list[object] = [math.nan] * (width * max(map(len, columns.values())))
+    for name, given in columns.items():
+        is_slow = table.c[name].nullable or isinstance(table.c[name].type, Boolean)
+        at = names.index(name)
+        values[at::width] = map(_QUICK_TO_BIND.get, given, given) if is_slow else given
+    step = _VALUES_PER_STATEMENT - _VALUES_PER_STATEMENT % width
+    whole = len(values) - len(values) % step
+    for size, start, stop in ((step, 0, whole), (width, whole, len(values))):
+        if chunks := [tuple(values[at : at + size]) for at in range(start, stop, size)]:
+            connection.exec_driver_sql(_statement(connection, table, size // width), chunks)
 
 
 def first_free_id(connection: Connection, table: Table) -> int:
@@ -58,20 +57,6 @@ def set_column(connection: Connection, column: Column[int], values: Mapping[int,
         f"UPDATE {column.table.name} SET {name} = ? WHERE id = ? AND {name} IS NOT ?",
         [(value, key, value) for key, value in values.items()],
     )
-
-
-def _execute(connection: Connection, table: Table, values: list[object]) -> None:
-    """Insert ``values``, which holds one row after another."""
-    width = len(table.c)
-    for at, column in enumerate(table.c):
-        if column.nullable or isinstance(column.type, Boolean):
-            given = values[at::width]
-            values[at::width] = map(_QUICK_TO_BIND.get, given, given)
-    step = _VALUES_PER_STATEMENT - _VALUES_PER_STATEMENT % width
-    whole = len(values) - len(values) % step
-    for size, start, stop in ((step, 0, whole), (width, whole, len(values))):
-        if chunks := [tuple(values[at : at + size]) for at in range(start, stop, size)]:
-            connection.exec_driver_sql(_statement(connection, table, size // width), chunks)
 
 
 def _statement(connection: Connection, table: Table, rows: int) -> str:

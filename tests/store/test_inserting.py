@@ -22,5 +22,5 @@ def test_values_survive(count):
 
 
 def test_a_short_row_does_not_shift_the_others():
-    with staging_database() as (_, connection), pytest.raises(ValueError, match="columns"):
+    with staging_database() as (_, connection), pytest.raises(ValueError, match=r"shorter|longer"):
         insert(connection, schedule, [(1, 2)])

@@ -13,22 +13,10 @@ from mddb.description.scheduling import Model, Timing, Unit
 from mddb.schema import derived
 from mddb.schema.instructions import alternative, role_use
 from mddb.schema.sources import Layer
-from mddb.store.inserting import ExpressionWriter, first_free_id, insert_columns, set_column
+from mddb.store.inserting import ExpressionWriter, first_free_id, insert, set_column
 from mddb.timing.llvm.declared import Ids, Leaves, SchedModels
 from mddb.timing.llvm.derive.variants import OperandRW
 from mddb.timing.llvm.resources import Resources
-
-# The columns of the rows that are collected for each table. Parents come first.
-_COLUMNS = {
-    derived.signature: "id source_id",
-    derived.schedule: "id model_id latency uops throughput begin_group end_group",
-    derived.schedule_write: "schedule_id position step class_id timing_id",
-    derived.schedule_read: "schedule_id position class_id forwarding_id",
-    derived.outcome: (
-        "signature_id model_id rank condition_id class_id timing_id schedule_id override_id"
-    ),
-    derived.class_model: "class_id model_id timing_id signature_id instructions overridden",
-}
 
 
 class OutcomeRow(NamedTuple):
@@ -113,10 +101,8 @@ class DerivedRows:
     def flush(self) -> None:
         self._expressions.flush()
         self._drop_unreached_schedules()
-        for table, names in _COLUMNS.items():
-            if rows := self._rows.pop(table, None):
-                columns = zip(names.split(), zip(*rows, strict=True), strict=True)
-                insert_columns(self._connection, table, dict(columns))
+        for table, rows in self._rows.items():
+            insert(self._connection, table, rows)
         set_column(self._connection, alternative.c.signature_id, self._signatures)
         of_alternative = select(alternative.c.signature_id).where(
             alternative.c.id == role_use.c.alternative_id
@@ -129,7 +115,7 @@ class DerivedRows:
 
     def _drop_unreached_schedules(self) -> None:
         """Drop the schedules that were made for cases which then proved impossible."""
-        at = _COLUMNS[derived.outcome].split().index("schedule_id")
+        at = derived.outcome.c.keys().index("schedule_id")
         reached = {row[at] for row in self._rows[derived.outcome]}
         for table in (derived.schedule, derived.schedule_write, derived.schedule_read):
             self._rows[table] = [row for row in self._rows[table] if row[0] in reached]
