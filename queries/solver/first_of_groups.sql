@@ -1,8 +1,10 @@
 -- Which alternatives of a source are the first of a group of alike ones?
 -- Parameters: source
 -- Columns: id
-SELECT a.id
-FROM instruction AS i
-JOIN alternative AS a ON a.instruction_id = i.id
-WHERE i.source_id = :source AND a.alike_id IS NULL
-ORDER BY a.id
+SELECT id
+FROM alternative
+WHERE instruction_id
+    BETWEEN (SELECT min(id) FROM instruction WHERE source_id = :source)
+    AND (SELECT max(id) FROM instruction WHERE source_id = :source)
+    AND alike_id IS NULL
+ORDER BY id

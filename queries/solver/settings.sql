@@ -1,8 +1,10 @@
--- Which values does any instruction of a source give each attribute?
+-- Which values does any instruction of a source give each attribute? A source's ids are
+-- consecutive, and every instruction has an alternative.
 -- Parameters: source
 -- Columns: attribute_id, value_id
-SELECT DISTINCT s.attribute_id, s.value_id
-FROM instruction AS i
-JOIN alternative AS a ON a.instruction_id = i.id
-JOIN attribute_setting AS s ON s.alternative_id = a.id
-WHERE i.source_id = :source
+WITH own AS (SELECT min(id) AS first, max(id) AS last FROM instruction WHERE source_id = :source)
+SELECT DISTINCT attribute_id, value_id
+FROM attribute_setting
+WHERE alternative_id
+    BETWEEN (SELECT min(id) FROM alternative WHERE instruction_id = (SELECT first FROM own))
+    AND (SELECT max(id) FROM alternative WHERE instruction_id = (SELECT last FROM own))
