@@ -127,27 +127,27 @@ class SideKeys:
         self.detail = 0
         self._side = side
         self._asked: dict[Question, None] = {}
-        # Few insns get as far as a question about both. Only those like them are keyed by it.
-        self._reached: list[tuple[HookInsn, Question]] = []
+        # Each insn's group after each question, and the number of each group with each answer.
+        self._groups: dict[HookInsn, list[int]] = {}
+        self._numbers: dict[tuple[int, Hashable], int] = {}
+        # Few insns get as far as a question about both. Only their groups are keyed by it.
+        self._reached: dict[HookInsn, dict[Question, None]] = {}
         self._of_both: dict[int, dict[Question, None]] = {}
-        self._groups: dict[HookInsn, int] = {}
-        self._numbers: dict[Hashable, int] = {}
 
     def answer(self, insn: HookInsn, asked: Question) -> Hashable:
         if asked not in self._asked and not insn.insn.is_line:
             self._asked[asked] = None
             self.detail += 1
-            reached, self._reached, self._of_both, self._groups = self._reached, [], {}, {}
-            for each in reached:
-                self.tell_apart(*each)
+            self._of_both = {}
+            for each, questions in self._reached.items():
+                self._of_both.setdefault(self._group(each), {}).update(questions)
         return insn.answer(asked)
 
     def tell_apart(self, insn: HookInsn, asked: Question) -> None:
         """Notes that a run on this insn has asked a question about both insns."""
         of_both = self._of_both.setdefault(self._group(insn), {})
         if asked not in of_both:
-            of_both[asked] = None
-            self._reached.append((insn, asked))
+            of_both[asked] = self._reached.setdefault(insn, {})[asked] = None
             self.detail += 1
 
     def key(self, insn: HookInsn) -> Hashable:
@@ -157,10 +157,13 @@ class SideKeys:
         return group, *(insn.part_in(each, self._side) for each in self._of_both.get(group, ()))
 
     def _group(self, insn: HookInsn) -> int:
-        if insn not in self._groups:
-            answers = tuple(map(insn.answer, self._asked))
-            self._groups[insn] = self._numbers.setdefault(answers, len(self._numbers))
-        return self._groups[insn]
+        """A number that is equal for insns with equal answers to the questions about one insn."""
+        groups = self._groups.setdefault(insn, [-1])
+        if len(groups) <= len(self._asked):
+            for asked in islice(self._asked, len(groups) - 1, None):
+                step = groups[-1], insn.answer(asked)
+                groups.append(self._numbers.setdefault(step, len(self._numbers)))
+        return groups[-1]
 
 
 class HookInsns:
