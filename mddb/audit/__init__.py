@@ -46,6 +46,8 @@ class JoinedFinding:
 
 @dataclass(frozen=True, kw_only=True)
 class FindingRow:
+    """One mistake in a source. ``also`` has the other findings that follow from it."""
+
     rule: str
     severity: Severity
     source: str

@@ -55,6 +55,7 @@ def _judge(
     copy: Source,
     edits: Sequence[Edit],
 ) -> Objections:
+    """Objects to a copy in which an edit's finding remains, or which has a new warning."""
     left = _cases(edited, copy)
     unmended = {
         edit: f"{key[1]} is still found after this edit: {edit.text}"

@@ -73,6 +73,7 @@ class _RegexSearch:
     def _mistyped(
         self, override: Override, regex: str, span: Span, kind: Literal["typo", "repeat"]
     ) -> RegexSlip | None:
+        """The slip if a branch is one character away from instructions with no InstRW."""
         before, branch, after = regex[: span[0]], regex[slice(*span)], regex[span[1] :]
         if kind == "repeat":
             edits = "|".join(f"{branch[:at]}.{branch[at + 1 :]}" for at in range(len(branch)))

@@ -30,7 +30,7 @@ class AuditedSource:
         self.memory: dict[object, Any] = {}
 
     def rows(self, query: str, **parameters: object) -> list[Any]:
-        """The rows of a query that has the parameter ``source``."""
+        """The rows of a query, whose parameter ``source`` is this source."""
         return self.db.rows(query, source=self.id, **parameters)
 
     def all(self, kind: type[Entity]) -> list[Entity]:

@@ -167,6 +167,7 @@ def compare(old: Facts, new: Facts, renames: Renames = NO_RENAMES) -> Iterator[C
 def compare_one(
     kind: str, subject: str, old: Fact | None, new: Fact | None, renames: Renames = NO_RENAMES
 ) -> Iterator[Change]:
+    """The changed fields of one fact, or its addition or removal if a side is None."""
     if old and new:
         for field in {**new.fields, **old.fields}:
             before, after = (spelled(fact.fields.get(field)) for fact in (old, new))

@@ -20,7 +20,7 @@ from mddb.timing.model import Scheduled
 
 
 class _Numbers(NamedTuple):
-    """One compiler's figures for a form: each latency with its line, and the ``chain`` ones."""
+    """One compiler's latencies for a form, each with its line, and those into the form itself."""
 
     latencies: dict[int, Place | None]
     chains: set[int]
@@ -34,7 +34,7 @@ class _Numbers(NamedTuple):
 
 
 def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], list[str]]:
-    """The forms on which the two have no figure in common, the commonest first, and notes."""
+    """The forms on which two compilers share no figure, the commonest first, and notes."""
     gcc, llvm = (old, new) if old.source.compiler == "gcc" else (new, old)
     paired = pairing(db, gcc, llvm)
     matched, apart = set(), []

@@ -102,6 +102,7 @@ class DraftUnits:
             self._declare(pool)
 
     def regexp(self, reservation: str, holds: Holds, divides: bool) -> str:
+        """A reservation's regexp. It declares the units that only this reservation needs."""
         parts = []
         for pool, start, cycles in holds:
             if not pool.name:

@@ -119,6 +119,7 @@ class _EditSearch:
         return [*self._given, *(part for edit in edits for part in edit.replacements)]
 
     def take(self, edits: Sequence[Edit]) -> None:
+        """Put each of the edits in ``taken`` or in ``refused``."""
         if not edits:
             return
         unmended, harm = self._objections([*self.taken, *edits])

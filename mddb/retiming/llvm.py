@@ -149,6 +149,7 @@ class WriteEditor:
         return None
 
     def _name(self, old: Timing, new: Retiming) -> str:
+        """An unused name for a retimed copy of a write, in the style of the old name."""
         if (old.id, new) not in self._names:
             named = "Write" if is_inline(old.sched_class or "") else old.sched_class or ""
             name = _renamed(named, old, new)

@@ -45,7 +45,7 @@ class _ClassDefinition(NamedTuple):
 
 
 def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
-    yield from _overlaps(target)
+    yield from _overlapping_instrws(target)
     plain, itin_rws = defaultdict(list), defaultdict(list)
     for class_id, model_id, *columns in target.rows("audit/repeated_definitions"):
         plain[class_id, model_id].append(_ClassDefinition(*columns))
@@ -55,10 +55,10 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
             itin_rws[class_id, model_of(each)].append(definition)
     for (class_id, model_id), definitions in (*plain.items(), *itin_rws.items()):
         if definitions[1:]:
-            yield from _repeated(target, class_id, model_id, definitions)
+            yield from _repeated_definition(target, class_id, model_id, definitions)
 
 
-def _repeated(
+def _repeated_definition(
     target: AuditedTarget, class_id: int, model_id: int, definitions: list[_ClassDefinition]
 ) -> Iterator[Finding]:
     name, model = target.classes[class_id].name, target.models[model_id].name
@@ -94,7 +94,7 @@ def _figures(target: AuditedTarget, definition: _ClassDefinition, model_id: int)
     return cases[0] if len(cases) == 1 else None
 
 
-def _overlaps(target: AuditedTarget) -> Iterator[Finding]:
+def _overlapping_instrws(target: AuditedTarget) -> Iterator[Finding]:
     first, known = target.winners, target.instructions
     findings: dict[tuple[str, str | None], Finding] = {}
     for loser in target.all(Override):
@@ -107,7 +107,7 @@ def _overlaps(target: AuditedTarget) -> Iterator[Finding]:
             and (loser.id in _refused(target) or _disagree(target, taken[key], loser))
         ]
         if lost:
-            finding = _overlap(target, loser, lost, loser.id in _refused(target))
+            finding = _overlap_finding(target, loser, lost, loser.id in _refused(target))
             findings.setdefault((finding.subject, finding.severity), finding)
     yield from findings.values()
 
@@ -141,7 +141,9 @@ def _disagree(target: AuditedTarget, one: Override, other: Override) -> bool:
     return len(lists) > 1 and len({target.numbers(each, model_of(one)) for each in lists}) > 1
 
 
-def _overlap(target: AuditedTarget, loser: Override, lost: list[int], is_refused: bool) -> Finding:
+def _overlap_finding(
+    target: AuditedTarget, loser: Override, lost: list[int], is_refused: bool
+) -> Finding:
     model_id = model_of(loser)
     taken = target.winners[model_id]
     members = sorted((target.instructions[key] for key in lost), key=lambda i: i.name)

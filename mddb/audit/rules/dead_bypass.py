@@ -60,7 +60,7 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
         if not all(live):
             by_dead_end[tuple(sides[bool(live[0])])].append(bypass)
         elif not (shared := _models(live[0]) & _models(live[1])):
-            yield _apart(bypass)
+            yield _without_shared_cpu(bypass)
         else:
             for side in live:
                 strays = [each for each in side if not each.models & shared]
@@ -89,7 +89,7 @@ def _names(ends: Iterable[InsnReservation]) -> str:
     return some(each.name for each in ends)
 
 
-def _apart(bypass: _DefineBypass) -> Finding:
+def _without_shared_cpu(bypass: _DefineBypass) -> Finding:
     ends = bypass.producers + bypass.consumers
     message = (
         f"The bypass of latency {bypass.latency} from {_names(bypass.producers)} to "
@@ -116,6 +116,7 @@ def _with_dead_end(ends: tuple[InsnReservation, ...], bypasses: list[_DefineBypa
 
 
 def _with_stray(stray: InsnReservation, bypasses: list[_DefineBypass]) -> Finding:
+    """The finding for a listed reservation that shares no CPU with the other end."""
     message = (
         f"{stray.name} is listed in {counted(len(bypasses), 'bypass')} whose other end shares no "
         "CPU with it. If a reservation of that CPU was meant, GCC schedules it without the bypass."
@@ -152,14 +153,15 @@ def _dead_advances(target: AuditedTarget) -> Iterator[Finding]:
         live = [each for each in advances if each.id in used["advance", model.id]]
         replaced = list(_replaced_writes(target, model, live, leaves))
         yield from replaced
-        told = {each for finding in replaced for each in finding.related}
-        starved = [a for a in live if a.producer_ids and leaves.isdisjoint(a.producer_ids)]
+        reported = {each for finding in replaced for each in finding.related}
+        without_write = [a for a in live if a.producer_ids and leaves.isdisjoint(a.producer_ids)]
         unread = [a for a in advances if a.model_id == model.id and a.id not in applied]
-        if idle := [each for each in starved if _read(each) not in told] + unread:
-            yield _idle(model, idle)
+        if unused := [each for each in without_write if _read(each) not in reported] + unread:
+            yield _never_applied(model, unused)
 
 
 def _unused_writes(target: AuditedTarget) -> Iterator[Finding]:
+    """Findings for ValidWrites that name a write which no instruction uses."""
     by_name = {each.name: each for each in target.classes.values()}
     for advance in target.all(Forwarding):
         if writes := [by_name[name] for name in sorted(advance.unused_writes)]:
@@ -190,8 +192,8 @@ def _replaced_writes(
             key for key, own in reached.items() if not own <= set(advance.producer_ids)
         ):
             by_missed[missed].append(advance)
-    for missed, waiting in by_missed.items():
-        reads, writes = list(map(_read, waiting)), [target.classes[key] for key in missed]
+    for missed, affected in by_missed.items():
+        reads, writes = list(map(_read, affected)), [target.classes[key] for key in missed]
         message = (
             f"The advance of {some(each.name for each in reads)} lists "
             f"{some(write.name for write in writes)}, which {model.name} resolves to "
@@ -208,7 +210,7 @@ def _replaced_writes(
         )
 
 
-def _idle(model: Model, advances: list[Forwarding]) -> Finding:
+def _never_applied(model: Model, advances: list[Forwarding]) -> Finding:
     reads = see(map(_read, advances))
     message = (
         f"The advance of {some(each.name for each in reads)} never applies on {model.name}: no "

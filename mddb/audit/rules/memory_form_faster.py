@@ -102,7 +102,7 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 def _register_reservations(
     port: AuditedPort, loads: set[int], plain: set[int], others: Mapping[int, _Values]
 ) -> dict[int, set[int]]:
-    """For each load's reservation, those that the same insns get with register operands."""
+    """For each reservation of a memory form, those that its insns get with register operands."""
     known = port.reservations
     alike = defaultdict(set)
     for key in plain:
@@ -130,10 +130,8 @@ def _without_load_unit(
     units = {each.class_id: port.units_taken[each.id] for each in port.all(Timing)}
     found: dict[int, tuple[set[int], set[str]]] = defaultdict(lambda: (set(), set()))
     for model_ids, members in port.model_groups.items():
-        own, others = (
-            {x.id: units[x.id] for x in members if x.id in ids} for ids in (loads, plain)
-        )
-        usual = _load_units(own.values(), others.values())
+        own = {each.id: units[each.id] for each in members if each.id in loads}
+        usual = _load_units(own.values(), [units[each.id] for each in members if each.id in plain])
         for key in own:
             if usual and usual.isdisjoint(units[key]):
                 found[key][0].update(model_ids)
@@ -145,7 +143,7 @@ def _faster_reservation(load: InsnReservation, slower: Sequence[InsnReservation]
     rivals = some(f"{each.name} ({each.latency})" for each in slower)
     message = (
         f"{load.name} takes {counted(load.latency or 0, 'cycle')} with an operand in memory, less "
-        f"than {rivals} on registers, so the scheduler expects its result too early."
+        f"than {rivals} on registers, so one of the two latencies is wrong."
     )
     shared = load.models & frozenset[int]().union(*(each.models for each in slower))
     return Finding(load.name, message, load.place, shared, see(slower))
@@ -162,7 +160,7 @@ def _reservation_without_load_unit(
 
 
 class _FormPair(NamedTuple):
-    """A memory form and its register form. ``transfers``: the latter moves between classes."""
+    """A memory form and its register form, which ``transfers`` if it changes register class."""
 
     memory: Instruction
     register: Instruction
@@ -185,7 +183,7 @@ class _DefaultTiming(NamedTuple):
 
 
 class _TimedPairs(NamedTuple):
-    """The timings of pairs of forms on one model, and of the quickest plain ``load``."""
+    """The timing that some pairs of forms have on a model, and that of its quickest ``load``."""
 
     memory: _DefaultTiming
     register: _DefaultTiming
@@ -225,20 +223,19 @@ def _result_class(target: AuditedTarget, instruction: Instruction) -> str | None
 
 
 def _transfers(target: AuditedTarget, instruction: Instruction) -> bool:
-    """Whether its first operand and its last register are of different register classes."""
+    """Whether an instruction's first operand and last register differ in register class."""
     own = [each.reg_class for each in target.operands[instruction.id]]
     return bool(own and own[0]) and own[0] != [*filter(None, own)][-1]
 
 
 def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
-    """The memory forms paired with the register forms (m for r in the name), in alike groups."""
+    """Each memory form with its register form, in groups that are timed alike on any model."""
     known = {i.name: i for i in target.instructions.values() if not i.has("MayStore")}
     pairs = defaultdict(list)
     for name, memory in known.items():
         for letter in _MEMORY_LETTER.finditer(name) if memory.has("MayLoad") else ():
-            twin = known.get(
-                name[: letter.start()] + _REGISTER_LETTERS[letter[0]] + name[letter.end() :]
-            )
+            at = letter.start()
+            twin = known.get(name[:at] + _REGISTER_LETTERS[letter[0]] + name[at + 1 :])
             if twin and not twin.has("MayLoad") and mnemonic_of(twin) == mnemonic_of(memory) != "":
                 signatures = signature_of(memory), signature_of(twin)
                 reg_class, transfers = _result_class(target, twin), _transfers(target, twin)
@@ -251,7 +248,7 @@ def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
 def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
     """By register class, the signatures of the loads whose own write is named as a load.
 
-    One with a second result, such as a gather, is no plain load, whatever write it borrows.
+    A load with a second result, such as a gather, is left out whatever write it has.
     """
     named = {key for key, each in target.classes.items() if "load" in words(each.name)}
     found = defaultdict(set)
@@ -277,15 +274,14 @@ def _resources(target: AuditedTarget) -> dict[int, set[str]]:
 
 
 def _schedules(target: AuditedTarget, model_id: int, wanted: set[int]) -> dict[int, _DefaultTiming]:
+    """The default timing of some signatures on a model, without the placeholders."""
     by_timing = _resources(target)
     firsts: dict[int, Related] = {}
     units: dict[int, set[str]] = defaultdict(set)
-    for schedule, timing, write, where in target.db.rows("audit/schedule_timings", model=model_id):
+    for schedule, timing, write, where in target.rows("audit/schedule_timings", model=model_id):
         firsts.setdefault(schedule, Related(write, where))
         units[schedule] |= by_timing.get(timing, set())
-    rows = target.db.rows(
-        "audit/default_schedules", signatures=json.dumps([*wanted]), model=model_id
-    )
+    rows = target.rows("audit/default_schedules", signatures=json.dumps([*wanted]), model=model_id)
     return {
         signature: _DefaultTiming(
             firsts[key].name,
@@ -325,7 +321,7 @@ def _faster_write(cases: Sequence[_TimedPairs]) -> Finding:
     examples = ((case, pair) for case in cases for pair in case.pairs)
     case, pair = min(examples, key=lambda example: example[1].transfers)
     message = (
-        f"{_gives(case, pair)}, less than the {case.register.latency} of {pair.register.name},"
+        f"{_opening(case, pair)}, less than the {case.register.latency} of {pair.register.name},"
         " so one of the two is scheduled wrongly."
     )
     finding = _finding(case.memory.name, message, case.memory.place, cases)
@@ -340,14 +336,14 @@ def _shorter_than_a_load(cases: Sequence[_TimedPairs]) -> Finding:
     if case.memory.latency < case.memory.advance:
         bounds.append(f"the {case.memory.advance} by which it reads its other input late")
     message = (
-        f"{_gives(case, case.pairs[0])}, less than {' and '.join(bounds)}, so the scheduler expects"
-        " its result before the load is done."
+        f"{_opening(case, case.pairs[0])}, less than {' and '.join(bounds)}, so the scheduler"
+        " expects its result before the load is done."
     )
     subject = f"load time of {case.memory.name} on {case.model.name}"
     finding = _finding(subject, message, case.memory.place, cases)
     series = Series(f"load times on {case.model.name}", "writes")
     # A write that was given no load part is short and takes no load unit: one slip.
-    return finding._replace(slips=_lines(cases), effect=True, series=series)
+    return finding._replace(slips=_slip_keys(cases), effect=True, series=series)
 
 
 def _write_without_load_unit(cases: Sequence[_TimedPairs]) -> Finding:
@@ -361,15 +357,16 @@ def _write_without_load_unit(cases: Sequence[_TimedPairs]) -> Finding:
     )
     where = instruction.place if is_shared else case.memory.place
     finding = _finding(f"load unit of {case.memory.name}", message, where, cases)
-    return finding._replace(slips=_lines(cases))
+    return finding._replace(slips=_slip_keys(cases))
 
 
-def _lines(cases: Sequence[_TimedPairs]) -> list[tuple[str, str | None]]:
-    """The ``slips`` keys that join the findings whose writes one line defines."""
+def _slip_keys(cases: Sequence[_TimedPairs]) -> list[tuple[str, str | None]]:
+    """The ``slips`` keys by which findings about writes of one line are joined."""
     return [*dict.fromkeys(("load part", case.memory.place) for case in cases)]
 
 
-def _gives(case: _TimedPairs, pair: _FormPair) -> str:
+def _opening(case: _TimedPairs, pair: _FormPair) -> str:
+    """The first words of a message about a memory form's latency."""
     return (
         f"On {case.model.name}, {case.memory.name} gives {pair.memory.name}"
         f" {counted(case.memory.latency, 'cycle')} with an operand in memory"

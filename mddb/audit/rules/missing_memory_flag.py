@@ -63,7 +63,7 @@ _Instructions = Mapping[int, Instruction]
 
 
 class _Sign(NamedTuple):
-    """Evidence that an instruction accesses memory. Only a ``named`` class tells which ``flag``."""
+    """Evidence of a memory access: a class ``named`` for a ``flag``, the text, or an operand."""
 
     named: str | None = None
     flag: str | None = None
@@ -100,6 +100,7 @@ def _is_hint(instruction: Instruction) -> bool:
 
 
 def _usually(users: Sequence[Instruction], *flags: str) -> bool:
+    """Whether most of these instructions have one of the flags."""
     return sum(each.has(*flags) for each in users) >= max(1, USUAL_SHARE * (len(users) - 1))
 
 
@@ -124,6 +125,7 @@ def _swaps(instruction: Instruction) -> bool:
 
 
 def _by_text(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
+    """The instructions without a flag that have a register in brackets, like an address."""
     users = defaultdict(list)
     for each in known.values():
         text = each.alternatives[0].asm or ""
@@ -144,6 +146,7 @@ def _by_text(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int,
 
 
 def _by_operand(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
+    """The instructions without a flag that have a memory operand."""
     users = defaultdict(list)
     for each in known.values():
         for operand_type in _memory_operands(target.operands[each.id]):
@@ -158,6 +161,7 @@ def _by_operand(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[i
 
 
 def _by_class(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
+    """The instructions whose class is named as a load or a store, but that lack that flag."""
     users = defaultdict(list)
     for each in known.values():
         for key in {*each.class_ids, each.itinerary_id}:

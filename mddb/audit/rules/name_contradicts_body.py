@@ -88,6 +88,7 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
 
 
 def _findings(claims: list[_NameClaim]) -> Iterator[Finding]:
+    """A finding for each name with a false claim, of a kind that names usually keep to."""
     made = Counter(claim.kind for claim in claims)
     kept = Counter(claim.kind for claim in claims if claim.instead is None)
     broken = defaultdict(list)
@@ -117,6 +118,7 @@ def _number_claims(
     uops: int | None,
     units: Collection[str],
 ) -> Iterator[_NameClaim]:
+    """The claims of a name about the latency, the micro-ops and the units."""
     path = where.path
     for pattern, what, number in (_LATENCY, "latency", latency), (_UOPS, "micro-op count", uops):
         matches = list(pattern.finditer(name))
@@ -131,6 +133,7 @@ def _number_claims(
 
 
 def _value_claims(port: AuditedPort) -> Iterator[_NameClaim]:
+    """The claims of reservations' names about the values of attributes that they test."""
     attributes, tests = port.solver.port.attributes, port.tested
     uses = {name for names in tests.values() for name in names}
     folded = {name: {value.lower() for value in attributes[name].values} for name in uses}

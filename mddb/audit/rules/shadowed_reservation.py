@@ -97,7 +97,7 @@ def _finding(port: AuditedPort, group: Sequence[_Hidden]) -> Finding:
     causes = [each.id for each in takers if each.id in untested(port)]
     return Finding(
         first.cause if group[1:] else first.loser.name,
-        f"{_fault(group, losers, takers)} {cause}. {_effect(group)}",
+        f"{_what_hides(group, losers, takers)} {cause}. {_consequence(group)}",
         edited.place,
         related=see(losers if group[1:] or edited != first.loser else (), takers),
         severity="note" if is_harmless and not isinstance(repair, Retest) else None,
@@ -107,7 +107,7 @@ def _finding(port: AuditedPort, group: Sequence[_Hidden]) -> Finding:
     )
 
 
-def _fault(
+def _what_hides(
     group: Sequence[_Hidden], losers: list[InsnReservation], takers: list[InsnReservation]
 ) -> str:
     one, one_taker = len(losers) == 1, len(takers) == 1
@@ -122,7 +122,7 @@ def _fault(
     )
 
 
-def _effect(group: Sequence[_Hidden]) -> str:
+def _consequence(group: Sequence[_Hidden]) -> str:
     if all(hidden.harmless for hidden in group):
         return "Latency and units are the same."
     if all(taker.latency == hidden.loser.latency for hidden in group for taker in hidden.takers):

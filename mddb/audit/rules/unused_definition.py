@@ -71,6 +71,7 @@ def _untaken(units: Sequence[Related]) -> Finding:
 
 
 def _reservations(port: AuditedPort) -> Iterator[Finding]:
+    """Findings for the reservations that are neither dead nor used by any insn."""
     groups: dict[tuple[_Asked, bool], list[FindingCase[Related]]] = defaultdict(list)
     for each in port.reservations.values():
         if each.reached or each.id in port.dead:

@@ -15,6 +15,8 @@ _MAY_WRITE = ("unspec", "asm_", "call", "pre_", "post_")
 
 
 class _AlternativeAccess(NamedTuple):
+    """An alternative's type, and whether its constraints force or allow a store or a load."""
+
     name: str
     where: Place
     set_at: Place

@@ -48,6 +48,7 @@ class WriteChecks:
         )
 
     def _slow_base(self, given: Assignment) -> Misalignment | None:
+        """The misalignment if a load's base update is slower than the loaded value."""
         roles = [operand.role for operand in given.group.operands.defs[: len(given.writes)]]
         if not (given.group.operands.loads and "base" in roles and "value" in roles):
             return None
@@ -113,6 +114,7 @@ class WriteChecks:
         return self._landings[key][landing] - ((given.origin, landing) in self._lists[key])
 
     def _unwritten(self, given: Assignment) -> Misalignment | None:
+        """The misalignment if the writes end before the defs do."""
         operands, writes = given.group.operands, given.writes
         bare = [each for each in operands.defs[len(writes) :] if each.role in ("value", "base")]
         if not bare:
@@ -135,6 +137,7 @@ class WriteChecks:
         return Misalignment("def without a write", severity, text, is_slight)
 
     def _slowest_unused(self, given: Assignment) -> Misalignment | None:
+        """The misalignment if the slowest write is past the last def."""
         operands, cycles = given.group.operands, [write.cycles for write in given.writes]
         slowest = cycles.index(max(cycles))
         if operands.variadic or slowest < len(operands.defs) or operands.landing(0) != "result":

@@ -135,6 +135,7 @@ def _explicit(operands: tuple[DefOrUse, ...]) -> dict[int, DefOrUse]:
 
 
 def _on_defs(operands: DefsAndUses, cycles: Ids) -> Misalignment | None:
+    """The misalignment if a def has no operand cycle, or a base update comes after the load."""
     defs = _explicit(operands.defs)
     if bare := [operand for number, operand in defs.items() if number >= len(cycles)]:
         text = f"the cycles {list(cycles)} end before the def {bare[0].name}, {_FALLBACK}"

@@ -115,6 +115,7 @@ class Misalignment(NamedTuple):
 
 @remembered
 def assignments(target: AuditedTarget) -> tuple[list[Assignment], ItineraryUsers]:
+    """The writes and reads that each group gets on each model, and each itinerary's groups."""
     outcomes = target.rows("audit/llvm_outcomes")
     if not outcomes:
         return [], {}
