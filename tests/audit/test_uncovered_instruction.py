@@ -149,3 +149,13 @@ def test_an_alternative_that_the_cpu_cannot_enable_is_exempt(real):
     warned = {name for row in rows if row.severity == "warning" for name in related(row)}
     assert warned
     assert "sse_cvtsi2ss" not in warned
+
+
+def test_a_long_list_of_types_is_cut_in_the_message_and_whole_in_the_subject(described):
+    types = [f"t{number:02}" for number in range(15)]
+    text = HEAD.replace("load,store", ",".join(["load,store", *types]))
+    for number, name in enumerate(types, 10):
+        text += f'(define_insn "{name}" [(const_int {number})] "" "x" [(set_attr "type" "{name}")])'
+    [found] = findings(described(text + reservation("all", type="alu,div,load,store")), RULE)
+    assert ",".join(types) in found.subject
+    assert "t10,t11 (3 more), so the scheduler" in found.message

@@ -21,6 +21,7 @@ from mddb.timing.gcc.solver.values import Values
 
 # Past this many combinations of values, a gap is put down to its conditions as a whole.
 MOST_COMBINATIONS = 1000
+_MOST_SHOWN = 12
 
 # Values that stand for no particular instruction, or for one with no result to wait for.
 _PLACEHOLDERS = re.compile(
@@ -344,6 +345,12 @@ def _asked(port: AuditedPort, gaps: Sequence[_ReservationGap]) -> str:
     return f"{asked} in part" if gaps[0].cause.by_test else asked
 
 
+def _listed(values: Sequence[str]) -> str:
+    """Some values for a message. The finding's subject has them all."""
+    text, more = ",".join(values[:_MOST_SHOWN]), len(values[_MOST_SHOWN:])
+    return f"{text} ({more} more)" if more else text
+
+
 def _finding(port: AuditedPort, slip: int | None, cases: Sequence[_UncoveredInsns]) -> Finding:
     if sure := {(id(case.gap), case.model_id) for case in cases if not case.unsure}:
         cases = [case for case in cases if (id(case.gap), case.model_id) in sure]
@@ -361,7 +368,7 @@ def _finding(port: AuditedPort, slip: int | None, cases: Sequence[_UncoveredInsn
         sorted(members, key=lambda x: (-spread[x.id], len(x.condition or ""), x.name, x.id))
     )
     near = see(*(gap.near for gap in gaps))
-    shown = " and ".join(f"{name} {','.join(values)}" for name, values in _values(port, gaps))
+    shown = " and ".join(f"{name} {_listed(values)}" for name, values in _values(port, gaps))
     # Iterators can give several insns one name.
     names = list(dict.fromkeys(each.name for each in insns))
     which = f"{counted(len(names), 'insn')}: {some(names, 3)}"
