@@ -4,7 +4,7 @@ import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -18,9 +18,6 @@ from mddb.cli.terminal import styled
 from mddb.database import Database, file_locations
 from mddb.limits import collector_paused
 from mddb.names import counted, cpus_text, some
-
-if TYPE_CHECKING:
-    pass
 
 _FINDINGS_STATUS = 1
 

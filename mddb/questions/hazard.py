@@ -36,6 +36,7 @@ from mddb.timing.issuing import BUSY, NEVER, Issue, Issuer, Obstacle, cause_of, 
 from mddb.timing.model import SOLE_OPERAND, SchedInsn, Scheduled, TimingModel
 
 UNKNOWN = "unknown"
+NEVER_NOTE = "'never' goes by the automata alone; a port's hooks may issue insns that make room"
 _MOST_UNITS = 8
 MAX_PAIRS = 100_000
 
@@ -138,9 +139,14 @@ def hazard(
                 f"the terms match more than {MAX_PAIRS:,} pairs; narrow them, or give --cpu"
             )
     shared: Shared[_Hazard] = Shared()
+    unrated: list[str] = []
     for cpu_group, insns, merged in work:
         for part, model in by_issue_rate(scope, cpu_group, chain(*insns)):
-            notes += model.pipeline.notes
+            if not (scope.cpus or model.pipeline.issue_width) and model.source.compiler == "gcc":
+                unrated += model.cpu_group.cpus  # they share one note
+                notes += timing_model(db, part._replace(cpus=())).pipeline.notes
+            else:
+                notes += model.pipeline.notes
             add = _add_by_answer if merged else _add_each_pair
             add(shared, part, model, insns, assumed)
     guesses = resolved[0].guesses, resolved[1].guesses
@@ -151,6 +157,11 @@ def hazard(
         )
         for row in _rows(scope, found, on, guesses, assumed if explain else None)
     ]
+    if unrated:
+        notes.append(f"no issue rate is known for {some(unrated)}, so only units limit issue there")
+    in_gcc = {source.name for source in scope.sources if source.compiler == "gcc"}
+    if any(row.cause == NEVER and row.source in in_gcc for row in rows):
+        notes.append(NEVER_NOTE)
     if not any(each.cpu_group.cpus for each in met) and any(s.cpu_count for s in scope.sources):
         notes.append("no CPU has both '{}' and '{}'".format(*terms))
     notes += [*caveats(scope, sources_of(met)), *unused_assumptions(assumed)]

@@ -17,7 +17,7 @@ from mddb.conditions.text import c_text
 from mddb.description.place import Place
 from mddb.errors import QueryError
 from mddb.names import some
-from mddb.questions.hazard import by_issue_rate
+from mddb.questions.hazard import NEVER_NOTE, by_issue_rate
 from mddb.questions.sharing import row_cpus
 from mddb.terms.resolve import resolve
 from mddb.terms.term import PRODUCER
@@ -94,6 +94,8 @@ def simulate(
         raise QueryError(f"the issue rate differs among {names}; choose one with --cpu")
     if not has_cpus:
         notes += _beyond_the_rate(model, issues)
+    if issues[-1].cycle is None and model.source.compiler == "gcc":
+        notes.append(NEVER_NOTE)
     rows, previous = [], 0
     for index, (term, issue) in enumerate(zip_longest(sequence, issues)):
         insn, outcome = case = case_of[term]

@@ -138,3 +138,9 @@ def test_the_issue_rate_applies_without_a_cpu(real):
     assert db.hazard("cortex_a53_alu", "cortex_a53_alu")[0].delay == 0
     with pytest.raises(QueryError, match="issue rate differs among"):
         db.simulate("alu", "alu", cpu=["cortex-a35", "cortex-a53"])
+
+
+def test_never_is_not_said_of_the_ports_hooks(real):
+    rows = real("gcc/mips").hazard("alu", "alu", cpu="loongson2e")
+    assert [(row.delay, row.cause) for row in rows] == [(None, "never")]
+    assert any("automata alone" in note for note in rows.notes)
