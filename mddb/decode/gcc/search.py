@@ -41,14 +41,9 @@ class LineText(NamedTuple):
         return f"{self.mnemonic} {self.operands}".strip()
 
 
-class InsnSpan(NamedTuple):
-    """The insns that some lines can be, and the number of lines that they take."""
-
-    insns: Sequence[DecodedInsn]
-    length: int = 1
-
-
 _ByOperands = Mapping[str, Sequence[Template]]
+# The insns that some lines can be, and the number of lines that they take.
+_Span = tuple[Sequence[DecodedInsn], int]
 
 
 class TemplateSearch:
@@ -123,13 +118,13 @@ class TemplateSearch:
         listed = self.port.syntax.suffixes.items()
         return [x for pattern, own in listed if re.fullmatch(pattern, mnemonic) for x in own]
 
-    def sequence(self, text: LineText, following: Sequence[LineText]) -> InsnSpan:
+    def sequence(self, text: LineText, following: Sequence[LineText]) -> _Span:
         """The insns that print this line and some of the next."""
         _, sequences = self._templates(text.mnemonic, text.dialect)
         return self._longest(sequences, text, following, True)
 
     def part_of_sequence(self, text: LineText) -> list[DecodedInsn]:
-        """The insns that print this line first of several, or else later."""
+        """The insns whose first line of several is this line; failing that, a later line."""
         for spelling in self._spellings(text):
             _, sequences = self._templates(spelling.mnemonic, spelling.dialect)
             if insns := list(self._insns(sequences, spelling, (), True)):
@@ -150,7 +145,7 @@ class TemplateSearch:
     def among(
         self, templates: Sequence[Template], text: LineText, following: Sequence[LineText]
     ) -> list[DecodedInsn]:
-        """The insns that print the line by one of these templates, given that one of them did."""
+        """The insns that print the line by these templates, of which ``-dp`` says that one did."""
         own = [each for each in templates if each.dialect in (None, text.dialect) and each.mnemonic]
         spellings = [
             (x, [t for t in own if t.mnemonic == x.mnemonic]) for x in self._spellings(text)
@@ -158,7 +153,7 @@ class TemplateSearch:
         attempts = [(*each, strict) for strict in (True, False) for each in spellings if each[1]]
         for spelling, fitting, strict in (*attempts, (text, own, False)):
             candidates = _by_operands(fitting)
-            insns = self._longest(candidates, spelling, following, strict).insns
+            insns, _ = self._longest(candidates, spelling, following, strict)
             if insns := insns or list(self._insns(candidates, spelling, (), strict)):
                 return self.likeliest(insns)
         return []
@@ -166,6 +161,7 @@ class TemplateSearch:
     def insn(
         self, alternative: InsnAlternative, binding: Binding, text: LineText | None
     ) -> DecodedInsn:
+        """An alternative's insn, with the operands that are bound."""
         operands, codes, listed = binding
 
         def body() -> Rtx:
@@ -214,7 +210,7 @@ class TemplateSearch:
         return list(found.values())
 
     def _templates_of(self, mnemonic: str, dialect: int) -> tuple[_ByOperands, _ByOperands]:
-        """A mnemonic's templates of one instruction, and of several. A size suffix is optional."""
+        """A mnemonic's templates that print one instruction, and those that print several."""
         found = self.port.templates(mnemonic)
         exact = {
             x.alternative_id for x in found if x.mnemonic == mnemonic and x.dialect != 1 - dialect
@@ -229,7 +225,8 @@ class TemplateSearch:
 
     def _longest(
         self, templates: _ByOperands, text: LineText, following: Sequence[LineText], strict: bool
-    ) -> InsnSpan:
+    ) -> _Span:
+        """The insns whose templates print this line and the most of the following lines."""
         found: defaultdict[int, list[DecodedInsn]] = defaultdict(list)
         for operands, group in templates.items():
             if not following or not self._hole_texts(operands, text):
@@ -241,11 +238,12 @@ class TemplateSearch:
                         {operands: [template]}, text, further, strict
                     )
         length = max((length for length, insns in found.items() if insns), default=1)
-        return InsnSpan(found[length], length)
+        return found[length], length
 
     def _further(
         self, lines: Sequence[str], following: Sequence[LineText]
     ) -> list[HoleTexts] | None:
+        """How the following lines fill a template's further lines; None if they cannot."""
         if len(lines) > len(following):
             return None
         further = []
@@ -265,6 +263,7 @@ class TemplateSearch:
     def _insns(
         self, templates: _ByOperands, text: LineText, further: Sequence[HoleTexts], strict: bool
     ) -> Iterator[DecodedInsn]:
+        """An insn for each alternative that can print the line by one of the templates."""
         seen: set[tuple[int, str | None]] = set()
         # A template that is all unknown fits anything, so it only counts if no other does.
         for operands, group in sorted(templates.items(), key=lambda x: x[0] == UNKNOWN_TEXT):
@@ -272,19 +271,22 @@ class TemplateSearch:
                 return
             for filled in self._hole_texts(operands, text):
                 for template in group:
-                    key = template.alternative_id, template.implies
-                    whole = sum(further, filled)
-                    binding = key not in seen and self.binder.bind(
-                        template, whole, text.dialect, strict
-                    )
-                    if binding:
-                        insn = self.insn(self.port.alternative(key[0]), binding, text)
-                        insn.guesses = guesses(insn.alternative, whole, binding.codes) - _clears(
-                            insn, whole
-                        )
-                        if not strict or (self.is_enabled(insn) and not self._writes_zero(insn)):
-                            seen.add(key)
-                            yield insn
+                    key, whole = (template.alternative_id, template.implies), sum(further, filled)
+                    if key not in seen and (insn := self._bound(template, whole, text, strict)):
+                        seen.add(key)
+                        yield insn
+
+    def _bound(
+        self, template: Template, filled: HoleTexts, text: LineText, strict: bool
+    ) -> DecodedInsn | None:
+        """The insn with these texts in its template's holes, if the port allows it."""
+        if (binding := self.binder.bind(template, filled, text.dialect, strict)) is None:
+            return None
+        insn = self.insn(self.port.alternative(template.alternative_id), binding, text)
+        if strict and (not self.is_enabled(insn) or self._writes_zero(insn)):
+            return None
+        insn.guesses = guesses(insn.alternative, filled, binding.codes) - _clears(insn, filled)
+        return insn
 
     def _writes_zero(self, insn: DecodedInsn) -> bool:
         """Whether the insn sets a constant register, which no insn of GCC's does."""
@@ -331,11 +333,10 @@ def _by_operands(templates: Iterable[Template]) -> _ByOperands:
 
 
 def guesses(alternative: InsnAlternative, filled: HoleTexts, codes: Container[int]) -> int:
-    """How much must be taken on trust to believe that the alternative printed a line.
+    """The number of reasons to doubt that an alternative printed a line.
 
-    Each of these counts: text that is not plainly an operand, an operand or operator that the
-    line does not show, and a pattern that only one expander makes. The mnemonic shows the
-    operators in ``codes``.
+    They are: text that is not plainly an operand, an operand or operator that the line does not
+    show, and an ``unspec`` or a barrier. The mnemonic shows the operators in ``codes``.
     """
     printed = {hole.number for hole, _ in filled}
     guessed = sum(bool(text) and (hole.number is None or hole.computed) for hole, text in filled)
@@ -345,7 +346,7 @@ def guesses(alternative: InsnAlternative, filled: HoleTexts, codes: Container[in
 
 
 def register_rank(port: StoredPort, operands: Iterable[InsnOperand]) -> tuple[bool, int]:
-    """Whether any register is not a general one, and how unusual their modes are there."""
+    """Whether any operand is not in a general register, and how unusual the modes are."""
     registers = [each for each in operands if each.kinds & REGISTER]
     general = [not each.registers or bool(each.registers & port.general) for each in registers]
     places = map(_place_of_mode, (each.mode for each in registers), general)

@@ -6,6 +6,7 @@ own RTL is built only if the port's C turns out to need it.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -45,24 +46,39 @@ class _Word(NamedTuple):
     integer: int | None = None
 
 
+class _Values(NamedTuple):
+    """What sets a line apart from the others of its shape. No list has an item twice."""
+
+    names: list[str]
+    registers: list[int]
+    integers: list[int]
+
+
 @dataclass
 class _Family:
-    """The lines that are spelled alike, and what decoding them has tested so far.
+    """The lines that are spelled alike, split into shapes by all that decoding them has tested.
 
     ``masks`` are classes of registers, and ``pinned`` the positions of integers whose values count.
     """
 
     masks: frozenset[int] = frozenset()
-    pinned: tuple[int, ...] = ()
+    pinned: frozenset[int] = frozenset()
     shapes: dict[Hashable, "_Shape"] = field(default_factory=dict)
 
-    def key(self, registers: Sequence[int], integers: Sequence[int]) -> Hashable:
-        classes = [_classes(self.masks, number) for number in registers]
-        return *classes, *[integers[position] for position in self.pinned]
+    def key(self, values: _Values) -> Hashable:
+        classes = [_classes(self.masks, number) for number in values.registers]
+        return *classes, *[values.integers[position] for position in self.pinned]
+
+    def add(self, shape: "_Shape", masks: set[int], pinned: set[int]) -> None:
+        if not (masks <= self.masks and pinned <= self.pinned):
+            self.masks, self.pinned = self.masks | masks, self.pinned | pinned
+            self.shapes = {self.key(each.values): each for each in self.shapes.values()}
+        self.shapes[self.key(shape.values)] = shape
 
 
 @cache
 def _classes(masks: frozenset[int], register: int) -> frozenset[int]:
+    """The masks that include a register."""
     return frozenset(mask for mask in masks if mask >> register & 1)
 
 
@@ -71,38 +87,32 @@ class Shapes:
 
     def __init__(self, search: TemplateSearch) -> None:
         self._search = search
-        self._families: dict[Hashable, _Family] = {}
+        self._families: dict[Hashable, _Family] = defaultdict(_Family)
         self._word = cache(self._read_word)
         self._literals = cache(self._words_in_templates)
         port, parser = search.port, search.parser
         respellings = [f"(?:{pattern})" for pattern, _ in port.syntax.respellings]
         self._is_respelled = re.compile("|".join(respellings) or "(?!)").search
         self._fixed = parser.constant | {port.constant(x) for x in SHARED_REGISTERS.values()}
-        self.skeletons: dict[Hashable, _Skeleton] = {}
+        self.skeletons: dict[Hashable, _Shape] = {}
         # C is taken to tell registers apart only by their classes, or if they are named for a role.
         named = (1 << n for n, name in parser.names.items() if not _DIGITS.search(name))
         self.classes = frozenset([*port.masks.values(), *named])
 
     def decoded(self, text: LineText, evidence: Hashable, decode: Callable[[], Decoded]) -> Decoded:
         """The result of ``decode``, which must depend only on the text and the ``evidence``."""
-        spelling, names, registers, integers = self._split(text)
-        if (family := self._families.get((spelling, evidence))) is None:
-            family = self._families[spelling, evidence] = _Family()
-        elif shape := family.shapes.get(family.key(registers, integers)):
-            return shape.renamed(names, registers, integers)
-        self._search.binder.tested = Tested()
-        shape = _Shape(self, decode(), names, registers, integers)
-        masks, pinned = self._tested(shape, self._search.binder.tested)
-        if not (masks <= family.masks and pinned.issubset(family.pinned)):
-            family.masks, family.pinned = family.masks | masks, (*pinned.union(family.pinned),)
-            known = family.shapes.values()
-            family.shapes = {family.key(x.registers, x.integers): x for x in known}
-        family.shapes[family.key(registers, integers)] = shape
-        return shape.renamed(names, registers, integers)
+        spelling, values = self._split(text)
+        family = self._families[spelling, evidence]
+        if (shape := family.shapes.get(family.key(values))) is None:
+            self._search.binder.tested = Tested()
+            shape = _Shape(self, decode(), values)
+            family.add(shape, *self._tested(shape, self._search.binder.tested))
+        return shape.line(values)
 
     def alone(self, decoded: Decoded) -> Decoded:
-        """A line that shares its insns with no other, as one whose RTL is given."""
-        return _Shape(self, decoded, [], [], []).renamed([], [], [])
+        """A line that shares its insns with no other, such as a line whose RTL is given."""
+        values = _Values([], [], [])
+        return _Shape(self, decoded, values).line(values)
 
     def is_interchangeable(self, register: int | None) -> bool:
         """Whether a register is one of several that could serve, unlike the flags or the stack."""
@@ -110,11 +120,9 @@ class Shapes:
             return False
         return any(mask.bit_count() > 1 for mask in _classes(self.classes, register))
 
-    def _split(self, text: LineText) -> tuple[Hashable, list[str], list[int], list[int]]:
-        """How a line is spelled, and its distinct names of registers, registers and integers."""
-        names: list[str] = []
-        registers: list[int] = []
-        integers: list[int] = []
+    def _split(self, text: LineText) -> tuple[Hashable, _Values]:
+        """How a line is spelled, with its registers, integers and symbols taken out."""
+        names, registers, integers = values = _Values([], [], [])
         parts: list[Any] = _WORD.split(text.operands)
         literals, respelled = self._literals(text.mnemonic), self._is_respelled(text.whole)
         for place in range(1, len(parts), 2):
@@ -130,13 +138,12 @@ class Shapes:
                 parts[place] = kind, _position(integers, integer)
         if not (names or respelled) and self._is_symbol(text.operands, literals):
             parts = []
-        return (text.mnemonic, text.dialect, text.flags, *parts), names, registers, integers
+        return (text.mnemonic, text.dialect, text.flags, *parts), values
 
     def _is_symbol(self, operands: str, literals: set[str]) -> bool:
         found = _SYMBOL.fullmatch(operands)
-        return bool(
-            found and not (found[1] in literals or self._search.parser.is_register(found[1]))
-        )
+        word = found[1] if found else ""
+        return bool(word) and word not in literals and not self._search.parser.is_register(word)
 
     def _read_word(self, word: str) -> _Word:
         port, parser = self._search.port, self._search.parser
@@ -153,7 +160,7 @@ class Shapes:
             number = int(digits)
             if number not in _SHARED_INTEGERS and number.bit_length() not in _MODE_BITS:
                 return _Word(word == digits, integer=number)
-        return _Word(".l0" if _LABEL.fullmatch(word) else word)
+        return _Word(f"{word[0]}l0" if _LABEL.fullmatch(word) else word)
 
     def _words_in_templates(self, mnemonic: str) -> set[str]:
         templates = self._search.port.templates(mnemonic)
@@ -177,7 +184,7 @@ class Shapes:
             masks.update(1 << number for number in self._search.parser.names)
         return masks, {
             position
-            for position, value in enumerate(shape.integers)
+            for position, value in enumerate(shape.values.integers)
             if tested.all_integers or value in integers or -value in integers
         }
 
@@ -190,45 +197,31 @@ def _position(items: list[Any], item: object) -> int:
 
 
 class _Shape:
-    """The first line of a shape, with the ``names``, ``registers`` and ``integers`` of its text.
+    """The insns of a shape, as decoded from its first line, which has these ``values``.
 
-    Its insns may have ``unnamed`` registers too. It ``is_wide`` if a value takes several registers.
+    The insns may have ``unnamed`` registers too. A shape ``is_wide`` if a value takes several.
     """
 
-    def __init__(
-        self,
-        shapes: Shapes,
-        decoded: Decoded,
-        names: list[str],
-        registers: list[int],
-        integers: list[int],
-    ) -> None:
+    def __init__(self, shapes: Shapes, decoded: Decoded, values: _Values) -> None:
         self.shapes = shapes
+        self.values = values
         self.matches = tuple(decoded.candidates)
-        self.insns = [cast(DecodedInsn, each.facts) for each in self.matches]
-        self.registers = registers
-        self.integers = integers
-        spans = {
-            x.args: None for insn in self.insns for x in insn.effects.parts() if x.code == "reg"
-        }
+        self.insns = _insns(self.matches)
+        spans = [x.args for insn in self.insns for x in insn.effects.parts() if x.code == "reg"]
         self.is_wide = any(count > 1 for _, count in spans)
-        self.unnamed = [n for n, _ in spans if n not in registers and shapes.is_interchangeable(n)]
+        others = dict.fromkeys(number for number, _ in spans if number not in values.registers)
+        self.unnamed = list(filter(shapes.is_interchangeable, others))
+        self.skeleton = cache(self._skeleton)
         self._decoded = decoded
-        self._names = names
 
-    def renamed(self, names: list[str], registers: list[int], integers: list[int]) -> Decoded:
-        """Another line of this shape, decoded."""
-        decoded = self._decoded
-        if not self.matches:
-            return decoded
-        defs, uses = decoded.defs, decoded.uses
-        if names != self._names:
-            new_names = dict(zip(self._names, names, strict=True))
-            numbers = dict(zip(self.registers, registers, strict=True))
-            defs, uses = _renamed(defs, new_names, numbers), _renamed(uses, new_names, numbers)
-        return Decoded(
-            decoded.line, Candidates(self, registers, integers), defs, uses, *decoded[4:]
-        )
+    def line(self, values: _Values) -> Decoded:
+        """The decoded line of this shape that has these values."""
+        line, _, defs, uses, *others = self._decoded
+        if values.names != self.values.names:
+            names = dict(zip(self.values.names, values.names, strict=True))
+            numbers = dict(zip(self.values.registers, values.registers, strict=True))
+            defs, uses = _renamed(defs, names, numbers), _renamed(uses, names, numbers)
+        return Decoded._make([line, self.matches and Candidates(self, values), defs, uses, *others])
 
     @cached_property
     def with_unused_result(self) -> "_Shape | None":
@@ -242,51 +235,27 @@ class _Shape:
                 matches[position] = matches[position]._replace(facts=replace(insn, unused=results))
         if tuple(matches) == self.matches:
             return None
-        decoded = self._decoded._replace(candidates=matches)
-        return _Shape(self.shapes, decoded, self._names, self.registers, self.integers)
+        return _Shape(self.shapes, self._decoded._replace(candidates=matches), self.values)
 
     @cached_property
-    def skeleton(self) -> "_Skeleton":
-        skeleton = _Skeleton(self)
-        own = skeleton.candidates(None)
-        insns = [cast(DecodedInsn, each.facts) for each in own]
+    def alike(self) -> "_Shape":
+        """The first shape that had the same skeleton as this."""
+        insns = _insns(self.skeleton(None))
         key = repr([(x.alternative[:3], x.body, x.operands, x.unused, x.flags) for x in insns])
-        return self.shapes.skeletons.setdefault((key, len(skeleton.registers)), skeleton)
+        count = len(self.values.registers + self.unnamed)
+        return self.shapes.skeletons.setdefault((key, count), self)
 
+    def _skeleton(self, shared: tuple[int | None, ...] | None) -> Sequence[Match]:
+        """The insns with their integers and symbols unknown, and negative numbers for registers.
 
-def _renamed(
-    accesses: Sequence[Access], names: Mapping[str, str], numbers: Mapping[Any, int]
-) -> tuple[Access, ...]:
-    return tuple(
-        [
-            Access(names[each.name], frozenset([numbers.get(n, n) for n in each.units]))
-            if each.name in names
-            else each
-            for each in accesses
-        ]
-    )
-
-
-class _Skeleton:
-    """A shape's insns with their integers and symbols unknown, and their registers numbered anew.
-
-    A negative number stands for an unknown register that differs from all others. What is sure of
-    a skeleton therefore holds for every line that has it.
-    """
-
-    def __init__(self, shape: _Shape) -> None:
-        self.registers = shape.registers + shape.unnamed
-        self._shape = shape
-        self.candidates = cache(self._candidates)
-
-    def _candidates(self, shared: tuple[int | None, ...] | None) -> Sequence[Match]:
-        """The candidates of a first line, or of a second with registers ``shared`` with a first.
-
-        Each register that is shared has its position among those of the first line.
+        Such a number stands for an unknown register that differs from all others, so what is sure
+        of a skeleton holds for every line that has it. For the second line of a pair, ``shared``
+        has each register's position among the first line's, or None.
         """
-        numbers: dict[int, int] = {n: ~at for at, n in enumerate(self.registers)}
-        for at, (number, place) in enumerate(zip(self.registers, shared or (), strict=False)):
-            numbers[number] = ~(_SECOND_LINE + at if place is None else place)
+        numbers = {}
+        for position, number in enumerate(self.values.registers + self.unnamed):
+            first = position if shared is None else shared[position]
+            numbers[number] = ~(_SECOND_LINE + position if first is None else first)
 
         def leaf(part: Rtx) -> Rtx | None:
             if part.code == "const_int":
@@ -298,77 +267,81 @@ class _Skeleton:
             is_named = part.code in ("symbol_ref", "label_ref") and not part.children()
             return Rtx(part.code, part.mode, (None,)) if is_named else None
 
-        return _copied(self._shape.matches, leaf)
+        return _copied(self.matches, leaf)
 
 
 class Candidates(Sequence[Match]):
     """The insns that a line can be. Their RTL is built when they are first looked at."""
 
-    __slots__ = ("_integers", "_matches", "_registers", "_shape")
-
-    def __init__(self, shape: _Shape, registers: list[int], integers: list[int]) -> None:
+    def __init__(self, shape: _Shape, values: _Values) -> None:
         self._shape = shape
-        self._registers = registers
-        self._integers = integers
-        self._matches: Sequence[Match] | None = None
+        self._values = values
+        self._registers = values.registers + shape.unnamed
 
     def __len__(self) -> int:
         return len(self._shape.matches)
 
     def __getitem__(self, index: Any) -> Any:
-        if self._matches is None:
-            self._matches = self._built()
         return self._matches[index]
 
     def versions(self, before: "Candidates | None" = None) -> Iterator[Version]:
         """The line, after any line ``before``: first as skeletons, and then as they are."""
-        skeleton = self._shape.skeleton
+        own = self._shape.alike
         if before is None:
-            yield skeleton, (skeleton.candidates(None),)
+            yield own, (own.skeleton(None),)
             yield self._identity(), (self,)
             return
-        earlier = before._registers + before._shape.unnamed
-        own = self._registers + self._shape.unnamed
-        shared = tuple([earlier.index(n) if n in earlier else None for n in own])
-        first = before._shape.skeleton
-        yield (first, skeleton, shared), (first.candidates(None), skeleton.candidates(shared))
+        first, earlier = before._shape.alike, before._registers
+        shared = tuple([earlier.index(n) if n in earlier else None for n in self._registers])
+        yield (first, own, shared), (first.skeleton(None), own.skeleton(shared))
         if before._shape.is_wide or self._shape.is_wide:
-            shared = (*earlier, *own)
+            shared = (*earlier, *self._registers)
         yield (before._identity(), self._identity(), shared), (before, self)
 
     def with_unused_result(self) -> "Candidates | None":
         """The line as it is if it runs only for its flags; None unless it has another result."""
         shape = self._shape.with_unused_result
-        return Candidates(shape, self._registers, self._integers) if shape else None
+        return Candidates(shape, self._values) if shape else None
 
     @property
     def unused(self) -> set[int]:
         """The registers that are marked ``REG_UNUSED``."""
-        return {x.args[0] for each in self for x in cast(DecodedInsn, each.facts).unused}
+        return {register.args[0] for insn in _insns(self) for register in insn.unused}
 
     def _identity(self) -> Hashable:
         """A key that is equal for lines which a port's C cannot tell apart."""
-        classes = (_classes(self._shape.shapes.classes, n) for n in self._registers)
-        return self._shape, *classes, *self._integers
+        classes = (_classes(self._shape.shapes.classes, n) for n in self._values.registers)
+        return self._shape, *classes, *self._values.integers
 
-    def _built(self) -> Sequence[Match]:
-        shape = self._shape
-        if not (shape.registers or shape.integers):
-            return shape.matches
-        numbers = dict(zip(shape.registers, self._registers, strict=True))
-        values = dict(zip(shape.integers, self._integers, strict=True))
-        values |= {-old: -new for old, new in values.items()}
+    @cached_property
+    def _matches(self) -> Sequence[Match]:
+        old, new = self._shape.values, self._values
+        numbers = dict(zip(old.registers, new.registers, strict=True))
+        integers = dict(zip(old.integers, new.integers, strict=True))
+        integers |= {-before: -after for before, after in integers.items()}
 
         def leaf(part: Rtx) -> Rtx | None:
             if part.code == "const_int":
-                return const_int(values.get(part.args[0], part.args[0]))
+                return const_int(integers.get(part.args[0], part.args[0]))
             if part.code == "reg":
-                return Rtx(
-                    "reg", part.mode, (numbers.get(part.args[0], part.args[0]), part.args[1])
-                )
+                return part.with_arg(0, numbers.get(part.args[0], part.args[0]))
             return None
 
-        return _copied(shape.matches, leaf)
+        return _copied(self._shape.matches, leaf)
+
+
+def _renamed(
+    accesses: Sequence[Access], names: Mapping[str, str], numbers: Mapping[Any, int]
+) -> tuple[Access, ...]:
+    renamed = [
+        Access(names.get(name, name), frozenset([numbers.get(n, n) for n in units]))
+        for name, units, _ in accesses
+    ]
+    return tuple(renamed)
+
+
+def _insns(matches: Sequence[Match]) -> list[DecodedInsn]:
+    return [cast(DecodedInsn, each.facts) for each in matches]
 
 
 def _copied(matches: Sequence[Match], leaf: Callable[[Rtx], Rtx | None]) -> list[Match]:
@@ -383,11 +356,9 @@ def _copied(matches: Sequence[Match], leaf: Callable[[Rtx], Rtx | None]) -> list
         code = OneOf(part.code.options) if is_open else part.code
         return Rtx(code, part.mode, map_children(part, copy).args)
 
-    def copied(insn: DecodedInsn) -> DecodedInsn:
+    copies = []
+    for match, insn in zip(matches, _insns(matches), strict=True):
         operands = {number: copy(each) for number, each in insn.operands.items()}
-        unused = tuple(map(copy, insn.unused))
-        return DecodedInsn(
-            insn.port, insn.alternative, copy(insn.body), operands, insn.flags, unused
-        )
-
-    return [each._replace(facts=copied(cast(DecodedInsn, each.facts))) for each in matches]
+        parts = copy(insn.body), operands, insn.flags, tuple(map(copy, insn.unused))
+        copies.append(match._replace(facts=DecodedInsn(insn.port, insn.alternative, *parts)))
+    return copies

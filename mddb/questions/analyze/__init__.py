@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from mddb.answer import Note
@@ -10,7 +11,7 @@ from mddb.catalog.caveats import caveats, unused_assumptions
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, target_of
 from mddb.conditions.cases import Assumptions
-from mddb.decode import Decoded, decoder
+from mddb.decode import Decoded, Decoder, decoder
 from mddb.description.assembly import Listing, Region
 from mddb.errors import InputError, MddbError, QueryError
 from mddb.names import counted, some
@@ -74,22 +75,21 @@ class _SourceAnalysis:
         self.loops: list[LoopRow] = []
         self.left_out = 0
         self._model = mca_model(scope.db, group)
-        self._assumed = assumed
+        self._costs = Costs(self._model, assumed, options.explain)
         self._options = options
         self._listing_notes: list[str] = []
         self._count = 0
         # What the notes are about, by line number.
         self._problems: dict[int, str] = {}
         self._lacked: dict[int, Sequence[str]] = {}
-        self._macros: dict[int, Sequence[str]] = {}
+        self._macros: list[int] = []
         self._atomic: dict[int, str] = {}
         self._too_deep: list[int] = []
 
     def add(self, listing: Listing, decoded: Sequence[Decoded], only_loops: bool) -> None:
         statements, options = listing.statements, self._options
         blocks = flow.blocks_of(statements, decoded)
-        costs = Costs(self._model, self._assumed, options.explain)
-        lines = Lines(self._model, costs, statements, decoded, blocks)
+        lines = Lines(self._model, self._costs, statements, decoded, blocks)
         loops, wanted = flow.loops_of(blocks), set(range(len(statements)))
         if listing.regions:
             loops = flow.loops_in(listing.regions, blocks, loops)
@@ -131,7 +131,7 @@ class _SourceAnalysis:
             if timed and timed.availability.available is False:
                 self._lacked[number] = timed.availability.needs
             if line.expansion:
-                self._macros[number] = line.expansion
+                self._macros.append(number)
             if line.maybe_atomic:
                 self._atomic[number] = line.maybe_atomic
 
@@ -191,6 +191,7 @@ def analyze(
         hint = "only loops are shown; --loops lists them, and --function shows one whole"
         notes.append(Note(hint, "hint"))
     analyses: dict[CpuGroup, _SourceAnalysis] = {}
+    decoder_of = cache(partial(decoder, scope.db, mc=options.mc))
     for part in itertools.chain(first, parts):
         listings = {
             group: _chosen(part(target_of(scope.db, group.source.id)), options, only_loops)
@@ -198,7 +199,7 @@ def analyze(
         }
         if not any(listing.statements for listing in listings.values()):
             continue
-        results, errors = _decoded(scope, listings, options.mc, only_loops)
+        results, errors = _decoded(decoder_of, listings, only_loops)
         if not analyses:
             results = _answering(results, errors)
             notes += (_warning(f"{name} is left out: {error}") for name, error in errors.items())
@@ -248,13 +249,13 @@ def _chosen(listing: Listing, options: Options, only_loops: bool) -> Listing:
 
 
 def _decoded(
-    scope: Scope, listings: Mapping[CpuGroup, Listing], mc: str | None, only_loops: bool
+    decoder_of: Callable[..., Decoder], listings: Mapping[CpuGroup, Listing], only_loops: bool
 ) -> tuple[list[_DecodedListing], dict[str, MddbError]]:
     """The listing as each source decodes it, and the error of each source that cannot."""
     results, errors = [], {}
     for group, listing in listings.items():
         try:
-            decoding = decoder(scope.db, group, mc)
+            decoding = decoder_of(group)
             # GCC's decoder is the slower, but needs no earlier lines.
             if only_loops and group.source.compiler == "gcc":
                 decoded = flow.decoded_loops(decoding, listing.statements)

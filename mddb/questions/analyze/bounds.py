@@ -2,13 +2,14 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from mddb.catalog.sources import units_by_name
 from mddb.description.place import Place
-from mddb.timing.model import Scheduled
+from mddb.questions.analyze.costs import Timed
 from mddb.timing.pipeline import Demand, Pipeline
 
 _FEW_SWEEPS = 4
@@ -115,61 +116,42 @@ class Pressure(NamedTuple):
     where: Place | None = None
 
 
+class _Need:
+    """A `Demand`, with the pools that it makes worth measuring and the least it takes of any."""
+
+    def __init__(self, demand: Demand) -> None:
+        self.pools = _pools_of(demand)
+        self.least = cache(lambda pool: min(sum(n for x, n in way if x in pool) for way in demand))
+
+
 class Pressures:
     """Works out unit pressure: the fewest cycles taken of a pool of units, divided by its size."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._units = units_by_name(pipeline.db, pipeline.source.id)
-        self._numbers: dict[Demand, int] = {}
-        self._demands: list[Demand] = []
-        self._pools: list[set[_Pool]] = []
-        # By the id of a case, which is kept so that no other can get that id.
-        self._cases: dict[int, tuple[Scheduled, int, list[int]]] = {}
-        self._least: dict[tuple[int, _Pool], int] = {}
+        need = cache(_Need)
+        self._needs = cache(lambda timed: list(map(need, pipeline.demands(timed.taken))))
+        self._rank = cache(self._size_and_names)
 
-    def busiest(self, counts: Iterable[tuple[Scheduled, int]]) -> Pressure:
+    def busiest(self, counts: Mapping[Timed, int]) -> Pressure:
         """The pressure on the busiest pool. A tie goes to the smallest; the issue width is last."""
-        wanted: Counter[int] = Counter()
-        slots = 0
-        for case, count in counts:
-            _, own_slots, demands = self._case(case)
-            slots += own_slots * count
-            for number in demands:
-                wanted[number] += count
-        pools = {pool for number in wanted for pool in self._pools[number]}
-        found = [self._of_pool(pool, wanted) for pool in sorted(pools, key=self._rank)]
+        wanted: Counter[_Need] = Counter()
+        for timed, count in counts.items():
+            for need in self._needs(timed):
+                wanted[need] += count
+        found = []
+        for pool in sorted({pool for need in wanted for pool in need.pools}, key=self._rank):
+            size, names = self._rank(pool)
+            cycles = Fraction(sum(need.least(pool) * n for need, n in wanted.items()), size)
+            found.append(Pressure(cycles, "|".join(names), self._units[names[0]].place))
         if width := self._pipeline.issue_width:
+            slots = sum(self._pipeline.issue_slots(x.taken) * n for x, n in counts.items())
             found.append(Pressure(Fraction(slots, width.width), ISSUE_WIDTH, width.where))
         worst = max(found, key=lambda pressure: pressure.cycles, default=None)
         return worst if worst and worst.cycles else Pressure(Fraction(0))
 
-    def _case(self, case: Scheduled) -> tuple[Scheduled, int, list[int]]:
-        if id(case) not in self._cases:
-            demands = list(map(self._number, self._pipeline.demands(case)))
-            self._cases[id(case)] = case, self._pipeline.issue_slots(case), demands
-        return self._cases[id(case)]
-
-    def _number(self, demand: Demand) -> int:
-        if demand not in self._numbers:
-            self._numbers[demand] = len(self._demands)
-            self._demands.append(demand)
-            self._pools.append(_pools_of(demand))
-        return self._numbers[demand]
-
-    def _of_pool(self, pool: _Pool, wanted: Counter[int]) -> Pressure:
-        total = 0
-        for number, count in wanted.items():
-            if (number, pool) not in self._least:
-                self._least[number, pool] = min(
-                    sum(cycles for unit, cycles in way if unit in pool)
-                    for way in self._demands[number]
-                )
-            total += self._least[number, pool] * count
-        size, names = self._rank(pool)
-        return Pressure(Fraction(total, size), "|".join(names), self._units[names[0]].place)
-
-    def _rank(self, pool: _Pool) -> tuple[int, list[str]]:
+    def _size_and_names(self, pool: _Pool) -> tuple[int, list[str]]:
         return sum(self._units[name].count or 1 for name in pool), sorted(pool)
 
 

@@ -118,8 +118,10 @@ class Costs:
         *lines: Sequence[Match],
     ) -> T:
         """What ``work`` gives for one line or two. GCC's are first tried as skeletons."""
-        versions: Iterable[Version] = [(tuple(map(id, lines)), lines)]
-        if type(lines[0]) is not tuple:
+        versions: Iterable[Version]
+        if type(lines[0]) is tuple:
+            versions = [(tuple(id(self._insns(each)) for each in lines), lines)]
+        else:
             *before, last = cast("tuple[Candidates, ...]", lines)
             versions = last.versions(*before)
             # An explanation is of the real lines, whose operands also come before any assumption.

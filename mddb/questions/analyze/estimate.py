@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 from mddb.names import counted, some
@@ -14,8 +15,8 @@ from mddb.questions.analyze.rows import LineRow, LoopRow, Stall
 from mddb.timing.issuing import RESULT, Obstacle, cause_of, units_in
 from mddb.timing.pipeline import Pipeline, WriteBack
 
-WRITE_BACK = Obstacle("write-back order")
-NEXT_PACKET = Obstacle("next packet")
+_WRITE_BACK = Obstacle("write-back order")
+_NEXT_PACKET = Obstacle("next packet")
 # A loop not yet periodic after this many iterations gets the mean of the later half.
 _MOST_ITERATIONS = 100
 _FEWEST_ITERATIONS = 4
@@ -23,7 +24,7 @@ _MOST_ISSUES = 20_000
 _LONG_AGO = -(2**40)
 
 
-class Stalled(NamedTuple):
+class _Stalled(NamedTuple):
     """A stall of the line at ``position`` in the body, and any ``producer`` that it waited for."""
 
     position: int
@@ -32,11 +33,11 @@ class Stalled(NamedTuple):
     producer: int | None
 
 
-class Simulation(NamedTuple):
+class _Simulation(NamedTuple):
     """The cycles of one iteration, and the stalls of the last one simulated."""
 
     cycles: Fraction
-    waits: list[Stalled]
+    waits: list[_Stalled]
 
 
 class _Op(NamedTuple):
@@ -49,17 +50,17 @@ class _Op(NamedTuple):
     others: list[tuple[int, Hashable]]
 
 
-class Simulator:
+class _Simulator:
     """Simulates loops in order. With ``packets``, only the lines of a packet share a cycle."""
 
     def __init__(self, pipeline: Pipeline, packets: bool) -> None:
         self._pipeline = pipeline
         self._least_gap = int(packets)
-        self._known: dict[Timed, tuple[Hashable | None, WriteBack | None]] = {}
+        self._needs = cache(lambda x: (pipeline.needs(x.taken), pipeline.write_back(x.taken)))
 
     def run(
         self, body: Sequence[Timed | None], joined: Sequence[bool], edges: Sequence[Edge]
-    ) -> Simulation | None:
+    ) -> _Simulation | None:
         """The simulation of a loop; None if a line's units are unknown, or it can never issue."""
         ops = self._ops(body, joined, edges)
         if not ops:
@@ -86,11 +87,11 @@ class Simulator:
                 if waited is None:
                     return None
                 if waited:
-                    waits.append(Stalled(position, delay + waited, causes, None))
+                    waits.append(_Stalled(position, delay + waited, causes, None))
                 elif delay:
-                    reasons = {in_turn: ([WRITE_BACK], writer), ready: ([RESULT], producer)}
-                    why = reasons.get(cycle + delay, ([NEXT_PACKET], None))
-                    waits.append(Stalled(position, delay, *why))
+                    reasons = {in_turn: ([_WRITE_BACK], writer), ready: ([RESULT], producer)}
+                    why = reasons.get(cycle + delay, ([_NEXT_PACKET], None))
+                    waits.append(_Stalled(position, delay, *why))
                 issued[position] = cycle = cycle + delay + waited
                 for other, its_needs in others:
                     # The assembler has checked that a packet's lines can issue together.
@@ -106,8 +107,8 @@ class Simulator:
             ends.append(cycle)
             same = seen.setdefault((state, max(written - cycle, 0), *pending), iteration)
             if same != iteration:
-                return Simulation(Fraction(cycle - ends[same], iteration - same), waits)
-        return Simulation(Fraction(cycle - ends[-1 - most // 2], most // 2), waits)
+                return _Simulation(Fraction(cycle - ends[same], iteration - same), waits)
+        return _Simulation(Fraction(cycle - ends[-1 - most // 2], most // 2), waits)
 
     def _ops(
         self, body: Sequence[Timed | None], joined: Sequence[bool], edges: Sequence[Edge]
@@ -117,10 +118,7 @@ class Simulator:
             op = op if joined[position] else None
             if timed is None:
                 continue
-            if timed not in self._known:
-                pipeline, taken = self._pipeline, timed.taken
-                self._known[timed] = pipeline.needs(taken), pipeline.write_back(taken)
-            needs, write_back = self._known[timed]
+            needs, write_back = self._needs(timed)
             if needs is None:
                 return None
             if op:
@@ -134,7 +132,7 @@ class Simulator:
 class _Estimate(NamedTuple):
     cycles: Fraction
     chain: Recurrence
-    simulation: Simulation | None
+    simulation: _Simulation | None
 
 
 class Estimator:
@@ -144,7 +142,7 @@ class Estimator:
         self._lines = lines
         pipeline, target = lines.model.pipeline, lines.target
         self._pressures = Pressures(pipeline)
-        self._simulator = Simulator(pipeline, target.lines.packets) if pipeline.in_order else None
+        self._simulator = _Simulator(pipeline, target.lines.packets) if pipeline.in_order else None
         # GCC describes every core as if it were in order.
         self._out_of_order: bool | None = not pipeline.in_order
         if lines.model.source.compiler == "gcc":
@@ -156,7 +154,7 @@ class Estimator:
         lines, path = self._lines, loop.statements
         numbers = [lines.statements[index].line.number for index in path]
         counts = Counter(filter(None, (lines.timed[index] for index in path)))
-        pressure = self._pressures.busiest((each.taken, n) for each, n in counts.items())
+        pressure = self._pressures.busiest(counts)
         edges = list(_edges(path, feeds, lambda cost: cost.latency))
         cycles, chain, simulation = taken = self._estimate(path, edges, pressure.cycles, True)
         ends = [taken, taken]
@@ -260,7 +258,7 @@ def _bound(cycles: Fraction, chain: Fraction, pressure: Fraction) -> str:
     return "chain" if cycles <= chain else "pressure" if cycles <= pressure else "order"
 
 
-def _stall(wait: Stalled, numbers: Sequence[int]) -> Stall:
+def _stall(wait: _Stalled, numbers: Sequence[int]) -> Stall:
     position, cycles, causes, producer = wait
     source = None if producer is None else numbers[producer]
     return Stall(numbers[position], cycles, cause_of(causes) or "", units_in(causes), source)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, Protocol
 
 from mddb.conditions.c_tree import as_test, word
@@ -268,8 +268,7 @@ class HookInterpreter(Interpreter):
     def _rules_out(self, side: int, options: dict[str, bool]) -> bool:
         """Whether an insn's own condition is false with these options, whatever it calls."""
         name = condition_test(self._ask(question(about.CONDITION, side)) or "")
-        program = {name: self._stored(name)}.get
-        return verdict(lambda path: Interpreter(program, path, options).call(name, (), {})) is False
+        return _is_false(self._stored(name), *options.items())
 
     def _from_answer(self, asked: Question, answer: Hashable) -> Value:
         """The answer as C gets it, with a blank for each part of an insn."""
@@ -330,6 +329,12 @@ class HookInterpreter(Interpreter):
             phrase = f"the {SIDES[side]}'s operand {operand} uses {{}}"
             self._circumstances[phrase] = self._pair.join.insns[0].port.register_name(hard)
         return self._hard_numbers[number]
+
+
+@lru_cache(maxsize=4096)
+def _is_false(test: Code, *options: tuple[str, bool]) -> bool:
+    program, given = {"test": test}.get, dict(options)
+    return verdict(lambda path: Interpreter(program, path, given).call("test", (), {})) is False
 
 
 def _origin(trace: Sequence[TraceEntry]) -> Place | None:
