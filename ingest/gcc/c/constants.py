@@ -153,7 +153,7 @@ def lower_constant(variable: CDefinition, sources: CSources, as_initialised: boo
     head, _, given = without_comments(variable.text).partition("=")
     is_list = given.lstrip().startswith("{")
     if "[" in head:
-        stays = is_list and not is_constant(head) and _is_only_read(variable.name, head, sources)
+        stays = is_list and not is_constant(head) and _is_only_read(variable, head, sources)
     else:
         stays = is_list and as_initialised
     if not (stays or is_constant(head)):
@@ -170,11 +170,12 @@ def lower_constant(variable: CDefinition, sources: CSources, as_initialised: boo
         return UNKNOWN
 
 
-def _is_only_read(array: str, head: str, sources: CSources) -> bool:
+def _is_only_read(array: CDefinition, head: str, sources: CSources) -> bool:
     """Whether the port never changes a static array: it only counts and compares elements."""
     if not head.lstrip().startswith("static"):
         return False
-    uses = sources.search(rf"{array}(?<!\w{array})\b", ".cc", ".c", ".h")
+    name = rf"{array.name}(?<!\w{array.name})\b"
+    uses = sources.search(name, ".cc", ".c", ".h", also=array.place)
     before = (use.string[max(use.start() - 12, 0) : use.start()] for use, _ in uses)
     return sum(not text.endswith(("ARRAY_SIZE (", "== ", "!= ")) for text in before) == 1
 

@@ -83,10 +83,14 @@ class CProgram:
             if self.sources:
                 found += self.sources.find_all(name, "function", "macro", "variable", own=True)
             if self.sources and not found:
-                # From a port whose .md files this one includes, take its functions and its headers'
-                # tables.
-                others = self.sources.find_all(name, "function", "variable")
-                found += (x for x in others if x.kind == "function" or x.place.path.endswith(".h"))
+                # From a port whose .md files this one includes, take all but its global variables.
+                found += (
+                    each
+                    for each in self.sources.find_all(name, "function", "variable")
+                    if each.kind == "function"
+                    or each.place.path.endswith(".h")
+                    or each.text.lstrip().startswith("static")
+                )
             self._found[name] = [*{x.replacement or x.text: x for x in found}.values()]
         return self._found[name]
 

@@ -303,10 +303,13 @@ class CSources:
             return table
         return _MACRO_USE.sub(replacement, table)
 
-    def search(self, pattern: str, *suffixes: str) -> Iterator[tuple[re.Match[str], Place]]:
-        """The matches of a regular expression in the port's own files of these kinds."""
+    def search(
+        self, pattern: str, *suffixes: str, also: Place | None = None
+    ) -> Iterator[tuple[re.Match[str], Place]]:
+        """The matches of a pattern in the port's own files of these kinds, and ``also`` in one."""
         options = sorted(self.main.parent.glob("*.opt"))
-        for location in (*self._own_locations, *options):
+        others = [x for x in self._locations if self.path_of(x) == also.path] if also else []
+        for location in dict.fromkeys((*self._own_locations, *options, *others)):
             if location.suffix in suffixes and (file := self._file(location)):
                 for match in re.finditer(pattern, file.text):
                     self.files[file.record.path] = file.record

@@ -42,3 +42,10 @@ def test_adcx_and_adox_have_a_flag_each(real):
 def test_a_structure_load_writes_each_vector(real):
     text = "ld2d {z0.d - z1.d}, p0/z, [x1]\nfneg z3.d, p0/m, z1.d\nst2d {z2.d - z3.d}, p0, [x0]"
     assert inputs(real("gcc/aarch64").analyze(text=text, cpu="neoverse-v1")) == [[], [1], [2]]
+
+
+@pytest.mark.parametrize(("operands", "latency"), [("x1, x4", 1), ("x4, x1", 2)])
+def test_a_guard_reads_a_static_table_of_the_port_that_it_comes_from(real, operands, latency):
+    text = f"sub x1, x2, x3\nadd x0, {operands}, lsr 3"
+    (feed,) = real("gcc/aarch64").analyze(text=text, cpu="cortex-a53")[1].inputs
+    assert feed.latencies == [latency]
