@@ -9,7 +9,7 @@ from mddb.cli.rows import openable
 from mddb.cli.tables.table import SCREEN, Line, clipped, file_line, paragraph, table, width
 from mddb.cli.terminal import harmless, styled
 from mddb.database import Database
-from mddb.names import counted, cpus_text, with_others
+from mddb.names import counted, cpus_text, some
 from mddb.questions.check.verdicts import CheckRow, Comparison, cycles_text
 from mddb.relations import group_by
 
@@ -162,7 +162,7 @@ def _line(alike: Sequence[CheckRow], name: str) -> Line:
     return {
         "where": file_line(first.where) or first.source,
         "difference": first.message,
-        "row": with_others(f"{name}:{first.line}", len(alike) - 1),
+        "row": f"{name}:{some((str(row.line) for row in alike), 2)}",
         "instruction": _label(first),
     }
 

@@ -137,7 +137,7 @@ def test_differences_are_grouped_by_line_and_the_largest_comes_first(gcc_tern):
     result = said(gcc_tern, table("div;17", "mul;3", "popcnt;1;1", "madd;3", "alu;1"))
     assert result.stdout.splitlines() == [
         "where        difference                               row         instruction",
-        "tern1.md:22  gives latency 4 where the table has 3    stdin:3 +1  mul",
+        "tern1.md:22  gives latency 4 where the table has 3    stdin:3, 5  mul",
         "tern1.md:27  gives latency 18 where the table has 17  stdin:2     div",
         "stdin:4: popcnt is not matched: no instruction or class of this CPU fits the term",
         "1 agrees, 3 differ because of 2 lines, 2 not matched",
