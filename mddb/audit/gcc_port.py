@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, reduce
 from operator import or_
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from mddb.audit.source import AuditedSource
 from mddb.catalog.reader import Reader, remembered
@@ -53,7 +53,6 @@ class Dead(NamedTuple):
     attributes have just the values that their defaults and the port's insns give them.
     """
 
-    cause: Literal["impossible", "shadowed"]
     takers: tuple[InsnReservation, ...] = ()
     tied: bool = False
 
@@ -203,13 +202,13 @@ class AuditedPort(AuditedSource):
             if suspect.reached or key not in self.conditions:
                 continue
             if self.solver.condition(key) == FALSE:
-                dead[key] = Dead("impossible")
+                dead[key] = Dead()
                 continue
             rivals = self.rivals(suspect.models, self.types(key))
             earlier = [other for other in rivals if other < key and other not in dead]
             for tied in False, True:
                 if takers := self.takers(self.solver.condition(key, tied=tied), earlier, tied):
-                    dead[key] = Dead("shadowed", takers, tied)
+                    dead[key] = Dead(takers, tied)
                     break
         return dead
 

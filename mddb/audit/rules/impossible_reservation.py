@@ -33,7 +33,7 @@ _SWITCHED_OFF = ("0", "false")
 
 def check_gcc(port: AuditedPort) -> Iterator[Finding]:
     for key, dead in port.dead.items():
-        if dead.cause != "impossible":
+        if dead.takers:
             continue
         tests = list(conjuncts(port.conditions[key]))
         if any(map(_is_switch, tests)):
