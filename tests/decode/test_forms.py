@@ -66,4 +66,4 @@ def test_sequences_come_last(forms):
 
 
 def test_the_plainest_load_is_a_move_and_no_extension(real):
-    assert "movsi" in real("gcc/arm").latency("ldr", cpu="cortex-a9")[0].name
+    assert "movsi" in real("gcc/arm").latency("ldr", cpu="cortex-a9")[0].producer

@@ -158,13 +158,13 @@ def _verdict(name: str, loop: LoopRow) -> list[str]:
     fewest, most = map(cell_text, loop.cycles_range)
     figure = most if fewest == most else f"{fewest} to {most}"
     cycles = styled(f"{figure} {'cycle' if figure == '1' else 'cycles'}", "bold")
-    details = f"chain {cell_text(loop.chain)}"
+    details = f"the dependence chain needs {cell_text(loop.chain)}"
     low, high = map(cell_text, loop.chain_range)
     if low != high:
         details += f" ({low} to {high})"
-    details += f"; pressure {cell_text(loop.pressure)}"
     if loop.unit:
-        details += f" on the {ISSUE_WIDTH}" if loop.unit == ISSUE_WIDTH else f" on {_unit(loop)}"
+        unit = f"the {ISSUE_WIDTH}" if loop.unit == ISSUE_WIDTH else _unit(loop)
+        details += f" and {unit} needs {cell_text(loop.pressure)}"
         if loop.where and loop.bound == "pressure":
             details += f" ({file_line(loop.where)})"
     if fewest != most:
@@ -172,7 +172,7 @@ def _verdict(name: str, loop: LoopRow) -> list[str]:
     headline, unordered = f"{cycles} an iteration", max(loop.chain, loop.pressure)
     if loop.out_of_order is None and loop.cycles > unordered:
         headline += " in order"
-        details += f"; {cell_text(unordered)} if the core is out of order"
+        details += f"; out of order it would take {cell_text(unordered)}"
     elif loop.simulated and not loop.out_of_order:
         details += "; simulated in order"
     if loop.may_alias:

@@ -226,7 +226,7 @@ class GccDecoder:
                 units.setdefault(span[0], set()).update(span)
         return tuple(
             Access(
-                names.get(first) or "/".join(parser.names.get(n, str(n)) for n in sorted(taken)),
+                names.get(first) or "/".join(map(parser.name_of, sorted(taken))),
                 frozenset(taken),
             )
             for first, taken in units.items()

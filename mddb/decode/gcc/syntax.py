@@ -72,6 +72,11 @@ class OperandParser:
     def is_zero(self, name: str) -> bool:
         return bool(self.syntax.zero and re.fullmatch(self.syntax.zero, name))
 
+    def name_of(self, number: int) -> str:
+        """A register's first name that is not a bare number: ``cr0`` for PowerPC's ``0``."""
+        names = (name for name in self._spellings.get(number, ()) if not name.isdigit())
+        return next(names, self.names.get(number, str(number)))
+
     def clobbered(self, mnemonic: str) -> Iterator[Rtx]:
         for pattern, names in self.syntax.clobbers.items():
             if re.fullmatch(pattern, mnemonic):
@@ -125,6 +130,9 @@ class OperandParser:
             self.names[len(self.names)] = name
             return (Rtx("reg", None, (len(self.names) - 1, 1)),)
         spellings = [name] if name.isdigit() else [name, f"${name}"]
+        # ADDITIONAL_REGISTER_NAMES leave out the assembler's `$`.
+        if name[:1] == "$" and name[1:2].isalpha() and not self.syntax.immediate:
+            spellings.append(name[1:])
         for pattern, own in self.syntax.aliases:
             if alias := re.fullmatch(pattern, name):
                 spellings.append(alias.expand(own))

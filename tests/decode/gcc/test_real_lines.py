@@ -49,3 +49,17 @@ def test_a_guard_reads_a_static_table_of_the_port_that_it_comes_from(real, opera
     text = f"sub x1, x2, x3\nadd x0, {operands}, lsr 3"
     (feed,) = real("gcc/aarch64").analyze(text=text, cpu="cortex-a53")[1].inputs
     assert feed.latencies == [latency]
+
+
+@pytest.mark.parametrize(
+    ("port", "cpu", "text", "register"),
+    [
+        ("loongarch", "la464", "mul.d $a0,$a1,$a2\nadd.d $t0,$r4,$zero", "$r4"),
+        ("loongarch", "la464", "fadd.d $fa0,$ft0,$fs1\nfmul.d $f1,$f0,$f0", "$f0"),
+        ("mips", "24kc", "addu $v0,$a0,$s1\naddu $t0,$2,$2", "$2"),
+        ("rs6000", "power7", "cmpw 0,3,4\nbeq 0,.L1", "cr0"),
+    ],
+)
+def test_a_register_is_known_by_each_of_its_names(real, port, cpu, text, register):
+    rows = real(f"gcc/{port}").analyze(text=text, cpu=cpu)
+    assert [each.register for each in rows[1].inputs] == [register]

@@ -141,7 +141,7 @@ def test_gcc_s_out_of_order_core_leads_with_chain_and_pressure(analyzed):
 def test_a_core_of_unknown_kind_gets_both_figures(gcc_tern):
     answer = gcc_tern.analyze(ROOT / "examples/hash.s", cpu="tern1")
     assert "7 cycles an iteration in order" in table(answer)[1]
-    assert table(answer)[2].endswith("5 if the core is out of order")
+    assert table(answer)[2].endswith("out of order it would take 5")
 
 
 def test_an_open_guard_gives_a_range(gcc_tern):
