@@ -19,8 +19,8 @@ MEASURES = ("timing right", "timing sharp", "input right", "input sharp", "input
 HOOKS = ("adjusted right", "adjusted sharp", "fused found", "fused real", "unfused found")
 GCC_MEASURES = (*MEASURES, *HOOKS)
 # Each is within a point of the share that is reached.
-RTL = (0.999, 0.99, 0.995, 0.977, 0.995, 0.99, 0.985, 0.99, 0.99, 0.99)
-NAMED = (0.999, 0.985, 0.99, 0.985, 0.99, 0.99, 0.99, 0.99, 0.98, 0.99)
+RTL = (0.999, 0.99, 0.995, 0.985, 0.995, 0.99, 0.985, 0.99, 0.99, 0.99)
+NAMED = (0.999, 0.985, 0.99, 0.985, 0.99, 0.99, 0.99, 0.99, 0.99, 0.99)
 PLAIN = (0.995, 0.901, 0.982, 0.9, 0.99, 0.975, 0.861, 0.98, 0.99, 0.99)
 GOALS = {
     "gcc rtl": dict(zip(GCC_MEASURES, RTL, strict=True)),
