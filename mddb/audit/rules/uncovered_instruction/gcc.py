@@ -36,6 +36,8 @@ _Uncertainty = Literal["the CPU may lack them", "C may rule the case out", "they
 _Combination = tuple[tuple[str, str], ...]
 # Attributes, each with a list of values.
 _Values = tuple[tuple[str, tuple[str, ...]], ...]
+# The values that a reservation accepts, for each attribute that it tests.
+_Accepted = Mapping[str, Collection[str]]
 
 
 class _GapCause(NamedTuple):
@@ -184,7 +186,7 @@ def _refused(
     return pairs
 
 
-def _fits(pairs: _Combination, accepted: Mapping[str, Collection[str]]) -> bool:
+def _fits(pairs: _Combination, accepted: _Accepted) -> bool:
     return all(name not in accepted or value in accepted[name] for name, value in pairs)
 
 
@@ -285,14 +287,23 @@ def _uncertainty(cases: Iterable[_UncoveredInsns]) -> _Uncertainty | None:
 
 def _slip(port: AuditedPort, gap: _ReservationGap) -> int | None:
     """The id of the reservation whose repair would cover a gap."""
-    for edit in () if gap.cause.by_test else repairs(port).values():
-        if isinstance(edit, Retest) and gap.models[0] in edit.reservation.models:
+    for each, values in () if gap.cause.by_test else _repaired(port)[gap.cause.insn_type]:
+        if gap.models[0] in each.models and _fits(gap.cause.others, values):
+            return each.id
+    return None
+
+
+@remembered
+def _repaired(port: AuditedPort) -> defaultdict[str, list[tuple[InsnReservation, _Accepted]]]:
+    """By type, the reservations that accept it after their repair, with all that they accept."""
+    found = defaultdict[str, list[tuple[InsnReservation, _Accepted]]](list)
+    for edit in repairs(port).values():
+        if isinstance(edit, Retest):
             changed = {edit.test.name or "": edit.value.split(",")}
             values = {**port.accepted(edit.reservation.id), **changed}
-            has_type = gap.cause.insn_type in values.get(port.leading, ())
-            if has_type and _fits(gap.cause.others, values):
-                return edit.reservation.id
-    return None
+            for insn_type in values.get(port.leading, ()):
+                found[insn_type].append((edit.reservation, values))
+    return found
 
 
 def _joined_by_type(gaps: _Gaps) -> _Gaps:
