@@ -58,6 +58,12 @@ class _Operation(NamedTuple):
 
 def _operations(pattern: Vector, predicates: Predicates) -> Iterator[_Operation]:
     """The operations with a role in a pattern; none for a ``cond_exec`` or an ``unspec``."""
+    if len(pattern) == 1 and pattern[0].code == "match_parallel":
+        # Its predicate may allow more effects than those written. With a `use`, it is a call.
+        written = pattern[0].args[-1]
+        if all(each.code != "use" for each in written):
+            for operation in _operations(written, predicates):
+                yield operation._replace(extras=operation.extras + 1)
     if len(pattern) == 1 and pattern[0].code == "parallel":
         pattern = pattern[0].args[0]
     effects = [each for each in pattern if not _is_incidental(each)]
@@ -224,20 +230,29 @@ def _plainest_of_each_role(fits: list["_Fit"]) -> list[RoleCandidate]:
             for candidate in each.candidates(test)
         )
 
+    def preferring(
+        role: Role, tests: Iterable[_RegisterTest], modes: Collection[str | None] = ()
+    ) -> list[RoleCandidate]:
+        """The best candidates for the first test that leaves any, or else in any registers."""
+        return next(filter(None, (best((role,), test, modes) for test in (*tests, _anywhere))), [])
+
     floats = best(("fadd", "fmul", "fdiv"), _anywhere)
     floating = registers_of(floats)
-    adds = best(("alu",), _outside(floating - _GENERAL)) or best(("alu",), _anywhere)
+    adds = preferring("alu", [_outside(floating - _GENERAL)])
     general = registers_of(adds) | _GENERAL
     word = adds[0].width if adds else _INTEGER_MODES[0]
-    # A quotient, and on some ports a product, is left in a special register.
-    integer, sizes = _outside(floating - general), (word, "DI")
+    usual, integer = _among(general), _outside(floating - general)
     return [
         *adds,
         *floats,
-        *best(("load", "store", "shift", "branch"), _among(general), (word, None)),
-        *(best(("mul",), _among(general), sizes) or best(("mul",), integer, sizes)),
-        *best(("div",), integer, sizes),
-        *(best(("fload",), _among(floating)) or best(("fload",), _among(general))),
+        *preferring("load", [usual, integer], [word]),
+        *preferring("store", [usual, integer], [word]),
+        *preferring("shift", [usual, integer], [word]),
+        *preferring("branch", []),
+        *preferring("mul", [usual, integer], [word, "DI"]),
+        # A quotient is often left in a special register.
+        *preferring("div", [integer], [word, "DI"]),
+        *preferring("fload", [_among(floating), usual]),
     ]
 
 

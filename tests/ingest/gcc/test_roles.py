@@ -158,6 +158,29 @@ def test_a_product_in_a_general_register_comes_before_one_in_a_special_register(
     assert players(cast(special, insn("b", binary("mult")))) == {"mul": ["b/0"]}
 
 
+@pytest.mark.parametrize(
+    ("role", "body"),
+    [
+        ("mul", binary("mult", ("=f", "f", "f"))),
+        ("div", binary("div", ("=f", "f", "f"))),
+        ("shift", binary("ashift", ("=d", "d", "d"))),
+        ("load", move("=d", "m")),
+    ],
+)
+def test_a_role_takes_other_registers_only_if_the_general_ones_lack_it(cast, role, body):
+    port = [insn("a", body), insn("b", binary("plus", ("=f", "f", "f"), "DF"))]
+    assert players(cast(*port))[role] == ["a/0"]
+    general = body.replace('f"', 'r"').replace('=d"', '=r"')
+    assert players(cast(*port, insn("c", general)))[role] == ["c/0"]
+
+
+def test_a_match_parallel_has_a_role_unless_it_is_a_call_or_has_a_plainer_rival(cast):
+    wrapped = insn("a", f'(match_parallel 3 "float_operation" [{binary("mult")}])')
+    call = f'(match_parallel 4 "float_operation" [{binary("div")} (use {op(3, "r")})])'
+    assert players(cast(wrapped, insn("c", call))) == {"mul": ["a/0"]}
+    assert players(cast(wrapped, insn("b", binary("mult")))) == {"mul": ["b/0"]}
+
+
 def test_a_divide_may_give_the_remainder_too(cast):
     both = binary("div") + f" (set {op(3, '=r')} (mod:SI (match_dup 1) (match_dup 2)))"
     found = cast(insn("a", both), insn("b", binary("udiv", mode="DI")), insn("c", binary("mod")))
