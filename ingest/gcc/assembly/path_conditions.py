@@ -7,6 +7,7 @@ from operator import itemgetter, or_
 from typing import NamedTuple
 
 from mddb.conditions import logic
+from mddb.conditions.diagram import bits
 from mddb.description import operand_kinds
 from mddb.description.expr import Expr, is_negated, listed_values
 from mddb.description.instructions import attribute_enumerator
@@ -20,6 +21,7 @@ from mddb.port_c.values import Code, Name, Value, enumerator, nodes_of
 _ATTRIBUTE = "get_attr_"
 _OF_THE_INSN = ("which_alternative", "current_insn_predicate")
 _MAX_PATHS = 30
+_MAX_REGISTERS = 1024
 _OPERANDS = ("id", "operands")
 _KIND_OF = {
     "REG": operand_kinds.REGISTER,
@@ -173,7 +175,9 @@ class PathConditions:
         if key not in test.verdicts:
             facts = {each: known[each] for each in test.reads}
             given = {name: facts[name] for name in _OF_THE_INSN if name in facts}
-            given["operands"] = {n: _operand(x) for n, x in facts.items() if type(n) is int}
+            operands = {n: x for n, x in facts.items() if type(n) is int}
+            compared = _registers_compared(test.term, operands.values())
+            given["operands"] = {n: _operand(n, x, compared) for n, x in operands.items()}
             values = {name: _values(facts[name]) for name in facts if str(name).startswith("get_")}
 
             def run(path: Path) -> Value:
@@ -237,16 +241,36 @@ def _values(names: frozenset[str] | None) -> OneOf | None:
     return OneOf([enumerator(name) for name in sorted(names)]) if names else None
 
 
+def _range_ends(mask: int) -> int:
+    """The first and the last register of each range in a mask."""
+    return mask & ~(mask >> 1 & mask << 1)
+
+
+def _registers_compared(term: Code, operands: Collection[KnownOperand]) -> int:
+    """The mask of registers that can make a test of ``REGNO`` for equality true."""
+    nodes = list(nodes_of(term))
+    if term[0] != "==" or all(node[:2] != ("call", "REGNO") for node in nodes):
+        return 0
+    written = (x for node in nodes if node[0] != "[]" for x in node if type(x) is int)
+    numbers = {number for number in written if 0 <= number < _MAX_REGISTERS}
+    if len(operands) == 1:
+        return sum(1 << number for number in numbers)
+    ends = reduce(or_, (_range_ends(each.registers or 0) for each in operands), 0)
+    return reduce(or_, (ends << offset | ends >> offset for offset in numbers), ends)
+
+
 @cache
-def _operand(facts: KnownOperand) -> Value:
-    """The RTL values that stand for all that an operand can be."""
+def _operand(_number: int, facts: KnownOperand, compared: int) -> Value:
+    """The RTL values that stand for all that an operand can be.
+
+    Templates mostly test classes of registers, so only the ends of each range are tried, and the
+    registers in the mask ``compared``. Each number gets its own values, to be picked separately.
+    """
     mode, kinds, registers, codes = facts
     if codes:
         return Rtx(OneOf(codes), mode)
-    # Try only the first and last register of each range: templates test classes of registers.
     mask = registers or 0
-    ends = mask & ~(mask >> 1 & mask << 1)
-    numbers = [n for n in range(ends.bit_length()) if ends >> n & 1]
+    numbers = list(bits(_range_ends(mask) | mask & compared))
     # A floating or vector constant is neither an integer nor an address.
     floating = mode is not None and (mode.startswith("V") or mode.endswith("F"))
     kinds = kinds & ~(operand_kinds.CONST_INT * floating) or kinds

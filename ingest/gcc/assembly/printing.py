@@ -68,6 +68,7 @@ class Printer:
         # A helper is a function that prints nothing, but stores through its pointer arguments.
         self.choices_in_helpers: Counter[str] = Counter()
         self.opaque_helpers: set[str] = set()
+        self.lines_to_follow = 2  # After so many printed lines, a run follows one path only.
 
     def template(self, statements: str) -> list[PrintedText]:
         """The templates that a C block hands to ``output_asm_insn`` or returns."""
@@ -157,18 +158,28 @@ class Printer:
         """Each result of a run with its condition.
 
         If the paths run out in a helper that prints nothing, the run is repeated without entering
-        it.
+        it. If they run out on second lines, another run finds the rest of the first lines.
         """
         outer, spent = self.choices_in_helpers, self._paths_in_calls
         self.choices_in_helpers = choices = Counter[str]()
-        paths = list(each_path(run, _MAX_PATHS))
+        paths = self._paths(run, lines=2)
+        ran_out = bool(paths) and paths[-1][1] is None
+        if ran_out and not all(path.may_fork for path, _ in paths):
+            self._paths_in_calls = spent
+            paths = self._paths(run, lines=1) + paths[:-1]
         self.choices_in_helpers = outer
         costly = {name for name, count in choices.items() if count > _MAX_PATHS}
-        if costly - self.opaque_helpers and paths and paths[-1][1] is None:
+        if ran_out and costly - self.opaque_helpers:
             self.opaque_helpers |= costly
             self._paths_in_calls = spent
             return self._all_results(run)
         return self._grouped(paths)
+
+    def _paths(self, run: Callable[[Path], Value], lines: int) -> list[tuple[Path, Value]]:
+        outer, self.lines_to_follow = self.lines_to_follow, lines
+        paths = list(each_path(run, _MAX_PATHS))
+        self.lines_to_follow = outer
+        return paths
 
     def _grouped(self, paths: list[tuple[Path, Value]]) -> list[tuple[Value, AnyPath]]:
         conditions: defaultdict[Value, dict[PathCondition, None]] = defaultdict(dict)
@@ -267,8 +278,7 @@ class _Printing(Interpreter):
             buffer.text = (buffer.text + text)[:_MAX_TEXT]
         elif target == _FILE:
             self.printed += text.replace("%", "%%") if escape else text
-            # After two printed lines, follow one path only.
-            self.path.may_fork = self.printed.count("\n") < 2
+            self.path.may_fork = self.printed.count("\n") < self._printer.lines_to_follow
         return self.path.unknown()
 
     def _summarised(self, name: str, arguments: Sequence[Value]) -> Value:
