@@ -66,15 +66,18 @@ def load_matching(db: Reader, kind: type[Entity], **columns: object) -> list[Ent
 def load_expression(db: Reader, key: int) -> Expr:
     """The condition or value with this id."""
     known = _loaded(db, Expr)
-    found: Expr = known[key] if key in known else _expressions(db, [key])[key]
+    found: Expr = known[key] if key in known else load_each_expression(db, [key])[0]
     return found
+
+
+def load_each_expression(db: Reader, keys: Sequence[int]) -> list[Expr]:
+    """The expressions with these ids, in that order. It is quicker than loading each."""
+    return list(map(_expressions(db, keys).__getitem__, keys))
 
 
 def load_expressions(db: Reader, source_id: int) -> dict[int, Expr]:
     """All of a source's expressions, by id. Entities that are loaded later share them."""
-    found = _built(db.rows("expressions_of_source", source=source_id))
-    _loaded(db, Expr).update(found)
-    return found
+    return _built(db.rows("expressions_of_source", source=source_id), _loaded(db, Expr))
 
 
 @remembered
@@ -94,12 +97,15 @@ def _of_source(db: Reader, kind: _Kind, source_id: int) -> list[Any]:
 def _expressions(db: Reader, keys: Iterable[int | None]) -> dict[int, Expr]:
     known: dict[int, Expr] = _loaded(db, Expr)
     if missing := {key for key in keys if key is not None and key not in known}:
-        known.update(_built(db.rows("expression_tree", ids=json.dumps(list(missing)))))
+        _built(db.rows("expression_tree", ids=json.dumps(list(missing))), known)
     return known
 
 
-def _built(rows: Iterable[Any]) -> dict[int, Expr]:
-    """The expressions in some rows, by id. Each comes after its parts."""
+def _built(rows: Iterable[Any], known: dict[int, Expr]) -> dict[int, Expr]:
+    """The expressions in some rows, by id. Each comes after its parts.
+
+    They are added to ``known``. An id keeps its one object, since the solver caches by identity.
+    """
     # An expression has a row for each of its arguments, which is the last column.
     stored = {
         key: (columns, [row[-1] for row in group if row[-1] is not None])
@@ -111,7 +117,8 @@ def _built(rows: Iterable[Any]) -> dict[int, Expr]:
         if key not in built:
             (op, name, value, mode, tree_id), arguments = stored[key]
             tree = None if tree_id is None else build(tree_id)
-            built[key] = Expr(op, name, value, mode, tuple(map(build, arguments)), tree)
+            made = Expr(op, name, value, mode, tuple(map(build, arguments)), tree)
+            built[key] = known.setdefault(key, made)
         return built[key]
 
     for key in stored:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from sqlalchemy import Connection
 
-from mddb.catalog.entities import load_all
+from mddb.catalog.entities import load_all, load_expressions
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions.diagram import TooComplexError
 from mddb.description.scheduling import SchedClass, Timing
@@ -31,10 +31,13 @@ MAX_STEPS = 10_000_000
 
 def derive(connection: Connection, source_id: int) -> None:
     """Write the derived rows. Only the first of each group of alike alternatives is solved."""
-    solver = Solver(Reader(raw_connection(connection)), source_id, MAX_STEPS)
+    db = Reader(raw_connection(connection))
+    stored = load_expressions(db, source_id)  # in one query, which is quicker than as needed
+    expressions = ExpressionWriter(connection, source_id, Layer.DERIVED, stored)
+    solver = Solver(db, source_id, MAX_STEPS)
     try:
         _group_alternatives(connection, solver)
-        _write_all(connection, solver)
+        _write_all(connection, solver, expressions)
     except TooComplexError as error:
         # No one condition is at fault, so point to where the reservations end.
         places = (each.place for each in reversed(solver.port.reservations))
@@ -50,7 +53,7 @@ def _group_alternatives(connection: Connection, solver: Solver) -> None:
         connection.execute(replacement.values((source_id, "grouped_by", 0, inputs)))
 
 
-def _write_all(connection: Connection, solver: Solver) -> None:
+def _write_all(connection: Connection, solver: Solver, expressions: ExpressionWriter) -> None:
     first = first_free_id(connection, scheduling.model)
     names = [model.name or _port_name(solver.port) for model in solver.models.all]
     model_ids = {name: first + position for position, name in enumerate(names)}
@@ -58,7 +61,7 @@ def _write_all(connection: Connection, solver: Solver) -> None:
     _write_models(connection, solver, model_ids, members)
     _write_cpus(connection, solver, model_ids)
     _write_members(connection, solver.port, members)
-    _write_outcomes(connection, solver, list(model_ids.values()))
+    _write_outcomes(connection, solver, expressions, list(model_ids.values()))
 
 
 def _files(port: PortDeclarations) -> dict[str, int]:
@@ -169,7 +172,9 @@ def _write_members(
     insert(connection, derived.class_attribute, sorted(asked))
 
 
-def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]) -> None:
+def _write_outcomes(
+    connection: Connection, solver: Solver, expressions: ExpressionWriter, model_ids: list[int]
+) -> None:
     port, scope_of = solver.port, solver.matcher.grouping.scope
     first_id = first_free_id(connection, derived.signature)
     signatures: dict[tuple[int, ...], int] = {}
@@ -188,7 +193,6 @@ def _write_outcomes(connection: Connection, solver: Solver, model_ids: list[int]
         narrowing = tuple(map(tuple, json.loads(operands)))
         of_roles[key] = signature_of(scope_of(alternatives[alternative_id], narrowing))
 
-    expressions = ExpressionWriter(connection, port.source.id, Layer.DERIVED, port.expressions)
     timing_of = _timing_ids(port.db, port.source.id).get
     tails = [
         [

@@ -65,14 +65,13 @@ class Solver:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
         self.port = PortDeclarations(db, source_id)
         input_finder = InputFinder(self.port)
-        self.selector = find_selector(self.port, input_finder)
+        self.selector = self.port.stored_selector() or find_selector(self.port, input_finder)
         self._most_steps = most_steps
         self.diagrams = Diagrams(most_steps)
         selector = self.selector.name if self.selector else None
         self._context = Context(self.port, input_finder, selector, self.diagrams)
         self.models = ModelSelector(self._context)
         self._by_name = {model.name: model for model in self.models.all}
-        self._conditions = {each.id: each.condition for each in self.port.reservations}
         self._nodes: dict[tuple[int, bool], Node] = {}
         self._free = FreeScope(self._context)
         self._tied = TiedScope(self._context)
@@ -244,6 +243,10 @@ class Solver:
     def describe(self, condition: Node) -> Expr | None:
         """A node from `condition`, without ``tied``, as C; None if that would be too long."""
         return self._context.variables.condition(condition, TRUE)
+
+    @cached_property
+    def _conditions(self) -> dict[int, Expr | None]:
+        return {each.id: each.condition for each in self.port.reservations}
 
     @cached_property
     def _any_model(self) -> Node:

@@ -130,8 +130,7 @@ class ModelSelector:
         self.all = [SelectedModel(None, 0)]
         if context.selector is not None:
             selector = context.port.attribute(context.selector)
-            places = (each.place for each in context.port.reservations)
-            place = selector.place or next(filter(None, places))
+            place = selector.place or next(r.place for r in context.port.reservations if r.place)
             MAX_MODELS.check(len(selector.values), place)
             self._variable = context.variables.attribute(selector)
             try:

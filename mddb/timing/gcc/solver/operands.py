@@ -10,6 +10,7 @@ from mddb.conditions import c_tree, cover
 from mddb.conditions.diagram import FALSE, HOLDS, TRUE, Node, Variable
 from mddb.conditions.logic import all_of, any_of, negate, truth
 from mddb.description.expr import Expr
+from mddb.description.instructions import OperandType
 from mddb.description.operand_kinds import (
     ANY,
     BUILTIN_PREDICATES,
@@ -45,14 +46,8 @@ class OperandLimits(NamedTuple):
 class OperandTests:
     """Turns tests of operands into diagrams. ``variables`` are the unknowns that it has added."""
 
-    def __init__(
-        self,
-        variables: Variables,
-        predicates: Mapping[str, tuple[int, int]],
-        bodies: Mapping[str, Expr],
-    ) -> None:
+    def __init__(self, variables: Variables, predicates: Mapping[str, OperandType]) -> None:
         self.variables: set[Variable] = set()
-        self._bodies = bodies
         self._variables = variables
         self._diagrams = variables.diagrams
         self._predicates = predicates
@@ -85,7 +80,11 @@ class OperandTests:
         return described
 
     def _masks(self, predicate: str | None) -> tuple[int, int]:
-        return self._predicates.get(predicate or "", (0, ANY))
+        """The kinds of operand that a predicate always accepts, and those that it may."""
+        own = self._predicates.get(predicate or "")
+        if own and own.always is not None and own.possibly is not None:
+            return own.always, own.possibly
+        return BUILTIN_PREDICATES.get(predicate or "", (0, ANY))
 
     def _test(self, operand: OperandLimits, test: Expr) -> Node:
         if test.op == "operand_kind":
@@ -105,8 +104,8 @@ class OperandTests:
         self, operand: OperandLimits, name: str, mode: str | None
     ) -> tuple[int, int]:
         always, possibly = self._masks(name)
-        if operand.code and name in self._bodies:
-            verdict = truth(self._bodies[name], partial(_matches_code, operand.code))
+        if operand.code and name in self._predicates and (body := self._predicates[name].body):
+            verdict = truth(body, partial(_matches_code, operand.code))
             if verdict is not None:
                 always = possibly = ANY if verdict else 0
         if mode in (None, operand.mode):

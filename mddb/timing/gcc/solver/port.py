@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from mddb.catalog.entities import load_all, load_expressions
+from mddb.catalog.entities import load_all, load_each_expression
 from mddb.catalog.reader import Reader
 from mddb.catalog.sources import sources
 from mddb.conditions.diagram import TooComplexError
 from mddb.description.expr import Expr, listed_values
 from mddb.description.instructions import NOT_SHOWN, Attribute, OperandType
-from mddb.description.operand_kinds import BUILTIN_PREDICATES
 from mddb.description.place import Place
 from mddb.description.scheduling import SchedClass
 from mddb.errors import InputError, MddbError
@@ -32,25 +31,27 @@ class AlternativeKey(NamedTuple):
 
 
 class PortDeclarations:
-    """A port's declarations. An undeclared attribute has no place, and an id only if it is set."""
+    """A port's declarations. An undeclared attribute has no place, and an id only if it is set.
+
+    Expressions are loaded when they are first needed.
+    """
 
     def __init__(self, db: Reader, source_id: int) -> None:
         self.db = db
         self.source = next(each for each in sources(db) if each.id == source_id)
-        self.expressions = load_expressions(db, source_id)
         self.attributes = {each.name: each for each in self._declared()}
         self._names = {attribute.id: name for name, attribute in self.attributes.items()}
         self.attributes |= {attribute.name: attribute for attribute in self._undeclared()}
-        self.reservations = load_all(db, SchedClass, source_id)
-        predicates = [
-            each for each in load_all(db, OperandType, source_id) if each.kind == "predicate"
-        ]
-        self.predicates = BUILTIN_PREDICATES | {
-            each.name: (each.always, each.possibly)
-            for each in predicates
-            if each.always is not None and each.possibly is not None
-        }
-        self.predicate_bodies = {each.name: each.body for each in predicates if each.body}
+        types = load_all(db, OperandType, source_id)
+        self.predicates = {each.name: each for each in types if each.kind == "predicate"}
+
+    @cached_property
+    def reservations(self) -> list[SchedClass]:
+        return load_all(self.db, SchedClass, self.source.id)
+
+    def stored_selector(self) -> Attribute | None:
+        """The declared attribute that selects the CPU, if the source's models are derived yet."""
+        return next((self.attributes[self._names[key]] for (key,) in self.rows("selector")), None)
 
     def rows(self, query: str, **parameters: object) -> list[Any]:
         return self.db.rows(f"solver/{query}", source=self.source.id, **parameters)
@@ -63,15 +64,20 @@ class PortDeclarations:
 
     def settings(self, text: str) -> dict[str, Expr]:
         """What `AlternativeKey.settings` says, by attribute."""
-        return {self._names[key]: self.expressions[value] for key, value in json.loads(text)}
+        return dict(self._named_values(json.loads(text)))
 
     @cached_property
     def all_settings(self) -> dict[str, list[Expr]]:
         """Every value that some instruction gives an attribute."""
         found: dict[str, list[Expr]] = {}
-        for key, value in sorted(self.rows("settings")):
-            found.setdefault(self._names[key], []).append(self.expressions[value])
+        for name, value in self._named_values(sorted(self.rows("settings"))):
+            found.setdefault(name, []).append(value)
         return found
+
+    def _named_values(self, ids: list[tuple[int, int]]) -> Iterator[tuple[str, Expr]]:
+        """The attribute's name and the value, for each pair of their ids."""
+        values = load_each_expression(self.db, [value for _, value in ids])
+        return zip((self._names[key] for key, _ in ids), values, strict=True)
 
     def _declared(self) -> Iterator[Attribute]:
         for each in load_all(self.db, Attribute, self.source.id):
@@ -83,10 +89,9 @@ class PortDeclarations:
 
     def _undeclared(self) -> list[Attribute]:
         mentioned: dict[str, dict[str, None]] = {}
-        for expr in self.expressions.values():
-            if expr.op == "eq_attr" and expr.name and expr.name not in self.attributes:
-                mentioned.setdefault(expr.name, {}).update(dict.fromkeys(listed_values(expr)))
-        mentioned.pop("alternative", None)
+        for name, value in self.rows("undeclared_tests"):
+            values = listed_values(Expr("eq_attr", name, value))
+            mentioned.setdefault(name, {}).update(dict.fromkeys(values))
         return [
             Attribute(name, (*values, ANOTHER), None, False, None)
             for name, values in mentioned.items()

@@ -44,7 +44,7 @@ class Context:
         self.selector = selector
         self.variables = Variables(diagrams, selector)
         self.diagrams = diagrams
-        self.operands = OperandTests(self.variables, port.predicates, port.predicate_bodies)
+        self.operands = OperandTests(self.variables, port.predicates)
         self.known_values: dict[Hashable, Values] = {}
         self.known_tests: dict[Hashable, Node] = {}
         self.constants: dict[str, Values] = {}
