@@ -9,6 +9,7 @@ from mddb.catalog.forms import Form
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup
 from mddb.conditions.cases import Facts
+from mddb.description.expr import Expr
 from mddb.description.instructions import ROLES, Instruction
 from mddb.relations import group_by
 
@@ -38,7 +39,7 @@ class Match(NamedTuple):
     operands. ``role_uses`` are the instructions through which a role reached the match. ``asm`` is
     the line that matched, if ``decoded``, or else an example of the mnemonic that did. ``vtype`` is
     the element width and LMUL of a RISC-V vector pseudo, or `WORST_CASE`. ``form`` is given where a
-    mnemonic matched.
+    mnemonic matched. A role may have a reservation ``only_if`` an option is set.
     """
 
     id: int
@@ -51,6 +52,7 @@ class Match(NamedTuple):
     vtype: str | None = None
     decoded: bool = False
     form: Form | None = None
+    only_if: Expr | None = None
 
     @property
     def identity(self) -> tuple[str, int]:

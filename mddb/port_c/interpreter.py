@@ -196,7 +196,7 @@ class Interpreter:
         self.trace: list[TraceEntry] = []
         self._function = ""
         self._start: Sequence[Any] = ()
-        self._assigned_globals: set[str] = set()
+        self.assigned_globals: set[str] = set()
         self._stores = 0
         self._depth = 0
         self._steps = 0
@@ -262,8 +262,8 @@ class Interpreter:
         for each in arguments:
             self.changes += type(each) in (Pointer, Buffer, BufferEnd)
             _forget_pointee(self.path, each)
-        if self._assigned_globals:
-            self._forget(self._assigned_globals, self.given)
+        if self.assigned_globals:
+            self._forget(self.assigned_globals, self.given)
         return ("call", name, *(as_term(self.path, each) for each in arguments))
 
     def _recog_data(self, insn: Sequence[Value]) -> Value:
@@ -431,7 +431,7 @@ class Interpreter:
         match code:
             case ("global", name) if name not in local:
                 self.given[name] = self.value(("id", name), local)
-                self._assigned_globals.add(name)
+                self.assigned_globals.add(name)
                 return Pointer(self.given, name)
             case ("id" | "global", name):
                 local.setdefault(name, ("id", name))
@@ -583,7 +583,7 @@ class Interpreter:
             if type(each) is Pointer:
                 _forget_pointee(self.path, each)
         self._forget(changed, local)
-        self._forget(self._assigned_globals, self.given)
+        self._forget(self.assigned_globals, self.given)
 
     def _forget(self, names: Iterable[str], variables: Variables) -> None:
         for name in sorted(names):

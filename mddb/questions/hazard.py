@@ -25,6 +25,7 @@ from mddb.questions.sharing import (
     RowCpus,
     Shared,
     SideMember,
+    only_if,
     plainest_first,
 )
 from mddb.relations import group_by
@@ -78,6 +79,7 @@ class HazardRow:
     sequence: bool
     guessed: bool
     selectable_cpus: list[str]
+    only_if: str | None
 
 
 class _Delay(NamedTuple):
@@ -130,7 +132,7 @@ def hazard(
     notes: list[str] = [note for term in resolved for note in term.notes]
     work, pairs = [], 0
     for each in met:
-        firsts, seconds = each.insns(db, 0), each.insns(db, 1)
+        firsts, seconds = each.insns(db, 0, assumed), each.insns(db, 1, assumed)
         steps = {found.step for term in each.found for found in term.values()}
         merged = "mnemonic" in steps and not every
         work.append((each.cpu_group, (firsts, seconds), merged))
@@ -262,6 +264,7 @@ def _rows(
             second_forms=found.seconds.forms,
             sequence=found.firsts.is_sequence or found.seconds.is_sequence,
             guessed=first.match.identity in guesses[0] or second.match.identity in guesses[1],
+            only_if=only_if(found.firsts, found.seconds),
             selectable_cpus=scope.selectable(model.source, on.cpus),
         )
 

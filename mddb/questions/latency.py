@@ -30,8 +30,10 @@ from mddb.timing.outcomes import class_on_model
 
 # The most matches, summed over all models, that a table may cost. That takes some seconds.
 MAX_TABLE_COSTS = 100_000
-_DECLARED_CHAINS = (
-    "a list has declared figures; for what the cost hook makes of them, name one instruction"
+# For a list of more matches than this, a port's cost hook could take minutes.
+_MOST_HOOKED = 2_000
+_NO_CHAINS = (
+    "the cost hook is not run for so long a list, so 'into itself' is unknown; narrow the term"
 )
 _MATCHES_ON_A_PAGE = 500
 _ADJUSTED = (
@@ -82,6 +84,8 @@ class LatencyRow:
     chain_def: str | None
     guessed: bool
     selectable_cpus: list[str]
+    chain_fallbacks: list[str]
+    only_if: str | None
 
 
 class _OwnFigures(NamedTuple):
@@ -125,19 +129,20 @@ def latency(
     """
     assumed = Assumptions(assume)
     resolved = resolve(scope, term, PRODUCER)
-    if for_a_table and sum(len(matches) for _, matches in _whole(resolved)) > MAX_TABLE_COSTS:
+    count = sum(len(matches) for _, matches in _whole(resolved))
+    if for_a_table and count > MAX_TABLE_COSTS:
         raise QueryError(
             f"'{term}' has more than {MAX_TABLE_COSTS:,} answers on these CPUs; give --cpu or a"
             " narrower term, or get them all with --format csv"
         )
-    notes = [*resolved.notes, *caveats(scope, resolved.found)]
+    notes = dict.fromkeys([*resolved.notes, *caveats(scope, resolved.found)])
     lists, guesses = parse(term).lists, resolved.guesses
     lines = {s: each.line for s, found in resolved.found.items() for each in found.values()}
     overview = not (every or lists or scope.cpus) and len(resolved.found) > MAX_SOURCES_IN_DETAIL
+    run_hook = not lists or count <= _MOST_HOOKED
     costs_of = _remembered_costs
     if lists or assumed:
-        # A port's cost hook would take minutes for the largest lists.
-        costs_of = partial(_costs, assumed=assumed, declared=lists)
+        costs_of = partial(_costs, assumed=assumed, run_hook=run_hook)
     for page in _paged(resolved, _MATCHES_ON_A_PAGE) if lists else [_whole(resolved)]:
         shared: Shared[_Costed] = Shared()
         for cpu_group, matches in page:
@@ -150,12 +155,10 @@ def latency(
             shared, lambda cost: [SideMember(cost.insn, rank=cost.rank)]
         ):
             line, guessed = lines[cost.insn.model.source], cost.insn.match.identity in guesses
-            adjusted = not (lists or overview) and any(own.chain.adjusted for _, own in cost.cases)
-            if adjusted and _ADJUSTED not in notes:
-                notes.append(_ADJUSTED)
-            hooked = lists and cost.insn.is_instruction and cost.insn.model.cost_hook
-            if hooked and _DECLARED_CHAINS not in notes:
-                notes.append(_DECLARED_CHAINS)
+            if not overview and any(own.chain.adjusted for _, own in cost.cases):
+                notes[_ADJUSTED] = None
+            if not run_hook and _is_hooked(cost.insn):
+                notes[_NO_CHAINS] = None
             rows += _rows(scope, cost, on, _asm(scope, term, cost.insn), line, guessed, explain)
         yield Answer(LatencyRow, rows, [*notes, *unused_assumptions(assumed)])
 
@@ -208,15 +211,15 @@ def _costs(
     cpu_group: CpuGroup,
     matches: tuple[Match, ...],
     assumed: Assumptions | None = None,
-    declared: bool = False,
+    run_hook: bool = True,
 ) -> list[_Costed]:
     costs = []
-    for rank, insn in enumerate(sched_insns(db, cpu_group, matches), 1):
-        unhooked = declared and insn.model.cost_hook is not None
-        cases = decisive([(x, _figures(x, assumed, unhooked)) for x in insn.cases(assumed)])
+    for rank, insn in enumerate(sched_insns(db, cpu_group, matches, assumed), 1):
+        with_chain = run_hook or not _is_hooked(insn)
+        cases = decisive([(x, _figures(x, assumed, with_chain)) for x in insn.cases(assumed)])
         users = _users(insn)
         lines = ((case.outcome.condition, figures) for case, figures in cases)
-        key = insn.match.identity, insn.match.asm, insn.number, users, *lines
+        key = insn.match.identity, insn.match.asm, insn.match.only_if, insn.number, users, *lines
         costs.append(_Costed(insn, cases, users, key, rank if insn.match.form else 0))
     return costs
 
@@ -286,11 +289,13 @@ def _rows(
             result_latency=cost.latency,
             stage_latency=cost.stage_latency,
             chain_by_use=dict(chained.by_use),
+            chain_fallbacks=list(chained.fallbacks),
             implicit_defs=_implicit(case.insn, case.insn.operands.defs),
             implicit_uses=_implicit(case.insn, case.insn.operands.uses),
             predicate=case.outcome.condition and by_predicate_names(case.outcome.condition),
             chosen_where=chosen_where,
             chain_def=chain_def,
+            only_if=case.insn.match.only_if and c_text(case.insn.match.only_if),
             guessed=guessed,
             selectable_cpus=scope.selectable(case.insn.model.source, on.cpus),
         )
@@ -302,14 +307,20 @@ def cost_steps(case: Scheduled) -> list[Step]:
     return [*role_steps(case.insn), *case.insn.model.cost(case, explain=True).steps]
 
 
-def _figures(case: Scheduled, assumed: Assumptions | None, declared: bool) -> _OwnFigures:
+def _figures(case: Scheduled, assumed: Assumptions | None, with_chain: bool) -> _OwnFigures:
     name, schedule = case.class_name, case.outcome.schedule
     if schedule and schedule.writes and not case.outcome.timing:
         # Of several writes, the slowest gives the latency.
         name = max(schedule.writes.values(), key=lambda write: write.latency).name
     model = case.insn.model
     chosen = model.chosen_where(case.outcome) if case.insn.instruction else None
-    return _OwnFigures(name, model.cost(case), chain(case, assumed, declared=declared), chosen)
+    chained = chain(case, assumed) if with_chain else Chain()
+    return _OwnFigures(name, model.cost(case), chained, chosen)
+
+
+def _is_hooked(insn: SchedInsn) -> bool:
+    """Whether a port's cost hook has a say in the insn's chain."""
+    return insn.is_instruction and insn.model.cost_hook is not None
 
 
 def _implicit(insn: SchedInsn, operands: Iterable[RegOperand]) -> list[str]:

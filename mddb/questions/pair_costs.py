@@ -74,7 +74,7 @@ class Pair:
             # CPUs share a class's row even if the compiler's code has a say on only some of them.
             cases = tuple(case._replace(note=None) for case in cases)
         return (
-            match.identity if alone else self.producers.key,
+            (match.identity, match.only_if) if alone else self.producers.key,
             self.consumers.key,
             cases,
             self.fused,

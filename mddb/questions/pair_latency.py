@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from mddb.answer import Answer, Step
+from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.scope import Scope
 from mddb.conditions.cases import Assumptions
 from mddb.conditions.text import by_predicate_names, c_text
 from mddb.description.place import Place
 from mddb.questions.pair_costs import OperandName, Pair, PairCase
 from mddb.questions.pairs import Pairs
-from mddb.questions.sharing import RowCpus
+from mddb.questions.sharing import RowCpus, only_if
 from mddb.timing.model import FORWARDING_RULES
 
 
@@ -63,6 +64,8 @@ class PairLatencyRow:
     declared: int | None
     adjusted_where: str | None
     fused: bool | None
+    consumer_instruction: str | None
+    only_if: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +109,8 @@ class BypassRow:
     declared: int | None
     adjusted_where: str | None
     fused: bool | None
+    consumer_instruction: str | None
+    only_if: str | None
 
     @property
     def when(self) -> str | None:
@@ -167,6 +172,7 @@ def _pair_fields(scope: Scope, pair: Pair, on: RowCpus) -> dict[str, Any]:
     """The fields of both kinds of row that say which pairs and CPUs a row is about."""
     producers, consumers = pair.producers, pair.consumers
     producer, consumer = producers.insn, consumers.insn
+    borrowed = consumer.instruction if consumer.match.kind != INSTRUCTION else None
     sides = {"def": producers, "use": consumers}
     return {
         "source": producer.model.source.name,
@@ -183,6 +189,7 @@ def _pair_fields(scope: Scope, pair: Pair, on: RowCpus) -> dict[str, Any]:
         "consumer": consumer.name,
         "consumer_alternative": consumer.number,
         "consumer_asm": consumer.match.asm,
+        "consumer_instruction": borrowed.name if borrowed else None,
         "consumers": consumers.names,
         "consumer_forms": consumers.forms,
         "def_": producers.operand[0],
@@ -191,6 +198,7 @@ def _pair_fields(scope: Scope, pair: Pair, on: RowCpus) -> dict[str, Any]:
         "register": pair.through.register,
         "feeds": pair.feeds,
         "sequence": producers.is_sequence or consumers.is_sequence,
+        "only_if": only_if(producers, consumers),
         "fused": pair.fused,
     }
 

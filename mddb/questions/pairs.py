@@ -155,9 +155,9 @@ class Pairs:
             model = timing_model(self._scope.db, cpu_group)
             same: object = cpu_group
             if model.classes_are_shared and all(side[0].kind != INSTRUCTION for side in sides):
-                same = tuple(tuple((m.id, m.role_uses) for m in side) for side in sides)
+                same = tuple(tuple((m.id, m.role_uses, m.only_if) for m in side) for side in sides)
             share_rows = not self._every and "mnemonic" in (first.step, second.step)
-            terms = _Matched([], *sides, self._joining(first, second), share_rows)
+            terms = _Matched([], *sides, self._joining(cpu_group, first, second), share_rows)
             for key, part in _alike(model, by_fusion=bool(first.line and second.line)):
                 found.setdefault((same, key), terms._replace(cpu_groups=[])).cpu_groups.append(part)
         return list(found.values())
@@ -176,12 +176,16 @@ class Pairs:
         cpu_group = nowhere if on_any_cpu else next(iter(self._first.found[source]))
         return [_Matched([cpu_group], firsts, seconds)]
 
-    def _joining(self, first: Found, second: Found) -> Sequence[Through]:
+    def _joining(self, cpu_group: CpuGroup, first: Found, second: Found) -> Sequence[Through]:
         """The registers that join two lines of assembly, unless an operand is named."""
         if first.line is None or second.line is None or self._names_an_operand:
             return []
         from mddb.decode import joining
+        from mddb.terms.assembly import as_one_insn
 
+        if whole := as_one_insn(self._scope.db, cpu_group, first.line, second.line):
+            note = f"{cpu_group.source.name} can also print the two lines as one insn, {whole}"
+            self._remarks[f"{note}; ask for that name to see what both cost"] = None
         registers = joining(first.line, second.line)
         if not registers:
             self._remarks[
@@ -192,7 +196,8 @@ class Pairs:
     def _insns(self, terms: _Matched) -> tuple[list[SchedInsn], list[SchedInsn]]:
         db, cpu_group = self._scope.db, terms.cpu_groups[0]
         consumers = as_consumers(db, cpu_group, terms.consumers)
-        return sched_insns(db, cpu_group, terms.producers), sched_insns(db, cpu_group, consumers)
+        firsts = sched_insns(db, cpu_group, terms.producers, self._assumed)
+        return firsts, sched_insns(db, cpu_group, consumers, self._assumed)
 
     def _candidates(
         self, terms: _Matched, rules_only: bool, rules_if_many: bool = False
@@ -289,7 +294,8 @@ class _Groups:
             choice = OperandChoice(like.name, like.of_producers)
             own = matches if like.of_producers else as_consumers(db, cpus, matches)
             key_of = self._producer_key if like.of_producers else self._consumer_key
-            self._sides[key] = self.sharing.side(sched_insns(db, cpus, own), choice, key_of), choice
+            insns = sched_insns(db, cpus, own, self._assumed)
+            self._sides[key] = self.sharing.side(insns, choice, key_of), choice
         return self._sides[key]
 
     def _cost(self, first: SideMember, second: SideMember) -> tuple[PairCase, ...]:
@@ -299,7 +305,7 @@ class _Groups:
     def _producer_key(self, insn: SchedInsn, defined: RegOperand) -> Hashable:
         """The model's key, with what decides the lines and the class that a row names."""
         return (
-            _kind(insn),
+            _kind(insn, defined),
             defined.indexes,
             *(
                 (
@@ -317,7 +323,7 @@ class _Groups:
     def _consumer_key(self, insn: SchedInsn, used: RegOperand) -> Hashable:
         """The model's key, with the line at which an InstRW may spell out a read advance."""
         keys = ((insn.model.consumer_key(case, used), case) for case in insn.cases(self._assumed))
-        return _kind(insn), *(
+        return _kind(insn, used), *(
             (key, case.outcome.condition, key and case.outcome.override_id) for key, case in keys
         )
 
@@ -337,8 +343,10 @@ def _alike(model: TimingModel, by_fusion: bool) -> list[tuple[Hashable, CpuGroup
     return [(model.cpu_key(each.cpus[0]) if each.cpus else None, each) for each in parts]
 
 
-def _kind(insn: SchedInsn) -> Hashable:
-    """How an insn was asked for. A named class can have a note of its own."""
+def _kind(insn: SchedInsn, operand: RegOperand) -> Hashable:
+    """How an insn was asked for. A line or a named class is never grouped with another."""
+    if insn.match.decoded:
+        return insn.match.identity, insn.match.asm, insn.number, id(insn.match.facts), operand
     return insn.match.kind if insn.is_instruction else insn.match.identity
 
 

@@ -11,6 +11,9 @@ from mddb.catalog.features import Availability, by_availability
 from mddb.catalog.instructions import RegOperand
 from mddb.catalog.matches import INSTRUCTION
 from mddb.catalog.sources import CpuGroup
+from mddb.conditions.logic import conjunction
+from mddb.conditions.text import c_text
+from mddb.description.expr import Expr
 from mddb.names import with_alternative
 from mddb.relations import group_by
 from mddb.timing.model import SOLE_OPERAND, SchedInsn
@@ -112,7 +115,7 @@ class PairSide:
     def key(self) -> Hashable:
         """A key that is equal for sides that a row shows alike."""
         shown = tuple(
-            (insn.match.identity, insn.match.asm, insn.number, operand.indexes)
+            (insn.match.identity, insn.match.asm, insn.match.only_if, insn.number, operand.indexes)
             for insn, operand, *_ in self.members
         )
         return frozenset([shown])  # Unlike a tuple, a frozenset keeps its hash.
@@ -142,6 +145,11 @@ class PairSide:
         return agreed(each.name for each in operands), agreed(each.operand for each in operands)
 
     @cached_property
+    def only_if(self) -> Expr | None:
+        """The options under which a role has the members, if they agree on them."""
+        return agreed(member.insn.match.only_if for member in self.members)
+
+    @cached_property
     def _listed(self) -> tuple[dict[str, None], dict[str, dict[str, None]]]:
         forms: dict[str, dict[str, None]] = defaultdict(dict)
         for insn, *_ in self.members:
@@ -153,6 +161,12 @@ class PairSide:
         """The side with one of its members moved to the front."""
         members = [self.members[index], *self.members[:index], *self.members[index + 1 :]]
         return PairSide(members, self.by_operand) if index else self
+
+
+def only_if(first: PairSide, second: PairSide) -> str | None:
+    """The options under which roles have both sides, as C."""
+    both = conjunction(first.only_if, second.only_if)
+    return both and c_text(both)
 
 
 class CaseFields(Protocol):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from mddb.catalog.features import all_lack
 from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
@@ -33,6 +34,19 @@ def _decoded(db: Reader, cpu_group: CpuGroup, line: AsmLine) -> Decoded:
         return decoder(db, cpu_group).decode([line])[0]
     except (QueryError, ToolError) as error:
         return Decoded(line, problem=str(error))
+
+
+def as_one_insn(db: Reader, cpu_group: CpuGroup, first: Decoded, second: Decoded) -> str | None:
+    """The name of a GCC insn that prints both lines, if these CPUs have one."""
+    if cpu_group.source.compiler != "gcc":
+        return None
+    # The decoder prefers one insn for lines that have one number.
+    lines = first.line, second.line._replace(number=first.line.number)
+    whole, rest = decoder(db, cpu_group).decode(lines)
+    # Text that C prints can pass for any register, so the insn must really read those of the line.
+    reads = {each.units for each in first.uses} <= {each.units for each in whole.uses}
+    fitting = whole.candidates if rest.continues and rest.candidates and reads else ()
+    return next((each.name for each in fitting if not all_lack(db, cpu_group, each.id)), None)
 
 
 def found_by_assembly(db: Reader, cpu_group: CpuGroup, term: Term) -> Found | None:

@@ -25,11 +25,11 @@ class Together(NamedTuple):
     cpu_group: CpuGroup
     found: list[dict[CpuGroup, Found]]
 
-    def insns(self, db: Reader, term: int) -> list[SchedInsn]:
+    def insns(self, db: Reader, term: int, assumed: Assumptions) -> list[SchedInsn]:
         distinct = {
             (insn.match.id, insn.number, id(insn.outcomes), insn.operands): insn
             for cpu_group, found in self.found[term].items()
-            for insn in sched_insns(db, cpu_group, found.matches)
+            for insn in sched_insns(db, cpu_group, found.matches, assumed)
         }
         return list(distinct.values())
 
@@ -76,7 +76,9 @@ def choose(
         raise QueryError(f"no CPU{among} has all of {some(terms, 8)}")
     choices: dict[object, ChosenOutcomes] = {}
     for each in met:
-        options = [_options(each.insns(scope.db, index), assumed) for index in range(len(terms))]
+        options = [
+            _options(each.insns(scope.db, index, assumed), assumed) for index in range(len(terms))
+        ]
         chosen = [cases[0] for cases in options]
         same: object = each.cpu_group.model
         if timing_model(scope.db, each.cpu_group).classes_are_shared:

@@ -8,6 +8,9 @@ from collections.abc import Iterable
 from mddb.catalog.matches import Match
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.sources import CpuGroup
+from mddb.conditions.cases import Facts, settle
+from mddb.conditions.logic import conjunction
+from mddb.description.expr import NEVER
 from mddb.relations import group_by
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled, TimingModel
 from mddb.timing.outcomes import Outcome
@@ -24,11 +27,17 @@ def timing_model(db: Reader, cpu_group: CpuGroup, class_kind: str | None = None)
     return _itinerary_model(db, cpu_group) if by_itinerary else _machine_model(db, cpu_group)
 
 
-def sched_insns(db: Reader, cpu_group: CpuGroup, matches: Iterable[Match]) -> list[SchedInsn]:
-    """What the scheduler of these CPUs makes of each match."""
-    return [
-        insn for match in matches for insn in timing_model(db, cpu_group, match.kind).insns(match)
-    ]
+def sched_insns(
+    db: Reader, cpu_group: CpuGroup, matches: Iterable[Match], assumed: Facts | None = None
+) -> list[SchedInsn]:
+    """What the scheduler of these CPUs makes of each match that is not ruled out as ``assumed``."""
+    insns: list[SchedInsn] = []
+    for match in matches:
+        left = settle(match.only_if, assumed) if assumed and match.only_if else match.only_if
+        if left != NEVER:
+            own = match if left is match.only_if else match._replace(only_if=conjunction(left))
+            insns += timing_model(db, cpu_group, match.kind).insns(own)
+    return insns
 
 
 @remembered

@@ -57,12 +57,14 @@ class Chain(NamedTuple):
     """The latency of an instruction into a copy of itself.
 
     ``guarded`` has the (condition, latency) that are tested first, and ``by_use`` the latency into
-    each operand that can take the result. It is ``adjusted`` if the target's code changes a figure.
+    each operand that can take the result. Those in ``fallbacks`` have no figure in the description.
+    It is ``adjusted`` if the target's code changes a figure.
     """
 
     latency: int | None = None
     guarded: tuple[tuple[str, int | None], ...] = ()
     by_use: tuple[tuple[str, int], ...] = ()
+    fallbacks: tuple[str, ...] = ()
     adjusted: bool = False
 
 
@@ -168,15 +170,16 @@ def chain(scheduled: Scheduled, assumed: Facts | None = None, *, declared: bool 
     if not ways:
         return Chain()
     *guarded, plain = slowest(ways)
-    by_use = (
-        (last.through.used.name, last.cost.latency)
+    by_use = {
+        last.through.used.name: last.cost
         for *_, last in ways
-        if insn.match.kind == INSTRUCTION
-        if last.through.used.name and last.cost.latency is not None
-    )
+        if insn.match.kind == INSTRUCTION and last.through.used.name
+    }
+    cycles = ((use, cost.latency) for use, cost in by_use.items() if cost.latency is not None)
+    fallbacks = (use for use, cost in by_use.items() if cost.via == "fallback")
     guards = ((c_text(case.condition), case.cost.latency) for case in guarded if case.condition)
     adjusted = any(case.cost.latency != case.cost.declared for case in (*guarded, plain))
-    return Chain(plain.cost.latency, tuple(guards), tuple(by_use), adjusted)
+    return Chain(plain.cost.latency, tuple(guards), tuple(cycles), tuple(fallbacks), adjusted)
 
 
 def _chain_of_write(write: Scheduled) -> int | None:

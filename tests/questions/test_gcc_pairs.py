@@ -233,3 +233,23 @@ def test_a_blank_at_the_end_of_a_reservations_name_need_not_be_typed(described):
     for typed in ("third", "third\t"):
         assert outcomes(db.pair_latency("first", typed)) == [(1, None, "bypass")]
         assert not any("word" in note for note in db.pair_latency("first", typed).notes)
+
+
+def test_a_role_names_the_option_that_gives_it_each_reservation(real):
+    def loads(**options):
+        rows = real("gcc/sparc").pair_latency("load", "alu", cpu="leon", **options)
+        return [(row.producer, row.only_if) for row in rows]
+
+    assert loads() == [("leon_load", "!sparc_fix_ut699"), ("ut699_load", "sparc_fix_ut699")]
+    assert loads(assume=["sparc_fix_ut699"]) == [("ut699_load", None)]
+    assert {row.only_if for row in real("gcc/sparc").latency("load", cpu="niagara")} == {None}
+
+
+def test_two_lines_that_one_insn_prints_say_so(real):
+    def told(back_end, cpu, *lines):
+        notes = real(back_end).pair_latency(*lines, cpu=cpu).notes
+        return [note for note in notes if "as one insn" in note]
+
+    (note,) = told("gcc/aarch64", "neoverse-n1", "aese v0.16b, v1.16b", "aesmc v0.16b, v0.16b")
+    assert "*aarch64_crypto_aese_fused" in note
+    assert not told("gcc/i386", "haswell", "mov eax, ebx", "add eax, ecx")

@@ -57,6 +57,8 @@ class CaseRow(Protocol):
     @property
     def guessed(self) -> bool: ...
     @property
+    def only_if(self) -> str | None: ...
+    @property
     def steps(self) -> list[Step] | None: ...
 
 
@@ -169,6 +171,11 @@ def brief_cases(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], lists
         if len(shown) < total:
             left_out.append(counted(total - len(shown), "more answer"))
     legend = ["+N: others with as many cycles."] if any(block.others for block in shown) else []
+    if any(
+        new is not old and "#" in new.label[-1]
+        for new, old in zip(_with_distinct_labels(shown), shown, strict=True)
+    ):
+        legend.append("[NAME#N]: alternative N of the pattern NAME.")
     remarks = _remarks(shown, layout, legend)
     if left_out:
         remarks.append(paragraph(f"--all shows {'; '.join(left_out)}."))
@@ -272,7 +279,9 @@ def _folded(blocks: Sequence[CaseBlock[Row]], with_details: bool) -> list[CaseBl
             block
         )
     return [
-        alike[0]._replace(others=sum({b.label: b.forms or 1 for b in alike}.values()) - 1)
+        min(alike, key=lambda b: bool(b.rows[0].only_if))._replace(
+            others=sum({b.label: b.forms or 1 for b in alike}.values()) - 1
+        )
         for answers in by_cpus.values()
         for alike in answers.values()
     ]
@@ -393,8 +402,10 @@ def _label_lines(block: CaseBlock[Row], room: int) -> list[str]:
 
 
 def _marks(row: CaseRow) -> list[str]:
-    """What a reader must not overlook: a guess, or an instruction that the CPUs lack."""
+    """What a reader must not overlook: a guess, an option, or what the CPUs lack."""
     marks = ["(guess)"] if row.guessed else []
+    if row.only_if:
+        marks.append(f"(if {clipped(row.only_if, _CONDITION_WIDTH)})")
     if row.available is False:
         marks.append(f"(needs {some(row.needs, 2)})" if row.needs else "(not on this CPU)")
     return marks

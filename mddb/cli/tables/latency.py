@@ -18,6 +18,7 @@ from mddb.cli.tables.cases import (
 from mddb.cli.tables.table import Cell, Line, file_line, number, paragraph, table, units_text
 from mddb.description.place import Place
 from mddb.names import cpus_text, some, with_alternative
+from mddb.relations import group_by
 from mddb.terms.term import MAX_SOURCES_IN_DETAIL, asks_for_a_list
 
 if TYPE_CHECKING:
@@ -137,10 +138,13 @@ def _into_itself(row: LatencyRow) -> dict[str, Cell]:
     """The latencies into a copy of the instruction that differ from its own, by their labels."""
     if row.latency is None or row.via == "fallback":
         return {}
-    uses = defaultdict(list)
-    for use, cycles in row.chain_by_use.items():
-        uses[cycles].append(use)
-    if row.latency in uses:
+
+    def figure(use: str) -> Cell:
+        cycles = row.chain_by_use[use]
+        return f"{cycles} (fallback)" if use in row.chain_fallbacks else cycles
+
+    uses = group_by(row.chain_by_use, figure)
+    if row.latency in uses or row.chain_fallbacks:
         return {f"into {'/'.join(own)}": n for n, own in uses.items() if n != row.latency}
     ways = {f"into itself if {guard}": cycles for guard, cycles in row.chain_if.items()}
     if row.chain is not None:
@@ -164,7 +168,13 @@ def _pair_block(rows: list[PairRow]) -> CaseBlock[PairRow]:
     first, second = row.producer_asm or producer, row.consumer_asm or consumer
     if "def" in row.depends_on:
         first += f" ({row.def_})"
-    use = [f"({row.use})"] if "use" in row.depends_on else []
+    # An operand may lack a cycle in only one of a class's instructions.
+    of = (
+        f" of {row.consumer_instruction}"
+        if row.consumer_instruction and row.via == "fallback"
+        else ""
+    )
+    use = [f"({row.use}{of})"] if "use" in row.depends_on else []
     return CaseBlock(
         rows,
         label=(first, f"→ {second}", *use),

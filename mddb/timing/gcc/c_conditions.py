@@ -1,15 +1,16 @@
 """Rules out outcomes by comparing the C conditions of insns and reservations, unevaluated."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from mddb.catalog.entities import load, load_expression
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions import c_tree
 from mddb.conditions.cases import possible
-from mddb.conditions.logic import all_of, conjuncts, truth
+from mddb.conditions.logic import CONNECTIVES, all_of, conjunction, conjuncts, negate, truth
 from mddb.description.expr import ALWAYS, Condition, is_negated, listed_values
 from mddb.description.instructions import attribute_enumerator
 from mddb.description.scheduling import SchedClass
+from mddb.relations import preorder
 from mddb.timing.outcomes import Outcome
 
 
@@ -48,6 +49,43 @@ def _parsed(db: Reader, source_id: int, text: str) -> Condition:
     return c_tree.as_test(load_expression(db, tree_id))
 
 
+def options_needed(
+    db: Reader, class_id: int, insns: Iterable[tuple[Outcome, ...]]
+) -> Condition | None:
+    """The tests of options without which none of the insns, given by outcomes, gets a reservation.
+
+    A test that the CPU settles is in no outcome's condition, and so is left out.
+    """
+    common: list[Condition] | None = None
+    for outcomes in insns:
+        if len(outcomes) == 1:
+            return None
+        open_tests = {x for each in outcomes if each.condition for x in _tests(each.condition)}
+        index = [each.sched_class and each.sched_class.id for each in outcomes].index(class_id)
+        own = all_of([outcomes[index].condition or ALWAYS, _options(db, class_id)])
+        none_before = all_of(negate(each.condition or ALWAYS) for each in outcomes[:index])
+        needed = _open_options(own, open_tests) or _open_options(none_before, open_tests)
+        common = [part for part in needed if common is None or part in common]
+    return conjunction(*common or ())
+
+
+def _open_options(condition: Condition, open_tests: Container[Condition]) -> list[Condition]:
+    return [
+        part
+        for part in conjuncts(condition)
+        if all(each in open_tests and _is_of_options(each) for each in _tests(part))
+    ]
+
+
+def _tests(condition: Condition) -> Iterator[Condition]:
+    parts = preorder([condition], lambda each: each.args if each.op in CONNECTIVES else ())
+    return (part for part in parts if part.op not in CONNECTIVES)
+
+
+def _is_of_options(test: Condition) -> bool:
+    return test.tree is not None and not c_tree.is_about_the_insn(test.tree)
+
+
 def are_rivals(db: Reader, first_class: int, second_class: int) -> bool:
     """Whether no choice of options lets two reservations both apply."""
     first, second = _options(db, first_class), _options(db, second_class)
@@ -60,5 +98,5 @@ def _options(db: Reader, class_id: int) -> Condition:
     return all_of(
         test
         for test in conjuncts(load(db, SchedClass, class_id).condition or ALWAYS)
-        if test.tree and not c_tree.is_about_the_insn(test.tree)
+        if all(map(_is_of_options, _tests(test)))
     )

@@ -34,6 +34,7 @@ CONSTRAINT = "an operand's constraint"  # the question whose answer is the opera
 SAME = "whether they are one define_insn"
 CONFLICT = "the delay that their units impose"
 ALLOWED = "the hard registers that an open one can be"  # its number
+SUBROUTINE = "what a function of the two gives"  # its name, and the sides that it is given
 IDENTITY = "which insns they are"
 ON_THE_JOIN = "the same, once they are joined"  # a question about one insn
 # The questions about both insns whose answers do not depend on how they are joined.

@@ -126,6 +126,12 @@ class HookRunner:
 
         return self._known.result((entry, arguments, flags), pair.answer, compute)
 
+    def subroutine(self, asked: Question, pair: HookPair) -> Hashable:
+        """The answer to `SUBROUTINE`: a result and its lines; None unless the insns settle it."""
+        runs = self.runs(_called, asked.arguments, (), pair).runs
+        results = {run.result for run in runs}
+        return None if len(results) != 1 or None in results else (results.pop(), runs[0].lines)
+
 
 def _folded(program: Program, name: str) -> Code | None:
     """A definition, or its value if that is a constant number or struct."""
@@ -134,6 +140,11 @@ def _folded(program: Program, name: str) -> Code | None:
         return code
     value = sole_result(lambda path: Interpreter(program, path, {}).value(("id", name), {}))
     return value if isinstance(value, int | Struct) else code
+
+
+def _called(c: HookInterpreter, name: str, *sides: int) -> Value:
+    result = c.call(name, [c.insns[side] for side in sides], {})
+    return None if c.assigned_globals else result
 
 
 def adjusted_cost(c: HookInterpreter, cost: int) -> Value:
@@ -194,6 +205,8 @@ class HookInterpreter(Interpreter):
         self._circumstances: Circumstances = {}
         self._attributes: dict[tuple[int, str], Value] = {}
         self._hard_numbers: dict[int, int] = {}
+        # The lines that subroutines ran, each with its position in the trace; the last first.
+        self._lines: list[tuple[int, Sequence[tuple[str, Place]]]] = []
         self._blanks: dict[Question, Rtx] = {}
         self._questions: dict[Rtx, Question] = {}
         self.insns = [self._blank(question(about.INSN, side)) for side in (PRODUCER, CONSUMER)]
@@ -218,6 +231,11 @@ class HookInterpreter(Interpreter):
                 return 1
         if name == "min_insn_conflict_delay" and [*arguments[1:]] == self.insns:
             return self._or_unknown(self._ask(question(about.CONFLICT, BOTH)))
+        if local and (ran := self._subroutine(name, arguments)):
+            result, lines = ran
+            self._lines.insert(0, (len(self.trace), lines))
+            self.given["recog_data"] = self.path.unknown()
+            return result
         if name.startswith("code_for_"):
             stem = name.removeprefix("code_for_")
             return self.path.unknown() if self._side_named(f"{stem}*") is not None else -1
@@ -262,13 +280,28 @@ class HookInterpreter(Interpreter):
         }
         tests = tuple((x.place, x.value) for x in trace if x.kind == "if") if forks else ()
         number = int(result) if isinstance(result, int) else None
-        lines = tuple(dict.fromkeys((each.function, each.place) for each in trace))
+        ran = [(each.function, each.place) for each in trace]
+        for position, own in self._lines:
+            ran[position:position] = own
+        lines = tuple(dict.fromkeys(ran))
         return HookRun(number, _origin(trace), options | self._circumstances, lines, tests)
 
     def _rules_out(self, side: int, options: dict[str, bool]) -> bool:
         """Whether an insn's own condition is false with these options, whatever it calls."""
         name = condition_test(self._ask(question(about.CONDITION, side)) or "")
         return _is_false(self._stored(name), *options.items())
+
+    def _subroutine(self, name: str, arguments: Sequence[Value]) -> Any:
+        """Asks for a function of just the two insns as a whole.
+
+        Its ways are then remembered once, and not again for each way that leads to the call.
+        """
+        if len(arguments) != 2 or not all(each in self.insns for each in arguments):
+            return None
+        definition = self._stored(name)
+        if type(definition) is not tuple or definition[0] != "function" or self.assigned_globals:
+            return None
+        return self._ask(question(about.SUBROUTINE, BOTH, name, *map(self.insns.index, arguments)))
 
     def _from_answer(self, asked: Question, answer: Hashable) -> Value:
         """The answer as C gets it, with a blank for each part of an insn."""

@@ -64,6 +64,7 @@ class PortHooks:
     def __init__(self, model: AutomatonModel, runner: HookRunner) -> None:
         self._model = model
         self._runner = runner
+        self.untuned = _untuned_runner(model.db, model.source.id)
         self._insns = HookInsns(model.db, model.cpu_group)
         self._names = _hook_names(model.db, model.source.id)
         self._guards_write = _written_by_guards(model.db, model.source)
@@ -100,8 +101,7 @@ class PortHooks:
     def guard_holds(self, guard: str, first: SchedInsn, second: SchedInsn) -> bool | None:
         """Whether a bypass's guard holds from one line to another, whatever the tuning."""
         pair = _Pair(self, (self._insns.of_line(first), self._insns.of_line(second)))
-        runner = _untuned_runner(self._model.db, self._model.source.id)
-        return runner.runs(guard_result, (guard,), (), pair).truth
+        return self.untuned.runs(guard_result, (guard,), (), pair).truth
 
     def key(self, scheduled: Scheduled, side: int) -> Hashable:
         """A key that is equal for producers, or consumers, that the cost hook has seen alike."""
@@ -201,6 +201,8 @@ class _Pair(NamedTuple):
     def answer(self, asked: Question) -> Hashable:
         if asked.side != BOTH:
             return self.hooks.keys[asked.side].answer(self.insns[asked.side], asked)
+        if asked.name == about.SUBROUTINE:
+            return self.hooks.untuned.subroutine(asked, self)
         first, second = self.insns
         if asked.name == about.SAME:
             return first.insn.alternative.instruction_id == second.insn.alternative.instruction_id

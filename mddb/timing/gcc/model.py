@@ -20,7 +20,7 @@ from mddb.description.instructions import Instruction
 from mddb.description.port_code import ADJUST_COST, FUSION_PAIR, CFunction
 from mddb.description.scheduling import SchedClass
 from mddb.names import counted
-from mddb.timing.gcc.c_conditions import are_rivals, for_types, possible_outcomes
+from mddb.timing.gcc.c_conditions import are_rivals, for_types, options_needed, possible_outcomes
 from mddb.timing.model import (
     LATENCY,
     UNKNOWN,
@@ -74,13 +74,18 @@ class AutomatonModel(TimingModel):
 
     def role_classes(self, role: str, kinds: Container[str]) -> list[Match]:
         """A role's reservations, without the port's catch-all ones if the CPU has its own."""
-        classes = super().role_classes(role, kinds)
+        classes = [self._with_options(each) for each in super().role_classes(role, kinds)]
         if len(classes) < 2:
             return classes
         everywhere = len(models(self.db, self.source.id))
         return [
             each for each in classes if len(models_of(self.db, each.id)) < everywhere
         ] or classes
+
+    def _with_options(self, match: Match) -> Match:
+        each_use = (outcomes(self.db, use.signature_id, self.model_id) for use in match.role_uses)
+        only_if = options_needed(self.db, match.id, each_use)
+        return match._replace(only_if=only_if) if only_if else match
 
     def attributes(self, alternative_ids: Sequence[int]) -> Iterator[Attributes]:
         port, model = solver(self.db, self.source.id), self.cpu_group.model

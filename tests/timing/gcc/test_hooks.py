@@ -164,6 +164,13 @@ def test_one_term_has_a_note_only_if_the_hook_changes_its_figure(port):
     assert not any("declared" in note for note in left.notes)
 
 
+def test_a_list_has_the_hooks_chain_or_none(port, monkeypatch):
+    db = port("  if (get_attr_type (dep) == TYPE_FETCH)\n    cost += 2;")
+    assert [row.chain for row in db.latency("insn:lo*")] == [6]
+    monkeypatch.setattr("mddb.questions.latency._MOST_HOOKED", 0)
+    assert [(row.latency, row.chain) for row in db.latency("insn:lo*")] == [(4, None)]
+
+
 def test_a_hook_may_refuse_a_line_that_is_fused_already(port):
     hook = FUSION.replace("any_condjump_p (insn) &&", "!SCHED_GROUP_P (before) &&")
     rows = port("", hook).analyze(text="cmp r1, r2\n" * 4, cpu="port")
