@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, cast
 
 from mddb.catalog.features import all_lack
 from mddb.catalog.matches import Match
@@ -12,6 +13,9 @@ from mddb.decode import Decoded, decoder
 from mddb.description.assembly import AsmLine
 from mddb.errors import QueryError, ToolError
 from mddb.terms.term import Found, Term
+
+if TYPE_CHECKING:
+    from mddb.recog.insns import DecodedInsn
 
 
 def decoded(db: Reader, cpu_group: CpuGroup, term: Term) -> Decoded:
@@ -43,10 +47,11 @@ def as_one_insn(db: Reader, cpu_group: CpuGroup, first: Decoded, second: Decoded
     # The decoder prefers one insn for lines that have one number.
     lines = first.line, second.line._replace(number=first.line.number)
     whole, rest = decoder(db, cpu_group).decode(lines)
-    # Text that C prints can pass for any register, so the insn must really read those of the line.
-    reads = {each.units for each in first.uses} <= {each.units for each in whole.uses}
-    fitting = whole.candidates if rest.continues and rest.candidates and reads else ()
-    return next((each.name for each in fitting if not all_lack(db, cpu_group, each.id)), None)
+    for each in whole.candidates if rest.continues and rest.candidates else ():
+        # Text that C prints can pass for any register, which is then in no operand of the insn.
+        if not (cast("DecodedInsn", each.facts).unshown or all_lack(db, cpu_group, each.id)):
+            return each.name
+    return None
 
 
 def found_by_assembly(db: Reader, cpu_group: CpuGroup, term: Term) -> Found | None:

@@ -433,7 +433,9 @@ def _remarks(
     rows = [row for block in blocks for row in block.rows]
     if any(row.via == "fallback" for row in rows):
         legend = [*legend, _FALLBACK]
-    return [paragraph(text) for text in ("  ".join(legend), *layout.caveats(rows)) if text]
+    if len(one_line := "  ".join(legend)) <= width():
+        legend = [one_line]
+    return [paragraph(text) for text in (*legend, *layout.caveats(rows)) if text]
 
 
 def _explained(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row]) -> list[str]:
