@@ -5,7 +5,7 @@ import gc
 
 def main() -> None:
     # Collect garbage seldom: imports and answers make many objects but few cycles.
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
     from mddb import cli
     from mddb.cli.terminal import choose_encodings
 

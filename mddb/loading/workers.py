@@ -4,6 +4,7 @@ The standard pools do not serve: when a worker is killed, `multiprocessing.Pool`
 `ProcessPoolExecutor` fails every job, and neither stops the programs that a worker started.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -167,6 +168,7 @@ def _serve(work: Callable[[Any], object], pipe: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(_attempt(work, pipe.recv()))
+            gc.collect(0)  # one request's cycles, which would add to the next one's memory
 
 
 def _attempt(work: Callable[[Any], object], request: object) -> object:
