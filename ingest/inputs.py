@@ -37,7 +37,7 @@ def read(
     job: Job,
     options: ReadOptions,
     meanwhile: Callable[[], object] = lambda: None,
-    stored: InstructionLayer | None = None,
+    stored: Callable[[], InstructionLayer] | None = None,
 ) -> Description:
     """Read one source that `plan` found. A reader that waits for a program calls ``meanwhile``."""
     match job.kind:

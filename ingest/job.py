@@ -34,7 +34,9 @@ class InstructionLayer(NamedTuple):
     """The stored instruction layer of a source. A reader that gets the same digest skips it.
 
     LLVM's scheduling refers to ``instructions``, which have only their names and classes.
+    ``regexes`` are those that the stored InstRWs matched against the names.
     """
 
-    digest: str
+    digest: str = ""
     instructions: Sequence[Instruction] = ()
+    regexes: Sequence[str] = ()

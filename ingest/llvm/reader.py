@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 from mddb.description.instructions import Pattern
@@ -17,7 +18,7 @@ from mddb.ingest.llvm.normalise.mnemonics import with_aliases
 from mddb.ingest.llvm.normalise.operands import read_operand_types
 from mddb.ingest.llvm.normalise.patterns import MentionScanner, read_patterns, read_selections
 from mddb.ingest.llvm.normalise.roles import with_roles
-from mddb.ingest.llvm.normalise.scheduling import with_scheduling
+from mddb.ingest.llvm.normalise.scheduling import InstRegexes, with_scheduling
 from mddb.ingest.llvm.tablegen import includes
 from mddb.ingest.llvm.tablegen.dump import read_saved_dump
 from mddb.ingest.llvm.tablegen.records import Records
@@ -36,21 +37,30 @@ def read(
     job: Job,
     options: ReadOptions,
     meanwhile: Callable[[], object] = lambda: None,
-    stored: InstructionLayer | None = None,
+    stored: Callable[[], InstructionLayer] | None = None,
 ) -> Description:
     """Read a target's ``.td`` files through llvm-tblgen, or a saved dump of its records.
 
-    ``meanwhile`` is called each time tblgen runs.
+    ``meanwhile`` is called each time tblgen runs, and ``stored`` the first time.
     """
     main = Path(os.path.abspath(job.path))
     if job.kind == "dump":
         return _read_dump(main, options)
     templates: list[Pattern] = []
 
+    @cache
+    def stored_layer() -> tuple[InstructionLayer, InstRegexes]:
+        layer = stored() if stored else InstructionLayer()
+        regexes = InstRegexes(layer.instructions)
+        for regex in layer.regexes:
+            regexes.matching(regex)  # cached for later, since an edit leaves most of them alone
+        return layer, regexes
+
     def while_tblgen_runs(files: Sequence[includes.TdFile]) -> None:
         own = (file for file in files if not file.shared)
         templates[:] = [each for f in own for each in find_templates(f.text, f.source.path)]
         meanwhile()
+        stored_layer()
 
     records, files, folders, warnings = evaluate(
         main, options, while_tblgen_runs, stored is not None
@@ -67,8 +77,10 @@ def read(
     )
     opcode_lists = _opcode_lists(folders)
     digest = _instruction_digest(start, records, opcode_lists)
-    if stored and stored.digest == digest:
-        description = with_scheduling(records, start._replace(instructions=stored.instructions))
+    layer, regexes = stored_layer()
+    if layer.digest == digest:
+        start = start._replace(instructions=layer.instructions)
+        description = with_scheduling(records, start, regexes)
         idioms = McInfo(None, None, idioms=tuple(read_idioms(records, description.models)))
         description = description._replace(mc_info=idioms, scheduling_only=True)
         records.clear()

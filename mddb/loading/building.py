@@ -148,7 +148,7 @@ def _read(task: Task, helpers: ExitStack | None) -> Description:
     if task.stored and task.job.kind == "md":
         from mddb.ingest.gcc.reader import read_scheduling
 
-        read = partial(read_scheduling, task.job, task.options, task.stored.digest)
+        read = partial(read_scheduling, task.job, task.options, task.stored().digest)
         scheduling = helpers.enter_context(started(read)) if helpers else read
         prepare([task])
         if description := scheduling():

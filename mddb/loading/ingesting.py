@@ -7,6 +7,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Container, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -148,7 +149,7 @@ def _carry_out(
 ) -> Generator[Ingested, None, None]:
     try:
         with reading(database) as connection:
-            steps = list(_steps(connection, plan.tasks))
+            steps = list(_steps(database, connection, plan.tasks))
     except MissingError:
         steps = list(map(_Step, plan.tasks))
     yield from plan.failures
@@ -217,7 +218,7 @@ def _stale_sources(
     }
 
 
-def _steps(connection: sqlite3.Connection, tasks: list[Task]) -> Iterator[_Step]:
+def _steps(database: Path, connection: sqlite3.Connection, tasks: list[Task]) -> Iterator[_Step]:
     stored, files = _stored_sources(connection), FileChecker(connection, trust_stamps=False)
 
     def edits(source: _StoredSource | None, task: Task) -> dict[str, str] | None:
@@ -235,7 +236,7 @@ def _steps(connection: sqlite3.Connection, tasks: list[Task]) -> Iterator[_Step]
         copies = (each for each in kept if task.job.kind != "excerpt" and edits(each, task) == {})
         same = own if changed == {} else next(copies, None)
         if own and changed and all(path.endswith((".md", ".td")) for path in changed):
-            task = task._replace(stored=_instruction_layer(connection, own.id, task))
+            task = task._replace(stored=partial(_instruction_layer, database, task))
         step = _Step(task, same and stored_result(connection, same.id, same.name, "unchanged"))
         if own and own.origin and task.origin not in (None, own.origin):
             text = f"replaces the one read from {own.origin}; --name @TAG would keep both"
@@ -243,16 +244,19 @@ def _steps(connection: sqlite3.Connection, tasks: list[Task]) -> Iterator[_Step]
         yield step
 
 
-def _instruction_layer(
-    connection: sqlite3.Connection, source_id: int, task: Task
-) -> InstructionLayer | None:
-    """What a reader needs of the stored instruction layer; None if the source has no digests."""
-    loaded = load_all(Reader(connection), Instruction, source_id) if task.job.kind == "td" else []
-    instructions = [
-        Instruction(
-            each.name, each.place, (), itinerary=each.itinerary, sched_classes=each.sched_classes
+def _instruction_layer(database: Path, task: Task) -> InstructionLayer:
+    """What a reader needs of the stored instruction layer; empty if the source has no digests."""
+    with reading(database) as connection:
+        source = _stored_sources(connection).get(task.name)
+        if source is None or not (digests := details(connection, source.id, "digest")):
+            return InstructionLayer()
+        if task.job.kind != "td":
+            return InstructionLayer(digests[0])
+        db = Reader(connection)
+        instructions = [
+            Instruction(i.name, i.place, (), itinerary=i.itinerary, sched_classes=i.sched_classes)
+            for i in load_all(db, Instruction, source.id)
+        ]
+        return InstructionLayer(
+            digests[0], instructions, db.column("store/regexes", source=source.id)
         )
-        for each in loaded
-    ]
-    digests = details(connection, source_id, "digest")
-    return InstructionLayer(digests[0], instructions) if digests else None

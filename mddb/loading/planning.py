@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -34,15 +34,15 @@ class Request(NamedTuple):
 class Task(NamedTuple):
     """One source to ingest.
 
-    ``scratch`` is the temporary folder that holds standard input or a git revision. ``stored`` is
-    the instruction layer in the database, if an edit may have left it unchanged.
+    ``scratch`` is the temporary folder that holds standard input or a git revision. ``stored``
+    loads the instruction layer in the database, if an edit may have left it unchanged.
     """
 
     name: str
     job: Job
     options: ReadOptions
     scratch: Path | None = None
-    stored: InstructionLayer | None = None
+    stored: Callable[[], InstructionLayer] | None = None
 
     @property
     def origin(self) -> str | None:

@@ -8,7 +8,7 @@ from mddb.description.mc import Idiom
 from mddb.description.source import SCHEDULING
 from mddb.schema import metadata
 from mddb.schema.instructions import attribute, instruction, instruction_class
-from mddb.schema.scheduling import sched_class, unit_model
+from mddb.schema.scheduling import override_instruction, sched_class, unit_model
 from mddb.schema.sources import Layer, expression, expression_argument, file, source_detail
 from mddb.store import ownership
 from mddb.store.flatten import SOURCE_ID
@@ -51,7 +51,9 @@ class LayerReplacement:
         with_conditions = [t for t in self._tables if expression in map(target, t.c)]
         for table in with_conditions:
             self._update(table, shifts, "file_id", "line")
-        self._replace([t for t in self._tables if t not in with_conditions], shifts)
+        # The InstRWs keep their ids and, as the digest shows, their long lists of instructions.
+        kept = *with_conditions, override_instruction
+        self._replace([t for t in self._tables if t not in kept], shifts)
 
     def replace_all(self) -> None:
         """Replace the whole layer, and delete the source's derived rows."""

@@ -74,7 +74,10 @@ LLVM_EDITS = {
     "width": (r"(IssueWidth = |ProcResource<|InstrStage<)(\d+)", one_more),
     "unsupported": (r"(def : WriteRes<.*)let Latency", r"\1let Unsupported = 1; let Latency"),
     "comment": (r"(?m)^def : (WriteRes|InstRW)", r"// note\n\g<0>"),
-    "no InstRW": (r"(?m)^def : InstRW<.*;$", ""),
+    "no InstRW": (r"(?m)^def : InstRW<.*instrs.*;$", ""),
+    "same matches": (r'(instregex "\^?)([A-Z])', r"\1[\2]"),
+    "more matches": (r'(instregex "[^"]+)"', r'\1|^MUL"'),
+    "bad regex": (r'instregex "', r"\g<0>("),
     "new write": (
         r"(?m)^def : WriteRes<(\w+), *(\[\w+\])",
         r"def AnExtraN : SchedWriteRes<\2>;\ndef : InstRW<[AnExtraN], (instrs COPY)>;\n\g<0>",
@@ -194,8 +197,8 @@ def test_an_attribute_of_a_pipeline_file_may_move(tmp_path, routes):
 def test_random_edits_of_a_target(tmp_path, routes):
     folder = shutil.copytree(EXAMPLES / "llvm/Tern", tmp_path / "Tern")
     follow(tmp_path, folder, sorted(folder.glob("*.td")), LLVM_EDITS, 0, tblgen=llvm_19()[0])
-    assert routes["replace_numbers"] >= 3
-    assert routes["replace_all"] >= 2
+    assert routes["replace_numbers"] >= 4
+    assert routes["replace_all"] >= 3
 
 
 def test_random_edits_of_a_real_port(tmp_path, routes):

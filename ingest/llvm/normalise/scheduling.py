@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import chain
 
+from mddb.description.instructions import Instruction
 from mddb.description.place import Place
 from mddb.description.scheduling import (
     Alias,
@@ -31,10 +32,25 @@ from mddb.ingest.llvm.tablegen.values import Dag, Items, Quoted, Value
 from mddb.instregex import NameMatcher
 
 
-def with_scheduling(records: Records, description: Description) -> Description:
+class InstRegexes:
+    """Gives the instructions that each ``instregex`` matches, in the order of their opcodes."""
+
+    def __init__(self, instructions: Sequence[Instruction]) -> None:
+        self._opcodes = {each.name: opcode for opcode, each in enumerate(instructions)}
+        self._matcher = NameMatcher(self._opcodes)
+        self.matching = cache(self._matching)
+
+    def _matching(self, regex: str) -> list[str]:
+        return sorted(self._matcher.matches(regex), key=self._opcodes.__getitem__)
+
+
+def with_scheduling(
+    records: Records, description: Description, regexes: InstRegexes | None = None
+) -> Description:
     """The description with its scheduling, less the models that no processor has.
 
-    Conflicting definitions all stay, for the audit to find.
+    Conflicting definitions all stay, for the audit to find. ``regexes`` may have matched some
+    expressions against the description's instructions already.
     """
     instructions = description.instructions
     listed = {name for instruction in instructions for name in instruction.sched_classes}
@@ -47,7 +63,7 @@ def with_scheduling(records: Records, description: Description) -> Description:
     resources = ResourceReader(records, models, names)
 
     aliases = [_alias(record, names) for record in _of_models(records, "SchedAlias", models)]
-    overrides = list(read_overrides(records, [i.name for i in instructions], models, names))
+    overrides = list(_overrides(records, regexes or InstRegexes(instructions), models, names))
     entries = list(itinerary_timings(used_models, names, places))
     writes = {r: _write(r, resources, names) for r in _of_models(records, "WriteRes", models)}
     advances = {r: _advance(r, names) for r in _of_models(records, "ReadAdvance", models)}
@@ -206,11 +222,11 @@ def _lend_resources(
                 resources.uses(table.record(name), model)
 
 
-def read_overrides(
-    records: Records, instructions: Sequence[str], models: Container[str], names: SchedNames
+def _overrides(
+    records: Records, regexes: InstRegexes, models: Container[str], names: SchedNames
 ) -> Iterator[Override]:
-    """The overrides of the given models. ``instructions`` are in the order of their opcodes."""
-    sets = _InstructionSets(records, instructions)
+    """The overrides of the given models."""
+    sets = _InstructionSets(records, regexes)
     for record in in_compiler_order([*records.derived("InstRW"), *records.derived("ItinRW")]):
         model = record.text("SchedModel")
         if model is None:
@@ -222,8 +238,8 @@ def read_overrides(
             matched = tuple(dict.fromkeys(names.listed(record, "MatchedItinClasses")))
             yield Override("ItinRW", model, classes, record.place, itinerary_classes=matched)
         else:
-            regexes = tuple(_regexes(record.dag("Instrs")))
-            yield Override("InstRW", model, classes, record.place, sets.of(record), regexes)
+            written = tuple(_regexes(record.dag("Instrs")))
+            yield Override("InstRW", model, classes, record.place, sets.of(record), written)
 
 
 def _regexes(value: Value) -> Iterator[str]:
@@ -237,22 +253,20 @@ def _regexes(value: Value) -> Iterator[str]:
 class _InstructionSets(Sets):
     """Adds the operators ``instrs`` and ``instregex``."""
 
-    def __init__(self, records: Records, instructions: Sequence[str]) -> None:
+    def __init__(self, records: Records, regexes: InstRegexes) -> None:
         super().__init__(records, "InstRW", "Instrs", "Instruction")
-        self._opcodes = {name: opcode for opcode, name in enumerate(instructions)}
-        self._matcher = NameMatcher(instructions)
-        self._matches = cache(self._matching)
+        self._regexes = regexes
 
     def apply(self, operator: str, args: Sequence[Value], depth: int) -> list[str]:
         if operator == "instregex":
-            return list(chain.from_iterable(map(self._matches, args)))
+            return list(chain.from_iterable(map(self._matching, args)))
         return super().apply("add" if operator == "instrs" else operator, args, depth)
 
     def _matching(self, regex: Value) -> list[str]:
         if not isinstance(regex, Quoted):
             raise ValueError("instregex takes only strings")
         try:
-            return sorted(self._matcher.matches(regex.text), key=self._opcodes.__getitem__)
+            return self._regexes.matching(regex.text)
         except ValueError as error:
             shown = regex.text if len(regex.text) < 200 else f"{regex.text[:200]}..."
             raise ValueError(f'instregex "{shown}" is refused: {error}') from None

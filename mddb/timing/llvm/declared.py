@@ -1,12 +1,13 @@
 """What an LLVM source declares about scheduling, indexed by id for its derivation."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from mddb.catalog.entities import load_all
 from mddb.catalog.reader import Reader
-from mddb.description.instructions import Instruction
 from mddb.description.scheduling import Alias, Forwarding, Model, Override, SchedClass, Timing, Unit
 from mddb.errors import InputError
 from mddb.relations import closure
@@ -101,15 +102,13 @@ class SchedModels:
                 self.itin_rws.setdefault((itinerary, override.model_id), override.id)
 
     def _group_instructions(self, db: Reader, source_id: int) -> None:
-        matching = defaultdict(list)
-        for override in self.overrides.values():
-            for instruction_id in override.instruction_ids:
-                matching[instruction_id].append(override.id)
+        ids = cache(lambda text: tuple(json.loads(text)))
         # An instruction without an itinerary class has this one, which a model may give numbers.
         default = next((c.id for c in self.classes.values() if c.name == "NoItinerary"), None)
-        for each in load_all(db, Instruction, source_id):
-            key = SchedKey(each.itinerary_id or default, each.class_ids, tuple(matching[each.id]))
-            self.instructions[key][each.alternatives[0].id] = each.name
+        rows = db.rows("timing/sched_keys", source=source_id)
+        for alternative_id, name, itinerary, classes, overrides in rows:
+            key = SchedKey(itinerary or default, ids(classes), tuple(sorted(ids(overrides))))
+            self.instructions[key][alternative_id] = name
 
 
 class Leaves:
