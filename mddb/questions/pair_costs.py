@@ -88,7 +88,7 @@ class Pair:
         return first.model.fused(first, second) if lines else None
 
 
-class OperandChoice:
+class OperandPicker:
     """Chooses the defs, or the uses, that ``--def`` or ``--use`` asks for; without a name, all.
 
     ``remarks`` are notes on the choice, and ``error`` is about the first insn that had no such one.

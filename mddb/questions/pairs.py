@@ -16,8 +16,8 @@ from mddb.catalog.sources import CpuGroup, Source
 from mddb.conditions.cases import Assumptions
 from mddb.errors import QueryError
 from mddb.questions.pair_costs import (
-    OperandChoice,
     OperandName,
+    OperandPicker,
     Pair,
     PairCase,
     every_way,
@@ -75,8 +75,8 @@ class Pairs:
         self._terms = terms
         self._assumed = assumed
         self._every = every
-        self._defs = OperandChoice(operands[0], of_producers=True)
-        self._uses = OperandChoice(operands[1], of_producers=False)
+        self._defs = OperandPicker(operands[0], of_producers=True)
+        self._uses = OperandPicker(operands[1], of_producers=False)
         self._names_an_operand = bool(self._defs.name or self._uses.name)
         self._choices = dict.fromkeys((self._defs, self._uses))
         self._first, self._second, self._notes = resolve_pair(scope, terms, (PRODUCER, CONSUMER))
@@ -278,12 +278,12 @@ class _Groups:
         self.model = timing_model(db, cpus)
         self.sharing = PairSharing(self._cost, named_by_plainest)
         self._assumed = assumed
-        self._sides: dict[Hashable, tuple[TermSide, OperandChoice]] = {}
+        self._sides: dict[Hashable, tuple[TermSide, OperandPicker]] = {}
         # Matches are slow to hash, so each list is numbered once. Keeping it keeps its id() in use.
         self._lists: dict[int, tuple[Sequence[Match], int]] = {}
         self._numbers: dict[tuple[Match, ...], int] = {}
 
-    def side(self, matches: Sequence[Match], like: OperandChoice) -> tuple[TermSide, OperandChoice]:
+    def side(self, matches: Sequence[Match], like: OperandPicker) -> tuple[TermSide, OperandPicker]:
         """The producers or the consumers, and the choice that was made of their operands."""
         if id(matches) not in self._lists:
             number = self._numbers.setdefault(tuple(matches), len(self._numbers))
@@ -291,7 +291,7 @@ class _Groups:
         key = self._lists[id(matches)][1], like.of_producers, self.model.key_detail
         if key not in self._sides:
             db, cpus = self.model.db, self.model.cpu_group
-            choice = OperandChoice(like.name, like.of_producers)
+            choice = OperandPicker(like.name, like.of_producers)
             own = matches if like.of_producers else as_consumers(db, cpus, matches)
             key_of = self._producer_key if like.of_producers else self._consumer_key
             insns = sched_insns(db, cpus, own, self._assumed)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
 
 from mddb.catalog.features import all_lack
 from mddb.catalog.matches import Match
@@ -11,11 +10,10 @@ from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, Source, target_of
 from mddb.decode import Decoded, decoder
 from mddb.description.assembly import AsmLine
+from mddb.description.port_code import UNKNOWN_TEXT
 from mddb.errors import QueryError, ToolError
+from mddb.recog.port import port_of
 from mddb.terms.term import Found, Term
-
-if TYPE_CHECKING:
-    from mddb.recog.insns import DecodedInsn
 
 
 def decoded(db: Reader, cpu_group: CpuGroup, term: Term) -> Decoded:
@@ -47,9 +45,12 @@ def as_one_insn(db: Reader, cpu_group: CpuGroup, first: Decoded, second: Decoded
     # The decoder prefers one insn for lines that have one number.
     lines = first.line, second.line._replace(number=first.line.number)
     whole, rest = decoder(db, cpu_group).decode(lines)
+    port = port_of(db, cpu_group.source.id)
     for each in whole.candidates if rest.continues and rest.candidates else ():
-        # Text that C prints can pass for any register, which is then in no operand of the insn.
-        if not (cast("DecodedInsn", each.facts).unshown or all_lack(db, cpu_group, each.id)):
+        templates = (x for n in each.alternatives or () for x in port.templates_of(each.name, n))
+        # Text that C prints would pass for any operand.
+        is_known = not any(UNKNOWN_TEXT in x.operands for x in templates)
+        if is_known and not all_lack(db, cpu_group, each.id):
             return each.name
     return None
 
