@@ -26,6 +26,8 @@ from mddb.port_c.values import GAP, Buffer, BufferEnd, Code, Pointer, Value, enu
 _MAX_PATHS = 400
 # The most paths followed in calls for one template or %-code. Recursion would never end.
 _MAX_PATHS_IN_CALLS = 2000
+# A second run gets those paths anew. In a function that calls itself, that would never end.
+_MAX_SECOND_RUNS = 4
 _MAX_TEXT = 2000
 _OPERANDS = [operand_term(number) for number in range(30)]  # MAX_RECOG_OPERANDS
 _NUMBER_OF = {term: number for number, term in enumerate(_OPERANDS)}
@@ -64,7 +66,7 @@ class Printer:
         self._conditions = conditions
         self.prints = cache(self._may_print)
         self._calls: dict[tuple[Value, ...], list[tuple[_CallResult | None, AnyPath]]] = {}
-        self._paths_in_calls = 0
+        self._paths_in_calls = self._second_runs = 0
         # A helper is a function that prints nothing, but stores through its pointer arguments.
         self.choices_in_helpers: Counter[str] = Counter()
         self.opaque_helpers: set[str] = set()
@@ -73,7 +75,7 @@ class Printer:
     def template(self, statements: str) -> list[PrintedText]:
         """The templates that a C block hands to ``output_asm_insn`` or returns."""
         body = self.program.statements(statements)
-        self._paths_in_calls = 0
+        self._paths_in_calls = self._second_runs = 0
 
         def run(path: Path) -> str:
             printing = _Printing(self, path)
@@ -95,7 +97,7 @@ class Printer:
         function = hook[1] if type(hook) is tuple and hook[0] == "id" else "PRINT_OPERAND"
         arguments = _FILE, 0 if number is None else operand_term(number), ord(letter)
         dialects = self.facts.dialects
-        self._paths_in_calls = 0
+        self._paths_in_calls = self._second_runs = 0
 
         def run(path: Path) -> str:
             printing = _Printing(self, path)
@@ -164,7 +166,9 @@ class Printer:
         self.choices_in_helpers = choices = Counter[str]()
         paths = self._paths(run, lines=2)
         ran_out = bool(paths) and paths[-1][1] is None
-        if ran_out and not all(path.may_fork for path, _ in paths):
+        cut_short = ran_out and not all(path.may_fork for path, _ in paths)
+        if cut_short and self._second_runs < _MAX_SECOND_RUNS:
+            self._second_runs += 1
             self._paths_in_calls = spent
             paths = self._paths(run, lines=1) + paths[:-1]
         self.choices_in_helpers = outer
