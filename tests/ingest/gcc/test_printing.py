@@ -51,4 +51,4 @@ def test_many_second_lines_hide_no_first_line(tmp_path):
 
 def test_an_output_function_that_calls_itself_without_end_is_given_up(real):
     # ft32_print_operand calls itself on a part of its operand, which is never known.
-    assert real("gcc/ft32").instructions("add")
+    assert real("gcc/ft32").instructions("insn:addsi3")
