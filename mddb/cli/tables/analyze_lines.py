@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
@@ -66,6 +66,7 @@ class LineTables:
 
     def __init__(self, every_input: bool) -> None:
         self._every_input = every_input
+        self._width = width()
         self._marks: set[str] = set()
 
     def drawn(self, sides: Sequence[SourceLines]) -> list[str]:
@@ -81,30 +82,24 @@ class LineTables:
         lines = list(self._lines(sides))
         shared = self._shared_columns(lines)
         waits = list(zip(*lines, strict=True))
-        offered = list(map(self._columns, sides, waits))
-        shown = {"latency", "waits for", "where"}
-
-        def own_columns() -> list[list[Column]]:
-            return [[c for c in own if c.heading in shown and any(c.cells)] for own in offered]
-
-        def room() -> int:
-            return width() - grid_width(chain(shared, *own_columns()))
-
-        if room() < 0:
-            offered = [self._columns(*each, brief=True) for each in zip(sides, waits, strict=True)]
-            shown.add("lat")
+        shown, free = {"latency", "lat", "waits for", "where"}, self._width - grid_width(shared)
+        for brief in (False, True):
+            offered = [self._columns(*each, brief) for each in zip(sides, waits, strict=True)]
+            if (room := free - _needed(offered, shown)) >= 0:
+                break
         for heading in _OPTIONAL:
-            shown.add(heading)
-            if room() < 0:
-                shown.remove(heading)
-        if room() < 0:
-            most = max(shared[-1].width + room(), _NARROWEST_TEXT)
+            if (needed := _needed(offered, {heading})) <= room:
+                shown.add(heading)
+                room -= needed
+        if room < 0:
+            most = max(shared[-1].width + room, _NARROWEST_TEXT)
             shared[-1] = Column("instruction", [clipped(text, most) for text in shared[-1].cells])
-        heading, *body = grid([*shared, *chain(*own_columns())])
+        own = [[column for column in each if column.heading in shown] for each in offered]
+        heading, *body = grid([*shared, *chain(*own)])
         if len(sides) == 1:
             return [styled(heading, "dim"), *body]
         first, second = (harmless(side.name) for side in sides)
-        names = " " * (grid_width(shared) + GAP) + first.ljust(grid_width(own_columns()[0]))
+        names = " " * (grid_width(shared) + GAP) + first.ljust(grid_width(own[0]))
         return [styled(names + " " * GAP + second, "dim"), styled(heading, "dim"), *body]
 
     def _lines(self, sides: Sequence[SourceLines]) -> Iterator[Sequence[_Wait]]:
@@ -116,11 +111,11 @@ class LineTables:
             for side in sides
         ]
         for rows in _aligned(sides):
-            each = list(map(_waits, rows, befores, stalls, fused))
+            each = map(_waits, rows, befores, stalls, fused)
             if self._every_input:
                 yield from zip_longest(*each, fillvalue=_Wait())
             else:
-                yield [waits[0] for waits in each]
+                yield list(map(next, each))
 
     def _shared_columns(self, lines: Sequence[Sequence[_Wait]]) -> list[Column]:
         numbers, marks, texts = [], [], []
@@ -133,17 +128,15 @@ class LineTables:
         columns = Column("line", numbers, True), Column("", marks), Column("instruction", texts)
         return [column for column in columns if column.width]
 
-    def _columns(
-        self, side: SourceLines, waits: Sequence[_Wait], brief: bool = False
-    ) -> list[Column]:
-        """All of one side's columns. ``brief`` ones leave out the registers."""
+    def _columns(self, side: SourceLines, waits: Sequence[_Wait], brief: bool) -> list[Column]:
+        """One side's columns that are not empty. ``brief`` ones leave out the registers."""
         rows = [row if row and row.part_of is None else None for row, *_ in waits]
         on_chain, issues = _before_on_chain(side.loops), _issue_cycles(side.loops)
         class_prefix = _prefix(name for row in rows if row for name in row.classes)
         unit_prefix = _prefix(name for row in rows if row for name in row.units)
         own = {row.line: row.where for row in side.rows}
         latencies = [self._latency(row, row.line in on_chain) if row else "" for row in rows]
-        return [
+        columns = [
             Column("lat" if brief else "latency", latencies, right=True),
             Column("where", [harmless(file_line(row.where)) if row else "" for row in rows]),
             Column("issue", [issues.get(row.line, "") if row else "" for row in rows], right=True),
@@ -152,6 +145,7 @@ class LineTables:
             Column("waits for", [harmless(self._wait_text(wait, brief)) for wait in waits]),
             Column("set by", [harmless(_set_by(wait.feed, own)) for wait in waits]),
         ]
+        return [column for column in columns if any(column.cells)]
 
     def _latency(self, row: LineRow, on_chain: bool) -> str:
         figure = _cycles(row.latencies) + self._mark(_FALLBACK, row.via == "fallback")
@@ -192,6 +186,11 @@ def register_name(name: str) -> str:
     return f"register {name}" if name.isdigit() else name
 
 
+def _needed(sides: Iterable[Iterable[Column]], headings: Container[str]) -> int:
+    """The width that the columns with these headings add to a table."""
+    return sum(GAP + column.width for column in chain(*sides) if column.heading in headings)
+
+
 def _aligned(sides: Sequence[SourceLines]) -> Iterable[Sequence[LineRow | None]]:
     """The rows of each side for each line. A line may hold several statements."""
     if len(sides) == 1:
@@ -215,26 +214,29 @@ def _waits(
     before_on_chain: dict[int, int],
     stalls: dict[int, Stall],
     fused_to: dict[int, int],
-) -> list[_Wait]:
+) -> Iterator[_Wait]:
     """What a row waits for: first the chain, then the cause of a stall, then the slowest input."""
     if row is None:
-        return [_Wait()]
+        yield _Wait()
+        return
     before, stall = before_on_chain.get(row.line), stalls.get(row.line)
     producer = stall.producer if stall else None
     feeds = sorted(
         row.inputs,
         key=lambda i: (i.line != before, i.line != producer, i.carried, -(i.latency or 0)),
     )
-    partner = fused_to.get(row.line)
-    waits = [
-        _Wait(None, feed, fused=feed.line == partner and not (feed.carried or feed.memory))
-        for feed in feeds
-    ]
+    causes: list[Input | Stall | None] = list(feeds)
     # A wait of one cycle is only the step to the next cycle, and no stall.
     if stall and stall.cause != RESULT.cause and stall.cycles > 1:
-        waits.insert(len(waits) if before else 0, _Wait(None, None, stall))
-    first, *further = waits or [_Wait()]
-    return [_Wait(row, *first[1:]), *further]
+        causes.insert(len(causes) if before else 0, stall)
+    partner = fused_to.get(row.line)
+    for cause in causes or [None]:
+        if isinstance(cause, Input):
+            fused = cause.line == partner and not (cause.carried or cause.memory)
+            yield _Wait(row, cause, None, fused)
+        else:
+            yield _Wait(row, None, cause)
+        row = None
 
 
 def _set_by(feed: Input | None, own: dict[int, Place | None]) -> str:

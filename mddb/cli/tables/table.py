@@ -5,6 +5,7 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby, takewhile
 from typing import NamedTuple, TypeVar
 
@@ -91,11 +92,12 @@ def table(
 
 def grid(columns: Sequence[Column]) -> list[str]:
     """The line of headings and a line for each row, aligned. Every table is laid out here."""
-    # The headings are passed as a row, because tabulate would pad them with blanks.
-    rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)
+    # Each column is given as one cell of many lines, since tabulate takes long over every cell.
+    # It strips a cell, so a rule above and below keeps the blank lines at either end.
+    cells = ["\n".join(map(_one_line, ["-", x.heading, *x.cells, "-"])) for x in columns]
     aligned = ["right" if column.right else "left" for column in columns]
-    text = tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=aligned)
-    return [line.rstrip() for line in text.split("\n")]
+    text = tabulate([cells], tablefmt="plain", disable_numparse=True, colalign=aligned)
+    return [line.rstrip() for line in text.split("\n")[1:-1]]
 
 
 def grid_width(columns: Iterable[Column]) -> int:
@@ -170,6 +172,7 @@ def marks(**applying: bool) -> str:
     return ", ".join(name for name, applies in applying.items() if applies)
 
 
+@lru_cache(maxsize=1000)
 def file_line(place: Place | None) -> str:
     """A place without its folders."""
     return f"{os.path.basename(place.path)}:{place.line}" if place else ""
@@ -192,6 +195,10 @@ def width() -> int:
 
 def _on_terminal() -> bool:
     return bool(sys.stdout and sys.stdout.isatty())
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.splitlines()).strip()
 
 
 def _is_number(value: Cell) -> bool:
