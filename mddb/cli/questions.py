@@ -3,6 +3,7 @@
 Each passes its ``options`` to the `Database` method of the same name.
 """
 
+import gc
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,7 @@ from mddb.cli.rows import (
 )
 from mddb.cli.terminal import say
 from mddb.database import Database, sql_pages
+from mddb.limits import collector_paused
 from mddb.names import counted
 
 _FOUND_STATUS = 1
@@ -59,7 +61,9 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
       mddb analyze examples/hash.s --cpu tern1
     """
     innermost = wants_table() and not (every or options["loops"])
-    answer = db.analyze(file, innermost=innermost, **options)
+    with collector_paused():
+        answer = db.analyze(file, innermost=innermost, **options)
+        gc.freeze()  # Otherwise the collector would now search all the rows.
 
     def table(_: object) -> str:
         from mddb.cli.tables.analyze import analysis_table, loops_table

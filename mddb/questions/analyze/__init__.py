@@ -1,5 +1,6 @@
 """``analyze``: what each line of a listing costs and waits for, and what bounds each loop."""
 
+import gc
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -209,6 +210,8 @@ def analyze(
             raise next(iter(errors.values()))
         for group, listing, decoded in results:
             analyses[group].add(listing, decoded, only_loops)
+        if only_loops:
+            gc.collect(0)  # A part leaves cycles, and the command line pauses the collector.
     lines = [row for each in analyses.values() for row in each.lines]
     loops = [row for each in analyses.values() for row in each.loops]
     left_out = max((each.left_out for each in analyses.values()), default=0)
