@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple, cast
 
 from mddb.catalog.reader import Reader, remembered
@@ -53,21 +53,28 @@ class TemplateSearch:
         self.port = port
         self.parser = OperandParser(port)
         self.binder = Binder(port, self.parser)
-        self._templates = lru_cache(maxsize=None)(self._templates_of)
+        self._templates = cache(self._templates_of)
+        self._settings = cache(self._settings_of)
+        self._respellings = [(re.compile(old), new) for old, new in port.syntax.respellings]
         self._conditions: dict[tuple[object, ...], bool] = {}
 
-    def text(self, line: str, directives: Iterable[str]) -> LineText:
+    def text(self, line: str, directives: tuple[str, ...]) -> LineText:
         syntax = self.port.syntax
         found = _MNEMONIC.match(line)
         mnemonic, operands = found.groups() if found else ("", line)
-        words = [" ".join(each.split()) for each in ("", *directives)]
-        flags = {k: v for each in words for k, v in syntax.flags.get(each, {}).items()}
+        flags, declares_intel = self._settings(directives)
         text = normalised(operands)
         intel = bool(syntax.immediate) and (
-            any(each.startswith(".intel_syntax") for each in words)
+            declares_intel
             or ("%" not in operands and ("[" in text or any(self.parser.named_in(text))))
         )
-        return LineText(mnemonic.lower(), text, INTEL if intel else 0, tuple(flags.items()))
+        return LineText(mnemonic.lower(), text, INTEL if intel else 0, flags)
+
+    def _settings_of(self, directives: Iterable[str]) -> tuple[tuple[tuple[str, int], ...], bool]:
+        """The flags that some directives settle, and whether they choose Intel's syntax."""
+        words = [" ".join(each.split()) for each in ("", *directives)]
+        flags = {k: v for each in words for k, v in self.port.syntax.flags.get(each, {}).items()}
+        return tuple(flags.items()), any(each.startswith(".intel_syntax") for each in words)
 
     def is_known(self, text: LineText) -> bool:
         """Whether any template has the mnemonic."""
@@ -184,8 +191,10 @@ class TemplateSearch:
         for name in re.findall(syntax.stepped, text.operands) if syntax.stepped else ():
             yield from (Rtx("post_inc", None, (x,)) for x in self.parser.registers(name))
         yield from (Rtx("clobber", None, (x,)) for x in self.parser.clobbered(text.mnemonic))
+        if not listed:
+            return
         stores = any(x.code == "set" and x.args[0].code == "mem" for x in effects(insn.body))
-        in_list = "" if stores or not listed else text.operands.partition("{")[2]
+        in_list = "" if stores else text.operands.partition("{")[2]
         loaded = {register.args[0] for _, register in self.parser.named_in(in_list)}
         for each in listed:
             yield Rtx("clobber" if each.args[0] in loaded else "use", None, (each,))
@@ -193,9 +202,9 @@ class TemplateSearch:
     def _spellings(self, text: LineText) -> list[LineText]:
         """The line, then what GCC would write for it. Rules build on each other's results."""
         found = {text.whole: text}
-        for pattern, replacement in self.port.syntax.respellings:
-            for earlier in list(found)[:_MAX_RESPELLINGS]:
-                mnemonic, _, operands = re.sub(pattern, replacement, earlier).partition(" ")
+        for pattern, replacement in self._respellings:
+            for earlier in filter(pattern.search, list(found)[:_MAX_RESPELLINGS]):
+                mnemonic, _, operands = pattern.sub(replacement, earlier).partition(" ")
                 respelled = text._replace(mnemonic=mnemonic, operands=operands)
                 found.setdefault(respelled.whole, respelled)
         for number in re.finditer(r"\d+", text.mnemonic):

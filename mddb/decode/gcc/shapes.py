@@ -38,7 +38,7 @@ _MODE_BITS = (8, 16, 32)
 Version = tuple[Hashable, tuple[Sequence[Match], ...]]
 
 
-class _Word(NamedTuple):
+class _OperandWord(NamedTuple):
     """A word among a line's operands. ``kind`` stands for the word in the line's shape."""
 
     kind: Hashable
@@ -55,7 +55,7 @@ class _Values(NamedTuple):
 
 
 @dataclass
-class _Family:
+class _ShapeFamily:
     """The lines that are spelled alike, split into shapes by all that decoding them has tested.
 
     ``masks`` are classes of registers, and ``pinned`` the positions of integers whose values count.
@@ -87,7 +87,7 @@ class Shapes:
 
     def __init__(self, search: TemplateSearch) -> None:
         self._search = search
-        self._families: dict[Hashable, _Family] = defaultdict(_Family)
+        self._families: dict[Hashable, _ShapeFamily] = defaultdict(_ShapeFamily)
         self._word = cache(self._read_word)
         self._literals = cache(self._words_in_templates)
         port, parser = search.port, search.parser
@@ -145,7 +145,7 @@ class Shapes:
         word = found[1] if found else ""
         return bool(word) and word not in literals and not self._search.parser.is_register(word)
 
-    def _read_word(self, word: str) -> _Word:
+    def _read_word(self, word: str) -> _OperandWord:
         port, parser = self._search.port, self._search.parser
         # Without a table of registers, any word that looks like one is given a number.
         found = parser.registers(word) if port.registers else ()
@@ -154,13 +154,13 @@ class Shapes:
             if self.is_interchangeable(number):
                 sizes = (parser.is_spelled(word, letter, None) for letter in port.syntax.letters)
                 bank = port.general >> number & 1 or _DIGITS.sub("", word)
-                return _Word((bank, *sizes), register=number)
+                return _OperandWord((bank, *sizes), register=number)
         digits = word.removeprefix(port.syntax.immediate)
         if not found and _INTEGER.fullmatch(digits):
             number = int(digits)
             if number not in _SHARED_INTEGERS and number.bit_length() not in _MODE_BITS:
-                return _Word(word == digits, integer=number)
-        return _Word(f"{word[0]}l0" if _LABEL.fullmatch(word) else word)
+                return _OperandWord(word == digits, integer=number)
+        return _OperandWord(f"{word[0]}l0" if _LABEL.fullmatch(word) else word)
 
     def _words_in_templates(self, mnemonic: str) -> set[str]:
         templates = self._search.port.templates(mnemonic)
@@ -241,7 +241,14 @@ class _Shape:
     def alike(self) -> "_Shape":
         """The first shape that had the same skeleton as this."""
         insns = _insns(self.skeleton(None))
-        key = repr([(x.alternative[:3], x.body, x.operands, x.unused, x.flags) for x in insns])
+        key = tuple(
+            (
+                x.alternative[:3],
+                *x.flags.items(),
+                _by_value((x.body, x.unused, *x.operands.items())),
+            )
+            for x in insns
+        )
         count = len(self.values.registers + self.unnamed)
         return self.shapes.skeletons.setdefault((key, count), self)
 
@@ -334,10 +341,24 @@ def _renamed(
     accesses: Sequence[Access], names: Mapping[str, str], numbers: Mapping[Any, int]
 ) -> tuple[Access, ...]:
     renamed = [
-        Access(names.get(name, name), frozenset([numbers.get(n, n) for n in units]))
+        _access(names.get(name, name), *map(numbers.get, units, units))
         for name, units, _ in accesses
     ]
     return tuple(renamed)
+
+
+@cache
+def _access(name: str, *units: Hashable) -> Access:
+    return Access(name, frozenset(units))
+
+
+def _by_value(part: Any) -> Any:
+    """A key that is equal for equal RTL, whose nodes themselves compare by identity."""
+    if type(part) is Rtx:
+        return _by_value(part.code), part.mode, *map(_by_value, part.args)
+    if type(part) is OneOf:
+        return OneOf, *map(_by_value, part.options)
+    return tuple(map(_by_value, part)) if type(part) is tuple else part
 
 
 def _insns(matches: Sequence[Match]) -> list[DecodedInsn]:

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable
 from enum import Enum
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from mddb.catalog.entities import load_matching
@@ -57,7 +58,7 @@ class McFacts(NamedTuple):
                 pairs = zip(cases[::2], cases[1::2], strict=True)
                 return self._truth(next((v for test, v in pairs if self._truth(test)), default))
             case "match_opcode":
-                return self.opcode.name in map(_unqualified, (tree.value or "").split(","))
+                return self.opcode.name in _opcode_names(tree.value or "")
             case "symbol_ref":
                 function = _FUNCTIONS.get(tree.value or "")
                 return function(self) if function and self.printed is not None else None
@@ -107,6 +108,11 @@ def _compare(op: str, left: str | int | None, right: str | int | None) -> bool |
     if left is None or type(left) is not type(right):
         return None
     return bool(_COMPARISONS[op](left, right))
+
+
+@cache
+def _opcode_names(listed: str) -> frozenset[str]:
+    return frozenset(map(_unqualified, listed.split(",")))
 
 
 def _unqualified(name: str) -> str:

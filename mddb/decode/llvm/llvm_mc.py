@@ -21,7 +21,8 @@ _MOST_SECONDS = 600
 _MOST_RUNS_AFTER_A_CRASH = 64
 
 # The label that mddb puts before each statement. No statement can spell one, for its dot.
-_LABEL = re.compile(r"^\.Lline([0-9]+):.*\n", re.MULTILINE)
+# Here and in _DOTTED_WORD the look behind comes second, since re finds a literal start quickly.
+_LABEL = re.compile(r"\.Lline(?<=^\.Lline)([0-9]+):.*\n", re.MULTILINE)
 _ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (error|note): (.*)", re.MULTILINE)
 _COMPLAINT = re.compile(r"error:? *(.+?)(?:, see --version.*)?$", re.MULTILINE | re.IGNORECASE)
 _INSTRUCTION = re.compile(r"<MCInst #?([0-9]+)(?: (\w+))?")
@@ -194,7 +195,7 @@ _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _CHARACTER = re.compile(r"'([^\\'])'?")
 _COMMENT = re.compile(r"/\*.*?\*/")
 _OPENER = re.compile(r"""["']|/\*""")
-_DOTTED_WORD = re.compile(r"(?<![\w)\]])\.(?=[A-Za-z_])", re.ASCII)
+_DOTTED_WORD = re.compile(r"\.(?<![\w)\]]\.)(?=[A-Za-z_])", re.ASCII)
 _NUMBERED_LABEL = re.compile(r"(?<=[ ,(])[0-9]+[bf](?=$|\)|@)")
 # A disassembler's `4005d0 <main+0x20>`.
 _NAMED_ADDRESS = re.compile(r"(?<=[ ,])(?:#?(?:0x)?[0-9a-f]+ ?)?<[^<=].*>$")
@@ -224,7 +225,9 @@ def _statement_text(text: str, rewrites: Sequence[McRewrite] = ()) -> str:
     for pattern, replacement, unless in rewrites:
         if not (unless and re.search(unless, text)):
             text = re.sub(pattern, replacement, text)
-    text = _NUMBERED_LABEL.sub(_SYMBOL, _NAMED_ADDRESS.sub(_SYMBOL, text))
+    if text.endswith(">"):
+        text = _NAMED_ADDRESS.sub(_SYMBOL, text)
+    text = _NUMBERED_LABEL.sub(_SYMBOL, text)
     if not (text.isascii() and text.isprintable()):
         odd = next(each for each in text if not (each.isascii() and each.isprintable()))
         raise _UnfitError(f"it has the character U+{ord(odd):04X}, which no assembler takes")

@@ -49,11 +49,9 @@ def _longer_than(cycles: Fraction, edges: Sequence[Edge]) -> Recurrence | None:
     A sweep in program order follows a path through one iteration, so few sweeps usually do. If
     memory carries a path through many iterations, later sweeps also go in order of dependence.
     """
-    weighted = [
-        (edge, edge.latency * cycles.denominator - edge.distance * cycles.numerator)
-        for edge in edges
-    ]
-    length = [0] * (1 + max(max(edge.producer, edge.consumer) for edge in edges))
+    numerator, denominator = cycles.as_integer_ratio()
+    weighted = [(edge, edge.latency * denominator - edge.distance * numerator) for edge in edges]
+    length: dict[int, int] = defaultdict(int)
     came_by: dict[int, Edge] = {}
     for sweep in itertools.count():
         if sweep == _FEW_SWEEPS:
@@ -140,11 +138,16 @@ class Pressures:
         for timed, count in counts.items():
             for need in self._needs(timed):
                 wanted[need] += count
+
+        def taken(pool: _Pool) -> int:
+            return sum([need.least(pool) * count for need, count in wanted.items()])
+
         found = []
-        for pool in sorted({pool for need in wanted for pool in need.pools}, key=self._rank):
+        if pools := sorted({pool for need in wanted for pool in need.pools}, key=self._rank):
+            pool = max(pools, key=lambda pool: taken(pool) / self._rank(pool)[0])
             size, names = self._rank(pool)
-            cycles = Fraction(sum(need.least(pool) * n for need, n in wanted.items()), size)
-            found.append(Pressure(cycles, "|".join(names), self._units[names[0]].place))
+            where = self._units[names[0]].place
+            found.append(Pressure(Fraction(taken(pool), size), "|".join(names), where))
         if width := self._pipeline.issue_width:
             slots = sum(self._pipeline.issue_slots(x.taken) * n for x, n in counts.items())
             found.append(Pressure(Fraction(slots, width.width), ISSUE_WIDTH, width.where))

@@ -277,4 +277,6 @@ class Lines:
 
 def _record_writes(last: _Writes, index: int, defs: Sequence[Access], carried: bool) -> None:
     for register in defs:
-        last.update(dict.fromkeys(register.units, _Write(index, register, carried)))
+        write = _Write(index, register, carried)
+        for unit in register.units:
+            last[unit] = write

@@ -65,6 +65,8 @@ class RtlAnswer(Enum):
     FORKS = "it turns on a choice that the insn leaves open"
     ABORTS = "GCC would abort"
 
+    __hash__ = object.__hash__  # Enum's own is slow, and answers are keys
+
 
 def rtl_value(asked: Question, insns: Sequence[DecodedInsn], path: Path) -> Value:
     """The value of a question about RTL, on a producer and a consumer."""

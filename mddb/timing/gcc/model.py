@@ -142,7 +142,7 @@ class AutomatonModel(TimingModel):
             return False if load_all(self.db, CFunction, self.source.id) else None
         return self._hooks.fused(first, second, grouped) if self._can_run(FUSION_PAIR) else None
 
-    @property
+    @cached_property
     def can_fuse(self) -> bool:
         return bool(c_code.hooks(self.db, self.source, "fusion"))
 
