@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import islice
 
 from mddb.catalog.entities import load
@@ -15,9 +16,12 @@ from mddb.conditions.cases import settle
 from mddb.description.expr import ALWAYS, NEVER, Condition
 from mddb.description.instructions import Alternative, Instruction, RoleUse, attribute_enumerator
 from mddb.description.operand_kinds import Narrowing
+from mddb.description.port_code import condition_test
 from mddb.description.rtx import Rtx
 from mddb.description.scheduling import Timing
-from mddb.port_c.paths import sole_result
+from mddb.port_c.interpreter import Interpreter
+from mddb.port_c.paths import sole_result, verdict
+from mddb.port_c.values import Code
 from mddb.recog.insns import DecodedInsn
 from mddb.recog.open_insns import PRODUCER_BASE, OpenInsn, narrowings, shown_narrowing
 from mddb.recog.port import port_of
@@ -72,8 +76,9 @@ class HookInsn:
                 return fnmatchcase(self.insn.name, *asked.arguments)
             case about.LATENCY:
                 return self.timing.latency if self.timing else 0
-            case about.CONDITION:
-                return facts.alternative.condition
+            case about.RULED_OUT:
+                test = facts.port.definition(condition_test(facts.alternative.condition or ""))
+                return _is_false(test, *asked.arguments)
             case about.CONSTRAINT:
                 part = _part(asked.arguments[0], facts)
                 own = facts.alternative.operands.items()
@@ -109,6 +114,13 @@ class HookInsn:
             printing = (x for x in cases if attribute_enumerator("type", str(x[0])) in self.types)
             return tuple(printing) or cases
         return cases
+
+
+@lru_cache(maxsize=4096)
+def _is_false(test: Code, *options: tuple[str, bool]) -> bool:
+    """Whether an insn's condition is false with these options, whatever it calls."""
+    program, given = {"test": test}.get, dict(options)
+    return verdict(lambda path: Interpreter(program, path, given).call("test", (), {})) is False
 
 
 def _part(asked: Question, insn: DecodedInsn) -> Rtx | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import Any, NamedTuple, Protocol
 
 from mddb.conditions.c_tree import as_test, word
@@ -20,11 +20,10 @@ from mddb.description.port_code import (
     FUSION,
     FUSION_PAIR,
     SHARED_REGISTERS,
-    condition_test,
 )
 from mddb.description.rtx import OneOf, Rtx
 from mddb.port_c.interpreter import Interpreter, Program, TraceEntry
-from mddb.port_c.paths import Path, UnreachableError, each_path, sole_result, verdict
+from mddb.port_c.paths import Path, UnreachableError, each_path, sole_result
 from mddb.port_c.values import Code, Fields, Pointer, Struct, Value, nodes_of
 from mddb.recog.open_insns import PRODUCER_BASE, InsnJoin
 from mddb.timing.gcc import hook_questions as about
@@ -272,7 +271,8 @@ class HookInterpreter(Interpreter):
                 return HookRun(None, each.place, {})
         forks, _ = self.path.mark()
         truths = {term[1]: holds for term, holds in self.path.assumed if term[0] == "id"}
-        if truths and any(self._rules_out(side, truths) for side in (0, 1)):
+        ruled_out = (question(about.RULED_OUT, side, *truths.items()) for side in (0, 1))
+        if truths and any(map(self._ask, ruled_out)):
             raise UnreachableError
         options: Circumstances = {
             name: as_test(word(name)) if holds else negate(as_test(word(name)))
@@ -285,11 +285,6 @@ class HookInterpreter(Interpreter):
             ran[position:position] = own
         lines = tuple(dict.fromkeys(ran))
         return HookRun(number, _origin(trace), options | self._circumstances, lines, tests)
-
-    def _rules_out(self, side: int, options: dict[str, bool]) -> bool:
-        """Whether an insn's own condition is false with these options, whatever it calls."""
-        name = condition_test(self._ask(question(about.CONDITION, side)) or "")
-        return _is_false(self._stored(name), *options.items())
 
     def _subroutine(self, name: str, arguments: Sequence[Value]) -> Any:
         """Asks for a function of just the two insns as a whole.
@@ -362,12 +357,6 @@ class HookInterpreter(Interpreter):
             phrase = f"the {SIDES[side]}'s operand {operand} uses {{}}"
             self._circumstances[phrase] = self._pair.join.insns[0].port.register_name(hard)
         return self._hard_numbers[number]
-
-
-@lru_cache(maxsize=4096)
-def _is_false(test: Code, *options: tuple[str, bool]) -> bool:
-    program, given = {"test": test}.get, dict(options)
-    return verdict(lambda path: Interpreter(program, path, given).call("test", (), {})) is False
 
 
 def _origin(trace: Sequence[TraceEntry]) -> Place | None:
