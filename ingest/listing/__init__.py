@@ -113,8 +113,12 @@ def _with_unnamed(statements: Sequence[Statement], ends: Mapping[int, int]) -> I
         end = ends.get(addresses[0], addresses[-1] + 1)
         functions += (name if address < end else f"(after {name})" for address in addresses)
     for statement, function in zip(statements, functions, strict=True):
-        leaves = statement.target is not None and functions[statement.target] != function
-        yield statement._replace(function=function, target=None if leaves else statement.target)
+        if statement.target is not None and functions[statement.target] != function:
+            yield statement._replace(function=function, target=None)
+        elif statement.function != function:
+            yield statement._replace(function=function)
+        else:
+            yield statement
 
 
 def _read(text: str, path: str, function: str | None, syntax: LineSyntax) -> Listing:

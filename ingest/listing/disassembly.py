@@ -95,7 +95,7 @@ def read_disassembly(
     if syntax.packets:
         entries = [entry._replace(rest=_PACKET_MARKS.sub("", entry.rest)) for entry in entries]
     entries = [
-        entry._replace(rest=text)
+        entry if text == entry.rest else entry._replace(rest=text)
         for entry in entries
         if (text := comment.split(entry.rest, 1)[0].strip())
     ]
@@ -156,7 +156,8 @@ def _entries(lines: Sequence[str], path: str, start: int) -> tuple[list[_Address
                 _AddressedLine(number, section, function, address, rest, label, samples=samples)
             )
             label = None
-            INSTRUCTIONS.check(len(entries), Place(path, number))
+            if len(entries) > INSTRUCTIONS.most:
+                raise INSTRUCTIONS.passed(Place(path, number))
     return entries, headed
 
 

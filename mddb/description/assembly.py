@@ -94,11 +94,9 @@ class Listing(NamedTuple):
         for statement in self.statements:
             before.append(before[-1] + (statement.function in chosen))
         statements = [
-            statement._replace(
-                target=None if statement.target is None else before[statement.target]
-            )
-            for statement in self.statements
-            if statement.function in chosen
+            each if each.target is None else each._replace(target=before[each.target])
+            for each in self.statements
+            if each.function in chosen
         ]
         regions = [
             Region(region.name, kept)

@@ -223,7 +223,7 @@ def _statement_text(text: str, rewrites: Sequence[McRewrite] = ()) -> str:
     if _DOTTED_WORD.match(text):
         raise _UnfitError("it is a directive, not an instruction")
     for pattern, replacement, unless in rewrites:
-        if not (unless and re.search(unless, text)):
+        if re.search(pattern, text) and not (unless and re.search(unless, text)):
             text = re.sub(pattern, replacement, text)
     if text.endswith(">"):
         text = _NAMED_ADDRESS.sub(_SYMBOL, text)

@@ -3,7 +3,6 @@
 import gc
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -104,22 +103,20 @@ class _SourceAnalysis:
             others = wanted.difference(index for loop in loops for index in loop.statements)
             self.left_out += len({statements[n].line.number for n in others if lines.has_row(n)})
             wanted -= others
-        estimator = Estimator(lines)
+        estimator, with_lines = Estimator(lines), not (only_loops and options.loops)
         rows: dict[int, list[LineRow]] = {}
         for loop in loops:
             feeds, may_alias = lines.loop_feeds(loop)
-            own = lines.rows(loop.statements, feeds)
+            own = lines.rows(loop.statements, feeds) if with_lines else {}
             body = [row for each in own.values() for row in each[:1]]
-            row = estimator.row(loop, feeds, body, may_alias)
-            self.loops.append(replace(row, body=[]) if only_loops and options.loops else row)
+            self.loops.append(estimator.row(loop, feeds, body, may_alias))
             if len(loop.path) == 1:
                 rows |= own
-        for block in () if only_loops and options.loops else blocks:
+        for block in blocks if with_lines else ():
             if path := [n for n in block.statements if n in wanted and n not in rows]:
                 rows |= lines.rows(path, lines.feeds(path, repeats=False))
-        if not (only_loops and options.loops):
-            in_order = (row for index in sorted(rows) for row in rows[index])
-            self.lines += sorted(in_order, key=lambda row: row.line)
+        in_order = (row for index in sorted(rows) for row in rows[index])
+        self.lines += sorted(in_order, key=lambda row: row.line)
 
     def _note(self, listing: Listing, lines: Lines, wanted: Iterable[int]) -> None:
         self._listing_notes += listing.notes
