@@ -1,4 +1,4 @@
-"""Parses a C or C++ test into the tree that `mddb.conditions.c_tree` describes."""
+"""Parses a C or C++ condition into the expression tree that `mddb.conditions.c_tree` describes."""
 
 import re
 from functools import lru_cache
@@ -10,7 +10,7 @@ from mddb.description.expr import Condition, Expr
 from mddb.ingest.gcc.c.rows import without_comments
 from mddb.ingest.gcc.c.sources import children, parse, parse_expression, text_of, walk
 
-# C nested deeper than this stays one leaf, which is then compared with others only by its text.
+# Deeper subexpressions are left as leaves, which can be compared only by their text.
 MAX_DEPTH = 20
 
 _JUNCTIONS = {"&&": "and", "||": "ior"}
@@ -23,7 +23,7 @@ _LOOSE = ("comma_expression", "assignment_expression", "conditional_expression")
 
 @lru_cache(maxsize=2**16)
 def parse_test(text: str) -> Condition:
-    """The tree of a C test. Text that is not one expression becomes a single `LOOSE` leaf."""
+    """The tree of a C condition. Text that is not one expression becomes a single leaf."""
     text = " ".join(without_comments(text).split())
     if text.isidentifier() and text not in ("true", "false"):
         return word(text)
@@ -50,7 +50,7 @@ def _tree(node: Node, depth: int) -> Expr:
 
 
 def _parts(node: Node) -> tuple[str, str | None, list[Node]] | None:
-    """The op, name and operands of a node that is taken apart."""
+    """The `Expr` op, name and operands for a node; None if the node is to be a leaf."""
     parts, sign = children(node), _sign(node)
     if sign in _JUNCTIONS:
         return _JUNCTIONS[sign], None, _chain(node, sign)
@@ -84,6 +84,10 @@ def _chain(node: Node, sign: str) -> list[Node]:
 
 
 def _binding(node: Node) -> str | None:
+    """A node's precedence, which decides whether its text needs parentheses.
+
+    `LOOSE` is lower than ``&&``, `OPERATION` is any other operator, and None is a primary.
+    """
     if node.type in _LOOSE or _sign(node) == "||":
         return LOOSE
     # Without the declarations, tree-sitter may take `a < b || c > (d)` for a call of a template,

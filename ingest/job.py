@@ -19,7 +19,7 @@ class ReadOptions(NamedTuple):
 
 
 class Job(NamedTuple):
-    """One source to read. Planning its ``path`` again finds this job and no other.
+    """One source to read. Searching ``path`` for sources finds exactly this job.
 
     ``weight`` is a rough size in bytes, so that the longest jobs can start first.
     """
@@ -31,10 +31,11 @@ class Job(NamedTuple):
 
 
 class InstructionLayer(NamedTuple):
-    """The stored instruction layer of a source. A reader that gets the same digest skips it.
+    """The part of a stored source that does not depend on scheduling, as a reader needs it.
 
-    LLVM's scheduling refers to ``instructions``, which have only their names and classes.
-    ``regexes`` are those that the stored InstRWs matched against the names.
+    ``digest``: a hash of that part's input. If it still matches, the reader reads only scheduling.
+    ``instructions``: the stored LLVM instructions, with only their names and classes filled in.
+    ``regexes``: the patterns that the stored InstRWs matched against instruction names.
     """
 
     digest: str = ""

@@ -1,4 +1,7 @@
-"""Chooses, among the instructions that could have a role, the plainest ones of a target."""
+"""Chooses the instructions that represent each role, such as ``load``, on a target.
+
+Many instructions can have a role. The *plainest* are those with the lowest penalties.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -6,30 +9,32 @@ from typing import NamedTuple
 from mddb.description.instructions import FLOAT_ROLES, Instruction, Role, RoleUse
 from mddb.relations import group_by
 
-# The roles whose cost depends on the width, and that are therefore kept for both usual widths.
+# The roles whose cost depends on operand width. Each width gets its own winners.
 SIZED_ROLES: frozenset[Role] = FLOAT_ROLES | {"mul", "div"}
 
 
 class RoleCandidate(NamedTuple):
     """An alternative that could have a role.
 
-    Candidates for one role and ``form`` compete, and those with the least ``penalties`` win.
-    ``instruction`` is a position in the list of instructions. ``registers`` names the register
-    constraints or classes of the value that is computed or moved.
+    ``instruction``: an index into the list of instructions.
+    ``use``: the role, and the operands that take part in it.
+    ``category``: a key such as the operand width. Only candidates with equal role and key compete.
+    ``penalties``: the candidate's drawbacks, most important first. The lowest tuple wins.
+    ``registers``: the register constraints or classes of the value that is computed or moved.
     """
 
     instruction: int
     alternative: int
     use: RoleUse
-    form: tuple[object, ...]
+    category: tuple[object, ...]
     penalties: tuple[int, ...]
     width: str | None = None
     registers: frozenset[str] = frozenset()
 
 
 def plainest(candidates: Iterable[RoleCandidate]) -> list[RoleCandidate]:
-    """The candidates with the least penalties, for each role and form."""
-    rivals = group_by(candidates, lambda candidate: (candidate.use.role, candidate.form))
+    """The candidates with the lowest penalties, for each role and ``category``."""
+    rivals = group_by(candidates, lambda candidate: (candidate.use.role, candidate.category))
     winners = []
     for group in rivals.values():
         least = min(candidate.penalties for candidate in group)

@@ -1,4 +1,7 @@
-"""Decides what an undeclared name means: an error in a whole port, a warning in a part of one."""
+"""Errors and warnings about names.
+
+An undeclared name is an error in a whole port, but is only recorded in a partial source.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
@@ -17,7 +20,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def in_order_of_use(
     uses: Mapping[str, Iterable[str]], place_of: Callable[[str], Place], fault: str
 ) -> list[str]:
-    """The names, each after those that it uses. ``fault`` words the error for a cycle."""
+    """The names in topological order: each name comes after the names that it uses.
+
+    ``fault`` is the error message for a cycle, with ``{}`` for a name in the cycle.
+    """
     try:
         return list(TopologicalSorter(uses).static_order())
     except CycleError as error:
@@ -46,5 +52,5 @@ class Diagnostics:
         return list(self._warnings)
 
     def missing(self) -> str:
-        """What a partial description uses without declaring it, in a few words."""
+        """A short list of the names that a partial source uses without declaring."""
         return "; ".join(f"{what} {some(names)}" for what, names in self._undeclared.items())

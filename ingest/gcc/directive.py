@@ -1,4 +1,4 @@
-"""A directive such as ``define_insn``, and which arguments each directive and RTL code takes.
+"""Directives such as ``define_insn``, and the argument formats of directives and RTL codes.
 
 Formats use the letters of GCC's rtl.def: ``e`` expression, ``E`` vector, ``V`` optional vector,
 ``s`` string, ``T`` output template and ``i`` bare word. ``L`` is a list of words and pairs.
@@ -14,16 +14,17 @@ from mddb.errors import InputError
 
 
 class Directive(NamedTuple):
-    """A top-level expression, and the line on which each of its arguments starts.
+    """A top-level expression of a ``.md`` file, also called a *form*.
 
-    In a form that was ``cut`` short, the arguments that the text does not show are None.
-    ``text`` is the form as it is written.
+    ``arg_lines``: the line on which each argument starts.
+    ``truncated``: whether the text ends early, as in an excerpt. The missing arguments are None.
+    ``text``: the form's source text.
     """
 
     rtx: Rtx
     path: str
     arg_lines: tuple[int, ...] = ()
-    cut: bool = False
+    truncated: bool = False
     text: str = ""
 
     @property
@@ -48,7 +49,7 @@ def is_integer(word: str) -> bool:
 
 
 def join_conditions(first: str, second: str) -> str:
-    """Both C conditions, as read-md.cc's join_c_conditions writes them. Empty means true."""
+    """Two C conditions joined with ``&&``, as by join_c_conditions. An empty condition is true."""
     if not first or first == second:
         return second
     return f"({first}) && ({second})" if second else first
@@ -158,20 +159,20 @@ _NOUNS = {
     str: "a quoted string",
     BareWord: "a number or bare word",
 }
-_LEFT_OUT = {"s": "", "T": "", "V": (), "e": Rtx("nil", None, (), 0)}
+_DEFAULTS = {"s": "", "T": "", "V": (), "e": Rtx("nil", None, (), 0)}
 
 
-def complete(code: str, args: list[Any], path: str, line: int, cut: bool = False) -> None:
+def complete(code: str, args: list[Any], path: str, line: int, truncated: bool = False) -> None:
     """Check ``args`` against the format of ``code``, and append the absent optional ones."""
-    padding = _padding(code, tuple(map(type, args)), cut)
+    padding = _padding(code, tuple(map(type, args)), truncated)
     if isinstance(padding, str):
         raise InputError(path, line, padding)
     args += padding
 
 
 @lru_cache(maxsize=4096)
-def _padding(code: str, types: tuple[type, ...], cut: bool) -> tuple[Any, ...] | str:
-    """The arguments to append, or the message that says what is wrong."""
+def _padding(code: str, types: tuple[type, ...], truncated: bool) -> tuple[Any, ...] | str:
+    """The defaults for the omitted arguments, or an error message if the format does not match."""
     letters = _FORMATS.get(code)
     if letters is None:
         return ()
@@ -186,9 +187,9 @@ def _padding(code: str, types: tuple[type, ...], cut: bool) -> tuple[Any, ...] |
     if len(types) > len(letters):
         return f"`{code}` takes {len(letters)} arguments, not {len(types)}; is a `)` missing?"
     rest = letters[len(types) :]
-    if cut:
+    if truncated:
         return (None,) * len(rest)
     for position, letter in enumerate(rest, len(types) + 1):
-        if letter not in _LEFT_OUT or (letter == "e" and code in DIRECTIVES):
+        if letter not in _DEFAULTS or (letter == "e" and code in DIRECTIVES):
             return f"`{code}` lacks argument {position}, {_NOUNS[_TYPES[letter]]}"
-    return tuple(_LEFT_OUT[letter] for letter in rest)
+    return tuple(_DEFAULTS[letter] for letter in rest)

@@ -1,4 +1,4 @@
-"""How large a description may be. Each limit is well above what any of GCC's ports needs."""
+"""Limits on the size of a description. Each is well above what any of GCC's ports needs."""
 
 from mddb.limits import Limit
 
@@ -10,7 +10,7 @@ MAX_NESTING = Limit(100, "levels of nesting")
 MAX_INCLUDE_DEPTH = Limit(64, "levels of includes")
 MAX_INCLUDES = Limit(10_000, "includes")
 
-# Limits on what iterators, define_subst and define_cond_exec make of the text.
+# Limits on the expansion of iterators, define_subst and define_cond_exec.
 MAX_COPIES = Limit(100_000, "copies of this form")
 MAX_ITERATOR_VALUES = Limit(500_000, "values of iterators")
 MAX_FORMS = Limit(400_000, "forms after expansion")

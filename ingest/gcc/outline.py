@@ -1,4 +1,4 @@
-"""Summarises a pattern in one walk: its text, its operators, and the operands that it uses."""
+"""Summarises an RTL pattern in one walk: its text, its RTL codes and its operands."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,12 +16,21 @@ OPERAND_CODES = frozenset({"match_operand", "match_scratch", "match_operator", "
 DUP_CODES = frozenset({"match_dup", "match_op_dup", "match_par_dup"})
 _NUMBERED = OPERAND_CODES | DUP_CODES
 _PARTS_OF = frozenset({"strict_low_part", "zero_extract", "sign_extract"})
-_STEPS = frozenset({"pre_inc", "pre_dec", "post_inc", "post_dec", "pre_modify", "post_modify"})
-_STORES = _STEPS | {"set", "clobber"}
+_AUTO_INCREMENTS = frozenset(
+    {"pre_inc", "pre_dec", "post_inc", "post_dec", "pre_modify", "post_modify"}
+)
+_STORES = _AUTO_INCREMENTS | {"set", "clobber"}
 
 
 class Outline(NamedTuple):
-    """A summary of a pattern. ``read``, ``written`` and ``clobbered`` are masks of operands."""
+    """A summary of an RTL pattern.
+
+    ``text``: the pattern printed on one line.
+    ``codes``: the distinct (RTL code, mode) pairs in the pattern.
+    ``operands``: the ``match_operand`` nodes and the like, without ``match_dup``.
+    ``read``, ``written``, ``clobbered``: masks with a bit for each operand number.
+    ``depth``: the depth of nesting.
+    """
 
     text: str
     codes: tuple[tuple[str, str | None], ...]
@@ -33,12 +42,12 @@ class Outline(NamedTuple):
 
     @property
     def numbered(self) -> bool:
-        """Whether every operand has a number. A partial source may leave a constant undefined."""
+        """Whether all operand numbers are known. In a partial source, a constant may be missing."""
         return not (self.read | self.written | self.clobbered) & _UNNUMBERED
 
 
 class Outliner:
-    """Makes the `Outline` of patterns, once for each node that their copies share."""
+    """Makes the `Outline` of a pattern. Outlines are cached by node, since copies share nodes."""
 
     def __init__(self) -> None:
         self._outlines: dict[Rtx, Outline] = {}
@@ -64,7 +73,7 @@ class Outliner:
         return outline
 
     def _combine(self, node: Rtx) -> Outline:
-        """A node's outline, from its children's. A pattern's bare vector is a node with no code."""
+        """A node's outline, built from its children's. A top-level vector has the code ""."""
         code, mode = node.code, node.mode
         words = [f"{code}:{mode}" if mode else code]
         below: list[Outline] = []
@@ -103,8 +112,8 @@ class Outliner:
     def _store(
         self, node: Rtx, below: list[Outline], written: int, clobbered: int
     ) -> tuple[int, int, int]:
-        """The masks of read, written and clobbered operands for a ``set``, clobber or step."""
-        target, keeps_rest = node.args[0], node.code in _STEPS
+        """The masks (read, written, clobbered) for a ``set``, ``clobber`` or auto-increment."""
+        target, keeps_rest = node.args[0], node.code in _AUTO_INCREMENTS
         while target.code == "subreg" or target.code in _PARTS_OF:
             keeps_rest = keeps_rest or target.code in _PARTS_OF
             target = target.args[0]
@@ -154,8 +163,8 @@ def with_constraint(operand: Rtx, constraint: str) -> Rtx:
 def count_alternatives(operands: Vector, place: Place) -> int:
     """The number of alternatives of a pattern.
 
-    The first ``match_operand`` with a constraint decides (genattrtab); failing that, as in the
-    output template, a ``match_scratch``.
+    As in genattrtab, they are counted in the first ``match_operand`` that has a constraint. If
+    there is no such operand, they are counted in a ``match_scratch``, as for the output template.
     """
     for code in ("match_operand", "match_scratch"):
         for operand in operands:

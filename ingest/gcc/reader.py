@@ -1,4 +1,8 @@
-"""Reads one GCC source: a whole port from its main file, one of its files alone, or an excerpt."""
+"""Reads one GCC source: a whole port, a single file of a port, or an excerpt.
+
+A source is stored in two layers: *scheduling* (the pipeline description) and *instructions* (the
+rest). If only the scheduling layer has changed, `read_scheduling` reads just that layer.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -48,7 +52,7 @@ _TOPICS_FOR_SCHEDULING = (*_SCHEDULING_TOPICS, "attr", "constants", "enum", "ite
 
 
 class _Files(NamedTuple):
-    """A source's files, parsed. It is ``whole`` if they make a port, and not just a part of one."""
+    """A source's parsed files. ``whole`` is true if they are a complete port."""
 
     main: Path
     root: Path
@@ -91,7 +95,7 @@ def read(job: Job, options: ReadOptions) -> Description:
 
 
 def read_forms(forms: Iterable[Directive], files: Sequence[SourceFile]) -> Description:
-    """The partial description that an excerpt's forms make. They may be cut short."""
+    """The partial description made from an excerpt's forms, which may be truncated."""
     diagnostics = Diagnostics(partial=True)
     shown = (form for form in forms if form.rtx.code != "include")
     description, code_of = _build(shown, Expander(Vocabulary(), diagnostics), diagnostics)
@@ -100,7 +104,7 @@ def read_forms(forms: Iterable[Directive], files: Sequence[SourceFile]) -> Descr
 
 
 def read_scheduling(job: Job, options: ReadOptions, digest: str) -> Description | None:
-    """A port's scheduling layer alone; None unless its instruction layer still has this digest."""
+    """A port's scheduling layer alone; None if ``digest`` no longer matches its instructions."""
     _, _, whole, loader, forms, vocabulary = _parse(job, options)
     if not whole:
         return None
@@ -128,9 +132,10 @@ def _digests(
     expander: Expander,
     warnings: Sequence[str],
 ) -> Digests | None:
-    """The digests by which a later ingest tells which layers have changed.
+    """The digests that a later ingest compares to find which layers have changed.
 
-    None if a scheduling form uses iterators, since that can change the insn after it.
+    None if a scheduling form uses iterators, since a later insn can take its modes from those
+    iterators (see `Expander._uncopied`).
     """
     if any(_topic(code) in _SCHEDULING_TOPICS for code in expander.iterated):
         return None
@@ -139,7 +144,8 @@ def _digests(
         if _topic(form.rtx.code) in _SCHEDULING_TOPICS:
             scheduling_files.add(f"{form.path}:")
         elif form.rtx.code == "define_attr":
-            # A pipeline file often declares one between its reservations, so that it moves.
+            # Ignore the line number: a pipeline file often has a define_attr between its
+            # reservations, and editing those moves it.
             attribute_lines.append(form.rtx.line)
             others.append((form.path, 0, form.text))
         else:
@@ -169,9 +175,9 @@ def _build(
     diagnostics: Diagnostics,
     sources: CSources | None = None,
 ) -> tuple[Description, Callable[[Description], PortCode]]:
-    """The records of ``forms``, and the function that reads their port's code.
+    """The description made from ``forms``, and a function that reads the port's C on demand.
 
-    The caller fills in the files, the root, the warnings and the code.
+    The caller fills in the description's ``files``, ``root``, ``warnings`` and ``port_code``.
     """
     by_topic = group_by(expander.expand(forms), lambda form: _topic(form.rtx.code))
 
@@ -186,17 +192,17 @@ def _build(
 
     reader = InstructionReader(OperandReader(predicates, constraints), attributes)
     instructions: list[Instruction] = []
-    patterns, own_patterns = [], []
+    patterns, insn_patterns = [], []
     for index, definition in enumerate(definitions):
         outline = None
         if definition.pattern:
             outline = outliner.outline(definition.pattern, definition.place)
             patterns.append(pattern_of(definition, outline, outliner, predicates))
-            if not outline.numbered:  # its operands cannot be numbered
+            if not outline.numbered:  # an operand's number is an undefined constant
                 definitions[index], outline = definition._replace(pattern=None), None
         if definition.kind == "define_insn":
             if outline:
-                own_patterns.append((len(instructions), len(patterns) - 1))
+                insn_patterns.append((len(instructions), len(patterns) - 1))
             instructions.append(reader.read(definition, outline))
 
     operand_types = predicates.records + constraints.records
@@ -225,7 +231,7 @@ def _build(
         operand_types=operand_types,
         patterns=patterns,
     )
-    return description, lambda whole: port_code(whole, templates, own_patterns, constraints)
+    return description, lambda whole: port_code(whole, templates, insn_patterns, constraints)
 
 
 def _topic(directive: str) -> str:
@@ -242,9 +248,9 @@ def _definitions(
     outliner: Outliner,
     diagnostics: Diagnostics,
 ) -> list[Definition]:
-    """The patterns after the steps of gensupport.cc, in its order.
+    """The insns, expanders, splits and peepholes, after gensupport.cc's transformations.
 
-    Some of the steps add attributes to ``by_topic``.
+    Some transformations declare attributes, which are added to ``by_topic["attr"]``.
     """
     written = list(map(_classic_definition, by_topic["pattern"]))
     insns = [definition for definition in written if definition.kind == "define_insn"]
@@ -264,7 +270,10 @@ def _classic_definition(form: Directive) -> Definition:
 def _with_splits(
     written: Sequence[Definition], final: Iterable[Definition | None]
 ) -> Iterator[Definition]:
-    """The final definitions and their splits. A split stays even if a subst drops its insn."""
+    """The final definitions, each followed by its split.
+
+    The split of a ``define_insn_and_split`` is kept even if a ``define_subst`` drops the insn.
+    """
     for original, definition in zip(written, final, strict=True):
         if definition:
             yield definition

@@ -1,1 +1,1 @@
-"""From forms as written to forms as GCC sees them (read-rtl.cc and gensupport.cc)."""
+"""Expands iterators, ``define_subst`` and the like, as read-rtl.cc and gensupport.cc do."""

@@ -1,4 +1,4 @@
-"""Makes the predicated copies that ``define_cond_exec`` asks for (gensupport.cc)."""
+"""Makes the predicated copies of insns for ``define_cond_exec``, as gensupport.cc does."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -39,13 +39,14 @@ def predicate_insns(
 ) -> list[Definition]:
     """The predicated copies of the insns.
 
-    ``attributes`` is changed in place: it gains those that disable unpredicable alternatives.
+    ``attributes`` is changed in place. It may gain ``ce_enabled`` and ``nonce_enabled``, which
+    disable the alternatives of a copy that are not predicable.
     """
-    cond_execs = [form for form in cond_execs if not form.cut]
+    cond_execs = [form for form in cond_execs if not form.truncated]
     if not cond_execs:
         return []
     declaration = next((form for form in attributes if form.rtx.args[0] == "predicable"), None)
-    if declaration is None or declaration.cut:
+    if declaration is None or declaration.truncated:
         diagnostics.undeclared(cond_execs[0].place, "attribute", "predicable")
         return []
     predicable = list(_predicable(insns, declaration))
@@ -53,7 +54,7 @@ def predicate_insns(
     copies = [_predicated(insn, form, outliner) for form in cond_execs for insn in predicable]
     if any(setting_name(each) == "ce_enabled" for copy in copies for each in copy.settings):
         for index, form in enumerate(attributes):
-            if form.rtx.args[0] == "enabled" and not form.cut:
+            if form.rtx.args[0] == "enabled" and not form.truncated:
                 default = _if_yes("ce_enabled", form.rtx.args[2])
                 attributes[index] = form._replace(rtx=form.rtx.with_arg(2, default))
         place = cond_execs[0].place
@@ -70,12 +71,12 @@ def _check_size(
     lines = sum(1 + (insn.template or "").count("\n") for insn in insns)
     for form in cond_execs:
         copies.spend(len(insns), form.place)
-        # Its prefix is repeated for each line of a template.
+        # The define_cond_exec's template is prefixed to each line of an insn's template.
         text.spend(size + form.size * (lines + len(insns)), form.place)
 
 
 def _predicable(insns: Sequence[Definition], declaration: Directive) -> Iterator[Definition]:
-    """The insns that are predicable. As in GCC, any comma list counts as predicable."""
+    """The predicable insns. As in GCC, an insn with per-alternative values always counts."""
     _, listed, default = declaration.rtx.args
     values = comma_list(listed)
     if len(values) != 2 or default.code != "const_string":
@@ -83,11 +84,11 @@ def _predicable(insns: Sequence[Definition], declaration: Directive) -> Iterator
             declaration.place, "`predicable` needs two values and a constant default"
         )
     for insn in insns:
-        own = [setting for setting in insn.settings if setting_name(setting) == "predicable"]
-        value = plain_value(own[-1]) if own else default.args[0]
+        settings = [setting for setting in insn.settings if setting_name(setting) == "predicable"]
+        value = plain_value(settings[-1]) if settings else default.args[0]
         if value is None:
             raise InputError.at(insn.place, "`predicable` must be set to a constant")
-        if not insn.cut and ("," in value or value == values[1]):
+        if not insn.truncated and ("," in value or value == values[1]):
             yield insn
 
 
@@ -123,7 +124,7 @@ def _predicated(insn: Definition, cond_exec: Directive, outliner: Outliner) -> D
 
 
 def _moved(node: Rtx, line: int) -> Rtx:
-    """The RTL with all its nodes on one line."""
+    """A copy of the RTL in which every node has this line number."""
     moved = map_children(node, lambda child: _moved(child, line))
     return Rtx(node.code, node.mode, moved.args, line)
 
@@ -138,7 +139,7 @@ def _shifted(node: Rtx, shift: int, alternatives: int) -> Rtx:
 
 
 def _prefixed(template: str, prefix: str) -> str:
-    """The template with the predicate before each line. C code is left to print it itself."""
+    """The template with the predicate prefixed to each line. A C template is returned unchanged."""
     if not prefix or template.startswith("*"):
         return template
     if not template.startswith("@"):
@@ -148,7 +149,10 @@ def _prefixed(template: str, prefix: str) -> str:
 
 
 def _settings(settings: Vector) -> Vector:
-    """The settings of a predicated copy, which is enabled where the insn is also predicable."""
+    """The attribute settings of a predicated copy.
+
+    An alternative of the copy is enabled only if the original is both enabled and predicable.
+    """
     names = set(map(setting_name, settings))
     if "predicable" not in names:
         return settings

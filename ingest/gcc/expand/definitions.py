@@ -1,6 +1,7 @@
-"""Gives insns, expanders, splits and peepholes one shape, the `Definition`.
+"""Converts insns, expanders, splits and peepholes to one record type, `Definition`.
 
-The compact syntax becomes the classic one here, and the ``mnemonic`` attribute is filled in.
+Also converts the compact ``{@ ...}`` syntax to the classic syntax, and sets the ``mnemonic``
+attribute. A *setting* is an element of an insn's attribute vector, such as a ``set_attr``.
 """
 
 import re
@@ -16,7 +17,10 @@ from mddb.ingest.gcc.outline import constraint_of, with_constraint
 
 
 class Definition(NamedTuple):
-    """An insn, expander or the like. A part is None if the kind lacks it, or it was ``cut``."""
+    """An insn, expander, split or peephole.
+
+    A field is None if this kind of form lacks it, or if the form's text ends before it.
+    """
 
     kind: PatternKind
     name: str | None
@@ -27,11 +31,11 @@ class Definition(NamedTuple):
     replacement: Vector | None = None
     settings: Vector = ()
     split: "Definition | None" = None
-    cut: bool = False
+    truncated: bool = False
 
     @property
     def size(self) -> int:
-        """A rough size, in characters, of the parts that each copy has of its own."""
+        """The rough size, in characters, of the condition, template and attribute values."""
         values = (len(setting.args[-1]) for setting in self.settings if setting.code in _LISTS)
         return len(self.condition or "") + len(self.template or "") + sum(values)
 
@@ -65,12 +69,21 @@ def definition_of(form: Directive) -> Definition:
     split = None if code == "define_insn" else _split_of(form)
     pattern, condition, template = args[1:4]
     return Definition(
-        "define_insn", name, place, pattern, condition, template, None, settings, split, form.cut
+        "define_insn",
+        name,
+        place,
+        pattern,
+        condition,
+        template,
+        None,
+        settings,
+        split,
+        form.truncated,
     )
 
 
 def setting_name(setting: Rtx) -> str | None:
-    """The attribute that an element of an attribute vector sets."""
+    """The name of the attribute that a setting sets; None if the RTL is not a setting."""
     if setting.code in _LISTS:
         return str(setting.args[0])
     if setting.code == "set" and setting.args[0].code == "attr":
@@ -79,7 +92,7 @@ def setting_name(setting: Rtx) -> str | None:
 
 
 def plain_value(setting: Rtx) -> str | None:
-    """The value or comma list that a setting gives, unless it is computed."""
+    """The constant value of a setting, such as ``alu`` or ``alu,load``; None if it is computed."""
     if setting.code == "set_attr":
         return str(setting.args[1])
     values = setting.args[1] if setting.code == "set_attr_alternative" else setting.args[1:]
@@ -141,7 +154,7 @@ def from_compact(insn: Definition, template_place: Place) -> Definition:
         if title.strip() == "cons":
             pattern = _constrained(pattern, columns, header.place)
         elif title.strip() == "attrs":
-            # gensupport.cc puts the columns first, so the insn's own setting of one wins.
+            # gensupport.cc puts the columns first, so the insn's attribute vector overrides them.
             settings = (*(_setting(name, columns[name], rows) for name in names), *settings)
         else:
             raise InputError.at(
@@ -194,7 +207,7 @@ def _constrained(pattern: Vector, columns: dict[str, tuple[str, ...]], place: Pl
 
 
 def _setting(name: str, cells: tuple[str, ...], rows: list[_Row]) -> Rtx:
-    """A column of the compact syntax as a ``set_attr_alternative``, which keeps each row's line."""
+    """An ``attrs:`` column as a ``set_attr_alternative``. Each value keeps its row's line."""
     values = tuple(
         Rtx("const_string", None, (cell,), row.place.line)
         for cell, row in zip(cells, rows, strict=True)
@@ -221,12 +234,16 @@ _LEADING_WORD = re.compile("[0-9a-z]+")
 def add_mnemonics(definitions: list[Definition], attributes: list[Directive]) -> None:
     """Set the ``mnemonic`` attribute on each insn that lacks it, if the port declares it."""
     index = next((n for n, form in enumerate(attributes) if form.rtx.args[0] == _NAME), None)
-    if index is None or attributes[index].cut or attributes[index].rtx.code != "define_attr":
+    if index is None or attributes[index].truncated or attributes[index].rtx.code != "define_attr":
         return
     declaration = attributes[index]
     values = dict.fromkeys(comma_list(declaration.rtx.args[1]))
     for position, insn in enumerate(definitions):
-        if insn.kind == "define_insn" and not insn.cut and (setting := _mnemonic_setting(insn)):
+        if (
+            insn.kind == "define_insn"
+            and not insn.truncated
+            and (setting := _mnemonic_setting(insn))
+        ):
             values |= dict.fromkeys(comma_list(plain_value(setting) or ""))
             definitions[position] = insn._replace(settings=(*insn.settings, setting))
     values.pop("*", None)
@@ -241,6 +258,6 @@ def _mnemonic_setting(insn: Definition) -> Rtx | None:
 
 
 def _word(line: str) -> str:
-    """The first word of a template line, or ``*`` if it has none or has several instructions."""
+    """The mnemonic of a template line; ``*`` if it is unknown or there are several instructions."""
     word = _LEADING_WORD.match(line)
     return word[0] if word and ";" not in line and "\\n" not in line else "*"

@@ -22,7 +22,7 @@ from mddb.ingest.gcc.expand.names import KEEPS_NAMES, NameResolver, ResolvedForm
 from mddb.ingest.gcc.limits import MAX_COPIES, MAX_EXPANDED_NODES, MAX_EXPANDED_TEXT, MAX_FORMS
 from mddb.limits import Budget
 
-# Which arguments are C conditions, and which is preparation code, which mddb does not store.
+# For each directive, the indexes of its C conditions.
 _CONDITIONS = {
     "define_insn": (2,),
     "define_expand": (2,),
@@ -34,6 +34,7 @@ _CONDITIONS = {
     "define_peephole2": (1,),
     "define_cond_exec": (1,),
 }
+# For each directive, the index of its preparation statements, which mddb does not store.
 _PREPARATION = {
     "define_expand": 3,
     "define_split": 3,
@@ -44,9 +45,9 @@ _PREPARATION = {
 
 
 class Expander:
-    """Expands forms: records the constants and iterators, and copies each form that uses them.
+    """Records constant and iterator definitions, and expands the forms that use them.
 
-    ``iterated`` holds the kinds of directive that were copied.
+    ``iterated`` holds the names of the directives in which an iterator or its attribute was used.
     """
 
     def __init__(self, vocabulary: Vocabulary, diagnostics: Diagnostics) -> None:
@@ -66,7 +67,7 @@ class Expander:
     def expand(self, forms: Iterable[Directive]) -> Iterator[Directive]:
         for form in forms:
             code = form.rtx.code
-            if code == "define_subst_attr" or "L" in DIRECTIVES[code]:
+            if _defines_names(code):
                 if None not in form.rtx.args:
                     yield from self._define(form)
             else:
@@ -81,7 +82,7 @@ class Expander:
         elif code.endswith(("_iterator", "_macro")):
             self._iterators.define_iterator(form)
         elif code.endswith("_attr"):
-            self._products.clear()  # they cache which attributes were unknown
+            self._products.clear()  # a `Product` may have cached this attribute as undefined
             if code != "define_subst_attr":
                 self._iterators.define_attribute(form)
             elif self._iterators.define_subst_attribute(form):
@@ -90,7 +91,7 @@ class Expander:
     def _copies(self, form: Directive) -> list[Directive]:
         resolved = self._names.resolve(form)
         rtx = resolved.rtx
-        if resolved.iterators or resolved.slots:
+        if resolved.iterators or resolved.attribute_uses:
             self.iterated.add(rtx.code)
         if not resolved.iterators or not resolved.expandable or _lacks_pattern(form):
             self._forms.spend(1, form.place)
@@ -108,18 +109,20 @@ class Expander:
         self._text.spend(self._latest.condition_size, place)
         copier = _Copier(form, resolved, self._latest, self.constants, self._diagnostics)
         return [
-            Directive(Rtx(rtx.code, None, args, rtx.line), form.path, form.arg_lines, form.cut)
+            Directive(
+                Rtx(rtx.code, None, args, rtx.line), form.path, form.arg_lines, form.truncated
+            )
             for args in copier.top_level_args()
         ]
 
     def _uncopied(self, form: Directive, resolved: ResolvedForm) -> Rtx:
         """The RTL of a form that uses no iterator, with its mode attributes resolved.
 
-        In a form without iterators, GCC takes a mode attribute from the first values of the
-        iterators that it expanded last. That is an accident, but real ports depend on it.
+        GCC resolves such an attribute with the first values of the iterators that it expanded most
+        recently, in an earlier form. That is an accident, but real ports depend on it.
         """
         modes = {}
-        for line, reference in resolved.slots:
+        for line, reference in resolved.attribute_uses:
             place = Place(form.path, line)
             latest = None if self._diagnostics.partial else self._latest
             column = latest and latest.strings(reference, place)
@@ -130,8 +133,13 @@ class Expander:
         return _with_modes(resolved.rtx, modes) if modes else resolved.rtx
 
 
+def _defines_names(directive: str) -> bool:
+    """Whether a directive defines constants, an enum, an iterator or an iterator attribute."""
+    return directive == "define_subst_attr" or "L" in DIRECTIVES[directive]
+
+
 def yes_no_attribute(name: str, default: str, place: Place) -> Directive:
-    """An attribute that GCC declares by itself, on behalf of the form at ``place``."""
+    """A ``define_attr`` with the values ``no,yes``, as GCC generates for the form at ``place``."""
     value = Rtx("const_string", None, (default,), place.line)
     return Directive(Rtx("define_attr", None, (name, "no,yes", value), place.line), place.path)
 
@@ -142,13 +150,13 @@ def _with_modes(node: Rtx, modes: dict[str, str]) -> Rtx:
 
 
 def _lacks_pattern(form: Directive) -> bool:
-    """Whether the form is cut off before its pattern, so that its iterators are unknown."""
+    """Whether the form is truncated before its pattern, so that its iterators are unknown."""
     letters = DIRECTIVES[form.rtx.code]
-    return form.cut and "E" in letters and form.rtx.args[letters.index("E")] is None
+    return form.truncated and "E" in letters and form.rtx.args[letters.index("E")] is None
 
 
 class _Copier:
-    """Makes all the copies of one form. Each method returns a list with an entry for each copy."""
+    """Makes all the copies of one form at once. Each method returns one entry for each copy."""
 
     def __init__(
         self,
@@ -181,7 +189,7 @@ class _Copier:
         return zip(*columns, strict=True)
 
     def _marked(self, vectors: Iterable[Any], subst: MdIterator) -> list[Any]:
-        """Each copy's attribute vector, with a setting added if the copy asks for the subst."""
+        """Each copy's attribute vector, with the subst's attribute set if the subst applies."""
         mark = Rtx("set_attr", None, (subst.name, APPLIED), self._place.line)
         return [
             (*(vector or ()), mark) if value.key == APPLIED else vector
@@ -204,8 +212,8 @@ class _Copier:
     def _nodes(self, node: Rtx) -> list[Rtx]:
         """The node in each copy. Equal copies share one object."""
         size, line = self._product.size, node.line
-        codes = self._slot("code", node.code, line)
-        modes = self._slot("mode", node.mode, line) if node.mode else None
+        codes = self._values_of("code", node.code, line)
+        modes = self._values_of("mode", node.mode, line) if node.mode else None
         columns = [self._column(arg, node) for arg in node.args]
         args = zip(*columns, strict=True) if columns else repeat((), size)
         rows = list(zip(codes or repeat(node.code), modes or repeat(node.mode), args, strict=False))
@@ -222,8 +230,8 @@ class _Copier:
             complete(code, args := list(args), self._place.path, line)
         return code, mode, tuple(args)
 
-    def _slot(self, group: str, name: str, line: int) -> Sequence[str] | None:
-        """The mode, code or number that a name has in each copy; None if it does not vary."""
+    def _values_of(self, group: str, name: str, line: int) -> Sequence[str] | None:
+        """The value of an iterator or ``<attribute>`` in each copy; None for any other name."""
         if iterator := self._active.get((group, name)):
             return [value.word for value in self._product.values(iterator)]
         if not name.startswith("<"):
@@ -235,7 +243,7 @@ class _Copier:
         return column
 
     def _numbers(self, word: BareWord, parent: Rtx) -> list[BareWord] | None:
-        column = self._slot("int", word, parent.line)
+        column = self._values_of("int", word, parent.line)
         if column is None:
             return None
         words = {}
@@ -248,7 +256,10 @@ class _Copier:
 
 
 def _add_condition(condition: str | None, extra: str) -> str | None:
-    """A condition joined with the iterators', unless it starts with ``&&`` and so inherits them."""
+    """The condition ANDed with ``extra``, which is the iterators' condition.
+
+    A split condition that starts with ``&&`` is unchanged, since it includes the insn's condition.
+    """
     if condition is None or condition.startswith("&&"):
         return condition
     return join_conditions(condition, extra)

@@ -1,7 +1,7 @@
-"""The constants and iterators defined so far, and what a string becomes under the iterators.
+"""Tables of constants and iterators, and the substitution of ``<attribute>`` in strings.
 
-One call gives a *column*: a string's text in every combination of the iterators' values. Many
-forms use the same iterators and the same strings, so columns are cached.
+A string is expanded for all combinations of the iterators' values at once. The resulting list is a
+*column*. Columns are cached, since many forms use the same iterators and strings.
 """
 
 import itertools
@@ -39,14 +39,14 @@ def name_and_value(
 
 
 class Constants:
-    """The names that ``define_constants`` and the enums have given values so far."""
+    """The constants defined so far by ``define_constants`` and by enums."""
 
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
         self.enums: dict[str, list[str]] = {}
 
     def resolve(self, word: str) -> str:
-        """The value of a constant, followed through other constants. `_define` rules out cycles."""
+        """A constant's value, following constants that name others. Other words are unchanged."""
         passed = []
         while word in self.values:
             passed.append(word)
@@ -65,7 +65,7 @@ class Constants:
     def define_enum(self, form: Directive) -> None:
         """Define an enum's members as constants.
 
-        As in GCC, a second block of an enum starts counting at how many members it has.
+        As in GCC, a second definition of an enum numbers its members from the count so far.
         """
         enum, items = form.rtx.args
         MAX_NAME.check(len(enum), form.place)
@@ -108,7 +108,11 @@ _BUILT_IN: dict[tuple[str, str], Callable[[str], str]] = {
 
 
 class Value(NamedTuple):
-    """A value of an iterator. Attributes look it up by ``key``, which for an int is its number."""
+    """One value of an iterator.
+
+    ``word`` is substituted for the iterator, and ``key`` is looked up in iterator attributes. They
+    differ only for an int iterator, where ``word`` may be a constant's name and ``key`` its number.
+    """
 
     word: str
     key: str
@@ -117,7 +121,11 @@ class Value(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class MdIterator:
-    """An iterator. ``macro`` marks GCC 4.2's spelling, which allowed ambiguous attributes."""
+    """A mode, code, int or subst iterator.
+
+    ``rank`` sorts iterators into the order of expansion.
+    ``macro`` is true for GCC 4.2's ``define_*_macro``, which allowed ambiguous attributes.
+    """
 
     name: str
     group: str
@@ -127,7 +135,7 @@ class MdIterator:
 
     @property
     def size(self) -> int:
-        """The characters in the conditions of all its values."""
+        """The total length of the conditions of the iterator's values."""
         return sum(len(value.condition) for value in self.values)
 
 
@@ -165,13 +173,14 @@ class Iterators:
             if word not in self.by_group[group]:
                 texts.setdefault(self._key(group, word, form), text or "")
                 continue
-            # An iterator stands for each of its values, whose conditions GCC joins to the text.
+            # The key is an iterator, so add an entry for each of its values. GCC joins the value's
+            # condition to the text.
             for value in self._values(group, word, text or "", form):
                 texts.setdefault(value.key, value.condition)
         self._add_attribute(group, name, texts, form)
 
     def define_subst_attribute(self, form: Directive) -> bool:
-        """Record a ``define_subst_attr``, and return whether it is the first of its subst."""
+        """Record a ``define_subst_attr``. Return True if it is its subst's first attribute."""
         name, subst, plain, applied = form.rtx.args
         first = subst not in self.by_group["subst"]
         if first:
@@ -181,7 +190,7 @@ class Iterators:
         return first
 
     def attribute(self, iterator: MdIterator, name: str) -> list[str | None] | None:
-        """The attribute's text for each value of the iterator, if it has such an attribute."""
+        """The attribute's text for each value of the iterator; None if it is not defined."""
         if spell := _BUILT_IN.get((iterator.group, name)):
             return [spell(value.key) for value in iterator.values]
         if iterator.group == "subst" and self.subst_of_attribute.get(name) is not iterator:
@@ -222,7 +231,8 @@ class Iterators:
         self._attributes[group, name] = texts
 
 
-# What one piece of a string costs the budget, in characters, so that it bounds time too.
+# The characters charged to the text budget for each piece of a string and each value looked up.
+# These charges make the budget limit time as well as memory.
 _COST_OF_PIECE = 100
 _COST_OF_VALUE = 16
 
@@ -231,14 +241,14 @@ _NESTED_REFERENCE = re.compile(r"<[\w:]*+(?:<[\w:]++>[\w:]*+)++>")
 
 
 class Product:
-    """Every combination of some iterators' values. The first iterator varies slowest."""
+    """The Cartesian product of some iterators' values. The first iterator varies slowest."""
 
     def __init__(
         self, active: Sequence[MdIterator], table: Iterators, budget: Budget, place: Place
     ) -> None:
         self.size = math.prod(len(iterator.values) for iterator in active)
         self.condition_size = sum(each.size * self.size // len(each.values) for each in active)
-        # Each condition is copied again as those after it are joined on.
+        # Joining the conditions copies their text once for each iterator.
         budget.spend((self.condition_size + _COST_OF_PIECE * self.size) * len(active), place)
         self.active = active
         self._table = table
@@ -257,7 +267,7 @@ class Product:
         return [iterator.values[position] for position in self._positions[iterator]]
 
     def strings(self, text: str, place: Place) -> Sequence[str] | None:
-        """``text`` in each combination, or None if it is the same as written in all."""
+        """The expansion of ``text`` in each combination; None if it uses no known attribute."""
         if text not in self._strings:
             column = self._substitute(text, place)
             self._strings[text] = column, sum(map(len, column or ()))
@@ -268,22 +278,22 @@ class Product:
 
     def _substitute(self, text: str, place: Place) -> Sequence[str] | None:
         pieces = REFERENCE.split(text)
-        found = [self._reference(reference, place) for reference in pieces[1::2]]
-        if not any(found):
+        expansions = [self._reference(reference, place) for reference in pieces[1::2]]
+        if not any(expansions):
             return None
-        for column in filter(None, found):
+        for column in filter(None, expansions):
             self._budget.spend(sum(map(len, column)) + self.size, place)
         if len(pieces) == 3 and not pieces[0] and not pieces[2]:
-            return found[0]
+            return expansions[0]
         columns: list[Sequence[str]] = [(piece,) * self.size for piece in pieces]
-        columns[1::2] = [new or old for new, old in zip(found, columns[1::2], strict=True)]
+        columns[1::2] = [new or old for new, old in zip(expansions, columns[1::2], strict=True)]
         texts = list(map("".join, zip(*columns, strict=True)))
         if _NESTED_REFERENCE.search(text):
             return [self._settle(each, row, place) for row, each in enumerate(texts)]
         return texts
 
     def _reference(self, reference: str, place: Place) -> Sequence[str] | None:
-        """The final text of ``<attribute>``, which may mention other attributes."""
+        """The full expansion of one ``<attribute>``, whose text may use other attributes."""
         if reference not in self._settled:
             column = self._lookup(reference, place)
             self._settled[reference] = column and [
@@ -293,7 +303,7 @@ class Product:
         return self._settled[reference]
 
     def _settle(self, text: str, row: int, place: Place) -> str:
-        """The text with its attributes replaced, again and again, for one combination of values."""
+        """The text with attributes replaced until nothing changes, for the combination ``row``."""
         for _ in range(MAX_ATTRIBUTE_DEPTH.most):
             pieces = REFERENCE.split(text)
             for index in range(1, len(pieces), 2):
@@ -311,7 +321,8 @@ class Product:
     def _lookup(self, reference: str, place: Place) -> Sequence[str] | None:
         """An attribute's text in each combination, not yet expanded further.
 
-        Where the attribute lacks the current value, the reference stays as it is.
+        Where the attribute has no entry for an iterator's value, the result is ``reference``
+        itself.
         """
         if reference not in self._references:
             self._references[reference] = self._ask_iterators(reference, place)
@@ -334,7 +345,7 @@ class Product:
 def _merge(
     earlier: list[str | None], later: list[str | None], by: MdIterator, name: str, place: Place
 ) -> list[str | None]:
-    """The texts that two iterators give an attribute, joined. Refuses texts that disagree."""
+    """An attribute's column, merged from two iterators. Conflicting texts are an error."""
     for one, other in zip(earlier, later, strict=True):
         if one != other and one is not None and other is not None and not by.macro:
             advice = f"name the iterator, as in `<{by.name}:{name}>`"

@@ -1,4 +1,4 @@
-"""Looks up the bare words of a form: each is a constant, an iterator, a mode or an RTL code."""
+"""Resolves the unquoted words of a form as constants, iterators, modes or RTL codes."""
 
 import re
 from pathlib import Path
@@ -24,9 +24,9 @@ _KNOWN_CODES = frozenset(CODES) | FREE_FORM_CODES
 class Vocabulary(NamedTuple):
     """The RTL codes and machine modes that a description may use.
 
-    ``exact_codes`` says that the codes are the tree's own, so that there can be no others.
-    ``mode_words`` are the words of the port's ``-modes.def``; if that file pastes tokens
-    (``builds_modes``), it also defines modes that it does not spell out.
+    ``exact_codes``: whether ``codes`` was read from the tree's rtl.def, and so is complete.
+    ``mode_words``: every word in the port's ``-modes.def``.
+    ``builds_modes``: whether that file uses ``##``, and so may define modes not in ``mode_words``.
     """
 
     codes: frozenset[str] = _KNOWN_CODES
@@ -39,7 +39,7 @@ class Vocabulary(NamedTuple):
         return bool(_USUAL_MODE.fullmatch(name) or self.mode_words & {name, element})
 
     def rules_out(self, code: str) -> bool:
-        """Whether GCC is sure to refuse a code that is not in ``codes``. It may just be new."""
+        """Whether a code missing from ``codes`` is certainly invalid, rather than new to GCC."""
         return self.exact_codes or code in _KNOWN_CODES
 
 
@@ -52,21 +52,22 @@ def vocabulary_of(main: Path, tree: Path | None) -> Vocabulary:
     return Vocabulary(codes, bool(defined), frozenset(re.findall(r"\w+", modes)), "##" in modes)
 
 
-# The codes whose constants keep their names, since people know these numbers by name.
+# Constants in these RTL codes are not replaced by numbers, since the names are more familiar.
 KEEPS_NAMES = frozenset({"unspec", "unspec_volatile", "reg"})
 
 
 class ResolvedForm(NamedTuple):
     """A form whose constants are resolved, with the iterators that it uses.
 
-    ``varying`` holds the nodes that expansion may change; ``slots``, the lines and names of
-    attributes used as a mode, code or number. ``expandable`` is false if an iterator is missing.
+    ``varying``: the nodes that expansion may change.
+    ``attribute_uses``: (line, name) for each ``<attribute>`` used as a mode, code or number.
+    ``expandable``: false if the form uses an undeclared iterator.
     """
 
     rtx: Rtx
     iterators: list[MdIterator]
     varying: set[Rtx]
-    slots: list[tuple[int, str]]
+    attribute_uses: list[tuple[int, str]]
     expandable: bool
 
 
@@ -94,18 +95,22 @@ class NameResolver:
         self._form = form
         self._used: set[MdIterator] = set()
         self._varying: set[Rtx] = set()
-        self._slots: list[tuple[int, str]] = []
+        self._attribute_uses: list[tuple[int, str]] = []
         self._expandable = True
         self._has_iterator = False
         self._plain_codes.add(form.rtx.code)
         rtx = self._node(form.rtx)
         used = sorted(self._used, key=lambda iterator: iterator.rank)
-        return ResolvedForm(rtx, used, self._varying, self._slots, self._expandable)
+        return ResolvedForm(rtx, used, self._varying, self._attribute_uses, self._expandable)
 
     def _node(self, node: Rtx) -> Rtx:
         code, mode, varies = node.code, node.mode, False
         written = list(node.args)
-        if code not in self._plain_codes or code in self._codes or self._is_not_cond(node):
+        if (
+            code not in self._plain_codes
+            or code in self._codes
+            or self._is_iterator_named_cond(node)
+        ):
             code, varies = self._code(node), True
         elif code in CODES:
             complete(code, written, self._form.path, node.line)
@@ -132,14 +137,14 @@ class NameResolver:
             self._varying.add(node)
         return node
 
-    def _is_not_cond(self, node: Rtx) -> bool:
-        """Whether a ``cond`` in a partial source is really an iterator, as it often is."""
+    def _is_iterator_named_cond(self, node: Rtx) -> bool:
+        """Whether a node in a partial source uses a code iterator that is named ``cond``."""
         return (
             node.code == "cond" and self._diagnostics.partial and tuple not in map(type, node.args)
         )
 
     def _note_substs(self, text: str) -> None:
-        """Record the subst iterators that a string activates by using their attributes."""
+        """Record the subst iterators whose attributes a string uses."""
         if self._substs:
             names = (reference[1:-1] for reference in REFERENCE.findall(text))
             self._used.update(self._substs[name] for name in names if name in self._substs)
@@ -149,7 +154,7 @@ class NameResolver:
         if name in iterators:
             self._used.add(iterators[name])
         elif name.startswith("<") and name.endswith(">"):
-            self._slots.append((line, name))
+            self._attribute_uses.append((line, name))
         else:
             return False
         return True
@@ -188,7 +193,7 @@ class NameResolver:
         return code
 
     def _lacks_iterator(self) -> bool:
-        """Whether the form's name has attributes while the form uses no iterator at all."""
+        """Whether the form's name has an ``<attribute>`` but the form uses no known iterator."""
         name = self._form.rtx.args[0]
         if self._has_iterator or not isinstance(name, str) or not REFERENCE.search(name):
             return False

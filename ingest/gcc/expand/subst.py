@@ -1,4 +1,4 @@
-"""Applies ``define_subst`` to the insns and expanders that ask for it (gensupport.cc)."""
+"""Applies each ``define_subst`` to the insns and expanders that use it, as gensupport.cc does."""
 
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -26,7 +26,7 @@ from mddb.ingest.gcc.outline import (
 )
 from mddb.limits import Budget
 
-# Each character of a rewritten pattern counts as this many, since it is built node by node.
+# The budget charge for each character of a rewritten pattern, which is slow to build.
 _COST_OF_BUILDING = 8
 _WILDCARDS = ("match_operand", "match_operator")
 
@@ -34,12 +34,13 @@ _WILDCARDS = ("match_operand", "match_operator")
 class _Family:
     """The substs of one name whose input patterns differ only in their operands' modes.
 
-    A mode iterator makes dozens of these; the shape is matched once and the modes are looked up.
+    A mode iterator makes dozens of such substs. The pattern is matched once, ignoring modes, and
+    then the subst with the right modes is looked up.
     """
 
     def __init__(self, wanted: Vector) -> None:
         self._wanted = wanted
-        # How many comparisons `matches` can take.
+        # An upper bound on the comparisons that `matches` makes.
         self.size = len(_shape(wanted))
         self._numbers = [node.args[0] for node in _moded(wanted)]
         self._by_modes: dict[tuple[str | None, ...], list[tuple[int, Directive]]] = {}
@@ -50,19 +51,25 @@ class _Family:
         self._by_modes.setdefault(modes, []).append((order, subst))
 
     def matches(self, pattern: Vector) -> list[tuple[int, Directive, dict[str, Rtx]]]:
-        """The substs whose input matches the pattern. A ``match_dup`` matches any mode."""
-        found: dict[str, Rtx] = {}
-        if not _all_match(pattern, self._wanted, found):
+        """(order, subst, bindings) for each subst whose input matches the pattern.
+
+        ``bindings`` maps the subst's operand numbers to the matched RTL. A ``match_dup`` in the
+        pattern matches any mode.
+        """
+        bindings: dict[str, Rtx] = {}
+        if not _all_match(pattern, self._wanted, bindings):
             return []
-        known = {
-            index: found[number].mode
+        required_modes = {
+            index: bindings[number].mode
             for index, number in enumerate(self._numbers)
-            if found[number].code not in DUP_CODES
+            if bindings[number].code not in DUP_CODES
         }
-        fitting = [tuple(known.values())]
-        if len(known) < len(self._numbers):
-            fitting = [m for m in self._by_modes if all(m[n] == mode for n, mode in known.items())]
-        return [(*subst, found) for modes in fitting for subst in self._by_modes.get(modes, ())]
+        fitting = [tuple(required_modes.values())]
+        if len(required_modes) < len(self._numbers):
+            fitting = [
+                m for m in self._by_modes if all(m[n] == mode for n, mode in required_modes.items())
+            ]
+        return [(*subst, bindings) for modes in fitting for subst in self._by_modes.get(modes, ())]
 
 
 class Substs:
@@ -71,10 +78,7 @@ class Substs:
     def __init__(
         self, forms: Sequence[Directive], names: Iterable[str], outliner: Outliner
     ) -> None:
-        """``names`` has the substs that patterns may ask for, though a partial source omits them.
-
-        The substs in ``forms`` need not be listed.
-        """
+        """``names`` lists further substs, which a partial source uses but may not define."""
         self._families: dict[str, dict[tuple[object, ...], _Family]] = {name: {} for name in names}
         for order, form in enumerate(forms):
             if None not in form.rtx.args:
@@ -86,7 +90,7 @@ class Substs:
         self._text = Budget(MAX_EXPANDED_TEXT)
 
     def apply(self, definition: Definition) -> Definition | None:
-        """The pattern after its substs; None if one does not match, since GCC drops such a copy."""
+        """The definition with its substs applied. As in GCC, None if a subst does not match."""
         if not self._families or definition.pattern is None:
             return definition
         marks = {
@@ -98,22 +102,22 @@ class Substs:
             used = set(marks.values())
             settings = tuple(each for each in definition.settings if each not in used)
             definition = definition._replace(settings=settings)
-        passed = -1
+        last_order = -1
         while marks:
             families = [family for name in marks for family in self._families[name].values()]
             self._trials.spend(sum(family.size for family in families), definition.place)
             matches = (
                 match for each in families for match in each.matches(definition.pattern or ())
             )
-            first = min((match for match in matches if match[0] > passed), default=None)
+            first = min((match for match in matches if match[0] > last_order), default=None)
             if first is None:
                 return None
-            passed, subst, found = first
-            definition = self._rewrite(definition, subst, found)
+            last_order, subst, bindings = first
+            definition = self._rewrite(definition, subst, bindings)
             del marks[subst.rtx.args[0]]
         return definition
 
-    def _rewrite(self, old: Definition, subst: Directive, found: dict[str, Rtx]) -> Definition:
+    def _rewrite(self, old: Definition, subst: Directive, bindings: dict[str, Rtx]) -> Definition:
         _, _, condition, output = subst.rtx.args
         outline = self._outliner.outline
         old_count = count_alternatives(outline(old.pattern or (), old.place).operands, old.place)
@@ -122,12 +126,12 @@ class Substs:
         if old.kind == "define_expand":
             old_count, new_count = 0, 1
         MAX_INSN_ALTERNATIVES.check(old_count * new_count, old.place)
-        builder = _Builder(found, old_count, new_count)
+        builder = _Builder(bindings, old_count, new_count)
         pattern, size = [], len(added.text)
         for element in output:
             for node in element.parts():
-                if node.code == "match_dup" and node.args[0] in found:
-                    copied = outline((found[node.args[0]],), old.place)
+                if node.code == "match_dup" and node.args[0] in bindings:
+                    copied = outline((bindings[node.args[0]],), old.place)
                     builder.taken.update(map(number_of, copied.operands))
                     size += len(copied.text)
                     MAX_PATTERN.check(size, old.place)
@@ -149,19 +153,19 @@ class Substs:
 
 
 class _Builder:
-    """Builds a subst's output pattern, with each old alternative paired with each new one."""
+    """Builds a subst's output pattern, pairing each of the insn's alternatives with the subst's."""
 
-    def __init__(self, found: dict[str, Rtx], old_count: int, new_count: int) -> None:
+    def __init__(self, bindings: dict[str, Rtx], old_count: int, new_count: int) -> None:
         self.taken: set[int] = set()
-        self._found = found
+        self._bindings = bindings
         self._old_count = old_count
         self._new_count = new_count
         self._placed: set[str] = set()
         self._numbers = count()
 
     def build(self, node: Rtx) -> Rtx:
-        if node.code in ("match_dup", "match_op_dup") and node.args[0] in self._found:
-            return self._copy(self._found[node.args[0]])
+        if node.code in ("match_dup", "match_op_dup") and node.args[0] in self._bindings:
+            return self._copy(self._bindings[node.args[0]])
         if node.code in _WILDCARDS:
             number = next(number for number in self._numbers if number not in self.taken)
             self.taken.add(number)
@@ -200,21 +204,23 @@ def _repeated_setting(setting: Rtx, times: int) -> Rtx:
     return setting
 
 
-def _all_match(nodes: Vector, wanted: Vector, found: dict[str, Rtx]) -> bool:
+def _all_match(nodes: Vector, wanted: Vector, bindings: dict[str, Rtx]) -> bool:
     if len(nodes) != len(wanted):
         return False
-    return all(_matches(node, each, found) for node, each in zip(nodes, wanted, strict=True))
+    return all(_matches(node, each, bindings) for node, each in zip(nodes, wanted, strict=True))
 
 
-def _matches(node: Rtx, wanted: Rtx, found: dict[str, Rtx]) -> bool:
-    """Whether all but the modes match. ``found`` gains what each operand stands for."""
+def _matches(node: Rtx, wanted: Rtx, bindings: dict[str, Rtx]) -> bool:
+    """Whether the RTL matches, ignoring modes. Adds each operand's matched RTL to ``bindings``."""
     if wanted.code not in _WILDCARDS:
-        return node.code == wanted.code and _all_match(node.children(), wanted.children(), found)
+        return node.code == wanted.code and _all_match(node.children(), wanted.children(), bindings)
     if node.code == wanted.code and predicate_of(wanted) not in ("", predicate_of(node)):
         return False
-    if wanted.code == "match_operator" and not _all_match(node.children(), wanted.args[2], found):
+    if wanted.code == "match_operator" and not _all_match(
+        node.children(), wanted.args[2], bindings
+    ):
         return False
-    found[wanted.args[0]] = node
+    bindings[wanted.args[0]] = node
     return True
 
 

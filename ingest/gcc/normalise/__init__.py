@@ -1,1 +1,1 @@
-"""From expanded forms to records, with the checks of genattrtab.cc and genautomata.cc."""
+"""Converts expanded forms to records, with the checks of genattrtab.cc and genautomata.cc."""

@@ -1,4 +1,7 @@
-"""Reads attributes, their settings and RTL tests into `Expr`s, with the checks of genattrtab.cc."""
+"""Converts attribute definitions, settings and tests to `Expr`, with genattrtab.cc's checks.
+
+A *setting* is the value that an insn gives an attribute, as with ``set_attr``.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +29,7 @@ _BRACKET = re.compile(r"[()\[\]]")
 
 
 class Expressions:
-    """Converts RTL to `Expr`, with one object for equal expressions."""
+    """Converts RTL to `Expr`. Equal expressions become the same object."""
 
     def __init__(self) -> None:
         self._by_node: dict[Rtx, Expr] = {}
@@ -74,7 +77,7 @@ def _check(node: Rtx, path: str) -> None:
 def _spelled_out(test: Rtx, path: str) -> Rtx:
     """An ``eq_attr`` with ``!`` in its list, rewritten with ``ior`` and ``not``.
 
-    A leading ``!`` negates the whole list, and one further on its own item (genattrtab.cc).
+    A leading ``!`` negates the whole list, and a later ``!`` negates one item (genattrtab.cc).
     """
     listed = test.args[1]
     items = comma_list(listed.removeprefix("!"))
@@ -102,7 +105,7 @@ _Column = Sequence[Setting | None]
 
 
 class Attributes:
-    """A port's attributes. It checks each setting and test against their declarations."""
+    """A port's attributes. Checks each setting and test against their declarations."""
 
     def __init__(
         self,
@@ -152,7 +155,10 @@ class Attributes:
         return expr
 
     def settings(self, insn: Definition, count: int) -> list[tuple[Setting, ...]]:
-        """The settings of each of the insn's ``count`` alternatives. The last one written wins."""
+        """The settings of each of the insn's ``count`` alternatives.
+
+        If an attribute is set twice, the last setting wins.
+        """
         key = insn.settings, count
         if key not in self._settings:
             columns = {
@@ -161,7 +167,7 @@ class Attributes:
             }
             rows = zip(*columns.values(), strict=True) if columns else [()] * count
             self._settings[key] = [tuple(filter(None, row)) for row in rows]
-        if not insn.cut:
+        if not insn.truncated:
             return self._settings[key]
         shown = set(map(setting_name, insn.settings))
         unknown = tuple(
@@ -193,7 +199,7 @@ class Attributes:
         self._values[name] = frozenset(values)
 
     def _read_setting(self, setting: Rtx, count: int, path: str) -> _Column:
-        """What one ``set_attr`` or the like gives each alternative; None for the default."""
+        """The `Setting` that a ``set_attr`` or the like gives each alternative; None for ``*``."""
         name, place = setting_name(setting), Place(path, setting.line)
         if name is None:
             raise InputError.at(place, f"`{setting.code}` does not set an attribute here")
@@ -276,7 +282,7 @@ class Attributes:
 
 
 def _results(value: Rtx) -> Iterator[Rtx]:
-    """The branches of a ``cond`` or ``if_then_else``, at any depth, or else the value itself."""
+    """The possible results of a value: the arms of any nested ``cond`` or ``if_then_else``."""
     if value.code == "cond":
         branches = (*value.args[0][1::2], value.args[1])
     elif value.code in ("if_then_else", "const"):

@@ -1,4 +1,4 @@
-"""Builds the records of expanded patterns, and of the instructions and operands in them."""
+"""Builds the `Instruction`, `Operand` and `Pattern` records from expanded definitions."""
 
 from functools import cache
 from typing import NamedTuple
@@ -32,7 +32,7 @@ from mddb.limits import Budget
 
 
 class Operands(NamedTuple):
-    """A pattern's operands. ``choices`` is indexed by alternative, then by operand."""
+    """A pattern's operands. ``choices[alternative][operand]`` has an operand's constraint."""
 
     operands: tuple[Operand, ...]
     choices: tuple[tuple[OperandChoice, ...], ...]
@@ -40,8 +40,8 @@ class Operands(NamedTuple):
     def_count: int
 
 
-class _Slot(NamedTuple):
-    """An operand without its mode, since most copies of an insn differ only in modes."""
+class _ModelessOperand(NamedTuple):
+    """An operand without its mode, which can be shared by the copies of an insn for all modes."""
 
     number: int
     kind: str
@@ -50,7 +50,7 @@ class _Slot(NamedTuple):
 
 
 class OperandReader:
-    """Reads the operands of patterns, once for all the copies that differ only in modes."""
+    """Reads the operands of patterns. Copies that differ only in modes are read once."""
 
     def __init__(self, predicates: Predicates, constraints: Constraints) -> None:
         self._predicates = predicates
@@ -67,50 +67,61 @@ class OperandReader:
         ]
         key = (count, outline.read, outline.written, outline.clobbered, *texts)
         if (shared := self._modeless.get(key)) is None:
-            slots = [
-                _Slot(number_of(n), n.code, predicate_of(n), "".join(constraint_of(n).split()))
+            modeless = [
+                _ModelessOperand(
+                    number_of(n), n.code, predicate_of(n), "".join(constraint_of(n).split())
+                )
                 for n in nodes
             ]
-            shared = self._modeless[key] = self._read_slots(slots, outline, count)
+            shared = self._modeless[key] = self._read_modeless(modeless, outline, count)
         operands = tuple(map(self._in_mode, shared.operands, [node.mode for node in nodes]))
         return Operands(operands, *shared[1:])
 
-    def _read_slots(self, slots: list[_Slot], outline: Outline, count: int) -> Operands:
-        columns = [_alternatives(slot.constraint, count) for slot in slots]
-        choices = tuple(self._choices(slots, [each[n] for each in columns]) for n in range(count))
+    def _read_modeless(
+        self, modeless: list[_ModelessOperand], outline: Outline, count: int
+    ) -> Operands:
+        columns = [_alternatives(declared.constraint, count) for declared in modeless]
+        choices = tuple(
+            self._choices(modeless, [each[n] for each in columns]) for n in range(count)
+        )
         operands = tuple(
-            _operand(slot, _role(slot, outline), {row[index].same_as for row in choices})
-            for index, slot in enumerate(slots)
+            _operand(declared, _role(declared, outline), {row[index].same_as for row in choices})
+            for index, declared in enumerate(modeless)
         )
         defs = sum(operand.role in ("def", "def-use") for operand in operands)
-        return Operands(operands, choices, slots[-1].number + 1 if slots else 0, defs)
+        return Operands(operands, choices, modeless[-1].number + 1 if modeless else 0, defs)
 
-    def _choices(self, slots: list[_Slot], texts: list[str | None]) -> tuple[OperandChoice, ...]:
+    def _choices(
+        self, modeless: list[_ModelessOperand], texts: list[str | None]
+    ) -> tuple[OperandChoice, ...]:
         kinds_of: dict[int, int] = {}
         choices = []
-        for slot, text in zip(slots, texts, strict=True):
+        for declared, text in zip(modeless, texts, strict=True):
             kinds, matches, _ = Allowed(ANY) if text is None else self._constraints.allowed(text)
             same_as = matches[0] if len(matches) == 1 and not kinds else None
             for number in matches:
                 kinds |= kinds_of.get(number, ANY)
-            predicate = "scratch_operand" if slot.kind == "match_scratch" else slot.predicate
-            # Where the two disagree, reload has made the operand fit the constraint.
+            predicate = (
+                "scratch_operand" if declared.kind == "match_scratch" else declared.predicate
+            )
+            # If the predicate and the constraint share no kind, use the constraint's kinds, which
+            # reload enforces.
             kinds = kinds & self._predicates.accepted(predicate).possibly or kinds
-            kinds_of[slot.number] = kinds
-            choices.append(OperandChoice(slot.number, text or "", kinds, same_as))
+            kinds_of[declared.number] = kinds
+            choices.append(OperandChoice(declared.number, text or "", kinds, same_as))
         return tuple(choices)
 
 
 def _alternatives(constraint: str, count: int) -> list[str | None]:
-    """An operand's constraint for each alternative; all None if the count does not agree."""
+    """An operand's constraint for each alternative; all None unless there are ``count`` of them."""
     texts = constraint.lstrip("=+").split(",")
     return [*texts] if len(texts) == count else [None] * count
 
 
-def _role(slot: _Slot, outline: Outline) -> OperandRole:
+def _role(declared: _ModelessOperand, outline: Outline) -> OperandRole:
     """Whether the insn reads, writes or clobbers an operand, by its pattern and constraint."""
-    bit = 1 << slot.number
-    modifiers = slot.constraint[:3]
+    bit = 1 << declared.number
+    modifiers = declared.constraint[:3]
     read = outline.read & bit
     if outline.clobbered & bit and not outline.written & bit:
         return "def-use" if read and "+" in modifiers else "clobber"
@@ -121,15 +132,15 @@ def _role(slot: _Slot, outline: Outline) -> OperandRole:
     return "def" if "=" in modifiers else "use"
 
 
-def _operand(slot: _Slot, role: OperandRole, ties: set[int | None]) -> Operand:
+def _operand(declared: _ModelessOperand, role: OperandRole, ties: set[int | None]) -> Operand:
     return Operand(
-        slot.number,
+        declared.number,
         role=role,
-        kind=slot.kind,
-        predicate=slot.predicate or None,
-        constraint=slot.constraint or None,
+        kind=declared.kind,
+        predicate=declared.predicate or None,
+        constraint=declared.constraint or None,
         tied_to=next(iter(ties)) if len(ties) == 1 else None,
-        flags=("EarlyClobber",) if "&" in slot.constraint else (),
+        flags=("EarlyClobber",) if "&" in declared.constraint else (),
     )
 
 
@@ -144,10 +155,12 @@ class InstructionReader:
         self._assembly = Budget(MAX_EXPANDED_TEXT)
 
     def read(self, insn: Definition, outline: Outline | None) -> Instruction:
-        """The instruction of an insn, given the outline of its pattern if it has one."""
+        """The `Instruction` for a ``define_insn``. ``outline`` is None if it has no pattern."""
         assert insn.name is not None
         place, attributes = insn.place, self._attributes
-        settings = len(insn.settings) + insn.cut * len(attributes.declared)
+        settings = len(insn.settings)
+        if insn.truncated:  # any attribute may be set in the missing text
+            settings += len(attributes.declared)
         if outline is None:
             self._details.spend(settings, place)
             unknown = Alternative(settings=attributes.settings(insn, 1)[0])
@@ -183,7 +196,7 @@ _NOT_OPERATORS = OPERAND_CODES | DUP_CODES
 def pattern_of(
     definition: Definition, outline: Outline, outliner: Outliner, predicates: Predicates
 ) -> Pattern:
-    """The `Pattern` of a definition. A ``match_operator`` counts as each code that it allows."""
+    """The `Pattern` of a definition. Its operators include each code of a ``match_operator``."""
     operators = {pair: None for pair in outline.codes if pair[0] not in _NOT_OPERATORS}
     for operand in outline.operands:
         if operand.code == "match_operator":

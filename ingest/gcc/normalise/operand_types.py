@@ -1,4 +1,7 @@
-"""Works out which kinds of operand each predicate and constraint accepts, and which RTL codes."""
+"""Works out which operand kinds and RTL codes each predicate and constraint accepts.
+
+A *kind* is register, memory, integer constant and so on: a bit from `description.operand_kinds`.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -40,8 +43,9 @@ _BUILTIN_CODES = {
 class Accepted(NamedTuple):
     """The operands that a test accepts.
 
-    A test holds for every operand of the kinds ``always``, for none outside ``possibly``, and for
-    no RTL code outside ``codes``, where those are known.
+    ``always``: a mask of the kinds for which the test is always true.
+    ``possibly``: a mask of the kinds for which the test can be true.
+    ``codes``: the RTL codes for which the test can be true; None if unknown.
     """
 
     always: int = 0
@@ -67,7 +71,7 @@ class Predicates:
             if (body := bodies.get(name)) is not None:
                 accepted = self.evaluate(body)
                 self._accepted[name] = (
-                    accepted._replace(always=0) if by_name[name].cut else accepted
+                    accepted._replace(always=0) if by_name[name].truncated else accepted
                 )
         self.records = [
             OperandType(name, "predicate", form.place, (), bodies[name], *self.accepted(name)[:2])
@@ -75,7 +79,7 @@ class Predicates:
         ]
 
     def accepted(self, name: str) -> Accepted:
-        """The operands that a predicate accepts. One defined only in C may accept anything."""
+        """The operands that a predicate accepts. A predicate written in C may accept anything."""
         return self._accepted.get(name) or Accepted()
 
     def evaluate(self, test: Expr) -> Accepted:
@@ -98,7 +102,7 @@ class Predicates:
 
 
 def _body(form: Directive, expressions: Expressions) -> Expr | None:
-    """A predicate's RTL test, and-ed with its C block if it has one."""
+    """A predicate's RTL test, ANDed with its C block if there is a block."""
     _, test, block = form.rtx.args
     if test is None:
         return None
@@ -155,8 +159,8 @@ class _ByKinds:
         return Accepted(ANY & ~part.possibly, ANY & ~part.always)
 
 
-# The letters whose meaning the GCC manual fixes for every port. common.md defines most of them
-# by C tests, which say less.
+# The kinds that GCC's standard constraints allow, from the manual. common.md defines most of these
+# constraints by C tests, from which the kinds cannot be derived.
 _STANDARD = {
     letter: kinds
     for letters, kinds in {
@@ -177,7 +181,12 @@ _UNEXPANDED = re.compile(r"<[\w:]{2,}>")
 
 
 class Allowed(NamedTuple):
-    """The operand ``kinds`` that a constraint allows, and the operands that it ``matches``."""
+    """The meaning of one alternative's constraint, such as ``rI`` or ``0``.
+
+    ``kinds``: a mask of the operand kinds that it allows.
+    ``matches``: the operand numbers in its matching constraints.
+    ``names``: the named constraints in it.
+    """
 
     kinds: int
     matches: tuple[int, ...] = ()
@@ -185,7 +194,7 @@ class Allowed(NamedTuple):
 
 
 class Constraints:
-    """A port's constraints. ``allowed`` tells what one alternative of a constraint allows."""
+    """A port's constraints. ``allowed(text)`` parses one alternative's constraint to `Allowed`."""
 
     def __init__(
         self, forms: Sequence[Directive], predicates: Predicates, expressions: Expressions
@@ -212,9 +221,10 @@ class Constraints:
         return frozenset(n for n in self.allowed(alternative).names if self._kinds[n] & kind)
 
     def _read(self, alternative: str) -> Allowed:
-        """What one alternative of a constraint allows.
+        """Parse one alternative's constraint.
 
-        As recog.cc's constrain_operands: ``#`` hides the rest, and ``*`` hides nothing.
+        As in recog.cc's constrain_operands, text after ``#`` is ignored, but text after ``*`` is
+        not.
         """
         if _UNEXPANDED.search(alternative):
             return Allowed(ANY)

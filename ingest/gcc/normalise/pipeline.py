@@ -41,7 +41,7 @@ MAX_LATENCY = 2**31 - 1
 
 
 def latency_of(word: str | None, form: Directive) -> int | None:
-    """The latency that a word gives; None if a partial source does not show the number."""
+    """The latency as a number; None if a partial source omits it or does not define it."""
     if word is None or not is_integer(word):
         return None
     if not 0 <= int(word) <= MAX_LATENCY:
@@ -57,7 +57,7 @@ class PipelineReader:
     ) -> None:
         self._diagnostics = diagnostics
         self._expander = RegexpExpander()
-        self._cut_short: set[str] = set()
+        self._truncated: set[str] = set()
 
         def having(*codes: str) -> list[Directive]:
             return [form for form in forms if form.rtx.code.endswith(codes)]
@@ -111,7 +111,7 @@ class PipelineReader:
             name, regexp = form.rtx.args[0].strip(), form.rtx.args[1]
             self._check_unused(name, form.place)
             if regexp is None:
-                self._cut_short.add(name)
+                self._truncated.add(name)
             else:
                 self.named[name] = NamedReservation(name, one_line(regexp), form.place)
         needs = {name: list(names_in(each.regexp)) for name, each in self.named.items()}
@@ -121,15 +121,15 @@ class PipelineReader:
         for name, regexp, place in (self.named[name] for name in order if name in self.named):
             self._expander.define(name, regexp, place)
             if not self._check_regexp(regexp, place):
-                self._cut_short.add(name)
+                self._truncated.add(name)
 
     def _check_regexp(self, regexp: str, place: Place) -> bool:
-        """Check the names in a regexp, and say whether each named reservation in it is whole."""
+        """Check the names in a regexp. Return False if it uses a truncated reservation."""
         names = dict.fromkeys(names_in(regexp))
         for name in names:
-            if name not in self.named and name not in self._cut_short:
+            if name not in self.named and name not in self._truncated:
                 self._check_unit(name, place, "unit or reservation")
-        return self._cut_short.isdisjoint(names)
+        return self._truncated.isdisjoint(names)
 
     def _check_unit(self, name: str, place: Place, what: str) -> None:
         if name not in self.units:
@@ -160,8 +160,10 @@ class PipelineReader:
         if regexp is not None:
             regexp, written_at = one_line(regexp), form.place_of_arg(3)
             alternatives = self._expander.alternatives(regexp, written_at)
-            known = self._check_regexp(regexp, written_at)
-            timing = timing._replace(regexp=regexp, alternatives=alternatives if known else None)
+            is_complete = self._check_regexp(regexp, written_at)
+            timing = timing._replace(
+                regexp=regexp, alternatives=alternatives if is_complete else None
+            )
         self.timings.append(timing)
 
 
@@ -179,7 +181,7 @@ _COMMA_AND_BLANKS = re.compile(r",\s*")
 
 
 class Bypasses:
-    """Reads the bypasses, and adds a class for each reservation that is named but not shown."""
+    """Reads the bypasses. In a partial source, each undeclared reservation gets an empty class."""
 
     def __init__(
         self, forms: Sequence[Directive], pipeline: PipelineReader, diagnostics: Diagnostics
@@ -192,10 +194,10 @@ class Bypasses:
         self._ends = Budget(MAX_BYPASS_ENDS)
         self._pairs = Budget(MAX_BYPASS_PAIRS)
         self._defined: dict[tuple[str, str | None], int] = {}
-        # A partial source may not show the option `w`, so it gets the benefit of the doubt.
+        # The automata option `w` allows a repeated pair. A partial source may have omitted it.
         self._keeps_first = "w" in pipeline.options or diagnostics.partial
         self.forwardings: list[Forwarding] = []
-        # Without its end, a bypass does not show whether it has a guard.
+        # Skip truncated bypasses, since the missing text may have a guard.
         shown = [form for form in forms if form.rtx.args[3] is not None]
         for form in shown:
             self._declare_names(form)
@@ -214,7 +216,7 @@ class Bypasses:
                     MAX_RESERVATIONS.check(len(self._classes), form.place)
 
     def _read(self, form: Directive) -> Iterator[Forwarding]:
-        """The forwardings of a ``define_bypass``, without the pairs that an earlier one defines."""
+        """The rules of a ``define_bypass``, without the pairs that an earlier bypass defines."""
         latency = latency_of(form.rtx.args[0], form)
         producers, consumers = self._matching(form, 1), self._matching(form, 2)
         guard = form.rtx.args[3].strip() or None
@@ -242,10 +244,10 @@ class Bypasses:
             yield Forwarding("bypass", latency, tuple(group), kept, form.place, guard)
 
     def _ignored_producers(self, forms: Sequence[Directive]) -> list[str]:
-        """The producers whose bypasses GCC ignores because of a blank beside the name.
+        """The producers whose bypasses GCC ignores because of a space beside the name.
 
-        genattrtab's gen_bypass skips blanks only after a comma, though genautomata skips all. The
-        scheduler looks for a bypass only if genattrtab has seen the producer in one.
+        genautomata strips all spaces, but genattrtab's gen_bypass strips them only after a comma.
+        The scheduler looks for bypasses only from the producers that genattrtab has recognised.
         """
         seen, padded = set(), []
         for form in forms:
@@ -303,12 +305,16 @@ NOTHING = "nothing"
 _TOKEN = re.compile(r"[,|+*()]|[^\s,|+*()]+")
 _OPERATORS = frozenset(",|+*()")
 _RUN = re.compile("1+")
-# A mask of this many cycles takes as much memory as one more use of a unit.
+# For the budget: a mask of this many cycles takes as much memory as one `UnitUse`.
 _CYCLES_PER_USE = 500
 
 
-class Way(NamedTuple):
-    """One alternative: its length, and its units, each with a bit for every cycle it is held."""
+class _Alternative(NamedTuple):
+    """One alternative of a reservation.
+
+    ``cycles`` is its length. ``held`` pairs each unit with a mask of the cycles in which it is
+    busy.
+    """
 
     cycles: int
     held: tuple[tuple[str, int], ...]
@@ -324,14 +330,14 @@ def names_in(regexp: str) -> Iterator[str]:
 
 
 class RegexpExpander:
-    """Expands a reservation's regular expression into whole multi-cycle alternatives.
+    """Expands a reservation's regexp into alternatives: ``(a|b),c`` gives ``a,c`` and ``b,c``.
 
-    From loosest to tightest the operators are ``,`` (next cycle), ``|``, ``+`` and ``*N``
-    (genautomata.cc). The leftmost choice varies slowest. A name not given to `define` is a unit.
+    From lowest to highest precedence, the operators are ``,`` (next cycle), ``|``, ``+`` and ``*N``
+    (genautomata.cc). The leftmost choice varies slowest. Any name not given to `define` is a unit.
     """
 
     def __init__(self) -> None:
-        self._named: dict[str, list[Way]] = {NOTHING: [Way(1, ())]}
+        self._named: dict[str, list[_Alternative]] = {NOTHING: [_Alternative(1, ())]}
         self._uses: dict[str, tuple[tuple[UnitUse, ...], ...]] = {}
         self._runs: dict[tuple[str, int], list[UnitUse]] = {}
         self._budget = Budget(MAX_UNIT_USES)
@@ -346,7 +352,7 @@ class RegexpExpander:
             self._uses[regexp] = tuple(map(self._unit_uses, self._expand(regexp, place)))
         return self._uses[regexp]
 
-    def _unit_uses(self, way: Way) -> tuple[UnitUse, ...]:
+    def _unit_uses(self, way: _Alternative) -> tuple[UnitUse, ...]:
         masks: dict[str, int] = {}
         for unit, mask in way.held:
             masks[unit] = masks.get(unit, 0) | mask
@@ -359,7 +365,7 @@ class RegexpExpander:
         self._budget.spend(len(uses) or 1, self._place)
         return tuple(sorted(uses, key=lambda use: use.cycle))
 
-    def _expand(self, regexp: str, place: Place) -> list[Way]:
+    def _expand(self, regexp: str, place: Place) -> list[_Alternative]:
         self._place = place
         self._tokens = ["", *reversed(_TOKEN.findall(regexp))]
         ways = self._sequence(0)
@@ -367,11 +373,11 @@ class RegexpExpander:
             raise self._unexpected("an operator")
         return ways
 
-    def _sequence(self, depth: int) -> list[Way]:
+    def _sequence(self, depth: int) -> list[_Alternative]:
         MAX_PARENTHESES.check(depth, self._place)
         return self._combine(self._separated(",", self._choice, depth), _one_after_another)
 
-    def _choice(self, depth: int) -> list[Way]:
+    def _choice(self, depth: int) -> list[_Alternative]:
         options = self._separated("|", self._together, depth)
         if len(options) == 1:
             return options[0]
@@ -380,19 +386,19 @@ class RegexpExpander:
         self._budget.spend(count, self._place)
         return [way for option in options for way in option]
 
-    def _together(self, depth: int) -> list[Way]:
+    def _together(self, depth: int) -> list[_Alternative]:
         return self._combine(self._separated("+", self._repetition, depth), _at_once)
 
     def _separated(
-        self, separator: str, part: Callable[[int], list[Way]], depth: int
-    ) -> list[list[Way]]:
+        self, separator: str, part: Callable[[int], list[_Alternative]], depth: int
+    ) -> list[list[_Alternative]]:
         parts = [part(depth)]
         while self._take(separator):
             parts.append(part(depth))
         return parts
 
-    def _repetition(self, depth: int) -> list[Way]:
-        """The alternatives of ``x*N``. Each repetition chooses independently."""
+    def _repetition(self, depth: int) -> list[_Alternative]:
+        """The alternatives of ``x*N``. Each repetition can use a different alternative of ``x``."""
         ways = self._element(depth)
         while self._take("*"):
             if not re.fullmatch("[0-9]{1,40}", self._tokens[-1]) or int(self._tokens[-1]) < 2:
@@ -402,7 +408,7 @@ class RegexpExpander:
             ways = self._combine([ways] * times, _one_after_another)
         return ways
 
-    def _element(self, depth: int) -> list[Way]:
+    def _element(self, depth: int) -> list[_Alternative]:
         if self._take("("):
             ways = self._sequence(depth + 1)
             if not self._take(")"):
@@ -411,12 +417,16 @@ class RegexpExpander:
         if not self._tokens[-1] or self._tokens[-1] in _OPERATORS:
             raise self._unexpected("a unit")
         name = self._tokens.pop()
-        return self._named.get(name) or [Way(1, ((name, 1),))]
+        return self._named.get(name) or [_Alternative(1, ((name, 1),))]
 
-    def _combine(self, parts: list[list[Way]], join: Callable[[Sequence[Way]], Way]) -> list[Way]:
+    def _combine(
+        self,
+        parts: list[list[_Alternative]],
+        join: Callable[[Sequence[_Alternative]], _Alternative],
+    ) -> list[_Alternative]:
         if len(parts) == 1:
             return parts[0]
-        # Multiply only the 64 largest: if more parts have a choice, the limit is passed anyway.
+        # Multiply only the 64 largest counts: 64 parts with a choice already exceed the limit.
         count = math.prod(sorted(map(len, parts))[-64:])
         MAX_ALTERNATIVES.check(count, self._place)
         longest = [max(way.cycles for way in part) for part in parts]
@@ -435,15 +445,17 @@ class RegexpExpander:
         return InputError.at(self._place, f"the reservation has {found} where {wanted} should be")
 
 
-def _one_after_another(ways: Sequence[Way]) -> Way:
+def _one_after_another(ways: Sequence[_Alternative]) -> _Alternative:
     start = 0
     masks: dict[str, int] = {}
     for cycles, held in ways:
         for unit, mask in held:
             masks[unit] = masks.get(unit, 0) | mask << start
         start += cycles
-    return Way(start, tuple(masks.items()))
+    return _Alternative(start, tuple(masks.items()))
 
 
-def _at_once(ways: Sequence[Way]) -> Way:
-    return Way(max(way.cycles for way in ways), tuple(pair for way in ways for pair in way.held))
+def _at_once(ways: Sequence[_Alternative]) -> _Alternative:
+    return _Alternative(
+        max(way.cycles for way in ways), tuple(pair for way in ways for pair in way.held)
+    )

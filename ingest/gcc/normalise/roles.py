@@ -1,4 +1,4 @@
-"""Tells from their RTL which alternatives of a port's insns have each role, such as `load`."""
+"""Finds from their RTL which alternatives of a port's insns have each role, such as ``load``."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -40,11 +40,14 @@ _SIMPLE = frozenset({"match_operand", "match_dup", "reg", "cc0", "const_int"})
 
 
 class _Operation(NamedTuple):
-    """An operation of an insn that fits a role.
+    """An RTL operation in an insn that matches a role.
 
-    ``needs`` gives the kinds that operands must be, and ``value`` the operand that holds the
-    result, or what is stored. ``operator`` is a ``match_operator`` with the code that it must be.
-    ``extras`` counts what the insn does besides.
+    ``value``: the number of the operand that holds the result, or the value that is stored.
+    ``needs``: for each operand number, a mask of the kinds (register, memory...) that the role
+        needs.
+    ``extras``: a penalty, which counts the insn's other effects and complications.
+    ``operator``: the number of a ``match_operator``, and the RTL code that it must have.
+    ``with_remainder``: whether a division also computes the remainder.
     """
 
     role: Role
@@ -59,7 +62,7 @@ class _Operation(NamedTuple):
 def _operations(pattern: Vector, predicates: Predicates) -> Iterator[_Operation]:
     """The operations with a role in a pattern; none for a ``cond_exec`` or an ``unspec``."""
     if len(pattern) == 1 and pattern[0].code == "match_parallel":
-        # Its predicate may allow more effects than those written. With a `use`, it is a call.
+        # A match_parallel may have more effects than it lists. If it lists a `use`, it is a call.
         written = pattern[0].args[-1]
         if all(each.code != "use" for each in written):
             for operation in _operations(written, predicates):
@@ -118,18 +121,18 @@ def _is_simple(node: Rtx, *operators: str) -> bool:
 
 def _arithmetic(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[_Operation]:
     roles = _FLOAT_CODES if target.mode in _FLOAT_MODES else _INTEGER_CODES
-    chosen = source.code == "match_operator"
-    if not chosen and source.code not in roles:
+    is_operator = source.code == "match_operator"
+    if not is_operator and source.code not in roles:
         return
     inputs = source.children()
     if len(inputs) != 2 or any(each.code not in ("match_operand", "match_dup") for each in inputs):
         return
-    codes = predicates.accepted(predicate_of(source)).codes or () if chosen else (source.code,)
+    codes = predicates.accepted(predicate_of(source)).codes or () if is_operator else (source.code,)
     value = number_of(target) if target.code == "match_operand" else None
     left, right = map(number_of, inputs)
-    commutative = chosen and "%" in constraint_of(inputs[0])
+    commutative = is_operator and "%" in constraint_of(inputs[0])
     for code, role in roles.items():
-        # Among shift operators, `mult` is how an address writes a shift.
+        # In an operator that also allows `ashift`, `mult` is a shift in the form used by addresses.
         if code not in codes or (code == "mult" and "ashift" in codes):
             continue
         if commutative and code not in _COMMUTATIVE:
@@ -137,19 +140,19 @@ def _arithmetic(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[_O
         if value is not None or role in ("mul", "div"):
             needs = {right: REGISTER | CONST_INT if role == "shift" else REGISTER}
             needs |= {number: REGISTER for number in (value, left) if number is not None}
-            operator = (number_of(source), code) if chosen else None
+            operator = (number_of(source), code) if is_operator else None
             yield _Operation(role, target.mode, value, needs, 0, operator)
 
 
 def _packed_division(target: Rtx, source: Rtx) -> Iterator[_Operation]:
-    """The division, if a register pair gets the remainder and the quotient in its halves."""
+    """The division, if a double-width register gets the quotient and remainder in its halves."""
     halves = {_under_shifts(half).code: _under_shifts(half) for half in source.children()}
     quotient = halves.get("div") or halves.get("udiv")
     if quotient is None or not halves.keys() & _REMAINDERS or target.mode not in _HALF_MODES:
         return
     numbers = [number_of(each) for each in quotient.parts() if each.code in _OPERANDS]
     needs = dict.fromkeys([number_of(target), *numbers], REGISTER)
-    # An operand of another width than the half is a special case.
+    # Penalise a division whose operands are sign-extended.
     extras = sum(each.code == "sign_extend" for each in quotient.parts())
     yield _Operation("div", _HALF_MODES[target.mode], number_of(target), needs, extras, None, True)
 
@@ -177,10 +180,10 @@ def _operands(node: Rtx) -> list[int]:
     return [number_of(each) for each in node.parts() if each.code == "match_operand"]
 
 
-# The standard constraints, by the GCC manual: GENERAL_REGS, and memory with any usual address.
+# GCC's standard constraints for general registers, ordinary memory and auto-increment memory.
 _GENERAL = frozenset("r")
 _ANY_MEMORY = frozenset("mog")
-_STEPPING_MEMORY = frozenset("<>")
+_AUTO_INCREMENT_MEMORY = frozenset("<>")
 _NEVER = ("0", "false")
 
 _RegisterTest = Callable[[frozenset[str]], bool]
@@ -193,9 +196,10 @@ def with_roles(
     constraints: Constraints,
     c_prints_sequence: Callable[[int, int], bool],
 ) -> list[Instruction]:
-    """The instructions with their roles. ``definitions`` are their sources, in the same order.
+    """The instructions with their roles. ``definitions`` has their insns, in the same order.
 
-    ``c_prints_sequence`` takes the positions of an instruction and of its alternative.
+    ``c_prints_sequence(instruction, alternative)`` takes two indexes, and says whether that
+    alternative's C code prints several instructions.
     """
     sequences: set[tuple[int, int]] = set()
     insns = (each for each in definitions if each.kind == "define_insn")
@@ -205,7 +209,8 @@ def with_roles(
         if insn.pattern and instruction.condition not in _NEVER
         for operation in _operations(insn.pattern, predicates)
     ]
-    # Running output code is slow, so only the winners' is run, until no winner loses by it.
+    # Running output code is slow, so run it only for the winners. If a winner turns out to print
+    # several instructions, penalise it and choose again.
     while True:
         winners = _plainest_of_each_role(fits)
         unchecked = {(each.instruction, each.alternative) for each in winners} - sequences
@@ -233,7 +238,7 @@ def _plainest_of_each_role(fits: list["_Fit"]) -> list[RoleCandidate]:
     def preferring(
         role: Role, tests: Iterable[_RegisterTest], modes: Collection[str | None] = ()
     ) -> list[RoleCandidate]:
-        """The best candidates for the first test that leaves any, or else in any registers."""
+        """The best candidates under the first register test that any pass; else under no test."""
         return next(filter(None, (best((role,), test, modes) for test in (*tests, _anywhere))), [])
 
     floats = best(("fadd", "fmul", "fdiv"), _anywhere)
@@ -261,17 +266,17 @@ def _anywhere(_: frozenset[str]) -> bool:
 
 
 def _among(usual: frozenset[str]) -> _RegisterTest:
-    """A test for operands that allow one of the ``usual`` constraints, or have no constraint."""
+    """A test that an operand has one of the ``usual`` constraints, or no constraint."""
     return lambda names: not names or not usual.isdisjoint(names)
 
 
 def _outside(foreign: frozenset[str]) -> _RegisterTest:
-    """A test for operands that allow a constraint not in ``foreign``, or have no constraint."""
+    """A test that an operand has a constraint not in ``foreign``, or no constraint."""
     return lambda names: not names or not names <= foreign
 
 
 class _SpecialCase(NamedTuple):
-    """The reasons to prefer another alternative of the same insn, the weightiest first."""
+    """The drawbacks of an alternative, most important first. The lowest tuple is preferred."""
 
     sequence: bool
     disparaged: bool
@@ -280,9 +285,9 @@ class _SpecialCase(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """An insn whose RTL fits a role.
+    """An insn whose RTL matches a role.
 
-    ``sequences`` has the alternatives that C is known to print as several instructions.
+    ``sequences`` has the index pairs of the alternatives whose C code prints several instructions.
     """
 
     position: int
@@ -292,10 +297,11 @@ class _Fit(NamedTuple):
     sequences: set[tuple[int, int]]
 
     def candidates(self, test: _RegisterTest) -> Iterator[RoleCandidate]:
-        """The alternatives that could have the role, except any that an earlier one shadows."""
+        """The alternatives that could have the role, except those covered by an earlier one."""
         operation = self.operation
-        form = (operation.mode, operation.with_remainder) if operation.role in SIZED_ROLES else ()
-        # An add of any mode can be `alu`; the mode of the best one is then the word.
+        is_sized = operation.role in SIZED_ROLES
+        category = (operation.mode, operation.with_remainder) if is_sized else ()
+        # An add of any integer mode can be `alu`. The winner's mode is taken as the word mode.
         width = _INTEGER_MODES.index(operation.mode) if operation.role == "alu" else 0
         earlier: list[tuple[frozenset[str], RoleUse]] = []
         for number in self._usual_alternatives(test):
@@ -305,7 +311,7 @@ class _Fit(NamedTuple):
                 earlier.append((registers, use))
                 penalties = (self._is_sequence(number), width, operation.extras, self._is_one_way())
                 yield RoleCandidate(
-                    self.position, number, use, form, penalties, operation.mode, registers
+                    self.position, number, use, category, penalties, operation.mode, registers
                 )
 
     def _usual_alternatives(self, test: _RegisterTest) -> list[int]:
@@ -315,7 +321,9 @@ class _Fit(NamedTuple):
             if _allows(alternative, self.operation.needs)
             and not _is_disabled(alternative)
             and test(self._registers(alternative))
-            and not any(names and names <= _STEPPING_MEMORY for names in self._memory(alternative))
+            and not any(
+                names and names <= _AUTO_INCREMENT_MEMORY for names in self._memory(alternative)
+            )
         }
         least = min(special_cases.values(), default=None)
         return [number for number, case in special_cases.items() if case == least]
@@ -342,7 +350,7 @@ class _Fit(NamedTuple):
                 yield self.constraints.names(choice.constraint, MEMORY)
 
     def _registers(self, alternative: Alternative) -> frozenset[str]:
-        """The register constraints of the value, or of the operand that it must match."""
+        """The register constraints of the operation's value, following any matching constraint."""
         choices = {choice.number: choice for choice in alternative.choices}
         if self.operation.value is None or self.operation.value not in choices:
             return frozenset()
@@ -353,7 +361,7 @@ class _Fit(NamedTuple):
         return names | _GENERAL if "g" in names else names
 
     def _is_one_way(self) -> bool:
-        """Whether a load has no store alternative, or the reverse. A port's main move has both."""
+        """Whether the insn can load but not store, or the reverse. A port's main move does both."""
         needs = self.operation.needs
         if MEMORY not in needs.values():
             return False
@@ -379,9 +387,9 @@ def _is_disabled(alternative: Alternative) -> bool:
 
 
 def _covers(wider: RoleUse, narrower: RoleUse) -> bool:
-    """Whether one use of a role allows every kind of operand that another does."""
+    """Whether ``wider`` allows every operand kind that ``narrower`` allows."""
     pairs = zip(wider.operands, narrower.operands, strict=True)
-    return not any((own.kinds or 0) & ~(other.kinds or 0) for other, own in pairs)
+    return not any((narrow.kinds or 0) & ~(wide.kinds or 0) for wide, narrow in pairs)
 
 
 def _use(alternative: Alternative, operation: _Operation) -> RoleUse:

@@ -1,1 +1,1 @@
-"""From files to forms: finds a description, follows its includes and parses it (read-md.cc)."""
+"""Finds a description's files, follows their includes and parses them, as read-md.cc does."""

@@ -1,4 +1,7 @@
-"""Finds the descriptions in a file, a folder or a GCC tree, and tells main files from parts."""
+"""Finds the descriptions in a file, a folder or a GCC tree.
+
+A *main file* is a port's top-level ``.md`` file, which includes the port's other files.
+"""
 
 import os
 import re
@@ -20,7 +23,7 @@ _MD_FILES = re.compile(r"^MD_FILES[ \t]*:?=((?:.*\\\n)*.*)", re.MULTILINE)
 
 
 def find(path: Path) -> list[Job]:
-    """The sources in ``path``. A file is always one; a folder may hold none."""
+    """A job for each source in ``path``. A file gives exactly one job; a folder may give none."""
     path = Path(os.path.abspath(path))
     if not path.is_dir():
         return [_job(path)]
@@ -46,12 +49,12 @@ def is_main(file: Path) -> bool:
 
 
 def parts_of(main: Path) -> list[Path]:
-    """The files to read: ``main``, or the ``MD_FILES`` that a makefile fragment joins to it."""
+    """The files to read: the ``MD_FILES`` list that starts with ``main``, or else just ``main``."""
     return _joined_files(main.parent).get(main, [main])
 
 
 def _joined_files(folder: Path) -> dict[Path, list[Path]]:
-    """Each ``MD_FILES`` list, by its first file."""
+    """The ``MD_FILES`` lists of a folder's makefile fragments, keyed by their first files."""
     joined: dict[Path, list[Path]] = {}
     for fragment in folder_entries(folder):
         if fragment.name.startswith("t-") and (listed := _MD_FILES.search(text_of(fragment))):
@@ -101,7 +104,7 @@ def _md_files(folder: Path) -> list[Path]:
 
 
 class _FileSummary(NamedTuple):
-    """The includes and attributes of a file, as a search finds them without parsing."""
+    """The includes and attributes of a file, found by regular expressions without parsing."""
 
     is_description: bool
     includes: list[Path]
@@ -111,7 +114,7 @@ class _FileSummary(NamedTuple):
 
 
 class _Folder:
-    """Tells which ``.md`` files of a folder include which, and so which are main files."""
+    """The include graph of a folder's ``.md`` files, used to find the main files."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -14,7 +14,7 @@ from mddb.limits import Budget
 
 
 class IncludeLoader:
-    """Loads files with their includes, which are looked for only in ``search``."""
+    """Loads files and their includes. Includes are looked for only in the ``search`` folders."""
 
     def __init__(self, root: Path, search: Sequence[Path]) -> None:
         self.files: list[SourceFile] = []
@@ -28,14 +28,17 @@ class IncludeLoader:
         self._characters = Budget(MAX_DESCRIPTION)
 
     def forms(self, location: Path) -> list[Directive]:
-        """The forms of a file in reading order, each include replaced by what it names."""
+        """The forms of a file in order, with each ``include`` replaced by the included forms."""
         forms = list(self._forms(location, (location.resolve(),)))
         if len(forms) > MAX_FORMS.most:
             raise MAX_FORMS.passed(forms[MAX_FORMS.most].place)
         return forms
 
     def exists(self, location: Path) -> bool:
-        """Whether the file exists. A missing one is noted in ``absent``, to detect staleness."""
+        """Whether the file exists.
+
+        A missing file is recorded in ``absent``, since the source is stale once that file appears.
+        """
         if not (found := os.path.isfile(location)):
             self.absent.append(self._path_of(location))
         return found
@@ -44,7 +47,7 @@ class IncludeLoader:
         return Path(os.path.relpath(location, self._root)).as_posix()
 
     def _forms(self, location: Path, chain: tuple[Path, ...]) -> Iterator[Directive]:
-        """The forms of a file. ``chain`` holds the real paths of the open files, this one last."""
+        """The forms of a file. ``chain`` is the stack of open files, which ends with this file."""
         again = chain[-1] in self._parsed
         if not again:
             self._parsed[chain[-1]] = self._parse(location, included=len(chain) > 1)

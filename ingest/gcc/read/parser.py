@@ -1,6 +1,7 @@
-"""Parses a description's text into directives, and says what is wrong with one that is broken.
+"""Parses the text of a ``.md`` file into directives.
 
-If that fails, the damage of pasting from a web page is repaired. A repair never moves a line.
+Text that does not parse may have been pasted from a web page, so damage such as curly quotes is
+repaired and the text is parsed again. Repairs keep the line numbers.
 """
 
 import re
@@ -27,7 +28,7 @@ def parse(text: str, path: str) -> list[Directive]:
 
 
 class DirectiveReader(RtlReader):
-    """Checks each directive as it is read. After an error, `unfinished` gives what was read."""
+    """Reads and checks directives. After an error, `unfinished` gives the incomplete directive."""
 
     def __init__(self, text: str, path: str, first_line: int = 1) -> None:
         super().__init__(text, path, first_line, MAX_NESTING)
@@ -49,7 +50,7 @@ class DirectiveReader(RtlReader):
             raise self._error(self._runaway_line, message) from None
 
     def unfinished(self) -> Directive | None:
-        """The finished arguments of the form in which reading stopped, if it shows any."""
+        """The form in which reading stopped, with its complete arguments; None if it has none."""
         if not self._stack or not self._stack[0].args:
             return None
         top = self._stack[0]
@@ -58,17 +59,17 @@ class DirectiveReader(RtlReader):
         if open_vector and DIRECTIVES[top.code][len(args) :] == "V":
             args.append(tuple(arg for arg in self._stack[1].args if type(arg) is Rtx))
         try:
-            complete(top.code, args, self._path, top.line, cut=True)
+            complete(top.code, args, self._path, top.line, truncated=True)
         except InputError:
             return None
         rtx = Rtx(top.code, None, tuple(args), top.line)
-        return Directive(rtx, self._path, cut=True, text=self._form_text())
+        return Directive(rtx, self._path, truncated=True, text=self._form_text())
 
     def _form_text(self) -> str:
         return self._text[self._form_start : self._position]
 
     def _check_size(self, line: int) -> None:
-        """Refuse the directive on this line once too much of it has been read."""
+        """Raise an error if the current directive, which starts on ``line``, is too long."""
         if self._position - self._form_start > MAX_FORM.most:
             raise MAX_FORM.passed(Place(self._path, line))
 
@@ -91,7 +92,7 @@ class DirectiveReader(RtlReader):
         return line
 
     def _expression(self, code: str, mode: str | None, args: list[Any], line: int) -> Rtx:
-        if code in DIRECTIVES:  # only directives: another code may be an iterator
+        if code in DIRECTIVES:  # other codes may be iterators, so they are checked later
             complete(code, args, self._path, line)
         return Rtx(code, mode, tuple(args), line)
 
@@ -123,7 +124,7 @@ class DirectiveReader(RtlReader):
             return block
         if not block.startswith("{@"):
             return "*" + block
-        # Give back the line ends that continuations remove, so that each row keeps its line.
+        # Restore the newlines that backslashes remove, so that each row keeps its line number.
         return _CONTINUED_LINE.sub(lambda row: row[0] + "\n" * row[0].count("\n"), block)
 
 
@@ -145,7 +146,7 @@ _NEXT_LINE_IS_COMMENT = re.compile(r"\s*(?:;|\Z)")
 
 
 def is_description(text: str) -> bool:
-    """Whether a text is meant as a machine description, and is not a document about one."""
+    """Whether a text is a machine description, rather than Markdown or other prose."""
     if not DIRECTIVE_OPENING.search(text):
         return False
     body, _ = _unwrap(INVISIBLE.sub("", text))
@@ -155,7 +156,7 @@ def is_description(text: str) -> bool:
 
 
 def parse_or_repair(text: str, path: str) -> tuple[list[Directive], list[str]]:
-    """The forms of a file, and warnings. If repairs do not suffice, the error is the last one."""
+    """A file's forms and warnings. If the repaired text fails too, that second error is raised."""
     try:
         return parse(text, path), list(_forms_lost_in_comments(text, path))
     except InputError:
@@ -167,7 +168,7 @@ def parse_or_repair(text: str, path: str) -> tuple[list[Directive], list[str]]:
 
 
 def repair(text: str) -> tuple[str, list[str]]:
-    """The text without the damage that copying does, and the repairs in words."""
+    """The text with copy-and-paste damage undone, and a description of each repair."""
     repairs = []
     for damage, replacement, name in (
         (INVISIBLE, "", "invisible characters"),
@@ -186,7 +187,7 @@ def repair(text: str) -> tuple[str, list[str]]:
 
 
 def _unwrap(text: str) -> tuple[str, list[str]]:
-    """The text with a title line and a Markdown fence blanked, and which of those it had."""
+    """The text with its title line and Markdown fence blanked, and a list of what was blanked."""
     if _STARTS_AS_CODE.match(text) and "```" not in text:
         return text, []
     lines = text.split("\n")
@@ -210,7 +211,10 @@ def _is_title(line: str) -> bool:
 
 
 def _free_caught_forms(text: str) -> tuple[str, int]:
-    """The text without the comments that swallowed a form's opening, and how many did."""
+    """The text without the comments that hide a form's start, and the number of such comments.
+
+    Lost newlines turn ``;; Loads`` and the ``(define_insn ...`` below it into one comment.
+    """
     joined = bool(_JOINED_COMMENTS.search(text))
     kept, start, position, depth, line_end = [], 0, 0, 0, -1
     while token := (_BRACE if depth else _STRING_COMMENT_OR_BRACE).search(text, position):
@@ -229,10 +233,11 @@ def _free_caught_forms(text: str) -> tuple[str, int]:
 
 
 def _caught_opening(text: str, start: int, line_end: int, joined: bool) -> int | None:
-    """The offset of a form that joined lines have put into a comment; else None.
+    """The offset of a form that a lost newline has put into this comment; else None.
 
-    A form was not commented out on purpose if it goes on in the next line's code. Nor was it, once
-    lines are known to be joined, if it follows the comment's words and not the ``;``.
+    A form may also be commented out on purpose. It counts as an accident in two cases:
+    - The form continues on the next line, which is not a comment.
+    - The file has lost other newlines (``joined``), and the form follows words rather than ``;``.
     """
     while opening := DIRECTIVE_OPENING.search(text, start, line_end):
         comment = text.find(";", opening.start(), line_end)
@@ -251,7 +256,7 @@ def _follows_words(text: str, position: int) -> bool:
 
 
 def _forms_lost_in_comments(text: str, path: str) -> Iterator[str]:
-    """A warning for the first form that joined lines have hidden in a comment."""
+    """A warning for the first form that lost newlines have hidden in a comment."""
     for line in _JOINED_COMMENTS.finditer(text):
         if DIRECTIVE_OPENING.search(line[0]):
             number = text.count("\n", 0, line.start()) + 1

@@ -80,4 +80,4 @@ def test_an_unfinished_form_keeps_its_finished_arguments():
     with pytest.raises(InputError):
         list(parser.forms())
     form = parser.unfinished()
-    assert (form.rtx.args, form.place.line, form.cut) == (("r", "3", None, None), 7, True)
+    assert (form.rtx.args, form.place.line, form.truncated) == (("r", "3", None, None), 7, True)
