@@ -1,7 +1,8 @@
 """Strips file names and line numbers from search hits, leaving passages of adjacent lines.
 
-Knows grep, git grep and ripgrep, OpenGrok's pages, cross-reference listings and ``cat -n``.
-Any other text is a plain paste. Nothing here depends on the language of the lines.
+It reads the output of grep, git grep, ripgrep and ``cat -n``, OpenGrok's pages, and cross-reference
+listings. Any other text is treated as pasted source. Nothing here depends on the language of the
+source.
 """
 
 import re
@@ -42,11 +43,13 @@ _MORE_HITS = re.compile(r"\[all ?\.\.\.\]\s*$")
 
 
 class Passage:
-    """Lines that are adjacent in their file, with a record of which ones a reader understood.
+    """A run of consecutive lines from one file. It tracks which lines a reader has parsed.
 
-    ``file`` is the file's path, if the listing gives it. Passages with the same ``section`` come
-    from one file. ``start`` is the place of the first line; without original line numbers, that is
-    its place in the listing itself. An offset counts the characters of `text`.
+    ``file``: the file's path, if the search output gives it.
+    ``section``: a number that is equal for passages from the same file.
+    ``start``: the first line's place in its file or, without line numbers, in the search output.
+
+    Offsets are character positions in `text`.
     """
 
     def __init__(self, file: str | None, section: int, start: Place, first_line: str) -> None:
@@ -73,16 +76,16 @@ class Passage:
         return zip(self._starts, self.lines, strict=True)
 
     def understand(self, start: int, end: int | None = None) -> None:
-        """Count the lines between two offsets, or the line of one, as understood."""
+        """Mark as parsed the lines from offset ``start`` to ``end``, or only ``start``'s line."""
         last = self._index(start if end is None else max(start, end - 1))
         self._understood.update(range(self._index(start), last + 1))
 
     def understand_lines(self, regex: re.Pattern[str]) -> None:
-        """Count the lines that match as understood."""
+        """Mark as parsed the lines that match the regex."""
         self._understood.update(n for n, line in enumerate(self.lines) if regex.fullmatch(line))
 
     def not_understood(self) -> Iterator[tuple[Place, str]]:
-        """The lines that hold something and were not understood."""
+        """The non-blank lines that no reader has parsed."""
         for index, (offset, line) in enumerate(self.lines_with_offsets()):
             if index not in self._understood and line.strip():
                 yield self.place_at(offset), line
@@ -96,10 +99,12 @@ class Passage:
 
 
 class HitList(NamedTuple):
-    """The passages of a search's output.
+    """The parsed output of a search.
 
-    ``other_lines`` are neither hits nor a known part of the page. Text ``from_terminal`` has kept
-    its indentation, which a copy from a browser can lose.
+    ``passages``: the hits, as runs of consecutive lines.
+    ``other_lines``: the lines that are not hits, headings or known page decoration.
+    ``from_terminal``: whether the text is grep-style output, which keeps its indentation. Text
+    copied from a browser can lose it.
     """
 
     passages: list[Passage]
@@ -124,13 +129,13 @@ class _Hit(NamedTuple):
 
 
 def is_hit_list(text: str) -> bool:
-    """Whether tidy text is the output of a search, as opposed to a file or a plain paste."""
+    """Whether the text is search output, and not a source file. Apply `text.tidy` first."""
     lines = text[:_SAMPLE_CHARS].split("\n")
     return _is_numbered(lines) or bool(_paths_of_unnumbered(lines))
 
 
 def read_hit_list(text: str, name: str) -> HitList:
-    """Split tidy text into passages. ``name`` stands in for a path that the text does not give."""
+    """Split text into passages, after `text.tidy`. ``name`` is the path for hits that have none."""
     if text.count("\n") > MAX_LINES:
         message = f"an excerpt has a limit of {MAX_LINES:,} lines; ingest the sources themselves"
         raise InputError(name, MAX_LINES + 1, message)
@@ -157,7 +162,10 @@ def _numbered_hit(line: str) -> _Hit | None:
 
 
 def _is_numbered(lines: list[str]) -> bool:
-    """Whether hits with line numbers make up most of the text, measured in characters."""
+    """Whether hits with line numbers make up over a quarter of the text's characters.
+
+    Headings and page decoration are not counted.
+    """
     balance = 0
     for line in lines:
         if _numbered_hit(line):
@@ -201,13 +209,14 @@ def _add_hit(passages: list[Passage], file: str | None, place: Place, text: str)
     if last.file == file and step == 1:
         last.lines.append(text)
     elif (last.file, step, last.lines[-1]) != (file, 0, text):  # --vimgrep repeats a line
-        # Numbers that go back mean another file, even where no heading says so.
+        # A line number that does not increase starts another file, even without a heading.
         same_file = last.file == file and step > 0
-        passages.append(Passage(file, last.section + (not same_file), place, text))
+        section = last.section if same_file else last.section + 1
+        passages.append(Passage(file, section, place, text))
 
 
 def _paths_of_unnumbered(lines: list[str]) -> set[str]:
-    """The files of ``grep -r`` output, or nothing if the lines are not that."""
+    """The paths in ``grep -r`` output without line numbers; empty for any other text."""
     hits = filter(None, map(_UNNUMBERED_HIT.match, lines))
     paths = {hit["path"] for hit in hits}
     content = [line for line in lines if not _is_decoration(line)]
@@ -221,7 +230,10 @@ def _path_before(line: str, paths: set[str]) -> str | None:
 
 
 def _read_unnumbered(lines: list[str], name: str, paths: set[str]) -> HitList:
-    """The passages of hits without line numbers. Hits are adjacent only if context is shown."""
+    """The passages of hits without line numbers.
+
+    Consecutive lines form one passage only if the search printed context, as ``grep -C`` does.
+    """
     prefixes = [_path_before(line, paths) for line in lines]
     pairs = list(zip(lines, prefixes, strict=True))
     has_context = any(path and line[len(path)] == "-" for line, path in pairs)

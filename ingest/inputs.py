@@ -1,6 +1,6 @@
-"""Finds what a path holds and hands it to the reader of its language.
+"""Finds the sources at a path, and calls the right reader for each.
 
-A reader is imported only when it is needed, so that an ingest pays for no other.
+Readers are imported lazily, so an ingest imports only those that it needs.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def plan(path: Path) -> list[Job]:
-    """The sources in a file or folder: at least one, or an error that says why there is none."""
+    """A job for each source in a file or folder. Raises an InputError if there is no source."""
     try:
         path.stat()
         if path.is_dir():
@@ -39,7 +39,11 @@ def read(
     meanwhile: Callable[[], object] = lambda: None,
     stored: Callable[[], InstructionLayer] | None = None,
 ) -> Description:
-    """Read one source that `plan` found. A reader that waits for a program calls ``meanwhile``."""
+    """Read one source that `plan` found.
+
+    The LLVM reader calls ``meanwhile`` while it waits for llvm-tblgen. It calls ``stored`` to get
+    the instructions already in the database, which it skips if they are unchanged.
+    """
     match job.kind:
         case "md":
             from mddb.ingest.gcc import reader

@@ -1,7 +1,9 @@
 """Reads the instruction tables that llvm-tblgen 10 to 22 generate, ``*GenInstrInfo.inc``.
 
-Every row and list stands on a line of its own, so a whole file and an excerpt are read alike.
-Every row starts with opcode, operands, defs, size and scheduling class. The rest has moved:
+Each MCInstrDesc row, and each list that a row refers to, is on one line. So a whole file and an
+excerpt are read in the same way. A row starts with the opcode, operand count, def count, size and
+scheduling class. The other fields depend on LLVM's version. Below, ``i`` is an offset into the
+array of implicit registers, and ``o`` is an offset into the array of operands.
 
 ========  =================================================================
 10 to 15  flags, TSFlags, uses, defs, operands; in 10, two more fields
@@ -38,7 +40,7 @@ _OFFSET = re.compile(r"(?:\w*(ImpOp|OpInfo)Base \+ )?(\d{1,9})")
 _NAMED_LIST = re.compile(
     r"\s*static const \w+ ((?:ImplicitList|OperandInfo)\d+)\[\]\s*=\s*\{(.*)\};\s*"
 )
-_RUN = re.compile(r"\s*/\* (\d{1,9}) \*/(.*)")
+_LIST_AT_OFFSET = re.compile(r"\s*/\* (\d{1,9}) \*/(.*)")
 _REGISTERS = re.compile(r"(?:\s*\w+::\w+\s*,?)++\s*+0?\s*")
 _OPERAND = re.compile(
     r"\s*\{\s*(?:-?\d+|(?:\w+::)?(?P<class>\w+))\s*,\s*0(?P<flags>[^,{}]*),"
@@ -49,7 +51,7 @@ _TIE = re.compile(r"MCOI_TIED_TO\((\d{1,5})\)|\(\((\d{1,5}) << 16\)")
 
 
 class ImplicitRegisters(NamedTuple):
-    """A stretch of a list of implicit registers. No ``table`` means that there are none."""
+    """A slice of the list of implicit registers named ``table``. If that is None, it is empty."""
 
     table: str | None
     start: int = 0
@@ -71,28 +73,28 @@ class InstrDesc(NamedTuple):
     operand_table: str | None
 
 
-def _run_name(array: str, offset: int) -> str:
-    """The name of a list that, from LLVM 17, is known only by its offset in one array."""
+def _list_name(array: str, offset: int) -> str:
+    """A name for the list at an offset in an array. From LLVM 17, the lists are unnamed."""
     return f"{array}+{offset}"
 
 
 def parse_row(line: str) -> InstrDesc | None:
-    found = _ROW.fullmatch(line)
-    if found is None:
+    match = _ROW.fullmatch(line)
+    if match is None:
         return None
-    lists = _lists(_fields(found["before"]), _fields(found["after"]))
+    lists = _lists(_fields(match["before"]), _fields(match["after"]))
     if lists is None:
         return None
-    opcode, operand_count, def_count, size = map(int, found.group(1, 2, 3, 4))
+    opcode, operand_count, def_count, size = map(int, match.group(1, 2, 3, 4))
     uses, defs, operand_table = lists
     return InstrDesc(
         opcode=opcode,
-        name=found["name"],
+        name=match["name"],
         operand_count=operand_count,
         def_count=def_count,
         size=size,
-        flags=_flags(found["flags"]),
-        tsflags=int(found["tsflags"], 16),
+        flags=_flags(match["flags"]),
+        tsflags=int(match["tsflags"], 16),
         uses=uses,
         defs=defs,
         operand_table=operand_table if operand_count else None,
@@ -111,14 +113,18 @@ def _flags(text: str) -> tuple[str, ...]:
 def _lists(
     before: list[str], after: list[str]
 ) -> tuple[ImplicitRegisters, ImplicitRegisters, str | None] | None:
-    """Where the row's implicit uses, implicit defs and operands are."""
+    """The lists that hold a row's implicit uses, implicit defs and operands.
+
+    ``before`` and ``after`` are the row's fields on either side of its flags and TSFlags. The
+    result is None if they fit no known layout.
+    """
     if not all(map(_NAMED_TABLE.fullmatch, after[:3])):
         return None
     tables = [None if name == "nullptr" else name for name in after]
     if not before and len(tables) in (3, 5):
         return ImplicitRegisters(tables[0]), ImplicitRegisters(tables[1]), tables[2]
     if len(before) == 4 and not tables:
-        tables = _runs(before[2], before[3])
+        tables = _list_names(before[2], before[3])
     elif len(before) != 2:
         return None
     if len(tables) != 2 or not all(re.fullmatch(r"\d{1,4}", count) for count in before[:2]):
@@ -129,18 +135,24 @@ def _lists(
     return uses, defs, tables[1]
 
 
-def _runs(first_field: str, second_field: str) -> list[str | None]:
-    """The names of a row's implicit registers and operands, from two offsets in either order."""
+def _list_names(first_field: str, second_field: str) -> list[str | None]:
+    """The names of a row's lists of implicit registers and of operands.
+
+    The two fields are offsets, whose order depends on LLVM's version.
+    """
     first, second = _OFFSET.fullmatch(first_field), _OFFSET.fullmatch(second_field)
     if not (first and second) or bool(first[1]) == bool(second[1]):
         return []
     registers_first = first[1] == "ImpOp" or second[1] == "OpInfo"
     registers, operands = (first, second) if registers_first else (second, first)
-    return [_run_name("ImplicitOps", int(registers[2])), _run_name("OperandInfo", int(operands[2]))]
+    return [
+        _list_name("ImplicitOps", int(registers[2])),
+        _list_name("OperandInfo", int(operands[2])),
+    ]
 
 
 class Tables:
-    """The tables of one generated file, or as much of them as has been shown."""
+    """The rows and lists read so far from one generated file."""
 
     def __init__(self) -> None:
         self.rows: list[tuple[InstrDesc, Place]] = []
@@ -149,7 +161,7 @@ class Tables:
         self._with_roles: dict[tuple[str, int], tuple[Operand, ...]] = {}
 
     def add(self, line: str, place: Place) -> bool:
-        """Take in a line, and say whether it was a row or a list."""
+        """Parse and store a line. Return whether it was a row or a list."""
         if row := parse_row(line):
             if row.operand_count > MAX_OPERANDS:
                 message = f"{row.name} has more operands than the limit of {MAX_OPERANDS:,}"
@@ -158,9 +170,11 @@ class Tables:
             return True
         if named := _NAMED_LIST.fullmatch(line):
             return self._add_list(named[1], named[2])
-        if run := _RUN.fullmatch(line):
-            array = "OperandInfo" if "{" in run[2] else "ImplicitOps"
-            return not run[2].strip() or self._add_list(_run_name(array, int(run[1])), run[2])
+        if unnamed := _LIST_AT_OFFSET.fullmatch(line):
+            array = "OperandInfo" if "{" in unnamed[2] else "ImplicitOps"
+            return not unnamed[2].strip() or self._add_list(
+                _list_name(array, int(unnamed[1])), unnamed[2]
+            )
         return False
 
     def _add_list(self, name: str, text: str) -> bool:
@@ -173,7 +187,7 @@ class Tables:
         return True
 
     def instruction(self, row: InstrDesc, place: Place) -> Instruction:
-        """The row, with what the lists seen so far tell about it."""
+        """A row's instruction, with its operands and registers if their lists have been read."""
         return Instruction(
             name=row.name,
             place=place,
@@ -190,15 +204,15 @@ class Tables:
             operand_table=row.operand_table,
         )
 
-    def _registers_in(self, stretch: ImplicitRegisters, place: Place) -> tuple[str, ...] | None:
-        if stretch.table is None:
+    def _registers_in(self, part: ImplicitRegisters, place: Place) -> tuple[str, ...] | None:
+        if part.table is None:
             return ()
-        registers = self._registers.get(stretch.table)
+        registers = self._registers.get(part.table)
         if registers is None:
             return None
-        if len(registers) < (stretch.stop or 0):
-            raise _mismatch(place, stretch.table)
-        return registers[stretch.start : stretch.stop]
+        if len(registers) < (part.stop or 0):
+            raise _mismatch(place, part.table)
+        return registers[part.start : part.stop]
 
     def _operands_of(self, row: InstrDesc, place: Place) -> tuple[Operand, ...]:
         if row.operand_table is None or row.operand_table not in self._operands:
@@ -232,24 +246,24 @@ def _parse_operands(text: str) -> tuple[Operand, ...] | None:
     return tuple(operands) if position == len(text) else None
 
 
-def _operand(number: int, found: re.Match[str]) -> Operand:
+def _operand(number: int, match: re.Match[str]) -> Operand:
     """The operand that an MCOperandInfo describes.
 
-    With LookupPtrRegClass the first field is a number, a kind of pointer, and not a class.
+    With LookupPtrRegClass, the first field is the number of a pointer kind, not a register class.
     """
-    flags = re.findall(r"MCOI::(\w+)", found["flags"])
-    if "EARLY_CLOBBER" in found["constraint"]:
+    flags = re.findall(r"MCOI::(\w+)", match["flags"])
+    if "EARLY_CLOBBER" in match["constraint"]:
         flags.append("EarlyClobber")
-    tie = _TIE.search(found["constraint"])
-    reg_class = found["class"].removesuffix("RegClassID") if found["class"] else None
+    tie = _TIE.search(match["constraint"])
+    reg_class = match["class"].removesuffix("RegClassID") if match["class"] else None
     register = None
-    if reg_class or "LookupPtrRegClass" in flags or REGISTER_KIND.fullmatch(found["kind"]):
+    if reg_class or "LookupPtrRegClass" in flags or REGISTER_KIND.fullmatch(match["kind"]):
         register = True
-    elif found["kind"] == "OPERAND_IMMEDIATE":
+    elif match["kind"] == "OPERAND_IMMEDIATE":
         register = False
     return Operand(
         number=number,
-        kind=found["kind"],
+        kind=match["kind"],
         register=register,
         reg_class=reg_class,
         tied_to=int(tie[1] or tie[2]) if tie else None,
@@ -294,17 +308,17 @@ def _instructions(text: str, path: str) -> list[Instruction]:
     declared = _ROW_COUNT.search(text, start, end)
     if declared is None or int(declared[1]) != len(rows):
         raise _damaged(path, None, f"has {len(rows)} rows, which is not the number it declares")
-    # From LLVM 22, a row's comment can name an anonymous record that restates a generic opcode.
+    # Prefer the enum's names: from LLVM 22, a generic opcode's row can have an anonymous name.
     names = _enumerators(text, "GET_INSTRINFO_ENUM")
     instructions: dict[str, Instruction] = {}
     for opcode, (row, place) in enumerate(rows):
-        found = tables.instruction(row._replace(name=names.get(opcode, row.name)), place)
-        if row.opcode != opcode or found.name in instructions:
+        instruction = tables.instruction(row._replace(name=names.get(opcode, row.name)), place)
+        if row.opcode != opcode or instruction.name in instructions:
             raise _damaged(path, place.line, f"opcode {opcode} is missing, or has a name in use")
-        lists = (found.implicit_uses, found.implicit_defs)
-        if None in lists or len(found.operands) != row.operand_count:
-            raise _damaged(path, place.line, f"a list that {found.name} refers to is missing")
-        instructions[found.name] = found
+        lists = (instruction.implicit_uses, instruction.implicit_defs)
+        if None in lists or len(instruction.operands) != row.operand_count:
+            raise _damaged(path, place.line, f"a list that {instruction.name} refers to is missing")
+        instructions[instruction.name] = instruction
     return list(instructions.values())
 
 
@@ -313,7 +327,7 @@ def _damaged(path: str, line: int | None, fault: str) -> InputError:
 
 
 def _count_generic(instructions: list[Instruction]) -> int:
-    """The number of generic opcodes, which come first and end with those of GlobalISel."""
+    """The number of target-independent opcodes. They come first, and GlobalISel's are the last."""
     count = 0
     for position, instruction in enumerate(instructions, 1):
         if "PreISelOpcode" in (instruction.flags or ()):
@@ -324,14 +338,17 @@ def _count_generic(instructions: list[Instruction]) -> int:
 
 
 def _section(text: str, macro: str) -> tuple[int, int]:
-    """Where the part of the file that ``#ifdef MACRO`` guards begins and ends."""
+    """The start and end offsets of the file's ``#ifdef MACRO`` section."""
     start = re.search(rf"#ifdef {macro}\b", text)
     end = re.compile(rf"#endif\s*// ?{macro}\b|\Z").search(text, start.end()) if start else None
     return (start.start(), end.start()) if start and end else (0, 0)
 
 
 def _with_operand_details(text: str, instructions: Sequence[Instruction]) -> Iterator[Instruction]:
-    """Add names, where a target sets UseNamedOperandTable, and types, where they are listed."""
+    """The instructions, with operand names and types where the file lists them.
+
+    Names are listed only for instructions that set UseNamedOperandTable.
+    """
     names = _operand_names(text, instructions)
     types = _operand_types(text, instructions)
     shared: dict[tuple[object, ...], tuple[Operand, ...]] = {}
@@ -358,13 +375,13 @@ def _array(text: str, name: str) -> str:
 
 
 def _operand_types(text: str, instructions: Sequence[Instruction]) -> Iterator[str | None]:
-    """The type of each slot of each instruction in turn; None if the file does not list it."""
+    """The type of every MCInst operand of every instruction, in order; None where it is unknown."""
     start, end = _section(text, "GET_INSTRINFO_OPERAND_TYPE")
     entries = _COMMENT.sub("", _array(text[start:end], "OpcodeOperandTypes")).replace(",", " ")
     types = [None if entry == "-1" else entry.rpartition(":")[2] for entry in entries.split()]
-    slots = sum(len(instruction.operands) for instruction in instructions)
-    # X86 lists whole operands instead of slots, and nothing says which slots each one fills.
-    return iter(types if len(types) == slots else [None] * slots)
+    operand_count = sum(len(instruction.operands) for instruction in instructions)
+    # X86 lists one type for a compound operand, so its types cannot be matched to MCInst operands.
+    return iter(types if len(types) == operand_count else [None] * operand_count)
 
 
 def _operand_names(text: str, instructions: Sequence[Instruction]) -> dict[str, dict[int, str]]:
@@ -372,7 +389,7 @@ def _operand_names(text: str, instructions: Sequence[Instruction]) -> dict[str, 
     columns = _enumerators(text, "GET_INSTRINFO_OPERAND_ENUM")
     start, end = _section(text, "GET_INSTRINFO_NAMED_OPS")
     code = text[start:end]
-    arrangements = {
+    names_by_row = {
         number: {
             int(slot): columns[column]
             for column, slot in enumerate(_NUMBER.findall(row))
@@ -380,14 +397,14 @@ def _operand_names(text: str, instructions: Sequence[Instruction]) -> dict[str, 
         }
         for number, row in enumerate(_array(code, "OperandMap").split("}"))
     }
-    chosen = _arrangement_numbers(code, instructions)
-    return {name: arrangements.get(number, {}) for name, number in chosen}
+    chosen = _operand_map_rows(code, instructions)
+    return {name: names_by_row.get(number, {}) for name, number in chosen}
 
 
-def _arrangement_numbers(code: str, ordered: Sequence[Instruction]) -> Iterator[tuple[str, int]]:
-    """Each instruction's name with its row in OperandMap.
+def _operand_map_rows(code: str, ordered: Sequence[Instruction]) -> Iterator[tuple[str, int]]:
+    """Each instruction's name, with the number of its row in OperandMap.
 
-    A switch chooses the row up to LLVM 21, and an array indexed by opcode from 22.
+    Up to LLVM 21 a switch chooses the row. From LLVM 22, an array indexed by opcode does.
     """
     numbers = _NUMBER.findall(_array(code, "InstructionIndex"))
     yield from ((each.name, int(number)) for each, number in zip(ordered, numbers, strict=False))

@@ -1,4 +1,7 @@
-"""Tells from its content what a file is: its language, and whether it is whole or a piece."""
+"""Detects from a file's content its language, and whether it is whole or an excerpt.
+
+A *form* is a top-level directive of a GCC ``.md`` file, such as ``(define_insn ...)``.
+"""
 
 import os
 import re
@@ -47,7 +50,7 @@ _TABLE_START = re.compile(r"extern const (?:MCInstrDesc (\w+)Insts\[\]|\w+ (\w+)
 
 
 def find(path: Path) -> list[Job]:
-    """The sources that the file is or belongs to: at least one, or an error."""
+    """A job for each source that the file is, or is part of. Raises an InputError if none."""
     if not path.is_file():
         message = "is a pipe or a device; send its text to standard input and ingest -"
         raise InputError(str(path), None, message)
@@ -57,15 +60,15 @@ def find(path: Path) -> list[Job]:
     text = tidy(read_text(path, str(path))[0])
     if not text.strip():
         raise InputError(str(path), None, "is empty")
-    listed = hit_lists.is_hit_list(text)
-    if listed:
+    is_search_output = hit_lists.is_hit_list(text)
+    if is_search_output:
         text = hit_lists.read_hit_list(text, path.name).text
     elif target := _target_of_whole_table(text):
         return [Job(f"llvm/{target}", "instr-info", path, size)]
     language = language_of(text)
-    if language is None or (not listed and _is_document(text, language)):
+    if language is None or (not is_search_output and _is_document(text, language)):
         raise _refusal(path)
-    jobs = [] if listed else _whole_sources(path, text, language)
+    jobs = [] if is_search_output else _whole_sources(path, text, language)
     compiler = compiler_of(language)
     return jobs or [Job(f"{compiler}/{_stem(path)}", "excerpt", path, size)]
 
@@ -83,10 +86,10 @@ def _whole_sources(path: Path, text: str, language: Language) -> list[Job]:
 
 
 def _target_of_dump(path: Path) -> str | None:
-    """The target that a dump's title names; None if the file is no dump."""
+    """The target named in the title of a TableGen record dump; None for any other file."""
     with path.open("rb") as stream:
         title = _DUMP_TITLE.search(stream.read(_DUMP_HEAD_BYTES))
-    # This flavour of path splits at both kinds of slash.
+    # PureWindowsPath splits at both / and \.
     return PureWindowsPath(os.fsdecode(title[1])).stem if title else None
 
 
@@ -104,7 +107,10 @@ def _refusal(path: Path) -> InputError:
 
 
 def language_of(text: str) -> Language | None:
-    """The language with the most signs in the first stretch of the text that has any."""
+    """The language whose `_SIGNS` regex matches most often, or None.
+
+    The text is searched in windows, and the first window with any match decides.
+    """
     for start in range(0, len(text), _WINDOW_CHARS):
         window = text[start : start + _WINDOW_CHARS]
         counts = {language: len(signs.findall(window)) for language, signs in _SIGNS.items()}
@@ -129,11 +135,14 @@ def _target_of_whole_table(text: str) -> str | None:
 
 
 def _is_document(text: str, language: Language) -> bool:
-    """Whether the text is prose that quotes code. A paste with a title or a fence is not."""
+    """Whether the text is prose that quotes code.
+
+    Code with only a short title, or only a Markdown fence around it, is not a document.
+    """
     outside_fences = _FENCE.split(text)[::2]
     if len(outside_fences) > 1:
         prose = "\n".join(outside_fences)
-        return language_of(prose) is None and len(_filled_lines(prose)) > _MAX_TITLE_LINES
+        return language_of(prose) is None and len(_non_blank_lines(prose)) > _MAX_TITLE_LINES
     if language != "md":
         return False
     lead = _lines_before_first_form(text)
@@ -141,10 +150,11 @@ def _is_document(text: str, language: Language) -> bool:
 
 
 def _is_md_fragment(text: str, named_md: bool) -> bool:
-    """Whether a text in GCC's language was cut out of a file, and is not whole or just malformed.
+    """Whether ``.md`` text is an excerpt, as opposed to a whole file that may have syntax errors.
 
-    A cut damages the ends of a text, and a search without line numbers damages most forms.
-    A file named ``.md`` that starts like a whole file counts as one, so its faults are errors.
+    A fragment has a broken form at its start or end. In search output without line numbers, most
+    forms are broken. A file named ``*.md`` that starts properly always counts as whole, so that its
+    syntax errors are reported.
     """
     if _MD_INNER_LINE.match(text.lstrip("\n")) and _lines_before_first_form(text):
         return True
@@ -159,25 +169,26 @@ def _is_md_fragment(text: str, named_md: bool) -> bool:
         not (_is_finished(piece) or _is_finished(_from_last_form(piece)))
         for piece in pieces[1:] or pieces
     ]
-    return 2 * sum(unfinished) > len(unfinished) or unfinished[-1] > any(unfinished[:-1])
+    only_last_is_unfinished = unfinished[-1] and not any(unfinished[:-1])
+    return only_last_is_unfinished or unfinished.count(True) > len(unfinished) / 2
 
 
-def _filled_lines(text: str) -> list[str]:
+def _non_blank_lines(text: str) -> list[str]:
     return [line for line in text.split("\n") if line.strip()]
 
 
 def _lines_before_first_form(text: str) -> list[str]:
     form = MD_FORM.search(text)
-    return _filled_lines(_MD_COMMENT.sub("", text[: form.start()] if form else text))
+    return _non_blank_lines(_MD_COMMENT.sub("", text[: form.start()] if form else text))
 
 
 def _from_last_form(text: str) -> str:
-    """The text from the opening of its last form, even if a paste has joined that to a comment."""
+    """The text from the start of its last form, even if pasting put that on a comment's line."""
     return text[max((form.start() for form in MD_FORM.finditer(text)), default=0) :]
 
 
 def _is_finished(form: str) -> bool:
-    """Whether every parenthesis, string and block of C closes."""
+    """Whether every parenthesis, string and C block is closed."""
     parentheses = braces = 0
     closer = None
     for mark in _MD_PUNCTUATION.findall(form):

@@ -1,4 +1,4 @@
-"""Turns a file into text, the same way for every reader."""
+"""Reading and decoding of input files, shared by all the readers."""
 
 import codecs
 import hashlib
@@ -27,7 +27,7 @@ _COLOUR_OR_LINK = re.compile(r"\x1b\[[0-9;]{0,40}[mK]|\x1b\]8;[^\x1b\x07\n]{0,20
 
 
 def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
-    """Return the text of the file at ``location``, which rows and messages call ``path``."""
+    """The text of the file at ``location``, and its `SourceFile`. Messages call it ``path``."""
     try:
         with location.open("rb") as stream:
             status = os.fstat(stream.fileno())
@@ -44,7 +44,7 @@ def read_text(location: Path, path: str) -> tuple[str, SourceFile]:
 def with_lines(
     matches: Iterable[re.Match[str]], first_line: int = 1
 ) -> Iterator[tuple[re.Match[str], int]]:
-    """Matches in one text, in its order, each with the line on which it starts."""
+    """Each regex match with its starting line number. The matches must be in order, in one text."""
     counted, line = 0, first_line
     for match in matches:
         line += match.string.count("\n", counted, match.start())
@@ -53,7 +53,7 @@ def with_lines(
 
 
 def folder_entries(folder: Path) -> list[Path]:
-    """What a folder holds, sorted, without hidden files. Nothing if it cannot be read."""
+    """A folder's entries, sorted, without hidden files. Empty if the folder cannot be read."""
     try:
         return sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
     except OSError:
@@ -61,13 +61,13 @@ def folder_entries(folder: Path) -> list[Path]:
 
 
 def digest_of(*parts: object) -> str:
-    """A hash of values whose ``repr`` says all about them."""
+    """A hash of some values. Each value's ``repr`` must show its whole content."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 @contextmanager
 def opened_input(file: str | Path) -> Iterator[tuple[str, IO[bytes]]]:
-    """What messages call a question's file, and the open file. ``-`` is standard input."""
+    """Open a file, or standard input for ``-``. Yields its name for messages, and the stream."""
     path = "stdin" if file == STANDARD_INPUT else str(file)
     try:
         if file != STANDARD_INPUT:
@@ -82,13 +82,16 @@ def opened_input(file: str | Path) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def read_input(file: str | Path) -> tuple[str, bytes]:
-    """What messages call a question's file, and its bytes."""
+    """The name (for messages) and the bytes of a file, or of standard input for ``-``."""
     with opened_input(file) as (path, stream):
         return path, stream.read(MAX_FILE_BYTES + 1)
 
 
 def saved_text(data: bytes, path: str) -> str:
-    """The text that a spreadsheet saved: by its byte-order mark, else UTF-8 or Windows-1252."""
+    """The text of a file that a spreadsheet saved.
+
+    A byte-order mark gives the encoding. Without one, UTF-8 is tried and then Windows-1252.
+    """
     from bs4.dammit import UnicodeDammit
 
     _check_size(data, path)
@@ -113,7 +116,7 @@ def checked_text(data: bytes, path: str) -> str:
 
 
 def decoding(stream: IO[bytes]) -> io.TextIOWrapper:
-    """The stream as text. Every reader decodes bytes through this function."""
+    """The stream decoded as UTF-8, without a byte-order mark and with invalid bytes replaced."""
     return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
 
 
@@ -123,5 +126,5 @@ def tidy(text: str) -> str:
         text = _COLOUR_OR_LINK.sub("", text)
     for characters, plain in _BROWSER_CHARACTERS.items():
         for character in characters:
-            text = text.replace(character, plain)  # far quicker than translate beyond ASCII
+            text = text.replace(character, plain)  # str.translate is slow on non-ASCII text
     return text

@@ -1,4 +1,4 @@
-"""The SQL: one commented question in each file, with parameters bound by name."""
+"""The SQL queries. Each file holds one, with a comment on its purpose and its named parameters."""
 
 import os
 from functools import cache

@@ -1,4 +1,7 @@
-"""Reads search hits and cut-off fragments, keeping what the text proves and nothing more."""
+"""Reads an excerpt: search hits or a fragment of a description.
+
+Only facts that the text shows are recorded. Anything else is left unknown.
+"""
 
 from collections import defaultdict
 from pathlib import PurePath
@@ -17,13 +20,13 @@ _SUFFIXES: dict[str, languages.Language | None] = {
     ".inc": "instr-info",
     **dict.fromkeys((".c", ".cc", ".cpp", ".h", ".def", ".ll", ".mir", ".rst", ".texi")),
 }
-# The fields of a description from this one on hold its entities.
+# The index of the first field of `Description` that holds entities. All later fields do too.
 _FIRST_RECORDS = Description._fields.index("skipped") + 1
 _Files = dict[languages.Language | None, list[list[Passage]]]
 
 
 def read(job: Job) -> Description:
-    """Read an excerpt into a partial source. One in which nothing is understood is refused."""
+    """Read an excerpt as a partial source. Raise an InputError if it has no readable definition."""
     name = job.path.name
     text, file = read_text(job.path, name)
     hit_list = hit_lists.read_hit_list(tidy(text), name)
@@ -34,33 +37,33 @@ def read(job: Job) -> Description:
     if empty.compiler == "gcc":
         from mddb.ingest.excerpt import md
 
-        found = md.read([passage for file in files["md"] for passage in file], empty)
+        description = md.read([passage for file in files["md"] for passage in file], empty)
     else:
-        found = _read_llvm(files, hit_list.keeps_indentation, empty)
+        description = _read_llvm(files, hit_list.keeps_indentation, empty)
     skipped = [
         *(line for passage in passages for line in passage.not_understood()),
         *hit_list.other_lines,
     ]
     total = sum(bool(line.strip()) for passage in passages for line in passage.lines)
     total += len(hit_list.other_lines)
-    if not any(found[_FIRST_RECORDS:]):
+    if not any(description[_FIRST_RECORDS:]):
         message = (
             f"none of its {total} lines holds a definition that can be read on its own; "
             "search with more context (grep -n -C5), or ingest the whole file"
         )
         raise InputError(str(job.path), None, message)
     summary = f"{total - len(skipped)} of {total} lines understood"
-    return found._replace(warnings=(summary, *found.warnings), skipped=skipped)
+    return description._replace(warnings=(summary, *description.warnings), skipped=skipped)
 
 
-def _by_language(passages: list[Passage], usual: languages.Language | None) -> _Files:
+def _by_language(passages: list[Passage], default: languages.Language | None) -> _Files:
     """The passages of each file, grouped by the file's language."""
     sections = group_by(passages, lambda passage: passage.section)
     files: _Files = defaultdict(list)
     for section in sections.values():
         suffix = PurePath(section[0].file or "").suffix.lower()
-        shown = languages.language_of("\n".join(passage.text for passage in section))
-        files[_SUFFIXES.get(suffix, shown or usual)].append(section)
+        detected = languages.language_of("\n".join(passage.text for passage in section))
+        files[_SUFFIXES.get(suffix, detected or default)].append(section)
     return files
 
 
@@ -73,4 +76,4 @@ def _read_llvm(files: _Files, keeps_indentation: bool, empty: Description) -> De
         read_generated(file, records)
     for file in files["td"]:
         td.read(file, keeps_indentation, records)
-    return records.described(empty)
+    return records.added_to(empty)

@@ -1,4 +1,4 @@
-"""Collects the records of an LLVM excerpt, and adds one for each name that it only uses."""
+"""Collects the records of an LLVM excerpt, with placeholders for names used but not defined."""
 
 import re
 from collections.abc import Iterable
@@ -29,7 +29,8 @@ _NAME_OF_A_READ = re.compile(r"(?!.*Write).*(?:Read|Rd(?![a-z]))")
 class LlvmRecords:
     """The records found in an LLVM excerpt. The first definition of a name wins.
 
-    The ``name_`` methods note a use of a name, which gets a bare record unless it is defined.
+    The ``name_...`` methods note that a name is used. If the excerpt never defines the name, it
+    gets a placeholder record.
     """
 
     models: dict[str, Model] = field(default_factory=dict)
@@ -62,7 +63,7 @@ class LlvmRecords:
     def name_reads_or_writes(self, names: tuple[str, ...]) -> None:
         self._named_reads_or_writes |= dict.fromkeys(names)
 
-    def described(self, source: Description) -> Description:
+    def added_to(self, source: Description) -> Description:
         return source._replace(
             models=self._all_models(),
             processors=list(self.processors.values()),
@@ -92,7 +93,7 @@ class LlvmRecords:
         return [*self.units.values(), *(unit for unit in named if unit.name not in self.units)]
 
     def _all_classes(self) -> list[SchedClass]:
-        # Reads and writes come in one list, so each is told by its name.
+        # A SchedRW list mixes reads and writes, so the kind of each is inferred from its name.
         kinds: dict[str, ClassKind] = {
             name: "read" if _NAME_OF_A_READ.match(name) else "write"
             for name in self._named_reads_or_writes
@@ -110,16 +111,16 @@ class LlvmRecords:
 
 
 def read_generated(passages: Iterable[Passage], records: LlvmRecords) -> None:
-    """Add the instructions among the hits in one ``GenInstrInfo.inc``."""
+    """Add the instructions found in the passages of one ``GenInstrInfo.inc``."""
     tables = Tables()
-    taken = set(records.instructions)
+    seen = set(records.instructions)
     for passage in passages:
         for offset, line in passage.lines_with_offsets():
             if row := parse_row(line):
-                # Only the file's list of opcodes has the true name of an anonymous row.
-                if row.name in taken or row.name.startswith("anonymous_"):
+                # Skip anonymous rows: their real names are only in the file's enum of opcodes.
+                if row.name in seen or row.name.startswith("anonymous_"):
                     continue
-                taken.add(row.name)
+                seen.add(row.name)
             if tables.add(line, passage.place_at(offset)):
                 passage.understand(offset)
     for row, place in sorted(tables.rows):

@@ -1,4 +1,7 @@
-"""Reads an excerpt of GCC's machine descriptions, using the reader of whole files."""
+"""Reads an excerpt of GCC's ``.md`` files, using the reader for whole files.
+
+A *form* is a top-level directive, such as ``(define_bypass ...)``.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,13 +27,13 @@ _NAMESPACES = {
     **dict.fromkeys(("define_cpu_unit", "define_query_cpu_unit", "define_reservation"), "unit"),
     **dict.fromkeys(("define_attr", "define_enum_attr"), "attribute"),
 }
-# A directive that is cut short is kept only if it shows this many arguments.
+# A truncated directive is kept only if it has this many arguments. The default is 1.
 _ARGUMENTS_NEEDED = {"define_bypass": 3, "define_attr": 2, "define_enum_attr": 2}
 _BYPASS_CUT_AMONG_CONSUMERS = re.compile(r'(\s*\(define_bypass[^"]*+"[^"]*+"\s*+"[^"]*),[^",]*+')
 
 
-class _Shown(NamedTuple):
-    """A directive, and the offsets in its passage between which the excerpt shows it."""
+class _LocatedForm(NamedTuple):
+    """A directive, with its start and end offsets in its passage."""
 
     form: Directive
     passage: Passage
@@ -41,17 +44,17 @@ class _Shown(NamedTuple):
 def read(passages: Sequence[Passage], empty: Description) -> Description:
     for passage in passages:
         passage.understand_lines(_COMMENT)
-    shown = [each for passage in passages for each in _forms(passage) if _is_usable(each.form)]
-    kept, description = _build(list(_without_redeclarations(shown)), empty)
+    forms = [each for passage in passages for each in _forms(passage) if _is_usable(each.form)]
+    kept, description = _build(list(_without_redeclarations(forms)), empty)
     for each in kept:
         each.passage.understand(each.start, each.end)
     undeclared = {unit.name for unit in description.units if unit.place is None}
-    timings = [_without_guesses(timing, undeclared) for timing in description.timings]
+    timings = [_with_unknown_lengths(timing, undeclared) for timing in description.timings]
     return description._replace(timings=timings)
 
 
-def _forms(passage: Passage) -> Iterator[_Shown]:
-    """The directives in a passage, each parsed alone so that a cut one spoils no other."""
+def _forms(passage: Passage) -> Iterator[_LocatedForm]:
+    """The directives in a passage. Each is parsed alone, so a truncated one affects no other."""
     starts = [opening.start() for opening in _LINE_THAT_OPENS.finditer(passage.text)]
     for start, end in pairwise([*starts, len(passage.text)]):
         place = passage.place_at(start)
@@ -61,14 +64,18 @@ def _forms(passage: Passage) -> Iterator[_Shown]:
         parser = DirectiveReader(text, place.path, place.line)
         try:
             for form in parser.forms():
-                yield _Shown(form, passage, start, passage.start_of_line(parser.line) + 1)
+                yield _LocatedForm(form, passage, start, passage.start_of_line(parser.line) + 1)
         except InputError:
             if unfinished := parser.unfinished():
-                yield _Shown(_with_unknown_ending(unfinished), passage, start, end)
+                yield _LocatedForm(_with_unknown_ending(unfinished), passage, start, end)
 
 
 def _with_unknown_ending(form: Directive) -> Directive:
-    """A cut directive, with the guard or C block that it may still have marked as unknown."""
+    """A truncated directive, marked to show that its end is unknown.
+
+    A bypass may have lost its guard, so it gets an unknown guard. A predicate may have lost its C
+    block, so its test becomes unknown.
+    """
     rtx = form.rtx
     if rtx.code == "define_bypass" and rtx.args[3] is None:
         rtx = rtx.with_arg(3, f"{UNKNOWN_GUARD} at {form.place}")
@@ -82,10 +89,10 @@ def _is_usable(form: Directive) -> bool:
     return form.rtx.code != "include" and None not in form.rtx.args[:needed]
 
 
-def _without_redeclarations(shown: list[_Shown]) -> Iterator[_Shown]:
+def _without_redeclarations(forms: list[_LocatedForm]) -> Iterator[_LocatedForm]:
     """The directives, without any that declares a name a second time."""
     declared: set[tuple[str | None, str]] = set()
-    for each in shown:
+    for each in forms:
         namespace = _NAMESPACES.get(each.form.rtx.code)
         listed = comma_list(each.form.rtx.args[0]) if namespace else ()
         names = {(namespace, name) for name in listed}
@@ -94,31 +101,34 @@ def _without_redeclarations(shown: list[_Shown]) -> Iterator[_Shown]:
             yield each
 
 
-def _build(shown: list[_Shown], empty: Description) -> tuple[list[_Shown], Description]:
-    """The directives that the reader accepts, and the description that they make."""
+def _build(forms: list[_LocatedForm], empty: Description) -> tuple[list[_LocatedForm], Description]:
+    """The directives that the reader accepts, and the description built from them.
+
+    A directive that causes an error is dropped with a warning, and the rest are read again.
+    """
     warnings: list[str] = []
     while True:
         try:
-            description = read_forms((each.form for each in shown), empty.files)
+            description = read_forms((each.form for each in forms), empty.files)
         except InputError as error:
-            others = [each for each in shown if not _is_blamed(each, error)]
-            if len(others) == len(shown) or len(warnings) == MAX_REJECTED_FORMS:
+            others = [each for each in forms if not _contains_error(each, error)]
+            if len(others) == len(forms) or len(warnings) == MAX_REJECTED_FORMS:
                 raise
             warnings.append(f"{error}; this form is left out")
-            shown = others
+            forms = others
         else:
-            return shown, description._replace(warnings=[*warnings, *description.warnings])
+            return forms, description._replace(warnings=[*warnings, *description.warnings])
 
 
-def _is_blamed(shown: _Shown, error: InputError) -> bool:
-    first, last = shown.form.place, shown.passage.place_at(shown.end - 1)
+def _contains_error(located: _LocatedForm, error: InputError) -> bool:
+    first, last = located.form.place, located.passage.place_at(located.end - 1)
     return error.path == first.path and first.line <= (error.line or 0) <= last.line
 
 
-def _without_guesses(timing: Timing, undeclared: set[str]) -> Timing:
-    """The timing, with stages of unknown length in place of uses of undeclared units.
+def _with_unknown_lengths(timing: Timing, undeclared: set[str]) -> Timing:
+    """The timing, with stages of unknown length if it uses any undeclared unit.
 
-    An undeclared name may be a reservation of many cycles, and not a unit.
+    An undeclared name may be a ``define_reservation`` that lasts many cycles, and not a unit.
     """
     units = dict.fromkeys(use.unit for uses in timing.alternatives or () for use in uses)
     if undeclared.isdisjoint(units):

@@ -1,4 +1,4 @@
-"""Reads a table of timings, in whichever format its content shows."""
+"""Reads a table of instruction timings. The format is detected from the content."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,11 @@ _EXEGESIS = re.compile(r"^mode: ", re.MULTILINE)
 def timing_table(
     file: str | Path | None, text: str | None, cpus: Sequence[str] = (), sheet: str | None = None
 ) -> TimingTable:
-    """The table in a file or a text. If that holds several, ``sheet`` or else the CPU chooses."""
+    """The table in ``file`` or in ``text``.
+
+    If the input has several tables, ``sheet`` names the one to read. Otherwise the table named
+    after ``cpus`` is read.
+    """
     if (file is None) == (text is None):
         raise QueryError("give either a table's file or a text")
     choice = SheetChoice(cpus, sheet)
@@ -63,7 +67,6 @@ def _of_file(file: str | Path, choice: SheetChoice) -> TimingTable:
 
 
 def _of_text(text: str, path: str, choice: SheetChoice) -> TimingTable:
-    """The table in a text, read in the format that its content shows."""
     if len(text) > CHARACTERS.most:
         raise CHARACTERS.passed(Place(path, text.count("\n", 0, CHARACTERS.most) + 1))
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

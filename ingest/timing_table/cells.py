@@ -1,4 +1,7 @@
-"""Reads the figure, the units or the instructions in a cell, as vendors' tables print them."""
+"""Parses one cell of a vendor's timing table: a figure, unit names, or instructions.
+
+A *figure* is a latency or throughput. It can be a number, a range or a list.
+"""
 
 import math
 import re
@@ -16,16 +19,16 @@ from mddb.limits import Limit
 from mddb.names import counted
 
 ENTRIES = Limit(50_000, "instructions in the table")
-# The tolerance for measurements rounded to two decimals. It still tells 1/4 from 1/5.
+# The tolerance for measurements rounded to two decimals. It still distinguishes 1/4 from 1/5.
 MEASURED = Tolerance(cycles=0.02, share=0.02)
 
 Column = Literal["latency", "throughput", "per_cycle"]
 
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _NO_FIGURE = re.compile(r"-*|n/?a|\?")
-# The ways of keeping a spreadsheet from taking a cell for a date.
+# '5-20 and ="5-20", which stop a spreadsheet from converting a cell to a date.
 _KEPT_AS_TEXT = re.compile(r"""'(.*)|="(.*)\"""")
-# A vulgar fraction that no digit precedes, or a full-width character.
+# A fraction character such as ½ with no digit before it, or a full-width character.
 _SPECIAL_DIGITS = re.compile("(?<![0-9])(?<![0-9] )[\u00bc-\u00be\u2150-\u215e]|[\uff01-\uff5e]")
 _EXPONENT = re.compile(r"[0-9](?:\.[0-9]{1,20})?e[-+]?0?[0-9]")
 _NUMBER = r"[0-9]{1,9}(?:[.,][0-9]{1,20}| ?/ ?[0-9]{1,9})?|\.[0-9]{1,20}"
@@ -38,7 +41,7 @@ _DATE = re.compile(
     r"|[0-9]{1,2}(?:-|\.-? ?|/)[^\W\d]{3,9}\.?(?:[-/ ][0-9]{2,4})?"  # 20-May, 20. Mai
     r"|[^\W\d]{3,9}\.?[-/ ][0-9]{2,4}"  # May-20
     r"|(?:[0-9]+[-/])?0[0-9][-/.0-9]*(?<=[-/.][0-9]{2})"  # 05/20, 20-05
-    r"|[3-5][0-9]{4}(?:[.,]0+)?"  # the number of a day, once its format is lost
+    r"|[3-5][0-9]{4}(?:[.,]0+)?"  # a date as a spreadsheet's serial day number
     r"|[0-9]{1,2}\u6708[0-9]{1,2}\u65e5"
 )
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
@@ -65,17 +68,17 @@ _OPERAND = re.compile(
     r"(?:[A-Z]|[XYZ]?MM|ST|SP)[0-9]+(?:[BWDL]|[./].*)?|[0-9({].*|[A-Z]"
     r"|[ER]?(?:[ABCD]X|[SD]I|[SB]P)|[ABCD][LH]|[XW]ZR|LR|PC|[XYZ]?MM|IMM[0-9]*|REG|MEM|R/M[0-9]*"
 )
-# Sizes that stand apart from their mnemonic, as in "VPBROADCAST B/W".
+# Size suffixes written as a separate word, as in "VPBROADCAST B/W".
 _SIZES = re.compile(r"[A-Z](?:/[A-Z])+")
 _UOPS_FORM = re.compile(r"([A-Z][A-Z0-9_]*) \(([A-Z0-9][\w(), ]*)\)")
-# The parts of uops.info's names that only tell encodings apart.
+# The suffixes of uops.info's names that only distinguish encodings.
 _UOPS_ENCODING = re.compile(
     r"_(?:[0-9A-F]{2}|(?:0F)?[0-9A-F]{2}r[0-7]|E?VEX|Z|(?:NO)?REX|NEAR|XMM)(?=_|$)"
 )
 
 
 class CellError(Exception):
-    """What is wrong with a cell, as the end of a sentence about it."""
+    """An unreadable cell. The message omits its subject, as in "divides by zero"."""
 
 
 class AmbiguousCellError(CellError):
@@ -83,25 +86,28 @@ class AmbiguousCellError(CellError):
 
 
 class _Number(NamedTuple):
-    """A printed number. ``slack`` is the most that rounding can have changed it by."""
+    """A number as printed. ``slack`` is its largest possible rounding error."""
 
     value: float
     slack: float = 0
 
 
 def check_count(instructions: Iterator[re.Match[str]], path: str) -> None:
-    """Refuses a text with too many matches of an instruction, which is quicker than parsing it."""
+    """Raise an InputError if there are too many instructions, before the slow work of parsing.
+
+    ``instructions`` has one regex match for each instruction in the text.
+    """
     if found := next(islice(instructions, ENTRIES.most, None), None):
         raise ENTRIES.passed(Place(path, found.string.count("\n", 0, found.start()) + 1))
 
 
 def passed_over(count: int, noun: str, why: str) -> list[str]:
-    """A note on the parts of a table that were not read, if there are any."""
+    """A note that ``count`` parts of a table were skipped, as a list that is empty for 0."""
     return [f"passed over {counted(count, noun)} {why}"] if count else []
 
 
 def cycles_in(text: str, place: Place) -> float:
-    """A number of cycles that a program wrote."""
+    """Parse a number of cycles in a measuring tool's output."""
     try:
         cycles = float(text)
     except ValueError:
@@ -112,13 +118,13 @@ def cycles_in(text: str, place: Place) -> float:
 
 
 def between(field: Field, low: float, high: float) -> Expected:
-    """A figure that a program measured: a range, or one number if the ends are equal."""
+    """A measured figure: the range from ``low`` to ``high``, or one number if they are equal."""
     return _expected(field, [_Number(low), _Number(high)])
 
 
 def unit_names(cell: str) -> tuple[str, ...]:
     """The pipelines or ports in ``L01, V01``, ``2p0156 p23`` or ``1*p1+1*p23``."""
-    if _NO_FIGURE.fullmatch(_plain(cell)) or cell.lower().startswith(("none", "not ")):
+    if _NO_FIGURE.fullmatch(_normalised(cell)) or cell.lower().startswith(("none", "not ")):
         return ()
     cell = cell.replace(" or ", "/")
     names = (_UNIT_COUNT.sub("", word) for word in re.findall(r"[^\s,;+]+", cell))
@@ -127,8 +133,12 @@ def unit_names(cell: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1024)
 def figure(cell: str, column: Column, separator: str | None = None) -> Expected | None:
-    """The figure in a cell, or None. ``separator`` is that of the CSV file, if it is one."""
-    text = _plain(cell)
+    """The figure in a cell, or None for a blank or a dash.
+
+    ``separator`` is the field separator if the cell is from a spreadsheet. With ``;``, a comma is
+    always a decimal point.
+    """
+    text = _normalised(cell)
     decimal_commas = separator == ";"
     if _NO_FIGURE.fullmatch(text):
         return None
@@ -159,18 +169,21 @@ def figure(cell: str, column: Column, separator: str | None = None) -> Expected 
 
 
 def _of_uops_info(text: str, column: Column) -> Expected | None:
-    """The latency of the slowest operand, or the measured throughput, in a cell of uops.info's."""
+    """The figure in a cell in uops.info's notation, or None for any other cell.
+
+    The figure is the latency of the slowest operand, or the measured throughput.
+    """
     if column == "latency" and (found := _UOPS_LATENCY.fullmatch(text)):
         first_bounded, first, bounded, last = found.groups()
         least = 0 if first_bounded else int(first or 0)
         return between(column, least if bounded else int(last), int(last))._replace(remark=text)
     if column == "throughput" and (found := _UOPS_THROUGHPUT.fullmatch(text)):
-        # The larger figure is the measured one; the other is what the ports alone would allow.
+        # The larger figure was measured. The smaller is computed from the port usage.
         return _expected(column, [max(_number(part, False) for part in found.groups())])
     return None
 
 
-def _plain(cell: str) -> str:
+def _normalised(cell: str) -> str:
     """A cell's text in lower case, with plain digits and dashes, and without its footnote."""
     text = " ".join(cell.split()).lower().translate(_DASHES)
     if kept := _KEPT_AS_TEXT.fullmatch(text):
@@ -189,7 +202,7 @@ def _number(text: str, decimal_commas: bool) -> _Number:
     if bottom and not int(bottom):
         raise CellError("divides by zero")
     value = float(top) / int(bottom or 1)
-    # Two decimals may be cut short, as 0.16 is for a sixth; one decimal is taken as exact.
+    # Two or more decimals may be truncated, as in 0.16 for 1/6. One decimal is taken as exact.
     decimals = len(top.partition(".")[2].rstrip("0"))
     return _Number(value, 0.99 * 10**-decimals if decimals > 1 else 0)
 
@@ -201,7 +214,7 @@ def _expected(field: Field, ends: list[_Number]) -> Expected:
 
 
 def _in_cycles(column: Column, ends: list[_Number], text: str) -> Expected:
-    """The figure of a column in cycles. Instructions per cycle are inverted."""
+    """A figure converted to cycles. A figure in instructions per cycle is inverted."""
     if column != "per_cycle":
         return _expected(column, ends)
     _, values, low, high, *_ = _expected("throughput", ends)
@@ -221,9 +234,9 @@ def uops_form(string: str) -> tuple[str, str | None]:
 
 
 def instructions_in(cell: str, only_mnemonics: bool) -> list[tuple[str, str | None]]:
-    """The instructions in a cell, with shorthand written out, each with any operand kinds.
+    """The instructions in a cell, as (text, operand kinds or None), with abbreviations expanded.
 
-    With ``only_mnemonics`` the table keeps operands elsewhere, and ``*`` marks a footnote.
+    ``only_mnemonics`` means that the cell has no operands, so a ``*`` in it marks a footnote.
     """
     if len(cell) > _MOST_CHARACTERS:
         raise CellError(f"is longer than the limit of {_MOST_CHARACTERS:,} characters")
@@ -245,12 +258,12 @@ def instructions_in(cell: str, only_mnemonics: bool) -> list[tuple[str, str | No
         if names and _SIZES.fullmatch(word):
             names[-1] = _joined([names[-1], word.split("/")])
         else:
-            names.append(_in_full(word))
+            names.append(_expanded(word))
     return [(name, None) for name in dict.fromkeys(name for each in names for name in each) if name]
 
 
-def _in_full(word: str) -> list[str]:
-    """The mnemonics in a word with slashes: MOVAPS and MOVAPD for MOVAPS/D."""
+def _expanded(word: str) -> list[str]:
+    """The mnemonics that an abbreviation means: MOVAPS and MOVAPD for MOVAPS/D."""
     names = []
     for each in _with_options(word):
         first, *others = each.split("/")
@@ -277,7 +290,7 @@ def _with_options(word: str) -> list[str]:
 
 
 def _joined(parts: list[list[str]]) -> list[str]:
-    """Every name that takes one choice from each part."""
+    """Every concatenation of one choice from each part."""
     names = [""]
     for choices in parts:
         names = [name + choice for name, choice in product(names, choices)]

@@ -1,4 +1,7 @@
-"""Reads the YAML of llvm-exegesis and WINIC, which measure instructions by LLVM's opcodes."""
+"""Reads the YAML output of llvm-exegesis and WINIC.
+
+Both tools measure instructions on hardware, and name them by LLVM opcode.
+"""
 
 import re
 from collections import Counter
@@ -21,7 +24,8 @@ from mddb.ingest.timing_table.cells import (
 )
 from mddb.ingest.timing_table.yaml_tree import YamlNode, documents
 
-# The 0.1 is llvm-exegesis's own --analysis-inconsistency-epsilon. Noise grows with the figure.
+# 0.1 is the default of llvm-exegesis's --analysis-inconsistency-epsilon. The share allows for
+# noise, which grows with the number of cycles.
 _EXEGESIS_TOLERANCE = Tolerance(cycles=0.1, share=0.02)
 
 _FIELDS: dict[str, Field] = {"latency": "latency", "inverse_throughput": "throughput"}
@@ -51,7 +55,7 @@ def read_exegesis(text: str, path: str) -> TimingTable:
 
 
 def _only_documents(text: str) -> str:
-    """The text with blank lines for the messages that a run prints between its results."""
+    """The text, with the log messages between its YAML documents replaced by blank lines."""
     lines = text.split("\n")
     inside = not any(line.rstrip() == "---" for line in lines)
     for index, line in enumerate(lines):
@@ -70,7 +74,7 @@ def _benchmark(result: YamlNode, field: Field) -> TableEntry:
     cycles = cycles_in(value.text, value.place)
     if len({line.opcode for line in snippet}) == 1:
         written, snippet = written[:1], snippet[:1]
-    else:  # the value is the mean of the instructions, and says nothing of any one
+    else:  # the value is a mean over different instructions, so only their total is known
         cycles = round(cycles * len(snippet), 6)
     text = "; ".join(line.text for line in written)
     return TableEntry(result.line, text, (between(field, cycles, cycles),), snippet=snippet)
@@ -96,7 +100,7 @@ def read_winic(text: str, path: str) -> TimingTable:
     """Reads WINIC's measurements, as its IOSystem.cpp writes them."""
     check_count(_INSTRUCTION.finditer(text), path)
     entries = []
-    without = 0
+    unmeasured = 0
     for document in documents(text, path):
         ENTRIES.check(len(document.items), document.place)
         for node in document.items:
@@ -107,8 +111,8 @@ def read_winic(text: str, path: str) -> TimingTable:
                 name = node.get("name").text or opcode
                 entries.append(TableEntry(node.line, name, figures, opcode=opcode))
             else:
-                without += 1
-    notes = passed_over(without, "instruction", "that WINIC did not measure")
+                unmeasured += 1
+    notes = passed_over(unmeasured, "instruction", "that WINIC did not measure")
     return TimingTable(path, entries, notes, MEASURED, "llvm")
 
 
@@ -124,7 +128,7 @@ def _latency(node: YamlNode) -> Expected | None:
     most = _cycles([node], "latency") or measured
     if not most:
         return None
-    # `latency` is the greatest latencyMax, unless somebody has corrected it.
+    # WINIC sets `latency` to the greatest latencyMax. If it differs, it was corrected by hand.
     least = _cycles(pairs, "latencyMin") if max(most) == max(measured, default=None) else []
     latency = between("latency", max(least or most), max(most))
     return latency._replace(chained=len(measured) < len(pairs))

@@ -1,11 +1,11 @@
-"""Chooses among the CPUs of one file: a workbook's sheets, or uops.info's architectures."""
+"""Chooses one CPU's table from a workbook's sheets or from uops.info's architectures."""
 
 from collections.abc import Iterable, Sequence
 
 from mddb.errors import InputError
 from mddb.names import loose, some
 
-# By the compilers' name for a CPU, the other names that uops.info and Agner Fog give it.
+# Maps the compilers' name for a CPU to the names that uops.info and Agner Fog use.
 _OTHER_NAMES = {
     "core2": ("CON", "Merom"),
     "penryn": ("WOL", "Wolfdale"),
@@ -67,7 +67,7 @@ class SheetChoice:
         self._asked = listed if sheet is None else [sheet]
 
     def wants(self, name: str) -> bool:
-        """Whether a sheet is named after every CPU that was asked for, since all get one table."""
+        """Whether a sheet's name matches ``--sheet`` or, without that, every requested CPU."""
         keys = [loose(asked) for asked in self._asked]
         return bool(keys) and all(loose(name) in _NAMES.get(key, {key}) for key in keys)
 

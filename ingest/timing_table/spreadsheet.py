@@ -1,4 +1,4 @@
-"""Reads rows of cells as a table of timings, whichever format they were saved in."""
+"""Converts rows of cells, from any file format, into a table of timings."""
 
 import re
 from collections import defaultdict
@@ -26,7 +26,7 @@ ROWS = Limit(200_000, "rows")
 CELLS = Limit(2_000_000, "cells")
 
 _FIGURES: tuple[Column, ...] = ("latency", "throughput", "per_cycle")
-# The headings of each column, matched against a heading's letters and digits in lower case.
+# A regex for each column's heading. It is matched against the lower-cased letters and digits.
 _HEADINGS = {
     "instruction": r"(aarch\d\d|a64|sve2?|asimd)?instructions?|mnemonics?",
     "operands": r"operands?",
@@ -38,7 +38,7 @@ _HEADINGS = {
     "consumer": r"consumer",
 }
 _HEADING = re.compile("|".join(f"(?P<{name}>{words})" for name, words in _HEADINGS.items()))
-# Under these headings of Arm's, "Execution throughput" is in instructions per cycle.
+# Headings that identify Arm's guides, where "Execution throughput" is in instructions per cycle.
 _ARM = re.compile(r"(aarch\d\d|sve2?)instructions?|utili[sz]edpipelines?")
 _ALSO_ARM = ("instructiongroup", "execlatency")
 _FOOTNOTE_MARKS = re.compile("[\u2020\u2021\u00a7\u00b9\u00b2\u00b3\u2070-\u2079]")
@@ -52,8 +52,9 @@ _FOOTNOTE = re.compile(r"(?:[0-9]+\.?|[a-z]\)|\*+) |Notes?\b|sep=|```|.*\.$")
 class SheetRow(NamedTuple):
     """A row of a sheet.
 
-    ``line`` is where it starts in the file, and ``number`` is what a spreadsheet shows. ``role`` is
-    set where the format marks a title, or the first row of a table.
+    ``line``: the line of the file on which the row starts.
+    ``number``: the row number that a spreadsheet program shows.
+    ``role``: set if the file's markup shows that the row is a title or starts a table.
     """
 
     line: int
@@ -76,12 +77,15 @@ class _Header(NamedTuple):
 
     @property
     def is_vendors(self) -> bool:
-        """Whether the table is laid out as a vendor's, whose faults a user cannot mend."""
+        """Whether the table looks like a vendor's.
+
+        A user cannot correct such a table, so ambiguous cells are skipped instead of being errors.
+        """
         return "operands" in self.columns or "group" in self.columns
 
 
 class _RowError(Exception):
-    """A fault in a row that stops the run."""
+    """An error in a row that makes the whole table unreadable."""
 
 
 def sheet_row(line: int, cells: Iterable[str]) -> SheetRow:
@@ -89,7 +93,7 @@ def sheet_row(line: int, cells: Iterable[str]) -> SheetRow:
 
 
 def is_header(row: SheetRow) -> bool:
-    """Whether the row names a column of instructions and one of figures."""
+    """Whether the row has a heading for instructions, and another for figures or units."""
     if not any(_heading(cell) in ("instruction", "operands") for cell in row.cells):
         return False
     names = _column_names(row)
@@ -105,18 +109,22 @@ def read_sheets(sheets: Sequence[Sheet], path: str) -> TimingTable:
         reader.read(sheet, several=len(sheets) > 1)
     notes = [
         f"passed over {counted(len(lines), 'row')} {why}: {some(lines)}"
-        for why, lines in reader.passed.items()
+        for why, lines in reader.skipped.items()
     ]
     return TimingTable(path, reader.entries, notes, unread_columns=tuple(reader.unread))
 
 
 class _SheetReader:
-    """Reads sheets. Each row gives entries, is an error, or is ``passed`` over with a reason."""
+    """Reads sheets into table entries.
+
+    ``skipped`` maps each reason for skipping rows to their line numbers. ``unread`` has the
+    headings of the columns that were ignored.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = path
         self.entries: list[TableEntry] = []
-        self.passed: dict[str, list[str]] = defaultdict(list)
+        self.skipped: dict[str, list[str]] = defaultdict(list)
         self.unread: dict[str, None] = {}
 
     def read(self, sheet: Sheet, several: bool) -> None:
@@ -130,7 +138,7 @@ class _SheetReader:
             else:
                 self.entries += [entry._replace(section=section, sheet=name) for entry in entries]
                 if not entries:
-                    self._pass(row, name, "with - for every figure")
+                    self._skip(row, name, "with - for every figure")
             ENTRIES.check(len(self.entries) + len(faults), Place(self._path, row.line))
         if faults:
             raise _refusal(self._path, sheet, faults)
@@ -138,7 +146,7 @@ class _SheetReader:
     def _timing_rows(
         self, sheet: Sheet, name: str | None
     ) -> Iterator[tuple[SheetRow, _Header, str | None]]:
-        """Each row of an instruction, with the header and the title that it stands under."""
+        """Each row that describes an instruction, with the header and section title above it."""
         header, title, above = None, name, ""
         for row in sheet.rows:
             filled = [cell for cell in row.cells if cell]
@@ -149,23 +157,23 @@ class _SheetReader:
             elif len(filled) == 1 and (header is None or _is_title(row, header)):
                 title, above = _new_title(row, header) or title, ""
                 if header:
-                    self._pass(row, name, "of titles and notes")
+                    self._skip(row, name, "of titles and notes")
             elif filled and (header is None or row.role == "header"):
                 header = None
-                self._pass(row, name, "under no header of instructions and figures")
+                self._skip(row, name, "under no header of instructions and figures")
             elif filled and header:
                 self._note_unread(row, header)
                 if _NOTE_LETTER.fullmatch(filled[0]):
-                    self._pass(row, name, "of titles and notes")
+                    self._skip(row, name, "of titles and notes")
                 elif any(_cells(row, header).values()):
-                    row = _with_instruction(row, header, above)
+                    row = _with_inherited_instruction(row, header, above)
                     above = _cells(row, header)["instruction"]
                     yield row, header, _section(title, header)
                 else:
-                    self._pass(row, name, "with nothing in the columns that are read")
+                    self._skip(row, name, "with nothing in the columns that are read")
 
-    def _pass(self, row: SheetRow, sheet: str | None, why: str) -> None:
-        self.passed[why].append(f"{sheet}:{row.line}" if sheet else str(row.line))
+    def _skip(self, row: SheetRow, sheet: str | None, why: str) -> None:
+        self.skipped[why].append(f"{sheet}:{row.line}" if sheet else str(row.line))
 
     def _note_unread(self, row: SheetRow, header: _Header) -> None:
         read = header.columns.values()
@@ -190,14 +198,14 @@ def _heading(cell: str) -> str | None:
 
 
 def _column_names(row: SheetRow) -> list[str | None]:
-    """What each column of a header row holds; None for a column that is not read."""
+    """Each column's key in `_HEADINGS`, from a header row; None for a column that is ignored."""
     headings = list(map(_letters, row.cells))
     if headings[:2] == ["", "operands"] and "instruction" not in map(_heading, headings):
         headings[0] = "instruction"  # as on some of Agner Fog's sheets
-    arms = any(_ARM.fullmatch(heading) or heading in _ALSO_ARM for heading in headings)
+    is_arm_guide = any(_ARM.fullmatch(heading) or heading in _ALSO_ARM for heading in headings)
     return [
         "per_cycle"
-        if arms and heading in ("executionthroughput", "execthroughput")
+        if is_arm_guide and heading in ("executionthroughput", "execthroughput")
         else _heading(heading)
         for heading in headings
     ]
@@ -229,19 +237,22 @@ def _is_title(row: SheetRow, header: _Header) -> bool:
 
 
 def _new_title(row: SheetRow, header: _Header | None) -> str | None:
-    """The title in a row's only cell. None for a footnote, or a footer that is further right."""
+    """The title in a row that has one cell.
+
+    The result is None for a footnote, and empty for a page footer, which is further right.
+    """
     cell = "".join(row.cells[: min(header.columns.values()) + 1] if header else row.cells)
     return None if _FOOTNOTE.match(cell) else cell
 
 
 def _section(title: str | None, header: _Header) -> str | None:
-    """The title, and the heading of the instructions if that names an instruction set."""
+    """A row's section: the title, plus the instruction column's heading if that names an ISA."""
     heading = header.row.cells[header.columns["instruction"]]
     named = heading if _letters(heading).startswith(("aarch32", "sve", "asimd")) else None
     return "; ".join(filter(None, [title, named])) or None
 
 
-def _with_instruction(row: SheetRow, header: _Header, above: str) -> SheetRow:
+def _with_inherited_instruction(row: SheetRow, header: _Header, above: str) -> SheetRow:
     """The row, with the instruction of the row above if it has operands but no instruction."""
     cells, at = _cells(row, header), header.columns["instruction"]
     if cells["instruction"] or not cells.get("operands"):
@@ -250,7 +261,7 @@ def _with_instruction(row: SheetRow, header: _Header, above: str) -> SheetRow:
 
 
 def _entries(row: SheetRow, header: _Header, separator: str) -> list[TableEntry]:
-    """A row's entries: one for each instruction and set of operands, or none if it says `-`."""
+    """A row's entries, one for each instruction and set of operands. Dashes alone give none."""
     if any(row.cells[len(header.row.cells) :]):
         raise _RowError(
             f"the row has more cells than the header; put quotes round a cell that holds"
@@ -289,9 +300,9 @@ def _entries(row: SheetRow, header: _Header, separator: str) -> list[TableEntry]
 def _figures(
     cells: dict[str, str], header: _Header, separator: str
 ) -> tuple[tuple[Expected, ...], list[str]]:
-    """The figures of a row, and why any others were not read."""
+    """The figures of a row, and a message for each figure that could not be read."""
     figures, problems = [], []
-    # Arm's latencies are whole, so that "2,3" is two of them, each with its throughput.
+    # Arm's latencies are integers, so "2,3" is a list of two. The throughputs are then a list too.
     lists = "per_cycle" in cells and "group" in cells and "," in cells.get("latency", "")
     for column in _FIGURES:
         cell = cells.get(column, "")
@@ -303,7 +314,7 @@ def _figures(
             if isinstance(error, AmbiguousCellError) and not header.is_vendors:
                 raise _RowError(problems[-1]) from None
     if figures and re.search(r"(?i)\b(?:load|store)\b", cells.get("group", "")):
-        # There, the figure in brackets is the latency of the base register's update.
+        # For a load or store, the figure in brackets is the latency of the base register's update.
         figures[0] = figures[0]._replace(accumulate=None)
     return tuple(figures), problems
 

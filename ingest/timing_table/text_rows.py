@@ -44,14 +44,14 @@ _MNEMONIC = r"[A-Z][A-Z0-9]*(?: ?[({][A-Z0-9]+[)}][A-Z0-9]*)*(?:\.\w+)?"
 _MNEMONICS = re.compile(rf"(?<= )(?:-|{_MNEMONIC}(?:, ?{_MNEMONIC})*,?)$")
 _FIGURES = re.compile(r" [0-9][0-9/()]* {2,}+[0-9][0-9/]*(?: to | {2}|$)")
 _NOTE_NUMBERS = re.compile(r" +(?:-|[0-9][0-9, ]*)$")
-# How far left of its heading a cell can start.
+# How many characters to the left of its heading a cell can start.
 _DRIFT = 3
 _MNEMONICS_DRIFT = 12
 _WIDEST_LINE = 400
 
 
 def text_sheet(text: str, path: str) -> Sheet:
-    """The rows of a text, in whichever of the three formats it is."""
+    """The rows of a text. The format (Arm's guide, Markdown or CSV) is detected."""
     ROWS.check(text.count("\n"), Place(path, ROWS.most + 1))
     CELLS.check(sum(map(text.count, _SEPARATORS)), Place(path, 1))
     if _GUIDE_HEADER.search(text):
@@ -84,7 +84,7 @@ def _csv_rows(text: str, path: str, separator: str, header: int = 0) -> Iterator
 
 
 def _markdown_rows(text: str) -> Iterator[SheetRow]:
-    """The rows of the tables, and the titles between them. Prose is no part of a table."""
+    """The rows of the Markdown tables, and the titles between them. Other text is skipped."""
     lines = text.split("\n")
     in_table = False
     for number, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
@@ -105,10 +105,10 @@ def _without_markup(cell: str) -> str:
 
 
 def _guide_rows(text: str) -> Iterator[SheetRow]:
-    """The headers, rows and titles of one of Arm's guides, as `pdftotext -layout` prints it.
+    """The headers, rows and titles of an Arm optimization guide, from `pdftotext -layout`.
 
-    Cells wrap onto further lines. The throughput and the pipelines keep to their columns, but the
-    instructions and the latency move left where the cell before them is full.
+    A cell can wrap onto further lines. The throughput and pipelines stay under their headings. The
+    instructions and latency can shift left when the cell before them is full.
     """
     header: re.Match[str] | None = None
     wrapped: list[str] = []
@@ -154,20 +154,25 @@ def _figures(line: str, header: re.Match[str]) -> tuple[str, str, str]:
 
 
 def _starts_a_row(line: str, header: re.Match[str], wrapped: list[str]) -> bool:
-    """Whether the line begins a row, which it does if it has a throughput of its own."""
+    """Whether the line starts a row: it has a throughput that does not continue the line above."""
     if wrapped and _figures(wrapped[-1], header)[1].endswith(("to", ",")):
         return False
     return bool(re.match("[-0-9]", _figures(line, header)[1]) or _FIGURES.search(line))
 
 
 def _cells(lines: list[str], header: re.Match[str]) -> list[str]:
-    """The cells of a guide's row. If the row ignores the columns, its instruction is `-`."""
+    """The cells of one row of a guide, from its lines.
+
+    If the row does not line up with the columns, its instruction is returned as `-`.
+    """
     lefts, throughputs, units = zip(*(_figures(line, header) for line in lines), strict=True)
     latency = _LATENCY.search(lefts[0])
     head = lefts[0][: latency.start() if latency else 0].rstrip()
     leftmost = max(header.start("names") - _MNEMONICS_DRIFT, 0)
-    found = _MNEMONICS.search(head, max(head.rfind("  "), leftmost))
-    if not (latency and found and throughputs[0]):
+    mnemonics = _MNEMONICS.search(head, max(head.rfind("  "), leftmost))
+    if not (latency and mnemonics and throughputs[0]):
         return [lines[0], "-"]
-    groups, names = zip(*(_split(left, found.start()) for left in (head, *lefts[1:])), strict=True)
+    groups, names = zip(
+        *(_split(left, mnemonics.start()) for left in (head, *lefts[1:])), strict=True
+    )
     return [" ".join(cell) for cell in (groups, names, [latency[0]], throughputs, units)]

@@ -20,15 +20,16 @@ from mddb.ingest.timing_table.cells import (
 from mddb.ingest.timing_table.sheet_choice import SheetChoice
 from mddb.ingest.timing_table.xml_tags import XmlTag, xml_tags
 
-# The attributes that give a latency from a register or an address's base, as the compilers count
-# it. That leaves out cycles_mem and the same-register ones. A divide has a min_ and a max_.
+# The attributes for the latency from a register or from an address's base, which is what compilers
+# model. cycles_mem and the same-register latencies are excluded. A division has both min_cycles and
+# max_cycles.
 _LATENCY = re.compile(r"(?:(min|max)_)?cycles(?:_addr)?")
 _THROUGHPUTS = ("TP", "TP_loop", "TP_unrolled")
 
 
 @dataclass
 class _Measured:
-    """An instruction, and the tags that the chosen architecture has for it."""
+    """An instruction's XML tag, and the tags of its measurements on the chosen architecture."""
 
     instruction: XmlTag
     stores: bool = False
@@ -39,26 +40,26 @@ class _Measured:
 def read_uops_info(chunks: Iterable[bytes | str], path: str, choice: SheetChoice) -> TimingTable:
     architectures: dict[str, None] = {}
     entries = []
-    without = 0
+    unmeasured = 0
     for measured in _instructions(xml_tags(chunks, path), choice, architectures):
         if entry := _entry(measured, path):
             entries.append(entry)
         else:
-            without += 1
-        ENTRIES.check(len(entries) + without, Place(path, measured.instruction.line))
+            unmeasured += 1
+        ENTRIES.check(len(entries) + unmeasured, Place(path, measured.instruction.line))
     if not architectures:
         raise InputError(path, None, "is XML, but has none of uops.info's measurements")
     chosen = list(filter(choice.wants, architectures))
     if len(chosen) != 1:
         raise choice.refusal(path, "architecture", architectures)
-    notes = passed_over(without, "instruction", f"not measured on {chosen[0]}")
+    notes = passed_over(unmeasured, "instruction", f"not measured on {chosen[0]}")
     return TimingTable(path, entries, [f"read the measurements of {chosen[0]}", *notes], MEASURED)
 
 
 def _instructions(
     tags: Iterator[XmlTag], choice: SheetChoice, architectures: dict[str, None]
 ) -> Iterator[_Measured]:
-    """Each instruction, once its last tag is read. Adds the names met to ``architectures``."""
+    """Each instruction in the XML. The name of every architecture is added to ``architectures``."""
     wants = cache(choice.wants)
     current = None
     wanted = False

@@ -1,4 +1,4 @@
-"""Reads the sheets of an xlsx or ods workbook. A cell merged over several rows is in each."""
+"""Reads the sheets of an xlsx or ods workbook. A merged cell is copied into each of its rows."""
 
 import io
 import re
@@ -34,13 +34,13 @@ _FILLED_XLSX_CELL = re.compile(
     rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Z]{1,9})([0-9]{1,18})[^<>]*(?<!/)>"""
 )
 
-# The row and column of a merged cell's first corner, and those of its last.
+# The (row, column) of a merged cell's top left corner, and of its bottom right corner.
 _Merge = tuple[tuple[int, int], tuple[int, int]]
 
 
 def read_workbook(data: bytes, path: str, choice: SheetChoice) -> TimingTable:
     try:
-        ods_merges = _survey(zipfile.ZipFile(io.BytesIO(data)), path)
+        ods_merges = _check_size_and_find_merges(zipfile.ZipFile(io.BytesIO(data)), path)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         chosen = list(filter(choice.wants, names))
@@ -79,10 +79,13 @@ def _as_text(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def _survey(archive: zipfile.ZipFile, path: str) -> dict[str, list[_Merge]] | None:
-    """Checks a workbook against the limits, and returns an ods file's merged cells by sheet.
+def _check_size_and_find_merges(
+    archive: zipfile.ZipFile, path: str
+) -> dict[str, list[_Merge]] | None:
+    """Check a workbook's size against the limits. Return its merged cells by sheet, if it is ods.
 
-    The library would fill the whole rectangle up to a sheet's last cell, and has no merges for ods.
+    The check comes first because calamine allocates the whole rectangle up to a sheet's last cell.
+    calamine does not report the merged cells of an ods file.
     """
     place = Place(path, 1)
     _UNPACKED.check(sum(member.file_size for member in archive.infolist()), place)

@@ -10,7 +10,7 @@ from mddb.limits import Limit
 
 CHUNK = 2**20
 XML_BYTES = Limit(256 * 2**20, "bytes of XML")
-# The limit on one tag, since expat reads an unfinished tag again with each chunk.
+# A huge tag would take quadratic time, since expat rescans an unfinished tag with each chunk.
 _TAG_BYTES = Limit(4 * CHUNK, "bytes in one tag")
 
 

@@ -1,4 +1,4 @@
-"""YAML as a tree that knows its lines. Scalars stay text, so `no` is a mnemonic and not False."""
+"""Parses YAML into a tree with line numbers. Scalars stay strings, so `no` is not False."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,7 +17,11 @@ _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
 
 class YamlNode(NamedTuple):
-    """A YAML node. A missing key gives null, and asking for the wrong shape an InputError."""
+    """A YAML node.
+
+    `get` returns a null node for a missing key. `text`, `items` and `fields` raise an InputError if
+    the node is of another kind.
+    """
 
     path: str
     line: int
@@ -53,7 +57,10 @@ class YamlNode(NamedTuple):
 
 
 def documents(text: str, path: str) -> Iterator[YamlNode]:
-    """The YAML documents, built from events since the library's composer recurses without bound."""
+    """The YAML documents in a text.
+
+    They are built from parser events, because PyYAML's composer has no limit on recursion.
+    """
     events = yaml.parse(tidy(text), _LOADER)
     try:
         for event in events:
@@ -73,7 +80,7 @@ def _node(
     anchors: dict[str | None, YamlNode],
     depth: int = 0,
 ) -> YamlNode:
-    """The node that an event opens, with the parts that the further ``events`` give."""
+    """The node that starts with ``event``. Its children are consumed from ``events``."""
     assert isinstance(event, yaml.NodeEvent)
     line = event.start_mark.line + 1 if event.start_mark else 1
     if isinstance(event, yaml.AliasEvent):

@@ -17,10 +17,10 @@ from mddb.names import near
 
 
 class LazyGroup(click.Group):
-    """A group that imports a command when it is asked for.
+    """A click group that imports a command's module only when the command is needed.
 
-    ``modules`` maps each command to the module of `mddb.cli` that defines it, or to None if the
-    command is added as usual.
+    ``modules`` maps each command to the module of `mddb.cli` that defines it. The value is None for
+    a command that is registered with click's usual decorator.
     """
 
     def __init__(self, *args: Any, modules: dict[str, str | None], **kwargs: Any) -> None:
@@ -43,10 +43,10 @@ class LazyGroup(click.Group):
         name = args[0]
         if name not in self.modules and not name.startswith("-") and not ctx.resilient_parsing:
             ctx.fail(f"there is no command {name}{self._hint(ctx, name)}")
-        found, command, words = super().resolve_command(ctx, args)
+        command_name, command, words = super().resolve_command(ctx, args)
         if command is not None and not isinstance(command, LazyGroup):
             _refuse_repeats(command, ctx, words)
-        return found, command, words
+        return command_name, command, words
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         _refuse_repeats(self, ctx, args)
@@ -66,15 +66,18 @@ def _refuse_repeats(command: click.Command, ctx: click.Context, words: list[str]
         return
     for option, values in _value_finder(command)(words):
         if len(set(values)) > 1:
-            given = " and ".join(map(str, dict.fromkeys(values)))
-            raise QueryError(f"{max(option.opts, key=len)} takes one value, but got {given}")
+            listed = " and ".join(map(str, dict.fromkeys(values)))
+            raise QueryError(f"{max(option.opts, key=len)} takes one value, but got {listed}")
 
 
 @cache
 def _value_finder(
     command: click.Command,
 ) -> Callable[[list[str]], list[tuple[click.Option, list[object]]]]:
-    """A parser for the command's words that keeps every value of each single-valued option."""
+    """A function that parses a command's words and returns every value of each option.
+
+    Only options that take a single value are included.
+    """
     single = {
         each.name: each
         for each in command.params
@@ -86,12 +89,14 @@ def _value_finder(
         else each
         for each in command.params
     ]
-    twin = click.Command(command.name, params=params)
+    lenient_command = click.Command(command.name, params=params)
     # Other mistakes are left for the real parse to report.
     ctx = click.Context(
-        twin, resilient_parsing=True, allow_interspersed_args=command.allow_interspersed_args
+        lenient_command,
+        resilient_parsing=True,
+        allow_interspersed_args=command.allow_interspersed_args,
     )
-    parser = twin.make_parser(ctx)
+    parser = lenient_command.make_parser(ctx)
 
     def find(words: list[str]) -> list[tuple[click.Option, list[object]]]:
         values, _, _ = parser.parse_args(list(words))
@@ -145,9 +150,9 @@ def mddb(ctx: click.Context, db: str | None) -> None:
 
 
 def _progress() -> AbstractContextManager[Progress]:
-    from mddb.cli.loading import reading_again
+    from mddb.cli.loading import reloading_progress
 
-    return reading_again()
+    return reloading_progress()
 
 
 @mddb.group(
@@ -170,7 +175,7 @@ def _progress() -> AbstractContextManager[Progress]:
 def query() -> None:
     """Ask about latencies, CPUs, classes, instructions and patterns.
 
-    A term names classes or instructions. The first of these that matches wins:
+    A term names classes or instructions. The first kind of name that matches wins:
 
     \b
       exact name            tern1_load, ADDWrr

@@ -1,4 +1,4 @@
-"""``audit`` and ``rules``, and findings as text for a person or an editor."""
+"""The ``audit`` and ``rules`` commands, and the text formats of their findings."""
 
 import gc
 from collections import Counter, defaultdict
@@ -12,7 +12,14 @@ from mddb.answer import Answer
 from mddb.audit import FindingRow
 from mddb.audit.finding import SEVERITIES
 from mddb.audit.registry import RuleRow
-from mddb.cli.rows import Reply, RowsCommand, openable, patch_reply, scope_options, wants_patch
+from mddb.cli.rows import (
+    Reply,
+    RowsCommand,
+    patch_reply,
+    place_formatter,
+    scope_options,
+    wants_patch,
+)
 from mddb.cli.tables.table import file_line, paragraph, table
 from mddb.cli.terminal import styled
 from mddb.database import Database, file_locations
@@ -41,7 +48,9 @@ _LONGEST_SUBJECT = 60
 @click.option("--ignore", metavar="RULE", multiple=True, help="Skip this rule. May be repeated.")
 @click.option("--baseline", type=click.Path(), help="Leave out the findings that this file lists.")
 @click.option(
-    "--write-baseline", type=click.Path(), help="Accept all findings in this file, and exit with 0."
+    "--write-baseline",
+    type=click.Path(),
+    help="Write all findings to this baseline, and exit with 0.",
 )
 @click.option(
     "--fail-on",
@@ -51,7 +60,7 @@ _LONGEST_SUBJECT = 60
     help="Exit with 1 if a finding is at least this severe.",
 )
 @click.option(
-    "--all", "every", is_flag=True, help="Show the notes too. The table only counts them."
+    "--all", "every", is_flag=True, help="List the notes too, instead of only counting them."
 )
 @_rules_option
 def audit(
@@ -62,7 +71,7 @@ def audit(
     every: bool,
     **options: Any,
 ) -> Reply:
-    """Look for slips in the descriptions. `mddb rules` lists what is checked.
+    """Look for mistakes in the descriptions. `mddb rules` lists what is checked.
 
     \b
     Example:
@@ -72,7 +81,7 @@ def audit(
         raise click.UsageError("--write-baseline accepts the findings, so it makes no patch")
     with collector_paused():
         findings = db.audit(rules=rule, write_baseline=write_baseline, **options)
-        gc.freeze()  # Otherwise the collector would now search all that the audit has loaded.
+        gc.freeze()  # Keep the garbage collector from scanning every object that the audit made.
     never = write_baseline or fail_on == "never"
     failing = () if never else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
     formats: dict[str, Callable[[Answer[FindingRow]], str]] = {
@@ -99,7 +108,7 @@ def rules(db: Database, rule: str | None, rule_dirs: tuple[str, ...]) -> Reply:
     Example:
       mddb rules shadowed-reservation
     """
-    return Reply(db.rules(rule, rule_dirs=rule_dirs), _pages if rule else _rule_table)
+    return Reply(db.rules(rule, rule_dirs=rule_dirs), _rule_documentation if rule else _rule_table)
 
 
 def _rule_table(rows: Sequence[RuleRow]) -> str:
@@ -114,13 +123,13 @@ def _rule_table(rows: Sequence[RuleRow]) -> str:
     )
 
 
-def _pages(rows: Sequence[RuleRow]) -> str:
+def _rule_documentation(rows: Sequence[RuleRow]) -> str:
     return "\n\n".join(f"{row.rule} ({row.severity})\n\n{row.documentation}" for row in rows)
 
 
 def _as_list(findings: Sequence[FindingRow], notes: bool) -> str:
-    """The findings as text. Without ``notes``, those of severity note are only counted."""
-    blocks = [_block(row) for row in findings if notes or row.severity != "note"]
+    """The findings as text. Findings of severity "note" are only counted, unless ``notes``."""
+    blocks = [_finding_text(row) for row in findings if notes or row.severity != "note"]
     total = _total(findings)
     if hidden := len(findings) - len(blocks):
         total += f" (--all shows {'it' if hidden == 1 else 'them'})"
@@ -133,17 +142,18 @@ def _total(findings: Sequence[FindingRow]) -> str:
     return ", ".join(each) or "no findings"
 
 
-def _block(row: FindingRow) -> str:
-    subject = _short(row.subject)
+def _finding_text(row: FindingRow) -> str:
+    subject = _truncated(row.subject)
     place, severity = styled(row.where or row.source, "bold"), row.severity
     severity_text = severity if severity == "note" else styled(severity, "warning")
     details = [f"fix: {row.fix.text}"] if row.fix else []
-    details += _joined(row)
+    details += _also_found_by(row)
     if row.cpus:
         details.append(f"on {row.source}: {cpus_text(row.cpus, row.models, 4)}")
     if row.related:
         related = (
-            f"{_short(r.name)} ({file_line(r.where)})" if r.where else r.name for r in row.related
+            f"{_truncated(r.name)} ({file_line(r.where)})" if r.where else r.name
+            for r in row.related
         )
         details.append(f"see {some(related, _MOST_RELATED)}")
     lines = [
@@ -154,16 +164,16 @@ def _block(row: FindingRow) -> str:
     return "\n".join(lines)
 
 
-def _short(subject: str) -> str:
-    """A subject cut to length, since it can list hundreds of values."""
+def _truncated(subject: str) -> str:
+    """A finding's subject, truncated because it can list hundreds of values."""
     return subject if len(subject) <= _LONGEST_SUBJECT else f"{subject[:_LONGEST_SUBJECT]}..."
 
 
-def _joined(row: FindingRow) -> list[str]:
+def _also_found_by(row: FindingRow) -> list[str]:
     """A line for each further rule that found the same mistake."""
     by_rule = defaultdict(list)
     for each in row.also:
-        by_rule[each.rule].append(_short(each.subject))
+        by_rule[each.rule].append(_truncated(each.subject))
     return [f"also [{rule}] {some(subjects, 3)}" for rule, subjects in by_rule.items()]
 
 
@@ -174,8 +184,8 @@ def _as_sarif(db: Database, rule_dirs: Sequence[str], findings: Sequence[Finding
 
 
 def _as_diagnostics(db: Database, findings: Sequence[FindingRow]) -> str:
-    """The findings as ``path:line: warning: ...``, with paths that open from here."""
-    place = openable(db)
+    """The findings as ``path:line: warning: ...``, with paths valid in the current folder."""
+    place = place_formatter(db)
     lines = []
     for row in findings:
         subject = "" if row.message.startswith(row.subject) else f"{row.subject}: "

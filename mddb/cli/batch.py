@@ -1,4 +1,7 @@
-"""``batch``: a command a line, as words or as the arguments of a question in JSON."""
+"""The ``batch`` command, which answers one question for each line of standard input.
+
+A line is either a command line or a JSON object.
+"""
 
 import inspect
 import json
@@ -28,8 +31,8 @@ def batch(ctx: click.Context) -> None:
     """Answer one command a line from standard input.
 
     A line is quoted as in a shell, without the leading mddb. It may instead be a JSON object with
-    "command" and the library's arguments, which is quicker. Each gets one line in reply:
-    {"rows": [...]} or {"error": "..."}. A note goes to standard error, once.
+    "command" and the library's arguments, which is quicker. Each line gets one line in reply:
+    {"rows": [...]} or {"error": "..."}. Each distinct note is printed once, on standard error.
 
     \b
     Examples:
@@ -37,7 +40,7 @@ def batch(ctx: click.Context) -> None:
       echo '{"command": "query latency", "producer": "mul", "cpu": "tern1"}' | mddb batch
     """
     root = ctx.find_root()
-    said: set[str] = set()
+    printed_notes: set[str] = set()
     for line in _lines(root.obj):
         try:
             answer = (_answer_json if line.lstrip().startswith("{") else _answer_words)(root, line)
@@ -47,19 +50,22 @@ def batch(ctx: click.Context) -> None:
             show(to_json({"error": error.format_message()}))
         else:
             for note in answer.notes:
-                if note not in said:
-                    said.add(note)
+                if note not in printed_notes:
+                    printed_notes.add(note)
                     say(note)
             show(to_json({"rows": objects(answer)}))
 
 
 def _lines(db: Database) -> Iterator[str]:
-    """The lines of standard input. Files are checked for edits after each group has arrived."""
+    """The lines of standard input.
+
+    The sources' files are checked for edits once for each group of lines that arrives together.
+    """
     allow_stale = db.allow_stale
     for lines in arriving_lines():
         with database.asked_together(db):
             for line in lines:
-                db.allow_stale = allow_stale  # a line may set it for itself
+                db.allow_stale = allow_stale  # undo an --allow-stale on the previous line
                 yield line
 
 
@@ -89,7 +95,7 @@ def _split(line: str) -> list[str]:
     if "\0" in line:
         raise click.UsageError("the line holds a NUL character; is it UTF-16? mddb reads UTF-8")
     if not any(mark in line for mark in "'\"\\"):
-        return line.split()  # shlex reads a character at a time
+        return line.split()  # much faster than shlex
     try:
         return shlex.split(line)
     except ValueError as error:
@@ -97,7 +103,7 @@ def _split(line: str) -> list[str]:
 
 
 def _command(root: click.Context, words: list[str]) -> tuple[RowsCommand, list[str]]:
-    """The command that the first words name, and the other words."""
+    """The command that the first words name, and the remaining words."""
     command: click.Command | None = root.command
     name = None
     while isinstance(command, click.Group):
@@ -125,21 +131,26 @@ _JSON_TYPES = {
 
 
 class _JsonSignature(NamedTuple):
-    """A method's arguments: their JSON ``types``, and the name of any ``starred`` one."""
+    """The parameters of a `Database` method.
+
+    ``types``: the JSON types that each parameter accepts.
+    ``required``: the parameters that have no default.
+    ``starred``: the name of the ``*args`` parameter, if there is one.
+    """
 
     types: dict[str, tuple[type, ...]]
     required: list[str]
     starred: str | None
 
 
-def _call(db: Database, command: str, given: dict[str, Any]) -> Answer[Any]:
-    """The answer of the `Database` method that a command names. A null argument is left out."""
+def _call(db: Database, command: str, json_arguments: dict[str, Any]) -> Answer[Any]:
+    """Call the `Database` method for a command. Arguments that are null are omitted."""
     method = _method(command)
-    if method == "latency" and given.get("consumer") is not None:
+    if method == "latency" and json_arguments.get("consumer") is not None:
         method = "pair_latency"
     signature = _signature(method)
     arguments = {}
-    for key, value in given.items():
+    for key, value in json_arguments.items():
         if value is not None:
             name = f"{key}_" if f"{key}_" in signature.types else key
             if name not in signature.types:
@@ -166,8 +177,8 @@ def _check_type(key: str, value: object, types: tuple[type, ...]) -> None:
 def _method(command: str) -> str:
     """The name of the `Database` method for a command that prints rows."""
     name = command.removeprefix("query ").replace("_", "-")
-    found = (group.get_command(click.Context(group), name) for group in (query, mddb))
-    if name != "pair-latency" and not any(isinstance(each, RowsCommand) for each in found):
+    commands = (group.get_command(click.Context(group), name) for group in (query, mddb))
+    if name != "pair-latency" and not any(isinstance(each, RowsCommand) for each in commands):
         hint = near(name, query.list_commands(click.Context(query)))
         raise QueryError(f"{command} is no command that gives rows{hint}")
     return name.replace("-", "_")

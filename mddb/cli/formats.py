@@ -1,4 +1,7 @@
-"""The formats that hold every key of every row. Each turns pages of rows into runs of lines."""
+"""JSON, CSV, TSV and Markdown output. Unlike the text tables, these print every field.
+
+Each formatter takes pages (successive lists of rows) and yields chunks of text.
+"""
 
 import io
 import json
@@ -12,11 +15,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MARKDOWN_MARKS = re.compile(r"[\\`*<>\[\]|~&]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def _plain(value: object) -> object:
+def _serializable(value: object) -> object:
     return value.hex() if isinstance(value, bytes) else vars(value)
 
 
-_encode = json.JSONEncoder(default=_plain, allow_nan=False).encode
+_encode = json.JSONEncoder(default=_serializable, allow_nan=False).encode
 
 
 def to_json(value: object) -> str:
@@ -24,18 +27,18 @@ def to_json(value: object) -> str:
     try:
         return _encode(value)
     except ValueError:
-        return _encode(json.loads(json.dumps(value, default=_plain), parse_constant=str))
+        return _encode(json.loads(json.dumps(value, default=_serializable), parse_constant=str))
 
 
 def objects(answer: Answer[Any]) -> list[dict[str, Any]]:
-    """The rows under their JSON keys."""
+    """The rows as dictionaries, with the keys that JSON output uses."""
     if answer and isinstance(answer[0], dict):
         return answer
     return [dict(zip(answer.keys, vars(row).values(), strict=True)) for row in answer]
 
 
 def cell(value: object) -> str:
-    """A value as text. A list of names is joined, and anything deeper is JSON."""
+    """A value as text. A list of strings is joined with commas; other containers become JSON."""
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
@@ -46,7 +49,7 @@ def cell(value: object) -> str:
 
 
 def as_json(pages: Iterable[Answer[Any]]) -> Iterator[str]:
-    # A row is held back until it is known whether a comma follows it.
+    # The last row of a page is printed with the next page, since the final row takes no comma.
     held: list[str] = []
     for page in pages:
         lines = [] if held else ["["]
@@ -60,7 +63,7 @@ def as_json(pages: Iterable[Answer[Any]]) -> Iterator[str]:
 def as_csv(pages: Iterable[Answer[Any]]) -> Iterator[str]:
     import csv
 
-    for sheet in _sheets(pages):
+    for sheet in _cells_by_page(pages):
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(sheet)
         yield text.getvalue().removesuffix("\n")
@@ -68,12 +71,12 @@ def as_csv(pages: Iterable[Answer[Any]]) -> Iterator[str]:
 
 def as_tsv(pages: Iterable[Answer[Any]]) -> Iterator[str]:
     escapes = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n"})
-    for sheet in _sheets(pages):
+    for sheet in _cells_by_page(pages):
         yield "\n".join("\t".join(text.translate(escapes) for text in row) for row in sheet)
 
 
 def as_markdown(pages: Iterable[Answer[Any]]) -> Iterator[str]:
-    """The pages as one Markdown table. Only the first has the heading, and is aligned."""
+    """The pages as one Markdown table. Only the first page has the heading and padded columns."""
     for number, page in enumerate(pages):
         rows = [map(cell, row.values()) for row in objects(page)]
         if number:
@@ -90,18 +93,18 @@ def markdown_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> st
 
 
 def markdown_text(text: str) -> str:
-    """Text on one line, with whatever Markdown would act on escaped."""
+    """The text on one line, with Markdown's special characters escaped."""
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def _sheets(pages: Iterable[Answer[Any]]) -> Iterator[list[list[str]]]:
+def _cells_by_page(pages: Iterable[Answer[Any]]) -> Iterator[list[list[str]]]:
     for number, page in enumerate(pages):
         rows = [*([] if number else [page.keys]), *(row.values() for row in objects(page))]
         yield [[_no_formula(value) for value in row] for row in rows]
 
 
 def _no_formula(value: object) -> str:
-    """A cell's text, after a ``'`` if a spreadsheet would take it for a formula, as ``=r``."""
+    """A cell's text, prefixed with ``'`` if a spreadsheet would read it as a formula (``=r``)."""
     text = cell(value)
     is_number = isinstance(value, int | float)
     return f"'{text}" if not is_number and text.lstrip(' "').startswith(_FORMULA_STARTS) else text

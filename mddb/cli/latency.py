@@ -1,4 +1,4 @@
-"""``query bypass`` and ``query latency``."""
+"""The ``query bypass`` and ``query latency`` commands."""
 
 from functools import partial
 from typing import Any
@@ -49,7 +49,9 @@ def bypass(db: Database, producer: str, consumer: str, every: bool, **options: A
 @click.option(
     "--def", "def_", metavar="OPERAND", help="The producer's def: a name, an index or a register."
 )
-@click.option("--use", metavar="OPERAND", help="The consumer's use, likewise.")
+@click.option(
+    "--use", metavar="OPERAND", help="The consumer's use: a name, an index or a register."
+)
 @assume_option
 @explain_option
 @all_option
@@ -65,9 +67,10 @@ def latency(
     explain: bool,
     every: bool,
 ) -> Reply:
-    """Cycles from PRODUCER to CONSUMER, or what PRODUCER costs alone.
+    """Cycles from PRODUCER to CONSUMER, or the latency and throughput of PRODUCER alone.
 
-    Outcomes are listed in the order tested: the first whose condition holds applies.
+    If the answer depends on conditions, they are listed in the order that the compiler tests them.
+    The first that holds applies.
 
     \b
     Examples:
@@ -80,10 +83,10 @@ def latency(
         from mddb.questions.latency import latency
 
         table = wants_table()
-        alone = pages(
+        answer = pages(
             db, source, cpu, latency, producer, assume, explain, table, every or not table
         )
-        return Reply(alone, partial(latency_table, term=producer, every=every, by_cpu=bool(cpu)))
+        return Reply(answer, partial(latency_table, term=producer, every=every, by_cpu=bool(cpu)))
     pairs = db.pair_latency(
         producer,
         consumer,

@@ -17,9 +17,12 @@ Table = Callable[[Sequence[Any]], str]
 
 _term = click.argument("term", required=False)
 _all = click.option(
-    "--all", "every", is_flag=True, help="Show more than a screen, and what the CPU does not have."
+    "--all",
+    "every",
+    is_flag=True,
+    help="Show every row, even past one screen, including those that the CPU lacks.",
 )
-_unit = click.option("--unit", metavar="UNIT", help="Only those that can take this unit.")
+_unit = click.option("--unit", metavar="UNIT", help="Show only the rows that can use this unit.")
 
 
 @click.command(cls=RowsCommand)
@@ -96,7 +99,7 @@ def reservations(db: Database, **options: Any) -> Reply:
 @_unit
 @_all
 def itineraries(db: Database, **options: Any) -> Reply:
-    """LLVM's itinerary entries. An instruction stands for its class.
+    """LLVM's itinerary entries. If TERM is an instruction, show the entry of its class.
 
     \b
     Example:
@@ -122,7 +125,9 @@ def instructions(
     flags: tuple[str, ...],
     every: bool,
 ) -> Reply:
-    """LLVM instructions, and alternatives of GCC insns. A class stands for its users.
+    """LLVM instructions, and alternatives of GCC insns.
+
+    If TERM is a class, list its instructions.
 
     \b
     Example:
@@ -130,11 +135,11 @@ def instructions(
     """
     from mddb.questions.listings.instructions import instructions
 
-    found = pages(db, source, cpu, instructions, term, flags)
+    answer = pages(db, source, cpu, instructions, term, flags)
     table = partial(tables.instructions, term=term, every=every)
     if _is_lookup(term, cpu, every):
-        return Reply(joined(found), partial(table, brief=True))
-    return Reply(found, table)
+        return Reply(joined(answer), partial(table, brief=True))
+    return Reply(answer, table)
 
 
 @click.command(cls=RowsCommand)
@@ -142,7 +147,7 @@ def instructions(
 @scope_options
 @_all
 def operands(db: Database, **options: Any) -> Reply:
-    """The operands of instructions, flattened.
+    """The operands of instructions. LLVM's compound operands are split into their parts.
 
     \b
     Example:
@@ -156,7 +161,11 @@ def operands(db: Database, **options: Any) -> Reply:
 @click.command("operand-types", cls=RowsCommand)
 @_term
 @scope_options
-@click.option("--type", metavar="TYPE", help="Only those of this value type or sort.")
+@click.option(
+    "--type",
+    metavar="TYPE",
+    help="Show only this LLVM value type, GCC register class, or kind of constraint (memory).",
+)
 def operand_types(db: Database, **options: Any) -> Reply:
     """LLVM's operand types and register classes; GCC's predicates and constraints.
 
@@ -176,7 +185,9 @@ def operand_types(db: Database, **options: Any) -> Reply:
     help="define_insn, define_expand, define_split, define_peephole or define_peephole2;"
     " instruction, pat, fragment, complex or template.",
 )
-@click.option("--op", metavar="OPERATOR", help="An RTL code or DAG operator, in a fragment too.")
+@click.option(
+    "--op", metavar="OPERATOR", help="An RTL code or DAG operator. PatFrags are searched too."
+)
 @click.option("--type", "type_", metavar="TYPE", help="A mode or value type.")
 @_all
 def patterns(db: Database, **options: Any) -> Reply:
@@ -192,7 +203,10 @@ def patterns(db: Database, **options: Any) -> Reply:
 
 
 def _is_lookup(term: str | None, cpu: Cpus, every: bool) -> bool:
-    """Whether the question has a CPU and a plain term, so that its answer gets one screen."""
+    """Whether to limit the answer to one screen.
+
+    That is done without ``--all``, when a CPU is given and the term is not a glob or an attribute.
+    """
     return bool(term and cpu and not asks_for_a_list(term) and not every)
 
 
@@ -205,8 +219,8 @@ def _listing(
     every: bool,
     **arguments: Any,
 ) -> Reply:
-    """A listing in pages or, for a lookup, in one screen."""
-    found = pages(db, source, cpu, partial(listing, **arguments))
+    """The reply of a listing command: every page, or one screen if `_is_lookup` says so."""
+    answer = pages(db, source, cpu, partial(listing, **arguments))
     if _is_lookup(arguments["term"], cpu, every):
-        return Reply(joined(found), partial(tables.one_screen, draw=table))
-    return Reply(found, table)
+        return Reply(joined(answer), partial(tables.one_screen, draw=table))
+    return Reply(answer, table)

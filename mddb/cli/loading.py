@@ -1,4 +1,4 @@
-"""``ingest`` and ``drop``."""
+"""The ``ingest`` and ``drop`` commands, and their progress bar."""
 
 import logging
 import signal
@@ -25,7 +25,9 @@ _BAR_WIDTH = 30
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
 @click.option(
-    "--name", metavar="NAME", help="What to call the source; @TAG alone is a suffix for each."
+    "--name",
+    metavar="NAME",
+    help="The source's name. @TAG alone appends @TAG to each source's default name.",
 )
 @click.option("--rev", metavar="REV", help="Read this git revision into the snapshot NAME@REV.")
 @click.option(
@@ -35,7 +37,7 @@ _BAR_WIDTH = 30
     multiple=True,
     help="Read only this back end of a tree or URL, such as riscv. May be repeated.",
 )
-@click.option("--update", is_flag=True, help="Fetch a URL again, although it is in the cache.")
+@click.option("--update", is_flag=True, help="Fetch a URL again, even if it is cached.")
 @click.option(
     "-I",
     "include_dirs",
@@ -81,7 +83,7 @@ def ingest(db: Database, /, paths: tuple[str, ...], verbose: bool, **options: An
             say(line)
         bar.advance(total)
 
-    with _tidy_on_termination(), bar.shown(at_once="-" not in paths):
+    with _clean_exit_on_sigterm(), bar.shown(at_once="-" not in paths):
         results = db.ingest(*paths, progress=report, **options)
     if len(results) != 1:
         say(_totals(results))
@@ -103,8 +105,8 @@ def drop(db: Database, source: str) -> None:
 
 
 @contextmanager
-def reading_again() -> Iterator[Progress]:
-    """Show how far a question has got with its stale sources, if that takes long."""
+def reloading_progress() -> Iterator[Progress]:
+    """A context that shows progress while a question reloads stale sources, if that is slow."""
     bar = _ProgressBar()
 
     class Notices(logging.Handler):
@@ -159,7 +161,7 @@ def _totals(results: list[Ingested]) -> str:
 
 
 @contextmanager
-def _tidy_on_termination() -> Iterator[None]:
+def _clean_exit_on_sigterm() -> Iterator[None]:
     """Unwind on SIGTERM as on Ctrl-C, so that temporary files are removed."""
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -169,7 +171,10 @@ def _tidy_on_termination() -> Iterator[None]:
 
 
 class _ProgressBar:
-    """A progress bar under the other lines, on a terminal only. click's cannot share its stream."""
+    """A progress bar below the other output, shown only on a terminal.
+
+    click's own bar is not used, because other lines cannot be printed while it is shown.
+    """
 
     def __init__(self) -> None:
         self._done = 0
@@ -186,7 +191,10 @@ class _ProgressBar:
 
     @contextmanager
     def counting_seconds(self) -> Iterator[None]:
-        """Shows the elapsed seconds. It uses a timer, since a thread would prevent forking."""
+        """Show the elapsed seconds.
+
+        A timer signal is used, since a thread would prevent forking.
+        """
         if sys.platform == "win32" or not (sys.stderr and sys.stderr.isatty()):
             yield
             return
@@ -216,5 +224,5 @@ class _ProgressBar:
 
     def _draw(self, text: str) -> None:
         if sys.stderr.isatty():
-            click.echo(f"{text}\r", nl=False, err=True)  # so that a notice writes over it
+            click.echo(f"{text}\r", nl=False, err=True)  # the next message overwrites the bar
             self._text = text

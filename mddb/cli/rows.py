@@ -1,4 +1,4 @@
-"""What the commands that print rows have in common: their options, and their output."""
+"""The options and the output code shared by the commands that print rows."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -41,7 +41,8 @@ source_option = click.option(
     multiple=True,
     callback=lambda _ctx, _parameter, names: ",".join(names) or None,
     shell_complete=complete_source,
-    help="A name, its last part or a glob. May be repeated. The default is all but snapshots.",
+    help="A source (gcc/riscv), its last part (riscv) or a glob. May be repeated."
+    " The default is every source except snapshots.",
 )
 cpu_option = click.option(
     "--cpu",
@@ -74,7 +75,7 @@ allow_stale_option = click.option(
     is_flag=True,
     expose_value=False,
     callback=_allow_stale,
-    help="Answer from what is stored, although a source's files have changed.",
+    help="Answer from the database as it is, even if a source's files have changed.",
 )
 
 
@@ -84,10 +85,12 @@ def scope_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class Reply(NamedTuple):
-    """What a `RowsCommand` returns: its rows, and how to lay them out for a person.
+    """The result of a `RowsCommand`'s function.
 
-    The rows are one answer, or pages that are printed as they come. ``formats`` adds or replaces
-    formats, and ``status`` is the exit status.
+    ``answer``: the rows, either all at once or as pages that are printed as they are computed.
+    ``table``: the function that lays out rows for ``--format table``.
+    ``formats``: functions for other formats, which add to or replace the standard ones.
+    ``status``: the exit status.
     """
 
     answer: Answer[Any] | Pages[Any]
@@ -100,7 +103,10 @@ class Reply(NamedTuple):
 
 
 class RowsCommand(click.Command):
-    """A command whose function returns a `Reply`. This class adds two options and prints."""
+    """A command that prints the `Reply` of its function.
+
+    It adds the options ``--format`` and, except for ``sources`` and ``rules``, ``--allow-stale``.
+    """
 
     def __init__(self, *args: Any, more_formats: tuple[str, ...] = (), **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -144,13 +150,13 @@ class RowsCommand(click.Command):
 def _say_notes(notes: list[str], for_person: bool) -> None:
     for note in notes:
         kind = note.kind if isinstance(note, Note) else None
-        # A table already shows what its terms matched, so it needs no such note.
+        # Skip notes on what a term matched, since the table shows that.
         if not (for_person and kind == "matched"):
             say(note, "warning" if kind == "warning" else None)
 
 
 def wants_table() -> bool:
-    """Whether the running command prints a table, which may have more rows than a script gets."""
+    """Whether the running command has ``--format table``, which can show extra rows."""
     return bool(click.get_current_context().meta["mddb.format"] == "table")
 
 
@@ -160,7 +166,7 @@ def wants_patch() -> bool:
 
 
 def patch_reply(patch: "Patch", status: int) -> Reply:
-    """The reply of ``--format patch``. Its notes say what was not patched."""
+    """The reply of ``--format patch``. The patch's notes list what could not be fixed."""
 
     def printed(_: object) -> str:
         show_patch(patch.diff)
@@ -169,8 +175,8 @@ def patch_reply(patch: "Patch", status: int) -> Reply:
     return Reply(patch, printed, {"patch": printed}, status)
 
 
-def openable(db: Database) -> Callable[[str, Place | None], str]:
-    """Turns a source's ``where`` into a ``path:line`` that opens from the current folder."""
+def place_formatter(db: Database) -> Callable[[str, Place | None], str]:
+    """A function that formats a place in a source as a ``path:line`` valid in this folder."""
     files = file_locations(db)
 
     def place(source: str, where: Place | None) -> str:

@@ -20,8 +20,8 @@ _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 
-# From GitHub's "SARIF support for code scanning". It rejects a file with more results, or with
-# 1,000 locations in a result, of which it shows 100.
+# Limits from GitHub's "SARIF support for code scanning". GitHub rejects a file with more than
+# 25,000 results. It shows only 100 locations of a result, and rejects more than 1,000.
 MOST_RESULTS = 25_000
 MOST_RELATED = 100
 LONGEST_DESCRIPTION = 1_000
@@ -33,7 +33,7 @@ _END_OF_FILE = 0xFFFF
 
 
 class _Artifact:
-    """A file that a finding names. Its ``uri`` opens from the top of its repository, if any."""
+    """A file that a finding refers to. ``uri`` is relative to its git repository, if it has one."""
 
     def __init__(self, path: str, location: str | None) -> None:
         self._location = Path(location) if location else None
@@ -42,7 +42,10 @@ class _Artifact:
         self.uri = quote(path, errors="surrogateescape")
 
     def line_hash(self, line: int) -> str | None:
-        """The fingerprint that GitHub's action computes for a line. It warns of any other."""
+        """A line's fingerprint, computed as GitHub's action does.
+
+        The action warns of a mismatch.
+        """
         if line > len(self._windows):
             return None
         window, total = self._windows[line - 1], 0
@@ -52,7 +55,7 @@ class _Artifact:
 
     @cached_property
     def _windows(self) -> list["array[int]"]:
-        """The UTF-16 units that are hashed for each line: the next hundred but for blanks."""
+        """For each line, the 100 UTF-16 code units from its start, without spaces and tabs."""
         if self._location is None:
             return []
         try:
@@ -74,18 +77,18 @@ def as_sarif(
     findings: Sequence[FindingRow],
     locations: Mapping[tuple[str, str], str | None],
 ) -> str:
-    """The findings as SARIF. ``locations`` has where each file is, by its source and path."""
+    """The findings as SARIF. ``locations`` maps (source, path) to the file's location on disk."""
 
     @cache
     def artifact(source: str, path: str) -> _Artifact:
         return _Artifact(path, locations.get((source, path)))
 
     driver = {"name": "mddb", "version": __version__, "rules": [_rule(rule) for rule in rules]}
-    gravest = sorted(findings, key=lambda row: SEVERITIES.index(row.severity))[:MOST_RESULTS]
+    most_severe = sorted(findings, key=lambda row: SEVERITIES.index(row.severity))[:MOST_RESULTS]
     run = {
         "tool": {"driver": driver},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(row, partial(artifact, row.source)) for row in gravest],
+        "results": [_result(row, partial(artifact, row.source)) for row in most_severe],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
@@ -103,7 +106,7 @@ def _rule(rule: RuleRow) -> dict[str, object]:
 
 
 def _result(row: FindingRow, artifact: _Artifacts) -> dict[str, object]:
-    """A finding as a SARIF result, which for GitHub must have a location in a file."""
+    """A finding as a SARIF result. GitHub requires every result to have a location in a file."""
     placed = [(other.name, other.where) for other in row.related if other.where]
     related = [
         {"id": number, "message": _message(name), **_location(where, artifact)}
@@ -117,7 +120,7 @@ def _result(row: FindingRow, artifact: _Artifacts) -> dict[str, object]:
     place = row.where or Place(row.source, 1)
     fingerprints = {"subject/v1": f"{row.source} {row.subject}"}
     if line_hash := artifact(place.path).line_hash(max(place.line, 1)):
-        fingerprints["primaryLocationLineHash"] = line_hash  # the only one that GitHub reads
+        fingerprints["primaryLocationLineHash"] = line_hash  # GitHub reads only this fingerprint
     return {
         "ruleId": row.rule,
         "level": row.severity,
@@ -149,7 +152,7 @@ def _fix(fix: Fix, artifact: _Artifacts) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """A SARIF message, in which ``[text](target)`` is kept from being a link (section 3.11.6)."""
+    """A SARIF message. ``[text](target)`` gets a space, or it would be a link (section 3.11.6)."""
     return {"text": text.replace("](", "] (")}
 
 

@@ -1,4 +1,7 @@
-"""Writes text from descriptions so that it cannot drive the terminal."""
+"""Standard input, output and error, with control characters escaped on output.
+
+Text from a machine description is untrusted, and must not send escape codes to the terminal.
+"""
 
 import codecs
 import io
@@ -24,21 +27,28 @@ _OUR_STYLES = re.compile(f"(\x1b\\[(?:0|{'|'.join(map(str, _STYLES.values()))})m
 
 
 def harmless(text: str) -> str:
-    """The text with control characters spelled out. Tabs and newlines stay."""
+    """The text with control characters escaped, as in ``\\x1b``. Tabs and newlines are kept."""
     if text.isprintable():
         return text
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def styled(text: str, style: Style, stream: TextIO | None = None) -> str:
-    """Harmless text in a style, if it is going to a terminal that may have colour."""
+    """The text with a style's ANSI codes, if the stream is a terminal that allows colour.
+
+    The caller must already have passed the text through `harmless`.
+    """
     if not text or not _has_colour(stream or sys.stdout):
         return text
     return "\n".join(f"\x1b[{_STYLES[style]}m{line}\x1b[0m" for line in text.split("\n"))
 
 
 def choose_encodings() -> None:
-    """Files and pipes get UTF-8, whatever the locale. A terminal gets escapes for what it lacks."""
+    """Set the encodings of standard output and error.
+
+    Files and pipes get UTF-8, whatever the locale. A terminal keeps its encoding, and characters
+    outside that encoding are escaped.
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = stream.encoding if stream.isatty() else "utf-8"
@@ -52,7 +62,7 @@ def standard_input() -> io.TextIOWrapper:
 
 
 def arriving_lines() -> Iterator[list[str]]:
-    """The lines of standard input, in the groups in which they arrive."""
+    """The lines of standard input, as one list for each read from the pipe."""
     stream = standard_input()
     text = codecs.getincrementaldecoder(stream.encoding)(stream.errors or "strict")
     decoder, rest = io.IncrementalNewlineDecoder(text, translate=True), ""
@@ -74,9 +84,9 @@ def say(message: str, style: Style | None = None) -> None:
 
 
 def show(text: str, *, styles: bool = False) -> None:
-    """Print on standard output. A reader that has gone, as ``head`` does, ends the run quietly.
+    """Print on standard output. If the pipe is closed, as by ``head``, exit without a message.
 
-    With ``styles``, what `styled` has added is let through.
+    With ``styles``, the ANSI codes that `styled` added are not escaped.
     """
     parts = _OUR_STYLES.split(text) if styles and _has_colour(sys.stdout) else [text]
     parts[::2] = map(harmless, parts[::2])
@@ -84,7 +94,7 @@ def show(text: str, *, styles: bool = False) -> None:
 
 
 def show_patch(diff: bytes) -> None:
-    """Print a patch. `patch` needs each byte of its files; only a terminal gets harmless text."""
+    """Print a patch byte for byte, as `patch` requires. On a terminal, escape control codes."""
     if sys.stdout is not None and sys.stdout.isatty():
         _write(harmless(diff.decode(errors="surrogateescape")))
     else:

@@ -1,6 +1,6 @@
 """The tables, in SQLAlchemy Core. Importing this package defines all of them on ``metadata``.
 
-The first foreign key of every table leads to its owner, and so in the end to one source.
+The first foreign key of each table refers to the row's owner. Following owners leads to a source.
 """
 
 from mddb.schema import derived, instructions, scheduling, sources

@@ -33,10 +33,10 @@ def by(*columns: str) -> Index:
 
 
 def entity(name: str, *items: SchemaItem) -> Table:
-    """A table that others refer to. Its ids follow the order of the description."""
+    """A table with an ``id`` for other tables to refer to. Ids follow the description's order."""
     return Table(name, metadata, Column("id", Integer, primary_key=True), *items)
 
 
 def detail(name: str, *items: SchemaItem) -> Table:
-    """A table whose rows are stored in the order of their key, which starts with their owner."""
+    """A WITHOUT ROWID table, stored in key order. The key starts with the id of the row's owner."""
     return Table(name, metadata, *items, sqlite_with_rowid=False)

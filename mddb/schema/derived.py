@@ -1,16 +1,17 @@
-"""The tables that are derived at ingest: above all, each instruction's class on each model."""
+"""The tables that are computed at ingest, chiefly each instruction's class on each model."""
 
 from sqlalchemy import Boolean, Column, Float
 
 from mddb.schema.columns import by, detail, entity, flag, integer, ref, text
 
-# Alternatives with one signature have the same outcomes on every model.
+# A signature is a group of alternatives that get the same classes on every model.
 signature = entity("signature", ref("source"), by("source_id"))
 
-# What a signature gets on a model, read by rank until a condition holds; the last has none. A row
-# with no class, timing or schedule, or no row, means that the description is silent. For a machine
-# model class_id is the first write as listed; where a model has itineraries too, class_id and
-# timing_id are theirs.
+# The classes that a signature can get on a model. Rows are tested in order of rank, and the first
+# whose condition holds applies. The last row has no condition.
+# If there is no row, or a row has no class, timing or schedule, the description gives no timing.
+# For a machine model, class_id is the first write as listed. If the model also has itineraries,
+# class_id and timing_id refer to the itinerary class and its entry.
 outcome = detail(
     "outcome",
     ref("signature", key=True),
@@ -24,9 +25,11 @@ outcome = detail(
     by("class_id", "model_id"),
 )
 
-# The classes that a model has. timing_id holds the numbers of a reservation, an itinerary class or
-# a plain write. signature_id resolves a write or read as if an instruction listed it alone.
-# Of the instructions whose SchedRW lists the class, an InstRW replaces it for `overridden`.
+# The classes that a model has.
+# timing_id: the timing of a reservation, an itinerary class or a plain write.
+# signature_id: the signature that an instruction would have if it listed only this write or read.
+# instructions: the number of instructions whose SchedRW lists the class.
+# overridden: the number of those instructions for which an InstRW replaces the class.
 class_model = detail(
     "class_model",
     ref("class", key=True),
@@ -38,12 +41,13 @@ class_model = detail(
     by("model_id"),
 )
 
-# The attribute values that a reservation's condition asks for.
+# The attribute values that a reservation's condition tests for.
 class_attribute = detail(
     "class_attribute", ref("class", key=True), text("attribute", key=True), text("value", key=True)
 )
 
-# A list of writes and reads with every alias, sequence and variant resolved on one model.
+# A schedule is a list of writes and reads with all aliases, sequences and variants resolved on one
+# model.
 schedule = entity(
     "schedule",
     ref("model"),
@@ -55,8 +59,10 @@ schedule = entity(
     by("model_id"),
 )
 
-# A schedule's writes, by def index in position. A write's latency is the sum over its steps;
-# class_id is the write as listed, and the timing's class is the leaf that it resolved to.
+# A schedule's writes. A WriteSequence has several steps, and its latency is their sum.
+# position: the index of the def.
+# class_id: the write as listed.
+# timing_id: the timing of the plain write that the step resolves to.
 schedule_write = detail(
     "schedule_write",
     ref("schedule", key=True),
@@ -66,7 +72,7 @@ schedule_write = detail(
     ref("timing", null=True),
 )
 
-# A schedule's reads, by use index in position.
+# A schedule's reads. position is the index of the use.
 schedule_read = detail(
     "schedule_read",
     ref("schedule", key=True),
@@ -75,7 +81,7 @@ schedule_read = detail(
     ref("forwarding", null=True),
 )
 
-# The parsed form of each different instruction.condition.
+# The parse tree of each distinct value of instruction.condition.
 condition_tree = detail(
     "condition_tree", ref("source", key=True), text("text", key=True), ref("expression", "tree")
 )
@@ -83,8 +89,8 @@ condition_tree = detail(
 # A class's name without its prefix, in lower case.
 short_name = detail("short_name", ref("class", key=True), text("name"), by("name"))
 
-# Whatever a loose term could match in a source, so that a lookup can pass over the other sources.
-# of_class marks a key that only the scheduling layer gives.
+# The names and words that an inexact query term can match in a source. A lookup uses them to skip
+# sources that cannot match. of_class marks a key that comes only from the scheduling layer.
 search_key = detail(
     "search_key",
     ref("source", key=True),

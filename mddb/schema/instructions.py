@@ -26,7 +26,8 @@ instruction = entity(
     integer("size", null=True),
     # Hexadecimal text, since bit 63 does not fit SQLite's integers.
     text("tsflags", null=True),
-    # How many rows instruction_flag and implicit_register hold; null is unknown.
+    # The numbers of this instruction's rows in instruction_flag and implicit_register, or null if
+    # unknown.
     integer("flags", null=True),
     integer("implicit_uses", null=True),
     integer("implicit_defs", null=True),
@@ -84,8 +85,9 @@ operand_flag = detail(
     text("flag", key=True),
 )
 
-# signature_id is derived, here and in role_use. So is alike_id: the first of the GCC alternatives
-# that agree with this one on all that reservations test, or null if this one is the first.
+# signature_id and alike_id are computed at ingest, as is role_use.signature_id.
+# GCC alternatives are *alike* if they agree on everything that reservations test. alike_id is the
+# first alternative of such a group, and is null in that first alternative.
 alternative = entity(
     "alternative",
     ref("instruction"),
@@ -106,7 +108,7 @@ mnemonic = detail(
     by("name"),
 )
 
-# Another mnemonic of an instruction. A null asm means the instruction's own, with this mnemonic.
+# Another mnemonic of an instruction. A null asm means that only the mnemonic differs.
 mnemonic_alias = detail(
     "mnemonic_alias",
     ref("alternative", key=True),
@@ -115,7 +117,7 @@ mnemonic_alias = detail(
     by("name"),
 )
 
-# What every InstAlias with that mnemonic puts in a slot.
+# An operand that all the InstAliases with this mnemonic set to the same register or value.
 fixed_operand = detail(
     "fixed_operand",
     ref("alternative", key=True),
@@ -133,7 +135,7 @@ attribute_setting = detail(
     *place(),
 )
 
-# kinds, here and below, is a mask of mddb.description.operand_kinds.
+# The column kinds, here and in role_operand, is a bit mask from mddb.description.operand_kinds.
 operand_choice = detail(
     "operand_choice",
     ref("alternative", key=True),
@@ -233,7 +235,7 @@ feature_implication = detail(
     "feature_implication", ref("feature", key=True), ref("feature", "implied", key=True)
 )
 
-# cpu is a name, since GCC's rows of the table cpu are derived.
+# The column cpu holds a name and not an id, since GCC's rows in the table cpu are computed later.
 feature_set = entity("feature_set", ref("source"), text("cpu"), *place(), by("source_id"))
 
 feature_set_member = detail(
@@ -291,7 +293,8 @@ vector_pseudo = detail(
 )
 
 
-# What an alternative can print. A null mnemonic means that C code hides some of it.
+# The assembly that an alternative can print. A null mnemonic means that C code prints something
+# that mddb could not work out.
 template = detail(
     "template",
     ref("alternative", key=True),
@@ -314,7 +317,7 @@ register_name = detail(
     integer("count"),
 )
 
-# The registers that a constraint allows, as a hexadecimal mask: it can be wider than an integer.
+# The registers that a constraint allows. The mask is hexadecimal text, since it can exceed 64 bits.
 constraint_registers = detail(
     "constraint_registers", ref("source", key=True), text("constraints", key=True), text("mask")
 )

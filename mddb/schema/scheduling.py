@@ -1,4 +1,4 @@
-"""CPUs, units, scheduling classes, their numbers, and forwarding."""
+"""CPUs, units, scheduling classes, their timings, and forwarding rules."""
 
 from mddb.schema.columns import by, detail, entity, flag, integer, place, ref, text
 
@@ -24,7 +24,11 @@ model = entity(
 
 unsupported_feature = detail("unsupported_feature", ref("model", key=True), text("name", key=True))
 
-# A CPU name. kind is processor (LLVM), tune (-mtune), value (of the attribute) or port (one model).
+# A CPU name. kind is one of:
+# processor: an LLVM processor.
+# tune: a GCC -mtune name.
+# value: a value of the attribute that selects a GCC model.
+# port: the name of a GCC port that has only one model.
 cpu = entity(
     "cpu",
     ref("source"),
@@ -50,7 +54,7 @@ tune_name = entity(
     by("source_id"),
 )
 
-# cpu is a name in the table cpu, or * for all of a port's.
+# The column cpu holds a name from the table cpu, or * for all of the port's CPUs.
 issue_rate = detail(
     "issue_rate", ref("source", key=True), text("cpu", key=True), integer("rate"), *place()
 )
@@ -78,7 +82,7 @@ unit_model = detail("unit_model", ref("unit", key=True), ref("model", key=True))
 
 unit_rule = entity("unit_rule", ref("source"), text("kind"), *place(), by("source_id"))
 
-# Pattern 0 is the rule's first list, the units that it constrains.
+# Pattern 0 is the first list of an exclusion, presence or absence set: the units it constrains.
 unit_rule_member = detail(
     "unit_rule_member",
     ref("unit_rule", key=True),
@@ -124,7 +128,7 @@ alias = entity(
     "alias", ref("class"), ref("class", "target"), ref("model", null=True), *place(), by("class_id")
 )
 
-# The four counts say how many rows of each kind the timing has; null is unknown.
+# The columns alternatives, stages, operand_cycles and bypasses are counts; null means unknown.
 timing = entity(
     "timing",
     ref("source"),

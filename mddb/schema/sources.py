@@ -13,19 +13,25 @@ source = entity(
     text("kind"),
     flag("partial"),
     text("root", null=True),
-    # What to read again when the source is stale; null for standard input and git revisions.
+    # The path to reload when the source is stale; null for standard input and git revisions.
     text("origin", null=True),
     text("tblgen", null=True),
     text("mddb_version"),
     integer("derived_version"),
-    # The format that the source was read into. Tables of later formats hold nothing of it.
+    # The version of the stored format at ingest. Tables added later have no rows for the source.
     Column("format", Integer, nullable=False, server_default="1"),
     Index(None, "name", unique=True),
 )
 
-# kind is include (a -I folder), automata (an automata_option), warning, skipped (a line),
-# absent (a file that was looked for), missing_tune_table, ignored_producer, undefined_guard,
-# digest (of the instruction layer, then of the classes) or grouped_by (what alike_id goes by).
+# Lists of strings about a source. kind is one of:
+# include: a -I folder.
+# automata: an automata_option.
+# warning: a warning from the reader.
+# skipped: a line of an excerpt that was not understood.
+# absent: a file that was looked for and not found.
+# missing_tune_table, ignored_producer, undefined_guard: see `description.source.Description`.
+# digest: a hash of the instruction layer, then a hash of the classes.
+# grouped_by: a hash of the inputs from which alternative.alike_id was computed.
 source_detail = detail(
     "source_detail",
     ref("source", key=True),
@@ -34,7 +40,7 @@ source_detail = detail(
     text("value"),
 )
 
-# A file that an excerpt only names has no location.
+# location is null for a file that an excerpt mentions but that was never opened.
 file = entity(
     "file",
     ref("source"),
@@ -43,21 +49,24 @@ file = entity(
     integer("size", null=True),
     integer("mtime_ns", null=True),
     text("sha256", null=True),
-    # While the file has this stamp it need not be hashed.
+    # The file's times and inode. While they are unchanged, the file need not be hashed again.
     text("stamp", null=True),
     by("source_id"),
 )
 
 
 class Layer(IntEnum):
-    """What an expression belongs to. It refers only to its own layer and to lower ones."""
+    """The layer of a source that owns an expression.
+
+    An expression refers only to expressions in the same layer or a lower one.
+    """
 
     INSTRUCTIONS = 0
     SCHEDULING = 1
     DERIVED = 2
 
 
-# Equal expressions that were read together share one row. An argument's id is below its user's.
+# Equal expressions that were read together share a row. An argument has a lower id than its parent.
 expression = entity(
     "expression",
     ref("source"),
@@ -65,7 +74,7 @@ expression = entity(
     text("name", null=True),
     text("value", null=True),
     text("mode", null=True),
-    # The parsed form of a value that is C or C++.
+    # The parse tree of the value, if the value is C or C++.
     ref("expression", "tree", null=True),
     Column("layer", Integer, nullable=False, server_default="0"),
     by("source_id"),

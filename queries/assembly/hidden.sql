@@ -1,4 +1,4 @@
--- In which insns does C code hide some of what is printed?
+-- Which insns have C code whose output mddb could not fully work out?
 -- Parameters: source (id).
 -- Columns: name, where. Copies made by iterators count once.
 SELECT min(i.name), f.path || ':' || i.line AS "where"

@@ -1,4 +1,4 @@
--- What can each operand be in an alternative?
+-- Which modes, predicates and constraints do the operands of an alternative have?
 -- Parameters: id (of the alternative).
 -- Columns: number, kind, mode, predicate, constraints, kinds, same_as.
 SELECT o.number, o.kind, o.type, o.predicate, c.constraints, c.kinds, c.same_as

@@ -1,4 +1,4 @@
--- What does a read advance say, in a form that can be compared?
+-- What are the fields of a read advance? The result is for comparing two definitions.
 -- Parameters: id (of the forwarding).
 -- Columns: cycles, unsupported, valid writes.
 SELECT f.cycles, f.unsupported,

@@ -1,4 +1,4 @@
--- Which alternatives of a GCC source set `type` to a constant, and where can they have memory?
+-- Which alternatives of a GCC source set `type` to a constant, and can their operands be memory?
 -- Parameters: source (id), memory (the mask of that kind).
 -- Columns: name, where (of the insn), where (of the setting), alternative, type, then whether an
 --   output must be memory, an output may be, an input must be, and an input may be.
@@ -18,6 +18,6 @@ JOIN file AS sf ON sf.id = s.file_id
 WHERE i.source_id = :source
   AND EXISTS (SELECT 1 FROM alternative WHERE instruction_id = i.id AND number > 0)
 GROUP BY a.id
--- Without an output, as in a bare unspec, an input may well be written.
+-- Skip insns with no output, such as a bare unspec, since they may write to an input.
 HAVING max(o.role IN ('def', 'def-use'))
 ORDER BY a.id

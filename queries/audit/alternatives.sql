@@ -1,4 +1,5 @@
--- Which alternatives does a GCC source have, and what do they set that bears on their reservation?
+-- Which alternatives does a GCC source have, and how do they set the attributes that matter to
+-- reservations?
 -- Parameters: source (id); tested and enabling (JSON ids of attributes).
 -- Columns: id, signature_id, settings of the tested attributes, instruction_id, name, where,
 --   condition, settings of the enabling attributes, requirement_id, whether it prints assembly.

@@ -1,4 +1,4 @@
--- Which timings or which advance does a write or read come to on a model, case by case?
+-- Which timings or which advance does a write or read resolve to on a model, under each condition?
 -- Parameters: id (of the class), model (id).
 -- Columns: rank, condition_id, timing_id, forwarding_id.
 SELECT o.rank, o.condition_id, w.timing_id, r.forwarding_id

@@ -1,4 +1,4 @@
--- What do some signatures get on a machine model when no variant's condition holds?
+-- Which schedules do these signatures get on a machine model when no variant's condition holds?
 -- Parameters: signatures (JSON ids), model (id).
 -- Columns: signature_id, schedule_id, latency, its greatest read advance, override_id.
 SELECT o.signature_id, d.id, d.latency,

@@ -1,7 +1,7 @@
--- Where does an LLVM model have no numbers for a signature, in all of its cases or in some?
+-- Which signatures have no timing on an LLVM model, either always or under some condition?
 -- Parameters: source (id).
--- Columns: signature_id, model_id, name and kind of the class (null if there is none), whether
---   only in some.
+-- Columns: signature_id, model_id, name and kind of the class (null if there is none), whether the
+--   signature has a schedule under some other condition.
 SELECT s.id, m.id, max(c.name), c.kind, EXISTS (
     SELECT 1 FROM outcome WHERE signature_id = s.id AND model_id = m.id AND schedule_id IS NOT NULL
 )

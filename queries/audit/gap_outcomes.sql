@@ -1,4 +1,5 @@
--- Where can no reservation match, and which reservations are tried there first?
+-- Which signatures can fail to match any reservation on a model, and which reservations are tried
+-- before that happens?
 -- Parameters: source (id).
 -- Columns: signature_id, model_id, class ids (JSON).
 SELECT gap.signature_id, gap.model_id, (

@@ -1,6 +1,7 @@
--- Where do a source's itinerary entries name a bypass, and what can that operand do?
+-- Which operands of a source's itinerary entries name a bypass, and can each be a def or a use?
 -- Parameters: source (id).
--- Columns: model_id, bypass, class, where, writes, reads (each false if no instruction's does).
+-- Columns: model_id, bypass, class, where, whether the operand is a def in some instruction of the
+--   class, whether it is a use in some instruction.
 WITH shapes AS MATERIALIZED (
     SELECT itinerary_id, max(defs) AS most_defs, min(defs) AS least_defs,
            min(operands) AS least_operands, max(implicit_defs) AS implicit_defs

@@ -1,5 +1,5 @@
--- Which reservations hold a unit for many cycles on end? The longest come first.
--- Parameters: source (id), cycles (the least).
+-- Which reservations hold a unit for many consecutive cycles? The longest come first.
+-- Parameters: source (id), cycles (the minimum).
 -- Columns: class_id, unit, cycles.
 SELECT t.class_id, u.name, max(uu.cycles)
 FROM timing AS t

@@ -1,6 +1,6 @@
 -- Which writes have lists of resources and cycles that tblgen would refuse?
 -- Parameters: source (id).
--- Columns: name, model_id, model, where, used (whether an instruction comes to it).
+-- Columns: name, model_id, model, where, used (whether any instruction resolves to it).
 WITH used AS (
     SELECT w.timing_id
     FROM signature AS s

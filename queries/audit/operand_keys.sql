@@ -1,6 +1,6 @@
 -- Which instructions of an LLVM source have the same operands?
 -- Parameters: source (id).
--- Columns: instruction_id, then two texts that are equal for such instructions.
+-- Columns: instruction_id, then two keys that are equal for instructions with the same operands.
 SELECT i.id,
        (SELECT group_concat(printf('%d %s %s %s %s %s %s %s', number, name, role, type, kind,
                                    register, reg_class, tied_to))

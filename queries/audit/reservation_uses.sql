@@ -1,4 +1,4 @@
--- What do a source's reservations hold of these units? Equal regexps are listed once.
+-- In which cycles do a source's reservations hold these units? Equal regexps are listed once.
 -- Parameters: source (id), units (JSON list of names).
 -- Columns: timing_id, alternatives (a count), alternative, unit, cycle, cycles.
 SELECT t.id, t.alternatives, uu.alternative, u.name, uu.cycle, uu.cycles

@@ -1,4 +1,4 @@
--- Which advance does each read of these schedules come to?
+-- Which advance does each read of these schedules resolve to?
 -- Parameters: ids (JSON list of schedule ids).
 -- Columns: schedule_id, class_id (as listed), cycles; in the order of the uses.
 SELECT r.schedule_id, r.class_id, coalesce(f.cycles, 0)

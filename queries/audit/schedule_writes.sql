@@ -1,4 +1,4 @@
--- Which latency does each write of these schedules come to?
+-- What is the latency of each write of these schedules?
 -- Parameters: ids (JSON list of schedule ids).
 -- Columns: schedule_id, class_id (as listed), latency; in the order of the defs.
 SELECT w.schedule_id, w.class_id, sum(t.latency)

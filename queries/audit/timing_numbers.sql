@@ -1,4 +1,5 @@
--- What does a WriteRes or an itinerary entry say, in a form that can be compared?
+-- What are the fields of a WriteRes or itinerary entry? The result is for comparing two
+-- definitions.
 -- Parameters: id (of the timing).
 -- Columns: latency, uops, flags, resources, stages, operand cycles.
 SELECT t.latency, t.uops, t.unsupported || t.begin_group || t.end_group,

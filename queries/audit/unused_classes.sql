@@ -1,4 +1,4 @@
--- Which writes, reads and itinerary classes can no instruction come to, on any model?
+-- Which writes, reads and itinerary classes does no instruction use, on any model?
 -- Parameters: source (id).
 -- Columns: name, kind, form, path, line, model_id, whether another unused class lists it.
 WITH RECURSIVE

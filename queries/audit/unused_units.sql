@@ -1,4 +1,4 @@
--- Which units does nothing take, whether directly, through a group, or as another's Super?
+-- Which units are never used, either directly, through a group, or as another unit's Super?
 -- Parameters: source (id).
 -- Columns: name, path, line.
 WITH RECURSIVE

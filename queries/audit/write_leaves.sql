@@ -1,4 +1,5 @@
--- In which leaves can a write end on a model, after aliases, variants and sequences?
+-- Which plain writes can a write end in on a model, after aliases, variants and sequences are
+-- resolved?
 -- Parameters: id (of the write), model (id).
 -- Columns: class_id, name.
 SELECT DISTINCT c.id, c.name

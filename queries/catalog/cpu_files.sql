@@ -1,4 +1,5 @@
--- Which files declare the CPUs of each source? A main file counts, since it can gain the first.
+-- Which files declare the CPUs of each source? The main file is always included, since an edit
+-- could add the source's first CPU to it.
 -- Parameters: none.
 -- Columns: source_id, location, stamp.
 SELECT source_id, location, stamp

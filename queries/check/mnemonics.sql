@@ -1,5 +1,5 @@
--- By which mnemonics can each alternative of a source be written? For GCC, in the first dialect,
--- and without templates of several instructions. LLVM's generic opcodes are left out.
+-- Which mnemonics does each alternative of a source have? For GCC, only the first dialect counts,
+-- and templates that print several instructions are left out. So are LLVM's generic opcodes.
 -- Parameters: source (id).
 -- Columns: mnemonic, instruction_id, name, alternative (its number), alternative_id, signature_id.
 WITH own AS (

@@ -1,4 +1,4 @@
--- Which classes does a model have? With no model: those of the source that no model has.
+-- Which classes does a model have? If model is null, which classes of the source are in no model?
 -- Parameters: source (id), model (id or null).
 -- Columns: class_id.
 SELECT class_id FROM class_model WHERE model_id = :model

@@ -1,4 +1,5 @@
--- What can each signature of a source get on a model, whichever line chose it?
+-- Which outcomes does each signature of a source have on a model? The InstRW or ItinRW that chose
+-- an outcome is ignored.
 -- Parameters: source (id), model (id).
 -- Columns: signature_id, condition_id, class_id, timing_id, schedule_id.
 SELECT o.signature_id, o.condition_id, o.class_id, o.timing_id, o.schedule_id

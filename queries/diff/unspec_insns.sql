@@ -1,4 +1,4 @@
--- Which insns of a GCC port does RTL not describe? Mostly, only an intrinsic yields them.
+-- Which insns of a GCC port have an unspec in their pattern? Most come only from intrinsics.
 -- Parameters: source (id).
 -- Columns: instruction_id.
 SELECT i.id

@@ -1,6 +1,7 @@
--- Which patterns of a source have this kind, operator and type, and bear or select one of these
--- names? An operator is also found through the fragments that use it. An operator that has a type
--- of its own must have the one asked for; otherwise the type may stand anywhere in the pattern.
+-- Which patterns of a source have this kind, operator and type? With names, a pattern must have one
+-- of them, or select an instruction that does.
+-- An operator also matches inside the fragments that a pattern uses. If the operator has its own
+-- type, that type must match. Otherwise the type may be anywhere in the pattern.
 -- Parameters: source (id); kind, op, type, names (JSON list), each null for any.
 -- Columns: kind, name, name_inferred, pattern, result, condition, instructions (JSON),
 --   operands (JSON), where.

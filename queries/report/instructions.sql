@@ -1,4 +1,4 @@
--- Which alternatives does a source have, and with which mnemonics? Generic opcodes come last.
+-- Which alternatives does a source have, and what are their mnemonics? Generic opcodes come last.
 -- Parameters: source (id).
 -- Columns: instruction_id, name, alternative_id, mnemonics (joined by blanks).
 SELECT i.id, i.name, a.id,

@@ -1,4 +1,4 @@
--- Which alternatives does a source have, and what do they set? The list is JSON.
+-- Which alternatives does a source have, and which attributes do they set? The settings are JSON.
 -- Parameters: source
 -- Columns: id, number, settings (attribute_id, value_id)
 SELECT

@@ -1,4 +1,4 @@
--- What do some alternatives set, and what can their operands be? The lists are JSON.
+-- Which attributes do these alternatives set, and what can their operands be? The lists are JSON.
 -- Parameters: ids (of alternatives)
 -- Columns: id, number, settings (attribute_id, value_id), operands (number, predicate, mode),
 --   choices (operand, kinds, same_as)

@@ -1,4 +1,4 @@
--- Which alternatives of a source are the first of a group of alike ones?
+-- Which alternatives of a source are the first in their group (see alternative.alike_id)?
 -- Parameters: source
 -- Columns: id
 SELECT id

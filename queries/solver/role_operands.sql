@@ -1,4 +1,4 @@
--- To which kinds does each use of a role narrow its operands? The list is JSON.
+-- Which kinds of operand must an alternative have to act in each of its roles? The list is JSON.
 -- Parameters: source
 -- Columns: id, alternative_id, operands (operand, kinds, code)
 SELECT

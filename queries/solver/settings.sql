@@ -1,5 +1,5 @@
--- Which values does any instruction of a source give each attribute? A source's ids are
--- consecutive, and every instruction has an alternative.
+-- Which values do a source's instructions give each attribute? The query relies on a source's ids
+-- being consecutive, and on every instruction having an alternative.
 -- Parameters: source
 -- Columns: attribute_id, value_id
 WITH own AS (SELECT min(id) AS first, max(id) AS last FROM instruction WHERE source_id = :source)

@@ -1,4 +1,4 @@
--- Which -mtune names give an attribute which value?
+-- Which value does each -mtune name give this attribute?
 -- Parameters: source, attribute
 -- Columns: name, value, file_id, line
 SELECT name, value, file_id, line

@@ -1,4 +1,4 @@
--- Which eq_attr tests of a source name an attribute that it does not have?
+-- Which eq_attr tests of a source name an attribute that the source does not declare?
 -- Parameters: source
 -- Columns: name, value
 SELECT name, value

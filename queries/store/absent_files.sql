@@ -1,4 +1,4 @@
--- Which files were looked for in vain when a source was read?
+-- Which files were looked for but not found when a source was read?
 -- Parameters: source (id).
 -- Columns: path, location.
 SELECT d.value, s.root || '/' || d.value

@@ -1,4 +1,4 @@
--- Which values of `type` do a source's reservations ask for?
+-- Which values of `type` do a source's reservations test for?
 -- Parameters: source (id).
 -- Columns: value.
 SELECT DISTINCT a.value

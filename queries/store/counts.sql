@@ -1,4 +1,5 @@
--- How much does a source hold? An excerpt's entry that shows no class counts as one.
+-- How many entities of each kind does a source have? In an excerpt, an itinerary entry with no
+-- class name counts as a class.
 -- Parameters: source (id).
 -- Columns: cpus, classes, forwardings, instructions, patterns.
 SELECT

@@ -1,4 +1,4 @@
--- Which files was a source read from, and what did they hold then?
+-- Which files was a source read from, and what were their sizes and hashes then?
 -- Parameters: source (id).
 -- Columns: path, location, size, sha256, stamp.
 SELECT path, location, size, sha256, stamp

@@ -1,4 +1,4 @@
--- Give each alternative of a source the signature of the first one that is alike.
+-- Copy to each alternative of a source the signature of the alternative that its alike_id names.
 -- Parameters: source (id).
 -- Columns: none.
 UPDATE alternative AS a

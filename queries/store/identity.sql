@@ -1,4 +1,4 @@
--- Which program does this file belong to, and does it hold anything?
+-- What is the database's SQLite application id, and is the database empty?
 -- Parameters: none.
 -- Columns: application_id, blank.
 SELECT application_id, NOT EXISTS (SELECT 1 FROM main.sqlite_master) AS blank

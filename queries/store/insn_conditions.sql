@@ -1,4 +1,4 @@
--- Which different C conditions of a source's insns have no tree yet?
+-- Which distinct C conditions of a source's insns have not been parsed yet?
 -- Parameters: source
 -- Columns: condition
 SELECT condition FROM instruction WHERE source_id = :source AND condition <> ''

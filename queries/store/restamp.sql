@@ -1,4 +1,4 @@
--- Note that a file with this stamp still holds what was read from it.
+-- Store a new stamp (times and inode) for a file whose content is unchanged.
 -- Parameters: source (id), location, sha256, stamp.
 -- Columns: none.
 UPDATE file SET stamp = :stamp

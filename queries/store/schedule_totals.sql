@@ -1,4 +1,4 @@
--- Give a schedule new totals.
+-- Update a schedule's latency, uops, throughput and group flags.
 -- Parameters: id, latency, uops, throughput, begin_group, end_group.
 -- Columns: none.
 UPDATE schedule

@@ -1,5 +1,5 @@
--- Which expressions of a source hold C or C++ that has no tree yet? The labelled `ior` of an LLVM
--- predicate holds some too.
+-- Which expressions of a source hold C or C++ that has not been parsed yet? This includes a named
+-- `ior`, which is an LLVM predicate that keeps its C++ text.
 -- Parameters: source (id), unknown (the text of a value that a partial source does not show).
 -- Columns: id, text, layer.
 SELECT id, coalesce(value, ''), layer

@@ -1,4 +1,5 @@
--- What did the reader of a source warn of? An excerpt's first line is a tally of what was read.
+-- Which warnings did the reader of a source give? For an excerpt, the first row is not a warning
+-- but a count of the lines understood.
 -- Parameters: source (id).
 -- Columns: value, is_tally.
 SELECT d.value, s.kind = 'excerpt' AND d.position = 0 AS is_tally

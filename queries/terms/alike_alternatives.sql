@@ -1,7 +1,8 @@
--- Which alternatives of a source are sure to be alike in an attribute, their mode and their classes?
--- One whose value or mode is no constant is alike to no other, and has null for it.
+-- Which groups of a source's alternatives have the same value of an attribute, the same mode and
+-- the same classes? An alternative whose value or mode is not constant is in a group by itself, and
+-- has null in that column.
 -- Parameters: source (id), attribute (its name).
--- Columns: alternative_id, instruction_id, name and alternative (its number) of the first of them;
+-- Columns: alternative_id, instruction_id, name and alternative (its number) of the group's first;
 --          count, value, mode, signature_id, condition (the insn's).
 WITH constant(id, value) AS NOT MATERIALIZED (
     SELECT id, value FROM expression WHERE op = 'const_string' AND value <> '*'

@@ -1,4 +1,4 @@
--- Which values of an attribute does each reservation of a source ask for?
+-- Which values of an attribute does each reservation of a source test for?
 -- Parameters: source (id), attribute (its name).
 -- Columns: id, name, kind, value.
 SELECT c.id, c.name, c.kind, a.value

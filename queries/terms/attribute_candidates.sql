@@ -1,5 +1,5 @@
--- Which alternatives of a source might give an attribute one of these values? Those that set it
--- to another constant cannot, and those that set it to one of these are certain to.
+-- Which alternatives of a source might give an attribute one of these values? Alternatives that set
+-- it to another constant are excluded. `certain` marks those that set it to one of the values.
 -- Parameters: source (id), attribute (its name), values (JSON list, in lower case).
 -- Columns: instruction_id, name, alternative (its number), alternative_id, certain.
 WITH wanted(value) AS MATERIALIZED (SELECT value FROM json_each(:values))

@@ -1,4 +1,4 @@
--- Which values can an attribute of a source have? A numeric one gives a single null.
+-- Which values can an attribute of a source have? A numeric attribute gives a single null.
 -- Parameters: source (id), attribute (its name).
 -- Columns: value.
 SELECT v.value

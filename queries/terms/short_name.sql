@@ -1,4 +1,4 @@
--- Which classes of a source have this name once their prefix is gone?
+-- Which classes of a source have this name without their prefix, as ld is for WriteLD?
 -- Parameters: source (id), name (in lower case).
 -- Columns: id, name, kind.
 SELECT c.id, c.name, c.kind

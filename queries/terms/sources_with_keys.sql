@@ -1,4 +1,4 @@
--- In which sources could a loose term match? They have the term itself, or all of its words.
+-- Which sources could match an inexact term? Their search keys include the term or all its words.
 -- Parameters: term (in lower case), words (JSON list, without repeats).
 -- Columns: source_id.
 SELECT source_id FROM search_key WHERE key = :term

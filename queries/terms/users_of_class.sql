@@ -1,4 +1,4 @@
--- Which alternatives can get this class on a model? With no model: those that list it.
+-- Which alternatives can get this class on a model? If model is null, which ones list the class?
 -- Parameters: id (of the class), model (id or null).
 -- Columns: instruction_id, name, alternative (its number).
 WITH reaching(signature_id) AS (

@@ -1,4 +1,4 @@
--- Which reservations has a GCC model, and which of them are the producer of some bypass?
+-- Which reservations does a GCC model have, and which of them are the producer of some bypass?
 -- Parameters: model (id).
 -- Columns: class_id, name, has_bypass.
 SELECT c.id, c.name, EXISTS (SELECT 1 FROM forwarding_producer AS p WHERE p.class_id = c.id)

@@ -1,4 +1,4 @@
--- Where are a class's numbers on a model? With no model: the last that were declared for it.
+-- Which timing does a class have on a model? If model is null, the last timing declared for it.
 -- Parameters: id (of the class), model (id or null).
 -- Columns: timing_id, signature_id, instructions, overridden.
 SELECT CASE WHEN :model IS NULL THEN (SELECT max(t.id) FROM timing AS t WHERE t.class_id = c.id)

@@ -1,4 +1,4 @@
--- To which classes does a write or read lead in one step on a model? Aliases come first.
+-- Which classes does a write or read refer to directly on a model? Aliases come first.
 -- Parameters: id (of the class), model (id).
 -- Columns: how, class_id, where.
 SELECT 'is an alias of', a.target_id, f.path || ':' || a.line AS "where"

@@ -1,4 +1,4 @@
--- Which timings do the writes of a model's schedules have? One with no write has a null.
+-- Which timings do the writes of a model's schedules have? A schedule with no write gives nulls.
 -- Parameters: model (id).
 -- Columns: id, position, timing_id.
 SELECT s.id, w.position, w.timing_id

@@ -1,4 +1,4 @@
--- What are a schedule's totals, and the leaves of each of its writes?
+-- What are a schedule's totals, and which timings does each of its writes resolve to?
 -- Parameters: id (of the schedule).
 -- Columns: latency, uops, throughput, position (def index), class_id and name (as listed),
 --   timing_id.

@@ -1,4 +1,4 @@
--- Which writes do several InstRWs, ItinRWs or SchedAliases of a model choose?
+-- Which writes does more than one InstRW, ItinRW or SchedAlias of a model substitute for others?
 -- Parameters: source (id), model (id).
 -- Columns: class (id).
 SELECT class_id

@@ -1,4 +1,5 @@
--- Which alternatives can get this reservation on a model? The first of each signature lead.
+-- Which alternatives can get this reservation on a model? The first alternative of each signature
+-- comes before all the others, and larger signatures come first.
 -- Parameters: id (of the class), model (id).
 -- Columns: alternative_id.
 SELECT a.id

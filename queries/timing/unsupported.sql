@@ -1,4 +1,4 @@
--- Where does a model mark this write, or the one that it is an alias of, as Unsupported?
+-- Where does a model mark this write, or the target of its alias, as Unsupported?
 -- Parameters: id (of the class), model (id).
 -- Columns: name, where.
 SELECT c.name, f.path || ':' || t.line AS "where"

@@ -1,4 +1,4 @@
--- Which writes do the read advances of a model name, and how many cycles does each lose?
+-- Which writes do a model's read advances name, and by how many cycles is each latency reduced?
 -- Parameters: model (id).
 -- Columns: write_id, read_id, latency (of the write), cycles, where.
 SELECT p.class_id, c.class_id, t.latency, r.cycles + p.addend, f.path || ':' || r.line AS "where"

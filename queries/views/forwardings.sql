@@ -1,4 +1,5 @@
--- Which pairs have a define_bypass or a read advance? An advance with no producer takes any.
+-- Which pairs have a define_bypass or a read advance? An advance with a null producer applies to
+-- every producer.
 -- Parameters: none.
 -- Columns: source, model (null for GCC), kind, producer, consumer, cycles, guard, where.
 SELECT s.name AS source, m.name AS model, r.kind, p.name AS producer, c.name AS consumer,

@@ -1,4 +1,4 @@
--- Which unit does a reservation or write hold, in which alternative, from when and for how long?
+-- Which units does a reservation or write hold in each alternative, and in which cycles?
 -- Parameters: none.
 -- Columns: source, model (null for GCC), class, alternative, unit, cycle, cycles, where.
 SELECT s.name AS source, m.name AS model, c.name AS class, uu.alternative, u.name AS unit,

@@ -1,4 +1,4 @@
-"""Reads hits in the TableGen source of one file."""
+"""Reads the passages of an excerpt that come from one TableGen file."""
 
 import re
 from collections.abc import Iterable
@@ -27,22 +27,25 @@ from mddb.ingest.llvm.tablegen.source_text import Brackets, Item, LimitError, Td
 from mddb.ingest.llvm.tablegen.written_patterns import class_header
 
 _BASES = ("InstrStage", "InstrItinData")
-# A class of classes can double in size with each level.
+# A limit on expansion, since a class that uses other classes can double in size at each level.
 _MOST_ITEMS = 500
 
 
-class Subclasses:
-    """The classes of one file that only pass their arguments on to InstrStage or InstrItinData."""
+class WrapperClasses:
+    """Expands a file's wrapper classes, which only pass arguments to InstrStage or InstrItinData.
+
+    After ``class S<int n> : InstrStage<n, [ALU]>;``, ``S<2>`` expands to ``InstrStage<2, [ALU]>``.
+    """
 
     def __init__(self) -> None:
         self._declared: dict[str, tuple[dict[str, list[Item]], Brackets]] = {}
 
     def declare(self, statement: WrittenStatement) -> bool:
-        """Remembers the statement if it declares such a class, and returns whether it does."""
+        """Remember the statement if it declares a wrapper class, and return whether it does."""
         if statement.keyword != "class" or not statement.finished:
             return False
         name, _, rest = class_header(statement.items)
-        match self.written_out(rest):
+        match self.expanded(rest):
             case [TdToken(text=":"), Brackets(whole=True) as parent, TdToken(text=";")]:
                 if not name or parent.head not in _BASES or _is_large(parent):
                     return False
@@ -53,36 +56,38 @@ class Subclasses:
         self._declared[name] = {name_of(x[1:2]) or "": x[3:] for x in parts}, parent
         return True
 
-    def written_out(self, items: list[Item]) -> list[Item]:
-        """The items, with each use of a remembered class replaced by its parent."""
-        return list(map(self._written_out, items)) if self._declared else items
+    def expanded(self, items: list[Item]) -> list[Item]:
+        """The items, with each use of a wrapper class replaced by its parent class."""
+        return list(map(self._expanded_item, items)) if self._declared else items
 
-    def _written_out(self, item: Item) -> Item:
+    def _expanded_item(self, item: Item) -> Item:
         if isinstance(item, TdToken):
             return item
-        item = replace(item, items=self.written_out(item.items))
+        item = replace(item, items=self.expanded(item.items))
         if item.head not in self._declared or not item.whole or _is_large(item):
             return item
         defaults, parent = self._declared[item.head]
-        given = Arguments(item, *defaults)
-        values = {name: given[name] or default for name, default in defaults.items()}
+        arguments = Arguments(item, *defaults)
+        values = {name: arguments[name] or default for name, default in defaults.items()}
         if not all(values.values()):
             return item
-        return replace(parent, start=item.start, end=item.end, items=_bound(parent.items, values))
+        return replace(
+            parent, start=item.start, end=item.end, items=_substituted(parent.items, values)
+        )
 
 
 def _is_large(group: Brackets) -> bool:
     return any(count > _MOST_ITEMS for count, _ in enumerate(walk(group.items)))
 
 
-def _bound(items: list[Item], values: dict[str, list[Item]]) -> list[Item]:
-    """The items with each parameter's value in its place."""
+def _substituted(items: list[Item], values: dict[str, list[Item]]) -> list[Item]:
+    """The items, with each parameter replaced by its value."""
     bound: list[Item] = []
     for item in items:
         if isinstance(item, TdToken):
             bound += values.get(item.text, [item])
         else:
-            bound.append(replace(item, items=_bound(item.items, values)))
+            bound.append(replace(item, items=_substituted(item.items, values)))
     return bound
 
 
@@ -90,15 +95,15 @@ _NOTHING_TO_READ = re.compile(r"[\s\]>});,]*+(?://.*)?")
 
 
 def read(passages: Iterable[Passage], keeps_indentation: bool, records: LlvmRecords) -> None:
-    reader, subclasses = StatementReader(keeps_indentation), Subclasses()
+    reader, wrappers = StatementReader(keeps_indentation), WrapperClasses()
     for passage in passages:
         passage.understand_lines(_NOTHING_TO_READ)
         try:
             for statement in reader.read(passage):
-                if subclasses.declare(statement):
+                if wrappers.declare(statement):
                     passage.understand(statement.start, statement.end)
                 else:
-                    items = subclasses.written_out(statement.items)
+                    items = wrappers.expanded(statement.items)
                     _read_statement(statement._replace(items=items), passage, records)
         except LimitError as error:
             raise InputError.at(passage.place_at(error.offset), str(error)) from None
@@ -106,7 +111,7 @@ def read(passages: Iterable[Passage], keeps_indentation: bool, records: LlvmReco
 
 def _read_statement(statement: WrittenStatement, passage: Passage, records: LlvmRecords) -> None:
     read_itineraries(statement, passage, records)
-    definition = _own_definition(statement, passage)
+    definition = _standalone_definition(statement, passage)
     if definition and _read_definition(definition, passage, records):
         passage.understand(statement.start, statement.end)
         return
@@ -115,8 +120,8 @@ def _read_statement(statement: WrittenStatement, passage: Passage, records: Llvm
         passage.understand(statement.start, statement.items[1].end)
 
 
-def _own_definition(statement: WrittenStatement, passage: Passage) -> WrittenDef | None:
-    """A ``def`` that is a record as it stands, and not a part of a multiclass."""
+def _standalone_definition(statement: WrittenStatement, passage: Passage) -> WrittenDef | None:
+    """The statement as a definition, if it is a ``def`` that seems to be outside any multiclass."""
     if statement.keyword != "def" or statement.scope.owner:
         return None
     definition = definition_of(statement, passage.place_at(statement.start))
@@ -127,7 +132,7 @@ def _own_definition(statement: WrittenStatement, passage: Passage) -> WrittenDef
 
 
 def _is_computed(statement: WrittenStatement) -> bool:
-    """Whether a statement builds names from parts, as a multiclass does for each instance."""
+    """Whether a statement uses variables, ``#`` or ``!cast``, as statements in a multiclass do."""
     return uses_variables(statement.items, statement.scope) or any(
         item.text == "#" if isinstance(item, TdToken) else _is_cast(item)
         for item in walk(statement.items)
@@ -140,9 +145,9 @@ def _is_cast(group: Brackets) -> bool:
 
 def _read_definition(definition: WrittenDef, passage: Passage, records: LlvmRecords) -> bool:
     patterns = list(defined_patterns(definition, passage))
-    known = read_scheduling(definition, records) or read_operand_type(definition, records)
-    if not (known or patterns) and read_instruction(definition, records):
-        known = True
+    recorded = read_scheduling(definition, records) or read_operand_type(definition, records)
+    if not (recorded or patterns) and read_instruction(definition, records):
+        recorded = True
         patterns += instruction_patterns(definition, passage)
     records.patterns += patterns
-    return known or bool(patterns)
+    return recorded or bool(patterns)

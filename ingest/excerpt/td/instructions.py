@@ -68,17 +68,22 @@ def read_operand_type(definition: WrittenDef, records: LlvmRecords) -> bool:
         return False
     if definition.name is None:
         return False
-    found = OperandType(definition.name, kind, definition.place, tuple(dict.fromkeys(types or ())))
-    return records.operand_types.setdefault(found.name, found) is found
+    operand_type = OperandType(
+        definition.name, kind, definition.place, tuple(dict.fromkeys(types or ()))
+    )
+    return records.operand_types.setdefault(operand_type.name, operand_type) is operand_type
 
 
 def read_instruction(definition: WrittenDef, records: LlvmRecords) -> bool:
-    """Record the definition if it has ``outs`` or ``ins``, and return whether it was recorded."""
+    """Record the definition if it is an instruction, and return whether it was recorded.
+
+    An instruction has ``outs`` or ``ins``, or derives directly from ``Instruction``.
+    """
     items, scope = definition.statement.items, definition.statement.scope
     lists = _operand_lists(definition)
     if definition.name is None or not (lists or "Instruction" in definition.parents):
         return False
-    if not (scope.outermost or _spells_own_mnemonic(definition.name, definition)):
+    if not (scope.outermost or _name_has_mnemonic(definition.name, definition)):
         return False
     sched = Arguments(definition.parents.get("Sched"), "schedrw")["schedrw"]
     classes = record_names(definition.field("SchedRW") or sched, scope) or ()
@@ -109,14 +114,17 @@ def _operand_lists(definition: WrittenDef) -> dict[str | None, Brackets]:
     return {operator_of(dag): dag for dag in dags if operator_of(dag) in ("outs", "ins")}
 
 
-def _spells_own_mnemonic(name: str, definition: WrittenDef) -> bool:
-    """Whether the name contains its mnemonic, which a ``def`` in a multiclass does not."""
+def _name_has_mnemonic(name: str, definition: WrittenDef) -> bool:
+    """Whether a def's name contains its mnemonic, as ``ADDrr`` contains "add".
+
+    If so, the def is taken to be outside any multiclass, where its name would be only a suffix.
+    """
     found = (_MNEMONIC.match(string_of(part) or "") for part in definition.arguments)
     return any(mnemonic and mnemonic[0].lower() in name.lower() for mnemonic in found)
 
 
 def _register_types(items: list[Item]) -> set[str | None]:
-    """The types of the operands that a pattern sets, which must be registers."""
+    """The types of the operands that a ``set`` pattern writes. These must be register types."""
     return {
         operand[1]
         for dag in dags_in(items)
@@ -128,21 +136,24 @@ def _register_types(items: list[Item]) -> set[str | None]:
 
 
 def _leading_outputs(
-    outs: Brackets, registers: set[str | None], known: Mapping[str, OperandType]
+    outs: Brackets, registers: set[str | None], operand_types: Mapping[str, OperandType]
 ) -> Iterator[Operand]:
-    """The outputs, up to the first that might fill several slots and so shift the numbers.
+    """The output operands, stopping at the first that is not known to be a register.
 
-    No input is read, since the class can put outputs of its own before the inputs.
+    Such an operand might have sub-operands, which would shift the later operand numbers. Inputs are
+    not read, since the parent class can add outputs before them.
     """
     first, *rest = outs.parts()
     for number, part in enumerate([first[1:], *rest]):
         operand = operand_of(part[0]) if len(part) == 1 and isinstance(part[0], TdToken) else None
-        name, written = operand or (None, None)
-        if written is None:
+        name, type_name = operand or (None, None)
+        if type_name is None:
             return
-        if written not in registers and (written not in known or known[written].kind == "operand"):
+        if type_name not in registers and (
+            type_name not in operand_types or operand_types[type_name].kind == "operand"
+        ):
             return
-        yield Operand(number, name, "def", written, register=True)
+        yield Operand(number, name, "def", type_name, register=True)
 
 
 # The classes of llvm/Target/TargetSelectionDAG.td, with their arguments up to the dag.
@@ -155,7 +166,7 @@ _FRAGMENTS = {
 
 
 def defined_patterns(definition: WrittenDef, passage: Passage) -> Iterator[Pattern]:
-    """The ``Pat``, fragment or ``ComplexPattern`` that a definition is."""
+    """The pattern of a definition that is a ``Pat``, a fragment or a ``ComplexPattern``."""
     for parent, call in definition.parents.items():
         if call is None:
             continue
@@ -175,14 +186,17 @@ def instruction_patterns(definition: WrittenDef, passage: Passage) -> Iterator[P
 
 
 def templates(statement: WrittenStatement, passage: Passage) -> Iterator[Pattern]:
-    """The patterns whose records the text does not show, named after the class above them."""
+    """The patterns in a statement that is not a complete record, such as a multiclass's ``def``.
+
+    Each pattern is named after the enclosing class or multiclass.
+    """
     scope = statement.scope
     items = statement.items[2:] if statement.keyword.endswith("class") else statement.items
-    found = list(find_patterns(items, bare_dags=bool(statement.keyword)))
+    patterns = list(find_patterns(items, bare_dags=bool(statement.keyword)))
     if not statement.keyword:
-        found += _loose_patterns(items, scope)
+        patterns += _loose_patterns(items, scope)
     types = written_patterns.type_parameters(scope.variables)
-    for written in sorted(found, key=lambda each: each.start):
+    for written in sorted(patterns, key=lambda each: each.start):
         place = passage.place_at(written.start)
         pattern = written_patterns.describe(
             written, passage.text, "template", scope.owner, place, types
@@ -230,19 +244,22 @@ def _complex(definition: WrittenDef, call: Brackets, passage: Passage) -> Patter
 
 
 def _loose_patterns(items: list[Item], scope: LexicalScope) -> Iterator[WrittenPattern]:
-    """The patterns among dags whose enclosing statement the excerpt does not show."""
+    """The patterns in dags whose enclosing statement is missing from the excerpt."""
     for item in items:
         if not isinstance(item, Brackets):
             continue
-        if item.is_dag and _is_from_a_source(item, scope):
+        if item.is_dag and _is_matched_side(item, scope):
             yield WrittenPattern([item], [], item.start, item.end, cut_before=True, cut_after=True)
         elif item.bracket == "<" and not item.opened:
             last_argument = (item.parts() or [[]])[-1]
             yield from _loose_patterns(item.items[: len(item.items) - len(last_argument)], scope)
 
 
-def _is_from_a_source(dag: Brackets, scope: LexicalScope) -> bool:
-    """Whether the dag is from a pattern's source, whose nodes are in lower case, not its result."""
+def _is_matched_side(dag: Brackets, scope: LexicalScope) -> bool:
+    """Whether a dag is from the matched side of a pattern, and not from its result.
+
+    The matched side has SelectionDAG nodes, which are in lower case. The result has instructions.
+    """
     operators = filter(None, map(operator_of, dags_in([dag])))
     first = next((name for name in operators if not written_patterns.is_value_type(name)), "")
     declared = scope.variables.get(first)

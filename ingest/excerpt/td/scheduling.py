@@ -1,6 +1,7 @@
-"""Reads InstrItinData entries, and definitions that derive directly from the scheduling classes.
+"""Reads an excerpt's InstrItinData entries and scheduling definitions.
 
-The arguments are those of llvm/Target/TargetSchedule.td and TargetItinerary.td.
+A definition is read only if it derives directly from a class of llvm/Target/TargetSchedule.td or
+TargetItinerary.td. The names of template arguments here follow those files.
 """
 
 import re
@@ -67,7 +68,7 @@ _STAGE = ("cycles", "units", "timeinc", "kind")
 
 
 def read_scheduling(definition: WrittenDef, records: LlvmRecords) -> bool:
-    """Record what a definition says about scheduling, and say whether there was anything."""
+    """Record a definition's scheduling information, and return whether any was recorded."""
     for parent, call in definition.parents.items():
         if parent in _READERS:
             return _READERS[parent](_SchedDefReader(definition, parent, call, records))
@@ -75,7 +76,10 @@ def read_scheduling(definition: WrittenDef, records: LlvmRecords) -> bool:
 
 
 class _SchedDefReader:
-    """Records one definition. Each method reads a parent class, and returns whether it could."""
+    """Records one scheduling definition.
+
+    `_READERS` maps each parent class to a method, which returns whether it recorded the definition.
+    """
 
     def __init__(
         self, definition: WrittenDef, parent: str, call: Brackets | None, records: LlvmRecords
@@ -141,7 +145,7 @@ class _SchedDefReader:
         )
 
     def variant(self) -> bool:
-        """Record a variant, with those of its cases that come before any cut."""
+        """Record a variant, with its SchedVars up to the first that is truncated or computed."""
         kind: ClassKind = "write" if "Write" in self._parent else "read"
         listed = brackets_of(Arguments(self._call, "variants")["variants"], "[")
         cases = []
@@ -220,7 +224,10 @@ class _SchedDefReader:
         return True
 
     def _with_instructions(self, override: Override, dag: Brackets) -> Override:
-        """The InstRW with the names or the unmatched regular expressions that its dag lists."""
+        """The InstRW with the instruction names or regexes in its dag.
+
+        Regexes are not matched here.
+        """
         first, *rest = finished_parts(dag) or [[]]
         values = [first[1:], *rest]
         if name_of(first[:1]) == "instregex":
@@ -231,7 +238,11 @@ class _SchedDefReader:
         return override
 
     def _subject(self, kind: ClassKind, *declared: str) -> tuple[str | None, Arguments]:
-        """The class that gets the numbers: the record itself, or else its first argument."""
+        """The name of the write or read that the definition describes, and the arguments.
+
+        A SchedWriteRes or SchedReadAdvance describes itself. A WriteRes or ReadAdvance describes
+        its first argument.
+        """
         if self._parent.startswith("Sched"):
             self._define(SchedClass("", kind, self._place))
             return self._name, Arguments(self._call, *declared)
@@ -263,7 +274,7 @@ class _SchedDefReader:
         return name if name and self._are_records((name,)) else None
 
     def _are_records(self, names: tuple[str, ...]) -> bool:
-        """Whether the names are of records, and not of an unseen multiclass's arguments."""
+        """Whether the names are records, and not parameters of a multiclass outside the excerpt."""
         return self._scope.outermost or all(map(_CLASS_NAME.fullmatch, names))
 
     def _names(self, value: WrittenValue) -> tuple[str, ...] | None:
@@ -304,13 +315,13 @@ _READERS: dict[str, Callable[[_SchedDefReader], bool]] = {
 
 
 def read_itineraries(statement: WrittenStatement, passage: Passage, records: LlvmRecords) -> None:
-    """Record the entries, and the lists of stages whose entry began on a line that is missing.
+    """Record a statement's InstrItinData entries, including any whose first line is missing.
 
-    A list that is cut short keeps the stages that it shows. Its timing then has ``more_stages``,
-    and no ``latency``, since that is when the last stage ends.
+    If a list of stages is truncated, the visible stages are kept and ``more_stages`` is set. The
+    ``latency`` is then unknown, since it depends on when the last stage ends.
     """
-    text_itself = Brackets("", None, statement.start, statement.end, statement.items, False)
-    _EntryReader(statement.scope, passage, records).search(text_itself)
+    whole_statement = Brackets("", None, statement.start, statement.end, statement.items, False)
+    _EntryReader(statement.scope, passage, records).search(whole_statement)
 
 
 class _EntryReader:
@@ -323,23 +334,26 @@ class _EntryReader:
 
     def search(self, group: Brackets) -> None:
         """Record the InstrItinData entries at any depth in a group of brackets."""
-        taken = None
+        recorded_stages = None
         if group.head == "InstrItinData":
             arguments = Arguments(group, *_ENTRY)
-            taken = brackets_of(arguments["stages"], "[")
+            recorded_stages = brackets_of(arguments["stages"], "[")
             self._add(group, arguments)
         elif (group.head or "").endswith("InstrItinData"):
-            taken = self._add_of_subclass(group)
+            recorded_stages = self._add_of_subclass(group)
         elif group.bracket in ("", "<") and not group.opened:
-            taken = self._add_without_start(group)
+            recorded_stages = self._add_without_start(group)
         for item in group.items:
             if isinstance(item, Brackets) and item.head != "InstrStage":
-                if item is not taken and item.bracket == "[" and _stages_in(item):
+                if item is not recorded_stages and item.bracket == "[" and _stages_in(item):
                     self._add_from_stages([item], closed=False)
                 self.search(item)
 
     def _add_of_subclass(self, group: Brackets) -> Brackets | None:
-        """Record an entry of an unseen subclass, up to its stages, and return the stages."""
+        """Record an entry that uses an unknown subclass of InstrItinData, and return its stages.
+
+        Arguments after the stages are ignored, since the subclass may give them other meanings.
+        """
         arguments = Arguments(group, *_ENTRY)
         stages = brackets_of(arguments["stages"], "[")
         if stages is None or not _stages_in(stages):
@@ -349,7 +363,10 @@ class _EntryReader:
         return stages
 
     def _add_without_start(self, group: Brackets) -> Brackets | None:
-        """Record an entry whose text starts among its stages, and return the stages."""
+        """Record an entry whose start is missing.
+
+        Return its list of stages, if that is complete.
+        """
         items = list(dropwhile(lambda item: isinstance(item, TdToken), group.items))
         first = brackets_of(items[:1], "[")
         if first and first.closed and _stages_in(first):
@@ -388,7 +405,7 @@ class _EntryReader:
         self._passage.understand(entry.start, entry.end)
 
     def _stages(self, value: WrittenValue) -> tuple[tuple[Stage, ...] | None, bool]:
-        """The stages shown, and whether they are all."""
+        """The visible stages, and whether the list is complete."""
         listed = value[0] if len(value) == 1 else None
         if not isinstance(listed, Brackets) or listed.head or listed.is_dag:
             return None, False

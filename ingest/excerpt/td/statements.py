@@ -1,6 +1,6 @@
-"""Splits TableGen text into statements, finds what is known to surround each, and reads values.
+"""Splits an excerpt of TableGen into statements, finds each one's scope, and reads values.
 
-A value that is cut short or computed is None.
+The functions that read values return None for a value that is truncated or computed.
 """
 
 from collections.abc import Iterator, Mapping
@@ -34,10 +34,13 @@ Fields = Mapping[str, WrittenValue]
 
 
 class LexicalScope(NamedTuple):
-    """What is known to enclose a statement.
+    """The scope of a statement, as far as the excerpt shows it.
 
-    ``owner`` is the class or multiclass that holds the statement. It is ``inferred`` if the excerpt
-    skips lines between the two. ``outermost`` says that no unseen multiclass or loop holds it.
+    ``owner``: the name of the enclosing class or multiclass.
+    ``inferred``: whether the excerpt skips lines between the owner and the statement.
+    ``outermost``: whether it is certain that nothing outside the excerpt encloses the statement.
+    ``variables``: the template parameters and loop variables, with their types.
+    ``lets``: the fields that enclosing ``let`` statements set.
     """
 
     owner: str | None = None
@@ -69,19 +72,22 @@ class WrittenStatement(NamedTuple):
 
 
 class StatementReader:
-    """Reads the passages of one file in order, remembering the class that was left open."""
+    """Reads the passages of one file in order.
+
+    If a passage ends inside a class or multiclass, later passages may be inferred to continue it.
+    """
 
     def __init__(self, keeps_indentation: bool) -> None:
         self._keeps_indentation = keeps_indentation
         self._open: WrittenStatement | None = None
 
     def read(self, passage: Passage) -> Iterator[WrittenStatement]:
-        """The statements that hold content; those that only enclose others become their scope."""
+        """A passage's statements. An enclosing ``let``, loop or multiclass becomes their scope."""
         for nested in _nestings(source_text.parse(passage.text)):
             yield from self._unfold(nested, self._scope_above(nested, passage), passage)
 
     def _scope_above(self, nested: list[WrittenStatement], passage: Passage) -> LexicalScope:
-        """The scope of a statement that the passage shows nothing around."""
+        """The scope of a passage's top-level statement, inferred from earlier passages."""
         first = nested[0]
         begins_record = len(nested) > 1 or first.keyword in _RECORDS or _encloses(first)
         at_margin = self._keeps_indentation and passage.is_at_margin(first.start)
@@ -121,7 +127,7 @@ class StatementReader:
 
 
 def uses_variables(items: list[Item], scope: LexicalScope) -> bool:
-    """Whether the text needs values that only a multiclass or a loop round it can give."""
+    """Whether the items use ``NAME``, a template parameter or a loop variable."""
     return any(
         isinstance(item, TdToken)
         and (
@@ -141,7 +147,7 @@ def assignments(items: list[Item]) -> dict[str, list[Item]]:
 
 
 def body_fields(body: Brackets) -> dict[str, list[Item]]:
-    """What the finished ``let`` statements of a record's body set."""
+    """The fields that the complete ``let`` statements in a record's body set."""
     fields: dict[str, list[Item]] = {}
     for *_, statement in _nestings(body.items):
         if statement.keyword == "let" and statement.finished:
@@ -176,7 +182,11 @@ def _inside(statement: WrittenStatement, scope: LexicalScope) -> LexicalScope:
 
 
 def _nestings(items: list[Item]) -> Iterator[list[WrittenStatement]]:
-    """Each statement, in a list after any ``let ... in`` or loop that applies to it alone."""
+    """The statements, each in a list that starts with its prefixes.
+
+    A prefix is a ``let ... in``, loop or ``if`` without braces. ``let A = 1 in def X;`` gives one
+    list of two statements.
+    """
     nested: list[WrittenStatement] = []
     for statement in _split(items):
         nested.append(statement)
@@ -192,7 +202,7 @@ def _split(items: list[Item]) -> Iterator[WrittenStatement]:
     gathered: list[Item] = []
     for item in items:
         word = item.text if isinstance(item, TdToken) else None
-        if gathered and (word in _KEYWORDS or _starts_loose_text(item, gathered)):
+        if gathered and (word in _KEYWORDS or _starts_unbraced_body(item, gathered)):
             yield WrittenStatement(keyword, gathered, False)
             gathered = []
         if not gathered:
@@ -205,7 +215,7 @@ def _split(items: list[Item]) -> Iterator[WrittenStatement]:
         yield WrittenStatement(keyword, gathered, False)
 
 
-def _starts_loose_text(item: Item, gathered: list[Item]) -> bool:
+def _starts_unbraced_body(item: Item, gathered: list[Item]) -> bool:
     """Whether the item follows an `in` or `then`, and is not a body in braces."""
     is_brace = isinstance(item, Brackets) and item.bracket == "{"
     return not is_brace and _is_word(gathered[-1:], "in", "then")
@@ -219,7 +229,7 @@ def _is_body(item: Item, keyword: str, gathered: list[Item]) -> bool:
 
 
 class Arguments:
-    """The arguments of ``Class<...>`` under the names that the class declares for them."""
+    """The arguments of ``Class<...>``, looked up by the parameter names in ``declared``."""
 
     def __init__(self, call: Brackets | None, *declared: str) -> None:
         parts = finished_parts(call) if call else []
@@ -236,7 +246,10 @@ class Arguments:
 
 
 class WrittenDef(NamedTuple):
-    """A ``def``: its name if it has a plain one, its parent classes and the fields that it sets."""
+    """A ``def`` as written: its parent classes and the fields that it sets.
+
+    ``name`` is None if the def is anonymous or its name is computed.
+    """
 
     name: str | None
     place: Place
@@ -250,11 +263,11 @@ class WrittenDef(NamedTuple):
         return [part for call in self.parents.values() if call for part in call.parts()]
 
     def field(self, *names: str) -> WrittenValue:
-        """The value of a field, which may have had other names in other versions of LLVM."""
+        """The value of a field. ``names`` are the field's names in different versions of LLVM."""
         return next((self.fields[name] for name in names if name in self.fields), [])
 
     def takes_default(self, *names: str) -> bool:
-        """Whether the text proves that no argument or ``let`` sets the field."""
+        """Whether the excerpt shows enough to be sure that the field has its default value."""
         all_shown = self.statement.finished and "SchedModel" in self.statement.scope.lets
         return all_shown and len(self.parents) == 1 and not self.field(*names)
 
@@ -276,7 +289,7 @@ def definition_of(statement: WrittenStatement, place: Place) -> WrittenDef | Non
 
 
 def finished_parts(group: Brackets) -> list[WrittenValue]:
-    """The comma-separated parts of a group, without a last one that may be cut short."""
+    """The comma-separated parts of a group, without the last part if that may be truncated."""
     parts = group.parts()
     last = group.items[-1] if parts and not group.closed else None
     return parts[:-1] if isinstance(last, TdToken) and last.text != "," else parts

@@ -1,4 +1,8 @@
-"""Reads one of OSACA's machine files. Each form becomes the assembly that it can stand for."""
+"""Reads a machine file of OSACA, the Open Source Architecture Code Analyzer.
+
+The file lists *forms*: mnemonics with kinds of operand. Each form becomes a table entry with
+*spellings*, which are example lines of assembly that match the form.
+"""
 
 import re
 from collections import defaultdict
@@ -23,7 +27,7 @@ _ALIKE = Limit(200, "forms with this mnemonic and as many operands")
 
 
 class _Listed(NamedTuple):
-    """One name of one form in the file, with its figures."""
+    """A form and its figures. A form with several mnemonics gives one `_Listed` for each."""
 
     line: int
     form: OsacaForm
@@ -43,13 +47,15 @@ def read_osaca(text: str, path: str) -> TimingTable:
     listed = list(_listed(forms))
     latencies = {each.form: each.latency for each in reversed(listed)}
     entries = []
-    hidden = []
+    shadowed_lines = []
     before: dict[tuple[str, int], list[OsacaForm]] = defaultdict(list)
     for line, form, latency, throughput in listed:
         earlier = before[form.mnemonic, len(form.operands)]
-        spellings = partial(_spelled_apart, isa.spelled, form, [*filter(form.overlaps, earlier)])
+        spellings = partial(
+            _unshadowed_spellings, isa.spellings_of, form, [*filter(form.overlaps, earlier)]
+        )
         if any(each.covers(form) for each in earlier) or (earlier and not any(spellings())):
-            hidden.append(str(line))
+            shadowed_lines.append(str(line))
             continue
         earlier.append(form)
         _ALIKE.check(len(earlier), Place(path, line))
@@ -57,32 +63,31 @@ def read_osaca(text: str, path: str) -> TimingTable:
             latency = None
         elif latency and isa is x86 and (at := x86.loaded_operand(form)) is not None:
             latency = _with_load(form, at, latency, latencies, machine.get("load_latency"))
-        elif latency:  # OSACA measures it on a chain of copies
+        elif latency:  # OSACA measures latency on a dependent chain of copies
             latency = latency._replace(chained=True)
-        # To OSACA, a throughput of 0 says that no port is needed.
+        # In OSACA a throughput of 0 means that no port is needed, so it is not compared.
         figures = filter(None, [latency, throughput if throughput and throughput.high else None])
         entries.append(TableEntry(line, str(form), tuple(figures), spellings=spellings))
-    without = sum(not entry.figures for entry in entries)
-    notes = passed_over(without, "form", "with no figure to compare")
-    why = f"whose lines an earlier form matches, which OSACA takes: {some(hidden)}"
-    notes += passed_over(len(hidden), "form", why)
+    without_figures = sum(not entry.figures for entry in entries)
+    notes = passed_over(without_figures, "form", "with no figure to compare")
+    why = f"whose lines an earlier form matches, which OSACA takes: {some(shadowed_lines)}"
+    notes += passed_over(len(shadowed_lines), "form", why)
     unread = dict.fromkeys(key for node in forms.items for key in node.fields if key not in _READ)
     entries = [entry for entry in entries if entry.figures]
     return TimingTable(path, entries, notes, unread_columns=tuple(unread))
 
 
-def _spelled_apart(
-    spelled: Callable[[OsacaForm], Spellings], form: OsacaForm, earlier: Sequence[OsacaForm]
+def _unshadowed_spellings(
+    spellings_of: Callable[[OsacaForm], Spellings], form: OsacaForm, earlier: Sequence[OsacaForm]
 ) -> Spellings:
-    """A form's spellings, without those for which OSACA takes an earlier form."""
-    taken = {line for other in earlier for lines in spelled(other) for line in lines}
-    for lines in spelled(form):
+    """A form's spellings, without the lines that OSACA would match to an earlier form."""
+    taken = {line for other in earlier for lines in spellings_of(other) for line in lines}
+    for lines in spellings_of(form):
         if left := tuple(line for line in lines if line not in taken):
             yield left
 
 
 def _listed(forms: YamlNode) -> Iterator[_Listed]:
-    """An entry for each name of each form in the file."""
     budget = Budget(ENTRIES)
     for node in forms.items:
         named, operands = node.get("name"), operands_of(node.get("operands"))
@@ -111,20 +116,23 @@ def _with_load(
     latencies: Mapping[OsacaForm, Expected | None],
     load_latency: YamlNode,
 ) -> Expected:
-    """The latency of a form with the load of operand ``at``, as the compilers count it.
+    """A form's latency including the load of operand ``at``, which is how compilers count it.
 
-    For a memory form that it does not list, OSACA adds ``load_latency`` to the register form. Of
-    those that it lists, some include the load and others, from uops.info, do not. The latter
-    take less than a load alone, or no more than the register form.
+    Some of OSACA's memory forms include the load already. Those copied from uops.info do not. A
+    form is taken to exclude the load if it is faster than a load alone, or no slower than its
+    register form. Then ``load_latency`` is added, as OSACA does for memory forms that it does not
+    list.
     """
     registers = [each for each in reversed(form.operands) if each.kind == "register"]
     load = _figure(load_latency, registers[0].name.rstrip("0123456789") if registers else "gpr")
-    twins = (
+    register_forms = (
         form._replace(operands=(*form.operands[:at], each, *form.operands[at + 1 :]))
         for each in (*registers, OsacaOperand("register", "gpr"), OsacaOperand("register", "xmm"))
     )
-    twin = next(filter(None, map(latencies.get, twins)), None)
-    if load is None or (latency.high >= load.low and not (twin and latency.low <= twin.high)):
+    register_latency = next(filter(None, map(latencies.get, register_forms)), None)
+    if load is None or (
+        latency.high >= load.low and not (register_latency and latency.low <= register_latency.high)
+    ):
         return latency
     cycles = load.values[0]
     return Expected(

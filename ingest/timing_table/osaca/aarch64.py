@@ -1,4 +1,4 @@
-"""The lines of AArch64 assembly that a form can stand for. The decoder tells which are real."""
+"""Generates candidate AArch64 assembly for an OSACA form. The decoder rejects invalid lines."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _TABLE_LOOKUPS = ("tbl", "tbx")
 
 
 class _Style(NamedTuple):
-    """What wildcards stand for: the prefix of a scalar register, and the element of a vector."""
+    """The values to use for wildcards: a scalar register's prefix, and a vector's element size."""
 
     scalar: str
     element: str
@@ -30,19 +30,23 @@ def has_result(form: OsacaForm) -> bool:
     return not _NO_RESULT.fullmatch(form.mnemonic)
 
 
-def spelled(form: OsacaForm) -> Spellings:
-    """The lines that a form can stand for: plain ones, other spellings, then conversions."""
+def spellings_of(form: OsacaForm) -> Spellings:
+    """Sets of assembly lines for a form, the likeliest set first.
+
+    The sets are: the simplest line in each `_Style`; all lines in each style; and lines whose first
+    operand has a different style from the rest, as in conversions.
+    """
     alike = [(style, style) for style in _STYLES]
     mixed = [(first, rest) for first, rest in product(_STYLES, repeat=2) if first != rest]
     return spellings(
         (next(_lines(form, *styles)) for styles in alike),
-        _in_turn([_lines(form, *styles) for styles in alike]),
-        _in_turn([_lines(form, *styles) for styles in mixed]),
+        _interleaved([_lines(form, *styles) for styles in alike]),
+        _interleaved([_lines(form, *styles) for styles in mixed]),
     )
 
 
-def _in_turn(choices: list[Iterator[str]]) -> Iterator[str]:
-    """The distinct lines, taken from each style in turn so that all share the limit."""
+def _interleaved(choices: list[Iterator[str]]) -> Iterator[str]:
+    """The distinct lines, taken from each style in turn, so that truncation favours no style."""
     seen = set()
     for line in chain.from_iterable(zip(*choices, strict=False)):
         if line not in seen:
@@ -51,10 +55,15 @@ def _in_turn(choices: list[Iterator[str]]) -> Iterator[str]:
 
 
 def _lines(form: OsacaForm, first: _Style, rest: _Style) -> Iterator[str]:
-    """The lines of a form in one style. A destination that is also a source appears twice."""
+    """The lines of a form, with one style for the first operand and another for the rest.
+
+    An SVE form also gets lines in which the destination register is repeated as a source.
+    """
     kinds = [(each.kind, each.name) for each in form.operands]
     tied = next((at for at, kind in enumerate(kinds) if at and kind == kinds[0]), None)
-    numberings = [range(len(kinds)), [0 if at == tied else at for at in range(len(kinds))]]
+    numberings = [list(range(len(kinds)))]
+    if any(name == "z" for _, name in kinds):
+        numberings.append([0 if at == tied else at for at in range(len(kinds))])
     choices = [
         product(
             *(
@@ -62,7 +71,7 @@ def _lines(form: OsacaForm, first: _Style, rest: _Style) -> Iterator[str]:
                 for at, (operand, number) in enumerate(zip(form.operands, numbers, strict=True))
             )
         )
-        for numbers in numberings[: 1 + any(name == "z" for _, name in kinds)]
+        for numbers in numberings
     ]
     for ways in zip(*choices, strict=True):
         yield from (form.line(_with_lists(form, list(operands))) for operands in ways)
@@ -91,7 +100,7 @@ def _options(operand: OsacaOperand, number: int, style: _Style) -> list[str]:
             return _registers(operand, number, style)
         case "memory":
             return _addresses(operand)
-        case "identifier" if operand.indexed is not None:  # it stands for an address
+        case "identifier" if operand.indexed is not None:  # the identifier may be an address
             return [*([] if operand.indexed else [LABEL]), *_addresses(operand)]
         case "identifier":
             return [LABEL, "all"]
@@ -106,7 +115,8 @@ def _registers(operand: OsacaOperand, number: int, style: _Style) -> list[str]:
     prefix = operand.name
     element = operand.shape if operand.shape in _LANES else style.element
     if prefix == ANY:
-        # A wildcard with a shape could be any vector, but OSACA lists most of those separately.
+        # A wildcard with a shape could be any vector register. Only v is tried, because OSACA has
+        # separate forms for most of the others.
         prefix = "v" if operand.shape and style.scalar in "xw" else style.scalar
     name = f"{prefix}{number}"
     if prefix == "p" and operand.shape:

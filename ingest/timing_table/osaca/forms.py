@@ -1,4 +1,4 @@
-"""An instruction form of OSACA's: a mnemonic and the kinds of its operands."""
+"""OSACA's instruction forms. A form is a mnemonic and the kinds of its operands."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -12,17 +12,18 @@ OPERANDS = Limit(8, "operands in this form")
 ANY = "*"
 LABEL = "label"
 
-# The most lines in one set of spellings. More would find no further form, and take time.
+# The limit on the example lines in one set. More lines are slower and match nothing new.
 _MOST_SPELLINGS = 48
 _ADDRESS = ("base", "offset", "index", "scale", "pre_indexed", "post_indexed")
 
 
 class OsacaOperand(NamedTuple):
-    """An operand of an OSACA form.
+    """An operand of an OSACA form. Most fields copy OSACA's key of the same name.
 
-    ``kind`` is OSACA's class. ``name`` is a register's name or prefix, or a constant's type.
-    ``indexed`` is "pre" or "post" for an address that is written back, and "" for a plain one.
-    ``address`` has the fields by which OSACA tells addresses apart.
+    ``kind``: OSACA's ``class``, such as "register" or "memory".
+    ``name``: a register's name or prefix, or an immediate's type.
+    ``indexed``: "pre" or "post" for an address with writeback, "" without; None if no address.
+    ``address``: the values of the `_ADDRESS` keys, which OSACA compares to match an address.
     """
 
     kind: str
@@ -37,14 +38,15 @@ class OsacaOperand(NamedTuple):
     address: tuple[str, ...] = ()
 
     def covers(self, other: "OsacaOperand") -> bool:
-        """Whether OSACA matches this operand to all the assembly that ``other`` stands for.
+        """Whether every assembly operand that matches ``other`` also matches this operand.
 
-        The rule is _check_operands in its hw_model.py, which ignores lanes, masks and predication.
+        This follows _check_operands in OSACA's hw_model.py, which ignores lanes, masks and
+        predication.
         """
         return self.kind == other.kind and all(a in (ANY, b) for a, b in self._compared(other))
 
     def overlaps(self, other: "OsacaOperand") -> bool:
-        """Whether one piece of assembly can be both operands, as a label can be an address."""
+        """Whether some assembly matches both operands. For example, a label can be an address."""
         if self.kind != other.kind:
             return self.indexed is not None and self.indexed == other.indexed
         return all(a == b or ANY in (a, b) for a, b in self._compared(other))
@@ -69,7 +71,10 @@ class OsacaForm(NamedTuple):
         return self.line(map(str, self.operands))
 
     def covers(self, other: "OsacaForm") -> bool:
-        """Whether each operand covers that of another form of the same mnemonic and length."""
+        """Whether each operand covers ``other``'s.
+
+        The mnemonics and operand counts must be equal.
+        """
         return all(map(OsacaOperand.covers, self.operands, other.operands))
 
     def overlaps(self, other: "OsacaForm") -> bool:
@@ -86,13 +91,13 @@ def operands_of(listed: YamlNode) -> tuple[OsacaOperand, ...]:
 
 
 def spellings(*sets: Iterator[str]) -> Spellings:
-    """The sets of lines to try in turn, each cut to `_MOST_SPELLINGS` distinct lines."""
+    """The sets of assembly lines, each truncated to `_MOST_SPELLINGS` and without duplicates."""
     return (tuple(dict.fromkeys(islice(lines, _MOST_SPELLINGS))) for lines in sets)
 
 
 def _operand(node: YamlNode) -> OsacaOperand:
     def field(key: str) -> str:
-        inner = node.get(key)  # a register in an address may be written out
+        inner = node.get(key)  # a register in an address may be a mapping with a name
         return (inner.get("name") if isinstance(inner.value, dict) else inner).text.lower()[:20]
 
     written_back = (when for when in ("pre", "post") if field(f"{when}_indexed") == "true")

@@ -1,4 +1,4 @@
-"""The lines of x86 assembly, in AT&T's syntax, that a form can stand for."""
+"""Generates candidate x86 assembly, in AT&T syntax, for an OSACA form."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from itertools import product
 from mddb.description.timing_table import Spellings
 from mddb.ingest.timing_table.osaca.forms import ANY, LABEL, OsacaForm, OsacaOperand, spellings
 
-# Example registers, one for each operand, by size suffix. A shift's count must come first.
+# Example registers for each size suffix, by operand. %rcx is first, since a shift count needs %cl.
 _GPRS = {
     "q": ("rcx", "rdx", "rbx", "rsi"),
     "l": ("ecx", "edx", "ebx", "esi"),
@@ -17,7 +17,7 @@ _GPRS = {
 _VECTORS = ("xmm", "ymm", "zmm")
 _NO_RESULT = re.compile(r"j\w+|(?:call|ret|push|nop)[lq]?|prefetch\w*|vzero\w+")
 _ONLY_ADDRESSES = re.compile(r"lea[wlq]?")
-# AT&T mnemonics for Intel's, which do not say the size of a source in memory.
+# Maps Intel's mnemonics, which do not give the size of a memory source, to AT&T's.
 _EXTENSIONS = {"movsx": "movsb", "movzx": "movzb", "movsxd": "movsl"}
 _MASK = " {%k1}"
 
@@ -28,14 +28,18 @@ def has_result(form: OsacaForm) -> bool:
 
 
 def loaded_operand(form: OsacaForm) -> int | None:
-    """The index of the memory operand that the form loads a result from, if any."""
+    """The index of the memory operand that the form loads; None if there is none, or no result."""
     if not has_result(form) or _ONLY_ADDRESSES.fullmatch(form.mnemonic):
         return None
     return next((at for at, each in enumerate(form.operands) if _is_address(form, each)), None)
 
 
-def spelled(form: OsacaForm) -> Spellings:
-    """The lines that a form can stand for: whole registers, extensions, then small ones."""
+def spellings_of(form: OsacaForm) -> Spellings:
+    """Sets of assembly lines for a form, the likeliest set first.
+
+    The sets are: 64-bit and 32-bit registers; mixed sizes, as in sign extension; and all sizes down
+    to 8 bits.
+    """
     form = form._replace(mnemonic=_EXTENSIONS.get(form.mnemonic, form.mnemonic))
     return spellings(
         _lines(form, ["qq", "ll"], [""]),
@@ -49,7 +53,10 @@ def _is_address(form: OsacaForm, operand: OsacaOperand) -> bool:
 
 
 def _with_mask(form: OsacaForm) -> OsacaForm:
-    """The form with a gpr before its destination read as a mask, as uops.info means it."""
+    """The form, with a gpr just before the destination changed into a write mask.
+
+    In forms that OSACA copied from uops.info, such a gpr means a mask register.
+    """
     if len(form.operands) < 3 or form.operands[-2].name != "gpr":
         return form
     *sources, _, last = form.operands
@@ -61,7 +68,7 @@ def _lines(form: OsacaForm, sizes: Sequence[str], suffixes: Sequence[str]) -> It
 
     Each of ``sizes`` is two letters: the size of the first operand, and of the others.
     """
-    mask = _MASK * any(operand.masked for operand in form.operands)
+    mask = _MASK if any(operand.masked for operand in form.operands) else ""
     for size, suffix in product(sizes, suffixes):
         options = (
             _options(form, operand, at, size[1] if at else size[0])
@@ -72,7 +79,8 @@ def _lines(form: OsacaForm, sizes: Sequence[str], suffixes: Sequence[str]) -> It
 
 def _options(form: OsacaForm, operand: OsacaOperand, at: int, size: str) -> list[str]:
     if operand.kind == "immediate":
-        usual = "$3" if size in "ql" else "$1"  # a shift by 1 is special, but a lane can need it
+        # Try 3 first, as a shift by 1 has its own encoding. A lane index may need to be 1.
+        usual = "$3" if size in "ql" else "$1"
         return ["$0x123456789" if form.mnemonic.startswith("movabs") else usual]
     if operand.kind == "identifier":
         return [f"{LABEL}(%rip)" if _is_address(form, operand) else LABEL]
@@ -82,7 +90,7 @@ def _options(form: OsacaForm, operand: OsacaOperand, at: int, size: str) -> list
     if name == ANY:
         return [gpr, f"%xmm{at}"]
     if name in (*_VECTORS, "mm", "k"):
-        return [f"%{name}{at + 2 * (name == 'k')}"]
+        return [f"%{name}{at + 2 if name == 'k' else at}"]
     return [gpr if name == "gpr" else f"%{operand.name}"]
 
 

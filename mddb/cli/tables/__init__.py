@@ -1,1 +1,1 @@
-"""The table format: rows laid out for a person."""
+"""The text tables of ``--format table``, the default format."""

@@ -1,4 +1,8 @@
-"""Lays out the rows of a question about cycles: a line for each case, on one screen."""
+"""The table layout shared by ``query latency``, ``query bypass`` and ``query hazard``.
+
+An instruction or pair can have several *cases*: answers that each hold under a condition. Each case
+is a row. A *form* is an example of assembly for an instruction, such as ``add x0, x1, x2``.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +30,7 @@ from mddb.description.place import Place
 from mddb.names import counted, cpus_text, some, with_others
 from mddb.relations import group_by
 
-# With more models than this, the CPUs are a column and not titles.
+# With more models than this, CPUs are named in a column instead of in section titles.
 _FEW_MODELS = 4
 _FEW_CONDITIONS = 3
 _NARROWEST_LABEL = 30
@@ -36,7 +40,7 @@ _FALLBACK = "fallback: the compiler's default, for want of a figure."
 
 
 class CaseRow(Protocol):
-    """What the rows of ``query latency``, ``query bypass`` and ``query hazard`` all have."""
+    """The fields common to rows of ``query latency``, ``query bypass`` and ``query hazard``."""
 
     @property
     def source(self) -> str: ...
@@ -66,13 +70,17 @@ Row = TypeVar("Row", bound=CaseRow)
 
 
 class CaseBlock(NamedTuple, Generic[Row]):
-    """A block of the table.
+    """The cases of one instruction or pair. The first case whose condition holds applies.
 
-    The cases of one instruction or pair, of which the first that holds applies. ``label`` says what
-    it is in parts that can go on lines of their own, and ``name`` by its exact names. It stands for
-    ``forms`` examples of assembly, or pairs of them. Each row has its ``figures`` and ``details``.
-    Blocks in which both are equal share their lines; if room is short, equal figures are enough.
-    ``others`` then counts what else the lines stand for.
+    ``rows``: a row for each case.
+    ``label``: the text of the first column, in parts between which the line may break.
+    ``name``: the exact names of the instructions or classes.
+    ``conditions``: each row's condition, or None for the last row.
+    ``figures``: each row's main result, such as its latency.
+    ``details``: each row's other results, such as its units.
+    ``forms``: the number of forms, or pairs of forms, that the block covers; 0 for classes.
+    ``sequence``: whether an insn here prints several instructions.
+    ``others``: the number of other forms or classes merged into this block, shown as "+N".
     """
 
     rows: list[Row]
@@ -95,11 +103,15 @@ class CaseBlock(NamedTuple, Generic[Row]):
 
 
 class CaseLayout(NamedTuple, Generic[Row]):
-    """A table's columns after the first, which is headed ``heading`` and shows each ``noun``.
+    """The columns and footnotes of one command's table.
 
-    The first of the ``cells`` is the answer. To fit, ``drop`` columns go and ``clip`` ones are cut.
-    ``caveats`` gives the remarks on the rows that are shown, and ``asides`` further figures of a
-    row, each under a label of its own.
+    ``heading``: the heading of the first column.
+    ``noun``: the word for a block in messages, "form" or "pair".
+    ``cells``: gives a row's other cells. The first of them is the main result.
+    ``caveats``: gives the footnotes for the rows that are shown.
+    ``drop``: the columns to omit if the table is too wide.
+    ``clip``: the columns to truncate if the table is too wide.
+    ``asides``: gives a row's extra results by label. Each is printed on a line below the row.
     """
 
     heading: str
@@ -112,23 +124,26 @@ class CaseLayout(NamedTuple, Generic[Row]):
 
 
 def subjects(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """The rows of each instruction or pair. They end with the one that has no condition."""
-    own: list[Row] = []
+    """The rows, split into a list for each instruction or pair.
+
+    Each list ends with its unconditional row.
+    """
+    cases: list[Row] = []
     for row in rows:
-        own.append(row)
+        cases.append(row)
         if row.when is None:
-            yield own
-            own = []
+            yield cases
+            cases = []
 
 
 def pair_count(first: Mapping[str, list[str]], second: Mapping[str, list[str]]) -> int:
-    """The pairs of examples that a row stands for, given the forms of its sides; 0 for classes."""
+    """The number of pairs of forms that a row covers; 0 if both sides are classes."""
     counts = [len({form for forms in side.values() for form in forms}) for side in (first, second)]
     return counts[0] * counts[1] or max(counts)
 
 
 def every_case(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row]) -> str:
-    """The table of ``--all``: a line for each row, by its exact names."""
+    """The table with ``--all``: a line for each row, labelled with exact names."""
     lines = [
         {"source": row.source, "cpus": cpus_text(row.cpus, row.models), **line}
         | {"when": None if is_aside else row.when}
@@ -146,23 +161,28 @@ def every_case(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row]) -> str
 
 
 def brief_cases(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], lists: bool) -> str:
-    """The table without ``--all``. It takes one screen, unless a term ``lists`` what it matches."""
-    many = len({(block.rows[0].source, *block.rows[0].models) for block in blocks}) > _FEW_MODELS
-    kept, left_out = of_interest(blocks, layout.noun, many and not lists)
-    kept = [_without_idle_conditions(block, layout) for block in kept]
+    """The table without ``--all``, with equal answers merged.
+
+    It is cut to one screen unless ``lists`` is set, which means that a term is a glob or attribute.
+    """
+    many_models = (
+        len({(block.rows[0].source, *block.rows[0].models) for block in blocks}) > _FEW_MODELS
+    )
+    kept, left_out = of_interest(blocks, layout.noun, many_models and not lists)
+    kept = [_without_irrelevant_conditions(block, layout) for block in kept]
     if not lists:
         kept = _fallbacks_last(kept)
 
     def draw(shown: list[CaseBlock[Row]]) -> str:
-        return _drawn(shown, layout, many, by_tune=many and not lists)
+        return _blocks_table(shown, layout, many_models, by_tune=many_models and not lists)
 
-    shown = _folded(kept, with_details=not many)
+    shown = _merged(kept, with_details=not many_models)
     if not lists and (len(shown) >= SCREEN or draw(shown).count("\n") >= SCREEN):
-        shown = _folded_to_fit(shown, kept)
+        shown = _merged_to_fit(shown, kept)
     by_cpus = group_by(shown, lambda block: block.cpus)
-    # Of a mnemonic the plainest forms come first, but no class of a role is plainer than another.
-    # So those are cut only where few groups of CPUs have very many.
-    of_roles = many and not any(block.forms for block in blocks)
+    # A mnemonic's forms are sorted simplest first, so the last ones can be omitted. A role's
+    # classes have no such order, so they are cut only if a few groups of CPUs overflow the screen.
+    of_roles = many_models and not any(block.forms for block in blocks)
     if lists or (of_roles and (len(shown) <= SCREEN or len(by_cpus) > SCREEN // 2)):
         text = draw(shown)
     else:
@@ -183,12 +203,13 @@ def brief_cases(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], lists
 
 
 def of_interest(
-    blocks: Sequence[CaseBlock[Row]], noun: str, many: bool
+    blocks: Sequence[CaseBlock[Row]], noun: str, many_models: bool
 ) -> tuple[list[CaseBlock[Row]], list[str]]:
-    """The blocks that a person wants first, and a phrase for each kind that is left out.
+    """The blocks to show without ``--all``, and a phrase for each kind of block that is omitted.
 
-    What a CPU lacks, or a sequence, is kept only if the CPU has nothing better. Among ``many``
-    CPUs, those go that lack what others of their source have, or that no ``-mtune`` selects.
+    An instruction that a CPU lacks, or a multi-instruction sequence, is kept only if the CPU has
+    nothing better. With ``many_models``, two more kinds are omitted: instructions that a CPU lacks
+    if another CPU of the source has a match, and models that no ``-mtune`` selects.
     """
 
     def rank(block: CaseBlock[Row]) -> tuple[bool, bool]:
@@ -199,13 +220,17 @@ def of_interest(
         for cpu in block.rows[0].cpus:
             key = block.rows[0].source, cpu
             best[key] = min(rank(block), best.get(key, rank(block)))
-    having = {block.rows[0].source for block in blocks if block.rows[0].available is not False}
-    hide_models = many and any(block.rows[0].selectable_cpus for block in blocks)
+    sources_with_match = {
+        block.rows[0].source for block in blocks if block.rows[0].available is not False
+    }
+    hide_models = many_models and any(block.rows[0].selectable_cpus for block in blocks)
     kept, lacking, sequences, unselected = [], [], [], []
     for block in blocks:
         row = block.rows[0]
         is_best = not row.cpus or any(best[row.source, cpu] == rank(block) for cpu in row.cpus)
-        if row.available is False and ((many and row.source in having) or not is_best):
+        if row.available is False and (
+            (many_models and row.source in sources_with_match) or not is_best
+        ):
             lacking.append(block)
         elif not is_best:
             sequences.append(block)
@@ -213,7 +238,7 @@ def of_interest(
             unselected.append(block)
         else:
             kept.append(block)
-    # Do not report a lacking form if another encoding of it is shown.
+    # Do not report that a CPU lacks a form if another encoding of that form is shown.
     labels = {(block.cpus, block.label) for block in kept}
     lacking = [block for block in lacking if (block.cpus, block.label) not in labels]
     phrases = [_lacking_phrase(lacking, noun)] if lacking else []
@@ -227,7 +252,7 @@ def of_interest(
 
 
 def explanations(titled: Iterable[tuple[str, Sequence[Step] | None]]) -> list[str]:
-    """Each row's steps under its title, with each step's line at the right or below."""
+    """The lines of ``--explain``: each title, then its steps with their source lines."""
     lines = []
     for title, steps in titled:
         if steps is not None:
@@ -246,7 +271,9 @@ def _lacking_phrase(blocks: Sequence[CaseBlock[Row]], noun: str) -> str:
     return f"{noun}s that {who}{commonest}"
 
 
-def _without_idle_conditions(block: CaseBlock[Row], layout: CaseLayout[Row]) -> CaseBlock[Row]:
+def _without_irrelevant_conditions(
+    block: CaseBlock[Row], layout: CaseLayout[Row]
+) -> CaseBlock[Row]:
     """The block as a single case, if its cases differ in nothing that the table shows."""
     *others, last = block.rows
     if len(set(block.figures)) > 1 or any(
@@ -259,14 +286,21 @@ def _without_idle_conditions(block: CaseBlock[Row], layout: CaseLayout[Row]) -> 
 
 
 def _fallbacks_last(blocks: list[CaseBlock[Row]]) -> list[CaseBlock[Row]]:
-    """The blocks of each group of CPUs, fallbacks last. CPUs that have nothing else come last."""
+    """The blocks, with fallbacks last in each group of CPUs.
+
+    Groups that have only fallbacks come after all other groups.
+    """
     described = {block.cpus for block in blocks if not block.is_fallback}
     order = {cpus: index for index, cpus in enumerate(dict.fromkeys(b.cpus for b in blocks))}
     return sorted(blocks, key=lambda b: (b.cpus not in described, order[b.cpus], b.is_fallback))
 
 
-def _folded(blocks: Sequence[CaseBlock[Row]], with_details: bool) -> list[CaseBlock[Row]]:
-    """The first block of each answer, counting the forms of the others. CPUs stay together."""
+def _merged(blocks: Sequence[CaseBlock[Row]], with_details: bool) -> list[CaseBlock[Row]]:
+    """The blocks, with those that give the same CPUs the same answer merged into one.
+
+    Blocks must have equal ``figures`` to merge. If ``with_details``, their ``details`` and
+    ``conditions`` must be equal too. The result is grouped by CPUs.
+    """
     by_cpus: dict[object, dict[object, list[CaseBlock[Row]]]] = defaultdict(
         lambda: defaultdict(list)
     )
@@ -287,44 +321,48 @@ def _folded(blocks: Sequence[CaseBlock[Row]], with_details: bool) -> list[CaseBl
     ]
 
 
-def _folded_to_fit(
-    folded: list[CaseBlock[Row]], blocks: list[CaseBlock[Row]]
+def _merged_to_fit(
+    merged: list[CaseBlock[Row]], blocks: list[CaseBlock[Row]]
 ) -> list[CaseBlock[Row]]:
-    """Folds the blocks again, by figures alone, of the CPUs that take more than their share."""
-    lines = Counter(block.cpus for block in folded for _ in block.rows)
+    """The blocks merged again, ignoring ``details`` for CPUs that take too much of the screen."""
+    lines = Counter(block.cpus for block in merged for _ in block.rows)
     return [
         block
         for cpus, count in lines.items()
-        for block in _folded(
+        for block in _merged(
             [each for each in blocks if each.cpus == cpus], count * len(lines) < SCREEN // 2
         )
     ]
 
 
-def _drawn(
-    blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], many: bool, by_tune: bool
+def _blocks_table(
+    blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], many_models: bool, by_tune: bool
 ) -> str:
-    """The table of these blocks. ``many`` CPUs get a column, if there is room, and not titles."""
+    """The table of these blocks.
+
+    With ``many_models``, CPUs are named in a column if there is room, instead of in section titles.
+    With ``by_tune``, only the names that ``-mtune`` accepts are shown, if a row has any.
+    """
 
     def cpus(row: Row) -> Line:
         names = (by_tune and row.selectable_cpus) or row.cpus
-        most = 2 if len(", ".join(names)) <= _CLIPPED_WIDTH or not many else 1
+        most = 2 if len(", ".join(names)) <= _CLIPPED_WIDTH or not many_models else 1
         return {"source": row.source, "cpus": cpus_text(names, row.models, most)}
 
     blocks = list(_with_distinct_labels(blocks))
     cells = [{**cpus(row), **layout.cells(row)} for block in blocks for row in block.rows]
-    optional = {"source", *layout.drop, *layout.clip, *(() if many else ("cpus",))}
+    optional = {"source", *layout.drop, *layout.clip, *(() if many_models else ("cpus",))}
     room = _room_for_labels(cells, optional)
-    if many and any(len(" ".join(block.label)) > room for block in blocks):
-        # A CPU's only answer needs no names of classes.
+    if many_models and any(len(" ".join(block.label)) > room for block in blocks):
+        # If each CPU has just one answer, save room by omitting the names of the classes.
         answers = Counter(block.cpus for block in blocks)
         if max(answers.values()) == 1 and not any(
             block.rows[0].guessed or block.forms for block in blocks
         ):
             blocks = [block._replace(label=("",), others=0) for block in blocks]
         elif any(len(part) > room for block in blocks for part in block.label):
-            return _drawn(blocks, layout, many=False, by_tune=by_tune)
-    if layout.clip and not many:
+            return _blocks_table(blocks, layout, many_models=False, by_tune=by_tune)
+    if layout.clip and not many_models:
         room -= _CLIPPED_WIDTH
     room = max([room, _NARROWEST_LABEL, *(len(part) for block in blocks for part in block.label)])
     conditions = {text: text.split() for block in blocks for text in block.conditions if text}
@@ -336,39 +374,44 @@ def _drawn(
         if block.conditions != [None]:
             labels += (f"└ if {short[text]}" if text else "└ else" for text in block.conditions)
         above = len(labels) - len(block.rows)
-        own: list[Line] = [{layout.heading: label, **blank} for label in labels[:above]]
+        block_lines: list[Line] = [{layout.heading: label, **blank} for label in labels[:above]]
         for label, row in zip(labels[above:], block.rows, strict=True):
-            own += _row_lines(row, label, layout)
-        for index, line in enumerate(own):
-            repeated = {"cpus": None} if many and index else {}
+            block_lines += _row_lines(row, label, layout)
+        for index, line in enumerate(block_lines):
+            repeated = {"cpus": None} if many_models and index else {}
             lines.append({**cpus(block.rows[0]), **repeated, **line})
     text = table(
         lines,
         caption=(),
-        sections=("source",) if many else ("source", "cpus"),
+        sections=("source",) if many_models else ("source", "cpus"),
         strong=list(lines[0])[3:4],
-        drop=(*layout.drop, *layout.clip) if many else layout.drop,
+        drop=(*layout.drop, *layout.clip) if many_models else layout.drop,
         clip=layout.clip,
         drop_last=(*layout.clip, "throughput"),
     )
-    cut = [whole for whole, shown in short.items() if shown.split() != conditions[whole]]
-    if len(cut) > _FEW_CONDITIONS or any(len(whole) > 2 * width() for whole in cut):
+    truncated = [whole for whole, shown in short.items() if shown.split() != conditions[whole]]
+    if len(truncated) > _FEW_CONDITIONS or any(len(whole) > 2 * width() for whole in truncated):
         return f"{text}\n--all shows the conditions in full."
-    return "\n".join([text, *(paragraph(f"In full: {whole}") for whole in cut)])
+    return "\n".join([text, *(paragraph(f"In full: {whole}") for whole in truncated)])
 
 
 def _with_distinct_labels(blocks: Sequence[CaseBlock[Row]]) -> Iterator[CaseBlock[Row]]:
-    """A form that looks like an earlier one, but has other figures, also gets its exact name."""
+    """The blocks, with an exact name added to any label that would be ambiguous.
+
+    A label is ambiguous if an earlier block has the same label but different ``figures``.
+    """
     firsts: dict[Hashable, CaseBlock[Row]] = {}
     for block in blocks:
         first = firsts.setdefault((block.cpus, block.label), block)
-        own = [name for name in block.name.split() if name not in first.name.split()]
-        told = own and block.figures != first.figures
-        yield block._replace(label=(*block.label, f"[{' '.join(own)}]")) if told else block
+        new_names = [name for name in block.name.split() if name not in first.name.split()]
+        ambiguous = new_names and block.figures != first.figures
+        yield (
+            block._replace(label=(*block.label, f"[{' '.join(new_names)}]")) if ambiguous else block
+        )
 
 
 def _row_lines(row: Row, label: str, layout: CaseLayout[Row]) -> list[Line]:
-    """The line of a row, and one for each of its asides."""
+    """The line of a row, followed by a line for each of the layout's ``asides``."""
     cells = layout.cells(row)
     answer, blank = next(iter(cells)), dict.fromkeys(cells)
     asides = (
@@ -390,7 +433,7 @@ def _room_for_labels(lines: Sequence[Line], optional: set[str]) -> int:
 
 
 def _label_lines(block: CaseBlock[Row], room: int) -> list[str]:
-    """The label on as few lines as its parts fit."""
+    """A block's label, wrapped between its parts to a width of ``room``."""
     parts = [*block.label[:-1], with_others(block.label[-1], block.others), *_marks(block.rows[0])]
     lines = parts[:1]
     for part in parts[1:]:
@@ -402,7 +445,7 @@ def _label_lines(block: CaseBlock[Row], room: int) -> list[str]:
 
 
 def _marks(row: CaseRow) -> list[str]:
-    """What a reader must not overlook: a guess, an option, or what the CPUs lack."""
+    """The warnings after a label: a guessed match, a required option, or a missing feature."""
     marks = ["(guess)"] if row.guessed else []
     if row.only_if:
         marks.append(f"(if {clipped(row.only_if, _CONDITION_WIDTH)})")
@@ -412,8 +455,12 @@ def _marks(row: CaseRow) -> list[str]:
 
 
 def _told_apart(words: dict[str, list[str]], room: int) -> dict[str, str]:
-    """Clip each text. Where several come out alike, cut the words that they share instead."""
-    short = {key: clipped(" ".join(own), room) for key, own in words.items()}
+    """Each text truncated to about ``room`` characters, in a way that keeps the texts distinct.
+
+    ``words`` maps each text to its words. If several texts would be truncated to the same string,
+    their common prefix is shortened instead.
+    """
+    short = {key: clipped(" ".join(text_words), room) for key, text_words in words.items()}
     alike: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for key, text in short.items():
         alike[text][key] = words[key]
@@ -421,7 +468,11 @@ def _told_apart(words: dict[str, list[str]], room: int) -> dict[str, str]:
         columns = map(set, zip(*group.values(), strict=False))
         shared = [word for (word,) in takewhile(lambda column: len(column) == 1, columns)]
         if len(group) > 1 and shared:
-            rests = {key: own[len(shared) :] for key, own in group.items() if own != shared}
+            rests = {
+                key: text_words[len(shared) :]
+                for key, text_words in group.items()
+                if text_words != shared
+            }
             start = clipped(" ".join(shared), room // 3)
             short |= {key: f"{start} {rest}" for key, rest in _told_apart(rests, room).items()}
     return short

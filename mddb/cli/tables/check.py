@@ -1,11 +1,14 @@
-"""The differences that ``check`` found, by the line to edit: for a person, and for an editor."""
+"""The output of ``check``, as tables or as compiler-style diagnostics.
+
+Differences are grouped by the line of the description that causes them.
+"""
 
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
-from mddb.cli.rows import openable
+from mddb.cli.rows import place_formatter
 from mddb.cli.tables.table import SCREEN, Line, clipped, file_line, paragraph, table, width
 from mddb.cli.terminal import harmless, styled
 from mddb.database import Database
@@ -23,25 +26,27 @@ _NOT_COMPARED = {"ambiguous": "ambiguous", "unmatched": "not matched", "skipped"
 
 
 def check_table(rows: Comparison, every: bool) -> str:
-    """For each source, its differences and its verdict."""
+    """For each source, its differences and a count of the rows that agree."""
     room = None if every else max(SCREEN // len(_by_source(rows)) - _OTHER_LINES, 1)
     draw = _reservations_table if rows.is_model else _differences_table
     return _for_each_source(rows, lambda own, name: draw(own, name, room))
 
 
 def unmatched_table(rows: Comparison) -> str:
-    """For each source, the rows that are not compared, and its verdict."""
+    """For each source, the rows that were not compared and a count of the rows that agree."""
 
     def draw(own: Sequence[CheckRow], name: str) -> Iterator[str]:
-        yield from map(paragraph, _mnemonics(own)) if rows.is_model else _not_compared(own, name)
-        yield _verdict(own)
+        yield from (
+            map(paragraph, _unmatched_mnemonics(own)) if rows.is_model else _not_compared(own, name)
+        )
+        yield _tally(own)
 
     return _for_each_source(rows, draw)
 
 
 def as_diagnostics(db: Database, rows: Comparison) -> str:
-    """The differences as ``path:line: warning: ...``, with paths that open from here."""
-    place = openable(db)
+    """The differences as ``path:line: warning: ...``, with paths valid in the current folder."""
+    place = place_formatter(db)
 
     def in_reference(row: CheckRow) -> str:
         if rows.is_model:
@@ -49,8 +54,8 @@ def as_diagnostics(db: Database, rows: Comparison) -> str:
         return f"{rows.path}:{row.line}"
 
     lines = []
-    for source, own in _by_source(rows).items():
-        for alike in _differences(own):
+    for source, source_rows in _by_source(rows).items():
+        for alike in _differences(source_rows):
             first = alike[0]
             lines.append(f"{place(first.source, first.where)}: warning: {first.message} [differs]")
             lines += [f"{in_reference(x)}: note: {_label(x)}" for x in alike[:_MOST_NOTES]]
@@ -58,8 +63,8 @@ def as_diagnostics(db: Database, rows: Comparison) -> str:
                 lines[-1] += f"; --format json has {counted(more, 'more row')}"
         failing = ("ambiguous",) if rows.is_model else tuple(_NOT_COMPARED)
         lines += dict.fromkeys(
-            f"{in_reference(row)}: warning: {source}: {_why(row)} [{row.verdict}]"
-            for row in own
+            f"{in_reference(row)}: warning: {source}: {_why_not_compared(row)} [{row.verdict}]"
+            for row in source_rows
             if row.verdict in failing
         )
     return "\n".join(lines)
@@ -75,34 +80,41 @@ def _for_each_source(rows: Comparison, draw: Callable[[list[CheckRow], str], Ite
 
 
 def _differences_table(rows: Sequence[CheckRow], name: str, room: int | None) -> Iterator[str]:
-    """The table of differences, in at most ``room`` lines; None lists every row."""
+    """The table of differences, in at most ``room`` lines. If that is None, every row is listed."""
     differences = _differences(rows)
     groups = differences[:room] if room else [[row] for alike in differences for row in alike]
     if groups:
         yield table(
-            (_line(alike, name) for alike in groups), strong=["where"], clip=["instruction"]
+            (_difference_line(alike, name) for alike in groups),
+            strong=["where"],
+            clip=["instruction"],
         )
-    left, hints = _not_compared(rows, name), []
+    not_compared, hints = _not_compared(rows, name), []
     if len(groups) < len(differences):
         hints.append(f"--all shows {counted(len(differences) - len(groups), 'more difference')}")
-    if room and len(left) > _FEW_UNMATCHED:
+    if room and len(not_compared) > _FEW_UNMATCHED:
         hints.append("--unmatched lists what is not compared, and why")
     else:
-        yield from left
+        yield from not_compared
     yield from _ending(rows, hints)
 
 
 def _reservations_table(rows: Sequence[CheckRow], name: str, room: int | None) -> Iterator[str]:
-    """The table for a reference model: a line for each reservation and each pair of figures.
+    """The table for a comparison with another model.
 
-    The latencies that are furthest apart come first. Figures that agree need ``--all``.
+    There is a line for each reservation and pair of figures (the model's and the reference's). The
+    largest differences in latency come first. Figures that agree are shown only with ``--all``.
     """
     compared = (row for row in rows if row.verdict != "unmatched")
     forms = group_by(compared, lambda row: (row.text, row.reference_where, *row.instructions))
     by_figures = group_by(
-        forms.values(), lambda own: (own[0].reservation, *((_both(x), x.verdict) for x in own))
+        forms.values(),
+        lambda form_rows: (
+            form_rows[0].reservation,
+            *((_model_and_reference(x), x.verdict) for x in form_rows),
+        ),
     )
-    groups = sorted(by_figures.values(), key=lambda alike: -_gap(alike[0][0]))
+    groups = sorted(by_figures.values(), key=lambda alike: -_least_difference(alike[0][0]))
     if room:
         groups = [x for x in groups if any(row.verdict not in _SETTLED for row in x[0])]
     ours, theirs = (side.partition("/")[0] for side in (rows[0].source, name))
@@ -114,7 +126,7 @@ def _reservations_table(rows: Sequence[CheckRow], name: str, room: int | None) -
     hints = []
     if room and len(groups) > room:
         hints.append(f"--all shows {counted(len(groups) - room, 'more line')}")
-    yield from (clipped(x, width()) for x in _mnemonics(rows))
+    yield from (clipped(x, width()) for x in _unmatched_mnemonics(rows))
     if any(row.verdict == "unmatched" for row in rows):
         hints.append("--unmatched lists all that is not compared")
     yield from _ending(rows, hints)
@@ -124,26 +136,26 @@ def _reservation_line(alike: Sequence[Sequence[CheckRow]], ours: str, theirs: st
     first, throughputs = alike[0][0], [row for row in alike[0] if row.field == "throughput"]
     return {
         "reservation": first.reservation or "(none)",
-        ours: _both(first)[0],
-        theirs: _both(first)[1],
-        "throughput": " : ".join(_both(throughputs[0])) if throughputs else None,
+        ours: _model_and_reference(first)[0],
+        theirs: _model_and_reference(first)[1],
+        "throughput": " : ".join(_model_and_reference(throughputs[0])) if throughputs else None,
         "forms": ", ".join(dict.fromkeys(own[0].text.partition(" ")[0] for own in alike)),
         "where": file_line(first.where),
     }
 
 
-def _both(row: CheckRow) -> tuple[str, str]:
+def _model_and_reference(row: CheckRow) -> tuple[str, str]:
     """The model's figures and the reference's, as text."""
     ours, theirs = (cycles_text(map(float, x), "/") for x in (row.model, row.expected))
     return ours, theirs
 
 
-def _gap(row: CheckRow) -> float:
-    """The least difference between a figure of the model and one of the reference."""
+def _least_difference(row: CheckRow) -> float:
+    """The smallest difference between any figure of the model and any figure of the reference."""
     return min(abs(float(a) - float(b)) for a in row.model for b in row.expected)
 
 
-def _mnemonics(rows: Sequence[CheckRow]) -> Iterator[str]:
+def _unmatched_mnemonics(rows: Sequence[CheckRow]) -> Iterator[str]:
     """The mnemonics that are not matched, with a line for each reason."""
     unmatched = (row for row in rows if row.verdict == "unmatched")
     for message, own in group_by(unmatched, attrgetter("message")).items():
@@ -152,12 +164,12 @@ def _mnemonics(rows: Sequence[CheckRow]) -> Iterator[str]:
 
 
 def _ending(rows: Sequence[CheckRow], hints: Sequence[str]) -> Iterator[str]:
-    yield styled(_verdict(rows), "bold")
+    yield styled(_tally(rows), "bold")
     if hints:
         yield styled(paragraph("; ".join(hints) + "."), "dim")
 
 
-def _line(alike: Sequence[CheckRow], name: str) -> Line:
+def _difference_line(alike: Sequence[CheckRow], name: str) -> Line:
     first = alike[0]
     return {
         "where": file_line(first.where) or first.source,
@@ -169,15 +181,19 @@ def _line(alike: Sequence[CheckRow], name: str) -> Line:
 
 def _not_compared(rows: Sequence[CheckRow], path: str) -> list[str]:
     """A line for each row that was not compared, with the reason."""
-    lines = (f"{path}:{row.line}: {_why(row)}" for row in rows if row.verdict in _NOT_COMPARED)
+    lines = (
+        f"{path}:{row.line}: {_why_not_compared(row)}"
+        for row in rows
+        if row.verdict in _NOT_COMPARED
+    )
     return list(dict.fromkeys(lines))
 
 
-def _why(row: CheckRow) -> str:
+def _why_not_compared(row: CheckRow) -> str:
     return harmless(f"{_label(row, False)} is {_NOT_COMPARED[row.verdict]}: {row.message}")
 
 
-def _verdict(rows: Sequence[CheckRow]) -> str:
+def _tally(rows: Sequence[CheckRow]) -> str:
     counts = Counter[str](row.verdict for row in rows)
     same, differs = counts["same"], counts["differs"]
     if same == len(rows) > 1:
@@ -204,7 +220,7 @@ def _by_source(rows: Iterable[CheckRow]) -> dict[str, list[CheckRow]]:
 
 
 def _differences(rows: Iterable[CheckRow]) -> list[list[CheckRow]]:
-    """The differing rows, grouped by line to edit and message. Large groups come first."""
+    """The differing rows, grouped by source line and then by message. Large groups come first."""
     differing = (row for row in rows if row.verdict == "differs")
     return [
         alike

@@ -1,4 +1,7 @@
-"""Lays out a diff: the model's figures, the classes and instructions retimed, then counts."""
+"""The text and Markdown output of ``diff``.
+
+Changes to the model come first, then classes, bypasses and instructions, and last the totals.
+"""
 
 import re
 from collections import Counter
@@ -12,11 +15,12 @@ from mddb.diff.model_facts import CLASS_KINDS
 from mddb.names import counted, cpus_text, with_alternative, with_others
 from mddb.relations import group_by
 
-# The fields that have a column. The others are spelled out under "also".
+# The fields that have their own column. Changes to other fields go in the column "also".
 _FIGURES = ("latency", "throughput")
-# The kinds that are not the model's own figures.
-_TABLED = (*CLASS_KINDS, "bypass", "instruction")
-_LISTED = ("cpu", "unit")
+# The kinds of change that have their own table. All other kinds go in the model's table.
+_KINDS_WITH_TABLE = (*CLASS_KINDS, "bypass", "instruction")
+# Adding or removing one of these is shown, but is not counted as a change of timing.
+_UNCOUNTED_KINDS = ("cpu", "unit")
 _FALLBACK = " (fallback)"
 _WIDEST = 160
 _NOUNS = ("rename", "condition", "new instruction", "other edit")
@@ -35,17 +39,19 @@ def as_text(rows: _Rows, sides: tuple[str, str], every: bool) -> str:
     tables = _timing_tables(rows, brief=not every)
     totals = "\n".join(map(paragraph, _totals(rows, every)))
     if every:
-        return "\n\n".join([*map(_table, tables), *_listing(rows), totals])
+        return "\n\n".join([*map(_table, tables), *_change_paragraphs(rows), totals])
 
     def draw(shown: list[tuple[int, Line]]) -> str:
         parts = []
-        for own in group_by(shown, lambda each: each[0]).values():
-            rest = len(tables[own[0][0]]) - len(own)
+        for lines_of_table in group_by(shown, lambda each: each[0]).values():
+            rest = len(tables[lines_of_table[0][0]]) - len(lines_of_table)
             more = f"\nand {counted(rest, 'more row')}; --all shows them" if rest else ""
-            parts.append(_table([line for _, line in own], brief=True) + more)
+            parts.append(_table([line for _, line in lines_of_table], brief=True) + more)
         return "\n\n".join([*parts, totals])
 
-    return first_screen([[(at, x) for x in own] for at, own in enumerate(tables)], draw)[1]
+    return first_screen(
+        [[(at, x) for x in lines_of_table] for at, lines_of_table in enumerate(tables)], draw
+    )[1]
 
 
 def as_review(rows: _Rows, sides: tuple[str, str], every: bool) -> str:
@@ -68,15 +74,18 @@ def _table(lines: Sequence[Line], brief: bool = False) -> str:
 
 
 def _markdown(lines: Sequence[Line]) -> str:
-    """A Markdown table without its empty columns. One long cell does not pad all the others."""
+    """A Markdown table without its empty columns. A very wide table is not padded."""
     keys = [key for key in lines[0] if any(cell_text(line[key]) for line in lines)]
     text = markdown_table(keys, ([cell_text(line[key]) for key in keys] for line in lines))
     return text if text.index("\n") <= _WIDEST else re.sub(r"(?<= ) +|(?<=\|---)-+", "", text)
 
 
 def _timing_tables(rows: _Rows, brief: bool) -> list[list[Line]]:
-    """The tables of changes in timing. An instruction is listed only if no other row covers it."""
-    # CPUs that changed model come last, since everything about them differs.
+    """The tables of changes in timing.
+
+    An instruction is listed only if its class changed, or if no other row explains its change.
+    """
+    # CPUs that now use a different model come last, since all their timings differ.
     remodelled = {row.subject for row in rows if row.kind == "cpu"}
     timed = sorted(
         (row for row in rows if row.timing),
@@ -101,8 +110,11 @@ def _timing_tables(rows: _Rows, brief: bool) -> list[list[Line]]:
     ]
     classes = [row for row in timed if row.kind in CLASS_KINDS]
     tables = [
-        _model_lines([row for row in timed if row.kind not in _TABLED], brief),
-        *(_class_lines(own, brief) for own in group_by(classes, lambda row: row.kind).values()),
+        _model_lines([row for row in timed if row.kind not in _KINDS_WITH_TABLE], brief),
+        *(
+            _class_lines(of_kind, brief)
+            for of_kind in group_by(classes, lambda row: row.kind).values()
+        ),
         _bypass_lines([row for row in timed if row.kind == "bypass"], brief),
         _instruction_lines(moved, brief),
     ]
@@ -115,11 +127,11 @@ def _timing_tables(rows: _Rows, brief: bool) -> list[list[Line]]:
 
 
 def _model_lines(rows: _Rows, brief: bool) -> list[Line]:
-    """The lines for changes to a model. Things added or removed in the same way share a line."""
+    """The lines for changes to a model. Additions or removals that read the same share a line."""
     lines: list[Line] = []
-    for own in group_by(rows, _model_key).values():
-        first = own[0]
-        name = f"{first.kind} {_some([row.subject for row in own], brief)}"
+    for group in group_by(rows, _model_key).values():
+        first = group[0]
+        name = f"{first.kind} {_names_text([row.subject for row in group], brief)}"
         lines.append(
             {
                 "model": first.field if first.kind == "model" and first.field else name,
@@ -141,15 +153,18 @@ def _model_change(row: ChangeRow) -> str:
 
 
 def _class_lines(rows: _Rows, brief: bool) -> list[Line]:
-    """The lines for changed classes, those with new figures first. Like changes share a line."""
+    """The lines for changed classes, with changes of latency or throughput first.
+
+    Classes share a line if they have the same `_shared_expansion` key.
+    """
     subjects = group_by(rows, lambda row: (row.subject, *row.cpus)).values()
     lines: list[Line] = []
     for alike in group_by(subjects, _shared_expansion).values():
-        own, first = alike[0], alike[0][0]
-        figures = _figures(own)
+        changes, first = alike[0], alike[0][0]
+        figures = _change_cells(changes)
         lines.append(
             {
-                first.kind: _some([each[0].subject for each in alike], brief),
+                first.kind: _names_text([each[0].subject for each in alike], brief),
                 **{field: figures[field] for field in _FIGURES},
                 "instructions": first.instructions if len(alike) == 1 else None,
                 "cpus": _cpus(first),
@@ -161,29 +176,36 @@ def _class_lines(rows: _Rows, brief: bool) -> list[Line]:
 
 
 def _shared_expansion(rows: _Rows) -> Hashable:
-    """A key that is equal for classes that one edited ``define_reservation`` changes alike."""
+    """A grouping key for a class's changes.
+
+    Classes get equal keys if an edit of a ``define_reservation`` changed their units in the same
+    way. Any other class gets a unique key.
+    """
     if all(row.field == "units held" or row.old == row.new for row in rows):
-        return _figures(rows)["also"], *rows[0].cpus
+        return _change_cells(rows)["also"], *rows[0].cpus
     return id(rows)
 
 
 def _bypass_lines(rows: _Rows, brief: bool) -> list[Line]:
     return [
         {
-            "bypass": _some([row.subject for row in own], brief),
-            "latency": old_and_new(own[0]),
-            "cpus": _cpus(own[0]),
-            "where": file_line(own[0].where),
+            "bypass": _names_text([row.subject for row in group], brief),
+            "latency": old_and_new(group[0]),
+            "cpus": _cpus(group[0]),
+            "where": file_line(group[0].where),
         }
-        for own in group_by(rows, lambda row: (row.where, row.old, row.new, *row.cpus)).values()
+        for group in group_by(rows, lambda row: (row.where, row.old, row.new, *row.cpus)).values()
     ]
 
 
 def _instruction_lines(rows: _Rows, brief: bool) -> list[Line]:
-    """A line for the instructions that went from one class to another. Fallbacks come last."""
+    """The lines for changed instructions. Instructions with the same change share a line.
 
-    def line_of(own: _Rows) -> tuple[tuple[str, str], ...]:
-        first, figures = own[0], _figures(own)
+    Those that have no new class, such as those that now get the fallback, come last.
+    """
+
+    def line_of(changes: _Rows) -> tuple[tuple[str, str], ...]:
+        first, figures = changes[0], _change_cells(changes)
         old, new = values_of(first.old_class), values_of(first.new_class)
         was, now = [name for name in old if name not in new], [n for n in new if n not in old]
         if not (first.old_class or first.new_class):
@@ -200,10 +222,10 @@ def _instruction_lines(rows: _Rows, brief: bool) -> list[Line]:
     groups.sort(key=lambda alike: (not alike[0][0].new_class, -len(alike)))
     lines: list[Line] = []
     for alike in groups:
-        names = list(dict.fromkeys(own[0].subject for own in alike))
+        names = list(dict.fromkeys(changes[0].subject for changes in alike))
         lines.append(
             {
-                "instructions": _some(names, brief=True),
+                "instructions": _names_text(names, brief=True),
                 **dict(line_of(alike[0])),
                 "where": file_line(alike[0][0].where),
                 "names": ", ".join(names) if len(names) > 1 and not brief else "",
@@ -212,8 +234,8 @@ def _instruction_lines(rows: _Rows, brief: bool) -> list[Line]:
     return lines
 
 
-def _figures(rows: _Rows) -> dict[str, str]:
-    """The cells for the changes of one subject."""
+def _change_cells(rows: _Rows) -> dict[str, str]:
+    """The cells "latency", "throughput" and "also" for one class or instruction."""
     cells = dict.fromkeys(_FIGURES, "")
     also = []
     held = any(row.field == "units held" for row in rows)
@@ -228,26 +250,29 @@ def _figures(rows: _Rows) -> dict[str, str]:
 
 
 def _every_row(rows: _Rows) -> list[Line]:
-    """Each change in full, timing first. Subjects that one line changes alike are joined."""
+    """A line for each change in full, with changes of timing first.
+
+    Subjects share a line if they have the same change at the same source line.
+    """
     lines: list[Line] = []
     ordered = sorted(rows, key=lambda row: not row.timing)
     alike = group_by(ordered, lambda r: (r.kind, r.where, difference(r, True), *r.cpus))
-    for own in alike.values():
-        names = dict.fromkeys(with_alternative(row.subject, row.alternative) for row in own)
+    for group in alike.values():
+        names = dict.fromkeys(with_alternative(row.subject, row.alternative) for row in group)
         lines.append(
             {
-                "kind": own[0].kind,
+                "kind": group[0].kind,
                 "subject": ", ".join(names),
-                "change": difference(own[0], whole=True),
-                "cpus": _cpus(own[0]),
-                "where": file_line(own[0].where),
+                "change": difference(group[0], whole=True),
+                "cpus": _cpus(group[0]),
+                "where": file_line(group[0].where),
             }
         )
     return lines
 
 
-def _listing(rows: _Rows) -> list[str]:
-    """The lines of `_every_row` as prose, since its values are too long for columns."""
+def _change_paragraphs(rows: _Rows) -> list[str]:
+    """The lines of `_every_row` as paragraphs, since their values are too long for columns."""
     lines = []
     for line in _every_row(rows):
         notes = "; ".join(str(line[key]) for key in ("cpus", "where") if line[key])
@@ -258,8 +283,9 @@ def _listing(rows: _Rows) -> list[str]:
 def _totals(rows: _Rows, every: bool) -> list[str]:
     if not rows:
         return ["no changes"]
-    # An added or removed CPU or unit is listed, but is not counted as a change of timing.
-    timed = [r for r in rows if r.timing and (r.change == "changed" or r.kind not in _LISTED)]
+    timed = [
+        r for r in rows if r.timing and (r.change == "changed" or r.kind not in _UNCOUNTED_KINDS)
+    ]
     retimed = {row.subject for row in timed if row.kind == "instruction"}
     cpus, *others = set(map(_cpus, timed)) or {""}
     on = f" on {cpus}" if cpus and not others else ""
@@ -278,7 +304,7 @@ def _noun(row: ChangeRow) -> str:
     return {"name": "rename", "condition": "condition"}.get(row.field or "", "other edit")
 
 
-def _some(names: Sequence[str], brief: bool) -> str:
+def _names_text(names: Sequence[str], brief: bool) -> str:
     return with_others(names[0], len(names) - 1) if brief else ", ".join(names)
 
 
@@ -289,7 +315,11 @@ def _cpus(row: ChangeRow) -> str:
 def _side_by_side(
     rows: Sequence[ChangeRow], sides: tuple[str, str], most: int | None
 ) -> tuple[list[Line], str]:
-    """The lines and totals of a comparison of compilers. Without ``most``, a line for each form."""
+    """The lines and the total of a comparison between GCC and LLVM.
+
+    Each row is a form: a mnemonic with its kinds of operand. With ``most``, forms that have the
+    same latencies and source lines are merged, and at most that many lines are returned.
+    """
     old, new = (side.partition(":")[0] for side in sides)
     alike = group_by(
         rows, lambda r: (r.old, r.new, r.old_where, r.where) if most else id(r)
@@ -312,7 +342,7 @@ def _side_by_side(
 
 
 def difference(row: ChangeRow, whole: bool = False) -> str:
-    """The field and its two values. Conditions are left out unless it is to be ``whole``."""
+    """A change as text, such as ``latency 4 → 5``. Conditions are shown only with ``whole``."""
     if row.change != "changed":
         value = value_text(row.new if row.change == "added" else row.old)
         says_more = whole or row.kind in ("bypass", "tuning")

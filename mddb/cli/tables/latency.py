@@ -1,4 +1,4 @@
-"""The tables of ``query latency`` and ``query bypass``."""
+"""The tables of ``query latency`` and ``query bypass``. See `cases` for the layout."""
 
 from __future__ import annotations
 
@@ -33,8 +33,8 @@ _RULES = {"bypass": "bypass", "forwarding": "forwarding", "read-advance": "read 
 
 
 def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, by_cpu: bool) -> str:
-    """What each instruction or class costs alone."""
-    blocks = [_insn_block(own) for own in subjects(rows)]
+    """The table of each instruction's or class's own latency, throughput and units."""
+    blocks = [_insn_block(cases) for cases in subjects(rows)]
     drop = ("implicit", "class", "uops", "name", "asm")
     cells = _named_insn_cells if every else _insn_cells
     layout = CaseLayout("instruction", "form", cells, _insn_caveats, drop, ("units",), _into_itself)
@@ -42,11 +42,16 @@ def latency_table(rows: Sequence[LatencyRow], term: str, every: bool, by_cpu: bo
 
 
 def pair_table(rows: Sequence[PairRow], terms: tuple[str, str], every: bool, by_cpu: bool) -> str:
-    """The cycles from each producer to each consumer."""
-    # Hide the pairs that no register can join, if the source has some that one can.
-    able = {row.source for row in rows if row.feeds is not False}
-    shown = (row for row in rows if every or row.feeds is not False or row.source not in able)
-    blocks = [_pair_block(own) for own in subjects(shown)]
+    """The table of the cycles from each producer to each consumer."""
+    # Hide the pairs in which the consumer cannot read the producer's register, unless all of the
+    # source's pairs are like that.
+    sources_that_feed = {row.source for row in rows if row.feeds is not False}
+    shown = (
+        row
+        for row in rows
+        if every or row.feeds is not False or row.source not in sources_that_feed
+    )
+    blocks = [_pair_block(cases) for cases in subjects(shown)]
     layout = CaseLayout("producer → consumer", "pair", _pair_cells, _pair_caveats, ("through",))
     return _table(blocks, layout, terms, every, by_cpu)
 
@@ -58,7 +63,11 @@ def _table(
     every: bool,
     by_cpu: bool,
 ) -> str:
-    """The table of the blocks; with many sources and no CPU or list asked for, an overview."""
+    """The table of the blocks.
+
+    If there are many sources, no CPU is given, and no term is a glob or attribute, the result is an
+    overview with a line for each source.
+    """
     lists = asks_for_a_list(*terms)
     if not blocks:
         return "no rows"
@@ -86,7 +95,7 @@ def _insn_block(rows: list[LatencyRow]) -> CaseBlock[LatencyRow]:
 
 
 def _by_vtype(blocks: list[CaseBlock[LatencyRow]]) -> list[CaseBlock[LatencyRow]]:
-    """The blocks, with those of a RISC-V vector instruction merged where the answers agree."""
+    """The blocks, with a RISC-V vector instruction's vtypes merged if they have the same answer."""
     alike = defaultdict(list)
     for index, block in enumerate(blocks):
         answer = block.cpus, block.label, block.figures, block.details, *block.conditions
@@ -104,14 +113,14 @@ def _by_vtype(blocks: list[CaseBlock[LatencyRow]]) -> list[CaseBlock[LatencyRow]
 
 
 def _vtypes_text(vtypes: Iterable[str]) -> str:
-    """Vector types in short, as ``e16/e32 m1/m2; e64 m1`` is for five of them."""
+    """A short list of vector types. For example, ``e16/e32 m1/m2; e64 m1`` lists five."""
     lmuls: dict[str, dict[str, None]] = defaultdict(dict)
     for sew, _, lmul in (vtype.rpartition(", ") for vtype in vtypes):
         lmuls[sew][lmul] = None
     sews = defaultdict(list)
-    for sew, own in lmuls.items():
-        sews["/".join(own)].append(sew)
-    return "; ".join(f"{'/'.join(own)} {lmul}".strip() for lmul, own in sews.items())
+    for sew, group in lmuls.items():
+        sews["/".join(group)].append(sew)
+    return "; ".join(f"{'/'.join(group)} {lmul}".strip() for lmul, group in sews.items())
 
 
 def _insn_cells(row: LatencyRow) -> Line:
@@ -130,12 +139,15 @@ def _insn_cells(row: LatencyRow) -> Line:
 
 
 def _named_insn_cells(row: LatencyRow) -> Line:
-    """The cells beside an exact name."""
+    """The cells of a row with ``--all``, where the first column already has the exact name."""
     return {**_insn_cells(row), "name": None, "asm": row.asm, "vtype": row.vtype}
 
 
 def _into_itself(row: LatencyRow) -> dict[str, Cell]:
-    """The latencies into a copy of the instruction that differ from its own, by their labels."""
+    """The latencies from an instruction into a copy of itself, keyed by a label for the table.
+
+    Only those that differ from the instruction's own latency are included.
+    """
     if row.latency is None or row.via == "fallback":
         return {}
 
@@ -145,7 +157,7 @@ def _into_itself(row: LatencyRow) -> dict[str, Cell]:
 
     uses = group_by(row.chain_by_use, figure)
     if row.latency in uses or row.chain_fallbacks:
-        return {f"into {'/'.join(own)}": n for n, own in uses.items() if n != row.latency}
+        return {f"into {'/'.join(operands)}": n for n, operands in uses.items() if n != row.latency}
     ways = {f"into itself if {guard}": cycles for guard, cycles in row.chain_if.items()}
     if row.chain is not None:
         ways[f"from {row.chain_def} into itself" if row.chain_def else "into itself"] = row.chain
@@ -168,7 +180,7 @@ def _pair_block(rows: list[PairRow]) -> CaseBlock[PairRow]:
     first, second = row.producer_asm or producer, row.consumer_asm or consumer
     if "def" in row.depends_on:
         first += f" ({row.def_})"
-    # An operand may lack a cycle in only one of a class's instructions.
+    # Name the instruction, since it may be the only one in its class whose operand has no cycle.
     of = (
         f" of {row.consumer_instruction}"
         if row.consumer_instruction and row.via == "fallback"
@@ -202,14 +214,14 @@ def _pair_cells(row: PairRow) -> Line:
 
 
 def _code_name(adjusted_where: str) -> str:
-    """A line of C, or LLVM's function without its class."""
+    """A short name for the code that adjusts a latency: a ``file:line`` or a C++ method's name."""
     if isinstance(adjusted_where, Place):
         return file_line(adjusted_where)
     return adjusted_where.rpartition("::")[2]
 
 
 def _pair_caveats(rows: Sequence[PairRow]) -> list[str]:
-    """The rows' notes on what the target's code may change."""
+    """Footnotes that say where the target's C or C++ code may change the latencies."""
     notes = dict.fromkeys((row.source, row.note) for row in rows if row.note)
     if len(notes) > 2:
         sources = some(dict.fromkeys(source for source, _ in notes))
@@ -218,7 +230,7 @@ def _pair_caveats(rows: Sequence[PairRow]) -> list[str]:
 
 
 class _Span(NamedTuple):
-    """The least and the most cycles on one CPU, and whether a rule or a guess gives any."""
+    """The range of latencies on one CPU, and whether any comes from a bypass or a guessed match."""
 
     least: int
     most: int
@@ -229,22 +241,22 @@ class _Span(NamedTuple):
 def _overview(
     blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], terms: Sequence[str]
 ) -> str:
-    """A line for each source: its commonest figure, its fastest CPUs and its slowest."""
+    """A table with a line for each source: its commonest latency, and fastest and slowest CPUs."""
     by_cpu: dict[str, dict[str, list[Row]]] = defaultdict(dict)
-    for block in of_interest(blocks, layout.noun, many=True)[0]:
+    for block in of_interest(blocks, layout.noun, many_models=True)[0]:
         for cpu in block.rows[0].selectable_cpus:
-            own = by_cpu[block.rows[0].source].setdefault(cpu, [])
-            # Of a mnemonic's forms, only the first and plainest counts for a CPU.
-            if not (block.forms and own):
-                own += block.rows
+            cpu_rows = by_cpu[block.rows[0].source].setdefault(cpu, [])
+            # For a mnemonic, count only each CPU's first form, which is the simplest.
+            if not (block.forms and cpu_rows):
+                cpu_rows += block.rows
     lines = {source: _source_line(source, cpus) for source, cpus in by_cpu.items()}
-    rows = [row for cpus in by_cpu.values() for own in cpus.values() for row in own]
+    rows = [row for cpus in by_cpu.values() for cpu_rows in cpus.values() for row in cpu_rows]
     legend = ["+N: more CPUs."]
     if any(row.via in _RULES for row in rows):
         legend.append("*: by a bypass or read advance.")
     remarks = ["  ".join([*legend, "For more, give --source or --cpu."])]
-    if silent := [source for source, line in lines.items() if line is None]:
-        remarks.append(f"The description gives no figure in {some(silent, 3)}.")
+    if only_fallbacks := [source for source, line in lines.items() if line is None]:
+        remarks.append(f"The description gives no figure in {some(only_fallbacks, 3)}.")
     if len(terms) > 1:
         remarks += layout.caveats(rows)
     text = table(filter(None, lines.values()), caption=())

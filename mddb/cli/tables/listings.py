@@ -1,4 +1,4 @@
-"""The table of each listing: a few of its columns."""
+"""The text tables of the listing commands. Each shows only some fields of its rows."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ Row = TypeVar("Row")
 
 
 def one_screen(rows: Sequence[Row], draw: Callable[[Sequence[Row]], str]) -> str:
-    """The first rows of each source, as many as fit."""
+    """A table of as many rows as fit on one screen, taken from the start of each source."""
     by_source = [list(own) for _, own in groupby(rows, attrgetter("source"))]
     shown, text = first_screen(by_source, draw)
     left_out = len(rows) - len(shown)
@@ -66,7 +66,7 @@ def sources(rows: Sequence[SourceRow]) -> str:
 
 
 def cpus(rows: Sequence[CpuRow]) -> str:
-    """The table of CPUs. Features are listed only for a CPU that was asked for alone."""
+    """The table of CPUs. Features are listed only if the table has a single CPU."""
     listed = table(
         {
             "source": row.source,
@@ -101,9 +101,10 @@ def units(rows: Sequence[UnitRow]) -> str:
 
 
 def tuning(rows: Sequence[TuningRow]) -> str:
-    """The table of tunings. In a long list, the numbers in nested structs get a second table.
+    """The table of tuning fields.
 
-    They have long names and the other fields have long values, so one table would be too wide.
+    In a long list, the numbers in nested structs get a second table. They have long names and the
+    other fields have long values, so one table would be too wide.
     """
     if len(rows) <= SCREEN:
         return _tuning_table(rows)
@@ -112,14 +113,14 @@ def tuning(rows: Sequence[TuningRow]) -> str:
 
 
 def _tuning_table(rows: Sequence[TuningRow]) -> str:
-    """A table of tunings, with a line for each flag."""
+    """A table of tuning fields. A value such as ``A | B`` gets a line for each flag."""
     lines = (
         {
             "source": row.source,
             "cpus": cpus_text(row.cpus, ()),
             "name": row.name,
             "value": value,
-            "written": row.written if _is_worked_out(row) else None,
+            "written": row.written if _is_computed(row) else None,
             "where": row.where,
         }
         for row in rows
@@ -128,15 +129,15 @@ def _tuning_table(rows: Sequence[TuningRow]) -> str:
     return table(lines, drop=("written",))
 
 
-def _is_worked_out(row: TuningRow) -> bool:
-    """Whether a tuning's value had to be computed, so that what is written is worth showing."""
+def _is_computed(row: TuningRow) -> bool:
+    """Whether a tuning value was computed from an expression, which is then shown beside it."""
     if isinstance(row.value, str):
         return "(" in (row.written or "") and row.value.startswith("{")
     return row.written not in (str(row.value), "true", "false")
 
 
 def reservations(rows: Sequence[ReservationRow]) -> str:
-    # Conditions and regexps are long, so only a short list has room for all of GCC's.
+    # GCC's conditions and regexps are long, so they are shown in full only in a short list.
     short = len(rows) <= 5
     lines: Iterable[Line] = (
         {
@@ -183,12 +184,12 @@ def _listed(items: Iterable[object] | None, between: str) -> str:
 
 
 def instructions(
-    found: Sequence[InstructionRow], term: str | None, every: bool, brief: bool = False
+    all_rows: Sequence[InstructionRow], term: str | None, every: bool, brief: bool = False
 ) -> str:
     named = parse(term).name if term else None
-    rows = [row for row in found if every or row.available is not False or row.name == named]
+    rows = [row for row in all_rows if every or row.available is not False or row.name == named]
     text = one_screen(rows, _instructions) if brief else _instructions(rows)
-    if hidden := len(found) - len(rows):
+    if hidden := len(all_rows) - len(rows):
         text += f"\nThe CPU lacks {counted(hidden, 'other')}; --all shows them."
     return text
 
@@ -222,7 +223,7 @@ def _instructions(rows: Sequence[InstructionRow]) -> str:
 
 
 def _template(row: InstructionRow) -> str:
-    """The output template or, where C code prints the insn, the mnemonics that it can have."""
+    """The output template. If C code prints the insn, the mnemonics that it can print."""
     text = (row.asm or "").replace("\\t", " ")
     return clipped(text, _LONGEST_TEMPLATE) or " or ".join(row.mnemonics)
 
@@ -275,7 +276,7 @@ def operand_types(rows: Sequence[OperandTypeRow]) -> str:
 
 
 def patterns(rows: Sequence[PatternRow]) -> str:
-    """The patterns, each under a heading, since a pattern is too long for a column."""
+    """The patterns as paragraphs with headings, since a pattern is too long for a column."""
     blocks = []
     for row in rows:
         name = f" {row.name or ''}".rstrip() + (" (name inferred)" if row.name_inferred else "")

@@ -44,7 +44,10 @@ def _mark(row: IssueRow) -> str:
 
 
 def drawing(rows: Sequence[IssueRow]) -> str:
-    """A picture of a run: units down, cycles across, and a letter for each instruction."""
+    """A diagram of a simulation: a row for each unit and a column for each cycle.
+
+    Each instruction is drawn as a letter.
+    """
     bars = list(_bars(rows))
     if not bars:
         return ""
@@ -61,7 +64,10 @@ def drawing(rows: Sequence[IssueRow]) -> str:
 
 
 def _bars(rows: Sequence[IssueRow]) -> Iterator[_HeldCycles]:
-    """The bars to draw. A resource group gets one only if it was named or caused a wait."""
+    """The bars to draw.
+
+    An LLVM resource group is drawn only if a write names it directly or it caused a stall.
+    """
     shown = {unit for row in rows for unit in row.units}
     shown |= {hold.unit for row in rows for hold in row.holds if hold.kind != "implied"}
     order: dict[str, int] = {}
@@ -84,7 +90,10 @@ def _label(hold: Hold) -> str:
 
 
 def _cycles(bars: Sequence[_HeldCycles]) -> list[tuple[str, dict[str, str]]]:
-    """Each column's heading, and its marks by label. A long run of equal cycles is elided."""
+    """The diagram's columns: each has a heading, and maps unit labels to instruction letters.
+
+    A long run of identical cycles is shortened to its first and last, with ``~`` between.
+    """
     edges = sorted({0, *(bar.start for bar in bars), *(bar.end for bar in bars)})
     contents: list[dict[str, str]] = [{} for _ in edges[1:]]
     for bar in bars:
@@ -99,7 +108,7 @@ def _cycles(bars: Sequence[_HeldCycles]) -> list[tuple[str, dict[str, str]]]:
 
 
 def _band(columns: Sequence[Column]) -> list[str]:
-    """Some cycles of the drawing, without the units that are free in all of them."""
+    """The lines for one screen width of the diagram, without the units that are idle throughout."""
     _, *cycles = columns
     busy = [
         any(cell != _FREE for cell in row) for row in zip(*(c.cells for c in cycles), strict=True)
@@ -110,7 +119,7 @@ def _band(columns: Sequence[Column]) -> list[str]:
 def hazard_table(rows: Sequence[HazardRow], lists: bool, every: bool) -> str:
     if not rows:
         return "no rows"
-    blocks = [_hazard_block(own) for own in subjects(rows)]
+    blocks = [_hazard_block(cases) for cases in subjects(rows)]
     layout = CaseLayout("first; second", "pair", _hazard_cells, clip=("cause",))
     return every_case(blocks, layout) if every else brief_cases(blocks, layout, lists)
 
@@ -152,8 +161,8 @@ def simulation_table(rows: Sequence[IssueRow], every: bool) -> str:
         }
         for row in shown
     ]
-    taken = {f"{row.name} is as shown if {row.when}.": None for row in rows if row.when}
-    parts = ["\n".join([table(lines), *map(paragraph, taken)]), drawing(shown)]
+    assumptions = {f"{row.name} is as shown if {row.when}.": None for row in rows if row.when}
+    parts = ["\n".join([table(lines), *map(paragraph, assumptions)]), drawing(shown)]
     if len(shown) < len(rows):
         last = rows[-1].issue
         end = "never issues" if last is None else f"issues in cycle {last}"
@@ -167,7 +176,7 @@ def _cycles_cell(cycles: int | None, cause: str | None) -> Cell:
 
 
 def _cause_text(row: HazardRow | IssueRow) -> str | None:
-    """The units in the way, and any other reason."""
+    """The cause of a delay: the busy units, then any other reason."""
     others = [cause for cause in (row.cause or "").split(", ") if cause not in (BUSY, NEVER)]
     units = some(row.units or (), _MOST_UNITS)
     return "; ".join(filter(None, [units, *others])) or None

@@ -1,4 +1,4 @@
-"""The table of ``summary``: a block for each source, with CPUs down and terms across."""
+"""The table of ``summary``. Each source has a grid, with CPUs as rows and terms as columns."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,16 +19,18 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool) -> str:
     if any(row.instructions is not None for row in shown):
         return _coverage_table(shown)
     blocks: list[str] = []
-    blank, drawn = [], []
+    undescribed, drawn = [], []
     for source, group in groupby(shown, attrgetter("source")):
-        own = list(group)
-        if any(_values(row, throughput) or row.classes for row in own):
-            blocks += ("\n".join(grid(band)) for band in _source_bands(source, own, throughput))
-            drawn += own
+        source_rows = list(group)
+        if any(_values(row, throughput) or row.classes for row in source_rows):
+            blocks += (
+                "\n".join(grid(band)) for band in _source_bands(source, source_rows, throughput)
+            )
+            drawn += source_rows
         else:
-            blank.append(source)
+            undescribed.append(source)
     remarks = [_legend(drawn, throughput)] if drawn else []
-    left_out = [f"Not described on any CPU: {some(blank, 5)}."] if blank else []
+    left_out = [f"Not described on any CPU: {some(undescribed, 5)}."] if undescribed else []
     models = {(row.source, row.model) for row in rows} - {(row.source, row.model) for row in shown}
     if models:
         left_out.append(f"Left out: {counted(len(models), 'model')} that no -mtune selects.")
@@ -38,18 +40,21 @@ def summary_table(rows: Sequence[SummaryRow], throughput: bool) -> str:
 
 
 def _source_bands(source: str, rows: Iterable[SummaryRow], throughput: bool) -> list[list[Column]]:
-    """A line for the CPUs of one model that have the same figures, and a column for each term."""
+    """The columns of one source's grid, split into groups that each fit the screen's width.
+
+    CPUs share a row if they have the same model and the same figures.
+    """
     alike = defaultdict(list)
     for (model, _), group in groupby(rows, attrgetter("model", "cpu")):
-        own = list(group)
+        cpu_rows = list(group)
         figures = (
             (tuple(_values(row, throughput) or ()), row.fallback, row.guessed, bool(row.classes))
-            for row in own
+            for row in cpu_rows
         )
-        alike[model, *figures].append(own)
+        alike[model, *figures].append(cpu_rows)
     labels, columns = [], defaultdict(list)
     for cpus in alike.values():
-        names, model = [own[0].cpu for own in cpus if own[0].cpu], cpus[0][0].model
+        names, model = [cpu_rows[0].cpu for cpu_rows in cpus if cpu_rows[0].cpu], cpus[0][0].model
         labels.append(cpus_text(names, [model] if model else []) if names else model or "any CPU")
         for row in cpus[0]:
             columns[row.term].append(_cell(row, throughput))
@@ -61,18 +66,18 @@ def _source_bands(source: str, rows: Iterable[SummaryRow], throughput: bool) -> 
 
 def _legend(rows: Sequence[SummaryRow], throughput: bool) -> str:
     parts = ["Reciprocal throughput, in cycles." if throughput else "Declared latency, in cycles."]
-    known = [row for row in rows if _values(row, throughput)]
+    with_figures = [row for row in rows if _values(row, throughput)]
     if any(not (_values(row, throughput) or row.classes) for row in rows):
         parts.append(f"{_NOTHING} no match or no class")
-    if any(row.guessed for row in known):
+    if any(row.guessed for row in with_figures):
         parts.append(f"{_GUESS} a guess by name")
-    if any(row.fallback for row in known):
+    if any(row.fallback for row in with_figures):
         parts.append(f"{_FALLBACK} the compiler's fallback")
     return "   ".join(parts)
 
 
 def _coverage_table(rows: Sequence[SummaryRow]) -> str:
-    """A line for each value that the CPU's instructions have."""
+    """The table for a term such as ``type=*``: a line for each attribute value in use on a CPU."""
     lines: list[Line] = [
         {
             "source": row.source,
@@ -106,7 +111,7 @@ def _values(row: SummaryRow, throughput: bool) -> Sequence[float] | None:
 
 
 def _figures_text(row: SummaryRow, throughput: bool) -> str:
-    """A row's figures as text: a list of one or two, or else a range."""
+    """A row's figures as text. One or two are listed (``3,4``); more become a range (``3..9``)."""
     values = _values(row, throughput)
     if values is None:
         return UNKNOWN if row.classes else _NOTHING
