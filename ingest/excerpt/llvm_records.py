@@ -80,7 +80,7 @@ class LlvmRecords:
 
     def _all_models(self) -> list[Model]:
         named = {name: Model(name, "none", place) for name, place in self._named_models.items()}
-        with_writes = {each.model for own in (self.timings, self.overrides) for each in own}
+        with_writes = {each.model for records in (self.timings, self.overrides) for each in records}
         return [
             model._replace(kind="both" if model.kind == "itineraries" else "machine_model")
             if model.name in with_writes

@@ -90,7 +90,7 @@ def _is_usable(form: Directive) -> bool:
 
 
 def _without_redeclarations(forms: list[_LocatedForm]) -> Iterator[_LocatedForm]:
-    """The directives, without any that declares a name a second time."""
+    """The directives, except those that declare a name that is already declared."""
     declared: set[tuple[str | None, str]] = set()
     for each in forms:
         namespace = _NAMESPACES.get(each.form.rtx.code)

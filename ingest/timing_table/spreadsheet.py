@@ -253,7 +253,7 @@ def _section(title: str | None, header: _Header) -> str | None:
 
 
 def _with_inherited_instruction(row: SheetRow, header: _Header, above: str) -> SheetRow:
-    """The row, with the instruction of the row above if it has operands but no instruction."""
+    """The row, with its instruction copied from the row above if it has only operands."""
     cells, at = _cells(row, header), header.columns["instruction"]
     if cells["instruction"] or not cells.get("operands"):
         return row

@@ -61,7 +61,7 @@ class LazyGroup(click.Group):
 
 
 def _refuse_repeats(command: click.Command, ctx: click.Context, words: list[str]) -> None:
-    """Refuse a repeated option that takes one value. click would silently keep the last."""
+    """Refuse two different values for a single-valued option. click would keep the last."""
     if ctx.resilient_parsing or sum(word.startswith("-") for word in words) < 2:
         return
     for option, values in _value_finder(command)(words):

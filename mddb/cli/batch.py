@@ -28,7 +28,7 @@ from mddb.names import near
 @allow_stale_option
 @click.pass_context
 def batch(ctx: click.Context) -> None:
-    """Answer one command a line from standard input.
+    """Answer commands from standard input, one on each line.
 
     A line is quoted as in a shell, without the leading mddb. It may instead be a JSON object with
     "command" and the library's arguments, which is quicker. Each line gets one line in reply:

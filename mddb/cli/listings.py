@@ -191,7 +191,9 @@ def operand_types(db: Database, **options: Any) -> Reply:
 @click.option("--type", "type_", metavar="TYPE", help="A mode or value type.")
 @_all
 def patterns(db: Database, **options: Any) -> Reply:
-    """Patterns after expansion. TERM names a pattern, or an instruction that it selects.
+    """Patterns, with iterators and multiclasses expanded.
+
+    TERM is the name of a pattern, or of an instruction that a pattern selects.
 
     \b
     Example:

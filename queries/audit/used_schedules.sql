@@ -1,7 +1,8 @@
 -- Which read advances and writes do a source's instructions use on each model? For a WriteSequence,
 -- only the last write counts.
 -- Parameters: source (id).
--- Columns: kind (advance or write), model_id, id (of the forwarding, or of the resolved write's class).
+-- Columns: kind (advance or write), model_id, id (of the forwarding, or of the resolved write's
+--   class).
 WITH used AS MATERIALIZED (
     SELECT DISTINCT o.model_id, o.schedule_id
     FROM signature AS s

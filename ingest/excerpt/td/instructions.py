@@ -117,7 +117,7 @@ def _operand_lists(definition: WrittenDef) -> dict[str | None, Brackets]:
 def _name_has_mnemonic(name: str, definition: WrittenDef) -> bool:
     """Whether a def's name contains its mnemonic, as ``ADDrr`` contains "add".
 
-    If so, the def is taken to be outside any multiclass, where its name would be only a suffix.
+    This is a sign that the def is not in a multiclass. There, its name would be just ``rr``.
     """
     found = (_MNEMONIC.match(string_of(part) or "") for part in definition.arguments)
     return any(mnemonic and mnemonic[0].lower() in name.lower() for mnemonic in found)

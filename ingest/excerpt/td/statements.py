@@ -222,7 +222,7 @@ def _starts_unbraced_body(item: Item, gathered: list[Item]) -> bool:
 
 
 def _is_body(item: Item, keyword: str, gathered: list[Item]) -> bool:
-    """Whether the item is a body in braces, and not bits as in ``let Inst{1-0} = {0, 1}``."""
+    """Whether the item is a body in braces. The braces in ``let Inst{1-0} = {0, 1}`` are not."""
     if not isinstance(item, Brackets) or item.bracket != "{":
         return False
     return keyword != "let" or not item.opened or _is_word(gathered[-2:-1], "in")

@@ -422,7 +422,7 @@ def _row_lines(row: Row, label: str, layout: CaseLayout[Row]) -> list[Line]:
 
 
 def _room_for_labels(lines: Sequence[Line], optional: set[str]) -> int:
-    """The width that is left beside the columns that must be shown."""
+    """The width left for the label column, after the columns that are not ``optional``."""
     room = width()
     for key in lines[0].keys() - optional:
         cells = (line[key] for line in lines)

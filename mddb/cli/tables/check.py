@@ -29,17 +29,19 @@ def check_table(rows: Comparison, every: bool) -> str:
     """For each source, its differences and a count of the rows that agree."""
     room = None if every else max(SCREEN // len(_by_source(rows)) - _OTHER_LINES, 1)
     draw = _reservations_table if rows.is_model else _differences_table
-    return _for_each_source(rows, lambda own, name: draw(own, name, room))
+    return _for_each_source(rows, lambda source_rows, name: draw(source_rows, name, room))
 
 
 def unmatched_table(rows: Comparison) -> str:
     """For each source, the rows that were not compared and a count of the rows that agree."""
 
-    def draw(own: Sequence[CheckRow], name: str) -> Iterator[str]:
+    def draw(source_rows: Sequence[CheckRow], name: str) -> Iterator[str]:
         yield from (
-            map(paragraph, _unmatched_mnemonics(own)) if rows.is_model else _not_compared(own, name)
+            map(paragraph, _unmatched_mnemonics(source_rows))
+            if rows.is_model
+            else _not_compared(source_rows, name)
         )
-        yield _tally(own)
+        yield _tally(source_rows)
 
     return _for_each_source(rows, draw)
 
@@ -73,9 +75,9 @@ def as_diagnostics(db: Database, rows: Comparison) -> str:
 def _for_each_source(rows: Comparison, draw: Callable[[list[CheckRow], str], Iterable[str]]) -> str:
     sources, parts = _by_source(rows), []
     name = rows.path if rows.is_model else os.path.basename(rows.path)
-    for source, own in sources.items():
+    for source, source_rows in sources.items():
         title = [styled(f"[{source}]", "title")] if len(sources) > 1 else []
-        parts.append("\n".join([*title, *draw(own, name)]))
+        parts.append("\n".join([*title, *draw(source_rows, name)]))
     return "\n\n".join(parts)
 
 
@@ -139,7 +141,9 @@ def _reservation_line(alike: Sequence[Sequence[CheckRow]], ours: str, theirs: st
         ours: _model_and_reference(first)[0],
         theirs: _model_and_reference(first)[1],
         "throughput": " : ".join(_model_and_reference(throughputs[0])) if throughputs else None,
-        "forms": ", ".join(dict.fromkeys(own[0].text.partition(" ")[0] for own in alike)),
+        "forms": ", ".join(
+            dict.fromkeys(form_rows[0].text.partition(" ")[0] for form_rows in alike)
+        ),
         "where": file_line(first.where),
     }
 
@@ -158,8 +162,8 @@ def _least_difference(row: CheckRow) -> float:
 def _unmatched_mnemonics(rows: Sequence[CheckRow]) -> Iterator[str]:
     """The mnemonics that are not matched, with a line for each reason."""
     unmatched = (row for row in rows if row.verdict == "unmatched")
-    for message, own in group_by(unmatched, attrgetter("message")).items():
-        mnemonics = dict.fromkeys(row.text.partition(" ")[0] for row in own)
+    for message, group in group_by(unmatched, attrgetter("message")).items():
+        mnemonics = dict.fromkeys(row.text.partition(" ")[0] for row in group)
         yield harmless(f"{message} ({len(mnemonics)}): {', '.join(mnemonics)}")
 
 
@@ -224,6 +228,10 @@ def _differences(rows: Iterable[CheckRow]) -> list[list[CheckRow]]:
     differing = (row for row in rows if row.verdict == "differs")
     return [
         alike
-        for own in sorted(group_by(differing, attrgetter("where")).values(), key=len, reverse=True)
-        for alike in sorted(group_by(own, attrgetter("message")).values(), key=len, reverse=True)
+        for at_line in sorted(
+            group_by(differing, attrgetter("where")).values(), key=len, reverse=True
+        )
+        for alike in sorted(
+            group_by(at_line, attrgetter("message")).values(), key=len, reverse=True
+        )
     ]
