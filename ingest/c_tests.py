@@ -8,7 +8,7 @@ from tree_sitter import Node
 from mddb.conditions.c_tree import COMPARISONS, LOOSE, OPERATION, SUBSCRIPT, word
 from mddb.description.expr import Condition, Expr
 from mddb.ingest.gcc.c.rows import without_comments
-from mddb.ingest.gcc.c.sources import children, parse, parse_expression, text_of, walk
+from mddb.ingest.gcc.c.sources import children, operator_of, parse, parse_expression, text_of, walk
 
 # Deeper subexpressions are left as leaves, which can be compared only by their text.
 MAX_DEPTH = 20
@@ -51,7 +51,7 @@ def _tree(node: Node, depth: int) -> Expr:
 
 def _parts(node: Node) -> tuple[str, str | None, list[Node]] | None:
     """The `Expr` op, name and operands for a node; None if the node is to be a leaf."""
-    parts, sign = children(node), _sign(node)
+    parts, sign = children(node), operator_of(node)
     if sign in _JUNCTIONS:
         return _JUNCTIONS[sign], None, _chain(node, sign)
     if sign in _COMPARISON_OPS:
@@ -69,15 +69,10 @@ def _parts(node: Node) -> tuple[str, str | None, list[Node]] | None:
     return None
 
 
-def _sign(node: Node) -> str:
-    operator = node.child_by_field_name("operator")
-    return operator.type if operator else ""
-
-
 def _chain(node: Node, sign: str) -> list[Node]:
     """The operands of ``a && b && c``, which tree-sitter nests to the left."""
     operands = []
-    while _sign(node) == sign:
+    while operator_of(node) == sign:
         node, right = children(node)
         operands.append(right)
     return [node, *reversed(operands)]
@@ -88,7 +83,7 @@ def _binding(node: Node) -> str | None:
 
     `LOOSE` is lower than ``&&``, `OPERATION` is any other operator, and None is a primary.
     """
-    if node.type in _LOOSE or _sign(node) == "||":
+    if node.type in _LOOSE or operator_of(node) == "||":
         return LOOSE
     # Without the declarations, tree-sitter may take `a < b || c > (d)` for a call of a template,
     # and `(a) - b` for a cast.

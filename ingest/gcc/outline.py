@@ -8,6 +8,7 @@ from mddb.description.rtx import BareWord, Rtx, Vector
 from mddb.errors import InputError
 from mddb.ingest.gcc.directive import is_integer, one_line
 from mddb.ingest.gcc.limits import MAX_INSN_ALTERNATIVES, MAX_PATTERN
+from mddb.port_c.rtlanal import AUTO_INCREMENTS
 
 MAX_OPERAND_NUMBER = 999
 _UNNUMBERED = 1 << (MAX_OPERAND_NUMBER + 1)
@@ -16,10 +17,7 @@ OPERAND_CODES = frozenset({"match_operand", "match_scratch", "match_operator", "
 DUP_CODES = frozenset({"match_dup", "match_op_dup", "match_par_dup"})
 _NUMBERED = OPERAND_CODES | DUP_CODES
 _PARTS_OF = frozenset({"strict_low_part", "zero_extract", "sign_extract"})
-_AUTO_INCREMENTS = frozenset(
-    {"pre_inc", "pre_dec", "post_inc", "post_dec", "pre_modify", "post_modify"}
-)
-_STORES = _AUTO_INCREMENTS | {"set", "clobber"}
+_STORES = frozenset({"set", "clobber", *AUTO_INCREMENTS})
 
 
 class Outline(NamedTuple):
@@ -113,7 +111,7 @@ class Outliner:
         self, node: Rtx, below: list[Outline], written: int, clobbered: int
     ) -> tuple[int, int, int]:
         """The masks (read, written, clobbered) for a ``set``, ``clobber`` or auto-increment."""
-        target, keeps_rest = node.args[0], node.code in _AUTO_INCREMENTS
+        target, keeps_rest = node.args[0], node.code in AUTO_INCREMENTS
         while target.code == "subreg" or target.code in _PARTS_OF:
             keeps_rest = keeps_rest or target.code in _PARTS_OF
             target = target.args[0]

@@ -1,4 +1,4 @@
-"""Runs small pieces of a GCC port's C on what is known of an insn.
+"""An interpreter for small pieces of a GCC port's C, run on insns that are only partly known.
 
-Ingest runs output templates with it, and questions run predicates, guards and hooks.
+Ingest uses it for output templates. Questions use it for predicates, bypass guards and hooks.
 """

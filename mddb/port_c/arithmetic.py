@@ -1,7 +1,8 @@
 """C's arithmetic types and operators, as they are on the 64-bit hosts that build GCC.
 
-A plain Python int is an ``int``, or a ``long`` if it needs to be. One that is larger still is a
-mask of flags, with as many bits as it takes. Signed integers wrap.
+A plain Python int represents a C ``int``, or a ``long`` if it is too large for an ``int``. A value
+too large for a ``long`` has the type "mask": a set of flags of unlimited width.
+Signed overflow wraps.
 """
 
 import operator
@@ -18,7 +19,7 @@ class Unsigned(int):
 
 
 class Long(int):
-    """A ``long``, which is what ``HOST_WIDE_INT`` is."""
+    """A ``long``, which is GCC's ``HOST_WIDE_INT``."""
 
 
 class UnsignedLong(int):
@@ -26,13 +27,13 @@ class UnsignedLong(int):
 
 
 class AnyInteger(int):
-    """The number converted to an integer type that is not known, but is at least an ``int``."""
+    """An integer whose type is unknown, but is at least as wide as ``int``."""
 
 
-# The type of an `AnyInteger`, and a type of which nothing at all is known.
+# Type names: ANY_INTEGER is the type of an `AnyInteger`, and ANY_TYPE is a wholly unknown type.
 ANY_INTEGER, ANY_TYPE = "integer", "?"
 
-# By name: the width in bits, whether it is signed, and the class of its values once promoted.
+# For each integer type: its width in bits, whether it is signed, and its promoted values' class.
 _INTEGERS: dict[str, tuple[int, bool, type[int]]] = {
     "signed char": (8, True, int),
     "unsigned char": (8, False, int),
@@ -44,12 +45,12 @@ _INTEGERS: dict[str, tuple[int, bool, type[int]]] = {
     "unsigned long": (64, False, UnsignedLong),
 }
 _PROMOTED = ("int", "unsigned", "long", "unsigned long")
-# An operator converts both operands to whichever of their types comes later.
+# The usual arithmetic conversions: both operands get the type that is later in this list.
 _RANKS = (*_PROMOTED, "mask", "double")
 _TYPE_OF: dict[type, str] = {_INTEGERS[name][2]: name for name in _PROMOTED[1:]}
 _TYPE_OF |= {AnyInteger: ANY_INTEGER, float: "double"}
 
-# The results of rtl.h's accessors that are not plain ints.
+# The result types of GCC's accessors that do not return ``int``.
 RESULT_TYPES = {
     "INTVAL": "long",
     "UINTVAL": "unsigned long",
@@ -88,7 +89,7 @@ def type_of(number: Number) -> str:
 
 
 def common_type(left: str, right: str) -> str:
-    """The type of the sum of two values, which may be of types narrower than ``int``."""
+    """The type of ``left + right``, by C's usual arithmetic conversions."""
     kinds = ["int" if "char" in x or "short" in x or x == "bool" else x for x in (left, right)]
     if set(kinds) <= set(_RANKS):
         return max(kinds, key=_RANKS.index)
@@ -96,11 +97,11 @@ def common_type(left: str, right: str) -> str:
 
 
 def converted(kind: str, number: Number) -> Number | None:
-    """The number as a value of this type. None if C does not define that, or it is not known."""
+    """The number converted to the type ``kind``; None if the result is undefined or unknown."""
     if kind == "bool":
         return int(number != 0)
     if type(number) is AnyInteger and kind != ANY_INTEGER:
-        found = {converted(kind, each) for each in _readings(number)}
+        found = {converted(kind, each) for each in _in_each_type(number)}
         return found.pop() if len(found) == 1 else None
     if kind == "double":
         return float(number)
@@ -114,14 +115,14 @@ def converted(kind: str, number: Number) -> Number | None:
         return None
     if kind == "mask":
         return int(number)
-    # The host decides whether a plain char is signed.
+    # Only 0 to 127 is safe in an unknown type, or in plain char, whose sign depends on the host.
     if kind != ANY_INTEGER and not 0 <= number < 128:
         return None
     return int(number) if kind == "char" else AnyInteger(number)
 
 
 def calculate(op: str, left: Number, right: Number) -> Number | None:
-    """The value of a binary operator, ``==`` among them; None as for `converted`."""
+    """The result of a binary operator, including ``==``; None if it is undefined or unknown."""
     if type(left) is int and type(right) is int and op in _TESTS:
         return int(_TESTS[op](left, right))
     if AnyInteger in (type(left), type(right)):
@@ -145,8 +146,8 @@ def calculate(op: str, left: Number, right: Number) -> Number | None:
 
 @lru_cache(maxsize=4096, typed=True)
 def _whichever_type(op: str, left: Number, right: Number) -> Number | None:
-    """The result of an operator on integers of unknown type, if every type gives the same."""
-    results = [calculate(op, *pair) for pair in product(_readings(left), _readings(right))]
+    """An operator's result on integers of unknown type; None unless all possible types agree."""
+    results = [calculate(op, *pair) for pair in product(_in_each_type(left), _in_each_type(right))]
     if op in _TESTS or any(type(each) is float for each in results):
         return results[0] if len(set(results)) == 1 else None
     widest = results[-1]
@@ -156,7 +157,7 @@ def _whichever_type(op: str, left: Number, right: Number) -> Number | None:
     return AnyInteger(converted("long", widest) or 0) if agree else None
 
 
-def _readings(number: Number) -> list[Any]:
+def _in_each_type(number: Number) -> list[Any]:
     if type(number) is AnyInteger:
         return [converted(kind, int(number)) for kind in _PROMOTED]
     return [number]

@@ -1,10 +1,11 @@
-"""Runs C that has been lowered to nested tuples. What is not known becomes a term.
+"""Runs C that has been lowered to nested tuples. Unknown values are kept symbolic (`values.py`).
 
-Expressions are numbers, strings, ``("id", name)``, ``("call", name, *arguments)``,
-``("cast", type, value)`` and ``(operator, *operands)``. Lowering writes out every conversion as a
-cast. Statements are ``(keyword, ...)``; each has a method here that shows its fields. A definition
-is ``("function", parameters, body, path, line)``, ``("macro", parameters, expression)``, or an
-expression. Statements that are in the `trace` end with a line, counted from their function's.
+An expression is a number, a string, ``("id", name)``, ``("call", name, *arguments)``, ``("cast",
+type, value)`` or ``(operator, *operands)``. Every conversion is an explicit cast.
+A statement is ``(keyword, ...)``; the method that runs it shows its fields. A traced statement's
+last field is its line number, relative to the start of its function.
+A definition is ``("function", parameters, body, path, line)``, ``("macro", parameters,
+expression)``, or an expression.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -60,8 +61,8 @@ def binary(path: Path, op: str, left: Value, right: Value) -> Value:
         array, start = (left, 0) if type(left) is list else (left.holder, left.key)
         if type(array) is list and 0 <= (index := BINARY[op](start, right)) < len(array):
             return Pointer(array, index)
-    _forget_pointee(path, left)  # the result may later be used to assign to it
-    return (op, as_term(path, left), as_term(path, right))
+    _forget_pointee(path, left)  # the resulting pointer may later be written through
+    return (op, as_symbolic(path, left), as_symbolic(path, right))
 
 
 def equal(path: Path, left: Value, right: Value) -> Value:
@@ -71,7 +72,7 @@ def equal(path: Path, left: Value, right: Value) -> Value:
     if type(left) is tuple:
         if isinstance(right, int) and 0 <= right < 2**31:  # no conversion changes such a number
             return ("==", left, int(right)) if right else ("!", left)
-        right = enumerator(right.text) if type(right) is Name else as_term(path, right)
+        right = enumerator(right.text) if type(right) is Name else as_symbolic(path, right)
         return 1 if left == right else ("==", left, right)
     if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
         return _or_unknown(path, calculate("==", left, right))
@@ -103,7 +104,7 @@ def negation(path: Path, value: Value) -> Value:
 
 
 def is_test(value: Value) -> bool:
-    """Whether the value is a term that can only be 0 or 1."""
+    """Whether the value is symbolic and can only be 0 or 1."""
     if type(value) is not tuple:
         return False
     if value[0] == "call":
@@ -111,8 +112,11 @@ def is_test(value: Value) -> bool:
     return value[0] in ("!", "==", "&&", "||") or value[0] in COMPARISONS
 
 
-def as_term(path: Path, value: Value) -> Value:
-    """The value as an immutable term: a number with its type, and no array or buffer."""
+def as_symbolic(path: Path, value: Value) -> Value:
+    """The value in a form that can be part of a symbolic value.
+
+    A typed number becomes a cast, and a mutable value such as an array becomes unknown.
+    """
     if type(value) is not int and isinstance(value, _NUMBERS):
         return ("cast", type_of(value), value if type(value) is float else int(value))
     return path.unknown() if type(value) in (list, dict, Fields, Buffer, BufferEnd) else value
@@ -129,8 +133,8 @@ def _or_unknown(path: Path, value: Value) -> Value:
     return path.unknown() if value is None else value
 
 
-def _is_too_large(term: Code) -> bool:
-    return any(islice(nodes_of(term), _LARGEST_TERM, None))
+def _is_too_large(symbolic: Code) -> bool:
+    return any(islice(nodes_of(symbolic), _LARGEST_SYMBOLIC, None))
 
 
 def _copy(value: Value) -> Value:
@@ -140,9 +144,9 @@ def _copy(value: Value) -> Value:
 
 
 def _forget_pointee(path: Path, value: Value) -> None:
-    """Make what a pointer points to unknown, since code that is not followed may have set it."""
+    """Make a pointer's target unknown, since code that is not run may have changed it."""
     if type(value) is Pointer:
-        old = as_term(path, value.holder[value.key])
+        old = as_symbolic(path, value.holder[value.key])
         value.holder[value.key] = ("call", "changed", old, path.unknown())
         value = value.holder
     if type(value) is list:
@@ -153,22 +157,24 @@ def _forget_pointee(path: Path, value: Value) -> None:
 
 Program = Callable[[str], Code | None]
 Variables = dict[str, Value]
-# How a statement ended, if not by running on: ("return", value), or the `break`, `continue` or
-# `goto` statement itself.
+# How a statement exited: None if it fell through, else ("return", value) or the `break`, `continue`
+# or `goto` statement.
 Exit = tuple[Any, ...] | None
 
 _MAX_DEPTH = 24
 _MAX_STEPS = 5000
 _MAX_TABLE = 40
-_LARGEST_TERM = 300
-# The most iterations followed in a ``while (1)`` that only unknown values can end.
+_LARGEST_SYMBOLIC = 300
+# The most branches on unknown values that one ``while (1)`` may take before the run gives up.
 _MAX_GUESSES_IN_LOOP = 16
 
 
 class TraceEntry(NamedTuple):
-    """A statement that ran: an ``if``, ``switch``, ``=`` or ``return``, as ``kind`` says.
+    """A statement that was executed.
 
-    ``value`` is what it tested, assigned or returned, and ``target`` the code that it assigned to.
+    ``kind``: ``if``, ``switch``, ``=`` or ``return``.
+    ``target``: for an assignment, the code of its left side.
+    ``value``: the value that was tested, assigned or returned.
     """
 
     kind: str
@@ -179,10 +185,13 @@ class TraceEntry(NamedTuple):
 
 
 class Interpreter:
-    """Runs C along one path. ``given`` holds the globals that are known.
+    """Runs C along one `Path`, which decides each branch on an unknown value.
 
-    ``origin`` is where the latest value is written: the name of a function, macro or struct, and
-    the line in it. ``trace`` lists the statements of the port's functions as they have run.
+    ``program``: a function that returns the definition of a name.
+    ``given``: the values of the known global variables.
+    ``changes``: a count of the side effects so far.
+    ``origin``: the function, macro or struct that gave the latest value, and the line in it.
+    ``trace``: the statements executed in the port's functions, in order.
     """
 
     joins_paths = False
@@ -233,7 +242,7 @@ class Interpreter:
         return result
 
     def library(self, name: str, arguments: Sequence[Value]) -> Value:
-        """The result of one of GCC's own `FUNCTIONS`; None if it cannot be told."""
+        """The result of a function in `FUNCTIONS`, mddb's versions of GCC's; None if unknown."""
         return FUNCTIONS[name](self.path, arguments)
 
     def enter(self, definition: Code, arguments: Sequence[Value], local: Variables) -> Value:
@@ -251,20 +260,24 @@ class Interpreter:
         return result
 
     def result(self, body: Code, local: Variables) -> Value:
-        """What a function's body returns."""
+        """Run a function's body, and return the function's result."""
         ended = self._run(body, local)
-        if ended and ended[0] == "goto":  # into a block
+        if ended and ended[0] == "goto":  # a goto into a nested block is not supported
             raise TooHardError
         return ended[1] if ended and ended[0] == "return" else self.path.unknown()
 
     def opaque(self, name: str, arguments: Sequence[Value]) -> Value:
-        """The call as a term. It may have changed globals, and what it was given pointers to."""
+        """A symbolic value for a call that is not run.
+
+        The callee could change the globals assigned so far and anything that its arguments point
+        to, so those become unknown.
+        """
         for each in arguments:
             self.changes += type(each) in (Pointer, Buffer, BufferEnd)
             _forget_pointee(self.path, each)
         if self.assigned_globals:
             self._forget(self.assigned_globals, self.given)
-        return ("call", name, *(as_term(self.path, each) for each in arguments))
+        return ("call", name, *(as_symbolic(self.path, each) for each in arguments))
 
     def _recog_data(self, insn: Sequence[Value]) -> Value:
         operands, types = self.library("operands_of", insn), self.library("operand_types_of", insn)
@@ -315,7 +328,7 @@ class Interpreter:
         return cast(self.path, code[1], self.value(code[2], local))
 
     def _balanced(self, code: Code, local: Variables) -> Value:
-        """An arm of ``?:``, which takes the type that it has in common with the other arm."""
+        """The value of an arm of ``?:``, converted to the common type of both arms."""
         _, other, arm = code
         value = self.value(arm, local)
         if isinstance(value, _NUMBERS):
@@ -325,26 +338,26 @@ class Interpreter:
     def _junction(self, code: Code, local: Variables) -> Value:
         """The value of ``&&`` or ``||``. The right side runs even if the left is unknown."""
         decisive: bool = code[0] == "||"
-        open_sides: list[Value] = []
+        unknown_sides: list[Value] = []
         for side in code[1:]:
             stores = self._stores
             try:
                 value = self.value(side, local)
             except UnreachableError:
-                if not open_sides:
+                if not unknown_sides:
                     raise
                 value = self.path.unknown()
-            # Give up if this side assigned something, though it might not have been evaluated.
-            if self._stores != stores and decisive in map(self.path.decide, open_sides):
+            # Give up if this side had side effects although C would have short-circuited it.
+            if self._stores != stores and decisive in map(self.path.decide, unknown_sides):
                 raise TooHardError
             truth = self.path.truth(value)
             if truth is decisive:
                 return 1 if decisive else 0
             if truth is None:
-                open_sides.append(value)
-        if len(open_sides) == 1:
-            return ("!", ("!", open_sides[0]))
-        return (code[0], *open_sides) if open_sides else int(not decisive)
+                unknown_sides.append(value)
+        if len(unknown_sides) == 1:
+            return ("!", ("!", unknown_sides[0]))
+        return (code[0], *unknown_sides) if unknown_sides else int(not decisive)
 
     def _choice(self, code: Code, local: Variables) -> Value:
         _, test, then, otherwise = code
@@ -382,8 +395,8 @@ class Interpreter:
             return self.path.pick(array[index]) if index in array else self.path.unknown()
         if type(array) is not list:
             known = hasattr(array, "args") and index == 0  # an iterator over RTL
-            index = int(index) if isinstance(index, int) else as_term(self.path, index)
-            return array if known else ("[]", as_term(self.path, array), index)
+            index = int(index) if isinstance(index, int) else as_symbolic(self.path, index)
+            return array if known else ("[]", as_symbolic(self.path, array), index)
         index = self._index(index, array)
         return self.path.unknown() if index is None else self.path.pick(array[index])
 
@@ -405,7 +418,7 @@ class Interpreter:
         return value
 
     def _address(self, code: Code, local: Variables) -> Value:
-        """The value of ``&x``. Constant structs and functions stand for their own addresses."""
+        """The value of ``&x``. For a constant struct or a function, this is just ``x``."""
         root = code[1]
         while type(root) is tuple and root[0] == "[]":
             root = root[1]
@@ -414,10 +427,10 @@ class Interpreter:
                 value = self.value(("id", name) if root is code[1] else code[1], local)
                 if type(value) in (Struct, Function):
                     return value
-        return self._place(code[1], local)
+        return self._lvalue(code[1], local)
 
     def _index(self, index: Value, array: list[Value]) -> int | None:
-        """An index as a number. An unknown one forks the path if the table is small."""
+        """An index as a number, or None. An unknown index into a small array forks the path."""
         if is_test(index) or (type(index) is tuple and len(array) == 2):
             index = int(self.path.decide(index))
         if isinstance(index, int):
@@ -426,8 +439,8 @@ class Interpreter:
             return None
         return self.path.choose(len(array))
 
-    def _place(self, code: Code, local: Variables) -> Value:
-        """A pointer to what can be assigned to; anything else if that cannot be followed."""
+    def _lvalue(self, code: Code, local: Variables) -> Value:
+        """A `Pointer` to an lvalue, or an unknown value if the lvalue cannot be resolved."""
         match code:
             case ("global", name) if name not in local:
                 self.given[name] = self.value(("id", name), local)
@@ -437,27 +450,27 @@ class Interpreter:
                 local.setdefault(name, ("id", name))
                 return Pointer(local, name)
             case ("[]", whole, str(name)):
-                return self._place_of_field(whole, name, local)
+                return self._field_lvalue(whole, name, local)
             case ("[]", whole, index):
-                return self._place_of_element(self.value(whole, local), self.value(index, local))
+                return self._element_lvalue(self.value(whole, local), self.value(index, local))
             case ("call", _, rtl, *_) if type(self.value(rtl, local)) is Rtx:
-                raise TooHardError  # RTL is never changed here.
+                raise TooHardError  # Assigning to RTL is not supported.
         return self.path.unknown()
 
-    def _place_of_field(self, whole: Code, name: str, local: Variables) -> Value:
+    def _field_lvalue(self, whole: Code, name: str, local: Variables) -> Value:
         """A pointer to a field of ``whole``, which is a struct or a pointer to one."""
-        place = self.value(whole, local)
-        if type(place) is not Pointer:
-            place = self._place(whole, local)
-        if type(place) is not Pointer:
+        pointer = self.value(whole, local)
+        if type(pointer) is not Pointer:
+            pointer = self._lvalue(whole, local)
+        if type(pointer) is not Pointer:
             return self.path.unknown()
-        if type(place.holder[place.key]) is not Fields:
-            place.holder[place.key] = Fields()
-        fields = place.holder[place.key]
+        if type(pointer.holder[pointer.key]) is not Fields:
+            pointer.holder[pointer.key] = Fields()
+        fields = pointer.holder[pointer.key]
         fields.setdefault(name, self.path.unknown())
         return Pointer(fields, name)
 
-    def _place_of_element(self, array: Value, index: Value) -> Value:
+    def _element_lvalue(self, array: Value, index: Value) -> Value:
         if type(array) is dict:
             raise TooHardError
         if type(array) is list:
@@ -470,16 +483,16 @@ class Interpreter:
 
     def _assignment(self, code: Code, local: Variables) -> Value:
         _, target, source, *line = code
-        value, place = self.value(source, local), self._place(target, local)
-        # Forget a term that has grown too large, as repeated squaring makes it.
+        value, pointer = self.value(source, local), self._lvalue(target, local)
+        # Drop a symbolic value that has grown too large, as happens with `x = x * x` in a loop.
         if type(value) is tuple and _is_too_large(value):
             value = self.path.unknown()
         self.changes += 1
-        if type(place) is Pointer:
-            self._stores += place.holder is not local
-            place.holder[place.key] = value
-        elif type(place) in (Buffer, BufferEnd) and value != 0:
-            buffer = place.buffer
+        if type(pointer) is Pointer:
+            self._stores += pointer.holder is not local
+            pointer.holder[pointer.key] = value
+        elif type(pointer) in (Buffer, BufferEnd) and value != 0:
+            buffer = pointer.buffer
             buffer.text += chr(value % 128) if isinstance(value, int) else GAP
         self._record("=", line, value, target)
         return value
@@ -526,7 +539,7 @@ class Interpreter:
             return statement(self, code, local)
         mark, changes, step = self.path.mark(), self.changes, self._steps
         ended = statement(self, code, local)
-        if ended is None and self.changes == changes and _branches_inside(code):
+        if ended is None and self.changes == changes and _may_merge_after(code):
             self.path.join(mark, step)
         return ended
 
@@ -547,7 +560,7 @@ class Interpreter:
         return self._run(then if holds else otherwise, local)
 
     def _switch(self, code: Code, local: Variables) -> Exit:
-        """Run a ``switch``. ``cases`` and ``default`` give each label's position in ``body``."""
+        """Run a ``switch``. ``cases`` and ``default`` give each label's index in ``body``."""
         _, subject, cases, default, body, *line = code
         value = self.value(subject, local)
         for label, position in cases:
@@ -559,7 +572,11 @@ class Interpreter:
         return None if ended == ("break",) else ended
 
     def _loop(self, code: Code, local: Variables) -> Exit:
-        """Run a loop. If its iterations cannot be counted, one unknown iteration stands for all."""
+        """Run a loop.
+
+        Once the loop's test is unknown, the body is run at most once more, and the variables that
+        the loop changes become unknown.
+        """
         kind, test, body, step, changed = code
         assumed = len(self.path.assumed)
         again = kind == "do" or self.path.truth(self.value(test, local))
@@ -604,7 +621,7 @@ class Interpreter:
         return None
 
     def _return(self, code: Code, local: Variables) -> Exit:
-        """Run a ``return``. Its line number follows the value, except in a predicate."""
+        """Run a ``return``. In code generated from a predicate, it has no line number."""
         _, result, *line = code
         self.origin = (self._function, line[0] if line else 0)
         value = self.value(result, local)
@@ -624,8 +641,11 @@ class Interpreter:
     }
 
 
-def _branches_inside(statement: Code) -> bool:
-    """Whether several paths can leave the statement, unlike ``if (test) return ...``."""
+def _may_merge_after(statement: Code) -> bool:
+    """Whether several paths can continue past an ``if`` or ``switch``.
+
+    Only one path continues past ``if (test) return ...`` with no ``else``.
+    """
     if statement[0] != "if":
         return True
     then, otherwise = statement[2:4]

@@ -1,4 +1,8 @@
-"""Follows every way through some code, by running it again for each choice that was open."""
+"""Explores every path through some code by re-running it with different choices.
+
+A *choice* arises at each branch on an unknown value. A *script* is a list of choices to replay.
+Past the end of its script, a run takes the first option and queues scripts for the other options.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -19,15 +23,21 @@ class TooHardError(Exception):
 
 
 class _JoinedError(Exception):
-    """Another path has come to the same state, and goes on for both."""
+    """This path has merged with an earlier path, which continues for both."""
 
 
-# For each place where paths join: each path's assumptions, by the choices that it made.
+# For each point where paths merge: the assumptions of each path, keyed by its choices.
 Joins = dict[object, dict[tuple[int, ...], list[tuple[Value, bool]]]]
 
 
 class Path:
-    """The choices of one run, and what they took to be true of terms."""
+    """The choices made in one run, and what they assume about symbolic values.
+
+    ``assumed``: each symbolic value that was branched on, with the truth assumed for it.
+    ``untried``: scripts for the options that this run did not take.
+    ``equals``: the constant that each symbolic value is assumed to equal.
+    ``may_fork``: if false, a new choice raises `TooHardError`.
+    """
 
     def __init__(self, script: tuple[int, ...] = (), joins: Joins | None = None) -> None:
         self._joins = {} if joins is None else joins
@@ -44,7 +54,7 @@ class Path:
     def choose(self, count: int) -> int:
         made = self._made
         if len(made) < len(self._script):
-            if self._script[len(made)] >= count:  # A limit was reached since the script was made.
+            if self._script[len(made)] >= count:  # Hitting a limit has changed the options.
                 raise TooHardError
             made.append(self._script[len(made)])
         elif count > 1 and not self.may_fork:
@@ -66,27 +76,29 @@ class Path:
     def mark(self) -> tuple[int, int]:
         return len(self._made), len(self.assumed)
 
-    def join(self, mark: tuple[int, int], place: object) -> None:
-        """Merge the paths that changed nothing since the mark, so that they do not multiply.
+    def join(self, mark: tuple[int, int], point: object) -> None:
+        """Merge this path with the others that differ only in choices made since ``mark``.
 
-        What they assumed meanwhile gives way to one entry, which lists each one's assumptions.
+        The code since ``mark`` must have had no side effects. The first path to arrive continues,
+        and later paths stop. Their assumptions since ``mark`` become one entry in ``assumed``: a
+        disjunction, stored as a view of each path's list.
         """
         choices, assumptions = mark
         if len(self._made) == choices:
             return
-        ways = self._joins.setdefault((place, *self._made[:choices]), {})
-        own = tuple(self._made[choices:])
-        ways[own] = self.assumed[assumptions:]
-        if next(iter(ways)) != own:
+        ways = self._joins.setdefault((point, *self._made[:choices]), {})
+        recent = tuple(self._made[choices:])
+        ways[recent] = self.assumed[assumptions:]
+        if next(iter(ways)) != recent:
             raise _JoinedError
-        for term, _ in ways[own]:
-            if type(term) is tuple:
-                self._truths.pop(term, None)
-                self.equals.pop(term[1] if term[0] == "==" else None, None)
+        for symbolic, _ in ways[recent]:
+            if type(symbolic) is tuple:
+                self._truths.pop(symbolic, None)
+                self.equals.pop(symbolic[1] if symbolic[0] == "==" else None, None)
         self.assumed[assumptions:] = [(ways.values(), True)]
 
     def unknown(self) -> Value:
-        """A term that nothing else is related to."""
+        """A new symbolic value, unrelated to any other."""
         self._unknowns += 1
         return ("unknown", self._unknowns)
 
@@ -105,24 +117,27 @@ class Path:
             self.assume(value, truth)
         return truth
 
-    def assume(self, term: Value, truth: bool) -> None:
-        if type(term) is not tuple:
+    def assume(self, symbolic: Value, truth: bool) -> None:
+        if type(symbolic) is not tuple:
             return
-        op, *args = term
+        op, *args = symbolic
         if op == "!":
             self.assume(args[0], not truth)
         elif op == ("&&" if truth else "||"):
             for arg in args:
                 self.assume(arg, truth)
         else:
-            self._truths[term] = truth
-            self.assumed.append((term, truth))
+            self._truths[symbolic] = truth
+            self.assumed.append((symbolic, truth))
             if op == "==" and truth and type(args[1]) is not tuple:
                 self.equals[args[0]] = args[1]
 
 
 def each_path(run: Callable[[Path], T], limit: int) -> Iterator[tuple[Path, T | None]]:
-    """What ``run`` gives on each path. None stands for paths that could not be followed."""
+    """Each path, with the result of ``run`` on it; the result is None if the run gave up.
+
+    If there are more than ``limit`` paths, a last item with the result None marks the rest.
+    """
     scripts: deque[tuple[int, ...]] = deque([()])
     joins: Joins = {}
     for _ in range(limit):
@@ -140,13 +155,13 @@ def each_path(run: Callable[[Path], T], limit: int) -> Iterator[tuple[Path, T | 
 
 
 def sole_result(run: Callable[[Path], T]) -> T | None:
-    """What ``run`` gives, if it meets no choice that is open."""
+    """The result of ``run`` if it has only one path; else None."""
     results = [result for _, result in each_path(run, 1)]
     return results[0] if len(results) == 1 else None
 
 
 def verdict(run: Callable[[Path], Value], limit: int = 200) -> bool | None:
-    """The truth of what ``run`` gives, if it is the same on every path."""
+    """The truth of ``run``'s result, if it is known and the same on every path; else None."""
     found = None
     for path, value in each_path(run, limit):
         truth = None if value is None else path.truth(value)

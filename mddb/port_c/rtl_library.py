@@ -1,4 +1,7 @@
-"""What ports use of rtl.h, rtlanal.cc and recog.cc. Each function gives None if it cannot tell."""
+"""Python versions of the functions and macros in GCC's rtl.h, rtlanal.cc and recog.cc.
+
+Each function returns None if its result is unknown.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -16,7 +19,7 @@ ORDERED = ("eq", "ne", "le", "lt", "ge", "gt", "leu", "ltu", "geu", "gtu")
 COMPARISONS = (*ORDERED, "unordered", "ordered", "uneq", "unge", "ungt", "unle", "unlt", "ltgt")
 SYMBOLIC = ("symbol_ref", "label_ref", "const", "high")
 CONSTANT_CODES = ("const_int", "const_double", "const_vector", "const_wide_int", *SYMBOLIC)
-# The code of an operator of which nothing is known but that it is no register, memory or constant.
+# The RTL code of an unknown operator: anything except a register, memory or a constant.
 SOME_OPERATOR = OneOf((None,))
 _NO_OPERATORS = frozenset({"reg", "subreg", "mem", *CONSTANT_CODES})
 _OPPOSITES = {"EQ": "NE", "LT": "GE", "GT": "LE", "LTU": "GEU", "GTU": "LEU"}
@@ -49,7 +52,7 @@ FUNCTIONS: dict[str, _Function] = {}
 
 
 def _define(names: str, function: Callable[..., Value], *types: type) -> None:
-    """Register a function under these C names. It is called only with arguments of ``types``."""
+    """Register a function under these C names. Arguments not of ``types`` make it return None."""
     parameters = list(signature(function).parameters.values())[1 : len(types) + 1]
     needed = sum(each.default is each.empty for each in parameters)
 
@@ -78,7 +81,7 @@ def _has_code(codes: Sequence[str], path: Path, x: Rtx) -> bool | None:
 
 def _argument(path: Path, x: Rtx, index: int = 0) -> Value:
     found = path.pick(x.args[index]) if 0 <= index < len(x.args) else None
-    return list(found) if type(found) is tuple else found  # A tuple would pass for a term.
+    return list(found) if type(found) is tuple else found  # A tuple would look symbolic.
 
 
 def _number(code: str, path: Path, x: Rtx) -> Value:
@@ -86,14 +89,14 @@ def _number(code: str, path: Path, x: Rtx) -> Value:
 
 
 def _regno(path: Path, x: Rtx) -> Value:
-    """REGNO. The path ends if it is no register, as a checking build of GCC would abort."""
+    """REGNO. If ``x`` is not a register the path ends, as a checking build of GCC would abort."""
     if path.pick(x.code) not in ("reg", None):
         raise UnreachableError
     return _register_number(path, x)
 
 
 def _register_number(path: Path, x: Rtx) -> Value:
-    """A register's number. A negative one only tells registers apart, and stands for any."""
+    """A register's number; None for a negative number, which marks an unknown register."""
     number = _number("reg", path, x)
     return None if type(number) is int and number < 0 else number
 
@@ -104,12 +107,12 @@ def _register(_: Path, mode: Value, number: int) -> Rtx:
 
 @cache
 def _shared(code: str, mode: str | None, *args: int) -> Rtx:
-    """RTL that C makes. Equal RTL is one object, so that results can be remembered by it."""
+    """Interned RTL. Equal RTL is the same object, so that it can be used in cache keys."""
     return Rtx(code, mode, args)
 
 
 def _same_object(path: Path, left: Rtx, right: Rtx) -> bool | None:
-    """Whether two RTL pointers are equal. GCC shares integers, and some registers."""
+    """Whether two RTL pointers are equal. GCC interns integers and some registers."""
     codes = path.pick(left.code), path.pick(right.code)
     if None in codes:
         return None
@@ -160,8 +163,11 @@ def _bare(mode: Name) -> str:
 
 
 def _mode_class(_: Path, mode: Name) -> Value:
-    found = _MODE_CLASS.fullmatch(_bare(mode))
-    return found and enumerator(f"MODE_{'VECTOR_' * bool(found['vector'])}{found.lastgroup}")
+    parts = _MODE_CLASS.fullmatch(_bare(mode))
+    if parts is None:
+        return None
+    prefix = "MODE_VECTOR_" if parts["vector"] else "MODE_"
+    return enumerator(f"{prefix}{parts.lastgroup}")
 
 
 def _in_classes(classes: str, path: Path, mode: Name) -> bool | None:

@@ -1,4 +1,4 @@
-"""Questions about RTL, as rtlanal.cc and recog.cc answer them. None means that it cannot be told.
+"""Python versions of the RTL analyses in rtlanal.cc and recog.cc. A None verdict means unknown.
 
 An insn is an `Rtx` whose arguments are its pattern, its operands, and its ``REG_UNUSED`` results.
 """
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from mddb.description.rtx import Rtx
 
 INSN_CODES = ("insn", "jump_insn", "call_insn")
-STEPS = ("pre_inc", "pre_dec", "post_inc", "post_dec", "pre_modify", "post_modify")
+AUTO_INCREMENTS = ("pre_inc", "pre_dec", "post_inc", "post_dec", "pre_modify", "post_modify")
 _PARTS_OF = ("strict_low_part", "zero_extract", "sign_extract", "subreg")
 
 
@@ -24,9 +24,9 @@ def effects(pattern: Rtx) -> Iterator[Rtx]:
 
 
 def written(pattern: Rtx) -> list[Rtx]:
-    """The registers that are set or clobbered, or stepped by an address."""
+    """The registers that are set, clobbered or auto-incremented."""
     targets = [_whole(each.args[0]) for each in effects(pattern) if each.code in ("set", "clobber")]
-    targets += [each.args[0] for each in pattern.parts() if each.code in STEPS]
+    targets += [each.args[0] for each in pattern.parts() if each.code in AUTO_INCREMENTS]
     return [each for each in targets if each.code == "reg"]
 
 
@@ -45,13 +45,13 @@ def read(pattern: Rtx) -> list[Rtx]:
 
 
 def numbers(register: Rtx) -> range | None:
-    """The hard registers that a ``reg`` takes."""
+    """The numbers of the hard registers that a ``reg`` occupies; None if unknown."""
     first, count = register.args
     return range(first, first + count) if type(first) is int else None
 
 
 def single_set(insn: Rtx) -> Rtx | None:
-    """GCC's single_set, which ignores a set that ``-dP`` marks as ``REG_UNUSED``."""
+    """GCC's single_set: the insn's only ``set``, not counting sets of ``REG_UNUSED`` results."""
     pattern: Rtx = insn.args[0]
     if pattern.code != "parallel":
         return pattern if pattern.code == "set" else None
@@ -128,7 +128,7 @@ def modified(value: Rtx, insn: Rtx) -> bool | None:
 
 
 def store_data_bypass(producer: Rtx, consumer: Rtx) -> bool | None:
-    """Whether the consumer only stores, to addresses that the producer has no part in."""
+    """Whether the consumer only stores, and its addresses do not use the producer's results."""
     stores, results = _sets(consumer), _sets(producer)
     if not stores or not results:
         return False
@@ -139,7 +139,7 @@ def store_data_bypass(producer: Rtx, consumer: Rtx) -> bool | None:
 
 
 def if_test_bypass(producer: Rtx, consumer: Rtx) -> bool | None:
-    """Whether the consumer is an ``if_then_else`` neither of whose arms uses the producer."""
+    """Whether the consumer is an ``if_then_else`` whose arms do not use the producer's results."""
     choice = single_set(consumer)
     if choice is None or choice.args[1].code != "if_then_else":
         return False

@@ -1,7 +1,8 @@
-"""The values that a port's C works on.
+"""The values on which the interpreter runs a port's C.
 
-Numbers are those of `arithmetic.py`, strings are Python's, and arrays are lists. A tuple is a
-*term*: a value that is not known, written as the code that would compute it (see `interpreter.py`).
+Numbers are the types in `arithmetic.py`, strings are Python strings, and arrays are lists.
+A tuple is a *symbolic value*: an unknown value, written as the code that would compute it, such as
+``("call", "REGNO", ...)``. `interpreter.py` describes that code.
 """
 
 import re
@@ -15,10 +16,10 @@ from mddb.description.place import Place
 Value = Any
 Code = Any
 
-# Stands in a string for text that is not known.
+# A placeholder character for an unknown part of a string.
 GAP = "\ufffd"
 
-# A name that is spelled like an enumerator, and not like an option or a mode that options choose.
+# Matches names that look like enumerators, except option macros and Pmode, which options change.
 _ENUMERATOR = re.compile(
     r"(?!TARGET_|HAVE_|OPTION_|FLAG_|(?:\w+_)?(?:BIG|LITTLE)_ENDIAN|Pmode)"
     r"(?:(?P<mode>[A-Z]\w+mode)|[A-Z][A-Z0-9_]+)"
@@ -41,9 +42,9 @@ _MODE_SIZES = {"QI": 1, "HI": 2, "SI": 4, "DI": 8, "TI": 16, "OI": 32, "CI": 48,
 
 
 class Name:
-    """An enumerator, such as ``PLUS`` or ``SImode``, whose number does not matter.
+    """An enumerator, such as ``PLUS`` or ``SImode``, that is compared by name and not by number.
 
-    One that is not ``declared`` only looks like an enumerator, and may be an option or a macro.
+    If ``declared`` is false, the name only looks like an enumerator, and may be an unknown macro.
     """
 
     __slots__ = ("declared", "text")
@@ -64,7 +65,7 @@ def enumerator(text: str) -> Name:
 
 @cache
 def undeclared(name: str) -> Value:
-    """What stands for a name that the port does not define: a `Name`, if it is spelled like one."""
+    """The value of an undefined name: a `Name` if it looks like an enumerator, else symbolic."""
     spelled = _ENUMERATOR.fullmatch(name)
     if spelled is None:
         return ("id", name)
@@ -80,10 +81,11 @@ class Function:
 
 @dataclass(slots=True, eq=False)
 class Struct:
-    """The constant struct ``name``, a part of it, or a pointer to either.
+    """A constant struct, a nested part of such a struct, or a pointer to either.
 
-    Each field has its code, which is run when the field is read, its line counted from ``place``,
-    and its text. The fields of a ``table`` are read by their position too.
+    ``name``: the name of the C variable.
+    ``fields``: for each field, its code (run lazily), its line offset from ``place``, and its text.
+    ``table``: whether the fields can also be indexed by position.
     """
 
     name: str
@@ -93,7 +95,7 @@ class Struct:
 
 
 class Fields(dict[str, Value]):
-    """A struct that is a variable: the fields that have been assigned."""
+    """A struct variable, as a dict of the fields that have been assigned."""
 
 
 @dataclass(slots=True, eq=False)
@@ -109,14 +111,14 @@ class Buffer:
 
 @dataclass(slots=True, eq=False)
 class BufferEnd:
-    """A pointer past the start of a buffer. Ports only use one to append."""
+    """A pointer into a buffer, past its start. It is assumed to point to the end of the text."""
 
     buffer: Buffer
 
 
 @dataclass(slots=True, eq=False)
 class Pointer:
-    """A pointer to a variable or to an array's element."""
+    """A pointer to ``holder[key]``, which is a variable, a field or an array element."""
 
     holder: Any
     key: Any
@@ -133,7 +135,7 @@ def nodes_of(code: Code) -> Iterator[tuple[Code, ...]]:
 
 @cache
 def mode_size(mode: str | None) -> int | None:
-    """A mode's size in bytes; None if its name does not tell, as for ``XF``."""
+    """A mode's size in bytes; None if the size depends on the target, as for ``XF``."""
     parts = _MODE.fullmatch(mode or "")
     if parts is None or parts[3] not in _MODE_SIZES:
         return None

@@ -1,1 +1,1 @@
-"""A GCC insn as a port's C sees it: its pattern, with what is known of its operands."""
+"""Builds the RTL of a GCC insn from its pattern and operands, so that a port's C can test it."""

@@ -1,4 +1,4 @@
-"""An insn as far as a line shows it: what it reads and writes, and which tests hold of it."""
+"""A GCC insn decoded from a line of assembly: its RTL, its control flow, and tests on it."""
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -19,16 +19,20 @@ _LOCAL_LABEL = re.compile(r"[.$]L\w*$", re.IGNORECASE)
 
 @dataclass(eq=False)
 class DecodedInsn:
-    """An insn with the operands that a line of assembly gives it.
+    """An alternative of an insn, with the operands that a line of assembly gives it.
 
-    It is a GCC line's `Facts`. ``unused`` are results that ``-dP`` marks as dead. ``unshown``
-    are uses and updates of registers that the line names and ``body`` does not. ``guesses`` counts
-    what must be taken on trust to believe that it printed the line.
+    It implements `conditions.cases.Facts`, so it can decide the tests in a condition.
+
+    ``made``: the insn's RTL body, or a function that builds the body lazily.
+    ``flags``: the values of the port's macros that the assembly's directives determine.
+    ``unused``: the results that GCC's ``-dP`` output marks as ``REG_UNUSED``.
+    ``unshown``: uses and updates of registers that are in the line but not in the RTL body.
+    ``guesses``: the number of reasons to doubt that this alternative printed the line.
     """
 
     port: StoredPort
     alternative: InsnAlternative
-    made: Rtx | Callable[[], Rtx]  # the body, or how to make it if it may never be needed
+    made: Rtx | Callable[[], Rtx]
     operands: Mapping[int, Rtx]
     flags: Mapping[str, int] = field(default_factory=dict)
     unused: tuple[Rtx, ...] = ()
@@ -51,14 +55,14 @@ class DecodedInsn:
         return self.test(name, *map(self._argument, arguments)) if name else None
 
     def test(self, name: str, *arguments: Value) -> bool | None:
-        """What one of the port's functions says, with this as the current insn."""
+        """The truth of a call of a C function, with this as the current insn; None if unknown."""
         given = {"operands": dict(self.operands), "insn": self.rtx, **self.flags}
         given["which_alternative"] = self.alternative.number
         return self.port.holds(name, *arguments, given=given)
 
     @cached_property
     def rtx(self) -> Rtx:
-        """The insn as C sees it."""
+        """The insn as the `Rtx` that is passed to the port's C (see `port_c.rtlanal`)."""
         count = max(self.operands, default=-1) + 1
         operands = tuple(self.operands.get(n) or Rtx(None) for n in range(count))
         code = "call_insn" if self.calls else "jump_insn" if self.flow else "insn"
@@ -75,7 +79,7 @@ class DecodedInsn:
         parts = list(effects(self.body))
         conditional = self.body.code == "cond_exec"
         if self.calls:
-            # Only its name says that a pattern is for tail calls.
+            # A tail call can be recognised only by the pattern's name.
             tail = "sibcall" in self.alternative.name
             return "call" if not tail else "branch" if conditional else "return"
         for each in parts:
@@ -97,10 +101,10 @@ class DecodedInsn:
 
 
 def by_flow(insns: Sequence[DecodedInsn], operands: str) -> list[DecodedInsn]:
-    """The insns, with the likelier first where jumps and calls print alike.
+    """The candidate insns for a line, with the likelier first when both jumps and calls match.
 
-    A line that a tail call can print is likelier a jump. Any other is likelier a call, which a jump
-    only uses to reach far labels.
+    Jumps come first if a tail call also matches, or if the target is a local label. Otherwise calls
+    come first, since a jump prints a call instruction only to reach a distant label.
     """
     tail_call = any(insn.calls and insn.flow != "call" for insn in insns)
     jump = any(insn.flow and not insn.calls for insn in insns)
@@ -111,7 +115,7 @@ def by_flow(insns: Sequence[DecodedInsn], operands: str) -> list[DecodedInsn]:
 
 @cache
 def _call_in(tree: Expr) -> tuple[str | None, tuple[Expr, ...]]:
-    """A test as a function and its arguments, if those are all known of an insn."""
+    """A test as (function name, arguments); (None, ()) unless an insn supplies every argument."""
     name, arguments = c_tree.called(tree), tree.args
     if tree.op == "eq" and c_tree.called(tree.args[0]) == "GET_MODE":
         name, arguments = "is_mode", (*tree.args[0].args, tree.args[1])

@@ -1,7 +1,9 @@
-"""The insns that a name or a role leaves open, and the ways in which two of them can be joined.
+"""Builds RTL for insns that have no registers assigned, and for dependences between two of them.
 
-An open insn has no real registers. Each operand gets a number of its own, beyond those of the hard
-registers, and a dependence is made by giving a def and a use the same one.
+A user who gives an insn's name or role, rather than assembly, does not say which registers it
+uses. Such an insn is *open*. Each of its operands gets an *open register*: a placeholder number
+above all hard register numbers. A *join* makes one insn depend on another, usually by giving a def
+and a use the same number.
 """
 
 from collections.abc import Hashable, Iterator, Mapping
@@ -26,20 +28,26 @@ from mddb.recog.insns import DecodedInsn
 from mddb.recog.port import InsnOperand, StoredPort, is_address
 from mddb.recog.rtl import of_kind, substituted
 
-# The numbers that stand for the register of operand 0.
+# Operand N's open register is PRODUCER_BASE + N in a producer, and CONSUMER_BASE + N in a consumer.
 PRODUCER_BASE, CONSUMER_BASE = 10_000, 20_000
 
 _MOST_CHOICES = 256
 _KIND_OF_CODE = {"reg": REGISTER, "mem": MEMORY} | dict.fromkeys(CONSTANT_CODES, CONSTANT)
 _STACK_STEPS = {"push_operand": "pre_dec", "pop_operand": "post_inc"}
 
-# What sets a join apart: phrases such as "{} the stack", each with the word for its braces.
+# Phrases that describe a join. Each key is a format string, and its value fills the braces, as in
+# {"{} the stack": "through"}.
 Traits = dict[str, str]
 
 
 @dataclass(eq=False)
 class OpenInsn:
-    """An alternative with a kind for each operand. ``shown`` is the line or form that it is."""
+    """An alternative of an insn, with a kind (register, memory or constant) for each operand.
+
+    ``narrowing``: those kinds, and the RTL codes of any operators.
+    ``shown``: the decoded line of assembly, or example line, from which the insn came, if any.
+    ``is_line``: whether ``shown`` is the user's own line, whose real registers are kept.
+    """
 
     port: StoredPort
     name: str
@@ -52,14 +60,16 @@ class OpenInsn:
 
     @cached_property
     def facts(self) -> DecodedInsn:
-        """The insn as a `DecodedInsn`, with only the registers known that its line shows."""
+        """The insn as a `DecodedInsn`. Its operands' registers are unknown unless ``is_line``."""
         return self.shown if self.shown and self.is_line else self._with_numbers({})
 
     @cached_property
     def outlines(self) -> tuple[Hashable, Hashable]:
-        """Keys for the insn as producer and as consumer: where it has registers and memory.
+        """Two cache keys that summarise the insn's use of registers and memory.
 
-        Only for a producer does it tell the registers of one bank apart.
+        The first is for the insn as a producer, and has the exact registers allowed for its
+        results.
+        The second is for the insn as a consumer, and treats all general registers as equal.
         """
         insn = self.numbered(PRODUCER_BASE, {})
         results, addresses, uses = _results(insn), _in_addresses(insn), _uses(insn)
@@ -72,19 +82,16 @@ class OpenInsn:
         stored, loaded = ([x[n].mode for x in sets if x[n].code == "mem"] for n in (0, 1))
         copied = [masks.get(source.args[0]) for _, source in sets if source.code == "reg"]
         reads = frozenset((banks[n], n in results, n in addresses) for n in uses)
-        return (shape, *stored, frozenset(map(masks.get, results)), *copied), (
-            shape,
-            *loaded,
-            reads,
-        )
+        as_producer = (shape, *stored, frozenset(map(masks.get, results)), *copied)
+        return as_producer, (shape, *loaded, reads)
 
     def shape(self, part: Rtx) -> Hashable:
-        """A key for a part of the `numbered` insn, with the hard registers that can be in it."""
+        """A cache key for part of the `numbered` insn: its RTL and its allowed hard registers."""
         numbers = filter(_is_open, _numbers([*part.parts()]))
         return repr(part), *(self.allowed(number - PRODUCER_BASE) for number in numbers)
 
     def joins_to(self, consumer: "OpenInsn") -> list["InsnJoin"]:
-        """The ways in which a consumer can depend on this insn, the plainest first."""
+        """The ways in which a consumer can depend on this insn, the simplest first."""
         if self.is_line and consumer.is_line:
             return [InsnJoin((self.facts, consumer.facts))]
         if consumer not in self._joins:
@@ -92,17 +99,17 @@ class OpenInsn:
         return self._joins[consumer]
 
     def numbered(self, base: int, renamed: Mapping[int, int]) -> DecodedInsn:
-        """The insn with its open registers numbered from ``base``, except those ``renamed``."""
+        """The insn with register ``base + N`` in operand N, or the number in ``renamed``."""
         if self.is_line:
             return self.facts
-        own = self.facts.alternative.operands
-        numbers = tuple(renamed.get(base + n, base + n) for n in own)
+        operands = self.facts.alternative.operands
+        numbers = tuple(renamed.get(base + n, base + n) for n in operands)
         if numbers not in self._numbered:
-            self._numbered[numbers] = self._with_numbers(dict(zip(own, numbers, strict=True)))
+            self._numbered[numbers] = self._with_numbers(dict(zip(operands, numbers, strict=True)))
         return self._numbered[numbers]
 
     def allowed(self, number: int) -> int:
-        """A mask of the hard registers that an operand, or else its address, can be in."""
+        """A mask of the hard registers allowed for an operand, or for its address if in memory."""
         operand = self.facts.alternative.operands[number]
         in_register = self.facts.operands[number].code == "reg" and not is_address(operand)
         return (operand.registers if in_register else self.port.general) or -1
@@ -142,21 +149,21 @@ class OpenInsn:
 
 
 def shown_narrowing(insn: DecodedInsn) -> Narrowing:
-    """The kinds of the operands of a line or form, and the codes of its operators."""
-    found: list[tuple[int, int, str | None]] = []
+    """The kinds of a decoded insn's operands, and the RTL codes of its operators."""
+    narrowing: list[tuple[int, int, str | None]] = []
     for number, operand in insn.operands.items():
         declared = insn.alternative.operands.get(number)
         codes = getattr(operand.code, "options", [operand.code])
         kinds = {_KIND_OF_CODE.get(code) for code in codes}
         if declared and declared.kind == "match_operator" and type(operand.code) is str:
-            found.append((number, _KIND_OF_CODE.get(operand.code, OTHER), operand.code))
+            narrowing.append((number, _KIND_OF_CODE.get(operand.code, OTHER), operand.code))
         elif declared and len(kinds) == 1 and (kind := kinds.pop()) and not is_address(declared):
-            found.append((number, kind, None))
-    return tuple(found)
+            narrowing.append((number, kind, None))
+    return tuple(narrowing)
 
 
 def narrowings(alternative: Alternative, given: Narrowing) -> Iterator[Narrowing]:
-    """Each choice of register, constant or memory that ``given`` leaves, as `kind_choices`."""
+    """Each way to make every operand a register, constant or memory, consistent with ``given``."""
     limits = {number: kinds for number, kinds, _ in given}
     options: dict[int, int] = {}
     ties: dict[int, int] = {}
@@ -171,8 +178,10 @@ def narrowings(alternative: Alternative, given: Narrowing) -> Iterator[Narrowing
 
 
 class InsnJoin(NamedTuple):
-    """Two insns of which the second depends on the first. ``allowed`` has the mask of the hard
-    registers that each open register can be."""
+    """A producer, and a consumer that depends on it.
+
+    ``allowed`` maps each open register to a mask of the hard registers that it can be.
+    """
 
     insns: tuple[DecodedInsn, DecodedInsn]
     traits: Traits = {}  # noqa: RUF012
@@ -180,9 +189,9 @@ class InsnJoin(NamedTuple):
 
 
 def _joins(first: OpenInsn, second: OpenInsn) -> list[InsnJoin]:
-    """The ways to join two insns: through a register that fits both, or else through memory.
+    """The ways to join two insns: through a register that both allow, or else through memory.
 
-    Failing that, any register will do, since the question supposes that there is a dependence.
+    If neither is possible, constraints are ignored, since the user has asked about a dependence.
     """
     producer, consumer = first.numbered(PRODUCER_BASE, {}), second.numbered(CONSUMER_BASE, {})
     allowed = {
@@ -193,14 +202,14 @@ def _joins(first: OpenInsn, second: OpenInsn) -> list[InsnJoin]:
     ways = list(_through_registers(producer, consumer, allowed))
     ways = ways or list(_through_memory(producer, consumer))
     ways = ways or list(_through_registers(producer, consumer, None))
-    found = []
+    joins = []
     for renamed, traits in ways:
         masks = dict(allowed)
         for old, new in renamed.items():
             masks[new] = masks.get(new, -1) & allowed[old] or allowed[old]
         insns = first.numbered(PRODUCER_BASE, renamed), second.numbered(CONSUMER_BASE, renamed)
-        found.append(InsnJoin(insns, traits, masks))
-    return found or [InsnJoin((producer, consumer), {}, allowed)]
+        joins.append(InsnJoin(insns, traits, masks))
+    return joins or [InsnJoin((producer, consumer), {}, allowed)]
 
 
 _Way = tuple[dict[int, int], Traits]
@@ -209,7 +218,7 @@ _Way = tuple[dict[int, int], Traits]
 def _through_registers(
     producer: DecodedInsn, consumer: DecodedInsn, allowed: Mapping[int, int] | None
 ) -> Iterator[_Way]:
-    """The ways to join a def and a use, as registers to rename. Without ``allowed``, all fit."""
+    """The renamings that give a def and a use one register. ``allowed=None`` allows any pair."""
 
     def fit(left: int, right: int) -> bool:
         if not (_is_open(left) or _is_open(right)):
@@ -239,7 +248,7 @@ def _through_registers(
 
 
 def _through_memory(producer: DecodedInsn, consumer: DecodedInsn) -> Iterator[_Way]:
-    """The ways to give a store and a load one address, which may be on the stack."""
+    """The renamings that give a store and a load the same address, on or off the stack."""
     targets = (each.args[0] for each in effects(producer.body) if each.code == "set")
     stored = _numbers([part for x in targets if x.code == "mem" for part in x.parts()])
     sources = (each.args[1] for each in effects(consumer.body) if each.code == "set")
@@ -253,7 +262,7 @@ def _through_memory(producer: DecodedInsn, consumer: DecodedInsn) -> Iterator[_W
 
 
 def _outlined(part: Rtx) -> Hashable:
-    """Whether a side of a ``set`` is a register or memory, and whether it is a float."""
+    """A key for one side of a ``set``: ``reg``, ``mem`` or neither, and whether it is a float."""
     return part.code in ("reg", "mem") and part.code, (part.mode or "").endswith("F")
 
 
@@ -268,7 +277,7 @@ def _numbers(parts: list[Rtx]) -> list[int]:
 
 @lru_cache(maxsize=4096)
 def _results(insn: DecodedInsn) -> list[int]:
-    """The registers that are set or stepped. What is only clobbered holds no value."""
+    """The registers that are set or auto-incremented. Clobbered registers are not results."""
     parts = [each for each in effects(insn.body) if each.code == "set"]
     return _numbers([register for each in parts for register in written(each)])
 

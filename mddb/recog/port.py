@@ -1,4 +1,4 @@
-"""What the database holds of a GCC port's assembly, read as it is needed."""
+"""Lazy access to a GCC port's stored registers, templates, patterns and C."""
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
@@ -22,7 +22,13 @@ _LONGEST_CHAIN = 4
 
 
 class InsnOperand(NamedTuple):
-    """An operand in one alternative. ``registers`` has a bit for each that it can be."""
+    """An operand in one alternative.
+
+    ``kind``: the RTL code that declares it, such as ``match_operand``.
+    ``kinds``: a mask of what it can be: register, memory and so on.
+    ``same_as``: the operand that it must match, if it has a matching constraint.
+    ``registers``: a mask of the hard registers that it can be in; None if unknown.
+    """
 
     kind: str
     mode: str | None
@@ -33,7 +39,7 @@ class InsnOperand(NamedTuple):
     registers: int | None
 
     def tied(self, number: int) -> int:
-        """The number of the operand that this one must match; else its own ``number``."""
+        """The number of the operand that this operand must match; else ``number``, its own."""
         return number if self.same_as is None else self.same_as
 
 
@@ -44,7 +50,7 @@ def is_address(operand: InsnOperand) -> bool:
 
 
 class InsnAlternative(NamedTuple):
-    """An alternative with its insn's pattern, and with what it leaves of each operand."""
+    """An alternative of an insn, with the insn's pattern and the alternative's operands."""
 
     instruction_id: int
     name: str
@@ -62,7 +68,7 @@ _read_pattern = lru_cache(maxsize=2**15)(read_rtl)
 
 
 class StoredPort:
-    """A port's registers, templates and C. ``masks`` are the registers of each constraint."""
+    """A port's registers, templates and C. ``masks`` maps a constraint to a mask of registers."""
 
     def __init__(self, db: Reader, source_id: int) -> None:
         self._db = db
@@ -97,20 +103,20 @@ class StoredPort:
         return self._code[name]
 
     def holds(self, name: str, *arguments: Value, given: Mapping[str, Value] = {}) -> bool | None:
-        """What a function of the port, or one of GCC's own, says of some arguments."""
+        """The truth of a call of a C function, the port's or GCC's; None if unknown."""
         return verdict(
             lambda path: Interpreter(self.definition, path, given).call(name, arguments, {})
         )
 
     def constant(self, name: str) -> int | None:
-        """The number that a macro or a ``define_constants`` name stands for."""
+        """The integer value of a macro or of a ``define_constants`` name; None if unknown."""
         code: Code = ("id", name)
         for _ in range(_LONGEST_CHAIN):
             code = self.definition(code[1]) if type(code) is tuple and code[0] == "id" else code
         return code if type(code) is int else None
 
     def tested_register(self, predicate: str) -> int | None:
-        """The hard register that a predicate tests for by name, such as the flags register."""
+        """The hard register that a predicate requires with ``REGNO (op) == NAME``, if any."""
         for node in nodes_of(self.definition(predicate)):
             match node:
                 case ("==", ("call", "REGNO", _), ("id", name)):
@@ -141,9 +147,11 @@ class StoredPort:
             rows = self._db.rows("assembly/operands", id=alternative_id)
             constraints = {row[0]: row[4] for row in rows}
             operands = {}
-            for number, kind, mode, predicate, own, kinds, same_as in rows:
-                mask = self.masks.get(constraints.get(same_as, own))
-                operands[number] = InsnOperand(kind, mode, predicate, own, kinds, same_as, mask)
+            for number, kind, mode, predicate, constraint, kinds, same_as in rows:
+                mask = self.masks.get(constraints.get(same_as, constraint))
+                operands[number] = InsnOperand(
+                    kind, mode, predicate, constraint, kinds, same_as, mask
+                )
             self._alternatives[alternative_id] = InsnAlternative(
                 identity, name, index, condition, text, operands
             )

@@ -1,4 +1,4 @@
-"""Reads RTL as patterns and ``-dP`` write it, and goes between a pattern and an insn."""
+"""Reads RTL from stored patterns and from GCC's ``-dP`` output, and matches or fills patterns."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -13,8 +13,9 @@ from mddb.rtl_reader import RtlReader, Unclosed
 
 _NESTING = Limit(100, "levels of nesting")
 _STRING = r'"(?:[^"\\]|\\.)*+"'
-# What says nothing of an insn's effect: strings, places, declarations, the pattern's name, flags,
-# and notes. Those are in brackets, like a vector, and can hold brackets and quotes of their own.
+# Matches the annotations that do not affect what an insn does: strings, source locations,
+# declarations, the pattern's name, flags such as /f, and notes. A note is in square brackets, like
+# a vector, and may contain nested brackets and quotes.
 _ANNOTATION = re.compile(
     rf"""\ (?: \({_STRING}\) | {_STRING}(?::\d++)*+ | [^\s()\[\]":]++(?::\d++)++
              | <[^\n]*?>(?=[\s)]) | \{{[^{{}}]*+\}}
@@ -31,9 +32,10 @@ Register = Callable[[Any, str | None], Rtx]
 
 
 def read_rtl(text: str) -> Rtx | None:
-    """The RTL in a text, without strings; None if it is incomplete. A vector is a ``parallel``.
+    """The RTL in a text, without annotations; None if it does not parse.
 
-    A symbol's name becomes a word that only the same name gives.
+    A top-level vector becomes a ``parallel``. A symbol's name is hex-encoded, so that it is kept
+    when the other strings are removed.
     """
     text = _SYMBOL_NAME.sub(lambda found: f"{found[1]}x{found[2].encode().hex()}", text)
     plain = _REGISTER_NAME.sub(r"\1", _ANNOTATION.sub("", text))
@@ -47,7 +49,7 @@ def read_rtl(text: str) -> Rtx | None:
 
 
 class _InsnReader(RtlReader):
-    """Reads RTL in the form in which a port's C sees it."""
+    """Reads RTL into the form that `port_c` expects, with numbers as ints."""
 
     def _expression(self, code: str, mode: str | None, args: list[Any], line: int) -> Rtx:
         args = [_number(each) if type(each) is BareWord else each for each in args]
@@ -66,7 +68,7 @@ def _number(word: str) -> int | str:
 
 
 def of_kind(kinds: int, mode: str | None) -> Rtx:
-    """An operand of which nothing more is known."""
+    """RTL for an operand of which only the mode and the mask of possible kinds are known."""
     if kinds == CONST_INT:
         return const_int(None)
     if not kinds & ~CONSTANT:
@@ -77,7 +79,7 @@ def of_kind(kinds: int, mode: str | None) -> Rtx:
 
 
 def operands_of(pattern: Rtx, body: Rtx) -> dict[int, Rtx] | None:
-    """The operands that an insn's body has for a pattern; None if it has another shape."""
+    """The operands found by matching an insn's body against a pattern; None on a mismatch."""
     operands: dict[int, Rtx] = {}
     return operands if _unify(pattern, body, operands) else None
 
@@ -106,7 +108,11 @@ def _unify(pattern: Any, body: Any, operands: dict[int, Rtx]) -> bool:
 def substituted(
     pattern: Any, operands: dict[int, Rtx], codes: Mapping[int, Any], register: Register
 ) -> Any:
-    """The pattern with its operands filled in. Its operators are added to ``operands``."""
+    """The pattern with its operands filled in.
+
+    ``codes`` gives the RTL code of each ``match_operator``, whose RTL is added to ``operands``.
+    ``register`` builds the RTL for each hard register that the pattern names.
+    """
     if type(pattern) is tuple:
         return tuple([substituted(each, operands, codes, register) for each in pattern])
     if type(pattern) is not Rtx or pattern.code == "const_int":

@@ -1,4 +1,4 @@
-"""A GCC CPU's tuning: the globals that ``-mtune`` sets, and the fields of their structs."""
+"""Reads a GCC CPU's *tuning*: the globals that ``-mtune`` sets, and the fields of those structs."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -12,12 +12,16 @@ from mddb.port_c.paths import Path, sole_result
 from mddb.port_c.values import Code, Struct, Value
 from mddb.recog.port import port_of
 
-# The most macros followed within one another; the interpreter has its own limit.
+# The deepest nesting of macros or structs that is followed.
 _DEEPEST = 6
 
 
 class TuningField(NamedTuple):
-    """A field of a tuning. ``value`` is a number, text for names and arrays, or None."""
+    """A field of a tuning's struct.
+
+    ``value`` is a number, text (for flag names or an array), or None if unknown.
+    ``written`` is the C text of the field's initialiser.
+    """
 
     value: int | float | str | None
     written: str | None
@@ -25,12 +29,12 @@ class TuningField(NamedTuple):
 
 
 def program(db: Reader, source_id: int, cpu: str) -> Program:
-    """The port's C, with the globals that the CPU's tuning sets defined too."""
+    """The port's C definitions, plus the globals that the CPU's tuning sets."""
     return _program(db, source_id, port_of(db, source_id).definition(tuning_of(cpu)))
 
 
 def tuning_fields(db: Reader, source_id: int, cpu: str) -> Mapping[str, TuningField]:
-    """The fields in the order of their structs. Those of a nested struct have dotted names."""
+    """A CPU's tuning fields, in declaration order. Nested fields have names such as ``a.b``."""
     settings = port_of(db, source_id).definition(tuning_of(cpu))
     return _tuning_fields(db, source_id, settings) if settings else {}
 
@@ -84,8 +88,8 @@ class _FieldReader:
             return None if None in items else "{" + ", ".join(map(str, items)) + "}"
         names = set(self._names(code, 0))
         if None not in names:
-            # Show flags by name, since their numbers differ between releases. Drop names for no
-            # flag.
+            # Show flags by name, since their numbers differ between releases. Omit names whose
+            # value is 0, unless there are no others.
             flags = [name for name in names if self.value(("id", name)) != 0]
             return " | ".join(sorted(filter(None, flags or names)))
         if isinstance(value, int):
@@ -93,7 +97,7 @@ class _FieldReader:
         return value if type(value) in (str, float) else None
 
     def _names(self, code: Code, depth: int) -> Iterator[str | None]:
-        """The names that ``|`` joins, through macros; None for anything else."""
+        """The names in ``A | B | ...``, with macros expanded. Any other operand yields None."""
         match code if depth < _DEEPEST else None:
             case ("|", left, right):
                 yield from self._names(left, depth)

@@ -1,4 +1,4 @@
-"""Reads what it takes to decode a port's assembly: templates, register names and C code."""
+"""Reads the data needed to decode a port's assembly: templates, register names and C code."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ def port_code(
     patterns: Sequence[tuple[int, int]],
     constraints: Constraints,
 ) -> PortCode:
-    """The templates of every alternative, and all the C that a question may have to run."""
+    """The templates of every alternative, and all the C that a question may have to run.
+
+    ``patterns`` pairs the index of each instruction with the index of its pattern.
+    """
     program, registers = templates.program, templates.registers
     outputs = templates.outputs()
     instructions = description.instructions

@@ -1,4 +1,8 @@
-"""Tells which paths through a port's printing code an alternative can take."""
+"""Decides which paths through a port's C output code an insn's alternative can take.
+
+A path's *condition* is the list of tests made on that path, with their results. Each test is a
+symbolic value (see `port_c.values`), and is evaluated on the facts known about the alternative.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field
@@ -19,7 +23,7 @@ from mddb.port_c.rtl_library import CONSTANT_CODES
 from mddb.port_c.values import Code, Name, Value, enumerator, nodes_of
 
 _ATTRIBUTE = "get_attr_"
-_OF_THE_INSN = ("which_alternative", "current_insn_predicate")
+_INSN_GLOBALS = ("which_alternative", "current_insn_predicate")
 _MAX_PATHS = 30
 _MAX_REGISTERS = 1024
 _OPERANDS = ("id", "operands")
@@ -33,7 +37,12 @@ _KIND_OF = {
 
 
 class KnownOperand(NamedTuple):
-    """What is known of an operand: ``registers`` as a bit mask, and an operator's ``codes``."""
+    """The facts known about an operand in one alternative.
+
+    ``kinds``: a mask of the kinds (register, memory...) that the operand can be.
+    ``registers``: a mask of the hard registers that it can be in; None if unknown.
+    ``codes``: the RTL codes that a ``match_operator`` can have.
+    """
 
     mode: str | None = None
     kinds: int = operand_kinds.ANY
@@ -41,15 +50,21 @@ class KnownOperand(NamedTuple):
     codes: tuple[str, ...] | None = None
 
 
-# What is known of an alternative: operands by number, then `_OF_THE_INSN` and attributes by name.
+# The facts about an alternative. A key is an operand number, a name in `_INSN_GLOBALS`, or the name
+# of an attribute's accessor, such as ``get_attr_type``.
 Known = Mapping[int | str, Value]
 
 
 @dataclass(slots=True, eq=False)
 class PathTest:
-    """A C test that a path made, the keys of `Known` that it reads, and its cached results."""
+    """A C test made on a path.
 
-    term: Code
+    ``reads``: the keys of `Known` that the test depends on.
+    ``key``: a function that extracts the values of those keys.
+    ``verdicts``: the test's results, cached by those values.
+    """
+
+    expression: Code
     reads: tuple[int | str, ...]
     key: Callable[[Known], Value]
     verdicts: dict[Value, bool | None] = field(default_factory=dict)
@@ -57,9 +72,11 @@ class PathTest:
 
 @dataclass(slots=True, eq=False)
 class AnyPath:
-    """The conditions of several paths, of which one holds.
+    """A disjunction: the conditions of several paths, at least one of which holds.
 
-    ``integers`` and ``kinds`` are what all of the paths imply about operands.
+    ``integers``: for each operand, the integer that it equals on all the paths.
+    ``kinds``: for each operand that all the paths test, a mask of the kinds that it can be.
+    The other fields are as in `PathTest`.
     """
 
     conditions: Sequence["PathCondition"]
@@ -70,16 +87,16 @@ class AnyPath:
     verdicts: dict[Value, bool] = field(default_factory=dict)
 
 
-# The tests that hold on one path through the code.
+# A conjunction. Each element is a test with its result, or a disjunction.
 PathCondition = tuple[tuple[PathTest, bool] | AnyPath, ...]
 
 
-def operand_term(number: int) -> Code:
+def symbolic_operand(number: int) -> Code:
     return ("[]", _OPERANDS, number)
 
 
-def operands_in(term: Code) -> list[int]:
-    elements = (node for node in nodes_of(term) if node[:2] == ("[]", _OPERANDS))
+def operands_in(expression: Code) -> list[int]:
+    elements = (node for node in nodes_of(expression) if node[:2] == ("[]", _OPERANDS))
     return sorted({index for _, _, index in elements if type(index) is int})
 
 
@@ -89,13 +106,13 @@ def reads_of(condition: PathCondition) -> Iterator[int | str]:
 
 
 def implied_integers(condition: PathCondition) -> dict[int, int]:
-    """The operands that every path has compared with one integer."""
+    """The integer that each operand must equal for the condition to hold, by operand number."""
     found: dict[int, int] = {}
     for part in condition:
         if isinstance(part, AnyPath):
             found |= part.integers
-        elif part[1] and part[0].term[0] == "==":
-            _, subject, value = part[0].term
+        elif part[1] and part[0].expression[0] == "==":
+            _, subject, value = part[0].expression
             if (
                 type(value) is Rtx
                 and value.code == "const_int"
@@ -106,17 +123,19 @@ def implied_integers(condition: PathCondition) -> dict[int, int]:
 
 
 def implied_kinds(condition: PathCondition) -> dict[int, int]:
-    """The kinds that operands can be, where every path has tested that."""
+    """A mask of the kinds that the condition allows, for each operand whose kind it tests."""
     found: dict[int, int] = {}
     for part in condition:
-        kinds = part.kinds if isinstance(part, AnyPath) else _kinds_tested(part[0].term, part[1])
+        kinds = (
+            part.kinds if isinstance(part, AnyPath) else _kinds_tested(part[0].expression, part[1])
+        )
         for number, mask in kinds.items():
             found[number] = found.get(number, mask) & mask
     return found
 
 
-def _kinds_tested(term: Code, truth: bool) -> dict[int, int]:
-    match term:
+def _kinds_tested(expression: Code, truth: bool) -> dict[int, int]:
+    match expression:
         case ("call", name, ("[]", ("id", "operands"), int(number))):
             kind = _KIND_OF.get(name.removesuffix("_P"))
         case ("==", ("call", "GET_CODE", ("[]", ("id", "operands"), int(number))), Name() as code):
@@ -127,7 +146,7 @@ def _kinds_tested(term: Code, truth: bool) -> dict[int, int]:
 
 
 class PathConditions:
-    """Builds the condition of a path, and tells whether an alternative can meet it."""
+    """Builds the conditions of paths, and decides whether an alternative can satisfy them."""
 
     def __init__(self, program: CProgram) -> None:
         self._program = program
@@ -135,12 +154,12 @@ class PathConditions:
         self._shared: dict[tuple[PathCondition, ...], AnyPath] = {}
 
     def condition(self, assumed: Iterable[tuple[Value, bool]]) -> PathCondition:
-        """The tests that a path made of the insn. Tests of options and globals are dropped."""
+        """A path's condition. Tests that read only options or other globals are dropped."""
         parts: list[tuple[PathTest, bool] | AnyPath] = []
-        for term, truth in assumed:
-            if isinstance(term, ValuesView):  # where paths have joined
-                term = self.any_of(dict.fromkeys(map(self.condition, term)))
-            test = term if isinstance(term, AnyPath) else self._test(term)
+        for expression, truth in assumed:
+            if isinstance(expression, ValuesView):  # the assumptions of merged paths
+                expression = self.any_of(dict.fromkeys(map(self.condition, expression)))
+            test = expression if isinstance(expression, AnyPath) else self._test(expression)
             if test.reads:
                 parts.append(test if isinstance(test, AnyPath) else (test, truth))
         return tuple(parts)
@@ -174,31 +193,33 @@ class PathConditions:
         key = test.key(known)
         if key not in test.verdicts:
             facts = {each: known[each] for each in test.reads}
-            given = {name: facts[name] for name in _OF_THE_INSN if name in facts}
+            given = {name: facts[name] for name in _INSN_GLOBALS if name in facts}
             operands = {n: x for n, x in facts.items() if type(n) is int}
-            compared = _registers_compared(test.term, operands.values())
+            compared = _registers_compared(test.expression, operands.values())
             given["operands"] = {n: _operand(n, x, compared) for n, x in operands.items()}
             values = {name: _values(facts[name]) for name in facts if str(name).startswith("get_")}
 
             def run(path: Path) -> Value:
-                return _Checking(self._program, path, given, values).value(test.term, {})
+                return _TestInterpreter(self._program, path, given, values).value(
+                    test.expression, {}
+                )
 
             test.verdicts[key] = verdict(run, _MAX_PATHS)
         return test.verdicts[key]
 
 
-def _test_of(term: Code) -> PathTest:
-    names = (node[1] for node in nodes_of(term) if node[0] in ("id", "call"))
-    wanted = {name for name in names if name in _OF_THE_INSN or name.startswith(_ATTRIBUTE)}
-    reads = (*operands_in(term), *sorted(wanted))
-    return PathTest(term, reads, _getter(reads))
+def _test_of(expression: Code) -> PathTest:
+    names = (node[1] for node in nodes_of(expression) if node[0] in ("id", "call"))
+    wanted = {name for name in names if name in _INSN_GLOBALS or name.startswith(_ATTRIBUTE)}
+    reads = (*operands_in(expression), *sorted(wanted))
+    return PathTest(expression, reads, _getter(reads))
 
 
 def _getter(reads: Collection[int | str]) -> Callable[[Known], Value]:
     return itemgetter(*reads) if reads else lambda _: None
 
 
-class _Checking(Interpreter):
+class _TestInterpreter(Interpreter):
     """Evaluates a path's test, given the values that an alternative's attributes can have."""
 
     def __init__(self, program: CProgram, path: Path, given: Variables, attributes: Known) -> None:
@@ -212,7 +233,7 @@ class _Checking(Interpreter):
 
 
 def attribute_values(name: str, value: Expr | None, alternative: int) -> frozenset[str] | None:
-    """The enumerators that an attribute can have in an alternative, if they can be listed."""
+    """The C enumerators that an attribute can equal in an alternative; None if unknown."""
     if value is not None and value.op == "const_string":
         text = value.value or ""
         return frozenset([attribute_enumerator(name, text)]) if text[:1].isalpha() else None
@@ -242,14 +263,14 @@ def _values(names: frozenset[str] | None) -> OneOf | None:
 
 
 def _range_ends(mask: int) -> int:
-    """The first and the last register of each range in a mask."""
+    """A mask of the first and last register of each contiguous range in ``mask``."""
     return mask & ~(mask >> 1 & mask << 1)
 
 
-def _registers_compared(term: Code, operands: Collection[KnownOperand]) -> int:
-    """The mask of registers that can make a test of ``REGNO`` for equality true."""
-    nodes = list(nodes_of(term))
-    if term[0] != "==" or all(node[:2] != ("call", "REGNO") for node in nodes):
+def _registers_compared(expression: Code, operands: Collection[KnownOperand]) -> int:
+    """A mask of the registers worth trying in a ``REGNO (x) == ...`` test; 0 for other tests."""
+    nodes = list(nodes_of(expression))
+    if expression[0] != "==" or all(node[:2] != ("call", "REGNO") for node in nodes):
         return 0
     written = (x for node in nodes if node[0] != "[]" for x in node if type(x) is int)
     numbers = {number for number in written if 0 <= number < _MAX_REGISTERS}
@@ -261,10 +282,11 @@ def _registers_compared(term: Code, operands: Collection[KnownOperand]) -> int:
 
 @cache
 def _operand(_number: int, facts: KnownOperand, compared: int) -> Value:
-    """The RTL values that stand for all that an operand can be.
+    """A `OneOf` of sample RTL values that together represent every possible operand.
 
-    Templates mostly test classes of registers, so only the ends of each range are tried, and the
-    registers in the mask ``compared``. Each number gets its own values, to be picked separately.
+    Templates mostly test register classes, so the sample registers are only the ends of each range
+    and the registers in the mask ``compared``. ``_number`` is only part of the cache key: each
+    operand needs a separate `OneOf`, so that operands are chosen independently.
     """
     mode, kinds, registers, codes = facts
     if codes:
@@ -273,7 +295,8 @@ def _operand(_number: int, facts: KnownOperand, compared: int) -> Value:
     numbers = list(bits(_range_ends(mask) | mask & compared))
     # A floating or vector constant is neither an integer nor an address.
     floating = mode is not None and (mode.startswith("V") or mode.endswith("F"))
-    kinds = kinds & ~(operand_kinds.CONST_INT * floating) or kinds
+    if floating:
+        kinds = kinds & ~operand_kinds.CONST_INT or kinds
     constants = ("const_double", "const_vector") if floating else CONSTANT_CODES[1:]
     options = {
         operand_kinds.REGISTER: Rtx("reg", mode, (OneOf(numbers) if numbers else None, 1)),

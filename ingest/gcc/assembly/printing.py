@@ -1,6 +1,6 @@
-"""Runs an insn's output code on unknown operands, to find every text that it can print.
+"""Runs an insn's C output code on symbolic operands, to find every text that it can print.
 
-Each text comes with the condition of its path: see `path_conditions.py`.
+Each text comes with the condition under which it is printed: see `path_conditions.py`.
 """
 
 import re
@@ -14,23 +14,23 @@ from mddb.ingest.gcc.assembly.path_conditions import (
     AnyPath,
     PathCondition,
     PathConditions,
-    operand_term,
     operands_in,
+    symbolic_operand,
 )
 from mddb.ingest.gcc.c.program import CProgram
-from mddb.port_c.interpreter import Interpreter, Variables, as_term, equal
+from mddb.port_c.interpreter import Interpreter, Variables, as_symbolic, equal
 from mddb.port_c.paths import Path, TooHardError, UnreachableError, each_path
 from mddb.port_c.rtl_library import COMPARISONS, FUNCTIONS
 from mddb.port_c.values import GAP, Buffer, BufferEnd, Code, Pointer, Value, enumerator
 
 _MAX_PATHS = 400
-# The most paths followed in calls for one template or %-code. Recursion would never end.
+# The most paths followed in called functions for one template or %-code. This bounds recursion.
 _MAX_PATHS_IN_CALLS = 2000
-# A second run gets those paths anew. In a function that calls itself, that would never end.
+# A second run (see `_all_results`) resets the count above, so second runs need their own limit.
 _MAX_SECOND_RUNS = 4
 _MAX_TEXT = 2000
-_OPERANDS = [operand_term(number) for number in range(30)]  # MAX_RECOG_OPERANDS
-_NUMBER_OF = {term: number for number, term in enumerate(_OPERANDS)}
+_OPERANDS = [symbolic_operand(number) for number in range(30)]  # MAX_RECOG_OPERANDS
+_NUMBER_OF = {symbolic: number for number, symbolic in enumerate(_OPERANDS)}
 _FILE = ("id", "asm_out_file")
 _ALWAYS = ("id", "const_true_rtx")
 _PREDICATE = ("id", "current_insn_predicate")
@@ -40,16 +40,18 @@ _OPERAND_CODE = re.compile(r"%(?:([A-Za-z]?)([0-9]{1,2})|.)")
 
 
 class PrintedText(NamedTuple):
-    """A text and the condition for printing it. `GAP` stands for any part that is unknown."""
+    """A text and the condition under which it is printed. `GAP` marks any unknown part."""
 
     text: str
     condition: PathCondition
 
 
 class _CallResult(NamedTuple):
-    """What a call returns and prints, and what it leaves in the arrays that it was given.
+    """The effects of a call on one path.
 
-    ``value`` is None if the call could not be followed to its end.
+    ``value``: the return value; None if the call could not be followed to its end.
+    ``printed``: the text written to the assembly file.
+    ``arrays``: the final contents of each array argument.
     """
 
     value: Value
@@ -58,7 +60,7 @@ class _CallResult(NamedTuple):
 
 
 class Printer:
-    """Follows each path through an output statement, or through ``print_operand``."""
+    """Follows each path through a C output template, or through ``print_operand``."""
 
     def __init__(self, program: CProgram, conditions: PathConditions) -> None:
         self.program = program
@@ -70,15 +72,15 @@ class Printer:
         # A helper is a function that prints nothing, but stores through its pointer arguments.
         self.choices_in_helpers: Counter[str] = Counter()
         self.opaque_helpers: set[str] = set()
-        self.lines_to_follow = 2  # After so many printed lines, a run follows one path only.
+        self.lines_to_follow = 2  # A path stops at its first fork after this many printed lines.
 
     def template(self, statements: str) -> list[PrintedText]:
-        """The templates that a C block hands to ``output_asm_insn`` or returns."""
+        """The templates that a C block returns or passes to ``output_asm_insn``."""
         body = self.program.statements(statements)
         self._paths_in_calls = self._second_runs = 0
 
         def run(path: Path) -> str:
-            printing = _Printing(self, path)
+            printing = _PrintingInterpreter(self, path)
             operands = list(_OPERANDS)
             try:
                 returned = printing.result(body, {"operands": operands})
@@ -92,15 +94,15 @@ class Printer:
         return [PrintedText(GAP if text is None else text, (cases,)) for text, cases in grouped]
 
     def code(self, letter: str, number: int | None, dialect: int) -> list[PrintedText] | None:
-        """What ``print_operand`` can print for a %-code; None unless that is a few fixed words."""
+        """The texts that ``print_operand`` can print for a %-code; None unless all are known."""
         hook = self.program.definition("TARGET_PRINT_OPERAND")
         function = hook[1] if type(hook) is tuple and hook[0] == "id" else "PRINT_OPERAND"
-        arguments = _FILE, 0 if number is None else operand_term(number), ord(letter)
+        arguments = _FILE, 0 if number is None else symbolic_operand(number), ord(letter)
         dialects = self.facts.dialects
         self._paths_in_calls = self._second_runs = 0
 
         def run(path: Path) -> str:
-            printing = _Printing(self, path)
+            printing = _PrintingInterpreter(self, path)
             chosen = printing.value(("id", dialects[dialect]), {}) if dialects else 0
             printing.given["ASSEMBLER_DIALECT"] = chosen
             printing.call(function, arguments, {})
@@ -114,7 +116,7 @@ class Printer:
         return [PrintedText(text, (cases,)) for text, cases in self._grouped(paths)] or None
 
     def _may_print(self, name: str) -> bool:
-        """Whether a function or macro may make text, which tests and arithmetic do not."""
+        """Whether a function or macro looks as if it may print or return text."""
         return any(
             '"' in each.text or "output" in each.replacement
             if each.kind == "macro"
@@ -123,44 +125,46 @@ class Printer:
         )
 
     def if_predicated(self, text: str) -> list[PrintedText]:
-        """The text as printed only if the insn is in a ``cond_exec``, and nothing otherwise."""
+        """Two cases: ``text`` if the insn is in a ``cond_exec``, and the empty text otherwise."""
         return [
-            PrintedText(text * truth, self._conditions.condition([(_PREDICATE, truth)]))
+            PrintedText(text if truth else "", self._conditions.condition([(_PREDICATE, truth)]))
             for truth in (False, True)
         ]
 
     def results(
         self, name: str, arguments: Sequence[Value]
     ) -> list[tuple[_CallResult | None, AnyPath]]:
-        """The possible results of a call, each with its condition. They are cached by arguments."""
+        """The possible results of a call, each with its condition. Cached by the arguments."""
         key = name, *map(_as_key, arguments)
 
         def run(path: Path) -> _CallResult:
             self._paths_in_calls += 1
             if self._paths_in_calls > _MAX_PATHS_IN_CALLS:
                 raise TooHardError
-            printing = _Printing(self, path)
-            own = [list(each) if type(each) is list else each for each in arguments]
+            printing = _PrintingInterpreter(self, path)
+            copies = [list(each) if type(each) is list else each for each in arguments]
             try:
-                value = printing.enter(self.program.definition(name), own, {})
+                value = printing.enter(self.program.definition(name), copies, {})
             except TooHardError:
                 return _CallResult(None, printing.printed, ())
             if not isinstance(value, int):
-                value = value.text if type(value) is Buffer else as_term(path, value)
-            arrays = (each for each in own if type(each) is list)
-            kept = tuple(tuple(as_term(path, x) for x in array) for array in arrays)
+                value = value.text if type(value) is Buffer else as_symbolic(path, value)
+            arrays = (each for each in copies if type(each) is list)
+            kept = tuple(tuple(as_symbolic(path, x) for x in array) for array in arrays)
             return _CallResult(value, printing.printed, kept)
 
         if key not in self._calls:
-            self._calls[key] = [(None, self._conditions.any_of([()]))]  # what a recursive call gets
+            self._calls[key] = [(None, self._conditions.any_of([()]))]  # for recursive calls
             self._calls[key] = self._all_results(run)
         return self._calls[key]
 
     def _all_results(self, run: Callable[[Path], Value]) -> list[tuple[Value, AnyPath]]:
-        """Each result of a run with its condition.
+        """Each distinct result of ``run``, with its condition.
 
-        If the paths run out in a helper that prints nothing, the run is repeated without entering
-        it. If they run out on second lines, another run finds the rest of the first lines.
+        Each path is followed for two printed lines. If the limit on paths is reached, there are two
+        remedies. A second run follows only the first line of each path, so as to find all
+        mnemonics. A helper that forked too often is made opaque (no longer entered), and everything
+        is rerun.
         """
         outer, spent = self.choices_in_helpers, self._paths_in_calls
         self.choices_in_helpers = choices = Counter[str]()
@@ -187,13 +191,13 @@ class Printer:
 
     def _grouped(self, paths: list[tuple[Path, Value]]) -> list[tuple[Value, AnyPath]]:
         conditions: defaultdict[Value, dict[PathCondition, None]] = defaultdict(dict)
-        for path, result in paths:  # a joined path's condition is final only once all have run
+        for path, result in paths:  # a merged path's condition is final only after all have run
             conditions[result][self._conditions.condition(path.assumed)] = None
         return [(result, self._conditions.any_of(found)) for result, found in conditions.items()]
 
 
-class _Printing(Interpreter):
-    """One run of the output code. It enters only the functions that may print."""
+class _PrintingInterpreter(Interpreter):
+    """One run of the output code. It skips calls that neither print nor store through pointers."""
 
     joins_paths = True
 
@@ -207,7 +211,7 @@ class _Printing(Interpreter):
         if name in facts.given:
             return facts.given[name]
         if name in facts.functions or name in facts.templates:
-            return self._listed(name, arguments)
+            return self._text_from_target(name, arguments)
         if name in _WRITERS and len(arguments) >= _WRITERS[name][0]:
             return _WRITERS[name][1](self, *arguments)
         if name == "GET_RTX_NAME" and arguments and type(arguments[0]) is tuple:
@@ -227,7 +231,7 @@ class _Printing(Interpreter):
                 and _FILE not in arguments
                 and program.written(name)[0].kind == "function"
             ):
-                return self._summarised(name, arguments)
+                return self._cached_call(name, arguments)
             return super().call(name, arguments, local)
         if not changes or not program.test(name) or name in self._printer.opaque_helpers:
             return self.opaque(name, arguments)
@@ -236,8 +240,8 @@ class _Printing(Interpreter):
         self._printer.choices_in_helpers[name] += self.path.mark()[0] - before
         return result
 
-    def _listed(self, name: str, arguments: Sequence[Value]) -> str:
-        """The text that `mddb.targets` gives for a call, in place of running the function."""
+    def _text_from_target(self, name: str, arguments: Sequence[Value]) -> str:
+        """The text that `mddb.targets` lists for a function, used instead of running it."""
         facts = self._printer.facts
         listed = facts.functions.get(name) or facts.templates[name]
         text = listed[self.path.choose(len(listed))]
@@ -251,7 +255,7 @@ class _Printing(Interpreter):
         return super().opaque(name, arguments)
 
     def output_asm_insn(self, template: Value, operands: Value, *_: Value) -> Value:
-        """Print a template, with its %-codes renumbered from ``operands`` to the insn's own."""
+        """Print a template. Its %-codes index ``operands``, and are renumbered to the insn's."""
 
         def renumbered(code: re.Match[str]) -> str:
             if code[2] is None or int(code[2]) >= len(operands):
@@ -285,11 +289,11 @@ class _Printing(Interpreter):
             self.path.may_fork = self.printed.count("\n") < self._printer.lines_to_follow
         return self.path.unknown()
 
-    def _summarised(self, name: str, arguments: Sequence[Value]) -> Value:
+    def _cached_call(self, name: str, arguments: Sequence[Value]) -> Value:
         """The value of a call, chosen from the cached results of all the function's paths."""
         arrays = [each for each in arguments if type(each) is list]
         for array in arrays:
-            array[:] = [x.text if type(x) is Buffer else as_term(self.path, x) for x in array]
+            array[:] = [x.text if type(x) is Buffer else as_symbolic(self.path, x) for x in array]
         results = self._printer.results(name, arguments)
         result, cases = results[self.path.choose(len(results))]
         self.path.assumed.append((cases, True))
@@ -335,13 +339,13 @@ def _formatted(template: Value, *values: Value) -> str:
     return _CONVERSION.sub(converted, _text(template))[:_MAX_TEXT]
 
 
-def _concatenated(_: _Printing, *parts: Value) -> str:
+def _concatenated(_: _PrintingInterpreter, *parts: Value) -> str:
     return "".join(_text(each) for each in parts if each != 0)[:_MAX_TEXT]
 
 
-# The C functions that print: for each, its least number of arguments and its implementation.
+# The C output and string functions, each with its minimum argument count and its implementation.
 _WRITERS: dict[str, tuple[int, Callable[..., Value]]] = {
-    "output_asm_insn": (2, _Printing.output_asm_insn),
+    "output_asm_insn": (2, _PrintingInterpreter.output_asm_insn),
     "sprintf": (2, lambda run, to, *rest: run.write(to, _formatted(*rest), append=False)),
     "snprintf": (3, lambda run, to, _, *rest: run.write(to, _formatted(*rest), append=False)),
     "strcpy": (2, lambda run, to, text, *_: run.write(to, _text(text), append=False)),

@@ -48,7 +48,7 @@ class HardRegisters:
         return list({(each.name, each.number): each for each in names}.values())
 
     def allowed_by(self, constraint: str) -> int | None:
-        """A bit for each register that one alternative's constraint allows, under any options."""
+        """A mask of the registers that a constraint allows under any options; None if unknown."""
         if constraint not in self.allowed:
             allowed = self._constraints.allowed(constraint)
             texts = [self._classes_of[name] for name in allowed.names if name in self._classes_of]
@@ -82,11 +82,16 @@ class HardRegisters:
         }
 
     def _table(self, name: str) -> Sequence[Value]:
-        """The longest of a table's definitions, which headers of some systems cut short."""
+        """The rows of a C table. If it has several definitions, the longest is used.
+
+        Headers for some operating systems redefine a table with fewer rows.
+        """
         texts = (x.replacement or x.text.partition("=")[2] for x in self._program.written(name))
         if (sources := self._program.sources) is None:
             return ()
-        tables = (sources.written_out(each.rstrip(";"), _ROWS_OR_NAMES.search) for each in texts)
+        tables = (
+            sources.with_macros_expanded(each.rstrip(";"), _ROWS_OR_NAMES.search) for each in texts
+        )
         text = max(tables, key=len, default="")
         code = self._program.expression(text)
         paths = each_path(lambda path: Interpreter(self._program.test, path, {}).value(code, {}), 1)

@@ -1,4 +1,7 @@
-"""Works out what each alternative of an insn can print, and so its mnemonics."""
+"""Works out the assembly that each alternative of an insn can print, including its mnemonics.
+
+A *%-code* is an escape in an output template, such as ``%w1`` or ``%?``.
+"""
 
 import json
 import re
@@ -37,6 +40,7 @@ from mddb.ingest.gcc.normalise.operand_types import Constraints, Predicates
 from mddb.limits import Budget
 from mddb.port_c.values import GAP, Value
 
+# A template whose mnemonic is unknown.
 HIDDEN = Template(None)
 
 _MAX_SPELLINGS = 200
@@ -51,21 +55,21 @@ _INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]*+)")
 _COMMENT = re.compile(r"\s(?://|@|#\s|/\*).*")
 _MNEMONIC = re.compile(r"([A-Za-z_][\w.\x01\x02]*+[-+]?+)(?![<\w])(?!\s*+=)")
 _CODE_IN_MNEMONIC = re.compile(rf"^([A-Za-z][\w.\x02]*+)(%\d|{GAP})(?=[\w.\x02]*+\s++[^\s,])")
-# Most templates: one instruction, whose operands have no codes that need to be written out.
+# The common case: a single instruction with only simple %-codes in its operands.
 _PLAIN = re.compile(
     r"((?:[A-Za-z]|%v)(?:[\w.]|%\?|%[A-Za-z]\d)*+)[ \t]++(?!=)"
     r"((?:[-\w ,.:+!()\[\]{}]++|/(?![/*])|#(?!\s)|%[{}]|%'?[A-Za-z]?\d)++)\n?"
 )
 _LETTER = re.compile(r"%'?([A-Za-z])")
 _OPERANDS = "\3"
-# Marks within a mnemonic, for an unknown %-code, an operand, and the insn's predicate.
+# Placeholders in a mnemonic for: an unknown %-code, an operand, and the cond_exec condition.
 _LEFT_OUT, _OPERAND, _CONDITION = "\0\1\2"
 _IN_MNEMONIC = str.maketrans({_OPERAND: LAST_OPERAND, _CONDITION: ANY_CONDITION})
 _IN_OPERANDS = str.maketrans(dict.fromkeys([GAP, _CONDITION], UNKNOWN_TEXT))
 
 
 class TemplateExpander:
-    """Writes out a template as `output_asm_insn` would, as far as the end of its mnemonic."""
+    """Expands the %-codes of a template up to the end of its mnemonic, like output_asm_insn."""
 
     def __init__(self, printer: Printer) -> None:
         self._printer = printer
@@ -74,7 +78,7 @@ class TemplateExpander:
         self._codes: dict[tuple[str, str | None, int], Sequence[PrintedText] | None] = {}
 
     def expansions(self, text: str) -> list[tuple[Template, PathCondition]]:
-        """The template in each dialect, with each value of the codes in its mnemonic."""
+        """The template in each assembler dialect, for each value of its mnemonic's %-codes."""
         found = [self._in_dialect(each, n) for n, each in enumerate(self._dialects(text))]
         if all(each == found[0] for each in found[1:]):
             return found[0]
@@ -99,7 +103,9 @@ class TemplateExpander:
     def _expand(self, text: str, dialect: int) -> list[tuple[Template, PathCondition]]:
         return [
             (template, condition)
-            for written, condition in islice(self._written("", text, dialect, 0), _MAX_SPELLINGS)
+            for written, condition in islice(
+                self._expansions_after("", text, dialect, 0), _MAX_SPELLINGS
+            )
             for template in _templates(written)
         ]
 
@@ -126,8 +132,10 @@ class TemplateExpander:
 
         return [_BRACES.sub(lambda braces, n=n: chosen(braces, n), text) for n in range(2)]  # type: ignore[misc]
 
-    def _written(self, done: str, text: str, dialect: int, depth: int) -> Iterator[PrintedText]:
-        """Each text that ``done`` and then ``text`` can print, with the %-codes written out."""
+    def _expansions_after(
+        self, done: str, text: str, dialect: int, depth: int
+    ) -> Iterator[PrintedText]:
+        """Each expansion of the %-codes in ``text``, appended to the expanded prefix ``done``."""
         position, in_mnemonic = 0, True
         for code in _CODE.finditer(text):
             done += text[position : code.start()]
@@ -138,7 +146,9 @@ class TemplateExpander:
                 done += values[0].text
                 continue
             for value, condition in values if depth < _MAX_CODES else ():
-                for whole, more in self._written(done + value, text[position:], dialect, depth + 1):
+                for whole, more in self._expansions_after(
+                    done + value, text[position:], dialect, depth + 1
+                ):
                     yield PrintedText(whole, condition + more)
             return
         yield PrintedText(done + text[position:], ())
@@ -178,8 +188,9 @@ def _templates(text: str) -> list[Template]:
     texts = [first]
     if code := _CODE_IN_MNEMONIC.match(first):
         before, after = code[1], first[code.end() :]
-        # Unknown text in a mnemonic may also be empty.
-        texts = [f"{before}{_OPERAND}{after},{code[2]}", *[before + after] * (code[2] == GAP)]
+        texts = [f"{before}{_OPERAND}{after},{code[2]}"]
+        if code[2] == GAP:  # unknown text may also be empty
+            texts.append(before + after)
     further = "\n".join(rest).translate(_IN_OPERANDS) or None
     return [
         Template(
@@ -214,7 +225,12 @@ class TemplateLine(NamedTuple):
 
 
 class _LineTemplates(NamedTuple):
-    """The texts that one line of a template can print, and a cache of the outputs made of them."""
+    """The texts that one line of a template can print.
+
+    ``possible``: the texts, grouped by the condition under which they are printed.
+    ``reads``: the keys of `Known` that those conditions depend on.
+    ``outputs``: a cache of the line's output, by the values of those keys.
+    """
 
     possible: Mapping[PathCondition, Sequence[Template]]
     reads: tuple[int | str, ...]
@@ -231,9 +247,9 @@ def lines_of(template: str | None, count: int) -> Sequence[str | None]:
 
 
 class TemplateReader:
-    """Works out each alternative's output, once for all those that print alike.
+    """Works out each alternative's output. Alternatives with equal lines and facts share a result.
 
-    ``lines`` has the lines of each instruction's alternatives.
+    ``lines[instruction][alternative]`` is an alternative's line of the template.
     """
 
     def __init__(
@@ -263,7 +279,7 @@ class TemplateReader:
         return outputs
 
     def is_sequence(self, instruction: int, alternative: int) -> bool:
-        """Whether C code prints several instructions for an alternative, whichever way it goes."""
+        """Whether an alternative's C code prints several instructions on every known path."""
         text, _, facts = self._lines[instruction][alternative]
         templates = self._output(text, facts).templates if text and text.startswith("*") else ()
         shown = [each for each in templates if each.mnemonic]
@@ -283,18 +299,19 @@ class TemplateReader:
                 if fits and self._conditions.may_hold(condition, known):
                     if condition and (implies := self._implications(condition, known)):
                         possible = [each._replace(implies=implies) for each in possible]
-                    own = self._types(condition, known)
+                    possible_types = self._types(condition, known)
                     for template in possible:
-                        types.setdefault(template, set()).update(own)
-            every = known.get(_TYPE) or set()
+                        types.setdefault(template, set()).update(possible_types)
+            all_types = known.get(_TYPE) or set()
             templates = dict.fromkeys(
-                each if own == every else _for_types(each, own) for each, own in types.items()
+                each if possible_types == all_types else _for_types(each, possible_types)
+                for each, possible_types in types.items()
             )
             read.outputs[key] = AlternativeOutput(_mnemonics(templates), tuple(templates))
         return read.outputs[key]
 
     def _types(self, condition: PathCondition, known: Known) -> Iterable[str]:
-        """The values of the ``type`` attribute with which a path can be taken, if it is tested."""
+        """The values of the ``type`` attribute for which the condition can hold."""
         every: frozenset[str] = known.get(_TYPE) or frozenset()
         if len(every) < 2:
             return every
@@ -337,9 +354,9 @@ class TemplateReader:
         return KnownOperand(operand.type, choice.kinds, self.registers.allowed_by(tied.constraint))
 
     def _implications(self, condition: PathCondition, known: Known) -> str | None:
-        """What a path's condition implies about the operands, as JSON.
+        """The facts about operands that a path's condition implies, as JSON.
 
-        For example, ``addsd`` implies the operator ``plus``, and ``inc`` an addend of 1.
+        For example, printing ``addsd`` implies the operator ``plus``, and ``inc`` an addend of 1.
         """
         kinds_of, integers = self._implied(condition)
         implied: dict[int, object] = {
@@ -368,7 +385,7 @@ def _for_types(template: Template, types: Iterable[str]) -> Template:
 
 
 def _mnemonics(templates: Mapping[Template, None]) -> tuple[str, ...]:
-    """The templates' mnemonics. One with a size suffix or a final dot is also listed without it."""
+    """The templates' mnemonics, each also listed without any size suffix or final dot."""
     names = [each.mnemonic for each in templates if each.mnemonic]
     if len(names) == 1 and names[0][-1] != ".":
         return (names[0],)

@@ -1,1 +1,1 @@
-"""What a port says in C: its -mtune names, issue rates, hooks and bypass guards."""
+"""Reads a port's C files: its -mtune names, features, issue rates, hooks and bypass guards."""

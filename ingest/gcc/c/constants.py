@@ -1,4 +1,7 @@
-"""The constants of a port's C: the members of its enums, and its constant arrays and structs."""
+"""Reads the constants of a port's C: enum members, and constant arrays and structs.
+
+Values are returned as `Code`, the nested tuples that `lowering.py` produces.
+"""
 
 import re
 from collections.abc import Iterator
@@ -44,7 +47,7 @@ _MEMBER = re.compile(
 
 
 class _EnumMember(NamedTuple):
-    """A member of a C enum. Its value is the C expression ``base``, if known, plus ``offset``."""
+    """An enum member with the value ``base + offset``. ``base`` is C text, or None if unknown."""
 
     name: str
     base: str | None
@@ -68,7 +71,7 @@ class Enums:
                     self._by_name.setdefault(each.name, []).append(each)
 
     def definition(self, name: str) -> Code | None:
-        """The member's value, or just its name if the members before it cannot be counted."""
+        """The code for a member's value; just the member's name if its number is unknown."""
         found = self._by_name.get(name)
         if not found:
             return None
@@ -84,7 +87,7 @@ class Enums:
         return converting(ANY_INTEGER, ("+", value, offset) if offset else value)
 
     def in_order(self, tag: str) -> list[tuple[str, Place]]:
-        """An enum's members; none unless their values are plainly 0, 1, 2 and so on."""
+        """An enum's members, if their values are known to be 0, 1, 2 and so on; else empty."""
         members = self._by_tag.get(tag, [])
         if any(self.definition(x.name) != position for position, x in enumerate(members)):
             return []
@@ -137,7 +140,7 @@ _LONGEST_TYPEDEF_CHAIN = 3
 
 
 class _Member(NamedTuple):
-    """A data member or a variable, or with no ``name`` a base class. ``type`` is as written."""
+    """A struct member or a variable. A base class is a member whose ``name`` is empty."""
 
     name: str
     type: str
@@ -150,15 +153,15 @@ def lower_constant(variable: CDefinition, sources: CSources, as_initialised: boo
 
     With ``as_initialised``, a struct counts as a constant even without ``const``.
     """
-    head, _, given = without_comments(variable.text).partition("=")
-    is_list = given.lstrip().startswith("{")
+    head, _, initialiser = without_comments(variable.text).partition("=")
+    is_list = initialiser.lstrip().startswith("{")
     if "[" in head:
-        stays = is_list and not is_constant(head) and _is_only_read(variable, head, sources)
+        never_changes = is_list and not is_constant(head) and _is_only_read(variable, head, sources)
     else:
-        stays = is_list and as_initialised
-    if not (stays or is_constant(head)):
+        never_changes = is_list and as_initialised
+    if not (never_changes or is_constant(head)):
         return UNKNOWN
-    text = sources.written_out(f"{head}={given}", _is_several_values)
+    text = sources.with_macros_expanded(f"{head}={initialiser}", _is_several_values)
     declarator = first_of_type(parse(respelled(text)), "init_declarator")
     value = declarator and declarator.child_by_field_name("value")
     if value is None:
@@ -171,7 +174,7 @@ def lower_constant(variable: CDefinition, sources: CSources, as_initialised: boo
 
 
 def _is_only_read(array: CDefinition, head: str, sources: CSources) -> bool:
-    """Whether the port never changes a static array: it only counts and compares elements."""
+    """Whether an array is static, and used only in ``ARRAY_SIZE`` or after ``==`` or ``!=``."""
     if not head.lstrip().startswith("static"):
         return False
     name = rf"{array.name}(?<!\w{array.name})\b"
@@ -188,7 +191,7 @@ def _is_several_values(text: str) -> bool:
 
 
 class _Constant:
-    """Lowers the initialiser of one variable, and names a struct's values after its members."""
+    """Lowers the initialiser of one variable, pairing the values of a struct with its members."""
 
     def __init__(self, variable: CDefinition, sources: CSources) -> None:
         self._variable = variable
@@ -210,7 +213,7 @@ class _Constant:
         return ("struct", name, place.path, place.line, *self._fields(members, node))
 
     def _fields(self, members: list[_Member], listed: Node) -> Iterator[Code]:
-        """The members paired with their initialisers, as far as the pairing is certain."""
+        """A ``field`` tuple for each member, up to the first whose initialiser is uncertain."""
         pending = list(members)
         for node in children(listed):
             if designator := text_of(node.child_by_field_name("designator")):
@@ -221,7 +224,7 @@ class _Constant:
                 return
             member, is_list = pending.pop(0), node.type == "initializer_list"
             is_aggregate = member.dimensions or _members_of(member.type, self._sources) is not None
-            # Without its braces, an array or struct takes several of the values.
+            # With its braces omitted, an array or struct would consume several of the values.
             if is_aggregate and not (is_list or self._is_variable(node)):
                 return
             code = self.value(member, node)
@@ -246,7 +249,7 @@ def _has_structs(code: Code) -> bool:
 
 @lru_cache(maxsize=256)
 def _members_of(kind: str, sources: CSources) -> list[_Member] | None:
-    """The members of a type in the order of their initialisers; None unless it is a struct."""
+    """The members of a struct type, in initialiser order; None if the type is not a struct."""
     if "{" in kind:
         return _members(kind + ";") if "struct" in kind.partition("{")[0] else None
     if type_named(kind) != ANY_TYPE or not kind.strip():
@@ -288,7 +291,10 @@ def _members(struct: str) -> list[_Member]:
 
 
 def _in_constructor_order(members: list[_Member], base: str, unit: Node) -> list[_Member]:
-    """The members in the order of a constructor's parameters, if it only copies them."""
+    """The members in the order of the constructor's parameters, if there is a constructor.
+
+    The result is empty unless the constructor copies each parameter directly to a member.
+    """
     copies = first_of_type(unit, "field_initializer_list")
     listed = copies and copies.parent and first_of_type(copies.parent, "parameter_list")
     if not listed:

@@ -1,7 +1,8 @@
-"""What a port's C says of its CPUs: their -mtune names, the variables they set, their issue rates.
+"""Reads a port's CPUs from its C: their -mtune names, the variables they set, their issue rates.
 
-The tables of names are read as `mddb.targets.GccTunes` describes them. An issue rate comes from
-running the port's hook, which reads the C variable behind an attribute such as ``tune``.
+`mddb.targets.GccTunes` says where each port's table of names is. An issue rate is found by running
+the port's hook with the CPU's variables set.
+A *selector* is a constant attribute whose value selects the CPU, such as ``tune`` or ``cpu``.
 """
 
 import re
@@ -26,12 +27,16 @@ from mddb.port_c.paths import Path, sole_result
 from mddb.port_c.values import Value, enumerator
 from mddb.targets import GccTuneTable, target_named
 
-# How many macros are followed from a row's value to the attribute's.
+# The most macros expanded when matching a table cell to an attribute value.
 _MACRO_DEPTH = 4
 
 
 class Tune(NamedTuple):
-    """A ``-mtune`` name, the ``fields`` of its row, and the C variables that it ``sets``."""
+    """A ``-mtune`` name.
+
+    ``fields``: the cells of its table row, by column name.
+    ``sets``: the value, as C text, of each C variable that selecting this CPU sets.
+    """
 
     record: TuneName
     fields: Mapping[str, str]
@@ -39,7 +44,7 @@ class Tune(NamedTuple):
 
 
 class Tunes(NamedTuple):
-    """A port's ``-mtune`` names. ``missing`` is the path of an expected table that is absent."""
+    """A port's ``-mtune`` names. If their table's file is absent, ``missing`` is its path."""
 
     found: Sequence[Tune] = ()
     missing: str | None = None
@@ -63,7 +68,7 @@ def read_tunes(sources: CSources, attributes: Sequence[Attribute]) -> Tunes:
 
 
 def implied_attributes(sources: CSources, declared: Sequence[Attribute]) -> list[Attribute]:
-    """The attribute that selects the CPU, for a port whose reservations test C instead."""
+    """A synthetic selector for a port whose reservations test the CPU in C; else empty."""
     port = target_named(sources.main.stem).gcc_tunes
     if not port.attribute or not port.test or any(x.name == port.attribute for x in declared):
         return []
@@ -73,8 +78,8 @@ def implied_attributes(sources: CSources, declared: Sequence[Attribute]) -> list
         for row in rows
     }
     cases: list[Expr] = []
-    for value, own in tests.items():
-        only = all_of([own, *(negate(test) for test in tests.values() if test != own)])
+    for value, selected in tests.items():
+        only = all_of([selected, *(negate(test) for test in tests.values() if test != selected)])
         cases += only, Expr("const_string", value=value)
     if not cases:
         return []
@@ -83,7 +88,7 @@ def implied_attributes(sources: CSources, declared: Sequence[Attribute]) -> list
 
 
 def read_aliases(sources: CSources) -> list[ProcessorAlias]:
-    """The ``-mtune`` names of a port with no CPU attribute, as aliases of its one CPU."""
+    """For a port with no selector, its ``-mtune`` names as aliases of a single CPU."""
     name = sources.main.stem
     port = target_named(name).gcc_tunes
     if port.attribute:
@@ -121,9 +126,10 @@ def _fields(table: GccTuneTable, text: str, path: str) -> Iterator[tuple[dict[st
 def _resolve(
     rows: list[_TuneRow], attribute: Attribute, prefix: str, sources: CSources
 ) -> Iterator[Tune]:
-    """Each row's names, with the attribute value that they choose.
+    """A `Tune` for each name and alias in the rows, with the attribute value that it selects.
 
-    ``like`` is followed one step only, as in arm's parsecpu.awk and riscv_parse_tune.
+    A row's ``like`` field names another row whose tuning it uses. Such a reference is followed only
+    once, as in arm's parsecpu.awk and riscv_parse_tune.
     """
     values = {value.lower(): value for value in attribute.values}
 
@@ -145,7 +151,7 @@ def _resolve(
         if model is None or (value := value_of(model)) is None:
             continue
         sets = _sets(model) | _sets(row)
-        # An alias that starts with "!" is accepted, though not offered as a hint.
+        # A leading "!" only hides an alias from GCC's spelling hints, so the alias is still valid.
         for name in (row.fields["name"], *row.fields.get("aliases", "").replace("!", "").split()):
             if name not in seen:
                 seen.add(name)
@@ -163,18 +169,20 @@ def _sets(row: _TuneRow) -> dict[str, str]:
     return sets
 
 
-class Cast(NamedTuple):
-    """The C ``variable`` whose value an attribute has, and the members of that variable's enum.
+class SelectorVariable(NamedTuple):
+    """The C variable from which a selector takes its value.
 
-    ``own_type`` says that the variable has the attribute's own enum type.
+    ``variable``: the variable's name.
+    ``has_attribute_type``: whether its type is the attribute's enum, such as ``enum attr_cpu``.
+    ``enumerators``: otherwise, the members of the enum from which it is cast.
     """
 
     variable: str
-    own_type: bool
+    has_attribute_type: bool
     enumerators: list[CEnumerator]
 
 
-def cast_of(attribute: Attribute, sources: CSources) -> Cast | None:
+def variable_of(attribute: Attribute, sources: CSources) -> SelectorVariable | None:
     """The C variable that an attribute's default reads, with or without a cast; else None."""
     default = attribute.default
     if not attribute.const or not attribute.values or default is None or default.op != "symbol_ref":
@@ -183,7 +191,7 @@ def cast_of(attribute: Attribute, sources: CSources) -> Cast | None:
     if macro := sources.macro(text):
         text = macro.replacement
     if text.isidentifier():
-        return Cast(text, f"attr_{attribute.name}" in _types(text, sources), [])
+        return SelectorVariable(text, f"attr_{attribute.name}" in _types(text, sources), [])
     cast = re.match(rf"[(\s]*(?:enum\s+)?attr_{re.escape(attribute.name)}\s*\)[(\s]*(\w+)", text)
     if cast is None:
         return None
@@ -194,7 +202,9 @@ def cast_of(attribute: Attribute, sources: CSources) -> Cast | None:
     ):
         return None
     lists = filter(None, map(enums_of(sources).in_order, _types(cast[1], sources)))
-    return Cast(cast[1], False, [CEnumerator(attribute.name, *each) for each in next(lists, [])])
+    return SelectorVariable(
+        cast[1], False, [CEnumerator(attribute.name, *each) for each in next(lists, [])]
+    )
 
 
 def _types(variable: str, sources: CSources) -> Iterator[str]:
@@ -214,27 +224,32 @@ _HOOK = "TARGET_SCHED_ISSUE_RATE"
 def issue_rates(
     sources: CSources,
     tunes: Sequence[Tune],
-    selectors: Sequence[tuple[Attribute, Cast | None]],
+    selectors: Sequence[tuple[Attribute, SelectorVariable | None]],
 ) -> list[IssueRate]:
-    """The rates that are certain, for -mtune names and for the values of ``selectors``."""
+    """The issue rate of each -mtune name and selector value for which the hook gives one number."""
     hook = sources.hook(_HOOK)
     if hook is None:
-        # Without the hook the rate is 1 (sched_init). Only the file with targetm proves it absent.
+        # Without the hook the rate is 1 (sched_init). But the hook is known to be absent only if
+        # the file that defines targetm was read.
         table = sources.hook_table
         no_hook = table and not sources.find(_HOOK, "macro", own=True)
         return [IssueRate(EVERY_CPU, 1, table.place)] if table and no_hook else []
     program = CProgram(sources)
-    values = [each for attribute, cast in selectors for each in _variables(attribute, cast)]
+    values = [
+        each
+        for attribute, selector_variable in selectors
+        for each in _variables(attribute, selector_variable)
+    ]
     settings = [*(tune.sets for tune in tunes), *(variables for _, variables in values)]
-    # Declare the enumerators, since the interpreter itself knows only those in capitals.
+    # Declare the enumerators, since the interpreter recognises only all-capital names by itself.
     names = {text for each in settings for text in each.values() if text[:1].isupper()}
-    known: dict[str, Value] = {name: enumerator(name) for name in names}
+    candidates: dict[str, Value] = {name: enumerator(name) for name in names}
     # genattr numbers an attribute's values in order, and a port may compare its own enum with them.
     for attribute, _ in selectors:
-        known |= {
+        candidates |= {
             attribute_enumerator(attribute.name, x): n for n, x in enumerate(attribute.values)
         }
-    enumerators = {name: x for name, x in known.items() if program.definition(name) is None}
+    enumerators = {name: x for name, x in candidates.items() if program.definition(name) is None}
     results: dict[tuple[tuple[str, str], ...], IssueRate | None] = {}
 
     def run(variables: Mapping[str, str], path: Path) -> IssueRate | None:
@@ -264,20 +279,20 @@ def issue_rates(
 
 
 def cpu_variables(
-    tunes: Sequence[Tune], selectors: Sequence[tuple[Attribute, Cast | None]]
+    tunes: Sequence[Tune], selectors: Sequence[tuple[Attribute, SelectorVariable | None]]
 ) -> dict[str, Mapping[str, str]]:
-    """The value of each C variable, as C text, for each -mtune name and each selector's value."""
-    found: dict[str, Mapping[str, str]] = {}
-    for attribute, cast in reversed(selectors):
-        for value, variables in _variables(attribute, cast):
+    """For each -mtune name and each selector value, the C variables' values as C text."""
+    by_cpu: dict[str, Mapping[str, str]] = {}
+    for attribute, selector_variable in reversed(selectors):
+        for value, variables in _variables(attribute, selector_variable):
             first, *others = [each.sets for each in _tunes_of(value, tunes)] or [{}]
             agreed = {x: text for x, text in first.items() if all(y.get(x) == text for y in others)}
-            found[value] = agreed | variables
-    return found | {each.record.name: each.sets for each in tunes}
+            by_cpu[value] = agreed | variables
+    return by_cpu | {each.record.name: each.sets for each in tunes}
 
 
 def _tunes_of(value: str, tunes: Sequence[Tune]) -> list[Tune]:
-    """The -mtune name that is spelled like an attribute's value, or else all that select it."""
+    """The -mtune name spelled like an attribute value; or else all names that select the value."""
     spelled = [each for each in tunes if _letters(each.record.name) == _letters(value)]
     return spelled or [each for each in tunes if each.record.value == value]
 
@@ -285,7 +300,7 @@ def _tunes_of(value: str, tunes: Sequence[Tune]) -> list[Tune]:
 def _shared(
     value: str, tunes: Sequence[Tune], rates: Mapping[str, IssueRate | None]
 ) -> IssueRate | None:
-    """The issue rate of an attribute's value, if all its -mtune names have the same one."""
+    """The issue rate of an attribute value, if all its -mtune names have the same rate."""
     found = [rates[each.record.name] for each in _tunes_of(value, tunes)]
     if len({each and each.rate for each in found}) != 1 or found[0] is None:
         return None
@@ -297,20 +312,22 @@ def _letters(name: str) -> str:
     return re.sub(r"[-_.]", "", name).lower()
 
 
-def _variables(attribute: Attribute, cast: Cast | None) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each value of the attribute, and what C variables must hold to give it."""
+def _variables(
+    attribute: Attribute, source: SelectorVariable | None
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each value of the attribute, with the values of C variables that select it."""
     chosen = _chosen_by_tests(attribute)
     for position, value in enumerate(attribute.values):
-        if cast and position < len(cast.enumerators):
-            yield value, {cast.variable: cast.enumerators[position].name}
-        elif cast and cast.own_type:
-            yield value, {cast.variable: attribute_enumerator(attribute.name, value)}
+        if source and position < len(source.enumerators):
+            yield value, {source.variable: source.enumerators[position].name}
+        elif source and source.has_attribute_type:
+            yield value, {source.variable: attribute_enumerator(attribute.name, value)}
         else:
             yield value, chosen.get(value, {})
 
 
 def _chosen_by_tests(attribute: Attribute) -> dict[str, dict[str, str]]:
-    """For each value of a ``cond`` of C tests, what the variables must hold to choose it."""
+    """For a default that is a ``cond`` of C tests, the variable values that select each result."""
     default = attribute.default
     if default is None or default.op not in ("cond", "if_then_else"):
         return {}

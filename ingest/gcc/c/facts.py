@@ -1,4 +1,7 @@
-"""Adds to a description what the C files beside it say: tunings, rates, hooks and guards."""
+"""Adds the facts from a port's C files to its description: -mtune names, hooks, guards and so on.
+
+A *guard* is the C function that a ``define_bypass`` names as its condition.
+"""
 
 import re
 from collections import Counter
@@ -10,12 +13,12 @@ from mddb.description.instructions import Attribute
 from mddb.description.port_code import CFunction, FunctionPurpose
 from mddb.description.source import Description
 from mddb.ingest.gcc.c.cpus import (
-    Cast,
-    cast_of,
+    SelectorVariable,
     implied_attributes,
     issue_rates,
     read_aliases,
     read_tunes,
+    variable_of,
 )
 from mddb.ingest.gcc.c.features import with_features
 from mddb.ingest.gcc.c.sources import CSources, c_files
@@ -34,7 +37,8 @@ _HOOKS: dict[str, FunctionPurpose] = {
 _STANDARD_GUARDS = ("store_data_bypass_p", "if_test_bypass_p")
 _CALL_ON_INSN = re.compile(r"(\w+) ?\((?:insn|operands)\b")
 _NAME = re.compile(r"[A-Za-z_]\w*")
-# An assertion that every insn has a reservation. One in a nested block, as in m68k, is not.
+# Matches an unconditional assertion that an insn has a reservation. The limit on indentation
+# excludes assertions in nested blocks, such as m68k's.
 _ASSERTION = re.compile(r"\n {0,4}gcc_assert\s*\(\s*insn_has_dfa_reservation_p\b")
 _DEFAULT = re.compile(r"\bdefault\s*:(?:\s|/\*.*?\*/)*+return\b", re.DOTALL)
 
@@ -53,19 +57,19 @@ def hooks(sources: CSources) -> Iterator[CFunction]:
 
 
 def guards(sources: CSources, written: Iterable[str]) -> Iterator[CFunction]:
-    """The C definitions of the bypass guards, each named as it is written, even as ``!name``."""
+    """The C definitions of the guards, named as the bypasses spell them (even ``!name``)."""
     for guard in written:
         name = _NAME.search(guard)
         if name and (found := sources.find(name[0], "function", "macro")):
             yield CFunction(guard, "guard", found.place, found.comment, found.text)
         elif name and name[0] in _STANDARD_GUARDS:
-            sources.read("../../recog.cc")  # noted as absent, to detect its arrival
+            sources.read("../../recog.cc")  # if it appears later, the source is stale
 
 
 def undefined_guards(
     sources: CSources, written: Iterable[str], predicates: Collection[str]
 ) -> Iterator[str]:
-    """The bypass guards that the port's C never mentions; none if that C is not at hand."""
+    """The bypass guards that the port's C never mentions; empty if the C files are missing."""
     if not sources.hook_table or not all(map(c_files, sources.included_folders)):
         return
     for guard in written:
@@ -88,7 +92,7 @@ def with_c_facts(description: Description, sources: CSources) -> Description:
             " CPUs go by the names of their pipeline models"
         )
     if not description.partial and not sources.hook_table:
-        sources.read(f"{sources.main.stem}.cc")  # noted as absent, to detect its arrival
+        sources.read(f"{sources.main.stem}.cc")  # if it appears later, the source is stale
     selectors = selectors_of(description, sources)
     written = dict.fromkeys(rule.guard for rule in description.forwardings if rule.guard)
     predicates = {each.name for each in description.operand_types}
@@ -101,12 +105,14 @@ def with_c_facts(description: Description, sources: CSources) -> Description:
         issue_rates=issue_rates(sources, tunes.found, selectors),
         c_functions=[*guards(sources, written), *hooks(sources)],
         undefined_guards=list(undefined),
-        c_enumerators=[each for _, cast in selectors if cast for each in cast.enumerators],
+        c_enumerators=[
+            each for _, variable in selectors if variable for each in variable.enumerators
+        ],
     )
 
 
 def asked_of_c(description: Description) -> tuple[list[str], ...]:
-    """The parts of a pipeline description that decide which of the port's C is stored."""
+    """The parts of a pipeline description that determine which of the port's C is stored."""
     return (
         list(dict.fromkeys(rule.guard for rule in description.forwardings if rule.guard)),
         [each.name for each in _selectors(description)],
@@ -131,13 +137,13 @@ def _parts(expressions: Iterable[Expr | None]) -> Iterator[Expr]:
 
 def selectors_of(
     description: Description, sources: CSources
-) -> list[tuple[Attribute, Cast | None]]:
-    """The attributes that may name CPUs, each with the C variable that it is, if it is one."""
-    return [(each, cast_of(each, sources)) for each in _selectors(description)]
+) -> list[tuple[Attribute, SelectorVariable | None]]:
+    """The attributes that may select the CPU, each with the C variable that it reads, if any."""
+    return [(each, variable_of(each, sources)) for each in _selectors(description)]
 
 
 def _selectors(description: Description) -> list[Attribute]:
-    """The constant attributes that may name CPUs: those that most reservations test first."""
+    """The constant attributes that may select the CPU, sorted with the most often tested first."""
     counts = Counter(each.name for each in _tests(description) if each.op == "eq_attr")
     constant = (each for each in description.attributes if each.const)
     named = [each for each in constant if each.name in counts or each.name in ("cpu", "tune")]

@@ -1,4 +1,7 @@
-"""The C that is stored for questions: a port's cost and fusion hooks, and the tunings they read."""
+"""Collects the C that is run after ingest: a port's cost and fusion hooks, and the CPU tunings.
+
+A *tuning* is the set of global variables, such as cost tables, that ``-mtune`` sets for a CPU.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -38,10 +41,10 @@ _LONGEST_IN_TUNING = 20_000
 def hook_definitions(
     program: CProgram, attributes: Iterable[Attribute], tunings: Mapping[str, Code]
 ) -> dict[str, Code]:
-    """The hooks, all that they call with its text, and the enumerators of the attributes they read.
+    """The code of the hooks and their callees, with source text and attribute enumerators.
 
-    A hook can call the functions among the ``tunings`` through a pointer.
-    A cost hook that leaves every true dependence alone is stored as 0, so that it is never run.
+    The functions in ``tunings`` are included, since a hook can call them through a pointer.
+    A cost hook that never changes the cost of a true dependence is stored as 0, and is never run.
     """
     sources = program.sources
     hooks = {
@@ -56,16 +59,18 @@ def hook_definitions(
         return {ADJUST_COST: 0} if ADJUST_COST in roots else {}
     roots |= {x: code for x in SHARED_REGISTERS.values() if (code := program.test(x)) is not None}
     roots |= {name: code for name, code in tunings.items() if _is_function(code)}
-    found = program.closure(roots, deepest=_DEEPEST_CALL, longest=_LONGEST_FUNCTION)
-    nodes = (node for code in found.values() for node in nodes_of(code))
+    definitions = program.closure(roots, deepest=_DEEPEST_CALL, longest=_LONGEST_FUNCTION)
+    nodes = (node for code in definitions.values() for node in nodes_of(code))
     names = {part for node in nodes for part in node if type(part) is str}
-    for name, code in list(found.items()):
+    for name, code in list(definitions.items()):
         if _is_function(code):
-            found |= {source_of(name): (x.first_line, x.text) for x in program.written(name)}
+            definitions |= {source_of(name): (x.first_line, x.text) for x in program.written(name)}
     read = [each for each in attributes if f"get_attr_{each.name}" in names]
     for name, values, *_ in read:
-        found |= {attribute_enumerator(name, value): number for number, value in enumerate(values)}
-    return found | {HOOK_NAMES: tuple(sorted(names))}
+        definitions |= {
+            attribute_enumerator(name, value): number for number, value in enumerate(values)
+        }
+    return definitions | {HOOK_NAMES: tuple(sorted(names))}
 
 
 def _is_function(code: Code) -> bool:
@@ -87,7 +92,7 @@ def _changes_nothing(program: CProgram, hook: str) -> bool:
 
 
 def tuning_definitions(description: Description, port: CProgram) -> dict[str, Code]:
-    """For each CPU a list of ``("=", global, value)``, and the definitions that those use."""
+    """Each CPU's tuning as a list of ``("=", global, value)``, and the definitions that it uses."""
     if (sources := port.sources) is None:
         return {}
     program, facts = port.as_initialised(), port.target.gcc_tuning
@@ -110,7 +115,7 @@ def _assignments(values: Mapping[str, Code]) -> Code:
 
 
 def _assigned(name: str, program: CProgram, sources: CSources) -> Code:
-    """The value that a ``switch`` gives the variable, or else the first assignment to it."""
+    """The code for a global's value: the ``switch`` that sets it, or else its first assignment."""
     for found, _ in sources.search(rf"{name}(?<!\w{name})(?:\[\d*\])* =\s([^;]*);", ".cc", ".c"):
         text = found.string
         if case := re.compile(rf":\s*{name} =").search(text):

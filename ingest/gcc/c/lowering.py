@@ -1,7 +1,7 @@
-"""Turns tree-sitter's C++ into the tuples that `mddb.port_c.interpreter` runs.
+"""Lowers tree-sitter's C++ parse trees to the nested tuples that `mddb.port_c.interpreter` runs.
 
-Declarations end here: a variable that hides another gets a name of its own, a reference becomes a
-pointer, and each conversion to a declared type becomes a cast.
+The tuples have no declarations. A variable that shadows another is renamed, a reference becomes a
+pointer, and each implicit conversion becomes an explicit cast.
 """
 
 import re
@@ -19,6 +19,7 @@ from mddb.ingest.gcc.c.sources import (
     declared_name,
     first_of_type,
     line_of,
+    operator_of,
     parse,
     parse_body,
     parse_expression,
@@ -46,7 +47,7 @@ _ESCAPED = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True)) | {"\n": ""}
 _INTEGER = re.compile(r"(?:0x([0-9a-f]{1,16})|0b([01]{1,64})|(0[0-7]{0,22})|(\d{1,20}))([ul]*)")
 _DOUBLE = re.compile(r"\d{0,20}\.\d{0,20}(?:e[-+]?\d\d?)?")
 _STRING = r'"(?:[^"\\\n]|\\.){0,200}+"'
-# Macros of hwint.h, ansidecl.h and rtl-iter.h that are not calls, and what they amount to.
+# Object-like macros of GCC's hwint.h and ansidecl.h, and their replacements.
 _SPELLINGS = {
     "ATTRIBUTE_UNUSED": "",
     "CONSTEXPR": "constexpr",
@@ -63,7 +64,7 @@ _RESPELLED: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], 
     (re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})\b"), lambda word: _SPELLINGS[word[0]]),
     # tree-sitter parses `"a" MACRO` only after two literals, so add an empty one.
     (re.compile(rf"({_STRING})(?=\s+[A-Z_])"), r'\1""'),
-    # tree-sitter would take `(X) - 1` for a cast.
+    # tree-sitter would parse `(X) - 1` as a cast, so double the parentheses.
     (
         re.compile(
             rf"{_STRING}|(\((?:(?<!\w\()(?<!\w \()|(?<=return \())"
@@ -76,7 +77,7 @@ _RESPELLED: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], 
         r"for (rtx \1 : subrtxes (\2))",
     ),
 )
-# Calls of poly-int.h that are operators on plain numbers.
+# Functions of poly-int.h, such as known_eq, that are simple comparisons on plain numbers.
 _POLY_TESTS = {"eq": "==", "ne": "!=", "le": "<=", "lt": "<", "gt": ">", "ge": ">="}
 _OPERATORS = {f"{x}_{name}": op for x in ("known", "maybe") for name, op in _POLY_TESTS.items()}
 _ASSIGNS = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--")
@@ -92,12 +93,12 @@ _TYPEDEFS = {
     **dict.fromkeys(("uint64_t", "size_t", "poly_uint64"), "unsigned long"),
     **{name: name for name in ("bool", "double", "float")},
 }
-# Types whose values need no conversion. A `wide_int_bitmask` is as wide as its value.
+# Types that need no conversion. A `wide_int_bitmask` is kept as an unbounded integer.
 _UNCONVERTED = {"auto", "void", "rtx", "const_rtx", "tree", "machine_mode", "wide_int_bitmask"}
 
 
 def unescaped(text: str) -> str:
-    """The string that a C literal with this content stands for."""
+    """The text of a C string literal with its backslash escapes decoded."""
 
     def character(escape: re.Match[str]) -> str:
         if escape[3] is not None:
@@ -116,7 +117,7 @@ def respelled(text: str) -> str:
 
 @cache
 def type_named(text: str) -> str | None:
-    """The name that `mddb.port_c.arithmetic` has for a C type; None if no conversion applies."""
+    """The name of a C type in `mddb.port_c.arithmetic`; None if the type needs no conversion."""
     words = set(re.findall(r"\w+", text))
     if "*" in text or words & _UNCONVERTED:
         return None
@@ -131,7 +132,7 @@ def type_named(text: str) -> str | None:
 
 
 def converting(kind: str | None, code: Code) -> Code:
-    """The code with its value converted to a type. A list has each of its items converted."""
+    """The code wrapped in a cast to the type ``kind``, if needed. A list is cast item by item."""
     if kind is None or code == UNKNOWN or type(code) is str:
         return code
     if type(code) is tuple and code[0] == "list":
@@ -142,7 +143,10 @@ def converting(kind: str | None, code: Code) -> Code:
 
 
 class _Local(NamedTuple):
-    """A local variable. Indexed or dereferenced ``levels`` times, it has the type ``kind``."""
+    """A local variable.
+
+    ``kind`` is its base type, and ``levels`` its number of pointer and array levels.
+    """
 
     name: str
     kind: str | None
@@ -203,15 +207,16 @@ class Lowering:
         return ("function", tuple(parameters), body, definition.place.path, definition.first_line)
 
     def macro(self, definition: CDefinition) -> Code:
-        """The code of a macro, as a value or as a function of its arguments' values."""
+        """The code of a macro. A function-like macro takes its arguments by value."""
         text = definition.replacement
         if text.lstrip().startswith("{"):
             code = self.expression(text)
         else:
             node = parse_expression(respelled(text))
-            # A macro such as `a + b`, without brackets, has no value apart from its context.
+            # Without parentheses, the meaning of a macro such as `a + b` depends on where it is
+            # used.
             is_bare = node is not None and node.type == "binary_expression"
-            code = UNKNOWN if is_bare and _operator(node) not in COMPARISONS else self.lower(node)
+            code = UNKNOWN if is_bare and operator_of(node) not in COMPARISONS else self.lower(node)
         if definition.parameters is None:
             return code
         return ("macro", tuple(definition.parameters), _UNPARSED if _assigns(text) else code)
@@ -224,7 +229,7 @@ class Lowering:
             inner = declarator.named_children[-1:] if shapes[-1] in _UNNAMED_INNER else [None]
             declarator = declarator.child_by_field_name("declarator") or next(iter(inner), None)
         levels = shapes.count("pointer_declarator") + shapes.count("array_declarator")
-        # The caller passes a reference to a constant by value.
+        # A const reference is passed by value.
         is_constant = not levels and any(text_of(x) == "const" for x in declaration.children)
         return _Local(name, kind, levels, "reference_declarator" in shapes and not is_constant)
 
@@ -238,12 +243,12 @@ class Lowering:
         return self._locals[name]
 
     def _type(self, code: Code) -> str:
-        """The type of an expression, as far as its declarations tell."""
+        """The type of an expression, as far as the declarations seen so far determine it."""
         match code:
             case ("cast", str(kind), _):
                 return kind
             case ("id" | "[]", *_):
-                return self._type_of_place(code) or ANY_INTEGER
+                return self._type_of_lvalue(code) or ANY_INTEGER
             case ("call", name, *_):
                 return RESULT_TYPES.get(name, ANY_INTEGER)
             case (op, *_) if op in ("!", "==", "&&", "||", *COMPARISONS):
@@ -256,7 +261,7 @@ class Lowering:
                 return common_type(kind, self._type(arm))
         return "double" if type(code) is float else ANY_INTEGER if type(code) is tuple else "int"
 
-    def _type_of_place(self, code: Code) -> str | None:
+    def _type_of_lvalue(self, code: Code) -> str | None:
         levels = 0
         while type(code) is tuple and code[0] == "[]" and type(code[2]) is not str:
             code, levels = code[1], levels + 1
@@ -295,21 +300,21 @@ class Lowering:
             "~": ("-", -1, operand),
             "&": ("address", self._target(operand)),
             "*": ("[]", operand, 0),
-        }.get(_operator(node), operand)
+        }.get(operator_of(node), operand)
 
     def _binary(self, node: Node) -> Code:
-        return _combined(_operator(node), self._field(node, "left"), self._field(node, "right"))
+        return _combined(operator_of(node), self._field(node, "left"), self._field(node, "right"))
 
     def _assigned(self, node: Node, target: Code, value: Code) -> Code:
         return (
             "=",
             self._target(target),
-            converting(self._type_of_place(target), value),
+            converting(self._type_of_lvalue(target), value),
             line_of(node),
         )
 
     def _assignment(self, node: Node) -> Code:
-        op, target, value = _operator(node), self._field(node, "left"), self._field(node, "right")
+        op, target, value = operator_of(node), self._field(node, "left"), self._field(node, "right")
         if op == "=":
             return self._assigned(node, target, value)
         if _has_effects(target):
@@ -320,7 +325,7 @@ class Lowering:
         target = self._field(node, "argument")
         if _has_effects(target):
             return _UNPARSED
-        update = self._assigned(node, target, (_operator(node)[0], target, 1))
+        update = self._assigned(node, target, (operator_of(node)[0], target, 1))
         return update if node.children[0].type in ("++", "--") else ("first", target, update)
 
     def _choice(self, test: Code, then: Code, otherwise: Code) -> Code:
@@ -360,7 +365,7 @@ class Lowering:
         return ("call", name, *arguments)
 
     def _expansion(self, name: str, listed: Node) -> Node | None:
-        """The expansion of a macro's call, if the macro pastes tokens or assigns; else None."""
+        """The parsed expansion of a macro call, if it pastes tokens or assigns; else None."""
         macro = self._sources.macro(name) if self._sources and name.isupper() else None
         if macro is None or macro.parameters is None or self._expansions > _MAX_EXPANSIONS:
             return None
@@ -370,7 +375,7 @@ class Lowering:
         return parse_expression(respelled(macro.expansion(map(text_of, children(listed)))))
 
     def _pastes(self, macro: CDefinition) -> bool:
-        """Whether a macro, or one that it calls, uses ``##``."""
+        """Whether a macro, or any macro that it calls directly, uses ``##``."""
         called = re.findall(r"\b([A-Z_][A-Z_0-9]*) ?\(", macro.replacement)
         inner = map(self._sources.macro, called) if self._sources else ()
         return any(each and "##" in each.replacement for each in (macro, *inner))
@@ -399,7 +404,7 @@ class Lowering:
 
     def _inner(self, node: Node) -> Code:
         inside = children(node)
-        if len(inside) == 1 and inside[0].type == "declaration":  # as a condition
+        if len(inside) == 1 and inside[0].type == "declaration":  # as in `if (rtx x = ...)`
             return self._declaration(inside[0])
         if len(inside) == 1:
             return self._expression(inside[0])
@@ -472,7 +477,7 @@ class Lowering:
         return self._statement(node.child_by_field_name(name))
 
     def _sequence(self, nodes: list[Node]) -> Iterator[Code]:
-        """The code of each statement. A label becomes an item of its own, before its statement."""
+        """The code of each statement. A label becomes a separate item before its statement."""
         for node in nodes:
             if node.type == "labeled_statement":
                 label, *rest = children(node)
@@ -489,24 +494,26 @@ class Lowering:
         listed = node.children_by_field_name("declarator")
         declared = (each for each in listed if each.type != "function_declarator")
         assignments = [self._initialised(node, each) for each in declared]
-        # In a condition, the declaration holds the value itself.
+        # Return a single assignment unwrapped, so that it has a value in `if (rtx x = ...)`.
         return assignments[0] if len(assignments) == 1 else ("block", *assignments)
 
     def _initialised(self, declaration: Node, declarator: Node) -> Code:
-        given = declarator.child_by_field_name("value") or declaration.child_by_field_name("value")
+        initialiser = declarator.child_by_field_name("value") or declaration.child_by_field_name(
+            "value"
+        )
         if declarator.type == "init_declarator":
             declarator = declarator.child_by_field_name("declarator") or declarator
-        value = self._expression(given)
+        value = self._expression(initialiser)
         local = self._declare(declaration, declarator)
         head = text_of(declaration).partition("=")[0]
         array = first_of_type(declarator, "array_declarator")
         size = self._field(array, "size") if array else None
         is_list = type(value) is tuple and value[0] == "list"
-        if array == declarator and local.kind == "char" and (not given or type(value) is str):
-            value = ("buffer", value if given else "")
+        if array == declarator and local.kind == "char" and (not initialiser or type(value) is str):
+            value = ("buffer", value if initialiser else "")
         elif head.startswith("static") and not is_constant(head):
-            value = UNKNOWN  # a static keeps what an earlier call left
-        elif array and not given:
+            value = UNKNOWN  # an earlier call may have changed a static variable
+        elif array and not initialiser:
             value = ("array", min(size, _LARGEST_ARRAY) if type(size) is int else _LARGEST_ARRAY)
         elif local.is_reference:
             value = ("address", self._target(value))
@@ -518,7 +525,7 @@ class Lowering:
             value = value if array and "*" in head else converting(local.kind, value)
         if "auto" in head.split():
             self._locals[local.name] = local._replace(kind=ANY_TYPE)
-        return ("=", ("id", local.name), value, *([line_of(declarator)] if given else []))
+        return ("=", ("id", local.name), value, *([line_of(declarator)] if initialiser else []))
 
     def _if(self, node: Node) -> Code:
         test = self._field(node, "condition")
@@ -545,7 +552,7 @@ class Lowering:
                 body += statements
             else:
                 body += self._sequence([each])
-        if self._inner_cases:  # A jump into a block cannot be followed.
+        if self._inner_cases:  # A case label inside a nested block cannot be followed.
             body += [("break",), _UNPARSED]
             labels += [(label, len(body) - 1) for label in self._inner_cases]
         self._inner_cases = outer
@@ -557,7 +564,8 @@ class Lowering:
         """A case's label, which is None for ``default``, and the statements after it."""
         value = node.child_by_field_name("value")
         label = self._expression(value) if value else None
-        return label, list(self._sequence(children(node)[bool(value) :]))
+        statements = children(node)[1:] if value else children(node)
+        return label, list(self._sequence(statements))
 
     def _inner_case(self, node: Node) -> Code:
         label, statements = self._case(node)
@@ -614,16 +622,12 @@ _SCOPES = {"compound_statement", "for_range_loop"} | {
 
 
 def is_constant(head: str) -> bool:
-    """Whether a variable declared with these words keeps its value.
+    """Whether a declaration, given by its text before the ``=``, declares a constant.
 
-    A pointer to constants is not itself one, though ports write tables of strings like that.
+    ``const char *p`` is not constant. ``const char *names[]`` counts as constant, since ports write
+    their string tables that way.
     """
     return bool(re.search(r"\bconst(?:expr)?\b", head if "[" in head else head.rpartition("*")[2]))
-
-
-def _operator(node: Node | None) -> str:
-    found = node and node.child_by_field_name("operator")
-    return found.type if found else ""
 
 
 def _number(text: str) -> Code:
@@ -638,7 +642,8 @@ def _number(text: str) -> Code:
         return float(text) if _DOUBLE.fullmatch(text) else UNKNOWN
     *digits, suffix = found.groups()
     value, base = next((int(x, n), n) for x, n in zip(digits, (16, 2, 8, 10), strict=True) if x)
-    for kind in ("int", "unsigned", "long", "unsigned long")["l" in suffix and 2 :]:
+    kinds = ("int", "unsigned", "long", "unsigned long")
+    for kind in kinds[2:] if "l" in suffix else kinds:
         allowed = "u" in suffix or base != 10 if "unsigned" in kind else "u" not in suffix
         if allowed and converted(kind, value) == value:
             return value if kind == "int" else ("cast", kind, value)
@@ -671,7 +676,7 @@ def _changed(code: Code) -> Iterator[str]:
     for node in nodes_of(code):
         prints = node[0] == "call" and node[1] in ("sprintf", "strcat") and len(node) > 2
         if prints or node[0] in ("=", "address"):
-            target = node[1 + prints]
+            target = node[2] if prints else node[1]
             while type(target) is tuple and target[0] in ("[]", "+", "first"):
                 target = target[1]
             if type(target) is tuple and target[0] in ("id", "global") and target[1] != "operands":

@@ -1,4 +1,4 @@
-"""A port's C as `mddb.port_c` runs it: each definition is lowered when it is first asked for."""
+"""Looks up the definitions in a port's C by name, and lowers each lazily for `mddb.port_c`."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +16,8 @@ from mddb.port_c.rtl_library import FUNCTIONS
 from mddb.port_c.values import Code, nodes_of
 from mddb.targets import target_named
 
-# The longest C test that is run, in characters. Longer ones seldom give an answer.
+# The length, in characters, of the longest C function worth running. Longer functions seldom give a
+# definite result.
 _LONGEST_TEST = 2500
 _LONGEST_QUICK_TEST = 200
 _DEEPEST_CALL = 4
@@ -25,9 +26,9 @@ _CONFIGURED = re.compile(r"TARGET_|HAVE_")
 
 
 class CProgram:
-    """The definitions of a port by name: those of its C files, its constants and its predicates.
+    """A port's definitions by name, from its C files and from its ``.md`` constants and predicates.
 
-    Predicates are functions, as in GCC, and so are constraints: ``satisfies_constraint_I``.
+    As in GCC, predicates and constraints become functions, such as ``satisfies_constraint_I``.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class CProgram:
         return Lowering(self.sources).statements(text)
 
     def test(self, name: str, longest: int = _LONGEST_TEST) -> Code | None:
-        """The code of a name, or None if the name is a function too long to be worth running."""
+        """Like `definition`, but None for a function of more than ``longest`` characters."""
         found = self.written(name)
         if found and found[0].kind == "function" and len(found[0].text) > longest:
             return None
@@ -77,13 +78,13 @@ class CProgram:
         return self.test(name, _LONGEST_QUICK_TEST)
 
     def written(self, name: str) -> Sequence[CDefinition]:
-        """The different definitions that the port's C files have for a name."""
+        """The distinct definitions of a name in the port's C files."""
         if name not in self._found:
             found: list[CDefinition] = []
             if self.sources:
                 found += self.sources.find_all(name, "function", "macro", "variable", own=True)
             if self.sources and not found:
-                # From a port whose .md files this one includes, take all but its global variables.
+                # Look in included ports too (arm, for aarch64), but skip their non-static globals.
                 found += (
                     each
                     for each in self.sources.find_all(name, "function", "variable")
@@ -97,25 +98,25 @@ class CProgram:
     def closure(
         self, roots: Mapping[str, Code], deepest: int = _DEEPEST_CALL, longest: int = _LONGEST_TEST
     ) -> dict[str, Code]:
-        """The roots, and the definitions that they use, to some depth."""
-        found, seen = dict(roots), set(roots)
+        """The roots and the definitions that they use, up to ``deepest`` references away."""
+        definitions, seen = dict(roots), set(roots)
         pending = list(roots.values())
         for _ in range(deepest):
             names = {name for code in pending for name in _names_in(code)} - seen
             seen |= names
             reached = {x: self.test(x, longest) for x in sorted(names) if x not in FUNCTIONS}
             reached = {name: code for name, code in reached.items() if code is not None}
-            found |= reached
+            definitions |= reached
             pending = list(reached.values())
-        # A macro past that depth needs an entry, or it would be taken for an enumerator.
+        # A macro beyond that depth still needs an entry, or it would be mistaken for an enumerator.
         beyond = {name for code in pending for name in _names_in(code)} - seen
         for name in sorted(filter(str.isupper, beyond)):
             if name in self._constants.values or not self.written(name):
                 if (code := self.definition(name)) is not None:
-                    found[name] = code if not _names_in(code) else UNKNOWN
+                    definitions[name] = code if not _names_in(code) else UNKNOWN
             elif name not in FUNCTIONS:
-                found[name] = UNKNOWN
-        return found
+                definitions[name] = UNKNOWN
+        return definitions
 
     def _lower(self, name: str) -> Code | None:
         if name in self._constants.values:
@@ -142,9 +143,9 @@ class CProgram:
 def _names_in(code: Code) -> set[str]:
     """The functions that code calls, and the globals that it reads."""
     nodes = [node for node in nodes_of(code) if len(node) > 1]
-    own = {node[1][1] for node in nodes if node[0] == "=" and _is_variable(node[1])}
-    own.update(*(node[1] for node in nodes if node[0] in ("function", "macro")))
-    return {node[1] for node in nodes if node[0] in ("id", "global", "call")} - own
+    local = {node[1][1] for node in nodes if node[0] == "=" and _is_variable(node[1])}
+    local.update(*(node[1] for node in nodes if node[0] in ("function", "macro")))
+    return {node[1] for node in nodes if node[0] in ("id", "global", "call")} - local
 
 
 def _is_variable(code: Code) -> bool:
@@ -160,7 +161,7 @@ def _function_of(operand_type: OperandType, program: CProgram) -> Code:
     if body is None:
         return UNKNOWN
     if operand_type.kind == "predicate":
-        # A special predicate ignores the mode, so a mode that differs gives unknown, not false.
+        # This may be a special predicate, which ignores the mode, so a mismatch gives unknown.
         mode = ("||", ("call", "has_mode", _OP, _MODE), UNKNOWN)
         return ("function", ("op", "mode"), ("return", ("&&", _test(body, program), mode)))
     prologue = (

@@ -1,6 +1,6 @@
-"""Reads the rows of C tables: the macro calls of a ``.def`` file, and the lists of an array.
+"""Reads the rows of C tables: the macro calls in a ``.def`` file, or the elements of an array.
 
-These follow the preprocessor's grammar, not C++'s: an argument may be ``8_2A``, or nothing at all.
+Rows are split as the preprocessor would, since a cell such as ``8_2A`` is not valid C++.
 """
 
 import re
@@ -27,12 +27,12 @@ def without_comments(text: str) -> str:
 
 
 def macro_rows(text: str, path: str, macro: str) -> Iterator[TableRow]:
-    """The calls that start a line. ``macro`` is a regular expression for the name."""
+    """A row for each call of a macro at the start of a line. ``macro`` is a regexp for its name."""
     return _rows(without_comments(text), Place(path, 1), rf"(?m)^(?:{macro})\s*\(")
 
 
 def array_rows(text: str, path: str, array: str) -> Iterator[TableRow]:
-    """The rows that start with a string."""
+    """A row for each ``{"name", ...}`` in the initialiser of the array with this name."""
     opening = re.search(rf"{array}\s*\[\w*\]\s*=", text)
     if opening is None:
         return iter(())

@@ -1,7 +1,7 @@
-"""Finds a function, macro, variable or type in a port's C files, and parses just that.
+"""Finds a function, macro, variable or type in a port's C files, and parses only that definition.
 
-A port has megabytes of C. GCC's style starts every definition in the first column, so one search
-of a file lists them, and tree-sitter only sees the few that are asked for.
+A port has megabytes of C. GCC's style starts every definition in the first column, so a regexp can
+index a file, and tree-sitter parses only the few definitions that are needed.
 """
 
 import os
@@ -28,7 +28,7 @@ Kind = Literal["function", "macro", "variable", "enum", "struct"]
 _KINDS = get_args(Kind)
 
 _SUFFIXES = (".cc", ".c", ".h")
-# Where GCC keeps the guards that any port may use.
+# The files that define GCC's generic bypass guards, such as store_data_bypass_p.
 _GENERIC_FILES = ("recog.cc", "recog.c")
 
 # The start of a C definition, with a group named after each kind. It begins with a literal line
@@ -67,12 +67,12 @@ def _parser() -> Parser:
 
 
 def parse(text: str) -> Node:
-    """The translation unit of some C++. What does not parse becomes ERROR nodes."""
+    """The parse tree of some C++. Text that does not parse becomes ERROR nodes."""
     return _parser().parse(text.encode()).root_node
 
 
 def parse_body(statements: str) -> Node:
-    """The compound statement that holds these statements, such as an output template's."""
+    """The parse tree of some statements, such as an output template's, as a compound statement."""
     unit = parse(f"void f () {{{statements}\n}}")
     return first_of_type(unit, "compound_statement") or unit
 
@@ -103,7 +103,12 @@ def walk(node: Node) -> Iterator[Node]:
 
 @dataclass(frozen=True)
 class CDefinition:
-    """A definition in C. ``place`` is the line of its name, and ``comment`` the one above it."""
+    """A definition in a C file.
+
+    ``place``: the line of its name.
+    ``comment``: the comment directly above it.
+    ``first_line``: the line on which ``text`` starts, which may be above the name.
+    """
 
     name: str
     kind: Kind
@@ -113,29 +118,29 @@ class CDefinition:
     first_line: int
 
     def place_of(self, line: int) -> Place:
-        """The place in the file of a line of the definition, counted from its first."""
+        """The file and line of the definition's line number ``line``, counted from 0."""
         return Place(self.place.path, self.first_line + line)
 
     @cached_property
     def parameters(self) -> list[str] | None:
-        """The names of a macro's parameters, if it takes any."""
+        """The parameter names of a function-like macro; else None."""
         macro = _MACRO.match(self.text)
         listed = macro["parameters"] if macro else None
         return None if listed is None else re.findall(r"\w+", listed)
 
     @cached_property
     def replacement(self) -> str:
-        """What a macro stands for."""
+        """A macro's replacement text, without comments; "" for any other definition."""
         macro = _MACRO.match(self.text)
         return without_comments(macro["body"].replace("\\\n", " ")).strip() if macro else ""
 
     def expansion(self, arguments: Iterable[str]) -> str:
-        """The text that a call of the macro with these arguments stands for."""
+        """The macro's replacement text with these arguments substituted."""
         return expand_macro(self.replacement, self.parameters or (), arguments)
 
 
 def expand_macro(replacement: str, parameters: Iterable[str], arguments: Iterable[str]) -> str:
-    """One step of the preprocessor, with its ``#`` and ``##``."""
+    """The replacement text with the arguments substituted, and ``#`` and ``##`` applied."""
     given = dict(zip(parameters, arguments, strict=False))
 
     def substituted(token: re.Match[str]) -> str:
@@ -151,8 +156,14 @@ def first_of_type(node: Node, kind: str) -> Node | None:
     return next((each for each in walk(node) if each.type == kind), None)
 
 
+def operator_of(node: Node | None) -> str:
+    """The operator of an expression, such as ``&&``; "" if it has no operator."""
+    operator = node and node.child_by_field_name("operator")
+    return operator.type if operator else ""
+
+
 def line_of(node: Node) -> int:
-    """How many lines of the parsed text are above the node."""
+    """The node's line in the parsed text, counted from 0."""
     return node.start_point[0]
 
 
@@ -164,11 +175,11 @@ def declared_name(declaration: Node) -> str:
 
 
 class _CFile:
-    """The text of a C file, from which a definition is cut when it is asked for."""
+    """The text of a C file, from which definitions are extracted on demand."""
 
     def __init__(self, text: str, record: SourceFile) -> None:
         self.record = record
-        self.text = "\n" + text  # so that offsets count lines from 1
+        self.text = "\n" + text  # so the newlines before an offset give its line number
 
     def definition(self, name: str, kind: Kind, match: re.Match[str]) -> CDefinition:
         text, start = self.text, match.start() + 1
@@ -205,7 +216,7 @@ class _CFile:
 
 @dataclass
 class _IndexEntry:
-    """A definition that is found but not yet read. ``rank`` is its file's place in the search."""
+    """A definition that is located but not yet extracted. ``rank`` is its file's search order."""
 
     rank: int
     file: _CFile
@@ -218,10 +229,11 @@ class _IndexEntry:
 
 
 class CSources:
-    """The C files of the port with this main file. None is read until it is needed.
+    """A port's C files, read lazily. ``main`` is the port's main ``.md`` file.
 
-    ``files`` holds those that gave an answer, by their path from ``root``. ``absent`` holds the
-    paths of those that were asked for by name and are not there.
+    Two attributes record what the source depends on, by path relative to ``root``:
+    ``files``: the files in which something was found.
+    ``absent``: the files that were requested by name but do not exist.
     """
 
     def __init__(self, main: Path, root: Path, md_files: Iterable[Path] = ()) -> None:
@@ -236,7 +248,7 @@ class CSources:
         self._file = cache(self._read_file)
 
     def find(self, name: str, *kinds: Kind, own: bool = False) -> CDefinition | None:
-        """The likeliest definition of one of these kinds, or of any kind if none is given."""
+        """The first definition in search order that has one of these kinds (by default, any)."""
         return next(self.find_all(name, *kinds, own=own), None)
 
     def find_all(self, name: str, *kinds: Kind, own: bool = False) -> Iterator[CDefinition]:
@@ -256,7 +268,7 @@ class CSources:
                 yield entry.definition
 
     def references(self, name: str) -> set[int]:
-        """The positions of a function's parameters that are references, other than to constants."""
+        """The indexes of a function's parameters that are non-const references."""
         while not self._index.get(name) and self._indexed < len(self._locations):
             self._index_next_file()
         entries = (each for each in self._index.get(name, ()) if each.kind == "function")
@@ -269,11 +281,11 @@ class CSources:
         }
 
     def texts(self) -> Iterator[tuple[str, SourceFile]]:
-        """Each C file of the port, and of those that it includes. Offsets count lines from 1."""
+        """The text and record of each C file that is searched. Each text has a newline prefixed."""
         return ((x.text, x.record) for x in map(self._file, self._locations) if x)
 
     def read(self, name: str) -> tuple[str, str] | None:
-        """The text and path of any file, such as a ``.def``, by its name from the port's folder."""
+        """The text and path of a file, such as a ``.def``, named relative to the port's folder."""
         location = Path(os.path.normpath(self.main.parent / name))
         file = self._file(location)
         if file is None:
@@ -284,19 +296,25 @@ class CSources:
         return file.text[1:], file.record.path
 
     def _macro(self, name: str) -> CDefinition | None:
-        """The macro with this name, unless the port's configurations define it differently."""
+        """The macro with this name; None if it is undefined or has conflicting definitions."""
         found = [*self.find_all(name, "macro", own=True)] or [*self.find_all(name, "macro")]
         return found[0] if len({each.replacement for each in found}) == 1 else None
 
-    def written_out(self, table: str, is_wanted: Callable[[str], object], depth: int = 0) -> str:
-        """A table's text with some macros expanded, since a macro for rows does not parse."""
+    def with_macros_expanded(
+        self, table: str, is_wanted: Callable[[str], object], depth: int = 0
+    ) -> str:
+        """A table's text, expanding each macro whose replacement text satisfies ``is_wanted``.
+
+        A macro that expands to rows or to several cells must be expanded before the table is
+        parsed.
+        """
 
         def replacement(use: re.Match[str]) -> str:
             macro = self.find(use[1], "macro", own=True) if use[1] else None
             if macro is None or not is_wanted(macro.replacement):
                 return use[0]
             text = macro.expansion(each.strip() for each in (use[2] or "").split(","))
-            text = self.written_out(text.replace("\n", " "), is_wanted, depth + 1)
+            text = self.with_macros_expanded(text.replace("\n", " "), is_wanted, depth + 1)
             return text + "\n" * use[0].count("\n")
 
         if depth > _MAX_MACRO_DEPTH or len(table) > _MAX_TABLE_TEXT >> 2 * depth:
@@ -306,7 +324,10 @@ class CSources:
     def search(
         self, pattern: str, *suffixes: str, also: Place | None = None
     ) -> Iterator[tuple[re.Match[str], Place]]:
-        """The matches of a pattern in the port's own files of these kinds, and ``also`` in one."""
+        """The matches of a regexp in the port's own files that have these suffixes.
+
+        The file of ``also`` is searched too, even if it belongs to another port.
+        """
         options = sorted(self.main.parent.glob("*.opt"))
         others = [x for x in self._locations if self.path_of(x) == also.path] if also else []
         for location in dict.fromkeys((*self._own_locations, *options, *others)):
@@ -316,19 +337,19 @@ class CSources:
                     yield match, Place(file.record.path, file.text.count("\n", 0, match.end()))
 
     def hook(self, name: str) -> CDefinition | None:
-        """The function that the port gives for a target hook, such as ``TARGET_SCHED_REORDER``."""
+        """The function that implements a target hook, such as ``TARGET_SCHED_REORDER``."""
         macro = self.find(name, "macro", own=True)
         function = re.match(r"[A-Za-z_]\w*", macro.replacement) if macro else None
         return self.find(function[0], "function", "macro") if function else None
 
     @property
     def hook_table(self) -> CDefinition | None:
-        """The definition of the port's ``targetm``. If it is found, the port's C is at hand."""
+        """The definition of the port's ``targetm``; None if the port's main C file is missing."""
         return self.find("targetm", "variable", own=True)
 
     @cached_property
     def included_folders(self) -> list[Path]:
-        """The folders of other ports whose files this one includes, as aarch64 does arm's."""
+        """The folders of other ports whose ``.md`` files this port includes (arm, for aarch64)."""
         folder = self.main.parent
         beside = {Path(os.path.abspath(file)).parent for file in self._md_files}
         # Leave out the gcc folder itself, where common.md lies.
@@ -355,13 +376,13 @@ class CSources:
     def _own_locations(self) -> list[Path]:
         folder = self.main.parent
         inner = sorted(folder.glob("*/*.h")) if folder.parent.name == "config" else []
-        # A list of tuning flags may end with macros for sets of them.
+        # A .def file of tuning flags may also define macros for sets of those flags.
         flags = sorted(x for x in folder.glob("*.def") if re.search("fusion|tuning", x.name))
         return [*c_files(folder), *inner, *flags]
 
     @cached_property
     def _locations(self) -> list[Path]:
-        """The paths of the C files: the port's own, those of included ports, then GCC's."""
+        """The C files in search order: the port's own, included ports', then GCC's common files."""
         folder = self.main.parent
         compiler = folder.parent.parent
         locations = [file for other in self.included_folders for file in c_files(other)]
@@ -372,7 +393,7 @@ class CSources:
 
 
 def c_files(folder: Path) -> list[Path]:
-    """A folder's C files, those named after it first, without the headers of intrinsics."""
+    """A folder's C files, without intrinsics headers. Files named after the folder come first."""
     found = (file for suffix in _SUFFIXES for file in sorted(folder.glob(f"*{suffix}")))
     files = (file for file in found if not re.fullmatch(r"\w*intrin\w*\.h|arm_\w+\.h", file.name))
     return sorted(files, key=lambda file: file.stem != folder.name)

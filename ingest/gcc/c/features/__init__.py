@@ -1,6 +1,6 @@
-"""Reads the features that ``-mcpu`` or ``-march`` gives each CPU, and those each insn needs.
+"""Reads which features each CPU has, and which features each insn needs.
 
-Every port writes its features down in a way of its own, so each has a reader that gives an `Isa`.
+Each port defines its features differently, so each has its own reader, which returns an `Isa`.
 """
 
 import re
@@ -23,15 +23,15 @@ _READERS: dict[str, Callable[[CSources, Sequence[Tune]], Isa]] = {
     "i386": i386.read,
     "riscv": riscv.read,
 }
-# These -mtune names stand for many CPUs.
-_NO_ONE_CPU = re.compile(r"generic.*|intel|x86-64")
+# These -mtune names do not name a single CPU, so they have no list of features.
+_GENERIC_TUNE = re.compile(r"generic.*|intel|x86-64")
 
 
 def with_features(
     description: Description, sources: CSources, tunes: Sequence[Tune]
 ) -> Description:
     read = _READERS.get(sources.main.stem)
-    cpus = [tune for tune in tunes if not _NO_ONE_CPU.fullmatch(tune.record.name)]
+    cpus = [tune for tune in tunes if not _GENERIC_TUNE.fullmatch(tune.record.name)]
     isa = read(sources, cpus) if read and cpus else None
     if isa is None or not isa.features:
         return _with_enabling(description, lambda _: ALWAYS)

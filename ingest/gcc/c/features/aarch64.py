@@ -1,4 +1,4 @@
-"""aarch64's features: aarch64-option-extensions.def, aarch64-arches.def and each core's row."""
+"""Reads aarch64's features from its ``.def`` files of extensions, architectures and cores."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,13 @@ from mddb.ingest.gcc.c.rows import TableRow, macro_rows
 from mddb.ingest.gcc.c.sources import CSources
 
 _FLAG = re.compile(r"AARCH64_FL_(\w+)")
-_FREE = (
+_SET_BY_OPTIONS = (
     r"TARGET_(?:GENERAL_REGS_ONLY|NON_STREAMING|STREAMING_COMPATIBLE|ILP32|TLS_\w+)"
     r"|aarch64_(?:track_speculation|stack_protector_guard)"
 )
-# Optional features: a core's row leaves out cryptography, though most chips have it.
+# Features that a CPU may have even if its row omits them, as is usual for cryptography.
 _OPTIONAL = re.compile(r"crypto|(?:sve2?-)?(?:aes|sha2|sha3|sm4)")
-# The states of a function that only SME has.
+# Flags for states of a function, such as streaming mode, that require SME.
 _SME_STATES = ("SM_ON", "ZA_ON")
 
 
@@ -42,12 +42,12 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
             for flag, name in needs.items()
             for test in (f"aarch64_isa_flags&AARCH64_FL_{flag}", f"AARCH64_HAVE_ISA({flag})")
         },
-        free=_FREE,
+        set_by_options=_SET_BY_OPTIONS,
     )
 
 
 def _rows(sources: CSources, file: str, macro: str) -> list[TableRow]:
-    """The rows of a ``.def`` file, without calls that only pass on another macro's parameters."""
+    """The rows of a ``.def`` file, without the calls that are inside macro definitions."""
     rows = macro_rows(*(sources.read(file) or ("", "")), macro)
     return [row for row in rows if len(row.cells) > 4 and row.cells[0] != "NAME"]
 
@@ -55,7 +55,7 @@ def _rows(sources: CSources, file: str, macro: str) -> list[TableRow]:
 def _from_lists(
     sources: CSources, extensions: list[TableRow], tunes: Sequence[Tune]
 ) -> tuple[dict[str, Feature], dict[str, set[str]]]:
-    """The features, and each CPU's, from the lists of required features of GCC 13 and later."""
+    """The features by flag, and each CPU's flags, for GCC 13 and later, which list them."""
     arches = _rows(sources, "aarch64-arches.def", "AARCH64_ARCH")
     rows = [(cells[0], cells[1], cells[2], place) for cells, place in extensions]
     rows += [(cells[0], cells[2], cells[4], place) for cells, place in arches]
@@ -74,7 +74,7 @@ def _from_lists(
 def _from_masks(
     sources: CSources, extensions: list[TableRow], tunes: Sequence[Tune]
 ) -> tuple[dict[str, Feature], dict[str, set[str]]]:
-    """The features, and each CPU's, from the bit masks of GCC 12 and earlier."""
+    """The features by flag, and each CPU's flags, for GCC 12 and earlier, which use bit masks."""
     names = {cells[1].removeprefix("AARCH64_FL_"): cells[0] for cells, _ in extensions}
     features: dict[str, Feature] = {}
 

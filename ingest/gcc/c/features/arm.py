@@ -1,4 +1,4 @@
-"""arm's features: arm-cpus.in, read as parsecpu.awk reads it."""
+"""Reads arm's features from arm-cpus.in, as parsecpu.awk does."""
 
 import re
 from collections import Counter
@@ -10,16 +10,16 @@ from mddb.ingest.gcc.c.cpus import Tune
 from mddb.ingest.gcc.c.features.requirements import Isa
 from mddb.ingest.gcc.c.sources import CSources
 
-_FREE = (
+_SET_BY_OPTIONS = (
     r"TARGET_(?:GENERAL_REGS_ONLY|BIG_END|INTERWORK|FDPIC|HARD_TP|SOFT_TP)|unaligned_access"
     r"|arm_(?:abi|float_abi|(?:q_bit|ge_bits)_access|restrict_it|disable_literal_pool|fp16_format)"
 )
-# How arm_option_reconfigure_globals copies features into variables.
+# Matches the assignments in arm_option_reconfigure_globals that copy features into variables.
 _ASSIGNMENT = r"\n +(arm_(?:arch\w*|fp16_inst))\s*=([^=;][^;]*);"
 
 
 class _CpuTable:
-    """The contents of arm-cpus.in. ``blocks`` has the words of each ``begin KIND NAME`` block."""
+    """The contents of arm-cpus.in. ``blocks`` has the split lines of each ``begin KIND NAME``."""
 
     def __init__(self, text: str, path: str) -> None:
         self.places: dict[str, Place] = {}
@@ -45,7 +45,7 @@ class _CpuTable:
         return set().union(*(self.groups.get(name, {name}) for name in names))
 
     def listed(self, kind: str, name: str, *start: str) -> set[str]:
-        """The features on the lines of a block that start with these words."""
+        """The features on those lines of a block that begin with the words ``start``."""
         lines = self.blocks.get((kind, name), ())
         return self.bits(
             w for line in lines if line[: len(start)] == [*start] for w in line[len(start) :]
@@ -74,7 +74,7 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     cpus, optional = {}, set()
     for tune in tunes:
         cpu, architecture = tune.fields["name"], tune.fields.get("arch", "")
-        # Before GCC 9 a CPU may name an FPU apart, which is not read.
+        # Before GCC 9, a CPU may have a separate `fpu` line. Such CPUs are skipped.
         has_fpu = any(line[:1] == ["fpu"] for line in table.blocks.get(("cpu", cpu), ()))
         if ("arch", architecture.split("+")[0]) in table.blocks and not has_fpu:
             cpus[tune.record.name] = table.of_cpu(cpu, architecture)
@@ -86,7 +86,7 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     tests = {f"bitmap_bit_p(arm_active_target.isa,isa_bit_{name})": [name] for name in table.places}
     states = {"TARGET_ARM": "notm", "TARGET_THUMB": "thumb"}
     tests |= {test: [name] for test, name in states.items() if name in table.places}
-    return Isa(features, cpus, tests, _assigned(sources), _FREE)
+    return Isa(features, cpus, tests, _assigned(sources), _SET_BY_OPTIONS)
 
 
 def _implied(name: str, table: _CpuTable) -> tuple[str, ...]:
@@ -94,7 +94,7 @@ def _implied(name: str, table: _CpuTable) -> tuple[str, ...]:
 
 
 def _assigned(sources: CSources) -> dict[str, str]:
-    """The variables that are assigned in one place only."""
+    """The C expression for each ``arm_arch*`` variable, or the like, that is assigned only once."""
     found = [match.groups() for match, _ in sources.search(_ASSIGNMENT, ".cc", ".c")]
     counts = Counter(name for name, _ in found)
     return {name: re.sub(r"\s+", " ", text) for name, text in found if counts[name] == 1}

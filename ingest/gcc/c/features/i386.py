@@ -1,4 +1,4 @@
-"""i386's features: the PTA_ flags of i386-isa.def, as processor_alias_table joins them."""
+"""Reads i386's features: the PTA_ flags of i386-isa.def, and their use in processor_alias_table."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,14 +11,14 @@ from mddb.ingest.gcc.c.sources import CSources
 from mddb.port_c.interpreter import Interpreter
 from mddb.port_c.paths import sole_result
 
-# What ix86_option_override_internal turns on besides a row's own flags.
+# The features that ix86_option_override_internal enables along with each flag.
 _IMPLIES = {
     "abm": ("lzcnt", "popcnt"),
     "sse": ("mmx", "prefetch_sse"),
     "sse3": ("mwait",),
     "sse4_2": ("popcnt", "crc32"),
 }
-_FREE = (
+_SET_BY_OPTIONS = (
     r"TARGET_(?:SSE_MATH|MIX_SSE_I387|USE_FANCY_MATH_387|X32|LP64)"
     r"|ix86_(?:tune_features|pre_reload_split|fpmath)"
 )
@@ -27,7 +27,7 @@ _FREE = (
 def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     rows = macro_rows(*(sources.read("i386-isa.def") or ("", "")), "DEF_PTA")
     flags = {cells[0].lower(): place for cells, place in rows if cells}
-    # NO_80387 says that a CPU lacks what all others have.
+    # NO_80387 is a negative flag, so it is replaced by a positive feature, 80387.
     places = {name: place for name, place in flags.items() if not name.startswith("no_")}
     places |= {"80387": flags["no_80387"]} if "no_80387" in flags else {}
     program = CProgram(sources)
@@ -43,16 +43,16 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     if "apx_f" in places:
         parts = sources.search(r"define (TARGET_APX_\w+) \(ix86_apx_features &", ".h")
         tests |= {match[1]: ["apx_f"] for match, _ in parts}
-    # Some flags, such as RTM, are in no row, though CPUs have them.
-    told = set().union(*cpus.values(), *_IMPLIES.values())
+    # A flag that no row lists, such as RTM, is optional: CPUs may have it anyway.
+    mentioned = set().union(*cpus.values(), *_IMPLIES.values())
     return Isa(
         [
-            Feature(name, place, _IMPLIES.get(name, ()), optional=name not in told)
+            Feature(name, place, _IMPLIES.get(name, ()), optional=name not in mentioned)
             for name, place in places.items()
         ],
         cpus,
         tests,
-        free=_FREE,
+        set_by_options=_SET_BY_OPTIONS,
     )
 
 

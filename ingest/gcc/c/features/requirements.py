@@ -1,7 +1,7 @@
-"""Reduces an insn's C condition, and an alternative's ``enabled``, to what they ask of the CPU.
+"""Reduces an insn's C condition, or its ``enabled`` attribute, to the CPU features that it needs.
 
-What an option or the operands can make true counts as true. So does the absence of a feature,
-since a feature can be turned off: a CPU with AVX still has the insns for ``!TARGET_AVX``.
+A test of options or operands is assumed to pass. So is a test that a feature is absent, since
+features can be turned off: a CPU with AVX still has the insns for ``!TARGET_AVX``.
 """
 
 import operator
@@ -23,38 +23,42 @@ _MAX_LENGTH = 10_000
 _MAX_CONDITIONS = 50_000
 _MAX_TESTS = 200
 
-# What GCC's own options and passes decide, in every port.
-_FREE = (
+# Names whose values depend on GCC's options or passes rather than on the CPU, in every port.
+_SET_BY_OPTIONS = (
     r"flag_\w+|optimize\w*|reload_(?:completed|in_progress)|[il]ra_in_progress|epilogue_completed"
     r"|can_create_pseudo_p|(?:BYTES|WORDS|TARGET)_BIG_ENDIAN|Pmode|ptr_mode|word_mode"
     r"|fixed_regs|SIBLING_CALL_P|HONOR_\w+"
 )
 _NAME = re.compile(r"[A-Za-z_]\w*")
 
-# Stands for a test of the operands, or for any other that is not followed.
+# A placeholder for a test that is not analysed, such as a test of the operands.
 _UNKNOWN = Condition("match_test", value="not_known")
-_MAX_CHAIN = 8  # of attributes that read each other
+_MAX_CHAIN = 8  # the longest chain of attributes that read other attributes
 
 
 class Isa(NamedTuple):
-    """A port's features, which CPUs have them, and how its C tests for them.
+    """A port's features, which CPUs have them, and how the port's C tests for them.
 
-    ``cpus`` has the features that each -mtune name lists. ``tests`` maps a C test, without blanks,
-    to the features of which it needs one. ``meanings`` gives C for names that are not macros.
-    ``free`` is a regular expression for the names that options decide, and ``fixed`` lists the
-    features that cannot be turned off.
+    ``cpus``: the features that each -mtune name lists.
+    ``tests``: for a C test, without spaces, the features of which any one makes it true.
+    ``meanings``: for a name that is not a macro, the C expression to use in its place.
+    ``set_by_options``: a regexp for the names whose values depend on options, not on the CPU.
+    ``fixed``: the features that cannot be turned off.
     """
 
     features: Sequence[Feature] = ()
     cpus: Mapping[str, set[str]] = {}
     tests: Mapping[str, Sequence[str]] = {}
     meanings: Mapping[str, str] = {}
-    free: str = ""
+    set_by_options: str = ""
     fixed: Sequence[str] = ()
 
 
 class _Requirement(NamedTuple):
-    """What a CPU needs for some C to be true, and for it to be false. It may allow both."""
+    """The features needed for a C condition to be true, and the features needed for it to be false.
+
+    One CPU may satisfy both, since the condition may also depend on options.
+    """
 
     if_true: Condition
     if_false: Condition
@@ -66,8 +70,8 @@ class Requirements:
     def __init__(self, isa: Isa, sources: CSources) -> None:
         self._isa = isa
         self._sources = sources
-        self._free = re.compile(f"{_FREE}|{isa.free}")
-        self._known: dict[str, _Requirement] = {}
+        self._set_by_options = re.compile(f"{_SET_BY_OPTIONS}|{isa.set_by_options}")
+        self._cache: dict[str, _Requirement] = {}
         self._tests: dict[str | None, _Requirement] = {}
         self._depth = 0
 
@@ -86,19 +90,19 @@ class Requirements:
         return _Requirement(part.if_false, part.if_true)
 
     def _requirement(self, text: str) -> _Requirement:
-        if text not in self._known:
-            # Cache "unknown" first, which is what a recursive use of the macro then gets.
-            unknown = self._known[text] = _unknown(text)
+        if text not in self._cache:
+            # Cache "unknown" first, as the result for any recursive use of the macro.
+            unknown = self._cache[text] = _unknown(text)
             small = self._depth < _MAX_MACRO_DEPTH and len(text) < _MAX_LENGTH
-            if small and len(self._known) < _MAX_CONDITIONS:
+            if small and len(self._cache) < _MAX_CONDITIONS:
                 self._depth += 1
-                found = fold(parse_test(text), self._test, self)
+                reduced = fold(parse_test(text), self._test, self)
                 self._depth -= 1
-                self._known[text] = _Requirement._make(
-                    own if count_tests(own) <= _MAX_TESTS else instead
-                    for own, instead in zip(found, unknown, strict=True)
+                self._cache[text] = _Requirement._make(
+                    needed if count_tests(needed) <= _MAX_TESTS else instead
+                    for needed, instead in zip(reduced, unknown, strict=True)
                 )
-        return self._known[text]
+        return self._cache[text]
 
     def _test(self, tree: Expr) -> _Requirement:
         if tree.value not in self._tests:
@@ -113,14 +117,16 @@ class Requirements:
                 any_of([all_of([test.if_true, then]), all_of([test.if_false, otherwise])])
                 for then, otherwise in zip(*arms, strict=True)
             )
-        if (holds := _evident(tree)) is not None:
+        if (holds := _constant_truth(tree)) is not None:
             return _Requirement(constant(holds), constant(not holds))
         if names := isa.tests.get(c_tree.spelling(tree)):
             lacked = (negate(has_feature(name)) for name in names if name in isa.fixed)
             return _Requirement(any_of(map(has_feature, names)), all_of(lacked))
         if text in isa.meanings:
             return self._requirement(isa.meanings[text])
-        if c_tree.is_about_the_insn(tree) or any(map(self._free.fullmatch, _NAME.findall(text))):
+        if c_tree.is_about_the_insn(tree) or any(
+            map(self._set_by_options.fullmatch, _NAME.findall(text))
+        ):
             return _Requirement(ALWAYS, ALWAYS)
         function = c_tree.called(tree)
         name = function or text
@@ -135,7 +141,7 @@ def _unknown(text: str) -> _Requirement:
     return _Requirement(test, negate(test))
 
 
-def _evident(tree: Expr) -> bool | None:
+def _constant_truth(tree: Expr) -> bool | None:
     """The truth of a number or of a comparison of two constants; else None."""
     if tree.op == "const_int":
         return tree.value != "0"
@@ -148,46 +154,46 @@ def _evident(tree: Expr) -> bool | None:
 
 
 class Enabling:
-    """Works out when each alternative is ``enabled``, once for those with the same settings."""
+    """Works out when each alternative is ``enabled``. Equal settings share a cached result."""
 
     def __init__(self, attributes: Iterable[Attribute]) -> None:
         self._attributes = {each.name: each for each in attributes}
         declared = self._attributes["enabled"].values
-        # recog.cc takes the value for a bool, so the first that is declared is false.
+        # recog.cc treats the value as a bool, so the first declared value (0) means disabled.
         self._false = frozenset(declared[:1] or ["0"])
         self._read: set[str] = set()
-        self._known: dict[Hashable, Condition] = {}
+        self._cache: dict[Hashable, Condition] = {}
         self._settings: dict[str, Expr] = {}
         self._number = self._depth = 0
         self._tested: dict[tuple[str, frozenset[str]], Condition] = {}
 
     def condition(self, number: int, settings: tuple[Setting, ...]) -> Condition:
         key = self._key(settings)
-        known = self._known.get((None, key)) or self._known.get((number, key))
-        if known is None:
+        enabled = self._cache.get((None, key)) or self._cache.get((number, key))
+        if enabled is None:
             self._settings = {each.attribute: each.value for each in settings}
             self._number, self._tested = number, {}
             self._read.discard("alternative")
-            known = negate(self._attribute_is("enabled", self._false))
-            own_number = number if "alternative" in self._read else None
-            self._known[own_number, self._key(settings)] = known
-        return known
+            enabled = negate(self._attribute_is("enabled", self._false))
+            number_key = number if "alternative" in self._read else None
+            self._cache[number_key, self._key(settings)] = enabled
+        return enabled
 
     def _key(self, settings: tuple[Setting, ...]) -> Hashable:
-        """A key for the settings of the attributes that any condition so far has read.
+        """A cache key made of the settings of the attributes that have been read so far.
 
-        It goes by identity, since equal values are one object.
+        Values are compared by ``id``, since equal values are the same object.
         """
         read = self._read
-        own = [(each.attribute, id(each.value)) for each in settings if each.attribute in read]
-        return tuple(own)
+        relevant = [(each.attribute, id(each.value)) for each in settings if each.attribute in read]
+        return tuple(relevant)
 
     def _attribute_is(self, name: str, values: frozenset[str]) -> Condition:
         self._read.add(name)
         if name == "alternative":
             return constant(str(self._number) in values)
         if (name, values) not in self._tested:
-            # Cache "unknown" first, which is what a recursive use of the attribute then gets.
+            # Cache "unknown" first, as the result for any recursive use of the attribute.
             self._tested[name, values] = _UNKNOWN
             attribute = self._attributes.get(name)
             value = attribute and self._settings.get(name, attribute.default)

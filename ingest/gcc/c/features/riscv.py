@@ -1,4 +1,4 @@
-"""riscv's features: the extensions in each core's ISA string, and the flags that they set."""
+"""Reads riscv's features: the extensions in each core's ISA string, and their TARGET_ macros."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,7 @@ _ISA_STRING = re.compile(rf"rv(32|64)((?:[a-rt-wy]{_VERSION})+)(\w*)")
 _GENERAL = ("i", "m", "a", "f", "d", "zicsr", "zifencei")
 # riscv_option_override's defaults for -mdiv and -mfdiv.
 _MEANINGS = {"TARGET_DIV": "TARGET_MUL", "TARGET_FDIV": "TARGET_HARD_FLOAT || TARGET_ZFINX"}
-_FREE = r"TARGET_(?:EXPLICIT_RELOCS|STRICT_ALIGN|SAVE_RESTORE|TLSDESC)"
+_SET_BY_OPTIONS = r"TARGET_(?:EXPLICIT_RELOCS|STRICT_ALIGN|SAVE_RESTORE|TLSDESC)"
 
 
 def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
@@ -25,38 +25,38 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
         return Isa()
     features: dict[str, Feature] = {}
     tests: defaultdict[str, list[str]] = defaultdict(list)
-    maybe: set[str] = set()
+    optional: set[str] = set()
     # From GCC 16, each extension has one row.
     for cells, place in _extensions(sources):
         name, implied = cells[0], cells[5]
-        maybe.update(re.findall(r'"(\w+)"\s*,\s*\[\]', implied))
+        optional.update(re.findall(r'"(\w+)"\s*,\s*\[\]', implied))
         features[name] = Feature(name, place, _unconditional(implied))
         tests[f"TARGET_{cells[1]}"].append(name)
         if "EXT_FLAG_MACRO" in cells[-1]:
-            maybe.add(name)
+            optional.add(name)
     for cells, place in _flag_rows(*common):
         features.setdefault(cells[0], Feature(cells[0], place))
         for mask in re.findall(r"MASK_(\w+)", cells[-1]):
             tests[f"TARGET_{mask}"].append(cells[0])
     for cells, place in array_rows(*common, "riscv_implied_info"):
-        own = features.setdefault(cells[0], Feature(cells[0], place))
+        feature = features.setdefault(cells[0], Feature(cells[0], place))
         if len(cells) == 2:
-            features[own.name] = own._replace(implies=(*own.implies, cells[1]))
+            features[feature.name] = feature._replace(implies=(*feature.implies, cells[1]))
         else:
-            maybe.update(cells[1:2])
-    # A name for a group of extensions is added when they are all there.
-    maybe.update(cells[0] for cells, _ in array_rows(*common, "riscv_combine_info"))
+            optional.update(cells[1:2])
+    # GCC enables a group extension, such as zk, when all of its members are enabled.
+    optional.update(cells[0] for cells, _ in array_rows(*common, "riscv_combine_info"))
     if not tests:
         return Isa()
     features["64bit"] = Feature("64bit", tunes[0].record.place)
     tests["TARGET_64BIT"] = ["64bit"]
     cpus = {each.record.name: _parse(each.fields.get("arch", ""), features) for each in tunes}
     return Isa(
-        [each._replace(optional=each.name in maybe) for each in features.values()],
+        [each._replace(optional=each.name in optional) for each in features.values()],
         {cpu: had for cpu, had in cpus.items() if had},
         tests,
         _MEANINGS,
-        _FREE,
+        _SET_BY_OPTIONS,
         fixed=["64bit"],
     )
 
@@ -84,7 +84,7 @@ def _flag_rows(text: str, path: str) -> Iterator[TableRow]:
 
 
 def _parse(isa: str, features: dict[str, Feature]) -> set[str]:
-    """The extensions that an ISA string names; empty if the text is no ISA string."""
+    """The extensions in an ISA string such as ``rv64gc``; empty if the text is malformed."""
     match = _ISA_STRING.fullmatch(isa)
     if match is None:
         return set()
