@@ -85,8 +85,8 @@ def _binding(node: Node) -> str | None:
     """
     if node.type in _LOOSE or operator_of(node) == "||":
         return LOOSE
-    # Without the declarations, tree-sitter may take `a < b || c > (d)` for a call of a template,
-    # and `(a) - b` for a cast.
+    # Without the declarations, tree-sitter may misparse `a < b || c > (d)` as a template call, and
+    # `(a) - b` as a cast.
     if node.type == "call_expression":
         return LOOSE if children(node)[0].type == "template_function" else None
     if node.type == "cast_expression":

@@ -18,7 +18,7 @@ class RoleCandidate(NamedTuple):
 
     ``instruction``: an index into the list of instructions.
     ``use``: the role, and the operands that take part in it.
-    ``category``: a key such as the operand width. Only candidates with equal role and key compete.
+    ``category``: a key such as the operand width. Candidates compete within a role and category.
     ``penalties``: the candidate's drawbacks, most important first. The lowest tuple wins.
     ``registers``: the register constraints or classes of the value that is computed or moved.
     """

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -128,3 +129,9 @@ def tidy(text: str) -> str:
         for character in characters:
             text = text.replace(character, plain)  # str.translate is slow on non-ASCII text
     return text
+
+
+@lru_cache(maxsize=4096)  # the copies of an insn repeat its condition
+def one_line(text: str) -> str:
+    """The text, stripped, with each run of whitespace replaced by one space."""
+    return " ".join(text.split())

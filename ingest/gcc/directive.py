@@ -66,11 +66,6 @@ def template_lines(template: str) -> list[str]:
     return [line for line in map(str.strip, template.removeprefix("@").split("\n")) if line]
 
 
-@lru_cache(maxsize=4096)  # the copies of a form repeat its condition
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 def _by_name(names_by_format: dict[str, str]) -> dict[str, str]:
     return {name: letters for letters, names in names_by_format.items() for name in names.split()}
 

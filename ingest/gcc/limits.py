@@ -1,4 +1,7 @@
-"""Limits on the size of a description. Each is well above what any of GCC's ports needs."""
+"""Limits on the size of a description. Each is well above what any of GCC's ports needs.
+
+A *form* is a top-level expression, such as one ``define_insn``.
+"""
 
 from mddb.limits import Limit
 

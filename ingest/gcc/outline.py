@@ -6,8 +6,9 @@ from typing import NamedTuple
 from mddb.description.place import Place
 from mddb.description.rtx import BareWord, Rtx, Vector
 from mddb.errors import InputError
-from mddb.ingest.gcc.directive import is_integer, one_line
+from mddb.ingest.gcc.directive import is_integer
 from mddb.ingest.gcc.limits import MAX_INSN_ALTERNATIVES, MAX_PATTERN
+from mddb.ingest.text import one_line
 from mddb.port_c.rtlanal import AUTO_INCREMENTS
 
 MAX_OPERAND_NUMBER = 999
@@ -162,7 +163,7 @@ def count_alternatives(operands: Vector, place: Place) -> int:
     """The number of alternatives of a pattern.
 
     As in genattrtab, they are counted in the first ``match_operand`` that has a constraint. If
-    there is no such operand, they are counted in a ``match_scratch``, as for the output template.
+    there is no such operand, a ``match_scratch`` is used, since the output template needs a count.
     """
     for code in ("match_operand", "match_scratch"):
         for operand in operands:

@@ -16,8 +16,8 @@ from mddb.ingest.listing.syntax import (
     INTEL_SYNTAX,
     data_statement,
     looks_intel,
-    single_spaced,
 )
+from mddb.ingest.text import one_line
 from mddb.targets import LineSyntax
 
 _LABEL = re.compile(r'\s*(?:([\w.$@]+)|"([^"]*)")\s*:(?![\d:])')  # r1:0 is a register pair
@@ -235,7 +235,7 @@ class _AssemblyReader:
             return
         word, *rest = text.split(None, 1)
         if word[0] == "." and word.lower() not in _RAW_INSTRUCTIONS:
-            self._directive(line._replace(text=text), word.lower(), single_spaced("".join(rest)))
+            self._directive(line._replace(text=text), word.lower(), one_line("".join(rest)))
         elif text in self._syntax.prefixes:
             self._prefixes.append(text)
         else:
@@ -272,7 +272,7 @@ class _AssemblyReader:
             self._add(data_statement(AsmLine(line.number, line.text)))
 
     def _instruction(self, number: int, text: str, gap: str | None) -> None:
-        shown, in_force = single_spaced(text), self.directives.in_force
+        shown, in_force = one_line(text), self.directives.in_force
         # Under MIPS's `.set reorder`, the assembler fills delay slots itself.
         delayed = self._syntax.has_delay_slot(shown.partition(" ")[0]) and (
             ".set reorder" not in in_force
@@ -285,7 +285,7 @@ class _AssemblyReader:
 
     def _add_silent(self, number: int, text: str) -> None:
         line = AsmLine(number, text, directives=self.directives.in_force)
-        self._add(Statement(line, single_spaced(text), silent=True))
+        self._add(Statement(line, one_line(text), silent=True))
 
     def _add(self, statement: Statement) -> None:
         if len(self._statements) == INSTRUCTIONS.most:

@@ -13,8 +13,8 @@ from mddb.ingest.listing.syntax import (
     INTEL_SYNTAX,
     data_statement,
     looks_intel,
-    single_spaced,
 )
+from mddb.ingest.text import one_line
 from mddb.targets import LineSyntax
 
 # What precedes a line's address: perf's figures and bar, or a debugger's arrow.
@@ -203,7 +203,7 @@ def _statements(
             target = start if is_own else None
         unrelocated = entry.unrelocated or (relocations_hidden and bool(_PLACEHOLDER.search(text)))
         line = AsmLine(entry.number, text, None, in_force, unrelocated=unrelocated)
-        shown = single_spaced(entry.rest)
+        shown = one_line(entry.rest)
         statement = data_statement(line) if text.startswith(_DATA) else Statement(line, shown)
         statements.append(
             statement._replace(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from mddb.description.assembly import AsmLine, Statement
+from mddb.ingest.text import one_line
 from mddb.limits import Limit
 from mddb.targets import LineSyntax
 
@@ -41,8 +42,4 @@ def arguments_in(text: str, start: int) -> tuple[list[str], int]:
 def data_statement(line: AsmLine) -> Statement:
     """The statement for a data directive among code, such as a table or a constant."""
     gap = f"the {line.text.split()[0]} in line {line.number} is not decoded"
-    return Statement(line, single_spaced(line.text), silent=True, data=True, gap=gap)
-
-
-def single_spaced(text: str) -> str:
-    return " ".join(text.split())
+    return Statement(line, one_line(line.text), silent=True, data=True, gap=gap)

@@ -70,7 +70,7 @@ def equal(path: Path, left: Value, right: Value) -> Value:
     if type(left) is not tuple and type(right) is tuple:
         left, right = right, left
     if type(left) is tuple:
-        if isinstance(right, int) and 0 <= right < 2**31:  # no conversion changes such a number
+        if isinstance(right, int) and 0 <= right < 2**31:  # the same value in every integer type
             return ("==", left, int(right)) if right else ("!", left)
         right = enumerator(right.text) if type(right) is Name else as_symbolic(path, right)
         return 1 if left == right else ("==", left, right)
@@ -317,7 +317,7 @@ class Interpreter:
         return self.call(code[1], [self.value(each, local) for each in code[2:]], local)
 
     def _apply(self, code: Code, local: Variables) -> Value:
-        """The value of a call through a pointer, or of a method."""
+        """The value of a call through a function pointer, or of a method call."""
         function, *arguments = (self.value(each, local) for each in code[1:])
         if type(function) is Function:
             return self.call(function.name, arguments, local)
@@ -394,7 +394,7 @@ class Interpreter:
         if isinstance(array, dict):
             return self.path.pick(array[index]) if index in array else self.path.unknown()
         if type(array) is not list:
-            known = hasattr(array, "args") and index == 0  # an iterator over RTL
+            known = hasattr(array, "args") and index == 0  # `*iter` in FOR_EACH_SUBRTX
             index = int(index) if isinstance(index, int) else as_symbolic(self.path, index)
             return array if known else ("[]", as_symbolic(self.path, array), index)
         index = self._index(index, array)

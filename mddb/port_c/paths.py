@@ -19,7 +19,7 @@ class UnreachableError(Exception):
 
 
 class TooHardError(Exception):
-    """The code does something that cannot be followed, or has too many paths."""
+    """The run gives up: the code does something unsupported, or has too many paths."""
 
 
 class _JoinedError(Exception):

@@ -65,7 +65,7 @@ def single_set(insn: Rtx) -> Rtx | None:
 
 
 def pc_set(insn: Rtx) -> Rtx | None:
-    """The ``set`` of a jump, which comes first in its pattern."""
+    """The ``(set (pc) ...)`` of a jump, which must come first in the pattern; else None."""
     pattern: Rtx = insn.args[0]
     first = pattern.args[0][0] if pattern.code == "parallel" else pattern
     return first if first.code == "set" and first.args[0].code == "pc" else None

@@ -28,6 +28,7 @@ class DecodedInsn:
     ``unused``: the results that GCC's ``-dP`` output marks as ``REG_UNUSED``.
     ``unshown``: uses and updates of registers that are in the line but not in the RTL body.
     ``guesses``: the number of reasons to doubt that this alternative printed the line.
+    ``parts``: a cache of hooks' questions about the RTL (`timing.gcc.hook_questions`).
     """
 
     port: StoredPort

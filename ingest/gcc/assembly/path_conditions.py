@@ -293,7 +293,7 @@ def _operand(_number: int, facts: KnownOperand, compared: int) -> Value:
         return Rtx(OneOf(codes), mode)
     mask = registers or 0
     numbers = list(bits(_range_ends(mask) | mask & compared))
-    # A floating or vector constant is neither an integer nor an address.
+    # A floating-point or vector constant cannot be a const_int or a symbolic address.
     floating = mode is not None and (mode.startswith("V") or mode.endswith("F"))
     if floating:
         kinds = kinds & ~operand_kinds.CONST_INT or kinds

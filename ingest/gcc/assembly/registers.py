@@ -62,8 +62,7 @@ class HardRegisters:
         for word in _WORD.findall(text):
             word = self._facts.classes.get(word, word)
             if word in self._contents:
-                # An empty class other than NO_REGS is filled at run time, so its registers are
-                # unknown.
+                # An empty class other than NO_REGS is filled at run time, so it is unknown.
                 yield self._contents[word] or (0 if word == "NO_REGS" else None)
             elif depth < _MAX_MACRO_DEPTH and "REG" in word:
                 for macro in self._program.written(word):

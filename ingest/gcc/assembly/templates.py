@@ -48,7 +48,7 @@ _MAX_CODES = 40
 _CODE = re.compile(r"%(?:'?([A-Za-z]?)([0-9]{1,3})|(''|.))", re.DOTALL)
 _BRACES = re.compile(r"%.|\{((?:%.|[^{}%])*+)\}")
 _CHOICE = re.compile(r"((?:%.|[^|%])*+)\|")
-# Labels, and lines that hold no instruction.
+# Matches what can precede an instruction: labels, directives and comments.
 _LEAD_IN = r"(?:[\s;]++|[\w.$\ufffd%'=]++:|[.#@][^\n;]*+|//[^\n]*+)*+"
 _PAST_MNEMONIC = re.compile(rf"{_LEAD_IN}[^\s;]++[\s;]")
 _INSTRUCTION = re.compile(rf"{_LEAD_IN}([^\n;]*+)")
@@ -178,7 +178,7 @@ class TemplateExpander:
 
 
 def _templates(text: str) -> list[Template]:
-    """The `Template` records of a text. Empty if it has no mnemonic, as in algebraic syntax."""
+    """The `Template` records for a text; empty if it has no mnemonic, as in ``r0 = r1 + r2``."""
     lines = [_COMMENT.sub("", each).strip() for each in _INSTRUCTION.findall(text) if each]
     if not lines:
         return []

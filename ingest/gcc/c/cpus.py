@@ -345,6 +345,6 @@ def _chosen_by_tests(attribute: Attribute) -> dict[str, dict[str, str]]:
                 variables[name] = value
             case Expr("c", value=str(name)) if name.isidentifier():
                 variables[name], failed[name] = "1", "0"
-        # If two tests give the same value, nothing is known of the variables.
+        # If two tests select the same value, the variables' values are unknown.
         chosen[result.value or ""] = {} if result.value in chosen else variables
     return chosen

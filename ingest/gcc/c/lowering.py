@@ -172,7 +172,7 @@ class Lowering:
             return _UNPARSED
 
     def expression(self, text: str) -> Code:
-        """An expression, or the list that initialises an array."""
+        """The code of an expression, or of an array's initialiser list."""
         if not text.lstrip().startswith("{"):
             return self.lower(parse_expression(respelled(text)))
         body = parse_body(respelled(f"int list[] = {text};"))
@@ -354,7 +354,7 @@ class Lowering:
                 return ("call", f"TARGET_{hook[1].upper()}", *arguments)
         kind = name.strip("()") if function.type == "parenthesized_expression" else "*"
         if len(arguments) == 1 and not kind.startswith("*") and kind not in self._scope:
-            return converting(type_named(kind), arguments[0])  # tree-sitter took a cast for a call
+            return converting(type_named(kind), arguments[0])  # a cast, misparsed as a call
         if name in self._scope or function.type not in _NAMES:
             pointer = self._expression(function)
             is_dereferenced = type(pointer) is tuple and pointer[::2] == ("[]", 0) and "*" in name

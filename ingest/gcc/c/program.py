@@ -1,4 +1,7 @@
-"""Looks up the definitions in a port's C by name, and lowers each lazily for `mddb.port_c`."""
+"""Looks up the definitions in a port's C by name, and lowers each lazily to `Code`.
+
+`Code` is the nested tuples that `mddb.port_c.interpreter` runs.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

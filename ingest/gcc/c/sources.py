@@ -52,7 +52,7 @@ _MACRO_TOKEN = re.compile(r'"(?:\\.|[^"\\])*+"|(?P<paste>\s*##\s*)|(?P<quote>#\s
 _BRACE_OR_END = re.compile(
     r"""[{};]|/\*.*?(?:\*/|\Z)|//[^\n]*|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'""", re.DOTALL
 )
-# The lines above a function's name that hold its type.
+# Matches a function's return type, on the lines above its name.
 _TYPE_LINES = re.compile(r"(?:^[A-Za-z_][\w \t*&:<>,]*\n){0,2}\Z", re.MULTILINE)
 _LONGEST_HEAD = 4000
 _MACRO_USE = re.compile(r'/\*.*?\*/|"(?:[^"\\]|\\.)*"|\b([A-Z_]\w*)(?:\s*\(([^()]*)\))?', re.DOTALL)
@@ -368,7 +368,7 @@ class CSources:
 
     def _read_file(self, location: Path) -> _CFile | None:
         if os.path.isfile(location):
-            with suppress(InputError):  # an unreadable C file is no error
+            with suppress(InputError):  # an unreadable C file is treated as missing
                 return _CFile(*read_text(location, self.path_of(location)))
         return None
 

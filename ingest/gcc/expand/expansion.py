@@ -1,4 +1,4 @@
-"""Applies constants and iterators, in reading order, as GCC's read-rtl.cc does."""
+"""Expands the constants and iterators in each form (`Directive`), in order, as read-rtl.cc does."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Resolves the unquoted words of a form as constants, iterators, modes or RTL codes."""
+"""Resolves the unquoted words of a form (`Directive`) as constants, iterators, modes or codes."""
 
 import re
 from pathlib import Path

@@ -14,7 +14,7 @@ from mddb.description.place import Place
 from mddb.description.rtx import Rtx, Vector
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import Diagnostics, in_order_of_use, suggestion
-from mddb.ingest.gcc.directive import Directive, comma_list, is_integer, one_line
+from mddb.ingest.gcc.directive import Directive, comma_list, is_integer
 from mddb.ingest.gcc.expand.definitions import Definition, setting_name
 from mddb.ingest.gcc.limits import (
     MAX_ALL_ATTRIBUTE_VALUES,
@@ -23,6 +23,7 @@ from mddb.ingest.gcc.limits import (
     MAX_NESTING,
 )
 from mddb.ingest.gcc.outline import check_operand_number
+from mddb.ingest.text import one_line
 from mddb.limits import Budget
 
 _BRACKET = re.compile(r"[()\[\]]")
@@ -133,10 +134,10 @@ class Attributes:
         _refuse_cycles(defaults)
 
     def records(self) -> list[Attribute]:
-        """The declared attributes, then those that a partial source sets without declaring.
+        """The declared attributes, followed by any that a partial source sets without declaring.
 
-        An attribute that is only tested gets no record. The solver relies on that to find the CPU
-        attribute of a pipeline file that is read alone.
+        An undeclared attribute that is tested but never set gets no record. For a pipeline file
+        read alone, `timing.gcc.solver` uses the missing record to recognise the CPU attribute.
         """
         records = list(self.declared.values())
         for name, place in self._first_set.items():

@@ -13,7 +13,6 @@ from mddb.description.instructions import (
 )
 from mddb.description.operand_kinds import ANY
 from mddb.ingest.gcc.assembly.templates import AlternativeFacts, TemplateLine, lines_of
-from mddb.ingest.gcc.directive import one_line
 from mddb.ingest.gcc.expand.definitions import Definition
 from mddb.ingest.gcc.limits import MAX_EXPANDED_TEXT, MAX_INSN_DETAILS
 from mddb.ingest.gcc.normalise.attributes import Attributes
@@ -28,6 +27,7 @@ from mddb.ingest.gcc.outline import (
     number_of,
     predicate_of,
 )
+from mddb.ingest.text import one_line
 from mddb.limits import Budget
 
 

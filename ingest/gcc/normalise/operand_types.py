@@ -23,13 +23,14 @@ from mddb.description.operand_kinds import (
     REGISTER,
 )
 from mddb.errors import InputError
-from mddb.ingest.gcc.directive import Directive, one_line
+from mddb.ingest.gcc.directive import Directive
 from mddb.ingest.gcc.normalise.attributes import Expressions
+from mddb.ingest.text import one_line
 from mddb.port_c.rtl_library import COMPARISONS, ORDERED
 
 _WHOLE_KINDS = {"reg": REGISTER, "mem": MEMORY, "const_int": CONST_INT}
 _CONSTANT_CODES = ("const", "symbol_ref", "label_ref", "high")
-# A test for a constant: a macro of rtl.h, or a comparison with an object such as const0_rtx.
+# Matches C that tests for a constant: CONSTANT_P, or a comparison with const0_rtx or the like.
 _IS_CONSTANT = re.compile(
     r"CONSTANT_P ?\(op\)|"
     r"op == (?:const(?:[012]|m1)_rtx|CONST(?:[012]|M1)_RTX ?\((?:\w+|GET_MODE ?\(op\))\))"
@@ -206,7 +207,7 @@ class Constraints:
         for form in forms:
             name = form.rtx.args[0]
             if name == _MEMORY_MACRO and "m" not in names:
-                name = "m"  # A port that defines `m` itself has moved the macro to another letter.
+                name = "m"  # the macro's default, unless the port has its own `m`
             if name in records:
                 message = f"constraint `{name}` is already defined at {records[name].place}"
                 raise InputError.at(form.place, message)
@@ -260,7 +261,8 @@ class Constraints:
         body = test and self._expressions.of(test, form.path)
         kinds = ANY if body is None else self._predicates.evaluate(body).possibly
         if sort.endswith("memory"):
-            # A special memory constraint may wrap the memory in an operator, as a broadcast does.
+            # A special memory constraint may also accept an operator on memory, such as a
+            # broadcast.
             kinds = MEMORY if kinds == ANY else MEMORY | kinds & OTHER
         elif not sort and kinds == ANY:
             kinds = _STANDARD.get(name, ANY)

@@ -22,7 +22,7 @@ from mddb.description.scheduling import (
 )
 from mddb.errors import InputError
 from mddb.ingest.gcc.diagnostics import Diagnostics, in_order_of_use
-from mddb.ingest.gcc.directive import Directive, comma_list, is_integer, one_line
+from mddb.ingest.gcc.directive import Directive, comma_list, is_integer
 from mddb.ingest.gcc.limits import (
     MAX_ALTERNATIVES,
     MAX_BYPASS_ENDS,
@@ -35,6 +35,7 @@ from mddb.ingest.gcc.limits import (
     MAX_UNIT_USES,
 )
 from mddb.ingest.gcc.normalise.attributes import Attributes
+from mddb.ingest.text import one_line
 from mddb.limits import Budget
 
 MAX_LATENCY = 2**31 - 1
@@ -235,7 +236,7 @@ class Bypasses:
             if defined & wanted:
                 consumer = next(name for name in consumers if self._bits[name] & defined)
                 self._repeated(producer, consumer, guard, form.place)
-            # Reuse the `wanted` mask itself where possible, since it is a large integer.
+            # Share the `wanted` object where possible, since these masks are large integers.
             self._defined[producer, guard] = defined | wanted if defined else wanted
             if new := wanted & ~defined:
                 by_consumers.setdefault(new, []).append(producer)

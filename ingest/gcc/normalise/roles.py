@@ -60,7 +60,7 @@ class _Operation(NamedTuple):
 
 
 def _operations(pattern: Vector, predicates: Predicates) -> Iterator[_Operation]:
-    """The operations with a role in a pattern; none for a ``cond_exec`` or an ``unspec``."""
+    """The operations in a pattern that match a role. A ``cond_exec`` or ``unspec`` never does."""
     if len(pattern) == 1 and pattern[0].code == "match_parallel":
         # A match_parallel may have more effects than it lists. If it lists a `use`, it is a call.
         written = pattern[0].args[-1]

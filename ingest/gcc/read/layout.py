@@ -44,7 +44,7 @@ def tree_of(file: Path) -> Path | None:
 
 
 def is_main(file: Path) -> bool:
-    """Whether ``file`` is a whole description, and not a part of one."""
+    """Whether ``file`` is the main file of a complete description."""
     return file == _named_main(file.parent) or _Folder(file.parent).is_main(file)
 
 
@@ -130,7 +130,11 @@ class _Folder:
         return any(part.declared or part.has_insns or part.includes for part in parts)
 
     def is_main(self, file: Path) -> bool:
-        """Whether the file is not included, and declares ``type`` or its most used attribute."""
+        """Whether the file looks like a main file.
+
+        No other file may include it. Counting its includes, it must declare either ``type`` or the
+        attribute that it uses most.
+        """
         if self._is_included(file) or not self.may_be_main(file):
             return False
         parts = list(map(self._summary, self._reached(file)))

@@ -1,4 +1,4 @@
-"""Reads a description's files and follows their includes."""
+"""Reads a description's files into forms (`Directive`), following their includes."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Parses the text of a ``.md`` file into directives.
+"""Parses the text of a ``.md`` file into forms (`Directive`).
 
 Text that does not parse may have been pasted from a web page, so damage such as curly quotes is
 repaired and the text is parsed again. Repairs keep the line numbers.
