@@ -15,7 +15,7 @@ StepKind = Literal[
 
 
 class Note(str):
-    """The text of a note, and a ``kind`` by which code can tell what it is about."""
+    """The text of a note on an answer. Its ``kind`` lets code tell what the note is about."""
 
     kind: NoteKind
 
@@ -26,10 +26,10 @@ class Note(str):
 
 
 class Answer(list[Row]):
-    """A list of rows.
+    """A list of rows, with notes.
 
-    ``notes`` say how the terms were understood and what to beware of. ``keys`` are the rows' JSON
-    keys: the names of their fields, without the ``_`` that ends a Python keyword such as ``def_``.
+    ``notes`` say how the query's terms were understood, and give any warnings. ``keys`` are the
+    rows' JSON keys: their field names, without the trailing ``_`` of a name such as ``def_``.
     """
 
     def __init__(
@@ -42,7 +42,7 @@ class Answer(list[Row]):
         self.keys = list(shape)
 
 
-# An answer in pages. Each page has the notes so far.
+# A long answer, yielded a few rows at a time. Each page carries all the notes so far.
 Pages = Generator[Answer[Row], None, None]
 
 
@@ -56,7 +56,7 @@ def joined(pages: Pages[Row]) -> Answer[Row]:
 
 @dataclass(frozen=True)
 class Step:
-    """One step of an explanation, and the line that it rests on."""
+    """One step of an explanation, and the source line that supports it."""
 
     text: str
     where: Place | None

@@ -14,7 +14,10 @@ def operand_name(operand: re.Match[str]) -> str:
 
 
 def variants(asm: str) -> list[str]:
-    """The text in the first two syntaxes (CodeGenInstruction::FlattenAsmStringVariants)."""
+    """The AsmString in assembly variants 0 and 1: ``mov{l|}`` gives ``movl`` and ``mov``.
+
+    This follows CodeGenInstruction::FlattenAsmStringVariants.
+    """
     texts: tuple[list[str], list[str]] = ([], [])
     depth = variant = 0
     for piece in _VARIANT_MARK.split(asm):
@@ -25,7 +28,10 @@ def variants(asm: str) -> list[str]:
         elif piece == "|" and depth:
             variant += 1
         else:
-            depth += (piece == "{") - (piece == "}" and depth > 0)
+            if piece == "{":
+                depth += 1
+            elif piece == "}" and depth > 0:
+                depth -= 1
             for text in texts[variant : variant + 1] if depth else texts:
                 text.append(piece)
     return ["".join(text) for text in texts]

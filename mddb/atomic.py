@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all. Every file that outlasts a run is written here."""
+"""Atomic file writes: a file is replaced whole, or left as it was."""
 
 import errno
 import os
@@ -13,9 +13,9 @@ from mddb.errors import InputError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of ``path`` once the block ends well.
+    """A temporary file that replaces ``path`` if the ``with`` block ends without an exception.
 
-    A link is followed. A pipe, a device or standard output is written as it is.
+    A symbolic link is followed. A pipe, a device or standard output is written directly.
     """
     try:
         with _writer(path) as file:
@@ -28,7 +28,7 @@ def _writer(path: Path) -> AbstractContextManager[BinaryIO]:
     try:
         old = path.stat()
     except FileNotFoundError:
-        return _draft(path, None)
+        return _temporary(path, None)
     # /dev/stdout may be a file that the shell has opened, perhaps to append to it.
     for descriptor in (1, 2):
         with suppress(OSError):
@@ -38,25 +38,25 @@ def _writer(path: Path) -> AbstractContextManager[BinaryIO]:
         return path.open("wb")
     if not os.access(path, os.W_OK):  # a rename would ignore the file's permissions
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    return _draft(path, old)
+    return _temporary(path, old)
 
 
 @contextmanager
-def _draft(path: Path, old: os.stat_result | None) -> Iterator[BinaryIO]:
+def _temporary(path: Path, old: os.stat_result | None) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".mddb-{os.urandom(8).hex()}.tmp")
+    temporary = target.with_name(f".mddb-{os.urandom(8).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             if old:
                 if hasattr(os, "chown"):
-                    with suppress(OSError):  # only root may give a file away
-                        os.chown(draft, -1, old.st_gid)
-                        os.chown(draft, old.st_uid, -1)
-                draft.chmod(stat.S_IMODE(old.st_mode))
+                    with suppress(OSError):  # only root may change a file's owner
+                        os.chown(temporary, -1, old.st_gid)
+                        os.chown(temporary, old.st_uid, -1)
+                temporary.chmod(stat.S_IMODE(old.st_mode))
             yield file
             if old:  # a new file has no old content to lose in a crash
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(target)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""`Database`, the library's entry point. Methods import late, so that a lookup starts quickly."""
+"""`Database`, the library's entry point. Its methods import lazily, to keep start-up fast."""
 
 from __future__ import annotations
 
@@ -34,13 +34,14 @@ _Name = TypeVar("_Name", bound=str | Path)
 
 
 class Database:
-    """One mddb file: ``path``, else ``$MDDB_DB``, else ``./mddb.sqlite``. `ingest` creates it.
+    """An mddb database: the file ``path``, else ``$MDDB_DB``, else ``./mddb.sqlite``.
 
-    Terms, ``source`` and ``cpu`` mean what they do on the command line. Where an option may be
-    repeated there, the argument is one value or a list.
+    `ingest` creates the file. Terms, ``source`` and ``cpu`` mean what they do on the command line.
+    Where an option may be repeated there, the argument is one value or a list.
 
-    A question first reads again the stale sources that it needs, unless ``allow_stale`` is set.
-    That runs in the context ``progress()``, whose value is a callback as for `ingest`.
+    A question first reloads any stale source that it needs, unless ``allow_stale`` is set.
+    ``progress`` is called at each reload. It must return a context manager, which yields None or a
+    callback like the ``progress`` argument of `ingest`.
     """
 
     def __init__(
@@ -54,8 +55,8 @@ class Database:
         self.allow_stale = allow_stale
         self._progress = progress
         self._reader: Reader | None = None
-        # Inside `asked_together`, why some stale sources could not be read again.
-        self._unreadable: dict[frozenset[str], MddbError] | None = None
+        # Within `asked_together`, the error from each failed reload, so that it is not retried.
+        self._reload_errors: dict[frozenset[str], MddbError] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -81,7 +82,7 @@ class Database:
         jobs: int | None = None,
         progress: Progress | None = None,
     ) -> list[rows.Ingested]:
-        """Load descriptions from paths and git URLs or, with no paths, the stale sources again.
+        """Load descriptions from paths and git URLs. With no paths, reload the stale sources.
 
         A source that cannot be read does not stop the others: its result holds the ``error``.
         """
@@ -102,7 +103,7 @@ class Database:
         )
 
     def drop(self, source: str) -> str:
-        """Remove one source, and return its whole name."""
+        """Remove one source, and return its full name."""
         from mddb.loading.ingesting import drop
 
         with self._reading() as db:
@@ -112,7 +113,7 @@ class Database:
         return name
 
     def sources(self) -> Answer[rows.SourceRow]:
-        """The stored sources, with what each holds."""
+        """The stored sources, each with counts of its CPUs, classes and instructions."""
         from mddb.questions.listings.sources import sources
 
         with self._reading() as db:
@@ -121,7 +122,7 @@ class Database:
     def summary(
         self, *terms: str, source: Names = None, cpu: Names = None
     ) -> Answer[rows.SummaryRow]:
-        """The latencies and throughputs of the terms, or else of the roles, on each CPU."""
+        """The latencies and throughputs of the terms on each CPU. The default is every role."""
         from mddb.questions.summary import summary
 
         with self._asking(source, cpu) as asked:
@@ -139,7 +140,10 @@ class Database:
         unbypassed: bool = False,
         all: bool = False,
     ) -> Answer[rows.BypassRow]:
-        """The forwarding rules of each pair; with ``unbypassed``, the cases without one too."""
+        """The forwarding rules from a producer to a consumer.
+
+        ``unbypassed`` also lists the cases to which no rule applies.
+        """
         from mddb.questions.pair_latency import bypass
 
         with self._asking(source, cpu) as asked:
@@ -160,9 +164,11 @@ class Database:
         explain: bool = False,
         all: bool = False,
     ) -> Answer[rows.PairLatencyRow]:
-        """The cycles from a producer to a consumer: each case, in the order tested.
+        """The latency from a producer to a consumer.
 
-        Where a term is a mnemonic, pairs with the same answer share a row, unless ``all`` is given.
+        A latency that depends on conditions gets a row for each case, in the order that the
+        compiler tests them. If a term is a mnemonic, pairs with the same answer share a row, unless
+        ``all`` is true.
         """
         from mddb.questions.pair_latency import pair_latency
 
@@ -180,7 +186,7 @@ class Database:
         assume: Assume = (),
         explain: bool = False,
     ) -> Answer[rows.LatencyRow]:
-        """What an instruction or class costs by itself."""
+        """The latency, throughput and units of an instruction or class, without a consumer."""
         from mddb.questions.latency import latency
 
         with self._asking(source, cpu) as asked:
@@ -197,7 +203,7 @@ class Database:
         explain: bool = False,
         all: bool = False,
     ) -> Answer[rows.HazardRow]:
-        """The cycles until the second can issue after the first, and the units in its way."""
+        """The cycles until ``second`` can issue after ``first``, and the units that delay it."""
         from mddb.questions.hazard import hazard
 
         with self._asking(source, cpu) as asked:
@@ -212,7 +218,10 @@ class Database:
         repeat: int = 1,
         assume: Assume = (),
     ) -> Answer[rows.IssueRow]:
-        """When each instruction issues, in order; with ``chain``, each needs the last result."""
+        """The cycle in which each instruction issues, on an in-order machine.
+
+        With ``chain``, each instruction depends on the result of the previous instruction.
+        """
         from mddb.questions.simulate import simulate
 
         with self._asking(source, cpu) as asked:
@@ -233,9 +242,10 @@ class Database:
         explain: bool = False,
         innermost: bool = False,
     ) -> rows.Analysis[Any]:
-        """A `LineRow` for each instruction of a file or ``text``, or with ``loops`` a `LoopRow`.
+        """Analyse the assembly in a file or in ``text``, giving a `LineRow` for each instruction.
 
-        With ``innermost``, a listing that has loops gives only the innermost, and their lines.
+        ``loops`` gives a `LoopRow` for each loop instead. If the code has loops, ``innermost``
+        keeps only the innermost loops and their lines.
         """
         from mddb.ingest.listing import listing_parts
         from mddb.questions.analyze import Options, analyze
@@ -259,9 +269,12 @@ class Database:
         baseline: str | Path | None = None,
         write_baseline: str | Path | None = None,
     ) -> rows.Comparison:
-        """A `CheckRow` for each figure of a table's file or ``text``, or of a model ``SOURCE:CPU``.
+        """Compare a model with a reference, giving a `CheckRow` for each figure.
 
-        Each of ``units`` is ``NAME=UNIT,UNIT``. What ``baseline`` lists is `accepted`.
+        The reference is a table (the file ``table``, or ``text``) or another model
+        (``table="SOURCE:CPU"``). Each item of ``units`` maps a table's name for a unit to the
+        model's names, as ``NAME=UNIT,UNIT``. Differences listed in ``baseline`` get the verdict
+        `accepted`.
         """
         from mddb.questions.check import Checker
 
@@ -281,9 +294,10 @@ class Database:
         sheet: str | None = None,
         trial: bool = True,
     ) -> rows.Draft:
-        """A pipeline description for a GCC port's new core, from a reference as `check` takes it.
+        """A pipeline description for a new core of a GCC port.
 
-        With ``trial``, it is first read and audited in a copy of the port.
+        The figures come from a reference, which is given as for `check`. With ``trial``, the
+        description is first loaded and audited in a copy of the port.
         """
         from mddb.draft import draft
 
@@ -303,7 +317,10 @@ class Database:
         assume: Assume = (),
         units: str | Sequence[str] = (),
     ) -> rows.CheckPatch:
-        """The edits that mend `check`'s differences, and add no warning and no difference."""
+        """Edits that fix the differences that `check` finds, without causing new problems.
+
+        A new problem is a new difference or a new audit warning.
+        """
         from mddb.questions.check import Checker
         from mddb.retiming import check_patch
 
@@ -325,8 +342,8 @@ class Database:
         from mddb.questions.check.join import model_named
 
         model = table if text is None else None
-        with self._reading(lambda db: own.sources if (own := model_named(db, model)) else []):
-            pass  # The reference too is read again if it is stale.
+        with self._reading(lambda db: ref.sources if (ref := model_named(db, model)) else []):
+            pass  # Entering the context reloads the reference's sources if they are stale.
         with self._asking(source, cpu) as asked:
             reference = model_named(asked.db, model) or timing_table(table, text, asked.cpus, sheet)
             yield asked, reference
@@ -400,7 +417,7 @@ class Database:
     def operands(
         self, term: str, *, source: Names = None, cpu: Names = None
     ) -> Answer[rows.OperandRow]:
-        """The operands of instructions, flattened."""
+        """The operands of instructions. A complex LLVM operand is split into its sub-operands."""
         from mddb.questions.listings.instructions import operands
 
         return joined(pages(self, source, cpu, operands, term))
@@ -429,7 +446,7 @@ class Database:
         op: str | None = None,
         type: str | None = None,
     ) -> Answer[rows.PatternRow]:
-        """Patterns after expansion."""
+        """The patterns, after iterators and multiclasses have been expanded."""
         from mddb.questions.listings.instructions import patterns
 
         return joined(pages(self, source, cpu, patterns, term, kind, op, type))
@@ -446,7 +463,10 @@ class Database:
         write_baseline: str | Path | None = None,
         allow_stale: bool = False,
     ) -> Answer[rows.FindingRow]:
-        """The findings of ``rules``, or of all but ``ignore``, that ``baseline`` does not list."""
+        """Run the audit rules, and return the findings that are not in ``baseline``.
+
+        ``rules`` selects the rules to run (by default all), and ``ignore`` excludes rules.
+        """
         from mddb.audit import audit
         from mddb.audit.registry import all_rules, choose
 
@@ -465,7 +485,10 @@ class Database:
         baseline: str | Path | None = None,
         all: bool = False,
     ) -> rows.Patch:
-        """The fixes that mend `audit`'s warnings, and with ``all`` its notes, and add none."""
+        """Edits that fix `audit`'s warnings without causing new warnings.
+
+        If ``all`` is true, findings of severity `note` are fixed too.
+        """
         from mddb.audit.patch import audit_patch
         from mddb.audit.registry import all_rules, choose
 
@@ -498,19 +521,22 @@ class Database:
     def sql(
         self, statement: str, parameters: Mapping[str, object] | None = None
     ) -> Answer[dict[str, Any]]:
-        """The rows of a statement that only reads. ``parameters`` are bound to ``:name``."""
+        """The rows of a read-only SQL statement. ``parameters`` are bound to ``:name``."""
         return joined(sql_pages(self, statement, parameters or {}))
 
     @contextmanager
     def _reading(self, needs: _Needs | None = None) -> Iterator[Reader]:
-        """A reader in one transaction. Stale sources that a question ``needs`` are read first."""
+        """A `Reader` inside one transaction.
+
+        ``needs`` returns the sources that the question uses. Any that are stale are reloaded first.
+        """
         db = self._reader = self._reader or Reader(open_for_reading(self.path))
         try:
-            # A table may ask a question of its own while `pages` holds the snapshot.
+            # A table formatter may run its own query while `pages` has a transaction open.
             if db.connection.in_transaction:
                 yield db
                 return
-            if self._unreadable is None:
+            if self._reload_errors is None:
                 db.files.forget()
             with db.snapshot():
                 needed = needs(db) if needs and not self.allow_stale else ()
@@ -518,7 +544,7 @@ class Database:
                 if not stale:
                     yield db
                     return
-            self._read_again(stale)
+            self._reload(stale)
             with self._reading() as db:
                 yield db
         except sqlite3.DatabaseError as error:
@@ -526,23 +552,23 @@ class Database:
         except UnicodeEncodeError as error:
             raise QueryError(f"{error.object[:60]!a} is not UTF-8 text") from None
 
-    def _read_again(self, names: frozenset[str]) -> None:
+    def _reload(self, names: frozenset[str]) -> None:
         from mddb.loading.ingesting import read_again
 
-        unreadable = {} if self._unreadable is None else self._unreadable
-        if names in unreadable:
-            raise unreadable[names].with_traceback(None)
-        self.close()  # it may be open on the upgraded copy of a read-only file
+        errors = {} if self._reload_errors is None else self._reload_errors
+        if names in errors:
+            raise errors[names].with_traceback(None)
+        self.close()  # the reader may be open on an upgraded copy of a read-only file
         try:
             with self._progress() as progress:
                 read_again(self.path, names, progress)
         except MddbError as error:
-            unreadable[names] = error
+            errors[names] = error
             raise
 
     @contextmanager
     def _asking(self, source: Names, cpu: Names, allow_stale: bool = False) -> Iterator[Scope]:
-        """The scope of a question, inside `_reading`."""
+        """The `Scope` (sources and CPUs) of a question, inside a `_reading` transaction."""
         wanted = source if source is None or isinstance(source, str) else ",".join(source) or None
         needs = None if allow_stale else lambda db: needed_sources(db, wanted, cpu)
         with self._reading(needs) as db, hinting_at_missing_text(db, wanted):
@@ -556,7 +582,7 @@ def pages(
     listing: Callable[[Scope, *_Arguments], Pages[Row]],
     *arguments: *_Arguments,
 ) -> Pages[Row]:
-    """A listing in pages, so that the command line can print them as they are made."""
+    """Run a list query page by page, so that the command line can print rows as they come."""
     with db._asking(source, cpu) as asked:
         yield from listing(asked, *arguments)
 
@@ -575,15 +601,15 @@ def asked_together(db: Database) -> Iterator[None]:
     """A context for a batch of questions, in which each file is checked for edits only once."""
     if db._reader:
         db._reader.files.forget()
-    db._unreadable = {}
+    db._reload_errors = {}
     try:
         yield
     finally:
-        db._unreadable = None
+        db._reload_errors = None
 
 
 def file_locations(db: Database) -> dict[tuple[str, str], str | None]:
-    """Where each file was read from, by its source and the path that rows give it."""
+    """The location on disk of each source file, keyed by (source name, path shown in rows)."""
     with db._reading() as reader:
         return {(source, path): at for source, path, at in reader.rows("catalog/locations")}
 

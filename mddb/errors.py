@@ -7,7 +7,7 @@ if TYPE_CHECKING:
 
 
 class MddbError(Exception):
-    """The base of every error that is the input's or the caller's, not mddb's."""
+    """The base class of errors caused by the input, the caller or the environment."""
 
 
 class InputError(MddbError):

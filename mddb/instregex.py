@@ -1,8 +1,8 @@
 """Matches InstRW's ``instregex``, a POSIX extended regular expression, against instruction names.
 
-A target has thousands of expressions and tens of thousands of names. So an expression is not run
-on each name: it is followed through the sorted names, keeping the set of prefixes that it has
-matched so far. That needs no backtracking, whatever the expression.
+A target has thousands of expressions and tens of thousands of names, so an expression is not run on
+each name. Instead, the sorted names serve as a trie. Each node of the expression maps the set of
+name prefixes matched so far to a new set. No expression needs backtracking.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ from typing import NamedTuple, TypeAlias
 
 MAX_CHARACTERS = 20_000
 MAX_NESTING = 50
-MAX_STEPS = 5_000_000  # a step takes one prefix past one part of the expression
+MAX_STEPS = 5_000_000  # a step matches one node of the expression after one prefix
 MAX_REPEAT = 255  # RE_DUP_MAX
 
-_STEPS_OF_A_PART = 10  # the steps charged for starting on a part
+_STEPS_PER_NODE = 10  # the fixed cost of visiting a node
 _END = "\0"  # follows each name, and is what $ matches
 _AFTER_ALL = "\U0010ffff"
 _ORDINARY = r"[^()|^$*+?.\[\\{]"
@@ -52,7 +52,7 @@ _CHARACTER_CLASSES = {
 
 
 class _Characters(NamedTuple):
-    """Any character within the inclusive ``ranges``, or else any outside them."""
+    """A character within the inclusive ``ranges`` or, if ``negated``, outside them."""
 
     ranges: tuple[tuple[str, str], ...]
     negated: bool
@@ -63,7 +63,7 @@ class _Anchor(NamedTuple):
 
 
 class _Alternation(NamedTuple):
-    """A choice of branches. ``edges`` has the offset before each branch, and the one after all."""
+    """A choice of branches. ``edges`` are the offsets of the ``(``, ``|`` and ``)`` around them."""
 
     branches: list[list[_Node]]
     edges: list[int]
@@ -91,19 +91,21 @@ class NameMatcher:
         self._ends: dict[int, set[str]] = {}
 
     def matches(self, regex: str) -> set[str]:
-        """The names that start with a match. Raises ValueError if malformed or past a limit."""
+        """The names that start with a match. A malformed or too costly regex raises ValueError."""
         return self._matches(regex, _parse(regex))
 
     def dead_branches(self, regex: str) -> list[tuple[int, int]]:
-        """The spans of the outermost branches that match no name; the whole, if nothing matches.
+        """The (start, end) offsets of the outermost branches that match no name.
 
-        A branch that ends within a matching name counts as used, though it may not be.
+        If nothing matches, the only span is the whole regex. A branch counts as used if it matched
+        up to some point of a name that the whole regex matches. So a few dead branches may be
+        missed.
         """
         parsed = _parse(regex)
-        found = sorted(name + _END for name in self._matches(regex, parsed))
-        if not found:
+        matched = sorted(name + _END for name in self._matches(regex, parsed))
+        if not matched:
             return [(0, len(regex))]
-        found.append(_AFTER_ALL)
+        matched.append(_AFTER_ALL)
         dead = []
         pending: list[_Node] = [parsed]
         while pending:
@@ -115,7 +117,7 @@ class NameMatcher:
                     node.branches, pairwise(node.edges), strict=True
                 ):
                     ends = self._ends.get(before, ())
-                    if any(found[bisect_left(found, end)].startswith(end) for end in ends):
+                    if any(matched[bisect_left(matched, end)].startswith(end) for end in ends):
                         pending += branch
                     else:
                         dead.append((before + 1, after))
@@ -125,7 +127,7 @@ class NameMatcher:
         self._ends = {}
         self._steps = 0
         first, *others = parsed.branches
-        # InstRegexOp adds no anchor to an expression that has one, so in ^A|B the B floats.
+        # InstRegexOp does not wrap a regex that starts with ^, so in ^A|B the B is unanchored.
         lead: list[_Node] = [_ANYTHING] if regex.startswith("^") else []
         branches = [first, *(lead + branch for branch in others)]
         whole = _Alternation(
@@ -135,9 +137,9 @@ class NameMatcher:
         return {name[:-1] for prefix in prefixes for name in self._starting_with(prefix)}
 
     def _follow(self, node: _Node, prefixes: set[str]) -> set[str]:
-        """The prefixes of names that are one of ``prefixes`` and then a match of ``node``."""
+        """Extend each of ``prefixes`` by a match of ``node``, keeping only prefixes of names."""
         width = 1 + len(node.ranges) if isinstance(node, _Characters) else 1
-        self._spend(_STEPS_OF_A_PART + width * len(prefixes))
+        self._spend(_STEPS_PER_NODE + width * len(prefixes))
         names = self._names
         if isinstance(node, str):
             longer = [prefix + node for prefix in prefixes]
@@ -177,7 +179,7 @@ class NameMatcher:
         return self._skip_to([""], prefixes) if skipping else prefixes
 
     def _skip_to(self, texts: list[str], prefixes: set[str]) -> set[str]:
-        """Follow ``.*``, but only to the places where one of the texts comes next."""
+        """Extend the prefixes by ``.*``, stopping only where one of ``texts`` comes next."""
         found = set(prefixes)
         for prefix in _shortest(prefixes):
             names = self._starting_with(prefix)
@@ -214,7 +216,7 @@ class NameMatcher:
         return found
 
     def _find_longer(self, prefix: str) -> list[str]:
-        """The prefixes of names that are one character longer than this one."""
+        """The prefixes of names that extend ``prefix`` by one character."""
         names, found = self._names, []
         index = bisect_left(names, prefix + _END + _END)
         while index < len(names) - 1 and names[index].startswith(prefix):
@@ -224,7 +226,7 @@ class NameMatcher:
 
 
 def _shortest(prefixes: set[str]) -> Iterator[str]:
-    """The prefixes that do not start with another."""
+    """The prefixes that do not start with another prefix in the set."""
     last = None
     for prefix in sorted(prefixes):
         if last is None or not prefix.startswith(last):
@@ -233,7 +235,7 @@ def _shortest(prefixes: set[str]) -> Iterator[str]:
 
 
 def _first_texts(node: _Node) -> list[str]:
-    """Some texts such that every match of the node starts with one of them."""
+    """Literal strings, one of which starts every match of the node. They may be empty."""
     if isinstance(node, _Alternation):
         return [text for branch in node.branches for text in _first_texts((*branch, "")[0])]
     return [node if isinstance(node, str) else ""]

@@ -1,4 +1,4 @@
-"""Bounds on what an input may make mddb do, and the refusal of one that passes them."""
+"""Limits on the work that an input can cause, and the error for exceeding a limit."""
 
 import gc
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from mddb.errors import InputError
 
 
 class Limit(NamedTuple):
-    """An upper bound: at most ``most`` of ``what``, which is a plural noun phrase."""
+    """An upper bound on a count. ``what`` names the things counted, as a plural noun phrase."""
 
     most: int
     what: str
@@ -20,11 +20,12 @@ class Limit(NamedTuple):
             raise self.passed(place)
 
     def passed(self, place: Place) -> InputError:
+        """The error to raise when the limit is exceeded."""
         return InputError.at(place, f"there are more {self.what} than the limit of {self.most:,}")
 
 
 class Budget:
-    """A running total. Spend before doing the work, so that the refusal comes quickly."""
+    """A running total with a limit. Call `spend` before doing the work, so as to fail early."""
 
     def __init__(self, limit: Limit) -> None:
         self._limit = limit
@@ -37,7 +38,7 @@ class Budget:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Pause the garbage collector, for work that makes millions of lasting objects."""
+    """Pause the garbage collector, for work that makes millions of long-lived objects."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

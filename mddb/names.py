@@ -26,7 +26,7 @@ def vocabulary(names: Iterable[str]) -> set[str]:
 
 
 def has_words(name: str, wanted: Sequence[str]) -> bool:
-    """Whether the name holds these words, one after another."""
+    """Whether the name contains these words consecutively."""
     run = f" {' '.join(wanted)} "
     return any(run in f" {' '.join(splitter.findall(name)).lower()} " for splitter in _SPLITTERS)
 
@@ -44,11 +44,15 @@ def without_llvm_prefix(name: str) -> str:
 
 
 def loose(cpu: str) -> str:
+    """A CPU's name in lower case without separators: ``Cortex-A53`` gives ``cortexa53``."""
     return cpu.lower().replace("-", "").replace("_", "").replace(" ", "")
 
 
 def other_spelling(cpu: str) -> str | None:
-    """A CPU's name in the other compiler or at its vendor, if `loose` does not make them equal."""
+    """The `loose` name that the other compiler or the vendor uses: ``power9`` gives ``pwr9``.
+
+    The result is None if no such spelling is known.
+    """
     name = loose(cpu)
     for pair in _CPU_PREFIXES:
         for ours, theirs in pair, pair[::-1]:
@@ -58,7 +62,7 @@ def other_spelling(cpu: str) -> str | None:
 
 
 def best_known(cpus: Sequence[str], models: Iterable[str]) -> str:
-    """The CPU that one of the models is named after, if there is one; else the first."""
+    """The CPU that one of the models is named after, or else the first CPU."""
     named = [loose(model).removesuffix("model") for model in models]
     exact = (cpu for model in named for cpu in cpus if loose(cpu) == model)
     within = (cpu for model in named for cpu in cpus if loose(cpu) in model)
@@ -66,14 +70,14 @@ def best_known(cpus: Sequence[str], models: Iterable[str]) -> str:
 
 
 def cpus_text(cpus: Sequence[str], models: Sequence[str], most: int = 2) -> str:
-    """A few CPUs by name; of many, the best known and a count of the others."""
+    """A label for some CPUs: all their names if few, or else the `best_known` name and a count."""
     if len(cpus) <= most:
         return ", ".join(cpus) or "(no CPU)"
     return with_others(best_known(cpus, models), len(cpus) - 1)
 
 
 def with_others(name: str, others: int) -> str:
-    """A name that stands for some others too: ``addsi3 +2``."""
+    """A name followed by a count of the names that are omitted: ``addsi3 +2``."""
     return f"{name} +{others}" if others else name
 
 
@@ -82,14 +86,14 @@ def is_glob(term: str) -> bool:
 
 
 def near(name: str, known: Iterable[str]) -> str:
-    """The end of an error message: the known names that are most like ``name``, if any are."""
+    """A "; did you mean ...?" suffix with the known names most like ``name``, or else ""."""
     from difflib import get_close_matches
 
     folded = {other.lower(): other for other in known if other != name}
     wanted = name.lower()
-    # Comparing with every name of a corpus takes seconds; a near one shares a run of letters.
-    runs = re.compile("|".join(re.escape(wanted[i : i + 3]) for i in range(len(wanted) - 2)))
-    pool = sorted(folded, key=lambda other: -len(set(runs.findall(other))))[:3000]
+    # Comparing with every name takes seconds, so keep the names that share the most trigrams.
+    trigrams = re.compile("|".join(re.escape(wanted[i : i + 3]) for i in range(len(wanted) - 2)))
+    pool = sorted(folded, key=lambda other: -len(set(trigrams.findall(other))))[:3000]
     close = get_close_matches(wanted, pool, n=5)
     return f"; did you mean {', '.join(folded[other] for other in close)}?" if close else ""
 
@@ -123,7 +127,11 @@ def is_inline(name: str) -> bool:
 
 
 def matching_names(term: str, known: Iterable[str]) -> set[str]:
-    """The CPUs, units or the like that a term means: exactly, as a glob, loosely, or by words."""
+    """The known names (of CPUs, units and so on) that a term selects.
+
+    An exact match wins. Otherwise a glob is matched as a glob, and any other term is compared first
+    by its `loose` spelling and then by its words.
+    """
     names, wanted = set(known), words(term)
     steps: list[Callable[[str], bool]] = [lambda name: name == term]
     if is_glob(term):
@@ -135,7 +143,7 @@ def matching_names(term: str, known: Iterable[str]) -> set[str]:
 
 
 def required_names(term: str, known: Iterable[str], noun: str, notes: list[str]) -> set[str]:
-    """The `matching_names`, with a note if the term was loose. Raises QueryError for none."""
+    """The `matching_names`, adding a note if the match is inexact. No match raises QueryError."""
     names = set(known)
     found = matching_names(term, names)
     if not found:

@@ -1,4 +1,4 @@
-"""Tells the user at once why a command is taking time. A note has to wait for the answer."""
+"""Immediate messages on why a command is slow. (A `Note` is printed only with the answer.)"""
 
 
 def notify(text: str) -> None:

@@ -13,16 +13,16 @@ _VERSION_SECONDS = 60
 
 
 class LlvmProgram(NamedTuple):
-    """An installed LLVM tool. ``release`` is 0 if it does not say."""
+    """An installed LLVM tool. ``release`` is its major version, or 0 if that is unknown."""
 
     path: str
     release: int
 
 
 def installed(name: re.Pattern[str]) -> list[str]:
-    """Each program on PATH or in Homebrew's LLVM whose name matches, once.
+    """The paths of the programs whose names match, on PATH or in Homebrew's LLVM.
 
-    Within a folder, later names come first.
+    Links to the same file are listed once. Each folder is listed in reverse order of name.
     """
     found: dict[str, str] = {}
     for folder in filter(None, [*os.get_exec_path(), *_homebrew_folders()]):
@@ -60,7 +60,10 @@ def llvm_release(path: str) -> int:
 
 
 def how_to_install(release: int, *, includes: bool = False) -> str:
-    """The commands that install an LLVM release. Only Debian packs its ``includes`` apart."""
+    """The commands that install an LLVM release.
+
+    ``includes`` asks for LLVM's include files too, which only Debian packages separately.
+    """
     debian = f"llvm-{release}-dev" if includes else f"llvm-{release}"
     return (
         f"apt install {debian}, brew install llvm@{release}"
@@ -69,9 +72,9 @@ def how_to_install(release: int, *, includes: bool = False) -> str:
 
 
 def _homebrew_folders() -> list[str]:
-    given = os.environ.get("HOMEBREW_PREFIX")
+    configured = os.environ.get("HOMEBREW_PREFIX")
     return [
         os.path.join(prefix, folder)
-        for prefix in ([given] if given else _HOMEBREW)
+        for prefix in ([configured] if configured else _HOMEBREW)
         for folder in sorted(glob("opt/llvm*/bin", root_dir=prefix), reverse=True)
     ]

@@ -1,4 +1,4 @@
-"""Relations between items: trees, transitive closures, and the groups with equal keys."""
+"""Generic helpers: reachability in a graph, preorder traversal of trees, and grouping by key."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Reversible
@@ -9,7 +9,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def closure(roots: Iterable[T], successors: Callable[[T], Iterable[T]]) -> Iterator[T]:
-    """The roots and all that they lead to, each once, depth first. Cycles do no harm."""
+    """Every node reachable from the roots, once each, depth first. The graph may have cycles."""
     pending = list(dict.fromkeys(roots))[::-1]
     seen = set(pending)
     while pending:

@@ -9,13 +9,13 @@ from mddb.description.rtx import BareWord, Rtx
 from mddb.errors import InputError
 from mddb.limits import Limit
 
-# Comments count only between tokens, and punctuation does not end a word inside <...>. Words are
-# ASCII, so that a curly quote can never pass as one.
+# Comments are recognised only between tokens. Inside <...>, punctuation does not end a word.
+# Words are ASCII only, so that a curly quote is reported as an error.
 _GAP = r"(?:\s++|;[^\n]*+|/\*.*?\*/)*+"
-# The characters of a word are all printable ones but : ( ) [ ] " / and <.
+# A word can contain any printable character except : ( ) [ ] " and /. A < is matched separately.
 _WORD = r"""(?![;{}])(?:[!#-'*-.0-9;=-Z\\^-~]++|<[!-;=?-~]*+>|<)++"""
 # Most expressions are leaves such as `(match_operand:SI 0 "p" "r")`, and are read in one match.
-# Whatever is less plain than this is read token by token.
+# Any other expression is read token by token.
 _PLAIN = r'"([ !#-\[\]-~]*+)"'
 _LEAF = rf"""\((match_\w++|set_attr|eq_attr|const_\w++|reg)(?::(\w++|<\w++>))?
     (?:\s++(-?\w++))?(?:\s++{_PLAIN})?(?:\s++{_PLAIN})?\)"""
@@ -36,7 +36,7 @@ _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _ESCAPE = re.compile(r"""\\([\n\\"';])""")
 _ESCAPED = {"\n": "", "\\": "\\", '"': '"', "'": "'", ";": r"\n\t"}
 
-# The codes given to a vector, and to a string in parentheses.
+# The values of `Unclosed.code` for a vector, and for a string in parentheses.
 VECTOR = "["
 PARENTHESES = "("
 
@@ -56,7 +56,7 @@ class Unclosed:
 class RtlReader:
     """Reads one expression after another.
 
-    As in GCC, subclasses add what is peculiar to a description's directives and to a dump's insns.
+    Subclasses add the syntax specific to `.md` directives or to RTL dumps, as in GCC.
     """
 
     def __init__(self, text: str, path: str, first_line: int, nesting: Limit) -> None:
@@ -153,7 +153,10 @@ class RtlReader:
         """The text of a block in braces. Braces count even in C strings and comments."""
         depth = 0
         for brace in _BRACE.finditer(self._text, start):
-            depth += (brace[0] == "{") - (brace[0] == "}")
+            if brace[0] == "{":
+                depth += 1
+            elif brace[0] == "}":
+                depth -= 1
             if depth == 0:
                 self._position = brace.end()
                 return self._text[start : brace.end()]

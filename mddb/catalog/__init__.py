@@ -1,1 +1,1 @@
-"""What the database holds, read once and remembered: sources, CPUs, instructions, units."""
+"""Cached access to what the database holds: sources, CPUs, instructions and units."""

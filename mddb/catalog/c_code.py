@@ -1,6 +1,6 @@
-"""What a GCC port says in C: issue rates, scheduler hooks and bypass guards.
+"""The facts stored from a GCC port's C code: issue rates, scheduler hooks and bypass guards.
 
-Other sources, and ports whose C was not at hand, have none of these.
+LLVM sources have none of these, nor do ports that were ingested without their C files.
 """
 
 import json
@@ -14,7 +14,7 @@ from mddb.relations import group_by
 
 
 def issue_rate(db: Reader, source: Source, cpu: str) -> IssueRate | None:
-    """The issue rate of a CPU, named as the source spells it; None if it is not known."""
+    """The issue rate of a CPU, or None if unknown. ``cpu`` must be spelled as in the source."""
     rates = _issue_rates(db, source.id)
     return rates.get(cpu) or rates.get(EVERY_CPU)
 
@@ -26,7 +26,7 @@ def hooks(db: Reader, source: Source, *purposes: FunctionPurpose) -> list[CFunct
 
 @remembered
 def stored(db: Reader, source_id: int, name: str) -> Any:
-    """A definition as `mddb.port_c` runs it; None if there is none."""
+    """The parsed C definition of ``name``, in the form that `mddb.port_c` runs, or None."""
     found = db.column("assembly/c_code", source=source_id, name=name)
     return _as_tuples(json.loads(found[0])) if found else None
 
@@ -37,12 +37,12 @@ def guard(db: Reader, source: Source, name: str) -> CFunction | None:
 
 
 def undefined_guards(db: Reader, source: Source) -> list[str]:
-    """The guards that neither the port nor recog.cc defines. Empty unless that is certain."""
+    """The guards that neither the port nor recog.cc defines. Doubtful cases are not listed."""
     return db.column("store/details", source=source.id, kind="undefined_guard")
 
 
 def missing_tune_table(db: Reader, source: Source) -> str | None:
-    """The path of the port's table of -mtune names, if it was missing: they are then unknown."""
+    """The path of the port's table of -mtune names, if that file was missing at ingest."""
     paths = db.column("store/details", source=source.id, kind="missing_tune_table")
     return next(iter(paths), None)
 

@@ -1,4 +1,4 @@
-"""The notes that go with any answer from a source: that it is stale, or what it lacks."""
+"""The notes added to any answer from a source that is stale or incomplete."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -29,6 +29,7 @@ def hinting_at_missing_text(db: Reader, source: str | None) -> Iterator[None]:
 
 @remembered
 def what_is_missing(db: Reader, source: Source) -> str:
+    """A message that says what an incomplete source lacks, and what to ingest instead."""
     if source.outdated and not source.partial and source.kind != "instr-info":
         return (
             f"{source.name} was read by an older mddb, so what that version did not store"
@@ -76,7 +77,7 @@ def staleness(db: Reader, source: Source) -> list[str]:
 
 
 def never_stored(db: Reader, source: Source) -> list[str]:
-    """A note for a source that an older mddb read, and that cannot be read again."""
+    """A note if an older mddb ingested the source, and it cannot be reloaded automatically."""
     lacking = source.outdated and not db.files.staleness(source.id)
     return [what_is_missing(db, source)] if lacking else []
 

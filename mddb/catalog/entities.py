@@ -1,8 +1,9 @@
-"""The one loader: it gives back the entities of `mddb.description` as their reader made them.
+"""Loads the entities of `mddb.description` from the database, as they were before being stored.
 
-An entity that has an ``id`` costs one row. Its lists and conditions are fetched when they are first
-read, and then for all the entities that were loaded with it, so one query serves a whole source.
-The SQL is made from `mddb.store.layout`. What is stored as a set comes back sorted.
+Loading an entity that has an ``id`` fetches only its own row. Its lists and conditions are lazy.
+The first access to such a field fetches it for every entity that was loaded in the same batch, so
+one query can serve a whole source. The SQL is generated from `mddb.store.layout`. A field that is
+stored as a set comes back sorted.
 """
 
 import json
@@ -22,30 +23,30 @@ Entity = TypeVar("Entity", bound=tuple[Any, ...])
 _Kind = Any  # any entity class of `mddb.description`
 _Row = tuple[Any, ...]
 _AMONG = "IN (SELECT value FROM json_each(?))"
-# How many neighbouring entities one query fetches, since questions tend to need them too.
+# `load` prefetches a block of this many consecutive ids, since nearby ids are often needed next.
 _NEIGHBOURS = 8
 
 
 def load(db: Reader, kind: type[Entity], key: int) -> Entity:
     """The entity with this id."""
-    known: dict[int, Entity] = _loaded(db, kind)
-    if key not in known:
+    cached: dict[int, Entity] = _loaded(db, kind)
+    if key not in cached:
         first = key - key % _NEIGHBOURS
         _select(db, kind, "t.id BETWEEN ? AND ?", [first, first + _NEIGHBOURS - 1])
-    return known[key]
+    return cached[key]
 
 
 def load_each(db: Reader, kind: type[Entity], keys: Iterable[int]) -> list[Entity]:
     """The entities with these ids, in that order. It is quicker than a `load` for each."""
-    known: dict[int, Entity] = _loaded(db, kind)
+    cached: dict[int, Entity] = _loaded(db, kind)
     wanted = list(keys)
-    if missing := [key for key in wanted if key not in known]:
+    if missing := [key for key in wanted if key not in cached]:
         _select(db, kind, f"t.id {_AMONG}", [json.dumps(missing)])
-    return [known[key] for key in wanted]
+    return [cached[key] for key in wanted]
 
 
 def load_once(db: Reader, kind: type[Entity], keys: Sequence[int]) -> list[Entity]:
-    """As `load_each`, but the entities are not kept, so that a long listing stays small."""
+    """Like `load_each`, but the entities are not cached, so a long list uses little memory."""
     found = load_each(db, kind, keys)
     for key in keys:
         _loaded(db, kind).pop(key, None)
@@ -65,8 +66,8 @@ def load_matching(db: Reader, kind: type[Entity], **columns: object) -> list[Ent
 
 def load_expression(db: Reader, key: int) -> Expr:
     """The condition or value with this id."""
-    known = _loaded(db, Expr)
-    found: Expr = known[key] if key in known else load_each_expression(db, [key])[0]
+    cached = _loaded(db, Expr)
+    found: Expr = cached[key] if key in cached else load_each_expression(db, [key])[0]
     return found
 
 
@@ -95,18 +96,19 @@ def _of_source(db: Reader, kind: _Kind, source_id: int) -> list[Any]:
 
 
 def _expressions(db: Reader, keys: Iterable[int | None]) -> dict[int, Expr]:
-    known: dict[int, Expr] = _loaded(db, Expr)
-    if missing := {key for key in keys if key is not None and key not in known}:
-        _built(db.rows("expression_tree", ids=json.dumps(list(missing))), known)
-    return known
+    cached: dict[int, Expr] = _loaded(db, Expr)
+    if missing := {key for key in keys if key is not None and key not in cached}:
+        _built(db.rows("expression_tree", ids=json.dumps(list(missing))), cached)
+    return cached
 
 
-def _built(rows: Iterable[Any], known: dict[int, Expr]) -> dict[int, Expr]:
-    """The expressions in some rows, by id. Each comes after its parts.
+def _built(rows: Iterable[Any], cache_by_id: dict[int, Expr]) -> dict[int, Expr]:
+    """Build the expressions in ``rows``, and return them by id, subexpressions first.
 
-    They are added to ``known``. An id keeps its one object, since the solver caches by identity.
+    They are also added to ``cache_by_id``. An id that is already there keeps its object, because
+    the solver caches by object identity.
     """
-    # An expression has a row for each of its arguments, which is the last column.
+    # An expression has one row for each argument. The argument's id is the last column.
     stored = {
         key: (columns, [row[-1] for row in group if row[-1] is not None])
         for (key, *columns), group in groupby(rows, itemgetter(slice(-1)))
@@ -118,7 +120,7 @@ def _built(rows: Iterable[Any], known: dict[int, Expr]) -> dict[int, Expr]:
             (op, name, value, mode, tree_id), arguments = stored[key]
             tree = None if tree_id is None else build(tree_id)
             made = Expr(op, name, value, mode, tuple(map(build, arguments)), tree)
-            built[key] = known.setdefault(key, made)
+            built[key] = cache_by_id.setdefault(key, made)
         return built[key]
 
     for key in stored:
@@ -138,7 +140,7 @@ def _statement(kind: _Kind, condition: str) -> str:
 
 
 def _columns(kind: _Kind) -> str:
-    """A column for each field, and then the key by which its lists are found, if it has any."""
+    """The SELECT list of an entity: its fields, then the key of its list tables, if it has any."""
     fields = fields_of(kind).values()
     columns = [_column(field) for field in fields]
     if any(isinstance(field, InRows) for field in fields):
@@ -147,7 +149,7 @@ def _columns(kind: _Kind) -> str:
 
 
 def _column(field: InColumn | InRows) -> str:
-    """The SQL for what a row itself holds of a field, from which `_values` makes the rest."""
+    """The SQL for a field's column in the entity's own row. For a list, that is its length."""
     if isinstance(field, InRows):
         return f"t.{field.length}" if field.length else "0"
     if field.computed:
@@ -160,7 +162,7 @@ def _column(field: InColumn | InRows) -> str:
 
 
 def _records(db: Reader, kind: _Kind, rows: list[_Row]) -> list[Any]:
-    """The entities in rows that start with `_columns`."""
+    """Build entities from rows whose first columns are those selected by `_columns`."""
     width = len(kind._fields)
     if "id" not in kind._fields:
         key_of = itemgetter(*range(width, width + len(LAYOUTS[kind].key)))
@@ -169,44 +171,55 @@ def _records(db: Reader, kind: _Kind, rows: list[_Row]) -> list[Any]:
             for at, field in enumerate(fields_of(kind).values())
         ]
         return list(map(kind._make, zip(*columns, strict=True)))
-    lazy, known = _lazy_class(kind), _loaded(db, kind)
+    lazy, cached = _lazy_class(kind), _loaded(db, kind)
     entities = [tuple.__new__(lazy, row[:width]) for row in rows]
-    together = db, entities
+    batch = db, entities
     for entity in entities:
-        entity._together = together
-        known[entity.id] = entity
+        entity._batch = batch
+        cached[entity.id] = entity
     return entities
 
 
 def _values(
-    db: Reader, layout: EntityLayout, field: InColumn | InRows, held: list[Any], keys: Iterable[Any]
+    db: Reader,
+    layout: EntityLayout,
+    field: InColumn | InRows,
+    columns: list[Any],
+    keys: Iterable[Any],
 ) -> Sequence[Any]:
-    """One field of several entities, from what their rows hold of it and from their keys."""
+    """The values of one field for a batch of entities.
+
+    ``columns`` has each entity's raw value from `_column`. ``keys`` has each entity's key, which is
+    used to fetch a list.
+    """
     if isinstance(field, InRows):
         owners = list(keys)
         items = _items(db, layout, field, owners)
         return [
             _list(field, items.get(key, []), length)
-            for key, length in zip(owners, held, strict=True)
+            for key, length in zip(owners, columns, strict=True)
         ]
     match field.holds:
         case "flag":
-            return [None if value is None else bool(value) for value in held]
+            return [None if value is None else bool(value) for value in columns]
         case "hexadecimal":
-            return [value and int(value, 16) for value in held]
+            return [value and int(value, 16) for value in columns]
         case "place":
-            return [value and stored_place(value) for value in held]
+            return [value and stored_place(value) for value in columns]
         case "expression":
-            return list(map(_expressions(db, held).get, held))
-    return held
+            return list(map(_expressions(db, columns).get, columns))
+    return columns
 
 
 def _items(
     db: Reader, layout: EntityLayout, field: InRows, owners: list[Any]
 ) -> dict[Any, list[Any]]:
-    """The items of a list, by owner. Those of a nested list come with their list's number."""
-    links = len(layout.key)
-    ids = owners if links == 1 else list({key[0] for key in owners})
+    """The items of a list field, by their owner's key.
+
+    For a list of lists, each item is paired with the number of its inner list.
+    """
+    key_width = len(layout.key)
+    ids = owners if key_width == 1 else list({key[0] for key in owners})
     statement = _items_statement(layout, field)
     rows = db.connection.execute(statement, [json.dumps(ids)]).fetchall()
     items: Iterable[Any]
@@ -217,11 +230,11 @@ def _items(
     else:
         items = (row[:2] for row in rows)
     if field.nested:
-        items = zip((row[-links - 1] for row in rows), items, strict=True)
-    found = defaultdict(list)
-    for owner, item in zip(map(itemgetter(*range(-links, 0)), rows), items, strict=True):
-        found[owner].append(item)
-    return found
+        items = zip((row[-key_width - 1] for row in rows), items, strict=True)
+    by_owner = defaultdict(list)
+    for owner, item in zip(map(itemgetter(*range(-key_width, 0)), rows), items, strict=True):
+        by_owner[owner].append(item)
+    return by_owner
 
 
 @cache
@@ -260,7 +273,7 @@ def _list(field: InRows, items: list[Any], length: int | None) -> object:
 
 @cache
 def _lazy_class(kind: _Kind) -> _Kind:
-    """A subclass whose tuple is the row, and whose other fields are worked out when first read."""
+    """A subclass of ``kind`` whose tuple holds the raw row, with lazy fields that decode it."""
 
     def each_field(entity: Any) -> Iterator[Any]:
         return (getattr(entity, name) for name in kind._fields)
@@ -270,7 +283,7 @@ def _lazy_class(kind: _Kind) -> _Kind:
         for name, field in fields_of(kind).items()
         if isinstance(field, InRows) or field.holds not in ("value", "name")
     }
-    # With these, unpacking, _replace and repr see the fields and not the row.
+    # Make unpacking, _replace and repr use the decoded fields instead of the raw row.
     members |= {"__iter__": each_field, "_make": kind._make}
     members["__repr__"] = lambda entity: repr(kind._make(entity))
     return type(kind.__name__, (kind,), members)
@@ -283,9 +296,9 @@ class _LazyField:
         self._kind, self._name, self._at = kind, name, kind._fields.index(name)
 
     def __get__(self, entity: Any, _: object = None) -> Any:
-        db, entities = entity._together
-        held, keys = [each[self._at] for each in entities], (each.id for each in entities)
-        values = _values(db, LAYOUTS[self._kind], fields_of(self._kind)[self._name], held, keys)
+        db, entities = entity._batch
+        columns, keys = [each[self._at] for each in entities], (each.id for each in entities)
+        values = _values(db, LAYOUTS[self._kind], fields_of(self._kind)[self._name], columns, keys)
         for each, value in zip(entities, values, strict=True):
             setattr(each, self._name, value)
         return getattr(entity, self._name)

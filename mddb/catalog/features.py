@@ -1,6 +1,7 @@
-"""What a CPU has: its features, and so which instructions.
+"""The features of each CPU, and the instructions that those features make available.
 
-``cpu`` is always a name as the source spells it. None means that the description does not say.
+``cpu`` is always spelled as in the source. A result of None means unknown. An instruction's
+*requirement* is the condition on features under which it exists.
 """
 
 import re
@@ -21,7 +22,13 @@ from mddb.relations import closure
 
 
 class _Features(NamedTuple):
-    """A source's features. ``listed`` has those that each CPU names itself."""
+    """A source's features.
+
+    implies   the features that each feature directly implies
+    modes     the features, such as Thumb, that each compilation chooses unless the CPU lists them
+    optional  the features that a CPU may have even if it does not list them
+    listed    the features that each CPU lists directly
+    """
 
     implies: dict[str, tuple[str, ...]]
     modes: set[str]
@@ -30,24 +37,28 @@ class _Features(NamedTuple):
 
 
 class Availability(NamedTuple):
-    """Whether CPUs have an instruction, and if they do not, the features that it ``needs``."""
+    """Whether CPUs have an instruction. If they do not, ``needs`` has the missing features."""
 
     available: bool | None = None
     needs: tuple[str, ...] = ()
 
 
-# Whether a CPU can meet a condition, and whether it can meet its opposite. Of a mode, both hold.
+# Whether a CPU can satisfy a condition, and whether it can satisfy the condition's negation.
+# Both are possible if the condition tests a mode.
 _BothWays = tuple[Availability, Availability]
 
 
 def features_of(db: Reader, source: Source, cpu: str) -> list[str] | None:
-    """The CPU's features with all that they imply, sorted."""
-    had = _had(db, source.id, cpu)
-    return None if had is None else sorted(had)
+    """The CPU's features, including implied features, sorted."""
+    present = _all_features(db, source.id, cpu)
+    return None if present is None else sorted(present)
 
 
 class FeatureTests(NamedTuple):
-    """What some CPUs agree on, of the features that LLVM's scheduling predicates test."""
+    """The results of the ``hasFeature`` tests in LLVM's scheduling predicates, for some CPUs.
+
+    A feature is included only if all of the CPUs have it or all of them lack it.
+    """
 
     verdicts: frozenset[tuple[str, bool]]
 
@@ -63,8 +74,8 @@ class FeatureTests(NamedTuple):
 def feature_tests(db: Reader, source: Source, cpus: Sequence[str]) -> FeatureTests:
     verdicts = set()
     for name in _tested_features(db, source.id):
-        each_cpu = (_had(db, source.id, cpu) for cpu in cpus)
-        found = {None if had is None else name in had for had in each_cpu}
+        each_cpu = (_all_features(db, source.id, cpu) for cpu in cpus)
+        found = {None if present is None else name in present for present in each_cpu}
         if found in ({True}, {False}):
             verdicts.add((name, True in found))
     return FeatureTests(frozenset(verdicts))
@@ -79,7 +90,9 @@ def _tested_features(db: Reader, source_id: int) -> list[str]:
 
 def is_64_bit(db: Reader, cpu_group: CpuGroup) -> bool:
     """Whether the CPUs are known to have the feature that both compilers call ``64bit``."""
-    return any("64bit" in (_had(db, cpu_group.source.id, cpu) or ()) for cpu in cpu_group.cpus)
+    return any(
+        "64bit" in (_all_features(db, cpu_group.source.id, cpu) or ()) for cpu in cpu_group.cpus
+    )
 
 
 def has_instruction(db: Reader, source: Source, cpu: str, instruction_id: int) -> bool | None:
@@ -87,11 +100,12 @@ def has_instruction(db: Reader, source: Source, cpu: str, instruction_id: int) -
 
 
 def missing_features(db: Reader, source: Source, cpu: str, instruction_id: int) -> list[str]:
-    """The features for want of which the CPU lacks an instruction: ``["sve2 or sme"]``."""
+    """The features that the CPU would need to have an instruction: ``["sve2 or sme"]``."""
     return list(_instruction_verdict(db, source, cpu, instruction_id).needs)
 
 
 def all_lack(db: Reader, cpu_group: CpuGroup, instruction_id: int) -> bool:
+    """Whether every CPU of the group is known to lack an instruction. False for an empty group."""
     source, cpus = cpu_group.source, cpu_group.cpus
     return bool(cpus) and all(
         has_instruction(db, source, cpu, instruction_id) is False for cpu in cpus
@@ -128,20 +142,24 @@ def by_availability(
     """Splits CPUs that share a model by whether they have all of these instructions."""
     if not (cpu_group.cpus and instruction_ids):
         return [(Availability(), cpu_group)]
-    # Thousands of instructions have one requirement, and so one answer.
+    # Thousands of instructions share a requirement, so the cache is keyed by requirement.
     source_id, first = cpu_group.source.id, cpu_group.cpus[0]
-    alike = tuple(
+    cache_key = tuple(
         (_requirement_id(db, key), _unsupported(db, source_id, first, key))
         for key in instruction_ids
     )
     memo: dict[object, list[tuple[Availability, CpuGroup]]] = _splits(db, cpu_group)
-    if alike not in memo:
+    if cache_key not in memo:
         split = defaultdict(list)
         for cpu in cpu_group.cpus:
-            own = [_instruction_verdict(db, cpu_group.source, cpu, key) for key in instruction_ids]
-            split[_each(own)].append(cpu)
-        memo[alike] = [(each, cpu_group._replace(cpus=tuple(cpus))) for each, cpus in split.items()]
-    return memo[alike]
+            verdicts = [
+                _instruction_verdict(db, cpu_group.source, cpu, key) for key in instruction_ids
+            ]
+            split[_all_of(verdicts)].append(cpu)
+        memo[cache_key] = [
+            (each, cpu_group._replace(cpus=tuple(cpus))) for each, cpus in split.items()
+        ]
+    return memo[cache_key]
 
 
 @remembered
@@ -166,7 +184,7 @@ def lacking(db: Reader, source: Source, cpu: str) -> frozenset[int]:
 
 @remembered
 def _with_unsupported(db: Reader, source_id: int) -> defaultdict[str, set[int]]:
-    """For each predicate that some model lists in ``UnsupportedFeatures``, its instructions."""
+    """The instructions that need each predicate listed in some ``UnsupportedFeatures``."""
     found = defaultdict(set)
     for name, instruction_id in db.rows("catalog/unsupported_instructions", source=source_id):
         found[name].add(instruction_id)
@@ -175,7 +193,7 @@ def _with_unsupported(db: Reader, source_id: int) -> defaultdict[str, set[int]]:
 
 @remembered
 def lacked_by_all(db: Reader, cpu_group: CpuGroup) -> frozenset[int]:
-    """The ids of the instructions that none of the CPUs has. Without a CPU, nothing is lacked."""
+    """The ids of the instructions that every CPU of the group lacks. Empty for an empty group."""
     each = [lacking(db, cpu_group.source, cpu) for cpu in cpu_group.cpus]
     return frozenset.intersection(*each) if each else frozenset()
 
@@ -192,8 +210,9 @@ def having(db: Reader, source: Source, cpu: str) -> Iterator[int]:
 def _instruction_verdict(db: Reader, source: Source, cpu: str, instruction_id: int) -> Availability:
     """Whether a CPU has an instruction.
 
-    ``UnsupportedFeatures`` decides only what a known requirement leaves open. CPUs borrow older
-    models, so that list alone does not show that a CPU lacks an instruction.
+    The model's ``UnsupportedFeatures`` is consulted only if the requirement evaluates to unknown. A
+    CPU may use an older CPU's model, so that list alone does not show that the CPU lacks an
+    instruction.
     """
     condition_id = _requirement_id(db, instruction_id)
     if condition_id is None:
@@ -206,9 +225,11 @@ def _instruction_verdict(db: Reader, source: Source, cpu: str, instruction_id: i
 
 @remembered
 def _verdict(db: Reader, source_id: int, cpu: str, condition_id: int) -> Availability:
-    had = _had(db, source_id, cpu)
-    # Most CPUs agree on the few features that one condition tests.
-    return _verdict_with(db, source_id, had and had & _features_in(db, condition_id), condition_id)
+    present = _all_features(db, source_id, cpu)
+    # Key the cache by only the features that the condition tests, so that CPUs share entries.
+    return _verdict_with(
+        db, source_id, present and present & _features_in(db, condition_id), condition_id
+    )
 
 
 @remembered
@@ -219,30 +240,30 @@ def _features_in(db: Reader, condition_id: int) -> frozenset[str | None]:
 
 @remembered
 def _verdict_with(
-    db: Reader, source_id: int, had: frozenset[str] | None, condition_id: int
+    db: Reader, source_id: int, present: frozenset[str] | None, condition_id: int
 ) -> Availability:
-    test = partial(_both_ways, features=_features(db, source_id), had=had)
+    test = partial(_both_ways, features=_features(db, source_id), present=present)
     return fold(load_expression(db, condition_id), test, _WithReasons())[0]
 
 
-def _both_ways(test: Condition, features: _Features, had: frozenset[str] | None) -> _BothWays:
+def _both_ways(test: Condition, features: _Features, present: frozenset[str] | None) -> _BothWays:
     if test.op != "feature" or test.name is None:
         return Availability(), Availability()
-    if had is not None and test.name in had:
+    if present is not None and test.name in present:
         return Availability(True), Availability(False, (f"not {test.name}",))
     if test.name in features.modes:
         return Availability(True), Availability(True)
-    if had is None or test.name in features.optional:
+    if present is None or test.name in features.optional:
         return Availability(), Availability()
     return Availability(False, (test.name,)), Availability(True)
 
 
 class _WithReasons:
-    """Three-valued logic that keeps the features which are missing."""
+    """Three-valued logic for `fold` that also records which features are missing."""
 
     def all_of(self, parts: Iterable[_BothWays]) -> _BothWays:
         known = list(parts)
-        return _each([met for met, _ in known]), _either([opposite for _, opposite in known])
+        return _all_of([met for met, _ in known]), _any_of([opposite for _, opposite in known])
 
     def any_of(self, parts: Iterable[_BothWays]) -> _BothWays:
         return self.negate(self.all_of(map(self.negate, parts)))
@@ -251,13 +272,13 @@ class _WithReasons:
         return part[1], part[0]
 
 
-def _each(parts: list[Availability]) -> Availability:
+def _all_of(parts: list[Availability]) -> Availability:
     if any(part.available is False for part in parts):
         return Availability(False, tuple(dict.fromkeys(name for p in parts for name in p.needs)))
     return Availability(all(part.available for part in parts) or None)
 
 
-def _either(parts: list[Availability]) -> Availability:
+def _any_of(parts: list[Availability]) -> Availability:
     if all(part.available is False for part in parts):
         ways = dict.fromkeys(" and ".join(part.needs) for part in parts)
         return Availability(False, (" or ".join(ways),) if parts else ())
@@ -265,7 +286,7 @@ def _either(parts: list[Availability]) -> Availability:
 
 
 @remembered
-def _had(db: Reader, source_id: int, cpu: str) -> frozenset[str] | None:
+def _all_features(db: Reader, source_id: int, cpu: str) -> frozenset[str] | None:
     listed = _features(db, source_id).listed.get(cpu)
     if listed is None:
         return None

@@ -1,6 +1,6 @@
-"""A form: one way to write an instruction, in the same terms for GCC and for LLVM.
+"""Forms: the ways to write an instruction in assembly, described alike for GCC and LLVM.
 
-Forms are not stored. `mddb.decode.mnemonic_matches` works out those of a mnemonic when asked.
+Forms are not stored. `mddb.decode.mnemonic_matches` computes a mnemonic's forms on demand.
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 # A comma that no bracket encloses.
 _COMMA = re.compile(r",(?![^\[({]*[\])}])")
-# An operand that is an address. `st(1)` is not one, but a register of the x87.
+# Matches an operand that is an address. `st(1)` is excluded, since it is an x87 register.
 _ADDRESS = re.compile(r"^\[|\bmem\b|(?<!\bst)\(")
 _WORD = re.compile(r"\w+")
 _SUFFIX = re.compile(r"\.\w+|/\w|\[|\{(?!,)")
@@ -20,12 +20,13 @@ OperandKind = Literal["general register", "other register", "memory", "immediate
 
 
 class FormOperand(NamedTuple):
-    """An operand of a form. What is None or empty is not known, and fits anything.
+    """An operand of a form. An unknown ``kind``, ``bits`` or ``types`` matches anything.
 
-    ``types`` are what an ``other register`` can hold, as LLVM names value types: ``f64``,
-    ``v4i32``, or ``scalable`` for any vector of unfixed length. ``suffix`` has the lanes, element
-    or mask that make ``v0.2s`` another operand than ``d0``. ``notation`` is the manual's word
-    for it, such as ``r64``, where the target's file has one; that then decides what it fits.
+    types     for an ``other register``, the LLVM value types that it can hold: ``f64``,
+              ``v4i32``, or ``scalable`` for any scalable vector
+    suffix    the lanes, element or mask, which distinguish ``v0.2s`` from ``d0``
+    notation  the vendor's name for the operand, such as ``r64``, if mddb/targets defines it;
+              operands with a notation are compared by notation and suffix only
     """
 
     kind: OperandKind | None = None
@@ -35,7 +36,10 @@ class FormOperand(NamedTuple):
     notation: str | None = None
 
     def fits(self, other: "FormOperand") -> bool:
-        """Whether the two can be the same operand. A byte may be held in a register of any size."""
+        """Whether the two can be the same operand.
+
+        General registers of different sizes fit, except for 32 bits against 64 bits.
+        """
         if not (self.kind or self.notation) or not (other.kind or other.notation):
             return True
         if self.notation or other.notation:
@@ -48,19 +52,19 @@ class FormOperand(NamedTuple):
 
 
 class Plainness(NamedTuple):
-    """Sorts the forms of a mnemonic, the plainest first: integer registers, and nothing else.
+    """A sort key for a mnemonic's forms. The plainest form, on integer registers, sorts first.
 
-    Each field is a way to be less plain, and an earlier one counts for more. ``ties`` settles the
-    rest, in each compiler's own terms.
+    Each field is a penalty, and earlier fields weigh more. ``ties`` holds compiler-specific
+    tie-breakers.
     """
 
-    other_mode: bool = False  # only 32-bit code has it, where 64-bit code is usual
-    other_mnemonic: bool = False  # `add.` for `add`
-    sequence: bool = False
-    special: int = 0  # a pseudo, an unspec, or an insn that does more than it shows
+    other_mode: bool = False  # the form exists only in 32-bit code, on a mainly 64-bit target
+    other_mnemonic: bool = False  # the form prints `add.` although `add` was asked for
+    sequence: bool = False  # the form prints several instructions
+    special: int = 0  # a pseudo, an unspec, or an insn with effects that its text omits
     beyond_integers: bool = False
     lacked_by: int = 0  # how many CPUs lack it: NEON comes before SVE, and SSE before AVX-512
-    special_case: int = 0  # as a shift by one is
+    special_case: int = 0  # for example, a shift by one, or x86's `mov` used as a load
     operand_weight: int = 0
     aliased: bool = False
     odd_type: int = 0
@@ -70,10 +74,10 @@ class Plainness(NamedTuple):
 class Form(NamedTuple):
     """One way to write an instruction.
 
-    ``example`` is a line such as ``ldr x0, [x1, offset]``, where words stand for the operands that
-    are not registers. ``words`` pairs the registers and words in it with what each is.
-    ``insn_types`` are the enumerators of GCC's ``type``, if only some of them print this form.
-    ``target`` is the name of the instruction set.
+    example     a line such as ``ldr x0, [x1, offset]``, with placeholders for non-register operands
+    words       each register and placeholder in the example, with its description
+    insn_types  the values of GCC's ``type`` attribute that print this form, if not all do
+    target      the name of the instruction set
     """
 
     example: str
@@ -89,7 +93,7 @@ class Form(NamedTuple):
 
     @property
     def is_sequence(self) -> bool:
-        """Whether it stands for several instructions, so that its figures are not those of one."""
+        """Whether the form prints several instructions, so that its figures cover all of them."""
         return self.plainness.sequence
 
     @property
@@ -114,19 +118,19 @@ def operand_fields(line: str) -> list[str]:
 def _operands(
     text: str, words: tuple[tuple[str, FormOperand], ...], target: str
 ) -> tuple[FormOperand, ...]:
-    known = {word[0]: each for name, each in words if (word := _WORD.search(name))}
-    return tuple(_operand(field, known, target) for field in operand_fields(f" {text}"))
+    by_word = {word[0]: each for name, each in words if (word := _WORD.search(name))}
+    return tuple(_operand(field, by_word, target) for field in operand_fields(f" {text}"))
 
 
-def _operand(field: str, known: dict[str, FormOperand], target: str) -> FormOperand:
+def _operand(field: str, by_word: dict[str, FormOperand], target: str) -> FormOperand:
     words = _WORD.findall(field)
     if _ADDRESS.search(field):
-        return known["mem"] if "mem" in words and "mem" in known else FormOperand("memory")
+        return by_word["mem"] if "mem" in words and "mem" in by_word else FormOperand("memory")
     literal = FormOperand("immediate" if field.lstrip("#$-").isdigit() else None)
-    operand = next((known[word] for word in words if word in known), literal)
+    operand = next((by_word[word] for word in words if word in by_word), literal)
     notation = _notation(target, words[0]) if words else None
     if notation or operand.kind in ("general register", "other register"):
-        # Keep only the first suffixes, since GCC writes a list of registers by its two ends.
+        # Keep only the first suffixes, since GCC prints a register list as a range: {v0.4s - v3.4s}
         suffix = _SUFFIX.findall(field)
         return operand._replace(suffix=tuple(suffix[:3]), notation=notation)
     return operand
@@ -134,7 +138,7 @@ def _operand(field: str, known: dict[str, FormOperand], target: str) -> FormOper
 
 @cache
 def _notation(target: str, word: str) -> str | None:
-    from mddb.targets import target_named  # a lookup by name needs no TOML
+    from mddb.targets import target_named  # imported lazily, since it loads tomllib
 
     notations = target_named(target).forms.notations.items()
     return next((name for name, pattern in notations if re.fullmatch(pattern, word)), None)

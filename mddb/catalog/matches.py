@@ -1,4 +1,4 @@
-"""A class or an instruction that a question is about, and the instructions that play each role."""
+"""`Match`, the class or instruction that a term selects; and the instructions of each role."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -14,14 +14,19 @@ from mddb.description.instructions import ROLES, Instruction
 from mddb.relations import group_by
 
 INSTRUCTION = "instruction"
-# The ``vtype`` of a RISC-V vector instruction whose figures are the worst over every LMUL.
+# The ``vtype`` of a RISC-V vector instruction that is timed for the worst case over all LMULs.
 WORST_CASE = "worst case"
-# Every CPU has these roles. If it lacks their instructions, it has other encodings, as on AMDGPU.
+# Every CPU has these roles. A CPU that seems to lack all their instructions must have other
+# encodings of them, as on AMDGPU.
 _ON_EVERY_CPU = ("load", "store", "alu", "branch")
 
 
 class RoleMatch(NamedTuple):
-    """An alternative that plays a role, and its signature when it does."""
+    """An alternative that has a role, such as ``load``.
+
+    ``signature_id`` is the key to the classes that it gets when used in that role.
+    ``requirement_id`` is the condition on features under which it is enabled.
+    """
 
     id: int
     instruction_id: int
@@ -34,12 +39,15 @@ class RoleMatch(NamedTuple):
 class Match(NamedTuple):
     """An instruction or scheduling class that a term matched.
 
-    ``kind`` is `INSTRUCTION`, or that of a class: reservation, itinerary, write or read.
-    ``alternatives`` limits an instruction to some of them, and ``facts`` are what is known of its
-    operands. ``role_uses`` are the instructions through which a role reached the match. ``asm`` is
-    the line that matched, if ``decoded``, or else an example of the mnemonic that did. ``vtype`` is
-    the element width and LMUL of a RISC-V vector pseudo, or `WORST_CASE`. ``form`` is given where a
-    mnemonic matched. A role may have a reservation ``only_if`` an option is set.
+    kind          `INSTRUCTION`, or the kind of class: reservation, itinerary, write or read
+    alternatives  the numbers of the matched alternatives; None means all
+    role_uses     if the term is a role, the role's alternatives that led to this match
+    facts         what is known about the instruction's operands
+    asm           the line of assembly that matched, or an example if a mnemonic matched
+    vtype         the element width and LMUL of a RISC-V vector pseudo, or `WORST_CASE`
+    decoded       whether the term is a line of assembly
+    form          the form, if a mnemonic matched
+    only_if       the compiler options under which the role gets this reservation
     """
 
     id: int
@@ -60,7 +68,7 @@ class Match(NamedTuple):
 
 
 def instruction_matches(rows: Iterable[tuple[int, str, int]]) -> list[Match]:
-    """Fold rows of (instruction id, name, alternative number) into one match an instruction."""
+    """Group rows of (instruction id, name, alternative number) into one match per instruction."""
     numbers: dict[tuple[int, str], list[int]] = {}
     for instruction_id, name, number in rows:
         numbers.setdefault((instruction_id, name), []).append(number)
@@ -68,9 +76,9 @@ def instruction_matches(rows: Iterable[tuple[int, str, int]]) -> list[Match]:
 
 
 def enabled_on(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> list[Match]:
-    """Matches of instructions, without the alternatives that are ``enabled`` on none of the CPUs.
+    """The matches, without the GCC alternatives that are disabled on all of the CPUs.
 
-    If that is all of them they stay, since a row tells more than no match would.
+    If nothing would remain, all the matches are kept: a row is more useful than "no match".
     """
     if cpu_group.source.compiler != "gcc":
         return list(matches)
@@ -103,7 +111,7 @@ def role_uses(db: Reader, source_id: int, role: str) -> list[RoleMatch]:
 
 
 def role_uses_on(db: Reader, cpu_group: CpuGroup, role: str) -> list[RoleMatch]:
-    """The alternatives that play a role, without those that the CPUs lack or disable."""
+    """The alternatives that have a role, except those that the CPUs lack or disable."""
     uses = role_uses(db, cpu_group.source.id, role)
     had = [
         use
@@ -116,7 +124,7 @@ def role_uses_on(db: Reader, cpu_group: CpuGroup, role: str) -> list[RoleMatch]:
 
 @remembered
 def has_roles(db: Reader, source_id: int) -> bool:
-    """Whether any instruction has a role, which none does in a source without patterns."""
+    """Whether any instruction has a role. In a source without patterns, this may be false."""
     return any(role_uses(db, source_id, role) for role in ROLES)
 
 

@@ -1,4 +1,4 @@
-"""The database as questions see it: the files in queries/, and a memory of their results."""
+"""Runs the SQL files in queries/ on an open database, and caches results."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ _row_factories: dict[str, _RowFactory | None] = {}
 
 
 class Reader:
-    """An open database, which the code below `mddb.Database` calls ``db``.
+    """An open database. Parameters named ``db`` are of this class, below `mddb.Database`.
 
     A ``query`` is a path in queries/, without ``.sql``. A column whose name ends in ``where``
     comes back as a `Place`.
@@ -36,7 +36,7 @@ class Reader:
         return self._execute(query, parameters).fetchall()
 
     def named(self, query: str, /, **parameters: object) -> Iterator[Any]:
-        """The rows one at a time, each with its columns by name."""
+        """An iterator over the rows, each indexable by column name."""
         cursor = self._execute(query, parameters)
         return (sqlite3.Row(cursor, row) for row in cursor)
 
@@ -58,7 +58,7 @@ class Reader:
 
     @contextmanager
     def snapshot(self) -> Iterator["Reader"]:
-        """Hold the database still for one question, and forget what an ingest has outdated."""
+        """Open a read transaction. The cache is cleared if the database has changed."""
         self.connection.execute("BEGIN")
         try:
             [(version,)] = wait_and_run(self.connection, "PRAGMA data_version")
@@ -92,9 +92,10 @@ Owner = TypeVar("Owner", bound=_HasMemory)
 
 
 def remembered(function: Callable[[Owner, *Args], Result]) -> Callable[[Owner, *Args], Result]:
-    """Cache a function in the ``memory`` of its first argument.
+    """A decorator that caches a function's results in its first argument's ``memory`` dict.
 
-    That is a `Reader`, which forgets when the database changes, or an object that one remembers.
+    That argument is a `Reader`, or an object that is itself cached in a `Reader`. So the results
+    are dropped when the database changes.
     """
 
     @wraps(function)

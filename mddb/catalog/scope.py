@@ -34,9 +34,10 @@ class _NamedCpu(NamedTuple):
 
 
 class Scope:
-    """The sources and CPUs that ``--source`` and ``--cpu`` name.
+    """The sources and CPUs that ``--source`` and ``--cpu`` select.
 
-    Get one from `scope`, which gives equal arguments the same object, so it can key a cache.
+    Create it with `scope`, which returns the same object for equal arguments. A Scope can therefore
+    be used as a cache key.
     """
 
     def __init__(self, db: Reader, source: str | None, cpus: tuple[str, ...]) -> None:
@@ -53,7 +54,7 @@ class Scope:
     def cpu_groups(self, source: Source) -> list[CpuGroup]:
         """The source's CPUs, grouped by model.
 
-        Without ``--cpu``, a last group has no CPU or model.
+        Without ``--cpu``, an extra group with no CPUs and no model is added at the end.
         """
         if not self.cpus:
             return [*all_cpu_groups(self.db, source), CpuGroup(source, None, ())]
@@ -64,7 +65,7 @@ class Scope:
         ]
 
     def within(self, source_ids: Iterable[int]) -> "Scope":
-        """The same CPUs, in some of the sources."""
+        """This scope, restricted to the sources with these ids."""
         return _within(self.db, self, frozenset(source_ids))
 
     def only(self, cpu_group: CpuGroup) -> "Scope":
@@ -75,10 +76,10 @@ class Scope:
         return narrow
 
     def selectable(self, source: Source, cpus: Sequence[str]) -> list[str]:
-        """Those of the CPUs that the compiler's users can name, or that ``--cpu`` has named.
+        """The CPUs that the compiler accepts by name, or all of ``cpus`` if ``--cpu`` was given.
 
-        A GCC port also has values of its ``tune`` attribute that no ``-mtune`` selects, such as
-        ``cortexa72``. Their figures would pass for those of the real CPU.
+        This hides values of GCC's ``tune`` attribute that are not ``-mtune`` names, such as
+        ``cortexa72``. Their figures could be mistaken for those of the real CPU.
         """
         tunes = None if self.cpus else tune_models(self.db, source)
         return [cpu for cpu in cpus if not tunes or cpu in tunes]
@@ -101,7 +102,7 @@ class Scope:
                     self.notes[source] += self._notes_on(source, cpu, wanted)
 
     def _notes_on(self, source: Source, cpu: _NamedCpu, wanted: str) -> Iterator[str]:
-        """What to know about a CPU that ``--cpu`` has named."""
+        """The notes and warnings about a CPU that ``--cpu`` selected."""
         tunes = tune_models(self.db, source)
         if cpu.alias:
             yield f"in {source.name}, {cpu.alias} is {cpu.name} ({cpu.where})"
@@ -116,7 +117,7 @@ class Scope:
             yield f"{source.name} schedules {cpu.name} as {model.name} ({cpu.where})"
 
     def _cpus_named(self, glob: str) -> dict[int, list[_NamedCpu]]:
-        """The CPUs with this loose name by source id, for at least the sources in scope."""
+        """The CPUs whose `loose` name matches, by source id. Some may be outside the scope."""
         ids = [source.id for source in self.sources] or [0]
         parameters = {"name": glob, "first": min(ids), "last": max(ids)}
         named = self.db.records(_NamedCpu, "catalog/cpus_named", **parameters)
@@ -153,10 +154,11 @@ def _is_unselected(cpu: _NamedCpu, tunes: dict[str, int | None]) -> bool:
 
 
 def _best(cpus: list[_NamedCpu], wanted: str, tunes: dict[str, int | None]) -> list[_NamedCpu]:
-    """The CPUs that a name means, of those that it matches loosely.
+    """The CPUs that ``wanted`` selects, among ``cpus``, which all match it loosely.
 
-    An exact name wins, then a ``-mtune`` name; but ``neoversev2``, which nothing selects, means
-    ``neoverse-v2``. A glob takes every CPU once.
+    An exact name wins, then a ``-mtune`` name. An attribute value that no ``-mtune`` selects comes
+    last, so ``neoversev2`` means ``neoverse-v2``. A glob selects all the CPUs, except attribute
+    values that duplicate a ``-mtune`` name.
     """
     if "*" in wanted or "?" in wanted:
         tuned = set(map(loose, tunes))
@@ -176,7 +178,10 @@ def _within(db: Reader, whole: Scope, source_ids: frozenset[int]) -> Scope:
 
 
 def needed_sources(db: Reader, source: str | None, cpu: CpuNames) -> list[Source]:
-    """The sources that are in scope, and those that an edit may have brought into it."""
+    """The sources to check for staleness before a question.
+
+    These are the sources in scope, and any whose edited files may now declare a requested CPU.
+    """
     selected = select_sources(db, source)
     try:
         asked = scope(db, source, cpu)
@@ -197,7 +202,7 @@ def _cpu_files(db: Reader) -> list[tuple[int, str, str | None]]:
 
 
 def _edit_mentions(db: Reader, source: Source, cpus: Sequence[str]) -> bool:
-    """Whether a changed file of the source has the name of one of the CPUs, loosely spelled."""
+    """Whether a changed file of the source contains the `loose` name of one of the CPUs."""
     why = db.files.staleness(source.id)
     for location in why.files.values() if why else ():
         with suppress(OSError), open(location, encoding="utf-8", errors="replace") as file:

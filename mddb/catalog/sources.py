@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Source(NamedTuple):
-    """A stored description. It is ``outdated`` if an older mddb stored less of it."""
+    """A stored description. ``outdated`` means that it was stored in an older, poorer format."""
 
     id: int
     name: str
@@ -29,7 +29,7 @@ class Source(NamedTuple):
 
 
 class CpuGroup(NamedTuple):
-    """CPUs that share a model. The group with neither stands for what no CPU uses."""
+    """CPUs that share a model. A group with no model and no CPUs holds the classes no CPU uses."""
 
     source: Source
     model: Model | None
@@ -53,7 +53,7 @@ def units_by_name(db: Reader, source_id: int) -> dict[str, Unit]:
 
 
 def units_of_model(db: Reader, cpu_group: CpuGroup) -> dict[str, Unit]:
-    """By name, the units of these CPUs' model."""
+    """The units of the group's model, by name."""
     model, units = cpu_group.model, units_by_name(db, cpu_group.source.id)
     return {name: unit for name, unit in units.items() if model and model.id in unit.model_ids}
 
@@ -74,12 +74,12 @@ def all_cpu_groups(db: Reader, source: Source) -> list[CpuGroup]:
 
 @remembered
 def cpu_aliases(db: Reader, source: Source) -> dict[str, str]:
-    """The CPU that each ProcessorAlias stands for."""
+    """A map from each ProcessorAlias to the name of its CPU."""
     return dict(db.rows("catalog/cpu_aliases", source=source.id))
 
 
 class TargetRecord(NamedTuple):
-    """The name of an LLVM source's Target record, and its release. Other sources have no name."""
+    """The name of a source's LLVM Target record, and the LLVM release. The name may be empty."""
 
     name: str = ""
     release: int | None = None
@@ -93,11 +93,12 @@ def target_record(db: Reader, source_id: int) -> TargetRecord:
 
 @remembered
 def target_of(db: Reader, source_id: int) -> "Target":
-    """A source's target, whatever the source is called.
+    """The instruction set of a source, which does not depend on the source's own name.
 
-    LLVM's Target record names it. Otherwise a file or, failing that, its folder does.
+    The candidates, in order, are the name of LLVM's Target record, the names of the `.md` files,
+    and the name of the source's folder.
     """
-    from mddb.targets import target_named  # a lookup by name needs no TOML
+    from mddb.targets import target_named  # imported lazily, since it loads tomllib
 
     paths = [path.split("/") for path in db.column("catalog/paths", source=source_id)]
     names = [
@@ -110,34 +111,38 @@ def target_of(db: Reader, source_id: int) -> "Target":
 
 
 def select_sources(db: Reader, wanted: str | None) -> list[Source]:
-    """The sources that ``--source`` names: by name, glob, or last part in any letter case."""
-    known = sources(db)
-    if not known:
+    """The sources that ``--source`` selects; by default, all except snapshots.
+
+    ``wanted`` is a name (``gcc/arm``), its last part (``arm``), a glob, a compiler, or a
+    comma-separated list of these. Letter case is ignored.
+    """
+    stored = sources(db)
+    if not stored:
         raise QueryError("the database holds no source; load one with `mddb ingest PATH`")
     if wanted is None:
-        if found := [source for source in known if "@" not in source.name]:
-            return found
-        names = some(source.name for source in known)
+        if selected := [source for source in stored if "@" not in source.name]:
+            return selected
+        names = some(source.name for source in stored)
         raise QueryError(f"the database holds only snapshots ({names}); name one with --source")
-    found = [source for source in known if source.name == wanted]
-    if not found and "," in wanted:
+    selected = [source for source in stored if source.name == wanted]
+    if not selected and "," in wanted:
         chosen = {source for part in wanted.split(",") for source in select_sources(db, part)}
-        return [source for source in known if source in chosen]
-    found = found or [
+        return [source for source in stored if source in chosen]
+    selected = selected or [
         source
-        for source in known
+        for source in stored
         if fnmatchcase(source.name.lower(), wanted.lower())
         or fnmatchcase(_last_part(source.name).lower(), wanted.lower())
     ]
-    found = found or [s for s in known if s.compiler == wanted.lower() and "@" not in s.name]
-    if not found:
-        hint = near(wanted, (source.name for source in known)) or "; `mddb sources` lists them"
+    selected = selected or [s for s in stored if s.compiler == wanted.lower() and "@" not in s.name]
+    if not selected:
+        hint = near(wanted, (source.name for source in stored)) or "; `mddb sources` lists them"
         raise QueryError(f"no source is called {wanted}{hint}")
-    return found
+    return selected
 
 
 def _last_part(name: str) -> str:
-    """A source's name without its compiler's prefix. A revision keeps its slashes."""
+    """A source's name without its prefix: ``gcc/arm@origin/main`` gives ``arm@origin/main``."""
     source, at, revision = name.partition("@")
     return source.rpartition("/")[2] + at + revision
 

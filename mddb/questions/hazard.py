@@ -1,4 +1,7 @@
-"""``query hazard``: how long one instruction keeps the next from issuing."""
+"""``query hazard``: how long one instruction keeps the next from issuing.
+
+An *outcome* is a class that an instruction can get. A *case* is a pair of outcomes.
+"""
 
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -37,18 +40,18 @@ from mddb.timing.issuing import BUSY, NEVER, Issue, Issuer, Obstacle, cause_of, 
 from mddb.timing.model import SOLE_OPERAND, SchedInsn, Scheduled, TimingModel
 
 UNKNOWN = "unknown"
-NEVER_NOTE = "'never' goes by the automata alone; a port's hooks may issue insns that make room"
+NEVER_NOTE = "'never' is based on the automata alone; a port's hooks may issue insns that make room"
 _MOST_UNITS = 8
 MAX_PAIRS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class HazardRow:
-    """One pair of outcomes. Of the rows for a pair, the first whose ``when`` holds applies.
+    """One case of a pair. Among a pair's rows, the first whose ``when`` condition holds applies.
 
-    ``delay`` is None if ``cause`` is ``never`` or ``unknown``. ``via`` is ``fallback`` if the
-    description gives one of the two no units. The row stands for each of its ``firsts`` with each
-    of its ``seconds``.
+    delay            None if ``cause`` is ``never`` or ``unknown``
+    via              ``fallback`` if the description gives either instruction no units
+    firsts, seconds  the instructions that share the row; it applies to every pair of them
     """
 
     source: str
@@ -89,7 +92,7 @@ class _Delay(NamedTuple):
 
 
 class _HazardCase(NamedTuple):
-    """One pair of outcomes, as its row states it."""
+    """The fields of a `HazardRow` that depend on the pair of outcomes."""
 
     when: str | None
     delay: _Delay
@@ -101,7 +104,7 @@ class _HazardCase(NamedTuple):
 
     @property
     def answer(self) -> Hashable:
-        """What pairs must have in common to share a row: the delay, and the first's line."""
+        """The fields that must be equal for two pairs to share a row."""
         return self.when, self.delay, self.via, None if self.via else self.where
 
 
@@ -125,7 +128,10 @@ def hazard(
     explain: bool = False,
     every: bool = False,
 ) -> Answer[HazardRow]:
-    """The rows of ``query hazard``. Forms with one answer share a row, unless ``every`` is set."""
+    """The rows of ``query hazard``.
+
+    If a term is a mnemonic, pairs with the same answer share a row, unless ``every`` is set.
+    """
     db, assumed = scope.db, Assumptions(assume)
     resolved = [resolve(scope, term, PRODUCER) for term in terms]
     met = together(scope, resolved)
@@ -145,7 +151,7 @@ def hazard(
     for cpu_group, insns, merged in work:
         for part, model in by_issue_rate(scope, cpu_group, chain(*insns)):
             if not (scope.cpus or model.pipeline.issue_width) and model.source.compiler == "gcc":
-                unrated += model.cpu_group.cpus  # they share one note
+                unrated += model.cpu_group.cpus  # these CPUs are listed in one note, below
                 notes += timing_model(db, part._replace(cpus=())).pipeline.notes
             else:
                 notes += model.pipeline.notes
@@ -173,9 +179,10 @@ def hazard(
 def by_issue_rate(
     scope: Scope, cpu_group: CpuGroup, insns: Iterable[SchedInsn]
 ) -> list[tuple[CpuGroup, TimingModel]]:
-    """The CPUs split by issue rate, each part with its model.
+    """The CPUs grouped by issue rate, each group with its timing model.
 
-    A question that names only classes, and no CPU, is about the automata alone and has no rate.
+    If the question names only classes and no CPU, no issue rate applies: only the units limit
+    issue.
     """
 
     def model_of(*cpus: str) -> TimingModel:
@@ -225,17 +232,21 @@ def _add_by_answer(
 
 def _rows(
     scope: Scope,
-    found: _Hazard,
+    shared_hazard: _Hazard,
     on: RowCpus,
     guesses: tuple[Container[object], Container[object]],
     explained_with: Assumptions | None,
 ) -> Iterator[HazardRow]:
-    model, first, second = found.model, found.firsts.insn, found.seconds.insn
-    steps: list[list[Step] | None] = [None] * len(found.cases)
+    model, first, second = (
+        shared_hazard.model,
+        shared_hazard.firsts.insn,
+        shared_hazard.seconds.insn,
+    )
+    steps: list[list[Step] | None] = [None] * len(shared_hazard.cases)
     if explained_with is not None:
         outcomes = _cases(model, first, second, explained_with).values()
         steps = [list(_steps(model, *pair)) for pair in outcomes]
-    for case, own_steps in zip(found.cases, steps, strict=True):
+    for case, case_steps in zip(shared_hazard.cases, steps, strict=True):
         yield HazardRow(
             source=model.source.name,
             cpus=on.cpus,
@@ -253,18 +264,18 @@ def _rows(
             via=case.via,
             where=case.where,
             second_where=case.second_where,
-            steps=own_steps,
+            steps=case_steps,
             available=on.available,
             needs=on.needs,
             first_asm=first.match.asm,
             second_asm=second.match.asm,
-            firsts=found.firsts.names,
-            seconds=found.seconds.names,
-            first_forms=found.firsts.forms,
-            second_forms=found.seconds.forms,
-            sequence=found.firsts.is_sequence or found.seconds.is_sequence,
+            firsts=shared_hazard.firsts.names,
+            seconds=shared_hazard.seconds.names,
+            first_forms=shared_hazard.firsts.forms,
+            second_forms=shared_hazard.seconds.forms,
+            sequence=shared_hazard.firsts.is_sequence or shared_hazard.seconds.is_sequence,
             guessed=first.match.identity in guesses[0] or second.match.identity in guesses[1],
-            only_if=only_if(found.firsts, found.seconds),
+            only_if=only_if(shared_hazard.firsts, shared_hazard.seconds),
             selectable_cpus=scope.selectable(model.source, on.cpus),
         )
 
@@ -272,7 +283,7 @@ def _rows(
 def _cases(
     model: TimingModel, first: SchedInsn, second: SchedInsn, assumed: Assumptions
 ) -> dict[_HazardCase, tuple[Scheduled, Scheduled]]:
-    """The pairs of outcomes that can be the first to hold. The last has no condition."""
+    """The reachable pairs of outcomes, in the order tested. The last pair has no condition."""
     cases = {}
     pairs = list(product(first.cases(assumed), second.cases(assumed)))
     conditions = [
@@ -312,7 +323,7 @@ def _delay(
 
 
 def _steps(model: TimingModel, first: Scheduled, second: Scheduled) -> Iterator[Step]:
-    """The steps of ``--explain``: each one's units, and what holds the second back."""
+    """The steps of ``--explain``: the units of each instruction, and what delays the second."""
     for case in [first] if first == second else [first, second]:
         yield from _unit_steps(case)
     names, needs = (first.insn.name, second.insn.name), (_needs(first), _needs(second))
@@ -331,7 +342,7 @@ def _steps(model: TimingModel, first: Scheduled, second: Scheduled) -> Iterator[
     start = 0
     for obstacles, alike in groupby(model.pipeline.issuer.hazard(*needs).blocked):
         cycles = len(list(alike))
-        when = f"in cycle{'s' * (cycles > 1)} {_span(start, cycles)}"
+        when = f"in {'cycles' if cycles > 1 else 'cycle'} {_span(start, cycles)}"
         yield from _obstacle_steps(model, when, obstacles)
         start += cycles
     yield _issue_step(names[1], issues[1])
@@ -358,7 +369,7 @@ def _issue_step(name: str, issue: Issue) -> Step:
 
 
 def _obstacle_steps(model: TimingModel, when: str, obstacles: Sequence[Obstacle]) -> Iterator[Step]:
-    """A step for each cause, with the line of its first unit or set."""
+    """A step for each cause of delay, citing the line that declares its first unit or unit set."""
     for cause in dict.fromkeys(obstacle.cause for obstacle in obstacles):
         alike = [obstacle for obstacle in obstacles if obstacle.cause == cause]
         units = units_in(alike)

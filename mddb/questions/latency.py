@@ -1,4 +1,7 @@
-"""``query latency PRODUCER``: what one instruction or class costs."""
+"""``query latency PRODUCER``: the latency, throughput and units of one instruction or class.
+
+An insn's *chain* is its latency when the consumer is a copy of the same insn.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -28,9 +31,9 @@ from mddb.timing.dependence import Chain, chain, decisive, feeding
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled
 from mddb.timing.outcomes import class_on_model
 
-# The most matches, summed over all models, that a table may cost. That takes some seconds.
+# The limit on matches, summed over all models, for table output. That many take some seconds.
 MAX_TABLE_COSTS = 100_000
-# For a list of more matches than this, a port's cost hook could take minutes.
+# A port's cost hook is skipped for a list with more matches than this, as it could take minutes.
 _MOST_HOOKED = 2_000
 _NO_CHAINS = (
     "the cost hook is not run for so long a list, so 'into itself' is unknown; narrow the term"
@@ -45,11 +48,14 @@ _Page = list[tuple[CpuGroup, Sequence[Match]]]
 
 @dataclass(frozen=True, kw_only=True)
 class LatencyRow:
-    """One possible outcome. Of an alternative's rows, the first whose ``when`` holds applies.
+    """One class that an instruction can get. The first row whose ``when`` holds applies.
 
-    ``chain`` is the latency into a copy of itself, unless a guard of ``chain_if`` holds. For an
-    LLVM write, an InstRW replaces it in ``overridden`` of the ``instructions`` that list it.
-    docs/latency.md has the other fields.
+    chain         the latency into a copy of the same instruction
+    chain_if      the latency that replaces ``chain`` under each guard
+    instructions  for an LLVM class, the number of instructions that list it
+    overridden    how many of those instructions an InstRW gives another class
+
+    docs/latency.md describes the other fields.
     """
 
     source: str
@@ -103,9 +109,9 @@ class _ClassUsers(NamedTuple):
 
 
 class _Costed(NamedTuple):
-    """An insn on one model. Those with an equal ``key`` share their rows.
+    """An insn's costs on one model. Instances with an equal ``key`` share their rows.
 
-    ``rank`` counts the forms of a mnemonic from 1, and is 0 for any other match.
+    ``rank`` is the position of a mnemonic's form, counting from 1. It is 0 for any other match.
     """
 
     insn: SchedInsn
@@ -123,9 +129,10 @@ def latency(
     for_a_table: bool = False,
     every: bool = True,
 ) -> Pages[LatencyRow]:
-    """The rows of ``query latency``, in pages, since a list may have millions.
+    """The rows of ``query latency``. They come in pages, since a glob may give millions.
 
-    Unless ``every`` row is wanted, an overview gets only each CPU's plainest form of a mnemonic.
+    If ``every`` is false and the answer spans many sources, only the plainest form of a mnemonic is
+    listed for each CPU.
     """
     assumed = Assumptions(assume)
     resolved = resolve(scope, term, PRODUCER)
@@ -155,7 +162,7 @@ def latency(
             shared, lambda cost: [SideMember(cost.insn, rank=cost.rank)]
         ):
             line, guessed = lines[cost.insn.model.source], cost.insn.match.identity in guesses
-            if not overview and any(own.chain.adjusted for _, own in cost.cases):
+            if not overview and any(figures.chain.adjusted for _, figures in cost.cases):
                 notes[_ADJUSTED] = None
             if not run_hook and _is_hooked(cost.insn):
                 notes[_NO_CHAINS] = None
@@ -172,28 +179,31 @@ def _whole(resolved: Resolved) -> _Page:
 
 
 def _paged(resolved: Resolved, size: int) -> Iterator[_Page]:
-    """The matches in pages. All the CPUs of a match are on one page, to share its rows."""
+    """The matches in pages. All the CPUs of a match stay on one page, so they can share rows."""
     page: _Page = []
     count = 0
     for cpu_groups in resolved.found.values():
-        places: dict[object, int] = {}
+        positions: dict[object, int] = {}
         parts: dict[int, dict[CpuGroup, list[Match]]] = defaultdict(lambda: defaultdict(list))
         for cpu_group, found in cpu_groups.items():
             for match in found.matches:
-                parts[places.setdefault(match.identity, len(places)) // size][cpu_group].append(
-                    match
-                )
+                parts[positions.setdefault(match.identity, len(positions)) // size][
+                    cpu_group
+                ].append(match)
         for part in parts.values():
             if count >= size:
                 yield page
                 page, count = [], 0
             page += part.items()
-            count += min(size, len(places))
+            count += min(size, len(positions))
     yield page
 
 
 def _plainest(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> tuple[Match, ...]:
-    """Of a mnemonic's forms, the first that each CPU has and that is no sequence, if any is."""
+    """The plainest form of a mnemonic for each CPU.
+
+    That is the first form that the CPU has, preferring single instructions to sequences.
+    """
     if not (matches[0].form and cpu_group.cpus):
         return tuple(matches)
     singles_first = sorted(matches, key=lambda match: bool(match.form and match.form.is_sequence))
@@ -230,21 +240,26 @@ def _remembered_costs(db: Reader, cpu_group: CpuGroup, matches: tuple[Match, ...
 
 
 def _asm(scope: Scope, term: str, insn: SchedInsn) -> str | None:
-    """An example of assembly for an insn. A role that is also a mnemonic borrows its forms."""
+    """An example of assembly for an insn.
+
+    If the term is a role that is also a mnemonic, such as ``mul``, that mnemonic gives the example.
+    """
     if not (insn.match.role_uses and scope.cpus):
         return insn.match.asm
-    players = {
+    role_alternatives = {
         (use.instruction_id, use.alternative)
         for use in insn.match.role_uses
         if insn.instruction is None or insn.instruction.id == use.instruction_id
     }
     forms = mnemonic_matches(scope.db, insn.model.source, parse(term).name.lower())
-    own = (form for form in forms for n in form.alternatives or () if (form.id, n) in players)
-    return next((form.asm for form in own), None)
+    fitting = (
+        form for form in forms for n in form.alternatives or () if (form.id, n) in role_alternatives
+    )
+    return next((form.asm for form in fitting), None)
 
 
 def _chain_def(insn: SchedInsn, line: Decoded | None) -> str | None:
-    """The name of the result that a copy of the insn reads, if the insn has several results."""
+    """The name of the def through which the chain runs, if the insn has several explicit defs."""
     if insn.match.kind != INSTRUCTION or sum(not d.implicit for d in insn.operands.defs) < 2:
         return None
     written = {each.operand: each.name for each in line.defs} if line else {}
@@ -254,14 +269,14 @@ def _chain_def(insn: SchedInsn, line: Decoded | None) -> str | None:
 
 def _rows(
     scope: Scope,
-    of: _Costed,
+    costed: _Costed,
     on: RowCpus,
     asm: str | None,
     line: Decoded | None,
     guessed: bool,
     explain: bool,
 ) -> list[LatencyRow]:
-    chain_def = _chain_def(of.insn, line)
+    chain_def = _chain_def(costed.insn, line)
     return [
         LatencyRow(
             source=case.insn.model.source.name,
@@ -279,8 +294,8 @@ def _rows(
             when=case.outcome.condition and c_text(case.outcome.condition),
             via=cost.via,
             where=cost.where,
-            instructions=of.users.instructions,
-            overridden=of.users.overridden,
+            instructions=costed.users.instructions,
+            overridden=costed.users.overridden,
             steps=cost_steps(case) if explain else None,
             available=on.available,
             needs=on.needs,
@@ -299,7 +314,7 @@ def _rows(
             guessed=guessed,
             selectable_cpus=scope.selectable(case.insn.model.source, on.cpus),
         )
-        for case, (class_name, cost, chained, chosen_where) in of.cases
+        for case, (class_name, cost, chained, chosen_where) in costed.cases
     ]
 
 
@@ -319,18 +334,18 @@ def _figures(case: Scheduled, assumed: Assumptions | None, with_chain: bool) -> 
 
 
 def _is_hooked(insn: SchedInsn) -> bool:
-    """Whether a port's cost hook has a say in the insn's chain."""
+    """Whether a port's cost hook can change the insn's latency into a copy of itself."""
     return insn.is_instruction and insn.model.cost_hook is not None
 
 
 def _implicit(insn: SchedInsn, operands: Iterable[RegOperand]) -> list[str]:
-    """The names of the implicit operands; none for a class, which only borrows its operands."""
-    own = insn.match.kind == INSTRUCTION
-    return [each.name for each in operands if own and each.implicit and each.name]
+    """The names of an instruction's implicit operands. Empty for a class, which has no operands."""
+    is_instruction = insn.match.kind == INSTRUCTION
+    return [each.name for each in operands if is_instruction and each.implicit and each.name]
 
 
 def _users(insn: SchedInsn) -> _ClassUsers:
     if insn.match.kind not in ("write", "itinerary") or insn.model.model_id is None:
         return _ClassUsers()
-    own = class_on_model(insn.model.db, insn.match.id, insn.model.model_id)
-    return _ClassUsers(own.instructions, own.overridden)
+    counts = class_on_model(insn.model.db, insn.match.id, insn.model.model_id)
+    return _ClassUsers(counts.instructions, counts.overridden)

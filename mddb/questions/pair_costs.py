@@ -1,4 +1,7 @@
-"""Costs pairs of insns through each def and use, and names the pair that a row stands for."""
+"""Computes a producer-consumer pair's latency through each def and use.
+
+It also chooses the pair that names a row, when several pairs share that row.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -24,7 +27,7 @@ OperandName = str | int | None
 
 
 class PairCase(NamedTuple):
-    """One case of a pair, as its row states it. The first case whose condition holds applies."""
+    """A pair's latency under one condition. The first case whose condition holds applies."""
 
     condition: Expr | None
     latency: int | None
@@ -41,17 +44,17 @@ class PairCase(NamedTuple):
 
     @property
     def answer(self) -> Hashable:
-        """The figure, and the line that gives it. No line gives a fallback."""
+        """The fields that must be equal for two pairs to share a row."""
         where = None if self.via == "fallback" else self.where
         return self._replace(where=where, chosen_where=None, producer_class=None)
 
 
 @dataclass(eq=False)
 class Pair:
-    """Producers and consumers that have the same cases.
+    """Some producers and some consumers, in which every pair has the same cases.
 
-    ``through`` joins the first producer and the first consumer. ``feeds`` says whether one
-    register can be both the def and the use.
+    ``through`` is the def and use that link the first producer to the first consumer. ``feeds``
+    says whether one register can be both that def and that use.
     """
 
     producers: PairSide
@@ -62,7 +65,7 @@ class Pair:
 
     @property
     def is_of_a_class(self) -> bool:
-        """Whether a class was named, so that the figure is the declared one on every CPU."""
+        """Whether a term named a class. The latency is then the declared one, on every CPU."""
         return names_a_class(self.producers.insn, self.consumers.insn)
 
     @cached_property
@@ -71,7 +74,7 @@ class Pair:
         match, cases = self.producers.insn.match, self.cases
         alone = match.kind != INSTRUCTION and len(self.producers.members) == 1
         if self.is_of_a_class:
-            # CPUs share a class's row even if the compiler's code has a say on only some of them.
+            # Ignore the note that a hook may change the latency, so that all CPUs share the row.
             cases = tuple(case._replace(note=None) for case in cases)
         return (
             (match.identity, match.only_if) if alone else self.producers.key,
@@ -82,16 +85,17 @@ class Pair:
 
     @cached_property
     def fused(self) -> bool | None:
-        """Whether GCC fuses the two, which only lines of assembly can tell."""
+        """Whether GCC macro-fuses the pair. None unless both terms are lines of assembly."""
         first, second = self.producers.insn, self.consumers.insn
         lines = first.match.decoded and second.match.decoded
         return first.model.fused(first, second) if lines else None
 
 
 class OperandPicker:
-    """Chooses the defs, or the uses, that ``--def`` or ``--use`` asks for; without a name, all.
+    """Selects the defs or uses that ``--def`` or ``--use`` names. Without a name, it selects all.
 
-    ``remarks`` are notes on the choice, and ``error`` is about the first insn that had no such one.
+    ``remarks`` collects notes on the selection. ``error`` is the message for the first insn that
+    has no such operand.
     """
 
     def __init__(self, name: OperandName, of_producers: bool) -> None:
@@ -138,10 +142,13 @@ def pair_cases(
     assumed: Assumptions,
     declared: bool = False,
 ) -> tuple[PairCase, ...]:
-    """The cases of a pair. The ``declared`` ones get a note if code may change them."""
+    """The cases of a pair's latency.
+
+    With ``declared``, a port's cost hook is not run, and each case gets a note that says so.
+    """
     cases = []
-    unasked = first.model.cost_hook if declared else None
-    for case in dependence(first, second, through, assumed, declared=bool(unasked)):
+    hook_note = first.model.cost_hook if declared else None
+    for case in dependence(first, second, through, assumed, declared=bool(hook_note)):
         cost, name = case.cost, case.producer.class_name
         unreserved = cost.via == "fallback" and name and first.model.source.compiler == "gcc"
         by_write = first.match.kind == INSTRUCTION and cost.via == "write"
@@ -159,7 +166,7 @@ def pair_cases(
                 producer_class=name,
                 declared=cost.declared,
                 adjusted_where=cost.adjusted_where,
-                note=cost.note or (_INTO_UNRESERVED if unreserved else unasked),
+                note=cost.note or (_INTO_UNRESERVED if unreserved else hook_note),
             )
         )
     return tuple(cases)
@@ -168,7 +175,7 @@ def pair_cases(
 def pairs_by_operand(
     first: SchedInsn, second: SchedInsn, costs: dict[Through, tuple[PairCase, ...]]
 ) -> list[Pair]:
-    """A pair for each way of joining two insns, with the cases that ``costs`` gives it."""
+    """A `Pair` for each def and use in ``costs``, which gives the cases of each."""
     ways = list(costs)
     feeds = {way: _feeds(first, second, way) for way in ways}
     if second.match.kind != INSTRUCTION and len(ways) > 1 and len({*costs.values()}) == 1:
@@ -194,12 +201,12 @@ def pairs_by_operand(
 
 
 def every_way(defs: Iterable[RegOperand], uses: Iterable[RegOperand]) -> list[Through]:
-    """Each def with each use. Those least likely to be one register come last."""
+    """Each combination of a def and a use. Those least likely to be one register come last."""
 
     def unlikeliness(through: Through) -> int:
         defined, used, _ = through
         if defined.implicit == used.implicit:
-            return 2 * (defined.implicit and defined.name != used.name)
+            return 2 if defined.implicit and defined.name != used.name else 0
         return 1
 
     return sorted(starmap(Through, product(defs, uses)), key=unlikeliness)
@@ -208,7 +215,7 @@ def every_way(defs: Iterable[RegOperand], uses: Iterable[RegOperand]) -> list[Th
 def named_by_plainest(
     producers: PairSide, consumers: PairSide, cases: tuple[PairCase, ...]
 ) -> Pair:
-    """Puts first the plainest producer and consumer that a register can join."""
+    """A `Pair` led by the plainest producer and consumer that can share a register."""
     feeds = {}
     firsts, seconds = _one_for_each_register(producers), _one_for_each_register(consumers)
     for indexes in product(firsts, seconds):
@@ -220,7 +227,7 @@ def named_by_plainest(
     others = (defined for defined in first.insn.operands.defs if defined != first.operand)
     ways = starmap(Through, product(others, second.insn.operands.uses))
     if producers.by_operand and all(_feeds(first.insn, second.insn, way) is False for way in ways):
-        # The only def that the consumer can read goes without saying.
+        # The consumer can read no other def, so the row need not name this def.
         producers = PairSide(producers.members)
     through = Through(first.operand, second.operand)
     return Pair(producers, consumers, cases, through, agreed(feeds.values()))

@@ -1,4 +1,4 @@
-"""``query latency PRODUCER CONSUMER``, and ``query bypass``, which keeps its forwarding rules."""
+"""``query latency PRODUCER CONSUMER``, and ``query bypass``, which lists only forwarding rules."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,10 +18,10 @@ from mddb.timing.model import FORWARDING_RULES
 
 @dataclass(frozen=True, kw_only=True)
 class PairLatencyRow:
-    """One case of a pair. Of the rows for a pair, the first whose ``when`` holds applies.
+    """A pair's latency under one condition. The first row whose ``when`` holds applies.
 
-    The row stands for each of its ``producers`` with each of its ``consumers``. docs/latency.md
-    has the other fields.
+    The row applies to every combination of its ``producers`` and ``consumers``. docs/latency.md
+    describes the other fields.
     """
 
     source: str
@@ -151,7 +151,7 @@ def bypass(
     unbypassed: bool = False,
     every: bool = False,
 ) -> Answer[BypassRow]:
-    """The cases that a forwarding rule gives or, with ``unbypassed``, all cases."""
+    """The cases of each pair in which a forwarding rule applies. ``unbypassed`` adds the rest."""
     pairs = Pairs(scope, terms, Assumptions(assume), every)
     rows = [
         BypassRow(
@@ -169,7 +169,7 @@ def bypass(
 
 
 def _pair_fields(scope: Scope, pair: Pair, on: RowCpus) -> dict[str, Any]:
-    """The fields of both kinds of row that say which pairs and CPUs a row is about."""
+    """The fields that identify the pair and its CPUs, in both `PairLatencyRow` and `BypassRow`."""
     producers, consumers = pair.producers, pair.consumers
     producer, consumer = producers.insn, consumers.insn
     borrowed = consumer.instruction if consumer.match.kind != INSTRUCTION else None
@@ -204,7 +204,7 @@ def _pair_fields(scope: Scope, pair: Pair, on: RowCpus) -> dict[str, Any]:
 
 
 def _case_fields(case: PairCase) -> dict[str, Any]:
-    """The fields of both kinds of row that give the answer."""
+    """The fields that give the latency and its origin, in both kinds of row."""
     return {
         "latency": case.latency,
         "declared": case.declared,

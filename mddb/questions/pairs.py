@@ -1,4 +1,4 @@
-"""Finds the pairs that two terms match, and the CPUs on which each has the same answer."""
+"""Finds the producer-consumer pairs that two terms match, and groups CPUs that give one answer."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -40,17 +40,19 @@ from mddb.timing import sched_insns, scheduled_alike, stand_in, timing_model
 from mddb.timing.dependence import dependence
 from mddb.timing.model import SchedInsn, Through, TimingModel, names_a_class
 
-# Pairs of a def and a use that are costed, over all CPUs. That many take a few seconds and 300 MB.
+# The limit on def-use pairs, summed over all CPUs. That many take a few seconds and 300 MB.
 MAX_PAIRS = 200_000
+# With more pairs than this, `query bypass` omits the pairs that have no forwarding rule.
 MAX_PAIRS_WITHOUT_RULES = 5_000
-# Of more pairs of named classes than this, a note says only that code may change them.
+# With more pairs of classes than this, the cost hook is not run, and a general note is given.
 MAX_PAIRS_WITH_NOTES = 50
 
 
 class _Matched(NamedTuple):
-    """The matches of both terms, on CPUs that are sure to give them the same answers.
+    """The matches of both terms, on CPUs that are certain to give the same answers.
 
-    ``registers`` join two lines of assembly. Pairs ``share_rows`` where a term is a mnemonic.
+    registers   if both terms are assembly, the registers that the first writes and the second reads
+    share_rows  whether pairs with the same answer share a row, as when a term is a mnemonic
     """
 
     cpu_groups: list[CpuGroup]
@@ -61,7 +63,10 @@ class _Matched(NamedTuple):
 
 
 class Pairs:
-    """The pairs of one question. Call `find`, then `notes`. With ``every``, no two share a row."""
+    """The pairs of one question. Call `find`, then `notes`.
+
+    With ``every``, each pair gets its own row, even if other pairs have the same answer.
+    """
 
     def __init__(
         self,
@@ -92,9 +97,11 @@ class Pairs:
     ) -> list[tuple[Pair, RowCpus]]:
         """The pairs that the terms match, each with its CPUs.
 
-        Classes that are named exactly are paired even if no CPU has both; with ``for_rules``, any
-        are. Pairs that cannot have a forwarding rule may be left out with ``rules_only`` and, if
-        there are many, ``for_rules``.
+        Exactly named classes are paired even if no CPU has both. ``for_rules`` (set by `query
+        bypass`) extends that to classes matched in any way.
+
+        ``rules_only`` allows pairs that cannot have a forwarding rule to be omitted. ``for_rules``
+        also allows that, but only if there are many pairs.
         """
         work = []
         for source in self._sources:
@@ -140,10 +147,10 @@ class Pairs:
         return first.identity in self._guesses[0] or second.identity in self._guesses[1]
 
     def steps(self, pair: Pair, case: int) -> list[Step]:
-        """How the first producer and the first consumer come to have one of their cases."""
+        """The ``--explain`` steps for one case of the pair's first producer and first consumer."""
         first, second = pair.producers.insn, pair.consumers.insn
-        own = dependence(first, second, pair.through, self._assumed)[case].steps()
-        return list(dict.fromkeys((*role_steps(first), *role_steps(second), *own)))
+        cost_steps = dependence(first, second, pair.through, self._assumed)[case].steps()
+        return list(dict.fromkeys((*role_steps(first), *role_steps(second), *cost_steps)))
 
     def _together(self, source: Source) -> list[_Matched]:
         found: dict[object, _Matched] = {}
@@ -163,7 +170,7 @@ class Pairs:
         return list(found.values())
 
     def _apart(self, nowhere: CpuGroup, any_step: bool, met: bool) -> Sequence[_Matched]:
-        """The matches of two classes that no CPU has together, which still have an answer."""
+        """The terms' classes, paired although no CPU has both. Such a pair still has a latency."""
         source = nowhere.source
         on_any_cpu = timing_model(self._scope.db, nowhere).classes_are_shared
         firsts, seconds = (
@@ -172,12 +179,12 @@ class Pairs:
         )
         if not firsts or not seconds or (met and not on_any_cpu):
             return ()
-        # A write has numbers only on a model, so take one that has the producer.
+        # An LLVM write has a latency only within a model, so use a model that has the producer.
         cpu_group = nowhere if on_any_cpu else next(iter(self._first.found[source]))
         return [_Matched([cpu_group], firsts, seconds)]
 
     def _joining(self, cpu_group: CpuGroup, first: Found, second: Found) -> Sequence[Through]:
-        """The registers that join two lines of assembly, unless an operand is named."""
+        """The registers that link two lines of assembly. Empty with ``--def`` or ``--use``."""
         if first.line is None or second.line is None or self._names_an_operand:
             return []
         from mddb.decode import joining
@@ -202,7 +209,7 @@ class Pairs:
     def _candidates(
         self, terms: _Matched, rules_only: bool, rules_if_many: bool = False
     ) -> Iterable[tuple[SchedInsn, SchedInsn]]:
-        """The pairs that get rows of their own, counted at once to refuse too broad a question."""
+        """The pairs that each get a row. They are counted first, to reject a broad query early."""
         if terms.share_rows:
             return ()
         firsts, seconds = self._insns(terms)
@@ -224,7 +231,7 @@ class Pairs:
             uses = sum(1 if self._uses.name else len(other.operands.uses) or 1 for other in others)
             self._spend(uses * (1 if self._defs.name else len(first.operands.defs) or 1))
             counted.append((first, others))
-        # A role can match the classes of two variants of one CPU.
+        # A role can match classes for two variants of one CPU. Do not pair those with each other.
         mixed = len(firsts) > 1 and len(seconds) > 1 and bool(firsts[0].match.role_uses)
         return (
             (first, second)
@@ -242,7 +249,7 @@ class Pairs:
             )
 
     def _add_by_answer(self, shared: Shared[Pair], terms: _Matched) -> None:
-        """Adds one pair of sides for each answer."""
+        """Add the pairs to ``shared``, merging the pairs that have the same answer."""
         db = self._scope.db
         cpus = stand_in(db, terms.cpu_groups[0])
         plain = not (self._assumed or self._names_an_operand)
@@ -264,7 +271,7 @@ class Pairs:
     def _by_operand(
         self, first: SchedInsn, second: SchedInsn, registers: Sequence[Through]
     ) -> list[Pair]:
-        """A pair for each register that joins two insns, or else for each def and each use."""
+        """A `Pair` for each of ``registers`` or, if there are none, for each def and each use."""
         declared = self._many_classes and names_a_class(first, second)
         ways = registers or every_way(self._defs(first), self._uses(second))
         costs = {way: pair_cases(first, second, way, self._assumed, declared) for way in ways}
@@ -272,30 +279,31 @@ class Pairs:
 
 
 class _Groups:
-    """The insns of terms on one model, in groups whose members are sure to cost the same."""
+    """Groups a term's insns on one model, so that the insns of a group have equal latencies."""
 
     def __init__(self, db: Reader, cpus: CpuGroup, assumed: Assumptions) -> None:
         self.model = timing_model(db, cpus)
         self.sharing = PairSharing(self._cost, named_by_plainest)
         self._assumed = assumed
         self._sides: dict[Hashable, tuple[TermSide, OperandPicker]] = {}
-        # Matches are slow to hash, so each list is numbered once. Keeping it keeps its id() in use.
+        # Matches are slow to hash, so each list gets a number, which is cached by id(). The list
+        # is stored too, so that its id() is not reused.
         self._lists: dict[int, tuple[Sequence[Match], int]] = {}
         self._numbers: dict[tuple[Match, ...], int] = {}
 
     def side(self, matches: Sequence[Match], like: OperandPicker) -> tuple[TermSide, OperandPicker]:
-        """The producers or the consumers, and the choice that was made of their operands."""
+        """The grouped producers or consumers, and the picker that selected their operands."""
         if id(matches) not in self._lists:
             number = self._numbers.setdefault(tuple(matches), len(self._numbers))
             self._lists[id(matches)] = matches, number
         key = self._lists[id(matches)][1], like.of_producers, self.model.key_detail
         if key not in self._sides:
             db, cpus = self.model.db, self.model.cpu_group
-            choice = OperandPicker(like.name, like.of_producers)
-            own = matches if like.of_producers else as_consumers(db, cpus, matches)
+            picker = OperandPicker(like.name, like.of_producers)
+            side_matches = matches if like.of_producers else as_consumers(db, cpus, matches)
             key_of = self._producer_key if like.of_producers else self._consumer_key
-            insns = sched_insns(db, cpus, own, self._assumed)
-            self._sides[key] = self.sharing.side(insns, choice, key_of), choice
+            insns = sched_insns(db, cpus, side_matches, self._assumed)
+            self._sides[key] = self.sharing.side(insns, picker, key_of), picker
         return self._sides[key]
 
     def _cost(self, first: SideMember, second: SideMember) -> tuple[PairCase, ...]:
@@ -303,7 +311,7 @@ class _Groups:
         return pair_cases(first.insn, second.insn, through, self._assumed)
 
     def _producer_key(self, insn: SchedInsn, defined: RegOperand) -> Hashable:
-        """The model's key, with what decides the lines and the class that a row names."""
+        """The model's producer key, extended so that a group cites the same lines and class."""
         return (
             _kind(insn, defined),
             defined.indexes,
@@ -321,7 +329,7 @@ class _Groups:
         )
 
     def _consumer_key(self, insn: SchedInsn, used: RegOperand) -> Hashable:
-        """The model's key, with the line at which an InstRW may spell out a read advance."""
+        """The model's consumer key, extended by the InstRW, whose line a read advance may cite."""
         keys = ((insn.model.consumer_key(case, used), case) for case in insn.cases(self._assumed))
         return _kind(insn, used), *(
             (key, case.outcome.condition, key and case.outcome.override_id) for key, case in keys
@@ -330,28 +338,31 @@ class _Groups:
 
 @remembered
 def _plain_groups(db: Reader, cpus: CpuGroup) -> _Groups:
-    """The groups for questions that assume nothing. Scripts pair one term with many others."""
+    """Cached `_Groups` for questions without assumptions, since scripts often repeat a term."""
     return _Groups(db, cpus, Assumptions(()))
 
 
 def _alike(model: TimingModel, by_fusion: bool) -> list[tuple[Hashable, CpuGroup]]:
-    """A model's CPUs in parts that are scheduled alike, each with a key for how they are."""
+    """A model's CPUs, split into groups that are scheduled alike, each with a key for the group."""
     whole = model.cpu_group
-    if by_fusion and model.can_fuse and whole.cpus:  # Any field of a tuning may decide that.
+    if by_fusion and model.can_fuse and whole.cpus:  # fusion can depend on any tuning field
         return [(cpu, whole._replace(cpus=(cpu,))) for cpu in whole.cpus]
     parts = scheduled_alike(model.db, whole)
     return [(model.cpu_key(each.cpus[0]) if each.cpus else None, each) for each in parts]
 
 
 def _kind(insn: SchedInsn, operand: RegOperand) -> Hashable:
-    """How an insn was asked for. A line or a named class is never grouped with another."""
+    """A grouping key that keeps each line of assembly, and each named class, in its own group."""
     if insn.match.decoded:
         return insn.match.identity, insn.match.asm, insn.number, id(insn.match.facts), operand
     return insn.match.kind if insn.is_instruction else insn.match.identity
 
 
 def as_consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> Sequence[Match]:
-    """The matches as consumers: any reads, or else the instructions of the writes."""
+    """The matches to use as consumers.
+
+    If there are reads, only those are kept. Otherwise, a write is replaced by its instructions.
+    """
     reads = [match for match in matches if match.kind == "read"]
     writes = [match for match in matches if match.kind == "write" and not match.role_uses]
     if reads or not writes:
@@ -364,15 +375,15 @@ def as_consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> S
 def _with_possible_rules(
     producers: list[SchedInsn], consumers: list[SchedInsn]
 ) -> Iterator[tuple[SchedInsn, list[SchedInsn]]]:
-    """Each producer with the consumers that it could forward to, without trying every pair."""
-    listening = defaultdict(set)
+    """Each producer with the consumers that it may forward to, found through an index."""
+    consumers_by_key = defaultdict(set)
     for index, consumer in enumerate(consumers):
         for outcome in consumer.outcomes:
             for key in consumer.model.listens_on(outcome):
-                listening[key].add(index)
+                consumers_by_key[key].add(index)
     for producer in producers:
         keys = (key for each in producer.outcomes for key in producer.model.forwards_on(each))
-        if indexes := set().union(*(listening.get(key, ()) for key in keys)):
+        if indexes := set().union(*(consumers_by_key.get(key, ()) for key in keys)):
             yield producer, [consumers[index] for index in sorted(indexes)]
 
 

@@ -1,4 +1,8 @@
-"""One row for each answer: CPUs, and pairs of instructions, that have the same answer share it."""
+"""Merges rows: CPUs, and pairs of instructions, that have the same answer share one row.
+
+A pair has two *sides*, such as its producers and its consumers. Each side has *members*: an insn
+with one of its operands.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -25,7 +29,8 @@ _UNKNOWN = Availability()
 class RowCpus(NamedTuple):
     """The CPUs that a row is about, and their models.
 
-    ``needs`` is what the CPUs lack, and None unless that makes the answer unavailable.
+    If the CPUs lack the row's instructions, ``available`` is False and ``needs`` lists the missing
+    features.
     """
 
     cpus: list[str]
@@ -44,7 +49,7 @@ def row_cpus(cpu_groups: Iterable[CpuGroup]) -> RowCpus:
 
 
 class Shared(Generic[T]):
-    """Answers in the order first seen, each with its CPUs. The first of a key stands for all."""
+    """Collects answers by key, each with its CPUs. Only the first answer for a key is kept."""
 
     def __init__(self) -> None:
         self._answers: dict[
@@ -61,7 +66,7 @@ class Shared(Generic[T]):
         cpu_groups: Iterable[CpuGroup],
         about: Sequence[SchedInsn] = (),
     ) -> None:
-        """Add an answer, keeping the CPUs that have its instructions apart from the others."""
+        """Add an answer. CPUs that lack the instructions in ``about`` get a separate entry."""
         ids = [insn.match.id for insn in about if insn.match.kind == INSTRUCTION]
         if not ids:
             self.add_known(key, answer, cpu_groups, _UNKNOWN)
@@ -73,7 +78,7 @@ class Shared(Generic[T]):
     def add_known(
         self, key: object, answer: T, cpu_groups: Iterable[CpuGroup], availability: Availability
     ) -> None:
-        """As `add`, for CPUs of which it is known whether they have the instructions."""
+        """Like `add`, for CPUs whose ``availability`` is already known."""
         known = self._answers.setdefault((key, availability), (answer, {}))[1]
         for cpu_group in cpu_groups:
             known[cpu_group.cpus[:1]] = cpu_group
@@ -85,10 +90,10 @@ class Shared(Generic[T]):
 
 
 class SideMember(NamedTuple):
-    """An insn at one side of a pair, with its def or use.
+    """An insn on one side of a pair, with its def or use.
 
-    Where a term is a mnemonic, ``rank`` counts its insns from 1, plainest first. The members of one
-    ``group`` are sure to cost the same.
+    If the term is a mnemonic, ``rank`` is the insn's position, from 1 for the plainest. Members
+    with the same ``group`` number are certain to give the same answers.
     """
 
     insn: SchedInsn
@@ -99,9 +104,9 @@ class SideMember(NamedTuple):
 
 @dataclass(eq=False)
 class PairSide:
-    """The producers or the consumers of a row, which names the first.
+    """The producers, or the consumers, of a row. The row is labelled with the first member.
 
-    ``by_operand`` says that their other defs or uses have another answer.
+    ``by_operand`` is true if the insns' other defs or uses give a different answer.
     """
 
     members: Sequence[SideMember]
@@ -113,12 +118,12 @@ class PairSide:
 
     @cached_property
     def key(self) -> Hashable:
-        """A key that is equal for sides that a row shows alike."""
+        """A key that is equal for sides that look the same in a row."""
         shown = tuple(
             (insn.match.identity, insn.match.asm, insn.match.only_if, insn.number, operand.indexes)
             for insn, operand, *_ in self.members
         )
-        return frozenset([shown])  # Unlike a tuple, a frozenset keeps its hash.
+        return frozenset([shown])  # Unlike a tuple, a frozenset caches its hash.
 
     @property
     def names(self) -> list[str]:
@@ -126,7 +131,7 @@ class PairSide:
 
     @property
     def forms(self) -> dict[str, list[str]]:
-        """The examples of assembly of each insn or alternative that has any."""
+        """The assembly examples of the members, by the name of the insn or alternative."""
         return {name: [*examples] for name, examples in self._listed[1].items()}
 
     @cached_property
@@ -140,13 +145,13 @@ class PairSide:
 
     @cached_property
     def operand(self) -> tuple[str | None, int | None]:
-        """The name and the number of the def or use, each if all the members agree on it."""
+        """The name and the number of the def or use. Each is None if the members differ in it."""
         operands = [member.operand for member in self.members]
         return agreed(each.name for each in operands), agreed(each.operand for each in operands)
 
     @cached_property
     def only_if(self) -> Expr | None:
-        """The options under which a role has the members, if they agree on them."""
+        """The compiler options under which a role matches the members; None if they differ."""
         return agreed(member.insn.match.only_if for member in self.members)
 
     @cached_property
@@ -164,7 +169,7 @@ class PairSide:
 
 
 def only_if(first: PairSide, second: PairSide) -> str | None:
-    """The options under which roles have both sides, as C."""
+    """The compiler options under which roles match both sides, as a C expression."""
     both = conjunction(first.only_if, second.only_if)
     return both and c_text(both)
 
@@ -184,7 +189,7 @@ Fields = TypeVar("Fields", bound=CaseFields)
 
 @dataclass(eq=False)
 class _Members:
-    """Some of a term's members, and whether certain CPUs have the instruction of each."""
+    """Some of a term's members. ``known`` has each instruction's availability on some CPUs."""
 
     members: Sequence[SideMember]
     known: Mapping[tuple[str, int], Availability]
@@ -207,9 +212,10 @@ class _Members:
         return _Members(had, self.known), _Members(lacked, self.known)
 
     def sides(self, groups: frozenset[int]) -> list[tuple[PairSide, list[Availability]]]:
-        """The sides made of some groups, each with the availabilities of its instructions.
+        """The sides formed by the members of ``groups``, with their instructions' availabilities.
 
-        An insn that has only some of its operands in the groups is on a side ``by_operand``.
+        If only some of an insn's operands are in the groups, the insn goes on a separate side for
+        each operand name, marked ``by_operand``.
         """
         if groups not in self._sides:
             incomplete = {member.rank for member in self.members if member.group not in groups}
@@ -218,8 +224,8 @@ class _Members:
                 lambda member: member.operand.name if member.rank in incomplete else None,
             )
             self._sides[groups] = [
-                (PairSide(own, name is not None), self._availabilities(own))
-                for name, own in by_name.items()
+                (PairSide(members, name is not None), self._availabilities(members))
+                for name, members in by_name.items()
             ]
         return self._sides[groups]
 
@@ -229,7 +235,7 @@ class _Members:
 
 
 class TermSide:
-    """The members that one term gives to its side of the pairs."""
+    """All the members that one term contributes to one side of the pairs."""
 
     def __init__(self, members: Sequence[SideMember]) -> None:
         self.members = members
@@ -240,20 +246,25 @@ class TermSide:
         self._by_availability: dict[tuple[Availability, ...], _Members] = {}
 
     def on(self, cpu: CpuGroup) -> _Members:
-        """The members on one CPU, or on none. CPUs that have the same ones get the same object."""
+        """The members with their availability on ``cpu``, a group of at most one CPU.
+
+        CPUs that have the same instructions get the same object.
+        """
         if cpu.cpus not in self._by_cpu:
             insns = self._instructions
-            each = tuple(by_availability(x.model.db, cpu, x.match.id)[0][0] for x in insns.values())
-            own = _Members(self.members, dict(zip(insns, each, strict=True)))
-            self._by_cpu[cpu.cpus] = self._by_availability.setdefault(each, own)
+            availabilities = tuple(
+                by_availability(x.model.db, cpu, x.match.id)[0][0] for x in insns.values()
+            )
+            members = _Members(self.members, dict(zip(insns, availabilities, strict=True)))
+            self._by_cpu[cpu.cpus] = self._by_availability.setdefault(availabilities, members)
         return self._by_cpu[cpu.cpus]
 
 
 class PairSharing(Generic[Fields, T]):
-    """Joins the pairs of one model that have the same answer. Each pair of groups is costed once.
+    """Merges the pairs that have the same answer on one model, costing each pair of groups once.
 
-    ``cost`` gives the cases of one pair. ``answer`` makes an answer from two sides, whose members
-    all have the given cases with each other. A field of a case is None if it differs among them.
+    ``cost`` computes the cases of one pair. ``answer`` builds a result from two sides and the cases
+    that all their pairs share. A field of a case is None if it differs between those pairs.
     """
 
     def __init__(
@@ -275,7 +286,7 @@ class PairSharing(Generic[Fields, T]):
         operands: Callable[[SchedInsn], Iterable[RegOperand]],
         key: Callable[[SchedInsn, RegOperand], Hashable],
     ) -> TermSide:
-        """A member for each operand of each insn. Those with an equal key are in one group."""
+        """A member for each operand of each insn. Members with an equal ``key`` form one group."""
         groups = self._groups
         members = [
             SideMember(insn, operand, rank, groups.setdefault(key(insn, operand), len(groups)))
@@ -287,7 +298,7 @@ class PairSharing(Generic[Fields, T]):
     def answers(
         self, cpu_group: CpuGroup, firsts: TermSide, seconds: TermSide
     ) -> Iterator[tuple[T, CpuGroup, Availability]]:
-        """The answers of all the pairs. What CPUs have is never joined with what they lack."""
+        """The answers for all pairs. Available and unavailable pairs are never merged."""
 
         def members_on(cpu: str) -> tuple[_Members, _Members]:
             alone = cpu_group._replace(cpus=(cpu,))
@@ -303,7 +314,7 @@ class PairSharing(Generic[Fields, T]):
             yield from ((answer, part, known) for answer, known in self._answers[sides])
 
     def _products(self, firsts: _Members, seconds: _Members) -> Iterator[tuple[T, Availability]]:
-        """Splits the pairs into products of two sides, each with one answer."""
+        """Partition the pairs into blocks (some firsts x some seconds) with one answer each."""
         products = defaultdict(set)
         for group, first in firsts.groups.items():
             by_figure = defaultdict(set)
@@ -328,10 +339,10 @@ class PairSharing(Generic[Fields, T]):
 def plainest_first(
     shared: Shared[T], named: Callable[[T], Sequence[SideMember]]
 ) -> list[tuple[T, RowCpus]]:
-    """Sorts each source's answers by the members that are ``named`` in their rows.
+    """Each source's answers, sorted so that the plainest forms of a mnemonic come first.
 
-    The first answer to list a CPU is then its plainest, and what the CPUs lack comes last. Answers
-    without a rank keep their order.
+    ``named`` returns the members that label an answer's row, whose ranks are the sort key. Answers
+    for instructions that the CPUs lack come last. Answers without a rank keep their order.
     """
 
     def rank(entry: tuple[T, RowCpus]) -> tuple[int, ...]:
@@ -339,11 +350,11 @@ def plainest_first(
         return any(ranks) and entry[1].available is False, *ranks
 
     by_source = groupby(shared, lambda entry: named(entry[0])[0].insn.model.source)
-    return [entry for _, own in by_source for entry in sorted(own, key=rank)]
+    return [entry for _, entries in by_source for entry in sorted(entries, key=rank)]
 
 
 def agreed(values: Iterable[T]) -> T | None:
-    """The value that they all are, or None if they differ."""
+    """The common value, or None if the values differ."""
     first = next(others := iter(values))
     return first if first is not None and all(other == first for other in others) else None
 
@@ -354,7 +365,7 @@ def _agreed_fields(cases: Sequence[Fields]) -> Fields:
 
 
 def _availability(*sides: Sequence[Availability]) -> Availability:
-    """The availability that holds for every pair, with the features that a whole side needs."""
+    """The availability common to all pairs. It lists the features that a whole side needs."""
     lacked = [side for side in sides if side and all(each.available is False for each in side)]
     if not lacked:
         return Availability(agreed(each.available for side in sides for each in side))

@@ -32,12 +32,15 @@ MAX_INSTRUCTIONS = 10_000
 
 @dataclass(frozen=True, kw_only=True)
 class IssueRow:
-    """One instruction of the run. ``issue`` is None if this or an earlier one can never issue.
+    """One instruction of the simulated sequence.
 
-    ``stall`` counts the cycles since the previous issue, and ``cause`` and ``units`` say why.
-    ``latency`` is what ``--chain`` made it wait for the previous result. ``when`` is the condition
-    that was taken to hold. ``via`` is ``fallback`` if the description gives it no units.
-    ``available`` is None for a class, and where the CPUs differ or the description does not say.
+    issue         its issue cycle; None if it, or an earlier instruction, can never issue
+    stall         the cycles since the previous instruction issued
+    cause, units  the reason for the stall, and the units involved
+    latency       with ``--chain``, the latency from the previous instruction
+    when          the condition that was assumed in choosing its class
+    via           ``fallback`` if the description gives it no units
+    available     whether the CPUs have it; None for a class, if unknown, or if the CPUs differ
     """
 
     index: int
@@ -141,7 +144,9 @@ def _available(case: Scheduled, cpu_groups: Sequence[CpuGroup], notes: list[str]
     if insn.match.kind != INSTRUCTION:
         return None
     split = [
-        each for own in cpu_groups for each in by_availability(insn.model.db, own, insn.match.id)
+        each
+        for cpu_group in cpu_groups
+        for each in by_availability(insn.model.db, cpu_group, insn.match.id)
     ]
     notes += [
         f"{insn.name} needs {some(needs)}, which {some(part.cpus)} lacks"
@@ -178,7 +183,7 @@ def _chained(
     assumed: Assumptions,
     notes: list[str],
 ) -> int | None:
-    """The cycles until the first's result reaches the second, or None if it cannot."""
+    """The latency from ``first`` to ``second``, or None if no register links them."""
     link = f"{first.insn.name} to {second.insn.name}"
     by_cpu = [slowest(feeding_ways(_on(each, first), second, assumed)) for each in cpu_groups]
     if len({tuple(case.cost.latency for case in cases) for cases in by_cpu}) > 1:
@@ -205,14 +210,14 @@ def _chained(
 
 
 def _on(cpu_group: CpuGroup, case: Scheduled) -> Scheduled:
-    """The same outcome, on other CPUs that have it."""
+    """The same insn and outcome, with the timing model of another group of CPUs."""
     insn = case.insn
     model = timing_model(insn.model.db, cpu_group, insn.match.kind)
     return case._replace(insn=insn._replace(model=model))
 
 
 def _whose_operands(case: Scheduled) -> str | None:
-    """A note on whose operands an LLVM class borrows, since it has none of its own."""
+    """A note that names the instruction whose operands are used for an LLVM class."""
     name, instruction = case.insn.name, case.insn.instruction
     if case.insn.match.kind == "reservation":
         return None

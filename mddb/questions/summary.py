@@ -1,4 +1,4 @@
-"""``summary``: the roles, or other terms, on each CPU."""
+"""``summary``: the latencies and throughputs of the roles, or of other terms, on each CPU."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,13 +25,16 @@ _PURPOSE = PRODUCER._replace(marks_guesses=True)
 
 @dataclass(frozen=True, kw_only=True)
 class SummaryRow:
-    """Every figure that a term can have on a CPU, in ascending order, or None if it has none.
+    """The latencies and throughputs that a term can have on a CPU, each in ascending order.
 
-    ``matched_by`` is the step that matched the term. The match is ``guessed`` if it is by a word,
-    or if a role matched anything but its patterns. ``fallback`` says that the description gives
-    no latency, so that any is the compiler's default. ``where`` is the line of the first class.
-    For the terms of ``type=*``, ``uncovered`` of the ``instructions`` can get no class, and a
-    value whose ``modes`` differ has several rows. A CPU is not ``selectable`` if no -mtune has it.
+    matched_by    the step of the search that matched the term
+    fallback      the description gives no latency, so any that is shown is the compiler's default
+    where         the line of the first class
+    instructions  for ``type=*``, the number of alternatives that have this value
+    uncovered     how many of those alternatives can end up without a reservation
+    modes         the row's modes, if the value is split into several rows by mode
+    guessed       the term matched only a word in a name, or a role matched without a pattern
+    selectable    false for a value of GCC's ``tune`` attribute that is not a ``-mtune`` name
     """
 
     source: str
@@ -57,7 +60,7 @@ class _ClassCost(NamedTuple):
 
 
 def summary(scope: Scope, terms: Sequence[str] = ()) -> Answer[SummaryRow]:
-    """The rows of ``summary``. A missing role is blank, but a missing term is an error."""
+    """The rows of ``summary``. Without terms, every role is listed, even if it has no match."""
     globs = [term for term in terms if is_attribute_glob(term)]
     asked = {
         term: f"role:{term}" if term in ROLES else term
@@ -121,7 +124,7 @@ def _coverage(scope: Scope, cpu_group: CpuGroup, glob: str) -> Iterator[SummaryR
 def _had_by(
     db: Reader, cpu_group: CpuGroup, cpu: str | None, term: str, found: Found
 ) -> Found | None:
-    """What is left without the instructions that the CPU lacks."""
+    """``found`` without the instructions that the CPU lacks; None if nothing remains."""
     if cpu is None or found.step == "name":
         return found
     alone = cpu_group._replace(cpus=(cpu,))
@@ -139,12 +142,12 @@ def _had_by(
 def _entries(db: Reader, cpu_group: CpuGroup, found: Found) -> Iterator[_ClassCost]:
     insns = sched_insns(db, cpu_group, found.matches)
     if found.step in ("attribute", "type"):
-        # An insn that only sometimes has the value also has the outcomes of its other values.
+        # Prefer insns with one outcome. The others bring in outcomes of other attribute values.
         insns = [insn for insn in insns if not insn.alternative or len(insn.outcomes) == 1] or insns
     for case in (case for insn in insns for case in insn.cases()):
         name = None if case.undescribed else case.class_name
         cost = case.insn.model.cost(case)
-        # The 0 of a GCC insn without a reservation is no figure to compare CPUs by.
+        # GCC gives latency 0 to an insn without a reservation. Omit it, as it would mislead.
         unscheduled = case.undescribed and case.insn.alternative
         yield _ClassCost(name, cost._replace(latency=None) if unscheduled else cost)
 

@@ -1,4 +1,4 @@
-"""Runs SQL that a user wrote, with the views of queries/views in place. It can only read."""
+"""Runs a user's read-only SQL statement, with the views of queries/views available."""
 
 import re
 import sqlite3
@@ -19,7 +19,7 @@ from mddb.queries import sql
 from mddb.questions.listings import chunks
 
 VIEWS = ("cpus", "classes", "unit_uses", "forwardings", "instructions", "operands", "outcomes")
-# The views that are small enough to copy, and the columns by which a subquery can find their rows.
+# The views that are small enough to materialise as tables, and the columns to index in each.
 _COPIED = {
     "classes": ("source, model", "name"),
     "forwardings": ("source, model", "producer", "consumer"),
@@ -49,10 +49,10 @@ def _distinct(columns: list[str]) -> list[str]:
 
 
 def _create_views(db: Reader, statement: str) -> None:
-    """Creates the views, as temporary ones so that they can change without a migration.
+    """Create the views. They are temporary, so that they can change without a migration.
 
-    A subquery may read a view again for each row. So in a statement with subqueries, the small
-    views that it names are copied into tables with indexes.
+    SQLite may evaluate a view again for each row of a subquery. So if the statement has subqueries,
+    the small views that it names are materialised as indexed tables.
     """
     words = re.findall(r"\w+", statement.lower())
     run = db.connection.execute
@@ -90,7 +90,7 @@ _DESCRIBING_PRAGMAS = {
     "table_list",
     "table_xinfo",
 }
-# The pragmas that only report, as long as they have no argument.
+# The pragmas that are read-only when they have no argument.
 _REPORTING_PRAGMAS = {
     "application_id",
     "compile_options",
@@ -110,7 +110,7 @@ _REFUSAL = "only statements that read are allowed; `mddb ingest` and `mddb drop`
 def run_read_only(
     connection: sqlite3.Connection, statement: str, parameters: Mapping[str, object]
 ) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
-    """The column names and the rows of one statement. Take the rows before leaving."""
+    """Yield a statement's column names and rows. The rows must be read inside the block."""
     refused = False  # SQLite's own messages for a refusal vary
 
     def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
@@ -120,7 +120,7 @@ def run_read_only(
         return sqlite3.SQLITE_OK if harmless else sqlite3.SQLITE_DENY
 
     connection.set_authorizer(authorize)
-    # Python runs signal handlers only in Python code, so SQLite has to call some now and then.
+    # Python handles Ctrl-C only while running Python code, so have SQLite call back periodically.
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNAL_CHECKS)
     try:
         with closing(connection.execute(statement, parameters)) as cursor:
@@ -143,7 +143,7 @@ def _is_harmless(action: int, first: str, second: str | None) -> bool:
         case sqlite3.SQLITE_PRAGMA:
             return first in _DESCRIBING_PRAGMAS or (first in _REPORTING_PRAGMAS and second is None)
         case sqlite3.SQLITE_UPDATE:
-            # SQLite asks this when json_each or the like is first used, and writes nothing.
-            # It refuses a real update of its catalogue before it asks.
+            # SQLite requests this on first use of a function such as json_each, but writes nothing.
+            # It rejects a real update of sqlite_master before calling the authorizer.
             return first == "sqlite_master"
     return action in _READING

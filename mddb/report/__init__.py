@@ -23,7 +23,7 @@ from mddb.report.gathering import Chapter, chapter, check_size
 
 @dataclass(frozen=True)
 class Report:
-    """A page that was written. ``size`` is in bytes; the page shows the ``notes`` too."""
+    """A summary of a written page. ``size`` is in bytes. The ``notes`` also appear on the page."""
 
     path: Path
     size: int
@@ -87,21 +87,22 @@ _LIST = -1
 
 
 def pack(root: object) -> dict[str, object]:
-    """The page's data as a list of ``values``, with equal parts stored once and the root last.
+    """The page's data, flattened into a list of ``values`` in which equal objects are stored once.
 
-    A scalar is stored as it is. A record or sequence is stored as a list: the number of its field
-    names in ``layouts``, or -1 for a sequence, and then the index of each part.
+    The root is the last value. A scalar is stored unchanged. A record or a sequence is stored as
+    ``[layout, index, index, ...]``, with the index in ``values`` of each item. ``layout`` is -1 for
+    a sequence. For a record, it is the index in ``layouts`` of the record's field names.
     """
     layouts: dict[tuple[str, ...], int] = {}
-    # The type keeps True apart from 1.
-    places: dict[tuple[type, object], int] = {}
+    # The key includes the type, since True == 1.
+    indexes: dict[tuple[type, object], int] = {}
     by_identity: dict[int, int] = {}
 
-    def place(value: object) -> int:
-        if (known := by_identity.get(id(value))) is None:
+    def index_of(value: object) -> int:
+        if (index := by_identity.get(id(value))) is None:
             flat = flattened(value)
-            known = by_identity[id(value)] = places.setdefault((type(flat), flat), len(places))
-        return known
+            index = by_identity[id(value)] = indexes.setdefault((type(flat), flat), len(indexes))
+        return index
 
     def flattened(value: object) -> object:
         if isinstance(value, list | tuple):
@@ -111,7 +112,7 @@ def pack(root: object) -> dict[str, object]:
         else:
             return value
         layout = _LIST if fields is None else layouts.setdefault(fields, len(layouts))
-        return layout, *map(place, parts)
+        return layout, *map(index_of, parts)
 
-    place(root)
-    return {"layouts": list(layouts), "values": [value for _, value in places]}
+    index_of(root)
+    return {"layouts": list(layouts), "values": [value for _, value in indexes]}

@@ -1,4 +1,7 @@
-"""Gathers a page's data. The scripts read the records by their field names, and lay them out."""
+"""Gathers the data for the HTML report. The page's scripts read these records by field name.
+
+A *shape* is a set of instructions that have equal figures on every CPU (`InstructionTable`).
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -39,7 +42,11 @@ _EVERY_KIND = Purpose(CONSUMER.class_kinds)
 
 
 class PageCpu(NamedTuple):
-    """A CPU on the page. It is ``internal`` if ``-mtune`` does not take its name."""
+    """A CPU on the page.
+
+    ``internal`` is true if ``-mtune`` does not accept the name. ``lacks`` has the
+    `InstructionEntry.needs` numbers of the instructions that the CPU lacks.
+    """
 
     name: str
     internal: bool
@@ -54,11 +61,12 @@ class RoleClasses(NamedTuple):
 
 
 class View(NamedTuple):
-    """What the page shows for CPUs that are scheduled alike.
+    """The page's data for a group of CPUs that are scheduled alike.
 
-    ``described`` is false if no instruction has a timing. ``lines`` and ``reached`` have, for each
-    shape of instruction, its figures and its classes. With ``declared_chains``, the latency of an
-    instruction into itself leaves out GCC's hooks.
+    described        false if no instruction has a timing
+    lines            the figures of each shape
+    reached          the names of the classes that each shape can get
+    declared_chains  true if GCC's hooks were not run for an instruction's latency into itself
     """
 
     cpus: Sequence[PageCpu]
@@ -76,7 +84,7 @@ class View(NamedTuple):
 
 
 class Chapter(NamedTuple):
-    """One source. ``notations`` has a name and a pattern for each kind of register."""
+    """The page's data for one source. ``notations`` has a name and regex for each register kind."""
 
     source: str
     notations: Sequence[tuple[str, str]]
@@ -85,7 +93,7 @@ class Chapter(NamedTuple):
 
 
 def check_size(scope: Scope) -> None:
-    """Refuse a page that nobody could use, before any work is done for it."""
+    """Raise QueryError if the page would be too large to use. This is checked before any work."""
     models = sum(
         1 for source in scope.sources for cpu_group in scope.cpu_groups(source) if cpu_group.cpus
     )
@@ -118,17 +126,21 @@ def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
     )
     views: list[View] = []
     for part, (names, classes) in shown.items():
-        own = [
+        page_cpus = [
             cpus[name]._replace(findings=_findings(scope.only(part._replace(cpus=(name,))), rules))
             for name in names
         ]
-        if not own:
-            own = [PageCpu("(no CPU)", False, (), (), _findings(scope.within([source.id]), rules))]
+        if not page_cpus:
+            page_cpus = [
+                PageCpu("(no CPU)", False, (), (), _findings(scope.within([source.id]), rules))
+            ]
         if not (views and part.model and views[-1].model == part.model.name):
-            views.append(_view(scope, part, own, classes))
+            views.append(_view(scope, part, page_cpus, classes))
             continue
-        # The CPUs of one model differ only in what the compiler's code makes of its figures.
-        view = views[-1]._replace(cpus=own, role_map=_role_map(scope, part, _roles(scope, part)))
+        # Reuse the previous view: CPUs of one model differ only in how hooks adjust latencies.
+        view = views[-1]._replace(
+            cpus=page_cpus, role_map=_role_map(scope, part, _roles(scope, part))
+        )
         if not view.declared_chains:
             view = view._replace(lines=_lines(db, part, declared=False)[0])
         views.append(view)
@@ -137,7 +149,7 @@ def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
 
 
 def _findings(scope: Scope, rules: Sequence[Rule]) -> list[FindingRow]:
-    """The rows of ``audit``, without their CPUs and edits, so that equal ones pack as one."""
+    """The rows of ``audit``. CPUs and edits are removed, so that `pack` stores duplicates once."""
     return [
         replace(row, cpus=[], models=[], fix=row.fix and Fix(row.fix.text, []))
         for row in audit(scope, rules)
@@ -152,7 +164,7 @@ def _cpus_without_model(db: Reader, cpu_group: CpuGroup) -> tuple[str, ...]:
 def _availability(
     db: Reader, source: Source, names: Sequence[str]
 ) -> tuple[list[InstructionEntry], dict[str, PageCpu]]:
-    """The page's instructions and CPUs. A CPU lists the ``needs`` of the instructions it lacks."""
+    """The page's instructions, each with its ``needs`` number, and the page's CPUs by name."""
     lacked = {name: lacking(db, source, name) for name in names}
     distinct = list(dict.fromkeys(lacked.values()))
     table = listing(db, source)
@@ -182,23 +194,23 @@ def _view(
     db, model = scope.db, cpu_group.model
     table = listing(db, cpu_group.source)
     timing = timing_model(db, cpu_group)
-    # To run a port's hooks on every insn would take seconds for each CPU.
+    # Skip a port's hooks, since running them on every insn would take seconds for each CPU.
     declared_chains = cpu_group.source.compiler == "gcc" and runs_code(timing)
     lines, reached, uncovered = _lines(db, cpu_group, declared_chains)
     usage: Counter[str] = Counter()
     for shape, count in Counter(entry.shape for entry in table.entries).items():
         usage.update(dict.fromkeys(reached[shape], count))
-    # Only the whole of a description shows that no instruction gets a class.
+    # A class can be called unused only if the description is complete.
     unused = (
         set() if cpu_group.source.partial or not lines else {c.name for c in classes} - set(usage)
     )
-    # A model must define every write and read of its target, however few it uses.
+    # Drop unused writes and reads. LLVM makes each model define all of them, used or not.
     classes = [c for c in classes if c.kind not in ("write", "read") or c.name not in unused]
     drawn = [
         each._replace(never_chosen=each.name in unused) for each in diagrams(db, cpu_group, classes)
     ]
     roles = _roles(scope, cpu_group)
-    # A model without CPUs runs none of the compiler's code, and so tells fewer classes apart.
+    # With no CPUs, the model applies no hooks, so more classes can share a row of the map.
     as_declared = timing_model(db, cpu_group._replace(cpus=()))
     return View(
         cpus=cpus,
@@ -219,16 +231,16 @@ def _view(
 def _lines(
     db: Reader, cpu_group: CpuGroup, declared: bool
 ) -> tuple[list[list[OutcomeLine]], list[tuple[str, ...]], SchedInsn | None]:
-    """The figures and the classes of each shape, and an insn that can get no reservation."""
+    """The figures of each shape, its class names, and a sample insn that may lack a reservation."""
     table = listing(db, cpu_group.source)
     lines, reached, uncovered = [], [], None
-    known: dict[object, tuple[list[OutcomeLine], tuple[str, ...]]] = {}
+    cached: dict[object, tuple[list[OutcomeLine], tuple[str, ...]]] = {}
     for insn, traits in zip(sched_insns(db, cpu_group, table.shapes), table.traits, strict=True):
         key = traits, *((condition, *map(id, rest)) for condition, *rest, _ in insn.outcomes)
-        if key not in known:
-            known[key] = [outcome_line(x, declared) for x in insn.cases()], class_names(insn)
-        lines.append(known[key][0])
-        reached.append(known[key][1])
+        if key not in cached:
+            cached[key] = [outcome_line(x, declared) for x in insn.cases()], class_names(insn)
+        lines.append(cached[key][0])
+        reached.append(cached[key][1])
         if uncovered is None and NO_RESERVATION in reached[-1]:
             uncovered = insn
     return lines, reached, uncovered
@@ -238,20 +250,20 @@ def _role_map(
     scope: Scope, cpu_group: CpuGroup, roles: Mapping[str, Sequence[Match]]
 ) -> HeatMap | None:
     model = timing_model(scope.db, cpu_group)
-    # To try every reservation of a whole GCC port would double the time.
+    # For GCC without --cpu, try only the roles. Trying every reservation would double the time.
     in_full = runs_code(model) and (scope.cpus or cpu_group.source.compiler == "llvm")
     others = listing(scope.db, cpu_group.source).shapes if in_full else ()
     return role_map(model, roles, others)
 
 
 def _roles(scope: Scope, cpu_group: CpuGroup) -> dict[str, Sequence[Match]]:
-    """What each role means on the model of these CPUs."""
+    """The matches of each role on the model of these CPUs."""
     matches: dict[str, Sequence[Match]] = dict.fromkeys(ROLES, ())
     for role in ROLES:
         found = try_resolve(scope.db, scope, f"role:{role}", CONSUMER).found
-        for whole, own in found.get(cpu_group.source, {}).items():
+        for whole, on_group in found.get(cpu_group.source, {}).items():
             if whole.model == cpu_group.model:
-                matches[role] = own.matches
+                matches[role] = on_group.matches
     return matches
 
 

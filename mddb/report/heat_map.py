@@ -1,4 +1,8 @@
-"""The heat maps: their producers and consumers, and the latency of each pair of them."""
+"""The report's heat maps, which show the latency from each producer to each consumer.
+
+The *class map* has the declared latencies between scheduling classes. The *role map* has the
+latencies between sample instructions of each role, after the compiler's hooks have adjusted them.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -36,9 +40,9 @@ _KeyOf = Callable[[Scheduled, RegOperand], Hashable]
 
 
 class CellCase(NamedTuple):
-    """One case of a pair's latency, with the fields of a row of ``query latency``.
+    """A pair's latency under one condition, with the fields of a row of ``query latency``.
 
-    ``where`` is None if the line is the producer's own or, for a read advance, the consumer's.
+    ``where`` is None if it would repeat the producer's line (the consumer's, for a read advance).
     """
 
     latency: int | None
@@ -56,10 +60,14 @@ Cell = tuple[CellCase, ...]
 
 
 class Member(NamedTuple):
-    """A producer or consumer: a class, its operand, or a ``stand_in`` for having no class.
+    """A producer or consumer in a map.
 
-    ``example`` is the instruction whose operands are used. In the map of roles, the member is that
-    instruction, and ``declared_as`` is the name of its member in the map of classes.
+    In the class map, it is a class or one operand of a class. In the role map, it is an
+    instruction.
+
+    example      the instruction that supplies the operands
+    stand_in     true for the placeholder that represents having no class
+    declared_as  in the role map, the name of the corresponding member of the class map
     """
 
     name: str
@@ -72,9 +80,9 @@ class Member(NamedTuple):
 
 
 class HeatMap(NamedTuple):
-    """A table of latencies, whose rows and columns each stand for members with equal cells.
+    """A table of latencies. Members with equal cells share a row or a column.
 
-    Labels may leave out ``prefix``. ``absent`` says why there is no map.
+    ``prefix`` is a common prefix that labels may omit. If there is no map, ``absent`` says why.
     """
 
     producers: str = ""
@@ -87,7 +95,7 @@ class HeatMap(NamedTuple):
 
 
 class End(NamedTuple):
-    """A producer or consumer, with the insn and the operand that the model is asked about.
+    """A `Member`, with the insn and operand that are passed to the timing model for it.
 
     Ends with an equal ``key`` have equal latencies.
     """
@@ -104,7 +112,11 @@ def class_map(
     uncovered: SchedInsn | None,
     usage: Counter[str],
 ) -> HeatMap:
-    """The declared latency of each pair of classes. ``uncovered`` has no reservation."""
+    """The map of declared latencies between classes.
+
+    ``uncovered`` is a sample insn with no reservation. If given, it adds a row and a column for
+    such insns. ``usage`` counts the instructions of each class.
+    """
 
     def of_kind(kind: str) -> list[SchedInsn]:
         return [insn for match in classes if match.kind == kind for insn in model.insns(match)]
@@ -133,10 +145,10 @@ def class_map(
 def role_map(
     model: TimingModel, roles: Mapping[str, Sequence[Match]], others: Sequence[Match]
 ) -> HeatMap | None:
-    """The scheduler's latencies between the roles, for one instruction of each of their classes.
+    """The map of adjusted latencies between roles, with one instruction for each class of a role.
 
-    Each of the ``others`` adds a row if the compiler's code changes a latency of its class.
-    The result is None if that code leaves every latency as it is declared.
+    An instruction in ``others`` adds a row if the compiler's code changes a latency of its class.
+    The result is None if that code changes no latency at all.
     """
     return model.with_final_keys(lambda: _role_map(model, roles, others))
 
@@ -174,7 +186,7 @@ def _role_map(
                 producers[end.member.name] = end
     if not any(map(is_adjusted, producers.values())):
         return None
-    # Ends with equal keys have equal figures, but cite different lines.
+    # Key the ends by name, since ends with equal latencies may still cite different lines.
     rows, columns = (
         [end._replace(key=name) for name, end in ends.items()] for ends in (producers, consumers)
     )
@@ -185,7 +197,10 @@ def _role_map(
 def _examples(
     model: TimingModel, roles: Mapping[str, Sequence[Match]]
 ) -> Iterator[tuple[str, SchedInsn]]:
-    """Each role, with the first instruction of each of its classes. A guessed class has none."""
+    """Yield (role, insn) for the first instruction of each class of each role.
+
+    Classes that were only guessed for a role have no instructions, and are skipped.
+    """
     for role, matches in roles.items():
         for match in matches:
             if match.role_uses:
@@ -196,15 +211,17 @@ def _examples(
 def _role_end(
     role: str, insn: SchedInsn, operand: RegOperand, declared_as: str | None, key_of: _KeyOf
 ) -> End:
-    own, number, cases = insn.instruction, insn.number, insn.cases()
-    if own is None:
+    instruction, number, cases = insn.instruction, insn.number, insn.cases()
+    if instruction is None:
         use = insn.match.role_uses[0]
-        own, number = load(insn.model.db, Instruction, use.instruction_id), use.alternative
+        instruction, number = load(insn.model.db, Instruction, use.instruction_id), use.alternative
     member = Member(
-        name=f"{role}: {declared_as or own.name}",
+        name=f"{role}: {declared_as or instruction.name}",
         sched_class=cases[-1].class_name or insn.name,
         where=None,
-        example=with_alternative(own.name, number if len(own.alternatives) > 1 else None),
+        example=with_alternative(
+            instruction.name, number if len(instruction.alternatives) > 1 else None
+        ),
         role=role,
         declared_as=declared_as,
     )
@@ -212,7 +229,7 @@ def _role_end(
 
 
 def _column_name(scheduled: Scheduled, operand: RegOperand) -> str | None:
-    """The consumer in the map that stands for an operand of an instruction."""
+    """The name of the class map's column for one operand of an instruction."""
     schedule, name = scheduled.outcome.schedule, scheduled.class_name
     if scheduled.insn.model.consumer_kind == "reservation":
         return name or NO_RESERVATION
@@ -223,7 +240,7 @@ def _column_name(scheduled: Scheduled, operand: RegOperand) -> str | None:
 
 
 def row_name(scheduled: Scheduled) -> str | None:
-    """The producer in the map that gives an instruction its latency."""
+    """The name of the class map's row that gives an instruction its latency."""
     insn, schedule, name = scheduled.insn, scheduled.outcome.schedule, scheduled.class_name
     if insn.model.producer_kind == "reservation":
         return name or NO_RESERVATION
@@ -247,7 +264,7 @@ def _names(insn: SchedInsn, outcome: Outcome) -> Iterator[str]:
     elif insn.model.producer_kind == "reservation":
         yield NO_RESERVATION
     for position, write in outcome.schedule.writes.items() if outcome.schedule else ():
-        # A role leaves out the defs that take no part in it, such as the flags.
+        # For a role, skip the writes of defs that are not part of it, such as the flags.
         if not insn.match.role_uses or any(each.position == position for each in defs):
             yield write.name
             yield from (leaf.sched_class for leaf in write.leaves if leaf.sched_class)
@@ -262,9 +279,9 @@ def _operand_name(class_name: str, operand: RegOperand) -> str:
 
 
 def _ends(insn: SchedInsn, operands: Sequence[RegOperand], key_of: _KeyOf) -> Iterator[End]:
-    """The ends that a class gives a map: one for each operand of an itinerary, or else one."""
+    """The rows or columns that a class adds to a map: one per itinerary operand, or else one."""
     if insn.instruction:
-        # An itinerary class borrows an instruction, whose variants make no difference to it.
+        # An itinerary class takes only its operands from the instruction, so ignore any variants.
         insn = insn._replace(outcomes=insn.outcomes[-1:])
     cases, where = insn.cases(), _defining_line(insn)
     for operand in operands:
@@ -275,7 +292,7 @@ def _ends(insn: SchedInsn, operands: Sequence[RegOperand], key_of: _KeyOf) -> It
             name = _operand_name(insn.name, operand)
             member = member._replace(name=name, example=insn.instruction.name)
         key = tuple((case.outcome.condition, key_of(case, operand)) for case in cases)
-        # The cases of a variant cite different lines.
+        # Never merge a variant class with another class, since its cases cite their own lines.
         yield End(member, insn, operand, (key, insn.name) if len(cases) > 1 else key)
 
 
@@ -290,7 +307,7 @@ def _defining_line(insn: SchedInsn) -> Place | None:
 def _heat_map(
     model: TimingModel, producers: Sequence[End], consumers: Sequence[End], usage: Counter[str]
 ) -> HeatMap:
-    """The map of these producers and consumers. The most used class names each row and column."""
+    """The map of these ends. Each row and column is labelled with its most used class."""
     nouns = model.producer_kind, model.consumer_kind
     if model.producer_kind == "itinerary":
         nouns = "itinerary result", "itinerary operand"
@@ -310,13 +327,16 @@ def _heat_map(
         *nouns,
         _usual_prefix(names),
         [_members(chain(*by_row[cells]), usage) for cells in order],
-        [_members(chain(*(columns[at] for at in own)), usage) for own in by_column.values()],
+        [
+            _members(chain(*(columns[at] for at in indexes)), usage)
+            for indexes in by_column.values()
+        ],
         list(zip(*by_column, strict=True)),
     )
 
 
 def _usual_prefix(names: Sequence[str]) -> str:
-    """The longest prefix of four fifths of the names, so that a catch-all does not spoil it."""
+    """The longest prefix shared by at least 80% of the names, so a few odd names do not hide it."""
     ordered = sorted(set(names))
     most = len(ordered) - len(ordered) // 5
     runs = (ordered[at : at + most] for at in range(len(ordered) - most + 1))
@@ -358,6 +378,6 @@ def _cites_a_member(cost: DepCost, producer: End, consumer: End) -> bool:
     """Whether a cost cites its producer's or consumer's own line, which a cell leaves out."""
     if cost.via == "bypass" or producer.member.role:
         return False
-    own = (consumer if cost.via == "read-advance" else producer).member.where
-    # The row for insns without a reservation has no line; the cost cites the example's.
-    return cost.where == own or (own is None and cost.via == "fallback")
+    member_line = (consumer if cost.via == "read-advance" else producer).member.where
+    # The "no reservation" member has no line, and its fallback cites only the sample insn.
+    return cost.where == member_line or (member_line is None and cost.via == "fallback")

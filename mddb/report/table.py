@@ -1,4 +1,4 @@
-"""What the page lists: each instruction's figures, and each class's units cycle by cycle."""
+"""The report's lists: each instruction's figures, and each class's units cycle by cycle."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ from mddb.timing.pipeline import DeclaredHold
 
 
 class EntryForms(NamedTuple):
-    """The mnemonic and the operands of each form. They are kept apart so that they pack small."""
+    """The mnemonic and operands of each form, in separate tuples so that `pack` can share them."""
 
     mnemonics: tuple[str, ...]
     operands: tuple[str, ...]
@@ -35,8 +35,8 @@ class EntryForms(NamedTuple):
 class InstructionEntry(NamedTuple):
     """An instruction or alternative in the page's list.
 
-    ``shape`` is its index in `InstructionTable.shapes`. Entries with one number in ``needs`` are
-    lacked by the same CPUs.
+    ``shape`` is an index into `InstructionTable.shapes`. Entries with the same ``needs`` number are
+    available on the same CPUs.
     """
 
     name: str
@@ -50,9 +50,12 @@ class InstructionEntry(NamedTuple):
 
 
 class InstructionTable(NamedTuple):
-    """A source's instructions. A shape stands for the entries that have equal figures on any CPU.
+    """A source's instructions, grouped into *shapes*: sets that have equal figures on every CPU.
 
-    Shapes with one number in ``traits`` differ only in the classes that they get.
+    entries          every instruction or alternative
+    instruction_ids  the id of each entry
+    shapes           one representative of each shape
+    traits           a number for each shape; shapes with equal numbers differ only in their classes
     """
 
     entries: list[InstructionEntry]
@@ -72,49 +75,51 @@ def listing(db: Reader, source: Source) -> InstructionTable:
             roles[use.instruction_id, use.alternative].append(role)
     by_itinerary = any(model.uses_itineraries for model in models(db, source.id).values())
     forms = _forms(db, source, mnemonics)
-    # LLVM's C++ asks the same of an instruction on every model.
+    # LLVM's C++ tests the same properties of an instruction on every model, so any model will do.
     groups = all_cpu_groups(db, source) if by_itinerary else ()
     adjusting = next(filter(runs_code, (timing_model(db, each) for each in groups)), None)
-    found = InstructionTable([], [], [], [])
+    table = InstructionTable([], [], [], [])
     shapes: dict[object, int] = {}
     distinct: dict[object, int] = {}
     for insn in sched_insns(db, CpuGroup(source, None, ()), matches):
-        own = insn.instruction
-        assert own is not None
-        alternative = insn.alternative or own.alternatives[0]
-        own_roles = dict.fromkeys(roles.get((own.id, alternative.number), ()))
+        instruction = insn.instruction
+        assert instruction is not None
+        alternative = insn.alternative or instruction.alternatives[0]
+        its_roles = dict.fromkeys(roles.get((instruction.id, alternative.number), ()))
         defs, uses = insn.operands
         match = insn.match._replace(alternatives=(alternative.number,))
         traits = (
-            own.may_load,
-            own.transient,
+            instruction.may_load,
+            instruction.transient,
             len(uses),
             *((each.defined.indexes, each.used.indexes) for each in feeding(insn, insn)),
             by_itinerary and (*defs[:1], *(each.indexes for each in (*defs, *uses))),
             adjusting and _chain_key(adjusting, match),
         )
-        # An insn's own condition can settle those of its outcomes.
-        key = alternative.signature_id, own.condition if insn.alternative else None, traits
+        # The key includes a GCC insn's condition, which can decide the conditions of its outcomes.
+        key = alternative.signature_id, instruction.condition if insn.alternative else None, traits
         if key not in shapes:
             shapes[key] = len(shapes)
-            found.shapes.append(match)
-            found.traits.append(distinct.setdefault(traits, len(distinct)))
-        number = insn.number if len(own.alternatives) > 1 else None
-        written = forms.get((own.id, alternative.number), {})
+            table.shapes.append(match)
+            table.traits.append(distinct.setdefault(traits, len(distinct)))
+        number = insn.number if len(instruction.alternatives) > 1 else None
+        written = forms.get((instruction.id, alternative.number), {})
         parts = EntryForms(tuple(each[0] for each in written), tuple(each[2] for each in written))
-        names = mnemonics[alternative.id], parts, " ".join(own_roles)
-        found.entries.append(InstructionEntry(own.name, number, *names, own.place, shapes[key]))
-        found.instruction_ids.append(own.id)
-    return found
+        names = mnemonics[alternative.id], parts, " ".join(its_roles)
+        table.entries.append(
+            InstructionEntry(instruction.name, number, *names, instruction.place, shapes[key])
+        )
+        table.instruction_ids.append(instruction.id)
+    return table
 
 
 def _forms(
     db: Reader, source: Source, mnemonics: Mapping[int, str | None]
 ) -> dict[tuple[int, int], dict[tuple[str, str, str], None]]:
-    """The examples of each alternative, by instruction id and number, split after the mnemonic."""
+    """The assembly examples by (instruction id, alternative), each split after its mnemonic."""
     found: dict[tuple[int, int], dict[tuple[str, str, str], None]] = defaultdict(dict)
     for mnemonic in sorted({name for text in mnemonics.values() for name in (text or "").split()}):
-        if source.compiler == "gcc":  # the page finds a line in either of x86's dialects
+        if source.compiler == "gcc":  # every form, so that search works in both x86 dialects
             for _, _, insn, form in every_form(db, source, mnemonic):
                 key = insn.alternative.instruction_id, insn.alternative.number
                 found[key][form.example.partition(" ")] = None
@@ -133,7 +138,7 @@ def runs_code(model: TimingModel) -> bool:
 
 
 def _chain_key(model: TimingModel, match: Match) -> Hashable:
-    """A key that is equal for instructions whose chains the compiler's code treats alike."""
+    """A key that is equal for instructions whose latency into themselves is adjusted alike."""
     return tuple(
         (model.producer_key(case, through.defined), model.consumer_key(case, through.used))
         for insn in model.insns(match)
@@ -143,7 +148,10 @@ def _chain_key(model: TimingModel, match: Match) -> Hashable:
 
 
 class OutcomeLine(NamedTuple):
-    """An instruction's outcome, as ``query latency`` gives it. ``row`` is its row in the map."""
+    """The figures that ``query latency`` gives for one class of an instruction.
+
+    ``row`` is the name of the corresponding row in the heat map.
+    """
 
     row: str | None
     placeholder: bool
@@ -160,8 +168,8 @@ class OutcomeLine(NamedTuple):
 
 
 def outcome_line(scheduled: Scheduled, declared: bool) -> OutcomeLine:
-    """The figures of an outcome. A ``declared`` chain leaves out the compiler's code."""
-    outcome, own = scheduled.outcome, scheduled.insn.instruction
+    """The figures of an outcome. With ``declared``, the ``chain`` latency ignores hooks."""
+    outcome, instruction = scheduled.outcome, scheduled.insn.instruction
     cost, chained = scheduled.insn.model.cost(scheduled), chain(scheduled, declared=declared)
     return OutcomeLine(
         row=row_name(scheduled),
@@ -175,8 +183,10 @@ def outcome_line(scheduled: Scheduled, declared: bool) -> OutcomeLine:
         uops=cost.uops,
         when=outcome.condition and c_text(outcome.condition),
         via=cost.via,
-        # A fallback cites the instruction, whose line others of its shape do not share.
-        where=None if scheduled.undescribed or (own and own.place == cost.where) else cost.where,
+        # Omit the instruction's own line, since all the instructions of a shape share this record.
+        where=None
+        if scheduled.undescribed or (instruction and instruction.place == cost.where)
+        else cost.where,
     )
 
 
@@ -196,7 +206,7 @@ class Bar(NamedTuple):
 
 
 class Diagram(NamedTuple):
-    """A class's units by cycle. ``complete`` is false if an excerpt hides some of them."""
+    """A class's units by cycle. ``complete`` is false if an excerpt omits some of the units."""
 
     name: str
     kind: str
@@ -245,7 +255,7 @@ def _diagram(db: Reader, cpu_group: CpuGroup, match: Match) -> Diagram | None:
 
 
 def _bars(alternatives: Sequence[Sequence[DeclaredHold]]) -> list[Bar]:
-    """The bars of a diagram: held where every alternative takes the unit, else a choice."""
+    """A diagram's bars: ``held`` where every alternative takes the unit, otherwise ``choice``."""
     if len(alternatives) == 1:
         return [
             Bar(unit, start, cycles, "reserved" if reserved else "choice" if units[1:] else "held")

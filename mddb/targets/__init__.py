@@ -1,7 +1,8 @@
-"""What is particular to a target, where its description does not say it.
+"""Facts about each target that its compiler's description does not state.
 
-Each target has one file here, with a table for each field of `Target`. Those that need only a line
-share ``others.toml``, and most ports need nothing. Patterns are regular expressions.
+Each target has a TOML file in this folder, with a table for each field of `Target`. Targets with
+very few facts share ``others.toml``, and most ports need no entry. A "pattern" in this module is
+always a regular expression.
 """
 
 import os
@@ -20,15 +21,16 @@ _OTHER_NAMES = {"i386": "x86", "rs6000": "powerpc", "ppc": "powerpc", "s390": "s
 class LineSyntax(NamedTuple):
     """How the assembler splits a line.
 
-    comment    starts a comment (ASM_COMMENT_START; MCAsmInfo::CommentString)
-    separator  parts two statements on a line (IS_ASM_LOGICAL_LINE_SEPARATOR; SeparatorString)
+    comment    the strings that start a comment (ASM_COMMENT_START; MCAsmInfo::CommentString)
+    separator  the statement separator (IS_ASM_LOGICAL_LINE_SEPARATOR; SeparatorString)
     prefixes   words that belong to the next instruction, even across a separator or a line
-    delayed    mnemonics that have a delay slot
-    branches   mnemonics that can take an address, where a disassembler marks other numbers too
-    padding    lines that do nothing, and fill a gap in the code
-    intel      a register as Intel syntax writes it; the target's first syntax is then AT&T's
-    thumb      the directive for code that a disassembler shows in halfwords
-    packets    braces join instructions that issue together
+    delayed    a pattern for mnemonics that have a delay slot
+    branches   a pattern for mnemonics whose operand can be a code address; a disassembler's
+               ``<symbol>`` after any other mnemonic is ignored
+    padding    a pattern for the no-ops that pad code
+    intel      a pattern for a register in Intel syntax; if set, the default syntax is AT&T's
+    thumb      the directive that selects Thumb code, which a disassembler shows in halfwords
+    packets    whether braces group instructions that issue together
     """
 
     comment: Sequence[str] = ("#",)
@@ -50,16 +52,16 @@ class LineSyntax(NamedTuple):
 
 
 class GccPrinting(NamedTuple):
-    """What a port prints, where the reader cannot work that out from its C.
+    """The assembly that a port prints, where mddb cannot work that out from the port's C.
 
     dialects   the values of ASSEMBLER_DIALECT, in order
-    codes      what a %-code prints, where print_operand does not tell; N is the operand's number
+    codes      the texts that each %-code can print; N is replaced by the operand's number
     predicate  the %-code that prints the condition of a `cond_exec`
-    functions  what a function prints, where its paths are too many; %N is its argument N
-    templates  what a function returns, where that is too hard; $N is the text of its argument N
-    given      values of globals and of calls to assume while the port prints
-    names      an array of register names, if REGISTER_NAMES only points into it
-    classes    the register classes behind constraints that are set at run time
+    functions  the texts that each C function can print; %N is the function's argument N
+    templates  the templates that each C function can return; $N is the text of its argument N
+    given      the values to assume for globals and function calls in the printing code
+    names      the array of register names, if REGISTER_NAMES only points into that array
+    classes    the register class of each constraint whose class is set at run time
     """
 
     dialects: Sequence[str] = ()
@@ -80,16 +82,16 @@ class GccTuneTable(NamedTuple):
     array    the C array that holds the rows
     columns  the names of a row's fields, in order
     row      for a table that is not C: a pattern whose groups name a row's fields
-    details  more patterns, searched for within such a row
-    sets     the variables that the port's option handling fills from the row, as C
+    details  more patterns with named groups, searched for within the text that `row` matched
+    sets     the C expression that option handling assigns to each variable; {column} is a field
     skip     a flag that marks a row as not for -mtune
     last     the name of the last row that -mtune accepts
 
-    These fields of a row have a meaning:
+    mddb recognises these names for a row's fields:
 
     name     the -mtune name
     aliases  more names for it
-    value    the attribute's value, in any letter case; without it, the name as an identifier
+    value    the tuning attribute's value, in any letter case; by default, the name as an identifier
     like     the name of another row, whose value applies instead
     arch     the architecture that the CPU has
     flags    the features that it has
@@ -107,11 +109,12 @@ class GccTuneTable(NamedTuple):
 
 
 class GccTunes(NamedTuple):
-    """Where a port lists its ``-mtune`` names, and the ``attribute`` whose value they choose.
+    """The tables of a port's ``-mtune`` names, and the attribute that ``-mtune`` sets.
 
-    ``prefix`` is a pattern for what its C puts before a value. With no attribute, the names are
-    aliases of the port's one CPU. If its reservations use a C ``test`` for a row's value in place
-    of the attribute, mddb declares the attribute by that test.
+    attribute  the attribute's name; if None, all the names are aliases of the port's only CPU
+    prefix     a pattern for the prefix of the attribute's values in C, such as ``PROCESSOR_``
+    test       if reservations test the CPU in C instead of by an attribute, that test; mddb then
+               defines the attribute from it
     """
 
     tables: Sequence[GccTuneTable] = ()
@@ -121,9 +124,11 @@ class GccTunes(NamedTuple):
 
 
 class GccTuningFlags(NamedTuple):
-    """Where a port lists tuning flags: a ``file`` that calls ``macro`` with each name and its CPUs.
+    """The list of a port's tuning flags.
 
-    ``test`` is C for whether the flag is set, with ``{}`` for those CPUs.
+    file   the file that lists them
+    macro  the macro that the file calls for each flag, with its name and a mask of CPUs
+    test   a C expression for whether a flag is set, in which ``{}`` is replaced by that mask
     """
 
     file: str
@@ -132,13 +137,14 @@ class GccTuningFlags(NamedTuple):
 
 
 class GccTuning(NamedTuple):
-    """The globals that a port sets while it handles options, beyond those that a row ``sets``.
+    """The globals that a port's option handling sets, besides those in `GccTuneTable.sets`.
 
     shown     the structs and arrays of flags that `query tuning` lists
-    sets      more variables, as C, with options at their defaults
-    cpus      by CPU, variables of a port that has no table of them
-    assigned  variables whose `switch`, or else whose first assignment, is read from the port
-    flags     by name, the arrays of flags
+    sets      the C expression for each further variable, assuming default options
+    cpus      each CPU's variables, for a port that has no table of them
+    assigned  variables whose value mddb finds in the port's C: in a `switch` that assigns them, or
+              else in their first assignment
+    flags     the arrays of tuning flags, by name
     """
 
     shown: Sequence[str] = ()
@@ -149,34 +155,36 @@ class GccTuning(NamedTuple):
 
 
 class GccSyntax(NamedTuple):
-    """What it takes to match a line of assembly to a port's templates.
+    """The facts needed to match a line of assembly to a port's output templates.
 
-    Patterns see a line in lower case, with numbers in decimal, without `%` and `#`, and with no
-    blanks around punctuation.
+    Patterns are matched against a normalised line: in lower case, with decimal numbers, without `%`
+    and `#`, and with no blanks around punctuation. A "letter" is an operand modifier, such as the
+    `w` in `%w0`.
 
-    zero         registers that always hold 0
-    unwritten    a register that only GCC names, so that the word means something else
-    aliases      further names of registers: a pattern, and the port's name for what it matches
-    pointers     registers in addresses that GCC does not count as registers
-    low          what marks the low part of a symbol in an address, which is then a `lo_sum`
-    letters      the names that a register has when printed with an operand letter
-    bits         letters that print the number of a bit in registers of four, and their names
-    masked       mnemonics whose constant is only masked before it is printed, as a shift count is
-    sizes        the letter that an operand without one gets, by the size of its mode
-    widths       the bytes that a register holds, where a wider value takes several
-    implicit     the register, and how many, that an operand is if the template does not print it
-    immediate    what marks a constant in the first dialect; the second dialect is Intel's
-    memory       how an example shows a memory operand
-    bare         an address can be two operands without brackets
-    writeback    mnemonics that update the register of their address
-    stepped      a register that the line updates, where no operand shows that
+    zero         a pattern for registers that always hold 0
+    unwritten    a register name that never appears in assembly: Arm's `cc` is a condition there
+    aliases      more register names, as pairs of a pattern and the port's name for the register
+    pointers     a pattern for address registers that GCC does not model, such as `rip`
+    low          the marker for the low part of a symbol, which makes an address a `lo_sum`
+    letters      for each letter, a pattern for the register names that it prints
+    bits         letters that print a bit number within 4-bit registers, each with a format for
+                 the register's name: with `cr{}`, bit 9 is in `cr2`
+    masked       mnemonics whose constant is printed unchanged except for masking, as in a shift
+    sizes        the default letter for an operand, by the size of its mode in bytes
+    widths       the size in bytes of each register, where a wider value takes several registers
+    implicit     registers that an unprinted operand can be, each with the number that it spans
+    immediate    the prefix of a constant in the first dialect; the second dialect is then Intel's
+    memory       the text for a memory operand in an example
+    bare         whether an address can be written as two operands without brackets
+    writeback    mnemonics that update their address register
+    stepped      a pattern that finds a register which the line increments, such as `r0!`
     stack        mnemonics that update the stack pointer without naming it
-    clobbers     registers that some mnemonics write, though not each of their patterns says so
-    macros       predicates of operands with which the assembler expands the line
-    suffixes     sizes that GCC adds to some mnemonics, and that people leave out
-    unscheduled  mnemonics that GCC adds while it prints, and that are no insns
-    flags        values of the port's macros under an assembler directive; those of "" come first
-    respellings  how GCC writes what assemblers and disassemblers write otherwise
+    clobbers     the registers that some mnemonics write, even if an insn's RTL omits the write
+    macros       operand predicates that make the assembler expand the line as a macro
+    suffixes     size suffixes that GCC adds to some mnemonics, and that people usually omit
+    unscheduled  mnemonics that GCC emits during final output, and that are not insns
+    flags        the values of the port's macros under each directive; "" gives the defaults
+    respellings  (pattern, replacement) pairs that turn other tools' spellings into GCC's
     """
 
     zero: str | None = None
@@ -205,16 +213,18 @@ class GccSyntax(NamedTuple):
 
 
 class LlvmPrinting(NamedTuple):
-    """What a target's printer and assembler do in C++, where no record shows it.
+    """The behaviour of a target's printer and assembler that is in C++, not in TableGen records.
 
-    suffixes   what an operand inside a mnemonic can print, by its PrintMethod
-    infixes    conditions that the printer puts between the two groups of a pattern
-    aliases    the mnemonics or assembly strings that the parser turns into the instructions which
-               a pattern matches; a bare mnemonic takes the operands of its asm pseudo
-    lists      how a list of registers is printed, by a pattern for the name of its operand type
-    sizes      what the second syntax prints before a memory operand, by its bits
-    encodings  values of fields that only an extension has, each with the features of which it needs
-               one, if known; they count for an instruction whose Predicates name no feature
+    suffixes   for each PrintMethod used inside a mnemonic, the texts that it can print
+    infixes    for a pattern with two groups, the conditions that can be printed between the groups:
+               `cmpps` becomes `cmpltps`
+    aliases    for a pattern of instruction names, the mnemonics or assembly strings that the parser
+               turns into those instructions; a bare mnemonic takes the operands of its asm pseudo
+    lists      for a pattern of operand type names, how that list of registers is printed
+    sizes      the word that Intel syntax prints before a memory operand, by its size in bits
+    encodings  for each encoding field, the values that imply an ISA extension; each value lists the
+               features of which one is needed, if known. This applies only to instructions whose
+               Predicates name no feature.
     """
 
     suffixes: Mapping[str, str] = {}
@@ -226,12 +236,16 @@ class LlvmPrinting(NamedTuple):
 
 
 class McChoice(NamedTuple):
-    """Arguments or a directive to ``use``. Of rivals, the first field that fits any one decides:
+    """One option in a list of llvm-mc command lines or directives, and the rules that select it.
 
-    directive  a pattern for the latest directive in force
-    text       a pattern that is found in some line of the file
-    has        the CPU has one of these features; or `lacks`, it has none of them
-    default    true; without one, the first choice
+    The rules are tried in the order below, each on all the options. If none applies, the first
+    option is used.
+
+    use         the arguments or the directive to use
+    directive   a pattern for the latest relevant directive in the input
+    text        a pattern that is found in some line of the input
+    has, lacks  the CPU has any of the features in ``has``, or none of those in ``lacks``
+    default     true for the option to use if no other rule applies
     """
 
     use: str
@@ -243,7 +257,10 @@ class McChoice(NamedTuple):
 
 
 class McRewrite(NamedTuple):
-    """Respells what other tools print and llvm-mc does not take. It is written as a list."""
+    """A substitution that turns other tools' output into syntax that llvm-mc accepts.
+
+    It is skipped for lines that match ``unless``. In TOML it is written as a list.
+    """
 
     pattern: str
     replacement: str
@@ -251,15 +268,16 @@ class McRewrite(NamedTuple):
 
 
 class LlvmMc(NamedTuple):
-    """How llvm-mc is run. Without ``setups``, the target's name is the triple.
+    """How llvm-mc is run. Without ``setups``, the target's name is used as the triple.
 
-    setups    llvm-mc's arguments, in which {cpu} and {features} are the CPU's. One is chosen for
-              the file, and the others are tried on what it rejects. They allow more than the CPU
-              has, since that is a question of its own.
-    settings  each is a choice among directives, made for every line
-    preamble  directives that come first
-    fillers   instructions that may come with a line and are not what it stands for
-    flow      [flow, pattern] on the line as llvm-mc prints it, where its flags do not tell
+    setups    alternative arguments for llvm-mc; {cpu} and {features} are filled in from the CPU.
+              One setup is chosen for the file, and the others are tried on lines that it rejects.
+              They enable more features than the CPU has, since availability is checked separately.
+    settings  named sets of alternative directives; one from each set is chosen for every line
+    preamble  directives to put before the input
+    fillers   helper instructions that may be assembled along with a line, and are then ignored
+    flow      [kind of control flow, pattern] pairs, matched against llvm-mc's printed line, for
+              instructions whose flags do not show their control flow
     """
 
     setups: Sequence[McChoice] = ()
@@ -271,16 +289,18 @@ class LlvmMc(NamedTuple):
 
 
 class FormWords(NamedTuple):
-    """How the vendor's manual and tables of timings speak of a mnemonic's forms.
+    """The vocabulary that vendors' manuals and timing tables use for operands and instructions.
 
-    notations  what the manual calls an operand, and a pattern for its first word in an example
-    kinds      other words that tables have for operands, and the notations that each allows
-    prefix     what tables leave off a mnemonic where the operands call for it
-    condition  a condition code, to stand for the cc of a table's CMOVcc
-    wide       what one of GCC's templates adds to its mnemonic in 64-bit code, and only there
-    shifts     a guide's words, and shifts that they cover, as LLVM encodes them; the first to fit
-    groups     for each way in which forms differ: a guide's words, and a pattern for the examples
-               that they mean. The pattern under "" is preferred if a group has none of the words.
+    notations  the manual's names for operands (`r64`), each with a pattern for such a register
+    kinds      other words that tables use for operands, each with the notations that it allows
+    prefix     a prefix that tables omit from mnemonics, such as the `v` of AVX
+    condition  the condition code to substitute for the `cc` in a table's CMOVcc
+    wide       a suffix that some GCC templates print only in 64-bit code, such as the `w` of `divw`
+    shifts     patterns for the group headings of an optimisation guide, each with sample shifts in
+               LLVM's encoding; the first pattern that matches is used
+    groups     for each property of a form (size, addressing...), a map from a pattern for a group
+               heading to a pattern for the assembly examples that the heading means. The entry ""
+               gives the preferred examples when no heading pattern matches.
     """
 
     notations: Mapping[str, str] = {}
@@ -293,9 +313,11 @@ class FormWords(NamedTuple):
 
 
 class StackRule(NamedTuple):
-    """What a line does to a stack of registers, in this order. It is written as a list.
+    """An instruction's effects on a register stack, such as the x87's. In TOML it is a list.
 
-    A slot is a digit, counted from the top, or an operand's letter. The top ``swaps`` with a slot.
+    The fields apply in order. ``reads``, ``writes`` and ``swaps`` are strings of stack slots. A
+    slot is a digit (its depth from the top) or an operand's letter. The top is exchanged with the
+    slot in ``swaps``.
     """
 
     reads: str
@@ -306,25 +328,28 @@ class StackRule(NamedTuple):
 
 
 class LineEffects(NamedTuple):
-    """What it takes to follow addresses. Memory is only followed on a target that has ``results``.
+    """The facts needed to track addresses and dependences through lines of assembly.
 
-    A *shape* is a mnemonic, and then `ab` if it has two operands, `abc` if three, in AT&T's order
-    on x86. A shift is part of the operand before it, and a post-index is part of the address.
+    Memory dependences are tracked only on a target that has ``results``.
 
-    rewrites        respell a line, which has no `#` and no blank after a comma
-    sizes           the bytes that a line loads or stores, where the description does not tell, by
-                    a pattern for its start; 0 if they are not certain
-    results         by shape, a Python assignment among the operands, or "" if nothing changes;
-                    what any other line writes is not known
-    views           names of one register, which its groups give a common name
-    narrow          registers that are too short for `results` to hold
-    returned        registers in which a call may return a value
-    stack_steps     what a push or a pop adds to the stack pointer, which costs nothing; the slot
-                    is its last operand
-    register_stack  by shape, which counts only the stack's registers
-    flags           names of the flags register, if lines write only some of its flags
-    flags_written   by mnemonic, a letter for each part of that register that a line writes
-    flags_read      likewise, the parts that a line reads
+    A *shape* is a mnemonic followed by a letter for each operand, as in `add abc`. On x86 the
+    operands are in AT&T order. A shift counts as part of the operand before it, and a post-index as
+    part of the address.
+
+    rewrites        substitutions applied to a line, once `#` and blanks after commas are removed
+    sizes           for a pattern of a line's start, the bytes that the line loads or stores (0 if
+                    uncertain); used where the description does not give the size
+    results         for each shape, its effect as a Python assignment (`a = b + c`), or "" for no
+                    change; any other line writes an unknown value
+    views           a pattern for names of the same register; its groups give the common name
+    narrow          a pattern for registers that are too narrow for `results` to be valid
+    returned        a pattern for registers in which a call may return a value
+    stack_steps     the bytes that a push or pop adds to the stack pointer, at no latency; the stack
+                    slot is treated as the line's last operand
+    register_stack  the `StackRule` for each shape; only stack registers count as operands here
+    flags           the names of the flags register, if instructions can write just part of it
+    flags_written   for each mnemonic, a letter for each part of that register that it writes
+    flags_read      for each mnemonic, a letter for each part that it reads
     """
 
     rewrites: Sequence[Sequence[str]] = ()
@@ -341,10 +366,11 @@ class LineEffects(NamedTuple):
 
 
 class Cores(NamedTuple):
-    """Patterns for the names of GCC's CPUs that issue in order, and of those that do not.
+    """Patterns for the names of GCC's in-order CPUs and out-of-order CPUs.
 
-    Where LLVM has a model of the CPU, or GCC's description has a comment, the lists agree with it.
-    ``hooks`` has the only CPUs on which a scheduler hook acts, by the name of its function.
+    The patterns agree with LLVM's model of the CPU, or with a comment in GCC's description, where
+    either exists. ``hooks`` maps a scheduler hook's function name to a pattern for the only CPUs
+    that the hook affects.
     """
 
     in_order: str = ""
@@ -403,7 +429,7 @@ def _file(stem: str) -> dict[str, Any]:
 
 
 def _typed(kind: Any, value: Any) -> Any:
-    """A TOML value as the records and tuples that its annotation asks for."""
+    """Convert a TOML value to the type ``kind``, building named tuples and tuples recursively."""
     if hasattr(kind, "_fields"):
         fields = value.items() if type(value) is dict else zip(kind._fields, value, strict=False)
         return kind(**{name: _typed(kind.__annotations__[name], each) for name, each in fields})

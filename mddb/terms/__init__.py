@@ -1,1 +1,1 @@
-"""From what the user typed to classes and instructions."""
+"""Resolves a term (the name, role, glob or assembly in a query) to classes and instructions."""

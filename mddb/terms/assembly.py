@@ -1,4 +1,4 @@
-"""A line of assembly as a term."""
+"""Resolves a term that is a line of assembly."""
 
 import re
 from collections.abc import Iterable
@@ -17,12 +17,12 @@ from mddb.terms.term import Found, Term
 
 
 def decoded(db: Reader, cpu_group: CpuGroup, term: Term) -> Decoded:
-    """A term decoded as a line of assembly. It is Thumb if either line of its pair must be."""
+    """A term decoded as assembly, in Thumb mode if the other line of its pair is Thumb-only."""
     target = target_of(db, cpu_group.source.id)
     thumb = tuple(
         choice.use
-        for rivals in target.llvm_mc.settings.values()
-        for choice in rivals
+        for choices in target.llvm_mc.settings.values()
+        for choice in choices
         if choice.use == target.lines.thumb and choice.text
         if re.search(choice.text, term.beside, re.IGNORECASE)
     )
@@ -42,13 +42,13 @@ def as_one_insn(db: Reader, cpu_group: CpuGroup, first: Decoded, second: Decoded
     """The name of a GCC insn that prints both lines, if these CPUs have one."""
     if cpu_group.source.compiler != "gcc":
         return None
-    # The decoder prefers one insn for lines that have one number.
+    # Given two lines with the same line number, the decoder prefers an insn that prints both.
     lines = first.line, second.line._replace(number=first.line.number)
     whole, rest = decoder(db, cpu_group).decode(lines)
     port = port_of(db, cpu_group.source.id)
     for each in whole.candidates if rest.continues and rest.candidates else ():
         templates = (x for n in each.alternatives or () for x in port.templates_of(each.name, n))
-        # Text that C prints would pass for any operand.
+        # Skip templates with unknown text printed by C code, since that would match any operand.
         is_known = not any(UNKNOWN_TEXT in x.operands for x in templates)
         if is_known and not all_lack(db, cpu_group, each.id):
             return each.name

@@ -1,4 +1,4 @@
-"""Terms such as ``type=imul,mode=DI``, ``type=*`` and ``flag=MayLoad``."""
+"""Resolves terms such as ``type=imul,mode=DI``, ``type=*`` and ``flag=MayLoad``."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from mddb.timing import sched_insns
 from mddb.timing.gcc.model import solver
 from mddb.timing.model import SchedInsn
 
-# Each attribute with the values that will do.
+# Pairs of an attribute and its acceptable values.
 Wanted = tuple[tuple[str, frozenset[str]], ...]
 
 _PROPERTIES = ("flag", "operand_table")
@@ -50,7 +50,7 @@ def parse(term: str) -> Wanted:
 
 @remembered
 def asking_classes(db: Reader, source_id: int, wanted: Wanted) -> list[Match]:
-    """The reservations whose conditions ask for one of the values of every attribute."""
+    """The reservations whose conditions test every wanted attribute for an acceptable value."""
     asking = [
         {
             Match(*match)
@@ -63,6 +63,7 @@ def asking_classes(db: Reader, source_id: int, wanted: Wanted) -> list[Match]:
 
 
 def having_instructions(db: Reader, cpu_group: CpuGroup, wanted: Wanted) -> list[Match]:
+    """The instructions that can have an acceptable value of every wanted attribute or flag."""
     if not wanted:
         return []
     if all(name in _PROPERTIES for name, _ in wanted):
@@ -89,22 +90,25 @@ def _with_properties(db: Reader, source_id: int, wanted: Wanted) -> list[Match]:
 
 @remembered
 def _candidates(db: Reader, source_id: int, wanted: Wanted) -> list[_PossibleAlternative]:
-    """The alternatives that can have the values on some CPU. SQL rules out most of them."""
+    """The alternatives that can have the wanted values on some CPU.
+
+    SQL discards most alternatives, and the solver decides the uncertain ones.
+    """
     for attribute, values in wanted:
-        known = db.column("terms/attribute_values", source=source_id, attribute=attribute)
-        if None not in known and values.isdisjoint(value.lower() for value in known):
+        declared = db.column("terms/attribute_values", source=source_id, attribute=attribute)
+        if None not in declared and values.isdisjoint(value.lower() for value in declared):
             return []
     (attribute, values), *others = wanted
     parameters = {"source": source_id, "attribute": attribute, "values": json.dumps([*values])}
-    found = [
+    candidates = [
         _PossibleAlternative(key, name, number, alternative_id, bool(certain) and not others)
         for key, name, number, alternative_id, certain in db.rows(
             "terms/attribute_candidates", **parameters
         )
     ]
-    if open_ids := [candidate.id for candidate in found if not candidate.certain]:
-        solver(db, source_id).load(open_ids)
-    return [c for c in found if c.certain or _can_have(db, source_id, c.id, None, wanted)]
+    if uncertain_ids := [candidate.id for candidate in candidates if not candidate.certain]:
+        solver(db, source_id).load(uncertain_ids)
+    return [c for c in candidates if c.certain or _can_have(db, source_id, c.id, None, wanted)]
 
 
 def _can_have(
@@ -122,7 +126,10 @@ _ATTRIBUTE_GLOB = re.compile(r"(\w+)=([^=,]*[*?][^=,]*)")
 
 
 class AlikeInsns(NamedTuple):
-    """An insn that stands for ``alternatives`` with the same outcomes, values and mode."""
+    """A group of alternatives with the same outcomes, attribute values and mode.
+
+    ``insn`` is a representative of the group, and ``alternatives`` is its size.
+    """
 
     insn: SchedInsn
     alternatives: int
@@ -131,7 +138,7 @@ class AlikeInsns(NamedTuple):
 
 
 class ValueTerm(NamedTuple):
-    """One of the terms that ``type=*`` stands for, and what it matches."""
+    """One term in the expansion of ``type=*``, such as ``type=imul``, and the insns it matches."""
 
     text: str
     modes: list[str] | None
@@ -139,35 +146,41 @@ class ValueTerm(NamedTuple):
 
 
 def is_attribute_glob(term: str) -> bool:
-    """Whether the term is like ``type=*``, which ``summary`` takes as a term for each value."""
+    """Whether the term is like ``type=*``, which ``summary`` expands to one term per value."""
     return _ATTRIBUTE_GLOB.fullmatch(term) is not None
 
 
 def terms_by_value(db: Reader, cpu_group: CpuGroup, term: str) -> Iterator[ValueTerm]:
-    """A term for each value or, where latency or coverage goes by mode, for each set of modes."""
+    """Expand a term such as ``type=*`` to one term per value.
+
+    A value is split further by mode if its modes differ in latency, or in whether all their insns
+    have a reservation.
+    """
     attribute, _, glob = term.partition("=")
     source_id = cpu_group.source.id
     values = [v for v in _values(db, source_id, attribute) if fnmatchcase(v.lower(), glob.lower())]
     by_mode = attribute != _MODE and bool(_values(db, source_id, _MODE))
-    having = defaultdict(list)
+    by_value = defaultdict(list)
     for alike in _alike_insns(db, cpu_group, attribute, by_mode) if values else ():
         for value in alike.values:
-            having[value.lower()].append(alike)
+            by_value[value.lower()].append(alike)
     for value in values:
-        every = having[value.lower()]
-        # An insn that only sometimes has the value also has the outcomes of its other values.
+        every = by_value[value.lower()]
+        # Prefer insns that always have this value. The others bring in outcomes of other values.
         insns = [each for each in every if len(each.values) == 1] or every
         groups = _by_modes(insns)
         if len(groups) < 2:
             yield ValueTerm(f"{attribute}={value}", None, insns)
         else:
-            yield from (ValueTerm(f"{attribute}={value}", [*m], own) for m, own in groups.items())
+            yield from (
+                ValueTerm(f"{attribute}={value}", [*m], group) for m, group in groups.items()
+            )
 
 
 def _alike_insns(
     db: Reader, cpu_group: CpuGroup, attribute: str, by_mode: bool
 ) -> Iterator[AlikeInsns]:
-    """Every alternative of the source. The solver finds the values that SQL leaves open."""
+    """All the source's alternatives, in groups. The solver computes values that are not stored."""
     source_id, model = cpu_group.source.id, cpu_group.model.name if cpu_group.model else None
     rows = _alike_alternatives(db, source_id, attribute)
 
@@ -177,14 +190,16 @@ def _alike_insns(
 
     insns: dict[Hashable, list[SchedInsn]] = {}
     for key, instruction_id, name, number, count, value, mode, *kind in rows:
-        own = insns.get((*kind,))
-        # An insn without a reservation is cited by its own line.
-        if own is None or any(case.undescribed for insn in own for case in insn.cases()):
+        representatives = insns.get((*kind,))
+        # Do not reuse an insn that has no reservation, since its row cites the insn's own line.
+        if representatives is None or any(
+            case.undescribed for insn in representatives for case in insn.cases()
+        ):
             match = Match(instruction_id, name, INSTRUCTION, (number,))
-            own = insns[(*kind,)] = sched_insns(db, cpu_group, [match])
+            representatives = insns[(*kind,)] = sched_insns(db, cpu_group, [match])
         values = [value] if value else possible(key, attribute)
         modes = ([mode] if mode else possible(key, _MODE)) if by_mode else []
-        for insn in own:
+        for insn in representatives:
             yield AlikeInsns(insn, count, values, modes[0] if len(modes) == 1 else "varying")
 
 
@@ -196,17 +211,21 @@ def _alike_alternatives(db: Reader, source_id: int, attribute: str) -> list[Any]
 
 
 def _by_modes(insns: list[AlikeInsns]) -> dict[tuple[str, ...], list[AlikeInsns]]:
-    """The insns grouped by sets of modes that agree in quickest latency and in coverage."""
-    having = defaultdict(list)
+    """The insns, grouped by sets of modes.
+
+    Modes are merged if they agree on the lowest latency, and on whether any insn has no
+    reservation.
+    """
+    by_mode = defaultdict(list)
     for each in insns:
-        having[each.mode].append(each)
+        by_mode[each.mode].append(each)
     alike = defaultdict(list)
-    for mode, own in having.items():
-        timings = [outcome.timing for each in own for outcome in each.insn.outcomes]
+    for mode, of_mode in by_mode.items():
+        timings = [outcome.timing for each in of_mode for outcome in each.insn.outcomes]
         quickest = min((each.latency or 0 for each in timings if each), default=None)
         alike[quickest, None in timings].append(mode)
     return {
-        tuple(modes): [insn for mode in modes for insn in having[mode]] for modes in alike.values()
+        tuple(modes): [insn for mode in modes for insn in by_mode[mode]] for modes in alike.values()
     }
 
 

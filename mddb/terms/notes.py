@@ -1,4 +1,4 @@
-"""Says what a term matched, where it matched nothing, and why."""
+"""The notes and error messages that say what a term matched, or why it matched nothing."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -22,17 +22,17 @@ _GUESSES = ("name without its prefix", "type", "word")
 
 
 def term_notes(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
-    missed = _where_nothing_did(scope, term, found)
+    missed = _unmatched_notes(scope, term, found)
     return [
-        *_what_matched(term, found),
+        *_matched_notes(term, found),
         *missed,
         *_hidden_mnemonic(scope, term, found),
-        *_from_flags(scope, term, found),
+        *_role_from_flags_notes(scope, term, found),
     ]
 
 
 def matched_nothing(what: str, missed: dict[str, int]) -> list[Note]:
-    """A note that a term matched nothing on some CPUs, which ``missed`` counts by source."""
+    """A note that a term matched nothing on some CPUs. ``missed`` counts those CPUs by source."""
     if not missed:
         return []
     sources = some(missed, _MOST_SOURCES if len(missed) <= _MOST_SOURCES else 4)
@@ -40,7 +40,11 @@ def matched_nothing(what: str, missed: dict[str, int]) -> list[Note]:
 
 
 def served_by(scope: Scope, source: Source, cpu_groups: Iterable[CpuGroup]) -> bool:
-    """Whether these have every CPU that was named in a source, as gcc/aarch64 may for gcc/arm."""
+    """Whether ``cpu_groups`` include every CPU that ``--cpu`` selected in ``source``.
+
+    For example, gcc/aarch64 may answer for a CPU that gcc/arm also has. The lack of a match in
+    gcc/arm then needs no note.
+    """
     if not scope.cpus:
         return False
     names = {loose(cpu) for each in cpu_groups for cpu in each.cpus}
@@ -52,6 +56,7 @@ def one_note_for_both(
     first: dict[Source, dict[CpuGroup, Found]],
     second: dict[Source, dict[CpuGroup, Found]],
 ) -> list[Note]:
+    """A note that counts the requested CPUs on which either term of a pair failed to match."""
     both = sum(
         len(cpu_group.cpus)
         for source, cpu_groups in first.items()
@@ -63,7 +68,7 @@ def one_note_for_both(
 
 
 def role_steps(insn: SchedInsn) -> list[Step]:
-    """How a role came to stand for a class."""
+    """The ``--explain`` step that names the instructions through which a role got a class."""
     uses, model = insn.match.role_uses, insn.model
     if not uses or insn.match.kind == INSTRUCTION:
         return []
@@ -75,7 +80,9 @@ def role_steps(insn: SchedInsn) -> list[Step]:
     return [Step(f"the role has {insn.name} from {some(names, 5)}", instructions[0].place, "role")]
 
 
-def _from_flags(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
+def _role_from_flags_notes(
+    scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
+) -> list[Note]:
     return [
         Note(f"{source.name} has no patterns, so {term} is told from flags", "guessed")
         for source, cpu_groups in found.items()
@@ -88,7 +95,7 @@ def _unmatched(what: str, cpus: int, of: str = "") -> Note:
     return Note(f"{what} matched nothing on {counted(cpus, 'CPU')}{of}", "unmatched")
 
 
-def _what_matched(term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
+def _matched_notes(term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for cpu_groups in found.values():
         for step, matches, _ in cpu_groups.values():
@@ -108,11 +115,11 @@ def _fitted(start: str, names: Collection[str]) -> str:
     return next((line for line in lines if len(line) <= _LINE), lines[-1])
 
 
-def _where_nothing_did(
+def _unmatched_notes(
     scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
 ) -> list[Note]:
     # Do not note that other CPUs lack an exact name, unless they were asked about.
-    exact = all(each.step == "name" for own in found.values() for each in own.values())
+    exact = all(each.step == "name" for by_group in found.values() for each in by_group.values())
     if exact and not scope.cpus:
         return []
     missed = {
@@ -138,7 +145,7 @@ def _where_nothing_did(
 def _hidden_mnemonic(
     scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
 ) -> list[Note]:
-    """A hint where a role is also a mnemonic that has further forms, as for vectors."""
+    """A hint if the term was taken as a role, but is also a mnemonic with more (vector) forms."""
     for source, cpu_groups in found.items() if scope.cpus and not term.forced else ():
         if any(each.step == "role" for each in cpu_groups.values()):
             role = term.name.lower()
@@ -163,7 +170,10 @@ _ELSEWHERE = {
 
 
 def no_match(scope: Scope, term: Term, exact: dict[int, list[Match]], purpose: Purpose) -> str:
-    """The error message for a term without a match. ``exact`` is what has its name, by source."""
+    """The error message for a term that matched nothing.
+
+    ``exact`` has the classes and instructions with exactly the term's name, by source id.
+    """
     db, only, name = scope.db, term.only, term.name
     for source in scope.sources:
         for match in exact.get(source.id, ()):
@@ -197,7 +207,7 @@ def _hint(db: Reader, source_ids: tuple[int, ...], term: Term) -> str:
 
 
 def _why_not(scope: Scope, source: Source, match: Match, only: str | None, purpose: Purpose) -> str:
-    """The message that says why a name which exists cannot be used here."""
+    """The error message for a name that exists but cannot be used in this question."""
     if only == ("class" if match.kind == INSTRUCTION else "insn"):
         other = "an instruction" if only == "class" else "a class"
         return f"{match.name} is {other}; leave out '{only}:'"

@@ -1,7 +1,7 @@
 """Resolves a term over the sources and CPUs of a question.
 
-Each source answers by itself. Only a guess depends on the others, since none is made where the
-term really matches in any source that was asked.
+Each source is searched independently. Guessing from the words in names is the exception: it is
+normally tried only if no source has a real match.
 """
 
 import json
@@ -24,7 +24,7 @@ from mddb.terms.notes import matched_nothing, no_match, one_note_for_both, serve
 from mddb.terms.search import TermSearch
 from mddb.terms.term import Found, Purpose, Term, parse
 
-# A line is decoded for more sources than this only if they know its mnemonic.
+# With more sources than this, assembly is decoded only for those that have its mnemonic.
 _FEW_SOURCES = 4
 _MNEMONIC = re.compile(r"[a-z][a-z0-9.]*")
 # GCC's standard pattern names end in a mode and the number of operands, as mulsi3 does.
@@ -45,7 +45,7 @@ class Resolved(NamedTuple):
 
 
 def resolve(scope: Scope, text: str, purpose: Purpose, beside: str = "") -> Resolved:
-    """What a term matches. Raises QueryError, with near names, if that is nothing."""
+    """The matches of a term. If there are none, raises QueryError with suggested names."""
     term = parse(text)._replace(beside=beside)
     resolved = _resolved(scope.db, scope, term, purpose)
     if not resolved.found:
@@ -54,7 +54,7 @@ def resolve(scope: Scope, text: str, purpose: Purpose, beside: str = "") -> Reso
 
 
 def try_resolve(db: Reader, scope: Scope, text: str, purpose: Purpose) -> Resolved:
-    """What a term matches, which may be nothing."""
+    """The matches of a term, which may be empty."""
     return _resolved(db, scope, parse(text), purpose)
 
 
@@ -67,10 +67,14 @@ def _resolved(db: Reader, scope: Scope, term: Term, purpose: Purpose) -> Resolve
     }
     found = {source: each.matches(named.get(source.id, ())) for source, each in searches.items()}
     if not any(found.values()) or (purpose.marks_guesses and term.name.lower() in ROLES):
-        found = {source: searches[source].with_guesses(own) for source, own in found.items()}
+        found = {
+            source: searches[source].with_guesses(by_group) for source, by_group in found.items()
+        }
     if term.alternative is not None:
-        found = {s: _with_alternative(db, own, term.alternative) for s, own in found.items()}
-    found = {source: own for source, own in found.items() if own}
+        found = {
+            s: _with_alternative(db, by_group, term.alternative) for s, by_group in found.items()
+        }
+    found = {source: by_group for source, by_group in found.items() if by_group}
     if not found and term.alternative is not None and " " in term.text:
         return try_resolve(db, scope, f"asm:{term.text}", purpose)  # as in "svc #1"
     return Resolved(found, term_notes(scope, term, found))
@@ -79,7 +83,10 @@ def _resolved(db: Reader, scope: Scope, term: Term, purpose: Purpose) -> Resolve
 def resolve_pair(
     scope: Scope, texts: tuple[str, str], purposes: tuple[Purpose, Purpose]
 ) -> tuple[Resolved, Resolved, list[Note]]:
-    """Both terms, and their notes. Two names are looked for only in sources that may have both."""
+    """The matches of two terms, and the notes on them.
+
+    If both terms are names, the sources that may contain both are searched first.
+    """
     db, terms = scope.db, [parse(text) for text in texts]
     if all(term.kind == "name" for term in terms):
         ours, theirs = (_sources_to_search(db, scope, term) for term in terms)
@@ -99,7 +106,7 @@ def resolve_pair(
 
 @remembered
 def _named(db: Reader, term: Term) -> dict[int, list[Match]]:
-    """The classes and instructions that have the term's very name, by source id."""
+    """The classes and instructions with exactly the term's name, by source id."""
     named = defaultdict(list)
     if not term.forced:
         for source_id, *match in db.rows("terms/exact", name=term.name):
@@ -109,13 +116,13 @@ def _named(db: Reader, term: Term) -> dict[int, list[Match]]:
 
 @remembered
 def _sources_to_search(db: Reader, scope: Scope, term: Term) -> list[Source]:
-    """The sources in which the term can match. The index of names spares a search of the rest."""
+    """The sources in which the term can match. The index of names rules out the others."""
     if term.kind == "assembly" and len(scope.sources) > _FEW_SOURCES:
         return _sources_to_search(db, scope, parse(term.name.split()[0])) or scope.sources
     if term.lists or term.kind == "assembly":
         return scope.sources
     named = _named(db, term).keys() & {source.id for source in scope.sources}
-    # A whole name is not taken apart into words.
+    # If the name exists exactly, do not also look up its words.
     keys = json.dumps([] if named else sorted(set(words(term.name))))
     indexed = named.union(db.column("terms/sources_with_keys", term=term.name.lower(), words=keys))
     respelled = _may_be_respelled(term, is_a_name=bool(named))
@@ -132,10 +139,10 @@ def _sources_to_search(db: Reader, scope: Scope, term: Term) -> list[Source]:
 
 
 def _may_be_respelled(term: Term, is_a_name: bool) -> bool:
-    """Whether the term could be a mnemonic for which GCC prints another, as sal for shl.
+    """Whether the term could be a mnemonic that GCC spells differently: it prints shl as sal.
 
-    The index lacks those, and asking each port is slow. So capitals count only if they are not the
-    name of a record.
+    The index lacks such mnemonics, and searching each port is slow. So a term with capitals is
+    rejected if it is also the exact name of a class or instruction (``is_a_name``).
     """
     if term.kind != "name" or term.only == "class" or _STANDARD_NAME.fullmatch(term.name):
         return False

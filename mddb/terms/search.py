@@ -1,4 +1,4 @@
-"""The steps by which a term is tried on one source, from the exact name to a word in a name."""
+"""Searches one source for a term, in steps that go from its exact name to a word in a name."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -29,7 +29,7 @@ _Pick = Callable[[Sequence[Match], CpuGroup], list[Match]]
 
 
 class TermSearch:
-    """One term in one source. What does not depend on the CPU is looked up once."""
+    """The search for one term in one source. Lookups that do not depend on the CPU are cached."""
 
     def __init__(self, scope: Scope, source: Source, term: Term, purpose: Purpose) -> None:
         self._db = scope.db
@@ -40,10 +40,10 @@ class TermSearch:
         self._purpose = purpose
 
     def matches(self, named: Sequence[Match]) -> dict[CpuGroup, Found]:
-        """What the term matches on each CPU. ``named`` is what has its very name.
+        """The term's matches on each group of CPUs. ``named`` are the matches of its exact name.
 
-        An exact name on any of the CPUs settles the term for all of them. A role word, though, is
-        the role on every CPU that has no class of that name.
+        If the exact name matches on any CPU, no other step is tried on any CPU. The exception is a
+        role word, which means the role on each CPU that has no class of that name.
         """
         if self._term.is_role and role_uses(self._db, self._source.id, self._folded):
             classes = self._on_each_cpu(partial(self._exact, self._classes, named))
@@ -54,7 +54,7 @@ class TermSearch:
         return self._on_each_cpu(self._first_step)
 
     def with_guesses(self, found: dict[CpuGroup, Found]) -> dict[CpuGroup, Found]:
-        """What was found and, on the other CPUs, the names that have the term's words."""
+        """``found``, plus guesses for the other CPUs: the names that contain the term's words."""
         return self._on_each_cpu(lambda group: found.get(group) or self._guess(group))
 
     def _on_each_cpu(self, search: Callable[[CpuGroup], Found | None]) -> dict[CpuGroup, Found]:
@@ -82,9 +82,7 @@ class TermSearch:
         return None
 
     def _holds_only_unused(self, cpu_group: CpuGroup) -> bool:
-        """Whether the group holds the classes that no CPU has, which only a name or a
-        glob matches.
-        """
+        """Whether this is the group of classes that no CPU uses. Inexact steps skip that group."""
         return cpu_group.model is None and not self._source.partial and self._source.cpu_count > 0
 
     def _first_step(self, cpu_group: CpuGroup) -> Found | None:
@@ -146,14 +144,14 @@ class TermSearch:
             return attributes.having_instructions(self._db, cpu_group, wanted)
 
         steps = self._in_order(classes, instructions)
-        # Few reservations test several attributes, so those alone would miss instructions.
+        # Try instructions first: few reservations test several attributes, so many would be missed.
         if len(wanted) > 1 and not self._term.only:
             steps = [instructions, classes]
         for step in steps:
             yield name, step
 
     def _role(self, cpu_group: CpuGroup) -> list[Match]:
-        """The role's classes on the CPU or, where it gets none there, its instructions."""
+        """The role's classes on these CPUs, or its instructions if it has no classes there."""
         as_instructions = self._purpose.instructions_first or self._term.only == "insn"
         if cpu_group.model and not as_instructions:
             model = timing_model(self._db, cpu_group)
@@ -166,7 +164,7 @@ class TermSearch:
         every = role_instructions(self._db, self._source.id, self._folded)
         instructions = [match for match in every if not all_lack(self._db, cpu_group, match.id)]
         if not instructions:
-            # Their rows say that the CPU lacks them, which tells more than no match would.
+            # Rows saying that the CPU lacks these instructions are more useful than "no match".
             return every
         instructions = enabled_on(self._db, cpu_group, instructions)
         # Instructions without a class all get the same fallback, so one is enough.
@@ -194,7 +192,7 @@ class TermSearch:
         return [match for match in matches if match.kind == INSTRUCTION]
 
     def _has_instructions(self, cpu_group: CpuGroup) -> bool:
-        """Whether instructions can match on this group: it has a model, or the source has none."""
+        """Whether instructions can match on this group: it has a model, or no group has a model."""
         return cpu_group.model is not None or not models(self._db, self._source.id)
 
     @cached_property

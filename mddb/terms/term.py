@@ -1,4 +1,4 @@
-"""A term as it was typed, what a command can do with one, and what one matched."""
+"""Parses terms, and defines `Found` (a term's matches) and `Purpose` (what a command accepts)."""
 
 from __future__ import annotations
 
@@ -31,16 +31,18 @@ MatchStep = Literal[
 _ALTERNATIVE = re.compile(r"(\*[^,]*?|[^\s,]+) ?[#/]([0-9]{1,4})")
 _ATTRIBUTE = re.compile(r"[\w-]+=\S[^()\[\]]*")
 
-# A table about more sources than this is an overview, with one line for each.
+# A table that covers more sources than this is shortened to an overview.
 MAX_SOURCES_IN_DETAIL = 4
 
 
 class Term(NamedTuple):
-    """A term as it was typed, taken apart.
+    """A parsed term.
 
-    ``name`` is ``text`` without its prefix and its alternative. ``only`` allows only classes, or
-    only instructions. It is first tried as a name, unless a prefix ``forced`` its kind.
-    A line of assembly is read in the same mode as the line ``beside`` it in a pair.
+    text         the term as typed
+    name         the text without its prefix (``insn:``) and its alternative (``#2``)
+    only         restricts the matches to classes, or to instructions
+    forced       whether ``asm:`` or ``role:`` set the kind, so the term is not tried as a name
+    beside       the other line of a pair of assembly lines, which can select Thumb mode
     """
 
     text: str
@@ -53,7 +55,7 @@ class Term(NamedTuple):
 
     @property
     def lists(self) -> bool:
-        """Whether the term asks for a list, rather than for one answer."""
+        """Whether the term is a glob or an attribute test, which asks for a list of answers."""
         return self.kind in ("glob", "attribute")
 
     @property
@@ -82,7 +84,7 @@ def parse(text: str) -> Term:
     name = rest if only else text
     if len(name.split()) > 1 and not (only or name[0] == "*" or _ATTRIBUTE.fullmatch(name)):
         return Term(text, name, "assembly")
-    # A name as it is written, such as add<mode>3, stands for all that its iterators make of it.
+    # A name with iterators, such as add<mode>3, becomes a glob that matches its expansions.
     if not text[:1].isupper():
         name = re.sub(r"<[\w:]+>", "*", name)
     kind: TermKind = "glob" if is_glob(name) else "attribute" if "=" in name else "name"
@@ -90,12 +92,12 @@ def parse(text: str) -> Term:
 
 
 def asks_for_a_list(*texts: str) -> bool:
-    """Whether any of these terms `lists`."""
+    """Whether any of these terms is a glob or an attribute test."""
     return any(parse(text).lists for text in texts)
 
 
 class Found(NamedTuple):
-    """What a term matched on one group of CPUs, and by which step."""
+    """A term's matches on one group of CPUs, and the step of `TermSearch` that found them."""
 
     step: MatchStep
     matches: Sequence[Match]
@@ -103,16 +105,18 @@ class Found(NamedTuple):
 
     @property
     def guessed(self) -> bool:
-        """Whether the matches only have the term's words in their names."""
+        """Whether the matches were found only because their names contain the term's words."""
         return self.step == "word"
 
 
 class Purpose(NamedTuple):
-    """What the command can do with a term.
+    """The matches that a command accepts for a term.
 
-    ``for_latency`` leaves out writes and reads where itineraries decide. A command that
-    ``marks_guesses`` gets the classes with div in their names on each CPU where no pattern has the
-    role ``div``.
+    class_kinds         the kinds of class that may match
+    for_latency         omit writes and reads on CPUs whose latencies come from itineraries
+    instructions_first  prefer instructions to classes
+    marks_guesses       the command labels guesses, so a role may be guessed on each CPU: where no
+                        pattern has the role ``div``, classes with "div" in their names match
     """
 
     class_kinds: tuple[str, ...]

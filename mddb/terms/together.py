@@ -1,4 +1,7 @@
-"""Several terms on one CPU: which CPUs have them all, and the outcome that each takes there."""
+"""Finds the CPUs on which several terms all match, and chooses one outcome for each term.
+
+An outcome is a class that an instruction can get, with its condition.
+"""
 
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +23,11 @@ from mddb.timing.model import SchedInsn, Scheduled
 
 
 class Together(NamedTuple):
-    """For each term, what it matched on ``cpu_group`` or, if that has no CPUs, anywhere."""
+    """A group of CPUs, and the matches of each term on that group.
+
+    If the terms are classes that no CPU has together, the group is empty and ``found`` has each
+    term's matches on all CPUs.
+    """
 
     cpu_group: CpuGroup
     found: list[dict[CpuGroup, Found]]
@@ -35,7 +42,10 @@ class Together(NamedTuple):
 
 
 def together(scope: Scope, resolved: Sequence[Resolved]) -> list[Together]:
-    """The CPU groups on which all terms match. Exactly named classes may meet on no CPU at all."""
+    """The CPU groups on which all the terms match.
+
+    Without ``--cpu``, exactly named classes that share no CPU are returned with an empty group.
+    """
     found = []
     for source in resolved[0].found:
         each = [term.found.get(source, {}) for term in resolved]
@@ -61,7 +71,7 @@ _MOST_CPUS = 40
 
 
 class ChosenOutcomes(NamedTuple):
-    """An outcome for each term, on CPUs that are sure to run them alike."""
+    """One outcome for each term, and the CPUs on which those outcomes have the same timing."""
 
     cpu_groups: list[CpuGroup]
     chosen: list[Scheduled]
@@ -71,6 +81,7 @@ class ChosenOutcomes(NamedTuple):
 def choose(
     scope: Scope, terms: Sequence[str], met: Sequence[Together], assumed: Assumptions
 ) -> ChosenOutcomes:
+    """The first outcome of each term. Raises QueryError if no CPU has them all, or CPUs differ."""
     if not met:
         among = f" among {some(scope.cpus)}" if scope.cpus else ""
         raise QueryError(f"no CPU{among} has all of {some(terms, 8)}")
@@ -93,7 +104,7 @@ def choose(
 
 
 def label(case: Scheduled) -> str:
-    """The name of an insn, with what tells this outcome from its others."""
+    """The name of an insn, with the class and condition that identify this outcome."""
     insn, outcome = case
     alternative = "" if insn.number is None else f" #{insn.number}"
     details = [case.class_name or "no class"] if case.class_name != insn.name else []
@@ -105,7 +116,7 @@ def label(case: Scheduled) -> str:
 
 
 def _options(insns: Iterable[SchedInsn], assumed: Assumptions) -> list[Scheduled]:
-    """The first outcome of each different timing."""
+    """The outcomes of the insns, keeping only the first of those with the same timing."""
     options: dict[object, Scheduled] = {}
     for case in (case for insn in insns for case in insn.cases(assumed)):
         timing, schedule = case.outcome.timing, case.outcome.schedule
@@ -134,7 +145,7 @@ def _how_it_was_read(
 
 
 def _denial(condition: Expr, holds: bool = True) -> str:
-    """The assumption that goes against the first test in a condition."""
+    """The ``--assume`` argument that contradicts the first test in a condition."""
     if condition.op == "match_test":
         test = " ".join((condition.name or condition.value or "").split())
         return f"!{test}" if holds else test

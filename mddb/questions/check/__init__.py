@@ -20,12 +20,13 @@ from mddb.questions.check.verdicts import CheckRow, Comparison, Judge
 from mddb.timing import scheduled_alike
 
 MAX_MODELS = 16
-# A back end that matches less than this share of what another does is for other instructions.
+# A back end is taken to be for another ISA if it matches fewer rows than this fraction of the
+# best back end's matches.
 _LEAST_SHARE_OF_BEST = 0.5
 
 
 class CheckedModel(NamedTuple):
-    """One model, compared with the reference. Each row is kept with the entry it came from."""
+    """The result of checking one model. Each row is paired with its entry in the reference."""
 
     join: Join
     figures: Figures
@@ -41,9 +42,10 @@ class CheckedModel(NamedTuple):
 
 
 class Checker:
-    """Compares models with a reference.
+    """Compares models with a reference, which is a table of timings or another model.
 
-    ``tolerance`` replaces a table's own. Each of ``units`` is ``NAME=UNIT,UNIT``.
+    ``tolerance`` overrides the table's tolerance. Each item of ``units`` maps a table's name for a
+    unit to the model's names, as ``NAME=UNIT,UNIT``.
     """
 
     def __init__(
@@ -70,7 +72,7 @@ class Checker:
         return CheckedModel(joined, figures, rows)
 
     def models(self, scope: Scope) -> list[CheckedModel]:
-        """Compares each model in the scope, leaving out those of another instruction set."""
+        """Check each model in the scope. Models for another instruction set are dropped."""
         groups = self._cpu_groups(scope)
         models = [self.model(scope.db, cpu_group) for cpu_group in groups]
         failures = [
@@ -101,9 +103,11 @@ class Checker:
                 f"{table.path} has {table.compiler}'s opcodes, which {others} does not"
             )
         groups = [group for source in sources for group in scope.cpu_groups(source)]
-        if isinstance(reference, Scope):  # leave out the reference, unless it is all there is
-            own = [group for source in reference.sources for group in reference.cpu_groups(source)]
-            groups = [group for group in groups if group not in own] or groups
+        if isinstance(reference, Scope):  # skip the reference, unless it is the only model
+            itself = [
+                group for source in reference.sources for group in reference.cpu_groups(source)
+            ]
+            groups = [group for group in groups if group not in itself] or groups
         if len(groups) > MAX_MODELS:
             raise QueryError(f"that is {len(groups)} models, and check takes {MAX_MODELS} at most")
         return [alike for group in groups for alike in scheduled_alike(scope.db, group)]
@@ -122,7 +126,7 @@ def _notes(
     sources = dict.fromkeys(model.cpu_group.source for model in models)
     others = [source.name for source in scope.sources if source not in sources]
     if others and not models[0].join.is_model:
-        yield Note(f"left out, since the table is not of their instructions: {some(others)}")
+        yield Note(f"left out, since the table is for another instruction set: {some(others)}")
     if table.unread_columns:
         columns = ", ".join(f"'{heading}'" for heading in table.unread_columns)
         yield f"{table.path}: these columns are not read: {columns}"

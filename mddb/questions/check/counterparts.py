@@ -1,4 +1,8 @@
-"""Pairs the instructions of one source with those of another, by mnemonic and kinds of operand."""
+"""Pairs the instructions of two sources, by mnemonic and kinds of operand.
+
+The *target* is the source being checked, and the *reference* is the source it is checked against. A
+*form* is one way to write an instruction (`mddb.catalog.forms`).
+"""
 
 import re
 from collections import defaultdict
@@ -16,12 +20,12 @@ from mddb.decode.llvm.facts import pseudos
 from mddb.decode.llvm.forms import distinct_registers, with_forms
 from mddb.description.instructions import Instruction
 from mddb.description.port_code import LAST_OPERAND
-from mddb.questions.check.matching import plain
+from mddb.questions.check.matching import plain_forms
 from mddb.timing import sched_insns
 from mddb.timing.model import SchedInsn, Scheduled, narrowed
 
 _Operands = tuple[FormOperand, ...]
-# The alternatives that print each mnemonic, by their ids.
+# For each mnemonic, the alternatives that print it, keyed by alternative id.
 _Mnemonics = dict[str, dict[int, Match]]
 
 
@@ -34,9 +38,9 @@ class _Mnemonic(NamedTuple):
 
 
 class Counterparts(NamedTuple):
-    """One instruction: its forms in the ``target``, and its forms in the ``reference``.
+    """The forms of one instruction in the target and in the reference.
 
-    Each match is one alternative. ``cases`` are the `stated` outcomes of the reference's forms.
+    Each match is a single alternative. ``cases`` are the reference's outcomes, from `stated`.
     """
 
     mnemonic: str
@@ -46,7 +50,7 @@ class Counterparts(NamedTuple):
 
 
 class Pairing(NamedTuple):
-    """The paired instructions, and by mnemonic the alternatives that each side has left over."""
+    """The paired instructions, and each side's unpaired alternatives by mnemonic."""
 
     pairs: list[Counterparts]
     only_target: dict[str, list[Match]]
@@ -56,25 +60,25 @@ class Pairing(NamedTuple):
 def pairing(
     db: Reader, target: CpuGroup, reference: CpuGroup, reference_db: Reader | None = None
 ) -> Pairing:
-    """Pairs the instructions that the target's CPUs have with those that the reference times.
+    """Pair the target CPUs' instructions with those that have timings in the reference.
 
-    The target needs neither a model nor a CPU. ``reference_db`` holds the reference, if the
-    target is in an edited copy of the database.
+    The target needs neither a model nor a CPU. Pass ``reference_db`` if the reference is in another
+    database, as when the target is in an edited copy.
     """
     reference_db = reference_db or db
     wide = is_64_bit(db, target) or is_64_bit(reference_db, reference)
     ours, theirs = _mnemonics(db, target, wide), _mnemonics(reference_db, reference, wide)
     ours, theirs = _spelled_out(ours, theirs), _spelled_out(theirs, ours)
     shared, pairs = sorted(ours.keys() & theirs.keys()), []
-    # Loaded together, they fetch their operands in one query.
-    for own_db, side in (db, ours), (reference_db, theirs):
-        load_each(own_db, Instruction, {x.id for name in shared for x in side[name].values()})
+    # Preload the instructions as one batch, so that one query fetches all their operands.
+    for side_db, side in (db, ours), (reference_db, theirs):
+        load_each(side_db, Instruction, {x.id for name in shared for x in side[name].values()})
     for mnemonic in shared:
         sides = (
             _Mnemonic(db, target, ours[mnemonic]),
             _Mnemonic(reference_db, reference, theirs[mnemonic]),
         )
-        if not any(map(_goes_by_lmul, sides)):
+        if not any(map(_depends_on_lmul, sides)):
             pairs += _pairs(mnemonic, *sides)
     return Pairing(
         pairs,
@@ -84,16 +88,21 @@ def pairing(
 
 
 def stated(db: Reader, cpu_group: CpuGroup, match: Match) -> list[Scheduled]:
-    """A form's outcomes, without fallbacks and placeholders, which say nothing of the core."""
+    """A form's outcomes that have real timings, rather than a fallback or a placeholder."""
     insns = sched_insns(db, cpu_group, [match])
-    return [case for insn in insns for case in as_meant(insn).cases() if _is_stated(case)]
+    return [
+        case for insn in insns for case in with_distinct_registers(insn).cases() if _is_stated(case)
+    ]
 
 
-def as_meant(insn: SchedInsn) -> SchedInsn:
-    """The insn with the outcomes that ordinary, distinct registers give, unless it is a line."""
+def with_distinct_registers(insn: SchedInsn) -> SchedInsn:
+    """An LLVM insn, narrowed to the outcomes that apply when its registers are all different.
+
+    This excludes zero idioms, for example. An insn decoded from a line of assembly is unchanged.
+    """
     model, match = insn.model, insn.match
-    is_open = len(insn.outcomes) > 1 and match.kind == INSTRUCTION and not match.decoded
-    if not is_open or model.source.compiler != "llvm":
+    has_variants = len(insn.outcomes) > 1 and match.kind == INSTRUCTION and not match.decoded
+    if not has_variants or model.source.compiler != "llvm":
         return insn
     facts = distinct_registers(model.db, match)
     return insn._replace(outcomes=narrowed(insn.outcomes, facts))
@@ -109,7 +118,10 @@ def _is_stated(case: Scheduled) -> bool:
 
 
 def _mnemonics(db: Reader, cpu_group: CpuGroup, wide: bool) -> _Mnemonics:
-    """The mnemonics that the CPUs have. In ``wide`` code, RISC-V's divsi3 prints only `divw`."""
+    """The mnemonics of the instructions that the CPUs have.
+
+    ``wide`` means 64-bit code. There, RISC-V's divsi3 counts under `divw` and not under `div`.
+    """
     source, found = cpu_group.source, defaultdict[str, dict[int, Match]](dict)
     lacked = lacked_by_all(db, cpu_group)
     for mnemonic, key, name, number, alternative_id, _ in db.rows(
@@ -121,11 +133,14 @@ def _mnemonics(db: Reader, cpu_group: CpuGroup, wide: bool) -> _Mnemonics:
     for narrow in list(found) if suffix and source.compiler == "gcc" else ():
         for key in found[narrow].keys() & found.get(narrow + suffix, {}).keys():
             del found[narrow if wide else narrow + suffix][key]
-    return {mnemonic: own for mnemonic, own in found.items() if own}
+    return {mnemonic: alternatives for mnemonic, alternatives in found.items() if alternatives}
 
 
 def _spelled_out(ours: _Mnemonics, theirs: _Mnemonics) -> _Mnemonics:
-    """Our mnemonics, plus their spellings of those that contain an operand, as ``sh1add`` does."""
+    """``ours``, plus each mnemonic of ``theirs`` that is an instance of a template in ``ours``.
+
+    GCC can print an operand inside a mnemonic: the template ``sh%2add`` covers LLVM's ``sh1add``.
+    """
     found = dict(ours)
     for mnemonic in [each for each in ours if LAST_OPERAND in each]:
         pattern = r"\d+".join(map(re.escape, mnemonic.split(LAST_OPERAND)))
@@ -135,40 +150,48 @@ def _spelled_out(ours: _Mnemonics, theirs: _Mnemonics) -> _Mnemonics:
 
 
 def _pairs(name: str, target: _Mnemonic, reference: _Mnemonic) -> list[Counterparts]:
-    """The counterparts of one mnemonic. A form goes with its namesake, or else the plainest fit."""
+    """The counterparts for one mnemonic.
+
+    Each target form is paired with the reference form of the same instruction name, if there is
+    one. Otherwise it is paired with the plainest reference forms whose operands fit.
+    """
     theirs = _by_operands(_forms(name, reference))
     cases = {
-        id(x): stated(reference.db, reference.cpu_group, x) for own in theirs.values() for x in own
+        id(x): stated(reference.db, reference.cpu_group, x)
+        for group in theirs.values()
+        for x in group
     }
     if not any(cases.values()):
         return []
     ours = _by_operands(_forms(name, target))
-    # LLVM lists the whole instruction set, so a mnemonic with one form there has no other.
+    # LLVM lists the whole ISA. If it has only one form of a mnemonic, GCC's must be that form.
     compilers = target.cpu_group.source.compiler, reference.cpu_group.source.compiler
-    sole = len({("gcc", "llvm"): theirs, ("llvm", "gcc"): ours}.get(compilers, ())) == 1
+    is_only_form = len({("gcc", "llvm"): theirs, ("llvm", "gcc"): ours}.get(compilers, ())) == 1
     pairs: dict[tuple[int, ...], Counterparts] = {}
     for operands, matches in ours.items():
-        shapes = _fitting(operands, list(theirs), sole)
+        shapes = _fitting(operands, list(theirs), is_only_form)
         nearest = [x for shape in _nearest(operands, shapes) for x in theirs[shape]]
         fitting = [x for x in nearest if cases[id(x)]]
         fitting.sort(key=lambda x: x.form.plainness if x.form else ())
-        plainest = plain(fitting) if len(fitting) > 1 else fitting
+        plainest = plain_forms(fitting) if len(fitting) > 1 else fitting
         for match in matches:
-            found = [x for x in nearest if (x.name, x.asm) == (match.name, match.asm)]
-            found = [x for x in found if x.alternatives == match.alternatives] or found
-            found = [x for x in found if x.form == match.form] or found
-            # Where C code hides an operand, the others must leave no choice.
-            if not found and (len(shapes) == 1 or "..." not in (match.asm or "")):
-                found = plainest
-            if found := [x for x in found if cases[id(x)]]:
-                key = tuple(map(id, found))
-                own = [case for each in key for case in reversed(cases[each])]
-                pairs.setdefault(key, Counterparts(name, [], found, own)).target.append(match)
+            partners = [x for x in nearest if (x.name, x.asm) == (match.name, match.asm)]
+            partners = [x for x in partners if x.alternatives == match.alternatives] or partners
+            partners = [x for x in partners if x.form == match.form] or partners
+            # If C code prints an unknown operand ("..."), pair only if one operand list fits.
+            if not partners and (len(shapes) == 1 or "..." not in (match.asm or "")):
+                partners = plainest
+            if partners := [x for x in partners if cases[id(x)]]:
+                key = tuple(map(id, partners))
+                outcomes = [case for each in key for case in reversed(cases[each])]
+                pairs.setdefault(key, Counterparts(name, [], partners, outcomes)).target.append(
+                    match
+                )
     return list(pairs.values())
 
 
-def _goes_by_lmul(side: _Mnemonic) -> bool:
-    """Whether the mnemonic has a timing for each LMUL, as a RISC-V vector one does."""
+def _depends_on_lmul(side: _Mnemonic) -> bool:
+    """Whether the mnemonic has a separate timing for each LMUL, as RISC-V vector mnemonics do."""
     matches = reversed(side.alternatives.values())
     return side.cpu_group.source.compiler == "llvm" and any(pseudos(side.db, x.id) for x in matches)
 
@@ -190,19 +213,24 @@ def _by_operands(matches: Iterable[Match]) -> dict[_Operands, list[Match]]:
     return found
 
 
-def _fitting(ours: _Operands, shapes: Sequence[_Operands], sole: bool) -> list[_Operands]:
-    """The operand lists that fit ours. The ``sole`` one need only not contradict them."""
+def _fitting(ours: _Operands, shapes: Sequence[_Operands], is_only_form: bool) -> list[_Operands]:
+    """The operand lists among ``shapes`` that fit ``ours``.
+
+    If the mnemonic has only one form, it is enough that the operands do not `_contradict`.
+    """
     found = [each for each in shapes if operands_fit(ours, each)]
     found = found or [each for each in shapes if operands_fit(_required(ours), _required(each))]
-    if not found and sole:
+    if not found and is_only_form:
         return [each for each in shapes if not _contradict(ours, each)]
     return found
 
 
 def _nearest(ours: _Operands, shapes: list[_Operands]) -> list[_Operands]:
-    """The shapes that are closest to these operands."""
+    """The operand lists among ``shapes`` that differ least from ``ours``."""
     distances = [sum(map(_distance, ours, each)) for each in shapes]
-    return [each for each, own in zip(shapes, distances, strict=True) if own == min(distances)]
+    return [
+        each for each, distance in zip(shapes, distances, strict=True) if distance == min(distances)
+    ]
 
 
 def _required(operands: _Operands) -> _Operands:
@@ -212,9 +240,10 @@ def _required(operands: _Operands) -> _Operands:
 
 
 def _contradict(ours: _Operands, theirs: _Operands) -> bool:
-    """Whether just one list has a memory operand, or two registers are in different banks.
+    """Whether only one list has a memory operand, or two registers are in different banks.
 
-    This happens since a move's template can print, for each alternative, the others' mnemonics.
+    Such pairs arise because each alternative of a GCC move may seem to print the mnemonics of all
+    the alternatives.
     """
     in_memory = {any(each.kind == "memory" for each in side) for side in (ours, theirs)}
     return len(in_memory) > 1 or any(
@@ -234,7 +263,7 @@ def _left_over(mnemonics: _Mnemonics, paired: Iterable[Match]) -> dict[str, list
     """The alternatives, by mnemonic, that are not paired under any of their mnemonics."""
     reached = {(match.id, match.alternatives) for match in paired}
     left = {
-        mnemonic: [x for x in own.values() if (x.id, x.alternatives) not in reached]
-        for mnemonic, own in sorted(mnemonics.items())
+        mnemonic: [x for x in matches.values() if (x.id, x.alternatives) not in reached]
+        for mnemonic, matches in sorted(mnemonics.items())
     }
-    return {mnemonic: own for mnemonic, own in left.items() if own}
+    return {mnemonic: matches for mnemonic, matches in left.items() if matches}

@@ -1,4 +1,7 @@
-"""The model's latencies and throughputs for the instructions that a row of the reference means."""
+"""The latencies and throughputs that a model gives the instructions in a row of the reference.
+
+A *figure* is one latency or throughput. A *case* is an insn with one of its possible classes.
+"""
 
 from collections.abc import Sequence
 from itertools import product, starmap
@@ -11,22 +14,22 @@ from mddb.conditions.cases import Assumptions
 from mddb.decode import joining
 from mddb.description.place import Place
 from mddb.description.timing_table import Field
-from mddb.questions.check.counterparts import as_meant
+from mddb.questions.check.counterparts import with_distinct_registers
 from mddb.questions.check.matching import Matched
 from mddb.questions.pairs import as_consumers
 from mddb.timing import sched_insns
 from mddb.timing.dependence import Dependence, dependence, feeding, feeding_ways, slowest
 from mddb.timing.model import FORWARDING_RULES, SchedInsn, Scheduled, Through
 
-# The most pairs for one row. A table has many rows, so it is far below `query latency`'s limit.
+# The limit on producer-consumer pairs for one row. It is low because a table has many rows.
 MAX_PAIRS = 5_000
 
 
 class Modelled(NamedTuple):
-    """A figure of one outcome, and the line that gives it.
+    """One latency or throughput from the model, and the source line that gives it.
 
-    Where the description is silent there are no ``cycles``, and the compiler uses ``fallback``.
-    ``units`` is set where those are what is compared.
+    If the description gives no figure, ``cycles`` is None and ``fallback`` is the compiler's
+    default. ``units`` is set only when units are compared instead of cycles.
     """
 
     cycles: float | None
@@ -36,7 +39,7 @@ class Modelled(NamedTuple):
     units: str | None = None
 
 
-# An instruction's figures, the one that needs no condition first.
+# An instruction's figures, one for each of its cases. The unconditional case comes first.
 Outcomes = list[Modelled]
 
 
@@ -45,7 +48,7 @@ class TooManyPairsError(Exception):
 
 
 class Figures:
-    """Asks one model for figures."""
+    """Looks up latencies and throughputs in one model."""
 
     def __init__(self, db: Reader, cpu_group: CpuGroup, assumed: Assumptions) -> None:
         self._db = db
@@ -55,17 +58,20 @@ class Figures:
         self._cases: list[list[Scheduled]] = []
 
     def alone(self, matched: Matched, field: Field) -> list[Outcomes]:
-        """The figures of each matched instruction, with no consumer in mind."""
-        if matched is not self._last:  # an entry's latency and throughput are asked in turn
+        """The figures of each matched instruction by itself, without a consumer."""
+        if matched is not self._last:  # cached, since each entry is asked about several times
             insns = self._insns(matched.matches)
             self._last, self._cases = matched, [insn.cases(self._assumed) for insn in insns]
         return [[own_figure(case, field) for case in reversed(cases)] for cases in self._cases]
 
     def _insns(self, matches: Sequence[Match]) -> list[SchedInsn]:
-        return [as_meant(insn) for insn in sched_insns(self._db, self._cpu_group, matches)]
+        return [
+            with_distinct_registers(insn)
+            for insn in sched_insns(self._db, self._cpu_group, matches)
+        ]
 
     def chained(self, case: Scheduled) -> Outcomes:
-        """A case's latency into a copy of itself, if an unguarded forwarding rule gives that."""
+        """The latency between two copies of an insn, if an unguarded bypass sets it; else empty."""
         return [
             Modelled(cost.latency, cost.where, case)
             for _, cost, *_ in slowest(feeding_ways(case, case))[-1:]
@@ -89,7 +95,7 @@ class Figures:
         return found
 
     def serial(self, snippet: Sequence[Matched]) -> Outcomes:
-        """The cycles round a snippet in which each instruction waits for the one before."""
+        """The cycles per iteration of a loop in which each instruction depends on the last."""
         ways = []
         for producer, consumer in zip(snippet, [*snippet[1:], snippet[0]], strict=True):
             joined = joining(producer.line, consumer.line)
@@ -103,7 +109,7 @@ class Figures:
         ]
 
     def accumulate(self, case: Scheduled) -> Modelled:
-        """A case's least latency into a copy of itself, whatever the operand and the guard."""
+        """The lowest latency between two copies of an insn, over all operands and guards."""
         if case.insn.match.kind == "write" and case.insn.instruction is None:  # it has no operands
             return Modelled(None, None, case)
         ways = [_of_dependence(each) for way in feeding_ways(case, case) for each in reversed(way)]
@@ -112,7 +118,7 @@ class Figures:
 
 
 def own_figure(case: Scheduled, field: Field) -> Modelled:
-    """An outcome's figure with no consumer in mind."""
+    """The latency or throughput of an insn by itself, without a consumer."""
     model = case.insn.model
     cost = model.cost(case)
     if cost.via == "fallback" and (field == "latency" or case.undescribed):

@@ -1,4 +1,7 @@
-"""Joins a reference, which is a table or another model, to the instructions of a source."""
+"""Matches each entry of a reference (a table or another model) to a source's instructions.
+
+The source being checked is called the *target*.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -15,7 +18,7 @@ from mddb.errors import MddbError, QueryError
 from mddb.names import some
 from mddb.questions.check.counterparts import Counterparts, pairing, stated
 from mddb.questions.check.figures import own_figure
-from mddb.questions.check.matching import Matched, Matcher, written
+from mddb.questions.check.matching import Matched, Matcher, instruction_text
 from mddb.relations import group_by
 from mddb.terms.term import CONSUMER
 from mddb.timing import sched_insns
@@ -23,10 +26,11 @@ from mddb.timing.model import Scheduled
 
 
 class Joined(NamedTuple):
-    """An entry of the reference, with the target's instructions that the entry is about.
+    """An entry of the reference, with the target's instructions that it describes.
 
-    ``where`` is the entry's line. ``cases`` are a reference model's own outcomes, which have its
-    units and its forwarding. ``snippet`` has each instruction of a measured sequence.
+    where    the entry's line in the reference
+    cases    if the reference is a model, its outcomes for this entry
+    snippet  if the entry is a measured sequence, the match for each of its instructions
     """
 
     text: str
@@ -39,9 +43,10 @@ class Joined(NamedTuple):
 
 
 class Join(NamedTuple):
-    """The reference called ``name``, joined to the instructions of one group of CPUs.
+    """All the entries of a reference, matched to the instructions of one group of CPUs.
 
-    ``failure`` says why no assembly could be decoded, or why no instruction could be paired.
+    ``name`` is the reference's path or ``SOURCE:CPU``. ``failure`` is the error if no assembly
+    could be decoded, or no instruction could be paired.
     """
 
     name: str
@@ -53,7 +58,7 @@ class Join(NamedTuple):
 
 
 def model_named(db: Reader, name: str | Path | None) -> Scope | None:
-    """The model that ``SOURCE:CPU`` names. None if it is a file, or names no source."""
+    """The scope that ``SOURCE:CPU`` selects. None if ``name`` is a file, or names no source."""
     source, _, cpu = name.rpartition(":") if isinstance(name, str) else ("", "", "")
     if not (source and cpu) or os.path.exists(str(name)):
         return None
@@ -69,14 +74,16 @@ def model_named(db: Reader, name: str | Path | None) -> Scope | None:
 def join(
     db: Reader, reference: TimingTable | Scope, target: CpuGroup, mc: str | None = None
 ) -> Join:
-    """The reference joined to the target, which needs no model and no CPU."""
+    """Match a reference to the target's instructions. The target needs no model and no CPU."""
     if isinstance(reference, Scope):
         return _with_model(db, reference.db, _one_model(db, reference, target), target)
     matcher = Matcher(scope(db, target.source.name, target.cpus), target, reference.entries, mc)
     rows = []
     for entry in reference.entries:
         matched = matcher.instruction(entry)
-        text = matched.line.line.text if entry.spellings and matched.line else written(entry)
+        text = (
+            matched.line.line.text if entry.spellings and matched.line else instruction_text(entry)
+        )
         joined = Joined(text, entry, matched, Place(reference.path, entry.line))
         if entry.consumer:
             joined = joined._replace(consumer=matcher.term(entry.line, entry.consumer, CONSUMER))
@@ -117,7 +124,7 @@ def _with_model(db: Reader, reference_db: Reader, reference: CpuGroup, target: C
 
 
 def _of_pair(db: Reader, target: CpuGroup, pair: Counterparts) -> Iterator[Joined]:
-    """A row for each set of the target's forms that get the same classes."""
+    """The rows for a pair of counterparts. Target forms with the same timings share a row."""
     cases = pair.cases
     figures = tuple(filter(None, (_figure(cases, "latency"), _figure(cases, "throughput"))))
     where = own_figure(cases[0], "latency").where
@@ -127,7 +134,7 @@ def _of_pair(db: Reader, target: CpuGroup, pair: Counterparts) -> Iterator[Joine
         insns = sched_insns(db, target, [match])
         return tuple(id(x.timing or x.schedule) for insn in insns for x in insn.outcomes)
 
-    for matches in (own for key, own in group_by(pair.target, classes).items() if key):
+    for matches in (group for key, group in group_by(pair.target, classes).items() if key):
         yield Joined(matches[0].asm or pair.mnemonic, entry, Matched(matches), where, cases)
 
 

@@ -1,4 +1,9 @@
-"""Finds the instructions that each row of a table means: by its assembly, operands or group."""
+"""Finds the instructions that each row of a table of timings describes.
+
+A row identifies them by assembly, by a mnemonic with kinds of operand (``add r32, m32``), or by a
+mnemonic under a group heading of a vendor's optimisation guide. A *form* is one way to write an
+instruction (`mddb.catalog.forms`).
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,7 +37,10 @@ _ADDRESSING = re.compile(r"!|\], |\[[^\]]*, [wxz]\d|\[i\]|[^,] ?\{|/[mz]|label|c
 
 
 class OperandWord(NamedTuple):
-    """A table's word for an operand, such as ``m64``: a ``kind``, or some ``notations``."""
+    """The meaning of a table's word for an operand, such as ``m64`` or ``xmm``.
+
+    Either ``kind`` or ``notations`` is set. They are compared with the fields of a `FormOperand`.
+    """
 
     kind: str | None = None
     notations: Sequence[str] = ()
@@ -46,12 +54,12 @@ class OperandWord(NamedTuple):
         return operand.kind == self.kind and (self.kind != "immediate" or not operand.notation)
 
 
-# For each operand, what it may be: `r/m` allows two things.
+# The choices for each operand. For example, `r/m` allows a register or memory.
 OperandWords = Sequence[Sequence[OperandWord]]
 
 
 def operand_words(text: str, words: FormWords) -> OperandWords | None:
-    """The kinds of operand in a text such as ``r32/64, r/m``; None if it is anything else."""
+    """Parse a list of operand kinds such as ``r32/64, r/m``. Any other text gives None."""
     found = []
     for field in text.lower().split(","):
         first, *others = (part.strip(" <>") for part in field.split("/"))
@@ -80,7 +88,8 @@ def _operand_word(word: str, words: FormWords) -> OperandWord | None:
 def with_operands(matches: Sequence[Match], wanted: OperandWords) -> list[Match]:
     """The forms that have these kinds of operand.
 
-    Of ``r/m`` the register is tried first, and ``r`` is any register where no general one will do.
+    For ``r/m``, register forms are preferred. ``r`` means a general register or, if no form has one
+    there, any register.
     """
     registers = [[x for x in allowed if x.kind != "memory"] or allowed for allowed in wanted]
     general, other = map(OperandWord, _REGISTERS)
@@ -105,7 +114,10 @@ def _fit(wanted: OperandWords, operands: Sequence[FormOperand]) -> bool:
 
 
 def _other_spellings(form: Form) -> Iterator[tuple[FormOperand, ...]]:
-    """An x86 form's operands with its mask, without its first source, or without a fixed last."""
+    """The other ways in which tables list an x86 form's operands.
+
+    A table may list the mask register, omit a repeated first operand, or omit a fixed last operand.
+    """
     operands = form.operands
     if re.search(r"\{%?k", form.example):
         yield operands[0], FormOperand(notation="k"), *operands[1:]
@@ -116,36 +128,40 @@ def _other_spellings(form: Form) -> Iterator[tuple[FormOperand, ...]]:
 
 
 def in_group(matches: Sequence[Match], group: str, words: FormWords) -> list[Match]:
-    """The forms that fit a guide's group, such as "ASIMD FP divide, Q-form, F32"."""
+    """The forms that fit a guide's group heading, such as "ASIMD FP divide, Q-form, F32"."""
 
     def like(patterns: Iterable[str]) -> list[Match]:
-        return [x for x in left if x.form and re.search("|".join(patterns), x.form.example)]
+        return [x for x in remaining if x.form and re.search("|".join(patterns), x.form.example)]
 
-    left = list(matches)
+    remaining = list(matches)
     defaults = []
     for meanings in words.groups.values():
-        said = [forms for x, forms in meanings.items() if x and re.search(x, group, re.IGNORECASE)]
-        if said:
-            left = like(said)
+        patterns_meant = [
+            forms for x, forms in meanings.items() if x and re.search(x, group, re.IGNORECASE)
+        ]
+        if patterns_meant:
+            remaining = like(patterns_meant)
         elif "" in meanings:
             defaults.append(meanings[""])
     for usual in defaults:
-        left = like([usual]) or left
-    return left
+        remaining = like([usual]) or remaining
+    return remaining
 
 
 def shifts_in(group: str, words: FormWords) -> Sequence[int]:
-    """Example shifts for a guide's group, enough to reach each variant that it covers."""
-    said = (
-        own for pattern, own in words.shifts.items() if re.search(pattern, group, re.IGNORECASE)
+    """Sample shift operands for a group heading, enough to reach each variant that it covers."""
+    fitting = (
+        shifts
+        for pattern, shifts in words.shifts.items()
+        if re.search(pattern, group, re.IGNORECASE)
     )
-    return next(said, ())
+    return next(fitting, ())
 
 
-def ordinary(matches: Sequence[Match]) -> list[Match]:
-    """The matches without sequences, pseudos and forms of another mode, if any others exist.
+def ordinary_forms(matches: Sequence[Match]) -> list[Match]:
+    """The matches without sequences, pseudos and forms for another mode, unless nothing is left.
 
-    Of two encodings with the same operands, only the one that more CPUs have is kept.
+    If two encodings have the same operands, only the encoding that more CPUs have is kept.
     """
     forms = [(match, match.form) for match in matches if match.form]
     least = min((_unusual(form) for _, form in forms), default=())
@@ -157,13 +173,14 @@ def ordinary(matches: Sequence[Match]) -> list[Match]:
     return kept or list(matches)
 
 
-def plain(matches: Sequence[Match]) -> list[Match]:
-    """The plain register forms, or else those nearest to them. The plainest comes first.
+def plain_forms(matches: Sequence[Match]) -> list[Match]:
+    """The forms that come closest to using only general registers, plainest first.
 
-    General registers come before scalars, and these before vectors. All have as many operands as
-    the plainest: x86's `imul` is not the one that writes two registers.
+    General registers are preferred to scalar floating-point registers, and those to vectors. Only
+    forms with as many operands as the plainest are kept. This excludes x86's one-operand `imul`,
+    which writes two registers.
     """
-    forms = [(match, match.form) for match in ordinary(matches) if match.form]
+    forms = [(match, match.form) for match in ordinary_forms(matches) if match.form]
     if not forms:
         return list(matches)
     by_distance = group_by(forms, lambda each: _beyond_registers(each[1]))
@@ -195,22 +212,24 @@ def _beyond_registers(form: Form) -> tuple[int, ...]:
 
 
 def _is_fixed(operand: FormOperand) -> bool:
-    """Whether the operand is a register that the instruction's text names, as ``cl``."""
+    """Whether the operand is a fixed register in the instruction's text, such as x86's ``cl``."""
     return operand.kind is None and operand.notation is not None and operand.suffix == ()
 
 
-# How many following lines one line can make an assembler refuse, as Arm's IT does.
+# One line can make the assembler reject up to this many later lines, as Arm's IT does.
 _MOST_AFFECTED = 4
 _ANY_CONDITION = re.compile(r"(?<=[A-Z])cc(?![a-z])")
-# The steps of a term's search that find a class by less than its name.
+# The steps of `TermSearch` that match a class without its full name.
 _LOOSE = ("name without its prefix", "type")
 
 
 class Matched(NamedTuple):
-    """The instructions or classes that a row can mean. If it ``lists`` them, it means them all.
+    """The instructions or classes that a row of the table may describe.
 
-    ``problem`` says why there are no matches. ``line`` is the row's decoded assembly. ``needs`` are
-    the features that the CPU would need to have any of the matches.
+    line     the row's decoded assembly
+    lists    the row's term is a glob or an attribute test, so its figure applies to every match
+    problem  the reason that there are no matches
+    needs    the missing features, if the CPU has none of the matches
     """
 
     matches: Sequence[Match] = ()
@@ -220,8 +239,8 @@ class Matched(NamedTuple):
     needs: Sequence[str] = ()
 
 
-def written(entry: TableEntry) -> str:
-    """The row's instruction with its operands."""
+def instruction_text(entry: TableEntry) -> str:
+    """The row's mnemonic and operands, as the table writes them."""
     return f"{entry.text} {entry.operands}" if entry.operands else entry.text
 
 
@@ -243,14 +262,14 @@ class Matcher:
         self._forms = self._decode_forms(entries)
 
     def instruction(self, entry: TableEntry) -> Matched:
-        """The instructions that an entry means, by the most exact thing that it gives."""
+        """The instructions that an entry describes, found from its most specific field."""
         if entry.spellings:
             return self._forms[entry]
         if entry.snippet:
             return self.snippet(entry)[0]
         if entry.opcode and self._cpu_group.source.compiler == "llvm":
             return self._opcode(entry.opcode)
-        text = written(entry)
+        text = instruction_text(entry)
         mnemonic, _, operands = text.partition(" ")
         if kinds := operand_words(operands, self._words):
             return self._of_mnemonic(mnemonic, entry, kinds)
@@ -272,7 +291,7 @@ class Matcher:
         if decoded := self._lines.get((line, text)):
             return self._of_line(decoded)
         source, term = self._cpu_group.source, parse(text)
-        # In a table, MUL means that instruction, and not all that have the role `mul`.
+        # In a table, MUL means that mnemonic, not every instruction with the role `mul`.
         is_word = term.kind in ("name", "assembly") and term.only != "class"
         named = (row[0] for row in self._db.rows("terms/exact", name=term.name))
         if is_word and term.alternative is None and (term.forced or source.id not in named):
@@ -281,7 +300,7 @@ class Matcher:
                 return printed
         resolved = try_resolve(self._db, self._scope, text, purpose)
         found = resolved.found.get(source, {}).get(self._cpu_group)
-        # In capitals it is a vendor's mnemonic, and a class of that name may be anything.
+        # A word in capitals is a vendor's mnemonic. A class with a similar name may be unrelated.
         if found is None or found.guessed or (found.step in _LOOSE and text.isupper()):
             return Matched(problem="no instruction or class of this CPU fits the term")
         lists = found.step in ("glob", "attribute")
@@ -297,9 +316,9 @@ class Matcher:
     def _of_mnemonic(
         self, mnemonic: str, entry: TableEntry, kinds: OperandWords | None = None
     ) -> Matched:
-        """The forms that a mnemonic means: those of the row's group, or else the plain ones."""
+        """The mnemonic's forms that fit the row's operands or group, or else its plain forms."""
         words = "" if kinds else " ".join(filter(None, [entry.section, entry.group]))
-        # A table may be of a CPU with an option, so what this one lacks is tried too.
+        # The table may assume an optional feature, so retry with instructions that the CPU lacks.
         for without in lacked_by_all(self._db, self._cpu_group), frozenset[int]():
             every = forms = self._with_mnemonic(mnemonic, without)
             if kinds:
@@ -315,7 +334,7 @@ class Matcher:
 
     def _with_mnemonic(self, mnemonic: str, without: frozenset[int]) -> list[Match]:
         db, source, wide = self._db, self._cpu_group.source, self._words.wide
-        # At the end of a mnemonic a condition is spelled out; inside, it is an operand.
+        # Replace a final "cc" (CMOVcc) by a real condition. Drop an inner one: it is an operand.
         condition = (self._words.condition or "cc") if mnemonic.endswith("cc") else ""
         name = _ANY_CONDITION.sub(condition, mnemonic).lower()
         found = mnemonic_matches(db, source, name, without)
@@ -326,8 +345,8 @@ class Matcher:
 
     def _chosen(self, matched: Matched, group: str) -> Matched:
         if not (group and self._words.groups):
-            return matched._replace(matches=plain(matched.matches))
-        forms = ordinary(matched.matches)
+            return matched._replace(matches=plain_forms(matched.matches))
+        forms = ordinary_forms(matched.matches)
         if self._cpu_group.source.compiler == "llvm":
             shifts = shifts_in(group, self._words)
             forms = [each for form in forms for each in with_shifts(self._db, form, shifts)]
@@ -340,26 +359,26 @@ class Matcher:
             (entry.line, text): term.name
             for entry in entries
             if not (entry.spellings or entry.snippet or (entry.opcode and by_opcode))
-            for text in (written(entry), entry.consumer)
+            for text in (instruction_text(entry), entry.consumer)
             if text and (term := parse(text)).kind == "assembly" and " " in term.name
             if text == entry.consumer or not operand_words(text.partition(" ")[2], self._words)
         }
         return dict(zip(lines, self._decode(lines.values()), strict=True))
 
     def _decode_forms(self, entries: Sequence[TableEntry]) -> dict[TableEntry, Matched]:
-        """The instructions of each of OSACA's forms.
+        """The matches of each entry that comes from an OSACA machine file.
 
-        A further set of spellings is tried until it gives an instruction that the CPU has:
-        `shl %rcx, %rdx` is assembly only with APX.
+        Such an entry yields successive sets of example lines. They are tried until a set decodes to
+        an instruction that the CPU has. For example, `shl %rcx, %rdx` is valid only with APX.
         """
         forms: dict[TableEntry, Matched] = {}
-        known: dict[str, Decoded] = {}
+        decoded: dict[str, Decoded] = {}
         waiting = {entry: entry.spellings() for entry in entries if entry.spellings}
         while tried := {form: texts for form, sets in waiting.items() if (texts := next(sets, ()))}:
-            new = dict.fromkeys(text for text in chain(*tried.values()) if text not in known)
-            known.update(zip(new, self._decode(new), strict=True))
+            new = dict.fromkeys(text for text in chain(*tried.values()) if text not in decoded)
+            decoded.update(zip(new, self._decode(new), strict=True))
             for form, texts in tried.items():
-                found = self._of_spellings([known[text] for text in texts])
+                found = self._of_spellings([decoded[text] for text in texts])
                 if found.matches and not found.needs:
                     forms[form] = found
                     del waiting[form]
@@ -394,7 +413,7 @@ class Matcher:
         return self._available(matches_of(line))._replace(line=line)
 
     def _available(self, matches: Sequence[Match]) -> Matched:
-        """The matches that the CPU has, or else all, since the table may assume an option."""
+        """The matches that the CPU has. If it has none, all are kept, with the features needed."""
         db, (source, _, cpus) = self._db, self._cpu_group
         had = [
             match
@@ -406,25 +425,25 @@ class Matcher:
 
 
 def _each_alone(decoding: Decoder, lines: Sequence[AsmLine]) -> list[Decoded]:
-    """Decodes the lines as if each stood alone.
+    """Decode each line independently of its neighbours.
 
-    A decoder takes lines for a program. So it may join several into one insn, or refuse a line
-    because of the one before, as after movprfx. Such lines are decoded again.
+    A decoder treats its input as a program. It may join several lines into one insn, or reject a
+    line because of the previous line, as after movprfx. Such lines are decoded again.
     """
     decoded = decoding.decode(lines)
-    further = [at for at, line in enumerate(decoded) if line.continues]
-    for at in {*further, *(at - 1 for at in further)}:
+    continuations = [at for at, line in enumerate(decoded) if line.continues]
+    for at in {*continuations, *(at - 1 for at in continuations)}:
         decoded[at] = decoding.decode([lines[at]])[0]
-    places: Sequence[int] = range(len(lines))
+    indexes: Sequence[int] = range(len(lines))
     for _ in range(_MOST_AFFECTED):
-        known = [bool(decoded[at].candidates) for at in places]
-        places = [
+        accepted = [bool(decoded[at].candidates) for at in indexes]
+        indexes = [
             at
-            for n, at in enumerate(places)
-            if not known[n] and any(known[max(n - _MOST_AFFECTED, 0) : n])
+            for n, at in enumerate(indexes)
+            if not accepted[n] and any(accepted[max(n - _MOST_AFFECTED, 0) : n])
         ]
-        again = decoding.decode([lines[at] for at in places]) if places else []
-        for at, line, after in zip_longest(places, again, again[1:]):
+        again = decoding.decode([lines[at] for at in indexes]) if indexes else []
+        for at, line, after in zip_longest(indexes, again, again[1:]):
             if not (line.continues or (after and after.continues)):
                 decoded[at] = line
     return decoded

@@ -14,21 +14,21 @@ from mddb.errors import QueryError
 from mddb.names import near
 from mddb.timing.model import Scheduled
 
-# What a model puts before a table's name: V2Unit, SKLPort, Zn4, or cortex_a57_.
+# The prefix that a model adds to a table's name for a unit: V2Unit, SKLPort, Zn4, cortex_a57_.
 _STEM = r"(.*(?:unit|port|pipe|_)|[a-z]+\d+(?=[a-z])|)"
 _PORT_STEM = re.compile(r".*(?:unit|port|pipe)", re.IGNORECASE)
 _PORT = re.compile(r"^p(?:ort)? ?(?=\d)")
 # A name for several units: `V01` is V0 or V1, and `p15B` is port 1, 5 or 11.
 _SEVERAL = re.compile(r"([a-z]*?)(\d[\dab]*|(?<=p)[ab])")
 
-# Each set of units that could serve an instruction.
+# The alternative sets of units that can execute an instruction.
 Ways = frozenset[frozenset[str]]
-# The units that a table's name, in lower case, stands for. Any one of them will do.
+# Maps a table's name, in lower case, to the model's units. An instruction needs any one of them.
 UnitMapping = Mapping[str, Sequence[str]]
 
 
 class Taken(NamedTuple):
-    """The units that an instruction takes, and how a message words them."""
+    """The units that an instruction uses, and their text for messages."""
 
     ways: Ways
     text: str
@@ -54,8 +54,8 @@ def refuse_unknown_units(db: Reader, cpu_groups: Sequence[CpuGroup], mapping: Un
 class UnitNames:
     """A table's names for the units of one model.
 
-    A unit is compared only if the table names it, or another with its prefix, such as `SKLPort`.
-    So a divider or a decoder does not count against a table of ports.
+    A unit is compared only if the table names it, or names another unit with the same prefix, such
+    as `SKLPort`. So a model's divider or decoder is not a difference from a table of ports.
     """
 
     def __init__(
@@ -67,7 +67,7 @@ class UnitNames:
         self._names = {name.lower() for entry in entries for name in entry.units}
 
     def meant_by(self, name: str) -> frozenset[str] | None:
-        """The units that a table's name stands for, without groups. None if it names none."""
+        """The model's units for a table's name, with groups expanded. None if there are none."""
         named = self._named[name.lower()]
         return None if named is None else self._members(named)
 
@@ -96,8 +96,8 @@ class UnitNames:
 
     @cached_property
     def _given(self) -> dict[str, Sequence[str]]:
-        """The part of the mapping that is for this model."""
-        return {k: own for k, own in self._mapping.items() if set(own) <= self._units.keys()}
+        """The ``--unit`` mappings whose units all exist in this model."""
+        return {k: units for k, units in self._mapping.items() if set(units) <= self._units.keys()}
 
     @cached_property
     def _compared(self) -> frozenset[str]:
@@ -106,7 +106,7 @@ class UnitNames:
         return named | self._members(unit for unit in self._units if unit.startswith(stems))
 
     def _one(self, name: str) -> Sequence[str]:
-        """The units that the user maps a name to, or else the only one that ends with it."""
+        """The units that ``--unit`` maps a name to, or else the only unit that ends in the name."""
         pattern = re.compile(f"{_STEM}p?{re.escape(_PORT.sub('', name))}", re.IGNORECASE)
         found = [unit for unit in self._units if pattern.fullmatch(unit)]
         return self._given.get(name, found if len(found) == 1 else ())
@@ -124,5 +124,5 @@ class UnitNames:
 
 
 def _ways(choices: Iterable[frozenset[str]]) -> Ways:
-    """Each set of units that the choices allow, whatever the number of micro-ops."""
+    """The sets that result from picking one unit from each choice. Equal choices count once."""
     return frozenset(map(frozenset, product(*filter(None, set(choices)))))

@@ -1,4 +1,7 @@
-"""Compares each figure of a reference with the model's, and makes the rows of ``check``."""
+"""Compares each figure (latency, throughput or units) of a reference with the model's.
+
+The results are the rows of ``check``.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -29,11 +32,14 @@ Verdict = Literal["same", "differs", "ambiguous", "unmatched", "skipped", "accep
 
 @dataclass(frozen=True, kw_only=True)
 class CheckRow:
-    """One figure of the reference, compared with one source's.
+    """One figure of the reference, compared with the figure in one source's model.
 
-    ``expected`` is a number, the two ends of a range or a list, and ``model`` has every figure that
-    the row's forms can get. For ``units`` both have names. A row without a figure has no ``field``.
-    ``reservation`` is the reservation, write or itinerary that gives the model's figure.
+    field        the kind of figure; None if the reference's entry has no figure
+    expected     the reference's number, the two ends of its range, or its list of numbers
+    model        every figure that the model gives the row's instructions
+    reservation  the reservation, write or itinerary that gives the model's figure
+
+    If ``field`` is ``units``, then ``expected`` and ``model`` hold the names of units.
     """
 
     line: int | None
@@ -72,21 +78,22 @@ class Comparison(Answer[CheckRow]):
         return not any(map(self.fails, self))
 
     def fails(self, row: CheckRow) -> bool:
-        """Whether a row fails the check. What only one of two models has does not."""
+        """Whether a row fails the check. Unmatched rows do not fail if the reference is a model."""
         if row.verdict == "unmatched":
             return not self.is_model
         return row.verdict not in ("same", "accepted")
 
 
-# What floating point may lose of a figure.
+# The allowance for floating-point rounding error.
 _EPSILON = 1e-9
 
 
 class Judge:
     """Gives each figure of the reference a verdict.
 
-    The verdict is `same` if every form and outcome that the row means has the figure, `differs` if
-    none has, and otherwise `ambiguous`.
+    An entry can match several instructions, each with several possible classes. The verdict is
+    `same` if all of them have the expected figure, `differs` if none has, and otherwise
+    `ambiguous`.
     """
 
     def __init__(self, join: Join, figures: Figures, units: UnitNames, allowed: Tolerance) -> None:
@@ -140,7 +147,10 @@ class Judge:
             yield blank
 
     def _measured(self, row: CheckRow, expected: Expected, snippet: Sequence[Matched]) -> CheckRow:
-        """The verdict on a measured snippet. A second instruction may close a latency's chain."""
+        """The verdict on a measured snippet.
+
+        A latency snippet may have a second instruction, which feeds the result back to the first.
+        """
         if len(snippet) > (2 if row.field == "latency" else 1):
             return replace(row, message="it times a sequence, which `mddb analyze` estimates")
         alone = self._figures.alone(snippet[0], expected.field)
@@ -164,20 +174,23 @@ class Judge:
             return self._judged(row, expected, found, matched.lists or consumer.lists)
         found = self._figures.alone(matched, expected.field)
         if expected.chained:
-            found = [[self._or_chained(expected, each) for each in own] for own in found]
+            found = [
+                [self._or_chained(expected, each) for each in figures_of_insn]
+                for figures_of_insn in found
+            ]
         row = self._judged(row, expected, found, matched.lists)
         if row.verdict != "same" or not joined.cases or len(expected.values) == 1:
             return row
-        # A reference model with several figures agrees only if the same tests choose among them.
+        # If a reference model has several figures, the same conditions must select them here.
         theirs = (own_figure(case, expected.field) for case in joined.cases)
         if _with_tests(theirs) == _with_tests(chain(*found)):
             return row
         figures = cycles_text(expected.values, " or ")
-        message = f"the reference has {row.field} {figures}, by what this form does not show"
+        message = f"the reference has {row.field} {figures}, and this form does not show which"
         return replace(row, verdict="ambiguous", message=message)
 
     def _or_chained(self, expected: Expected, own: Modelled) -> Modelled:
-        """The figure itself or, if only that agrees, its latency into a copy of the insn."""
+        """The insn's own figure or, if that disagrees, an agreeing latency between two copies."""
         if self._agrees(expected, own):
             return own
         chained = self._figures.chained(own.case)
@@ -186,7 +199,7 @@ class Judge:
     def _judged(
         self, row: CheckRow, expected: Expected, found: Sequence[Outcomes], lists: bool
     ) -> CheckRow:
-        """The row with its verdict. A list of instructions differs if any one of them does."""
+        """The row with its verdict. With ``lists``, a single differing instruction fails it."""
         every = list(chain(*found))
         timed = [each for each in every if each.cycles is not None]
         if not timed:
@@ -205,7 +218,7 @@ class Judge:
         return self._with_accumulate(row, expected.accumulate, timed)
 
     def _undescribed(self, row: CheckRow, expected: Expected, outcomes: Outcomes) -> CheckRow:
-        """The row of an instruction with only a fallback, which can differ but never agree."""
+        """The verdict on an instruction with only a fallback. The verdict is never `same`."""
         used = [x._replace(cycles=x.fallback) for x in outcomes if x.fallback is not None]
         if not used or any(self._agrees(expected, each) for each in used):
             where = outcomes[0].where if outcomes else None
@@ -232,7 +245,7 @@ class Judge:
         )
 
     def _with_accumulate(self, row: CheckRow, cycles: float, timed: Outcomes) -> CheckRow:
-        """The verdict on the second figure of 4(2), for the forms that can feed themselves."""
+        """The verdict on an accumulate latency, which guides write in brackets: the 2 in 4(2)."""
         what, wanted = "accumulate latency", Expected("latency", (cycles,), cycles, cycles)
         chained = (self._figures.accumulate(each.case) for each in timed)
         known = (each for each in chained if each.cycles is not None)
@@ -297,7 +310,7 @@ def _text(modelled: Modelled) -> str:
 
 
 def _with_tests(figures: Iterable[Modelled]) -> list[tuple[object, ...]]:
-    """Each figure with what chooses it: the instruction, and the condition of its outcome."""
+    """Each figure with its instruction and the condition that selects it."""
     return [
         (insn.name, insn.number, outcome.condition and c_text(outcome.condition), cycles)
         for cycles, _, (insn, outcome), *_ in figures
@@ -313,7 +326,7 @@ def _citing(row: CheckRow, modelled: Modelled) -> CheckRow:
 
 
 def _ambiguous(row: CheckRow, what: str, right: Modelled, wrong: Modelled) -> CheckRow:
-    """The row of a figure that only some forms have, with a message on how to settle it."""
+    """The row for a figure that only some matches have. Its message says how to narrow them."""
     first, second = right.case.insn, wrong.case.insn
     either = f"{_text(right)} or {_text(wrong)}"
 

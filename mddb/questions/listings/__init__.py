@@ -1,4 +1,4 @@
-"""The questions that list what is stored. A long answer comes in pages, as it is found."""
+"""The queries that list what is stored. A long answer is yielded in pages, as it is computed."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +16,10 @@ Item = TypeVar("Item")
 
 
 def whole(scope: Scope, shape: type[Row], rows: list[Row], notes: list[str]) -> Answer[Row]:
-    """The rows as an answer, with the caveats of the sources that gave any, or else of all."""
+    """The rows as a one-page answer, with the caveats of the sources that gave rows.
+
+    If there are no rows, the caveats of every source are included.
+    """
     names = {vars(row)["source"] for row in rows}
     answering = [source for source in scope.sources if source.name in names or not names]
     return Answer(shape, rows, [*notes, *caveats(scope, answering)])
@@ -40,8 +43,8 @@ def paged(
                 notes = [*notes, *caveats(scope, [source])]
             page.append(row)
         if count > 4 * PAGE and len(scope.sources) > 1:
-            scope.db.memory.clear()  # or it would grow to hold every source
-            gc.collect()  # what it held has cycles, and the command line collects seldom
+            scope.db.memory.clear()  # otherwise the cache would grow to hold every source
+            gc.collect()  # the cache had reference cycles, and automatic collection is rare here
     yield Answer(shape, page, notes if page else [*notes, *caveats(scope, scope.sources)])
 
 

@@ -28,10 +28,11 @@ from mddb.timing.outcomes import class_entries, class_on_model, units_of
 
 @dataclass(frozen=True, kw_only=True)
 class ReservationRow:
-    """A GCC reservation, or an LLVM write; a variant write has a row for each of its cases.
+    """A GCC reservation, or an LLVM write. A variant write has a row for each of its cases.
 
-    An LLVM ``regexp`` is the write's resources in GCC's notation. ``instructions`` counts those
-    that list the write, and ``overridden`` those of them in which an InstRW replaces it.
+    regexp        for LLVM, the write's resources in GCC's notation
+    instructions  the number of instructions that list the write
+    overridden    how many of those instructions an InstRW gives another write
     """
 
     source: str
@@ -75,13 +76,13 @@ def reservations(
 def _reservation_rows(
     db: Reader, source: Source, classes: Iterable[tuple[CpuGroup, list[int]]]
 ) -> Iterator[ReservationRow]:
-    having = defaultdict(list)
+    groups_of_class = defaultdict(list)
     for cpu_group, ids in classes:
         for class_id in ids:
-            having[class_id].append(cpu_group)
-    for class_id in sorted(having):
+            groups_of_class[class_id].append(cpu_group)
+    for class_id in sorted(groups_of_class):
         shared: Shared[tuple[tuple[_ReservationCase, ...], int | None, int | None]] = Shared()
-        for cpu_group in having[class_id]:
+        for cpu_group in groups_of_class[class_id]:
             same_everywhere = timing_model(db, cpu_group).classes_are_shared
             on = CpuGroup(source, None, ()) if same_everywhere else cpu_group
             counts = class_on_model(db, class_id, on.model.id if on.model else None)
@@ -126,7 +127,7 @@ def _cases(db: Reader, cpu_group: CpuGroup, class_id: int) -> tuple[_Reservation
 
 @dataclass(frozen=True)
 class StageRow:
-    """A `Stage`, as the object that JSON has for it."""
+    """An itinerary `Stage`, as a dataclass so that JSON shows it as an object."""
 
     cycles: int | None
     units: tuple[str, ...] | None
@@ -139,7 +140,7 @@ class StageRow:
 
 @dataclass(frozen=True, kw_only=True)
 class ItineraryRow:
-    """An itinerary entry. With ``more_stages``, an excerpt shows only some of its stages."""
+    """An itinerary entry. ``more_stages`` is true if the source is an excerpt that omits stages."""
 
     source: str
     cpus: list[str]
@@ -173,7 +174,7 @@ def itineraries(
 def _entries(
     scope: Scope, source: Source, classes: Iterable[tuple[CpuGroup, list[int]]], every: bool
 ) -> Iterator[tuple[CpuGroup, int]]:
-    """The id of each itinerary entry that these classes have, with its CPUs."""
+    """Pairs of a CPU group and a timing id, for each itinerary entry of these classes."""
     db = scope.db
     without_model: set[int] = set()
     for cpu_group, ids in classes:
@@ -204,12 +205,12 @@ def _itinerary_rows(
     for cpu_group, timing_id in entries:
         content = load(db, Timing, timing_id)._replace(id=0, model=None, model_id=None)
         shared.add(content if cpu_group.model else timing_id, timing_id, [cpu_group])
-    for timing_id, having in sorted(shared):
+    for timing_id, on_cpus in sorted(shared):
         entry = load(db, Timing, timing_id)
         yield ItineraryRow(
             source=source.name,
-            cpus=having.cpus,
-            models=having.models,
+            cpus=on_cpus.cpus,
+            models=on_cpus.models,
             name=entry.sched_class,
             stages=None if entry.stages is None else [StageRow(*each) for each in entry.stages],
             more_stages=entry.more_stages,
@@ -223,7 +224,7 @@ def _itinerary_rows(
 def _selected_classes(
     scope: Scope, term: str | None, purpose: Purpose, notes: list[str]
 ) -> Callable[[Source], Iterator[tuple[CpuGroup, list[int]]]]:
-    """A function that gives the ids of the classes that a term selects on each group of CPUs."""
+    """A function from a source to its CPU groups, each with the class ids that the term selects."""
     db, named = scope.db, None
     if term is not None:
         named, remarks = resolve(scope, term, purpose)
@@ -231,21 +232,25 @@ def _selected_classes(
 
     def of_source(source: Source) -> Iterator[tuple[CpuGroup, list[int]]]:
         found = named or try_resolve(db, scope.within([source.id]), "class:*", purpose).found
-        for cpu_group, own in found.get(source, {}).items():
-            ids = {key for match in own.matches for key in _classes(db, cpu_group, match, purpose)}
+        for cpu_group, on_group in found.get(source, {}).items():
+            ids = {
+                key for match in on_group.matches for key in _classes(db, cpu_group, match, purpose)
+            }
             yield cpu_group, sorted(ids)
 
     return of_source
 
 
 def _classes(db: Reader, cpu_group: CpuGroup, match: Match, purpose: Purpose) -> Iterator[int]:
-    """The ids of the classes that a match stands for: itself, or those of an instruction."""
+    """The ids of a match's classes: the match itself, or the classes that an instruction gets."""
     if match.kind != INSTRUCTION:
         yield match.id
         return
     if cpu_group.model is None:
-        own = load(db, Instruction, match.id)
-        listed = load_each(db, SchedClass, filter(None, [*own.class_ids, own.itinerary_id]))
+        instruction = load(db, Instruction, match.id)
+        listed = load_each(
+            db, SchedClass, filter(None, [*instruction.class_ids, instruction.itinerary_id])
+        )
         yield from (each.id for each in listed if each.kind in purpose.class_kinds)
         return
     for insn in sched_insns(db, cpu_group, [match]):

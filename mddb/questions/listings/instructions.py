@@ -24,7 +24,7 @@ from mddb.terms.term import INSTRUCTIONS, Found
 from mddb.timing import timing_model
 from mddb.timing.model import Attributes
 
-# Each instruction's id with the numbers of its chosen alternatives; None is all of them.
+# Maps an instruction's id to the numbers of its selected alternatives. None selects all of them.
 _Selection = dict[int, set[int] | None]
 
 
@@ -66,7 +66,7 @@ def instructions(
 
 
 def _known_flags(scope: Scope, flags: Sequence[str]) -> set[str]:
-    """The flags as the sources spell them."""
+    """The requested flags, spelled as in the sources. An unknown flag raises QueryError."""
     if not flags:
         return set()
     known = {name.lower(): name for s in scope.sources for name in _flags(scope.db, s.id)}
@@ -130,7 +130,7 @@ def _listed(names: Sequence[str] | None) -> list[str] | None:
 
 
 def _either(first: Attributes | None, second: Attributes | None) -> Attributes | None:
-    """The values that are possible on either of two models."""
+    """The union of the attribute values that are possible on two models."""
     if first is None or second is None:
         return None
     return {
@@ -142,7 +142,7 @@ def _either(first: Attributes | None, second: Attributes | None) -> Attributes |
 
 @dataclass(frozen=True, kw_only=True)
 class OperandRow:
-    """An operand of a GCC insn, or a flattened slot of an LLVM instruction."""
+    """An operand of a GCC insn, or a MachineInstr operand of an LLVM instruction."""
 
     source: str
     instruction: str
@@ -186,7 +186,7 @@ def operands(scope: Scope, term: str) -> Pages[OperandRow]:
 
 @dataclass(frozen=True, kw_only=True)
 class OperandTypeRow:
-    """An operand type. ``types`` are LLVM's value types, or what a constraint allows."""
+    """An operand type. ``types`` are LLVM's value types, or the operands a constraint accepts."""
 
     source: str
     name: str
@@ -222,7 +222,7 @@ def operand_types(
 
 
 def _selected(scope: Scope, term: str | None, notes: list[str]) -> Callable[[Source], _Selection]:
-    """A function that gives the instructions that a term selects in a source. No term means all."""
+    """A function from a source to the instructions that the term selects. None selects all."""
     db = scope.db
     if term is None or term in ("*", "insn:*"):
         return lambda source: dict.fromkeys(db.column("listings/instruction_ids", source=source.id))
@@ -232,7 +232,7 @@ def _selected(scope: Scope, term: str | None, notes: list[str]) -> Callable[[Sou
 
 
 def _selection(db: Reader, found: dict[CpuGroup, Found]) -> _Selection:
-    """The instructions that a term matched. A class stands for the instructions that can get it."""
+    """The instructions that a term matched. A class selects the instructions that can get it."""
     selection: _Selection = {}
     for cpu_group, (_, matches, _) in found.items():
         model_id = cpu_group.model.id if cpu_group.model else None
@@ -250,8 +250,9 @@ def _selection(db: Reader, found: dict[CpuGroup, Found]) -> _Selection:
 class PatternRow:
     """A pattern.
 
-    ``operands`` maps the names in a template to their types. ``name_inferred`` says that an excerpt
-    skips lines between the pattern and the class that it is named after.
+    operands       for a template, the type of each named operand
+    name_inferred  the name is taken from a preceding class, but the excerpt omits lines between the
+                   two, so the name may be wrong
     """
 
     source: str
@@ -289,17 +290,17 @@ def patterns(
         wanted = None if names[source] is None else json.dumps(names[source])
         parameters = {"source": source.id, "kind": kind, "op": op, "type": type_, "names": wanted}
         for row in scope.db.named("listings/patterns", **parameters):
-            own_kind, name, inferred, text, result, condition, selected, operands, where = row
+            row_kind, name, inferred, text, result, condition, selected, operands, where = row
             yield PatternRow(
                 source=source.name,
-                kind=own_kind,
+                kind=row_kind,
                 name=name,
                 name_inferred=bool(inferred),
                 pattern=text,
                 result=result,
                 condition=condition,
                 instructions=json.loads(selected),
-                operands=json.loads(operands) if own_kind == "template" else None,
+                operands=json.loads(operands) if row_kind == "template" else None,
                 where=where,
             )
 
@@ -314,11 +315,11 @@ def patterns(
 def _pattern_names(scope: Scope, term: str, notes: list[str]) -> dict[Source, list[str] | None]:
     """The names that a term selects in each source: of patterns, or else of instructions."""
     db = scope.db
-    own = {s: db.column("listings/pattern_names", source=s.id) for s in scope.sources}
+    by_source = {s: db.column("listings/pattern_names", source=s.id) for s in scope.sources}
     instructions = try_resolve(db, scope, term, INSTRUCTIONS).found
     found: dict[Source, list[str] | None] = {}
-    for source, known in own.items():
-        names = matching_names(term, known)
+    for source, pattern_names in by_source.items():
+        names = matching_names(term, pattern_names)
         if source in instructions and (is_glob(term) or term not in names):
             ids = _selection(db, instructions[source])
             selected = {insn.name for insn in load_each(db, Instruction, ids)}
@@ -327,7 +328,7 @@ def _pattern_names(scope: Scope, term: str, notes: list[str]) -> dict[Source, li
         if names:
             found[source] = sorted(names)
     if not found:
-        hint = near(term, (name for known in own.values() for name in known))
+        hint = near(term, (name for pattern_names in by_source.values() for name in pattern_names))
         raise QueryError(f"'{term}' matches no pattern or instruction{hint}")
     if (matched := [name for names in found.values() for name in names or ()]) != [term]:
         notes.append(f"'{term}' matched {some(matched)}")

@@ -1,4 +1,4 @@
-"""``sources``, and ``query cpus``, ``units`` and ``tuning``: what is loaded, and its hardware."""
+"""``sources``, ``query cpus``, ``query units`` and ``query tuning``."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -59,7 +59,11 @@ def sources(db: Reader) -> Answer[SourceRow]:
 
 @dataclass(frozen=True, kw_only=True)
 class CpuRow:
-    """A CPU. ``kind`` is where its name comes from, and ``scheduling`` its kind of model."""
+    """A CPU.
+
+    ``kind`` says what declares its name, such as a ``-mtune`` table. ``scheduling`` is the kind of
+    its timing model.
+    """
 
     source: str
     cpu: str
@@ -78,7 +82,7 @@ def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
         known = models(scope.db, source.id)
         aliases = cpu_aliases(scope.db, source)
         asked = {cpu for cpu_group in scope.cpu_groups(source) for cpu in cpu_group.cpus}
-        # GCC's attribute has cortexa53 for -mtune=cortex-a53, and one row is enough.
+        # Hide attribute values that duplicate a -mtune name, as cortexa53 does cortex-a53.
         tunes = tune_models(scope.db, source)
         tuned = set(map(loose, tunes))
         for name, kind, model_id, where in scope.db.rows("catalog/cpus", source=source.id):
@@ -157,7 +161,7 @@ def units(scope: Scope, term: str | None = None) -> Answer[UnitRow]:
 
 
 def unit_names(scope: Scope, term: str | None, notes: list[str]) -> set[str] | None:
-    """What ``--unit`` asks for; None if it was not given."""
+    """The names of the units that ``--unit`` selects; None if the option was not given."""
     if term is None:
         return None
     return required_names(term, (row.name for row in units(scope)), "unit", notes)
@@ -165,7 +169,7 @@ def unit_names(scope: Scope, term: str | None, notes: list[str]) -> set[str] | N
 
 @dataclass(frozen=True, kw_only=True)
 class TuningRow:
-    """A tuning field: the ``value`` that GCC works with, and how it is ``written``."""
+    """A field of a tuning struct. ``value`` is its evaluated value, and ``written`` its C text."""
 
     source: str
     cpus: list[str]

@@ -4,7 +4,7 @@
 const address = {
   fields: new URLSearchParams(),
   onChange: null,
-  // Typing a word, or walking through the map, is one step of the history.
+  // Consecutive changes with the same `run`, such as typing a word, share one history entry.
   run: null,
 
   get(name) {
@@ -45,15 +45,15 @@ const address = {
 const link = (changes, ...children) =>
   having(element("a", ...children), { href: `#${address.with(changes)}` });
 
-// The changes that set a search on the user's behalf. Such a search ends with its CPU.
+// The address changes for a search that a link starts. Changing the CPU clears such a search.
 const linkedSearch = (field, name) => ({ [field]: quoted(name), [`${field}-linked`]: 1 });
 
-// The changes that end those searches.
+// The address changes that clear those searches.
 const withoutLinkedSearches = () => Object.fromEntries([...address.fields.keys()]
   .filter((name) => name.endsWith("-linked"))
   .flatMap((name) => [[name, null], [name.replace(/-linked$/, ""), null]]));
 
-// Ties a search box to a field of the address. `resets` are the fields that a new search outdates.
+// Ties a search box to a field of the address. A new search clears the fields in `resets`.
 function searchBox(input, field, resets) {
   const cleared = Object.fromEntries([...resets, `${field}-linked`].map((name) => [name, null]));
   input.addEventListener("input", () =>

@@ -8,8 +8,8 @@ const NUMBERED_REGISTER = /\b(?![su]?imm)([a-z]{1,3})\d+\b/g;
 const isLine = (query) => /^\s*[^\s"]+\s[^"]*[,[(]/.test(query);
 const formsOf = ({ forms }) => forms.mnemonics.map((name, at) => `${name} ${forms.operands[at]}`.trim());
 
-// An operand's `kind`, and its `shape`: what is left without the numbers. A form has a `word`
-// such as `imm` for a constant, and a line may have one for a symbol or a register.
+// An operand's `kind`, and its `shape` (its text without register numbers). The kind "word" is a
+// placeholder such as `imm` in a form, or a symbol or unnumbered register in a typed line.
 function operandShape(text, notations) {
   if (/^\[|\bmem\b|(?<!\bst)\(/.test(text)) {
     return { kind: "memory", shape: `${text.match(NUMBERED_REGISTER)?.length ?? 1} ${text.endsWith("!")}` };
@@ -21,7 +21,7 @@ function operandShape(text, notations) {
   return { kind: shape === bare ? "word" : "register", shape };
 }
 
-// Less than 1 if the two are as good as the same, and Infinity if they cannot be.
+// The distance between two operands: below 1 if equivalent, and Infinity if incompatible.
 function operandDistance(typed, shown) {
   if (!typed || !shown) return 2;
   if (typed.kind === shown.kind) return typed.shape === shown.shape ? 0 : typed.kind === "register" ? 1 : 0.1;
@@ -45,7 +45,7 @@ function distanceFrom(line, notations) {
 
 const mnemonicOf = (line) => line.trim().toLowerCase().split(/\s/)[0];
 
-// The forms that have the line's mnemonic. An alias or another spelling stands for all.
+// An entry's forms with this mnemonic, or all its forms if the mnemonic is only an alias.
 function formsWith(entry, mnemonic) {
   if (entry.forms.mnemonics.includes(mnemonic)) return formsOf(entry).filter((form) => mnemonicOf(form) === mnemonic);
   return entry.mnemonics?.split(" ").includes(mnemonic) ? formsOf(entry) : [];
@@ -59,7 +59,7 @@ function entriesLike(line, { entries, notations }) {
   return new Map(found.filter(([, own]) => own < limit));
 }
 
-// An entry's forms, with those that a search means first.
+// An entry's forms, sorted by how well they match the query.
 function formsFor(entry, query, { notations }) {
   const [own, distance] = [formsWith(entry, mnemonicOf(query)), distanceFrom(query, notations)];
   const rankOf = ranking(query);

@@ -21,7 +21,7 @@ function listCpus(chapters, chooser) {
   }));
 }
 
-// A real model that many CPUs use, under the name of the CPU that it was written for.
+// The default CPU. It prefers a model that many CPUs use, and the CPU that model is named after.
 const opening = (choices) => best(choices,
   ({ view }) => view.described,
   ({ cpu }) => !cpu.internal,
@@ -29,7 +29,7 @@ const opening = (choices) => best(choices,
   ({ view }) => view.cpus.length,
   ({ view, cpu }) => (loose(view.model ?? "").includes(loose(cpu.name)) ? cpu.name.length : 0));
 
-// As `--source` and `--cpu` match names. `unknown` is the one that matched nothing.
+// Finds a CPU as `--source` and `--cpu` do. `unknown` describes a name that matched nothing.
 function findCpu(choices, source, name) {
   const isSource = ({ chapter }) => [chapter.source, ...chapter.source.split("/")]
     .some((part) => part.toLowerCase() === source.toLowerCase());

@@ -1,11 +1,11 @@
-// What belongs together on one CPU: classes, the instructions that get them, cells and findings.
+// Links between one CPU's classes, instructions, map cells and findings.
 
 function append(map, key, value) {
   if (map.has(key)) map.get(key).push(value);
   else map.set(key, [value]);
 }
 
-// As the command line names an instruction, or one of its alternatives.
+// The command line's term for an instruction or alternative: NAME or NAME#N.
 const termOf = ({ name, alternative }) => (alternative === null ? name : `${name}#${alternative}`);
 const operandOf = (member) => member.name.match(/ op\d+$/)?.[0];
 
@@ -36,7 +36,7 @@ class CrossReference {
     return this.missing.has(entry.needs);
   }
 
-  // Only instructions that the CPU lacks get the class.
+  // Whether the CPU lacks every instruction that gets the class.
   lacksClass(name) {
     return this.users.get(name)?.every((entry) => this.lacks(entry)) ?? false;
   }
@@ -50,8 +50,8 @@ class CrossReference {
     return this.view.roles.filter(({ classes }) => classes.includes(name)).map((role) => role.name);
   }
 
-  // What a class is searched by: its name, its roles, the instructions that play those, and any
-  // that get it.
+  // A class's search texts: its name, its roles, its instructions that have those roles, and all
+  // its instructions.
   classTexts(name) {
     const key = `${address.get("all")} ${name}`;
     if (!this.texts.has(key)) {
@@ -69,7 +69,7 @@ class CrossReference {
     return this.texts.get(key);
   }
 
-  // A member of the map of roles is one instruction, and is searched as that.
+  // A map member's search texts. A member of the role map is searched as an instruction.
   memberTexts({ name, role, example, sched_class: own }) {
     if (!role) return this.classTexts(name);
     const entry = this.entries.get(example);
@@ -133,7 +133,7 @@ class CrossReference {
     return at && this.toMap({ producer: rows[at[0]][0].name, consumer: columns[at[1]][0].name }, "cell");
   }
 
-  // The member of `groups` that leads a role.
+  // The member of `groups` whose class comes first in the role's list of classes.
   playing(groups, role) {
     const { classes } = this.view.roles.find(({ name }) => name === role);
     const position = (member) => classes.indexOf(member.declared_as ?? member.name);
@@ -141,7 +141,7 @@ class CrossReference {
     return members.sort((a, b) => position(a) - position(b))[0];
   }
 
-  // The names of the classes on an `axis` that an instruction can be, through the same operand
+  // The names on a map's `axis` of the classes that an instruction can get, for the same operand
   // as `member`.
   namesOf(entry, axis, member) {
     const names = axis === "rows" && !operandOf(member)
@@ -149,8 +149,9 @@ class CrossReference {
     return [...new Set(names)].filter((name) => this[axis].has(name) && operandOf({ name }) === operandOf(member));
   }
 
-  // The class here that has most of the instructions that can only be `member` on `other`, and one
-  // of them. Only the one called `wanted` counts if it will do, or else those of the member's role.
+  // This CPU's counterpart of `member`, a class on the CPU `other`, with a sample instruction.
+  // It is the class that most of the member's instructions get here. The instructions considered
+  // are `wanted` if possible, else those with the member's role, else all of them.
   counterpart(axis, member, other, wanted) {
     const roles = other.rolesOf(member.name);
     const users = (other.users.get(member.name) ?? []).filter((entry) => !other.lacks(entry) && !this.lacks(entry));

@@ -3,7 +3,7 @@
 const FEWEST_CYCLES = 8;
 const MOST_TICKS = 12;
 
-// 1, 2, 5, 10, 20 and so on: the first that leaves room for the numbers.
+// The spacing of tick marks: the first of 1, 2, 5, 10, 20... that leaves room for the labels.
 function tickStep(cycles) {
   for (let power = 1; ; power *= 10) {
     const step = [power, 2 * power, 5 * power].find((each) => cycles / each <= MOST_TICKS);

@@ -1,4 +1,4 @@
-// What the parts of the page share. Text enters the document only as text nodes.
+// DOM helpers for the whole page. Text enters the document only as text nodes.
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
@@ -24,7 +24,7 @@ function having(made, attributes) {
 const isFallback = (figure) => figure.via === "fallback" && !figure.adjusted_where;
 const latencyText = (figure) => `${figure.latency ?? "?"}${isFallback(figure) ? "*" : ""}`;
 
-// Where there is little room, the folders are only in the tooltip.
+// A source location. With `short`, the folders appear only in the tooltip.
 function place(where, { short = false } = {}) {
   if (!where) return null;
   const shown = short ? where.slice(where.lastIndexOf("/") + 1) : where;

@@ -3,7 +3,7 @@
 const ROW_HEIGHT = 30;
 const LETTER_WIDTH = 7.3;
 const OVERSCAN = 3;
-// The highest latency of each shade but the darkest.
+// The highest latency for each shade. Higher latencies get the darkest shade.
 const SHADES = [0, 1, 2, 3, 5, 9, 19];
 
 const shade = (latency) => `shade${SHADES.filter((most) => latency > most).length}`;
@@ -199,7 +199,7 @@ class HeatMap {
 
   scrollToChosen() {
     const { grid, width } = this;
-    // A step brings the cell to the edge, and a jump to the middle.
+    // A small move scrolls just enough to show the cell. A large move centres the cell.
     const scrolled = (now, start, size, room) => {
       const nearest = clamp(now, start + size - room, start);
       return Math.abs(nearest - now) > size ? start - (room - size) / 2 : nearest;

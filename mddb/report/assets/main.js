@@ -14,7 +14,7 @@ const crossReference = (choice) => (choice.crossReference ??= new CrossReference
 const chosenTab = () => (tabs.includes(address.get("tab")) ? address.get("tab") : tabs[0]);
 const chosenCpu = () => findCpu(choices, address.get("source"), address.get("cpu"));
 
-// What became of the chosen cell when the CPU changed. It is shown once.
+// Messages on how the selected cell moved when the CPU changed. They are shown once.
 let moves = [];
 
 function showHeader(on) {
@@ -72,7 +72,8 @@ function show() {
   panels[tab].show(on);
 }
 
-// Another CPU has other classes, so the cell follows an instruction of each end, or is cleared.
+// Switches CPU. The new CPU may have other classes, so the selected producer and consumer each
+// move to the class that their instructions get there, or are cleared.
 function changeCpu() {
   const [from, to] = [chosenCpu().choice, choices[chooser.selectedIndex]].map(crossReference);
   const sameSource = from.chapter === to.chapter;

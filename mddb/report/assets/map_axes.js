@@ -7,8 +7,8 @@ const WEAK = 6;
 const foldsByDefault = (map) => !map.rows[0]?.[0].role
   && [map.rows, map.columns].some((groups) => groups.flat().length > MOST_UNFOLDED);
 
-// The map that the address means. Unless it says, or names a class, that is the scheduler's, if
-// the compiler's code changes a figure and the filters find something there.
+// The map to show: declared latencies, or the scheduler's (the role map). Unless the address
+// chooses, the role map is shown if it exists and matches the address's filters and selection.
 function chosenMap(on) {
   const { heat_map: declared, role_map: scheduled } = on.view;
   if (!scheduled || address.get("figures") === "declared") return declared;
@@ -20,8 +20,8 @@ function chosenMap(on) {
   return fits || address.get("figures") === "scheduler" ? scheduled : declared;
 }
 
-// The rows or the columns, best match first. Each has its `members` and its `index` in the folded
-// map. The member called `chosen` leads its track, and is shown even if the CPU lacks it.
+// The tracks (rows or columns) to show, best match first. Each has its `members`, and its `index`
+// in the map's data. The member `chosen` comes first in its track, even if the CPU lacks it.
 function tracks(on, groups, query, fold, chosen) {
   const rank = on.memberRanking(query);
   // Of equal matches, those with a role come first, and integer roles before the others.
@@ -43,7 +43,7 @@ function tracks(on, groups, query, fold, chosen) {
   }));
 }
 
-// A track's name without the prefix that all share, and how many more it stands for.
+// A track's label: its first member's name without `prefix`, and a count of its other members.
 function trackLabel({ members, all }, prefix) {
   if (all) return [`all ${grouped(members.length)}`, ""];
   const { name } = members[0];
@@ -51,8 +51,8 @@ function trackLabel({ members, all }, prefix) {
   return [short || name, members.length > 1 ? `+${members.length - 1}` : ""];
 }
 
-// The name in at most `room` letters. Of the ways to cut it, the best is the one that the fewest
-// `others` would also fit; of those, one that keeps some of both ends.
+// The name abbreviated to `room` characters. The abbreviation that matches the fewest `others`
+// is chosen. Ties go to one that keeps both ends of the name.
 function shortened(name, others, room) {
   if (name.length <= room) return name;
   const cuts = Array.from({ length: room }, (_, head) => {

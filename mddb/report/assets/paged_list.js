@@ -1,4 +1,4 @@
-// A searchable list of which one page is in the document.
+// A searchable list that draws one page at a time.
 
 class PagedList {
   // The address keeps the search under the tab's name, and the page under `TAB-page`.
@@ -24,7 +24,7 @@ class PagedList {
   }
 
   // Each item has a `value`, its `texts` for the search, and whether the CPU `lacked` it.
-  // An `order` takes the place of the ranks. `rankLine` gives those for a line of assembly.
+  // `order` sorts the items ahead of their search rank. `rankLine` ranks for a line of assembly.
   show(items, { order = null, rankLine = null } = {}) {
     const query = this.query();
     const byWords = ranking(query);

@@ -29,7 +29,7 @@ function caseItem(on, each, cell, producers, consumers) {
       each.guard_where && element("p.aside", "guard at ", place(each.guard_where))));
 }
 
-// A cell of the scheduler's map that stands for these two classes, and that the code changes.
+// A note that links to the role map, if the compiler's code changes this pair's latency there.
 function adjustedNote(on, producer, consumer) {
   const { rows, columns, cells } = on.view.role_map;
   const within = (groups, { name }) => groups.flatMap((group, at) =>

@@ -1,11 +1,11 @@
-// Every search box ranks alike. An item is known by a few texts, the most telling first: its name,
-// then its roles, and so on. A whole word of any text comes before a part of a word.
+// The ranking that all search boxes use. Each item has a few texts in order of importance: its
+// name, then its roles, and so on. A whole-word match in any text outranks a partial match.
 
 const searchText = (...parts) => ` ${parts.flat().filter(Boolean).join(" ").toLowerCase()} `;
 const quoted = (name) => `"${name}"`;
 
 // A function from an item's texts to its rank: 0 is best, Infinity no match.
-// Each word of the query must occur, and what is in quotes must be whole.
+// Each word of the query must occur, and quoted text must match whole words.
 function ranking(query) {
   const words = (query.toLowerCase().match(/"[^"]+"|\S+/g) ?? []).map((word) => {
     const bare = word.replace(/^"(.+)"$/, "$1");
@@ -20,6 +20,6 @@ function ranking(query) {
   return (texts) => words.reduce((worst, word) => Math.max(worst, rank(texts, word)), 0);
 }
 
-// What the CPU lacks is shown only if it is asked for, or named exactly.
+// An item that the CPU lacks is shown only with the `all` option, or if the query names it exactly.
 const isShown = (lacked, rank, query) =>
   !lacked || address.get("all") !== "" || (rank === 0 && query.trim() !== "");

@@ -1,4 +1,4 @@
-// Rebuilds the records of records.py from the list that packing.py makes.
+// Rebuilds the page's records from the flat list that `pack` in report/__init__.py makes.
 
 function unpack({ layouts, values }) {
   const made = [];
