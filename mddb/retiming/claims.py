@@ -58,7 +58,9 @@ def claims_of(model: CheckedModel, tolerance: Tolerance) -> tuple[list[Claim], d
         if expected is None or row.consumer or len(joined.snippet) > 1:
             reasons[number] = "only an instruction's own latency and throughput are patched"
             continue
-        alone = model.figures.alone((*joined.snippet, joined.matched)[0], expected.field)
+        alone = model.figures.standalone_figures(
+            (*joined.snippet, joined.matched)[0], expected.field
+        )
         figures = [each for outcomes in alone for each in outcomes]
         differs = row.verdict == "differs"
         if differs and (reason := _why_not(model, joined, expected, figures, tolerance)):
@@ -86,7 +88,9 @@ def _why_not(
         return "it is the forwarding that differs"
     if len(set(expected.values)) > 1:
         return "the reference gives more than one figure"
-    if (expected.chained or joined.snippet) and any(model.figures.chained(x.case) for x in figures):
+    if (expected.chained or joined.snippet) and any(
+        model.figures.forwarded_latency(x.case) for x in figures
+    ):
         return "the figure may be that of forwarding to itself"
     return None
 

@@ -13,7 +13,7 @@ from mddb.conditions.cases import Assumptions
 from mddb.description.timing_table import TimingTable, Tolerance
 from mddb.errors import QueryError
 from mddb.names import loose, some
-from mddb.questions.check.figures import Figures
+from mddb.questions.check.figures import FigureLookup
 from mddb.questions.check.join import Join, Joined, join
 from mddb.questions.check.units import UnitNames, refuse_unknown_units, unit_mapping
 from mddb.questions.check.verdicts import CheckRow, Comparison, Judge
@@ -29,7 +29,7 @@ class CheckedModel(NamedTuple):
     """The result of checking one model. Each row is paired with its entry in the reference."""
 
     join: Join
-    figures: Figures
+    figures: FigureLookup
     rows: list[tuple[Joined, CheckRow]]
 
     @property
@@ -66,7 +66,7 @@ class Checker:
     def model(self, db: Reader, cpu_group: CpuGroup) -> CheckedModel:
         joined = join(db, self._reference, cpu_group, self._mc)
         names = UnitNames(db, cpu_group, self._table.entries, self._units)
-        figures = Figures(db, cpu_group, self._assumed)
+        figures = FigureLookup(db, cpu_group, self._assumed)
         judge = Judge(joined, figures, names, self.tolerance)
         rows = [(each, row) for each in joined.rows for row in judge.rows(each)]
         return CheckedModel(joined, figures, rows)

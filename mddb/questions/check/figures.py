@@ -40,14 +40,14 @@ class Modelled(NamedTuple):
 
 
 # An instruction's figures, one for each of its cases. The unconditional case comes first.
-Outcomes = list[Modelled]
+InsnFigures = list[Modelled]
 
 
 class TooManyPairsError(Exception):
     """A row's producer and consumer make more than `MAX_PAIRS` pairs."""
 
 
-class Figures:
+class FigureLookup:
     """Looks up latencies and throughputs in one model."""
 
     def __init__(self, db: Reader, cpu_group: CpuGroup, assumed: Assumptions) -> None:
@@ -57,7 +57,7 @@ class Figures:
         self._last: Matched | None = None
         self._cases: list[list[Scheduled]] = []
 
-    def alone(self, matched: Matched, field: Field) -> list[Outcomes]:
+    def standalone_figures(self, matched: Matched, field: Field) -> list[InsnFigures]:
         """The figures of each matched instruction by itself, without a consumer."""
         if matched is not self._last:  # cached, since each entry is asked about several times
             insns = self._insns(matched.matches)
@@ -70,7 +70,7 @@ class Figures:
             for insn in sched_insns(self._db, self._cpu_group, matches)
         ]
 
-    def chained(self, case: Scheduled) -> Outcomes:
+    def forwarded_latency(self, case: Scheduled) -> InsnFigures:
         """The latency between two copies of an insn, if an unguarded bypass sets it; else empty."""
         return [
             Modelled(cost.latency, cost.where, case)
@@ -78,7 +78,7 @@ class Figures:
             if cost.via in FORWARDING_RULES
         ]
 
-    def pair(self, producer: Matched, consumer: Matched) -> list[Outcomes]:
+    def pair(self, producer: Matched, consumer: Matched) -> list[InsnFigures]:
         """The figures of each producer into each consumer, through the slowest operand."""
         db, cpu_group = self._db, self._cpu_group
         firsts = self._insns(producer.matches)
@@ -94,12 +94,16 @@ class Figures:
             found.append([_of_dependence(case) for case in reversed(cases)])
         return found
 
-    def serial(self, snippet: Sequence[Matched]) -> Outcomes:
+    def loop_latency(self, snippet: Sequence[Matched]) -> InsnFigures:
         """The cycles per iteration of a loop in which each instruction depends on the last."""
         ways = []
         for producer, consumer in zip(snippet, [*snippet[1:], snippet[0]], strict=True):
             joined = joining(producer.line, consumer.line)
-            found = self.pair(producer, consumer) if joined else self.alone(producer, "latency")
+            found = (
+                self.pair(producer, consumer)
+                if joined
+                else self.standalone_figures(producer, "latency")
+            )
             ways.append([each for each in found[0] if each.cycles is not None])
             if not ways[-1]:
                 return found[0] if len(snippet) == 1 else []
@@ -108,7 +112,7 @@ class Figures:
             for steps in product(*ways)
         ]
 
-    def accumulate(self, case: Scheduled) -> Modelled:
+    def accumulator_latency(self, case: Scheduled) -> Modelled:
         """The lowest latency between two copies of an insn, over all operands and guards."""
         if case.insn.match.kind == "write" and case.insn.instruction is None:  # it has no operands
             return Modelled(None, None, case)

@@ -16,9 +16,9 @@ from mddb.description.timing_table import Expected, Field, Tolerance
 from mddb.names import some, with_alternative
 from mddb.questions.check.figures import (
     MAX_PAIRS,
-    Figures,
+    FigureLookup,
+    InsnFigures,
     Modelled,
-    Outcomes,
     TooManyPairsError,
     own_figure,
 )
@@ -96,7 +96,9 @@ class Judge:
     `ambiguous`.
     """
 
-    def __init__(self, join: Join, figures: Figures, units: UnitNames, allowed: Tolerance) -> None:
+    def __init__(
+        self, join: Join, figures: FigureLookup, units: UnitNames, allowed: Tolerance
+    ) -> None:
         self._join = join
         self._figures = figures
         self._units = units
@@ -153,8 +155,8 @@ class Judge:
         """
         if len(snippet) > (2 if row.field == "latency" else 1):
             return replace(row, message="it times a sequence, which `mddb analyze` estimates")
-        alone = self._figures.alone(snippet[0], expected.field)
-        found = [self._figures.serial(snippet)] if row.field == "latency" else alone
+        alone = self._figures.standalone_figures(snippet[0], expected.field)
+        found = [self._figures.loop_latency(snippet)] if row.field == "latency" else alone
         row = self._judged(row, expected, found, lists=False)
         if len(snippet) == 1 or row.verdict != "differs":
             return row
@@ -172,7 +174,7 @@ class Judge:
             except TooManyPairsError:
                 return replace(row, message=f"the terms match more than {MAX_PAIRS:,} pairs")
             return self._judged(row, expected, found, matched.lists or consumer.lists)
-        found = self._figures.alone(matched, expected.field)
+        found = self._figures.standalone_figures(matched, expected.field)
         if expected.chained:
             found = [
                 [self._or_chained(expected, each) for each in figures_of_insn]
@@ -193,11 +195,11 @@ class Judge:
         """The insn's own figure or, if that disagrees, an agreeing latency between two copies."""
         if self._agrees(expected, own):
             return own
-        chained = self._figures.chained(own.case)
+        chained = self._figures.forwarded_latency(own.case)
         return next((each for each in chained if self._agrees(expected, each)), own)
 
     def _judged(
-        self, row: CheckRow, expected: Expected, found: Sequence[Outcomes], lists: bool
+        self, row: CheckRow, expected: Expected, found: Sequence[InsnFigures], lists: bool
     ) -> CheckRow:
         """The row with its verdict. With ``lists``, a single differing instruction fails it."""
         every = list(chain(*found))
@@ -217,7 +219,7 @@ class Judge:
             return row
         return self._with_accumulate(row, expected.accumulate, timed)
 
-    def _undescribed(self, row: CheckRow, expected: Expected, outcomes: Outcomes) -> CheckRow:
+    def _undescribed(self, row: CheckRow, expected: Expected, outcomes: InsnFigures) -> CheckRow:
         """The verdict on an instruction with only a fallback. The verdict is never `same`."""
         used = [x._replace(cycles=x.fallback) for x in outcomes if x.fallback is not None]
         if not used or any(self._agrees(expected, each) for each in used):
@@ -231,7 +233,7 @@ class Judge:
     def _differing(self, row: CheckRow, expected: Expected, first: Modelled) -> CheckRow:
         notes = [row.note]
         if row.field == "latency" and row.consumer is None:
-            chained = self._figures.accumulate(first.case)
+            chained = self._figures.accumulator_latency(first.case)
             if expected.accumulate is not None:
                 row = replace(row, model_accumulate=chained.cycles)
             elif self._agrees(expected, chained):
@@ -244,10 +246,10 @@ class Judge:
             note="; ".join(filter(None, notes)) or None,
         )
 
-    def _with_accumulate(self, row: CheckRow, cycles: float, timed: Outcomes) -> CheckRow:
+    def _with_accumulate(self, row: CheckRow, cycles: float, timed: InsnFigures) -> CheckRow:
         """The verdict on an accumulate latency, which guides write in brackets: the 2 in 4(2)."""
         what, wanted = "accumulate latency", Expected("latency", (cycles,), cycles, cycles)
-        chained = (self._figures.accumulate(each.case) for each in timed)
+        chained = (self._figures.accumulator_latency(each.case) for each in timed)
         known = (each for each in chained if each.cycles is not None)
         agreeing = group_by(known, partial(self._agrees, wanted))
         right, wrong = agreeing[True], agreeing[False]
@@ -265,8 +267,8 @@ class Judge:
         if unknown := [name for name in names if self._units.meant_by(name) is None]:
             hint = f"--unit {unknown[0]}=UNIT,UNIT says which"
             return replace(row, message=f"no unit of the model is called {some(unknown)}; {hint}")
-        wanted, right, wrong = self._units.ways(names), Outcomes(), Outcomes()
-        for each in chain(*self._figures.alone(matched, "throughput")):
+        wanted, right, wrong = self._units.ways(names), InsnFigures(), InsnFigures()
+        for each in chain(*self._figures.standalone_figures(matched, "throughput")):
             if (taken := self._units.taken(each.case)) is None:
                 return replace(row, message="the model gives it no units")
             (right if taken.ways == wanted else wrong).append(each._replace(units=taken.text))
@@ -347,7 +349,7 @@ def _ambiguous(row: CheckRow, what: str, right: Modelled, wrong: Modelled) -> Ch
     return replace(row, verdict="ambiguous", message=f"has {what} {why}")
 
 
-def _distinct(outcomes: Outcomes) -> list[float]:
+def _distinct(outcomes: InsnFigures) -> list[float]:
     return sorted({_whole(each.cycles) for each in outcomes if each.cycles is not None})
 
 
