@@ -1,1 +1,1 @@
-"""Gets descriptions into the database: plans the work, builds each source, publishes it."""
+"""Loads descriptions into the database: plans an ingest, then builds and stores each source."""

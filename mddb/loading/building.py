@@ -1,4 +1,4 @@
-"""Reads sources, builds the rows of each in a staging database, and stores them."""
+"""Reads each source, builds its rows in an in-memory staging database, and stores them."""
 
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
@@ -13,16 +13,18 @@ from mddb.ingest import inputs
 from mddb.limits import collector_paused
 from mddb.loading.planning import Task, error_without_scratch, without_scratch
 from mddb.loading.results import Ingested, failure, stored_result
-from mddb.loading.workers import Mishap, in_workers, started
+from mddb.loading.workers import WorkerFailure, in_workers, started
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 
 class Built(NamedTuple):
-    """A task's result, and in ``image`` the bytes of its staging database, unless it failed.
+    """The output of one task.
 
-    If it is ``scheduling_only``, nothing is derived yet, and the result has no counts.
+    ``result``           The result to report.
+    ``image``            The serialized staging database; empty if the task failed.
+    ``scheduling_only``  True if only the scheduling layer was read. Nothing is derived or counted.
     """
 
     result: Ingested
@@ -31,7 +33,7 @@ class Built(NamedTuple):
 
 
 def store(database: Path, task: Task, built: Built) -> Ingested:
-    """Put what a task built into the database."""
+    """Write a task's output to the database, and return the result to report."""
     if built.result.status != "loaded":
         return built.result
     from mddb.store.staging import publish
@@ -49,7 +51,7 @@ def store(database: Path, task: Task, built: Built) -> Ingested:
 
 
 def _replace_scheduling(task: Task, connection: "Connection") -> Ingested | None:
-    """Replace only the scheduling layer; None if the source has to be read whole after all."""
+    """Replace only the scheduling layer. Returns None if the whole source must be read instead."""
     from mddb.loading import deriving
     from mddb.store.inserting import raw_connection
     from mddb.store.layers import LayerReplacement
@@ -71,22 +73,22 @@ def _replace_scheduling(task: Task, connection: "Connection") -> Ingested | None
 
 
 def build_all(tasks: Sequence[Task], processes: int) -> Generator[Built, None, None]:
-    """Yield what each task built, in the order of the tasks. One that fails stops no other."""
+    """Yield each task's output, in the order of the tasks. A failure does not stop other tasks."""
     if len(tasks) == 1:
         yield build(tasks[0], spare_core=processes > 1)
         return
     prepare(tasks)  # once, and not in each forked worker
     with closing(in_workers(build, tasks, processes)) as results:
         for task, built in zip(tasks, results, strict=True):
-            yield _lost(task.name, built) if isinstance(built, Mishap) else built
+            yield _worker_failure(task.name, built) if isinstance(built, WorkerFailure) else built
 
 
-def _lost(name: str, mishap: Mishap) -> Built:
-    if mishap.bug:
-        error = MddbError(f"a bug in mddb stopped it reading {name}:\n{mishap.bug}")
+def _worker_failure(name: str, reason: WorkerFailure) -> Built:
+    if reason.bug:
+        error = MddbError(f"a bug in mddb stopped it reading {name}:\n{reason.bug}")
     else:
         advice = "if memory ran out, lower --jobs"
-        error = ToolError(f"the process reading {name} died ({mishap.died}); {advice}")
+        error = ToolError(f"the process reading {name} died ({reason.died}); {advice}")
     return Built(failure(name, error))
 
 
@@ -103,7 +105,7 @@ def build(task: Task, spare_core: bool = False) -> Built:
 
 
 def prepare(tasks: Sequence[Task]) -> None:
-    """Import what storing needs and compile the schema, while waiting for something else."""
+    """Import the modules that storing needs, and compile the schema, ahead of their first use."""
     from mddb.store.staging import staging_database
 
     modules = ["loading.deriving", "store.layers"]
@@ -116,8 +118,8 @@ def prepare(tasks: Sequence[Task]) -> None:
 
 
 def _stage(description: Description, task: Task) -> Built:
-    """Flatten a description and derive the rest of its rows."""
-    # Imported late, so that a port that never loads does not slow each ingest of its tree.
+    """Write a description to a staging database, and add its derived rows."""
+    # Imported lazily. A port that fails to parse is retried at each ingest, and must fail quickly.
     from mddb.loading import deriving
     from mddb.store.flatten import Provenance, flatten, write_port_code
     from mddb.store.staging import staging_database
@@ -144,21 +146,22 @@ def _stage(description: Description, task: Task) -> Built:
         return Built(stored_result(raw, source_id, task.name, "loaded"), raw.serialize())
 
 
-def _read(task: Task, helpers: ExitStack | None) -> Description:
+def _read(task: Task, workers: ExitStack | None) -> Description:
+    """A task's description. If ``workers`` is given, it owns the processes that do part of this."""
     if task.stored and task.job.kind == "md":
         from mddb.ingest.gcc.reader import read_scheduling
 
         read = partial(read_scheduling, task.job, task.options, task.stored().digest)
-        scheduling = helpers.enter_context(started(read)) if helpers else read
+        scheduling = workers.enter_context(started(read)) if workers else read
         prepare([task])
         if description := scheduling():
             return description
     description = inputs.read(task.job, task.options, partial(prepare, [task]), task.stored)
-    if helpers and description.port_code:
-        port_code = helpers.enter_context(started(description.port_code))
+    if workers and description.port_code:
+        port_code = workers.enter_context(started(description.port_code))
         description = description._replace(port_code=port_code)
     if task.scratch is None:
         return description
-    # The files are about to be deleted, so only the paths that rows name are kept.
+    # The temporary files will be deleted, so store nothing that is used to check them later.
     warnings = [without_scratch(text, task.scratch) for text in description.warnings]
     return description._replace(root=None, files=(), warnings=warnings, digests=None)

@@ -19,7 +19,7 @@ def home(purpose: str) -> Path:
 
 
 def folder(purpose: str, label: str, key: str) -> Path:
-    """The folder for ``key``, which may not exist yet. ``label`` only helps a person find it."""
+    """The cache folder for ``key``, not yet created. ``label`` makes the folder's name readable."""
     digest = hashlib.sha256(os.fsencode(key)).hexdigest()[:12]
     readable = re.sub(r"[^\w.-]", "_", label)[:40]
     return home(purpose) / f"{readable}-{digest}"
@@ -27,7 +27,7 @@ def folder(purpose: str, label: str, key: str) -> Path:
 
 @contextmanager
 def locked(path: Path, guarded: Path | None = None) -> Iterator[None]:
-    """Keep other runs of mddb from changing a folder of the cache, or the file ``guarded``."""
+    """Hold the inter-process lock for ``path``. A notice of waiting names ``guarded``, if set."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{path}.lock")
     try:

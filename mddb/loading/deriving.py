@@ -1,5 +1,6 @@
-"""Derives rows from a source's stored ones: parsed C tests, each instruction's classes on each CPU,
-and the index of names. Raise `mddb.store.connection.DERIVED_VERSION` when the rules change.
+"""Computes a source's derived rows: parsed C tests, each instruction's classes, and the name index.
+
+Increase `mddb.store.connection.DERIVED_VERSION` when the rules for these rows change.
 """
 
 from collections.abc import Iterable
@@ -19,7 +20,7 @@ from mddb.store.ownership import clear_derived, compiler_of, remove_rows
 
 
 def derive_again(connection: Connection, source_id: int) -> None:
-    """Replace the derived rows that older rules made."""
+    """Replace the derived rows that an older mddb wrote."""
     clear_derived(connection, source_id)
     remove_rows(connection, source_id, [search_key])
     grouped = source_detail.c.source_id == source_id, source_detail.c.kind == "grouped_by"
@@ -29,13 +30,13 @@ def derive_again(connection: Connection, source_id: int) -> None:
 
 
 def derive_timing(connection: Connection, source_id: int) -> None:
-    """Derive all that needs no mnemonics, which a GCC port's slow `PortCode` gives later."""
+    """Derive the rows that need no mnemonics. GCC's mnemonics come later, from `PortCode`."""
     _parse_insn_conditions(connection, source_id)
     derive_classes(connection, source_id)
 
 
 def derive_classes(connection: Connection, source_id: int) -> None:
-    """Derive what depends on the scheduling layer: above all, each instruction's classes."""
+    """Derive the rows that depend on the scheduling layer, chiefly each instruction's classes."""
     _parse_expressions(connection, source_id)
     if compiler_of(connection, source_id) == "gcc":
         from mddb.timing.gcc import derive as gcc
@@ -49,7 +50,7 @@ def derive_classes(connection: Connection, source_id: int) -> None:
 
 
 def derive_numbers(connection: Connection, source_id: int) -> None:
-    """Derive again the rows that depend on latencies and units, and keep the classes."""
+    """Recompute the rows that depend on latencies and units. The classes are kept."""
     if compiler_of(connection, source_id) == "gcc":
         connection.exec_driver_sql(sql("store/unit_models"), {"source": source_id})
     else:
@@ -96,7 +97,7 @@ def _parse_insn_conditions(connection: Connection, source_id: int) -> None:
 
 
 def _parse_expressions(connection: Connection, source_id: int) -> None:
-    """Give a tree to each expression that holds C or C++ and has none yet."""
+    """Parse each stored expression that holds C or C++ text and has no syntax tree yet."""
     raw, parameters = raw_connection(connection), {"source": source_id, "unknown": NOT_SHOWN.value}
     unparsed = raw.execute(sql("store/unparsed_expressions"), parameters).fetchall()
     for layer, rows in group_by(unparsed, lambda row: Layer(row[2])).items():
@@ -107,7 +108,7 @@ def _parse_expressions(connection: Connection, source_id: int) -> None:
 def _store_trees(
     connection: Connection, source_id: int, layer: Layer, texts: Iterable[str]
 ) -> dict[str, int | None]:
-    """Parse and store C tests, and return the id of each one's tree."""
+    """Parse and store C tests, and return the id of each test's syntax tree."""
     writer = ExpressionWriter(connection, source_id, layer)
     trees = {text: writer.add(parse_test(text)) for text in texts}
     writer.flush()

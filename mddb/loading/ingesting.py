@@ -18,7 +18,7 @@ from mddb.description.instructions import Instruction
 from mddb.errors import DatabaseError, InputError, MddbError, QueryError
 from mddb.ingest.job import InstructionLayer, ReadOptions
 from mddb.loading.opening import is_writable, open_for_reading, reading
-from mddb.loading.planning import IngestPlan, Request, Task, lasting_options
+from mddb.loading.planning import IngestPlan, Request, Task, absolute_options
 from mddb.loading.results import Ingested, details, stored_result
 from mddb.names import some
 from mddb.notices import notify
@@ -28,7 +28,7 @@ from mddb.store.staleness import FORMAT, FileChecker, Staleness
 
 
 class _StoredSource(NamedTuple):
-    """How a stored source was read. It is ``outdated`` if an older mddb stored less of it."""
+    """A stored source's path and options. ``outdated`` is true if it has an older `FORMAT`."""
 
     id: int
     name: str
@@ -50,15 +50,16 @@ def ingest(
     jobs: int | None = None,
     progress: Callable[[Ingested, int], None] | None = None,
 ) -> list[Ingested]:
-    """Read the sources under ``paths``, or with no paths the stale ones, and list them by name.
+    """Ingest the sources under ``paths``, or the stale sources if there are no paths.
 
-    A source that cannot be read is a result, not an exception, and what is stored of it stays.
-    ``progress`` gets each result as soon as it is known, with the number of results to expect.
+    Returns a result for each source, sorted by name. A source that cannot be read gives a failed
+    result instead of an exception, and keeps its stored rows. ``progress`` is called with each
+    result as soon as it is known, and with the total number of results.
     """
     if jobs is not None and jobs < 1:
         raise QueryError("--jobs must be at least 1")
     back_ends = tuple(each.lower() for listed in targets for each in listed.split(","))
-    request = Request(lasting_options(include_dirs, tblgen), name, rev, back_ends, update)
+    request = Request(absolute_options(include_dirs, tblgen), name, rev, back_ends, update)
     results: list[Ingested] = []
     with ExitStack() as cleanup:
         plan = IngestPlan(cleanup)
@@ -70,7 +71,7 @@ def ingest(
             with reading(database) as connection:
                 for source in _stale_sources(connection):
                     plan.add_stored(source.name, source.origin or "", source.options)
-        for result in cleanup.enter_context(closing(_carry_out(database, plan, jobs))):
+        for result in cleanup.enter_context(closing(_run_plan(database, plan, jobs))):
             results.append(result)
             if progress:
                 progress(result, len(plan.tasks) + len(plan.failures))
@@ -80,11 +81,11 @@ def ingest(
 def read_again(
     database: Path, names: Container[str], progress: Callable[[Ingested, int], None] | None
 ) -> None:
-    """Read stale sources again for a question. Raises the error of the first that fails."""
+    """Reload the stale sources among ``names`` before a query. Raises the first failure's error."""
     from mddb.loading import cache
 
     with ExitStack() as cleanup:
-        # Lock, so that of two questions at once only the first reads the sources again.
+        # Lock, so that if two queries run at once, only the first reloads the sources.
         lock = cache.folder("reading", database.stem, str(database.resolve()))
         with suppress(OSError):
             cleanup.enter_context(cache.locked(lock, database))
@@ -100,25 +101,25 @@ def read_again(
             plan.add_stored(source.name, source.origin or "", source.options)
         results = []
         try:
-            for result in cleanup.enter_context(closing(_carry_out(database, plan, None))):
+            for result in cleanup.enter_context(closing(_run_plan(database, plan, None))):
                 results.append(result)
                 if progress:
                     progress(result, len(stale))
         except DatabaseError as error:
-            raise _with_way_out(error) from None
+            raise _with_allow_stale_hint(error) from None
     for result in results:
         for warning in result.warnings:
             if warning.kind == "warning" and warning not in warned[result.source]:
                 notify(f"{result.source}: warning: {warning}")
     if errors := [result.error for result in results if result.error]:
-        raise _with_way_out(errors[0])
+        raise _with_allow_stale_hint(errors[0])
 
 
-def _with_way_out(error: MddbError) -> MddbError:
-    way_out = "--allow-stale answers from what was stored before"
+def _with_allow_stale_hint(error: MddbError) -> MddbError:
+    hint = "--allow-stale answers from what was stored before"
     if isinstance(error, InputError):
-        return InputError(error.path, error.line, f"{error.message}\n{way_out}")
-    return type(error)(f"{error}\n{way_out}")
+        return InputError(error.path, error.line, f"{error.message}\n{hint}")
+    return type(error)(f"{error}\n{hint}")
 
 
 def drop(database: Path, source_name: str) -> None:
@@ -133,10 +134,10 @@ def drop(database: Path, source_name: str) -> None:
 
 
 class _Step(NamedTuple):
-    """A task, and what the database holds already.
+    """A task, and how it relates to the stored sources.
 
-    ``same`` is the result of a source that has just what the task would store, under the task's
-    name or another. ``warnings`` are to be shown if the task replaces a source.
+    ``same`` is the result for a stored source whose rows equal what the task would store. That
+    source may have a different name. ``warnings`` are shown if the task replaces a source.
     """
 
     task: Task
@@ -144,7 +145,7 @@ class _Step(NamedTuple):
     warnings: tuple[Note, ...] = ()
 
 
-def _carry_out(
+def _run_plan(
     database: Path, plan: IngestPlan, jobs: int | None
 ) -> Generator[Ingested, None, None]:
     try:
@@ -222,30 +223,32 @@ def _steps(database: Path, connection: sqlite3.Connection, tasks: list[Task]) ->
     stored, files = _stored_sources(connection), FileChecker(connection, trust_stamps=False)
 
     def edits(source: _StoredSource | None, task: Task) -> dict[str, str] | None:
-        """The files that have changed; None if the task does not read the source as before."""
+        """The changed files; None if the source's path, options or format do not fit the task."""
         if source is None or source.origin is None or source.outdated:
             return None
         is_as_before = (source.origin, source.options) == (task.origin, task.options)
         return files.differing(source.id) if is_as_before else None
 
     edited = {task.name: edits(stored.get(task.name), task) for task in tasks}
-    kept = [each for name, each in stored.items() if edited.get(name, {}) == {}]
+    unchanged = [each for name, each in stored.items() if edited.get(name, {}) == {}]
     for task in tasks:
-        own, changed = stored.get(task.name), edited[task.name]
+        previous, changed = stored.get(task.name), edited[task.name]
         # An excerpt is not copied, since its model may be named after its source.
-        copies = (each for each in kept if task.job.kind != "excerpt" and edits(each, task) == {})
-        same = own if changed == {} else next(copies, None)
-        if own and changed and all(path.endswith((".md", ".td")) for path in changed):
+        copies = (
+            each for each in unchanged if task.job.kind != "excerpt" and edits(each, task) == {}
+        )
+        same = previous if changed == {} else next(copies, None)
+        if previous and changed and all(path.endswith((".md", ".td")) for path in changed):
             task = task._replace(stored=partial(_instruction_layer, database, task))
         step = _Step(task, same and stored_result(connection, same.id, same.name, "unchanged"))
-        if own and own.origin and task.origin not in (None, own.origin):
-            text = f"replaces the one read from {own.origin}; --name @TAG would keep both"
+        if previous and previous.origin and task.origin not in (None, previous.origin):
+            text = f"replaces the one read from {previous.origin}; --name @TAG would keep both"
             step = step._replace(warnings=(Note(text, "warning"),))
         yield step
 
 
 def _instruction_layer(database: Path, task: Task) -> InstructionLayer:
-    """What a reader needs of the stored instruction layer; empty if the source has no digests."""
+    """The stored instruction layer, as far as a reader needs it. Empty if it has no digest."""
     with reading(database) as connection:
         source = _stored_sources(connection).get(task.name)
         if source is None or not (digests := details(connection, source.id, "digest")):

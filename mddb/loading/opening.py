@@ -1,4 +1,4 @@
-"""Opens the database for questions, first upgrading one that an older mddb wrote."""
+"""Opens the database for reading, and first upgrades it if an older mddb wrote it."""
 
 import os
 import sqlite3
@@ -14,7 +14,7 @@ from mddb.store.connection import OutdatedError, connect, explain, open_file, to
 
 
 def open_for_reading(path: Path) -> sqlite3.Connection:
-    """A connection that cannot write, to a database whose schema and derived rows are current."""
+    """A read-only connection to the database, with its schema and derived rows up to date."""
     try:
         return _open_current(path)
     except OutdatedError as outdated:
@@ -26,7 +26,7 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """Open the database in a read transaction, so that it does not change meanwhile."""
+    """A connection inside a read transaction, so that all its queries see the same data."""
     with closing(open_for_reading(path)) as connection:
         try:
             connection.execute("BEGIN")

@@ -22,7 +22,7 @@ _URL = re.compile(r"(?:https?|ssh|git|file)://.+|\w[\w.-]*@\w[\w.-]*:.+")
 
 
 class Request(NamedTuple):
-    """The options of one ingest. ``targets`` are in lower case; none means all."""
+    """The options of one ingest. ``targets`` are lower-case back end names; empty means all."""
 
     options: ReadOptions
     name: str | None = None
@@ -34,8 +34,9 @@ class Request(NamedTuple):
 class Task(NamedTuple):
     """One source to ingest.
 
-    ``scratch`` is the temporary folder that holds standard input or a git revision. ``stored``
-    loads the instruction layer in the database, if an edit may have left it unchanged.
+    ``scratch`` is the temporary folder that holds a copy of standard input or of a git revision.
+    ``stored`` is a function that loads the source's instruction layer from the database. It is set
+    if the edits may have changed only the scheduling.
     """
 
     name: str
@@ -50,12 +51,13 @@ class Task(NamedTuple):
         if self.scratch:
             return None
         path = self.job.path
-        # A link to a file keeps its own name and folder, which name the source and its includes.
+        # Do not resolve a link to a file: the link's own path decides the source's name and
+        # includes.
         return str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
 
 
 class IngestPlan:
-    """The tasks of one ingest, and the failures of the paths that gave none."""
+    """The tasks of one ingest, and a failed result for each path that gave no task."""
 
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
@@ -77,17 +79,17 @@ class IngestPlan:
         unfound = set(request.targets) - {_back_end(task.job).lower() for task in self.tasks}
         if unfound and not self.failures:
             raise QueryError(f"no PATH has a back end called {some(sorted(unfound))}")
-        found = len(self.tasks) + len(self.failures)
-        if name is not None and not name.startswith("@") and found > 1:
+        source_count = len(self.tasks) + len(self.failures)
+        if name is not None and not name.startswith("@") and source_count > 1:
             raise QueryError(
-                f"--name names one source, but there are {found}; "
+                f"--name names one source, but there are {source_count}; "
                 "ingest one at a time, or give all of them a suffix with --name @TAG"
             )
         self.tasks = [task._replace(name=_final_name(task.name, name, rev)) for task in self.tasks]
         _refuse_equal_names(self.tasks)
 
     def add_stored(self, name: str, origin: str, options: ReadOptions) -> None:
-        """Plan to read a source again as it was read before."""
+        """Add a task that reloads a stored source from its original path, with its options."""
         try:
             job, *others = inputs.plan(Path(origin))
             if others:
@@ -97,17 +99,17 @@ class IngestPlan:
         except MddbError as error:
             self.failures.append(failure(name, error))
 
-    def _add_path(self, given: Path | str, request: Request) -> None:
-        shown = without_password(str(given))
+    def _add_path(self, argument: Path | str, request: Request) -> None:
+        shown = without_password(str(argument))
         path, options, scratch = Path(shown), request.options, None
         try:
-            if given == STANDARD_INPUT:
+            if argument == STANDARD_INPUT:
                 scratch = self._scratch_folder()
                 path = _save_standard_input(scratch / "stdin")
-            elif _is_url(given):
+            elif _is_url(argument):
                 from mddb.loading.git.remote import fetch
 
-                path = fetch(str(given), request.rev, request.targets, request.update)
+                path = fetch(str(argument), request.rev, request.targets, request.update)
             elif request.rev is not None:
                 from mddb.loading.git.revisions import export
 
@@ -121,8 +123,8 @@ class IngestPlan:
             message = f"cannot be copied to a temporary folder: {error.strerror}"
             self.failures.append(failure(shown, InputError(shown, None, message)))
         else:
-            known = {task.origin for task in self.tasks} - {None}
-            self.tasks += [task for task in tasks if task.origin not in known]
+            planned = {task.origin for task in self.tasks} - {None}
+            self.tasks += [task for task in tasks if task.origin not in planned]
 
     def _scratch_folder(self) -> Path:
         from tempfile import TemporaryDirectory
@@ -130,7 +132,7 @@ class IngestPlan:
         return Path(self._cleanup.enter_context(TemporaryDirectory(prefix="mddb-"))).resolve()
 
 
-def lasting_options(include_dirs: Sequence[Path | str], tblgen: str | None) -> ReadOptions:
+def absolute_options(include_dirs: Sequence[Path | str], tblgen: str | None) -> ReadOptions:
     """The options with absolute paths, so that they can be used from any working directory."""
     if tblgen is not None and os.path.dirname(tblgen):
         tblgen = os.path.abspath(tblgen)
@@ -163,10 +165,10 @@ def _chosen(jobs: list[Job], targets: Collection[str], path: str) -> list[Job]:
     raise no_such_target(path, targets, map(_back_end, jobs))
 
 
-def _final_name(found: str, name: str | None, rev: str | None) -> str:
+def _final_name(default: str, name: str | None, rev: str | None) -> str:
     if name is not None:
-        found = found + name if name.startswith("@") else name
-    return found if rev is None or "@" in found else f"{found}@{rev}"
+        default = default + name if name.startswith("@") else name
+    return default if rev is None or "@" in default else f"{default}@{rev}"
 
 
 def _refuse_equal_names(tasks: list[Task]) -> None:

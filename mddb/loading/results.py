@@ -1,4 +1,4 @@
-"""What an ingest reports about each source."""
+"""The result that an ingest reports for each source."""
 
 import sqlite3
 from collections.abc import Collection, Iterable
@@ -13,10 +13,11 @@ Status = Literal["loaded", "unchanged", "failed"]
 
 
 class Ingested(NamedTuple):
-    """The result for one source, or for a path that holds none. A failure has no counts.
+    """The result of ingesting one source, or a failure for a path with no source in it.
 
     ``skipped`` holds the lines of an excerpt that were not understood, as ``path:line: text``.
     ``forwardings`` counts ``define_bypass`` forms and read advances.
+    All the counts are None after a failure.
     """
 
     source: str
@@ -52,6 +53,6 @@ def stored_result(
 
 
 def details(connection: sqlite3.Connection, source_id: int, kind: str) -> tuple[str, ...]:
-    """The values that the table ``source_detail`` has of one kind."""
+    """The values of a source's ``source_detail`` rows of one kind, such as ``warning``."""
     rows = connection.execute(sql("store/details"), {"source": source_id, "kind": kind})
     return tuple(value for (value,) in rows)

@@ -1,7 +1,7 @@
 """Worker processes that never outlive the ingest.
 
-The standard pools do not serve: when a worker is killed, `multiprocessing.Pool` hangs and
-`ProcessPoolExecutor` fails every job, and neither stops the programs that a worker started.
+The standard pools are unsuitable. When a worker is killed, `multiprocessing.Pool` hangs and
+`ProcessPoolExecutor` fails every job. Neither stops the programs that a worker started.
 """
 
 import gc
@@ -27,8 +27,11 @@ Result = TypeVar("Result")
 _FORKS = sys.platform == "linux"
 
 
-class Mishap(NamedTuple):
-    """Why a worker gave no result: what it ``died`` of, or the traceback of a ``bug``."""
+class WorkerFailure(NamedTuple):
+    """The reason why a worker gave no result.
+
+    ``died`` names the signal or exit status that ended it. ``bug`` is an exception's traceback.
+    """
 
     died: str | None = None
     bug: str | None = None
@@ -36,11 +39,11 @@ class Mishap(NamedTuple):
 
 def in_workers(
     work: Callable[[Work], Result], requests: Sequence[Work], processes: int
-) -> Generator[Result | Mishap, None, None]:
+) -> Generator[Result | WorkerFailure, None, None]:
     """Yield the result of each request, in the order of the requests."""
     waiting = deque(enumerate(requests))
     running: dict[Connection, tuple[int, _Worker]] = {}
-    finished: dict[int, Result | Mishap] = {}
+    finished: dict[int, Result | WorkerFailure] = {}
     workers: list[_Worker] = []
 
     def start_next(worker: "_Worker | None") -> None:
@@ -53,9 +56,9 @@ def in_workers(
     try:
         for _ in range(min(processes, len(requests))):
             start_next(None)
-        due = 0
-        while due < len(requests):
-            ready = wait(list(running), timeout=0 if due in finished else None)
+        next_index = 0
+        while next_index < len(requests):
+            ready = wait(list(running), timeout=0 if next_index in finished else None)
             for pipe in [pipe for pipe in running if pipe in ready]:
                 index, worker = running.pop(pipe)
                 finished[index] = worker.collect()
@@ -63,9 +66,9 @@ def in_workers(
                     start_next(worker)
                 else:
                     worker.stop()
-            if due in finished:
-                yield finished.pop(due)
-                due += 1
+            if next_index in finished:
+                yield finished.pop(next_index)
+                next_index += 1
     finally:
         for worker in workers:
             worker.stop()
@@ -73,29 +76,30 @@ def in_workers(
 
 @contextmanager
 def started(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Start ``work`` in a worker, and yield a function that waits for its result.
+    """Start ``work`` in a worker, and yield a function that waits for the result.
 
-    Call that function once. If the worker cannot start or gives no result, it does the work itself.
+    Call that function once. If the worker fails, the function runs ``work`` in this process.
     """
     with ExitStack() as cleanup:
         worker = None
-        # The work reaches a worker only by forking, which is unsafe while a thread may hold a lock.
-        alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
-        if _FORKS and alone:
+        # ``work`` is not pickled, so it needs a fork. That is unsafe if another thread holds a
+        # lock.
+        can_fork = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+        if _FORKS and can_fork:
             with suppress(ToolError):
                 worker = _Worker(lambda _: work())
                 cleanup.callback(worker.stop)
                 worker.begin(None)
 
         def result() -> Result:
-            found: Result | Mishap = worker.collect() if worker else Mishap()
-            return work() if isinstance(found, Mishap) else found
+            received: Result | WorkerFailure = worker.collect() if worker else WorkerFailure()
+            return work() if isinstance(received, WorkerFailure) else received
 
         yield result
 
 
 class _Worker:
-    """A worker process. It leads its own group, so that one signal also stops its llvm-tblgen."""
+    """A worker process. It has its own process group, so one signal also stops its llvm-tblgen."""
 
     def __init__(self, work: Callable[[Any], object]) -> None:
         self.pipe, far_end = multiprocessing.Pipe()
@@ -119,17 +123,17 @@ class _Worker:
             self.pipe.send(request)
 
     def collect(self) -> Any:
-        """The result of the request, or a `Mishap`."""
+        """The result of the request, or a `WorkerFailure`."""
         try:
             return self.pipe.recv()
         except (EOFError, OSError):
             self.stop()
         code = self._process.exitcode or 0
-        return Mishap(died=signal.strsignal(-code) if code < 0 else f"exit status {code}")
+        return WorkerFailure(died=signal.strsignal(-code) if code < 0 else f"exit status {code}")
 
     def stop(self) -> None:
         if self.is_alive() and self._process.pid is not None:
-            # First the worker, which may not have made its group yet.
+            # Kill the worker itself first, since it may not have created its process group yet.
             self._process.kill()
             _kill_group(self._process.pid)
             self._process.join()
@@ -148,7 +152,7 @@ def _script_hidden() -> Iterator[None]:
 
 @contextmanager
 def _ctrl_c_deferred() -> Iterator[None]:
-    """Hold back Ctrl-C during a fork, when it would be lost in the parent or noisy in the child."""
+    """Block SIGINT during a fork, when the parent could lose it or the child could report it."""
     if sys.platform == "win32":
         yield
         return
@@ -168,14 +172,14 @@ def _serve(work: Callable[[Any], object], pipe: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(_attempt(work, pipe.recv()))
-            gc.collect(0)  # one request's cycles, which would add to the next one's memory
+            gc.collect(0)  # free this request's reference cycles before the next request
 
 
 def _attempt(work: Callable[[Any], object], request: object) -> object:
     try:
         return work(request)
     except Exception:
-        return Mishap(bug=traceback.format_exc().rstrip())
+        return WorkerFailure(bug=traceback.format_exc().rstrip())
 
 
 def _die_with_parent() -> None:

@@ -12,20 +12,20 @@ from mddb.notices import notify
 from mddb.queries import sql
 
 APPLICATION_ID = int.from_bytes(b"mddb")
-REVISION = "0003"  # the newest in migrations/versions; revisions are numbered, so they compare
-# Raise it when the rules of deriving change: stored sources are then derived again when opened.
+REVISION = "0003"  # the newest in migrations/versions; a later revision sorts after an earlier one
+# Increase this when the rules for derived rows change. Opening then derives old sources again.
 DERIVED_VERSION = 2
-OLDEST_SQLITE = (3, 36)  # the first that always has serialize, which staging needs
+OLDEST_SQLITE = (3, 36)  # the first release that always has sqlite3_serialize, which staging needs
 MAX_WAIT_SECONDS = 600.0
-# SQLite cannot be interrupted while it waits, and a writer that waits there keeps new readers out.
-# So it is asked to wait only briefly, and the long waits are spent outside it, with no lock.
+# SQLite cannot be interrupted while it waits for a lock, and a waiting writer blocks new readers.
+# So SQLite's own timeout is short, and `wait_and_run` sleeps between tries, holding no lock.
 _BRIEF_WAIT_SECONDS = 0.05
 _PAUSE_SECONDS = 0.2
 _SILENT_SECONDS = 1.0
 
 
 class MissingError(DatabaseError):
-    """There is no file, or only a blank one."""
+    """The database file does not exist, or is empty."""
 
     def __str__(self) -> str:
         return f"there is no database at {self.args[0]}; run `mddb ingest PATH` first"
@@ -73,12 +73,12 @@ def file_status(path: Path) -> os.stat_result | None:
 
 
 def open_file(path: Path, mode: str) -> sqlite3.Connection:
-    """A connection that starts no transaction by itself. ``mode`` is that of SQLite's URIs."""
+    """A connection in autocommit mode. ``mode`` is SQLite's ``ro``, ``rw`` or ``rwc``."""
     status = file_status(path)
     if status and stat.S_ISDIR(status.st_mode):
         raise DatabaseError(f"{path} is a folder; name a database file")
     if status and (not stat.S_ISREG(status.st_mode) or status.st_size == 1):
-        raise _foreign(path)  # SQLite would take a device, or a single byte, for a blank file
+        raise _not_mddb(path)  # SQLite would treat a device or a one-byte file as empty
     uri = f"{path.absolute().as_uri()}?mode={mode}"
     try:
         return sqlite3.connect(uri, uri=True, timeout=_BRIEF_WAIT_SECONDS, isolation_level=None)
@@ -89,7 +89,7 @@ def open_file(path: Path, mode: str) -> sqlite3.Connection:
 def wait_and_run(
     connection: sqlite3.Connection, statement: str, /, **parameters: object
 ) -> list[Any]:
-    """The rows of a statement that may have to wait for a lock. A long wait is announced."""
+    """A statement's rows. Retries while the database is locked, with a notice if that is slow."""
     start, announced = time.monotonic(), False
     while True:
         try:
@@ -109,7 +109,10 @@ def is_busy(error: sqlite3.Error) -> bool:
 
 
 def revision_of(connection: sqlite3.Connection, path: Path) -> str | None:
-    """The schema's revision, or None for a blank file. Refuses what this mddb must not touch."""
+    """The schema's revision, or None for an empty file.
+
+    Raises DatabaseError if the file is another program's, or was written by a newer mddb.
+    """
     try:
         [(application, blank)] = wait_and_run(connection, sql("store/identity"))
         if blank and not application:
@@ -120,7 +123,7 @@ def revision_of(connection: sqlite3.Connection, path: Path) -> str | None:
     except sqlite3.Error as error:
         raise explain(error, path) from None
     if not stamps:
-        raise _foreign(path)
+        raise _not_mddb(path)
     revision = max(str(stamp) for (stamp,) in stamps)
     if revision > REVISION:
         raise too_new(path)
@@ -132,10 +135,10 @@ def too_new(path: Path) -> DatabaseError:
 
 
 def explain(error: sqlite3.Error, path: Path) -> DatabaseError:
-    """Say what one of SQLite's errors means for the user."""
+    """A DatabaseError for an SQLite error, with advice for the user where there is any."""
     name = getattr(error, "sqlite_errorname", "")
     if name == "SQLITE_NOTADB":
-        return _foreign(path)
+        return _not_mddb(path)
     advice = next((text for start, text in _ADVICE.items() if name.startswith(start)), None)
     return DatabaseError(f"{path}: {error}" + (f"; {advice}" if advice else ""))
 
@@ -152,5 +155,5 @@ _ADVICE = {
 }
 
 
-def _foreign(path: Path) -> DatabaseError:
+def _not_mddb(path: Path) -> DatabaseError:
     return DatabaseError(f"{path} is not an mddb database; name another file with --db")

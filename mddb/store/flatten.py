@@ -1,7 +1,7 @@
 """Writes a description as the rows of an empty database.
 
-Fields go to the columns that `mddb.store.layout` names. Rows are made a column at a time, which is
-quicker. An entity's id is its position in the description, counted from 1.
+`mddb.store.layout` says which column holds each field. The data is built column by column, which is
+quicker than row by row. An entity's id is its position in the description, counted from 1.
 """
 
 import json
@@ -30,14 +30,14 @@ from mddb.version import __version__
 
 SOURCE_ID = 1
 NOT_DERIVED = -1  # the derived_version of a source that has only been flattened
-# The most list entries in a source. Records share lists, so a small text can stand for very many.
+# The limit on a source's list entries. Shared lists let a small input expand to very many rows.
 MAX_LIST_ENTRIES = 20_000_000
 
 _Columns = dict[str, Sequence[Any]]
-# A field that is a list, and its value in each of some entities.
+# The layout of a list field, and that field's value in each entity being written.
 _Lists = tuple[InRows, list[Any]]
-# Makes the error for a fault in the row at some position.
-_Blame = Callable[[int, str], InputError]
+# Builds an InputError from a row's index and a message. The error names the row's source line.
+_ErrorAt = Callable[[int, str], InputError]
 
 
 class Provenance(NamedTuple):
@@ -50,14 +50,15 @@ class Provenance(NamedTuple):
 
 
 def flatten(connection: Connection, description: Description, provenance: Provenance) -> int:
-    """Write all but the derived rows and the port's code, and return the source's id."""
+    """Write a description, without derived rows or `PortCode`, and return the source's id."""
     writer = _Writer(connection, description)
     _write_source(connection, description, provenance)
     _write_details(connection, description, provenance)
     with writer.layer(Layer.SCHEDULING):
         _write_scheduling(writer, description)
     with writer.layer(Layer.INSTRUCTIONS):
-        writer.write(description.attributes)  # even with scheduling alone, since lines may move
+        # Attributes are written even if only the scheduling changed, since their lines may move.
+        writer.write(description.attributes)
         if not description.scheduling_only:
             _write_instruction_layer(connection, writer, description)
     _insert(connection, "file", _by_field(writer.files))
@@ -140,7 +141,7 @@ def _write_details(
 
 
 def _with_one_addend_each(forwarding: Forwarding) -> Forwarding:
-    """The forwarding with each producer once, and with the addend of its first mention."""
+    """The forwarding without duplicate producers. Each keeps the addend of its first occurrence."""
     addends: dict[str, int] = {}
     for name, addend in zip(
         forwarding.producers, chain(forwarding.addends, repeat(0)), strict=False
@@ -150,7 +151,7 @@ def _with_one_addend_each(forwarding: Forwarding) -> Forwarding:
 
 
 class _Writer:
-    """Writes entities with all their lists. A table that has ids is written only once."""
+    """Writes entities and their list fields. Ids start at 1, so write each table only once."""
 
     def __init__(self, connection: Connection, description: Description) -> None:
         self._connection = connection
@@ -171,26 +172,26 @@ class _Writer:
             for table, (noun, entities) in named.items()
         }
 
-    def write(self, entities: Sequence[Any], /, **given: Sequence[object]) -> None:
-        """Write entities of one kind. ``given`` are the columns that no field fills."""
+    def write(self, entities: Sequence[Any], /, **extra_columns: Sequence[object]) -> None:
+        """Write entities of one class. ``extra_columns`` hold values that are not their fields."""
 
-        def blame(position: int, message: str) -> InputError:
+        def error_at(position: int, message: str) -> InputError:
             if place := entities[position].place:
                 return InputError.at(place, message)
             return InputError(self.files[0].path, None, message)
 
         if entities:
-            self._write_records(type(entities[0]), entities, given, blame)
+            self._write_records(type(entities[0]), entities, extra_columns, error_at)
 
     @contextmanager
     def layer(self, layer: Layer) -> Iterator[None]:
-        """The block in which a layer is written. Layers share no expressions."""
+        """A context in which new expressions belong to ``layer``. Layers share no expressions."""
         self._expressions = ExpressionWriter(self._connection, SOURCE_ID, layer)
         yield
         self._expressions.flush()
 
     def _write_records(
-        self, kind: Any, records: Sequence[Any], columns: _Columns, blame: _Blame
+        self, kind: Any, records: Sequence[Any], columns: _Columns, error_at: _ErrorAt
     ) -> None:
         layout = LAYOUTS[kind]
         lists: dict[object, list[_Lists]] = defaultdict(list)
@@ -199,7 +200,7 @@ class _Writer:
                 continue
             values = list(map(attrgetter(name), records))
             if isinstance(field, InColumn):
-                columns |= self._encode(field, values, blame)
+                columns |= self._encode(field, values, error_at)
                 continue
             lists[field.table, field.only, field.nested].append((field, values))
             if field.length:
@@ -211,7 +212,7 @@ class _Writer:
                 ]
         _insert(self._connection, layout.table, columns)
         for together in lists.values():
-            self._write_lists(layout, columns, *_side_by_side(*together), blame)
+            self._write_lists(layout, columns, *_zipped(*together), error_at)
 
     def _write_lists(
         self,
@@ -219,62 +220,62 @@ class _Writer:
         owners: _Columns,
         field: InRows,
         lists: list[Any],
-        blame_owner: _Blame,
+        error_at_owner: _ErrorAt,
     ) -> None:
-        """Write one list field of some entities, whose columns are ``owners``."""
+        """Write one list field for several entities. ``owners`` holds those entities' columns."""
         if field.single:
             lists = [None if each is None else (each,) for each in lists]
-        # For each list that has items, the position of its owner.
+        # The index of the entity that owns each non-empty list.
         positions = [position for position, items in enumerate(lists) if items]
         lists = list(filter(None, lists))
-        given: _Columns = {}
+        per_list: _Columns = {}
         if field.nested:
             column, first = field.nested
-            given[column] = [first + number for outer in lists for number in range(len(outer))]
+            per_list[column] = [first + number for outer in lists for number in range(len(outer))]
             positions = _repeated(positions, map(len, lists))
             lists = list(chain.from_iterable(lists))
-        self._count(lists, lambda at, message: blame_owner(positions[at], message))
+        self._count(lists, lambda at, message: error_at_owner(positions[at], message))
         if field.distinct:
             lists = list(map(dict.fromkeys, lists))
         if not (items := list(chain.from_iterable(lists))):
             return
-        for link, own in layout.key.items():
-            given[link] = list(map(owners[own].__getitem__, positions))
+        for link, owner_column in layout.key.items():
+            per_list[link] = list(map(owners[owner_column].__getitem__, positions))
         lengths = list(map(len, lists))
-        columns: _Columns = {name: _repeated(values, lengths) for name, values in given.items()}
+        columns: _Columns = {name: _repeated(values, lengths) for name, values in per_list.items()}
         if field.only:
             columns[field.only[0]] = [field.only[1]] * len(items)
         if not field.sorted_by:
             columns[field.position] = list(chain.from_iterable(map(range, lengths)))
 
-        def blame(at: int, message: str) -> InputError:
-            return blame_owner(_repeated(positions, lengths)[at], message)
+        def error_at(at: int, message: str) -> InputError:
+            return error_at_owner(_repeated(positions, lengths)[at], message)
 
-        self._write_items(field, items, columns, blame)
+        self._write_items(field, items, columns, error_at)
 
     def _write_items(
-        self, field: InRows, items: list[Any], columns: _Columns, blame: _Blame
+        self, field: InRows, items: list[Any], columns: _Columns, error_at: _ErrorAt
     ) -> None:
         if isinstance(field.item, type):
-            self._write_records(field.item, items, columns, blame)
+            self._write_records(field.item, items, columns, error_at)
             return
         if isinstance(field.item, InColumn):
-            columns |= self._encode(field.item, items, blame)
+            columns |= self._encode(field.item, items, error_at)
         else:
             for at, part in enumerate(field.item):
-                columns |= self._encode(part, [pair[at] for pair in items], blame)
+                columns |= self._encode(part, [pair[at] for pair in items], error_at)
         _insert(self._connection, field.table, columns)
 
-    def _count(self, lists: list[Any], blame: _Blame) -> None:
+    def _count(self, lists: list[Any], error_at: _ErrorAt) -> None:
         room = MAX_LIST_ENTRIES - self._entries
         self._entries += sum(map(len, lists))
         if self._entries > MAX_LIST_ENTRIES:
-            raise blame(
+            raise error_at(
                 bisect(list(accumulate(map(len, lists))), room),
                 f"the lists up to here have more entries than the limit of {MAX_LIST_ENTRIES:,}",
             )
 
-    def _encode(self, field: InColumn, values: list[Any], blame: _Blame) -> _Columns:
+    def _encode(self, field: InColumn, values: list[Any], error_at: _ErrorAt) -> _Columns:
         """The columns that hold a field's values, with ids in place of names, places and trees."""
         if field.computed:
             return {}
@@ -294,11 +295,11 @@ class _Writer:
                 except KeyError as error:
                     (name,) = error.args
                     message = f"{name} is used as {noun}, but is not defined as one"
-                    raise blame(values.index(name), message) from None
+                    raise error_at(values.index(name), message) from None
         return {field.name: values}
 
     def _file_id(self, place: Place | None) -> int | None:
-        """The id of a place's file. A file that was only named, and not read, gets its row here."""
+        """The id of a place's file. Adds a file that places refer to but that was not read."""
         if place is None:
             return None
         if place.path not in self._file_ids:
@@ -307,8 +308,11 @@ class _Writer:
         return self._file_ids[place.path]
 
 
-def _side_by_side(first: _Lists, second: _Lists | None = None) -> _Lists:
-    """Two list fields that share a table, such as cycles and bypasses, as one list of pairs."""
+def _zipped(first: _Lists, second: _Lists | None = None) -> _Lists:
+    """A list field, zipped with the second field of its table if there is one.
+
+    For example, operand cycles and bypasses share a table, and become (cycle, bypass) pairs.
+    """
     if second is None:
         return first
     item: Any = first[0].item, second[0].item
@@ -329,7 +333,7 @@ def _repeated(values: Iterable[Any], counts: Iterable[int]) -> list[Any]:
 
 
 def write_port_code(connection: Connection, code: PortCode) -> None:
-    """Add what decoding a GCC port's assembly takes to a source whose other rows are written."""
+    """Add the data for decoding a GCC port's assembly. Call this after `flatten`."""
     stored = {row[2:] for row in connection.execute(file.select())}
     first = first_free_id(connection, file)
     files = [each for each in code.files if each not in stored]
@@ -365,7 +369,7 @@ def _by_field(records: Sequence[Any]) -> _Columns:
 
 
 def _by_alternative(lists: Sequence[Sequence[object]]) -> _Columns:
-    """The key of each item in the lists of a source's alternatives."""
+    """The ``alternative_id`` and ``position`` columns, given one list for each alternative."""
     lengths = list(map(len, lists))
     return {
         "alternative_id": _repeated(range(1, len(lists) + 1), lengths),
@@ -374,7 +378,7 @@ def _by_alternative(lists: Sequence[Sequence[object]]) -> _Columns:
 
 
 def _insert(connection: Connection, table_name: str, columns: _Columns) -> None:
-    """Write the columns, to which this adds the ids."""
+    """Insert columns. Adds ``id`` and ``source_id`` to the dict, if the table has them."""
     table, count = metadata.tables[table_name], max(map(len, columns.values()), default=0)
     if "id" in table.c:
         columns.setdefault("id", range(1, count + 1))

@@ -1,4 +1,4 @@
-"""Bulk writes, of rows and of expressions."""
+"""Inserts rows and expression trees in bulk."""
 
 import math
 import sqlite3
@@ -18,7 +18,7 @@ _QUICK_TO_BIND: dict[object, object] = {None: math.nan, False: 0, True: 1}
 
 
 def raw_connection(connection: Connection) -> sqlite3.Connection:
-    """The sqlite3 connection underneath, through which queries see what has been written."""
+    """The underlying sqlite3 connection. Queries on it see the uncommitted writes."""
     return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
@@ -35,13 +35,13 @@ def insert_columns(
     names = table.c.keys()
     width = len(names)
     values: list[object] = [math.nan] * (width * max(map(len, columns.values())))
-    for name, given in columns.items():
-        is_slow = table.c[name].nullable or isinstance(table.c[name].type, Boolean)
+    for name, cells in columns.items():
+        slow_to_bind = table.c[name].nullable or isinstance(table.c[name].type, Boolean)
         at = names.index(name)
-        values[at::width] = map(_QUICK_TO_BIND.get, given, given) if is_slow else given
+        values[at::width] = map(_QUICK_TO_BIND.get, cells, cells) if slow_to_bind else cells
     step = _VALUES_PER_STATEMENT - _VALUES_PER_STATEMENT % width
-    whole = len(values) - len(values) % step
-    for size, start, stop in ((step, 0, whole), (width, whole, len(values))):
+    end_of_batches = len(values) - len(values) % step
+    for size, start, stop in ((step, 0, end_of_batches), (width, end_of_batches, len(values))):
         if chunks := [tuple(values[at : at + size]) for at in range(start, stop, size)]:
             connection.exec_driver_sql(_statement(connection, table, size // width), chunks)
 
@@ -51,7 +51,7 @@ def first_free_id(connection: Connection, table: Table) -> int:
 
 
 def set_column(connection: Connection, column: Column[int], values: Mapping[int, object]) -> None:
-    """Give a column these values, by id. Rows that have theirs already, as most do, are skipped."""
+    """Update a column from a map of row id to value. Rows that would not change are skipped."""
     name = column.name
     raw_connection(connection).executemany(
         f"UPDATE {column.table.name} SET {name} = ? WHERE id = ? AND {name} IS NOT ?",
@@ -66,16 +66,16 @@ def _statement(connection: Connection, table: Table, rows: int) -> str:
     return f"INSERT OR FAIL INTO {name} VALUES {', '.join([row] * rows)}"
 
 
-# An expression is these columns, and then the ids of its arguments.
+# A `_Node` holds the values of these columns, and then the ids of the expression's arguments.
 _NODE_COLUMNS = "op", "name", "value", "mode", "tree_id"
 _Node = tuple[str, str | None, str | None, str | None, int | None, tuple[int, ...]]
 
 
 class ExpressionWriter:
-    """Stores expressions so that equal ones share a row.
+    """Stores expressions so that equal expressions share a row.
 
-    It hands out ids at once, and writes the rows on `flush`.
-    ``stored`` are the rows that the source already has, by id, to be shared.
+    `add` returns an id at once, and `flush` writes the rows. ``stored`` maps the ids of the
+    source's existing rows to their expressions, so that those rows are reused.
     """
 
     def __init__(
@@ -89,7 +89,8 @@ class ExpressionWriter:
         self._constant = {"source_id": source_id, "layer": int(layer)}
         self._first = first_free_id(connection, expression)
         self._ids: dict[_Node, int] = {}
-        # By identity, since hashing a tree walks all of it. Holding the Expr keeps its id() taken.
+        # Keyed by id(), since hashing an Expr walks its whole tree. Each entry keeps its Expr
+        # alive, so that Python cannot reuse the id.
         self._seen: dict[int, tuple[int, Expr]] = {}
         for key, expr in (stored or {}).items():
             self._seen[id(expr)] = self._ids.setdefault(self._node(expr), key), expr

@@ -1,4 +1,8 @@
-"""Replaces the scheduling layer of a stored source, and leaves its instruction layer in place."""
+"""Replaces the scheduling layer of a stored source, and keeps its instruction layer.
+
+`mddb.description.source.Digests` defines the layers. A staged row is a row of the in-memory
+database that holds the newly read source (see `mddb.store.staging`).
+"""
 
 from typing import Any
 
@@ -36,13 +40,13 @@ class LayerReplacement:
         self._keeps_instructions = old[:1] == new[:1]
 
     def fits(self) -> bool:
-        """Whether the stored instruction layer and files are still those that the reader assumed.
+        """Whether the staged source has the same instruction layer and files as the stored source.
 
-        Another ingest may have replaced them meanwhile.
+        The reader has checked this already, but another ingest may have replaced the source since.
         """
-        theirs = staged(file)
+        staged_file = staged(file)
         old = self._run(sa.select(file.c.path).where(owned(file)).order_by(file.c.id)).all()
-        new = self._run(sa.select(theirs.c.path).order_by(theirs.c.id)).all()
+        new = self._run(sa.select(staged_file.c.path).order_by(staged_file.c.id)).all()
         return self._keeps_instructions and old[: len(new)] == new
 
     def replace_numbers(self) -> None:
@@ -51,7 +55,7 @@ class LayerReplacement:
         with_conditions = [t for t in self._tables if expression in map(target, t.c)]
         for table in with_conditions:
             self._update(table, shifts, "file_id", "line")
-        # The InstRWs keep their ids and, as the digest shows, their long lists of instructions.
+        # The InstRWs keep their ids. The digests match, so their instruction lists are unchanged.
         kept = *with_conditions, override_instruction
         self._replace([t for t in self._tables if t not in kept], shifts)
 
@@ -61,10 +65,10 @@ class LayerReplacement:
         ownership.remove_expressions(self._connection, self._source_id, Layer.SCHEDULING)
         shifts = self._shifts()
         if self._compiler == "llvm":
-            self._follow_names(shifts)
+            self._relink_classes(shifts)
         moved = staged(attribute).alias("new").c
-        namesake = owned(attribute), attribute.c.name == moved.name
-        self._run(attribute.update().where(*namesake).values(line=moved.line))
+        same_name = owned(attribute), attribute.c.name == moved.name
+        self._run(attribute.update().where(*same_name).values(line=moved.line))
         self._replace(self._tables, shifts)
         for table in expression, expression_argument:
             self._run(staged_copy(table, shifts))
@@ -76,7 +80,7 @@ class LayerReplacement:
         return list(self._run(query).scalars())
 
     def _shifts(self) -> dict[str, int]:
-        """The amount to add to each table's staged ids. Replaced ids are reused if they suffice."""
+        """The offset to add to each table's staged ids. Reuses the old ids if there are enough."""
         shifts = highest_ids(self._connection)
         referred = {target(column) for table in self._tables for column in table.c}
         for table in {*referred, *self._tables} - {expression}:
@@ -90,33 +94,33 @@ class LayerReplacement:
         return shifts
 
     def _replace(self, tables: list[sa.Table], shifts: dict[str, int]) -> None:
-        # The rows that tie a unit to a model go with the unit, even where they are derived.
+        # unit_model refers to the units, so it is emptied too, even for GCC, where it is derived.
         emptied = {*tables, unit_model}
         ownership.remove_rows(self._connection, self._source_id, emptied)
         for table in tables:
             self._run(staged_copy(table, shifts))
         self._update(file, shifts, "size", "mtime_ns", "sha256", "stamp")
-        ours, theirs = source_detail.c.kind, staged(source_detail)
-        self._run(source_detail.delete().where(owned(source_detail), ours.in_(_DETAILS)))
-        details = sa.select(*shifted(source_detail, theirs, shifts).values())
-        details = details.where(theirs.c.kind.in_(_DETAILS))
+        stored_kind, staged_details = source_detail.c.kind, staged(source_detail)
+        self._run(source_detail.delete().where(owned(source_detail), stored_kind.in_(_DETAILS)))
+        details = sa.select(*shifted(source_detail, staged_details, shifts).values())
+        details = details.where(staged_details.c.kind.in_(_DETAILS))
         self._run(source_detail.insert().from_select(source_detail.c.keys(), details))
 
     def _update(self, table: sa.Table, shifts: dict[str, int], *columns: str) -> None:
-        """Copy some columns into the rows that have the staged rows' ids."""
+        """Copy the named columns from each staged row to the stored row with its shifted id."""
         values = shifted(table, staged(table).alias("new"), shifts)
         changes = {name: values[name] for name in columns}
         self._run(table.update().where(table.c.id == values["id"]).values(changes))
 
-    def _follow_names(self, shifts: dict[str, int]) -> None:
-        """Point the instruction layer at the staged classes of the same names."""
+    def _relink_classes(self, shifts: dict[str, int]) -> None:
+        """Point the instructions' class ids at the staged classes with the same names."""
         old, new = sched_class.alias("old").c, staged(sched_class).alias("new").c
         for column in instruction.c.itinerary_id, instruction_class.c.class_id:
-            namesake = sa.select(sa.func.min(new.id) + shifts["class"]).where(
+            new_id = sa.select(sa.func.min(new.id) + shifts["class"]).where(
                 old.id == column, new.name == old.name, new.source_id == SOURCE_ID
             )
             update = column.table.update().where(owned(column.table), column.is_not(None))
-            self._run(update.values({column.name: namesake.scalar_subquery()}))
+            self._run(update.values({column.name: new_id.scalar_subquery()}))
 
     def _run(self, statement: sa.Executable) -> sa.CursorResult[Any]:
         return self._connection.execute(statement, {"source": self._source_id})

@@ -1,7 +1,8 @@
-"""Which table holds each entity of `mddb.description`. The writer and the loader both go by this.
+"""The tables and columns that hold each entity of `mddb.description`.
 
-A field is kept in the column of its own name, and ``place`` in ``file_id`` and ``line``. Only the
-fields that differ are listed here: references, conditions, lists, and a few renamed columns.
+Both the writer and the loader follow this layout. By default a field is stored in the column with
+the same name, and ``place`` in ``file_id`` and ``line``. `LAYOUTS` lists only the exceptions:
+references, conditions, lists, and a few renamed columns.
 """
 
 from collections.abc import Mapping
@@ -46,9 +47,12 @@ from mddb.description.scheduling import (
 
 
 class InColumn(NamedTuple):
-    """A field that has one value. One that holds a name is stored as an id in ``table``.
+    """The layout of a field that is stored in one column.
 
-    A ``computed`` field is not written: ``name`` is the SQL that gives it, for the row ``t``.
+    ``name``      The column's name.
+    ``holds``     The kind of value. A "name" refers to another entity, and is stored as its id.
+    ``table``     The table of that other entity.
+    ``computed``  True if nothing is stored. ``name`` is then an SQL expression on the row ``t``.
     """
 
     name: str
@@ -58,16 +62,18 @@ class InColumn(NamedTuple):
 
 
 class InRows(NamedTuple):
-    """A field that is a list, with a row of ``table`` for each ``item``: a record, value or pair.
+    """The layout of a list field, which is stored as one row for each item.
 
-    ``sorted_by`` The columns that order the rows, if they are not numbered.
-    ``position``  The column that numbers them otherwise.
-    ``distinct``  Equal items are stored once.
-    ``length``    The owner's column for the list's length, which is null if the list is unknown.
-    ``cut``       The owner's field that says that only the start of the list is known.
-    ``only``      A column and its value, where the table holds several of the owner's lists.
-    ``nested``    For a list of lists, the column that numbers them, and the first number.
-    ``single``    The field is not a list, but its one item or None.
+    ``table``     The table of those rows. The entity that has the field is their owner.
+    ``item``      The items' entity class, or the column or pair of columns that holds an item.
+    ``sorted_by`` The columns that order the rows, if the rows are not numbered.
+    ``position``  The column that numbers the rows, if ``sorted_by`` is None.
+    ``distinct``  True if equal items are stored once.
+    ``length``    The owner's column for the list's length, which is null if the length is unknown.
+    ``cut``       The name of the owner's field that is true if the list is truncated.
+    ``only``      A column and the value that marks this list's rows, if lists share the table.
+    ``nested``    For a list of lists, the column that numbers the inner lists, and its first value.
+    ``single``    True if the field holds one item or None, instead of a list.
     """
 
     table: str
@@ -83,10 +89,12 @@ class InRows(NamedTuple):
 
 
 class EntityLayout:
-    """An entity's table, and the fields that are not simply columns.
+    """The layout of one entity class.
 
-    ``key`` pairs the columns by which the rows of its lists refer to it with its own columns.
-    ``owner`` is the column and table that lead to the source, where there is no ``source_id``.
+    ``table``   The table with a row for each entity.
+    ``key``     Maps each foreign-key column of its lists' tables to the column of ``table``.
+    ``owner``   If ``table`` has no ``source_id``, a foreign key and its table, which has one.
+    ``fields``  The layouts of the fields that are not stored in the default way.
     """
 
     def __init__(
@@ -105,7 +113,7 @@ class EntityLayout:
 
 @cache
 def fields_of(kind: Any) -> dict[str, InColumn | InRows]:
-    """How each field of an entity is kept, in the order of the fields."""
+    """The layout of each field of an entity class, in the order of declaration."""
     fields: dict[str, InColumn | InRows] = {}
     for name, annotation in kind.__annotations__.items():
         if name in LAYOUTS[kind].fields:

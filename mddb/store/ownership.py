@@ -1,4 +1,7 @@
-"""Finds and removes a source's rows. A table's first foreign key leads towards its source."""
+"""Finds and removes the rows that belong to a source.
+
+A row's owner is the row that its first foreign key refers to. A chain of owners ends at a source.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -27,18 +30,18 @@ def owned(table: Table) -> ColumnElement[bool]:
 
 
 def owned_within(table: Table, ranges: Mapping[str, range]) -> ColumnElement[bool]:
-    """The condition of `owned` in a quicker form, given each table's `id_range`.
+    """A quicker equivalent of `owned`. ``ranges`` has the source's `id_range` in each table.
 
-    A source's ids are consecutive in every table but ``expression``, which grows later.
+    A source's ids are consecutive in every table except ``expression``, which gains rows later.
     """
-    if table is source or (found := _owner(table))[1] is expression:
+    if table is source or (link := _owner(table))[1] is expression:
         return owned(table)
-    column, owner = found
+    column, owner = link
     return column.between(ranges[owner.name].start, ranges[owner.name].stop - 1)
 
 
 def remove_rows(connection: Connection, source_id: int, tables: Iterable[Table]) -> None:
-    """Delete a source's rows from some tables. Owners go last, since rows are found by them."""
+    """Delete a source's rows from tables. Owners go last, since rows are found through them."""
     for table in sorted(tables, key=_depth, reverse=True):
         connection.execute(_deletion(table), {"source": source_id})
 
@@ -75,9 +78,9 @@ def compiler_of(connection: Connection, source_id: int) -> str:
 
 
 def clear_derived(connection: Connection, source_id: int) -> None:
-    """Delete the rows that say which class each instruction gets.
+    """Delete the derived rows that say which class each instruction gets.
 
-    Alternatives and uses of roles keep their signature ids, all of which deriving sets anew.
+    The ``signature_id`` columns are left dangling, since deriving overwrites them all.
     """
     of_compiler = DERIVED_FOR_GCC if compiler_of(connection, source_id) == "gcc" else ()
     remove_rows(connection, source_id, [*derived.OF_CLASSES, *of_compiler])

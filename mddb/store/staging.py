@@ -1,4 +1,8 @@
-"""Builds a source in a private database in memory, then copies it into the real one."""
+"""Builds a source in an in-memory staging database, then copies it into the user's database.
+
+An image is a staging database serialized to bytes. Staged ids start at 1, so copying adds an offset
+to each table's ids, called its shift.
+"""
 
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -16,13 +20,14 @@ from mddb.store.ownership import id_of, id_range, owned_within, remove_source, t
 from mddb.store.writing import STAGED, change, create_tables, through_core
 
 _Shifts = Mapping[str, int | sa.BindParameter[int]]
-# The widest range of ids that is copied. A copy keeps its gaps, and so may double the highest id.
+# The widest range of ids that `copy_source` accepts. A copy keeps the gaps between ids, so each
+# copy can double the highest id.
 _WIDEST_RANGE = 2**40
 
 
 @contextmanager
 def staging_database() -> Iterator[tuple[sqlite3.Connection, sa.Connection]]:
-    """An empty database with every table, as sqlite3 and as SQLAlchemy see it."""
+    """An empty in-memory database with every table, as a sqlite3 and a SQLAlchemy connection."""
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as raw:
         raw.execute("PRAGMA temp_store = MEMORY")
         with through_core(raw) as connection:
@@ -44,12 +49,12 @@ def publish(path: Path, name: str, image: bytes) -> None:
 
 
 def copy_source(path: Path, original: str, name: str) -> bool:
-    """Store the rows of one source under a second name too, and say whether that was done."""
+    """Copy the source ``original`` under a new name. Returns False if it cannot be copied."""
 
     def copy(connection: sa.Connection) -> bool:
         if (source_id := id_of(connection, original)) is None:
             return False
-        ranges = {t.name: id_range(connection, t, source_id) for t in _entities()}
+        ranges = {t.name: id_range(connection, t, source_id) for t in _tables_with_ids()}
         if max(map(len, ranges.values())) > _WIDEST_RANGE:
             return False
         remove_source(connection, name)
@@ -70,13 +75,13 @@ def highest_ids(connection: sa.Connection) -> dict[str, int]:
     return dict(connection.execute(_highest_ids()).one()._mapping)
 
 
-def _entities() -> list[sa.Table]:
+def _tables_with_ids() -> list[sa.Table]:
     return [table for table in metadata.tables.values() if "id" in table.c]
 
 
 @cache
 def _highest_ids() -> sa.Select[*tuple[int, ...]]:
-    highest = {t.name: sa.select(sa.func.max(t.c.id)).scalar_subquery() for t in _entities()}
+    highest = {t.name: sa.select(sa.func.max(t.c.id)).scalar_subquery() for t in _tables_with_ids()}
     return sa.select(*(sa.func.coalesce(top, 0).label(name) for name, top in highest.items()))
 
 
@@ -89,13 +94,15 @@ def _plain_copies() -> list[str]:
 def _shifting_copies() -> list[str]:
     """The statements that copy staged rows with their ids shifted, compiled only once."""
     dialect = sqlite.dialect(paramstyle="named")
-    shifts = {table.name: sa.bindparam(table.name, type_=sa.Integer) for table in _entities()}
+    shifts = {
+        table.name: sa.bindparam(table.name, type_=sa.Integer) for table in _tables_with_ids()
+    }
     copies = (staged_copy(table, shifts) for table in metadata.tables.values())
     return [str(each.compile(dialect=dialect)) for each in copies]
 
 
 def staged(table: sa.Table) -> sa.TableClause:
-    """The table of that name in the staging database."""
+    """The staging database's counterpart of a table."""
     return sa.table(table.name, *map(sa.column, table.c.keys()), schema=STAGED)
 
 
@@ -107,7 +114,7 @@ def staged_copy(table: sa.Table, shifts: _Shifts) -> sa.Insert:
 def shifted(
     table: sa.Table, rows: sa.FromClause, shifts: _Shifts
 ) -> dict[str, sa.ColumnElement[Any]]:
-    """The columns of a table's rows, where each id is raised by the shift of the id's table."""
+    """The columns of ``rows``, with each id or foreign key offset by that id's shift."""
     values: dict[str, sa.ColumnElement[Any]] = {}
     for column in table.c:
         numbered = table if column.name == "id" else target(column)

@@ -1,4 +1,4 @@
-"""Tells whether a source is stale: whether reading it again would store something else."""
+"""Tells whether a source is stale, which means that a new ingest would store different rows."""
 
 import os
 import sqlite3
@@ -10,14 +10,15 @@ from mddb.description.place import stamp_of
 from mddb.names import some
 from mddb.queries import sql
 
-# Raise it in a release whose readers store something else: older sources are then read again.
+# Increase this in a release whose readers store different rows. Older sources then become stale.
 FORMAT = 3
 
 
 class Staleness(NamedTuple):
-    """Why a source is stale: the location of each changed file, by its path.
+    """The reason why a source is stale.
 
-    With no files, the reason is that an older mddb read the source.
+    ``files`` maps the displayed path of each changed file to its location on disk. If no file
+    changed, the reason is that an older mddb read the source.
     """
 
     files: dict[str, str]
@@ -27,29 +28,34 @@ class Staleness(NamedTuple):
 
 
 class FileChecker:
-    """Compares the files of stored sources with those on disk.
+    """Compares the files of stored sources with the files on disk.
 
-    A lookup cannot afford to hash every file, so it trusts one that has kept its stamp.
+    A file's stamp is its times and inode number (see `stamp_of`). Hashing every file is too slow
+    for a lookup, so with ``trust_stamps`` a file with the stored size and stamp counts as
+    unchanged.
     """
 
     def __init__(self, connection: sqlite3.Connection, *, trust_stamps: bool = True) -> None:
         self._connection = connection
         self._trust_stamps = trust_stamps
-        self._found: dict[int, Staleness | None] = {}
+        self._results: dict[int, Staleness | None] = {}
         self._status = cache(_size_and_stamp)  # the back ends of a tree share many files
         self._hashes: dict[tuple[str, str | None], str] = {}
         self._new_stamps: list[dict[str, object]] = []
 
     def forget(self) -> None:
-        """Have `staleness` look at the files again."""
-        self._found.clear()
+        """Clear the cached results, so that `staleness` checks the files again."""
+        self._results.clear()
         self._status.cache_clear()
 
     def staleness(self, source_id: int) -> Staleness | None:
-        """Why a source is stale. A snapshot never is, nor a source from another machine."""
-        if source_id not in self._found:
-            self._found[source_id] = self._look(source_id)
-        return self._found[source_id]
+        """The reason why a source is stale, or None.
+
+        Snapshots and sources that were read on another machine are never stale.
+        """
+        if source_id not in self._results:
+            self._results[source_id] = self._check(source_id)
+        return self._results[source_id]
 
     def was_touched(self, location: str, stamp: str | None) -> bool:
         """Whether a file no longer has its stored stamp, and so may have been edited."""
@@ -59,30 +65,30 @@ class FileChecker:
             return False
 
     def differing(self, source_id: int) -> dict[str, str] | None:
-        """The files that were edited, deleted or added, or None if no file can be found."""
+        """The location of each edited, deleted or added file, by path. None if no file exists."""
         differing = {}
-        found = False
+        any_exists = False
         rows = self._connection.execute(sql("store/files"), {"source": source_id}).fetchall()
         for path, location, size, sha256, stamp in rows:
             try:
-                size_now, now = self._status(location)
-                trusted = self._trust_stamps and now is not None and now == stamp
+                size_now, stamp_now = self._status(location)
+                trusted = self._trust_stamps and stamp_now is not None and stamp_now == stamp
                 same = size_now == size and (
-                    trusted or self._still_holds(source_id, location, now, sha256)
+                    trusted or self._has_hash(source_id, location, stamp_now, sha256)
                 )
-                found = True
+                any_exists = True
             except OSError:
                 same = False
             if not same:
                 differing[path] = location
         absent = self._connection.execute(sql("store/absent_files"), {"source": source_id})
         differing.update((path, location) for path, location in absent if os.path.isfile(location))
-        return differing if found else None
+        return differing if any_exists else None
 
     def save_stamps(self) -> None:
-        """Store the stamps of files that were only touched, so that they are hashed just once.
+        """Store the new stamps of files whose contents are unchanged, to avoid hashing them again.
 
-        That only saves time, so a database that is busy or read-only is left alone.
+        This is only an optimisation, so it is skipped if the database is busy or read-only.
         """
         if not self._new_stamps:
             return
@@ -93,10 +99,10 @@ class FileChecker:
             self._connection.executemany(sql("store/restamp"), stamps)
         self._connection.execute("PRAGMA query_only = ON")
 
-    def _look(self, source_id: int) -> Staleness | None:
+    def _check(self, source_id: int) -> Staleness | None:
         parameters = {"source": source_id, "format": FORMAT}
         [(name, root, origin, outdated)] = self._connection.execute(sql("store/root"), parameters)
-        # Without its tree a source is from elsewhere, even if the same system headers are here.
+        # A missing root means another machine's source, even if its system headers exist here too.
         if "@" in name or (root is not None and not os.path.isdir(root)):
             return None
         changed = self.differing(source_id)
@@ -104,7 +110,7 @@ class FileChecker:
             return Staleness(changed or {})
         return None
 
-    def _still_holds(self, source_id: int, location: str, stamp: str | None, sha256: str) -> bool:
+    def _has_hash(self, source_id: int, location: str, stamp: str | None, sha256: str) -> bool:
         if stamp is None:
             return _sha256(location) == sha256
         if (location, stamp) not in self._hashes:

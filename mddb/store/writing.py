@@ -1,7 +1,7 @@
-"""The one transaction in which the database is created, migrated or changed.
+"""Transactions that create, migrate or change the database.
 
-The file keeps SQLite's default rollback journal and not a write-ahead log, so that it has no side
-file at rest and can be read without write access.
+The database uses SQLite's default rollback journal instead of a write-ahead log. It is therefore a
+single file between writes, and can be read without write access.
 """
 
 import os
@@ -33,7 +33,7 @@ class StillReadError(Exception):
 
 @contextmanager
 def through_core(raw: sqlite3.Connection) -> Iterator[Connection]:
-    """Use a sqlite3 connection through SQLAlchemy. What is not committed inside is rolled back."""
+    """A SQLAlchemy connection that wraps ``raw``. Uncommitted work is rolled back on exit."""
     engine = create_engine("sqlite://", creator=lambda: raw, poolclass=StaticPool)
     with engine.connect() as connection, connection.begin() as outermost:
         yield connection
@@ -44,11 +44,11 @@ def through_core(raw: sqlite3.Connection) -> Iterator[Connection]:
 def transaction(
     path: Path, staged: bytes | None = None, *, exclusive: bool = True
 ) -> Iterator[Connection]:
-    """Change the database, of the current revision by then, wholly or not at all.
+    """A write transaction. It first creates or migrates the database, if necessary.
 
-    ``staged`` is the image of another database, to be attached as the schema `STAGED`. Unless
-    ``exclusive``, others go on reading until the commit, which then raises `StillReadError` if one
-    has not finished.
+    ``staged`` is another database, serialized, to attach as the schema `STAGED`. If ``exclusive``
+    is false, other programs can read until the commit. The commit raises `StillReadError` if a
+    reader is still active.
     """
     existed = files.file_status(path) is not None
     try:
@@ -61,7 +61,7 @@ def transaction(
             yield connection
             _commit(raw)
     except BaseException as error:
-        _tidy(path, remove_if_blank=not existed)
+        _recover(path, remove_if_blank=not existed)
         cause = error.orig if isinstance(error, DBAPIError) else error
         if isinstance(cause, sqlite3.Error):
             raise files.explain(cause, path) from None
@@ -69,9 +69,9 @@ def transaction(
 
 
 def change(path: Path, work: Callable[[Connection], Result], staged: bytes | None = None) -> Result:
-    """Do some work in a `transaction`, while other programs go on reading.
+    """Call ``work`` in a `transaction` that lets other programs go on reading.
 
-    If one of them blocks the commit, the work is done again under an exclusive lock.
+    If a reader blocks the commit, ``work`` is called again under an exclusive lock.
     """
     with suppress(StillReadError), transaction(path, staged, exclusive=False) as connection:
         return work(connection)
@@ -125,7 +125,7 @@ def _schema() -> list[str]:
 
 
 def _create(raw: sqlite3.Connection) -> None:
-    """Give a blank file the newest schema, and stamp it as Alembic would after its revisions."""
+    """Create the newest schema in an empty file, and record its revision as Alembic would."""
     create_tables(raw)
     raw.execute(f"PRAGMA application_id = {files.APPLICATION_ID}")
     raw.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
@@ -143,8 +143,8 @@ def _migrate(connection: Connection, path: Path) -> None:
         raise DatabaseError(f"{path} cannot be upgraded ({error}); use another --db") from None
 
 
-def _tidy(path: Path, *, remove_if_blank: bool) -> None:
-    """After a failure, play back the journal that a failed write leaves for the next reader."""
+def _recover(path: Path, *, remove_if_blank: bool) -> None:
+    """Have SQLite roll back a failed write now, instead of leaving that to the next reader."""
     with (
         suppress(DatabaseError, sqlite3.Error, OSError),
         closing(files.open_file(path, "rw")) as raw,

@@ -16,17 +16,18 @@ OLDEST_VERSION = (2, 30)  # the first whose rev-parse has --end-of-options
 PROGRESS_SECONDS = 5.0
 _SECONDS_TO_STOP = 2
 
-# git's variables that a hook which runs mddb has set, and that would choose another repository.
+# Variables that git sets for its hooks. If a hook runs mddb, they would select the wrong
+# repository.
 _OVERRIDES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _PROGRESS = re.compile(r"^(?:remote: )?(?:\w+ (?:objects|deltas): +|Total )\d.*", re.MULTILINE)
 
 
 class GitError(ToolError):
-    """git ran, and failed."""
+    """git exited with a non-zero status."""
 
 
 def git(folder: Path, *arguments: str, request: bytes = b"") -> bytes:
-    """What git prints, given ``request`` as its input."""
+    """The output of a git command run in ``folder``, with ``request`` as its standard input."""
     _require_recent_git()
     return _run(folder, arguments, request)
 
@@ -43,15 +44,15 @@ def _run(folder: Path | None, arguments: tuple[str, ...], request: bytes) -> byt
     environment = {key: value for key, value in os.environ.items() if key not in _OVERRIDES}
     environment["LANGUAGE"] = "en"  # mddb reads git's messages
     # Through a pipe, `communicate` would stop sending the request at its first timeout.
-    with TemporaryFile() as given:
-        given.write(request)
-        given.seek(0)
+    with TemporaryFile() as stdin:
+        stdin.write(request)
+        stdin.seek(0)
         try:
             process = subprocess.Popen(
                 ["git", *arguments],
                 cwd=folder,
                 env=environment,
-                stdin=given,
+                stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
             )
@@ -86,9 +87,9 @@ def _text(messages: bytes) -> str:
 
 
 def _stop(pid: int) -> None:
-    """End git and its helpers. After SIGTERM, unlike SIGKILL, they remove their lock files.
+    """Stop git and its child processes. SIGTERM comes first, so that they remove their lock files.
 
-    A process group of their own would cut them off from the terminal, where git asks for passwords.
+    git cannot run in its own process group, since it needs the terminal to ask for passwords.
     """
     import psutil
 
@@ -109,7 +110,7 @@ _CREDENTIALS = re.compile(r"([a-z][a-z0-9+.-]*://)([^/]*|[^/@\[]*:(?!\d*/)[^@]*)
 
 
 def without_password(url: str) -> str:
-    """The URL to show and to remember. Only ssh keeps its user."""
+    """The URL without its credentials, to show or store. An ssh URL keeps its user name."""
     if found := _CREDENTIALS.fullmatch(url):
         scheme, credentials, rest = found.groups()
         user = f"{credentials.partition(':')[0]}@" if "ssh" in scheme.lower() else ""
@@ -118,7 +119,10 @@ def without_password(url: str) -> str:
 
 
 def for_git(url: str) -> str:
-    """The URL to fetch. git would take a password for part of the host's name, except in HTTP."""
+    """The URL to give git. A password is percent-encoded in an HTTP URL, and otherwise removed.
+
+    In other schemes, git would read the password as part of the host name.
+    """
     if (found := _CREDENTIALS.fullmatch(url)) and url.startswith("http"):
         scheme, credentials, rest = found.groups()
         return f"{scheme}{quote(credentials, safe='%:', errors='surrogateescape')}@{rest}"
@@ -126,5 +130,5 @@ def for_git(url: str) -> str:
 
 
 def without_passwords(message: str) -> str:
-    """A message of git's, with the password taken out of each URL in it."""
+    """A message from git, with the credentials removed from each URL in it."""
     return re.sub(r"\w+://\S+", lambda url: without_password(url[0]), message)

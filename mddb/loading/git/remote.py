@@ -1,7 +1,8 @@
-"""Keeps, in the user's cache, the files that mddb reads of a repository that a URL names.
+"""Fetches the files that mddb needs from a git URL into the user's cache.
 
-git fetches one commit without its history and its files' contents, and then just those files.
-Of a server that refuses this, it fetches more. The URL is given to each command, and never stored.
+git first fetches one commit, without history or file contents, and then only the needed files. If
+the server refuses that, git fetches the whole commit, or else the whole history. The URL may hold a
+password, so it is passed to each git command and never stored.
 """
 
 import re
@@ -23,22 +24,22 @@ _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
 _FETCHED = "refs/fetched"
 _ALL_REFS = ("+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*")
 
-# How much is fetched, least first, with the options for it.
+# An extent is how much to fetch. `_EXTENTS` lists git's options for each, smallest first.
 _FILES, _COMMIT, _HISTORY = "files", "commit", "history"
 _EXTENTS = {_FILES: ("--depth=1", NO_CONTENTS), _COMMIT: ("--depth=1",), _HISTORY: ()}
-# What git says of a server that serves only its refs, and of one that only serves files by HTTP.
+# git's errors for a server that sends only advertised refs, or that uses the dumb HTTP protocol.
 _REFUSED = re.compile("request for unadvertised object|dumb http transport does not support")
 
 
 def fetch(url: str, revision: str | None, targets: Collection[str], update: bool) -> Path:
-    """The folder that holds the files. The network is used only for what is not there yet."""
+    """The cache folder with a revision's files. ``update`` fetches the revision again."""
     shown = without_password(url)
     if revision is not None and not _REVISION.fullmatch(revision):
         message = f"cannot fetch {revision!r}; name a branch, a tag or a whole commit id"
         raise InputError(shown, None, message)
     name = re.split("[/:]", shown.rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
     home = cache.folder("git", name, f"{shown} {revision or 'HEAD'}")
-    # A reader may name a source after the folder that holds it.
+    # Use the repository's name, since a source may be named after its folder.
     tree = home / "files" / (name if re.fullmatch(r"\w[\w.-]*", name) else "repository")
     try:
         _forget_urls()
@@ -52,7 +53,7 @@ def fetch(url: str, revision: str | None, targets: Collection[str], update: bool
 
 
 def repository_root(file: Path) -> Path | None:
-    """The top of the checkout that holds a file, or of the folder that `fetch` put it in."""
+    """The root of the git checkout, or of the folder made by `fetch`, that contains a file."""
     for folder in file.parents:
         if folder.parent.name == "files" and folder.parents[1].parent == cache.home("git"):
             return folder
@@ -72,7 +73,7 @@ def _forget_urls() -> None:
 
 
 class _CachedRepository:
-    """The repository in ``home``, whose HEAD is the commit of the files in ``tree``."""
+    """A git repository in the folder ``home``. The folder ``tree`` holds files from its HEAD."""
 
     def __init__(self, home: Path, tree: Path, url: str, targets: Collection[str]) -> None:
         self._home, self._tree, self._targets = home, tree, targets
@@ -80,13 +81,13 @@ class _CachedRepository:
         self._options = ("-c", f"remote.origin.url={for_git(url)}")
 
     def provide(self, revision: str, update: bool) -> None:
-        """Bring the files up to what is asked for. After a failure, all is as it was."""
+        """Fetch and check out the requested files. A failure leaves the cache unchanged."""
         if not (self._tree.exists() and (self._home / ".git").exists()):
             notify(f"fetching {revision} of {self._shown}")
-            self._start_again(revision, list(_EXTENTS))
+            self._fetch_afresh(revision, list(_EXTENTS))
             return
-        for left_by_a_killed_git in list((self._home / ".git").rglob("*.lock")):
-            left_by_a_killed_git.unlink()
+        for stale_lock in list((self._home / ".git").rglob("*.lock")):  # left by a killed git
+            stale_lock.unlink()
         extent = git(self._home, "config", "--default", _FILES, "mddb.extent").decode().strip()
         try:
             if update:
@@ -102,8 +103,8 @@ class _CachedRepository:
         except GitError as error:
             self._fall_back(error, revision, list(_EXTENTS)[list(_EXTENTS).index(extent) + 1 :])
 
-    def _start_again(self, revision: str, extents: list[str]) -> None:
-        """Fetch into a new repository, since one that has the commit would not fetch its files."""
+    def _fetch_afresh(self, revision: str, extents: list[str]) -> None:
+        """Fetch into a new repository. If it had the commit already, git would skip the files."""
         new = self._home / "new"
         shutil.rmtree(new, ignore_errors=True)  # what a killed run left
         try:
@@ -120,14 +121,15 @@ class _CachedRepository:
             shutil.rmtree(new if self._tree.exists() else self._home, ignore_errors=True)
 
     def _fall_back(self, error: GitError, revision: str, extents: list[str]) -> None:
-        # Said of the commit that the user named, "not our ref" most likely means a typo.
+        """Retry with a larger extent if the server refused a partial fetch; else re-raise."""
+        # If "not our ref" names the user's revision, the cause is probably a typo.
         refuses_a_file = "not our ref" in str(error) and revision.lower() not in str(error)
         if not (extents and (refuses_a_file or _REFUSED.search(str(error)))):
             raise error
         if _COMMIT_ID.fullmatch(revision) and revision.lower() in str(error):
             extents = [_HISTORY]
         notify(f"the server does not send so little; fetching the whole {extents[0]}")
-        self._start_again(revision, extents)
+        self._fetch_afresh(revision, extents)
 
     def _fetch(self, folder: Path, revision: str, extent: str) -> Commit:
         in_history = extent == _HISTORY and _COMMIT_ID.fullmatch(revision)
@@ -140,7 +142,7 @@ class _CachedRepository:
 
 
 def _check_out(commit: Commit, tree: Path, targets: Collection[str], shown: str) -> None:
-    """Bring the folder to the commit, with the back ends that it had and those now asked for."""
+    """Update ``tree`` to the commit: both its existing files and the files of ``targets``."""
     before = {file.relative_to(tree).as_posix() for file in tree.rglob("*") if file.is_file()}
     files, search = starting_points(commit, "", targets, shown)
     # Nothing is written until all is fetched, so a failure leaves the folder as it was.
@@ -150,7 +152,7 @@ def _check_out(commit: Commit, tree: Path, targets: Collection[str], shown: str)
     for path in before - contents.keys():
         (tree / path).unlink()
     for path, content in contents.items():
-        # Leave an unchanged file alone: a new time would make later lookups hash it.
+        # Leave an unchanged file alone: a new mtime would make later lookups hash it.
         if path not in before or (tree / path).read_bytes() != content:
             (tree / path).parent.mkdir(parents=True, exist_ok=True)
             with replacing(tree / path) as file:

@@ -1,4 +1,4 @@
-"""Copies what a reader needs of a git revision, without touching the work tree or the index."""
+"""Copies a back end's files out of a git revision, without touching the work tree or the index."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from mddb.ingest.job import ReadOptions
 from mddb.loading.git.command import GitError, git
 from mddb.loading.results import no_such_target
 
-# What `git cat-file --batch` says of an object; the size is that of the content that follows.
+# The header that `git cat-file --batch` prints before an object's content: id, type and size.
 _HEADER = re.compile(rb"(?:[0-9a-f]+ )?(\w+) (\d+)\n")
 _UNSAFE_PATH = re.compile(r"[\n\\]|/(?:\.{0,2}|\.git)/|^/\w:", re.IGNORECASE)
 _PROMISOR = re.compile(r"^remote\.(.+)\.promisor=true$|^extensions\.partialclone=(.+)", re.M)
@@ -26,10 +26,10 @@ NO_CONTENTS = "--filter=blob:none"
 
 _DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")
 # Beside its .md files, a GCC port has its modes, its -mtune table, its guards and its makefiles.
-_BESIDE_A_PORT = re.compile(r"t-[^/]*|[^/]*\.(?:c|cc|def|h|in|opt)")
-# The tree round a back end that has a repository of its own.
+_PORT_SUPPORT_FILE = re.compile(r"t-[^/]*|[^/]*\.(?:c|cc|def|h|in|opt)")
+# Splits the path of a repository that is nested in a compiler's tree, such as gcc/config/NAME.
 _ENCLOSING_TREE = re.compile(r"(.*/)((?:gcc/config|[^/]+/lib/Target)(?:/[^/]+)?)")
-# A file of a back end, seen from the top of its tree or from a folder on the way down.
+# A back end's .md or .td file, relative to the tree's root or to a folder such as gcc or llvm/lib.
 _IN_A_BACK_END = re.compile(
     r"((?:gcc/)?config/[^/]+)/[^/]+\.md|((?:(?:llvm/)?lib/)?Target/[^/]+)/[^/]+\.td"
 )
@@ -37,15 +37,15 @@ _GCC_OWN_FILES = ("common.md", "rtl.def", "recog.cc", "recog.c", "BASE-VER")
 _OPCODES_DEF = "llvm/Support/TargetOpcodes.def"
 _GCC_PORT = re.compile(r"((?:.*/)?)config/([^/]+)/[^/]+\.md")
 _LLVM_TARGET = re.compile(r"((?:.*/)?)lib/Target/([^/]+)/.+\.td")
-# An include in .md or .td, but not C's. A match in a comment only copies one file more.
+# An include in a .md or .td file, but not C's #include. A match inside a comment is harmless.
 _INCLUDE = re.compile(rb'(?<![#\w])include[\s(]*"([^"\n]+)"')
 
 
 class Commit:
-    """A revision of the repository that holds ``path``, which today's work tree need not have.
+    """A commit of the repository that contains ``path``. The path need not exist in the work tree.
 
-    ``checkout`` is the top of the work tree, or else the repository's own folder.
-    ``options`` go before each command of git's.
+    ``checkout`` is the root of the work tree, or the git directory of a bare repository.
+    ``options`` are git's global options, passed before each subcommand.
     """
 
     def __init__(self, path: Path, revision: str, options: Sequence[str] = ()) -> None:
@@ -59,7 +59,7 @@ class Commit:
             raise InputError(str(path), None, message) from None
         self.checkout = Path(os.fsdecode(top.removesuffix(b"\n"))).resolve()
         try:
-            # Two steps, since a suffix would become part of a search such as :/text.
+            # Two steps, since ^{commit} would become part of the search text in a revision :/text.
             self.id = self._resolve(self._resolve(revision) + "^{commit}")
         except GitError:
             message = f"has no revision {revision!r}; name a commit, a branch or a tag"
@@ -86,7 +86,7 @@ class Commit:
         return files
 
     def read(self, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """The content of files. A link gives what it points to, if that is in the commit."""
+        """Each file's path and content. Symbolic links are followed within the commit."""
         self._fetch({self.files[path] for path in paths})
         request = os.fsencode("".join(f"{self.id}:{path}\n" for path in paths))
         batch = self._git("cat-file", "--batch", "--follow-symlinks", request=request)
@@ -99,8 +99,9 @@ class Commit:
                     yield path, content
 
     def _fetch(self, objects: set[str]) -> None:
-        """Fetch at once the objects that a partial clone lacks; git would connect for each."""
-        # As in git's promisor-remote.c: having the commit must not count as having its files.
+        """Fetch a partial clone's missing objects in one request. git would make one per object."""
+        # As in git's promisor-remote.c: skip negotiation, which assumes that a commit has its
+        # files.
         command = ("-c", "fetch.negotiationAlgorithm=noop", *FETCH, NO_CONTENTS, "--stdin", "--")
         for remote in self._promisors:
             if wanted := objects & self._missing:
@@ -113,7 +114,7 @@ class Commit:
 
     @cached_property
     def _promisors(self) -> list[str]:
-        """The remotes that have what a partial clone lacks."""
+        """The remotes from which a partial clone fetches its missing objects."""
         settings = os.fsdecode(self._git("config", "--list"))
         return list(dict.fromkeys(found[1] or found[2] for found in _PROMISOR.finditer(settings)))
 
@@ -126,14 +127,17 @@ class Commit:
 def export(
     path: Path, revision: str, options: ReadOptions, scratch: Path, targets: Collection[str] = ()
 ) -> tuple[Path, ReadOptions]:
-    """Copy a path as it is in a revision. Returns the copy, and options that point into it."""
+    """Copy ``path`` from a revision into ``scratch``.
+
+    Returns the copy's path, and the options with their include folders redirected to the copy.
+    """
     absolute = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     commit = Commit(absolute, revision)
-    copy = _place_of_copy(commit.checkout, scratch)
-    wanted = _within(absolute, commit)
+    copy = _copy_folder(commit.checkout, scratch)
+    wanted = _path_in_commit(absolute, commit)
     if wanted is None:
         raise InputError(str(path), None, f"does not exist in revision {revision}")
-    includes = {folder: _within(folder, commit) for folder in options.include_dirs}
+    includes = {folder: _path_in_commit(folder, commit) for folder in options.include_dirs}
     files, search = starting_points(commit, wanted, targets, str(path))
     search += [inside for inside in includes.values() if inside is not None]
     for name, content in with_includes(commit, files, search):
@@ -141,14 +145,16 @@ def export(
         (copy / name).write_bytes(content)
     if wanted not in commit.files:
         (copy / wanted).mkdir(parents=True, exist_ok=True)
-    moved = tuple(given if inside is None else copy / inside for given, inside in includes.items())
+    moved = tuple(
+        folder_path if inside is None else copy / inside for folder_path, inside in includes.items()
+    )
     return copy / wanted, options._replace(include_dirs=moved)
 
 
 def starting_points(
     commit: Commit, wanted: str, targets: Collection[str], shown: str
 ) -> tuple[set[str], list[str]]:
-    """The files to copy before following includes, and the folders that includes are sought in."""
+    """The files to copy before following includes, and the search path for the includes."""
     tracked = commit.files
     folder = posixpath.dirname(wanted) if wanted in tracked else wanted
     nearby = _under([folder], tracked)
@@ -169,16 +175,16 @@ def starting_points(
     }:
         search += [f"{llvm}include", f"{llvm}lib/Target", f"{llvm}lib/Target/{target}"]
     if any(path.endswith(".md") and posixpath.dirname(path) == folder for path in files):
-        files.update(_beside_a_port(folder, nearby))
+        files.update(_port_support_files(folder, nearby))
     return files & tracked.keys(), search
 
 
 def with_includes(
     commit: Commit, files: set[str], search: list[str]
 ) -> Iterator[tuple[str, bytes]]:
-    """The contents of the files and of all that they include.
+    """The path and content of each file, and of each file included directly or indirectly.
 
-    A ``.md`` file that comes from another port brings the C files beside it.
+    If another port's ``.md`` file is included, that port's C and build files are yielded too.
     """
     tracked = commit.files.keys()
     files = files | ({posixpath.join(folder, _OPCODES_DEF) for folder in search} & tracked)
@@ -195,17 +201,18 @@ def with_includes(
             }
         files = (included & tracked) - seen
         for folder in {posixpath.dirname(path) for path in files if _GCC_PORT.fullmatch(path)}:
-            files.update(set(_beside_a_port(folder, tracked)) - seen)
+            files.update(set(_port_support_files(folder, tracked)) - seen)
 
 
-def _place_of_copy(checkout: Path, scratch: Path) -> Path:
-    """The folder for a checkout's copy.
+def _copy_folder(checkout: Path, scratch: Path) -> Path:
+    """The folder in ``scratch`` into which to copy a checkout.
 
-    If the checkout is one back end within a compiler's tree, the rest of that tree is linked in.
+    If the checkout is nested in a compiler's tree, the rest of that tree is added as symbolic
+    links.
     """
     tree = _ENCLOSING_TREE.fullmatch(checkout.as_posix())
     if tree is None:
-        # A reader may name a source after its folder.
+        # Use the checkout's name, since a source may be named after its folder.
         return scratch / (checkout.name.removesuffix(".git") or checkout.parent.name)
     first, *steps = tree[2].split("/")
     real, copy = Path(tree[1], first), scratch / first
@@ -218,8 +225,8 @@ def _place_of_copy(checkout: Path, scratch: Path) -> Path:
     return copy
 
 
-def _within(path: Path, commit: Commit) -> str | None:
-    """The path as git spells it, if the commit has such a file or folder."""
+def _path_in_commit(path: Path, commit: Commit) -> str | None:
+    """The path relative to the repository's root; None if the commit has no such file or folder."""
     if not path.is_relative_to(commit.checkout):
         return None
     inside = "/".join(path.relative_to(commit.checkout).parts)
@@ -232,12 +239,12 @@ def _under(folders: Iterable[str], paths: Iterable[str]) -> list[str]:
 
 
 def _back_ends(tree: str, paths: Iterable[str]) -> set[str]:
-    """The folders of the back ends, if ``tree`` is a compiler's."""
+    """The back ends' folders under ``tree``; empty unless it is a compiler's source tree."""
     start = len(posixpath.join(tree, ""))
     matches = (_IN_A_BACK_END.fullmatch(path, start) for path in paths)
     return {posixpath.join(tree, match[1] or match[2]) for match in matches if match}
 
 
-def _beside_a_port(folder: str, paths: Iterable[str]) -> list[str]:
+def _port_support_files(folder: str, paths: Iterable[str]) -> list[str]:
     start = len(posixpath.join(folder, ""))
-    return [path for path in _under([folder], paths) if _BESIDE_A_PORT.fullmatch(path, start)]
+    return [path for path in _under([folder], paths) if _PORT_SUPPORT_FILE.fullmatch(path, start)]

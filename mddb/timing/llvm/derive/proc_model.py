@@ -18,14 +18,17 @@ from mddb.timing.llvm.derive.variants import (
 
 
 class GuardedOutcome(NamedTuple):
-    """An outcome, and the conditions that must all hold for it."""
+    """An outcome, and the ids of the conditions that must all hold for it to apply."""
 
     conditions: Ids
     outcome: OutcomeRow
 
 
 class VariantOutcomes:
-    """The outcomes of some instructions on a model, before their opcodes are looked at."""
+    """The outcomes of a list of classes with variants, before opcode tests are evaluated.
+
+    ``on_opcode`` holds the ids of the outcomes' conditions that test the opcode.
+    """
 
     __slots__ = ("_cases", "_conditions", "_declared", "_settled", "_variant", "on_opcode")
 
@@ -36,7 +39,7 @@ class VariantOutcomes:
         declared: SchedModels,
         variant: int,
     ) -> None:
-        # The generated code tries a default last, wherever it stands, and keeps the last of two.
+        # tblgen's code tries the default last, wherever it is listed. The last default wins.
         defaults = [
             GuardedOutcome((), OutcomeRow()),
             *(case for case in cases if not case.conditions),
@@ -46,11 +49,11 @@ class VariantOutcomes:
         self._declared = declared
         self._variant = variant
         self._settled: dict[tuple[SettledTest, ...], list[OutcomeRow]] = {}
-        asked = {key for case in cases for key in case.conditions}
-        self.on_opcode = sorted(asked & conditions.on_opcode)
+        condition_ids = {key for case in cases for key in case.conditions}
+        self.on_opcode = sorted(condition_ids & conditions.on_opcode)
 
     def outcomes(self, opcode: str | None) -> list[OutcomeRow]:
-        """The outcomes in first-match order, for one opcode or for any."""
+        """The outcomes for an opcode, or for an unknown opcode if None. The first match applies."""
         try:
             return self._outcomes(opcode)
         except TooComplexError as error:
@@ -60,7 +63,10 @@ class VariantOutcomes:
         settle = self._conditions.settle
         answers = tuple([settle(key, opcode) for key in self.on_opcode])
         if answers not in self._settled:
-            cases = [([settle(key, opcode) for key in keys], one) for keys, one in self._cases]
+            cases = [
+                ([settle(key, opcode) for key in keys], outcome_row)
+                for keys, outcome_row in self._cases
+            ]
             self._settled[answers] = [
                 outcome._replace(condition=condition)
                 for condition, outcome in self._conditions.first_match(cases)
@@ -89,14 +95,14 @@ class ReadWriteLists:
         return self.split([OperandRW(key, (key,)) for key in classes])
 
     def _as_declared(self, write: OperandRW) -> OperandRW:
-        """The write as a declared sequence with the same members, if any (findOrInsertRW)."""
+        """The write, using a declared WriteSequence with the same members (findOrInsertRW)."""
         if len(write.members) > 1 and write.members in self._sequences:
             return OperandRW(write.listed, (self._sequences[write.members],))
         return write
 
 
 class ProcModel:
-    """One machine model, as tblgen's CodeGenProcModel. Overrides are given by id."""
+    """One machine model, like tblgen's CodeGenProcModel. ``inst_rw`` and ``itin_rw`` are ids."""
 
     def __init__(
         self,
@@ -119,7 +125,7 @@ class ProcModel:
     def resolve(
         self, sched_key: SchedKey, inst_rw: int | None
     ) -> VariantOutcomes | list[OutcomeRow]:
-        """The instructions' `VariantOutcomes` if they have variants, else at most one outcome."""
+        """The outcomes for a key: `VariantOutcomes` if variants apply, else a list of 0 or 1."""
         classes = self._declared.overrides[inst_rw].class_ids if inst_rw else sched_key.classes
         itin_rw = self._declared.itin_rws.get((sched_key.itinerary, self.id))
         return self._resolved(classes, inst_rw, itin_rw)
@@ -128,7 +134,7 @@ class ProcModel:
         writes, reads = self._lists.plain(classes)
         return self._variants.transitions([*writes, *reads])
 
-    def alone(self, key: int, transitions: Iterable[Transition]) -> list[OutcomeRow]:
+    def class_outcomes(self, key: int, transitions: Iterable[Transition]) -> list[OutcomeRow]:
         """The outcomes of a variant write or read, for an instruction that lists nothing else."""
         cases = [
             _case(
@@ -154,7 +160,7 @@ class ProcModel:
         if writes:
             return [self._outcome(writes, reads, inst_rw)]
         if itin_rw:
-            # With no write of its own, the list keeps its reads, and the ItinRW's follow them.
+            # The instruction lists no write, so it gets its own reads and then the ItinRW's list.
             return [self._outcome(*self._lists.plain(classes + of_itinerary), itin_rw)]
         return [OutcomeRow(override=inst_rw)] if inst_rw else []
 

@@ -1,4 +1,8 @@
-"""Adds up an instruction's writes and reads, as GenSchedClassTables does, and collects the rows."""
+"""Builds schedules as GenSchedClassTables does, and collects an LLVM source's derived rows.
+
+A schedule is an instruction's resolved writes and reads with their totals, like an
+MCSchedClassDesc. A signature is a group of instructions that have the same outcomes.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -30,14 +34,14 @@ class OutcomeRow(NamedTuple):
 
 
 class ScheduleWrite(NamedTuple):
-    """A write as it was listed, and the timings of its leaves."""
+    """The id of a SchedWrite that an instruction lists, and the ids of its resolved timings."""
 
     listed: int
     timings: tuple[int, ...]
 
 
 class ScheduleRead(NamedTuple):
-    """A read as it was listed, and its advance."""
+    """The id of a SchedRead that an instruction lists, and the id of its ReadAdvance, if any."""
 
     listed: int
     forwarding: int | None
@@ -114,7 +118,7 @@ class DerivedRows:
         )
 
     def _drop_unreached_schedules(self) -> None:
-        """Drop the schedules that were made for cases which then proved impossible."""
+        """Drop the schedules that no outcome uses. They were built for impossible variant cases."""
         at = derived.outcome.c.keys().index("schedule_id")
         reached = {row[at] for row in self._rows[derived.outcome]}
         for table in (derived.schedule, derived.schedule_write, derived.schedule_read):
@@ -129,8 +133,11 @@ class _Totals(NamedTuple):
     end_group: bool
 
 
-class Adder:
-    """Gives the totals of writes on one model. Each write is a list of ids in ``timings``."""
+class WriteTotals:
+    """Computes the latency, uops and throughput of an instruction's writes on one model.
+
+    Each write is given as a tuple of keys of ``timings``.
+    """
 
     def __init__(self, model: Model, units: Iterable[Unit], timings: Mapping[int, Timing]) -> None:
         self._model = model
@@ -166,7 +173,7 @@ class Adder:
 
 
 class Schedules:
-    """The schedules of one model. Equal ones share a row."""
+    """Builds the schedules of one model. Equal schedules share a row."""
 
     def __init__(
         self, declared: SchedModels, model: Model, leaves: Leaves, output: DerivedRows
@@ -180,16 +187,17 @@ class Schedules:
         ] = {}
         self._def = cache(self._find_def)
         self._use = cache(self._find_use)
-        self._totals = Adder(model, declared.units, self._timings).totals
+        self._totals = WriteTotals(model, declared.units, self._timings).totals
 
     def steps(self, write: OperandRW) -> tuple[Timing, ...] | None:
+        """The timings of the plain writes that a write expands to; None if any has no timing."""
         if len(write.members) == 1:
             return self._leaves.steps(write.members[0])
         parts = [self._leaves.steps(member) for member in write.members]
         return None if None in parts else tuple(chain.from_iterable(filter(None, parts)))
 
     def add(self, writes: Sequence[OperandRW], reads: Sequence[OperandRW]) -> int | None:
-        """The id of the schedule, or None if a write has no numbers or anything is unsupported."""
+        """The schedule's id. None if a write lacks a timing, or a write or read is unsupported."""
         defs = tuple(map(self._def, writes))
         if None in defs or None in (uses := tuple(map(self._use, reads))):
             return None

@@ -1,7 +1,8 @@
-"""Resolves the variants in a list of writes and reads, and settles their tests of the opcode.
+"""Resolves the variants in a list of writes and reads, and evaluates their opcode tests.
 
-This follows tblgen's PredTransitions step by step, since its order and its idea of which
-predicates exclude each other decide what the compiler does where several of them hold.
+A case is one SchedVar of a variant. This module follows tblgen's PredTransitions step by step. When
+several predicates hold, the compiler's choice depends on tblgen's order of cases, and on which
+predicates tblgen treats as mutually exclusive.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,16 +21,16 @@ MAX_WORK = 500_000  # the most steps spent on resolving the variants of one list
 
 
 class OperandRW(NamedTuple):
-    """The write or read that is ``listed`` for an operand, and the ``members`` it resolves to."""
+    """The id of the write or read listed for an operand, and the class ids that it resolves to."""
 
     listed: int
     members: Ids
 
 
 class Transition(NamedTuple):
-    """One way to resolve a list, as tblgen's PredTransition.
+    """One way to resolve a list of writes and reads, like tblgen's PredTransition.
 
-    ``taken`` has each variant that was resolved, with the condition of its case.
+    ``taken`` holds a (variant id, condition id) pair for each case that was chosen.
     """
 
     taken: tuple[tuple[int, int | None], ...]
@@ -37,13 +38,13 @@ class Transition(NamedTuple):
 
 
 class Variants:
-    """The variants of one model. ``varying`` are the classes that reach one."""
+    """Resolves variants on one model. ``varying`` has the classes that are or hold variants."""
 
     def __init__(self, declared: SchedModels, model: int, leaves: Leaves) -> None:
         self._declared = declared
         self._model = model
         self._leaves = leaves
-        self._known: dict[int, bool] = {}
+        self._varies_cache: dict[int, bool] = {}
         self._flat: dict[int, Ids] = {}
         self._work = 0
         self._conditions = {
@@ -67,18 +68,18 @@ class Variants:
 
     def _varies(self, key: int, depth: int) -> bool:
         """Whether a class contains a variant. Refuses a class that contains itself."""
-        if key not in self._known:
+        if key not in self._varies_cache:
             self._declared.check_nesting(key, depth)
-            row = self._opened(key)
+            row = self._compound(key)
             cases = self._declared.cases.get(row.id, ()) if row else ()
             parts = [
                 self._varies(member, depth + 1) for case in cases for member in case.member_ids
             ]
-            self._known[key] = any(parts) or (row is not None and row.form == "variant")
-        return self._known[key]
+            self._varies_cache[key] = any(parts) or (row is not None and row.form == "variant")
+        return self._varies_cache[key]
 
-    def _opened(self, key: int) -> SchedClass | None:
-        """The sequence or variant that a class stands for, itself or by an alias; else None."""
+    def _compound(self, key: int) -> SchedClass | None:
+        """The sequence or variant that a class is, or is aliased to. None for a plain class."""
         row = self._declared.classes[key]
         if row.form == "sequence" or (
             row.form == "variant" and row.model_id in (None, self._model)
@@ -90,7 +91,7 @@ class Variants:
         return None if row.form == "plain" else row
 
     def _flatten(self, classes: Ids, depth: int = 0) -> Ids:
-        """The classes with their sequences written out, as in expandRWSequence."""
+        """The classes with each sequence replaced by its members, as in expandRWSequence."""
         flat: list[int] = []
         for key in classes:
             row = self._declared.classes[key]
@@ -104,38 +105,43 @@ class Variants:
         return tuple(flat)
 
     def _substitute(self, transition: Transition, room: int) -> list[Transition]:
-        """Resolve one level. A variant's first case keeps its place, and the others go last."""
-        found = [Transition(transition.taken, ())]
+        """The transitions that result from expanding one level of variants; at most ``room``.
+
+        A variant's first case replaces the transition in place, and its other cases are appended.
+        """
+        expanded = [Transition(transition.taken, ())]
         for listed, members in transition.operands:
-            found = [Transition(taken, (*done, OperandRW(listed, ()))) for taken, done in found]
+            expanded = [
+                Transition(taken, (*done, OperandRW(listed, ()))) for taken, done in expanded
+            ]
             for member in members:
-                for index, so_far in enumerate(found[:]):
-                    found[index], *others = self._extend(so_far, member)
-                    found += others
-                if len(found) > room:
+                for index, so_far in enumerate(expanded[:]):
+                    expanded[index], *others = self._extend(so_far, member)
+                    expanded += others
+                if len(expanded) > room:
                     raise self._declared.error(
                         listed,
                         f"its variants have more combinations than the limit of {MAX_CHOICES:,}",
                     )
-        return [Transition(taken, tuple(o for o in done if o.members)) for taken, done in found]
+        return [Transition(taken, tuple(o for o in done if o.members)) for taken, done in expanded]
 
     def _extend(self, so_far: Transition, member: int) -> list[Transition]:
-        row = self._opened(member)
+        row = self._compound(member)
         if row is None:
-            return [self._with(so_far, [(member,)])]
+            return [self._appended(so_far, [(member,)])]
         if row.form == "sequence":
-            return [self._with(so_far, [self._flatten((row.id,))])]
+            return [self._appended(so_far, [self._flatten((row.id,))])]
         extended = []
         for case in self._declared.cases.get(row.id, ()):
             self._spend(so_far)
             if not self._excluded(case, row.id, so_far):
                 parts = [(key,) for key in case.member_ids] if row.variadic else [case.member_ids]
                 taking = so_far._replace(taken=(*so_far.taken, (row.id, case.condition_id)))
-                extended.append(self._with(taking, [self._flatten(part) for part in parts]))
-        return extended or [self._with(so_far, [(member,)])]
+                extended.append(self._appended(taking, [self._flatten(part) for part in parts]))
+        return extended or [self._appended(so_far, [(member,)])]
 
-    def _with(self, so_far: Transition, parts: Sequence[Ids]) -> Transition:
-        """The transition with its last operand repeated for each part, and extended by it."""
+    def _appended(self, so_far: Transition, parts: Sequence[Ids]) -> Transition:
+        """The transition with its last operand replaced by copies, each extended by one part."""
         self._spend(so_far)
         *done, (listed, members) = so_far.operands
         self._declared.check_steps(listed, len(done) + len(members) + sum(map(len, parts)))
@@ -151,7 +157,10 @@ class Variants:
             )
 
     def _excluded(self, case: Case, variant: int, so_far: Transition) -> bool:
-        """Whether a case is ruled out, because another variant chose a rival condition."""
+        """Whether a case is mutually exclusive with a case already chosen, as tblgen judges it.
+
+        That is so if both variants list both conditions, and the two conditions differ.
+        """
         conditions = self._conditions
         for other, condition in so_far.taken:
             if condition == case.condition_id:
@@ -165,14 +174,14 @@ T = TypeVar("T")
 
 
 class SettledTest(NamedTuple):
-    """A condition without opcode tests, as a diagram and as it is shown."""
+    """A condition whose opcode tests are evaluated, as a decision diagram and as an expression."""
 
     node: Node
     condition: Condition
 
 
 class VariantConditions:
-    """The conditions of a source's variants, by id. ``on_opcode`` are those that test opcodes."""
+    """The conditions of a source's variants. ``on_opcode`` has the ids that test the opcode."""
 
     def __init__(self, expressions: Mapping[int, Condition], used: Iterable[int]) -> None:
         self._unknowns = Unknowns()
@@ -183,15 +192,15 @@ class VariantConditions:
         self.on_opcode = {key for key in used if _tests_opcode(expressions[key])}
 
     def settle(self, key: int, opcode: str | None) -> SettledTest:
-        """The condition that remains for this opcode, or for any instruction if it is None."""
+        """The condition ``key`` simplified for an opcode, or for an unknown opcode if None."""
         return self._settled(key, opcode if key in self.on_opcode else None)
 
     def first_match(
         self, cases: Sequence[tuple[Sequence[SettledTest], T]]
     ) -> list[tuple[Condition | None, T]]:
-        """The cases in order, without the cases and tests that make no difference.
+        """A simplified if/else-if chain, without unreachable or redundant cases and tests.
 
-        A case needs all of its tests. Some case must hold, whatever the tests come to.
+        A case is a list of tests that must all hold, and a result. The cases must be exhaustive.
         """
         diagrams = self._diagrams
         needed: list[tuple[Node, Sequence[SettledTest], T]] = []
@@ -201,22 +210,23 @@ class VariantConditions:
                 needed.pop()
             needed.append((node, tests, result))
         tidied = []
-        left = TRUE
+        unmatched = TRUE
         for node, tests, result in needed:
-            if diagrams.both(left, node) != FALSE:
-                essential = self._essential(tests, left, node)
+            if diagrams.both(unmatched, node) != FALSE:
+                essential = self._essential(tests, unmatched, node)
                 tidied.append((conjunction(*(test.condition for test in essential)), result))
-                left = diagrams.without(left, node)
+                unmatched = diagrams.without(unmatched, node)
         return tidied
 
     def _essential(
-        self, tests: Sequence[SettledTest], left: Node, whole: Node
+        self, tests: Sequence[SettledTest], unmatched: Node, whole: Node
     ) -> list[SettledTest]:
+        """The tests that are needed to imply ``whole``, given that ``unmatched`` holds."""
         kept = list({test.node: test for test in tests}.values())
         for test in reversed(kept):
             others = [other for other in kept if other is not test]
             if self._diagrams.implies(
-                self._diagrams.all_of([left, *(o.node for o in others)]), whole
+                self._diagrams.all_of([unmatched, *(o.node for o in others)]), whole
             ):
                 kept = others
         return kept
