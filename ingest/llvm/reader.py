@@ -41,7 +41,8 @@ def read(
 ) -> Description:
     """Read a target's ``.td`` files through llvm-tblgen, or a saved dump of its records.
 
-    ``meanwhile`` is called each time tblgen runs, and ``stored`` the first time.
+    ``meanwhile`` is called while tblgen runs. ``stored`` loads the instruction layer from the
+    database. If that layer is still current, only the scheduling is read.
     """
     main = Path(os.path.abspath(job.path))
     if job.kind == "dump":
@@ -53,12 +54,14 @@ def read(
         layer = stored() if stored else InstructionLayer()
         regexes = InstRegexes(layer.instructions)
         for regex in layer.regexes:
-            regexes.matching(regex)  # cached for later, since an edit leaves most of them alone
+            regexes.matching(regex)  # fills the cache; most regexes survive an edit
         return layer, regexes
 
     def while_tblgen_runs(files: Sequence[includes.TdFile]) -> None:
-        own = (file for file in files if not file.shared)
-        templates[:] = [each for f in own for each in find_templates(f.text, f.source.path)]
+        target_files = (file for file in files if not file.shared)
+        templates[:] = [
+            each for f in target_files for each in find_templates(f.text, f.source.path)
+        ]
         meanwhile()
         stored_layer()
 
@@ -66,7 +69,7 @@ def read(
         main, options, while_tblgen_runs, stored is not None
     )
     records.texts = {file.source.path: file.text for file in files if not file.shared}
-    start = Description(
+    base = Description(
         compiler="llvm",
         kind="td",
         partial=False,
@@ -76,34 +79,34 @@ def read(
         patterns=templates,
     )
     opcode_lists = _opcode_lists(folders)
-    digest = _instruction_digest(start, records, opcode_lists)
+    digest = _instruction_digest(base, records, opcode_lists)
     layer, regexes = stored_layer()
     if layer.digest == digest:
-        start = start._replace(instructions=layer.instructions)
-        description = with_scheduling(records, start, regexes)
+        base = base._replace(instructions=layer.instructions)
+        description = with_scheduling(records, base, regexes)
         idioms = McInfo(None, None, idioms=tuple(read_idioms(records, description.models)))
         description = description._replace(mc_info=idioms, scheduling_only=True)
         records.clear()
     else:
-        description = _complete(start, records, opcode_lists)
+        description = _complete(base, records, opcode_lists)
     return description._replace(digests=Digests(digest, _class_digest(description)))
 
 
-def _instruction_digest(start: Description, records: Records, opcode_lists: Sequence[str]) -> str:
-    """A digest of the instruction layer: its records, and the texts that give their places."""
-    names = Counter(os.path.basename(file.path) for file in start.files)
+def _instruction_digest(base: Description, records: Records, opcode_lists: Sequence[str]) -> str:
+    """A digest of the instruction layer's inputs: its records, and the files searched for lines."""
+    names = Counter(os.path.basename(file.path) for file in base.files)
     with_instructions = {record.place.path for record in records.derived("Instruction")}
     texts = [
         file.sha256
-        for file in start.files
+        for file in base.files
         if file.path in with_instructions or names[os.path.basename(file.path)] > 1
     ]
-    locations = [file.location for file in start.files]
-    return digest_of(records.digest, texts, locations, start.patterns, start.warnings, opcode_lists)
+    locations = [file.location for file in base.files]
+    return digest_of(records.digest, texts, locations, base.patterns, base.warnings, opcode_lists)
 
 
 def _class_digest(description: Description) -> str:
-    """A digest of the idioms, and of all that `mddb.timing.llvm.derive` reads except figures."""
+    """A digest of the idioms and of the inputs of `mddb.timing.llvm.derive`, without numbers."""
     return digest_of(
         [(each.model, each.condition, each.zero) for each in info.idioms]
         if (info := description.mc_info)
@@ -131,13 +134,13 @@ def _class_digest(description: Description) -> str:
 
 def _read_dump(location: Path, options: ReadOptions) -> Description:
     records, source = read_saved_dump(location)
-    start = Description(compiler="llvm", kind="dump", partial=False, root=None, files=[source])
+    base = Description(compiler="llvm", kind="dump", partial=False, root=None, files=[source])
     folders = [*user_folders(options), *filter(None, (each.include_folder for each in installed()))]
-    return _complete(start, records, _opcode_lists(folders))
+    return _complete(base, records, _opcode_lists(folders))
 
 
-def _complete(start: Description, records: Records, opcode_lists: Sequence[str]) -> Description:
-    """The description with everything that the records say."""
+def _complete(base: Description, records: Records, opcode_lists: Sequence[str]) -> Description:
+    """The description ``base``, with the instructions, scheduling and all else from the records."""
     if not records.derived("Instruction"):
         raise InputError(records.path, None, "has no instructions, so it is not an LLVM target")
     orders = (generic_order(records, text) for text in opcode_lists)
@@ -149,14 +152,14 @@ def _complete(start: Description, records: Records, opcode_lists: Sequence[str])
     instructions = with_aliases(records, instructions)
     features = FeatureReader(records)
     instructions = features.with_requirements(instructions, selections)
-    scheduling = with_scheduling(records, start._replace(instructions=instructions))
-    warnings = list(start.warnings)
+    scheduling = with_scheduling(records, base._replace(instructions=instructions))
+    warnings = list(base.warnings)
     if generic_names is None:
         warnings.append(_NO_GENERIC_ORDER)
     description = scheduling._replace(
         warnings=warnings,
         operand_types=read_operand_types(records),
-        patterns=[*read_patterns(records, selections, scanner), *start.patterns],
+        patterns=[*read_patterns(records, selections, scanner), *base.patterns],
         features=features.features(),
         cpu_features=features.cpu_features(),
         processor_aliases=read_processor_aliases(records, scheduling.processors),

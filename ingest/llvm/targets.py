@@ -1,4 +1,4 @@
-"""Finds the targets that a file, a folder or a whole LLVM tree stands for."""
+"""Finds the LLVM targets at a path, which may be a file, a folder or a whole LLVM tree."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from mddb.ingest.llvm.tablegen.includes import TARGET_TD, included_names, look_u
 from mddb.ingest.text import folder_entries, read_text, tidy
 from mddb.relations import closure
 
-# Where the folders of targets lie, seen from the monorepo, from llvm, from lib and from Target.
+# The folder that holds the targets, relative to each folder that a user might name.
 _PARENTS_OF_TARGETS = ("llvm/lib/Target", "lib/Target", "Target", ".", "llvm")
 _LEVELS_ABOVE_A_FILE = 3
 _DERIVES_TARGET = re.compile(r"Target\s*+[{;,]")
@@ -22,7 +22,7 @@ _TARGET_DEFINITION = re.compile(
 
 
 def find(path: Path) -> list[Job]:
-    """A job for each target at ``path``, or for the one that includes the file. [] if none."""
+    """A job for each target in a folder, or for each target that includes a file. May be empty."""
     path = Path(os.path.abspath(path))
     if path.is_dir():
         return _TargetFolder(path).jobs() or _in_tree(path)
@@ -57,8 +57,9 @@ class _TdText(NamedTuple):
 class _TargetFolder:
     """Finds the targets in one folder.
 
-    A target's root file brings in Target.td and a Target record. No other file includes the root,
-    unless the root is named after that record.
+    A target's root file includes Target.td and defines a Target record, directly or through its
+    includes. A file that another file includes is a root only if it is named after its Target, as
+    X86.td is.
     """
 
     def __init__(self, path: Path) -> None:
@@ -68,21 +69,21 @@ class _TargetFolder:
     def jobs(self, including: Path | None = None) -> list[Job]:
         roots = self._roots()
         return [
-            self._job(root, files, alone=len(roots) == 1)
+            self._job(root, files, is_only_root=len(roots) == 1)
             for root, files in roots.items()
             if including is None or including in files
         ]
 
     def job_of_lone_file(self, path: Path) -> list[Job]:
-        """The job for a file that the user names, which may lack the .td suffix or a Target."""
+        """The job for a file taken as a root. It may lack either the .td suffix or a Target."""
         files = self._closure(path)
         named_td = path.suffix.lower() == ".td"
         if self._is_target(files) or (named_td and self._includes_target_td(files)):
-            return [self._job(path, files, alone=False)]
+            return [self._job(path, files, is_only_root=False)]
         return []
 
     def _roots(self) -> dict[Path, list[Path]]:
-        """Each root, with the files that it brings in."""
+        """Each root file, mapped to a list of itself and all the files that it includes."""
         paths = [
             entry
             for entry in folder_entries(self._path)
@@ -92,23 +93,23 @@ class _TargetFolder:
         closures = {
             path: self._closure(path)
             for path in paths
-            if path not in included or self._defines_its_namesake(path)
+            if path not in included or self._is_named_after_target(path)
         }
         targets = {path: files for path, files in closures.items() if self._is_target(files)}
-        # Leave out a file that only includes another whole target, as other generators' files do.
+        # Skip a file that merely includes another root, as the inputs of other generators do.
         return {
             path: files
             for path, files in targets.items()
-            if self._defines_its_namesake(path) or targets.keys().isdisjoint(files[1:])
+            if self._is_named_after_target(path) or targets.keys().isdisjoint(files[1:])
         }
 
-    def _defines_its_namesake(self, path: Path) -> bool:
+    def _is_named_after_target(self, path: Path) -> bool:
         text = self._file(path).text
         return path.stem in text and path.stem in _targets_in(text)
 
-    def _job(self, root: Path, files: list[Path], alone: bool) -> Job:
-        # LLVM knows a target by its folder, which is not always its file: PowerPC/PPC.td.
-        name = self._path.name if alone and tree_of(root) else root.stem
+    def _job(self, root: Path, files: list[Path], is_only_root: bool) -> Job:
+        # LLVM names a target after its folder, which may differ from the file: PowerPC/PPC.td.
+        name = self._path.name if is_only_root and tree_of(root) else root.stem
         weight = sum(len(self._file(path).text) for path in files)
         return Job(f"llvm/{name.replace('@', '-')}", "td", root, weight)
 
@@ -133,5 +134,5 @@ def _read(path: Path) -> _TdText:
     try:
         text = tidy(read_text(path, str(path))[0])
     except InputError:
-        text = ""  # it is reported when a target that includes it is read
+        text = ""  # the error is reported later, if a target includes this file
     return _TdText(text, included_names(text))

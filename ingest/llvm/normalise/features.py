@@ -1,4 +1,4 @@
-"""Reads SubtargetFeatures, the processors' lists of them, and what instructions require."""
+"""Reads the SubtargetFeatures, each processor's features, and each instruction's requirement."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,13 +16,13 @@ from mddb.ingest.llvm.tablegen.records import Record, Records
 from mddb.ingest.llvm.tablegen.values import Dag, Value
 from mddb.targets import target_named
 
-# The Subtarget fields of features that the triple or an option sets, whatever the CPU.
+# The Subtarget fields of mode features, which the triple or an option sets instead of the CPU.
 _MODE_FIELD = re.compile(r"I[sn](?:\d+Bit|Thumb)(?:Mode)?|IsPPC64|IsPTR64bit|WavefrontSizeLog2")
 _OPERATORS = {"all_of": all_of, "any_of": any_of}
 _SUBTARGET_GETTER = re.compile(r"(?:Subtarget|HST|STI?)(?:->|\.)(\w+)")
 _MENTIONS_SUBTARGET = re.compile(r"Subtarget|\b(?:HST|STI?)\b")
 _UNSTATED = Condition("match_test", value="a feature that the description does not state")
-_EVERY_FEATURE = "FeatureAll"  # for disassemblers; AArch64 offers it in every predicate
+_EVERY_FEATURE = "FeatureAll"  # for disassemblers; every AArch64 predicate accepts it
 
 
 class FeatureReader:
@@ -32,7 +32,7 @@ class FeatureReader:
         self._records = records
         features = records.derived("SubtargetFeature")
         uses = Counter(feature.string("Name") for feature in features)
-        # A feature that cannot be given on the command line goes by its record's name.
+        # A feature whose Name is empty or not unique is known by its record's name.
         self._names = {
             feature.name: name if (name := feature.string("Name")) and uses[name] == 1 else None
             for feature in features
@@ -59,7 +59,7 @@ class FeatureReader:
         ]
 
     def cpu_features(self) -> list[CpuFeatures]:
-        """The features that ``-mcpu`` gives each processor, except those only for ``-mtune``."""
+        """The features that ``-mcpu`` enables for each processor. Skips ``-mtune``-only CPUs."""
         return [
             CpuFeatures(
                 record.string("Name") or "",
@@ -73,35 +73,38 @@ class FeatureReader:
     def with_requirements(
         self, instructions: Sequence[Instruction], selections: Iterable[Selection]
     ) -> list[Instruction]:
-        """The instructions, each with the features that it requires.
+        """The instructions, each with the condition on features that it requires.
 
-        An instruction that names no feature needs none, unless its encoding or its patterns suggest
-        one. Then a CPU has it if one of the patterns applies there; otherwise that is unknown.
+        If an instruction's Predicates name no feature, its encoding or its selection patterns may
+        still suggest a feature. A CPU then has the instruction if one of those patterns applies to
+        the CPU. Otherwise it is unknown whether the CPU has it.
         """
-        ways = {} if self._assembler_checks_features else self._ways_to_select(selections)
+        by_name = {} if self._assembler_checks_features else self._of_patterns(selections)
         result = []
         for instruction in instructions:
             record = self._records[instruction.name]
             requirement = self._condition(record)
             if not instruction.generic and not self._states_feature(requirement):
-                selected = list(ways.get(instruction.name, {}).values())
+                selected = list(by_name.get(instruction.name, {}).values())
                 if encoding := self._of_encoding(record):
-                    selected = [way for way in selected if self._states_feature(way)]
+                    selected = [each for each in selected if self._states_feature(each)]
                 if encoding or (selected and not instruction.features):
                     either = any_of([*selected, encoding or _UNSTATED])
                     requirement = all_of([requirement, either])
             result.append(instruction._replace(requirement=requirement))
         return result
 
-    def _ways_to_select(self, selections: Iterable[Selection]) -> dict[str, dict[int, Condition]]:
-        ways: defaultdict[str, dict[int, Condition]] = defaultdict(dict)
+    def _of_patterns(self, selections: Iterable[Selection]) -> dict[str, dict[int, Condition]]:
+        """The distinct conditions of the patterns that select each instruction, keyed by id()."""
+        by_name: defaultdict[str, dict[int, Condition]] = defaultdict(dict)
         for selection in selections:
             condition = self._condition(selection.record)
             for name in selection.instructions:
-                ways[name][id(condition)] = condition
-        return ways
+                by_name[name][id(condition)] = condition
+        return by_name
 
     def _of_encoding(self, instruction: Record) -> Condition | None:
+        """The features that an instruction's encoding implies, according to `mddb.targets`."""
         for field, values in self._encodings.items():
             if (needed := values.get(instruction.text(field) or "")) is not None:
                 known = [has_feature(name) for name in needed if name in self._names.values()]
@@ -114,9 +117,10 @@ class FeatureReader:
         return any(map(self._states_feature, condition.args))
 
     def _condition(self, owner: Record) -> Condition:
-        """The features that a record's ``Predicates`` require.
+        """The condition on features that a record's ``Predicates`` require.
 
-        Where the assembler checks features, C++ beside its predicates only steers selection.
+        If the assembler checks features and the record has assembler predicates, only those count.
+        Its other predicates affect only instruction selection.
         """
         key = owner.text("Predicates")
         if key not in self._conditions:
@@ -142,19 +146,20 @@ class FeatureReader:
         return convert(predicate.dag("AssemblerCondDag"))
 
     def _cpp_condition(self, predicate: Record) -> Condition:
-        return self._needed(parse_test(predicate.string("CondString") or ""), predicate.name, True)
+        test = parse_test(predicate.string("CondString") or "")
+        return self._needed_for(test, predicate.name, True)
 
-    def _needed(self, test: Condition, label: str, wanted: bool) -> Condition:
-        """What a CPU needs for a C++ test to have the ``wanted`` value.
+    def _needed_for(self, test: Condition, label: str, wanted: bool) -> Condition:
+        """The condition on a CPU's features under which a C++ test can have the value ``wanted``.
 
-        To want a feature absent is a preference: a CPU with AVX still has ``addps``. Tests of the
-        function, the options or the operating system say nothing about the CPU either.
+        A test that a feature is absent requires nothing: a CPU with AVX still has ``addps``. Nor
+        does a test of the function, the options or the operating system.
         """
         if test.op == "not":
-            return self._needed(test.args[0], label, not wanted)
+            return self._needed_for(test.args[0], label, not wanted)
         if test.op in ("and", "ior"):
             combine = all_of if (test.op == "and") == wanted else any_of
-            return combine(self._needed(part, label, wanted) for part in test.args)
+            return combine(self._needed_for(part, label, wanted) for part in test.args)
         getter = _SUBTARGET_GETTER.fullmatch(called(test) or "") if len(test.args) == 1 else None
         if getter and (not wanted or getter[1].startswith("isTarget")):
             return ALWAYS
@@ -185,7 +190,8 @@ def read_processor_aliases(
 
 
 def _field(feature: Record) -> str:
-    return feature.string("FieldName") or feature.string("Attribute") or ""  # up to LLVM 16
+    # FieldName was called Attribute up to LLVM 16.
+    return feature.string("FieldName") or feature.string("Attribute") or ""
 
 
 def _getter(feature: Record) -> str | None:

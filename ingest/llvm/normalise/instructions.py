@@ -26,14 +26,14 @@ from mddb.ingest.llvm.tablegen.values import Value
 
 _GENERIC_OPCODE = re.compile(r"^[ \t]*HANDLE_TARGET_OPCODE\((\w+)\)", re.MULTILINE)
 
-# The class by which, from LLVM 22, a target restates a generic instruction.
+# From LLVM 22, a target uses this class to redefine a generic instruction's operands.
 _SPECIALIZED = "TargetSpecializedStandardPseudoInstruction"
 
-# The opcodes of MachineInstr::isTransient, and of isMetaInstruction up to LLVM 14, which has no
-# isMeta field.
+# The opcodes that MachineInstr::isTransient lists.
 _COPY_LIKE = frozenset(
     {"COPY", "COPY_LANEMASK", "G_PHI", "INSERT_SUBREG", "PHI", "REG_SEQUENCE", "SUBREG_TO_REG"}
 )
+# The opcodes that isMetaInstruction lists up to LLVM 14, which has no isMeta field.
 _META = re.compile(
     r"ARITH_FENCE|CFI_INSTRUCTION|DBG_\w+|(EH|GC)_LABEL|IMPLICIT_DEF|KILL|LIFETIME_\w+|PSEUDO_PROBE"
 )
@@ -42,7 +42,7 @@ _INFERRED = {MAY_LOAD: "MayLoad", MAY_STORE: "MayStore", SIDE_EFFECTS: "Unmodele
 
 
 def generic_order(records: Records, opcodes_def: str) -> list[str] | None:
-    """The generic opcodes in a ``TargetOpcodes.def``, if they are just those of the records."""
+    """The generic opcodes that a ``TargetOpcodes.def`` lists; None if the records differ."""
     listed = _GENERIC_OPCODE.findall(opcodes_def)
     defined = [record.name for record in _with_opcodes(records) if _is_generic(record)]
     return listed if sorted(listed) == sorted(defined) else None
@@ -51,20 +51,20 @@ def generic_order(records: Records, opcodes_def: str) -> list[str] | None:
 def read_instructions(
     records: Records, selections: Iterable[Selection], generic_names: Sequence[str] | None
 ) -> list[Instruction]:
-    """The instructions by opcode. Generic opcodes have numbers only if their order is given."""
+    """The instructions in opcode order. Numbering the generic opcodes needs ``generic_names``."""
     generic: list[Record] = []
-    own: list[Record] = []
+    of_target: list[Record] = []
     for record in _with_opcodes(records):
-        (generic if _is_generic(record) else own).append(record)
+        (generic if _is_generic(record) else of_target).append(record)
     if generic_names is not None:
         generic = [records[name] for name in generic_names]
     # The order of CodeGenTarget::ComputeInstrsByEnum: pseudos first, then by name.
-    own.sort(key=lambda record: (not record.bit("isPseudo"), record.name))
+    of_target.sort(key=lambda record: (not record.bit("isPseudo"), record.name))
     first_known = len(generic) if generic_names is None else 0
     reader = _InstructionReader(records, selections)
     return [
         reader.read(record, opcode if opcode >= first_known else None)
-        for opcode, record in enumerate(generic + own)
+        for opcode, record in enumerate(generic + of_target)
     ]
 
 
@@ -127,19 +127,19 @@ def _is_transient_opcode(record: Record) -> bool:
 
 
 class FlagReader:
-    """Gives an instruction its MCID flags: those declared, and those inferred from a pattern."""
+    """Reads an instruction's MCID flags, both declared and inferred from its pattern."""
 
     def __init__(self, records: Records, selections: Iterable[Selection]) -> None:
         self._records = records
         renaming = records.target and records.target.bit("AllowRegisterRenaming")
         self._forced = () if renaming else ("ExtraDefRegAllocReq", "ExtraSrcRegAllocReq")
         self._shared: dict[tuple[str, ...], tuple[str, ...]] = {}
-        # InferInstructionFlags asks the first pattern whose result is just that instruction.
+        # InferInstructionFlags uses the first pattern whose result is that instruction alone.
         self._effects: dict[str, int] = {}
         self._bitcasts: set[str] = set()
         for selection in selections:
             if len(selection.instructions) == 1 and selection.instructions[0] not in self._effects:
-                self._note(selection)
+                self._infer_from(selection)
 
     def read(self, instruction: Record, from_operands: Iterable[str]) -> tuple[str, ...]:
         text = instruction.text
@@ -157,11 +157,11 @@ class FlagReader:
         ordered = tuple(sorted(flags))
         return self._shared.setdefault(ordered, ordered)
 
-    def _note(self, selection: Selection) -> None:
+    def _infer_from(self, selection: Selection) -> None:
         (name,) = selection.instructions
         effects = selection.mentions.effects
-        own = selection.result is None
-        if own and effects == BITCAST and self._is_bitcast(selection.record):
+        is_own_pattern = selection.result is None
+        if is_own_pattern and effects == BITCAST and self._is_bitcast(selection.record):
             self._bitcasts.add(name)
         self._effects[name] = effects
 
@@ -171,7 +171,7 @@ class FlagReader:
         lone = len(root.children) == 1 and root.children[0].leaf
         if not (lone and root.record and is_bitcast(root.record)):
             return False
-        # SimplifyTree has removed a bitconvert between equal types by then.
+        # A bitconvert between equal types does not count, since SimplifyTree removes it first.
         result = self._first_tree(instruction, destination_of(instruction))
         result_types = self._types(root) or self._types(result)
         return not result_types or result_types != self._types(root.children[0])

@@ -1,4 +1,7 @@
-"""Reads what a decoder needs beyond the instructions: registers, idioms and vector pseudos."""
+"""Reads the registers, idioms and RISC-V vector pseudos, which decoding assembly needs.
+
+An idiom is an instruction that does not depend on its inputs, such as ``xor eax, eax``.
+"""
 
 import re
 from collections import defaultdict
@@ -14,13 +17,13 @@ from mddb.ingest.llvm.tablegen.sets import Sets
 from mddb.ingest.llvm.tablegen.values import MAX_NESTING
 from mddb.limits import Budget, Limit
 
-# A tree of .td files does not state its release, but each release has added generic opcodes.
-# These count each HANDLE_TARGET_OPCODE of TargetOpcodes.def; up to 17, three of them are indented.
+# The number of generic opcodes in each LLVM release. It identifies the release, which .td files do
+# not state. It counts every HANDLE_TARGET_OPCODE in TargetOpcodes.def, even if indented.
 _GENERIC_OPCODES = {
     12: 227, 13: 240, 14: 243, 15: 247, 16: 251, 17: 256, 18: 271, 19: 295, 20: 306, 21: 314,
 }  # fmt: skip
 
-# The classes of idioms in the order that llvm-mca asks, each with whether the result is 0.
+# The classes of idioms, in the order that llvm-mca tests them. True means that the result is zero.
 _IDIOM_FUNCTIONS = {"IsZeroIdiomFunction": True, "IsDepBreakingFunction": False}
 
 _INVERSE_TABLE = "RISCVVInversePseudosTable"
@@ -65,7 +68,7 @@ def read_idioms(records: Records, models: Sequence[Model]) -> Iterator[Idiom]:
 
 
 def _vector_pseudos(records: Records) -> Iterator[VectorPseudo]:
-    """The rows of the table in which llvm-mca looks up a pseudo."""
+    """The rows of RISCVVInversePseudosTable, where llvm-mca finds an instruction's pseudo."""
     table = records.get(_INVERSE_TABLE)
     if table is None:
         return
@@ -78,13 +81,13 @@ def _vector_pseudos(records: Records) -> Iterator[VectorPseudo]:
 
 
 def _sew(pseudo: Record) -> int | None:
-    """A pseudo's SEW, from its field or else from its name, as for LLVM 19's ``vfmacc.vv``."""
+    """A pseudo's SEW field, or else the SEW in its name (needed for LLVM 19's ``vfmacc.vv``)."""
     named = _SEW_IN_NAME.search(pseudo.name)
     return pseudo.integer("SEW") or (int(named[1]) if named else None)
 
 
 class _Tuple(NamedTuple):
-    """A register that a RegisterTuples record makes."""
+    """A register that a RegisterTuples record generates."""
 
     record: Record
     members: tuple[str, ...]
@@ -96,6 +99,8 @@ def read_registers(records: Records) -> tuple[Register, ...]:
 
 
 class _Bank(Sets):
+    """Numbers the registers and computes their register units, as CodeGenRegBank does."""
+
     def __init__(self, records: Records) -> None:
         super().__init__(records, "RegisterClass", "MemberList", "Register")
         self._declared = {record.name: record for record in records.derived("Register")}
@@ -119,17 +124,17 @@ class _Bank(Sets):
             for name in members:
                 classes[name].append(register_class.name)
         places = {record: record.place for record in self._made_by}
-        found = []
+        result = []
         for name in names:
             units, within = self._units_of(name, 0), tuple(classes[name])
             if record := self._declared.get(name):
                 spellings = (record.string("AsmName") or "", *(record.strings("AltNames") or ()))
                 asm_names = tuple(text.lower() for text in spellings if text)
                 constant = bool(record.bit("isConstant"))
-                found.append(Register(name, record.place, units, asm_names, within, constant))
+                result.append(Register(name, record.place, units, asm_names, within, constant))
             else:
-                found.append(Register(name, places[self._tuples[name].record], units, (), within))
-        return tuple(found)
+                result.append(Register(name, places[self._tuples[name].record], units, (), within))
+        return tuple(result)
 
     def members_of(self, name: str, depth: int) -> Sequence[str]:
         if (record := self._records.named(name)).is_a("RegisterTuples"):
@@ -146,7 +151,7 @@ class _Bank(Sets):
         return self._made_by[record]
 
     def _in_number_order(self) -> list[str]:
-        """The registers' names by number: declared ones, then tuples. X86 sorts them all."""
+        """The register names in enum order: declared registers, then tuples. X86 mixes the two."""
         groups = [list(self._declared)]
         for record in self._records.derived("RegisterTuples"):
             try:
@@ -167,7 +172,11 @@ class _Bank(Sets):
         return position or 0, len(parts), parts[::2], [(len(n), n) for n in parts[1::2]]
 
     def _units_of(self, name: str, depth: int) -> tuple[int, ...]:
-        """A register's units: its sub-registers' and one for each ad hoc alias, or else its own."""
+        """A register's units: the units of its sub-registers, plus a unit for each ``Aliases``
+        pair.
+
+        A register with neither gets a new unit.
+        """
         if name not in self._units:
             record = self._declared.get(name) or self._tuples[name].record
             if depth > MAX_NESTING:

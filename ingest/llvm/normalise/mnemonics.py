@@ -1,7 +1,8 @@
-"""Finds an instruction's mnemonics: those of its ``AsmString``, and the others that reach it.
+"""Finds an instruction's mnemonics: the mnemonics in its ``AsmString``, and their aliases.
 
-The others come from InstAlias and MnemonicAlias records, from conditions that print inside a
-mnemonic, and from `mddb.targets`, which has what a target's assembler does in C++.
+Aliases come from InstAlias and MnemonicAlias records, and from `mddb.targets`, which lists what an
+assembler handles in C++. They also come from families. A family is the set of mnemonics printed by
+a string with an operand inside its mnemonic: ``b.$cond`` gives ``b.eq``, ``b.ne`` and so on.
 """
 
 import re
@@ -23,9 +24,9 @@ _GUARD = re.compile(r"if \([^()]*\) *")
 _ASSIGNMENT = re.compile(r"\S+ [-+*/%&|^<>]{0,3}= ")
 _CALL = re.compile(r"(?<![\w$.])([A-Za-z_][\w.]*+)\(")
 
-MAX_FAMILY = 1000  # mnemonics that one assembly string can stand for
+MAX_FAMILY = 1000  # the limit on the mnemonics in a family
 
-_NOTHING = "-"  # stands for the empty suffix
+_NOTHING = "-"  # how `mddb.targets` writes the empty suffix
 # An alias that negates its immediate to fit another instruction: `cmp w0, #-1` is a `cmn`.
 _NEGATING = re.compile(r"[ _](?:neg|not)(?:_\w+)?:\$")
 _CONDITION_OPERAND = re.compile(r"\$cc, |, \$cc\b")
@@ -36,13 +37,13 @@ _Aliases = dict[str, MnemonicAlias]
 
 
 def mnemonics(asm: str) -> tuple[str, ...]:
-    """Every spelling in lower case, the barest first: ``add{l}`` gives ``add`` and ``addl``."""
+    """A string's mnemonics in lower case, shortest first: ``add{l}`` gives ``add``, ``addl``."""
     found = {spelling.lower() for word in first_words(asm) for spelling in _spellings(word)}
     return tuple(sorted(found, key=lambda word: (len(word), word)))
 
 
 def first_words(asm: str) -> list[str]:
-    """The word that names the operation in each syntax, with any operands inside it."""
+    """The mnemonic in each syntax variant of a string, including any embedded operands."""
     texts = variants(asm) if _VARIANTS_IN_FIRST_WORD.match(asm) else [asm]
     return [word for text in texts if (word := _first_word(text.lstrip()))]
 
@@ -59,7 +60,7 @@ def _first_word(text: str) -> str | None:
 
 
 def _spellings(word: str) -> tuple[str, ...]:
-    """A mnemonic's spellings without any operand inside it, as ``${p}`` is in ``vadd${p}.i16``."""
+    """A mnemonic without its embedded operands: ``vadd${p}.i16`` gives ``vadd``, ``vadd.i16``."""
     if "$" not in word:
         return (word,)
     return word.partition("$")[0].rstrip("."), OPERAND.sub("", word).rstrip(".")
@@ -68,22 +69,24 @@ def _spellings(word: str) -> tuple[str, ...]:
 def with_aliases(records: Records, instructions: Sequence[Instruction]) -> list[Instruction]:
     """The instructions, each with the other mnemonics that the assembler accepts for it."""
     reader = _AliasReader(records, [each for each in instructions if not each.generic])
-    found = reader.read()
+    by_instruction = reader.read()
     result = list(instructions)
     for position, instruction in enumerate(instructions):
-        if instruction.name not in found and instruction.name not in reader.asm_pseudos:
+        if instruction.name not in by_instruction and instruction.name not in reader.asm_pseudos:
             continue
         (alternative,) = instruction.alternatives
-        own = alternative.mnemonics
+        primary = alternative.mnemonics
         aliases = [
-            each for each in found.get(instruction.name, {}).values() if each.name not in own
+            each
+            for each in by_instruction.get(instruction.name, {}).values()
+            if each.name not in primary
         ]
         if instruction.name in reader.asm_pseudos:
-            # The assembler replaces an asm pseudo, so a real instruction with its mnemonic wins.
-            own = tuple(name for name in own if name not in reader.real_mnemonics)
+            # The assembler expands an asm pseudo, so prefer a real instruction with that mnemonic.
+            primary = tuple(name for name in primary if name not in reader.real_mnemonics)
             aliases = [each for each in aliases if each.name not in reader.real_mnemonics]
-        if aliases or own != alternative.mnemonics:
-            alternative = alternative._replace(mnemonics=own, aliases=tuple(aliases))
+        if aliases or primary != alternative.mnemonics:
+            alternative = alternative._replace(mnemonics=primary, aliases=tuple(aliases))
             result[position] = instruction._replace(alternatives=(alternative,))
     return result
 
@@ -94,7 +97,7 @@ class _AliasReader:
     def __init__(self, records: Records, instructions: Sequence[Instruction]) -> None:
         self._records = records
         self._instructions = {each.name: each for each in instructions}
-        self._found: defaultdict[str, _Aliases] = defaultdict(dict)
+        self._aliases: defaultdict[str, _Aliases] = defaultdict(dict)
         self._filled_in = cache(lambda word, suffixes: list(_filled_in(word, suffixes)))
         self._printing = target_named(records.namespace).llvm_printing
         self.asm_pseudos = {
@@ -111,12 +114,12 @@ class _AliasReader:
         self._add_parsed_in_cpp()
         self._add_infixes()
         self._add_mnemonic_aliases()
-        self._lend_to_pseudos()
+        self._copy_to_vector_pseudos()
         for name in self._instructions.keys() - self.asm_pseudos if self.asm_pseudos else ():
-            self.real_mnemonics.update(self._own(name), self._found.get(name, ()))
-        return self._found
+            self.real_mnemonics.update(self._mnemonics_of(name), self._aliases.get(name, ()))
+        return self._aliases
 
-    def _own(self, instruction: str) -> tuple[str, ...]:
+    def _mnemonics_of(self, instruction: str) -> tuple[str, ...]:
         return self._instructions[instruction].alternatives[0].mnemonics
 
     def _add_families(self) -> None:
@@ -124,7 +127,7 @@ class _AliasReader:
             asm = instruction.alternatives[0].asm
             if asm and _FAMILY_IN_FIRST_WORD.match(asm):
                 family = self._family(asm, instruction)
-                self._found[name].update(zip(family, map(MnemonicAlias, family), strict=True))
+                self._aliases[name].update(zip(family, map(MnemonicAlias, family), strict=True))
 
     def _family(self, asm: str, instruction: Instruction) -> list[str]:
         """The mnemonics that an assembly string can print: ``b.eq`` and so on for ``b.$cond``."""
@@ -144,9 +147,10 @@ class _AliasReader:
     def _add(self, instruction: Instruction, asm: str, fixed: tuple[FixedOperand, ...]) -> None:
         """Record the mnemonics of an assembly string as aliases of an instruction.
 
-        The first string is kept, and of fixed operands only those that all aliases share.
+        If a mnemonic is added twice, it keeps its first string, and only the fixed operands that
+        both additions have.
         """
-        found = self._found[instruction.name]
+        found = self._aliases[instruction.name]
         names = list(mnemonics(asm))
         if _FAMILY_IN_FIRST_WORD.match(asm):
             names += self._family(asm, instruction)
@@ -157,7 +161,7 @@ class _AliasReader:
                 found[name] = first._replace(fixed=tuple(f for f in first.fixed if f in fixed))
 
     def _add_inst_aliases(self) -> None:
-        """Record the InstAliases, the one that the printer prefers first."""
+        """Record the InstAliases, highest EmitPriority first."""
         aliases = self._records.derived("InstAlias")
         for alias in sorted(aliases, key=lambda each: -(each.integer("EmitPriority") or 0)):
             asm = alias.string("AsmString")
@@ -165,7 +169,7 @@ class _AliasReader:
             target = result.strip("()").partition(" ")[0]
             if not asm or target not in self._instructions or _NEGATING.search(result):
                 continue
-            if not set(self._own(target)).issuperset(mnemonics(asm)):
+            if not set(self._mnemonics_of(target)).issuperset(mnemonics(asm)):
                 self._add_inst_alias(alias, asm, self._instructions[target])
 
     def _add_inst_alias(self, alias: Record, asm: str, instruction: Instruction) -> None:
@@ -188,7 +192,7 @@ class _AliasReader:
     def _arguments(
         self, alias: Record, instruction: Instruction
     ) -> Iterator[tuple[int, Value, str | None]]:
-        """Each argument of the result with its slot, as CodeGenInstAlias pairs them."""
+        """(operand number, value, name) for each argument of ResultInst, as in CodeGenInstAlias."""
         result = alias.dag("ResultInst") or Dag("", (), ())
         pending = list(zip(result.args, result.names, strict=True))[::-1]
         slots = instruction.operands
@@ -206,7 +210,7 @@ class _AliasReader:
             number += width
 
     def _width(self, operand: Value) -> int:
-        """The number of slots that an operand fills."""
+        """The number of MCInst operands that a TableGen operand expands to."""
         record = self._records.get(operand)
         parts = record.dag("MIOperandInfo") if record and record.is_a("Operand") else None
         return len(parts.args) if parts and parts.args else int(operand != "variable_ops")
@@ -216,7 +220,7 @@ class _AliasReader:
         of_pseudos = {
             name: self._instructions[pseudo].alternatives[0].asm
             for pseudo in sorted(self.asm_pseudos)
-            for name in self._own(pseudo)
+            for name in self._mnemonics_of(pseudo)
         }
         for regex, strings in self._printing.aliases.items():
             for name in filter(re.compile(regex).fullmatch, self._instructions):
@@ -224,17 +228,17 @@ class _AliasReader:
                     self._add(self._instructions[name], of_pseudos.get(asm) or asm, ())
 
     def _add_infixes(self) -> None:
-        """Add the aliases with a condition inside the mnemonic, as ``cmpltps`` of ``cmpps``."""
+        """Add the aliases that embed a condition code, such as ``cmpltps`` for ``cmpps``."""
         families = [(re.compile(regex), each) for regex, each in self._printing.infixes.items()]
         for name, instruction in self._instructions.items() if families else ():
             asm = instruction.alternatives[0].asm
             if asm is None or not _CONDITION_OPERAND.search(asm):
                 continue
             shorter = _CONDITION_OPERAND.sub("", asm)
-            for own, (regex, infixes) in product(self._own(name), families):
-                if match := regex.fullmatch(own):
+            for mnemonic, (regex, infixes) in product(self._mnemonics_of(name), families):
+                if match := regex.fullmatch(mnemonic):
                     family = (match[1] + infix + match[2] for infix in infixes.split())
-                    self._found[name].update((new, MnemonicAlias(new, shorter)) for new in family)
+                    self._aliases[name].update((new, MnemonicAlias(new, shorter)) for new in family)
 
     def _add_mnemonic_aliases(self) -> None:
         others = defaultdict(list)
@@ -242,31 +246,33 @@ class _AliasReader:
             if (new := alias.string("FromMnemonic")) and (old := alias.string("ToMnemonic")):
                 others[old.lower()].append(new.lower())
         for name in self._instructions if others else ():
-            found = self._found.get(name, {})
-            for old in sorted(others.keys() & {*self._own(name), *found}):
+            found = self._aliases.get(name, {})
+            for old in sorted(others.keys() & {*self._mnemonics_of(name), *found}):
                 like = found.get(old) or MnemonicAlias(old)
                 for new in others[old]:
-                    self._found[name].setdefault(new, MnemonicAlias(new, like.asm, like.fixed))
+                    self._aliases[name].setdefault(new, MnemonicAlias(new, like.asm, like.fixed))
 
-    def _lend_to_pseudos(self) -> None:
+    def _copy_to_vector_pseudos(self) -> None:
         """Give each RISC-V vector pseudo the mnemonics of its ``BaseInstr``."""
-        lent: dict[str, _Aliases] = {}
+        by_base: dict[str, _Aliases] = {}
         for name, instruction in self._instructions.items():
             base = (
                 None if instruction.alternatives[0].asm else self._records[name].text("BaseInstr")
             )
             if base is None or base not in self._instructions:
                 continue
-            if base not in lent:
+            if base not in by_base:
                 asm = self._instructions[base].alternatives[0].asm
-                aliases = self._found.get(base, {})
-                lent[base] = {n: MnemonicAlias(n, each.asm or asm) for n, each in aliases.items()}
-                lent[base] |= {own: MnemonicAlias(own, asm) for own in self._own(base)}
-            self._found[name] = lent[base]
+                aliases = self._aliases.get(base, {})
+                by_base[base] = {
+                    n: MnemonicAlias(n, each.asm or asm) for n, each in aliases.items()
+                }
+                by_base[base] |= {n: MnemonicAlias(n, asm) for n in self._mnemonics_of(base)}
+            self._aliases[name] = by_base[base]
 
 
 def _filled_in(word: str, suffixes: tuple[str, ...]) -> Iterator[str]:
-    """Each mnemonic that a word gives when its operands print one of their suffixes."""
+    """Each mnemonic formed by replacing every operand in ``word`` with one of its suffixes."""
     choices = [each.split() for each in suffixes]
     if choices and prod(map(len, choices)) <= MAX_FAMILY:
         template = OPERAND.sub("{}", word).lower()
@@ -275,7 +281,7 @@ def _filled_in(word: str, suffixes: tuple[str, ...]) -> Iterator[str]:
 
 
 def _only_member(records: Records, holder: Record) -> str | None:
-    """The name of the register in a class that lists just one, such as the stack pointer."""
+    """The assembly name of a register class's only member, such as ``sp``; else None."""
     listed = holder.dag("MemberList") if holder.is_a("RegisterClass") else None
     only = listed.args[0] if listed and len(listed.args) == 1 else None
     record = records.get(only)

@@ -11,7 +11,7 @@ from mddb.ingest.llvm.normalise.sched_classes import SchedNames
 from mddb.ingest.llvm.tablegen.records import Record, Records, in_compiler_order
 from mddb.relations import closure
 
-# Gives the number in a field of a record, evaluated or as written in an excerpt. None is unknown.
+# A function from a field's name to its integer value in one record, or None if that is unknown.
 NumberOfField = Callable[[str], int | None]
 
 # MCSchedModel's values for a property that is left at -1.
@@ -31,26 +31,26 @@ _KINDS: dict[tuple[bool, bool], ModelKind] = {
 
 _RESERVED = 1
 
-# The present name of each field, then its names up to LLVM 17.
+# Each field's current name, then its name up to LLVM 17.
 RELEASE_FIELDS = ("ReleaseAtCycles", "ResourceCycles")
 ACQUIRE_FIELDS = ("AcquireAtCycles", "StartAtCycles")
 
 
 class UsedModel(NamedTuple):
-    """A model that some processor has. ``itineraries`` is None unless they have entries."""
+    """A model that a processor uses. ``itineraries`` is None if there are no itinerary entries."""
 
     model: Model
     itineraries: Record | None
 
 
 def read_models(records: Records) -> tuple[list[UsedModel], list[Processor]]:
-    """The models in use and the processors, by processor name, as collectProcModels has them."""
+    """The models in use and the processors, ordered by processor name as in collectProcModels."""
     with_writes = {
         record.text("SchedModel")
         for class_name in ("ProcWriteResources", "ItinRW")
         for record in records.derived(class_name)
     }
-    # LLVM 21 changed the formula for throughput, and is also the first to have CycleTunables.
+    # LLVM 21 changed the throughput formula. Detect it by CycleTunables, which it also added.
     from_acquire = any(read.has("CycleTunables") for read in records.derived("ProcReadAdvance"))
     models: dict[str, UsedModel] = {}
     processors = []
@@ -58,10 +58,10 @@ def read_models(records: Records) -> tuple[list[UsedModel], list[Processor]]:
         properties = record.ref("SchedModel")
         if properties is None:
             raise record.error("this processor has no SchedModel")
-        own = _with_entries(record.ref("ProcItin"))
-        key = own or properties
+        proc_itin = _with_entries(record.ref("ProcItin"))
+        key = proc_itin or properties
         if key.name not in models:
-            itineraries = own or _with_entries(properties.ref("Itineraries"))
+            itineraries = proc_itin or _with_entries(properties.ref("Itineraries"))
             kind = _KINDS[itineraries is not None, key.name in with_writes]
             models[key.name] = UsedModel(_model(key, kind, properties, from_acquire), itineraries)
         processors.append(Processor(_processor_name(record), key.name, record.place))
@@ -91,7 +91,7 @@ def _model(key: Record, kind: ModelKind, properties: Record, from_acquire: bool)
 def with_properties(
     model: Model, number: NumberOfField, unsupported: Sequence[str], defaults: Mapping[str, int]
 ) -> Model:
-    """The model with the fields of its SchedMachineModel, where -1 asks for the default."""
+    """The model with its SchedMachineModel's fields filled in. A -1 selects the default."""
 
     def or_default(field: str) -> int | None:
         value = number(field)
@@ -112,10 +112,10 @@ def with_properties(
 def itinerary_timings(
     models: Sequence[UsedModel], names: SchedNames, places: Places
 ) -> Iterator[Timing]:
-    """Every InstrItinData of every model, in the order of ``IID``.
+    """A timing for every InstrItinData of every model, in the order of ``IID``.
 
-    If an entry's line is not found, it gets tblgen's line for it, or the list's line where several
-    lists share the record.
+    If `Places` cannot find an entry's line, tblgen's line is used. If several lists share that
+    entry, the line of the list is used instead.
     """
     lists = {
         used.itineraries: used.itineraries.refs("IID") or () for used in models if used.itineraries
@@ -128,14 +128,16 @@ def itinerary_timings(
         whole_list = _list_place(itineraries, names)
         entries = lists[itineraries]
         for entry, place in zip(entries, places.of_entries(itineraries), strict=True):
-            own = names.written(entry.place, whole_list) if uses[entry] == 1 else whole_list
-            yield timings[entry]._replace(model=model.name, place=place or own)
+            fallback = (
+                names.place_in_target(entry.place, whole_list) if uses[entry] == 1 else whole_list
+            )
+            yield timings[entry]._replace(model=model.name, place=place or fallback)
 
 
 def functional_units(
     records: Records, models: Sequence[UsedModel], names: SchedNames
 ) -> Iterator[Unit]:
-    """The FuncUnits in the order of ``FU``, less those that only unused itineraries have."""
+    """The FuncUnits in the order of ``FU``. Omits units that only unused itineraries list."""
     users: defaultdict[Record, list[str]] = defaultdict(list)
     for model, itineraries in models:
         for unit in _units_of(itineraries) if itineraries else ():
@@ -161,7 +163,7 @@ def _units_of(itineraries: Record) -> dict[Record, None]:
 
 
 def _list_place(itineraries: Record, names: SchedNames) -> Place:
-    return names.written(itineraries.field_place("IID"), itineraries.place)
+    return names.place_in_target(itineraries.field_place("IID"), itineraries.place)
 
 
 def _timing(entry: Record, names: SchedNames) -> Timing:
@@ -193,7 +195,7 @@ def _stage(stage: Record, names: SchedNames) -> Stage:
 
 
 def stage_latency(stages: Sequence[Stage]) -> int | None:
-    """When the last stage ends, as in InstrItineraryData::getStageLatency."""
+    """The cycle by which all the stages have ended, as in InstrItineraryData::getStageLatency."""
     start = latency = 0
     for stage in stages:
         if stage.cycles is None or stage.time_inc is None:
@@ -204,7 +206,10 @@ def stage_latency(stages: Sequence[Stage]) -> int | None:
 
 
 class ResourceReader:
-    """Reads processor resources. A model has those that name it, and those that its writes use."""
+    """Reads processor resources.
+
+    A resource belongs to the model in its SchedModel field, and to each model whose writes use it.
+    """
 
     def __init__(self, records: Records, models: Container[str], names: SchedNames) -> None:
         self._names = names
@@ -218,9 +223,9 @@ class ResourceReader:
                 self._add_user(resource, model)
 
     def uses(self, write: Record, model: str | None) -> tuple[UnitUse, ...] | None:
-        """The resources that a write holds on a model. This records that the model has them.
+        """The resources that a write holds on a model. Also adds the resources to that model.
 
-        None if tblgen would refuse the write for an instruction.
+        None if the write is invalid, so that tblgen would reject an instruction that used it.
         """
         kinds = write.refs("ProcResources") or ()
         resources = [resource for kind in kinds if (resource := self._resolve(kind, model))]
@@ -232,13 +237,13 @@ class ResourceReader:
         return unit_uses(units, _cycles(write, RELEASE_FIELDS), _cycles(write, ACQUIRE_FIELDS))
 
     def units(self) -> Iterator[Unit]:
-        """The resources that some model has. Call this after the last `uses`."""
+        """The resources that belong to some model. Call this after the last call of `uses`."""
         used = (r for r in self._all if r in self._users or r.text("SchedModel") is None)
         kept = set(closure(used, self._super_and_members))
         return (self._unit(resource) for resource in self._all if resource in kept)
 
     def _resolve(self, kind: Record, model: str | None) -> Record | None:
-        """The resource that a kind stands for on a model, as in findProcResUnits."""
+        """The resource that a ProcResourceKind resolves to on a model, as in findProcResUnits."""
         if kind.is_a("ProcResourceUnits") or kind.is_a("ProcResGroup"):
             return kind
         return self._of_kind.get((kind.name, model))
@@ -278,7 +283,10 @@ def _cycles(write: Record, fields: tuple[str, str]) -> tuple[int, ...]:
 def unit_uses(
     units: Sequence[str], release: Sequence[int], acquire: Sequence[int]
 ) -> tuple[UnitUse, ...] | None:
-    """What a write holds, or None if its lists differ in length. Empty lists mean one cycle."""
+    """A write's unit uses, from its resources, ReleaseAtCycles and AcquireAtCycles.
+
+    An empty ``release`` means all 1, and an empty ``acquire`` all 0. None if the lengths differ.
+    """
     ends, starts = release or (1,) * len(units), acquire or (0,) * len(units)
     if not len(units) == len(ends) == len(starts):
         return None

@@ -1,4 +1,8 @@
-"""Reads operand types, and flattens an instruction's operands into slots as CGIOperandList does."""
+"""Reads operand types, and flattens an instruction's operands into slots as CGIOperandList does.
+
+A slot is one operand of the MCInst. A written operand is an entry of ``(outs ...)`` or ``(ins
+...)``, and may fill several slots, as an address does.
+"""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +40,7 @@ _ELEMENTS = re.compile(r"<(?:0, *|(\d+), *)?'([a-z])'>")
 
 
 class OperandList(NamedTuple):
-    """An instruction's slots, with the MCID ``flags`` that follow from them."""
+    """An instruction's slots, its number of defs, and the MCID flags that its operands imply."""
 
     operands: tuple[Operand, ...]
     def_count: int
@@ -44,11 +48,11 @@ class OperandList(NamedTuple):
 
 
 class OperandListReader:
-    """Reads operand lists, once for all instructions with the same operands and constraints."""
+    """Reads operand lists. Instructions with equal operands and constraints share a result."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        # From LLVM 19, which also added G_TRAP, NumDefs counts slots and not the written outs.
+        # From LLVM 19, NumDefs counts slots instead of written outs. G_TRAP is new in 19 too.
         self._counts_slots = "G_TRAP" in records
         self._lists: dict[tuple[str | None, ...], OperandList] = {}
         self._slots = cache(lambda *written: tuple(self._expand(*written)))
@@ -135,7 +139,7 @@ class OperandListReader:
         return self._records[value]
 
     def _defaults_to_register(self, outer: Record, index: int) -> bool:
-        """Whether a slot defaults to a register, as a predicate may to ``zero_reg``."""
+        """Whether a slot's DefaultOps value is a register, such as a predicate's ``zero_reg``."""
         defaults = outer.dag("DefaultOps")
         value = defaults.args[index] if defaults and index < len(defaults.args) else None
         if isinstance(value, Dag) and len(value.args) == 1:
@@ -166,7 +170,7 @@ def _slot_names(written: Value, name: str | None, info: Dag | None) -> list[str 
 
 
 def _unwrapped(record: Record) -> Record:
-    """The class of a RegisterOperand. Any other operand type stands for itself."""
+    """The RegClass of a RegisterOperand; any other record unchanged."""
     return (record.ref("RegClass") if record.is_a("RegisterOperand") else None) or record
 
 
@@ -212,9 +216,9 @@ def read_operand_types(records: Records) -> list[OperandType]:
 
 
 def value_types(record: Record) -> tuple[str, ...]:
-    """The types of an operand, a register class, a ComplexPattern, or a type itself.
+    """The value types of an Operand, register class, ComplexPattern or ValueType.
 
-    A type that depends on the hardware mode comes with each type that it can be.
+    A type that depends on the hardware mode is followed by all the types that it can be.
     """
     names = []
     for declared in _declared_types(record):
@@ -239,7 +243,10 @@ def _declared_types(record: Record) -> tuple[Record, ...]:
 
 
 class _Examples(Sets):
-    """Lists the first registers of an operand type, printed as its PrintMethod's name suggests."""
+    """Lists an operand type's first few registers, as they would appear in assembly.
+
+    The syntax is inferred from the name of the type's PrintMethod.
+    """
 
     def __init__(self, records: Records) -> None:
         super().__init__(records, "RegisterClass", "MemberList", "Register")

@@ -1,7 +1,7 @@
-"""Reads selection patterns (an instruction's own, and each Pat), fragments and complex patterns.
+"""Reads the selection patterns of Instructions and Pats, and the PatFrags and ComplexPatterns.
 
-A target has up to a hundred thousand patterns but only a few thousand words in them. So what a
-pattern mentions is found word by word, and `expand` builds a tree only when one is needed.
+A target has up to 100,000 patterns, but only a few thousand distinct words in them. So patterns are
+scanned word by word, with each word's result cached. `expand` builds a tree only on demand.
 """
 
 from __future__ import annotations
@@ -21,13 +21,13 @@ from mddb.relations import preorder
 
 MAX_FRAGMENT_NESTING = 100
 
-# Bits of Mentions.effects. They hold through fragments.
+# The bits of Mentions.effects. A pattern inherits the bits of the fragments that it uses.
 MAY_LOAD = 1
 MAY_STORE = 2
 SIDE_EFFECTS = 4
 BITCAST = 8
 NEVER_MATCHES = 16  # null_frag, or a fragment with no alternative
-NESTED_INSTRUCTIONS = 32  # a fragment brings instructions of its own
+NESTED_INSTRUCTIONS = 32  # a fragment expands to instructions
 
 _PROPERTIES = {"SDNPMayLoad": MAY_LOAD, "SDNPMayStore": MAY_STORE, "SDNPSideEffect": SIDE_EFFECTS}
 _NARROWED_MEMORY = frozenset(
@@ -37,11 +37,11 @@ _WORD = re.compile(r"(\(?[^\s()\[\],:]+)(?::[^\s()\[\],]*)?")
 _VECTOR_TYPE = re.compile(r"(?:nx)?v\d")
 _PARENTHESIS = re.compile(r"[()]")
 
-Operator = tuple[str, str | None]
+Operator = tuple[str, str | None]  # its name, and the type that it is cast to
 
 
 class Mentions(NamedTuple):
-    """What a pattern mentions. ``instructions`` has a name as often as it is written."""
+    """The operators, types, instructions and effects in a pattern. Instructions may repeat."""
 
     operators: tuple[Operator, ...] = ()
     types: tuple[str, ...] = ()
@@ -50,7 +50,11 @@ class Mentions(NamedTuple):
 
 
 class _Word(NamedTuple):
-    """What one word mentions. ``any_of`` marks a vector class, which has any one of its types."""
+    """The `Mentions` of one word of a pattern.
+
+    ``cast`` is the type, if the word is a cast. ``any_of`` is true for a vector register class,
+    where the value has just one of the listed types.
+    """
 
     mentions: Mentions = Mentions()
     cast: str | None = None
@@ -58,9 +62,10 @@ class _Word(NamedTuple):
 
 
 class MentionScanner:
-    """Finds what patterns mention.
+    """Finds the `Mentions` of a pattern from its text.
 
-    Types and instructions are followed into fragments; operators only into anonymous ones.
+    It includes the types and instructions inside every fragment, but the operators only inside
+    anonymous fragments. A named fragment counts as an operator itself.
     """
 
     def __init__(self, records: Records) -> None:
@@ -98,10 +103,10 @@ class MentionScanner:
         )
 
     def _types_of(self, words: tuple[str, ...]) -> tuple[str, ...]:
-        """The types that some words mention.
+        """The types that the words mention.
 
-        A vector class counts with just those of its types that another word states, if there are
-        any.
+        If other words state some of a vector class's types, the class's remaining types are
+        dropped.
         """
         described = list(map(self._word, words))
         stated = {name for word in described if not word.any_of for name in word.mentions.types}
@@ -135,7 +140,7 @@ class MentionScanner:
         self._depth += 1
         _check_nesting(fragment, self._depth)
         body = self.scan(text)
-        # Fragments that were scanned before add nothing to the depth, but they do nest.
+        # A cached fragment is not scanned again, so _depth misses it. Check its height too.
         inner = (self._heights.get(word.removeprefix("("), 0) for word in _WORD.findall(text))
         self._heights[fragment.name] = 1 + max(inner, default=0)
         _check_nesting(fragment, self._heights[fragment.name])
@@ -212,8 +217,11 @@ MAX_NODES = 200_000
 class Selection(NamedTuple):
     """A selection pattern.
 
-    ``record`` is the Instruction or the Pat; `source_of` gives what it matches. ``instructions``
-    has a name as often as the result holds it, fragments expanded.
+    ``record``        The Instruction or the Pat.
+    ``text``          The dag that is matched, as tblgen prints it.
+    ``mentions``      The `Mentions` of that dag.
+    ``result``        A Pat's result dags; None for an Instruction's own pattern.
+    ``instructions``  The instructions in the result, with repeats and with fragments expanded.
     """
 
     record: Record
@@ -230,7 +238,7 @@ def read_selections(records: Records, scanner: MentionScanner) -> list[Selection
 
 
 def list_text(record: Record, field: str) -> str | None:
-    """The dags of a list as they are printed, without its brackets; None if it has none."""
+    """The printed text of a list field, without its brackets; None if the list is empty."""
     return (record.text(field) or "")[1:-1] or None
 
 
@@ -281,7 +289,7 @@ def read_patterns(
 
 
 def _spelled_out(records: Records, name: str) -> str:
-    """An inline fragment, node or ComplexPattern as it could be written, one level deep."""
+    """Source-like text for an anonymous PatFrags, SDNode or ComplexPattern, one level deep."""
     record = records.get(name)
     if record and record.is_a("PatFrags"):
         code = ", [{...}]" if any((record.string(f) or "").strip() for f in _CODE_FIELDS) else ""
@@ -292,7 +300,7 @@ def _spelled_out(records: Records, name: str) -> str:
 
 
 def predicate_names(record: Record) -> tuple[str, ...]:
-    """The names of a record's ``Predicates``; for an anonymous one, its C++."""
+    """The names of a record's ``Predicates``. An anonymous predicate gives its C++ instead."""
     return tuple(
         (predicate.anonymous and predicate.string("CondString")) or predicate.name
         for predicate in record.refs("Predicates") or ()
@@ -301,10 +309,10 @@ def predicate_names(record: Record) -> tuple[str, ...]:
 
 def _selection(selection: Selection, condition: str | None) -> Pattern:
     record = selection.record
-    own = selection.result is None
+    is_own_pattern = selection.result is None
     return Pattern(
-        kind="instruction" if own else "pat",
-        name=record.name if own else _name(record),
+        kind="instruction" if is_own_pattern else "pat",
+        name=record.name if is_own_pattern else _name(record),
         text=selection.text,
         place=record.place,
         result=selection.result,
@@ -330,7 +338,7 @@ def _fragment(record: Record, scanner: MentionScanner) -> Pattern:
 
 
 def _complex(record: Record) -> Pattern:
-    """A ComplexPattern as a `Pattern`, whose operators are the roots that its C++ can match."""
+    """A ComplexPattern as a `Pattern`. Its RootNodes become the pattern's operators."""
     fields = ("Ty", "NumOperands", "SelectFunc", "RootNodes", "Properties")
     arguments = ", ".join(record.text(field) or "?" for field in fields)
     return Pattern(
@@ -348,11 +356,14 @@ def _name(record: Record) -> str | None:
 
 
 class PatternNode(NamedTuple):
-    """An operator with its operands, or a leaf.
+    """A node of a pattern tree: an operator with its operands, or a leaf.
 
-    ``record`` is None for a constant, which has a ``value``, and for ``?``. ``type`` is that of
-    the cast round the node. ``fragments`` are those that the node is the root of, outermost
-    first: their predicates are what tells a plain load from an extending one.
+    ``record``     The operator or leaf; None for an integer or ``?``.
+    ``name``       The node's ``$name``.
+    ``type``       The type that the node is cast to.
+    ``value``      The value of an integer leaf.
+    ``fragments``  The fragments that expanded to this node, outermost first. Only their predicates
+                   distinguish a plain load from an extending load.
     """
 
     record: Record | None
@@ -365,7 +376,7 @@ class PatternNode(NamedTuple):
 
 
 def source_of(record: Record) -> Value:
-    """What an Instruction's own pattern or a Pat matches: the first tree, without its ``set``."""
+    """The dag that a Pat or an Instruction matches. For ``(set $rd, X)``, that is ``X``."""
     if not record.is_a("Instruction"):
         return record.dag("PatternToMatch")
     trees = record.dags("Pattern")
@@ -375,15 +386,16 @@ def source_of(record: Record) -> Value:
 
 
 def destination_of(instruction: Record) -> Value:
-    """The first operand that an Instruction's own pattern sets, if it sets any."""
+    """The ``$rd`` of an Instruction's pattern ``(set $rd, ...)``; None without a ``set``."""
     trees = instruction.dags("Pattern")
     return trees[0].args[0] if trees and trees[0].operator == "set" and trees[0].args else None
 
 
 def expand(records: Records, owner: Record, pattern: Value) -> list[PatternNode]:
-    """Each tree that a pattern of ``owner`` stands for; a PatFrags has several alternatives.
+    """The trees that a pattern expands to: one for each choice of PatFrags alternatives.
 
-    Casts are folded in and fragments expanded, as by ParseTreePattern and InlinePatternFragments.
+    Casts are folded in and fragments inlined, as by ParseTreePattern and InlinePatternFragments.
+    Errors are reported at the record ``owner``.
     """
     return [node for node, _ in _Expansion(records, owner).trees(pattern, None, {}, 0)]
 

@@ -1,8 +1,9 @@
-"""Finds the line that a person would edit, for the records that tblgen locates elsewhere.
+"""Finds the line that a person would edit, for records whose location in the dump is unhelpful.
 
-tblgen makes one record of equal inline values, located where the first is written. It forgets the
-``defm`` of some records that a multiclass makes under ``if`` or ``foreach``. And one ``defm`` can
-instantiate a whole model. The source text settles these; a saved dump has none.
+There are three such cases. tblgen merges equal inline values into one record, located at the first
+occurrence. It loses the ``defm`` of some records that a multiclass defines under ``if`` or
+``foreach``. And a single ``defm`` can instantiate a whole model. The right line is found by
+searching the source text, so the places in a saved dump cannot be corrected.
 """
 
 import re
@@ -58,10 +59,10 @@ class Places:
         return _only_prefix(self._defms(place.path).by_name, record.name) or place
 
     def of_numbers(self, record: Record, sched_class: str) -> Place:
-        """The line that gives a write or read its numbers.
+        """The line that sets a write's or read's latency and other numbers.
 
-        That is the outermost ``defm`` in the model's file that names the class. For a record that
-        lost its ``defm``, it may be the ``let`` that sets the latency.
+        This is the outermost ``defm`` in the model's file that names the class. If tblgen lost the
+        ``defm`` and it cannot be found, this may be the ``let`` that sets the latency.
         """
         place = record.place
         if record.has_defm:
@@ -79,31 +80,31 @@ class Places:
         return latency if latency and latency.path == path else place
 
     def of_entries(self, itineraries: Record) -> list[Place | None]:
-        """The line of each entry of a ProcessorItineraries; None where it cannot be told."""
+        """The line of each entry of a ProcessorItineraries; None if it is not found."""
         written = defaultdict(list)
         for declaration in self._reached_from(itineraries.name):
             for name, place in self._entries(declaration):
                 written[name].append(place)
         entries = itineraries.refs("IID") or ()
-        found: list[Place | None] = [None] * len(entries)
-        wanted = defaultdict(list)
+        result: list[Place | None] = [None] * len(entries)
+        unplaced = defaultdict(list)
         for position, entry in enumerate(entries):
             name = entry.text("TheClass") or ""
             if not entry.anonymous:
-                found[position] = entry.place
+                result[position] = entry.place
             elif entry.place in written[name]:
                 written[name].remove(entry.place)
-                found[position] = entry.place
+                result[position] = entry.place
             else:
-                wanted[name].append(position)
-        for name, positions in wanted.items():
+                unplaced[name].append(position)
+        for name, positions in unplaced.items():
             if len(positions) == len(written[name]):
                 for position, place in zip(positions, written[name], strict=True):
-                    found[position] = place
-        return found
+                    result[position] = place
+        return result
 
     def _first_arguments(self, places: tuple[Place, ...]) -> list[tuple[str, Place]]:
-        """The first template argument on each line that is in the outermost line's file."""
+        """The first template argument at each place that is in ``places[0]``'s file."""
         lines = self._lines(places[0].path)
         return [
             (argument[1], place)
@@ -135,9 +136,11 @@ class Places:
         return re.sub(COMMENT, lambda found: "\n" * found[0].count("\n"), self._texts.get(path, ""))
 
     def _reached_from(self, name: str) -> Iterator[_Declaration]:
-        known = self._declarations
-        names = closure([name], lambda key: _WORD.findall(known[key].text) if key in known else ())
-        return (known[key] for key in names if key in known)
+        by_name = self._declarations
+        names = closure(
+            [name], lambda key: _WORD.findall(by_name[key].text) if key in by_name else ()
+        )
+        return (by_name[key] for key in names if key in by_name)
 
     @cached_property
     def _declarations(self) -> dict[str, _Declaration]:
@@ -160,7 +163,10 @@ def _entries_in(declaration: _Declaration) -> list[tuple[str, Place]]:
 
 
 def _only_prefix(places: dict[str, list[Place]], name: str) -> Place | None:
-    """The one place of the longest key that is the name, or its start up to a ``_``; else None."""
+    """The place for the longest key that is a prefix of ``name``; None unless it is unique.
+
+    The key must be the whole name, or be followed in the name by ``_``.
+    """
     while name and name not in places:
         name = name.rpartition("_")[0]
     return places[name][0] if name and len(places[name]) == 1 else None

@@ -1,8 +1,8 @@
-"""Turns a scheduling predicate into a condition, with C++ as tblgen's PredicateExpander prints it.
+"""Converts a scheduling predicate to a condition, with the C++ that PredicateExpander would print.
 
-A predicate becomes one ``match_test`` that holds its tree, as in `mddb.description.mc`. A predicate
-that tests the opcode becomes an ``ior`` with the same label and text. Each arm of the ``ior`` is
-what remains of the predicate for one set of opcodes.
+A predicate becomes a ``match_test`` whose argument is its tree; `mddb.description.mc` lists the
+nodes. A predicate that tests the opcode becomes an ``ior`` instead, with the same label and C++.
+Each arm of the ``ior`` is the predicate simplified for one set of opcodes.
 """
 
 import re
@@ -19,13 +19,13 @@ from mddb.relations import group_by
 MAX_PREDICATE_CHARACTERS = 2**18
 MAX_PARTS = 1000
 
-# A test: a constant if its result is known, or else its tree.
+# A bool if the test's result is known, or else the test's tree.
 _Test: TypeAlias = bool | Expr
-_UNLISTED = ""
+_UNLISTED = ""  # any opcode that the predicate does not name
 
 _LINE_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*')
 _CONSTANTS = {"true": True, "1": True, "false": False, "0": False}
-# For each class of operand test: what it reads, and its comparison as it is and when negated.
+# For each class of operand test: the operand's kind, the comparison, and the negated comparison.
 _COMPARISONS = {
     "CheckRegOperand": ("reg", "eq", "ne"),
     "CheckInvalidRegOperand": ("reg", "eq", "ne"),
@@ -54,8 +54,8 @@ _GETTERS = {
 }
 
 
-class _Outline(NamedTuple):
-    """The opcodes that a predicate tells apart, and how deep and long it is when written out."""
+class _Summary(NamedTuple):
+    """The opcodes that a predicate names, and its depth and length when fully expanded."""
 
     opcodes: frozenset[str]
     height: int
@@ -69,22 +69,22 @@ class PredicateReader:
         self._target = records.target.name if records.target else ""
         self.condition = cache(self._condition)
         self._expanded = cache(self._expand)
-        self._outlines: dict[Record, _Outline] = {}
+        self._summaries: dict[Record, _Summary] = {}
 
     def _condition(self, predicate: Record) -> Expr | None:
-        """A predicate's condition; None for NoSchedPred and its like, which mark a default."""
+        """A predicate's condition. None for a default case's predicate, such as NoSchedPred."""
         inner = predicate.ref("Pred")
         return None if inner and inner.is_a("MCTrue") else self._by_opcode(predicate)
 
     def whole(self, predicate: Record) -> Expr:
-        """The predicate as one test, or as a constant."""
-        self._outline(predicate, 0)
+        """The predicate as a single ``match_test`` or constant, not split by opcode."""
+        self._summary(predicate, 0)
         test = self._test(predicate, None)
         return _as_tree(test) if isinstance(test, bool) else _match_test(_label(predicate), test)
 
     def _by_opcode(self, predicate: Record) -> Expr:
         whole = self.whole(predicate)
-        opcodes = sorted(self._outlines[predicate].opcodes)
+        opcodes = sorted(self._summaries[predicate].opcodes)
         if whole.op == "const_int" or not opcodes:
             return whole
         groups = group_by(opcodes, lambda opcode: self._test(predicate, opcode))
@@ -95,30 +95,32 @@ class PredicateReader:
         branches = (_branch(whole.name, test, value) for test, value in values.items() if test)
         return whole._replace(op="ior", args=tuple(branches))
 
-    def _outline(self, record: Record, depth: int) -> _Outline:
-        """A predicate's `_Outline`. Refuses one that is too deep or too long for `_test`."""
-        known = self._outlines.get(record)
-        if depth + (known.height if known else 0) > MAX_NESTING:
+    def _summary(self, record: Record, depth: int) -> _Summary:
+        """A predicate's `_Summary`. Refuses one that is too deep or too long for `_test`."""
+        summary = self._summaries.get(record)
+        if depth + (summary.height if summary else 0) > MAX_NESTING:
             raise record.error(f"predicates are nested deeper than the limit of {MAX_NESTING}")
-        if known is None:
-            own = record.names("ValidOpcodes") or record.names("Opcodes") or ()
-            parts = [self._outline(part, depth + 1) for part in _parts(record)]
+        if summary is None:
+            opcodes = record.names("ValidOpcodes") or record.names("Opcodes") or ()
+            parts = [self._summary(part, depth + 1) for part in _parts(record)]
             length = (
-                sum(map(len, own)) if own or parts else len(cpp(_as_tree(_leaf(record, False))))
+                sum(map(len, opcodes))
+                if opcodes or parts
+                else len(cpp(_as_tree(_leaf(record, False))))
             )
-            known = self._outlines[record] = _Outline(
-                frozenset(own).union(*(part.opcodes for part in parts)),
+            summary = self._summaries[record] = _Summary(
+                frozenset(opcodes).union(*(part.opcodes for part in parts)),
                 max((part.height + 1 for part in parts), default=0),
                 length + sum(part.characters for part in parts),
             )
-            if known.characters > MAX_PREDICATE_CHARACTERS:
+            if summary.characters > MAX_PREDICATE_CHARACTERS:
                 limit = f"{MAX_PREDICATE_CHARACTERS:,}"
                 raise record.error(f"this predicate is longer than the limit of {limit} characters")
-        return known
+        return summary
 
     def _test(self, record: Record, opcode: str | None, negate: bool = False) -> _Test:
-        """What is left of a predicate when the opcode is known, or all of it when that is None."""
-        if opcode is not None and opcode not in self._outlines[record].opcodes:
+        """The predicate simplified for an opcode, or the whole predicate if ``opcode`` is None."""
+        if opcode is not None and opcode not in self._summaries[record].opcodes:
             opcode = _UNLISTED
         return self._expanded(record, opcode, negate)
 
@@ -134,7 +136,9 @@ class PredicateReader:
                 return self._test(parts[0], opcode, negate)
             return _join([self._test(part, opcode) for part in parts], needs_all, negate)
         if record.is_a("CheckOpcode"):
-            listed = opcode != _UNLISTED if opcode is not None else _among(record, "ValidOpcodes")
+            listed = (
+                opcode != _UNLISTED if opcode is not None else _opcode_in(record, "ValidOpcodes")
+            )
             return _negated(listed, negate)
         if record.is_a("MCOpcodeSwitchStatement"):
             return self._switch(record, opcode)
@@ -157,7 +161,7 @@ class PredicateReader:
             return self._test(_only_part(taken or statement), opcode)
         parts: list[_Test] = []
         for case in cases:
-            parts += _among(case, "Opcodes"), self._test(_only_part(case), None)
+            parts += _opcode_in(case, "Opcodes"), self._test(_only_part(case), None)
         parts.append(self._test(_only_part(statement), None))
         return Expr("cond", args=tuple(map(_as_tree, parts)))
 
@@ -218,7 +222,7 @@ def _join(tests: Iterable[_Test], needs_all: bool, negate: bool) -> _Test:
     return _negated(Expr("and" if needs_all else "ior", args=tuple(trees)), negate)
 
 
-def _among(record: Record, field: str) -> _Test:
+def _opcode_in(record: Record, field: str) -> _Test:
     opcodes = ",".join(map(_qualified, record.refs(field) or ()))
     return Expr("match_opcode", value=opcodes) if opcodes else False
 
@@ -244,7 +248,7 @@ def _leaf(record: Record, negate: bool) -> _Test:
         return _join([_CONSTANTS.get(code, _code(code))], True, negate)
     if feature := record.ref("Feature"):
         return _negated(Expr("feature", feature.string("Name") or feature.name), negate)
-    # PredicateExpander leaves these three as they are under a CheckNot.
+    # PredicateExpander ignores an enclosing CheckNot for these three classes, so mddb does too.
     if record.is_a("CheckNonPortable"):
         return _code(f"({_one_line(record.string('CodeBlock'))})")
     if record.is_a("CheckFunctionPredicate"):
@@ -269,7 +273,7 @@ def _operand_test(record: Record, negate: bool) -> _Test:
     for class_name, read in _TRUTH_VALUES.items():
         if record.is_a(class_name):
             return _negated(_operand(record, read), negate)
-    # A kind of predicate from a later LLVM is opaque, as C++ is.
+    # An unknown class of predicate, from a later LLVM, is treated as opaque C++.
     return _negated(_code(record.name), negate)
 
 
@@ -321,11 +325,12 @@ def _opcode_tests(tree: Expr, sign: str) -> list[str]:
 def _joined_cpp(texts: Sequence[str], op: str) -> str:
     if len(texts) == 1:
         return texts[0]
-    return f"({_JOINERS[op].join(f'({text})' if _is_loose(text) else text for text in texts)})"
+    operands = (f"({text})" if _needs_parentheses(text) else text for text in texts)
+    return f"({_JOINERS[op].join(operands)})"
 
 
-def _is_loose(text: str) -> bool:
-    """Whether an operator outside all brackets binds as loosely as ``&&`` may."""
+def _needs_parentheses(text: str) -> bool:
+    """Whether C++ text has a ``|``, ``&`` or ``?`` outside all parentheses."""
     depth = 0
     for character in text:
         depth += (character == "(") - (character == ")")

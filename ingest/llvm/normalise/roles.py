@@ -1,4 +1,8 @@
-"""Tells from their selection patterns which of a target's instructions have each role."""
+"""Chooses the instructions for each role, such as ``load``, from a target's selection patterns.
+
+Each pattern that does a role's operation gives a `RoleCandidate`. The candidates with the lowest
+penalties win, so that a role means the plainest instructions of its kind.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -56,18 +60,21 @@ _ROLES: dict[str | None, Role] = _TWO_RESULTS | {
 _CONSTANTS = ("ISD::Constant", "ISD::TargetConstant")
 _SUMS = ("ISD::ADD", "ISD::OR")
 _REGISTER_LEAVES = frozenset({"RegisterClass", "RegisterOperand", "RegClassByHwMode", "ValueType"})
-# The fields of PatFrags by which a load or store is not a plain one.
+# The PatFrags fields that mark an extending, truncating or atomic load or store.
 _SPECIAL_ACCESS = ("IsAnyExtLoad", "IsSignExtLoad", "IsZeroExtLoad", "IsTruncStore", "IsAtomic")
-_OWN_DIVREM = re.compile(r"^\w+ISD(?=::[SU]DIVREM$)")
+_TARGET_DIVREM = re.compile(r"^\w+ISD(?=::[SU]DIVREM$)")
 _MAX_OPERATORS = 6
 _OPERATOR = re.compile(r"\(([^\s():,]+)")
 
 
 class Penalties(NamedTuple):
-    """The reasons to prefer another pattern for a role, the weightiest first.
+    """The reasons to prefer another pattern for a role, most important first.
 
-    An access is ``undeclared`` if only C++ code can tell whether it extends or truncates. A
-    pattern is ``restricted`` if C++ code must agree, and ``wrapped`` if it picks the operands.
+    ``two_results``  The node has two results, as SDIVREM does.
+    ``odd_address``  The address is more than a base and an offset.
+    ``undeclared``   Only C++ code can tell whether the load or store extends or truncates.
+    ``restricted``   A fragment has a C++ predicate.
+    ``wrapped``      Both operands are ComplexPatterns.
     """
 
     two_results: bool = False
@@ -78,7 +85,10 @@ class Penalties(NamedTuple):
 
 
 class Action(NamedTuple):
-    """The role that a pattern plays, with the ``type`` of its value if the pattern states one."""
+    """A role whose operation a pattern does.
+
+    ``type`` is the value's type, if the pattern states it. ``by_constant`` marks a constant shift.
+    """
 
     role: Role
     type: str | None
@@ -91,21 +101,25 @@ def with_roles(
 ) -> list[Instruction]:
     positions = {each.name: n for n, each in enumerate(instructions) if not each.generic}
     reader = ActionReader(records)
-    found: list[RoleCandidate] = []
+    candidates: list[RoleCandidate] = []
     selected = set()
-    helpers = {each.name for each in instructions if each.generic or _is_pseudo(each)}
+    auxiliary = {each.name for each in instructions if each.generic or _is_pseudo(each)}
     for selection in selections:
         name, *others = selection.instructions or ("",)
-        if name not in positions or not helpers.issuperset(others):
+        if name not in positions or not auxiliary.issuperset(others):
             continue
         position = positions[name]
         if not others:
             selected.add(position)
-        # Pseudos may widen a dividend into the pair of registers that takes both results.
+        # A divrem's result may also have pseudos, which widen the dividend to a register pair.
         if not others or _is_divrem(records, selection):
             for action in reader.actions(selection):
-                found += _candidates(records, position, instructions[position], selection, action)
-    winners = _winners(records, found) if selections else plainest(_by_flags(records, instructions))
+                candidates += _candidates(
+                    records, position, instructions[position], selection, action
+                )
+    winners = (
+        _winners(records, candidates) if selections else plainest(_by_flags(records, instructions))
+    )
     return assign_roles(instructions, [*winners, *plainest(_branches(instructions, selected))])
 
 
@@ -116,14 +130,14 @@ def _is_divrem(records: Records, selection: Selection) -> bool:
 
 
 def _by_flags(records: Records, instructions: Sequence[Instruction]) -> Iterator[RoleCandidate]:
-    """Candidates chosen by flags alone, for a target with no patterns, as with GlobalISel only."""
+    """Candidates chosen by MCID flags, for a target that has no patterns (GlobalISel only)."""
     for position, insn in enumerate(instructions):
         flags = frozenset(insn.flags or ())
         role = _FLAG_ROLES.get(tuple(sorted(flags & _ROLE_FLAGS)))
         registers = [each for each in insn.operands if each.register and not _is_control(each)]
         defs = [each for each in registers if each.role == "def"]
         uses = [each for each in registers if each.role == "use"]
-        if role is None or insn.generic or len(defs) != (role != "store"):
+        if role is None or insn.generic or len(defs) != (0 if role == "store" else 1):
             continue
         value = defs[0] if defs else _stored(uses)
         width = _scalar_type(records, value.reg_class) if value and value.reg_class else None
@@ -139,21 +153,21 @@ def _by_flags(records: Records, instructions: Sequence[Instruction]) -> Iterator
         yield RoleCandidate(position, 0, _use(role, defs, uses), (), penalties, width)
 
 
-def _winners(records: Records, found: list[RoleCandidate]) -> list[RoleCandidate]:
+def _winners(records: Records, candidates: list[RoleCandidate]) -> list[RoleCandidate]:
     """The best candidates for each role.
 
-    Adds are chosen first, since their register classes show which are the general ones.
+    Adds are chosen first, since their register classes are taken to be the general registers.
     """
     adds = plainest(
         _with_penalties(each, not _for_integers(records, each), INTEGER_TYPES.index(each.width))
-        for each in found
+        for each in candidates
         if each.use.role == "alu" and each.width
     )
     word = adds[0].width if adds else INTEGER_TYPES[0]
     general = registers_of(adds)
-    floating = registers_of(each for each in found if each.use.role in ("fadd", "fmul"))
+    floating = registers_of(each for each in candidates if each.use.role in ("fadd", "fmul"))
     others = []
-    for each in found:
+    for each in candidates:
         role, registers = each.use.role, each.registers
         if role in FLOAT_ROLES:
             others.append(
@@ -178,7 +192,10 @@ def _for_integers(records: Records, candidate: RoleCandidate) -> bool:
 
 
 def _scalar_type(records: Records, holder: str) -> str | None:
-    """The scalar type of a ValueType or register class; the likeliest if it varies by mode."""
+    """The scalar type of a ValueType, or of a register class's first type.
+
+    If that varies by hardware mode, the earliest in `INTEGER_TYPES` and `FLOAT_TYPES` is chosen.
+    """
     record = records.get(holder)
     if record is None:
         return None
@@ -196,19 +213,19 @@ def _candidates(
         return
     value = defs[0] if defs else _stored(uses)
     if len(selection.instructions) > 1 and uses:
-        value = uses[-1]  # the divisor tells the width
+        value = uses[-1]  # a divrem's width is its divisor's
     width = value and _width(records, action, value)
     role: Role = "fload" if action.role == "load" and width in FLOAT_TYPES else action.role
     if value is None or width not in (FLOAT_TYPES if role in FLOAT_ROLES else INTEGER_TYPES):
         return
     penalties: tuple[int, ...] = (_is_pseudo(insn), *action.penalties)
     if accesses:
-        # A Pat that gives a plain load to another instruction is mostly there for a special case.
-        borrowed = selection.result is not None
+        # A Pat that selects an instruction for a plain load or store is usually a special case.
+        from_pat = selection.result is not None
         penalties += (
-            _addressing(len(uses) - (role == "store")),
+            _addressing(len(uses) - 1 if role == "store" else len(uses)),
             bool(insn.implicit_defs),
-            borrowed,
+            from_pat,
         )
     form = (width,) if role in SIZED_ROLES else (action.by_constant,)
     registers = frozenset(filter(None, [value.reg_class]))
@@ -224,7 +241,7 @@ def _is_pseudo(insn: Instruction) -> bool:
 
 
 def _inputs(records: Records, insn: Instruction, selection: Selection) -> list[Operand]:
-    """The registers that are read, but for those that a Pat fills with a fixed register."""
+    """The register operands that are read, except any that a Pat sets to a fixed register."""
     slots = [each for each in insn.operands if each.role == "use" and not _is_control(each)]
     results = selection.record.dags("ResultInstrs") if selection.result else None
     if results and len(results[0].args) == len(slots):
@@ -250,7 +267,7 @@ def _width(records: Records, action: Action, value: Operand) -> str | None:
 
 
 def _addressing(registers: int) -> int:
-    """A penalty for an address: least for a base alone, then base and index, then absolute."""
+    """The penalty for an address with this many registers: base < base and index < absolute."""
     return {1: 0, 0: 2}.get(registers, 1)
 
 
@@ -260,9 +277,9 @@ def _use(role: Role, defs: Iterable[Operand], uses: Iterable[Operand]) -> RoleUs
 
 
 def _branches(instructions: Sequence[Instruction], selected: set[int]) -> Iterator[RoleCandidate]:
-    """The conditional branches, by MCInstrDesc::isConditionalBranch.
+    """Candidates for ``branch``: the instructions that pass MCInstrDesc::isConditionalBranch.
 
-    One that a pattern selects is preferred, but most targets select branches in C++.
+    A branch that a pattern selects is preferred but not required, since most targets use C++.
     """
     for position, insn in enumerate(instructions):
         flags = insn.flags or ()
@@ -273,33 +290,33 @@ def _branches(instructions: Sequence[Instruction], selected: set[int]) -> Iterat
 
 
 class ActionReader:
-    """Tells which roles a selection pattern plays."""
+    """Finds the `Action`s of selection patterns."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
         self._verdicts: dict[str, bool | None] = {"set": None}
 
     def actions(self, selection: Selection) -> list[Action]:
-        """The roles that a pattern plays. It is parsed only if its words allow a role."""
+        """A pattern's actions. Quick checks of its text avoid building a tree for most patterns."""
         operators, types = selection.mentions[:2]
         if len(operators) > _MAX_OPERATORS or (types and _ALL_TYPES.isdisjoint(types)):
             return []
-        if not self._is_promising(selection.text):
+        if not self._may_have_role(selection.text):
             return []
         found: list[Action] = []
         for root in expand(self._records, selection.record, source_of(selection.record)):
             if role := _ROLES.get(_opcode(root)):
                 found += (_access if role in ("load", "store") else _arithmetic)(role, root)
-        declared = self._type_set(selection.record) if selection.result is None else None
+        declared = self._destination_type(selection.record) if selection.result is None else None
         return [each._replace(type=each.type or declared) for each in found]
 
-    def _type_set(self, instruction: Record) -> str | None:
+    def _destination_type(self, instruction: Record) -> str | None:
         """The type in ``(set f32:$rd, ...)``."""
         target = self._records.get(destination_of(instruction))
         return target.name if target and target.is_a("ValueType") else None
 
-    def _is_promising(self, text: str) -> bool:
-        """Whether the outermost operator, past any ``set`` and casts, can be that of a role."""
+    def _may_have_role(self, text: str) -> bool:
+        """Whether the outermost operator, ignoring ``set`` and casts, could have a role."""
         position = 0
         while operator := _OPERATOR.search(text, position):
             word = operator[1]
@@ -312,7 +329,7 @@ class ActionReader:
         return False
 
     def _verdict(self, operator: Record | None) -> bool | None:
-        """Whether an operator can have a role; None for a scalar cast, which is passed over."""
+        """Whether an operator could be a role's operation; None for a scalar cast, to skip it."""
         if operator is None:
             return False
         if operator.is_a("ValueType"):
@@ -321,7 +338,7 @@ class ActionReader:
             return _node_opcode(operator) in _ROLES
         bodies = (operator.text("Fragments") or "").split("), (")
         return not _is_special_access(operator) and any(
-            self._is_promising("(" + body.lstrip("[(")) for body in bodies
+            self._may_have_role("(" + body.lstrip("[(")) for body in bodies
         )
 
 
@@ -330,9 +347,9 @@ def _opcode(node: PatternNode) -> str | None:
 
 
 def _node_opcode(record: Record) -> str | None:
-    """The opcode of an SDNode, with a target's own SDIVREM or UDIVREM taken for ISD's."""
+    """An SDNode's opcode. A target's SDIVREM or UDIVREM is returned as the ``ISD::`` opcode."""
     opcode = record.string("Opcode") if record.is_a("SDNode") else None
-    return opcode and _OWN_DIVREM.sub("ISD", opcode)
+    return opcode and _TARGET_DIVREM.sub("ISD", opcode)
 
 
 def _is_special_access(fragment: Record) -> bool:
@@ -364,7 +381,7 @@ def _is_constant(node: PatternNode) -> bool:
 
 
 def _type(*nodes: PatternNode) -> str | None:
-    """The first type that is spelled out, as a cast or in place of a register class."""
+    """The first explicit type among the nodes: a cast, or a leaf such as ``i32:$x``."""
     for node in nodes:
         if node.type:
             return node.type
@@ -377,7 +394,7 @@ def _access(role: Role, root: PatternNode) -> Iterator[Action]:
     if any(map(_is_special_access, root.fragments)) or not root.children:
         return
     *stored, address = root.children
-    if len(stored) == (role == "store") and all(map(_is_register, stored)):
+    if len(stored) == (1 if role == "store" else 0) and all(map(_is_register, stored)):
         penalties = Penalties(
             odd_address=_is_odd(address),
             undeclared=not any(map(_is_whole_access, root.fragments)),
@@ -400,7 +417,8 @@ def _arithmetic(role: Role, root: PatternNode) -> Iterator[Action]:
         return
     left, right = root.children
     by_constant = role == "shift" and _is_constant(right)
-    # C++ may pick a shift's amount, to skip a needless mask, or fold the signs of float operands.
+    # A ComplexPattern may match a shift amount (to drop a mask), or a float operand (to fold a
+    # sign).
     amount = role == "shift" and (by_constant or _is_complex(right))
     wrapped = role in ("fadd", "fmul", "fdiv") and _is_complex(left) and _is_complex(right)
     if wrapped or (_is_register(left) and (amount or _is_register(right))):

@@ -1,4 +1,4 @@
-"""Reads the itinerary classes, writes and reads, and names those that are written inline."""
+"""Reads the itinerary classes, writes and reads, and gives names to anonymous records."""
 
 import re
 from collections import Counter
@@ -12,7 +12,8 @@ from mddb.relations import closure
 
 MAX_NAME_CHARACTERS = 120
 
-# How an inline record is named: by the first of these classes that it has, and these fields.
+# The fields from which an anonymous record's name is built, by class. The first matching class
+# wins.
 _SPELLINGS = {
     "WriteSequence": ("Writes", "Repeat"),
     "SchedWriteRes": ("ProcResources", "Latency"),
@@ -28,7 +29,7 @@ _SPELLINGS = {
 }
 _NUMBERED = re.compile(r"anonymous_[0-9]+")
 _NUMBERS = {"Repeat", "Latency", "Cycles", "NumUnits"}
-# One record from each of TargetItinerary.td and TargetSchedule.td.
+# A record from each of LLVM's TargetItinerary.td and TargetSchedule.td, to find those files' paths.
 _LIBRARY_RECORDS = ("NoItinerary", "NoWrite")
 
 CLASS_KINDS: dict[str, ClassKind] = {
@@ -39,10 +40,11 @@ CLASS_KINDS: dict[str, ClassKind] = {
 
 
 class SchedNames:
-    """Gives scheduling classes and units the names that rows show.
+    """The display names of scheduling classes and units.
 
-    An anonymous record is named after its content, since its number changes with any edit. Records
-    with the same content get ``#2``, ``#3``. Those in ``keep`` keep their own names.
+    An anonymous record is named after its content, as in ``SchedWriteRes<ALU,2>``, since its number
+    changes with any edit. Duplicate names get the suffixes ``#2``, ``#3`` and so on. The records
+    named in ``keep`` are not renamed.
     """
 
     def __init__(self, records: Records, keep: Container[str] = ()) -> None:
@@ -57,7 +59,9 @@ class SchedNames:
         taken: Counter[str] = Counter()
         for record in in_compiler_order(anonymous):
             name = self._spell(record)
-            taken[name] = (taken[name] or name in records) + 1
+            if name in records and not taken[name]:
+                taken[name] = 1
+            taken[name] += 1
             self._names[record.name] = name if taken[name] == 1 else f"{name}#{taken[name]}"
 
     def __getitem__(self, name: str) -> str:
@@ -77,12 +81,15 @@ class SchedNames:
     def in_library(self, place: Place) -> bool:
         return place.path in self._library
 
-    def written(self, place: Place | None, fallback: Place) -> Place:
-        """The place, or the fallback if tblgen 19 has put an inline record in LLVM's own files."""
+    def place_in_target(self, place: Place | None, fallback: Place) -> Place:
+        """``place``, or ``fallback`` if ``place`` is None or is in LLVM's own include files.
+
+        tblgen 19 locates some inline records in those files.
+        """
         return fallback if place is None or self.in_library(place) else place
 
     def _spell(self, record: Record) -> str:
-        # A defm without a name puts its number into the name of each record that it makes.
+        # The records of an unnamed defm have anonymous_N inside their names. Replace that part.
         if (unnumbered := _NUMBERED.sub("_", record.name)) != "_":
             return unnumbered
         class_name = next(name for name in _SPELLINGS if record.is_a(name))
@@ -120,7 +127,7 @@ class ClassTable:
                 self.classes[names[record.name]] = self._read(record, kind)
 
     def declared(self) -> list[str]:
-        """The classes that the target defines by name, except those of a model that no CPU has."""
+        """The target's named classes, except the classes of a model that no CPU uses."""
         return [
             name
             for name, record in self._records.items()
@@ -130,7 +137,7 @@ class ClassTable:
         ]
 
     def reached(self, roots: Iterable[str]) -> set[str]:
-        """These classes, and the members of their sequences and variants."""
+        """The classes ``roots``, and recursively the members of their sequences and variants."""
         return set(closure((name for name in roots if name in self.classes), self._members))
 
     def record(self, name: str) -> Record:
@@ -168,7 +175,7 @@ class ClassTable:
         if predicate is None:
             raise case.error("Predicate is not set")
         place = case.place
-        # Equal SchedVars are one record, which is located where the first of them is written.
+        # tblgen merges equal SchedVars, so the record's line may lie in an earlier variant.
         if case.anonymous and (place.path != variant.path or place.line < variant.line):
             place = variant
         members = self._names.listed(case, "Selected")

@@ -1,4 +1,4 @@
-"""Reads a target's writes, read advances, aliases and InstRWs, and puts its scheduling together."""
+"""Reads a target's writes, read advances, aliases and InstRWs, and builds its scheduling layer."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
@@ -33,7 +33,7 @@ from mddb.instregex import NameMatcher
 
 
 class InstRegexes:
-    """Gives the instructions that each ``instregex`` matches, in the order of their opcodes."""
+    """Finds and caches the instructions that each ``instregex`` matches, in opcode order."""
 
     def __init__(self, instructions: Sequence[Instruction]) -> None:
         self._opcodes = {each.name: opcode for opcode, each in enumerate(instructions)}
@@ -47,10 +47,10 @@ class InstRegexes:
 def with_scheduling(
     records: Records, description: Description, regexes: InstRegexes | None = None
 ) -> Description:
-    """The description with its scheduling, less the models that no processor has.
+    """The description with its scheduling added. Models that no processor uses are left out.
 
-    Conflicting definitions all stay, for the audit to find. ``regexes`` may have matched some
-    expressions against the description's instructions already.
+    Conflicting definitions are all kept, so that the audit can report them. ``regexes`` is an
+    optional cache of matches against the description's instructions.
     """
     instructions = description.instructions
     listed = {name for instruction in instructions for name in instruction.sched_classes}
@@ -80,7 +80,7 @@ def with_scheduling(
     for sched_class in classes:
         if (record := table.record(sched_class.name)).is_a("SchedWriteRes"):
             writes[record] = _write(record, resources, names, sched_class)
-    _lend_resources(table, resources, _roots(models, listed, aliases, overrides))
+    _add_shared_resources(table, resources, _roots(models, listed, aliases, overrides))
     for record, timing in writes.items():
         writes[record] = timing._replace(place=places.of_numbers(record, timing.sched_class or ""))
     used = table.reached([*listed, *_listed_by_any_model(records, names)])
@@ -101,7 +101,7 @@ def with_scheduling(
 
 
 def _of_models(records: Records, class_name: str, models: Container[str]) -> list[Record]:
-    """The records of a class that belong to one of the models, or to none."""
+    """The records of a class whose SchedModel is in ``models`` or is unset."""
     return in_compiler_order(
         record
         for record in records.derived(class_name)
@@ -122,11 +122,14 @@ def _alias(record: Record, names: SchedNames) -> Alias:
 
 
 def _write(
-    record: Record, resources: ResourceReader, names: SchedNames, own: SchedClass | None = None
+    record: Record,
+    resources: ResourceReader,
+    names: SchedNames,
+    own_class: SchedClass | None = None,
 ) -> Timing:
-    """The timing of a WriteRes, or of the SchedWriteRes ``own``."""
-    model = own.model if own else record.text("SchedModel")
-    name = own.name if own else names.one(record, "WriteType")
+    """The timing of a WriteRes, or of a SchedWriteRes, whose class is ``own_class``."""
+    model = own_class.model if own_class else record.text("SchedModel")
+    name = own_class.name if own_class else names.one(record, "WriteType")
     timing = write_timing(name, model, record.place, record.integer, resources.uses(record, model))
     return timing._replace(retire_ooo=bool(record.bit("RetireOOO")))
 
@@ -138,8 +141,8 @@ def write_timing(
     number: NumberOfField,
     uses: tuple[UnitUse, ...] | None,
 ) -> Timing:
-    """The timing that the fields of a ProcWriteResources give."""
-    alone = bool(number("SingleIssue"))
+    """A timing built from the fields of a ProcWriteResources."""
+    single_issue = bool(number("SingleIssue"))
     return Timing(
         "write",
         name,
@@ -149,13 +152,13 @@ def write_timing(
         uops=number("NumMicroOps"),
         alternatives=None if uses is None else (uses,),
         unsupported=bool(number("Unsupported")),
-        begin_group=alone or bool(number("BeginGroup")),
-        end_group=alone or bool(number("EndGroup")),
+        begin_group=single_issue or bool(number("BeginGroup")),
+        end_group=single_issue or bool(number("EndGroup")),
     )
 
 
-def _advance(record: Record, names: SchedNames, own: SchedClass | None = None) -> Forwarding:
-    """The forwarding of a ReadAdvance, or of the SchedReadAdvance ``own``."""
+def _advance(record: Record, names: SchedNames, own_class: SchedClass | None = None) -> Forwarding:
+    """The forwarding of a ReadAdvance, or of a SchedReadAdvance, whose class is ``own_class``."""
     cycles = record.integer("Cycles")
     if cycles is None:
         raise record.error("Cycles is not set")
@@ -164,9 +167,9 @@ def _advance(record: Record, names: SchedNames, own: SchedClass | None = None) -
         "advance",
         cycles,
         producers,
-        (own.name if own else names.one(record, "ReadType"),),
+        (own_class.name if own_class else names.one(record, "ReadType"),),
         record.place,
-        model=own.model if own else record.text("SchedModel"),
+        model=own_class.model if own_class else record.text("SchedModel"),
         addends=addends_of(producers, record.integers("CycleTunables") or ()),
         unsupported=bool(record.bit("Unsupported")),
     )
@@ -186,9 +189,9 @@ def _listed_by_any_model(records: Records, names: SchedNames) -> Iterator[str]:
 
 
 def _as_emitted(advance: Forwarding, used: Container[str]) -> Forwarding:
-    """The advance as tblgen emits it, where an unused write in ValidWrites means every write.
+    """The ReadAdvance as tblgen emits it. If it lists an unused write, it applies to all writes.
 
-    That is up to LLVM 18. Later releases refuse the description.
+    This is the behaviour up to LLVM 18. Later releases reject such a description.
     """
     unused = tuple(name for name in advance.producers if name not in used)
     if unused and advance.consumers[0] in used:
@@ -202,20 +205,20 @@ def _roots(
     aliases: Sequence[Alias],
     overrides: Sequence[Override],
 ) -> dict[str, set[str]]:
-    """For each machine model, the classes that its instructions can start from."""
-    own: defaultdict[str | None, set[str]] = defaultdict(set)
+    """For each machine model, the classes that instructions, overrides or aliases name directly."""
+    by_model: defaultdict[str | None, set[str]] = defaultdict(set)
     for alias in aliases:
-        own[alias.model].add(alias.target)
+        by_model[alias.model].add(alias.target)
     for override in overrides:
-        own[override.model].update(override.classes)
+        by_model[override.model].update(override.classes)
     with_writes = (name for name, m in models.items() if m.kind in ("machine_model", "both"))
-    return {name: listed | own[None] | own[name] for name in with_writes}
+    return {name: listed | by_model[None] | by_model[name] for name in with_writes}
 
 
-def _lend_resources(
+def _add_shared_resources(
     table: ClassTable, resources: ResourceReader, roots: dict[str, set[str]]
 ) -> None:
-    """Give each model the resources of the SchedWriteRes that it uses but does not own."""
+    """Add to each model the resources of any SchedWriteRes that it uses but did not declare."""
     for model, classes in roots.items():
         for name in table.reached(classes):
             if table.classes[name].model != model and table.record(name).is_a("SchedWriteRes"):
@@ -225,7 +228,7 @@ def _lend_resources(
 def _overrides(
     records: Records, regexes: InstRegexes, models: Container[str], names: SchedNames
 ) -> Iterator[Override]:
-    """The overrides of the given models."""
+    """The InstRWs and ItinRWs of the given models."""
     sets = _InstructionSets(records, regexes)
     for record in in_compiler_order([*records.derived("InstRW"), *records.derived("ItinRW")]):
         model = record.text("SchedModel")

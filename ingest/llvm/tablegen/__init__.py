@@ -1,4 +1,4 @@
-"""The TableGen language: its files as written, and the records that llvm-tblgen makes of them."""
+"""Reads TableGen: both its source text, and the records that llvm-tblgen evaluates it to."""
 
 # Regular expressions for the tokens that a scan of TableGen text must step over.
 COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"

@@ -1,7 +1,7 @@
 """Streams the output of ``llvm-tblgen --print-detailed-records`` into a table of records.
 
-A dump has millions of lines, but few different ones. Each is parsed once; the rest of the work is
-splitting and dictionary lookups, which run in C.
+A dump has millions of lines, but few distinct lines. Each distinct line is parsed once. The rest of
+the work is splitting and dictionary lookups, which run in C.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from typing import Protocol
 
 from mddb.description.place import SourceFile, stamp_of
 from mddb.errors import InputError
-from mddb.ingest.llvm.tablegen.records import Field, LateRecord, Locator, Record, Records
+from mddb.ingest.llvm.tablegen.records import Field, LazyRecord, Locator, Record, Records
 from mddb.ingest.text import decoding, digest_of
 
 MAX_DUMP_CHARACTERS = 2 * 2**30
@@ -39,8 +39,9 @@ _FIELD_END = re.compile(rf"  \|{_LOCATION}(?=\|\n    )")
 _FIELD_SEPARATOR = "|\n    "
 _name_of = attrgetter("name")
 
-# The classes of TargetSchedule.td, TargetItinerary.td and TargetInstrPredicate.td, which make
-# only the scheduling layer; and one whose records mddb does not read.
+# Classes whose records are left out of the instruction layer's digest: the classes of
+# TargetSchedule.td, TargetItinerary.td and TargetInstrPredicate.td, and PfmCountersBinding, which
+# mddb does not read.
 _SCHEDULING_CLASSES = frozenset({
     "SchedMachineModel", "SchedReadWrite", "ProcWriteResources", "ProcReadAdvance",
     "ProcResourceKind", "ProcResourceUnits", "InstRW", "ItinRW", "SchedAlias", "SchedVar",
@@ -48,11 +49,11 @@ _SCHEDULING_CLASSES = frozenset({
     "FuncUnit", "Bypass", "MCInstPredicate", "MCStatement", "MCOpcodeSwitchCase",
     "FunctionPredicateBase", "STIPredicate", "InstructionEquivalenceClass", "PfmCountersBinding",
 })  # fmt: skip
-# The classes whose records count as non-scheduling even if they also have one of those above.
+# Classes whose records are always in the digest, even if they derive from a scheduling class too.
 _MIXED_CLASSES = frozenset(
     {"Instruction", "Pattern", "Predicate", "SubtargetFeature", "DAGOperand"}
 )
-# The classes whose records are hashed without their names, which a new InstRW can renumber.
+# Classes whose records are hashed without their names, since a new InstRW renumbers anonymous_N.
 _NAMELESS_CLASSES = frozenset({"Processor", "ProcessorAlias"})
 
 
@@ -61,15 +62,16 @@ class TextSource(Protocol):
 
 
 def parse_dump(
-    stream: TextSource, path: str, locate: Locator | None = None, late: bool = False
+    stream: TextSource, path: str, locate: Locator | None = None, lazy: bool = False
 ) -> Records:
-    """Read a whole dump, which messages call ``path``. ``locate`` turns base names to paths.
+    """The records of a whole dump. ``path`` names the dump in error messages.
 
-    ``late`` is for a caller that may need few records. It is quicker, but takes more memory.
+    ``locate`` turns the dump's base names into paths. With ``lazy``, a record's fields are parsed
+    on first use. That is quicker if few records are needed, but takes more memory.
     """
     blocks = _blocks(stream, path)
     count, line, rest = _skip_to_records(blocks, path)
-    builder = _RecordBuilder(Records(path, locate), late)
+    builder = _RecordBuilder(Records(path, locate), lazy)
     for text in _record_texts(rest, blocks):
         if len(text) > MAX_RECORD_CHARACTERS:
             limit = MAX_RECORD_CHARACTERS >> 20
@@ -106,7 +108,7 @@ def _blocks(stream: TextSource, path: str) -> Iterator[str]:
 
 
 def _skip_to_records(blocks: Iterator[str], path: str) -> tuple[int, int, str]:
-    """Return the number of records, the line of the first, and the text after the heading."""
+    """The number of records, the first record's line, and the text read past the heading."""
     overlap = 100
     text = ""
     line = 1
@@ -122,7 +124,7 @@ def _skip_to_records(blocks: Iterator[str], path: str) -> tuple[int, int, str]:
 
 
 def _record_texts(rest: str, blocks: Iterator[str]) -> Iterator[str]:
-    """The text of each record in a dump. Stops early at a record that is past the limit."""
+    """The text of each record in a dump. Stops after a record that exceeds the size limit."""
     for block in blocks:
         *texts, rest = _RECORD_START.split(rest + block)
         yield from filter(None, texts)
@@ -147,13 +149,13 @@ def _class_set(text: str) -> frozenset[str]:
 
 
 class _RecordBuilder:
-    """Makes records that share their equal fields, layouts and superclasses."""
+    """Builds records, and their digest. Equal fields and superclass sets share one object."""
 
-    def __init__(self, records: Records, late: bool) -> None:
+    def __init__(self, records: Records, lazy: bool) -> None:
         self.records = records
         self._hash = hashlib.sha256()
         self._nameless: list[str] = []
-        self._late = late
+        self._lazy = lazy
         self._field = cache(_field)
         self._layout = cache(lambda names: {name: index for index, name in enumerate(names)})
         self._class_set = cache(_class_set)
@@ -165,7 +167,7 @@ class _RecordBuilder:
         name, location, defms, superclasses = header.groups()
         classes, body = self._class_set(superclasses), text[header.end() : -1]
         location = intern(f"{defms}| |{location}" if defms else location)
-        record = (LateRecord if self._late else Record)(self.records, name, classes, location)
+        record = (LazyRecord if self._lazy else Record)(self.records, name, classes, location)
         record.read_fields(body, self._split)
         self.records.add(record)
         if not _NAMELESS_CLASSES.isdisjoint(classes):
@@ -197,7 +199,7 @@ def _split_at_locations(body: str) -> Iterator[str]:
 
 
 def read_saved_dump(location: Path) -> tuple[Records, SourceFile]:
-    """Read a dump from a file. Its places have only base names, since the dump has no more."""
+    """The records in a dump file, and the file's metadata. Places have base names, not paths."""
     path = location.name
     try:
         with location.open("rb") as data, decoding(data) as stream:

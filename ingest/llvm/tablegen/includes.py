@@ -1,4 +1,4 @@
-"""Follows ``include`` lines to every file of a target, and names each as rows show it."""
+"""Finds a target's files by following ``include`` lines, and gives each file its display path."""
 
 import os
 import re
@@ -25,9 +25,13 @@ _OPENING = re.compile(rf"\A(?:{_TITLE})?(?:{_FENCE})?")
 
 
 class TdFile(NamedTuple):
-    """A TableGen file. ``includes`` maps each name in an ``include`` to the file that it means.
+    """A TableGen file.
 
-    A ``shared`` file is one of LLVM's own include files, not the target's.
+    ``location``  Its path on disk.
+    ``text``      Its text, after `tidy` and without any Markdown fence.
+    ``source``    Its display path, size and hash.
+    ``includes``  The file that each name in an ``include`` line resolves to.
+    ``shared``    True for one of LLVM's common include files, false for a target's file.
     """
 
     location: Path
@@ -47,7 +51,7 @@ def tree_of(main: Path) -> Path | None:
 
 
 def root_of(main: Path) -> Path:
-    """The folder that paths are relative to: the monorepo, else the tree, else the target's."""
+    """The base of display paths: the monorepo, else the LLVM tree, else the target's folder."""
     tree = tree_of(main)
     if tree is None:
         return main.parent
@@ -61,7 +65,7 @@ def included_names(text: str) -> list[str]:
 
 
 def redirect_includes(text: str, new_names: Mapping[str, str]) -> str:
-    """The text with other names in its ``include`` lines, and every line where it was."""
+    """The text with the file names in its ``include`` lines replaced. Line numbers are kept."""
 
     def replace(match: re.Match[str]) -> str:
         if match["name"] not in new_names:
@@ -87,7 +91,7 @@ def shown_path(location: Path, root: Path, folders: Sequence[Path]) -> str:
 
 
 def read_files(main: Path, folders: Sequence[Path]) -> list[TdFile]:
-    """The main file first. A file that is missing is left for tblgen to report."""
+    """The main file, then all that it includes. Missing files are left for tblgen to report."""
     root = root_of(main)
     shared_folders = [folder / "llvm" for folder in folders if look_up(TARGET_TD, [folder])]
     files: dict[Path, TdFile] = {}
@@ -107,7 +111,7 @@ def read_files(main: Path, folders: Sequence[Path]) -> list[TdFile]:
 
 
 def _unwrap(text: str) -> str:
-    """Blank the title line and the Markdown fence that a pasted file may have round it."""
+    """The text without the title line and Markdown fence that may surround a pasted file."""
     body = _OPENING.sub(lambda lines: "\n" * lines[0].count("\n"), text, count=1)
     head, _, last = body.rstrip().rpartition("\n")
     return f"{head}\n" if last.strip() in ("```", "~~~") else body
@@ -133,13 +137,13 @@ def _refuse_endless_includes(files: Mapping[Path, TdFile]) -> None:
 class FileLocator:
     """Turns the base names in a dump into paths.
 
-    Where two files have one base name, it takes the file whose line fits the record best.
+    If several files share a base name, it prefers a file that has ``word`` on the given line.
     """
 
     def __init__(self, files: Sequence[TdFile]) -> None:
-        namesakes = group_by(files, lambda file: file.location.name)
-        self._paths = {name: group[0].source.path for name, group in namesakes.items()}
-        self._ambiguous = {name: group for name, group in namesakes.items() if len(group) > 1}
+        by_base_name = group_by(files, lambda file: file.location.name)
+        self._paths = {name: group[0].source.path for name, group in by_base_name.items()}
+        self._ambiguous = {name: group for name, group in by_base_name.items() if len(group) > 1}
         self._lines = cache(lambda text: text.split("\n"))
 
     def __call__(self, base_name: str, line: int, word: str) -> str:

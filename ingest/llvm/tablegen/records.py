@@ -1,4 +1,4 @@
-"""The table of TableGen records, whose fields are parsed only when they are asked for."""
+"""TableGen records, and the table that holds them. Field values are parsed on first use."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from mddb.ingest.llvm.tablegen.values import Dag, Value
 
 T = TypeVar("T")
 
-# Given a base name, a line, and a word to expect there, return the path that rows show.
+# A function from (base name, line number, a word expected on that line) to the file's display path.
 Locator = Callable[[str, int, str], str]
 _NEXT_LOCATION = "| |"
 _DIGITS = re.compile(r"[0-9]+")
 
 
 class Field:
-    """One printed field. Records that print the same line share one object."""
+    """One field of a record, as the dump prints it. Identical lines share one object."""
 
     __slots__ = ("location", "name", "text")
 
@@ -33,7 +33,7 @@ class Field:
         self.location = location
 
 
-# Turns the text of a record's fields into each field's position by name, and the fields.
+# A function from the text of a record's fields to (each field's index by name, the fields).
 _Splitter = Callable[[str], tuple[dict[str, int], tuple[Field, ...]]]
 
 
@@ -74,11 +74,11 @@ class Record:
 
     @property
     def places(self) -> tuple[Place, ...]:
-        """The ``defm``s that tblgen remembers, outermost first, and then the ``def``."""
+        """The enclosing ``defm``s that tblgen recorded, outermost first, and then the ``def``."""
         return self._table.places(self._location, "" if self.anonymous else self.name)
 
     def field_place(self, field: str) -> Place | None:
-        """The ``let`` that last set the field, else its declaration in the class."""
+        """The place of the ``let`` that last set the field, else of the field's declaration."""
         index = self._layout.get(field)
         return None if index is None else self._table.place(self._fields[index].location, field)
 
@@ -98,12 +98,12 @@ class Record:
         return None if text == "?" else text
 
     def set_among(self, fields: Iterable[str]) -> list[str]:
-        """The names of those of these ``bit`` fields that are 1."""
+        """The names in ``fields`` whose ``bit`` is 1 in this record."""
         layout, held = self._layout, self._fields
         return [field for field in fields if field in layout and held[layout[field]].text == "1"]
 
     def integer(self, field: str) -> int | None:
-        """A number of cycles, units or bytes, which has a limit."""
+        """A count of cycles, units or bytes. A value beyond `values.MAX_QUANTITY` is an error."""
         return self._parsed(field, values.parse_quantity)
 
     def wide_integer(self, field: str) -> int | None:
@@ -142,17 +142,17 @@ class Record:
         index = self._layout.get(field)
         if index is None or (text := self._fields[index].text) == "?":
             return None
-        known: dict[str, T] = self._table.parsed[parse]
-        if text not in known:
+        cached: dict[str, T] = self._table.parsed[parse]
+        if text not in cached:
             try:
-                known[text] = parse(text)
+                cached[text] = parse(text)
             except ValueError as error:
                 raise self.error(f"the value of {field} cannot be read: {error}") from None
-        return known[text]
+        return cached[text]
 
 
-class LateRecord(Record):
-    """A record whose fields are split only when one of them is first asked for."""
+class LazyRecord(Record):
+    """A record whose text is split into fields on the first access to any field."""
 
     __slots__ = ("_body", "_split")
 
@@ -168,8 +168,8 @@ class LateRecord(Record):
 class Records:
     """All the records of a target, in the dump's order, which is the byte order of their names.
 
-    ``texts`` are the target's files by path, if they are at hand. ``digest`` is a hash of the
-    records that are not about scheduling.
+    ``texts`` maps the path of each of the target's files to its text. It is empty for a saved dump.
+    ``digest`` is a hash of the records that are not about scheduling.
     """
 
     def __init__(self, path: str, locate: Locator | None = None) -> None:
@@ -187,7 +187,7 @@ class Records:
         self._by_name[record.name] = record
 
     def clear(self) -> None:
-        """Free the records now. They refer back to the table, so they would await a collection."""
+        """Free the records now, by breaking their reference cycles with this table."""
         for table in (self.parsed, self._by_name, self._derived):
             table.clear()
 
@@ -207,7 +207,7 @@ class Records:
             raise InputError(self.path, None, f"uses the record {name} but lacks it") from None
 
     def get(self, value: Value) -> Record | None:
-        """The record that a value names, if it is a name and there is one."""
+        """The record that a value names; None if the value is not a record's name."""
         return self._by_name.get(value) if isinstance(value, str) else None
 
     @property
@@ -245,7 +245,7 @@ class Records:
         return set(self._classes)
 
     def places(self, locations: str, word: str) -> tuple[Place, ...]:
-        """The places in a list of locations. Those of anonymous records are cached."""
+        """The places in a record's printed locations. Cached if ``word`` is empty (anonymous)."""
         if not word and locations in self._places:
             return self._places[locations]
         found = tuple([self.place(each, word) for each in locations.split(_NEXT_LOCATION)])
@@ -254,17 +254,17 @@ class Records:
         return found
 
     def place(self, location: str, word: str) -> Place:
-        """The place of a location. ``word`` helps to choose between files with one base name."""
+        """The place of a printed ``file:line``. ``word`` is passed to the `Locator`."""
         base_name, _, digits = location.rpartition(":")
         line = int(digits)
         return self._place(self._locate(base_name, line, word) if self._locate else base_name, line)
 
 
 def in_compiler_order(records: Iterable[Record]) -> list[Record]:
-    """Sort as LessRecord does: by name, where the longer of two runs of digits is the larger."""
+    """The records sorted as by tblgen's LessRecord: by name, with ``A9`` before ``A10``."""
     return sorted(records, key=lambda record: _DIGITS.sub(_with_length, record.name))
 
 
 def _with_length(digits: re.Match[str]) -> str:
-    # The leading zero keeps a digit's place among the other characters.
+    # The leading 0 makes a run of digits still compare as a digit against other characters.
     return f"0{chr(len(digits[0]) % 0x110000)}{digits[0]}"

@@ -15,7 +15,7 @@ def _rotate(names: list[str], count: int) -> list[str]:
     return names[count:] + names[:count]
 
 
-# SetTheory's operators on a set and a number, each with the least number that it takes.
+# SetTheory's operators that take a set and a count, each with its minimum count.
 _SLICES: dict[str, tuple[Callable[[list[str], int], list[str]], int | None]] = {
     "shl": (lambda names, count: names[count:], 0),
     "trunc": (lambda names, count: names[:count], 0),
@@ -26,9 +26,11 @@ _SLICES: dict[str, tuple[Callable[[list[str], int], list[str]], int | None]] = {
 
 
 class Sets:
-    """The sets that the records of ``set_class`` list in ``field``, of records of ``member_class``.
+    """Evaluates the set expression in ``field`` of a ``set_class`` record to a list of names.
 
-    A subclass can add operators by extending `apply`. Its ValueError is blamed on the record.
+    The members are ``member_class`` records. For example, a RegisterClass has Registers in its
+    MemberList. A subclass can add operators by overriding `apply`. A ValueError from `apply` is
+    reported at the record's line.
     """
 
     def __init__(self, records: Records, set_class: str, field: str, member_class: str) -> None:
@@ -46,7 +48,7 @@ class Sets:
             raise record.error(f"its {self._noun}s cannot be listed: {error}") from None
 
     def members_of(self, name: str, depth: int) -> Sequence[str]:
-        """What the name of a record stands for."""
+        """The members that a name denotes: the record itself, or the members of a named set."""
         if name in self._members:
             return (name,)
         if (record := self._records.named(name)).is_a(self._set_class):

@@ -1,7 +1,7 @@
-"""Reads TableGen source as nested brackets, without evaluating it.
+"""Parses TableGen source into tokens and nested brackets, without evaluating it.
 
-The text may start or stop anywhere. A bracket whose other half is missing is marked as such, so
-that a caller can keep what is finished. Tokens follow the TableGen Programmer's Reference.
+The text may be an excerpt that starts or stops anywhere. Unmatched brackets are marked, so that a
+caller can keep the complete parts. Tokens follow the TableGen Programmer's Reference.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from mddb.ingest.llvm.tablegen import COMMENT, LITERAL
 from mddb.ingest.llvm.tablegen.values import MAX_NESTING, within_limit
 from mddb.relations import preorder
 
-# Encodings are half of a target's text and of no interest here, so they are passed over whole.
+# Encoding statements are half of a target's text and are not needed, so each is skipped whole.
 _ENCODING = r"(?:let \w+\{[\d, .-]*\} *=[\w{}, .-]++|bits<\d+> +\w+);"
 _TOKEN = re.compile(
     rf"\s*+(?:(?P<ignored>{_ENCODING}|{COMMENT}|\#(?:ifn?def|else|endif|define)\b.*)"
@@ -29,7 +29,7 @@ _COMMENT_OR_LITERAL = re.compile(f"({LITERAL})|{COMMENT}")
 
 
 class LimitError(Exception):
-    """The text passes a limit at ``offset``. The caller adds the file and the line."""
+    """The text exceeds a limit at ``offset``. The caller adds the file and the line."""
 
     def __init__(self, offset: int, message: str) -> None:
         super().__init__(message)
@@ -50,9 +50,10 @@ class TdToken:
 
 @dataclass(slots=True)
 class Brackets:
-    """The items in a pair of brackets. Either bracket may lie outside the text.
+    """The items in a pair of brackets.
 
-    ``head`` is the class before ``<``, or the bang operator before ``(``. A dag has none.
+    ``head`` is the class name before ``<``, or the bang operator before ``(``; None for a dag.
+    ``opened`` and ``closed`` say whether the text contains the opening and the closing bracket.
     """
 
     bracket: str
@@ -79,7 +80,7 @@ Item = TdToken | Brackets
 
 
 class _Nester:
-    """Nests tokens into `Brackets`. The bottom of the stack stands for the whole text."""
+    """Nests tokens into `Brackets`. The bottom of the stack holds the top-level items."""
 
     def __init__(self, start: int) -> None:
         self.stack = [Brackets("", None, start, start, [])]
@@ -120,7 +121,7 @@ class _Nester:
             group.end = group.items[-1].end if group.items else group.start + 1
 
     def return_to_statements(self) -> None:
-        """Abandon the brackets opened since the last brace, as only braces hold statements."""
+        """Leave unclosed all brackets opened since the last ``{``. Only braces hold statements."""
         while self.stack[-1].bracket not in ("", "{"):
             self.abandon_to(len(self.stack) - 1)
 
@@ -146,7 +147,7 @@ def parse(text: str) -> list[Item]:
 
 
 def parse_statement(text: str, start: int, limit: int) -> list[Item]:
-    """The items of the one statement at ``start``, which ends before ``limit``."""
+    """The items of the statement that begins at offset ``start``. Stops by offset ``limit``."""
     return _parse(text, start, limit, one_statement=True)
 
 
@@ -159,7 +160,7 @@ def _parse(text: str, start: int, limit: int, one_statement: bool) -> list[Item]
             continue
         word = token[kind]
         if len(stack) > MAX_NESTING // 2 and "\n" in token[0] and not one_statement:
-            nester.abandon_to(1)  # unrelated cut lines, each with an open bracket
+            nester.abandon_to(1)  # probably many truncated lines, each with an unclosed bracket
         if kind == "word":
             if word in _BETWEEN_STATEMENTS:
                 nester.return_to_statements()
@@ -198,7 +199,7 @@ def dags_in(items: list[Item]) -> Iterator[Brackets]:
 
 
 def name_of(value: list[Item]) -> str | None:
-    """The name that a value consists of; None if the value has to be computed."""
+    """The value's text if it is a single identifier; else None."""
     return _word(value, _NAME)
 
 
@@ -223,7 +224,7 @@ def _word(value: list[Item], shape: re.Pattern[str]) -> str | None:
 
 
 def spelling(text: str, start: int, end: int) -> str:
-    """A stretch of source on one line, without its comments."""
+    """The source between two offsets, joined into one line and without comments."""
     stretch = text[start:end]
     if "/" in stretch:
         stretch = _COMMENT_OR_LITERAL.sub(lambda found: found[1] or " ", stretch)

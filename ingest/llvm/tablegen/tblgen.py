@@ -1,4 +1,4 @@
-"""Finds an llvm-tblgen that fits a target, runs it, and turns its complaints into mddb's errors."""
+"""Finds an llvm-tblgen that can read a target, runs it, and converts its diagnostics to errors."""
 
 import ctypes
 import os
@@ -30,7 +30,7 @@ from mddb.ingest.text import decoding
 from mddb.programs import how_to_install, llvm_programs, llvm_release
 
 OLDEST_VERSION = 12  # the first with --print-detailed-records
-HOW_TO_INSTALL = how_to_install(22)  # which reads the most releases
+HOW_TO_INSTALL = how_to_install(22)  # LLVM 22's tblgen reads the widest range of releases
 
 
 class Tblgen(NamedTuple):
@@ -48,9 +48,9 @@ class Tblgen(NamedTuple):
 
 
 class Setup(NamedTuple):
-    """A tblgen with its include folders.
+    """A tblgen, and the include folders to run it with.
 
-    ``includes_of`` is the release whose include files are used, if the target has none.
+    ``includes_of`` is the installed tblgen whose include files are used, if the target has none.
     """
 
     tblgen: Tblgen
@@ -61,9 +61,9 @@ class Setup(NamedTuple):
 def setups(main: Path, options: ReadOptions) -> list[Setup]:
     """The ways to run tblgen on a target, best first.
 
-    The newest tblgen reads most older sources and locates records best, but drops old syntax in
-    the end. A target outside a tree was written for one release's include files, and does not say
-    which.
+    The newest tblgen comes first: it gives the best line numbers and reads most older sources,
+    though it may reject old syntax. A target outside a tree does not say which release's include
+    files it needs, so the files of each installed release are tried.
     """
     programs = [_named(options.tblgen)] if options.tblgen else installed()
     tblgens = _new_enough(programs)
@@ -140,7 +140,7 @@ class Evaluation(NamedTuple):
 
 
 class _RejectedError(Exception):
-    """tblgen did not accept the sources. Another setup may still do so."""
+    """tblgen rejected the sources. Another setup may accept them."""
 
     def __init__(self, error: MddbError, files: Sequence[TdFile]) -> None:
         super().__init__(error, files)
@@ -149,17 +149,17 @@ class _RejectedError(Exception):
 
 
 def evaluate(
-    main: Path, options: ReadOptions, meanwhile: _Meanwhile = lambda _: None, late: bool = False
+    main: Path, options: ReadOptions, meanwhile: _Meanwhile = lambda _: None, lazy: bool = False
 ) -> Evaluation:
-    """The target's records, by the first setup that accepts it. Raises the first setup's error.
+    """The target's records, from the first `Setup` with which tblgen succeeds.
 
-    ``meanwhile`` is given the target's files while tblgen runs, for work that needs no records.
-    ``late`` is as for `parse_dump`.
+    If all setups fail, the first error is raised. ``meanwhile`` is called with the target's files
+    while tblgen runs. ``lazy`` is passed to `parse_dump`.
     """
     errors: list[MddbError] = []
     for setup in setups(main, options):
         try:
-            evaluation = _evaluate_with(setup, main, meanwhile, late)
+            evaluation = _evaluate_with(setup, main, meanwhile, lazy)
         except _RejectedError as rejection:
             errors.append(rejection.error)
             continue
@@ -173,22 +173,22 @@ def evaluate(
     raise errors[0]
 
 
-def _evaluate_with(setup: Setup, main: Path, meanwhile: _Meanwhile, late: bool) -> Evaluation:
+def _evaluate_with(setup: Setup, main: Path, meanwhile: _Meanwhile, lazy: bool) -> Evaluation:
     def get_files() -> Sequence[TdFile]:
         files = read_files(main, setup.folders)
         meanwhile(files)
         return files
 
     try:
-        return _run(setup, main, get_files, {}, late)
+        return _run(setup, main, get_files, {}, lazy)
     except _RejectedError as rejection:
         files = rejection.files
-        if not any(map(_was_changed, files)):
+        if not any(map(_was_tidied, files)):
             raise
     with tempfile.TemporaryDirectory(prefix="mddb-") as scratch:
         copies = _write_copies(files, Path(scratch))
-        evaluation = _run(setup, copies[main], lambda: files, copies, late)
-    changed = [file.source.path for file in files if _was_changed(file)]
+        evaluation = _run(setup, copies[main], lambda: files, copies, lazy)
+    changed = [file.source.path for file in files if _was_tidied(file)]
     others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
     warning = (
         f"{changed[0]}{others}: read as plain text; as saved, llvm-tblgen rejects it "
@@ -197,13 +197,13 @@ def _evaluate_with(setup: Setup, main: Path, meanwhile: _Meanwhile, late: bool) 
     return evaluation._replace(warnings=(warning,))
 
 
-def _was_changed(file: TdFile) -> bool:
-    """Whether decoding and tidying took anything out of the file."""
+def _was_tidied(file: TdFile) -> bool:
+    """Whether decoding and tidying changed the file's length."""
     return len(file.text.encode()) != file.source.size
 
 
 def _write_copies(files: Sequence[TdFile], scratch: Path) -> dict[Path, Path]:
-    """Write the tidied texts to files with the same base names, since a dump shows only those."""
+    """Write the tidied texts to ``scratch``. Base names are kept, since a dump shows them."""
     copies = {
         file.location: scratch / str(number) / file.location.name
         for number, file in enumerate(files)
@@ -223,33 +223,33 @@ def _run(
     main: Path,
     get_files: Callable[[], Sequence[TdFile]],
     copies: Mapping[Path, Path],
-    late: bool,
+    lazy: bool,
 ) -> Evaluation:
     command = [setup.tblgen.program, "--print-detailed-records", str(main)]
     command += [f"-I={folder}" for folder in setup.folders]
-    # tblgen looks for an included file in its working folder before all others.
+    # tblgen looks for an included file in its working folder before any -I folder.
     with tempfile.TemporaryFile() as errors, running(command, setup.folders[0], errors) as child:
         files = get_files()  # while tblgen works
-        records = _parse_output(child, files, late)
+        records = _parse_output(child, files, lazy)
         status = child.wait()
         if records is not None and status == 0:
             return Evaluation(records, files, setup.folders)
-        complaint = _read_start(errors)
+        stderr_text = _read_start(errors)
     by_location = {copies.get(file.location, file.location): file for file in files}
-    if error := _diagnosis(complaint, setup, main, by_location):
+    if error := _diagnosis(stderr_text, setup, main, by_location):
         raise _RejectedError(error, files)
     how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-    reason = complaint.strip().partition("\n")[0] or "it printed no message"
+    reason = stderr_text.strip().partition("\n")[0] or "it printed no message"
     raise ToolError(f"{setup.tblgen} {how} on {files[0].source.path}: {reason}")
 
 
 def _parse_output(
-    child: subprocess.Popen[bytes], files: Sequence[TdFile], late: bool
+    child: subprocess.Popen[bytes], files: Sequence[TdFile], lazy: bool
 ) -> Records | None:
     """The records that tblgen prints; None if it failed before the dump was complete."""
     stream = decoding(cast("IO[bytes]", child.stdout))
     try:
-        return parse_dump(stream, files[0].source.path, FileLocator(files), late)
+        return parse_dump(stream, files[0].source.path, FileLocator(files), lazy)
     except InputError:
         if stream.read(1) or child.wait() == 0:
             raise
@@ -262,11 +262,11 @@ def _read_start(errors: IO[bytes]) -> str:
 
 
 def _diagnosis(
-    complaint: str, setup: Setup, main: Path, files: Mapping[Path, TdFile]
+    stderr_text: str, setup: Setup, main: Path, files: Mapping[Path, TdFile]
 ) -> MddbError | None:
-    """tblgen's first error. An error within LLVM's own files is blamed on the choice of tblgen."""
+    """tblgen's first error, with advice. An error in LLVM's own files means a wrong version."""
     tblgen = setup.tblgen
-    diagnostics = _DIAGNOSTIC.findall(complaint)
+    diagnostics = _DIAGNOSTIC.findall(stderr_text)
     first = next((entry for entry in diagnostics if entry[2] == "error"), None)
     if first is None:
         return None
@@ -280,10 +280,10 @@ def _diagnosis(
     if _NEWER_SYNTAX.match(message):
         hint = f"{error.message}; if the sources are newer than {tblgen}, {advice}"
         return InputError(error.path, error.line, hint)
-    if lender := setup.includes_of:
+    if release := setup.includes_of:
         hint = (
-            f"{error.message}; read with the include files of LLVM {lender.version} "
-            f"({lender.include_folder}): --tblgen and -I choose those of another release"
+            f"{error.message}; read with the include files of LLVM {release.version} "
+            f"({release.include_folder}): --tblgen and -I choose those of another release"
         )
         return InputError(error.path, error.line, hint)
     return error
@@ -293,7 +293,7 @@ def _diagnosis(
 def running(
     command: Sequence[str], folder: Path, errors: IO[bytes]
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """Start a command with its output on a pipe, and kill it on the way out if it still runs."""
+    """Run a command with its output on a pipe. On exit, kill the command if it still runs."""
     try:
         child = subprocess.Popen(
             command,
@@ -315,7 +315,10 @@ def running(
 
 
 def _widen_pipe(child: subprocess.Popen[bytes]) -> None:
-    """Let the child write ahead while we parse. Popen's ``pipesize`` fails past a user's quota."""
+    """Enlarge the output pipe, so that the child can write while mddb parses.
+
+    Popen's ``pipesize`` is not used, since it raises an error if the user's quota is exceeded.
+    """
     if sys.platform == "linux" and child.stdout:
         import fcntl
 
@@ -324,7 +327,7 @@ def _widen_pipe(child: subprocess.Popen[bytes]) -> None:
 
 
 def _death_signal() -> Callable[[], None]:
-    """A function that has the kernel kill the child process when its parent dies."""
+    """A ``preexec_fn`` that makes the kernel kill the child process when its parent dies."""
     prctl = ctypes.CDLL(None).prctl
     parent = os.getpid()
 

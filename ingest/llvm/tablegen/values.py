@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias, TypeVar, cast
 T = TypeVar("T")
 
 MAX_NESTING = 100
-# The largest number of cycles, units or bytes. Sums of such stay within SQLite's 64 bits.
+# The limit on a count of cycles, units or bytes. It keeps sums within SQLite's 64 bits.
 MAX_QUANTITY = 2**32
 
 
 class Quoted(NamedTuple):
-    """A string or code literal inside a list or a dag, where a bare ``str`` names a record."""
+    """A string or code literal in a list or dag. (A plain ``str`` there is a record's name.)"""
 
     text: str
 
@@ -21,7 +21,7 @@ class Quoted(NamedTuple):
 class Dag(NamedTuple):
     """A dag, ``(operator:$label arg:$name, ...)``. ``names`` has an entry for each of ``args``.
 
-    The operator of a cast to several types is the text of their list.
+    In a cast to several types, ``operator`` is the text of the type list, such as ``[i32, i32]``.
     """
 
     operator: str
@@ -36,11 +36,12 @@ class Items(NamedTuple):
     items: tuple[Value, ...]
 
 
-# A parsed value. None stands for TableGen's `?`, and for bits that are not all known.
+# A parsed value. None is TableGen's `?`, or a `bits` value with an unknown bit.
 Value: TypeAlias = int | str | Quoted | Dag | Items | None
 
-# tblgen escapes nothing, so a literal ends at the first closer that a separator follows. One that
-# never ends takes the rest of the text, which keeps the scan linear.
+# tblgen prints literals without escapes, so a literal ends at the first `"` or `}]` that is
+# followed by a separator. An unterminated literal takes the rest of the text, to keep the scan
+# linear.
 _END = r"(?=, |[)\]]|:\$|\Z)"
 _BITS = r"\{\ [^\s,]*+(?:,\ [^\s,]++)*+\ \}"
 _TOKEN = re.compile(
@@ -58,7 +59,7 @@ _INTEGER = re.compile(r"-?[0-9]{1,20}")
 
 
 def parse_value(text: str) -> Value:
-    """Parse a whole value. Raises ValueError if ``text`` is not exactly one."""
+    """The value that ``text`` holds. Raises ValueError unless it holds exactly one value."""
     outer: list[tuple[str, list[Value], list[str | None]]] = []
     opener = ""
     args: list[Value] = []

@@ -1,6 +1,6 @@
-"""Finds the selection patterns in TableGen text that was not evaluated.
+"""Finds the selection patterns in TableGen source text, without evaluating the text.
 
-Those written in classes and multiclasses are templates, which no dump of records shows.
+A pattern inside a class or multiclass is called a template. tblgen's dump does not show templates.
 """
 
 import re
@@ -32,14 +32,18 @@ _COMBINE_RULE_PARTS = frozenset({"defs", "match", "apply"})
 # The classes whose dags look like selection patterns but describe machine instructions.
 _NOT_SELECTION = re.compile(r"Alias|Expan|Compress|GICombine|Result")
 
-# Only classes are parsed. Comments and literals are matched so as to step over them.
+# Finds each `class` keyword. Comments and literals are matched only so that they are skipped.
 _CLASS_KEYWORD = re.compile(rf"{COMMENT}|{LITERAL}|(?P<keyword>class)(?=\s)")
 _MULTI = "multi"
 _MAY_HOLD_PATTERN = re.compile(r'\[\s*\(|\((?!ins\b|outs\b)[^()"$]*+\$|\)[^()"$]*+\$')
 
 
 class WrittenPattern(NamedTuple):
-    """A selection pattern as it is written. ``results`` are what a ``Pat`` selects for it."""
+    """A selection pattern in source text.
+
+    ``results`` is the result side of a ``Pat``. ``start`` and ``end`` are offsets in the text.
+    ``cut_before`` and ``cut_after`` are true if the pattern is truncated at that end.
+    """
 
     dags: list[Brackets]
     results: list[Brackets]
@@ -50,9 +54,10 @@ class WrittenPattern(NamedTuple):
 
 
 def find_patterns(items: list[Item], bare_dags: bool = True) -> Iterator[WrittenPattern]:
-    """The patterns written among the items.
+    """The patterns among the items, at any depth.
 
-    Lists of dags count anywhere; a dag alone counts unless it may be an instruction.
+    A dag outside a list or a ``Pat`` counts only with ``bare_dags``. Callers turn that off where
+    such a dag may be a result instruction.
     """
     for index, item in enumerate(items):
         if isinstance(item, TdToken):
@@ -69,7 +74,7 @@ def find_patterns(items: list[Item], bare_dags: bool = True) -> Iterator[Written
 
 
 def pat_of(call: Brackets) -> WrittenPattern | None:
-    """The two sides of ``Pat``, or of a class that is named after it and starts with a dag."""
+    """The pattern and result of ``Pat<...>``, or of a class such as ``MyPat<(dag), ...>``."""
     name = call.head or ""
     if "Pat" not in name or _NOT_SELECTION.search(name) or re.search("Pat(Frag|Leaf)", name):
         return None
@@ -116,7 +121,7 @@ def describe(
     place: Place,
     type_parameters: Collection[str] = (),
 ) -> Pattern:
-    """The `Pattern` of a written pattern. An ellipsis stands for any part that is cut off."""
+    """A `WrittenPattern` converted to a `Pattern`. An ellipsis marks each truncated end."""
     contents = _Contents(type_parameters)
     for dag in written.dags:
         contents.add(dag, None)
@@ -144,7 +149,7 @@ def describe(
 
 
 def parameters(header: Brackets) -> dict[str, str | None]:
-    """A class's template arguments, each with its type where that is one word."""
+    """The type of each template argument of a class, by name. None if it is not a single word."""
     found = {}
     for part in header.parts():
         if len(part) > 1 and isinstance(part[1], TdToken):
@@ -157,7 +162,7 @@ def type_parameters(declared: Mapping[str, str | None]) -> set[str]:
 
 
 class _Contents:
-    """The operators, types and operands of dags, each once and in the order written."""
+    """Collects the distinct operators, types and operands of dags, in source order."""
 
     def __init__(self, type_parameters: Collection[str]) -> None:
         self.type_parameters = type_parameters
@@ -198,13 +203,13 @@ def _patterns_in_arguments(call: Brackets) -> Iterator[WrittenPattern]:
     if pat := pat_of(call):
         yield pat
     else:
-        # In Pat<pattern, (ADD ...)> the one dag that is written out is the result.
+        # In Pat<pattern, (ADD ...)>, the only literal dag is the result, not a pattern.
         may_be_result = name.endswith(("Pat", "Pattern")) or _NOT_SELECTION.search(name)
         yield from find_patterns(call.items, not may_be_result)
 
 
 def is_pattern(dag: Brackets) -> bool:
-    """Whether a dag names an operand, and neither lists operands nor builds an instruction."""
+    """Whether a dag has a ``$name`` operand, and is not an operand list or a result instruction."""
     if not is_operation(operator_of(dag) or ""):
         return False
     for item in walk(dag.items):
@@ -221,7 +226,7 @@ def _is_result_field(items: list[Item], index: int) -> bool:
 
 
 def _pattern_list(group: Brackets) -> list[Brackets]:
-    """The dags of a list if they make a pattern; none for, say, a class's list of registers."""
+    """The dags of a list, if they form a pattern. Empty for other lists, such as registers."""
     dags = [item for item in group.items if isinstance(item, Brackets) and item.is_dag]
     is_lone_node = len(dags) == 1 and len(dags[0].items) == 1 and group.whole
     return dags if is_lone_node or any(map(is_pattern, dags)) else []
@@ -247,7 +252,7 @@ def find_templates(text: str, path: str) -> list[Pattern]:
 
 
 def class_header(items: list[Item]) -> tuple[str | None, dict[str, str | None], list[Item]]:
-    """The name and template arguments of a class or multiclass statement, and what follows."""
+    """A class or multiclass statement's name, template arguments, and remaining items."""
     header = items[1] if len(items) > 1 else None
     if isinstance(header, Brackets):
         return header.head, parameters(header), items[2:]
