@@ -1,4 +1,4 @@
-"""summary, analyze, check, draft, diff, query hazard, simulate, report and sql.
+"""The commands that analyse, compare and report, such as ``analyze``, ``check`` and ``diff``.
 
 Each passes its ``options`` to the `Database` method of the same name.
 """
@@ -31,7 +31,7 @@ from mddb.limits import collector_paused
 from mddb.names import counted
 
 _FOUND_STATUS = 1
-# The readers say why a file cannot be read, so click need not check.
+# click does not check that the file is readable, since the readers report that themselves.
 _INPUT = click.Path(allow_dash=True, readable=False)
 
 _mc_option = click.option("--mc", metavar="PROGRAM", help="The llvm-mc that decodes for LLVM.")
@@ -44,7 +44,7 @@ _sheet_option = click.option(
 @click.argument("file", type=_INPUT)
 @scope_options
 @click.option("--function", metavar="NAME", help="Look at this function only.")
-@click.option("--loops", is_flag=True, help="Give one row for each loop, not for each line.")
+@click.option("--loops", is_flag=True, help="Print a row for each loop, not for each line.")
 @click.option("--as-loop", is_flag=True, help="Treat input that has no loop as a loop body.")
 @_mc_option
 @assume_option
@@ -54,7 +54,7 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
     """Explain the loops in FILE, line by line, on one CPU.
 
     FILE is a compiler's output, a disassembly from objdump, gdb or perf annotate, or a fragment;
-    - is standard input. GCC's -dp and -dP notes make the answer sharper.
+    - is standard input. GCC's -dp and -dP annotations make the answer more precise.
 
     \b
     Example:
@@ -63,7 +63,7 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
     innermost = wants_table() and not (every or options["loops"])
     with collector_paused():
         answer = db.analyze(file, innermost=innermost, **options)
-        gc.freeze()  # Otherwise the collector would now search all the rows.
+        gc.freeze()  # Keep the garbage collector from scanning all the rows.
 
     def table(_: object) -> str:
         from mddb.cli.tables.analyze import analysis_table, loops_table
@@ -80,7 +80,7 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
     "--tolerance",
     metavar="CYCLES",
     type=float,
-    help="How far a figure may be off. The default is 0, except for measurements.",
+    help="The largest difference to accept. The default is 0, except for measured tables.",
 )
 @_mc_option
 @assume_option
@@ -96,7 +96,7 @@ def analyze(db: Database, file: str, every: bool, **options: Any) -> Reply:
 @click.option(
     "--write-baseline",
     type=click.Path(),
-    help="Accept all differences in this file, and exit with 0.",
+    help="Write all differences to this baseline, and exit with 0.",
 )
 @click.option("--unmatched", is_flag=True, help="List the rows that are not compared, and why.")
 @click.option("--all", "every", is_flag=True, help="List every row that does not agree.")
@@ -153,7 +153,7 @@ def draft(db: Database, /, table: str, no_trial: bool, **options: Any) -> Reply:
 @all_option
 @click.pass_obj
 def diff(db: Database, old: str, new: str, exit_code: bool, every: bool) -> Reply:
-    """Compare two revisions, two CPUs or two compilers, by meaning.
+    """Compare two revisions, two CPUs or two compilers, by meaning and not by text.
 
     Each side is SOURCE or SOURCE:CPU. GCC and LLVM are compared by mnemonic and kinds of operand.
 
@@ -180,9 +180,10 @@ def diff(db: Database, old: str, new: str, exit_code: bool, every: bool) -> Repl
 @explain_option
 @all_option
 def hazard(db: Database, first: str, second: str, every: bool, **options: Any) -> Reply:
-    """Cycles until SECOND can issue after FIRST, and the units in its way.
+    """Cycles until SECOND can issue after FIRST, and the units that delay it.
 
-    FIRST issues on an idle machine, and SECOND does not need its result. 0 is the same cycle.
+    FIRST issues on an idle machine, and SECOND does not need its result.
+    A delay of 0 means that both issue in the same cycle.
 
     \b
     Example:
@@ -198,7 +199,7 @@ def hazard(db: Database, first: str, second: str, every: bool, **options: Any) -
 @click.command(cls=RowsCommand)
 @click.argument("terms", metavar="TERM...", nargs=-1, required=True)
 @scope_options
-@click.option("--chain", is_flag=True, help="Make each wait for the result of the one before.")
+@click.option("--chain", is_flag=True, help="Make each instruction depend on the previous one.")
 @click.option(
     "--repeat",
     metavar="N",
@@ -207,11 +208,11 @@ def hazard(db: Database, first: str, second: str, every: bool, **options: Any) -
     help="Run the sequence N times, up to 10,000 instructions in all.",
 )
 @assume_option
-@click.option("--all", "every", is_flag=True, help="List and draw all of a long run.")
+@click.option("--all", "every", is_flag=True, help="List and draw every instruction.")
 def simulate(db: Database, terms: tuple[str, ...], every: bool, **options: Any) -> Reply:
     """Issue a sequence on one CPU, and draw the pipeline.
 
-    Instructions issue in order, in the first cycle with room.
+    Instructions issue in order, each as early as the model allows.
 
     \b
     Examples:
@@ -260,9 +261,9 @@ def report(db: Database, **options: Any) -> None:
 def summary(db: Database, terms: tuple[str, ...], throughput: bool, **options: Any) -> Reply:
     """Latencies of the roles, or of each TERM, on each CPU.
 
-    The roles are load, store, alu, shift, mul, div, branch, fload, fadd, fmul and fdiv. With terms
-    of your own, the gaps show which CPUs do not cover them. 'type=*' gives a line for each value
-    of a GCC attribute, with the number of its insns that get no reservation.
+    The roles are load, store, alu, shift, mul, div, branch, fload, fadd, fmul and fdiv. A dash
+    marks a CPU that has no class for a term. 'type=*' gives a line for each value of the GCC
+    attribute, with the number of insns that have that value but get no reservation.
 
     \b
     Examples:
@@ -288,13 +289,13 @@ def summary(db: Database, terms: tuple[str, ...], throughput: bool, **options: A
     "parameters",
     metavar="NAME=VALUE",
     multiple=True,
-    help="Bind :NAME; a whole number is bound as one. May be repeated.",
+    help="Bind :NAME to VALUE, as an integer if VALUE is one. May be repeated.",
 )
 @click.pass_obj
 def sql(
     db: Database, statement: str | None, file: str | None, parameters: tuple[str, ...]
 ) -> Reply:
-    """Run a statement that only reads.
+    """Run a read-only SQL statement.
 
     \b
     Example:
