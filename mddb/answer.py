@@ -1,4 +1,4 @@
-"""What every question returns."""
+"""`Answer`, the list of rows that every question returns, with its notes and explanation steps."""
 
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass

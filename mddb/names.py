@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 
 from mddb.errors import QueryError
 
-# Two ways to split a name into words, since capitals can end a word (ADD|rr) or start one (F|Div).
+# Two ways to split a name into words. The last capital of a run can end a word (ADD|rr) or begin
+# the next word (F|Div).
 _SPLITTERS = (
     re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"),
     re.compile(r"[A-Z]{2,}|[A-Z]?[a-z]+|[A-Z]|\d+"),

@@ -3,6 +3,6 @@
 
 def notify(text: str) -> None:
     """Log to the ``mddb`` logger, which prints on standard error by default."""
-    import logging  # slow to import, and a lookup seldom has anything to say
+    import logging  # imported lazily: it is slow to import, and most queries log nothing
 
     logging.getLogger("mddb").warning(text)

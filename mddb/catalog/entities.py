@@ -37,7 +37,7 @@ def load(db: Reader, kind: type[Entity], key: int) -> Entity:
 
 
 def load_each(db: Reader, kind: type[Entity], keys: Iterable[int]) -> list[Entity]:
-    """The entities with these ids, in that order. It is quicker than a `load` for each."""
+    """The entities with these ids, in that order. One query fetches all that are not cached."""
     cached: dict[int, Entity] = _loaded(db, kind)
     wanted = list(keys)
     if missing := [key for key in wanted if key not in cached]:
@@ -72,7 +72,7 @@ def load_expression(db: Reader, key: int) -> Expr:
 
 
 def load_each_expression(db: Reader, keys: Sequence[int]) -> list[Expr]:
-    """The expressions with these ids, in that order. It is quicker than loading each."""
+    """The expressions with these ids, in that order. One query fetches all that are not cached."""
     return list(map(_expressions(db, keys).__getitem__, keys))
 
 

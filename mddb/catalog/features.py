@@ -55,7 +55,7 @@ def features_of(db: Reader, source: Source, cpu: str) -> list[str] | None:
 
 
 class FeatureTests(NamedTuple):
-    """The results of the ``hasFeature`` tests in LLVM's scheduling predicates, for some CPUs.
+    """The results, on a group of CPUs, of the ``hasFeature`` tests in LLVM's predicates.
 
     A feature is included only if all of the CPUs have it or all of them lack it.
     """

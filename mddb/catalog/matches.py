@@ -124,7 +124,7 @@ def role_uses_on(db: Reader, cpu_group: CpuGroup, role: str) -> list[RoleMatch]:
 
 @remembered
 def has_roles(db: Reader, source_id: int) -> bool:
-    """Whether any instruction has a role. In a source without patterns, this may be false."""
+    """Whether any instruction of the source has a role."""
     return any(role_uses(db, source_id, role) for role in ROLES)
 
 

@@ -131,7 +131,7 @@ class Scope:
             for cpu in cpu_group.cpus
         ]
         known += (alias for s in self.sources for alias in cpu_aliases(self.db, s))
-        # People leave out the family or the variant, as in a53 and icelake.
+        # Suggest longer names, since people type a53 for cortex-a53, or icelake for icelake-server.
         if longer := sorted(matching_names(wanted, known), key=lambda name: (len(name), name)):
             hint = f"; did you mean {some(longer, 6)}?"
         else:

@@ -144,7 +144,8 @@ def pair_cases(
 ) -> tuple[PairCase, ...]:
     """The cases of a pair's latency.
 
-    With ``declared``, a port's cost hook is not run, and each case gets a note that says so.
+    With ``declared``, a port's cost hook is not run. Each case instead gets a note that the hook
+    may change the latency.
     """
     cases = []
     hook_note = first.model.cost_hook if declared else None
@@ -179,7 +180,7 @@ def pairs_by_operand(
     ways = list(costs)
     feeds = {way: _feeds(first, second, way) for way in ways}
     if second.match.kind != INSTRUCTION and len(ways) > 1 and len({*costs.values()}) == 1:
-        # The class treats all its operands alike.
+        # The consumer is a class with the same latency through every operand, so give one pair.
         sides = PairSide([SideMember(first, ways[0].defined)]), PairSide([SideMember(second)])
         return [Pair(*sides, costs[ways[0]], ways[0], None)]
     by_def, by_use = defaultdict(set), defaultdict(set)

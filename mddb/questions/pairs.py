@@ -42,7 +42,7 @@ from mddb.timing.model import SchedInsn, Through, TimingModel, names_a_class
 
 # The limit on def-use pairs, summed over all CPUs. That many take a few seconds and 300 MB.
 MAX_PAIRS = 200_000
-# With more pairs than this, `query bypass` omits the pairs that have no forwarding rule.
+# With more pairs than this, `query bypass` may omit the pairs that have no forwarding rule.
 MAX_PAIRS_WITHOUT_RULES = 5_000
 # With more pairs of classes than this, the cost hook is not run, and a general note is given.
 MAX_PAIRS_WITH_NOTES = 50

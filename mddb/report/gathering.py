@@ -116,7 +116,7 @@ def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
     shown = {}
     for cpu_group in scope.cpu_groups(source):
         classes = found[cpu_group].matches if cpu_group in found else ()
-        # An excerpt may have CPUs whose model it does not show, and classes that no CPU has.
+        # A partial source may have CPUs without a model, and classes that no CPU uses.
         names = cpu_group.cpus or _cpus_without_model(db, cpu_group)
         if names or not source.cpu_count or (source.partial and classes):
             for part in scheduled_alike(db, cpu_group):

@@ -191,7 +191,10 @@ def outcome_line(scheduled: Scheduled, declared: bool) -> OutcomeLine:
 
 
 def _class_names(outcome: Outcome) -> Iterator[str]:
-    """The classes of an outcome that have a diagram: in a machine model, the leaf writes."""
+    """The names of an outcome's classes that have a diagram.
+
+    In a machine model, these are the plain writes that its variants and sequences expand to.
+    """
     if outcome.sched_class and (outcome.timing or not outcome.schedule):
         yield outcome.sched_class.name
     if outcome.schedule:
@@ -230,7 +233,7 @@ def diagrams(db: Reader, cpu_group: CpuGroup, classes: Sequence[Match]) -> list[
 
 @remembered
 def _diagram(db: Reader, cpu_group: CpuGroup, match: Match) -> Diagram | None:
-    """A class's diagram; None for a read, alias, variant or sequence, which has no numbers."""
+    """A class's diagram. None for a read, alias, variant or sequence, as those have no timing."""
     model = timing_model(db, cpu_group, match.kind)
     timing_id = class_on_model(db, match.id, model.model_id).timing_id
     if timing_id is None:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 from mddb.description.assembly import Flow
 
-# A target's name is LLVM's folder, in lower case. These are the other names that the compilers use.
+# A target is named after its LLVM folder, in lower case. This maps other names to that name.
 _OTHER_NAMES = {"i386": "x86", "rs6000": "powerpc", "ppc": "powerpc", "s390": "systemz"}
 
 
@@ -384,9 +384,10 @@ class Cores(NamedTuple):
 
 
 class Target(NamedTuple):
-    """An instruction set, which both compilers may have a back end for.
+    """An instruction set. GCC and LLVM may each have a back end for it.
 
-    ``llvm_opcodes`` has a pattern for each group of opcodes that the scheduler's C++ lists.
+    ``llvm_opcodes`` has a pattern for each group of opcodes that LLVM's C++ scheduling code treats
+    specially.
     """
 
     name: str

@@ -118,7 +118,7 @@ def _fitted(start: str, names: Collection[str]) -> str:
 def _unmatched_notes(
     scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
 ) -> list[Note]:
-    # Do not note that other CPUs lack an exact name, unless they were asked about.
+    # An exact name is expected to exist on only some CPUs, so give a note only with --cpu.
     exact = all(each.step == "name" for by_group in found.values() for each in by_group.values())
     if exact and not scope.cpus:
         return []
@@ -131,7 +131,7 @@ def _unmatched_notes(
     if term.kind == "assembly" and found and not exact:
         from mddb.terms.assembly import problems
 
-        # Report only a compiler that gave no answer, and not gcc/arm where gcc/aarch64 gave one.
+        # Report only compilers with no answer. If gcc/aarch64 answered, do not report gcc/arm.
         answered = {source.compiler for source in found}
         others = [source for source in scope.sources if source.compiler not in answered]
         return (

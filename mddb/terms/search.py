@@ -82,7 +82,10 @@ class TermSearch:
         return None
 
     def _holds_only_unused(self, cpu_group: CpuGroup) -> bool:
-        """Whether this is the group of classes that no CPU uses. Inexact steps skip that group."""
+        """Whether this is the extra group that holds the classes which no CPU uses.
+
+        Only an exact name, a glob or an attribute test matches in that group.
+        """
         return cpu_group.model is None and not self._source.partial and self._source.cpu_count > 0
 
     def _first_step(self, cpu_group: CpuGroup) -> Found | None:

@@ -95,7 +95,7 @@ class FigureLookup:
         return found
 
     def loop_latency(self, snippet: Sequence[Matched]) -> InsnFigures:
-        """The cycles per iteration of a loop in which each instruction depends on the last."""
+        """The cycles per iteration of a snippet in which each instruction feeds the next."""
         ways = []
         for producer, consumer in zip(snippet, [*snippet[1:], snippet[0]], strict=True):
             joined = joining(producer.line, consumer.line)
@@ -114,7 +114,9 @@ class FigureLookup:
 
     def accumulator_latency(self, case: Scheduled) -> Modelled:
         """The lowest latency between two copies of an insn, over all operands and guards."""
-        if case.insn.match.kind == "write" and case.insn.instruction is None:  # it has no operands
+        if (
+            case.insn.match.kind == "write" and case.insn.instruction is None
+        ):  # a bare write has no operands
             return Modelled(None, None, case)
         ways = [_of_dependence(each) for way in feeding_ways(case, case) for each in reversed(way)]
         known = (way for way in ways if way.cycles is not None)

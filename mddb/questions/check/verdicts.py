@@ -63,7 +63,10 @@ class CheckRow:
 
 
 class Comparison(Answer[CheckRow]):
-    """The rows of ``check``. ``path`` is a table's file or, if ``is_model``, SOURCE:CPU."""
+    """The rows of ``check``.
+
+    ``path`` names the reference: a table's file, or SOURCE:CPU if ``is_model`` is true.
+    """
 
     def __init__(
         self, path: str, rows: Iterable[CheckRow], notes: Iterable[str], is_model: bool = False
@@ -320,7 +323,7 @@ def _with_tests(figures: Iterable[Modelled]) -> list[tuple[object, ...]]:
 
 
 def _citing(row: CheckRow, modelled: Modelled) -> CheckRow:
-    """The row with the line and the class that give a figure."""
+    """A copy of the row that cites the source line and the class of a modelled figure."""
     schedule = modelled.case.outcome.schedule
     write = schedule and schedule.slowest
     name = write.name if write else modelled.case.class_name
