@@ -1,1 +1,1 @@
-"""Conditions as values: combining, settling and printing them. No database, no compiler."""
+"""Symbolic conditions: building, simplifying and printing them, for either compiler."""

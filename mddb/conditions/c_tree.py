@@ -11,10 +11,11 @@ eq, ne, lt, le, gt, ge                                      left, right
 const_int                                                   none; ``true`` is 1
 c, for a call            the function: ``TII->isZeroIdiom``  a method's object, and the arguments
 c, for a subscript       `SUBSCRIPT`                        array, index
-c, for anything else                                        the names in it, unless it is one
+c, for anything else                                        the names in it; none for a lone name
 =======================  =================================  =====================================
 
-The ``mode`` of a ``c`` says where its text needs brackets: `OPERATION`, `LOOSE`, or nowhere.
+The ``mode`` of a ``c`` node is its precedence: `OPERATION`, `LOOSE`, or None if it never needs
+brackets.
 """
 
 import re
@@ -67,7 +68,7 @@ def as_test(tree: Expr) -> Condition:
 
 
 def spelling(expr: Expr) -> str:
-    """The text without blanks, by which two pieces of C count as the same."""
+    """The text without whitespace. Two pieces of C with the same spelling count as equal."""
     return "".join((expr.value or "").split())
 
 
@@ -81,12 +82,12 @@ def is_looser_than_and(tree: Expr) -> bool:
 
 
 def bracketed(tree: Expr) -> str:
-    """The text, fit to be the operand of any operator."""
+    """The tree's text, in brackets unless it is a primary expression."""
     return (tree.value or "") if is_primary(tree) else f"({tree.value})"
 
 
 def called(tree: Expr) -> str | None:
-    """The function, if the tree is a call."""
+    """The name of the function, if the tree is a call."""
     return tree.name if tree.op == "c" and tree.name != SUBSCRIPT else None
 
 
@@ -112,9 +113,10 @@ def _names(tree: Expr) -> Iterator[str | None]:
 
 
 def constant(tree: Expr) -> tuple[str, str] | None:
-    """The family and the name of a constant. Two of one family have different values.
+    """The family and name of a constant; None if the tree is not a constant.
 
-    The families are numbers, modes, RTL codes, and the enumerators that share a first word.
+    Two constants of one family are taken to differ. The families are numbers, modes, RTL codes, and
+    enumerators with the same prefix, such as ``TYPE_``.
     """
     text = tree.value or ""
     if tree.op == "const_int":
@@ -130,7 +132,7 @@ def constant(tree: Expr) -> tuple[str, str] | None:
 
 
 def are_equal(first: Expr, second: Expr) -> bool | None:
-    """Whether two trees have the same value, if their spelling tells."""
+    """Whether two trees have the same value; None if their text does not decide that."""
     one, other = constant(first), constant(second)
     # A name in capitals may be a macro for a variable, which can equal any enumerator.
     if one and other and one[0] == other[0] and one[0] in ("number", "mode", "code"):

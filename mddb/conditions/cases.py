@@ -1,4 +1,7 @@
-"""Which cases of a list can occur, given what is known of the operands or from ``--assume``."""
+"""Simplifies lists of cases, using known operands or the ``--assume`` option.
+
+A *case* is a result with a condition. The first case in a list whose condition holds applies.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
@@ -10,7 +13,8 @@ from mddb.conditions.logic import constant, fold, rewrite
 from mddb.description.expr import ALWAYS, NEVER, Condition, Expr
 from mddb.errors import QueryError
 
-# How many constants of one family a term is told apart from, before it gets another variable.
+# The most constants that one diagram variable can represent. A C expression that is compared with
+# more constants gets another variable.
 _MAX_CONSTANTS = 60
 
 T = TypeVar("T")
@@ -35,7 +39,7 @@ class Unknowns:
         return fold(tree, partial(self._part, test.mode or ""), self.diagrams)
 
     def _part(self, label: str, tree: Expr) -> Node:
-        """The diagram of a C test. ``label`` keeps the same test of two instructions apart."""
+        """The diagram of a C test. Equal tests with different labels are independent."""
         if tree.op == "const_int":
             return FALSE if tree.value == "0" else TRUE
         if tree.op not in ("eq", "ne"):
@@ -63,9 +67,10 @@ class Unknowns:
 def possible(
     conditions: tuple[Condition | None, ...], given: Condition = ALWAYS
 ) -> Sequence[tuple[int, Condition | None]]:
-    """The index of each condition that can be the first to hold where ``given`` does.
+    """The conditions that can be the first to hold, assuming ``given``, as (index, condition).
 
-    Each comes without the tests that ``given`` settles, or as None if it is then sure to hold.
+    Each condition is simplified by removing the tests that ``given`` decides. A condition that is
+    certain to hold when reached becomes None.
     """
     try:
         return _possible(conditions, given)
@@ -79,26 +84,27 @@ def _possible(
     unknowns = Unknowns()
     diagrams = unknowns.diagrams
     # If `given` can never hold, ignore it.
-    left = known = unknowns.node(given) or TRUE
+    remaining = assumed = unknowns.node(given) or TRUE
 
     def unless_settled(test: Condition) -> Condition:
-        holds = diagrams.both(known, unknowns.node(test))
-        return constant(holds == known) if holds in (known, FALSE) else test
+        holds = diagrams.both(assumed, unknowns.node(test))
+        return constant(holds == assumed) if holds in (assumed, FALSE) else test
 
-    found: list[tuple[int, Condition | None]] = []
+    reachable: list[tuple[int, Condition | None]] = []
     for index, condition in enumerate(conditions):
         holds = TRUE if condition is None else unknowns.node(condition)
-        if condition is None or diagrams.implies(left, holds):
-            return [*found, (index, None)]
-        if diagrams.both(left, holds) != FALSE:
-            found.append((index, rewrite(condition, unless_settled)))
-            left = diagrams.without(left, holds)
-    return found
+        if condition is None or diagrams.implies(remaining, holds):
+            return [*reachable, (index, None)]
+        if diagrams.both(remaining, holds) != FALSE:
+            reachable.append((index, rewrite(condition, unless_settled)))
+            remaining = diagrams.without(remaining, holds)
+    return reachable
 
 
 def about_the_other(condition: Condition | None, label: str) -> Condition | None:
-    """The condition with its tests of the insn labelled, so that they differ from
-    another insn's.
+    """The condition with ``label`` on each test that reads the insn: ``consumer: f (insn)``.
+
+    The label keeps a test of the consumer distinct from the same test of the producer.
     """
 
     def labelled(test: Condition) -> Condition:
@@ -110,14 +116,17 @@ def about_the_other(condition: Condition | None, label: str) -> Condition | None
 
 
 class Facts(Protocol):
-    """Something that is known, by which tests can be settled."""
+    """Knowledge that can decide some tests, such as an insn's operands or ``--assume``."""
 
     def holds(self, test: Condition) -> bool | None:
         """Whether a leaf of a condition is true; None if that is not known."""
 
 
 class Assumptions:
-    """What ``--assume`` says: ``NAME`` or ``!NAME``, for a test's text, label or function."""
+    """The `Facts` from ``--assume NAME`` and ``--assume !NAME``.
+
+    NAME is a test's text, its label, or the function that it calls.
+    """
 
     def __init__(self, assumed: Iterable[str] = ()) -> None:
         self._values: dict[str, bool] = {}
@@ -144,7 +153,7 @@ class Assumptions:
 
 
 def settle(condition: Condition, facts: Facts) -> Condition:
-    """What is left of the condition, which may be `ALWAYS` or `NEVER`."""
+    """The condition simplified with the facts. The result may be `ALWAYS` or `NEVER`."""
 
     def unless_known(test: Condition) -> Condition:
         known = facts.holds(test)
@@ -156,16 +165,16 @@ def settle(condition: Condition, facts: Facts) -> Condition:
 def first_match(
     cases: Iterable[tuple[Condition | None, T]], facts: Facts
 ) -> list[tuple[Condition | None, T]]:
-    """The cases that can still be reached, with what is left of their conditions."""
-    left: list[tuple[Condition | None, T]] = []
+    """The cases that are still reachable given the facts, with their conditions simplified."""
+    kept: list[tuple[Condition | None, T]] = []
     for condition, case in cases:
-        rest = ALWAYS if condition is None else settle(condition, facts)
-        if rest == ALWAYS:
-            left.append((None, case))
+        simplified = ALWAYS if condition is None else settle(condition, facts)
+        if simplified == ALWAYS:
+            kept.append((None, case))
             break
-        if rest != NEVER:
-            left.append((rest, case))
-    if len(left) < 3:
-        return left
-    reached = possible(tuple(condition for condition, _ in left))
-    return [(condition, left[index][1]) for index, condition in reached]
+        if simplified != NEVER:
+            kept.append((simplified, case))
+    if len(kept) < 3:
+        return kept
+    reached = possible(tuple(condition for condition, _ in kept))
+    return [(condition, kept[index][1]) for index, condition in reached]

@@ -10,14 +10,16 @@ from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node, Variable
 from mddb.conditions.logic import all_of, any_of
 from mddb.description.expr import Expr
 
-# A function that needs more products than this, and whose negation does too, gets no formula.
+# The most cubes (product terms) in a formula. If a function and its negation both need more, there
+# is no formula.
 MAX_CUBES = 48
 
 
 class ValueTest(NamedTuple):
-    """A test that a variable has one of some values: any set from ``needed`` to ``allowed``.
+    """A test that a variable's value is in a set.
 
-    For a truth value both are `HOLDS`, or both are `FAILS`.
+    The set must include the mask ``needed`` and lie within the mask ``allowed``. The printer may
+    choose any such set. For a boolean variable, both masks are `HOLDS` or both are `FAILS`.
     """
 
     variable: Variable
@@ -26,7 +28,7 @@ class ValueTest(NamedTuple):
 
 
 class Junction(NamedTuple):
-    """An ``and`` or ``ior`` of formulas. With no parts, they are true and false respectively."""
+    """An ``and`` or ``ior`` of formulas. An empty ``and`` is true, and an empty ``ior`` false."""
 
     op: str
     parts: tuple[Formula, ...]
@@ -38,7 +40,7 @@ _Cube = dict[Variable, int]
 
 
 def shortest(diagrams: Diagrams, function: Node, care: Node = TRUE) -> Formula | None:
-    """A short formula that equals the function wherever ``care`` holds; None past `MAX_CUBES`."""
+    """A short formula equal to ``function`` wherever ``care`` holds; None if too complex."""
     on, off = diagrams.both(function, care), diagrams.without(care, function)
     direct = _cover(diagrams, on, off, MAX_CUBES)
     if direct is not None and len(direct) <= 1:
@@ -56,7 +58,7 @@ def length(formula: Formula) -> int:
 
 
 def to_expr(formula: Formula, spell: Callable[[ValueTest], Expr]) -> Expr:
-    """The formula as ``and`` and ``ior`` over what ``spell`` makes of each test."""
+    """The formula as an `Expr`. ``spell`` converts each test."""
     if isinstance(formula, ValueTest):
         return spell(formula)
     parts = (to_expr(part, spell) for part in formula.parts)

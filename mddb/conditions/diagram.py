@@ -1,7 +1,7 @@
 """Decision diagrams over variables with finite domains.
 
 A node tests one variable, and each of its edges carries a bit set of that variable's values. Nodes
-are shared, so equal functions are equal integers. A truth value is a variable with two values.
+are shared, so equal functions are equal integers. A boolean is a variable with two values.
 """
 
 import math
@@ -15,7 +15,7 @@ Edges = tuple[tuple[Node, int], ...]
 
 FALSE: Node = 0
 TRUE: Node = 1
-# The bit sets of a two-valued variable.
+# The bit sets for false and true in a boolean variable.
 FAILS = 1
 HOLDS = 2
 
@@ -43,7 +43,7 @@ def bits(mask: int) -> Iterator[int]:
 
 
 class Diagrams:
-    """A family of diagrams. Nodes of different families must not be mixed."""
+    """A store of shared diagram nodes. Nodes from different stores must not be mixed."""
 
     def __init__(self, most_steps: float = math.inf) -> None:
         self._most_steps = most_steps
@@ -64,7 +64,7 @@ class Diagrams:
             raise TooComplexError(f"{self._most_steps:,} steps")
 
     def variable(self, size: int = 2, tier: int = 0) -> Variable:
-        """Add a variable. Lower tiers are tested first, and within a tier the older variable."""
+        """Add a variable with ``size`` values. Variables are tested by tier, then oldest first."""
         variable = tier * _TIER + len(self._domains)
         self._domains[variable] = (1 << size) - 1
         return variable
@@ -82,7 +82,7 @@ class Diagrams:
         return self._node(variable, {TRUE: domain & values, FALSE: domain & ~values})
 
     def top(self, node: Node) -> Variable:
-        """The variable that a node tests. For a constant, a number above every variable."""
+        """The variable that a node tests. For TRUE and FALSE, a number above every variable."""
         return self._variables[node]
 
     def edges(self, node: Node) -> Edges:
@@ -109,11 +109,14 @@ class Diagrams:
         result = self._conjunctions.get((first, second))
         if result is None:
             variable = min(self._variables[first], self._variables[second])
-            own, others = self._edges_on(first, variable), self._edges_on(second, variable)
-            self.spend(len(own) * len(others))
+            first_edges, second_edges = (
+                self._edges_on(first, variable),
+                self._edges_on(second, variable),
+            )
+            self.spend(len(first_edges) * len(second_edges))
             children: dict[Node, int] = {}
-            for left, left_values in own:
-                for right, right_values in others:
+            for left, left_values in first_edges:
+                for right, right_values in second_edges:
                     if values := left_values & right_values:
                         child = self.both(left, right)
                         children[child] = children.get(child, 0) | values
@@ -163,12 +166,12 @@ class Diagrams:
     def values(
         self, node: Node, variable: Variable, within: Mapping[Variable, int] | None = None
     ) -> int:
-        """The values of a variable with which the function can hold.
+        """The bit set of a variable's values for which the function can be true.
 
-        ``within`` limits other variables, each to a bit set of its values.
+        ``within`` restricts other variables, each to a bit set of values.
         """
         limits = within or {}
-        found = {FALSE: 0, TRUE: self._domains[variable]}
+        masks = {FALSE: 0, TRUE: self._domains[variable]}
 
         def visit(node: Node) -> int:
             tested = self._variables[node]
@@ -176,17 +179,17 @@ class Diagrams:
             result = 0
             for child, values in self._edges[node]:
                 if values & limit:
-                    below = found[child] if child in found else visit(child)
+                    below = masks[child] if child in masks else visit(child)
                     result |= below & values if tested == variable else below
-            found[node] = result
+            masks[node] = result
             return result
 
-        result = found[node] if node in found else visit(node)
-        self.spend(len(found))
+        result = masks[node] if node in masks else visit(node)
+        self.spend(len(masks))
         return result
 
     def example(self, node: Node) -> dict[Variable, int]:
-        """A short path to TRUE, as the values of each variable on it. The node is not FALSE."""
+        """A short path from a satisfiable node to TRUE, as a bit set for each variable on it."""
         path = {}
         while node != TRUE:
             live = (edge for edge in self._edges[node] if edge[0] != FALSE)

@@ -11,12 +11,12 @@ CONNECTIVES = ("and", "ior", "not")
 
 
 def all_of(parts: Iterable[Condition]) -> Condition:
-    """The conjunction, flat and without repeats. That of nothing is `ALWAYS`."""
+    """The conjunction, flattened and without repeats. With no parts, it is `ALWAYS`."""
     return _junction("and", parts, decisive=NEVER)
 
 
 def any_of(parts: Iterable[Condition]) -> Condition:
-    """The disjunction, flat and without repeats. That of nothing is `NEVER`."""
+    """The disjunction, flattened and without repeats. With no parts, it is `NEVER`."""
     return _junction("ior", parts, decisive=ALWAYS)
 
 
@@ -31,7 +31,7 @@ def constant(holds: bool) -> Condition:
 
 
 def conjunction(*conditions: Condition | None) -> Condition | None:
-    """`all_of` for the conditions of cases, where None stands for no condition."""
+    """`all_of` for optional conditions. None means "always", in the arguments and the result."""
     if not any(conditions):
         return None
     whole = all_of(filter(None, conditions))
@@ -56,14 +56,14 @@ def _junction(op: str, parts: Iterable[Condition], decisive: Condition) -> Condi
     for part in parts:
         if part == decisive:
             return decisive
-        # LLVM's labelled ``ior`` of opcode tests has text of its own, and stays whole.
+        # An ``ior`` with a value is an LLVM opcode test that prints as that text. Keep it whole.
         nested = part.op == op and part.value is None
         flat.update(dict.fromkeys(part.args if nested else (part,)))
     return next(iter(flat)) if len(flat) == 1 else Condition(op, args=tuple(flat))
 
 
 class Logic(Protocol[T]):
-    """And, or and not over some kind of value. `mddb.conditions.diagram.Diagrams` is one."""
+    """And, or and not over some type of value, such as the nodes of a decision diagram."""
 
     def all_of(self, parts: Iterable[T], /) -> T: ...
 
@@ -73,7 +73,7 @@ class Logic(Protocol[T]):
 
 
 def fold(condition: Condition, test: Callable[[Condition], T], logic: Logic[T]) -> T:
-    """The value of a condition, where ``test`` gives that of each part that is no connective."""
+    """Evaluate a condition: ``test`` evaluates each leaf, and ``logic`` combines the results."""
     if condition.op not in CONNECTIVES:
         return test(condition)
     parts = (fold(part, test, logic) for part in condition.args)
@@ -83,12 +83,12 @@ def fold(condition: Condition, test: Callable[[Condition], T], logic: Logic[T]) 
 
 
 def truth(condition: Condition, test: Callable[[Condition], bool | None]) -> bool | None:
-    """Whether a condition holds, or None if that turns on a test whose value is None."""
+    """Whether a condition holds; None if that depends on a leaf for which ``test`` gives None."""
     return fold(condition, test, _ThreeValued())
 
 
 def rewrite(condition: Condition, test: Callable[[Condition], Condition]) -> Condition:
-    """The condition with each test replaced, and simplified."""
+    """The condition with each leaf replaced by ``test(leaf)``, and then simplified."""
     return fold(condition, test, _Symbolic())
 
 

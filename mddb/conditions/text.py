@@ -1,4 +1,4 @@
-"""Prints expressions: as C for a `when`, and as RTL for a reservation's condition."""
+"""Prints expressions as C, for the ``when`` column, or as RTL, for a reservation's condition."""
 
 from mddb.conditions import c_tree
 from mddb.conditions.logic import rewrite
@@ -19,7 +19,7 @@ def c_text(condition: Condition) -> str:
 
 
 def by_predicate_names(condition: Condition) -> str | None:
-    """As `c_text`, with LLVM's predicates called by their records; None if there are none."""
+    """`c_text` with each LLVM predicate's name in place of its C++; None if no test has a name."""
 
     def named(test: Condition) -> Condition:
         if test.name is None or test.name.startswith("anonymous_"):
@@ -38,7 +38,7 @@ def _operand(condition: Condition) -> str:
 
 
 def _shape(condition: Condition) -> Expr:
-    """A tree that needs brackets wherever the condition's text does."""
+    """A tree with the same precedence as the condition's text, for deciding on brackets."""
     if condition.op in (*_JOINERS, "not"):
         return condition
     tree, text = condition.tree, c_tree.spelling(condition)

@@ -1,16 +1,17 @@
-"""Assembly as the listing reader hands it on: a line to a decoder, and a file to analyze."""
+"""Parsed assembly: single lines for the decoders, and whole files for ``analyze``."""
 
 from collections.abc import Container
 from typing import Literal, NamedTuple
 
-# How a line can leave its block. A `branch` is conditional.
+# The kinds of control transfer. A `branch` is conditional.
 Flow = Literal["branch", "jump", "call", "return"]
 
 
 class InsnNote(NamedTuple):
-    """What GCC's ``-dp`` says of a line. ``rtl`` is the insn as ``-dP`` prints it, uncommented.
+    """The comment that GCC's ``-dp`` adds to a line: its pattern's name and alternative.
 
-    ``alternative`` is None where the note has no ``/N``.
+    ``alternative`` is None if the comment has no ``/N``. ``rtl`` is the insn as ``-dP`` prints it,
+    without the comment markers.
     """
 
     pattern: str
@@ -21,10 +22,10 @@ class InsnNote(NamedTuple):
 class AsmLine(NamedTuple):
     """One instruction, without its label, comment, address or bytes.
 
-    ``number`` is its line in the file, from 1. ``directives`` are those in force that change how
-    it is read, such as ``.intel_syntax noprefix`` or ``.thumb``. ``lmul``, as a logarithm, and
-    ``sew`` are set by llvm-mca's comments just before it. If it is ``unrelocated``, the linker may
-    yet change a number in it.
+    number       the line number in the file, from 1
+    directives   the directives in force that affect decoding, such as ``.thumb``
+    lmul, sew    RISC-V's LMUL (as a logarithm) and SEW, from llvm-mca comments before the line
+    unrelocated  true if the linker may still change a number in the instruction
     """
 
     number: int
@@ -37,21 +38,21 @@ class AsmLine(NamedTuple):
 
 
 class Statement(NamedTuple):
-    """An instruction, or data among the code, at its place in a listing.
+    """An instruction in an assembly file, or data among the instructions.
 
-    shown       its text as the file has it, single-spaced
-    labelled    it begins a block, even if no branch is seen to go there
-    target      the index of the statement that its last operand names, within its function
-    delayed     it is a branch with a delay slot
-    note_line   the line of its ``-dp`` note, if that is another line
-    silent      it is no instruction: only a ``-dp`` note, or ``data``
-    joined      it is in one packet with the statement before
-    loops_back  it ends a hardware loop, which starts at its target
-    padding     it does nothing, as a ``nop``
-    apart       it begins another section, so that nothing falls through into it
-    gap         why the assembler may make something else of it
+    shown       the text as written, single-spaced
+    labelled    begins a basic block, even if no branch to it is visible
+    target      the index of the statement that the last operand names, if in the same function
+    delayed     is a branch with a delay slot
+    note_line   the line number of the ``-dp`` comment, if that is on another line
+    silent      is not an instruction, but data or a lone ``-dp`` comment
+    joined      is in the same packet as the previous statement
+    loops_back  ends a hardware loop, which starts at ``target``
+    padding     does nothing, like a ``nop``
+    apart       begins a new section, so nothing falls through into it
+    gap         the reason why the assembler may emit something other than this instruction
     samples     perf's count or percentage
-    latency     the latency that a comment gives it
+    latency     the latency given in a comment
     """
 
     line: AsmLine
@@ -81,7 +82,11 @@ class Region(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """A file of assembly. ``path`` is its name in messages; ``notes`` say what was not followed."""
+    """A file of assembly.
+
+    ``path`` is the file's name in messages. ``notes`` tell the user what the reader could not
+    interpret.
+    """
 
     path: str
     statements: list[Statement]
@@ -89,7 +94,7 @@ class Listing(NamedTuple):
     notes: list[str]
 
     def in_functions(self, chosen: Container[str | None]) -> "Listing":
-        """The part that is in these functions."""
+        """A copy with only the chosen functions, and with its statement indexes renumbered."""
         before = [0]
         for statement in self.statements:
             before.append(before[-1] + (statement.function in chosen))

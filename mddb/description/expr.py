@@ -24,12 +24,12 @@ class Expr(NamedTuple):
     any other RTL code                           its atom        its operands
     ===========================  ==============  ==============  ==========================
 
-    Lists hold no blanks. An LLVM opcode test is ``eq_attr`` on ``opcode``, and the label of an
-    LLVM ``match_test`` is the name of its predicate record. A predicate that tests opcodes is an
-    ``ior`` with such a label and text of its own, to be used where the opcode is not known.
+    Comma lists contain no spaces. An LLVM opcode test is ``eq_attr`` on ``opcode``. The label of an
+    LLVM ``match_test`` is the name of its predicate record. An LLVM predicate that tests opcodes is
+    an ``ior`` that also has a label and C++ text, for use when the opcode is unknown.
 
-    Once it is stored, a node with C or C++ text also has the ``tree`` of that text, as
-    `mddb.conditions.c_tree` describes it.
+    ``tree`` is the parse tree of a node's C or C++ text; see `mddb.conditions.c_tree`. It is set
+    only on nodes that have been stored.
     """
 
     op: str

@@ -1,7 +1,8 @@
-"""Features, the CPUs that have them, and the conditions that instructions put on them.
+"""CPU features, and the features that each CPU has.
 
-An instruction's requirement is an `Expr` of ``and``, ``ior`` and ``not`` over two kinds of leaf:
-``feature``, whose name is a `Feature`'s, and ``match_test``, C or C++ that mddb cannot decide.
+An instruction's *requirement* is the condition under which a CPU has the instruction. It is an
+`Expr` of ``and``, ``ior`` and ``not`` over two kinds of leaf. A ``feature`` leaf names a `Feature`.
+A ``match_test`` leaf is C or C++ that mddb cannot evaluate.
 """
 
 from typing import NamedTuple
@@ -11,11 +12,11 @@ from mddb.description.place import Place
 
 
 class Feature(NamedTuple):
-    """A feature, named as on the command line: ``sve2``. ``implies`` are the direct implications.
+    """A feature, named as on the command line: ``sve2``.
 
-    A ``mode``, such as Thumb, is chosen for each compilation unless the CPU lists it. An
-    ``optional`` feature is one of which the description does not say whether a CPU that does not
-    list it has it.
+    implies   the features that this one implies directly
+    mode      true if each compilation chooses it, like Thumb, unless the CPU lists it
+    optional  true if a CPU that does not list the feature may still have it
     """
 
     name: str
@@ -26,7 +27,10 @@ class Feature(NamedTuple):
 
 
 class CpuFeatures(NamedTuple):
-    """What an LLVM processor or a GCC ``-mtune`` name lists. Without one, it is unknown."""
+    """The features that an LLVM processor or a GCC ``-mtune`` name lists.
+
+    If a CPU has no such record, its features are unknown.
+    """
 
     cpu: str
     features: tuple[str, ...]

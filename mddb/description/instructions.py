@@ -77,8 +77,11 @@ _FOLDED = {field.lower(): flag.lower() for field, flag in FLAG_OF_FIELD.items()}
 
 
 class RoleOperand(NamedTuple):
-    """An operand that takes part in a role. For GCC, ``kinds`` is what the role narrows it to,
-    and ``code`` the RTL code that a ``match_operator`` then has."""
+    """An operand that takes part in a role, such as the result of an add.
+
+    For GCC, ``kinds`` is the mask of `operand_kinds` that the role allows. ``code`` is the RTL code
+    that the role requires of a ``match_operator``.
+    """
 
     number: int
     role: Literal["def", "use"]
@@ -87,6 +90,8 @@ class RoleOperand(NamedTuple):
 
 
 class RoleUse(NamedTuple):
+    """A role, such as ``load``, that an alternative can play, and the operands involved."""
+
     role: Role
     operands: tuple[RoleOperand, ...]
     id: int = 0
@@ -95,11 +100,11 @@ class RoleUse(NamedTuple):
 
 
 class Attribute(NamedTuple):
-    """A GCC attribute. No values means numeric.
+    """A GCC attribute. ``values`` is empty if the attribute is numeric.
 
-    One that a partial source sets without declaring it has the default `NOT_SHOWN`, the values
-    that the source mentions, and the place of its first setting. One that it only tests is not
-    stored, and has no place.
+    A partial source may set an attribute without declaring it. The default is then `NOT_SHOWN`, the
+    values are those that the source mentions, and the place is the first setting. An undeclared
+    attribute that is only tested is not stored, and has no place.
     """
 
     name: str
@@ -119,11 +124,13 @@ class Setting(NamedTuple):
 
 
 class Operand(NamedTuple):
-    """A numbered GCC operand, or one flattened slot of an LLVM instruction.
+    """A numbered GCC operand, or one MachineInstr operand of an LLVM instruction.
 
-    ``kind`` is the RTL code (``match_operand``) or the outer operand's ``OperandType``
-    (``OPERAND_MEMORY``). ``register`` says that the slot holds a register in a MachineInstr.
-    ``flags`` are MCOI names and ``EarlyClobber``.
+    An LLVM operand with sub-operands, such as an address, gives one `Operand` for each.
+
+    kind      the RTL code (``match_operand``), or the outer operand's ``OperandType``
+    register  true if the MachineInstr operand is a register
+    flags     the names of MCOI flags, and ``EarlyClobber``
     """
 
     number: int
@@ -140,9 +147,10 @@ class Operand(NamedTuple):
 
 
 class OperandChoice(NamedTuple):
-    """What predicate and constraint leave of a GCC operand in one alternative.
+    """The kinds of operand that a GCC predicate and constraint both allow in one alternative.
 
-    ``kinds`` is a mask of `operand_kinds`; ``same_as`` comes from a matching constraint.
+    ``kinds`` is a mask of `operand_kinds`. ``same_as`` is the operand that a matching constraint
+    names.
     """
 
     number: int
@@ -152,7 +160,7 @@ class OperandChoice(NamedTuple):
 
 
 class FixedOperand(NamedTuple):
-    """The register, by its record's name, or the number that an InstAlias puts in a slot."""
+    """An operand that an InstAlias fixes: a register, by its record's name, or an integer."""
 
     number: int
     register: str | None
@@ -160,9 +168,9 @@ class FixedOperand(NamedTuple):
 
 
 class MnemonicAlias(NamedTuple):
-    """Another mnemonic that reaches an instruction, in lower case.
+    """Another mnemonic for an instruction, in lower case.
 
-    ``asm`` is an InstAlias's own string, with the instruction's names for the operands.
+    ``asm`` is the InstAlias's assembly string, rewritten to use the instruction's operand names.
     """
 
     name: str
@@ -173,9 +181,11 @@ class MnemonicAlias(NamedTuple):
 class Alternative(NamedTuple):
     """One alternative of a ``define_insn``. An LLVM instruction has exactly one.
 
-    Mnemonics are in lower case, the usual spelling first. GCC's reader gives them in `PortCode`.
-    ``requirement`` is what a CPU must have for a GCC alternative to be ``enabled``, if anything.
-    Alternatives of one signature have the same outcomes on each model. The store sets ``number``.
+    mnemonics     in lower case, the usual spelling first; GCC's reader puts them in `PortCode`
+                  instead
+    requirement   the features that a CPU needs for a GCC alternative to be ``enabled``, if any
+    number        the alternative's index, which is set when it is stored
+    signature_id  shared by alternatives that get the same scheduling classes on every model
     """
 
     asm: str | None = None
@@ -195,11 +205,13 @@ class Alternative(NamedTuple):
 class Instruction(NamedTuple):
     """A ``define_insn`` after expansion, or an LLVM Instruction.
 
-    ``generic`` marks LLVM's target-independent opcodes, and ``transient`` the copy-like and meta
-    instructions whose default latency is 0. ``sched_classes`` is ``SchedRW``; ``features`` is
-    ``Predicates``; ``condition`` is the insn's C condition. ``requirement`` is what a CPU must
-    have, as `mddb.description.features` describes it; None is unknown. ``sched_rw_unset`` tells a
-    ``SchedRW`` that was never given from an empty one.
+    condition       the insn's C condition
+    sched_classes   LLVM's ``SchedRW``
+    features        LLVM's ``Predicates``
+    generic         true for LLVM's target-independent opcodes
+    transient       true for copy-like and meta instructions, whose default latency is 0
+    sched_rw_unset  true if ``SchedRW`` was never set, as opposed to set to an empty list
+    requirement     the features that a CPU needs (see `mddb.description.features`); None if unknown
     """
 
     name: str
@@ -231,7 +243,7 @@ class Instruction(NamedTuple):
     class_ids: tuple[int, ...] = ()
 
     def has(self, *flags: str) -> bool:
-        """Whether it is known to have any of these flags."""
+        """Whether the instruction is known to have any of these flags."""
         own = self.flags or ()
         for flag in flags:  # noqa: SIM110 (any() is slower, and the audit asks very often)
             if flag in own:
@@ -246,9 +258,10 @@ class Instruction(NamedTuple):
 class OperandType(NamedTuple):
     """A GCC predicate or constraint; an LLVM Operand, RegisterClass or RegisterOperand.
 
-    ``types`` are LLVM's value types, or a constraint's register class or sort (``memory``).
-    A predicate is true of every operand in the mask ``always`` and of none outside ``possibly``.
-    ``examples`` are a few registers as an operand of this type prints them.
+    types     LLVM's value types, or a GCC constraint's register class or kind (``memory``)
+    always    the mask of `operand_kinds` that a predicate always accepts
+    possibly  the mask of `operand_kinds` that a predicate may accept
+    examples  a few registers, as an operand of this type prints them
     """
 
     name: str
@@ -263,12 +276,13 @@ class OperandType(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    """A pattern after expansion.
+    """An RTL or SelectionDAG pattern, after expansion.
 
-    ``operators`` are those written in it, each with its mode or type where the text gives one; a
-    fragment counts under its own name, and searches follow it. ``types`` are all that it mentions.
-    ``instructions`` names the LLVM instructions that it selects. Only a template, which has no
-    instruction to hold them, lists ``operands``, as (name, type).
+    operators     each operator in the pattern, with its mode or type if written. A PatFrag is
+                  listed by name, and searches look inside it.
+    types         every mode or type that the pattern mentions
+    instructions  the LLVM instructions that the pattern selects
+    operands      (name, type) pairs; only for a template, since that has no `Instruction`
     """
 
     kind: PatternKind
@@ -286,7 +300,7 @@ class Pattern(NamedTuple):
 
 
 def folded_flag(spelling: str) -> str:
-    """A flag's name in lower case, which can also be given as its field: ``isConvergent``."""
+    """A flag's name in lower case. ``Convergent`` and ``isConvergent`` both give ``convergent``."""
     return _FOLDED.get(spelling.lower(), spelling.lower())
 
 

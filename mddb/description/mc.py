@@ -1,4 +1,4 @@
-"""What it takes to read LLVM's MCInsts: registers, predicates on operands, and vector pseudos.
+"""The data for decoding LLVM's MCInsts: registers, operand predicates and vector pseudos.
 
 The ``match_test`` of an MCInstPredicate has one argument, the tree that its C++ is printed from:
 
@@ -25,9 +25,9 @@ from mddb.description.place import Place
 
 
 class Register(NamedTuple):
-    """An LLVM register. Two overlap if they share one of their ``units``.
+    """An LLVM register. Two registers overlap if they have a register unit in common.
 
-    The store sets ``number``.
+    ``number`` is set when the register is stored.
     """
 
     name: str
@@ -41,10 +41,10 @@ class Register(NamedTuple):
 
 
 class Idiom(NamedTuple):
-    """A model's DepBreakingClass: where its condition holds, a result does not wait for inputs.
+    """A DepBreakingClass: instructions that do not wait for their inputs if ``condition`` holds.
 
-    ``uses`` count the operands after the defs; none means every explicit one. A ``zero`` idiom's
-    result is 0.
+    ``uses`` are the indexes of those inputs, counted from the first operand after the defs. If it
+    is empty, all explicit inputs are meant. ``zero`` is true if the result is always 0.
     """
 
     model: str
@@ -57,9 +57,9 @@ class Idiom(NamedTuple):
 
 
 class VectorPseudo(NamedTuple):
-    """A RISC-V pseudo that times its ``base`` instruction. ``lmul`` is the logarithm: -1 is mf2.
+    """A RISC-V pseudo that carries the timing of the instruction ``base`` at one LMUL and SEW.
 
-    ``sew`` is None if the pseudo serves every element width.
+    ``lmul`` is a logarithm: -1 is mf2. ``sew`` is None if the pseudo serves every element width.
     """
 
     name: str
@@ -71,7 +71,7 @@ class VectorPseudo(NamedTuple):
 
 
 class McInfo(NamedTuple):
-    """What it takes to decode an LLVM target. Registers are in order of number, from 1."""
+    """The data for decoding one LLVM target. Registers are in order of number, from 1."""
 
     target: str | None
     release: int | None

@@ -1,4 +1,4 @@
-"""What a GCC operand can be, and which kinds each of the predicates in recog.cc accepts.
+"""The kinds of GCC operand, and the kinds that each predicate in recog.cc accepts.
 
 An operand is always of exactly one kind. A set of kinds is a bit mask.
 """
@@ -15,12 +15,13 @@ OTHER = 16  # an address, an operator or a parallel
 CONSTANT = CONST_INT | OTHER_CONSTANT
 ANY = REGISTER | MEMORY | CONSTANT | OTHER
 
-# An operand's number, the kinds that it is limited to and, for an operator, its RTL code.
+# Limits on an insn's operands. Each is (operand number, mask of allowed kinds, RTL code). The code
+# is None unless the operand is an operator.
 Narrowing = tuple[tuple[int, int, str | None], ...]
 
-# Name to (always, possibly), as in `OperandType`, for an operand of an insn after register
-# allocation and a test that asks for no mode. A symbolic constant is never "always": position-
-# independent code may not accept it as an immediate.
+# For each predicate, two masks: the kinds that it always accepts, and the kinds that it may accept.
+# They assume that registers are allocated and that the test has no mode. Symbolic constants are
+# never in the first mask, since position-independent code may reject them as immediates.
 BUILTIN_PREDICATES: dict[str, tuple[int, int]] = {
     "general_operand": (REGISTER | MEMORY | CONST_INT, REGISTER | MEMORY | CONSTANT),
     "address_operand": (0, ANY),
@@ -47,11 +48,15 @@ def kind_choices(
 ) -> Iterator[dict[int, int]]:
     """Each choice of register, constant or memory for the operands, registers first.
 
-    ``options`` has each operand's kinds. One operand at most is in memory, unless more must be. An
-    operand counts as many times as it has ``copies``: a shift by one is never ``add mem, mem``.
+    ``options`` has each operand's allowed kinds. At most one operand is put in memory, unless
+    several can only be in memory. ``copies`` says how often the template prints each operand, and
+    each copy counts: a shift by one that prints ``add %0,%0`` cannot have %0 in memory.
     """
-    kinds = {n: [x for x in (REGISTER, CONSTANT, MEMORY) if x & own] for n, own in options.items()}
-    numbers = [number for number, own in kinds.items() if own]
+    kinds = {
+        n: [x for x in (REGISTER, CONSTANT, MEMORY) if x & allowed]
+        for n, allowed in options.items()
+    }
+    numbers = [number for number, allowed in kinds.items() if allowed]
     most = max(1, sum(copies.get(n, 1) for n in numbers if kinds[n] == [MEMORY]))
     for choice in product(*map(kinds.__getitem__, numbers)):
         chosen = dict(zip(numbers, choice, strict=True))

@@ -5,15 +5,15 @@ import time
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-# The coarsest clock of a file system, which is FAT's.
+# The coarsest timestamp resolution of any file system: FAT's two seconds.
 _TICK_NS = 2 * 10**9
 
 
 class Place(str):
-    """The line that a person would edit. ``path`` is relative to the description's root.
+    """A file and line in a description. ``path`` is relative to the description's root.
 
-    A place is also the string ``path:line``, which is what a row's ``where`` is to the library's
-    users. Places sort by path, and then by the number of the line.
+    A place is also the string ``path:line``, so the library's users can treat a row's ``where`` as
+    text. Places sort by path, and then by line number.
     """
 
     __slots__ = ("line", "path")
@@ -44,13 +44,13 @@ class Place(str):
 
 @lru_cache(maxsize=1 << 16)
 def stored_place(text: str) -> Place:
-    """The place that SQL has written as ``path:line``."""
+    """The `Place` for a ``path:line`` string from SQL."""
     path, _, line = text.rpartition(":")
     return Place(path, int(line))
 
 
 class SourceFile(NamedTuple):
-    """A file that was read, with what it takes to notice that it has changed."""
+    """A file that was read, with the size, time and hash that show whether it has changed since."""
 
     path: str
     location: str
@@ -61,10 +61,10 @@ class SourceFile(NamedTuple):
 
 
 def stamp_of(status: os.stat_result) -> str | None:
-    """A text that any later edit of the file changes, even one that keeps its size and time.
+    """A string of a file's times and inode. Any edit changes it, even if the mtime is restored.
 
-    A file that was written just now has none, since a second edit could get the same times.
-    git calls such a file racily clean.
+    The result is None for a file that was written just now, since a second edit could get the same
+    times. git calls such a file racily clean.
     """
     if max(status.st_mtime_ns, status.st_ctime_ns) + _TICK_NS > time.time_ns():
         return None

@@ -1,4 +1,4 @@
-"""What a GCC port's C adds to its description: scheduler hooks, and what decoding takes."""
+"""Records read from a GCC port's C: its scheduler hooks, and the data for decoding assembly."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -15,12 +15,12 @@ FunctionPurpose = Literal[
     "asserts_reservation",
     "default_issue_rate",
 ]
-# The target hooks that are run, by their names among a port's definitions.
+# The keys in `PortCode.definitions` of the target hooks that mddb runs.
 ADJUST_COST = "TARGET_SCHED_ADJUST_COST"
 FUSION = "TARGET_SCHED_MACRO_FUSION_P"
 FUSION_PAIR = "TARGET_SCHED_MACRO_FUSION_PAIR_P"
 FIXED_FLAGS = "TARGET_FIXED_CONDITION_CODE_REGS"
-# The definition that lists every name in the C of a port's hooks.
+# The key in `PortCode.definitions` for the list of all identifiers in the hooks' C.
 HOOK_NAMES = "hook names"
 # GCC's own variables for some registers, and the macros that give their numbers.
 SHARED_REGISTERS = {
@@ -28,15 +28,15 @@ SHARED_REGISTERS = {
     "frame_pointer_rtx": "FRAME_POINTER_REGNUM",
     "hard_frame_pointer_rtx": "HARD_FRAME_POINTER_REGNUM",
 }
-# Stands for the CPU in an issue rate that holds for the whole port.
+# The CPU name of an issue rate or a tuning that applies to the whole port.
 EVERY_CPU = "*"
 
 
 class CFunction(NamedTuple):
-    """A bypass guard, with its whole ``text``, or a function that is a scheduler hook of a port.
+    """A C function that is a scheduler hook or a bypass guard. A guard has its source in ``text``.
 
-    The purpose ``asserts_reservation`` marks the line where a hook asserts that an insn has one,
-    and ``default_issue_rate`` the ``return`` under the ``default:`` of the issue rate's hook.
+    Two purposes mark a line rather than a function. ``asserts_reservation`` is an assertion that an
+    insn has a reservation. ``default_issue_rate`` is the issue-rate hook's ``default:`` return.
     """
 
     name: str
@@ -47,7 +47,7 @@ class CFunction(NamedTuple):
 
 
 class IssueRate(NamedTuple):
-    """What ``TARGET_SCHED_ISSUE_RATE`` returns after register allocation, and where that stands."""
+    """The value of ``TARGET_SCHED_ISSUE_RATE`` after register allocation, and its source line."""
 
     cpu: str
     rate: int
@@ -62,21 +62,26 @@ class CEnumerator(NamedTuple):
     place: Place
 
 
+# In a template, text that C code computes and mddb cannot predict.
 UNKNOWN_TEXT = "%''"
-# An operand inside a mnemonic is moved to the end: ``sh%2add %0,%1`` is ``sh#add %0,%1,%2``.
+# Marks an operand printed inside a mnemonic. The operand itself moves to the end of the list:
+# ``sh%2add %0,%1`` is stored as ``sh#add %0,%1,%2``.
 LAST_OPERAND = "#"
-# In a mnemonic, any condition that predicates the insn.
+# Marks where a mnemonic has the condition code of a predicated insn.
 ANY_CONDITION = "?"
 
 
 class Template(NamedTuple):
-    """One thing that an alternative can print. No ``mnemonic`` means that C code hides it.
+    """One possible output of an alternative.
 
-    ``operands`` follow the mnemonic, and ``rest`` holds any further instructions, one a line. Both
-    keep codes such as ``%w0``; ``%'w0`` prints something computed from operand 0, and
-    `UNKNOWN_TEXT` anything else. ``dialect`` is None if all dialects agree. ``implies`` is JSON:
-    by operand, the integer, the RTL codes or the ``kinds`` for which this is printed; and under
-    ``type``, the enumerators of that attribute, if it is printed for only some.
+    mnemonic  None if C code computes it and mddb cannot predict the result
+    dialect   the assembler dialect, or None if all dialects agree
+    operands  the text after the mnemonic, with codes such as ``%w0``. ``%'w0`` is text computed
+              from operand 0, and `UNKNOWN_TEXT` is any other computed text.
+    rest      any further instructions, one per line, with the same codes
+    implies   JSON that says when this output is printed. It maps an operand to the integer, RTL
+              codes or ``kinds`` that it must have, and ``type`` to the allowed enumerators of the
+              type attribute.
     """
 
     mnemonic: str | None
@@ -88,14 +93,14 @@ class Template(NamedTuple):
 
 
 class AlternativeOutput(NamedTuple):
-    """All that an alternative can print."""
+    """All the possible outputs of an alternative."""
 
     mnemonics: tuple[str, ...] = ()
     templates: tuple[Template, ...] = ()
 
 
 class RegisterName(NamedTuple):
-    """A name for ``count`` hard registers from ``number`` on."""
+    """An assembler name for ``count`` consecutive hard registers, starting at ``number``."""
 
     name: str
     number: int
@@ -103,12 +108,13 @@ class RegisterName(NamedTuple):
 
 
 class PortCode(NamedTuple):
-    """What a port's C says about printing and decoding its insns.
+    """The data from a port's C for printing and decoding its insns, and for running its hooks.
 
-    ``allowed`` has a bit for each register that the text of a constraint allows. ``definitions`` is
-    C that `mddb.port_c` can run, by name. ``patterns`` pairs the positions of instructions and of
-    their patterns in the description. ``outputs`` has an entry for each alternative, in order.
-    ``files`` are the C files that gave an answer.
+    outputs      one entry for each alternative, in order
+    allowed      for each constraint string, the mask of the hard registers that it allows
+    definitions  C that `mddb.port_c` can run, by name
+    patterns     (instruction, pattern) pairs, as indexes into the `Description`'s lists
+    files        the C files from which any of this was read
     """
 
     outputs: Sequence[AlternativeOutput]
@@ -120,20 +126,20 @@ class PortCode(NamedTuple):
 
 
 def constraint_test(text: str) -> str:
-    """The name among the definitions for one alternative's constraint."""
+    """The key in `PortCode.definitions` for the test of one alternative's constraint."""
     return f"constraint {text}"
 
 
 def source_of(function: str) -> str:
-    """The name among the definitions for the first line's number and the text of a function."""
+    """The key in `PortCode.definitions` for a function's first line number and source text."""
     return f"source {function}"
 
 
 def condition_test(text: str) -> str:
-    """The name among the definitions for an insn's condition."""
+    """The key in `PortCode.definitions` for an insn's C condition."""
     return f"condition {text}"
 
 
 def tuning_of(cpu: str) -> str:
-    """The name among the definitions for the globals that a CPU's tuning sets."""
+    """The key in `PortCode.definitions` for the globals that a CPU's tuning sets."""
     return f"tuning {cpu}"

@@ -16,7 +16,7 @@ class BareWord(str):
 
 @dataclass(slots=True, eq=False)
 class OneOf:
-    """A part of an insn that is any of these values, but the same one throughout a run of C."""
+    """A part of an insn that may be any of ``options``. Each run of C code picks just one."""
 
     options: Sequence[Any]
 
@@ -25,9 +25,9 @@ class OneOf:
 class Rtx:
     """An RTL expression, ``(code:mode arg ...)``. An argument is an Rtx, a tuple or an atom.
 
-    As it is read, an atom is a str or a `BareWord`. In a decoded insn, numbers are ints, a ``reg``
-    has its number and how many registers it spans, and any part may be a `OneOf`, or None if it
-    is not known at all.
+    In RTL read from a file, an atom is a str or a `BareWord`. In an insn decoded from assembly,
+    numbers are ints, and a ``reg`` holds its number and register count. Any part of a decoded insn
+    may be a `OneOf`, or None if it is unknown.
 
     Copies of a pattern share their common nodes, so a node is never changed. Nodes compare by
     identity, which makes them cheap keys.

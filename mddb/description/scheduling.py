@@ -34,7 +34,10 @@ class Unit(NamedTuple):
 
 
 class UnitRule(NamedTuple):
-    """An exclusion, presence or absence set. A pattern holds when all its units are taken."""
+    """An exclusion, presence or absence set.
+
+    Each pattern is a list of units, and matches when all of them are reserved.
+    """
 
     kind: UnitRuleKind
     units: tuple[str, ...]
@@ -51,7 +54,7 @@ class NamedReservation(NamedTuple):
 
 
 class UnitUse(NamedTuple):
-    """A unit held from ``cycle`` for ``cycles`` cycles."""
+    """A unit that is held for ``cycles`` cycles, starting ``cycle`` cycles after issue."""
 
     unit: str
     cycle: int
@@ -65,11 +68,12 @@ TimingKind = Literal["reservation", "itinerary", "write"]
 
 
 class Model(NamedTuple):
-    """An LLVM SchedMachineModel, or the itineraries of a bare Processor, defaults filled in.
+    """An LLVM SchedMachineModel, or a bare Processor's itineraries, with defaults filled in.
 
-    A GCC port's are derived, one for each value of the attribute that selects the pipeline.
-    ``counts_from_acquire`` says that throughput leaves out the cycles before a resource is taken.
-    ``checks_overlap`` is ``FullInstRWOverlapCheck``.
+    For a GCC port, ingest derives a model for each value of the attribute that selects the CPU.
+
+    counts_from_acquire  true if throughput ignores the cycles before ``AcquireAtCycles``
+    checks_overlap       LLVM's ``FullInstRWOverlapCheck``
     """
 
     name: str
@@ -88,7 +92,7 @@ class Model(NamedTuple):
 
     @property
     def uses_itineraries(self) -> bool:
-        """Whether latency comes from itineraries, as it does if the model has both kinds."""
+        """Whether latency comes from itineraries. They win if there is also a machine model."""
         return self.kind in ("itineraries", "both")
 
 
@@ -109,7 +113,7 @@ class ProcessorAlias(NamedTuple):
 
 
 class TuneName(NamedTuple):
-    """A GCC ``-mtune`` name, and the value that it gives the attribute."""
+    """A GCC ``-mtune`` name, and the value that it gives the attribute that selects the CPU."""
 
     name: str
     attribute: str
@@ -118,7 +122,10 @@ class TuneName(NamedTuple):
 
 
 class Case(NamedTuple):
-    """One SchedVar of a variant, or the whole of a WriteSequence. No condition means always."""
+    """One SchedVar of a variant, or the list of writes in a WriteSequence.
+
+    ``condition`` is None if the case always applies.
+    """
 
     condition: Expr | None
     members: tuple[str, ...]
@@ -147,7 +154,7 @@ class SchedClass(NamedTuple):
 
 
 class Alias(NamedTuple):
-    """A SchedAlias. Without a model it holds in all of them."""
+    """A SchedAlias. If ``model`` is None, the alias applies to every model."""
 
     sched_class: str
     target: str
@@ -160,7 +167,11 @@ class Alias(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """An InstrStage: any one of ``units``. ``time_inc`` -1 means ``cycles``, as declared."""
+    """An InstrStage, which holds any one of ``units`` for ``cycles`` cycles.
+
+    The next stage starts ``time_inc`` cycles after this one. As in LLVM, -1 means when this one
+    ends.
+    """
 
     cycles: int | None
     units: tuple[str, ...] | None
@@ -169,12 +180,13 @@ class Stage(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """The numbers of a class: a GCC reservation, an InstrItinData, a WriteRes or SchedWriteRes.
+    """A class's latency and units: a GCC reservation, InstrItinData, WriteRes or SchedWriteRes.
 
-    ``alternatives`` are the whole multi-cycle ways to issue, in the order tried; a write has one,
-    holding its own resources and not their groups. Duplicates are kept, in the compiler's order.
-    An itinerary's ``latency`` is when its last stage ends. ``more_stages`` says that an excerpt
-    shows only a part of the list.
+    latency       for an itinerary, the cycle in which the last stage ends
+    alternatives  each way to issue, as a list of unit uses, in the order tried and with duplicates
+                  kept. An LLVM write has one alternative, with the resources that it lists but not
+                  the groups that contain them.
+    more_stages   true if an excerpt shows only some of the stages
     """
 
     kind: TimingKind
@@ -209,9 +221,12 @@ class Timing(NamedTuple):
 class Forwarding(NamedTuple):
     """A ``define_bypass`` with its globs expanded, or a ReadAdvance or SchedReadAdvance.
 
-    ``cycles`` is a bypass's latency, or what an advance takes off. An advance has one consumer,
-    and no producers if it applies to every write; ``addends`` go with its producers.
-    ``unused_writes`` are the ValidWrites that no instruction has, which make it apply to any.
+    cycles         a bypass's latency, or the cycles that an advance subtracts
+    producers      for an advance, its ValidWrites; empty if it applies to every write
+    consumers      for an advance, just its SchedRead
+    addends        an advance's ``CycleTunables``: extra cycles for each producer
+    unused_writes  ValidWrites that no instruction uses. Up to LLVM 18, such an entry makes the
+                   advance apply to every write.
     """
 
     kind: Literal["bypass", "advance"]
@@ -231,7 +246,10 @@ class Forwarding(NamedTuple):
 
 
 class Override(NamedTuple):
-    """An InstRW, with its regular expressions matched, or an ItinRW. The first listed wins."""
+    """An InstRW, with its regular expressions already matched, or an ItinRW.
+
+    If several apply to an instruction on one model, the first wins.
+    """
 
     kind: Literal["InstRW", "ItinRW"]
     model: str | None

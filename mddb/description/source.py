@@ -1,4 +1,4 @@
-"""Everything that a reader found in one source."""
+"""`Description`, the result of reading one source."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
@@ -29,18 +29,21 @@ SourceKind = Literal["md", "td", "dump", "instr-info", "excerpt"]
 
 
 class Digests(NamedTuple):
-    """Two hashes that tell how much of a source an edit has left as it was.
+    """Two hashes that show which parts of a source an edit has changed.
 
-    ``instructions`` covers all that the instruction layer is made from. That layer is everything
-    but the fields in `SCHEDULING` and the idioms. ``classes`` covers the conditions of the
-    scheduling layer and which class an instruction gets, but no latency, unit or line.
+    A source is stored in two layers. The scheduling layer is the fields in `SCHEDULING` and LLVM's
+    idioms. The instruction layer is everything else.
+
+    instructions  covers every input of the instruction layer
+    classes       covers the scheduling layer's conditions and the choice of each instruction's
+                  class, but no latencies, units or line numbers
     """
 
     instructions: str
     classes: str
 
 
-# The entities of the scheduling layer, by their field of a description.
+# The fields of `Description` that make up the scheduling layer, with their entity types.
 SCHEDULING: dict[str, type] = {
     "models": Model,
     "processors": Processor,
@@ -57,16 +60,20 @@ SCHEDULING: dict[str, type] = {
 
 
 class Description(NamedTuple):
-    """All that a reader found in one source.
+    """Everything that a reader found in one source.
 
-    Sequences are in the compiler's order, and every name that a record uses is listed. ``root`` is
-    the folder that paths are relative to, if there is one. ``warnings`` are always shown to the
-    user; ``skipped``, the lines of an excerpt that were not understood, on request.
-    ``absent_files`` are the paths that were looked for in vain. ``ignored_producers`` are the
-    reservations whose bypasses genattrtab misses, because of a blank beside their name.
-    ``port_code`` is slow and timing needs none of it, so the caller chooses when it runs. Without
-    ``digests`` a source is always read whole. It is ``scheduling_only`` if the reader found the
-    stored instruction layer unchanged, and left it out.
+    Sequences are in the compiler's order. Every name that a record refers to has its own record.
+
+    root               the folder that paths are relative to, if any
+    warnings           messages that are always shown to the user
+    skipped            the lines of an excerpt that were not understood; shown on request
+    ignored_producers  reservations whose bypasses genattrtab misses, because of a space beside the
+                       name
+    absent_files       the paths that the reader looked for and did not find
+    port_code          a function, because reading the C is slow; the caller chooses when to call it
+    digests            None if the source must always be reloaded in full
+    scheduling_only    true if the reader skipped the instruction layer, because the stored layer is
+                       still current
     """
 
     compiler: Compiler

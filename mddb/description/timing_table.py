@@ -1,20 +1,22 @@
-"""A vendor's table or a set of measurements, as its reader hands it to ``check``."""
+"""A parsed vendor's table or set of measurements, which ``check`` compares with a model."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 Field = Literal["latency", "throughput"]
-# Sets of lines of assembly, the likeliest first. Most forms need only the first.
+# Guesses at the assembly that a row means, the likeliest first. Each guess is a set of lines.
 Spellings = Iterator[tuple[str, ...]]
 
 
 class Expected(NamedTuple):
-    """A figure of the reference, in cycles. ``values`` are one number, or the ends of a range.
+    """A latency or throughput from the table, in cycles.
 
-    If they are ``listed``, as in "2, 4", no figure between them is meant. ``low`` and ``high``
-    allow for rounding. ``accumulate`` is the latency into the instruction's own accumulator. A
-    ``chained`` latency may have been measured into a copy of the instruction. ``remark`` says how
-    the figure was worked out, if the table prints another.
+    values      one number, the two ends of a range, or a list
+    low, high   the bounds of the values, widened to allow for rounding
+    accumulate  the latency into the instruction's own accumulator operand
+    remark      how the figure was computed, if the table prints a different number
+    chained     true if the latency may have been measured into a copy of the instruction
+    listed      true for a list such as "2, 4", which excludes the numbers in between
     """
 
     field: Field
@@ -28,25 +30,27 @@ class Expected(NamedTuple):
 
 
 class SnippetLine(NamedTuple):
-    """An MCInst: its opcode, and operands that are registers, integers or else None."""
+    """An MCInst. Each operand is a register's name, an integer, or None for anything else."""
 
     opcode: str
     operands: tuple[str | int | None, ...]
 
 
 class TableEntry(NamedTuple):
-    """What a table says of one instruction.
+    """One row of a table: an instruction and its figures.
 
-    ``text`` is a term, unless there are ``spellings`` or a ``snippet``. ``spellings`` gives sets
-    of lines of assembly, and the first set that can be decoded is meant. ``snippet`` is the code
-    that was measured.
-
-    ``operands`` are as the table writes them: assembly (``x0, x1``) or kinds (``r64,r/m``), which
-    for x86 have the destination first. ``group`` is a guide's words for the forms that it means,
-    and ``section`` is the heading above the row. ``opcode`` is LLVM's name for the instruction.
-    ``units`` are the table's own names for pipelines or ports, without counts.
-    ``skipped`` says why figures of the row were not read; ``figures`` has any that were.
-    ``sheet`` is the sheet that has ``line``, if several sheets of a workbook were read.
+    text       a query term for the instruction, unless ``spellings`` or ``snippet`` is set
+    consumer   a query term for the instruction that the latency is measured into
+    spellings  yields guesses at the assembly; the first guess that decodes is used
+    snippet    the code that was measured
+    operands   as written: assembly (``x0, x1``) or kinds (``r64,r/m``); x86's have the destination
+               first
+    group      an optimization guide's description of the instructions that the row covers
+    section    the heading above the row
+    opcode     LLVM's name for the instruction
+    units      the table's names for pipelines or ports, without counts
+    skipped    the reason why some or all of the row's figures were not read
+    sheet      the row's sheet, if several sheets of a workbook were read
     """
 
     line: int
@@ -65,6 +69,8 @@ class TableEntry(NamedTuple):
 
 
 class Tolerance(NamedTuple):
+    """The allowed error in a figure: a number of cycles plus a fraction of the figure."""
+
     cycles: float = 0
     share: float = 0
 
@@ -75,9 +81,11 @@ class Tolerance(NamedTuple):
 class TimingTable(NamedTuple):
     """A table of timings.
 
-    ``path`` is what messages call the file, and ``notes`` say what was not taken from it.
-    ``compiler`` is set if only that one knows the table's names, and ``cpus`` are those that the
-    table says it was measured on. ``unread_columns`` are the headings of columns not read.
+    path            the file's name in messages
+    notes           messages about the parts of the file that were not used
+    compiler        set if only one compiler knows the table's instruction names
+    cpus            the CPUs on which the table says that it was measured
+    unread_columns  the headings of the columns that were ignored
     """
 
     path: str
