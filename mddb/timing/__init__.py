@@ -17,7 +17,11 @@ from mddb.timing.outcomes import Outcome
 
 
 def timing_model(db: Reader, cpu_group: CpuGroup, class_kind: str | None = None) -> TimingModel:
-    """The timing model of these CPUs; a machine model if the class is a write or a read."""
+    """The timing model of these CPUs.
+
+    An LLVM CPU may have both itineraries and a machine model. The itineraries are used unless
+    ``class_kind`` is ``write`` or ``read``.
+    """
     if cpu_group.source.compiler == "gcc":
         return _automaton_model(db, cpu_group)
     if cpu_group.model:
@@ -30,26 +34,31 @@ def timing_model(db: Reader, cpu_group: CpuGroup, class_kind: str | None = None)
 def sched_insns(
     db: Reader, cpu_group: CpuGroup, matches: Iterable[Match], assumed: Facts | None = None
 ) -> list[SchedInsn]:
-    """What the scheduler of these CPUs makes of each match that is not ruled out as ``assumed``."""
+    """The `SchedInsn`s of the matches on these CPUs, except those that ``assumed`` rules out."""
     insns: list[SchedInsn] = []
     for match in matches:
-        left = settle(match.only_if, assumed) if assumed and match.only_if else match.only_if
-        if left != NEVER:
-            own = match if left is match.only_if else match._replace(only_if=conjunction(left))
-            insns += timing_model(db, cpu_group, match.kind).insns(own)
+        only_if = settle(match.only_if, assumed) if assumed and match.only_if else match.only_if
+        if only_if != NEVER:
+            settled = (
+                match if only_if is match.only_if else match._replace(only_if=conjunction(only_if))
+            )
+            insns += timing_model(db, cpu_group, match.kind).insns(settled)
     return insns
 
 
 @remembered
 def scheduled_alike(db: Reader, cpu_group: CpuGroup) -> list[CpuGroup]:
-    """The CPUs of a model, split where the target's code tells them apart."""
+    """The CPU group, split into groups whose CPUs the target's C or C++ treats alike."""
     alike = group_by(cpu_group.cpus, timing_model(db, cpu_group).cpu_key)
     return [cpu_group._replace(cpus=tuple(own)) for own in alike.values()] or [cpu_group]
 
 
 @remembered
 def stand_in(db: Reader, alike: CpuGroup) -> CpuGroup:
-    """One CPU that is scheduled as these are. It is the same for all such, to share its caches."""
+    """A single CPU that represents a group from `scheduled_alike`.
+
+    Groups that are scheduled alike get the same representative, and so share its caches.
+    """
     key = stand_in, alike.source, alike.model, *map(timing_model(db, alike).cpu_key, alike.cpus[:1])
     first: CpuGroup = db.memory.setdefault(key, alike._replace(cpus=alike.cpus[:1]))
     return first
@@ -64,12 +73,12 @@ def mca_model(db: Reader, cpu_group: CpuGroup) -> TimingModel:
 
 
 def class_cost(db: Reader, cpu_group: CpuGroup, match: Match, outcome: Outcome) -> InsnCost:
-    """What one outcome of a class costs, whichever instructions get it."""
+    """The cost of one outcome of a class, without reference to any instruction."""
     model = timing_model(db, cpu_group, match.kind)
     return model.cost(Scheduled(SchedInsn(model, match, (outcome,)), outcome))
 
 
-# Each is imported when it is first needed, so that a lookup starts quickly.
+# Each model is imported when it is first needed, so that a lookup starts quickly.
 
 
 @remembered

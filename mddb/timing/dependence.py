@@ -1,4 +1,4 @@
-"""What a consumer waits for a producer. Every question joins two instructions by `dependence`."""
+"""The latency from a producer to a consumer. Every query about a pair calls `dependence`."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Dependence(NamedTuple):
-    """One case of a pair. The first case whose condition holds applies."""
+    """A pair's latency under one condition: a *case*. The first case that holds applies."""
 
     condition: Expr | None
     cost: DepCost
@@ -44,7 +44,7 @@ class Dependence(NamedTuple):
 
 
 class _LineGuards(NamedTuple):
-    """The `Facts` that settle a bypass's guard between two lines of assembly."""
+    """`Facts` that evaluate a bypass's guard on two lines of assembly."""
 
     producer: SchedInsn
     consumer: SchedInsn
@@ -56,9 +56,10 @@ class _LineGuards(NamedTuple):
 class Chain(NamedTuple):
     """The latency of an instruction into a copy of itself.
 
-    ``guarded`` has the (condition, latency) that are tested first, and ``by_use`` the latency into
-    each operand that can take the result. Those in ``fallbacks`` have no figure in the description.
-    It is ``adjusted`` if the target's code changes a figure.
+    guarded    the (condition, latency) pairs that are tested before ``latency`` applies
+    by_use     (operand name, latency) for each operand that can read the result
+    fallbacks  the operands whose latency is the compiler's fallback
+    adjusted   true if the target's C or C++ changes a latency
     """
 
     latency: int | None = None
@@ -78,19 +79,19 @@ def dependence(
 ) -> list[Dependence]:
     """The cases of a true dependence, in the order that the compiler tests them.
 
-    The last case has no condition. Conditions are settled by what is ``assumed``, and guards also
-    by the operands of two lines that a register joins. The target's code has its say on each cost,
-    unless only the ``declared`` one is wanted.
+    The last case has no condition. ``assumed`` decides some conditions. If the insns are lines of
+    assembly that share a register, their operands also decide guards. The target's adjustments are
+    applied unless ``declared`` is true.
     """
     model = producer.model
     firsts, seconds = producer.cases(assumed), consumer.cases(assumed)
     guards = _line_guards(producer, consumer, through)
 
     def costs(first: Scheduled, second: Scheduled) -> list[tuple[Expr | None, DepCost]]:
-        left = _reached(_reached(model.dep_costs(first, second, through), guards), assumed)
+        reachable = _reached(_reached(model.dep_costs(first, second, through), guards), assumed)
         return [
-            (conjunction(None if cost is left[-1] else cost.condition, condition), adjusted)
-            for cost in left
+            (conjunction(None if cost is reachable[-1] else cost.condition, condition), adjusted)
+            for cost in reachable
             for condition, adjusted in _adjusted(
                 cost, () if declared else model.adjustments(first, second, through, cost), assumed
             )
@@ -98,29 +99,33 @@ def dependence(
 
     if len(firsts) == len(seconds) == 1:  # as for most pairs, which this makes quicker
         ends = firsts[0], seconds[0]
-        found = [Dependence(own, cost, *ends, through) for own, cost in costs(*ends)]
+        pair_cases = [Dependence(when, cost, *ends, through) for when, cost in costs(*ends)]
     else:
         blocks = [
             (first, decisive([(second, costs(first, second)) for second in seconds]))
             for first in firsts
         ]
-        found = [
-            Dependence(_all_hold(first, second, own), cost, first, second, through)
+        pair_cases = [
+            Dependence(_all_hold(first, second, when), cost, first, second, through)
             for first, block in decisive(blocks)
             for second, cases in block
-            for own, cost in cases
+            for when, cost in cases
         ]
-        found = [found[index] for index, _ in possible(tuple(each.condition for each in found))]
-    last = found[-1]
-    return found if last.condition is None else [*found[:-1], last._replace(condition=None)]
+        pair_cases = [
+            pair_cases[index] for index, _ in possible(tuple(each.condition for each in pair_cases))
+        ]
+    last = pair_cases[-1]
+    return (
+        pair_cases if last.condition is None else [*pair_cases[:-1], last._replace(condition=None)]
+    )
 
 
 def feeding(producer: SchedInsn, consumer: SchedInsn) -> list[Through]:
-    """The operands through which a result can reach the next instruction.
+    """The (def, use) pairs through which the producer's result can reach the consumer.
 
-    The first def goes to the uses of its own register class or, failing those, to any explicit
-    one, but not between integer registers and others. An instruction with only implicit defs feeds
-    the uses of the same registers.
+    The first def is paired with the explicit uses of the same register class or, if there are none,
+    with any explicit use. An integer register is never paired with a non-integer register. If that
+    gives no pair, implicit defs are paired with implicit uses of the same register.
     """
     defs, uses = producer.operands.defs, consumer.operands.uses
     if defs and not defs[0].implicit:
@@ -141,9 +146,9 @@ def feeding(producer: SchedInsn, consumer: SchedInsn) -> list[Through]:
 
 
 def slowest(ways: Iterable[list[Dependence]]) -> list[Dependence]:
-    """The cases of the operand that sets the pace, of several that join one pair.
+    """The cases of the slowest operand, given a list of cases for each operand.
 
-    An unknown latency counts as the slowest. The result is empty if no operand joins the pair.
+    An unknown latency counts as the slowest. The result is empty if there are no operands.
     """
 
     def slowness(cases: list[Dependence]) -> tuple[bool, int]:
@@ -156,7 +161,7 @@ def slowest(ways: Iterable[list[Dependence]]) -> list[Dependence]:
 def feeding_ways(
     producer: Scheduled, consumer: Scheduled, assumed: Facts | None = None, declared: bool = False
 ) -> list[list[Dependence]]:
-    """The cases of each `feeding` operand, between two insns whose outcomes are chosen."""
+    """A list of cases for each operand pair from `feeding`."""
     first, second = producer.settled, consumer.settled
     ways = feeding(first, second)
     return [dependence(first, second, way, assumed, declared=declared) for way in ways]
@@ -183,7 +188,7 @@ def chain(scheduled: Scheduled, assumed: Facts | None = None, *, declared: bool 
 
 
 def _chain_of_write(write: Scheduled) -> int | None:
-    """The chain on which all instructions agree whose first write this is, if they do."""
+    """The chain latency of the instructions that have this as their first write, if all agree."""
     model, schedule = write.insn.model, write.outcome.schedule
     if model.model_id is None or schedule is None:
         return None
@@ -198,9 +203,9 @@ def _chain_of_write(write: Scheduled) -> int | None:
     return latencies.pop() if len(latencies) == 1 else None
 
 
-def _all_hold(producer: Scheduled, consumer: Scheduled, own: Expr | None) -> Expr | None:
+def _all_hold(producer: Scheduled, consumer: Scheduled, guard: Expr | None) -> Expr | None:
     about_consumer = about_the_other(consumer.outcome.condition, "consumer")
-    return conjunction(producer.outcome.condition, about_consumer, own)
+    return conjunction(producer.outcome.condition, about_consumer, guard)
 
 
 def _line_guards(producer: SchedInsn, consumer: SchedInsn, through: Through) -> Facts | None:
@@ -211,7 +216,7 @@ def _line_guards(producer: SchedInsn, consumer: SchedInsn, through: Through) -> 
 def _adjusted(
     cost: DepCost, adjustments: Sequence[Adjustment], assumed: Facts | None
 ) -> list[tuple[Expr | None, DepCost]]:
-    """A declared cost as each adjustment leaves it, with the adjustment's condition."""
+    """A (condition, adjusted cost) pair for each adjustment of a declared cost."""
     if not adjustments:
         return [(None, cost._replace(declared=cost.latency))]
     cases = [(each.condition, each) for each in adjustments]
@@ -224,7 +229,7 @@ def _adjusted(
 
 
 def _reached(costs: list[DepCost], facts: Facts | None) -> list[DepCost]:
-    """The costs whose guards can be the first to hold. The last is then certain."""
+    """The costs that are still reachable given the facts. The last needs no guard."""
     if len(costs) < 2 or not facts:
         return costs
     cases = [*((cost.condition, cost) for cost in costs[:-1]), (None, costs[-1])]
@@ -232,7 +237,7 @@ def _reached(costs: list[DepCost], facts: Facts | None) -> list[DepCost]:
 
 
 def decisive(cases: list[tuple[Scheduled, T]]) -> list[tuple[Scheduled, T]]:
-    """Drop the last conditions for as long as they make no difference to the result."""
+    """Remove the cases just before the last that have the same result as the last, in place."""
     while len(cases) > 1 and cases[-2][1] == cases[-1][1]:
         del cases[-2]
     return cases

@@ -1,4 +1,8 @@
-"""What every timing model answers, and the values that it answers with."""
+"""`TimingModel`, the interface to a compiler's scheduling rules, and the types that it uses.
+
+An `Outcome` is a scheduling class that an instruction can get, with its condition. A *declared*
+latency is the description's figure, before the target's C or C++ adjusts it.
+"""
 
 from __future__ import annotations
 
@@ -26,8 +30,8 @@ T = TypeVar("T")
 Via = Literal["bypass", "default", "itinerary", "forwarding", "write", "read-advance", "fallback"]
 FORWARDING_RULES = ("bypass", "forwarding", "read-advance")
 
-# The one def and the one use of a GCC insn, whose latencies do not go by operand, and of an LLVM
-# write or read that was named.
+# A placeholder operand. GCC's latencies do not depend on the operand, and an LLVM write or read
+# that the user names has no operands, so each uses this as its only def or use.
 SOLE_OPERAND = RegOperand(None, None, 0)
 SOLE_OPERANDS = RegOperands((SOLE_OPERAND,), (SOLE_OPERAND,))
 # The values that each of GCC's attributes can have; None where C computes a number.
@@ -35,7 +39,10 @@ Attributes = dict[str, list[str | int] | None]
 
 
 class Through(NamedTuple):
-    """The def and the use that a dependence joins, and their register if two lines show it."""
+    """The producer's def and the consumer's use in a dependence.
+
+    ``register`` is the register's name, if both insns come from lines of assembly.
+    """
 
     defined: RegOperand = SOLE_OPERAND
     used: RegOperand = SOLE_OPERAND
@@ -45,8 +52,8 @@ class Through(NamedTuple):
 class SchedInsn(NamedTuple):
     """One alternative of an instruction, or a class, with the outcomes that it can have on a model.
 
-    An LLVM class has no operands of its own, so it may borrow those of an ``instruction``.
-    ``alternative`` is None for LLVM.
+    An LLVM class has no operands, so ``instruction`` and ``operands`` may come from an instruction
+    that has the class. ``alternative`` is None for LLVM.
     """
 
     model: TimingModel
@@ -66,9 +73,7 @@ class SchedInsn(NamedTuple):
 
     @property
     def is_instruction(self) -> bool:
-        """Whether this stands for instructions, as a role's class does and a named class
-        does not.
-        """
+        """True for an instruction or a role's class. False for a class that the user named."""
         return self.match.kind == INSTRUCTION or bool(self.match.role_uses)
 
     def cases(self, assumed: Facts | None = None) -> list[Scheduled]:
@@ -77,19 +82,19 @@ class SchedInsn(NamedTuple):
 
 
 def names_a_class(producer: SchedInsn, consumer: SchedInsn) -> bool:
-    """Whether either end of a pair is a named class, so that the pair keeps its declared figure."""
+    """Whether either insn is a class given by name. The latency of such a pair is not adjusted."""
     return not (producer.is_instruction and consumer.is_instruction)
 
 
 class Scheduled(NamedTuple):
-    """An insn that has got one of its outcomes."""
+    """An insn with one of its outcomes chosen."""
 
     insn: SchedInsn
     outcome: Outcome
 
     @property
     def settled(self) -> SchedInsn:
-        """The insn with this outcome as its only one."""
+        """A copy of the insn that has only this outcome."""
         if len(self.insn.outcomes) == 1:
             return self.insn
         return self.insn._replace(outcomes=(self.outcome._replace(condition=None),))
@@ -100,7 +105,7 @@ class Scheduled(NamedTuple):
 
     @property
     def undescribed(self) -> bool:
-        """Whether the description gives the insn no numbers, so that the fallback applies."""
+        """Whether the description has no timing for the insn, so that the fallback applies."""
         return self.outcome.timing is None and self.outcome.schedule is None
 
     @property
@@ -116,15 +121,17 @@ class Scheduled(NamedTuple):
         return outcome.sched_class.place if outcome.sched_class else None
 
 
-# The latencies that LLVM's models give to what is microcoded or was never measured.
+# The latencies that LLVM's models give to microcoded or unmeasured instructions.
 PLACEHOLDER_LATENCIES = (100, 999, 1000)
 
 
 class InsnCost(NamedTuple):
-    """What an insn costs by itself. ``throughput`` is reciprocal.
+    """The cost of an insn by itself.
 
-    ``latency`` is the cycles until a plain consumer can use the result. Only an itinerary has a
-    ``stage_latency``: the cycle in which its last stage ends.
+    latency        the cycles until an ordinary consumer can use the result
+    via            the kind of rule that gave the latency
+    throughput     the reciprocal throughput, in cycles per instruction
+    stage_latency  for an itinerary, the cycle in which the last stage ends
     """
 
     latency: int | None
@@ -138,16 +145,21 @@ class InsnCost(NamedTuple):
 
     @property
     def is_placeholder(self) -> bool:
-        """Whether the latency is a stand-in, such as LLVM's 100 for what is microcoded."""
+        """Whether the latency is a placeholder, such as LLVM's 100 for microcoded instructions."""
         return self.via == "write" and self.latency in PLACEHOLDER_LATENCIES
 
 
 class DepCost(NamedTuple):
-    """The cycles of a true dependence. ``default`` is what they are without a forwarding rule.
+    """The latency of a true dependence.
 
-    A model gives the description's figure as ``latency``. `dependence` moves that to ``declared``,
-    and fills in the rest of an `Adjustment`. ``via`` and ``where`` describe the declared figure.
-    A cost goes ``by_operands`` if other operands could give the same two insns another.
+    A timing model puts the description's figure in ``latency``. `dependence` then copies that
+    figure to ``declared`` and applies any `Adjustment`.
+
+    via, where   the kind of rule and the line that gave the declared figure
+    default      the latency without any forwarding rule
+    guard        the text of the condition under which this cost applies
+    by_operands  true if the cost could differ for other operands of the same two insns
+    only_if      the guard as an expression, if it is more than a function name
     """
 
     latency: int | None
@@ -161,7 +173,6 @@ class DepCost(NamedTuple):
     adjusted_where: str | None = None
     note: str | None = None
     steps: tuple[Step, ...] = ()
-    # What ``guard`` spells out, where that is more than the name of a function.
     only_if: Expr | None = None
 
     @property
@@ -175,10 +186,11 @@ UNKNOWN = DepCost(None, None, None)
 
 
 class Adjustment(NamedTuple):
-    """What the compiler's code makes of a declared cost, if the condition is the first to hold.
+    """A latency after the target's C or C++ has adjusted it.
 
-    ``where`` is the line of C or the name of LLVM's function, and None if the cost stays as it is.
-    A ``latency`` of None cannot be decided, and the ``note`` says why.
+    latency    None if mddb cannot compute it; ``note`` then gives the reason
+    where      the line of C or the name of LLVM's function; None if the latency is unchanged
+    condition  in a list of adjustments, the first whose condition holds applies
     """
 
     latency: int | None
@@ -190,7 +202,7 @@ class Adjustment(NamedTuple):
 
 
 class Bypass(NamedTuple):
-    """A rule that names both of its classes, and the latency that it gives them."""
+    """A forwarding rule from one producer class to one consumer class."""
 
     latency: int
     guard: str | None
@@ -199,7 +211,7 @@ class Bypass(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """The name of a declared number, and the index of the def or use that it belongs to."""
+    """A key for a number in the description: its name, and the index of its def or use, if any."""
 
     name: str
     position: int | None = None
@@ -210,9 +222,10 @@ LATENCY = Figure("latency")
 
 
 class TimingModel(ABC):
-    """One way of scheduling, on one group of CPUs. With ``explain``, a cost carries its steps.
+    """A timing model for one group of CPUs.
 
-    A `Match` gives `SchedInsn`s. Each has `Outcome`s, and with one of them it is `Scheduled`.
+    `insns` turns a `Match` into `SchedInsn`s. An insn with one of its outcomes chosen is
+    `Scheduled`. Methods that are given ``explain`` also return the steps that led to the result.
     """
 
     # Whether a class has the same numbers on every CPU that has it.
@@ -231,10 +244,10 @@ class TimingModel(ABC):
 
     @abstractmethod
     def insns(self, match: Match) -> Iterable[SchedInsn]:
-        """The insns of a match: one for each alternative, or each way that a class can be used."""
+        """The insns of a match: one per alternative, or per distinct operand layout of a class."""
 
     def role_classes(self, role: str, kinds: Container[str]) -> list[Match]:
-        """The classes that the instructions of a role get, but for those that the CPUs lack."""
+        """The classes of a role's instructions, except classes with no timing on these CPUs."""
         classes: dict[SchedClass, list[RoleMatch]] = defaultdict(list)
         for use in role_uses_on(self.db, self.cpu_group, role):
             for outcome in outcomes(self.db, use.signature_id, self.model_id):
@@ -247,11 +260,11 @@ class TimingModel(ABC):
         ]
 
     def attributes(self, alternative_ids: Sequence[int]) -> Iterable[Attributes | None]:
-        """The attributes of each alternative, if attributes choose the classes."""
+        """The GCC attribute values of each alternative. For LLVM, each entry is None."""
         return [None] * len(alternative_ids)
 
     def exclude_each_other(self, first: SchedInsn, second: SchedInsn) -> bool:
-        """Whether no one compilation can have both."""
+        """Whether the two insns can never occur in the same compilation."""
         return False
 
     # What does it cost alone, and from a def to a use?
@@ -262,14 +275,14 @@ class TimingModel(ABC):
 
     @abstractmethod
     def figures(self, scheduled: Scheduled) -> Figures:
-        """The numbers that the description gives it. With its units, they decide all its costs."""
+        """The insn's declared numbers. Insns with equal numbers and units have equal costs."""
 
     def chosen_where(self, outcome: Outcome) -> Place | None:
-        """The line that gives an instruction its class, where that is not the class's own."""
+        """The line that assigns the class to the instruction, such as an InstRW; else None."""
         return None
 
     def shared_where(self, outcome: Outcome) -> Place | None:
-        """The `chosen_where` of an outcome, if other instructions share its write; else None."""
+        """`chosen_where` if several InstRWs, ItinRWs or aliases use the slowest write; or None."""
         return None
 
     @abstractmethod
@@ -278,7 +291,7 @@ class TimingModel(ABC):
     ) -> list[DepCost]:
         """The costs of a pair in the order tested; all but the last have a guard.
 
-        Questions call `mddb.timing.dependence.dependence`, which also goes through the outcomes.
+        Most callers want `mddb.timing.dependence.dependence`, which also loops over the outcomes.
         """
 
     def adjustments(
@@ -289,23 +302,25 @@ class TimingModel(ABC):
         cost: DepCost,
         explain: bool = False,
     ) -> Sequence[Adjustment]:
-        """What the target's code makes of a declared cost, in the order tested; none if nothing.
+        """The target's adjustments to a declared cost, in the order tested; empty if it has none.
 
-        The last has no condition. Unless each insn `is_instruction`, the cost stays as it is
-        declared, with a note if the code changes it for some of the class's instructions.
+        The last adjustment is unconditional. If either insn is a class given by name, the cost is
+        not adjusted. It gets a note instead, if the target adjusts it for some instruction of the
+        class.
         """
         return ()
 
     def guard_holds(self, guard: str, producer: SchedInsn, consumer: SchedInsn) -> bool | None:
-        """Whether a bypass's guard holds from one line to another; None if that is not known."""
+        """Whether a bypass's guard holds for two lines of assembly; None if unknown."""
         return None
 
     def fused(
         self, first: SchedInsn | None, second: SchedInsn, grouped: bool = False
     ) -> bool | None:
-        """Whether GCC fuses a line with the one before it in its block; None if not known.
+        """Whether GCC macro-fuses two adjacent lines of assembly; None if unknown.
 
-        That one is ``grouped`` if it is itself fused with an earlier one.
+        ``first`` is None at the start of a block. ``grouped`` says that ``first`` is already fused
+        with the line before it.
         """
         return None
 
@@ -315,11 +330,11 @@ class TimingModel(ABC):
         return False
 
     def cpu_key(self, cpu: str) -> Hashable:
-        """All that `insns` and `adjustments` know of a CPU. Questions split CPUs by it."""
+        """A key that is equal for CPUs on which `insns` and `adjustments` give the same results."""
         return None
 
     def bypasses(self, class_id: int) -> dict[int, list[Bypass]]:
-        """The rules that name this producer, for each consumer, in the order tested."""
+        """The forwarding rules from a producer class, by consumer class id, in the order tested."""
         return {}
 
     @abstractmethod
@@ -332,19 +347,26 @@ class TimingModel(ABC):
 
     @abstractmethod
     def forwards_on(self, outcome: Outcome) -> Iterable[Hashable]:
-        """A producer's keys. A pair can have a forwarding rule only if its ends share a key."""
+        """Keys for the forwarding rules that this producer can use.
+
+        A rule can apply to a pair only if the producer's `forwards_on` and the consumer's
+        `listens_on` have a key in common.
+        """
 
     @abstractmethod
     def listens_on(self, outcome: Outcome) -> Iterable[Hashable]:
-        """A consumer's keys."""
+        """Keys for the forwarding rules that this consumer can use; see `forwards_on`."""
 
     @property
     def key_detail(self) -> int:
-        """A count that grows when costing a pair shows that the keys must be finer."""
+        """A counter that rises whenever GCC's cost hook tests a new property of an insn.
+
+        `producer_key` and `consumer_key` then distinguish more insns, so earlier keys are stale.
+        """
         return 0
 
     def with_final_keys(self, work: Callable[[], T]) -> T:
-        """The result of work that groups insns by keys. It is redone if it made the keys finer."""
+        """Repeat ``work`` until `key_detail` stops changing, and return its last result."""
         while True:
             detail, result = self.key_detail, work()
             if detail == self.key_detail:
@@ -352,7 +374,7 @@ class TimingModel(ABC):
 
     @property
     def cost_hook(self) -> str | None:
-        """A note, if the description is known to have code that may replace any pair's cost."""
+        """A note for the user if the port has a hook that may change any pair's cost."""
         return None
 
     # Which units does it hold, and when can the next one issue?
@@ -363,7 +385,7 @@ class TimingModel(ABC):
 
 
 def narrowed(cases: tuple[Outcome, ...], facts: Facts | None) -> tuple[Outcome, ...]:
-    """The outcomes that the facts leave, with what is left of their conditions."""
+    """The outcomes that are still possible given the facts, with their conditions simplified."""
     if len(cases) == 1 or not facts:
         return cases
     reached = first_match(((outcome.condition, outcome) for outcome in cases), facts)

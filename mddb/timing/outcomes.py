@@ -1,4 +1,8 @@
-"""The outcomes that ingest derived for each instruction, and the classes and numbers in them."""
+"""Loads outcomes: the scheduling classes that an instruction can get, with their timings.
+
+Ingest derives the outcomes. Instructions with the same outcomes on every model share a *signature*,
+and outcomes are stored by signature.
+"""
 
 from itertools import groupby
 from operator import itemgetter
@@ -12,7 +16,11 @@ from mddb.description.scheduling import Forwarding, SchedClass, Timing
 
 
 class Write(NamedTuple):
-    """A write as an instruction lists it, and the leaves that it resolves to."""
+    """A SchedWrite that an instruction lists.
+
+    ``leaves`` are the timings of the plain writes that it expands to, through aliases, variants and
+    sequences.
+    """
 
     class_id: int
     name: str
@@ -29,14 +37,17 @@ class Write(NamedTuple):
 
 
 class Read(NamedTuple):
-    """A read as an instruction lists it, and the ReadAdvance that it resolves to."""
+    """A SchedRead that an instruction lists, and its ReadAdvance, if any."""
 
     class_id: int
     name: str
     advance: Forwarding | None
 
     def cycles_after(self, write: Write) -> int | None:
-        """The cycles that this read takes off a write, by the write's last leaf; None if none."""
+        """The cycles that this read subtracts from a write's latency; None if no advance applies.
+
+        Only the write's last leaf is looked up in ValidWrites.
+        """
         if self.advance is None:
             return None
         valid = self.advance.producer_ids
@@ -49,7 +60,10 @@ class Read(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """An instruction on a machine model: ``writes`` by def index, and ``reads`` by use index."""
+    """An instruction's resolved writes and reads, with their totals, like an MCSchedClassDesc.
+
+    ``writes`` is keyed by def index, and ``reads`` by use index.
+    """
 
     id: int
     latency: int
@@ -69,9 +83,10 @@ class Schedule(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What an instruction gets on a model when the condition is the first to hold.
+    """A scheduling class that an instruction gets if ``condition`` is the first to hold.
 
-    Its numbers are a ``timing`` or, on a machine model, a ``schedule``; or else the fallback.
+    A reservation or itinerary has a ``timing``, and a machine model gives a ``schedule``. If both
+    are None, the compiler's fallback applies.
     """
 
     condition: Expr | None = None
@@ -83,7 +98,7 @@ class Outcome(NamedTuple):
 
 @remembered
 def schedule(db: Reader, schedule_id: int) -> Schedule:
-    own, *_ = rows = list(db.named("timing/schedule_writes", id=schedule_id))
+    totals, *_ = rows = list(db.named("timing/schedule_writes", id=schedule_id))
     writes = {
         at: Write(
             key, name, tuple(load(db, Timing, r["timing_id"]) for r in leaves if r["timing_id"])
@@ -95,7 +110,9 @@ def schedule(db: Reader, schedule_id: int) -> Schedule:
         position: Read(key, name, None if rule is None else load(db, Forwarding, rule))
         for position, key, name, rule in db.rows("timing/schedule_reads", id=schedule_id)
     }
-    return Schedule(schedule_id, own["latency"], own["uops"], own["throughput"], writes, reads)
+    return Schedule(
+        schedule_id, totals["latency"], totals["uops"], totals["throughput"], writes, reads
+    )
 
 
 @remembered
@@ -116,19 +133,26 @@ def outcomes(db: Reader, signature_id: int | None, model_id: int | None) -> tupl
 
 @remembered
 def class_outcomes(db: Reader, class_id: int, model_id: int | None) -> tuple[Outcome, ...]:
-    """The outcomes of a class that was named, which leave out its own condition."""
+    """The outcomes of a class that the user named. A reservation's own condition is left out."""
     named = load(db, SchedClass, class_id)
-    own = class_on_model(db, class_id, model_id)
-    if own.signature_id is not None:
-        return outcomes(db, own.signature_id, model_id)
+    on_model = class_on_model(db, class_id, model_id)
+    if on_model.signature_id is not None:
+        return outcomes(db, on_model.signature_id, model_id)
     return (
-        Outcome(None, named, None if own.timing_id is None else load(db, Timing, own.timing_id)),
+        Outcome(
+            None,
+            named,
+            None if on_model.timing_id is None else load(db, Timing, on_model.timing_id),
+        ),
     )
 
 
 @remembered
 def class_entries(db: Reader, class_id: int, model_id: int | None) -> list[tuple[Outcome, ...]]:
-    """As `class_outcomes`, for each entry: an excerpt can show several and not their CPUs."""
+    """`class_outcomes`, but with a separate result for each timing if there is no model.
+
+    An excerpt can give a class several timings without showing which CPU has each.
+    """
     entries = [] if model_id else db.column("timing/class_timings", id=class_id)
     named = load(db, SchedClass, class_id)
     found: list[tuple[Outcome, ...]] = [
@@ -138,6 +162,12 @@ def class_entries(db: Reader, class_id: int, model_id: int | None) -> list[tuple
 
 
 class ClassOnModel(NamedTuple):
+    """A class's derived row for one model.
+
+    ``instructions`` counts the instructions that list the class. ``overridden`` counts how many of
+    those an InstRW overrides.
+    """
+
     timing_id: int | None
     signature_id: int | None
     instructions: int | None

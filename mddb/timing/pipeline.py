@@ -11,7 +11,10 @@ from mddb.timing.outcomes import Outcome
 
 
 class DeclaredHold(NamedTuple):
-    """Any one of ``units``, from cycle ``start``. ``reserved`` is an itinerary stage's kind."""
+    """A use of any one of ``units`` for ``cycles`` cycles, beginning in cycle ``start``.
+
+    ``reserved`` is true for an itinerary stage whose kind is Reserved rather than Required.
+    """
 
     units: tuple[str, ...]
     start: int
@@ -20,16 +23,16 @@ class DeclaredHold(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """Units as the description writes them, and each alternative in the order tried.
+    """An instruction's use of units: as text, and as alternatives in the order tried.
 
-    None is what a partial source does not show.
+    A field is None if a partial source does not show it.
     """
 
     text: str | None
     alternatives: tuple[tuple[DeclaredHold, ...], ...] | None
 
 
-# Ways of serving an instruction, of which it takes one. Each has its units and their cycles.
+# A choice among sets of units, of which an instruction needs one. Each is (unit, cycles) pairs.
 Demand = tuple[tuple[tuple[str, int], ...], ...]
 
 
@@ -41,7 +44,7 @@ class IssueWidth(NamedTuple):
 
 
 class WriteBack(NamedTuple):
-    """The cycles from an instruction's issue until its first result is written, and its last."""
+    """The cycles from an instruction's issue until its first and its last result are written."""
 
     first: int
     last: int
@@ -60,12 +63,12 @@ class Pipeline(ABC):
 
     @abstractmethod
     def needs(self, scheduled: Scheduled) -> Hashable | None:
-        """An insn's units as `issuer` takes them; None if the source does not show them."""
+        """An insn's use of units, as input for `issuer`; None if the source does not show it."""
 
     @property
     @abstractmethod
     def issuer(self) -> Issuer[Any, Any]:
-        """Runs a sequence of `needs` through the units, within the `issue_width`."""
+        """The simulator that issues a sequence of `needs`, limited by the units and issue width."""
 
     @property
     @abstractmethod
@@ -74,11 +77,11 @@ class Pipeline(ABC):
     @property
     @abstractmethod
     def notes(self) -> Sequence[str]:
-        """Where `issuer` falls short of the compiler or the core."""
+        """Notes for the user on how the simulation differs from the compiler or the hardware."""
 
     @property
     def hook_notes(self) -> Sequence[str]:
-        """What code, known to be in the description, may change a schedule."""
+        """Notes for the user on the port's hooks that may change the order or cycle of issue."""
         return ()
 
     @property
@@ -86,7 +89,7 @@ class Pipeline(ABC):
         return True
 
     def demands(self, scheduled: Scheduled) -> list[Demand]:
-        """The cycles that an insn takes of each unit, regardless of when."""
+        """The number of cycles for which an insn needs each unit, ignoring when they start."""
         ways = self.usage(scheduled.outcome).alternatives or ()
         if len(ways) > 1:
             return [tuple(tuple((hold.units[0], hold.cycles) for hold in way) for way in ways)]
@@ -94,9 +97,9 @@ class Pipeline(ABC):
         return [tuple(((unit, hold.cycles),) for unit in hold.units) for hold in holds]
 
     def issue_slots(self, scheduled: Scheduled) -> int:
-        """How much of the issue width an insn takes."""
+        """The number of issue slots that an insn takes."""
         return 1
 
     def write_back(self, scheduled: Scheduled) -> WriteBack | None:
-        """When an insn's results are written; None unless the core must keep them in order."""
+        """The cycles in which an insn writes its results; None if writes may be out of order."""
         return None

@@ -1,8 +1,10 @@
-"""GCC's pipeline, run straight from the reservations without building its state tables.
+"""Simulates GCC's pipeline directly from the reservations, without building state tables.
 
-Each automaton chooses among its share of the alternatives by itself, and an insn issues when all
-of them accept it. A mask has a bit for each unit in each cycle, the present cycle lowest.
-A way is the mask of one alternative.
+Each alternative of a reservation is split among the automata that own its units. Each automaton
+picks an alternative independently, and an insn issues when all the automata accept it.
+
+A *mask* has a bit for each unit in each cycle, with the current cycle in the lowest bits. A *way*
+is the mask of one alternative in one automaton.
 """
 
 from collections import defaultdict
@@ -17,9 +19,10 @@ from mddb.timing.issuing import BUSY, Hold, Obstacle, runs
 
 _REMEMBERED_STATES = 4096
 
-# For each automaton that takes part, by its number: its alternatives in the order tried.
+# (automaton number, its ways in the order tried) for each automaton that the reservation uses.
 Reservation = tuple[tuple[int, tuple[int, ...]], ...]
-# For each automaton that is not idle: the masks that it may be in. Only ndfa leaves several.
+# (automaton number, masks of reserved units) for each automaton that is not idle. There are several
+# masks only with the ``ndfa`` option, which keeps every choice open.
 State = frozenset[tuple[int, frozenset[int]]]
 
 _EMPTY = frozenset([0])
@@ -40,21 +43,21 @@ class Automata:
         self._numbers = {unit: n for n, names in enumerate(members.values()) for unit in names}
 
     def reservation(self, alternatives: Iterable[Iterable[UnitUse]]) -> Reservation:
-        """Project whole alternatives onto the automata."""
+        """A reservation's alternatives, each split into a way for every automaton that it uses."""
         shares = []
-        known: dict[UnitUse, tuple[int, int]] = {}
+        masks: dict[UnitUse, tuple[int, int]] = {}
         for uses in alternatives:
             share: dict[int, int] = defaultdict(int)
             for use in uses:
-                if use not in known:
+                if use not in masks:
                     number = self._numbers[use.unit]
-                    known[use] = number, self._automata[number].mask(*use)
-                number, mask = known[use]
+                    masks[use] = number, self._automata[number].mask(*use)
+                number, mask = masks[use]
                 share[number] |= mask
             shares.append(share)
         return tuple(
             (number, tuple(dict.fromkeys(share[number] for share in shares)))
-            for number in sorted({number for number, _ in known.values()})
+            for number in sorted({number for number, _ in masks.values()})
         )
 
     def issue(self, state: State, op: Reservation) -> State | None:
@@ -82,13 +85,13 @@ class Automata:
         return found
 
     def holds(self, issued: Sequence[tuple[int, State, Reservation]]) -> list[list[Hold]]:
-        """The units that each insn of a run took.
+        """The units that each insn took, given (cycle, state before issue, reservation) for each.
 
-        Under ndfa later insns decide, so it works backwards.
+        With ``ndfa``, an insn's alternative is decided by later insns, so this works backwards.
         """
         needed: dict[int, tuple[int, int]] = {}
-        spelled: dict[tuple[int, int], list[Hold]] = {}
-        found = []
+        holds_of_way: dict[tuple[int, int], list[Hold]] = {}
+        per_insn = []
         for cycle, state, op in reversed(issued):
             masks, holds = dict(state), []
             for number, ways in op:
@@ -96,16 +99,16 @@ class Automata:
                 before = masks.get(number, _EMPTY)
                 mask, way = self._choice(number, before, ways, later - cycle, wanted)
                 needed[number] = cycle, mask
-                if (number, way) not in spelled:
-                    spelled[number, way] = self._automata[number].holds(way)
-                holds += spelled[number, way]
-            found.append(sorted(holds, key=lambda hold: hold.cycle))
-        return found[::-1]
+                if (number, way) not in holds_of_way:
+                    holds_of_way[number, way] = self._automata[number].holds(way)
+                holds += holds_of_way[number, way]
+            per_insn.append(sorted(holds, key=lambda hold: hold.cycle))
+        return per_insn[::-1]
 
     def _choice(
         self, number: int, masks: Iterable[int], ways: Sequence[int], gap: int, wanted: int | None
     ) -> tuple[int, int]:
-        """A mask and a way that lead to ``wanted`` after ``gap`` cycles."""
+        """A mask and a way that together become the mask ``wanted`` after ``gap`` cycles."""
         automaton, ordered = self._automata[number], sorted(masks)
         return next(
             (mask, way)
@@ -116,7 +119,10 @@ class Automata:
 
 
 class _Check(NamedTuple):
-    """A test of a unit set: one of the patterns must be taken if ``present``, else none."""
+    """The test of a presence, absence or exclusion set.
+
+    If ``present`` is true, at least one pattern must be fully reserved. Otherwise none may be.
+    """
 
     present: bool
     final: bool
@@ -130,8 +136,12 @@ class _Check(NamedTuple):
         return self.present
 
 
-class _Terms(NamedTuple):
-    """What a way asks of the state: all its ``checks``, or ``free`` bits and the ``rest``."""
+class _WayChecks(NamedTuple):
+    """The presence, absence and exclusion checks of one way.
+
+    ``checks`` lists them all. For speed, they are also split into ``free``, a mask of units that
+    must be free, and ``rest``, the checks that such a mask cannot express.
+    """
 
     checks: list[_Check]
     free: int
@@ -139,7 +149,7 @@ class _Terms(NamedTuple):
 
 
 class UnitAutomaton:
-    """One of the automata: its units as bits, and the unit sets that bind them."""
+    """One automaton: its units, as bits, and their presence, absence and exclusion sets."""
 
     def __init__(self, units: Sequence[str], rules: Iterable[UnitRule], ndfa: bool) -> None:
         self.width = len(units)
@@ -149,7 +159,7 @@ class UnitAutomaton:
         self._unit_checks: dict[int, list[_Check]] = defaultdict(list)
         for rule in rules:
             self._add_rule(rule)
-        self._terms = cache(self._find_terms)
+        self._way_checks = cache(self._find_checks)
         self.after = lru_cache(_REMEMBERED_STATES)(self._after)
         self.obstacles = lru_cache(_REMEMBERED_STATES)(self._obstacles)
 
@@ -161,7 +171,7 @@ class UnitAutomaton:
         """Whether an alternative can issue in a state; see reserv_sets_are_intersected."""
         if state & way or not self._unit_checks:
             return not state & way
-        _, free, rest = self._terms(way)
+        _, free, rest = self._way_checks(way)
         return not state & free and not any(check.fails(state) for check in rest)
 
     def holds(self, way: int) -> list[Hold]:
@@ -176,18 +186,18 @@ class UnitAutomaton:
         return frozenset(masks if self._ndfa else islice(masks, 1))
 
     def _obstacles(self, states: frozenset[int], ways: tuple[int, ...]) -> list[Obstacle]:
-        """The busy units, and for each way that finds its units free, a set that forbids it."""
+        """The reasons why no way fits: busy units, and the sets that forbid the other ways."""
         clashes = reduce(or_, states) & reduce(or_, ways)
         busy = sorted({bit % self.width for bit in _set_bits(clashes)})
         broken = {
-            next(check.obstacle for check in self._terms(way).checks if check.fails(state))
+            next(check.obstacle for check in self._way_checks(way).checks if check.fails(state))
             for state in (states if self._unit_checks else ())
             for way in ways
             if not state & way
         }
         return [*(Obstacle(BUSY, self._units[bit]) for bit in busy), *sorted(broken)]
 
-    def _find_terms(self, way: int) -> _Terms:
+    def _find_checks(self, way: int) -> _WayChecks:
         checks, free, rest = [], 0, []
         for bit in _set_bits(way):
             shift = bit - bit % self.width
@@ -200,7 +210,7 @@ class UnitAutomaton:
                     free = reduce(or_, placed, free)
                 else:
                     rest.append(checks[-1])
-        return _Terms(checks, free, rest)
+        return _WayChecks(checks, free, rest)
 
     def _add_rule(self, rule: UnitRule) -> None:
         self._constrain(rule, rule.units, rule.patterns)
@@ -223,7 +233,7 @@ class UnitAutomaton:
         for unit in own:
             checks = self._unit_checks[self._bits[unit]]
             obstacle = Obstacle(f"{rule.kind}_set", unit, rule.place)
-            # The presence sets of a unit pool their patterns.
+            # A unit's presence sets are merged: a pattern from any of them is enough.
             for index, earlier in enumerate(checks):
                 if present and earlier.present and earlier.final == final:
                     checks[index] = earlier._replace(patterns=earlier.patterns + masks)
@@ -233,6 +243,7 @@ class UnitAutomaton:
 
 
 def _set_bits(mask: int) -> Iterator[int]:
+    """The positions of the set bits. Unlike `diagram.bits`, this is linear on very wide masks."""
     digits = f"{mask:b}"[::-1]
     bit = digits.find("1")
     while bit >= 0:

@@ -1,4 +1,8 @@
-"""Rules out outcomes by comparing the C conditions of insns and reservations, unevaluated."""
+"""Rules out reservations by comparing C conditions as text, without evaluating them.
+
+For example, an insn with the condition ``TARGET_X`` cannot get a reservation that needs
+``!TARGET_X``. An *option test* is a C test that reads only compiler options, and not the insn.
+"""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 
@@ -17,7 +21,7 @@ from mddb.timing.outcomes import Outcome
 def possible_outcomes(
     db: Reader, source_id: int, outcomes: tuple[Outcome, ...], insn_condition: str | None
 ) -> tuple[Outcome, ...]:
-    """The outcomes that can occur. An insn exists only while its own condition holds."""
+    """The outcomes that are possible, given that the insn's own C condition holds."""
     if len(outcomes) == 1:
         return outcomes
     given = _parsed(db, source_id, insn_condition) if insn_condition else ALWAYS
@@ -26,7 +30,7 @@ def possible_outcomes(
 
 
 def for_types(outcomes: tuple[Outcome, ...], types: Sequence[str]) -> tuple[Outcome, ...]:
-    """The outcomes of an insn whose ``type`` is one of these enumerators. There may be none."""
+    """The outcomes that are possible if ``type`` is one of these enumerators; may be empty."""
 
     def holds(test: Condition) -> bool | None:
         if test.op != "eq_attr" or test.name != "type":
@@ -52,9 +56,10 @@ def _parsed(db: Reader, source_id: int, text: str) -> Condition:
 def options_needed(
     db: Reader, class_id: int, insns: Iterable[tuple[Outcome, ...]]
 ) -> Condition | None:
-    """The tests of options without which none of the insns, given by outcomes, gets a reservation.
+    """The option tests that must hold for any of the insns to get the reservation ``class_id``.
 
-    A test that the CPU settles is in no outcome's condition, and so is left out.
+    Each insn is given as its outcomes. Tests that the CPU decides are left out, since they appear
+    in no outcome's condition.
     """
     common: list[Condition] | None = None
     for outcomes in insns:
@@ -73,7 +78,7 @@ def _open_options(condition: Condition, open_tests: Container[Condition]) -> lis
     return [
         part
         for part in conjuncts(condition)
-        if all(each in open_tests and _is_of_options(each) for each in _tests(part))
+        if all(each in open_tests and _is_option_test(each) for each in _tests(part))
     ]
 
 
@@ -82,21 +87,21 @@ def _tests(condition: Condition) -> Iterator[Condition]:
     return (part for part in parts if part.op not in CONNECTIVES)
 
 
-def _is_of_options(test: Condition) -> bool:
+def _is_option_test(test: Condition) -> bool:
     return test.tree is not None and not c_tree.is_about_the_insn(test.tree)
 
 
 def are_rivals(db: Reader, first_class: int, second_class: int) -> bool:
-    """Whether no choice of options lets two reservations both apply."""
+    """Whether two reservations need contradictory compiler options."""
     first, second = _options(db, first_class), _options(db, second_class)
     return ALWAYS not in (first, second) and not possible((all_of([first, second]),))
 
 
 @remembered
 def _options(db: Reader, class_id: int) -> Condition:
-    """What a reservation's condition requires of the compiler's options."""
+    """The option tests that a reservation's condition requires."""
     return all_of(
         test
         for test in conjuncts(load(db, SchedClass, class_id).condition or ALWAYS)
-        if all(map(_is_of_options, _tests(test)))
+        if all(map(_is_option_test, _tests(test)))
     )

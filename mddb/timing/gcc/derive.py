@@ -1,4 +1,8 @@
-"""Fills the derived tables of a GCC source: its CPUs, and the reservations that insns get there."""
+"""Fills a GCC source's derived tables: its CPUs, and each insn's reservations on each CPU.
+
+The *selector* is the attribute that selects the CPU, and each of its values is a *model*.
+Alternatives that get the same reservations on every model share a *signature*.
+"""
 
 import json
 from functools import cache
@@ -30,22 +34,25 @@ MAX_STEPS = 10_000_000
 
 
 def derive(connection: Connection, source_id: int) -> None:
-    """Write the derived rows. Only the first of each group of alike alternatives is solved."""
+    """Write the derived rows. Equivalent alternatives are grouped, and each group solved once."""
     db = Reader(raw_connection(connection))
-    stored = load_expressions(db, source_id)  # in one query, which is quicker than as needed
+    stored = load_expressions(db, source_id)  # one query is quicker than loading lazily
     expressions = ExpressionWriter(connection, source_id, Layer.DERIVED, stored)
     solver = Solver(db, source_id, MAX_STEPS)
     try:
         _group_alternatives(connection, solver)
         _write_all(connection, solver, expressions)
     except TooComplexError as error:
-        # No one condition is at fault, so point to where the reservations end.
+        # No single condition is at fault, so cite the last reservation.
         places = (each.place for each in reversed(solver.port.reservations))
         raise blamed(error, next(filter(None, places), None)) from None
 
 
 def _group_alternatives(connection: Connection, solver: Solver) -> None:
-    """Store which alternatives are alike, unless the stored groups go by the same inputs."""
+    """Store the groups of equivalent alternatives, unless the stored groups are still valid.
+
+    They are valid if the reservations still read the same attributes and operand tests.
+    """
     source_id, inputs = solver.port.source.id, solver.matcher.grouping.fingerprint
     if solver.port.db.column("store/details", source=source_id, kind="grouped_by") != [inputs]:
         set_column(connection, instructions.alternative.c.alike_id, solver.alike())
@@ -71,12 +78,12 @@ def _files(port: PortDeclarations) -> dict[str, int]:
 
 @remembered
 def _timing_ids(db: Reader, source_id: int) -> dict[int | None, int]:
-    """The first timing of each reservation that has one."""
+    """A map from each reservation's id to the id of its first timing."""
     return {each.class_id: each.id for each in reversed(load_all(db, Timing, source_id))}
 
 
 def _port_name(port: PortDeclarations) -> str:
-    """A port's name, from its main file, whatever the source is called."""
+    """A port's name, taken from its main ``.md`` file rather than from the source's name."""
     paths = [PurePosixPath(path) for path in _files(port) if path.endswith(".md")]
     main = [path for path in paths if path.stem == path.parent.name]
     main += [path for path in paths if path.name != "common.md"]
@@ -84,9 +91,9 @@ def _port_name(port: PortDeclarations) -> str:
 
 
 def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[SchedClass]]:
-    """The reservations of each model. A reservation that is named but not shown is in none."""
+    """The reservations of each model, by model id. Undefined reservations are left out."""
     members: dict[int, list[SchedClass]] = {key: [] for key in model_ids}
-    unsure = solver.port.source.kind == "excerpt" and solver.selector is not None
+    may_mix_ports = solver.port.source.kind == "excerpt" and solver.selector is not None
     timed = _timing_ids(solver.port.db, solver.port.source.id)
     for reservation in solver.port.reservations:
         if reservation.condition or reservation.id in timed:
@@ -95,9 +102,10 @@ def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[SchedClass]
                 solver.diagrams.spend(len(model_ids))
             except TooComplexError as error:
                 raise blamed(error, reservation.place) from None
-            # Hits from several ports can stand together, and each port has a selector of its own.
+            # An excerpt can mix ports with different selectors. A reservation that does not test
+            # this selector may be from another port, so it is put in no model.
             if (
-                unsure
+                may_mix_ports
                 and len(models) == len(model_ids)
                 and not _tests_selector(solver, reservation)
             ):
@@ -150,7 +158,7 @@ def _write_cpus(connection: Connection, solver: Solver, model_ids: dict[str, int
     for name, key in model_ids.items():
         cpus.setdefault(name, ("value" if solver.selector else "port", key, *place))
     if solver.port.source.kind == "excerpt" and not solver.selector:
-        return  # A port is not known to have one CPU just because the text shows no others.
+        return  # An excerpt with no selector does not prove that the port has only one CPU.
     numbered = enumerate(cpus.items(), first_free_id(connection, scheduling.cpu))
     rows = [(key, solver.port.source.id, name, *rest) for key, (name, rest) in numbered]
     insert(connection, scheduling.cpu, rows)
@@ -181,7 +189,7 @@ def _write_outcomes(
 
     @cache
     def signature_of(scope: AttributeScope) -> int:
-        """The id of the signature, which stands for a scope's outcomes on all the models."""
+        """The id of the signature for a scope's outcomes on all the models."""
         return signatures.setdefault(solver.matcher.match(scope), first_id + len(signatures))
 
     firsts = port.alternatives(key for (key,) in port.rows("first_of_groups"))

@@ -1,4 +1,9 @@
-"""Says in few words when a hook gives each of its results, and which lines of C gave it."""
+"""Turns the runs of a hook into short conditions, and lists the lines of C that ran.
+
+A `HookRun` is one path through the hook. Its *circumstances* are facts that were true on that path,
+such as "the producer has a memory operand". A *rule* is a subset of those facts that is enough to
+imply the run's result.
+"""
 
 import re
 from collections import defaultdict
@@ -24,27 +29,31 @@ _KIND_NAMES = {REGISTER: "a register", CONSTANT: "a constant", MEMORY: "in memor
 def with_circumstances(
     run: HookRun, program: Program, pair: Sequence[OpenInsn], joined: Traits
 ) -> HookRun:
-    """The run with all that can set it apart from other runs, the simplest facts first."""
+    """The run with more circumstances, the simplest first.
+
+    These describe the dependence (``joined``), the operands, the insns' names and each ``if``
+    taken.
+    """
     insns = dict(zip(SIDES, pair, strict=True))
-    found: Circumstances = {**joined}
+    facts: Circumstances = {**joined}
     for side, insn in insns.items():
         in_memory = any(kind == MEMORY for _, kind, _ in insn.narrowing)
-        found[f"the {side} has {{}} memory operand"] = "a" if in_memory else "no"
-    found |= run.circumstances
+        facts[f"the {side} has {{}} memory operand"] = "a" if in_memory else "no"
+    facts |= run.circumstances
     for side, insn in insns.items():
         for number, kind, code in insn.narrowing:
-            found[f"the {side}'s operand {number} is {{}}"] = code or _KIND_NAMES[kind]
+            facts[f"the {side}'s operand {number} is {{}}"] = code or _KIND_NAMES[kind]
     for side, insn in insns.items():
-        found[f"the {side} is {{}}"] = with_alternative(insn.name, insn.alternative.number)
+        facts[f"the {side} is {{}}"] = with_alternative(insn.name, insn.alternative.number)
     functions = {place: function for function, place in run.lines}
     for place, holds in run.tests:
         test = as_test(word(_tested(_statement(program, functions[place], place), place)))
-        found[str(place)] = test if holds else negate(test)
-    return run._replace(circumstances=found)
+        facts[str(place)] = test if holds else negate(test)
+    return run._replace(circumstances=facts)
 
 
 def run_steps(run: HookRun, program: Program, hook: str, cost: int) -> Iterator[Step]:
-    """The result of a run, then the lines of C that ran."""
+    """The ``--explain`` steps of a run: its result, then the lines of C that ran."""
     gives = "cannot be followed from" if run.result is None else f"gives {run.result} for"
     yield Step(f"{hook} {gives} the declared {cost}", run.where, "hook")
     for function, ran in groupby(run.lines, key=lambda line: line[0]):
@@ -54,7 +63,7 @@ def run_steps(run: HookRun, program: Program, hook: str, cost: int) -> Iterator[
 
 
 def _statement(program: Program, function: str, place: Place) -> str:
-    """A line of C, with those that it takes to close its brackets; empty if it is not kept."""
+    """A line of C, continued until its brackets balance; empty if the source is not stored."""
     first_line, source = program(source_of(function)) or (0, "")
     text = ""
     start = place.line - first_line
@@ -75,35 +84,39 @@ def _tested(statement: str, place: Place) -> str:
 
 
 def cases_of(runs: Sequence[HookRun]) -> list[tuple[Condition | None, HookRun]]:
-    """A run for each result, with its condition. That of the first run comes last, with none.
+    """A (condition, run) pair for each distinct result. The last pair is the default.
 
-    Each run lists its circumstances with the plainest first. If runs that nothing tells apart have
-    different results, there is one case, which has no result.
+    The default has no condition. Its result is the unknown one, if any, and otherwise the first
+    run's. If two runs have different results but no circumstance distinguishes them, the only pair
+    is a default with an unknown result.
     """
     by_result = group_by(runs, lambda run: run.result)
     usual, *others = by_result.values()
     if None in by_result:
-        others = [own for own in by_result.values() if own[0].result is not None]
+        others = [
+            same_result for same_result in by_result.values() if same_result[0].result is not None
+        ]
         usual = by_result[None]
     cases: list[tuple[Condition | None, HookRun]] = []
-    for own in others:
-        rivals = [run.circumstances for run in runs if run.result != own[0].result]
+    for same_result in others:
+        rivals = [run.circumstances for run in runs if run.result != same_result[0].result]
         rules: list[Circumstances] = []
-        for run in own:
+        for run in same_result:
             if not any(rule.items() <= run.circumstances.items() for rule in rules):
                 if not _rules_out(run.circumstances, rivals):
                     return [(None, usual[0]._replace(result=None))]
                 rules.append(_fewest(run.circumstances, rivals))
-        cases.append((_condition(rules), own[0]))
+        cases.append((_condition(rules), same_result[0]))
     return [*cases, (None, usual[0])]
 
 
 def _rules_out(rule: Circumstances, rivals: Sequence[Circumstances]) -> bool:
-    """Whether the rule contradicts every rival. A circumstance not mentioned fits either way."""
+    """Whether the rule contradicts every rival. A fact that a rival lacks is no contradiction."""
     return all(any(each.get(key, word) != word for key, word in rule.items()) for each in rivals)
 
 
 def _fewest(circumstances: Circumstances, rivals: Sequence[Circumstances]) -> Circumstances:
+    """A minimal rule that contradicts every rival. The last circumstances are dropped first."""
     rule = circumstances
     for dropped in reversed(circumstances):
         shorter = {key: value for key, value in rule.items() if key != dropped}
@@ -113,7 +126,7 @@ def _fewest(circumstances: Circumstances, rivals: Sequence[Circumstances]) -> Ci
 
 
 def _condition(rules: Sequence[Circumstances]) -> Condition:
-    """The rules as a condition. Those that differ only in their last word are merged."""
+    """The disjunction of the rules. Rules that differ only in their last value are merged."""
     lasts = defaultdict(list)
     for rule in rules:
         *firsts, (phrase, last) = rule.items()

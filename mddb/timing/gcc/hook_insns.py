@@ -1,4 +1,9 @@
-"""The insns that a hook is run on, their answers to its questions, and which of them are alike."""
+"""The insns on which a scheduler hook is run, and their answers to the hook's questions.
+
+A `Question` is one thing that the hook's C reads from an insn, such as an attribute. An `OpenInsn`
+is an alternative with a kind chosen for each operand, but no hard registers yet. A *side* is 0 for
+the producer and 1 for the consumer.
+"""
 
 from __future__ import annotations
 
@@ -31,9 +36,10 @@ from mddb.timing.gcc.model import solver
 from mddb.timing.model import SchedInsn, Scheduled, narrowed
 from mddb.timing.outcomes import outcomes
 
-# How many instructions stand for a named class. All of them could take seconds to load.
+# How many instructions to sample from a class that the user named. Loading all could take seconds.
 _TYPICAL_USERS = 3
-# Of a whole insn, these functions see only where it has registers and memory.
+# Given a whole insn, these functions depend only on where it reads and writes registers and memory.
+# `OpenInsn.outlines` is a key for that.
 _SEE_THE_OUTLINE = (
     "modified_in_p",
     "reg_set_p",
@@ -47,7 +53,11 @@ _AttributeCases = tuple[tuple[str | int | None, Condition | None], ...]
 
 @dataclass(eq=False)
 class HookInsn:
-    """An insn on one model, with its reservation's timing and the ``type``s that print its form."""
+    """An insn on one model, with its cached answers.
+
+    ``timing`` is its reservation's. ``types`` are the enumerators of the ``type`` attribute that
+    fit the assembly that matched; empty means any.
+    """
 
     owner: HookInsns
     insn: OpenInsn
@@ -61,10 +71,10 @@ class HookInsn:
             self.answers[asked] = self._answer(asked)
         return self.answers[asked]
 
-    def part_in(self, asked: Question, side: int) -> Hashable:
-        """All that this insn brings to the answer of a question about both insns."""
+    def key_for(self, asked: Question, side: int) -> Hashable:
+        """A key for the properties of this insn that can affect a question about both insns."""
         if (asked, side) not in self.answers:
-            self.answers[asked, side] = self._part_in(asked, side)
+            self.answers[asked, side] = self._key_for(asked, side)
         return self.answers[asked, side]
 
     def _answer(self, asked: Question) -> Hashable:
@@ -87,7 +97,7 @@ class HookInsn:
                 )
         return rtl_answer(asked, (facts, facts))
 
-    def _part_in(self, asked: Question, side: int) -> Hashable:
+    def _key_for(self, asked: Question, side: int) -> Hashable:
         if asked.name == about.CONFLICT:
             return self.timing
         numbered = self.insn.numbered(PRODUCER_BASE, {})
@@ -108,7 +118,7 @@ class HookInsn:
         return self.insn.outlines[side], *shapes
 
     def _cases(self, attribute: str) -> _AttributeCases:
-        """The values that an attribute can have."""
+        """The values that an attribute can have, each with its condition."""
         cases = self.owner.attribute_cases(self.insn, attribute)
         if self.types and attribute == "type":
             printing = (x for x in cases if attribute_enumerator("type", str(x[0])) in self.types)
@@ -118,7 +128,7 @@ class HookInsn:
 
 @lru_cache(maxsize=4096)
 def _is_false(test: Code, *options: tuple[str, bool]) -> bool:
-    """Whether an insn's condition is false with these options, whatever it calls."""
+    """Whether these option values alone make an insn's C condition false."""
     program, given = {"test": test}.get, dict(options)
     return verdict(lambda path: Interpreter(program, path, given).call("test", (), {})) is False
 
@@ -129,20 +139,22 @@ def _part(asked: Question, insn: DecodedInsn) -> Rtx | None:
 
 
 class SideKeys:
-    """Keys for the producers or the consumers: their answers to all that a hook has asked so far.
+    """Keys for one side's insns, made of their answers to every question asked so far.
 
-    Insns with equal keys took the same way through the hook, so one stands for the rest. A new
-    question makes the keys finer, and raises ``detail``.
+    Insns with equal keys take the same path through the hook, so only one of them needs to be run.
+    A new question can split such a group, and so increments ``detail``.
     """
 
     def __init__(self, side: int) -> None:
         self.detail = 0
         self._side = side
         self._asked: dict[Question, None] = {}
-        # Each insn's group after each question, and the number of each group with each answer.
+        # For each insn, its group number after each question in turn.
         self._groups: dict[HookInsn, list[int]] = {}
+        # The next group number, by (group number, answer).
         self._numbers: dict[tuple[int, Hashable], int] = {}
-        # Few insns get as far as a question about both. Only their groups are keyed by it.
+        # The questions about both insns, by the insn and by the group that reached them. Few
+        # insns reach such a question, so it is added only to the keys of their groups.
         self._reached: dict[HookInsn, dict[Question, None]] = {}
         self._of_both: dict[int, dict[Question, None]] = {}
 
@@ -156,7 +168,7 @@ class SideKeys:
         return insn.answer(asked)
 
     def tell_apart(self, insn: HookInsn, asked: Question) -> None:
-        """Notes that a run on this insn has asked a question about both insns."""
+        """Record that a run on this insn has asked a question about both insns."""
         of_both = self._of_both.setdefault(self._group(insn), {})
         if asked not in of_both:
             of_both[asked] = self._reached.setdefault(insn, {})[asked] = None
@@ -166,10 +178,10 @@ class SideKeys:
         if insn.insn.is_line:
             return insn
         group = self._group(insn)
-        return group, *(insn.part_in(each, self._side) for each in self._of_both.get(group, ()))
+        return group, *(insn.key_for(each, self._side) for each in self._of_both.get(group, ()))
 
     def _group(self, insn: HookInsn) -> int:
-        """A number that is equal for insns with equal answers to the questions about one insn."""
+        """A number that is equal for insns with equal answers to all single-insn questions."""
         groups = self._groups.setdefault(insn, [-1])
         if len(groups) <= len(self._asked):
             for asked in islice(self._asked, len(groups) - 1, None):
@@ -179,7 +191,7 @@ class SideKeys:
 
 
 class HookInsns:
-    """Makes the `HookInsn`s of one model, each once."""
+    """Builds and caches the `HookInsn`s of one model."""
 
     def __init__(self, db: Reader, cpu_group: CpuGroup) -> None:
         self._db = db
@@ -199,7 +211,7 @@ class HookInsns:
         return self._known[key][0]
 
     def of(self, scheduled: Scheduled) -> list[HookInsn]:
-        """The insns that a match stands for. For a named class, its most typical instructions."""
+        """The insns that a match covers. For a class that the user named, a few typical insns."""
         insn, outcome = scheduled
         if insn.match.decoded:
             return [self.of_line(insn, outcome.timing)]
@@ -211,15 +223,15 @@ class HookInsns:
         return self._known[key]
 
     def attribute_cases(self, insn: OpenInsn, name: str) -> _AttributeCases:
-        """The values of an attribute, each with what the insn leaves of its condition."""
+        """An attribute's possible values, with conditions simplified by the insn's operands."""
         model = self._model.name if self._model else None
         cases = _solved(self._db, self._source_id, insn.alternative.id, insn.narrowing, name, model)
         if len(cases) == 1:
             return cases
-        left = [(value, settle(condition or ALWAYS, insn.facts)) for value, condition in cases]
-        left = [case for case in left if case[1] == ALWAYS] or left
-        left = [case for case in left if case[1] != NEVER]
-        return ((left[0][0], None),) if len(left) == 1 else tuple(left) or cases
+        possible = [(value, settle(condition or ALWAYS, insn.facts)) for value, condition in cases]
+        possible = [case for case in possible if case[1] == ALWAYS] or possible
+        possible = [case for case in possible if case[1] != NEVER]
+        return ((possible[0][0], None),) if len(possible) == 1 else tuple(possible) or cases
 
     def _open_insns(self, insn: SchedInsn, class_id: int | None) -> list[OpenInsn]:
         match = insn.match
@@ -249,7 +261,7 @@ class HookInsns:
         shown: DecodedInsn | None,
         signature_id: int | None = None,
     ) -> list[OpenInsn]:
-        """An alternative with each kind of operand with which it can get the reservation."""
+        """An insn for each choice of operand kinds that lets an alternative get the reservation."""
         insns = _open(self._db, self._source_id, alternative_id, narrowing, shown)
         signature_id = signature_id or insns[0].alternative.signature_id
         possible = outcomes(self._db, signature_id, self._model and self._model.id)
@@ -283,7 +295,7 @@ def _solved(
     name: str,
     model: str | None,
 ) -> _AttributeCases:
-    """The values of an alternative's attribute. A plain setting spares loading the solver."""
+    """An attribute's values for an alternative. A constant setting needs no solver."""
     for each in load(db, Alternative, alternative_id).settings:
         value = each.value.value or "*"
         if each.attribute == name and each.value.op == "const_string" and value != "*":

@@ -1,7 +1,10 @@
-"""What a hook can ask about two insns, and a cache of its runs by the answers.
+"""The questions that a scheduler hook asks about two insns, and a cache keyed by the answers.
 
-A hook learns of the insns only through questions. So pairs that give the same answers take the
-same way through its C, which has to be run only for the first of them.
+A *question* is any read of an insn by the hook's C, such as ``get_attr_type (insn)``. The hook has
+no other access to the insns. So pairs that give the same answers take the same path through the C,
+and only the first such pair needs to be run.
+
+Two insns are *joined* by giving a def of the producer and a use of the consumer the same register.
 """
 
 from __future__ import annotations
@@ -20,32 +23,32 @@ from mddb.recog.insns import DecodedInsn
 
 T = TypeVar("T")
 
-# Whom a question is about: one insn by itself, or the two with the registers that join them.
+# A question's side: whether it is about one insn alone, or about the joined pair.
 PRODUCER, CONSUMER, BOTH = range(3)
 
-# The questions that are not calls of GCC's RTL `FUNCTIONS`, with their arguments.
+# The questions other than calls of GCC's RTL `FUNCTIONS`. Each comment lists the arguments.
 INSN = "the insn"
-ELEMENT = "an element"  # the question whose answer is a vector, and an index
-ATTRIBUTE = "an attribute"  # its name
-IS_NAMED = "whether it is named"  # a glob
-LATENCY = "its default latency"
-RULED_OUT = "whether its condition is false"  # the options, each with its truth
-CONSTRAINT = "an operand's constraint"  # the question whose answer is the operand
-SAME = "whether they are one define_insn"
-CONFLICT = "the delay that their units impose"
-ALLOWED = "the hard registers that an open one can be"  # its number
-SUBROUTINE = "what a function of the two gives"  # its name, and the sides that it is given
-IDENTITY = "which insns they are"
-ON_THE_JOIN = "the same, once they are joined"  # a question about one insn
+ELEMENT = "an element of a vector"  # the question that returned the vector; the index
+ATTRIBUTE = "an attribute"  # the attribute's name
+IS_NAMED = "whether the insn's name matches"  # a glob
+LATENCY = "the insn's default latency"
+RULED_OUT = "whether some options make the insn's C condition false"  # (option, value) pairs
+CONSTRAINT = "an operand's constraint"  # the question that returned the operand
+SAME = "whether both insns come from the same define_insn"
+CONFLICT = "the delay caused by conflicts between the insns' units"
+ALLOWED = "the hard registers allowed for an unassigned register"  # that register's number
+SUBROUTINE = "the result of a C function of the two insns"  # its name; the side of each argument
+IDENTITY = "the identity of the pair"  # asked so that no other pair reuses the result
+ON_THE_JOIN = "a question about one insn, asked again of the joined pair"  # that question
 # The questions about both insns whose answers do not depend on how they are joined.
 OF_ANY_JOIN = (SAME, CONFLICT)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Question:
-    """Something that a hook asks. Get one from `question`, so that equal ones are one object.
+    """One read of the insns by a hook. Create it with `question`, which interns it.
 
-    An argument that is a part of an insn is the question that gave the part.
+    To refer to a part of an insn, an argument holds the earlier `Question` that returned the part.
     """
 
     name: str
@@ -59,10 +62,10 @@ def question(name: str, side: int, *arguments: Hashable) -> Question:
 
 
 class RtlAnswer(Enum):
-    """An answer about RTL that is not a number, a name, a tuple for a vector, or None."""
+    """The special answers to a question about RTL. Others are numbers, names, tuples or None."""
 
     PART = "an expression, which further questions can look into"
-    FORKS = "it turns on a choice that the insn leaves open"
+    FORKS = "the answer depends on something that is not known about the insn"
     ABORTS = "GCC would abort"
 
     __hash__ = object.__hash__  # Enum's own is slow, and answers are keys
@@ -72,19 +75,19 @@ def rtl_value(asked: Question, insns: Sequence[DecodedInsn], path: Path) -> Valu
     """The value of a question about RTL, on a producer and a consumer."""
     if asked.name == INSN:
         return insns[asked.side].rtx
-    known = {} if asked.side == BOTH or path.may_fork else insns[asked.side].parts
-    if asked not in known:
+    cached = {} if asked.side == BOTH or path.may_fork else insns[asked.side].parts
+    if asked not in cached:
         arguments = [
             rtl_value(each, insns, path) if type(each) is Question else each
             for each in asked.arguments
         ]
         function = _element if asked.name == ELEMENT else FUNCTIONS[asked.name]
-        known[asked] = function(path, arguments)
-    return known[asked]
+        cached[asked] = function(path, arguments)
+    return cached[asked]
 
 
 def rtl_answer(asked: Question, insns: Sequence[DecodedInsn]) -> Hashable:
-    """The answer to a question about RTL, which hides all that was not asked for."""
+    """The answer to a question about RTL, for use as a cache key. Any rtx is reduced to `PART`."""
     path = Path()
     path.may_fork = False
     try:
@@ -112,7 +115,7 @@ class _Node(NamedTuple):
 
 
 class QuestionTree(Generic[T]):
-    """Results, each at the end of the questions and answers that led to it."""
+    """A cache in the form of a decision tree: nodes are questions, and edges are answers."""
 
     def __init__(self) -> None:
         self._roots: dict[Hashable, Any] = {}
@@ -123,10 +126,10 @@ class QuestionTree(Generic[T]):
         answer: Callable[[Question], Hashable],
         compute: Callable[[Callable[[Question], Any]], T],
     ) -> T:
-        """What ``compute`` gives. It must depend only on ``key`` and on what it asks."""
-        nodes, known = self._roots, 0
+        """The cached result of ``compute``, which may depend only on ``key`` and its questions."""
+        nodes, depth = self._roots, 0
         while type(node := nodes.get(key)) is _Node:
-            nodes, key, known = node.by_answer, answer(node.asked), known + 1
+            nodes, key, depth = node.by_answer, answer(node.asked), depth + 1
         if node is None:
             answers: dict[Question, Hashable] = {}
 
@@ -136,9 +139,9 @@ class QuestionTree(Generic[T]):
                 return answers[asked]
 
             node = compute(ask)
-            for asked, given in list(answers.items())[known:]:
+            for asked, reply in list(answers.items())[depth:]:
                 branch = nodes[key] = _Node(asked, {})
-                nodes, key = branch.by_answer, given
+                nodes, key = branch.by_answer, reply
             nodes[key] = node
         found: T = node
         return found

@@ -1,4 +1,9 @@
-"""Runs a port's scheduler hook on two insns, of which it learns only by asking questions."""
+"""Runs the C of a port's scheduler hook on two insns.
+
+Each read of an insn becomes a `Question`, so that runs can be cached by the answers. Where a value
+is unknown, the interpreter follows every path, and each path gives a `HookRun`. A *side* is 0 for
+the producer and 1 for the consumer.
+"""
 
 from __future__ import annotations
 
@@ -40,12 +45,14 @@ from mddb.timing.gcc.hook_questions import (
 )
 
 SIDES = ("producer", "consumer")
-# The options and globals that are known. A struct is given by its fields.
+# (name, value) for each option or global whose value is known. A struct's value lists its fields.
 Flags = tuple[tuple[str, int | tuple[tuple[str, int], ...]], ...]
-# What was true in a run: phrases with the word for their braces, and C tests or their negations.
+# The facts that were true in a run. An entry is either a format string and its argument, such as
+# {"the producer's type is {}": "load"}, or a unique key and a C test that held.
 Circumstances = dict[str, str | Condition]
 
-# The test of whether an insn is tied to the one before it, and the flag that tells it of the first.
+# GCC's macro for "this insn is fused with the previous insn". The entry of this name in `Flags` is
+# the macro's value for the producer.
 GROUPED = "SCHED_GROUP_P"
 
 _MOST_PATHS = 400
@@ -61,10 +68,12 @@ class HookPair(Protocol):
 
 
 class HookRun(NamedTuple):
-    """One way through a hook. The ``result`` is None if it cannot be told.
+    """One path through a hook.
 
-    ``where`` is the line that gave the result, or the last that ran. ``lines`` are all that ran,
-    each with its function. If something was not known, ``tests`` says which way each ``if`` went.
+    result  the value returned; None if unknown
+    where   the line that gave the result, or else the last line that ran
+    lines   (function, line) for every line that ran
+    tests   (line, result) for each ``if``; filled only if the path forked on an unknown value
     """
 
     result: int | None
@@ -78,20 +87,23 @@ UNDECIDED = HookRun(None, None, {})
 
 
 class HookRuns(NamedTuple):
-    """All the runs of a hook on one pair, and whether it looked at how the two are joined."""
+    """All the runs of a hook on one pair.
+
+    ``joined`` is true if the runs may depend on which def and use carry the dependence.
+    """
 
     runs: list[HookRun]
     joined: bool
 
     @property
     def truth(self) -> bool | None:
-        """The result as a truth value, if all the runs have the same."""
+        """The result as a bool, if all the runs agree; else None."""
         results = {run.result for run in self.runs}
         return None if len(results) != 1 or None in results else bool(results.pop())
 
 
 class HookRunner:
-    """Runs the hooks of a port with one tuning, and remembers the runs."""
+    """Runs the hooks of a port with one CPU's tuning, and caches the runs."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -105,7 +117,7 @@ class HookRunner:
         flags: Flags,
         pair: HookPair,
     ) -> HookRuns:
-        """The runs of ``entry``, which takes a `HookInterpreter` and the arguments, on a pair."""
+        """The runs of ``entry(interpreter, *arguments)`` on a pair, one for each path."""
 
         def compute(ask: Callable[[Question], Any]) -> HookRuns:
             sides = set()
@@ -118,7 +130,7 @@ class HookRunner:
                 interpreter = HookInterpreter(self._folded, path, flags, pair, noting)
                 return interpreter.finished(entry(interpreter, *arguments))
 
-            # Put first the paths that take the fewest unknown tests as true.
+            # Sort the paths by how many unknown tests they assume to be true.
             paths = each_path(run, _MOST_PATHS)
             ordered = sorted(paths, key=lambda each: sum(holds for _, holds in each[0].assumed))
             return HookRuns([each or UNDECIDED for _, each in ordered], BOTH in sides)
@@ -126,14 +138,14 @@ class HookRunner:
         return self._known.result((entry, arguments, flags), pair.answer, compute)
 
     def subroutine(self, asked: Question, pair: HookPair) -> Hashable:
-        """The answer to `SUBROUTINE`: a result and its lines; None unless the insns settle it."""
+        """The answer to a `SUBROUTINE` question: (result, lines), or None unless all runs agree."""
         runs = self.runs(_called, asked.arguments, (), pair).runs
         results = {run.result for run in runs}
         return None if len(results) != 1 or None in results else (results.pop(), runs[0].lines)
 
 
 def _folded(program: Program, name: str) -> Code | None:
-    """A definition, or its value if that is a constant number or struct."""
+    """A C definition, constant-folded if it evaluates to a number or a struct."""
     code = program(name)
     if type(code) is not tuple or code[0] in ("function", "macro"):
         return code
@@ -183,9 +195,10 @@ def is_fused(c: HookInterpreter) -> int:
 
 
 class HookInterpreter(Interpreter):
-    """Runs a hook, and turns its calls of GCC's own functions on two ``insns`` into questions.
+    """Runs a hook, and turns its calls of GCC's own functions on the two insns into questions.
 
-    The RTL that the hook gets is blank. Each blank stands for the question that gave it.
+    The hook never gets real RTL. It gets empty placeholders (*blanks*), and each blank is mapped to
+    the question that returned it.
     """
 
     def __init__(
@@ -204,7 +217,7 @@ class HookInterpreter(Interpreter):
         self._circumstances: Circumstances = {}
         self._attributes: dict[tuple[int, str], Value] = {}
         self._hard_numbers: dict[int, int] = {}
-        # The lines that subroutines ran, each with its position in the trace; the last first.
+        # (position in the trace, lines that ran) for each call of a subroutine, latest first.
         self._lines: list[tuple[int, Sequence[tuple[str, Place]]]] = []
         self._blanks: dict[Question, Rtx] = {}
         self._questions: dict[Rtx, Question] = {}
@@ -223,7 +236,7 @@ class HookInterpreter(Interpreter):
                 return self._or_unknown(self._ask(question(about.LATENCY, first.side)))
             if name == GROUPED and first.side == PRODUCER and name in self.given:
                 return self.given[name]
-        # An operand meets its own constraint, whatever C that takes.
+        # An operand always satisfies its own constraint, so that C need not be run.
         if first and name.startswith("satisfies_constraint_"):
             own = self._ask(question(about.CONSTRAINT, first.side, first))
             if name == f"satisfies_constraint_{own}":
@@ -241,16 +254,18 @@ class HookInterpreter(Interpreter):
         return super().call(name, arguments, local)
 
     def library(self, name: str, arguments: Sequence[Value]) -> Value:
-        """Asks about one insn alone if that tells enough, and else about the two joined."""
-        terms: list[Value] = [self._questions.get(x, x) if type(x) is Rtx else x for x in arguments]
-        if not (sides := {each.side for each in terms if type(each) is Question}):
+        """Call an RTL function as a question: about one insn if possible, else about the pair."""
+        values: list[Value] = [
+            self._questions.get(x, x) if type(x) is Rtx else x for x in arguments
+        ]
+        if not (sides := {each.side for each in values if type(each) is Question}):
             return super().library(name, arguments)
-        if not all(isinstance(each, Hashable) for each in terms):
+        if not all(isinstance(each, Hashable) for each in values):
             return None
         if name == "regno_use_in":
-            opened = {hard: number for number, hard in self._hard_numbers.items()}
-            terms[0] = opened.get(terms[0], terms[0])
-        asked = question(name, sides.pop() if len(sides) == 1 else BOTH, *terms)
+            unassigned = {hard: number for number, hard in self._hard_numbers.items()}
+            values[0] = unassigned.get(values[0], values[0])
+        asked = question(name, sides.pop() if len(sides) == 1 else BOTH, *values)
         answer = self._ask(asked)
         if answer is None and asked.side != BOTH:
             answer = self._ask(question(about.ON_THE_JOIN, BOTH, asked))
@@ -263,11 +278,11 @@ class HookInterpreter(Interpreter):
         return self._hard_number(answer) if is_open else self._from_answer(asked, answer)
 
     def finished(self, result: Value) -> HookRun:
-        """The run that ends with this result, unless it assumed what an insn rules out."""
+        """The `HookRun` for this path. Raises if the path contradicts an insn's C condition."""
         trace = self.trace
         for each in trace:
             if each.kind == "switch" and type(each.value) is tuple and each.value[0] == "id":
-                self.path.untried.clear()  # the CPU is unknown: try no other
+                self.path.untried.clear()  # a switch on an unknown CPU: skip the other cases
                 return HookRun(None, each.place, {})
         forks, _ = self.path.mark()
         truths = {term[1]: holds for term, holds in self.path.assumed if term[0] == "id"}
@@ -287,9 +302,10 @@ class HookInterpreter(Interpreter):
         return HookRun(number, _origin(trace), options | self._circumstances, lines, tests)
 
     def _subroutine(self, name: str, arguments: Sequence[Value]) -> Any:
-        """Asks for a function of just the two insns as a whole.
+        """The (result, lines) of a C function whose arguments are the two insns; else None.
 
-        Its ways are then remembered once, and not again for each way that leads to the call.
+        The call is asked as a single question. Its paths are then cached once, instead of once for
+        each path that reaches the call.
         """
         if len(arguments) != 2 or not all(each in self.insns for each in arguments):
             return None
@@ -299,7 +315,7 @@ class HookInterpreter(Interpreter):
         return self._ask(question(about.SUBROUTINE, BOTH, name, *map(self.insns.index, arguments)))
 
     def _from_answer(self, asked: Question, answer: Hashable) -> Value:
-        """The answer as C gets it, with a blank for each part of an insn."""
+        """An answer converted to a C value, with a blank in place of each rtx."""
         if type(answer) is not tuple:
             return self._blank(asked) if answer is RtlAnswer.PART else answer
         return [
@@ -329,11 +345,11 @@ class HookInterpreter(Interpreter):
         return next(named, None)
 
     def _insn_code(self, side: int) -> int:
-        """A side's INSN_CODE. The number is arbitrary, but equal for the same insn."""
+        """An insn's INSN_CODE. The number is arbitrary, but equal for the same define_insn."""
         return 2 if side and not self._ask(question(about.SAME, BOTH)) else 1
 
     def _attribute(self, side: int, name: str) -> Value:
-        """An attribute's value on this path. If the operands leave it open, the path forks."""
+        """An attribute's value on this path. The path forks if several values are possible."""
         if (side, name) not in self._attributes:
             cases = self._ask(question(about.ATTRIBUTE, side, name))
             value, condition = cases[self.path.choose(len(cases)) if len(cases) > 1 else 0]
@@ -347,7 +363,7 @@ class HookInterpreter(Interpreter):
         return self._attributes[side, name]
 
     def _hard_number(self, number: int) -> Value:
-        """The hard register of an open one. The path forks over those that are allowed and free."""
+        """A hard register for an unassigned register. The path forks on each possible choice."""
         if number not in self._hard_numbers:
             if (mask := self._ask(question(about.ALLOWED, BOTH, number))) < 0:
                 return self.path.unknown()
@@ -360,7 +376,7 @@ class HookInterpreter(Interpreter):
 
 
 def _origin(trace: Sequence[TraceEntry]) -> Place | None:
-    """The statement that gave the hook its result: the last, unless that only passes a value on."""
+    """The line that computed the hook's result, skipping any ``return`` that only passes it on."""
     if not trace:
         return None
     *earlier, last = trace

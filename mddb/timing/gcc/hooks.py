@@ -1,4 +1,8 @@
-"""What a port's TARGET_SCHED_ADJUST_COST and its macro-fusion hooks make of a pair of insns."""
+"""Applies a port's TARGET_SCHED_ADJUST_COST, macro-fusion hooks and guards to a pair of insns.
+
+A *tuning* is the values of the C globals that ``-mtune`` sets. A *join* is a choice of the def and
+the use that carry the dependence. `hook_runs` runs the C, and `hook_insns` supplies the insns.
+"""
 
 from __future__ import annotations
 
@@ -43,12 +47,12 @@ if TYPE_CHECKING:
     from mddb.timing.gcc.automaton import Reservation
     from mddb.timing.issuing import Wait
 
-# Up to this many insns are quicker to run one by one than to group by their keys.
+# With at most this many insns on each side, running every pair is quicker than grouping the insns.
 _FEW_INSNS = 4
 
 
 def port_hooks(model: AutomatonModel) -> PortHooks:
-    """The hooks of a model's CPUs. Those with tunings that the hooks see alike share them."""
+    """The `PortHooks` for a model's CPUs, shared by CPUs whose `tuning_seen` is equal."""
     db, source_id, cpu = model.db, model.source.id, model.cpu_group.cpus[0]
     tuning = HookRunner, source_id, tuning_seen(db, source_id, cpu)
     if (key := (tuning, model.model_id)) not in db.memory:
@@ -59,7 +63,7 @@ def port_hooks(model: AutomatonModel) -> PortHooks:
 
 
 class PortHooks:
-    """The hooks as they run for CPUs that share a model and a tuning."""
+    """A port's hooks, for CPUs that share a model and a tuning."""
 
     def __init__(self, model: AutomatonModel, runner: HookRunner) -> None:
         self._model = model
@@ -73,41 +77,44 @@ class PortHooks:
     def adjustments(
         self, hook: CFunction, producer: Scheduled, consumer: Scheduled, cost: int, explain: bool
     ) -> list[Adjustment]:
-        """What the cost hook makes of a declared cost, as `TimingModel.adjustments` returns it."""
+        """The cost hook's adjustments to a declared cost; see `TimingModel.adjustments`."""
         program = self._runner.program
         if names_a_class(producer.insn, consumer.insn):
             runs = (each.run for each in self._runs(producer, consumer, cost))
             changed = next((run for run in runs if run.result != cost), None)
             return [_left_as_declared(hook, changed, cost)] if changed else []
-        found, every = [], list(self._runs(producer, consumer, cost))
+        adjustments, pair_runs = [], list(self._runs(producer, consumer, cost))
         cases: list[tuple[Condition | None, HookRun]]
-        cases = [(None, every[0].run if every else UNDECIDED)]
-        if len({each.run.result for each in every}) > 1:
-            cases = cases_of(list(_with_circumstances(every, program)))
+        cases = [(None, pair_runs[0].run if pair_runs else UNDECIDED)]
+        if len({each.run.result for each in pair_runs}) > 1:
+            cases = cases_of(list(_with_circumstances(pair_runs, program)))
         for condition, run in cases:
             where = None if run.result == cost else run.where or hook.place
             undecided = f"declared {cost}, but what {hook.name} ({where}) makes of it is not known"
             note = undecided if run.result is None else None
             steps = tuple(run_steps(run, program, hook.name, cost)) if explain and where else ()
-            found.append(Adjustment(run.result, where, condition, note, True, steps))
-        return found
+            adjustments.append(Adjustment(run.result, where, condition, note, True, steps))
+        return adjustments
 
     def fused(self, first: SchedInsn, second: SchedInsn, grouped: bool) -> bool | None:
-        """Whether sched-deps.cc ties one line to the one before it."""
+        """Whether sched-deps.cc fuses two adjacent lines of assembly; None if unknown."""
         pair = _Pair(self, (self._insns.of_line(first), self._insns.of_line(second)))
         flags = (*pair.flags, (GROUPED, int(grouped and GROUPED in self._names)))
         return self._runner.runs(is_fused, (), flags, pair).truth
 
     def guard_holds(self, guard: str, first: SchedInsn, second: SchedInsn) -> bool | None:
-        """Whether a bypass's guard holds from one line to another, whatever the tuning."""
+        """Whether a bypass's guard holds for two lines of assembly; None if unknown.
+
+        The guard is run without any CPU's tuning.
+        """
         pair = _Pair(self, (self._insns.of_line(first), self._insns.of_line(second)))
         return self.untuned.runs(guard_result, (guard,), (), pair).truth
 
     def key(self, scheduled: Scheduled, side: int) -> Hashable:
-        """A key that is equal for producers, or consumers, that the cost hook has seen alike."""
+        """A key that is equal for insns that the cost hook has not distinguished so far."""
         keys = {(self.keys[side].key(x), x.insn.narrowing) for x in self._insns.of(scheduled)}
         alike = frozenset(key for key, _ in keys)
-        # The condition of a case may have to name the operands that make the difference.
+        # If the keys differ, the printed condition may name operand kinds, so include those too.
         return alike if len(alike) == 1 else frozenset(keys)
 
     @property
@@ -115,7 +122,7 @@ class PortHooks:
         return self.keys[0].detail + self.keys[1].detail
 
     def conflict_delay(self, first: Timing | None, second: Timing | None) -> int | None:
-        """As min_insn_conflict_delay: how long the units keep the second from issuing."""
+        """The cycles for which the first insn's units block the second: min_insn_conflict_delay."""
         automata = self._model.pipeline.port
         ours, theirs = (automata.reservation(each) if each else () for each in (first, second))
         return None if ours is None or theirs is None else self._hazard(ours, theirs).cycles
@@ -125,11 +132,11 @@ class PortHooks:
         return cache(self._model.pipeline.port.issuer.hazard)
 
     def _runs(self, producer: Scheduled, consumer: Scheduled, cost: int) -> Iterator[_PairRun]:
-        """For each pair of insns that the two stand for, and each way to join them that matters."""
-        untouched = self._untouched(producer, consumer)
+        """The cost hook's runs on each distinct pair of insns, and on each join if that matters."""
+        zeroed = self._zeroed_structs(producer, consumer)
         for insns in self._distinct_pairs(self._insns.of(producer), self._insns.of(consumer)):
             pair = _Pair(self, insns)
-            flags = pair.flags + untouched
+            flags = pair.flags + zeroed
             runs, joined = self._runner.runs(adjusted_cost, (cost,), flags, pair)
             yield from (_PairRun(run, pair, joined) for run in runs)
             for index in range(1, len(pair.joins)) if joined else ():
@@ -137,8 +144,12 @@ class PortHooks:
                 runs, _ = self._runner.runs(adjusted_cost, (cost,), flags, pair)
                 yield from (_PairRun(run, pair, joined) for run in runs)
 
-    def _untouched(self, producer: Scheduled, consumer: Scheduled) -> Flags:
-        """A guard may leave word for the hook in a struct, which is 0 unless the guard has run."""
+    def _zeroed_structs(self, producer: Scheduled, consumer: Scheduled) -> Flags:
+        """Zero values for the global structs that none of this pair's guards assigns to.
+
+        A bypass guard may pass data to the cost hook in a global struct. The struct is taken to be
+        zero unless that guard can run for the pair.
+        """
         if not (written := self._guards_write):
             return ()
         first, second = producer.outcome.sched_class, consumer.outcome.sched_class
@@ -147,7 +158,7 @@ class PortHooks:
         return tuple(x for structs in written.values() for x in structs if x[0] not in touched)
 
     def _distinct_pairs(self, *sides: Sequence[HookInsn]) -> Iterator[tuple[HookInsn, ...]]:
-        """One pair for each pair of keys. Keys are taken again whenever a run makes them finer."""
+        """One pair of insns for each pair of keys. Insns are regrouped if a run splits a key."""
         if max(map(len, sides)) <= _FEW_INSNS:
             yield from product(*sides)
             return
@@ -163,7 +174,10 @@ class PortHooks:
 
 
 def _with_circumstances(runs: Sequence[_PairRun], program: Program) -> Iterator[HookRun]:
-    """Each run, with what sets it apart. One that ignored the join stands for every join."""
+    """The runs, with their circumstances added.
+
+    If the join matters to any run, a run that ignored it is repeated for each join.
+    """
     join_matters = any(each.joined for each in runs)
     for run, pair, joined in runs:
         insns = [each.insn for each in pair.insns]
@@ -179,7 +193,7 @@ def _left_as_declared(hook: CFunction, changed: HookRun, cost: int) -> Adjustmen
 
 
 class _Pair(NamedTuple):
-    """A producer and a consumer, joined in the way that has this ``number``."""
+    """A producer and a consumer. ``number`` is the index of their join in `joins`."""
 
     hooks: PortHooks
     insns: tuple[HookInsn, ...]
@@ -225,7 +239,7 @@ class _Pair(NamedTuple):
 
 
 class _PairRun(NamedTuple):
-    """A run on one pair. It is ``joined`` if it could see how the two are."""
+    """A run on one pair. ``joined`` is true if the run may depend on the join."""
 
     run: HookRun
     pair: _Pair
@@ -244,7 +258,7 @@ def _hook_names(db: Reader, source_id: int) -> frozenset[str]:
 
 @remembered
 def _written_by_guards(db: Reader, source: Source) -> dict[str, Flags]:
-    """By guard, the structs that it assigns to and the hooks name, with those fields at 0."""
+    """For each guard, the structs that it assigns to and a hook mentions, with zeroed fields."""
     found: dict[str, Flags] = {}
     for guard in c_code.hooks(db, source, "guard"):
         assigned = re.findall(r"\b(\w+)\.(\w+) = ", guard.text or "")
@@ -257,7 +271,10 @@ def _written_by_guards(db: Reader, source: Source) -> dict[str, Flags]:
 
 @remembered
 def tuning_seen(db: Reader, source_id: int, cpu: str) -> Hashable:
-    """The globals and fields of a tuning that the hooks name. If any is not plain, all its code."""
+    """A key for a CPU's tuning: the values of the globals and fields that the hooks mention.
+
+    If any value is not an integer, a string or a function, the key is the tuning's whole code.
+    """
     program = tunings.program(db, source_id, cpu)
     names = _hook_names(db, source_id)
     lists = filter(None, (program(tuning_of(EVERY_CPU)), program(tuning_of(cpu))))

@@ -1,4 +1,4 @@
-"""GCC's timing: an insn gets the first reservation that matches, and bypasses join reservations."""
+"""GCC's timing model: an insn's reservation gives its latency, unless a bypass overrides that."""
 
 from __future__ import annotations
 
@@ -64,16 +64,18 @@ class AutomatonModel(TimingModel):
         for alternative in insn.alternatives:
             if match.alternatives is None or alternative.number in match.alternatives:
                 signature_id = in_role.get(alternative.number, alternative.signature_id)
-                found = outcomes(self.db, signature_id, self.model_id)
-                found = possible_outcomes(self.db, self.source.id, found, insn.condition)
-                found = narrowed(found, match.facts)
+                possible = outcomes(self.db, signature_id, self.model_id)
+                possible = possible_outcomes(self.db, self.source.id, possible, insn.condition)
+                possible = narrowed(possible, match.facts)
                 if match.form and match.form.insn_types:
-                    found = for_types(found, match.form.insn_types)
-                if found:
-                    yield SchedInsn(self, match, found, instruction=insn, alternative=alternative)
+                    possible = for_types(possible, match.form.insn_types)
+                if possible:
+                    yield SchedInsn(
+                        self, match, possible, instruction=insn, alternative=alternative
+                    )
 
     def role_classes(self, role: str, kinds: Container[str]) -> list[Match]:
-        """A role's reservations, without the port's catch-all ones if the CPU has its own."""
+        """A role's reservations. Any that apply to every CPU are dropped, if others remain."""
         classes = [self._with_options(each) for each in super().role_classes(role, kinds)]
         if len(classes) < 2:
             return classes
@@ -99,15 +101,17 @@ class AutomatonModel(TimingModel):
     def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost:
         """The cost of an insn by itself, as insn_default_latency gives it."""
         steps = tuple(self._reservation_steps(scheduled)) if explain else ()
-        if own := scheduled.outcome.timing:
-            pace, units = self.pipeline.port.throughput(own), units_of(self.db, own.id)
-            return InsnCost(own.latency, "default", own.place, own.uops, pace, units, steps=steps)
-        silent = self._without_reservation(scheduled.insn)
-        return InsnCost(silent.latency, silent.via, silent.where, steps=steps)
+        if timing := scheduled.outcome.timing:
+            throughput, units = self.pipeline.port.throughput(timing), units_of(self.db, timing.id)
+            return InsnCost(
+                timing.latency, "default", timing.place, timing.uops, throughput, units, steps=steps
+            )
+        fallback = self._without_reservation(scheduled.insn)
+        return InsnCost(fallback.latency, fallback.via, fallback.where, steps=steps)
 
     def figures(self, scheduled: Scheduled) -> Figures:
-        own = scheduled.outcome.timing
-        return {LATENCY: (own or self._without_reservation(scheduled.insn)).latency}
+        timing = scheduled.outcome.timing
+        return {LATENCY: (timing or self._without_reservation(scheduled.insn)).latency}
 
     def dep_costs(
         self, producer: Scheduled, consumer: Scheduled, through: Through, explain: bool = False
@@ -157,13 +161,13 @@ class AutomatonModel(TimingModel):
         return bypasses_from(self.db, class_id)
 
     def producer_key(self, producer: Scheduled, operand: RegOperand) -> Hashable:
-        named, own = producer.outcome.sched_class, producer.outcome.timing
-        if named is None:
+        reservation, timing = producer.outcome.sched_class, producer.outcome.timing
+        if reservation is None:
             return self._hook_key(producer, 0)
-        rules = self.bypasses(named.id).items()
-        bypass_p = self._bypass_p(producer, named, bool(rules))
+        rules = self.bypasses(reservation.id).items()
+        bypass_p = self._bypass_p(producer, reservation, bool(rules))
         bypasses = ((consumer, *each) for consumer, each in rules)
-        return own and own.latency, bypass_p, self._hook_key(producer, 0), *bypasses
+        return timing and timing.latency, bypass_p, self._hook_key(producer, 0), *bypasses
 
     def consumer_key(self, consumer: Scheduled, operand: RegOperand) -> Hashable:
         named = consumer.outcome.sched_class
@@ -188,13 +192,13 @@ class AutomatonModel(TimingModel):
 
     @cached_property
     def _adjust_cost(self) -> CFunction | None:
-        """The port's cost hook; None if it has none, or one that changes no true dependence."""
+        """The port's cost hook; None if there is no hook, or it never changes a true dependence."""
         found = c_code.hooks(self.db, self.source, "adjust_cost")
         idle = found and c_code.stored(self.db, self.source.id, ADJUST_COST) == 0
         return None if idle else next(iter(found), None)
 
     def _can_run(self, hook: str) -> bool:
-        """Whether a CPU is known and the hook's C is stored, which an earlier mddb did not do."""
+        """Whether a CPU is known and the hook's C is stored. Older databases lack the C."""
         return bool(self.cpu_group.cpus and c_code.stored(self.db, self.source.id, hook))
 
     def _hook_key(self, scheduled: Scheduled, side: int) -> Hashable:
@@ -218,8 +222,10 @@ class AutomatonModel(TimingModel):
         first, second = producer.outcome.sched_class, consumer.outcome.sched_class
         if first is None:
             return [self._without_reservation(producer.insn)]
-        own = producer.outcome.timing
-        default = DepCost(own.latency, "default", own.place, own.latency) if own else UNKNOWN
+        timing = producer.outcome.timing
+        default = (
+            DepCost(timing.latency, "default", timing.place, timing.latency) if timing else UNKNOWN
+        )
         rules = bypasses_from(self.db, first.id)
         if second is None:
             if self.source.partial:
@@ -240,21 +246,31 @@ class AutomatonModel(TimingModel):
             costs.append(default)
         return [cost._replace(by_operands=True) for cost in costs] if len(costs) > 1 else costs
 
-    def _bypass_p(self, producer: Scheduled, own: SchedClass, has_bypasses: bool) -> Expr | bool:
-        """Whether, or when, the scheduler asks insn_latency. As genattrtab has it, that is when
-        the condition of any reservation with a bypass holds, be it the first to match or not."""
-        if has_bypasses and own.name not in _ignored_producers(self.db, self.source.id):
+    def _bypass_p(
+        self, producer: Scheduled, reservation: SchedClass, has_bypasses: bool
+    ) -> Expr | bool:
+        """The value of GCC's bypass_p for the producer, or the condition under which it is true.
+
+        GCC looks for a bypass only if bypass_p is true. genattrtab makes it true whenever the
+        producer matches a reservation that has a bypass, even if an earlier reservation was chosen.
+        """
+        if has_bypasses and reservation.name not in _ignored_producers(self.db, self.source.id):
             return True
         insn, model = producer.insn, self.cpu_group.model
         if model is None:
             return False
         members = _reservations_of(self.db, self.source.id, model.id)
-        later = [class_id for class_id, bypassed in members if bypassed and class_id > own.id]
+        later = [
+            class_id for class_id, bypassed in members if bypassed and class_id > reservation.id
+        ]
         if not later:
             return False
         if insn.alternative:
             members = [(each.sched_class.id, False) for each in insn.outcomes if each.sched_class]
-        tested = [*(class_id for class_id, _ in members if class_id < own.id), own.id]
+        tested = [
+            *(class_id for class_id, _ in members if class_id < reservation.id),
+            reservation.id,
+        ]
         alternative_id = insn.alternative.id if insn.alternative else None
         return solver(self.db, self.source.id).also_matches(
             alternative_id, model.name, tested, later
@@ -262,31 +278,35 @@ class AutomatonModel(TimingModel):
 
     def _without_reservation(self, insn: SchedInsn) -> DepCost:
         """The cost for an insn with no reservation: 0, or unknown in a partial source."""
-        model, own = self.cpu_group.model, insn.instruction
+        model, instruction = self.cpu_group.model, insn.instruction
         if self.source.partial or model is None:
-            return DepCost(None, None, own.place if own else None)
-        return DepCost(0, "fallback", own.place) if own else DepCost(None, "fallback", model.place)
+            return DepCost(None, None, instruction.place if instruction else None)
+        return (
+            DepCost(0, "fallback", instruction.place)
+            if instruction
+            else DepCost(None, "fallback", model.place)
+        )
 
     def _explained(
         self, producer: Scheduled, consumer: Scheduled, costs: list[DepCost]
     ) -> Iterator[DepCost]:
-        """Each cost with the steps to both reservations, and the bypasses that were passed over."""
+        """The costs with ``--explain`` steps: both reservations, then each bypass tried."""
         before = list(self._reservation_steps(producer))
         if consumer.insn.instruction:
             before += self._reservation_steps(consumer)
         first, second = producer.class_name, consumer.class_name
         for cost in costs:
-            own: list[Step] = []
+            steps: list[Step] = []
             if cost.via == "bypass":
-                own += self._bypass_steps(second, cost, "gives")
+                steps += self._bypass_steps(second, cost, "gives")
             elif first and second:
                 text = f"no bypass to {second} applies, so the default does"
-                own.append(Step(text, cost.where, "default"))
+                steps.append(Step(text, cost.where, "default"))
             elif first and cost.via == "fallback":
                 bypassed = first if self.forwards_on(producer.outcome) else "a later match"
                 text = f"{bypassed} has bypasses, so GCC asks insn_latency, which gives 0"
-                own.append(Step(text, None, "default"))
-            yield cost._replace(steps=(*before, *own))
+                steps.append(Step(text, None, "default"))
+            yield cost._replace(steps=(*before, *steps))
             if cost.guard and cost.via == "bypass":
                 before += self._bypass_steps(second, cost, "would give")
 
@@ -303,20 +323,23 @@ class AutomatonModel(TimingModel):
     def _reservation_steps(self, scheduled: Scheduled) -> Iterator[Step]:
         insn, outcome = scheduled
         yield from self._attribute_steps(insn)
-        named, own = outcome.sched_class, outcome.timing
-        if named is None:
+        reservation, timing = outcome.sched_class, outcome.timing
+        if reservation is None:
             silent = (
                 "this part of the port has no" if self.source.partial else "GCC uses 0, having no"
             )
             yield Step(f"{silent} reservation that matches", None, "default")
             return
-        latency = "unknown" if own is None or own.latency is None else own.latency
+        latency = "unknown" if timing is None or timing.latency is None else timing.latency
         if insn.instruction is None:
-            text = f"{named.name} has the default latency {latency}"
+            text = f"{reservation.name} has the default latency {latency}"
         else:
             when = f" if {c_text(outcome.condition)}" if outcome.condition else ""
-            text = f"the first reservation to match{when} is {named.name}, with latency {latency}"
-        yield Step(text, named.place, "class")
+            text = (
+                f"the first reservation to match{when} is {reservation.name},"
+                f" with latency {latency}"
+            )
+        yield Step(text, reservation.place, "class")
 
     def _attribute_steps(self, insn: SchedInsn) -> Iterator[Step]:
         if insn.instruction is None or insn.alternative is None:
@@ -347,7 +370,7 @@ def bypasses_from(db: Reader, class_id: int) -> dict[int, list[Bypass]]:
 
 @remembered
 def _ignored_producers(db: Reader, source_id: int) -> frozenset[str]:
-    """The producers whose bypasses genattrtab misses, because of a blank beside the name."""
+    """The producers whose bypasses genattrtab misses, because of a space beside the name."""
     return frozenset(db.column("store/details", source=source_id, kind="ignored_producer"))
 
 

@@ -78,7 +78,7 @@ class AutomatonPipeline(Pipeline):
 
 
 class PortAutomata:
-    """A port's automata, which all its CPUs share. Reservations are read as they are asked for."""
+    """A port's automata, which all its CPUs share. Reservations are loaded lazily."""
 
     def __init__(self, db: Reader, source: Source) -> None:
         self._db = db
@@ -106,7 +106,7 @@ class PortAutomata:
         return self._throughputs[reservation]
 
     def reservation(self, timing: Timing) -> Reservation | None:
-        """A timing's alternatives in each automaton; None if a partial source hides its units."""
+        """A timing's alternatives in each automaton; None if a partial source omits its units."""
         if timing.regexp not in self._by_text:
             written = self._as_written(timing.id)
             self._by_text[timing.regexp] = written and tuple(
@@ -123,8 +123,9 @@ class PortAutomata:
     def _order(self, timing_id: int, number: int, ways: tuple[int, ...]) -> tuple[int, ...]:
         """The alternatives in the order in which GCC tries them.
 
-        Reservations with one set of alternatives all try them as the first declared does. That is
-        form_ainsn_with_same_reservs in genautomata.cc. It holds for each automaton.
+        Reservations with the same set of alternatives all use the order of the first such
+        reservation declared. This applies to each automaton separately. See
+        form_ainsn_with_same_reservs in genautomata.cc.
         """
         if len(ways) == 1 or self._automata.ndfa:
             return ways
@@ -140,8 +141,9 @@ class PortAutomata:
 
     @cached_property
     def _first_choices(self) -> list[tuple[int, int, dict[int, int]]]:
-        """Each reservation's number of alternatives and its first one, for ruling most
-        out quickly.
+        """(timing id, number of alternatives, first alternative's masks) for each reservation.
+
+        `_order` uses these to reject most reservations without loading them.
         """
         rows = self._db.named("pipeline/first_choices", source=self._source.id)
         found = []

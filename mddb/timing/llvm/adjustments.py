@@ -1,7 +1,8 @@
-"""What the C++ of LLVM's targets makes of an itinerary's latencies.
+"""The adjustments that LLVM targets make in C++ to an itinerary's latencies.
 
-C++ is not part of a description, so the rules are restated here, as of LLVM 14 to 21. Each names
-the function that it follows. Lists of opcodes are in `mddb.targets`.
+mddb does not read that C++, so the rules of LLVM 14 to 21 are restated here. Each rule names the
+function that it follows. The opcode lists are in `mddb.targets`. As in LLVM's scheduling DAG, an
+*edge* is a dependence from a def to a use.
 """
 
 from __future__ import annotations
@@ -25,14 +26,17 @@ from mddb.timing.model import Adjustment, DepCost, SchedInsn
 
 
 class _ShownOperands(Protocol):
-    """The operands of a line, or those that an alias fixes. Only a line is ``printed``."""
+    """The known operands of an instruction, from a line of assembly or fixed by an InstAlias.
+
+    ``printed`` is None for an alias.
+    """
 
     operands: tuple[object, ...]
     printed: str | None
 
 
 class EdgeEnd(NamedTuple):
-    """The def or the use of an edge, with its instruction's entry in the itineraries."""
+    """The def or the use of an edge. ``entry`` is its instruction's InstrItinData."""
 
     insn: SchedInsn
     opcode: Instruction
@@ -41,12 +45,12 @@ class EdgeEnd(NamedTuple):
 
     @property
     def line(self) -> tuple[object, ...] | None:
-        """All the operands of a line of assembly. A register is its record's name."""
+        """The operands, if the insn is a line of assembly. Registers are given by record name."""
         shown = cast(_ShownOperands | None, self.insn.match.facts)
         return shown.operands if shown and shown.printed is not None else None
 
     def value(self, number: int) -> object:
-        """An operand's register or number; None if the term does not show it."""
+        """An operand's register or immediate; None if the user's query does not give it."""
         shown = cast(_ShownOperands | None, self.insn.match.facts)
         return shown.operands[number] if shown and number < len(shown.operands) else None
 
@@ -55,7 +59,10 @@ class EdgeEnd(NamedTuple):
 
 
 class SchedEdge(NamedTuple):
-    """A def, a use and their ``declared`` cost. ``default`` is defaultDefLatency."""
+    """A def, a use, and the description's latency between them.
+
+    ``default`` is the producer's defaultDefLatency.
+    """
 
     producer: EdgeEnd
     consumer: EdgeEnd
@@ -64,10 +71,10 @@ class SchedEdge(NamedTuple):
 
     @property
     def figure(self) -> int | None:
-        """What the operand cycles give, if they give anything."""
+        """The latency that the operand cycles give; None if they give none."""
         return None if self.declared.via == "fallback" else self.declared.latency
 
-    def ruled(self, latency: int | None, function: str, reason: str) -> Adjustment:
+    def adjusted_to(self, latency: int | None, function: str, reason: str) -> Adjustment:
         if latency is None:
             return Adjustment(None, function, note=reason)
         if latency == self.declared.latency:
@@ -75,15 +82,18 @@ class SchedEdge(NamedTuple):
         step = Step(f"{function} makes it {latency}: {reason}", None, "hook")
         return Adjustment(latency, function, by_operands=True, steps=(step,))
 
-    def fallback(self, own: int | None, function: str, reason: str) -> Adjustment:
-        """The adjustment to computeOperandLatency's fallback, given the producer's
-        ``own`` latency.
+    def fallback(self, instr_latency: int | None, function: str, reason: str) -> Adjustment:
+        """The adjustment when the operand cycles give no latency.
+
+        computeOperandLatency then takes the larger of the instruction's latency and the default.
         """
-        return self.ruled(None if own is None else max(own, self.default), function, reason)
+        return self.adjusted_to(
+            None if instr_latency is None else max(instr_latency, self.default), function, reason
+        )
 
 
 class TargetCode:
-    """A target's overrides, on one CPU. These are those of a target that has none."""
+    """A target's latency rules, for one CPU's features. This base class adjusts nothing."""
 
     # The subtarget features that the rules test.
     tested: Collection[str] = ()
@@ -99,7 +109,7 @@ class TargetCode:
         return []
 
     def traits(self, end: EdgeEnd) -> Hashable:
-        """All that `cases` asks of an instruction, beyond its entry and its operand."""
+        """A key for the properties of the instruction that `cases` tests, besides its itinerary."""
         return None
 
 
@@ -121,16 +131,16 @@ class _PowerPc(TargetCode):
     def cases(self, edge: SchedEdge) -> list[Adjustment]:
         producer = edge.producer
         cycles = producer.entry.operand_cycles or ()
-        own = max((1, *cycles[: producer.opcode.def_count]))
+        instr_latency = max((1, *cycles[: producer.opcode.def_count]))
         if self._is_condition(producer.operand) and edge.consumer.opcode.has("Branch"):
-            latency = own if edge.figure is None else edge.figure
+            latency = instr_latency if edge.figure is None else edge.figure
             delay = 2 if self.features else 0
             reason = f"a condition register takes {latency}, and {delay} more into a branch"
-            return [edge.ruled(latency + delay, "PPCInstrInfo::getOperandLatency", reason)]
+            return [edge.adjusted_to(latency + delay, "PPCInstrInfo::getOperandLatency", reason)]
         if edge.figure is not None:
             return []
         reason = "only the operand cycles of the results count, and the stages do not"
-        return [edge.fallback(own, "PPCInstrInfo::getInstrLatency", reason)]
+        return [edge.fallback(instr_latency, "PPCInstrInfo::getInstrLatency", reason)]
 
     def traits(self, end: EdgeEnd) -> Hashable:
         return end.opcode.has("Branch"), end.opcode.def_count
@@ -152,10 +162,10 @@ class _Hexagon(TargetCode):
     def cases(self, edge: SchedEdge) -> list[Adjustment]:
         function = "HexagonSubtarget::adjustSchedDependency"
         if edge.consumer.opcode.name in ("COPY", "REG_SEQUENCE"):
-            return [edge.ruled(None, function, "a copy takes the latency to its own users")]
+            return [edge.adjusted_to(None, function, "a copy takes the latency to its own users")]
         apart = self._apart(edge)
         if reason := self._can_share_a_packet(edge):
-            together = edge.ruled(0, function, reason)
+            together = edge.adjusted_to(0, function, reason)
             return [together._replace(condition=self._IN_ONE_PACKET), apart]
         return [apart]
 
@@ -168,17 +178,19 @@ class _Hexagon(TargetCode):
     def _apart(self, edge: SchedEdge) -> Adjustment:
         latency = edge.declared.latency or 0
         if edge.figure == 0:
-            return edge.ruled(1, "HexagonInstrInfo::getOperandLatency", "no figure is below 1")
+            return edge.adjusted_to(
+                1, "HexagonInstrInfo::getOperandLatency", "no figure is below 1"
+            )
         if self.has("v60") and (not self.has("tinycore") or self._is_hvx(edge.producer.opcode)):
             reason = "from V60 on, a latency is halved and rounded up"
-            return edge.ruled((latency + 1) // 2, "HexagonSubtarget::updateLatency", reason)
+            return edge.adjusted_to((latency + 1) // 2, "HexagonSubtarget::updateLatency", reason)
         return Adjustment(latency)
 
     def _can_share_a_packet(self, edge: SchedEdge) -> str | None:
-        """Why the consumer can use the result in the producer's packet, if it can.
+        """The reason why the consumer can use the result in the producer's packet; else None.
 
-        That is canExecuteInBundle and isToBeScheduledASAP. They look at the whole instructions,
-        so one register of two lines frees every edge between them.
+        This follows canExecuteInBundle and isToBeScheduledASAP. They test whole instructions, so
+        for two lines of assembly, one such register gives every edge between them latency 0.
         """
         first, second = edge.producer, edge.consumer
         defs, uses = first.insn.operands.defs, second.insn.operands.uses
@@ -188,10 +200,10 @@ class _Hexagon(TargetCode):
                 return "a store to the new frame can go with allocframe"
         if self.has("nvs") and (second.opcode.tsflags or 0) & self._NEW_VALUE_STORABLE:
             stored = [use for use in uses if use.operand == len(second.opcode.operands) - 1]
-            if _one_register(edge, defs, stored):
+            if _share_a_register(edge, defs, stored):
                 return "the store can take the result as a .new value"
         is_cur = self.has("v60") and (first.opcode.tsflags or 0) & self._CUR_LOADABLE
-        if is_cur and _one_register(edge, defs[:1], (*second.insn.operands.defs, *uses)):
+        if is_cur and _share_a_register(edge, defs[:1], (*second.insn.operands.defs, *uses)):
             return "the load can give its result as a .cur value"
         return None
 
@@ -199,8 +211,10 @@ class _Hexagon(TargetCode):
         return (opcode.tsflags or 0) & self._TYPE in self._HVX_TYPES
 
 
-def _one_register(edge: SchedEdge, defs: Sequence[RegOperand], uses: Sequence[RegOperand]) -> bool:
-    """Whether one of these defs is the very register of one of these uses, and not a part of it."""
+def _share_a_register(
+    edge: SchedEdge, defs: Sequence[RegOperand], uses: Sequence[RegOperand]
+) -> bool:
+    """Whether any of the defs is the same register as any of the uses. Overlap is not enough."""
     first, second = edge.producer, edge.consumer
     if first.line and second.line:
         return not {*map(first.register, defs)}.isdisjoint(map(second.register, uses))
@@ -213,19 +227,23 @@ def _one_register(edge: SchedEdge, defs: Sequence[RegOperand], uses: Sequence[Re
 
 @remembered
 def _names_of_registers(db: Reader, source_id: int) -> list[set[str]]:
-    """Each register's own name, with those of its classes."""
+    """For each register, the set of its name and the names of its register classes."""
     return [{each.name, *each.classes} for each in load_all(db, Register, source_id)]
 
 
 class _Arm(TargetCode):
-    """The rules of ARMBaseInstrInfo. An access is *quick* if the CPU favours its address form."""
+    """The rules of ARMBaseInstrInfo.
+
+    A memory access is *quick* if its address has the faster form. An indexed load is quick if it
+    has no shift or ``lsl #2``. A vldN or a register list is quick if it is 8-byte aligned.
+    """
 
     _A8, _A9 = ("a7", "a8"), ("a9", "a15", "krait")
     tested = (*_A8, *_A9, "vldn-align")
     _GET_LATENCY = "ARMBaseInstrInfo::getOperandLatency"
 
     def cases(self, edge: SchedEdge) -> list[Adjustment]:
-        # A consumer's address counts only if it stores a list.
+        # The consumer's address matters only if it stores a register list.
         stores = edge.consumer.opcode.has("MayStore")
         choices = self._addresses(edge.producer), self._addresses(edge.consumer, stores)
         cases = [
@@ -247,28 +265,32 @@ class _Arm(TargetCode):
         first, second = edge.producer, edge.consumer
         group = _arm_group(first.opcode.name)
         if group == "copy":
-            return edge.ruled(1, self._GET_LATENCY, "a copy takes 1")
-        own, own_reason = self._own_latency(first, quick)
+            return edge.adjusted_to(1, self._GET_LATENCY, "a copy takes 1")
+        instr_latency, instr_reason = self._instr_latency(first, quick)
         if first.operand.reg_class == "CCR" or first.operand.name == "CPSR":
             if group == "float flags":
                 latency = 1 if self.has(*self._A9) else 20
-                return edge.ruled(latency, self._GET_LATENCY, "flags come from the float unit")
+                return edge.adjusted_to(
+                    latency, self._GET_LATENCY, "flags come from the float unit"
+                )
             if second.opcode.has("Branch"):
-                return edge.ruled(0, self._GET_LATENCY, "flags into a branch are free")
-            return edge.ruled(own, self._GET_LATENCY, f"flags wait for the end, and {own_reason}")
+                return edge.adjusted_to(0, self._GET_LATENCY, "flags into a branch are free")
+            return edge.adjusted_to(
+                instr_latency, self._GET_LATENCY, f"flags wait for the end, and {instr_reason}"
+            )
         if first.operand.implicit or second.operand.implicit:
-            reason = f"an implicit operand has no cycle, and {own_reason}"
-            return edge.fallback(own, self._GET_LATENCY, reason)
+            reason = f"an implicit operand has no cycle, and {instr_reason}"
+            return edge.fallback(instr_latency, self._GET_LATENCY, reason)
         figure, reason = edge.figure, ""
         if (first.operand.operand or 0) >= (first.opcode.def_count or 0):
             figure = self._list_figure(edge, quick, quick_use)
             reason = "the first register of a list has cycles of its own"
         if figure is None:
-            return edge.fallback(own, "ARMBaseInstrInfo::getInstrLatency", own_reason)
+            return edge.fallback(instr_latency, "ARMBaseInstrInfo::getInstrLatency", instr_reason)
         change, why = self._change(first, quick)
         if change and figure + change > 0:
-            return edge.ruled(figure + change, "adjustDefLatency", why)
-        return edge.ruled(figure, self._GET_LATENCY, reason)
+            return edge.adjusted_to(figure + change, "adjustDefLatency", why)
+        return edge.adjusted_to(figure, self._GET_LATENCY, reason)
 
     def _change(self, end: EdgeEnd, quick: bool) -> tuple[int, str]:
         """The change to a def's latency and its reason, as in adjustDefLatency."""
@@ -279,8 +301,8 @@ class _Arm(TargetCode):
             return 1, "a vector load takes a cycle more unless it is 8-byte aligned"
         return 0, ""
 
-    def _own_latency(self, end: EdgeEnd, quick: bool) -> tuple[int | None, str]:
-        """An instruction's own latency and its reason, as in getInstrLatency and getNumMicroOps."""
+    def _instr_latency(self, end: EdgeEnd, quick: bool) -> tuple[int | None, str]:
+        """An instruction's latency and the reason, as in getInstrLatency and getNumMicroOps."""
         stages = end.entry.latency or 0
         if (end.entry.uops or 0) >= 0:
             change, why = self._change(end, quick)
@@ -289,7 +311,7 @@ class _Arm(TargetCode):
             return stages, f"the last stage ends in cycle {stages}"
         length = self._list_length(end)
         if not end.opcode.has("Variadic"):
-            uops = 2  # a quad register, which is moved as two double ones
+            uops = 2  # a Q register, which is moved as two D registers
         elif length is None:
             return None, "the latency grows with the list of registers; give a line of assembly"
         elif end.opcode.name.startswith("V"):
@@ -303,7 +325,7 @@ class _Arm(TargetCode):
         return uops, "a list of registers takes a cycle for each micro-op"
 
     def _list_figure(self, edge: SchedEdge, quick: bool, quick_use: bool) -> int | None:
-        """The figure from a def that is not among the ``outs``."""
+        """The latency from a def that is not in ``outs``, such as a register in an ldm's list."""
         first, second = edge.producer, edge.consumer
         written = self._list_cycle(first, quick, ("ldm", "vldms", "vldmd"), missing=2)
         read = self._list_cycle(second, quick_use, ("stm", "vstms", "vstmd"), missing=1)
@@ -314,7 +336,7 @@ class _Arm(TargetCode):
         return latency if latency >= 0 else None
 
     def _list_cycle(self, end: EdgeEnd, quick: bool, groups: Sequence[str], missing: int) -> int:
-        """The operand cycle of a list's first register, as in getLDMDefCycle and its kin."""
+        """The operand cycle of a list's first register, as in getLDMDefCycle or getSTMUseCycle."""
         group = _arm_group(end.opcode.name)
         if group not in groups or end.operand.operand != len(end.opcode.operands) - 1:
             cycle = end.entry.operand_cycle(end.operand.operand)
@@ -328,7 +350,7 @@ class _Arm(TargetCode):
         return 2 if self.has(*self._A8) else 3
 
     def _addresses(self, end: EdgeEnd, counts: bool = True) -> list[tuple[Expr | None, bool]]:
-        """Whether the access is quick: both answers, with the condition, if the term is open."""
+        """The (condition, quick) cases of an access: one if the address is known, otherwise two."""
         if (quick := counts and self._is_quick(end)) is not None:
             return [(None, quick)]
         name = "load" if end.opcode.may_load else "store"
@@ -351,7 +373,7 @@ class _Arm(TargetCode):
 
     @staticmethod
     def _list_length(end: EdgeEnd) -> int | None:
-        """The number of registers in a line's list, with the implicit operands, as LLVM counts."""
+        """The length of a line's register list. Like LLVM, this counts implicit operands too."""
         opcode = end.opcode
         if end.line is None or not opcode.has("Variadic"):
             return None
@@ -361,7 +383,7 @@ class _Arm(TargetCode):
 
 @cache
 def opcode_group(target: str, opcode: str) -> str | None:
-    """The name of the list in the target's C++ that has an opcode."""
+    """The name of the list in `mddb.targets` that contains an opcode, such as ``ldm``; or None."""
     from mddb.targets import target_named  # most lookups need no TOML
 
     groups = target_named(target).llvm_opcodes

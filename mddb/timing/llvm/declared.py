@@ -1,4 +1,4 @@
-"""What an LLVM source declares about scheduling, indexed by id for its derivation."""
+"""An LLVM source's scheduling records, indexed by id for `mddb.timing.llvm.derive`."""
 
 import json
 from collections import defaultdict
@@ -20,7 +20,10 @@ Numbers = TypeVar("Numbers", Timing, Forwarding)
 
 
 class SchedKey(NamedTuple):
-    """All that decides an instruction's scheduling, except for its opcode."""
+    """The ids of an instruction's itinerary class, ``SchedRW`` list and InstRWs.
+
+    Apart from predicates that test the opcode, these decide how the instruction is scheduled.
+    """
 
     itinerary: int | None
     classes: Ids
@@ -30,8 +33,11 @@ class SchedKey(NamedTuple):
 class SchedModels:
     """The counterpart of tblgen's CodeGenSchedModels.
 
-    A table with a pair for its key holds the definition that wins, by (class, model).
-    ``instructions`` has the name of each instruction, by the id of its alternative.
+    entries       the id of the InstrItinData, by (class id, model id)
+    writes        the WriteRes or SchedWriteRes, by (class id, model id)
+    advances      the ReadAdvance or SchedReadAdvance, by (class id, model id)
+    itin_rws      the id of the ItinRW, by (class id, model id)
+    instructions  for each `SchedKey`, the names of its instructions, by alternative id
     """
 
     def __init__(self, db: Reader, source_id: int) -> None:
@@ -50,11 +56,11 @@ class SchedModels:
         self._group_instructions(db, source_id)
 
     def inst_rws(self, key: SchedKey) -> dict[int | None, int]:
-        """The InstRW that wins on each model, which is the first."""
+        """The id of the InstRW that applies, by model id. If there are several, the first wins."""
         return {self.overrides[each].model_id: each for each in reversed(key.overrides)}
 
     def reached(self, model: int | None = None) -> set[int]:
-        """The writes and reads that instructions can come to on a model, or on any."""
+        """The ids of the writes and reads reachable from instructions, on one model or on any."""
 
         def parts(key: int) -> Iterator[int]:
             for case in self.cases.get(key, ()):
@@ -103,7 +109,7 @@ class SchedModels:
 
     def _group_instructions(self, db: Reader, source_id: int) -> None:
         ids = cache(lambda text: tuple(json.loads(text)))
-        # An instruction without an itinerary class has this one, which a model may give numbers.
+        # An instruction without an itinerary class gets NoItinerary, which a model may describe.
         default = next((c.id for c in self.classes.values() if c.name == "NoItinerary"), None)
         rows = db.rows("timing/sched_keys", source=source_id)
         for alternative_id, name, itinerary, classes, overrides in rows:
@@ -112,7 +118,10 @@ class SchedModels:
 
 
 class Leaves:
-    """Follows a write's or read's aliases and sequences to the numbers that it has on one model."""
+    """Resolves a write or read to its timings on one model, through aliases and sequences.
+
+    A *leaf* is a plain write at the end of that expansion.
+    """
 
     def __init__(self, declared: SchedModels, model: int) -> None:
         self._declared = declared
@@ -156,18 +165,20 @@ class Leaves:
     def _definition(
         self, key: int, rows: Mapping[tuple[int, int | None], Numbers]
     ) -> Numbers | None:
-        """The numbers of a write or read, as in FindWriteResources and FindReadAdvance.
+        """The record that defines a write or read, as in FindWriteResources and FindReadAdvance.
 
-        A SchedWriteRes or SchedReadAdvance has its own numbers on every model. Here an alias holds
-        by the model of its target, not by its own.
+        A SchedWriteRes or SchedReadAdvance defines itself on every model. An alias to such a record
+        applies if the record belongs to this model, whichever model the alias belongs to.
         """
         classes = self._declared.classes
-        if own := rows.get((key, classes[key].model_id)):
-            return own
+        if record := rows.get((key, classes[key].model_id)):
+            return record
         for alias in self._declared.aliases.get(key, ()):
             target, model = alias.target_id, classes[alias.target_id].model_id
-            if model in (None, self._model) and (own := rows.get((target, model))):
-                return own
-            if alias.model_id in (None, self._model) and (found := rows.get((target, self._model))):
-                return found
+            if model in (None, self._model) and (record := rows.get((target, model))):
+                return record
+            if alias.model_id in (None, self._model) and (
+                aliased := rows.get((target, self._model))
+            ):
+                return aliased
         return rows.get((key, self._model))

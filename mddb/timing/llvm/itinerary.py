@@ -37,7 +37,7 @@ from mddb.timing.outcomes import Outcome, class_entries, units_of
 if TYPE_CHECKING:
     from mddb.timing.llvm.pipeline import StagePipeline
 
-# The timing of a class that the CPU's itineraries leave out.
+# The timing of a class with no *entry*, that is, no InstrItinData in the CPU's itineraries.
 _NO_ENTRY = Timing(
     "itinerary", None, None, Place("", 0), latency=0, stages=(), operand_cycles=(), bypasses=()
 )
@@ -49,19 +49,21 @@ class ItineraryModel(TargetSchedModel):
     def instr_latency(self, scheduled: Scheduled, trace: Trace) -> InsnCost:
         """The cost of an instruction by itself.
 
-        Stages tell how long units are busy, and operand cycles when a result is ready. An operand
-        cycle counts only against a consumer's, so the latency is that into a plain add. Without a
-        result, it is the end of the last stage.
+        An itinerary gives a latency only for a pair: def cycle - use cycle + 1. So the latency
+        reported here is the latency to a plain add. For an instruction with no result, it is the
+        cycle in which the last stage ends.
         """
-        if own := scheduled.outcome.timing:
-            stages = own.latency
-            pace, units = self.pipeline.throughput(own), units_of(self.db, own.id)
-            cost = InsnCost(stages, "itinerary", own.place, own.uops, pace, units, stages)
+        if timing := scheduled.outcome.timing:
+            stages = timing.latency
+            throughput, units = self.pipeline.throughput(timing), units_of(self.db, timing.id)
+            cost = InsnCost(
+                stages, "itinerary", timing.place, timing.uops, throughput, units, stages
+            )
         else:
-            # A class without an entry has no stages, and so they end in cycle 0.
-            silent = self.default_latency(scheduled.insn)
-            stages = 0 if silent.via and scheduled.insn.instruction else None
-            cost = InsnCost(stages, silent.via, silent.where, stage_latency=stages)
+            # A class without an entry has no stages, so its stage latency is 0.
+            fallback = self.default_latency(scheduled.insn)
+            stages = 0 if fallback.via and scheduled.insn.instruction else None
+            cost = InsnCost(stages, fallback.via, fallback.where, stage_latency=stages)
         into_add = self._into_an_add(scheduled)
         if trace is not None:
             trace += self._latency_steps(scheduled, into_add)
@@ -107,12 +109,12 @@ class ItineraryModel(TargetSchedModel):
     ) -> Sequence[Adjustment]:
         if undeclared := super().adjustments(producer, consumer, through, cost):
             return undeclared
-        if not self._codes or cost.latency is None:
+        if not self._target_codes or cost.latency is None:
             return ()
         default = self.default_latency(producer.insn).latency or 0
         ways = [
             code.cases(SchedEdge(first, second, cost, default))
-            for code in self._codes
+            for code in self._target_codes
             for first in self._ends(producer, through.defined)
             for second in self._ends(consumer, through.used)
         ]
@@ -132,27 +134,27 @@ class ItineraryModel(TargetSchedModel):
 
     def traits(self, scheduled: Scheduled, operand: RegOperand = SOLE_OPERAND) -> Hashable:
         opcode, entry = scheduled.insn.instruction, _entry(scheduled.outcome)
-        if not (self._codes and opcode):
+        if not (self._target_codes and opcode):
             return None
         register = operand.name if operand.implicit else operand.reg_class
-        own = self._codes[0].traits(EdgeEnd(scheduled.insn, opcode, operand, entry))
+        own = self._target_codes[0].traits(EdgeEnd(scheduled.insn, opcode, operand, entry))
         return own, operand.operand, register
 
     def figures(self, scheduled: Scheduled) -> Figures:
-        found = super().figures(scheduled)
+        figures = super().figures(scheduled)
         if scheduled.outcome.timing:
             entry = _entry(scheduled.outcome)
-            found[Figure("stage latency")] = entry.latency
-            found[Figure("operand cycles")] = " ".join(map(str, entry.operand_cycles or ()))
-            found[Figure("bypasses")] = " ".join(
+            figures[Figure("stage latency")] = entry.latency
+            figures[Figure("operand cycles")] = " ".join(map(str, entry.operand_cycles or ()))
+            figures[Figure("bypasses")] = " ".join(
                 name or "-" for name in entry.bypasses or ()
             ).rstrip("- ")
-        return found
+        return figures
 
     def producer_key(self, producer: Scheduled, operand: RegOperand) -> Hashable:
         otherwise = self._without_operand_cycles(producer, None, None).latency
         entry = _entry(producer.outcome)
-        own = (entry.latency, entry.uops, entry.operand_cycles) if self._codes else None
+        own = (entry.latency, entry.uops, entry.operand_cycles) if self._target_codes else None
         return self.consumer_key(producer, operand), otherwise, own
 
     def consumer_key(self, consumer: Scheduled, operand: RegOperand) -> Hashable:
@@ -178,13 +180,13 @@ class ItineraryModel(TargetSchedModel):
         return StagePipeline(self)
 
     @cached_property
-    def _codes(self) -> list[TargetCode]:
-        """The rules of the target's C++, once for each distinct set of features of these CPUs."""
+    def _target_codes(self) -> list[TargetCode]:
+        """The target's C++ rules: a `TargetCode` for each distinct feature set of these CPUs."""
         codes = (_target_code(self.db, self.source, cpu) for cpu in self.cpu_group.cpus)
         return list({code.features: code for code in codes if code}.values())
 
     def _ends(self, scheduled: Scheduled, operand: RegOperand) -> list[EdgeEnd]:
-        """An instruction's end of an edge, or that of each kind of instruction in a named class."""
+        """An instruction's `EdgeEnd`. For a class, an `EdgeEnd` for each kind of instruction."""
         insn, entry = scheduled.insn, _entry(scheduled.outcome)
         insns = [insn] if insn.is_instruction else _kinds_of_user(self.db, self, insn.match)
         return [
@@ -199,7 +201,10 @@ class ItineraryModel(TargetSchedModel):
     ) -> DepCost:
         stages = _entry(producer.outcome).latency
         if trace is not None and not self.source.partial:
-            text = f"that is no answer: the larger of the stages' {stages} and the default"
+            text = (
+                "the operand cycles give no latency, so LLVM takes the larger of the stage"
+                f" latency, {stages}, and the default"
+            )
             trace.append(Step(text, None, "default"))
         default = self.default_latency(producer.insn, trace)
         if default.latency is None or stages is None:
@@ -207,7 +212,7 @@ class ItineraryModel(TargetSchedModel):
         return DepCost(max(default.latency, stages), "fallback", where or default.where)
 
     def _of_one_cpu(self, producer: Scheduled, consumer: Scheduled) -> bool:
-        """Whether two entries are surely of one CPU, which an excerpt may not show."""
+        """Whether both entries certainly belong to the same CPU. An excerpt may not say."""
         first, second = producer.outcome.timing, consumer.outcome.timing
         if self.cpu_group.model or first is None or second is None or first == second:
             return True
@@ -216,14 +221,14 @@ class ItineraryModel(TargetSchedModel):
         return same_file and all(len(each) == 1 for each in entries)
 
     def _into_an_add(self, scheduled: Scheduled) -> Dependence | None:
-        """The dependence into the slowest operand of a plain add, if there is a result to add."""
+        """The dependence into the slowest operand of a plain add; None if there is no result."""
         insn, timing = scheduled.insn, scheduled.outcome.timing
         if not (self.cpu_group.model and insn.instruction and insn.operands.defs):
             return None
         result = insn.operands.defs[0]
-        known = self._into_adds
+        cached = self._into_adds
         key = timing, result, self.default_latency(insn).latency
-        if key not in known:
+        if key not in cached:
             cases = [
                 case
                 for add in self._adds_for(result, timing)
@@ -232,19 +237,19 @@ class ItineraryModel(TargetSchedModel):
                 if case.cost.latency is not None
             ]
             declared = [case for case in cases if case.cost.via != "fallback"]
-            known[key] = max(
+            cached[key] = max(
                 declared or cases, key=lambda case: case.cost.latency or 0, default=None
             )
-        return known[key]
+        return cached[key]
 
     @cached_property
     def _into_adds(self) -> dict[Hashable, Dependence | None]:
         return {}
 
     def _adds_for(self, result: RegOperand, timing: Timing | None) -> list[SchedInsn]:
-        """The integer or float adds that take a result, at best those of its register class.
+        """The adds that could consume ``result``, preferring those that read its register class.
 
-        Where floats live in integer registers, the classes of float arithmetic go to a float add.
+        A float operation gets a float add, even on a target that keeps floats in integer registers.
         """
         floating = result.integer is False or (
             timing is not None and timing.class_id in _float_classes(self.db, self)
@@ -266,10 +271,10 @@ class ItineraryModel(TargetSchedModel):
             return [*_class_steps(scheduled), Step(text, None, "result")]
         steps: list[Step] = []
         self.operand_latency(scheduled, into_add.consumer, into_add.through, steps)
-        return [*steps, Step("the declared latency is that into this add", None, "result")]
+        return [*steps, Step("the declared latency is the latency to this add", None, "result")]
 
     def _operand_steps(self, scheduled: Scheduled, operand: RegOperand, verb: str) -> list[Step]:
-        entry, own = _entry(scheduled.outcome), scheduled.outcome.timing
+        entry, timing = _entry(scheduled.outcome), scheduled.outcome.timing
         if operand.operand is None:
             text = "no instruction shows its operands; give --def and --use as numbers"
         elif (cycle := entry.operand_cycle(operand.operand)) is None:
@@ -277,7 +282,7 @@ class ItineraryModel(TargetSchedModel):
         else:
             through = f", through {name}" if (name := entry.bypass(operand.operand)) else ""
             text = f"it {verb} {operand} in cycle {cycle}{through}"
-        return [*_class_steps(scheduled), Step(text, own.place if own else None, "operand")]
+        return [*_class_steps(scheduled), Step(text, timing.place if timing else None, "operand")]
 
 
 def _entry(outcome: Outcome) -> Timing:
@@ -292,7 +297,7 @@ def _target_code(db: Reader, source: Source, cpu: str) -> TargetCode | None:
 
 @remembered
 def _kinds_of_user(db: Reader, model: ItineraryModel, match: Match) -> list[SchedInsn]:
-    """Instructions of a class, one for each way in which the target's C++ treats them."""
+    """A class's instructions, without duplicates that the target's C++ treats the same."""
     return list(distinct(chain(*map(model.insns, users(db, match.id, model.model_id)))))
 
 
@@ -307,7 +312,7 @@ def _class_steps(scheduled: Scheduled) -> list[Step]:
 
 @remembered
 def _role_insns(db: Reader, model: ItineraryModel, role: str) -> list[SchedInsn]:
-    """The insns that have a role; if none has an entry, just one, which shows the fallback."""
+    """The insns of a role. If none has an entry, a single insn, to show the fallback latency."""
     matches = model.role_classes(role, ("itinerary", "write"))
     matches = matches or role_instructions(db, model.source.id, role)[:1]
     return [insn for match in matches for insn in model.insns(match)]
@@ -315,7 +320,7 @@ def _role_insns(db: Reader, model: ItineraryModel, role: str) -> list[SchedInsn]
 
 @remembered
 def _float_classes(db: Reader, model: ItineraryModel) -> set[int]:
-    """The ids of the classes that float arithmetic gets, and no integer role."""
+    """The ids of the classes used by float arithmetic and by no integer role."""
 
     def classes(roles: Iterable[str]) -> set[int]:
         return {match.id for role in roles for match in model.role_classes(role, ("itinerary",))}

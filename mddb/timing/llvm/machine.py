@@ -1,4 +1,8 @@
-"""LLVM's machine models: each def has a write, and each use may have a read advance."""
+"""LLVM's machine models: each def has a write, and each use may have a read advance.
+
+A `Schedule` holds an instruction's writes and reads. A write's *leaves* are the plain writes that
+it expands to, through aliases, variants and sequences.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +34,7 @@ from mddb.timing.outcomes import Outcome, Read, Schedule, Write, units_of
 if TYPE_CHECKING:
     from mddb.timing.llvm.pipeline import ResourcePipeline
 
-# What TargetSchedModel's capLatency gives for a negative latency.
+# TargetSchedModel's capLatency replaces a negative latency with this value.
 UNKNOWN_WRITE_LATENCY = 1000
 # The key in `listens_on` of a read advance that has no ValidWrites.
 _ANY_WRITE = None
@@ -40,15 +44,15 @@ class MachineModel(TargetSchedModel):
     producer_kind, consumer_kind = "write", "read"
 
     def instr_latency(self, scheduled: Scheduled, trace: Trace) -> InsnCost:
-        schedule, own = scheduled.outcome.schedule, scheduled.outcome.timing
+        schedule, timing = scheduled.outcome.schedule, scheduled.outcome.timing
         if trace is not None:
             trace += self._class_steps(scheduled)
         if schedule is None:
-            if own:
-                units = units_of(self.db, own.id)
-                return InsnCost(own.latency, "write", own.place, own.uops, None, units)
-            silent = self.default_latency(scheduled.insn, trace)
-            return InsnCost(silent.latency, silent.via, silent.where)
+            if timing:
+                units = units_of(self.db, timing.id)
+                return InsnCost(timing.latency, "write", timing.place, timing.uops, None, units)
+            fallback = self.default_latency(scheduled.insn, trace)
+            return InsnCost(fallback.latency, fallback.via, fallback.where)
         if trace is not None:
             trace += (step for w in schedule.writes.values() for step in self._write_steps(w))
             trace.append(Step("the latency is that of the slowest write", None, "result"))
@@ -68,11 +72,11 @@ class MachineModel(TargetSchedModel):
         self, producer: Scheduled, consumer: Scheduled, through: Through, trace: Trace = None
     ) -> DepCost:
         defined, used = through.defined, through.used
-        schedule, own = producer.outcome.schedule, producer.outcome.timing
+        schedule, timing = producer.outcome.schedule, producer.outcome.timing
         if trace is not None:
             trace += self._class_steps(producer)
-        if schedule is None and own:
-            return DepCost(None, None, own.place, own.latency)
+        if schedule is None and timing:
+            return DepCost(None, None, timing.place, timing.latency)
         write = schedule.writes.get(defined.position) if schedule else None
         if write is None:
             if trace is not None and producer.insn.instruction and not self.source.partial:
@@ -104,25 +108,25 @@ class MachineModel(TargetSchedModel):
         return DepCost(latency, "write", where, latency)
 
     def _written_at(self, scheduled: Scheduled, name: str, where: Place | None) -> Place | None:
-        """The line of a write or read. An inline one is cited in this instruction's own InstRW."""
+        """The line to cite for a write or read. For an anonymous one, the InstRW that lists it."""
         override_id = scheduled.outcome.override_id
         if override_id is None or not is_inline(name):
             return where
-        listing = load(self.db, Override, override_id)
-        return listing.place if name in listing.classes else where
+        override = load(self.db, Override, override_id)
+        return override.place if name in override.classes else where
 
     def figures(self, scheduled: Scheduled) -> Figures:
-        found = super().figures(scheduled)
+        figures = super().figures(scheduled)
         if schedule := scheduled.outcome.schedule:
-            found[Figure("groups")] = _groups(schedule.leaves)
-            found |= {Figure("write", at): write.latency for at, write in schedule.writes.items()}
+            figures[Figure("groups")] = _groups(schedule.leaves)
+            figures |= {Figure("write", at): write.latency for at, write in schedule.writes.items()}
             for at, read in schedule.reads.items():
                 if read.advance and (cycles := _advance_text(self.db, read.advance.id)):
-                    found[Figure("read", at)] = cycles
-        return found
+                    figures[Figure("read", at)] = cycles
+        return figures
 
     def chosen_where(self, outcome: Outcome) -> Place | None:
-        """The InstRW or ItinRW, else the SchedAlias of the slowest write."""
+        """The line of the InstRW or ItinRW, or else of the slowest write's SchedAlias."""
         if outcome.override_id is not None:
             return load(self.db, Override, outcome.override_id).place
         write = outcome.schedule and outcome.schedule.slowest
@@ -136,7 +140,7 @@ class MachineModel(TargetSchedModel):
         return None
 
     def bypasses(self, class_id: int) -> dict[int, list[Bypass]]:
-        """The read advances whose ValidWrites have this write."""
+        """The read advances that list this write in ValidWrites."""
         return self._valid_writes.get(class_id, {})
 
     def producer_key(self, producer: Scheduled, operand: RegOperand) -> Hashable:
@@ -152,7 +156,7 @@ class MachineModel(TargetSchedModel):
         )
 
     def consumer_key(self, consumer: Scheduled, operand: RegOperand) -> Hashable:
-        """The id of the use's read advance; None if it has none, or one of no cycles."""
+        """The id of the use's read advance; None if there is no advance, or it is 0 cycles."""
         schedule = consumer.outcome.schedule
         read = schedule.reads.get(operand.position) if schedule else None
         advance = read.advance if read else None
@@ -206,7 +210,9 @@ class MachineModel(TargetSchedModel):
         for leaf in dict.fromkeys(write.leaves):
             yield from self._route(write.class_id, {leaf.class_id}, set()) or ()
             times = write.leaves.count(leaf)
-            cycles = counted(leaf.latency or 0, "cycle") + f", {times} times" * (times > 1)
+            cycles = counted(leaf.latency or 0, "cycle")
+            if times > 1:
+                cycles += f", {times} times"
             yield Step(f"{leaf.sched_class} takes {cycles}", leaf.place, "write")
         if write.latency < 0:
             text = "a negative latency means unknown, and counts as 1000 in a pair"
@@ -223,8 +229,8 @@ class MachineModel(TargetSchedModel):
         if (advance := read.advance) is None:
             yield Step(f"{read.name} has no advance", None, "read")
             return
-        owners = set(advance.consumer_ids)
-        yield from self._route(read.class_id, owners, set()) or ()
+        reads = set(advance.consumer_ids)
+        yield from self._route(read.class_id, reads, set()) or ()
         last = write.leaves[-1].sched_class if write.leaves else write.name
         if cycles is None:
             valid = some(advance.producers, 6)
@@ -235,7 +241,7 @@ class MachineModel(TargetSchedModel):
         yield Step(f"{read.name} {text}", advance.place, "read")
 
     def _route(self, start: int, goals: Container[int | None], seen: set[int]) -> list[Step] | None:
-        """The aliases, sequences and variants that lead from a listed class to its leaf."""
+        """A step for each alias, sequence or variant from ``start`` to a goal; None if no path."""
         if start in goals:
             return []
         seen.add(start)
@@ -252,9 +258,10 @@ class MachineModel(TargetSchedModel):
 
 
 class McaModel(MachineModel):
-    """A machine model as llvm-mca reads it: a def without a write is as slow as its instruction.
+    """A machine model as llvm-mca reads it.
 
-    That is InstrBuilder::populateWrites. The code generator takes the default latency there.
+    A def without a write gets the whole instruction's latency, as in InstrBuilder::populateWrites.
+    The code generator uses the default latency instead.
     """
 
     def adjustments(
@@ -265,7 +272,7 @@ class McaModel(MachineModel):
         cost: DepCost,
         explain: bool = False,
     ) -> Sequence[Adjustment]:
-        """No adjustments, since llvm-mca builds no edges."""
+        """No adjustments: llvm-mca builds no scheduling DAG, where they would be applied."""
         return ()
 
     def operand_latency(
@@ -277,7 +284,7 @@ class McaModel(MachineModel):
             if trace is not None:
                 text = f"{defined} has no write; llvm-mca takes the slowest, the compiler a default"
                 trace.append(Step(text, None, "operand"))
-            # The def's assumed write is in no read's ValidWrites.
+            # Clear the class ids, so that the borrowed write matches no ValidWrites.
             leaves = tuple(leaf._replace(class_id=None) for leaf in slowest.leaves)
             writes = {**schedule.writes, defined.position: slowest._replace(leaves=leaves)}
             outcome = producer.outcome._replace(schedule=schedule._replace(writes=writes))
@@ -286,9 +293,9 @@ class McaModel(MachineModel):
 
 
 def _forwarding_delay(schedule: Schedule, trace: Trace) -> int:
-    """The cycles by which an input is always needed early, which llvm-mca adds to a line's latency.
+    """The cycles that llvm-mca adds to an instruction's latency for a negative ReadAdvance.
 
-    That is MCSchedModel::getForwardingDelayCycles.
+    Only advances without ValidWrites count. See MCSchedModel::getForwardingDelayCycles.
     """
     advances = (read.advance for read in schedule.reads.values())
     delays = [each for each in advances if each and each.cycles < 0 and not each.producer_ids]
@@ -304,12 +311,12 @@ def _forwarding_delay(schedule: Schedule, trace: Trace) -> int:
 
 @remembered
 def _advance_text(db: Reader, forwarding_id: int) -> str | int:
-    own = load(db, Forwarding, forwarding_id)
+    advance = load(db, Forwarding, forwarding_id)
     writes = sorted(
         f"{name} ({addend:+})" if addend else name
-        for name, addend in zip(own.producers, own.addends, strict=True)
+        for name, addend in zip(advance.producers, advance.addends, strict=True)
     )
-    return f"{own.cycles} after {', '.join(writes)}" if writes else own.cycles
+    return f"{advance.cycles} after {', '.join(writes)}" if writes else advance.cycles
 
 
 def _groups(leaves: tuple[Timing, ...]) -> str:

@@ -20,10 +20,10 @@ MAX_CYCLES = 65_535
 
 
 class _ScoreboardPipeline(Pipeline):
-    """The base of the pipelines of itineraries and of machine models."""
+    """The base class of `StagePipeline` and `ResourcePipeline`."""
 
     def _default_needs(self, insn: SchedInsn) -> Needs | None:
-        """The needs of an instruction that the description is silent on: only an issue slot."""
+        """The needs of an instruction with no scheduling data: at most an issue slot."""
         if self.source.partial or self.cpu_group.model is None:
             return None
         return Needs(0 if insn.instruction and insn.instruction.transient else 1)
@@ -54,7 +54,7 @@ class _ScoreboardPipeline(Pipeline):
 
 
 class StagePipeline(_ScoreboardPipeline):
-    """The stages of itineraries."""
+    """The pipeline of a CPU with itineraries, whose stages hold functional units."""
 
     def usage(self, outcome: Outcome) -> Usage:
         entry = outcome.timing
@@ -77,12 +77,12 @@ class StagePipeline(_ScoreboardPipeline):
         return self._default_needs(scheduled.insn)
 
     def throughput(self, timing: Timing) -> float | None:
-        """The cycles for each copy in an endless run, as the stages' units allow."""
+        """The cycles per instruction in an endless run of copies, limited only by the units."""
         return _throughput(self.db, self.source.id, timing)
 
 
 class ResourcePipeline(_ScoreboardPipeline):
-    """The processor resources of a machine model."""
+    """The pipeline of a CPU with a machine model, whose writes hold processor resources."""
 
     def usage(self, outcome: Outcome) -> Usage:
         if outcome.schedule:
@@ -98,7 +98,7 @@ class ResourcePipeline(_ScoreboardPipeline):
         return self._default_needs(scheduled.insn)
 
     def demands(self, scheduled: Scheduled) -> list[Demand]:
-        """The cycles taken of each resource, with groups and supers charged for their members."""
+        """The cycles needed of each resource, including its groups and ``Super`` resources."""
         holds = (hold for way in self.usage(scheduled.outcome).alternatives or () for hold in way)
         charges = self.resources.charges(UnitUse(h.units[0], h.start, h.cycles) for h in holds)
         return [(((unit, cycles),),) for unit, _, cycles in charges if cycles > 0]
@@ -111,7 +111,7 @@ class ResourcePipeline(_ScoreboardPipeline):
         return not self.buffers_micro_ops
 
     def write_back(self, scheduled: Scheduled) -> WriteBack | None:
-        """When the results are written, as in llvm-mca's InOrderIssueStage; None with RetireOOO."""
+        """The write-back cycles, as in llvm-mca's InOrderIssueStage; None with RetireOOO."""
         schedule = scheduled.outcome.schedule
         if schedule is None or any(leaf.retire_ooo for leaf in schedule.leaves):
             return None
@@ -127,7 +127,7 @@ class ResourcePipeline(_ScoreboardPipeline):
 
 
 def stage_text(stage: Stage) -> str:
-    """A stage as in ``A|B*2 +0``: either unit for two cycles, and the next stage starts at once."""
+    """A stage as text. ``A|B*2 +0`` is A or B for 2 cycles, with the next stage 0 cycles later."""
     cycles, time_inc = ("?" if n is None else n for n in (stage.cycles, stage.time_inc))
     text = "?" if stage.units is None else "|".join(stage.units)
     if cycles != 1:
@@ -194,9 +194,9 @@ def _write_needs(
     for leaf in leaves:
         if leaf.alternatives is None or leaf.uops is None:
             return None
-        own = [use for way in leaf.alternatives for use in way]
-        length += max((abs(use.cycle) + abs(use.cycles) for use in own), default=0)
-        uses += own
+        leaf_uses = [use for way in leaf.alternatives for use in way]
+        length += max((abs(use.cycle) + abs(use.cycles) for use in leaf_uses), default=0)
+        uses += leaf_uses
         uops += leaf.uops
         _check_length(max(length, uops), leaf)
     stored = units_by_name(db, pipeline.source.id)

@@ -1,4 +1,4 @@
-"""What the writes of an LLVM machine model cost in processor resources."""
+"""The processor resources that the writes of an LLVM machine model consume."""
 
 from collections.abc import Iterable
 
@@ -18,9 +18,10 @@ class Resources:
         self._charged: dict[str, tuple[str, ...]] = {}
 
     def charged(self, name: str) -> tuple[str, ...]:
-        """What is taken along with a resource, as in SubtargetEmitter::ExpandProcResources.
+        """The resources consumed by a use of ``name``, as in SubtargetEmitter::ExpandProcResources.
 
-        That is the resource, its supers, and each other group that has it or all of its members.
+        These are the resource itself, its ``Super`` resources, and each other group that contains
+        it. A group contains another group if it has all that group's members.
         """
         if name not in self._charged:
             chain = {name: None}
@@ -34,9 +35,9 @@ class Resources:
         return self._charged[name]
 
     def charges(self, uses: Iterable[UnitUse]) -> list[UnitUse]:
-        """An instruction's entry for each resource, from the uses that its writes declare.
+        """An instruction's total use of each resource, given the uses that its writes declare.
 
-        As in tblgen, release cycles add up, and the first use gives the cycle of acquiring.
+        As in tblgen, the release cycles are summed, and the acquire cycle comes from the first use.
         """
         acquire: dict[str, int] = {}
         release: dict[str, int] = {}

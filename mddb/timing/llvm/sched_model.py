@@ -1,4 +1,4 @@
-"""What TargetSchedModel does alike for itineraries and machine models."""
+"""The logic common to LLVM's itineraries and machine models, as in LLVM's TargetSchedModel."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ from mddb.timing.model import (
 from mddb.timing.outcomes import Outcome, class_entries, outcomes
 
 _SLOW = "high latency"
-# Where the steps of a cost are collected, if they are wanted.
+# A list that collects the steps for ``--explain``, or None if they are not wanted.
 Trace = list[Step] | None
 
 
@@ -60,10 +60,11 @@ class TargetSchedModel(TimingModel):
             using = users(self.db, match.id, self.model_id)
             if using:
                 return distinct(self._instruction(match, user.id) for user in using)
-        sole = (SOLE_OPERAND,)
-        own = RegOperands(sole * (match.kind == "write"), sole * (match.kind != "itinerary"))
+        defs = (SOLE_OPERAND,) if match.kind == "write" else ()
+        uses = () if match.kind == "itinerary" else (SOLE_OPERAND,)
+        operands = RegOperands(defs, uses)
         entries = class_entries(self.db, match.id, self.model_id)
-        return [SchedInsn(self, match, narrowed(found, self._features), own) for found in entries]
+        return [SchedInsn(self, match, narrowed(x, self._features), operands) for x in entries]
 
     def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost:
         trace = self._model_steps() if explain else None
@@ -101,7 +102,10 @@ class TargetSchedModel(TimingModel):
         cost: DepCost,
         explain: bool = False,
     ) -> Sequence[Adjustment]:
-        """The adjustment of every target: an operand that is not declared costs nothing."""
+        """The adjustment common to all targets: an operand beyond the declared ones has latency 0.
+
+        An example is any register after the first in a register list.
+        """
         if cost.latency == 0 or not (
             _is_undeclared(producer.insn, through.defined)
             or _is_undeclared(consumer.insn, through.used)
@@ -112,25 +116,25 @@ class TargetSchedModel(TimingModel):
         return [Adjustment(0, function, by_operands=True, steps=(Step(text, None, "hook"),))]
 
     def traits(self, scheduled: Scheduled, operand: RegOperand = SOLE_OPERAND) -> Hashable:
-        """What the target's C++ asks of an instruction and one of its operands."""
+        """A key for the properties of the instruction and operand that the target's C++ tests."""
         return None
 
     def default_latency(self, insn: SchedInsn, trace: Trace = None) -> DepCost:
         """The latency of TargetInstrInfo::defaultDefLatency; unknown in an excerpt."""
-        model, own = self.cpu_group.model, insn.instruction
+        model, instruction = self.cpu_group.model, insn.instruction
         if self.source.partial or model is None:
-            return DepCost(None, None, own.place if own else None)
-        if own is None:
+            return DepCost(None, None, instruction.place if instruction else None)
+        if instruction is None:
             return DepCost(None, "fallback", model.place)
         latency: int | None
-        if own.transient:
+        if instruction.transient:
             latency, text, where = 0, "for a copy-like or meta instruction is 0", None
-        elif own.may_load:
+        elif instruction.may_load:
             latency, where = model.load_latency, model.place
             text = f"for a load is LoadLatency, {latency}"
         elif (
             model.kind == "none"
-            and opcode_group(target_record(self.db, self.source.id).name, own.name) == _SLOW
+            and opcode_group(target_record(self.db, self.source.id).name, instruction.name) == _SLOW
         ):
             latency, where = model.high_latency, model.place
             text = f"for an opcode that isHighLatencyDef lists is HighLatency, {latency}"
@@ -138,7 +142,7 @@ class TargetSchedModel(TimingModel):
             latency, text, where = 1, "is 1", None
         if trace is not None:
             trace.append(Step(f"the default {text}", where, "default"))
-        return DepCost(latency, "fallback", own.place)
+        return DepCost(latency, "fallback", instruction.place)
 
     def cpu_key(self, cpu: str) -> Hashable:
         return feature_tests(self.db, self.source, [cpu])
@@ -148,7 +152,7 @@ class TargetSchedModel(TimingModel):
         return feature_tests(self.db, self.source, self.cpu_group.cpus)
 
     def _outcomes(self, signature_id: int | None) -> tuple[Outcome, ...]:
-        """A signature's outcomes, without those that the features of these CPUs rule out."""
+        """The stored outcomes, without those that the features of these CPUs rule out."""
         found = outcomes(self.db, signature_id, self.model_id)
         return narrowed(found, self._features) if len(found) > 1 else found
 
@@ -167,13 +171,13 @@ class TargetSchedModel(TimingModel):
         model = self.cpu_group.model
         if model is None:
             return []
-        both = "; with both kinds, its itineraries decide" * (model.kind == "both")
+        both = "; with both kinds, its itineraries decide" if model.kind == "both" else ""
         return [Step(f"the model is {model.name}{both}", model.place, "model")]
 
 
 @remembered
 def _role_operands(db: Reader, use: RoleMatch) -> RegOperands:
-    """Only the operands that take part in the role: an add's result, and not the flags."""
+    """The operands that take part in the role, such as an add's result but not its flags."""
     taking_part = set(db.column("terms/role_operands", id=use.id))
     every = reg_operands(db, use.instruction_id)
     defs, uses = (tuple(each for each in side if each.operand in taking_part) for side in every)
@@ -187,11 +191,11 @@ def _is_undeclared(insn: SchedInsn, operand: RegOperand) -> bool:
 
 
 def distinct(insns: Iterable[SchedInsn]) -> Iterable[SchedInsn]:
-    """One of each set of insns that must give the same numbers."""
+    """The insns without duplicates. Duplicates are insns that are certain to have equal costs."""
     shapes: dict[object, SchedInsn] = {}
     for insn in insns:
-        places = tuple(tuple(each.indexes for each in side) for side in insn.operands)
+        indexes = tuple(tuple(each.indexes for each in side) for side in insn.operands)
         loads = insn.instruction and insn.instruction.may_load
         traits = insn.is_instruction and cast(TargetSchedModel, insn.model).traits(insn.cases()[0])
-        shapes.setdefault((id(insn.outcomes), places, loads, traits), insn)
+        shapes.setdefault((id(insn.outcomes), indexes, loads, traits), insn)
     return shapes.values()

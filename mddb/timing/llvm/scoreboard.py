@@ -1,7 +1,7 @@
-"""LLVM's pipeline in order: the issue width, itinerary stages, and a machine model's resources.
+"""Simulates in-order issue on an LLVM CPU, limited by issue width, stages and resources.
 
-Stages follow ScoreboardHazardRecognizer, and micro-ops and groups follow SchedBoundary. A mask has
-a bit for each cycle, the present one lowest.
+Itinerary stages follow ScoreboardHazardRecognizer. Micro-ops and issue groups follow SchedBoundary.
+A *mask* has a bit for each cycle, with the current cycle in the lowest bit.
 """
 
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ from mddb.timing.llvm.resources import Resources
 
 
 class Slot(NamedTuple):
-    """A line of the scoreboard."""
+    """A row of the scoreboard: one instance of a unit. Reserved stages have separate rows."""
 
     unit: str
     instance: int | None = None
@@ -22,7 +22,10 @@ class Slot(NamedTuple):
 
 
 class StageNeed(NamedTuple):
-    """A stage's need: any of ``units``, in the order of ``FU``, in each cycle of ``mask``."""
+    """An itinerary stage: it needs any one of ``units`` in each cycle of ``mask``.
+
+    The units are in their order of declaration.
+    """
 
     units: tuple[str, ...]
     mask: int
@@ -30,7 +33,11 @@ class StageNeed(NamedTuple):
 
 
 class UnitClaim(NamedTuple):
-    """One of a resource's ``instances`` for all the cycles of ``mask``."""
+    """A need for one instance of a resource, for all the cycles of ``mask``.
+
+    ``instances`` is how many the resource has. ``implied`` is true for a group or ``Super``
+    resource that the instruction's writes do not list.
+    """
 
     resource: str
     instances: int
@@ -39,7 +46,10 @@ class UnitClaim(NamedTuple):
 
 
 class Needs(NamedTuple):
-    """What an instruction asks of the machine. With itineraries, each counts as one micro-op."""
+    """The issue slots and units that an instruction needs.
+
+    With itineraries, an instruction counts as one micro-op.
+    """
 
     uops: int = 1
     stages: tuple[StageNeed, ...] = ()
@@ -49,7 +59,11 @@ class Needs(NamedTuple):
 
 
 class State(NamedTuple):
-    """The scoreboard's state. ``uops`` have issued in this cycle, or are left from an earlier."""
+    """The scoreboard's state.
+
+    ``uops`` counts the micro-ops issued in this cycle, including any carried over from an earlier
+    cycle. ``busy`` has the mask of each slot that is in use.
+    """
 
     uops: int = 0
     group_ended: bool = False
@@ -66,10 +80,10 @@ def cycles_mask(cycle: int, cycles: int) -> int:
 def claims(
     resources: Resources, counts: Mapping[str, int], uses: Sequence[UnitUse]
 ) -> tuple[UnitClaim, ...]:
-    """What the writes of an instruction claim, groups and supers included.
+    """The claims of an instruction's writes, including groups and ``Super`` resources.
 
-    Two members that work side by side take two units of their group. Where a resource has too few
-    units for that, it gets LLVM's single charge, in which the cycles add up.
+    Using two members of a group takes two instances of the group. If a resource has too few
+    instances for that, it gets a single claim with the cycles summed, as in LLVM.
     """
     declared = defaultdict(list)
     for use in uses:
@@ -108,7 +122,7 @@ class Scoreboard:
 
     def obstacles(self, state: State, op: Needs) -> list[Obstacle]:
         busy = dict(state.busy)
-        # An instruction's stages are checked against those before it, not against each other.
+        # An instruction's stages are checked against earlier instructions, not against each other.
         units = [unit for stage in op.stages for unit in _in_the_way(busy, stage)]
         units += [claim.resource for claim in op.claims if _claim(busy, claim) is None]
         return [*(Obstacle(BUSY, unit) for unit in dict.fromkeys(units)), *self._limits(state, op)]
@@ -126,7 +140,7 @@ class Scoreboard:
 
 
 def _closed(busy: Mapping[Slot, int], unit: str, stage: StageNeed) -> int:
-    """The cycles in which a stage cannot have a unit. Reserved stages may share one."""
+    """The mask of cycles in which a stage cannot use a unit. Reserved stages can share a unit."""
     required = busy.get(Slot(unit), 0)
     return required if stage.reserved else required | busy.get(Slot(unit, None, True), 0)
 
@@ -139,7 +153,7 @@ def _in_the_way(busy: Mapping[Slot, int], stage: StageNeed) -> Sequence[str]:
 
 
 def _claim(busy: dict[Slot, int], claim: UnitClaim) -> Slot | None:
-    """Book the first instance that is free throughout."""
+    """Book the first instance that is free in all the claim's cycles; None if none is."""
     for instance in range(claim.instances):
         slot = Slot(claim.resource, instance if claim.instances > 1 else None)
         if not busy.get(slot, 0) & claim.mask:

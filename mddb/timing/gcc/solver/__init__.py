@@ -1,8 +1,9 @@
 """Solves GCC's conditions, as genattrtab does: the attribute values and reservations of an insn.
 
-`port` loads the declarations, and `models` finds the attribute that selects the CPU. `scope`
-evaluates attributes for one alternative, as decision diagrams over the unknowns in `values`: C
-tests and operands. `matching` then finds the first reservation that holds. `Solver` is the way in.
+`Solver` is the entry point. `port` loads the declarations. `models` finds the *selector*, the
+attribute that selects the CPU. `scope` evaluates the attributes of one alternative. The results are
+decision diagrams (`Node`), whose variables are the unknown C tests and operands; see `values`.
+`matching` then finds the first reservation that holds.
 """
 
 import math
@@ -39,14 +40,15 @@ from mddb.timing.gcc.solver.values import (
 # The recursion limit: enough for the deepest nesting, attributes and diagram together.
 _STACK_FRAMES = 5_000
 
+# The values that an attribute can have; None if they are unknown.
 Possible = list[str | int] | None
 
 
 class AttributeStep(NamedTuple):
-    """How an attribute gets its value.
+    """An attribute's values and their origin, for ``--explain``.
 
-    Each value comes with its whole condition, or None if it is the only one. A value of None is a
-    number that C computes. ``origin`` is ``model`` for the attribute that selects the model.
+    ``values`` are (value, condition) pairs. The condition is None if there is only one value. The
+    value is None if C computes it. ``origin`` is ``model`` for the selector.
     """
 
     attribute: str
@@ -56,9 +58,9 @@ class AttributeStep(NamedTuple):
 
 
 class Solver:
-    """Solves the conditions of one source, and caches what it has worked out.
+    """Solves the conditions of one source, and caches the results.
 
-    A ``model`` is the name of a row of the model table; None means any model.
+    A ``model`` argument is a model's name, or None for any model.
     """
 
     def __init__(self, db: Reader, source_id: int, most_steps: float = math.inf) -> None:
@@ -89,9 +91,10 @@ class Solver:
         return ReservationMatcher(self._context, self.models)
 
     def alike(self) -> dict[int, int | None]:
-        """For each alternative, the first alternative that reservations cannot tell from it.
+        """A map from each alternative's id to the first alternative with the same reservations.
 
-        The first of each group gets None.
+        Alternatives are grouped by the inputs of the reservations' conditions. The first of each
+        group maps to None.
         """
         # Separate diagrams keep the wording of conditions the same, whether or not this has run.
         context = Context(self.port, self._context.input_finder, None, Diagrams(self._most_steps))
@@ -114,15 +117,15 @@ class Solver:
     ) -> dict[str, Possible]:
         """The possible values of the named attributes, or of all; None where they are unknown.
 
-        Alternatives that agree share the result, so do not change it.
+        The result is cached and shared, so do not change it.
         """
         wanted = self._declared if names is None else tuple(names)
         scope = self._scope(wanted, alternative_id)
         if (scope, model) not in self._attributes:
             usual, varying = self._unless_set(wanted, model)
-            found = self._attributes[scope, model] = usual.copy()
+            by_name = self._attributes[scope, model] = usual.copy()
             for name in (*varying, *(scope.settings.keys() & usual)):
-                found[name] = self._list(name, scope.values(name), model)
+                by_name[name] = self._list(name, scope.values(name), model)
         return self._attributes[scope, model]
 
     def combinations(
@@ -130,7 +133,8 @@ class Solver:
     ) -> Iterator[dict[str, str]]:
         """Each combination of values that an alternative can have for these attributes.
 
-        With a ``form``, only those whose ``type`` makes the alternative print that form.
+        If ``form`` is given, the ``type`` must be one with which the alternative prints that
+        syntax.
         """
         possible = self.attributes(alternative_id, model, names)
         types = form.insn_types if form and "type" in names else ()
@@ -142,17 +146,17 @@ class Solver:
     def cases(
         self, alternative_id: int, narrowing: Narrowing, model: str | None, name: str
     ) -> tuple[tuple[str | int | None, Expr | None], ...]:
-        """Each value of an attribute with its condition, for these kinds of operand."""
+        """Each value of an attribute with its condition, for the operand kinds in ``narrowing``."""
         scope = self._scope((name,), alternative_id, narrowing)
         return self._step(name, scope, self._model(model), None).values
 
     def outcomes(self, alternative_id: int, model: str | None) -> FirstMatches:
-        """The reservations that can be first to match, as the outcome table holds them."""
+        """The reservations that can be the first to match an alternative, with their conditions."""
         scope = self.matcher.grouping.scope(self._alternative(alternative_id))
         return self.matcher.outcomes[self.matcher.match(scope)[self._model(model).position]]
 
     def trace(self, alternative_id: int, model: str | None) -> list[AttributeStep]:
-        """The attributes that decide an alternative's reservation, each after those it reads."""
+        """The attributes that decide an alternative's reservation, in dependency order."""
         scope = self.matcher.grouping.scope(self._alternative(alternative_id))
         outcomes = self.outcomes(alternative_id, model)
         deciding = [outcome.reservation for outcome in outcomes if outcome.reservation]
@@ -171,8 +175,9 @@ class Solver:
     def condition(self, class_id: int, model: str | None = None, *, tied: bool = False) -> Node:
         """A reservation's condition, as a node of `diagrams`; FALSE if it can never hold.
 
-        The insn's attributes are free. With ``tied``, each has what its default gives, or a value
-        that some insn sets. A reservation that a partial source does not define gives TRUE.
+        By default the insn's attributes can have any values. If ``tied`` is true, each is limited
+        to its default and the values that some insn sets. The result is TRUE for a reservation that
+        a partial source does not define.
         """
         node = self._nodes.get((class_id, tied))
         if node is None:
@@ -191,10 +196,11 @@ class Solver:
         tested: Sequence[int],
         others: Sequence[int],
     ) -> Expr | bool:
-        """Whether, or when, an insn that gets one reservation also matches any of the ``others``.
+        """Whether an insn that gets one reservation also matches any of ``others``.
 
-        The insn gets the last of the ``tested`` reservations, and fails the ones before it. Without
-        an alternative, this is about any insn.
+        The result is a bool, or the condition under which it does. The insn matches the last
+        reservation in ``tested`` and none before it. If ``alternative_id`` is None, it can be any
+        insn.
         """
         scope: AttributeScope = self._free
         if alternative_id is not None:
@@ -216,11 +222,11 @@ class Solver:
         return spelled or as_test(call("bypass_p", word("insn")))
 
     def holds(self, test: Expr) -> Node:
-        """The node for a part of a reservation's condition, for any insn."""
+        """The node for a subexpression of a reservation's condition, for an arbitrary insn."""
         return self.diagrams.both(self._free.holds(test), self._any_model)
 
     def has_value(self, attribute: str, value: str) -> Node:
-        """The node for "the attribute has this value", for use with nodes that are not tied."""
+        """The node for "the attribute has this value". Do not combine it with ``tied`` nodes."""
         return self._free.values(attribute).among(value)
 
     def models_of(self, class_id: int) -> list[SelectedModel]:
@@ -229,7 +235,7 @@ class Solver:
         return [model for model in self.models.all if children[model.position] != FALSE]
 
     def accepted(self, condition: Node, attribute: str, *, tied: bool = False) -> list[str]:
-        """The values of an attribute for which a node from `condition` can hold."""
+        """The values of an attribute with which ``condition`` can be true."""
         declared = self.port.attribute(attribute)
         values = (self._tied if tied else self._free).values(attribute)
         if declared.values and values is self._context.unknown(declared):
@@ -241,7 +247,7 @@ class Solver:
         ]
 
     def describe(self, condition: Node) -> Expr | None:
-        """A node from `condition`, without ``tied``, as C; None if that would be too long."""
+        """A node from `condition` as a C test; None if too long. The node must not be ``tied``."""
         return self._context.variables.condition(condition, TRUE)
 
     @cached_property
@@ -265,7 +271,7 @@ class Solver:
         return self._by_attributes(names).scope(self._alternative(alternative_id), narrowing)
 
     def _grouping(self, context: Context, class_ids: Iterable[int]) -> Grouping:
-        """The grouping of alternatives by all that some reservations read."""
+        """A grouping of alternatives by the inputs of these reservations' conditions."""
         tests = filter(None, map(self._conditions.__getitem__, class_ids))
         return Grouping(context, union(map(context.input_finder.of, tests)))
 
@@ -279,7 +285,7 @@ class Solver:
     def _usual_values(
         self, names: tuple[str, ...], model: str | None
     ) -> tuple[dict[str, Possible], list[str]]:
-        """The values of the attributes whose defaults are constant, and the names of the others."""
+        """The values of the attributes with constant defaults, and the other attributes' names."""
         usual: dict[str, Possible] = dict.fromkeys(names)
         varying = []
         for attribute in map(self.port.attribute, names):
@@ -292,9 +298,9 @@ class Solver:
 
     def _possible(self, name: str, values: Values, model: str | None) -> Possible:
         care = self._any_model if model is None else self.models.selects(self._model(model))
-        found = [v for v, node in values.cases.items() if self.diagrams.both(node, care)]
-        known = [v for v in self._in_order(name, found) if not isinstance(v, Computed)]
-        return known if len(known) == len(found) and ANOTHER not in found else None
+        reachable = [v for v, node in values.cases.items() if self.diagrams.both(node, care)]
+        listed = [v for v in self._in_order(name, reachable) if not isinstance(v, Computed)]
+        return listed if len(listed) == len(reachable) and ANOTHER not in reachable else None
 
     def _in_order(self, name: str, values: Iterable[Value]) -> list[Value]:
         """The values sorted: names as declared, and numbers from the lowest."""

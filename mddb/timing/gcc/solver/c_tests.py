@@ -42,9 +42,10 @@ def walk(expr: Expr) -> Iterator[Expr]:
 
 @lru_cache(maxsize=2**16)
 def in_rtl(tree: Expr | None) -> Expr:
-    """A parsed C test, with attribute calls and operand tests turned into their RTL forms.
+    """A parsed C test as RTL. For example, ``get_attr_type (insn)`` becomes an ``attr`` node.
 
-    Each part keeps its C in ``tree``. A value that a partial source does not show has no tree.
+    Each node keeps its original C in ``tree``. The argument is None for a value that a partial
+    source does not show.
     """
     if tree is None:
         return Expr("unknown", value="not shown")

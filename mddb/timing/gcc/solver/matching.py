@@ -1,4 +1,8 @@
-"""Works out which reservations can be the first to match an alternative, model by model."""
+"""Finds the reservations that can be the first to match an alternative, on each model.
+
+An `AttributeScope` holds one alternative's attribute values. A reservation's *position* is its
+index in reading order, and sets of reservations are bit sets of positions.
+"""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -18,11 +22,12 @@ from mddb.timing.gcc.solver.scope import AttributeScope, Context, DerivedScope, 
 from mddb.timing.gcc.solver.values import Value, Values
 
 
-class _View(NamedTuple):
-    """The scopes of the alternatives that have the same relevant ``settings``.
+class _SettingsGroup(NamedTuple):
+    """The alternatives whose relevant attribute settings are equal.
 
-    ``inputs`` are the expressions that test operands. ``numbered`` says that one reads the number
-    of the alternative.
+    inputs    the inputs of the relevant expressions that test operands
+    numbered  true if a relevant expression reads the alternative's number
+    scopes    a scope for each distinct alternative number and result of the operand tests
     """
 
     settings: dict[str, Expr]
@@ -32,64 +37,64 @@ class _View(NamedTuple):
 
 
 class Grouping:
-    """Gives the same scope to all the alternatives on which some expressions come out the same."""
+    """Groups the alternatives that agree on the given inputs, so that each group shares a scope."""
 
     def __init__(self, context: Context, inputs: Inputs) -> None:
         self._context = context
         self._inputs = inputs
-        self._view = cache(self._find_view)
+        self._group = cache(self._find_group)
         self.reads_operands = cache(self._reads_operands)
-        self._by_settings: dict[Hashable, _View] = {}
+        self._by_settings: dict[Hashable, _SettingsGroup] = {}
 
     @property
     def fingerprint(self) -> str:
-        """A text that is the same for two groupings of a port if they read the same inputs."""
+        """A string that is equal for two groupings of a port if they have the same inputs."""
         tests = (test for tests in self._inputs.operand_tests.values() for test in tests)
         shown = {f"{each.name}({each.value}:{each.mode})" for each in tests}
         return " ".join(sorted({*self._inputs.attributes, *shown}))
 
     def _reads_operands(self, settings: str) -> bool:
         """Whether the inputs can depend on the operands of an alternative with these settings."""
-        view = self._view(settings)
-        if self._inputs.operand_tests or not view.inputs:
-            return bool(view.inputs)
+        group = self._group(settings)
+        if self._inputs.operand_tests or not group.inputs:
+            return bool(group.inputs)
         # A default's tests of operands are often in a branch that these settings never take.
-        scope = AttributeScope(self._context, view.settings, {}, None)
+        scope = AttributeScope(self._context, group.settings, {}, None)
         nodes = (x for name in self._inputs.attributes for x in scope.values(name).cases.values())
         tested = set().union(*map(self._context.diagrams.support, nodes))
         return not tested.isdisjoint(self._context.operands.variables)
 
     def scope(self, alternative: AlternativeKey, narrowing: Narrowing = ()) -> AttributeScope:
         context = self._context
-        view = self._view(alternative.settings)
+        group = self._group(alternative.settings)
         operands: dict[int, OperandLimits] = {}
-        if view.inputs:
+        if group.inputs:
             operands = context.operands.describe(
                 alternative.operands, alternative.choices, narrowing
             )
-        number = alternative.number if view.numbered else None
-        key = number, *(tuple(context.operand_results(inputs, operands)) for inputs in view.inputs)
-        scope = view.scopes.get(key)
+        number = alternative.number if group.numbered else None
+        key = number, *(tuple(context.operand_results(inputs, operands)) for inputs in group.inputs)
+        scope = group.scopes.get(key)
         if scope is None:
-            scope = view.scopes[key] = AttributeScope(context, view.settings, operands, number)
+            scope = group.scopes[key] = AttributeScope(context, group.settings, operands, number)
         return scope
 
-    def _find_view(self, text: str) -> _View:
+    def _find_group(self, text: str) -> _SettingsGroup:
         port, input_finder = self._context.port, self._context.input_finder
         settings = port.settings(text)
         inputs = [self._inputs]
-        # The list grows with what each attribute reads: its setting, or else its default.
+        # A worklist: add the attributes that each setting, or else each default, reads.
         wanted = list(self._inputs.attributes)
         for name in wanted:
             if expr := settings.get(name) or port.attribute(name).default:
-                inputs.append(own := input_finder.of(expr, name))
-                if own.attributes:
-                    wanted += [each for each in own.attributes if each not in wanted]
+                inputs.append(reads := input_finder.of(expr, name))
+                if reads.attributes:
+                    wanted += [each for each in reads.attributes if each not in wanted]
         kept = {name: settings[name] for name in wanted if name in settings}
         key = frozenset((name, id(expr)) for name, expr in kept.items())
         of_operands = [each for each in inputs if each.operand_tests]
-        view = _View(kept, of_operands, "alternative" in wanted, {})
-        return self._by_settings.setdefault(key, view)
+        group = _SettingsGroup(kept, of_operands, "alternative" in wanted, {})
+        return self._by_settings.setdefault(key, group)
 
 
 # How many of the most tested attributes narrow the search for reservations that may match.
@@ -97,7 +102,7 @@ _INDEXED_ATTRIBUTES = 4
 
 
 class FirstMatch(NamedTuple):
-    """An outcome: the reservation, or None, that an insn gets if no earlier condition held."""
+    """A reservation that an insn gets if ``condition`` is the first to hold; None for no match."""
 
     reservation: SchedClass | None
     condition: Expr | None
@@ -109,7 +114,11 @@ _Candidate = tuple[int, Node]
 
 
 class ReservationMatcher:
-    """Finds the first reservation to match. ``key_attributes`` are those tested most."""
+    """Finds the first reservation to match.
+
+    ``key_attributes`` are the attributes that the most reservations test, in descending order.
+    Indexes on them rule out most reservations quickly.
+    """
 
     def __init__(self, context: Context, models: ModelSelector) -> None:
         self._context = context
@@ -133,7 +142,7 @@ class ReservationMatcher:
         self.outcomes: list[FirstMatches] = []
 
     def match(self, scope: AttributeScope) -> tuple[int, ...]:
-        """For each model, the position of its outcomes in `outcomes`."""
+        """For each model, the index in `outcomes` of the alternative's list of outcomes."""
         positions, inputs = self._listed(self._shortlist(scope, self.key_attributes))
         key = scope.key(inputs)
         if key not in self._matched:
@@ -141,7 +150,7 @@ class ReservationMatcher:
         return self._matched[key]
 
     def near_misses(self, scope: AttributeScope) -> list[SchedClass]:
-        """The reservations that accept the alternative's value of the leading attribute."""
+        """The reservations that accept the alternative's value of the most tested attribute."""
         return [
             self._reservations[at] for at in bits(self._shortlist(scope, self.key_attributes[:1]))
         ]
@@ -200,7 +209,7 @@ class ReservationMatcher:
         return reduce(or_, accepting, 0)
 
     def _list(self, shortlist: int) -> tuple[list[int], Inputs]:
-        """The positions of the reservations in a bit set, and all that they read."""
+        """The positions of the reservations in a bit set, and the inputs of their conditions."""
         self._context.diagrams.spend(shortlist.bit_count())
         positions = list(bits(shortlist))
         return positions, union(self._test_inputs[at] for at in positions)
@@ -211,7 +220,7 @@ class ReservationMatcher:
     def _decide(
         self, scope: AttributeScope, model: SelectedModel, candidates: list[_Candidate]
     ) -> int:
-        """The position in `outcomes` of what the candidates come to on one model."""
+        """The index in `outcomes` of the first-match list for these candidates on one model."""
         key = model.given, *candidates
         number = self._decided.get(key)
         if number is not None:
@@ -242,7 +251,11 @@ class ReservationMatcher:
         return number
 
     def _by_attributes(self, scope: AttributeScope, model: SelectedModel, position: int) -> Expr:
-        """A condition too long to show, restated in its attributes or else just named."""
+        """A short substitute for a condition that is too long to print.
+
+        It tests ``get_attr_NAME`` without expanding the attributes. If that is also too long, it is
+        ``condition_of (RESERVATION)``.
+        """
         context = self._context
         opaque = OpaqueScope(scope, self._models.selects(model))
         node = opaque.holds(self._tests[position])

@@ -1,8 +1,9 @@
-"""Finds the attribute by which a port picks its pipeline. Each of its values is a model.
+"""Finds the *selector*, the attribute that selects a port's CPU. Each of its values is a model.
 
-genattr's find_tune_attr gives up at one reservation that serves every CPU, and sees neither derived
-attributes nor undeclared ones, so the rule here is wider: of the attributes that are the same for
-every insn, take the one that most reservations depend on.
+genattr's find_tune_attr fails if any reservation applies to every CPU, and it ignores derived and
+undeclared attributes. The rule here is more general. Among the attributes that are the same for
+every insn, prefer a name such as ``cpu`` or ``tune``, and then the attribute that the most
+reservations depend on.
 """
 
 from collections import Counter
@@ -20,7 +21,8 @@ from mddb.timing.gcc.solver.port import InputFinder, PortDeclarations, blamed
 from mddb.timing.gcc.solver.scope import AttributeScope, Context
 from mddb.timing.gcc.solver.values import ANOTHER
 
-# With one of these words in its name, an attribute need not decide most of the reservations.
+# An attribute with one of these words in its name can be the selector even if few reservations
+# test it.
 _USUAL_WORDS = {"cpu", "tune", "processor", "core", "model"}
 _SWITCH_VALUES = {"yes", "no", "y", "n", "true", "false", "on", "off", "0", "1", ANOTHER}
 
@@ -55,7 +57,7 @@ def find_selector(port: PortDeclarations, input_finder: InputFinder) -> Attribut
 
 
 def _tested_in_c(port: PortDeclarations, conditions: list[Expr]) -> Attribute | None:
-    """The CPU attribute whose definition has the same C tests as the reservations; else None."""
+    """The CPU attribute whose definition shares a C test with a reservation; else None."""
     named = [each for each in port.attributes.values() if each.const and _has_usual_name(each)]
     in_c = {part.tree for test in conditions if named for part in walk(test) if part.op == "c"}
     for attribute in named:
@@ -65,7 +67,7 @@ def _tested_in_c(port: PortDeclarations, conditions: list[Expr]) -> Attribute | 
 
 
 def asked_values(test: Expr, positive: bool = True) -> Iterator[tuple[str, str]]:
-    """The (attribute, value) pairs that a condition tests for, without those it tests against."""
+    """The (attribute, value) pairs that a condition tests for, except in negated tests."""
     if test.op == "eq_attr" and positive != is_negated(test):
         yield from ((test.name or "", value) for value in listed_values(test))
     elif test.op in ("and", "ior", "not"):
@@ -78,7 +80,7 @@ def _has_usual_name(attribute: Attribute) -> bool:
 
 
 def _looks_fixed(attribute: Attribute, port: PortDeclarations) -> bool:
-    """Whether an attribute is ``const``, or has a default that could have been declared so."""
+    """Whether an attribute is ``const``, or its default does not depend on the insn."""
     if attribute.const or attribute.default is None:
         return attribute.const
     if attribute.default.op == "const_string":
@@ -95,7 +97,11 @@ def _is_about_insn(part: Expr, port: PortDeclarations) -> bool:
 
 
 def _selects_like_a_cpu(attribute: Attribute, conditions: list[Expr]) -> bool:
-    """Whether an undeclared attribute seems to select the CPU: reservations agree on its value."""
+    """Whether an undeclared attribute seems to select the CPU.
+
+    It does if it is tested and has a name such as ``cpu``. It also does if every reservation tests
+    it, and over two thirds of them test for the same value.
+    """
     asked = [{v for name, v in asked_values(test) if name == attribute.name} for test in conditions]
     if _has_usual_name(attribute):
         return any(asked)
@@ -111,8 +117,8 @@ MAX_MODELS = Limit(1_000, "values of the attribute that selects the CPU")
 class SelectedModel(NamedTuple):
     """A value of the attribute that selects the CPU.
 
-    ``given`` is what that value implies about the C tests in the attribute's definition. A port
-    without such an attribute has one model, which has no name.
+    ``given`` is the condition under which the attribute's definition yields this value. A port
+    without a selector has one model, whose name is None.
     """
 
     name: str | None
@@ -121,7 +127,7 @@ class SelectedModel(NamedTuple):
 
 
 class ModelSelector:
-    """A port's models, and what each leaves of a condition."""
+    """A port's models. `on` restricts a condition to one model."""
 
     def __init__(self, context: Context) -> None:
         self._diagrams = context.diagrams
@@ -141,14 +147,14 @@ class ModelSelector:
                 raise blamed(error, place) from None
             named = [value for value in selector.values if value != ANOTHER]
             self.all = [SelectedModel(name, position) for position, name in enumerate(named)]
-            # A value that the definition never gives is still a model that the reservations name.
+            # A value that the definition never yields is still a model, with the condition TRUE.
             self.all = [
                 model._replace(given=self.on(cases.get(name, FALSE), model) or TRUE)
                 for name, model in zip(named, self.all, strict=True)
             ]
 
     def selects(self, model: SelectedModel) -> Node:
-        """The test that the selecting attribute chooses this model."""
+        """The node for "the selector chooses this model"."""
         if self._variable is None:
             return TRUE
         chosen = self._diagrams.test(self._variable, 1 << model.position)
@@ -158,7 +164,7 @@ class ModelSelector:
         return self.split(node)[model.position]
 
     def _split(self, node: Node) -> list[Node]:
-        """What is left of a function on each model. Diagrams test the selector first."""
+        """The node restricted to each model. This relies on diagrams testing the selector first."""
         self._diagrams.spend(len(self.all))
         children = [node] * len(self.all)
         if self._diagrams.top(node) == self._variable:

@@ -1,4 +1,7 @@
-"""Settles tests of operands from what their predicates and constraints allow."""
+"""Evaluates tests of an operand, using what its predicate and constraint allow.
+
+An operand's *kind* is register, memory, constant and so on; see `mddb.description.operand_kinds`.
+"""
 
 import json
 from collections.abc import Hashable, Mapping
@@ -7,7 +10,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from mddb.conditions import c_tree, cover
-from mddb.conditions.diagram import FALSE, HOLDS, TRUE, Node, Variable
+from mddb.conditions.diagram import FALSE, HOLDS, TRUE, Node, Variable, bits
 from mddb.conditions.logic import all_of, any_of, negate, truth
 from mddb.description.expr import Expr
 from mddb.description.instructions import OperandType
@@ -32,7 +35,7 @@ _MODELESS_PREDICATES = ("address_operand", "pmode_register_operand")
 class OperandLimits(NamedTuple):
     """The kinds, mode and code that an operand can have.
 
-    ``shared`` is the operand that it must match, or else its own number.
+    ``shared`` is the operand that a matching constraint ties this one to, or else ``number``.
     """
 
     number: int
@@ -44,7 +47,7 @@ class OperandLimits(NamedTuple):
 
 
 class OperandTests:
-    """Turns tests of operands into diagrams. ``variables`` are the unknowns that it has added."""
+    """Turns operand tests into diagrams. ``variables`` are the diagram variables added for them."""
 
     def __init__(self, variables: Variables, predicates: Mapping[str, OperandType]) -> None:
         self.variables: set[Variable] = set()
@@ -59,7 +62,7 @@ class OperandTests:
     def _describe(
         self, operands: str, choices: str, narrowing: Narrowing
     ) -> dict[int, OperandLimits]:
-        """The operands of an alternative, by number, from the JSON lists of its row."""
+        """An alternative's operand limits, by number, from the JSON in its `AlternativeKey`."""
         declared, chosen = json.loads(operands), json.loads(choices)
         same_as = {number: other for number, _, other in chosen if other is not None}
         limits = {number: self._masks(predicate)[1] for number, predicate, _ in declared}
@@ -80,7 +83,7 @@ class OperandTests:
         return described
 
     def _masks(self, predicate: str | None) -> tuple[int, int]:
-        """The kinds of operand that a predicate always accepts, and those that it may."""
+        """Two masks: the kinds that a predicate always accepts, and the kinds it may accept."""
         own = self._predicates.get(predicate or "")
         if own and own.always is not None and own.possibly is not None:
             return own.always, own.possibly
@@ -110,7 +113,7 @@ class OperandTests:
                 always = possibly = ANY if verdict else 0
         if mode in (None, operand.mode):
             return (ANY, ANY) if name == operand.predicate else (always, possibly)
-        # A port's own predicate may be special, and so ignore the mode.
+        # A port's predicate may be a define_special_predicate, which ignores the mode.
         if operand.mode and name in BUILTIN_PREDICATES and name not in _MODELESS_PREDICATES:
             possibly &= ~_WITH_MODE
         return 0, possibly
@@ -118,9 +121,9 @@ class OperandTests:
     def _atom(
         self, predicate: str | None, mode: str | None, number: int, surely: Node, maybe: Node
     ) -> Node:
-        """The unknown for a test that an operand's kind does not settle.
+        """A boolean variable for a test that the operand's kind does not decide.
 
-        The test holds if ``surely`` does, and fails unless ``maybe`` holds.
+        The test is known to be true where ``surely`` holds, and false where ``maybe`` does not.
         """
         diagrams = self._diagrams
         key = predicate or None, mode, number, surely, maybe
@@ -153,7 +156,7 @@ class OperandTests:
 
 
 def _matches_code(code: str, test: Expr) -> bool | None:
-    """Whether a part of a predicate holds for an operator, if its code settles that."""
+    """Whether a predicate's ``match_code`` accepts an RTL code; None for any other test."""
     if test.op == "match_code" and test.name is None:
         return code in (test.value or "").split(",")
     return None
@@ -164,7 +167,7 @@ def _mode(mode: str | None) -> str | None:
 
 
 def _mode_masks(operand: OperandLimits, mode: str | None) -> tuple[int, int]:
-    """The kinds for which a test of only the mode surely holds, and those for which it may."""
+    """Two masks: the kinds that always pass a mode-only test, and the kinds that may pass."""
     if operand.mode is None or mode is None:
         return 0, ANY
     if operand.mode == mode:
@@ -173,7 +176,7 @@ def _mode_masks(operand: OperandLimits, mode: str | None) -> tuple[int, int]:
 
 
 def _members(kinds: int) -> list[int]:
-    return [1 << bit for bit in range(kinds.bit_length()) if kinds >> bit & 1]
+    return [1 << bit for bit in bits(kinds)]
 
 
 def _spell_atom(
@@ -188,7 +191,7 @@ def _spell_atom(
 
 
 def _spell_kinds(number: int, members: list[int], test: cover.ValueTest) -> Expr:
-    """The fewest macros that accept the needed kinds and no barred one."""
+    """A test of an operand's kind as C, using the fewest macros such as ``MEM_P``."""
     needed = sum(kind for index, kind in enumerate(members) if test.needed >> index & 1)
     barred = sum(kind for index, kind in enumerate(members) if not test.allowed >> index & 1)
     literals = []

@@ -1,4 +1,4 @@
-"""Loads the declarations that a GCC source's conditions depend on, and finds what each reads."""
+"""Loads a GCC port's declarations, and finds the attributes and operands that expressions read."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -31,9 +31,10 @@ class AlternativeKey(NamedTuple):
 
 
 class PortDeclarations:
-    """A port's declarations. An undeclared attribute has no place, and an id only if it is set.
+    """A port's attributes, predicates and reservations. Expressions are loaded lazily.
 
-    Expressions are loaded when they are first needed.
+    A partial source can use an attribute without declaring it. Such an attribute has no place, and
+    its id is 0 unless some insn sets it.
     """
 
     def __init__(self, db: Reader, source_id: int) -> None:
@@ -50,7 +51,7 @@ class PortDeclarations:
         return load_all(self.db, SchedClass, self.source.id)
 
     def stored_selector(self) -> Attribute | None:
-        """The declared attribute that selects the CPU, if the source's models are derived yet."""
+        """The declared attribute that selects the CPU, if ingest has already stored it."""
         return next((self.attributes[self._names[key]] for (key,) in self.rows("selector")), None)
 
     def rows(self, query: str, **parameters: object) -> list[Any]:
@@ -63,7 +64,7 @@ class PortDeclarations:
         return map(AlternativeKey._make, self.rows("alternatives", ids=json.dumps(list(ids))))
 
     def settings(self, text: str) -> dict[str, Expr]:
-        """What `AlternativeKey.settings` says, by attribute."""
+        """The settings in the JSON of `AlternativeKey.settings`, by attribute name."""
         return dict(self._named_values(json.loads(text)))
 
     @cached_property
@@ -75,7 +76,7 @@ class PortDeclarations:
         return found
 
     def _named_values(self, ids: list[tuple[int, int]]) -> Iterator[tuple[str, Expr]]:
-        """The attribute's name and the value, for each pair of their ids."""
+        """(attribute name, value) for each (attribute id, expression id)."""
         values = load_each_expression(self.db, [value for _, value in ids])
         return zip((self._names[key] for key, _ in ids), values, strict=True)
 
@@ -99,7 +100,7 @@ class PortDeclarations:
 
 
 def blamed(error: TooComplexError, place: Place | None) -> MddbError:
-    """The error, with the place of the condition that was being solved."""
+    """The error, with the file and line of the condition that was being solved."""
     return InputError.at(place, str(error)) if place else error
 
 
@@ -112,12 +113,12 @@ class Inputs:
     def __init__(
         self, attributes: Iterable[str], operand_tests: Iterable[Expr], size: int = 0
     ) -> None:
-        self.size = size  # How many parts the expressions have.
+        self.size = size  # The number of nodes in the expressions.
         self.attributes = tuple(dict.fromkeys(attributes))
         self.operand_tests: dict[int, list[Expr]] = {}
         for test in dict.fromkeys(operand_tests):
             self.operand_tests.setdefault(int(test.value or 0), []).append(test)
-        # For each operand that has been seen, what its tests gave.
+        # A cache of the results of those tests, by operand.
         self.operand_results: dict[OperandLimits, tuple[int, ...]] = {}
 
 
@@ -133,14 +134,14 @@ def _inputs_of(parts: list[Expr]) -> Inputs:
 
 
 class InputFinder:
-    """Finds the inputs of each of a port's expressions once."""
+    """Finds and caches the `Inputs` of a port's expressions."""
 
     def __init__(self, port: PortDeclarations) -> None:
         self._port = port
         self._inputs: dict[tuple[int, str | None], Inputs] = {}
 
     def of(self, expr: Expr, attribute: str | None = None) -> Inputs:
-        """The inputs of a test, or of a value of the attribute, where ``*`` is its default."""
+        """The inputs of a test, or of a value of ``attribute``. A ``*`` reads the default."""
         inputs = self._inputs.get((id(expr), attribute))
         if inputs is None:
             parts = list(walk(expr))
@@ -155,5 +156,5 @@ class InputFinder:
         return () if default is None else self.of(default, attribute).attributes
 
     def through_defaults(self, attributes: Iterable[str]) -> list[str]:
-        """The attributes, and all that their defaults read at any remove."""
+        """The attributes, and every attribute that their defaults read, transitively."""
         return list(closure(attributes, self.of_default))

@@ -1,4 +1,9 @@
-"""Evaluates attributes and tests for one alternative, or for any insn, given what is known."""
+"""Evaluates GCC attributes and tests symbolically, for one alternative or for an arbitrary insn.
+
+A *scope* holds the attribute values of one such insn. A test evaluates to a decision diagram
+(`Node`), and an attribute to `Values`: a diagram for each possible value. The *selector* is the
+attribute that selects the CPU.
+"""
 
 import re
 from collections.abc import Hashable, Iterator, Mapping
@@ -58,7 +63,7 @@ class Context:
         return self._interned[key]
 
     def unknown(self, attribute: Attribute) -> Values:
-        """Any value that the attribute can have."""
+        """The `Values` of an unconstrained attribute."""
         if attribute.name not in self._unknown:
             self._unknown[attribute.name] = self.intern(self._any_value(attribute))
         return self._unknown[attribute.name]
@@ -66,7 +71,7 @@ class Context:
     def operand_results(
         self, inputs: Inputs, operands: Mapping[int, OperandLimits]
     ) -> list[Hashable]:
-        """The results of the operand tests in some expressions, for use in a key."""
+        """The results of the operand tests in ``inputs``, for use in a cache key."""
         found: list[Hashable] = []
         for number, tests in inputs.operand_tests.items():
             operand = operands.get(number) or OperandLimits(number, number)
@@ -88,7 +93,7 @@ class Context:
 
 
 class AttributeScope:
-    """Evaluates attributes for one alternative. An operand that it lacks can be anything."""
+    """Evaluates attributes for one alternative. An operand not in ``operands`` can be anything."""
 
     def __init__(
         self,
@@ -106,8 +111,8 @@ class AttributeScope:
         self._chain: list[str] = []
 
     def values(self, name: str) -> Values:
-        found = self._values.get(name)
-        if found is None:
+        solved = self._values.get(name)
+        if solved is None:
             attribute = self.context.port.attribute(name)
             if name in self._chain:
                 return self.context.unknown(attribute)
@@ -116,14 +121,14 @@ class AttributeScope:
                 raise InputError.at(attribute.place, message)
             self._chain.append(name)
             try:
-                found = self._values[name] = self._solve(attribute)
+                solved = self._values[name] = self._solve(attribute)
             except TooComplexError as error:
                 raise blamed(error, attribute.place) from None
             finally:
                 self._chain.pop()
             if name == self.context.selector or (attribute.const and self._is_fixed(attribute)):
-                self.context.constants[name] = found
-        return found
+                self.context.constants[name] = solved
+        return solved
 
     def holds(self, test: Expr) -> Node:
         inputs = self.context.input_finder.of(test)
@@ -141,14 +146,14 @@ class AttributeScope:
             return context.unknown(attribute)
         inputs = context.input_finder.of(expr, attribute.name)
         key = self.key(inputs)
-        found = context.known_values.get(key)
-        if found is None:
+        values = context.known_values.get(key)
+        if values is None:
             self._diagrams.spend(inputs.size)
-            found = context.known_values[key] = context.intern(self._cases(expr, attribute))
-        return found
+            values = context.known_values[key] = context.intern(self._cases(expr, attribute))
+        return values
 
     def key(self, inputs: Inputs) -> Hashable:
-        """A key that is equal for scopes in which these expressions come out the same."""
+        """A cache key that is equal for scopes in which these inputs have the same values."""
         known = self._values
         values = [known.get(name) or self.values(name) for name in inputs.attributes]
         if inputs.operand_tests:
@@ -156,7 +161,7 @@ class AttributeScope:
         return inputs, *values
 
     def _is_fixed(self, attribute: Attribute) -> bool:
-        """Whether a ``const`` attribute really has this value in every scope."""
+        """Whether a ``const`` attribute really depends on no insn, so all scopes can share it."""
         if attribute.default is None or attribute.name in self.settings:
             return False
         inputs = self.context.input_finder.of(attribute.default, attribute.name)
@@ -213,7 +218,7 @@ class AttributeScope:
         )
 
     def _numbers(self, expr: Expr) -> list[tuple[int | Expr, Node]]:
-        """The cases of an expression, each a number or a tree of C for one."""
+        """The possible values of a numeric expression, as (integer or C tree, condition)."""
         cases: list[tuple[int | Expr, Node]] = []
         nameless = []
         for value, node in self._cases(expr, None).items():
@@ -272,7 +277,8 @@ class AttributeScope:
             is_last = position == len(args) - 1
             taken = remaining if is_last else diagrams.both(remaining, self._test(args[position]))
             if taken != FALSE:
-                for value, node in self._cases(args[position + (not is_last)], attribute).items():
+                branch = args[position] if is_last else args[position + 1]
+                for value, node in self._cases(branch, attribute).items():
                     yield value, diagrams.both(taken, node)
                 remaining = diagrams.without(remaining, taken)
                 if remaining == FALSE:
@@ -289,13 +295,13 @@ def _is_truth_valued(expr: Expr) -> bool:
 
 
 def _enumerated(attribute: Attribute, expr: Expr) -> str | None:
-    """The value whose enumerator the C text is."""
+    """The attribute value that a C enumerator names: ``load`` for ``TYPE_LOAD``. Else None."""
     named = (v for v in attribute.values if attribute_enumerator(attribute.name, v) == expr.value)
     return next(named, None) if expr.op == "c" else None
 
 
 class FreeScope(AttributeScope):
-    """The scope of any instruction, whose attributes are free unless they follow from the CPU."""
+    """An arbitrary insn, whose attributes can have any value unless the CPU determines them."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, {}, {}, None)
@@ -311,7 +317,7 @@ class FreeScope(AttributeScope):
 
 
 class DerivedScope(FreeScope):
-    """The scope of any insn, where an attribute that no insn sets has its default's value."""
+    """An arbitrary insn, where an attribute that is only computed from others keeps its formula."""
 
     def _solve(self, attribute: Attribute) -> Values:
         context = self.context
@@ -324,7 +330,7 @@ class DerivedScope(FreeScope):
 
 
 class TiedScope(FreeScope):
-    """The scope of any insn, where an attribute has its default or a value that some insn sets."""
+    """An arbitrary insn, where each attribute has its default or a value that some insn sets."""
 
     def _solve(self, attribute: Attribute) -> Values:
         context, diagrams = self.context, self.context.diagrams
@@ -346,13 +352,13 @@ class TiedScope(FreeScope):
 
 
 class OpaqueScope(AttributeScope):
-    """The scope of an alternative, with its undecided attributes left as ``get_attr_NAME``."""
+    """An alternative, where an attribute with several possible values stays ``get_attr_NAME``."""
 
     def __init__(self, scope: AttributeScope, model: Node) -> None:
         super().__init__(scope.context, scope.settings, scope.operands, scope.number)
         self._scope = scope
         self._model = model
-        # The constraints that each undecided attribute has one of its possible values.
+        # For each such attribute, the constraint that it has one of its possible values.
         self.limits: list[Node] = []
 
     def _solve(self, attribute: Attribute) -> Values:

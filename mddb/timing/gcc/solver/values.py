@@ -1,4 +1,8 @@
-"""The unknowns of a port's conditions, and the attribute values that depend on them."""
+"""The variables in a port's decision diagrams, and the attribute values that depend on them.
+
+A variable represents an attribute, an operand test or a *term*: a C expression whose value is
+unknown. To *spell* a test is to write it as C.
+"""
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
@@ -14,13 +18,13 @@ from mddb.description.instructions import Attribute, attribute_enumerator
 from mddb.port_c.arithmetic import BINARY
 from mddb.timing.gcc.solver.c_tests import attribute_call
 
-# The last value of an attribute that a partial source uses but does not declare.
+# An extra value, meaning "any other", for an attribute that a partial source does not declare.
 ANOTHER = "(another)"
 
 # The order in which diagrams test variables. Operand N has the tier OPERAND_TIER + N.
 SELECTOR_TIER, ATTRIBUTE_TIER, TERM_TIER, OPERAND_TIER = range(4)
 
-# A C term is a variable with these values; the two at the ends stand for all beyond them.
+# The values tracked for a term. -1 means "-1 or less", and 65 means "65 or more".
 TERM_VALUES = range(-1, 66)
 _ZERO = 1 << TERM_VALUES.index(0)
 _TERM_DOMAIN = (1 << len(TERM_VALUES)) - 1
@@ -32,7 +36,7 @@ Speller = Callable[[cover.ValueTest], Expr]
 
 
 class Variables:
-    """The variables of a port's diagrams, each with the way to write a test of it in C."""
+    """The variables of a port's diagrams, each with a function that writes its tests as C."""
 
     def __init__(self, diagrams: Diagrams, selector: str | None) -> None:
         self.diagrams = diagrams
@@ -49,11 +53,11 @@ class Variables:
         return variable
 
     def add_fact(self, variable: Variable, fact: Node) -> None:
-        """Note something true of a variable, which conditions that test it need not repeat."""
+        """Record a constraint that always holds, so that printed conditions can omit it."""
         self._facts[variable] = fact
 
     def attribute(self, attribute: Attribute) -> Variable:
-        """The value of an attribute that the description does not settle."""
+        """The variable for an attribute whose value is unknown."""
         if attribute.name not in self.attributes:
             tier = SELECTOR_TIER if attribute.name == self._selector else ATTRIBUTE_TIER
             speller = partial(_spell_attribute, attribute)
@@ -70,7 +74,7 @@ class Variables:
         return self.diagrams.test(self._terms[key], values)
 
     def _condition(self, function: Node, care: Node) -> Expr | None:
-        """C that equals the function wherever ``care`` holds; None if it passes `MAX_TESTS`."""
+        """A C test equal to ``function`` wherever ``care`` holds; None if over `MAX_TESTS` long."""
         diagrams = self.diagrams
         tested = sorted(diagrams.support(function) | diagrams.support(care))
         facts = diagrams.all_of(self._facts[key] for key in tested if key in self._facts)
@@ -115,7 +119,7 @@ def _spell_term(term: Expr, test: cover.ValueTest) -> Expr:
 
 
 def _runs(values: int, needed: int) -> Iterator[tuple[int, int]]:
-    """The first and last value of each run of ``values`` that holds one of ``needed``."""
+    """The first and last value of each run of set bits in ``values`` that overlaps ``needed``."""
     while values:
         run = values & ~(values + (values & -values))
         if run & needed:
@@ -132,13 +136,13 @@ def _spell_run(term: Expr, first: int, last: int) -> Expr:
     return compared(term, "eq", first) if first == last else all_of([above, below])
 
 
-# A sum of many choices has many values. Past this number it counts as computed by C.
+# Arithmetic on conditional values multiplies the cases. Above this many, the result is `Computed`.
 MAX_VALUES = 64
 _MAX_INTEGER = 1 << 63
 
 
 class Computed(NamedTuple):
-    """A number that only C can tell. ``tree`` is None where it is the result of arithmetic."""
+    """A number known only at run time. ``tree`` is its C, or None if RTL arithmetic computes it."""
 
     tree: Expr | None = None
 
@@ -161,7 +165,7 @@ _NEGATED = {"ne": "eq", "ge": "lt", "le": "gt"}
 
 
 class Values:
-    """The cases of an attribute's value. Equal cases share one object, so they compare quickly."""
+    """An attribute's possible values and their conditions. Interned, so compare by identity."""
 
     def __init__(self, diagrams: Diagrams, cases: Cases) -> None:
         self.cases = cases
@@ -169,7 +173,7 @@ class Values:
         self._among: dict[str, Node] = {}
 
     def among(self, names: str) -> Node:
-        """The test that the value is one of a comma list."""
+        """The node for "the value is in this comma-separated list"."""
         node = self._among.get(names)
         if node is None:
             listed, cases = _names(names), self.cases
@@ -214,7 +218,7 @@ def calculate(diagrams: Diagrams, op: str, left: Cases, right: Cases) -> Cases:
 
 
 def compare(variables: Variables, op: str, left: int | Expr, right: int | Expr) -> Node:
-    """Compare two numbers, each of which is known or is a tree of C."""
+    """The node for a comparison of two numbers, each an integer or a C tree."""
     holds = getattr(operator, op)
     if isinstance(left, int):
         if isinstance(right, int):
