@@ -273,7 +273,8 @@ class Interpreter:
         to, so those become unknown.
         """
         for each in arguments:
-            self.changes += type(each) in (Pointer, Buffer, BufferEnd)
+            if type(each) in (Pointer, Buffer, BufferEnd):
+                self.changes += 1
             _forget_pointee(self.path, each)
         if self.assigned_globals:
             self._forget(self.assigned_globals, self.given)
@@ -489,7 +490,8 @@ class Interpreter:
             value = self.path.unknown()
         self.changes += 1
         if type(pointer) is Pointer:
-            self._stores += pointer.holder is not local
+            if pointer.holder is not local:
+                self._stores += 1
             pointer.holder[pointer.key] = value
         elif type(pointer) in (Buffer, BufferEnd) and value != 0:
             buffer = pointer.buffer

@@ -268,7 +268,9 @@ class Lowering:
         local = self._locals.get(code[1]) if type(code) is tuple and code[0] == "id" else None
         if local is None:
             return ANY_TYPE
-        return local.kind if levels == local.levels + local.is_reference else None
+        if local.is_reference:  # lowered to a pointer
+            levels -= 1
+        return local.kind if levels == local.levels else None
 
     def _expression(self, node: Node | None) -> Code:
         if node is None:

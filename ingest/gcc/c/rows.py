@@ -56,7 +56,10 @@ def _cells(text: str, start: int) -> tuple[list[str], int]:
     cells = []
     depth = 0
     for token in _PUNCTUATION.finditer(text, start):
-        depth += (token[0] in "({") - (token[0] in ")}")
+        if token[0] in "({":
+            depth += 1
+        elif token[0] in ")}":
+            depth -= 1
         if depth < 0 or (depth == 0 and token[0] == ","):
             cell = text[start : token.start()].replace("\\\n", " ").strip()
             cells.append("".join(cell.split('"')[1::2]) if _STRINGS.fullmatch(cell) else cell)

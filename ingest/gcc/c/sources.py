@@ -198,7 +198,10 @@ class _CFile:
     def _end(self, start: int, last: str) -> int:
         depth = 0
         for token in _BRACE_OR_END.finditer(self.text, start):
-            depth += (token[0] == "{") - (token[0] == "}")
+            if token[0] == "{":
+                depth += 1
+            elif token[0] == "}":
+                depth -= 1
             # A } in column one ends the definition, even if #if branches unbalance the braces.
             if token[0] == "}" == last and self.text[token.start() - 1] == "\n":
                 depth = 0

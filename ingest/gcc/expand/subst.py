@@ -192,7 +192,7 @@ class _Builder:
 def _split_modifier(constraint: str) -> tuple[str, str]:
     """A constraint split into its leading ``=``, ``+`` or ``%`` and the rest."""
     constraint = constraint.lstrip()
-    length = constraint.startswith(("=", "+", "%"))
+    length = 1 if constraint.startswith(("=", "+", "%")) else 0
     return constraint[:length], constraint[length:]
 
 

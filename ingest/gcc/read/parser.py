@@ -219,8 +219,11 @@ def _free_caught_forms(text: str) -> tuple[str, int]:
     kept, start, position, depth, line_end = [], 0, 0, 0, -1
     while token := (_BRACE if depth else _STRING_COMMENT_OR_BRACE).search(text, position):
         position = token.end()
-        depth = max(0, depth + (token[0] == "{") - (token[0] == "}"))
-        if token[0] == ";":
+        if token[0] == "{":
+            depth += 1
+        elif token[0] == "}":
+            depth = max(0, depth - 1)
+        elif token[0] == ";":
             if line_end < position:
                 line_end = text.find("\n", position)
                 line_end = len(text) if line_end < 0 else line_end

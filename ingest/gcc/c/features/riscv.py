@@ -72,8 +72,11 @@ def _unconditional(implied: str) -> tuple[str, ...]:
     """The names in a list such as ``({"a", {"b", CONDITION}})`` that have no condition."""
     names, depth = [], 0
     for token in re.findall(r'[{}]|"\w+"', implied):
-        depth += (token == "{") - (token == "}")
-        if depth == 1 and token.startswith('"'):
+        if token == "{":
+            depth += 1
+        elif token == "}":
+            depth -= 1
+        elif depth == 1:
             names.append(token.strip('"'))
     return tuple(names)
 
