@@ -93,7 +93,10 @@ def read(
 
 
 def _instruction_digest(base: Description, records: Records, opcode_lists: Sequence[str]) -> str:
-    """A digest of the instruction layer's inputs: its records, and the files searched for lines."""
+    """A digest of all the inputs of the instruction layer, which is all but the scheduling.
+
+    It covers the records, and also the files whose text is searched to correct places.
+    """
     names = Counter(os.path.basename(file.path) for file in base.files)
     with_instructions = {record.place.path for record in records.derived("Instruction")}
     texts = [
@@ -140,7 +143,7 @@ def _read_dump(location: Path, options: ReadOptions) -> Description:
 
 
 def _complete(base: Description, records: Records, opcode_lists: Sequence[str]) -> Description:
-    """The description ``base``, with the instructions, scheduling and all else from the records."""
+    """The description ``base``, completed with everything that the records define."""
     if not records.derived("Instruction"):
         raise InputError(records.path, None, "has no instructions, so it is not an LLVM target")
     orders = (generic_order(records, text) for text in opcode_lists)

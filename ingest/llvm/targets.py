@@ -22,7 +22,7 @@ _TARGET_DEFINITION = re.compile(
 
 
 def find(path: Path) -> list[Job]:
-    """A job for each target in a folder, or for each target that includes a file. May be empty."""
+    """A job for each target in the folder ``path``, or each target that includes that file."""
     path = Path(os.path.abspath(path))
     if path.is_dir():
         return _TargetFolder(path).jobs() or _in_tree(path)
@@ -75,7 +75,10 @@ class _TargetFolder:
         ]
 
     def job_of_lone_file(self, path: Path) -> list[Job]:
-        """The job for a file taken as a root. It may lack either the .td suffix or a Target."""
+        """A job with the user's file as its root; empty if that file is not a target.
+
+        The file must include Target.td, and either define a Target or have the suffix .td.
+        """
         files = self._closure(path)
         named_td = path.suffix.lower() == ".td"
         if self._is_target(files) or (named_td and self._includes_target_td(files)):

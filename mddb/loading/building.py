@@ -93,7 +93,7 @@ def _worker_failure(name: str, reason: WorkerFailure) -> Built:
 
 
 def build(task: Task, spare_core: bool = False) -> Built:
-    """Read a source into a staging database. With a ``spare_core``, a worker does part of it."""
+    """Read a source into a staging database. ``spare_core`` lets a worker share the reading."""
     try:
         with collector_paused(), ExitStack() as cleanup:
             return _stage(_read(task, cleanup if spare_core else None), task)
@@ -147,7 +147,7 @@ def _stage(description: Description, task: Task) -> Built:
 
 
 def _read(task: Task, workers: ExitStack | None) -> Description:
-    """A task's description. If ``workers`` is given, it owns the processes that do part of this."""
+    """A task's description. With ``workers``, part of the reading runs in worker processes."""
     if task.stored and task.job.kind == "md":
         from mddb.ingest.gcc.reader import read_scheduling
 

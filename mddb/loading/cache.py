@@ -27,7 +27,10 @@ def folder(purpose: str, label: str, key: str) -> Path:
 
 @contextmanager
 def locked(path: Path, guarded: Path | None = None) -> Iterator[None]:
-    """Hold the inter-process lock for ``path``. A notice of waiting names ``guarded``, if set."""
+    """Hold the inter-process lock for ``path``.
+
+    While another process holds the lock, a notice says that ``guarded`` (or ``path``) is busy.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{path}.lock")
     try:

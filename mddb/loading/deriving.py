@@ -72,7 +72,7 @@ def derive_names(connection: Connection, source_id: int) -> None:
 
 
 def index_classes(connection: Connection, source_id: int) -> None:
-    """Give each class its short name, and add the search keys that only the classes have."""
+    """Store each class's name without its common prefix, and the classes' search keys."""
     raw, parameters = raw_connection(connection), {"source": source_id}
     classes = raw.execute(sql("terms/classes"), parameters).fetchall()
     short = []

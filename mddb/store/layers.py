@@ -26,7 +26,7 @@ _DETAILS = "automata", "ignored_producer", "digest"
 
 
 class LayerReplacement:
-    """Replaces a stored source's scheduling layer with the one in the staging database."""
+    """Replaces a stored source's scheduling layer with the staged scheduling layer."""
 
     def __init__(self, connection: sa.Connection, source_id: int) -> None:
         self._connection = connection

@@ -92,8 +92,8 @@ class EntityLayout:
     """The layout of one entity class.
 
     ``table``   The table with a row for each entity.
-    ``key``     Maps each foreign-key column of its lists' tables to the column of ``table``.
-    ``owner``   If ``table`` has no ``source_id``, a foreign key and its table, which has one.
+    ``key``     The foreign key of its lists' rows, as {their column: its column}.
+    ``owner``   A (column, table) link to a row with a ``source_id``, if ``table`` lacks that.
     ``fields``  The layouts of the fields that are not stored in the default way.
     """
 

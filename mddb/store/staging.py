@@ -37,7 +37,7 @@ def staging_database() -> Iterator[tuple[sqlite3.Connection, sa.Connection]]:
 
 
 def publish(path: Path, name: str, image: bytes) -> None:
-    """Replace the source called ``name`` with the one in a staging database's image."""
+    """Store a staging database's image, replacing any source called ``name``."""
 
     def replace(connection: sa.Connection) -> None:
         remove_source(connection, name)

@@ -119,8 +119,8 @@ class FeatureReader:
     def _condition(self, owner: Record) -> Condition:
         """The condition on features that a record's ``Predicates`` require.
 
-        If the assembler checks features and the record has assembler predicates, only those count.
-        Its other predicates affect only instruction selection.
+        If the assembler checks features, and the record has assembler predicates, its other
+        predicates are ignored. They affect only instruction selection.
         """
         key = owner.text("Predicates")
         if key not in self._conditions:

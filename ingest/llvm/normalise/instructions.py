@@ -42,7 +42,7 @@ _INFERRED = {MAY_LOAD: "MayLoad", MAY_STORE: "MayStore", SIDE_EFFECTS: "Unmodele
 
 
 def generic_order(records: Records, opcodes_def: str) -> list[str] | None:
-    """The generic opcodes that a ``TargetOpcodes.def`` lists; None if the records differ."""
+    """The generic opcodes in a ``TargetOpcodes.def``; None if they do not match the records."""
     listed = _GENERIC_OPCODE.findall(opcodes_def)
     defined = [record.name for record in _with_opcodes(records) if _is_generic(record)]
     return listed if sorted(listed) == sorted(defined) else None

@@ -147,8 +147,8 @@ class _AliasReader:
     def _add(self, instruction: Instruction, asm: str, fixed: tuple[FixedOperand, ...]) -> None:
         """Record the mnemonics of an assembly string as aliases of an instruction.
 
-        If a mnemonic is added twice, it keeps its first string, and only the fixed operands that
-        both additions have.
+        ``fixed`` are the operands to which the alias gives a constant value or register. A mnemonic
+        that is added twice keeps its first string, and the fixed operands common to both.
         """
         found = self._aliases[instruction.name]
         names = list(mnemonics(asm))

@@ -283,9 +283,10 @@ def _cycles(write: Record, fields: tuple[str, str]) -> tuple[int, ...]:
 def unit_uses(
     units: Sequence[str], release: Sequence[int], acquire: Sequence[int]
 ) -> tuple[UnitUse, ...] | None:
-    """A write's unit uses, from its resources, ReleaseAtCycles and AcquireAtCycles.
+    """The units that a write holds, and when. None if the three lists differ in length.
 
-    An empty ``release`` means all 1, and an empty ``acquire`` all 0. None if the lengths differ.
+    An empty ``release`` (ReleaseAtCycles) defaults to 1 for each unit, and an empty ``acquire``
+    (AcquireAtCycles) to 0.
     """
     ends, starts = release or (1,) * len(units), acquire or (0,) * len(units)
     if not len(units) == len(ends) == len(starts):

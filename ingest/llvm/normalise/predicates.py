@@ -96,7 +96,7 @@ class PredicateReader:
         return whole._replace(op="ior", args=tuple(branches))
 
     def _summary(self, record: Record, depth: int) -> _Summary:
-        """A predicate's `_Summary`. Refuses one that is too deep or too long for `_test`."""
+        """A predicate's `_Summary`. Raises an error if the predicate is too deep or too long."""
         summary = self._summaries.get(record)
         if depth + (summary.height if summary else 0) > MAX_NESTING:
             raise record.error(f"predicates are nested deeper than the limit of {MAX_NESTING}")
@@ -333,7 +333,10 @@ def _needs_parentheses(text: str) -> bool:
     """Whether C++ text has a ``|``, ``&`` or ``?`` outside all parentheses."""
     depth = 0
     for character in text:
-        depth += (character == "(") - (character == ")")
-        if depth == 0 and character in "|&?":
+        if character == "(":
+            depth += 1
+        elif character == ")":
+            depth -= 1
+        elif depth == 0 and character in "|&?":
             return True
     return False

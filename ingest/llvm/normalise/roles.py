@@ -85,9 +85,10 @@ class Penalties(NamedTuple):
 
 
 class Action(NamedTuple):
-    """A role whose operation a pattern does.
+    """The operation that a pattern performs, identified by its role.
 
-    ``type`` is the value's type, if the pattern states it. ``by_constant`` marks a constant shift.
+    ``type`` is the value's type, if the pattern states it. ``by_constant`` is true for a shift by a
+    constant amount.
     """
 
     role: Role
@@ -267,7 +268,7 @@ def _width(records: Records, action: Action, value: Operand) -> str | None:
 
 
 def _addressing(registers: int) -> int:
-    """The penalty for an address with this many registers: base < base and index < absolute."""
+    """The penalty for an address: 0 with one register, 1 with several, and 2 with none."""
     return {1: 0, 0: 2}.get(registers, 1)
 
 
@@ -279,7 +280,7 @@ def _use(role: Role, defs: Iterable[Operand], uses: Iterable[Operand]) -> RoleUs
 def _branches(instructions: Sequence[Instruction], selected: set[int]) -> Iterator[RoleCandidate]:
     """Candidates for ``branch``: the instructions that pass MCInstrDesc::isConditionalBranch.
 
-    A branch that a pattern selects is preferred but not required, since most targets use C++.
+    A branch with a pattern is preferred but not required: most targets select branches in C++.
     """
     for position, insn in enumerate(instructions):
         flags = insn.flags or ()

@@ -68,14 +68,14 @@ class SchedNames:
         return self._names.get(name, name)
 
     def one(self, record: Record, field: str) -> str:
-        """The name of the record in a field that must be set."""
+        """The display name of the record that ``field`` refers to. The field must be set."""
         named = record.ref(field)
         if named is None:
             raise record.error(f"{field} is not set")
         return self[named.name]
 
     def listed(self, record: Record, field: str) -> tuple[str, ...]:
-        """The names of the records in a list."""
+        """The display names of the records in the list ``field``."""
         return tuple([self[named.name] for named in record.refs(field) or ()])
 
     def in_library(self, place: Place) -> bool:
@@ -113,7 +113,7 @@ class SchedNames:
 
 
 class ClassTable:
-    """Every class of a target, whether or not anything uses it."""
+    """All of a target's itinerary classes, writes and reads, whether used or not."""
 
     def __init__(self, records: Records, models: Container[str], names: SchedNames) -> None:
         self._models = models

@@ -127,7 +127,7 @@ def _write(
     names: SchedNames,
     own_class: SchedClass | None = None,
 ) -> Timing:
-    """The timing of a WriteRes, or of a SchedWriteRes, whose class is ``own_class``."""
+    """The timing of a WriteRes or SchedWriteRes. Only the latter has an ``own_class``."""
     model = own_class.model if own_class else record.text("SchedModel")
     name = own_class.name if own_class else names.one(record, "WriteType")
     timing = write_timing(name, model, record.place, record.integer, resources.uses(record, model))
@@ -158,7 +158,7 @@ def write_timing(
 
 
 def _advance(record: Record, names: SchedNames, own_class: SchedClass | None = None) -> Forwarding:
-    """The forwarding of a ReadAdvance, or of a SchedReadAdvance, whose class is ``own_class``."""
+    """The forwarding of a ReadAdvance or SchedReadAdvance. Only the latter has ``own_class``."""
     cycles = record.integer("Cycles")
     if cycles is None:
         raise record.error("Cycles is not set")
@@ -189,9 +189,10 @@ def _listed_by_any_model(records: Records, names: SchedNames) -> Iterator[str]:
 
 
 def _as_emitted(advance: Forwarding, used: Container[str]) -> Forwarding:
-    """The ReadAdvance as tblgen emits it. If it lists an unused write, it applies to all writes.
+    """The ReadAdvance as tblgen emits it.
 
-    This is the behaviour up to LLVM 18. Later releases reject such a description.
+    Up to LLVM 18, an unused write in ValidWrites makes the advance apply to all writes. Later
+    releases reject such a description.
     """
     unused = tuple(name for name in advance.producers if name not in used)
     if unused and advance.consumers[0] in used:

@@ -245,7 +245,7 @@ class Records:
         return set(self._classes)
 
     def places(self, locations: str, word: str) -> tuple[Place, ...]:
-        """The places in a record's printed locations. Cached if ``word`` is empty (anonymous)."""
+        """The places in a record's location string. Cached for anonymous records (no ``word``)."""
         if not word and locations in self._places:
             return self._places[locations]
         found = tuple([self.place(each, word) for each in locations.split(_NEXT_LOCATION)])

@@ -116,12 +116,13 @@ class _Nester:
         items[len(items) - len(inner) :] = [Brackets(bracket, None, start, end, inner, False, True)]
 
     def abandon_to(self, depth: int) -> None:
+        """Pop brackets until the stack has ``depth`` entries. They stay marked as unclosed."""
         while len(self.stack) > depth:
             group = self.stack.pop()
             group.end = group.items[-1].end if group.items else group.start + 1
 
     def return_to_statements(self) -> None:
-        """Leave unclosed all brackets opened since the last ``{``. Only braces hold statements."""
+        """Abandon the brackets opened since the last ``{``, as only braces contain statements."""
         while self.stack[-1].bracket not in ("", "{"):
             self.abandon_to(len(self.stack) - 1)
 

@@ -264,7 +264,10 @@ def _read_start(errors: IO[bytes]) -> str:
 def _diagnosis(
     stderr_text: str, setup: Setup, main: Path, files: Mapping[Path, TdFile]
 ) -> MddbError | None:
-    """tblgen's first error, with advice. An error in LLVM's own files means a wrong version."""
+    """tblgen's first error, with advice; None if it reported no error.
+
+    An error inside LLVM's own include files is attributed to the wrong version of tblgen.
+    """
     tblgen = setup.tblgen
     diagnostics = _DIAGNOSTIC.findall(stderr_text)
     first = next((entry for entry in diagnostics if entry[2] == "error"), None)

@@ -104,7 +104,7 @@ class _CachedRepository:
             self._fall_back(error, revision, list(_EXTENTS)[list(_EXTENTS).index(extent) + 1 :])
 
     def _fetch_afresh(self, revision: str, extents: list[str]) -> None:
-        """Fetch into a new repository. If it had the commit already, git would skip the files."""
+        """Fetch into a new repository, as git sends no files for a commit that is already there."""
         new = self._home / "new"
         shutil.rmtree(new, ignore_errors=True)  # what a killed run left
         try:
@@ -142,7 +142,7 @@ class _CachedRepository:
 
 
 def _check_out(commit: Commit, tree: Path, targets: Collection[str], shown: str) -> None:
-    """Update ``tree`` to the commit: both its existing files and the files of ``targets``."""
+    """Write the commit's files to ``tree``: the files already there, and those for ``targets``."""
     before = {file.relative_to(tree).as_posix() for file in tree.rglob("*") if file.is_file()}
     files, search = starting_points(commit, "", targets, shown)
     # Nothing is written until all is fetched, so a failure leaves the folder as it was.

@@ -99,7 +99,7 @@ class Commit:
                     yield path, content
 
     def _fetch(self, objects: set[str]) -> None:
-        """Fetch a partial clone's missing objects in one request. git would make one per object."""
+        """Fetch a partial clone's missing objects in one request, instead of one per object."""
         # As in git's promisor-remote.c: skip negotiation, which assumes that a commit has its
         # files.
         command = ("-c", "fetch.negotiationAlgorithm=noop", *FETCH, NO_CONTENTS, "--stdin", "--")

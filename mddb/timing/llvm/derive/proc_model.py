@@ -95,7 +95,10 @@ class ReadWriteLists:
         return self.split([OperandRW(key, (key,)) for key in classes])
 
     def _as_declared(self, write: OperandRW) -> OperandRW:
-        """The write, using a declared WriteSequence with the same members (findOrInsertRW)."""
+        """The write, with its members replaced by a WriteSequence that lists exactly those.
+
+        If there is no such sequence, the write is unchanged. This is tblgen's findOrInsertRW.
+        """
         if len(write.members) > 1 and write.members in self._sequences:
             return OperandRW(write.listed, (self._sequences[write.members],))
         return write
@@ -125,7 +128,10 @@ class ProcModel:
     def resolve(
         self, sched_key: SchedKey, inst_rw: int | None
     ) -> VariantOutcomes | list[OutcomeRow]:
-        """The outcomes for a key: `VariantOutcomes` if variants apply, else a list of 0 or 1."""
+        """The outcomes of the instructions that have ``sched_key``.
+
+        With variants they are a `VariantOutcomes`. Otherwise they are a list of at most one.
+        """
         classes = self._declared.overrides[inst_rw].class_ids if inst_rw else sched_key.classes
         itin_rw = self._declared.itin_rws.get((sched_key.itinerary, self.id))
         return self._resolved(classes, inst_rw, itin_rw)

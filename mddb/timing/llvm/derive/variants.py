@@ -181,7 +181,10 @@ class SettledTest(NamedTuple):
 
 
 class VariantConditions:
-    """The conditions of a source's variants. ``on_opcode`` has the ids that test the opcode."""
+    """The conditions of a source's variants, which are referred to by id.
+
+    ``on_opcode`` holds the ids of the conditions that test the opcode.
+    """
 
     def __init__(self, expressions: Mapping[int, Condition], used: Iterable[int]) -> None:
         self._unknowns = Unknowns()
