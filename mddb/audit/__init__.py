@@ -1,4 +1,7 @@
-"""``audit``: runs the rules, and makes one row of each mistake that affects the chosen CPUs."""
+"""The ``audit`` command: runs the rules, and makes one row for each slip.
+
+A *slip* is one mistake in a source. A slip can cause several findings, from different rules.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -36,7 +39,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class JoinedFinding:
-    """A further finding that follows from the same mistake as the row that lists it."""
+    """A secondary finding, caused by the same mistake as the row that lists it."""
 
     rule: str
     subject: str
@@ -46,7 +49,7 @@ class JoinedFinding:
 
 @dataclass(frozen=True, kw_only=True)
 class FindingRow:
-    """One mistake in a source. ``also`` has the other findings that follow from it."""
+    """One mistake in a source. ``also`` lists the other findings that the mistake causes."""
 
     rule: str
     severity: Severity
@@ -62,16 +65,19 @@ class FindingRow:
 
 
 class _AuditedCpus(NamedTuple):
-    """The audited CPUs of a source, by model. If they were ``named``, other models are ignored."""
+    """The CPUs of a source that are being audited.
+
+    ``groups`` is keyed by model id. ``named`` is true if the user chose the CPUs with ``--cpu``.
+    """
 
     audited: AuditedSource
     groups: dict[int, CpuGroup]
     named: bool
 
     def affected(self, case: FindingCase[Any], model_id: int) -> Iterator[str]:
-        """The CPUs of one model to which a case applies."""
+        """The audited CPUs of one model that a case affects."""
         cpus = self.groups[model_id].cpus if model_id in self.groups else ()
-        return (cpu for cpu in cpus if not self.audited.is_void(case, model_id, cpu))
+        return (cpu for cpu in cpus if not self.audited.cpu_lacks(case, model_id, cpu))
 
     def is_relevant(self, case: FindingCase[Any]) -> bool:
         """Whether a case affects an audited CPU, or is about no CPU in particular."""
@@ -101,8 +107,10 @@ def audit(
     notes = caveats(scope, scope.sources)
     rows: list[FindingRow] = []
     for source in scope.sources:
-        if unfit := [rule.name for rule in rules if _needs_more(rule, source)]:
-            notes.append(f"not run on {source.name}, since they need the whole: {some(unfit)}")
+        if unfit := [rule.name for rule in rules if _needs_whole_source(rule, source)]:
+            notes.append(
+                f"not run on {source.name}, since they need the whole description: {some(unfit)}"
+            )
         rows += (row for row, _ in slips(scope, source, rules, baseline))
     notes += baseline.finish() if baseline else ()
     return Answer(FindingRow, sorted(rows, key=_order), notes)
@@ -112,24 +120,24 @@ def audit(
 def slips(
     scope: Scope, source: Source, rules: Sequence[Rule], baseline: "Baseline | None" = None
 ) -> list[tuple[FindingRow, list[RuleFinding]]]:
-    """The row of each slip, that is each mistake in a source, with the findings that it causes."""
+    """A row for each slip in a source, paired with the findings that the slip causes."""
     audited = (audited_port if source.compiler == "gcc" else audited_target)(scope.db, source)
-    rules = [rule for rule in rules if not _needs_more(rule, source)]
-    found = [
+    rules = [rule for rule in rules if not _needs_whole_source(rule, source)]
+    findings = [
         RuleFinding(rule, finding)
         for rule in rules
         if source.compiler in rule.checks
         for finding in _findings(audited, rule.checks[source.compiler])
     ]
     if baseline:
-        baseline.convert(source, rules, found)
+        baseline.convert(source, rules, findings)
     groups = scope.cpu_groups(source) if scope.cpus else all_cpu_groups(scope.db, source)
     cpus = _AuditedCpus(audited, {x.model.id: x for x in groups if x.model}, bool(scope.cpus))
-    kept = ((rule, narrowed(finding, cpus.is_relevant)) for rule, finding in found)
-    found = [RuleFinding(rule, finding) for rule, finding in kept if finding]
+    kept = ((rule, narrowed(finding, cpus.is_relevant)) for rule, finding in findings)
+    findings = [RuleFinding(rule, finding) for rule, finding in kept if finding]
     if baseline:
-        found = baseline.new(source, () if scope.cpus else rules, found)
-    rows = ((_row(cpus, slip), slip) for slip in _by_slip(_by_series(found)))
+        findings = baseline.new(source, () if scope.cpus else rules, findings)
+    rows = ((_row(cpus, slip), slip) for slip in _by_slip(_by_series(findings)))
     return sorted(rows, key=lambda pair: _order(pair[0]))
 
 
@@ -138,14 +146,17 @@ def _findings(audited: AuditedSource, check: Callable[[Any], Iterable[Finding]])
     return list(check(audited))
 
 
-def _needs_more(rule: Rule, source: Source) -> bool:
-    """Whether a rule needs a whole description, and the source is only a part of one."""
+def _needs_whole_source(rule: Rule, source: Source) -> bool:
+    """Whether the source is partial, and the rule cannot run on a partial source."""
     compiler = source.compiler
     return source.partial and compiler in rule.checks and compiler not in rule.on_partial
 
 
 def _by_series(found: Iterable[RuleFinding]) -> Iterator[RuleFinding]:
-    """The findings, with each long series as one. A finding that has a fix stays separate."""
+    """The findings, with each long `Series` merged into one finding.
+
+    A finding that has a fix is never merged.
+    """
     alike: dict[tuple[str, Series], list[RuleFinding]] = defaultdict(list)
     for each in found:
         if each.finding.series and not each.finding.fix:
@@ -156,10 +167,10 @@ def _by_series(found: Iterable[RuleFinding]) -> Iterator[RuleFinding]:
         if len(members) <= series.most:
             yield from members
         else:
-            yield RuleFinding(members[0].rule, _as_one(series, [each.finding for each in members]))
+            yield RuleFinding(members[0].rule, _merged(series, [each.finding for each in members]))
 
 
-def _as_one(series: Series, findings: Sequence[Finding]) -> Finding:
+def _merged(series: Series, findings: Sequence[Finding]) -> Finding:
     first = findings[0]
     members = [Related(each.subject, each.where) for each in findings]
     return Finding(
@@ -173,16 +184,16 @@ def _as_one(series: Series, findings: Sequence[Finding]) -> Finding:
 
 
 def _by_slip(found: Iterable[RuleFinding]) -> list[list[RuleFinding]]:
-    """The findings grouped by mistake. Each group starts with the line to edit."""
+    """The findings grouped by slip. In each group, the cause comes before its effects."""
     slips: list[list[RuleFinding]] = []
-    known: dict[Hashable, list[RuleFinding]] = {}
+    by_key: dict[Hashable, list[RuleFinding]] = {}
     for each in sorted(found, key=_precedence):
-        slip = next((known[key] for key in each.finding.slips if key in known), None)
+        slip = next((by_key[key] for key in each.finding.slips if key in by_key), None)
         if slip is None:
             slips.append(slip := [])
         slip.append(each)
         for key in each.finding.slips:
-            known.setdefault(key, slip)
+            by_key.setdefault(key, slip)
     return slips
 
 

@@ -1,4 +1,7 @@
-"""Baselines: the cases that a project has accepted, each with room for a reason."""
+"""Baselines: JSON files that list the cases a project has accepted, each with an optional reason.
+
+A case is one `FindingCase` of ``audit``, or one difference that ``check`` reports.
+"""
 
 import json
 import re
@@ -23,10 +26,10 @@ from mddb.questions.check.verdicts import CheckRow, Comparison, cycles_text
 FORMAT = 2
 
 _MOST_OUTDATED_SHOWN = 5
-# The most cases that one old subject is expanded to, far more than any description has gaps.
+# A limit on the cases that one format 1 subject expands to. No real description comes near it.
 _MOST_LISTED = 100_000
 
-# By rule: a pattern for a subject of today, and how a baseline of format 1 spells it.
+# By rule: a regex for a current subject, and a template for the same subject in format 1.
 _RENAMED = {
     "memory-form-faster": (r"load time of (\S+) on .*", r"load unit of \1"),
     "operand-misalignment": (r"= on operand \d+ of (.*)", r"\1"),
@@ -46,9 +49,11 @@ _Reasons = dict[BaselineEntry, object]
 
 
 class _BaselineFile:
-    """A file's entries with their reasons. ``met`` are those that the audit has found.
+    """The entries of one baseline file.
 
-    ``older`` has the entries of format 1. Only an audit of their source and rule converts them.
+    ``reasons``: the entries in the current format, each with its reason.
+    ``older``: the entries in format 1. Each is converted when its rule is run on its source.
+    ``met``: the entries that this run has found again.
     """
 
     def __init__(self, file: Path | None) -> None:
@@ -58,17 +63,17 @@ class _BaselineFile:
     def convert(self, source: str, rule: str, findings: Sequence[Finding]) -> None:
         older = {e.subject: why for e, why in self.older.items() if e[:2] == (source, rule)}
         cases = _converted(rule, older, findings) if older else {}
-        for subject, listing in cases.items():
+        for subject, old_subjects in cases.items():
             entry = BaselineEntry(source, rule, subject)
-            given = dict.fromkeys(str(older[each]) for each in listing if older[each])
-            self.reasons[entry] = self.reasons.get(entry) or "; ".join(given)
-            self.met.update([entry, *(BaselineEntry(source, rule, each) for each in listing)])
+            old_reasons = dict.fromkeys(str(older[each]) for each in old_subjects if older[each])
+            self.reasons[entry] = self.reasons.get(entry) or "; ".join(old_reasons)
+            self.met.update([entry, *(BaselineEntry(source, rule, each) for each in old_subjects)])
 
 
 class Baseline:
-    """Leaves out the findings that one file accepts, and writes a file that accepts them all.
+    """Filters out the findings listed in ``to_apply``, and writes all findings to ``to_write``.
 
-    Either file may be absent, and both may be the same.
+    Either path may be None, and both may name the same file.
     """
 
     def __init__(self, to_apply: Path | None, to_write: Path | None) -> None:
@@ -83,7 +88,7 @@ class Baseline:
         self._accepted: set[BaselineEntry] = set()
 
     def convert(self, source: Source, rules: Iterable[Rule], found: Iterable[RuleFinding]) -> None:
-        """Convert the entries of format 1 into cases, given all that the rules find for any CPU."""
+        """Convert the format 1 entries for these rules. ``found`` must cover every CPU."""
         by_rule = defaultdict(list)
         for rule, finding in found:
             by_rule[rule.name].append(finding)
@@ -97,13 +102,14 @@ class Baseline:
     ) -> list[RuleFinding]:
         """The findings that the baseline does not accept.
 
-        ``searched`` are the rules that covered the whole source, whose entries may be outdated.
+        ``searched`` lists the rules that were run for every CPU. Only their entries can be reported
+        as outdated.
         """
         self._searched.update((_name(source), rule.name) for rule in searched)
         return [
             RuleFinding(rule, rest)
             for rule, finding in found
-            if (rest := self._rest(_name(source), rule.name, finding))
+            if (rest := self._unaccepted(_name(source), rule.name, finding))
         ]
 
     def checked(self, rows: Comparison) -> Comparison:
@@ -122,7 +128,7 @@ class Baseline:
         return Comparison(rows.path, marked, notes, rows.is_model)
 
     def finish(self) -> list[str]:
-        """Write the file, and return notes on the entries."""
+        """Write ``to_write``, if given. Return notes on the outdated and accepted entries."""
         if self._to_write:
             old = self._replaced
             kept = {e: why for e, why in old.reasons.items() if e[:2] not in self._searched}
@@ -141,7 +147,7 @@ class Baseline:
             notes.append(f"{self._to_apply} accepts {counted(len(self._accepted), 'case')}")
         return notes
 
-    def _rest(self, source: str, rule: str, finding: Finding) -> Finding | None:
+    def _unaccepted(self, source: str, rule: str, finding: Finding) -> Finding | None:
         """Record a finding's cases, and return the part of it that the baseline does not accept."""
         entries = {BaselineEntry(source, rule, case.subject) for case in finding.all_cases}
         accepted = self._accepting(entries)
@@ -159,7 +165,10 @@ class Baseline:
 
 
 def _subjects(row: CheckRow) -> list[str]:
-    """The cases of a row of ``check``. Each has its figures, so a new figure is a new case."""
+    """The baseline subjects for a row of ``check``.
+
+    A subject includes the compared figures, so a changed figure is no longer accepted.
+    """
     form = " -> ".join(filter(None, (row.text, row.consumer)))
     what: str = row.verdict
     if row.field and row.model:
@@ -175,7 +184,7 @@ def _figures(values: Sequence[float | str], accumulate: float | None) -> str:
 
 
 def _name(source: Source) -> str:
-    """The source's name without its revision, so that its entries serve its snapshots too."""
+    """The source's name without ``@revision``, so that snapshots share the source's entries."""
     return source.name.partition("@")[0]
 
 
@@ -188,7 +197,7 @@ def _write(file: Path, reasons: _Reasons, older: _Reasons) -> None:
 
 
 def _read(file: Path) -> tuple[_Reasons, _Reasons]:
-    """The entries of this format, and those of format 1, whose files had no mark."""
+    """A file's current entries and its format 1 entries. Format 1 files have no "format" key."""
     text, _ = read_text(file, str(file))
     try:
         content = json.loads(text)
@@ -220,27 +229,31 @@ def _from_json(items: Iterable[Any]) -> _Reasons:
 def _converted(
     rule: str, subjects: Iterable[str], findings: Iterable[Finding]
 ) -> dict[str, list[str]]:
-    """For the subject of each accepted case, the subjects of the format 1 entries that accept it.
+    """A map from each accepted case's subject to the format 1 ``subjects`` that accept the case.
 
-    Releases 0.1 and 0.2 wrote that format. An entry named a finding or a series, and its subject
-    could list many cases.
+    Releases 0.1 and 0.2 wrote format 1. An entry there named a whole finding or series, so one
+    subject could cover many cases.
     """
     entries = defaultdict(list)
     for subject in subjects:
-        for name in dict.fromkeys([subject, *_listed(rule, subject)]):
+        for name in dict.fromkeys([subject, *_expanded(rule, subject)]):
             entries[name].append(subject)
     accepted: dict[str, list[str]] = defaultdict(list)
     for finding in findings:
-        whole = [subject for name in _names_of(rule, finding) for subject in entries.get(name, ())]
+        of_finding = [
+            subject for name in _names_of(rule, finding) for subject in entries.get(name, ())
+        ]
         for case in dict.fromkeys(case.subject for case in finding.all_cases):
-            own = [subject for name in _spellings(rule, case) for subject in entries.get(name, ())]
-            if own or whole:
-                accepted[case] += own + whole
+            of_case = [
+                subject for name in _spellings(rule, case) for subject in entries.get(name, ())
+            ]
+            if of_case or of_finding:
+                accepted[case] += of_case + of_finding
     return accepted
 
 
-def _listed(rule: str, subject: str) -> Iterator[str]:
-    """The cases that an old subject lists: four for ``type=a,b,mode=SI on x,y``."""
+def _expanded(rule: str, subject: str) -> Iterator[str]:
+    """The cases that a format 1 subject covers. ``type=a,b,mode=SI on x,y`` covers four."""
     if rule == "unused-definition" and " " not in subject:
         yield from subject.split(",")
     if rule != "uncovered-instruction":
@@ -260,13 +273,17 @@ def _listed(rule: str, subject: str) -> Iterator[str]:
 
 
 def _spellings(rule: str, subject: str) -> Iterator[str]:
+    """A subject, followed by its format 1 spelling if it has been renamed."""
     yield subject
     if rule in _RENAMED and (match := re.fullmatch(_RENAMED[rule][0], subject)):
         yield match.expand(_RENAMED[rule][1])
 
 
 def _names_of(rule: str, finding: Finding) -> Iterator[str]:
-    """The subjects that accept all of a finding. Release 0.1 had some warnings as notes."""
+    """The format 1 subjects that accept every case of a finding.
+
+    Release 0.1 reported some of today's warnings as notes, so those spellings are included.
+    """
     yield finding.subject
     if rule == "memory-form-faster":
         yield from _spellings(rule, finding.subject)
@@ -275,7 +292,7 @@ def _names_of(rule: str, finding: Finding) -> Iterator[str]:
         yield series
     details = [case.detail for case in finding.cases]
     if lists := [each for each in details if isinstance(each, MisalignedList)]:
-        # Any instruction of a list could stand for it, since the CPU decided which one did.
+        # Format 1 named a list after any one of its instructions, depending on the CPU audited.
         slip = lists[0].slip
         for scope in dict.fromkeys(case.scope for case in lists):
             yield from (f"{each.name} {scope}: {slip.kind}" for each in finding.related)

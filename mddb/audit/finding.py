@@ -1,4 +1,4 @@
-"""What a rule reports."""
+"""The findings that audit rules report, and their parts."""
 
 from __future__ import annotations
 
@@ -12,21 +12,26 @@ from mddb.patching import Replacement
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
-# With more findings of one kind than this in a model or file, they are shown as one.
+# A model or file with more findings of one kind than this has them merged into one finding.
 MOST_SEPARATE = 6
-# The same limit for notes that name no line to edit.
+# A lower limit, for notes.
 MOST_NOTES = 2
 
 
 @dataclass(frozen=True)
 class Related:
+    """A definition that a finding refers to, and its line."""
+
     name: str
     where: Place | None
 
 
 @dataclass(frozen=True)
 class Fix:
-    """An edit that corrects a finding. It has no replacements if its text was not found."""
+    """An edit that corrects a finding.
+
+    ``text`` describes the edit. ``replacements`` is empty if the code to change was not found.
+    """
 
     text: str
     replacements: list[Replacement]
@@ -38,9 +43,11 @@ _Detail = TypeVar("_Detail")
 class FindingCase(NamedTuple, Generic[_Detail]):
     """The smallest part of a finding that ``--cpu``, features or a baseline can filter out.
 
-    ``subject`` identifies the case in a baseline, so it has no line number and no count. The rule
-    makes its message of ``detail``. A case without ``models`` is about no particular CPU. It is
-    void on a CPU that lacks all its ``instructions``, or cannot enable their alternatives.
+    ``subject``: the case's name in a baseline, so it includes no line number and no count.
+    ``detail``: the data from which the rule writes its message.
+    ``models``: the ids of the affected models; empty if the case is about no particular CPU.
+    ``instructions``: instruction ids. A CPU that lacks all of them is not affected.
+    ``requirement_id``: the features that the alternatives need. A CPU without them is not affected.
     """
 
     subject: str
@@ -51,7 +58,10 @@ class FindingCase(NamedTuple, Generic[_Detail]):
 
 
 class Series(NamedTuple):
-    """Findings of one kind, which are shown as one if there are more than ``most``."""
+    """A key for findings of one kind, which are merged if there are more than ``most``.
+
+    ``subject`` names the merged finding. ``things`` is a plural for its message, such as "InstRWs".
+    """
 
     subject: str
     things: str
@@ -59,12 +69,13 @@ class Series(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """One problem that a rule reports, however many instructions or CPUs it touches.
+    """One problem that a rule reports, however many instructions or CPUs it affects.
 
-    ``message`` says what is wrong and what the compiler does as a result. ``severity`` replaces the
-    rule's own. A *slip* is one mistake in the source, and ``slips`` are keys for the mistakes
-    behind the finding. Findings that share a key are shown together, with each mere ``effect``
-    last. `grouped` sets ``cases`` and ``describe``. Any other finding is a single case.
+    ``message``: what is wrong, and what the compiler does as a result.
+    ``severity``: overrides the rule's default severity.
+    ``slips``: keys for the mistakes that cause the finding. Findings that share a key share a row.
+    ``effect``: true if the finding is a symptom, to be listed after the cause in such a row.
+    ``cases``, ``describe``: set by `grouped`. A finding without them counts as a single case.
     """
 
     subject: str
@@ -89,14 +100,18 @@ class Finding(NamedTuple):
 def grouped(
     cases: Sequence[FindingCase[_Detail]], describe: Callable[[Sequence[_Detail]], Finding]
 ) -> Finding:
-    """One finding for all the cases, which is described anew if some are taken away."""
+    """One finding for several cases.
+
+    ``describe`` builds the finding from the cases' details. `narrowed` calls it again after
+    removing cases.
+    """
     models = {model for case in cases for model in case.models}
     finding = describe([case.detail for case in cases])
     return finding._replace(models=models, cases=cases, describe=describe)
 
 
 def narrowed(finding: Finding, keep: Callable[[FindingCase[Any]], bool]) -> Finding | None:
-    """The finding with only the cases that are to be kept, if there are any."""
+    """The finding with only the cases that ``keep`` accepts; None if no case is left."""
     kept = list(filter(keep, finding.all_cases))
     if len(kept) == len(finding.all_cases):
         return finding
@@ -112,7 +127,7 @@ class _Entity(Protocol):
 
 
 def see(*groups: Iterable[Related | _Entity]) -> list[Related]:
-    """The name and line of each reservation, instruction or the like, without repeats."""
+    """A `Related` for each of the given definitions, without duplicates."""
     members = (each for group in groups for each in group)
     places = ((x.name, x.where if isinstance(x, Related) else x.place) for x in members)
     return [Related(*place) for place in dict.fromkeys(places)]

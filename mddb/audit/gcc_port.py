@@ -1,4 +1,4 @@
-"""A port's reservations taken together: what each accepts, and which are never first to match."""
+"""The facts that audit rules need from a GCC port, such as which reservations are never chosen."""
 
 import json
 from collections import defaultdict
@@ -20,14 +20,14 @@ from mddb.timing.gcc.solver import Solver
 from mddb.timing.gcc.solver.c_tests import walk
 from mddb.timing.gcc.solver.scope import AttributeScope
 
-# The type of the insns that emit no code. A hook that asserts returns early for them.
+# The type of the insns that emit no code. Hooks that assert insn_has_dfa_reservation_p skip them.
 GHOST = "ghost"
-# Reservations that serve every CPU are a fallback model if they cover this share of the insns.
+# Reservations common to all CPUs count as a fallback model if they cover this share of the insns.
 FALLBACK_SHARE = 0.25
 
 
 class InsnReservation(NamedTuple):
-    """A ``define_insn_reservation``. It is ``reached`` if some instruction can get it."""
+    """A ``define_insn_reservation``. ``reached`` is true if some instruction can get it."""
 
     id: int
     name: str
@@ -47,22 +47,24 @@ class InsnReservation(NamedTuple):
 
 
 class Dead(NamedTuple):
-    """Why a reservation is never chosen. ``takers`` are a minimal set of earlier ones that hide it.
+    """The reason why a reservation is never chosen.
 
-    An impossible reservation has no takers. With ``tied``, the reservation is shadowed only because
-    attributes have just the values that their defaults and the port's insns give them.
+    ``takers``: a minimal set of earlier reservations that together match all of its cases. Empty if
+      its condition is impossible.
+    ``by_actual_values``: true if it is shadowed only for the attribute values that the port's
+      defaults and insns really give, and not for all declared values.
     """
 
     takers: tuple[InsnReservation, ...] = ()
-    tied: bool = False
+    by_actual_values: bool = False
 
 
 class GroupedInsn(NamedTuple):
-    """An insn, with what one of its alternatives adds.
+    """An insn, with the properties of one of its alternatives.
 
-    ``enabling`` has the alternative's settings that decide whether it is ``enabled``, and
-    ``requirement_id`` the features that this takes. ``prints`` is false for an alternative that is
-    only split, or that emits nothing.
+    ``enabling``: the alternative's values of the attributes that ``enabled`` depends on.
+    ``requirement_id``: the CPU features that the alternative needs to be enabled.
+    ``prints``: false if the alternative is only split, or emits nothing.
     """
 
     id: int
@@ -75,7 +77,11 @@ class GroupedInsn(NamedTuple):
 
 
 class InsnGroup(NamedTuple):
-    """Alternatives with the same outcomes and settings. ``scope`` is that of the first."""
+    """Alternatives that have the same outcomes and the same values of the tested attributes.
+
+    ``signature`` is the id shared by alternatives with equal outcomes on every model. ``scope``
+    evaluates attributes and conditions for the group's first alternative.
+    """
 
     signature: int
     scope: AttributeScope
@@ -83,9 +89,10 @@ class InsnGroup(NamedTuple):
 
 
 class AuditedPort(AuditedSource):
-    """A GCC port. Reservations go by the id of their class, which also gives their order.
+    """A GCC port under audit.
 
-    An insn's *type* is its value of the `leading` attribute, whatever the port calls that.
+    A reservation's *key* is its class id; ids increase in reading order. An insn's *type* is its
+    value of `type_attribute`. A `Node` is a condition in the form of a decision diagram.
     """
 
     @cached_property
@@ -94,7 +101,7 @@ class AuditedPort(AuditedSource):
 
     @cached_property
     def reservations(self) -> dict[int, InsnReservation]:
-        """The reservations in reading order, without those that are only named."""
+        """The reservations by id, in reading order. Those named but not defined are left out."""
         on = defaultdict(set)
         for class_id, model_id in self.rows("audit/reservation_models"):
             on[class_id].add(model_id)
@@ -105,13 +112,16 @@ class AuditedPort(AuditedSource):
 
     @cached_property
     def conditions(self) -> dict[int, Expr]:
-        """Each reservation's condition as written, unless an excerpt has cut it off."""
+        """Each reservation's condition as written, by id. An excerpt may lack some conditions."""
         written = self.solver.port.reservations if self.reservations else ()
         return {each.id: each.condition for each in written if each.condition is not None}
 
     @cached_property
     def model_groups(self) -> dict[tuple[int, ...], list[InsnReservation]]:
-        """The ids of models that have the very same reservations, and those in reading order."""
+        """A map from each group of models with identical reservations to those reservations.
+
+        A group is a tuple of model ids. The reservations are in reading order.
+        """
         by_model = defaultdict(list)
         for reservation in self.reservations.values():
             for model_id in reservation.models:
@@ -121,9 +131,11 @@ class AuditedPort(AuditedSource):
 
     @cached_property
     def empty_models(self) -> set[int]:
-        """The models with no reservation of their own, and no fallback for most insns."""
-        own = (each for each in self.reservations.values() if len(each.models) < len(self.models))
-        others = self.models.keys() - {key for each in own for key in each.models}
+        """The ids of the models with no reservations of their own and no fallback model."""
+        specific = (
+            each for each in self.reservations.values() if len(each.models) < len(self.models)
+        )
+        others = self.models.keys() - {key for each in specific for key in each.models}
         return {
             key
             for key, share in self.rows("audit/covered", models=json.dumps([*others]))
@@ -131,8 +143,8 @@ class AuditedPort(AuditedSource):
         }
 
     @cached_property
-    def leading(self) -> str:
-        """The attribute that most reservations test, nearly always ``type``; "" if none."""
+    def type_attribute(self) -> str:
+        """The name of the attribute that most reservations test, usually "type"; "" if none."""
         return next(iter(self.solver.matcher.key_attributes if self.conditions else ()), "")
 
     @cached_property
@@ -143,7 +155,7 @@ class AuditedPort(AuditedSource):
 
     @cached_property
     def tested(self) -> dict[int, list[str]]:
-        """The attributes of the insn that each reservation tests, numeric ones aside."""
+        """By reservation id, the names of the non-numeric insn attributes that it tests."""
         of_insn = {
             name
             for name, attribute in self.solver.port.attributes.items()
@@ -155,20 +167,23 @@ class AuditedPort(AuditedSource):
         }
 
     def plain_tests(self, key: int) -> dict[str, Expr]:
-        """By attribute, the unnegated tests of the insn that a reservation's condition requires."""
+        """The unnegated ``eq_attr`` conjuncts of a reservation's condition, by attribute.
+
+        Only the attributes in `tested` are included.
+        """
         parts = conjuncts(self.conditions[key])
         tests = (part for part in parts if part.op == "eq_attr" and not is_negated(part))
         return {test.name: test for test in tests if test.name and test.name in self.tested[key]}
 
     @remembered
     def accepted(self, key: int) -> dict[str, frozenset[str]]:
-        """For each attribute that a reservation tests, the values that can satisfy it."""
+        """For each attribute that a reservation tests, the values that can meet its condition."""
         condition, names = self.solver.condition(key), self.tested.get(key, ())
         return {name: frozenset(self.solver.accepted(condition, name)) for name in names}
 
     def types(self, key: int) -> frozenset[str] | None:
         """The types that a reservation accepts; None if it does not test the type."""
-        return self.accepted(key).get(self.leading)
+        return self.accepted(key).get(self.type_attribute)
 
     @remembered
     def selects(self, model_id: int) -> Node:
@@ -178,16 +193,19 @@ class AuditedPort(AuditedSource):
         return self.solver.models.selects(model) if model else FALSE
 
     def rivals(self, model_ids: Iterable[int], types: Iterable[str] | None) -> list[int]:
-        """The reservations of these models that accept one of the types, in reading order."""
+        """The ids of these models' reservations that accept any of ``types``, in reading order.
+
+        If ``types`` is None, the type is ignored.
+        """
         ids, by_model = self._positions
-        found = reduce(or_, (by_model[model_id] for model_id in model_ids), 0)
+        mask = reduce(or_, (by_model[model_id] for model_id in model_ids), 0)
         if types is not None:
-            found &= reduce(or_, map(self.solver.matcher.accepting, types), 0)
-        return [ids[position] for position in bits(found)]
+            mask &= reduce(or_, map(self.solver.matcher.accepting, types), 0)
+        return [ids[position] for position in bits(mask)]
 
     @cached_property
     def _positions(self) -> tuple[list[int], defaultdict[int, int]]:
-        """The ids of the reservations with a condition, and a bit set of them for each model."""
+        """The ids of the reservations with a condition, and each model's bit mask over them."""
         by_model = defaultdict[int, int](int)
         for position, key in enumerate(self.conditions):
             for model_id in self.reservations[key].models:
@@ -213,7 +231,11 @@ class AuditedPort(AuditedSource):
         return dead
 
     def takers(self, cases: Node, rivals: Iterable[int], tied: bool) -> tuple[InsnReservation, ...]:
-        """A minimal set of rivals that together match all the cases; empty if some case is left."""
+        """A minimal set of ``rivals`` that together match all of ``cases``; empty if they cannot.
+
+        ``tied`` limits attributes to the values that the port really gives, as in
+        `Solver.condition`.
+        """
         diagrams, left, taking = self.solver.diagrams, cases, {}
         for rival in rivals:
             if left == FALSE:
@@ -232,11 +254,11 @@ class AuditedPort(AuditedSource):
 
     @cached_property
     def insn_groups(self) -> dict[str, list[InsnGroup]]:
-        """The groups of insns, by the types that they can have."""
-        if not self.leading:
+        """By type, the groups of alternatives that can have that type."""
+        if not self.type_attribute:
             return {}
         port, grouping = self.solver.port, self.solver.matcher.grouping
-        tested = {self.leading}.union(*self.tested.values())
+        tested = {self.type_attribute}.union(*self.tested.values())
         enabled = port.attribute("enabled").default
         enabling = {part.name for part in walk(enabled) if part.name} if enabled else set()
         rows = self.rows(
@@ -249,12 +271,12 @@ class AuditedPort(AuditedSource):
             _, insns = alike.setdefault((signature, settings), (key, {}))
             insns[GroupedInsn(*insn)] = None
         firsts = {row.id: row for row in port.alternatives(key for key, _ in alike.values())}
-        found = defaultdict(list)
+        by_type = defaultdict(list)
         for (signature, _), (key, insns) in alike.items():
             group = InsnGroup(signature, grouping.scope(firsts[key]), list(insns))
-            for value in group.scope.values(self.leading).cases:
-                found[str(value)].append(group)
-        return dict(found)
+            for value in group.scope.values(self.type_attribute).cases:
+                by_type[str(value)].append(group)
+        return dict(by_type)
 
 
 @remembered

@@ -1,4 +1,4 @@
-"""An LLVM target's instructions and InstRWs, and the numbers that its writes and reads come to."""
+"""The facts that audit rules need from an LLVM target: instructions, InstRWs and their figures."""
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
@@ -15,21 +15,24 @@ from mddb.timing.llvm.declared import Ids, SchedModels
 
 
 class ClassFigures(NamedTuple):
-    """What a WriteRes, an itinerary entry or a ReadAdvance says, whatever it is called.
+    """The numbers in a WriteRes, an itinerary entry or a ReadAdvance, without its name.
 
-    ``cycles`` is the latency or the advance. The ``rest`` serves only to be compared.
+    ``cycles`` is the latency or the advance. ``rest`` holds the other numbers, for equality tests.
     """
 
     cycles: int
     rest: Hashable
 
 
-# The figures of one write or read in each of its cases, with the case's rank and condition.
+# One write or read, as a (rank, condition id, figures) for each case of its variants.
 _Cases = tuple[tuple[int, int | None, ClassFigures], ...]
 
 
 class ListNumbers(NamedTuple):
-    """The figures of a list of writes and reads. ``latency`` is the slowest write's default."""
+    """The figures of a list of writes and reads on one model.
+
+    ``latency`` is the highest latency among the writes, taking each variant's default case.
+    """
 
     latency: int | None
     writes: tuple[_Cases, ...]
@@ -37,6 +40,8 @@ class ListNumbers(NamedTuple):
 
 
 class AuditedTarget(AuditedSource):
+    """An LLVM target under audit. An `Override` is an InstRW or an ItinRW."""
+
     @cached_property
     def instructions(self) -> dict[int, Instruction]:
         """The target's own instructions by id, in order of name, without the generic opcodes."""
@@ -45,7 +50,7 @@ class AuditedTarget(AuditedSource):
 
     @cached_property
     def operands(self) -> dict[int, list[Operand]]:
-        """Each instruction's operands, by its id. Many have the same, which are loaded once."""
+        """Each instruction's operands, by instruction id. Equal operand lists are loaded once."""
         found: dict[int, list[Operand]] = {}
         for rows in group_by(self.rows("audit/operand_keys"), lambda row: row[1:]).values():
             shared = sorted(load_matching(self.db, Operand, instruction_id=rows[0][0]))
@@ -66,28 +71,28 @@ class AuditedTarget(AuditedSource):
 
     @cached_property
     def winners(self) -> dict[int, dict[int, Override]]:
-        """By model and instruction, the InstRW that applies, which is the first to match."""
+        """The InstRW that applies, by model id and then instruction id. The first to match wins."""
         found: dict[int, dict[int, Override]] = {}
         for each in reversed(self.all(Override)):
             found.setdefault(model_of(each), {}).update(dict.fromkeys(each.instruction_ids, each))
         return found
 
     def is_before(self, release: int) -> bool:
-        """Whether the source is known to be of an older release of LLVM than this one."""
+        """Whether the source is known to come from an LLVM older than ``release``."""
         return (target_record(self.db, self.id).release or release) < release
 
     def labelled(self, listed: Ids, model_id: int) -> str:
-        """A list of writes and reads as TableGen has it, with its latency on a model."""
+        """A list's text with its latency on a model: ``[WriteLD, ReadAdr] (latency 4)``."""
         text, latency = self.spelled(listed), self.numbers(listed, model_id).latency
         return text if latency is None else f"{text} (latency {latency})"
 
     def spelled(self, listed: Iterable[int]) -> str:
-        """A list of writes and reads as TableGen has it."""
+        """The TableGen text for a list of class ids: ``[WriteLD, ReadAdr]``."""
         return f"[{', '.join(self.classes[key].name for key in listed)}]"
 
     @remembered
     def numbers(self, listed: Ids, model_id: int) -> ListNumbers:
-        """What a list comes to on a model. Two spellings of one thing compare equal."""
+        """A list's figures on a model. Lists that differ only in names give equal results."""
         parts = [self._class_numbers(key, model_id) for key in listed]
         reads = [read for part in parts for read in part.reads]
         while reads and not reads[-1]:
@@ -96,13 +101,13 @@ class AuditedTarget(AuditedSource):
         return ListNumbers(latency, tuple(w for part in parts for w in part.writes), tuple(reads))
 
     def read_advance(self, read_id: int, model_id: int) -> int:
-        """The most cycles by which a read is advanced, in any of its cases."""
+        """The largest advance that a read has on a model, over all cases of its variants."""
         reads = self._class_numbers(read_id, model_id).reads
         return max((figures.cycles for cases in reads for *_, figures in cases), default=0)
 
     @remembered
     def figures(self, is_advance: bool, key: int) -> ClassFigures:
-        """The figures of the forwarding, or else of the timing, that has this id."""
+        """The figures of a `Forwarding` if ``is_advance``, else of a `Timing`, given its id."""
         query = "audit/advance_numbers" if is_advance else "audit/timing_numbers"
         [(cycles, *rest)] = self.db.rows(query, id=key)
         return ClassFigures(cycles or 0, tuple(rest))
@@ -130,6 +135,7 @@ def audited_target(db: Reader, source: Source) -> AuditedTarget:
 
 
 def signature_of(instruction: Instruction) -> int:
+    """An id shared by all the instructions that have the same outcomes on every model."""
     return instruction.alternatives[0].signature_id or 0
 
 
@@ -139,6 +145,6 @@ def mnemonic_of(instruction: Instruction) -> str:
 
 
 def model_of(override: Override) -> int:
-    """The id of an InstRW's model. Only an excerpt's can lack one, and callers skip excerpts."""
+    """The id of an InstRW's model. An InstRW lacks a model only in excerpts, which callers skip."""
     assert override.model_id is not None
     return override.model_id

@@ -1,4 +1,4 @@
-"""``audit --format patch``: the fixes that mend their findings, and add no warning."""
+"""``audit --format patch``: a patch of the fixes that remove a finding and cause no new warning."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -18,12 +18,12 @@ _CaseKey = tuple[str, str]
 
 
 def audit_patch(
-    asked: Scope, rules: Sequence[Rule], baseline: Baseline | None, with_notes: bool
+    selection: Scope, rules: Sequence[Rule], baseline: Baseline | None, with_notes: bool
 ) -> Patch:
-    patch = Patch(caveats(asked, asked.sources))
-    for source in asked.sources:
+    patch = Patch(caveats(selection, selection.sources))
+    for source in selection.sources:
         cases = {}
-        for row, slip in slips(asked, source, rules, baseline):
+        for row, slip in slips(selection, source, rules, baseline):
             if row.severity != "note" or with_notes:
                 mended = next((each for each in slip if each.finding.fix), slip[0])
                 subject = f"[{row.rule}] {row.subject}"
@@ -34,13 +34,13 @@ def audit_patch(
                 else:
                     edit = Edit(subject, row.where, "no one edit is known to mend it")
                 cases[edit] = _keys(mended)
-        patch.add(asked.db, source, list(cases), partial(_judge, asked.db, source, cases))
+        patch.add(selection.db, source, list(cases), partial(_judge, selection.db, source, cases))
     patch.add_summary(sum(not row.reason for row in patch), len(patch), "finding")
     return patch
 
 
 def new_warnings(db: Reader, source: Source, edited: Reader, copy: Source) -> Iterator[str]:
-    """Each warning or error that an edited copy has and its source has not, as a sentence."""
+    """A sentence for each warning or error that the edited copy has and the original lacks."""
     before, after = _cases(db, source), _cases(edited, copy)
     for (rule, subject), severity in after.items():
         if severity != "note" and before.get((rule, subject), "note") == "note":
@@ -55,7 +55,7 @@ def _judge(
     copy: Source,
     edits: Sequence[Edit],
 ) -> Objections:
-    """Objects to a copy in which an edit's finding remains, or which has a new warning."""
+    """The objections to an edited copy: findings that the edits failed to fix, or a new warning."""
     left = _cases(edited, copy)
     unmended = {
         edit: f"{key[1]} is still found after this edit: {edit.text}"
@@ -68,7 +68,10 @@ def _judge(
 
 @remembered
 def _cases(db: Reader, source: Source) -> dict[_CaseKey, Severity]:
-    """Every case that the built-in rules find on any CPU, with its worst severity."""
+    """The severity of every case that the built-in rules find on any CPU.
+
+    If a case is found twice, a warning or error overrides a note.
+    """
     found = (
         each for _, slip in slips(scope(db, source.name), source, built_in_rules()) for each in slip
     )

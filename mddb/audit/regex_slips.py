@@ -1,4 +1,7 @@
-"""Finds the branches of an ``instregex`` that match nothing new, and what each was meant for."""
+"""Finds dead or repeated branches in an ``instregex``, and the instructions they were meant for.
+
+A branch is one side of a ``|``. A branch is dead if no instruction matches through it.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +14,7 @@ from mddb.description.instructions import Instruction
 from mddb.description.scheduling import Override
 from mddb.instregex import NameMatcher
 
-# The lengths of branch in which a typo is sought. A shorter one resembles too many names.
+# Only branches of these lengths are checked for typos. Shorter branches resemble too many names.
 TYPO_LENGTHS = range(3, 41)
 
 _PLAIN_GROUP = re.compile(r"(?<=\()\w+(?:\|\w+)+(?=\))")
@@ -23,9 +26,14 @@ Span = tuple[int, int]
 class RegexSlip(NamedTuple):
     """A mistake in an ``instregex``.
 
-    ``meant`` holds the instructions with no InstRW that the ``mended`` expression would match.
-    A ``typo`` or a ``repeat`` is one character off. An ``anchor`` is a branch that the final ``$``
-    keeps from matching. A ``dead`` branch or ``whole`` expression just matches nothing.
+    ``meant`` lists the instructions that it was probably meant to match, and that have no InstRW.
+    ``mended`` is the corrected regex, if exactly one correction fits. The kinds are:
+
+    ``whole``: the whole regex matches nothing.
+    ``dead``: some branches match nothing, and no cause was found.
+    ``typo``: a dead branch is one character away from matching.
+    ``repeat``: a branch occurs twice, and changing one character would match more instructions.
+    ``anchor``: a dead branch would match without the final ``$``.
     """
 
     override: Override
@@ -50,7 +58,7 @@ def regex_slips(target: AuditedTarget) -> list[RegexSlip]:
 class _RegexSearch:
     def __init__(self, target: AuditedTarget) -> None:
         self._ids = {each.name: each.id for each in target.all(Instruction)}
-        self._known = target.instructions
+        self._instructions = target.instructions
         self._winners = target.winners
         self._is_in_a_name = cache(" ".join(self._ids).__contains__)
         matcher = NameMatcher(self._ids)
@@ -73,7 +81,7 @@ class _RegexSearch:
     def _mistyped(
         self, override: Override, regex: str, span: Span, kind: Literal["typo", "repeat"]
     ) -> RegexSlip | None:
-        """The slip if a branch is one character away from instructions with no InstRW."""
+        """A slip, if a one-character edit makes the branch match instructions with no InstRW."""
         before, branch, after = regex[: span[0]], regex[slice(*span)], regex[span[1] :]
         if kind == "repeat":
             edits = "|".join(f"{branch[:at]}.{branch[at + 1 :]}" for at in range(len(branch)))
@@ -84,7 +92,7 @@ class _RegexSearch:
         meant = self._gained(override, f"{before}({edits}){after}", regex)
         if not meant:
             return None
-        # Offer an edit if one spelling matches all that are meant, and none of another InstRW's.
+        # Offer a correction only if exactly one spelling adds these instructions and no others.
         names = {each.name for each in meant}
         spellings = set(re.findall(f"(?=({edits}))", meant[0].name))
         edited = (before + spelling + after for spelling in spellings)
@@ -100,14 +108,15 @@ class _RegexSearch:
         return RegexSlip(override, regex, "anchor", [regex[slice(*span)]], meant) if meant else None
 
     def _gained(self, override: Override, wider: str, regex: str) -> list[Instruction]:
-        """The instructions with no InstRW that only the ``wider`` expression matches."""
+        """The instructions with no InstRW that ``wider`` matches and ``regex`` does not."""
         keys = (self._ids[name] for name in sorted(self._matches(wider) - self._matches(regex)))
         taken = self._winners[model_of(override)]
-        return [self._known[key] for key in keys if key in self._known and key not in taken]
+        instructions = self._instructions
+        return [instructions[key] for key in keys if key in instructions and key not in taken]
 
 
 def _repeats(regex: str) -> Iterator[Span]:
-    """The spans of the plain branches that repeat an earlier one in their group."""
+    """The spans of branches that repeat an earlier branch, in groups of words like ``(A|B|A)``."""
     for group in _PLAIN_GROUP.finditer(regex):
         seen = set()
         for branch in re.finditer(r"\w+", group[0]):
@@ -117,9 +126,11 @@ def _repeats(regex: str) -> Iterator[Span]:
 
 
 def _edits(word: str, is_in_a_name: bool) -> Iterator[str]:
-    """Expressions for the word in another case, or with a character moved, added, lost or changed.
+    """Regexes for near misses of a word: other letter case, or one character edited.
 
-    A word that other names have is rarely mistyped, and another digit is just another size.
+    An edit swaps, inserts, deletes or replaces a character. If the word occurs in some
+    instruction's name, it is probably spelled right, so only letter case and swaps are tried. A
+    digit is never replaced, since that would just name another size.
     """
     yield "".join(f"[{letter.lower()}{letter.upper()}]" for letter in word)
     for at, letter in enumerate(word):

@@ -1,4 +1,4 @@
-"""Finds the built-in rules and the users' own, and picks those that were asked for."""
+"""Loads the built-in audit rules and the user's SQL rules, and selects rules by name."""
 
 import pkgutil
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
@@ -26,9 +26,10 @@ _REQUIRED = ("source", "subject", "message")
 
 
 class Rule(NamedTuple):
-    """A rule, with its check for each compiler that it serves.
+    """An audit rule.
 
-    For the compilers in ``on_partial``, its findings hold whatever text is missing from a source.
+    ``checks`` maps a compiler to the function that checks its sources. ``on_partial`` names the
+    compilers for which the rule can also run on a partial source.
     """
 
     name: str
@@ -68,11 +69,11 @@ def _built_in(name: str) -> Rule:
     return Rule(name.replace("_", "-"), module.SEVERITY, documentation, checks, on_partial)
 
 
-def choose(known: Sequence[Rule], only: Sequence[str], ignore: Sequence[str] = ()) -> list[Rule]:
+def choose(rules: Sequence[Rule], only: Sequence[str], ignore: Sequence[str] = ()) -> list[Rule]:
     """The rules that ``only`` selects and ``ignore`` does not. Both hold names or globs."""
-    kept = _named(known, only) if only else {rule.name for rule in known}
-    kept -= _named(known, ignore)
-    return [rule for rule in known if rule.name in kept]
+    kept = _named(rules, only) if only else {rule.name for rule in rules}
+    kept -= _named(rules, ignore)
+    return [rule for rule in rules if rule.name in kept]
 
 
 def describe(rules: Iterable[Rule]) -> Answer[RuleRow]:
@@ -89,20 +90,20 @@ def describe(rules: Iterable[Rule]) -> Answer[RuleRow]:
     return Answer(RuleRow, rows)
 
 
-def _named(known: Sequence[Rule], wanted: Sequence[str]) -> set[str]:
-    names = [rule.name for rule in known]
-    found: set[str] = set()
+def _named(rules: Sequence[Rule], wanted: Sequence[str]) -> set[str]:
+    names = [rule.name for rule in rules]
+    selected: set[str] = set()
     for glob in (part.strip() for text in wanted for part in text.split(",")):
         matched = [name for name in names if fnmatchcase(name, glob)]
         if not matched:
             hint = near(glob, names) or "; `mddb rules` lists them"
             raise QueryError(f"there is no rule {glob}{hint}")
-        found.update(matched)
-    return found
+        selected.update(matched)
+    return selected
 
 
 def all_rules(folders: Sequence[str | Path]) -> list[Rule]:
-    """The built-in rules, then those of each folder."""
+    """The built-in rules, followed by one rule for each ``.sql`` file in ``folders``."""
     rules = {rule.name: rule for rule in built_in_rules()}
     for folder in map(Path, folders):
         files = sorted(folder.glob("*.[sS][qQ][lL]"))

@@ -1,4 +1,9 @@
-"""Finds one edit that gives a reservation insns again, and confirms it by solving the port anew."""
+"""Finds a single edit that lets an unused reservation match some insns.
+
+Each candidate edit is confirmed by working out the first matches again with the edit applied.
+Throughout, ``unused`` is the reservation that no insn gets, and a *taker* is an earlier reservation
+that shadows it.
+"""
 
 import re
 from collections import defaultdict
@@ -16,12 +21,12 @@ from mddb.patching.md_forms import FormText, reservation_form, without_values
 from mddb.timing.gcc.solver.c_tests import walk
 from mddb.timing.gcc.solver.scope import AttributeScope
 
-# A word that begins more types than this is no hint at any of them.
-MOST_HINTED = 12
+# A word in a reservation's name suggests the types that begin with it, up to this many.
+MOST_TYPES_PER_WORD = 12
 
 _FALLBACKS = {"generic", "default", "common"}
 
-# Words in reservations' names, and the attribute values that they stand for.
+# Words in reservations' names, and the attribute values that they mean.
 _SYNONYMS = {
     "mem": "load",
     "memory": "load",
@@ -33,9 +38,9 @@ _SYNONYMS = {
 
 
 class Retest(NamedTuple):
-    """An edit that makes a reservation's ``test`` ask for ``value``.
+    """An edit that replaces the value list of ``test``, an ``eq_attr``, with ``value``.
 
-    ``word`` is the part of the reservation's name that suggests the value.
+    ``word`` is the part of the reservation's name that suggested the value, if any.
     """
 
     reservation: InsnReservation
@@ -55,31 +60,36 @@ class Retest(NamedTuple):
         if self.narrows:
             text = f"take {','.join(dropped)} out of the list for {name}"
         replacements = []
-        if (form := written(port, self.reservation)) and (listed := form.attribute_list(name)):
+        if (form := form_of(port, self.reservation)) and (listed := form.attribute_list(name)):
             new = without_values(listed[1], dropped) if self.narrows else self.value
             replacements.append(form.file.replace(*listed.span(1), new))
         return Fix(f"in {self.reservation.name}, {text}", replacements)
 
 
 class Move(NamedTuple):
+    """An edit that moves a reservation to just before the reservation ``above``."""
+
     reservation: InsnReservation
     above: InsnReservation
 
     def fix(self, port: AuditedPort) -> Fix:
-        form, above = written(port, self.reservation), written(port, self.above)
+        form, above = form_of(port, self.reservation), form_of(port, self.above)
         text = f"move {self.reservation.name} above {self.above.name}"
         return Fix(text, form.moved_above(above) if form and above else [])
 
 
 class AddTest(NamedTuple):
-    """An edit that adds a ``test`` of the CPU, taken from reservation ``like`` or from the name."""
+    """An edit that adds a test of the CPU attribute to a reservation.
+
+    ``like`` is the reservation that the test is copied from; None if the name implied the test.
+    """
 
     reservation: InsnReservation
     test: Expr
     like: InsnReservation | None
 
     def fix(self, port: AuditedPort) -> Fix:
-        form = written(port, self.reservation)
+        form = form_of(port, self.reservation)
         test = f'(eq_attr "{self.test.name}" "{self.test.value}")'
         text = f"in {self.reservation.name}, add the test {test}"
         return Fix(text, form.with_test(test) if form else [])
@@ -88,13 +98,16 @@ class AddTest(NamedTuple):
 Repair = Retest | Move
 
 
-def written(port: AuditedPort, reservation: InsnReservation) -> FormText | None:
+def form_of(port: AuditedPort, reservation: InsnReservation) -> FormText | None:
     return reservation_form(port.db, port.id, reservation.name, reservation.place)
 
 
 @remembered
 def untested(port: AuditedPort) -> dict[int, AddTest]:
-    """By id, the reservations that serve every CPU although their names make them one CPU's."""
+    """By reservation id, the edit for each reservation that lacks its test of the CPU.
+
+    Such a reservation applies to every CPU, although its name's prefix belongs to particular CPUs.
+    """
     # Skip a reservation that tests no type: it may test an attribute that only its CPU's insns set.
     general = [
         each
@@ -114,24 +127,24 @@ def untested(port: AuditedPort) -> dict[int, AddTest]:
         if test.op == "eq_attr" and test.name == selector.name
     }
     values = {loose(value): value for value in selector.values}
-    found = {}
+    edits = {}
     for each in (each for each in general if each.id not in tests):
         for prefix in _prefixes(each):
             family = families[each.place.path, prefix]
             tested = [other for other in family if other.id in tests]
-            # Only a family that agrees on its CPUs says which test is missing.
+            # A family shares a file and a prefix. Copy its CPU test only if the tests are equal.
             if len({tests[other.id].value for other in tested}) == 1:
                 if 3 * len(tested) >= 2 * len(family):
                     like = min(tested, key=lambda other: abs(other.id - each.id))
-                    found[each.id] = AddTest(each, tests[like.id], like)
+                    edits[each.id] = AddTest(each, tests[like.id], like)
             elif family == [each] and loose(prefix) in values.keys() - _FALLBACKS:
                 test = Expr("eq_attr", selector.name, values[loose(prefix)])
-                found[each.id] = AddTest(each, test, None)
-    return found
+                edits[each.id] = AddTest(each, test, None)
+    return edits
 
 
 def _prefixes(reservation: InsnReservation) -> list[str]:
-    """The parts of a reservation's name before each punctuation mark, the shortest first."""
+    """The prefixes of a reservation's name, shortest first: ``a`` and ``a_b`` for ``a_b_c``."""
     return [reservation.name[: mark.start()] for mark in re.finditer("[-_]", reservation.name)]
 
 
@@ -143,79 +156,79 @@ def negates_twice(port: AuditedPort, reservation: InsnReservation) -> bool:
 
 @remembered
 def repairs(port: AuditedPort) -> dict[int, Repair]:
-    """The repair for each reservation that no insn gets, by id. It may edit another reservation."""
+    """The repairs found for unused reservations, by id. A repair may edit the taker instead."""
     unreached = (each for each in port.reservations.values() if not each.reached)
     found = ((each.id, _repair(port, each)) for each in unreached if _is_solvable(port, each))
     return {key: repair for key, repair in found if repair}
 
 
 def _is_solvable(port: AuditedPort, reservation: InsnReservation) -> bool:
-    return bool(reservation.id in port.conditions and reservation.models and port.leading)
+    return bool(reservation.id in port.conditions and reservation.models and port.type_attribute)
 
 
-def _repair(port: AuditedPort, lost: InsnReservation) -> Repair | None:
-    """The first of these edits that gives a reservation insns.
+def _repair(port: AuditedPort, unused: InsnReservation) -> Repair | None:
+    """The first of these edits after which some insn gets ``unused``; None if no edit works.
 
-    1. Test the value that its name has.
-    2. Take its values out of the list that hides it.
-    3. Move it above the more general reservation that hides it.
-    4. Make the reservation that hides it test the value that its own name has.
-    5. If the condition is a copy, test the one value that no reservation covers.
+    1. Make ``unused`` test the value that its name mentions.
+    2. Remove its values from the taker's list.
+    3. Move it above the taker, if the taker is more general.
+    4. Make the taker test the value that the taker's name mentions.
+    5. If both conditions are equal, make ``unused`` test the only value that nothing covers.
     """
-    takers = port.dead[lost.id].takers if lost.id in port.dead else ()
-    if any(each.id in untested(port) for each in takers) or negates_twice(port, lost):
+    takers = port.dead[unused.id].takers if unused.id in port.dead else ()
+    if any(each.id in untested(port) for each in takers) or negates_twice(port, unused):
         return None  # The mistake is known, and none of these edits corrects it.
-    edits: list[Repair] = [*as_named(port, lost)]
-    if len(takers) == 1 and _types(port, lost) <= _types(port, takers[0]):
-        edits += [*_narrowed(port, takers[0], lost), Move(lost, takers[0])]
+    edits: list[Repair] = [*as_named(port, unused)]
+    if len(takers) == 1 and _types(port, unused) <= _types(port, takers[0]):
+        edits += [*_narrowing_edits(port, takers[0], unused), Move(unused, takers[0])]
     if takers:
         edits += as_named(port, takers[0])
-    if repair := next((edit for edit in edits if _mends(port, lost, edit)), None):
+    if repair := next((edit for edit in edits if _mends(port, unused, edit)), None):
         return repair
-    if not takers or port.solver.condition(lost.id) != port.solver.condition(takers[0].id):
+    if not takers or port.solver.condition(unused.id) != port.solver.condition(takers[0].id):
         return None
-    tests = port.plain_tests(lost.id).values()
-    suspects = (x for x in tests if x.name == port.leading or not _is_in_name(lost, x))
-    fitting = [edit for test in suspects for edit in _into_gaps(port, lost, test)]
+    tests = port.plain_tests(unused.id).values()
+    suspects = (x for x in tests if x.name == port.type_attribute or not _is_in_name(unused, x))
+    fitting = [edit for test in suspects for edit in _edits_into_gaps(port, unused, test)]
     return fitting[0] if len(fitting) == 1 else None
 
 
 def merged(edits: Iterable[Repair]) -> list[Repair]:
-    """The edits, with one in the place of all those that take values out of the same list."""
-    found: dict[object, Repair] = {}
+    """The edits, with all those that remove values from the same list combined into one."""
+    by_key: dict[object, Repair] = {}
     for edit in edits:
         if isinstance(edit, Move) or not edit.narrows:
-            found[edit] = edit
+            by_key[edit] = edit
             continue
         key, kept = (edit.reservation, edit.test), edit.value.split(",")
-        if isinstance(earlier := found.get(key), Retest):
+        if isinstance(earlier := by_key.get(key), Retest):
             kept = [value for value in kept if value in earlier.value.split(",")]
-        found[key] = edit._replace(value=",".join(kept)) if kept else found[key]
-    return list(found.values())
+        by_key[key] = edit._replace(value=",".join(kept)) if kept else by_key[key]
+    return list(by_key.values())
 
 
-def mistested(port: AuditedPort, lost: InsnReservation) -> list[Retest]:
-    """The edits that would mend a test for a value that no insn of the reservation's type has.
+def mistested(port: AuditedPort, unused: InsnReservation) -> list[Retest]:
+    """Candidate edits for a reservation that tests a value which no insn of its type has.
 
-    Each gives the reservation insns that now get a fallback, or nothing. None asks for a value
-    that the repair of another reservation of that type already takes.
+    Each edit makes the reservation match insns that now get a fallback or no reservation. A value
+    is skipped if the repair of another reservation for the same types already uses it.
     """
-    if not _is_solvable(port, lost):
+    if not _is_solvable(port, unused):
         return []
-    groups = [group for name in _types(port, lost) for group in port.insn_groups.get(name, ())]
+    groups = [group for name in _types(port, unused) for group in port.insn_groups.get(name, ())]
     taken = {
         (each.test.name, each.value)
         for key, each in repairs(port).items()
         if isinstance(each, Retest)
-        and each.reservation.models == lost.models
-        and port.types(key) == port.types(lost.id)
+        and each.reservation.models == unused.models
+        and port.types(key) == port.types(unused.id)
     }
     return [
         edit
-        for name, test in port.plain_tests(lost.id).items()
-        if name != port.leading and not _is_in_name(lost, test)
+        for name, test in port.plain_tests(unused.id).items()
+        if name != port.type_attribute and not _is_in_name(unused, test)
         if all(group.scope.holds(test) == FALSE for group in groups)
-        for edit in _into_gaps(port, lost, test)
+        for edit in _edits_into_gaps(port, unused, test)
         if (name, edit.value) not in taken
     ]
 
@@ -228,45 +241,47 @@ def as_named(port: AuditedPort, reservation: InsnReservation) -> Iterator[Retest
         values = {value.lower(): value for value in port.solver.port.attribute(name).values}
         for word in () if _is_in_name(reservation, test) else runs:
             if value := values.get(word.lower()) or values.get(_SYNONYMS.get(word.lower(), "")):
-                # A name with "load" is true to load_pair as well.
+                # "load" in the name already agrees with a value such as load_pair.
                 if not any(value in listed for listed in listed_values(test)):
                     yield Retest(reservation, test, value, word)
                 break
 
 
 def _is_in_name(reservation: InsnReservation, test: Expr) -> bool:
-    """Whether the reservation's name has the words of a value that the test lists."""
+    """Whether the reservation's name contains all the words of some value that the test lists."""
     said = {_SYNONYMS.get(word, word) for word in re.split("[-_]", reservation.name.lower())}
     return any(said.issuperset(value.lower().split("_")) for value in listed_values(test))
 
 
-def _narrowed(port: AuditedPort, taker: InsnReservation, lost: InsnReservation) -> Iterator[Retest]:
-    """The edit that takes ``lost``'s values out of ``taker``'s list, if nothing else differs."""
-    theirs, own = (set(conjuncts(port.conditions[each.id])) for each in (taker, lost))
+def _narrowing_edits(
+    port: AuditedPort, taker: InsnReservation, unused: InsnReservation
+) -> Iterator[Retest]:
+    """Edits that remove ``unused``'s values from ``taker``'s list, if only that list differs."""
+    theirs, ours = (set(conjuncts(port.conditions[each.id])) for each in (taker, unused))
     for name, test in port.plain_tests(taker.id).items():
-        other = port.plain_tests(lost.id).get(name, test)
+        other = port.plain_tests(unused.id).get(name, test)
         kept = [each for each in listed_values(test) if each not in listed_values(other)]
-        if kept and theirs - {test} == own - {other}:
+        if kept and theirs - {test} == ours - {other}:
             yield Retest(taker, test, ",".join(kept))
 
 
-def _into_gaps(port: AuditedPort, lost: InsnReservation, test: Expr) -> list[Retest]:
-    """The confirmed edits that make a test ask for a value that no reservation covers."""
-    if test.name == port.leading:
-        hinted = (_types_starting(port, word) for word in words(lost.name)[1:])
-        types = {name for each in hinted if len(each) <= MOST_HINTED for name in each}
-        gaps = {name for name in types if any(_uncovered(port, lost, name))}
+def _edits_into_gaps(port: AuditedPort, unused: InsnReservation, test: Expr) -> list[Retest]:
+    """The confirmed edits that change ``test`` to a value that no reservation covers."""
+    if test.name == port.type_attribute:
+        hinted = (_types_starting(port, word) for word in words(unused.name)[1:])
+        types = {name for each in hinted if len(each) <= MOST_TYPES_PER_WORD for name in each}
+        gaps = {name for name in types if any(_uncovered(port, unused, name))}
     else:
-        both, rest = port.solver.diagrams.both, _edited(port, lost.id, test, None)
+        both, rest = port.solver.diagrams.both, _edited(port, unused.id, test, None)
         gaps = {
             str(value)
-            for name in _types(port, lost)
-            for scope, left in _uncovered(port, lost, name)
+            for name in _types(port, unused)
+            for scope, left in _uncovered(port, unused, name)
             for value, when in scope.values(test.name or "").cases.items()
             if both(both(left, when), scope.holds(rest)) != FALSE
         }
-    edits = (Retest(lost, test, value) for value in sorted(gaps - {"unknown"}))
-    return [edit for edit in edits if _mends(port, lost, edit)]
+    edits = (Retest(unused, test, value) for value in sorted(gaps - {"unknown"}))
+    return [edit for edit in edits if _mends(port, unused, edit)]
 
 
 @remembered
@@ -281,9 +296,9 @@ def _types(port: AuditedPort, reservation: InsnReservation) -> set[str]:
 
 @remembered
 def _edited(port: AuditedPort, key: int, test: Expr, value: str | None) -> Expr:
-    """A reservation's condition with another value in one test, or without that test.
+    """A reservation's condition with ``value`` put into ``test``; None removes the test.
 
-    The solver knows conditions by their identity, so this one must live as long as the solver.
+    The result is cached to keep it alive, because the solver identifies conditions by id().
     """
     new = (test._replace(value=value),) if value else ()
     parts = (new if part == test else (part,) for part in conjuncts(port.conditions[key]))
@@ -291,67 +306,81 @@ def _edited(port: AuditedPort, key: int, test: Expr, value: str | None) -> Expr:
 
 
 class _FirstMatches(NamedTuple):
-    """A group's ``cases``, and those that each reservation is the first to match."""
+    """The reservations that one group of insns gets.
+
+    ``scope``: evaluates conditions for the group.
+    ``cases``: the condition under which the group has the wanted type and models.
+    ``taken``: by reservation id, the part of ``cases`` in which that reservation matches first.
+    """
 
     scope: AttributeScope
     cases: Node
     taken: dict[int, Node]
 
 
-def _solved(scope: AttributeScope, cases: Node, order: Iterable[tuple[int, Expr]]) -> _FirstMatches:
+def _first_matches(
+    scope: AttributeScope, cases: Node, order: Iterable[tuple[int, Expr]]
+) -> _FirstMatches:
     diagrams, left, taken = scope.context.diagrams, cases, {}
     for key, condition in order:
         if left == FALSE:
             break
-        if (own := diagrams.both(left, scope.holds(condition))) != FALSE:
-            taken[key], left = own, diagrams.without(left, own)
+        if (matched := diagrams.both(left, scope.holds(condition))) != FALSE:
+            taken[key], left = matched, diagrams.without(left, matched)
     return _FirstMatches(scope, cases, taken)
 
 
 @remembered
 def _unedited(port: AuditedPort, models: frozenset[int], insn_type: str) -> list[_FirstMatches]:
-    """The first matches on some models, for each group of insns of one type."""
+    """The first matches before any edit, for each group of insns of one type on some models."""
     diagrams = port.solver.diagrams
     selected = diagrams.any_of(map(port.selects, models))
     order = [(key, port.conditions[key]) for key in port.rivals(models, [insn_type])]
     return [
-        _solved(scope, diagrams.both(selected, scope.values(port.leading).among(insn_type)), order)
+        _first_matches(
+            scope,
+            diagrams.both(selected, scope.values(port.type_attribute).among(insn_type)),
+            order,
+        )
         for _, scope, _ in port.insn_groups.get(insn_type, ())
     ]
 
 
 def _uncovered(
-    port: AuditedPort, lost: InsnReservation, insn_type: str
+    port: AuditedPort, unused: InsnReservation, insn_type: str
 ) -> Iterator[tuple[AttributeScope, Node]]:
-    """Each group's cases that get no reservation, or a later fallback that serves more models."""
-    for scope, left, taken in _unedited(port, lost.models, insn_type):
-        for key, own in taken.items():
-            if not (key > lost.id and port.reservations[key].models > lost.models):
-                left = port.solver.diagrams.without(left, own)
+    """For each group of insns, the cases that get no reservation or only a fallback.
+
+    A fallback is a reservation that comes after ``unused`` and applies to more models.
+    """
+    for scope, left, taken in _unedited(port, unused.models, insn_type):
+        for key, matched in taken.items():
+            if not (key > unused.id and port.reservations[key].models > unused.models):
+                left = port.solver.diagrams.without(left, matched)
         if left != FALSE:
             yield scope, left
 
 
-def _mends(port: AuditedPort, lost: InsnReservation, edit: Repair) -> bool:
-    """Whether after the edit some insn gets ``lost``, and every other reservation keeps some."""
+def _mends(port: AuditedPort, unused: InsnReservation, edit: Repair) -> bool:
+    """Whether the edit makes some insn get ``unused``, and leaves no other reservation unused."""
     key, both = edit.reservation.id, port.solver.diagrams.both
-    types = _types(port, lost) | _types(port, edit.reservation)
+    types = _types(port, unused) | _types(port, edit.reservation)
     if isinstance(edit, Move):
         position, condition = edit.above.id - 0.5, port.conditions[key]
     else:
         position, condition = key, _edited(port, key, edit.test, edit.value)
-        types.update(edit.value.split(",") if edit.test.name == port.leading else ())
+        types.update(edit.value.split(",") if edit.test.name == port.type_attribute else ())
     before, after = set[int](), set[int]()
     for insn_type in types:
-        rivals = {*port.rivals(lost.models, [insn_type]), key}
+        rivals = {*port.rivals(unused.models, [insn_type]), key}
         in_order = sorted(rivals, key=lambda other: position if other == key else other)
         order = [(x, condition if x == key else port.conditions[x]) for x in in_order]
-        for scope, cases, taken in _unedited(port, lost.models, insn_type):
+        for scope, cases, taken in _unedited(port, unused.models, insn_type):
             is_affected = key in taken or both(cases, scope.holds(condition)) != FALSE
             before.update(taken)
-            after.update(_solved(scope, cases, order).taken if is_affected else taken)
+            after.update(_first_matches(scope, cases, order).taken if is_affected else taken)
     # A displaced reservation that accepts other types is still used for those.
     displaced = (port.reservations[other] for other in before - after)
-    return lost.id in after and not any(
-        _types(port, each) <= types and each.models <= lost.models for each in displaced
+    return unused.id in after and not any(
+        _types(port, each) <= types and each.models <= unused.models for each in displaced
     )

@@ -1,4 +1,4 @@
-"""What the rules know of any source: its models, and which instructions their CPUs have."""
+"""The facts that audit rules need from either compiler: models, CPUs and their instructions."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -20,7 +20,7 @@ class CpuName(NamedTuple):
 
 
 class AuditedSource:
-    """A source as the rules see it. Each fact is worked out once, when a rule first needs it."""
+    """A source under audit. Its facts are computed lazily and cached."""
 
     def __init__(self, db: Reader, source: Source) -> None:
         self.db, self.source, self.id = db, source, source.id
@@ -38,24 +38,27 @@ class AuditedSource:
 
     @remembered
     def selectors(self, model_id: int) -> list[str]:
-        """The names that select a model: its -mtune names, which have features, or else any."""
+        """The CPU names that select a model.
+
+        If the model has -mtune names, only those are returned, since their features are known.
+        """
         cpus = [cpu for cpu in self.cpus if cpu.model_id == model_id]
         return [cpu.name for cpu in cpus if cpu.kind == "tune"] or [cpu.name for cpu in cpus]
 
     @remembered
     def had(self, model_id: int) -> frozenset[int]:
-        """The instructions that some CPU of the model is known to have."""
+        """The ids of the instructions that some CPU of the model is known to have."""
         each = (having(self.db, self.source, cpu) for cpu in self.selectors(model_id))
         return frozenset().union(*each)
 
     @remembered
     def lacked(self, model_id: int) -> frozenset[int]:
-        """The instructions that every CPU of the model is known to lack."""
+        """The ids of the instructions that every CPU of the model is known to lack."""
         each = [lacking(self.db, self.source, cpu) for cpu in self.selectors(model_id)]
         return frozenset.intersection(*each) if each else frozenset()
 
-    def is_void(self, case: FindingCase[Any], model_id: int, cpu: str) -> bool:
-        """Whether a CPU of a model is known to lack all that a case is about."""
+    def cpu_lacks(self, case: FindingCase[Any], model_id: int, cpu: str) -> bool:
+        """Whether a CPU is known to lack all of a case's instructions, or its required features."""
         if not case.instructions:
             return False
         if cpu not in self.selectors(model_id):
@@ -66,7 +69,7 @@ class AuditedSource:
 
     @cached_property
     def units_taken(self) -> defaultdict[int, set[str]]:
-        """The names of the units that each timing takes in any alternative, by the timing's id."""
+        """By `Timing` id, the names of all the units that the timing can reserve."""
         taken = defaultdict(set)
         for timing_id, name in self.rows("audit/units_taken"):
             taken[timing_id].add(name)

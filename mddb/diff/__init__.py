@@ -39,10 +39,12 @@ from mddb.timing import timing_model
 
 
 class Sides(NamedTuple):
-    """The two sources of a diff, and their pairs of CPU groups.
+    """The two sources of a diff.
 
-    ``by_cpu`` says that CPUs were named. ``unknown_cpus`` are the kinds of CPU name that one source
-    could not read.
+    ``pairs``: the old and new CPU groups to compare.
+    ``by_cpu``: true if the user named the CPUs.
+    ``unknown_cpus``: the kinds of CPU name, such as "tune", that are unknown for one of the
+      sources.
     """
 
     old: Source
@@ -60,7 +62,7 @@ class Sides(NamedTuple):
 
 
 def sides(db: Reader, old: str, new: str) -> Sides:
-    """The `Sides` that two arguments name. A CPU named on one side only is meant for both."""
+    """The `Sides` for two ``SOURCE[:CPU]`` arguments. A CPU named on one side applies to both."""
     (first, first_cpu), (second, second_cpu) = _split(db, old), _split(db, new)
     scopes = (
         scope(db, first.name, first_cpu or second_cpu),
@@ -93,7 +95,7 @@ def _split(db: Reader, side: str) -> tuple[Source, str | None]:
 
 
 def _unknown_cpus(db: Reader, both: tuple[Source, Source], notes: list[str]) -> set[str]:
-    """The kinds of CPU name that one source could not read, and so cannot be compared."""
+    """The kinds of CPU name that are unknown for one of the sources, and so cannot be compared."""
     unknown = set()
     for source in both:
         if path := missing_tune_table(db, source):
@@ -109,11 +111,11 @@ def _unknown_cpus(db: Reader, both: tuple[Source, Source], notes: list[str]) -> 
 def _by_name(
     db: Reader, old: Source, new: Source, unknown: set[str]
 ) -> list[tuple[CpuGroup, CpuGroup]]:
-    """The pairs of groups that have a CPU's name in common."""
+    """The pairs of old and new CPU groups that have a CPU name in common."""
     before, after = all_cpu_groups(db, old), all_cpu_groups(db, new)
     if not before or not after:
         return [(CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
-    # A port with one model names it after its folder, which a copy need not keep.
+    # A port's only model is named after the port's folder, and a copy may be in another folder.
     if old.cpu_count == new.cpu_count == 1:
         return [(before[0], after[0])]
     if "tune" in unknown:
@@ -146,22 +148,28 @@ def diff(db: Reader, old: str, new: str) -> Answer[ChangeRow]:
 
 
 def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
-    """The changes in two sources of one compiler: to models, to timing, then to other facts."""
+    """The changes between two sources of the same compiler, each with the CPUs it affects.
+
+    The order is: CPUs and attributes, models, instruction timings, then other facts of
+    instructions.
+    """
     old, new = both.old, both.new
     groups = by_signature(twins_of(db, old, new))
     pairs = both.pairs
     if not both.by_cpu:
         pairs = [*pairs, (CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
-    alike = {pair: batches(db, pair, groups) for pair in pairs}
-    renames = find_renames(db, alike)
-    declared = list(_of_models(db, both, alike, renames))
+    batches_by_pair = {pair: batches(db, pair, groups) for pair in pairs}
+    renames = find_renames(db, batches_by_pair)
+    declared = list(_of_models(db, both, batches_by_pair, renames))
     declared += _of_cpus(db, both)
     timings = []
     for first, second in both.pairs:
         timed = timing_model(db, first), timing_model(db, second)
         models = ComparedModels(*timed, _is_one_core(db, first, second), renames)
         on = [both.affected_cpus((first, second))]
-        timings += [(change, on) for change in changed_timings(db, models, alike[first, second])]
+        timings += [
+            (change, on) for change in changed_timings(db, models, batches_by_pair[first, second])
+        ]
     if not both.by_cpu:
         retimed = {cpu for c, on in declared + timings if c.timing for g in on for cpu in g.cpus}
         facts = [{**cpu_facts(db, s, both.unknown_cpus), **source_facts(db, s)} for s in (old, new)]
@@ -180,22 +188,22 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
 def _of_models(
     db: Reader,
     both: Sides,
-    alike: Mapping[tuple[CpuGroup, CpuGroup], list[Batch]],
+    batches_by_pair: Mapping[tuple[CpuGroup, CpuGroup], list[Batch]],
     renames: Renames,
 ) -> Iterator[tuple[Change, list[CpuGroup]]]:
-    """The changes to what models declare, each once, with all the CPUs that it affects."""
+    """The changes in the models' declarations, each with all the CPUs that it affects."""
     affected: dict[Change, list[CpuGroup]] = defaultdict(list)
     users: dict[Change, set[int]] = {}
-    for pair, own in alike.items():
+    for pair, pair_batches in batches_by_pair.items():
         changes = list(_of_model(db, pair, renames))
-        timed = {(c.kind, c.subject) for c in changes if _is_timing(c, bool(own))}
-        by_class = instructions_by_class(own, renames) if timed else {}
+        timed = {(c.kind, c.subject) for c in changes if _is_timing(c, bool(pair_batches))}
+        by_class = instructions_by_class(pair_batches, renames) if timed else {}
         for change in changes:
-            # A new name with new figures is no mere rename.
+            # A rename counts as a timing change if the same definition's figures changed too.
             retimed = change.field == "name" and (change.kind, change.subject) in timed
-            change = change._replace(timing=retimed or _is_timing(change, bool(own)))
+            change = change._replace(timing=retimed or _is_timing(change, bool(pair_batches)))
             affected[change].append(both.affected_cpus(pair))
-            if own and change.kind in CLASS_KINDS and change.change == "changed":
+            if pair_batches and change.kind in CLASS_KINDS and change.change == "changed":
                 users.setdefault(change, set()).update(by_class.get(change.subject, ()))
     for change, cpu_groups in affected.items():
         count = len(users[change]) if change in users and change.timing else None
@@ -214,10 +222,10 @@ def _of_model(db: Reader, pair: tuple[CpuGroup, CpuGroup], renames: Renames) -> 
 
 
 def _is_timing(change: Change, instructions_known: bool) -> bool:
-    """Whether a change counts as one of timing.
+    """Whether a change affects timing.
 
-    A class's addition, removal or new condition does not, if the rows of its instructions show the
-    effect.
+    Adding or removing a class, or changing its condition, does not count if ``instructions_known``.
+    The rows for the instructions then show the effect.
     """
     if change.kind in CLASS_KINDS and (change.change != "changed" or change.field == "condition"):
         return not instructions_known
@@ -236,7 +244,11 @@ def _of_cpus(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]
 
 
 def _is_one_core(db: Reader, old: CpuGroup, new: CpuGroup) -> bool:
-    """Whether two groups are one model before and after an edit, or share their units."""
+    """Whether two groups model the same core.
+
+    They do if they are two revisions of the same CPUs, or if one group's units include all the
+    other's.
+    """
     if old.source != new.source and set(new.cpus) <= set(old.cpus):
         return True
     before, after = (
@@ -246,11 +258,13 @@ def _is_one_core(db: Reader, old: CpuGroup, new: CpuGroup) -> bool:
 
 
 def _of_unpaired_models(db: Reader, both: Sides) -> Iterator[tuple[Change, list[CpuGroup]]]:
-    """The changes that come with an added or removed model, unless the other side shares them."""
-    for is_new, (own, other) in enumerate([(both.old, both.new), (both.new, both.old)]):
-        paired = {pair[is_new].model for pair in both.pairs}
-        for cpu_group in (each for each in all_cpu_groups(db, own) if each.model not in paired):
-            known = {key for each in all_cpu_groups(db, other) for key in facts_of_model(db, each)}
-            facts = {key: x for key, x in facts_of_model(db, cpu_group).items() if key not in known}
+    """The definitions of added and removed models, except those that the other source also has."""
+    for is_new, source, other in (False, both.old, both.new), (True, both.new, both.old):
+        paired = {(second if is_new else first).model for first, second in both.pairs}
+        for cpu_group in (each for each in all_cpu_groups(db, source) if each.model not in paired):
+            shared = {key for each in all_cpu_groups(db, other) for key in facts_of_model(db, each)}
+            facts = {
+                key: x for key, x in facts_of_model(db, cpu_group).items() if key not in shared
+            }
             for change in compare({}, facts) if is_new else compare(facts, {}):
                 yield change._replace(timing=False), [cpu_group]

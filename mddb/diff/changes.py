@@ -1,4 +1,4 @@
-"""The rows of a diff, and the comparison of two sets of facts by their meaning."""
+"""The rows of a diff, and the comparison of `Fact`s by meaning instead of by spelling."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -19,11 +19,13 @@ ChangeKind = Literal["added", "removed", "changed"]
 class ChangeRow:
     """One difference between the two sides.
 
-    ``where`` is the line responsible, and ``cause`` names what is defined there. ``subject_where``
-    is the line of an instruction or pattern, which its iterator's copies share. Between compilers,
-    ``form`` is a line of assembly that the row is about. ``timing`` is false for what changes no
-    figure by itself, such as a rename. ``instructions`` counts those that keep a changed class.
-    ``old_class`` and ``new_class`` are given if an instruction changes class.
+    ``where``: the line responsible for the change.
+    ``cause``: the name of the definition on that line.
+    ``subject_where``: the line of the instruction or pattern. Copies made by an iterator share it.
+    ``form``: in a diff between compilers, an example line of assembly.
+    ``timing``: false for a change that alters no figure by itself, such as a rename.
+    ``instructions``: for a changed class, the number of instructions that have it on both sides.
+    ``old_class``, ``new_class``: set if an instruction moves to another class.
     """
 
     change: ChangeKind
@@ -69,7 +71,7 @@ class Change(NamedTuple):
 
 
 class Cases(str):
-    """The text of a value that depends on conditions. ``values`` are those of its cases."""
+    """The text of a conditional value, such as "3 if X; else 4", with ``values`` [3, 4]."""
 
     values: list[Value]
 
@@ -84,14 +86,14 @@ class Cases(str):
 
 
 class Spelled(NamedTuple):
-    """A value that can be written in many ways. Only ``meaning`` is compared."""
+    """A value with a ``text`` for display and a normalised ``meaning`` for comparison."""
 
     text: Value
     meaning: object
 
 
 class Symbol(NamedTuple):
-    """The name of a unit or class inside a `Spelled.meaning`, marked so that it can be renamed."""
+    """A unit's or class's name inside a `Spelled.meaning`, tagged so that `renamed` can find it."""
 
     kind: Literal["unit", "class"]
     text: str
@@ -107,7 +109,7 @@ def unit_names(names: Iterable[str]) -> frozenset[Symbol]:
 
 
 class Renames(dict[Symbol, Symbol]):
-    """The new name of each unit and class that was renamed. It is hashed by identity."""
+    """A map from old to new names of renamed units and classes. It is hashed by identity."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
 
@@ -116,10 +118,10 @@ NO_RENAMES = Renames()
 
 
 class Fact(NamedTuple):
-    """What a source declares of one named thing, such as a unit or a reservation.
+    """A source's declaration of one named thing, such as a unit or a reservation.
 
-    The first field is shown when the thing is added or removed. ``identity`` pairs it across
-    renames, if its subject is made of the names of units or classes.
+    ``fields``: the values to compare. The first is shown when the thing is added or removed.
+    ``identity``: a key made of `Symbol`s, which pairs the old and new facts despite renames.
     """
 
     where: Place | None
@@ -132,7 +134,7 @@ Facts = Mapping[tuple[str, str], Fact]
 
 
 def renamed(meaning: object, renames: Renames) -> object:
-    """A meaning of the old source, with each `Symbol` under its new name."""
+    """A `Spelled.meaning` from the old source, with each `Symbol` replaced by its new name."""
     if isinstance(meaning, Symbol):
         return renames.get(meaning, meaning)
     if renames and isinstance(meaning, tuple | frozenset):
@@ -149,10 +151,10 @@ def compare(old: Facts, new: Facts, renames: Renames = NO_RENAMES) -> Iterator[C
     """The facts that were added, removed, renamed or changed."""
     before, after = (
         {
-            (kind, renamed(fact.identity, own) or subject): (subject, fact)
+            (kind, renamed(fact.identity, to_apply) or subject): (subject, fact)
             for (kind, subject), fact in facts.items()
         }
-        for facts, own in ((old, renames), (new, NO_RENAMES))
+        for facts, to_apply in ((old, renames), (new, NO_RENAMES))
     )
     for key in {**after, **before}:
         was, first = before.get(key, ("", None))
@@ -191,7 +193,7 @@ def value_text(value: Value) -> str:
 
 
 def squeezed(text: str | None) -> Spelled:
-    """A text of C or a list, to be compared without its blanks."""
+    """A `Spelled` for C code or a list, which compares equal regardless of white space."""
     return Spelled(text and " ".join(text.split()), "".join((text or "").split()) or None)
 
 
@@ -219,7 +221,10 @@ def as_rtl(expr: Expr | None) -> Spelled:
 
 
 def first_match(cases: Sequence[tuple[Expr | None, Value | Spelled]]) -> Spelled:
-    """A value with cases, of which the first to hold applies; a plain value if all are equal."""
+    """A `Spelled` for (condition, value) cases, where the first true condition selects the value.
+
+    If all the cases have the same value, the result is just that value.
+    """
     *conditional, (_, last) = ((test, spelled(value)) for test, value in cases)
     while conditional and conditional[-1][1].meaning == last.meaning:
         conditional.pop()
@@ -243,21 +248,22 @@ def _flattened(expr: Expr) -> list[Expr]:
 
 T = TypeVar("T")
 
-# The numbers in names that edits shift: an unnamed insn's line, and tblgen's anonymous_N.
+# Generated numbers in names: the line number of an unnamed insn, and the N of anonymous_N.
 _UNSTABLE = re.compile(r"(?<=\.md:)\d+$|(?<=[aA]nonymous_)\d+")
 
 
 def stable(text: str) -> str:
-    """The text without the numbers that an edit elsewhere would change."""
+    """The text without generated numbers, which unrelated edits would change."""
     return _UNSTABLE.sub("", text) if ".md:" in text or "nonymous_" in text else text
 
 
 def paired(
     old: Sequence[T], new: Sequence[T], keys: Sequence[Callable[[T], object]]
 ) -> tuple[list[tuple[T, T]], list[T], list[T]]:
-    """The pairs of equal items, then the old items and the new items that are left.
+    """Match up old and new items. Return the pairs, the unpaired old and the unpaired new items.
 
-    Each key is tried in turn on the items that are still unpaired. Equal items pair in order.
+    Each key is tried in turn on the items that are still unpaired. Items with equal keys pair in
+    order.
     """
     pairs: dict[int, tuple[T, T]] = {}
     left = list(old)

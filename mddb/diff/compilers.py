@@ -1,4 +1,7 @@
-"""Lays GCC's and LLVM's numbers for one core side by side, by mnemonic and kinds of operand."""
+"""Compares GCC's and LLVM's latencies for one core.
+
+Instructions are matched by *form*: a mnemonic with particular kinds of operand.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -20,7 +23,11 @@ from mddb.timing.model import Scheduled
 
 
 class _Numbers(NamedTuple):
-    """One compiler's latencies for a form, each with its line, and those into the form itself."""
+    """One compiler's latencies for a form.
+
+    ``latencies`` maps each latency to its line. ``chains`` has the latencies from the form to a
+    dependent copy of itself.
+    """
 
     latencies: dict[int, Place | None]
     chains: set[int]
@@ -34,7 +41,10 @@ class _Numbers(NamedTuple):
 
 
 def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], list[str]]:
-    """The forms on which two compilers share no figure, the commonest first, and notes."""
+    """A change for each form on which the compilers agree on no figure, and a list of notes.
+
+    The most commonly used forms come first.
+    """
     gcc, llvm = (old, new) if old.source.compiler == "gcc" else (new, old)
     paired = pairing(db, gcc, llvm)
     matched, apart = set(), []
@@ -79,7 +89,7 @@ def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Ch
 
 
 def _cases(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> list[Scheduled]:
-    """The distinct outcomes of the matches of one form."""
+    """The distinct outcomes of the instructions that match one form."""
     cases = (case for match in reversed(matches) for case in stated(db, cpu_group, match))
     return list({id(case.outcome.timing or case.outcome.schedule): case for case in cases}.values())
 
@@ -90,23 +100,24 @@ def _latencies(cases: Iterable[Scheduled]) -> dict[int, Place | None]:
 
 
 def _chains(cases: Iterable[Scheduled]) -> set[int]:
-    found = set()
+    latencies = set()
     for case in cases:
         # Cache the chain, since most forms share their classes and registers with many others.
         insn, parts = case.insn, (case.outcome.timing, case.outcome.schedule)
         key = _chains, insn.model, insn.operands, *map(id, parts)
-        if key not in insn.model.db.memory:  # so it must not rest on one form's operands
+        if key not in insn.model.db.memory:
+            # Other forms reuse the result, so drop the facts about this form's operands.
             bare = insn._replace(match=insn.match._replace(facts=None))
             insn.model.db.memory[key] = chain(case._replace(insn=bare))
         chained = insn.model.db.memory[key]
-        found |= {chained.latency, *(latency for _, latency in chained.guarded)}
-    return {cycles for cycles in found if cycles is not None}
+        latencies |= {chained.latency, *(latency for _, latency in chained.guarded)}
+    return {cycles for cycles in latencies if cycles is not None}
 
 
 def _rarity(
     db: Reader, gcc: Source, llvm: Source, form: Form, both: Counterparts
 ) -> tuple[int, ...]:
-    """A sort key that puts last the forms whose results compiled code seldom waits for."""
+    """A sort key that puts common scalar instructions first, and rare or result-less forms last."""
     operands, ids = form.operands, {match.id for match in both.reference}
     flags = set.intersection(*(set(load(db, Instruction, key).flags or ()) for key in ids))
     defs = [each for key in ids for each in reg_operands(db, key).defs if not each.implicit]
@@ -117,7 +128,7 @@ def _rarity(
     has_role = not ids.isdisjoint(with_a_role(db, llvm.id))
     return (
         without_result,
-        is_extension + is_intrinsic + is_vector,
+        [is_extension, is_intrinsic, is_vector].count(True),
         not has_role,
         not has_role and any(operand.kind == "memory" for operand in operands),
         form.plainness.beyond_integers,

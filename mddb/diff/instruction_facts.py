@@ -36,7 +36,7 @@ class Twins(NamedTuple):
 
 
 class _Body(NamedTuple):
-    """An instruction and the text of its pattern or assembly, by which namesakes are told apart."""
+    """An instruction and its pattern or assembly text, to distinguish insns of the same name."""
 
     insn: Instruction
     text: str
@@ -54,7 +54,7 @@ _INSTRUCTION_KEYS: list[Callable[[_Body], object]] = [
         *(operand.type or operand.reg_class for operand in it.insn.operands),
     ),
 ]
-# The keys by which alternatives are paired, since inserting one renumbers the later ones.
+# Alternatives are paired by constraints first, since inserting an alternative renumbers the rest.
 _ALTERNATIVE_KEYS: list[Callable[[Alternative], object]] = [
     lambda it: tuple(choice.constraint.replace(" ", "") for choice in it.choices),
     lambda it: it.number,
@@ -73,14 +73,14 @@ def changed_instructions(
     pairs, removed, added = _paired(db, old, new)
     yield from (_added_or_removed("added", insn) for insn, _ in added)
     yield from (_added_or_removed("removed", insn) for insn, _ in removed)
-    alike = _is_complete(old) and _is_complete(new)
+    both_complete = _is_complete(old) and _is_complete(new)
     for first, second, alternatives in pairs:
         facts = _fact(first, old), _fact(second, new)
         differences = compare_one("instruction", second.name, *facts, renames)
-        own = [change for change in differences if alike or _is_known(change)]
+        changes = [change for change in differences if both_complete or _is_known(change)]
         for twins in alternatives:
-            own += changed_settings(twins).values()
-        yield from (change._replace(subject_where=second.place) for change in own)
+            changes += changed_settings(twins).values()
+        yield from (change._replace(subject_where=second.place) for change in changes)
 
 
 @remembered
@@ -88,11 +88,11 @@ def _paired(
     db: Reader, old: Source, new: Source
 ) -> tuple[list[tuple[Instruction, Instruction, list[Twins]]], list[_Body], list[_Body]]:
     pairs, removed, added = paired(_bodies(db, old), _bodies(db, new), _INSTRUCTION_KEYS)
-    found = []
+    matched = []
     for (first, _), (second, _) in pairs:
         alternatives = paired(first.alternatives, second.alternatives, _ALTERNATIVE_KEYS)[0]
-        found.append((first, second, [Twins(first, second, *each) for each in alternatives]))
-    return found, removed, added
+        matched.append((first, second, [Twins(first, second, *each) for each in alternatives]))
+    return matched, removed, added
 
 
 def changed_settings(twins: Twins) -> dict[str, Change]:
@@ -124,7 +124,7 @@ def _is_complete(source: Source) -> bool:
 
 
 def _is_known(change: Change) -> bool:
-    """Whether both sides know the field. An excerpt or a generated table lacks some facts."""
+    """Whether both sides know the changed field. Excerpts and generated tables lack some facts."""
     return change.old is not None and change.new is not None and change.field != "operands"
 
 
@@ -158,7 +158,7 @@ def _fact(insn: Instruction, source: Source) -> Fact:
         "operands": squeezed(stable("; ".join(map(_operand_text, insn.operands)))),
         "condition": squeezed(insn.condition),
     }
-    if source.compiler == "llvm":  # a GCC insn's template is the result of its pattern
+    if source.compiler == "llvm":  # `changed_patterns` compares GCC's templates.
         fields["asm"] = squeezed(insn.alternatives[0].asm)
     return Fact(insn.place, fields)
 
@@ -172,7 +172,7 @@ def _operand_text(operand: Operand) -> str:
     return " ".join(filter(None, [*parts, *operand.flags]))
 
 
-# The kinds of pattern whose addition or removal is reported with their instructions.
+# The kinds of pattern whose addition or removal `changed_instructions` already reports.
 _OF_INSTRUCTIONS = ("define_insn", "instruction")
 
 

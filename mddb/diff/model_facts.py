@@ -1,4 +1,7 @@
-"""What a source says of its CPUs, units, classes and insns, in a form that can be compared."""
+"""Describes a source's CPUs, units, classes and insns as `Fact`s and figures for comparison.
+
+A *figure* is one property of a timing, such as its latency or its units.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -38,14 +41,14 @@ RULES = Figure("rules")
 
 
 class Compared(dict[Figure, Spelled]):
-    """The values of figures. One that the model does not give reads as None."""
+    """A map from each figure to its value. A figure that the model does not give has value None."""
 
     def __missing__(self, figure: Figure) -> Spelled:
         return Spelled(None, None)
 
 
 def figures_of(insn: SchedInsn) -> Compared:
-    """All that a model says of an insn or a class, in a form that two sources can compare."""
+    """Every figure that a model gives an insn or a class, in a form comparable across sources."""
     cases = [_figures(case) for case in insn.cases()]
     if len(cases) == 1:
         return cases[0]
@@ -57,14 +60,14 @@ def figures_of(insn: SchedInsn) -> Compared:
 
 
 def leaves_of(outcome: Outcome) -> tuple[Timing, ...]:
-    """The reservation, the itinerary or the writes whose numbers an outcome has."""
+    """An outcome's timings: its reservation, its itinerary entry, or its resolved writes."""
     if outcome.timing:
         return (outcome.timing,)
     return outcome.schedule.leaves if outcome.schedule else ()
 
 
 def class_names(outcome: Outcome) -> list[Symbol]:
-    """The names of an outcome's leaves, and of the writes and reads that it lists."""
+    """The names of an outcome's resolved classes, and of the writes and reads that it lists."""
     names = [leaf.sched_class for leaf in leaves_of(outcome)]
     if schedule := outcome.schedule:
         names += [write.name for write in schedule.writes.values()]
@@ -73,7 +76,7 @@ def class_names(outcome: Outcome) -> list[Symbol]:
 
 
 def producer_classes(outcome: Outcome) -> dict[int, int]:
-    """For each def index, the class that a forwarding rule would name."""
+    """By def index, the id of the class that a forwarding rule would name as its producer."""
     if outcome.timing:
         return {0: outcome.timing.class_id or 0}
     writes = outcome.schedule.writes.items() if outcome.schedule else ()
@@ -92,21 +95,21 @@ def _figures(scheduled: Scheduled) -> Compared:
     key = _figures, owner, result, *parts
     if key not in model.db.memory:
         model.db.memory[key] = _described(scheduled)
-    known: Compared = model.db.memory[key]
-    return known
+    figures: Compared = model.db.memory[key]
+    return figures
 
 
 def _described(scheduled: Scheduled) -> Compared:
     """The figures of an outcome that has numbers, with its units, classes and forwarding."""
     model, outcome = scheduled.insn.model, scheduled.outcome
-    found = Compared((f, Spelled(value, value)) for f, value in model.figures(scheduled).items())
-    found[UNITS] = spelled_units(model.pipeline.usage(outcome))
+    figures = Compared((f, Spelled(value, value)) for f, value in model.figures(scheduled).items())
+    figures[UNITS] = spelled_units(model.pipeline.usage(outcome))
     names = tuple(dict.fromkeys(class_name(leaf.sched_class) for leaf in leaves_of(outcome)))
-    found[CLASS] = Spelled(", ".join(name.text for name in names), names)
+    figures[CLASS] = Spelled(", ".join(name.text for name in names), names)
     for at, read in outcome.schedule.reads.items() if outcome.schedule else ():
-        if (rule := read.advance) and rule.producers and (figure := Figure("read", at)) in found:
+        if (rule := read.advance) and rule.producers and (figure := Figure("read", at)) in figures:
             writes = frozenset(zip(map(class_name, rule.producers), rule.addends, strict=True))
-            found[figure] = Spelled(found[figure].text, (rule.cycles, writes))
+            figures[figure] = Spelled(figures[figure].text, (rule.cycles, writes))
     rules = frozenset(
         (
             at,
@@ -116,13 +119,13 @@ def _described(scheduled: Scheduled) -> Compared:
         for at, producer in producer_classes(outcome).items()
         for consumer, each in model.bypasses(producer).items()
     )
-    found[RULES] = Spelled(None, rules)
-    return found
+    figures[RULES] = Spelled(None, rules)
+    return figures
 
 
 @lru_cache(maxsize=4096)
 def spelled_units(usage: Usage) -> Spelled:
-    """A use of units, compared after expansion so that an edited ``define_reservation`` shows."""
+    """A `Spelled` for unit usage. The regexp is expanded, to detect edited define_reservations."""
     if usage.alternatives is None:
         return Spelled(usage.text, usage.text)
     ways = (
@@ -132,7 +135,7 @@ def spelled_units(usage: Usage) -> Spelled:
     return Spelled(usage.text, tuple(frozenset(way.items()) for way in ways))
 
 
-# For each kind of class, its fields and the figures that they show.
+# By kind of class: the name of each field in a diff, and the figure that the field shows.
 _FIELDS = {
     "reservation": {"latency": LATENCY, "units": UNITS},
     "write": {
@@ -153,21 +156,21 @@ CLASS_KINDS = tuple(_FIELDS)
 
 
 def cpu_facts(db: Reader, source: Source, unknown_kinds: set[str]) -> Facts:
-    known = models(db, source.id)
+    by_id = models(db, source.id)
     if "tune" in unknown_kinds:
-        # A -mtune name takes the place of a pipeline's own, so only the pipelines can be compared.
-        pipelines = (each for each in known.values() if source.cpu_count > 1)
+        # Without the -mtune table, CPUs are named after their models, so compare only the models.
+        pipelines = (each for each in by_id.values() if source.cpu_count > 1)
         return {("cpu", each.name): Fact(each.place, {"model": each.name}) for each in pipelines}
     return {
-        ("cpu", name): Fact(where, {"model": known[key].name if key else None})
+        ("cpu", name): Fact(where, {"model": by_id[key].name if key else None})
         for name, kind, key, where in db.rows("catalog/cpus", source=source.id)
         if kind != "port" and kind not in unknown_kinds
     }
 
 
 def issue_rate_facts(db: Reader, source: Source, cpu: str) -> Facts:
-    known = issue_rate(db, source, cpu)
-    return {("model", "the model"): Fact(known.place, {"issue rate": known.rate})} if known else {}
+    rate = issue_rate(db, source, cpu)
+    return {("model", "the model"): Fact(rate.place, {"issue rate": rate.rate})} if rate else {}
 
 
 def tuning_facts(db: Reader, source: Source, cpu: str) -> Facts:
@@ -189,7 +192,10 @@ def source_facts(db: Reader, source: Source) -> Facts:
 
 @remembered
 def facts_of_model(db: Reader, cpu_group: CpuGroup) -> Facts:
-    """A model's units, classes and bypasses. With no model, those that no CPU uses."""
+    """The facts for a model's units, classes and bypasses.
+
+    If the group has no model, the facts are for the definitions that no CPU uses.
+    """
     source, model = cpu_group.source, cpu_group.model
     model_id = model.id if model else None
     facts = dict(_units(db, source, model_id))
@@ -236,7 +242,10 @@ def classes_by_name(db: Reader, source: Source) -> dict[str, SchedClass]:
 def effects_of_units(
     db: Reader, pair: tuple[CpuGroup, CpuGroup], names: tuple[str, str], change: Change
 ) -> Iterator[Change]:
-    """The changes that follow from a class's new units or micro-ops. They are slow to work out."""
+    """The changes in throughput and units held that follow from a class's new units or micro-ops.
+
+    These are slow to compute, so they are not among the class's fields.
+    """
     old, new = (
         _as_insn(db, group, classes_by_name(db, group.source)[name])
         for group, name in zip(pair, names, strict=True)
@@ -272,9 +281,9 @@ def _class_fact(db: Reader, cpu_group: CpuGroup, named: SchedClass) -> Fact:
     timing, schedule = insn.outcomes[0].timing, insn.outcomes[0].schedule
     if named.kind == "read":
         advances = (read.advance for read in (schedule.reads.values() if schedule else ()))
-        own = next(filter(None, advances), None)
+        advance = next(filter(None, advances), None)
         fields["advance"] = fields["advance"] if Figure("read", 0) in figures else 0
-        return Fact(own.place if own else named.place, fields, identity)
+        return Fact(advance.place if advance else named.place, fields, identity)
     line = timing or (schedule and schedule.slowest)
     return Fact(line.place if line else named.place, fields, identity)
 
@@ -308,7 +317,7 @@ def _properties(model: Model) -> Fact:
 
 @remembered
 def _bypass_facts(db: Reader, source: Source, named: SchedClass) -> dict[int, tuple[str, Fact]]:
-    """For each consumer of a reservation's bypasses, the pair's name and its latencies."""
+    """By consumer id, the subject and `Fact` of the bypasses from one reservation."""
     bypasses = timing_model(db, CpuGroup(source, None, ())).bypasses(named.id)
     facts = {}
     for consumer, rules in bypasses.items():

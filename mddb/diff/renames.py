@@ -1,6 +1,6 @@
-"""Finds the units and classes that have a new name.
+"""Finds the units and classes that were renamed.
 
-A rename only says what to compare with what, so a wrong one cannot hide a change in timing.
+Renames only decide which definitions are compared, so a wrong guess cannot hide a timing change.
 """
 
 from collections import Counter
@@ -15,16 +15,20 @@ from mddb.timing.outcomes import Outcome, units_of
 
 
 def find_renames(db: Reader, pairs: Mapping[tuple[CpuGroup, CpuGroup], Sequence[Batch]]) -> Renames:
-    """Pairs the names that only one source has, by their instructions or else by definition."""
+    """The renames among the names that occur in only one of the sources.
+
+    An old and a new name are paired if the same instructions use them, or else if their definitions
+    are equal.
+    """
     before, after = (_names(db, side.source) for side in next(iter(pairs)))
-    gone, come = before - after, after - before
+    removed, added = before - after, after - before
     renames = Renames()
 
     def rename(old: object, new: object) -> None:
-        if isinstance(old, Symbol) and isinstance(new, Symbol) and old in gone and new in come:
+        if isinstance(old, Symbol) and isinstance(new, Symbol) and old in removed and new in added:
             renames[old] = new
-            gone.remove(old)
-            come.remove(new)
+            removed.remove(old)
+            added.remove(new)
 
     def definition(fact: Fact) -> object:
         fields = (value for field, value in fact.fields.items() if field != "automaton")
@@ -32,7 +36,7 @@ def find_renames(db: Reader, pairs: Mapping[tuple[CpuGroup, CpuGroup], Sequence[
 
     for pair, batches in pairs.items():
         facts = [facts_of_model(db, side).values() for side in pair]
-        if not any(fact.identity in gone for fact in facts[0]):
+        if not any(fact.identity in removed for fact in facts[0]):
             continue
         votes: Counter[tuple[bool, Symbol, Symbol]] = Counter()
         for batch in batches:
@@ -41,10 +45,10 @@ def find_renames(db: Reader, pairs: Mapping[tuple[CpuGroup, CpuGroup], Sequence[
                 votes.update(dict.fromkeys(_at_equal_positions(db, first, second), weight))
         for _, old, new in sorted(votes, key=lambda vote: (not vote[0], -votes[vote])):
             rename(old, new)
-        # A resource is paired first, then its group, then the classes that hold the group.
+        # Each pass can enable the next: first resources, then groups, then classes that use groups.
         for _ in range(3):
-            left = [fact for fact in facts[0] if fact.identity in gone]
-            right = [fact for fact in facts[1] if fact.identity in come]
+            left = [fact for fact in facts[0] if fact.identity in removed]
+            right = [fact for fact in facts[1] if fact.identity in added]
             for one, other in paired(left, right, [definition])[0]:
                 rename(one.identity, other.identity)
     return renames
@@ -58,7 +62,10 @@ def _names(db: Reader, source: Source) -> set[Symbol]:
 def _at_equal_positions(
     db: Reader, old: Outcome, new: Outcome
 ) -> Iterator[tuple[bool, Symbol, Symbol]]:
-    """The pairs of names at equal positions in two outcomes, and whether the latencies agree."""
+    """Candidate renames: the old and new names at equal positions in two outcomes.
+
+    Each comes with a flag that is true for strong evidence: a unit, or classes of equal latency.
+    """
     for first, second in zip(leaves_of(old), leaves_of(new), strict=False):
         alike = first.latency == second.latency
         yield alike, class_name(first.sched_class), class_name(second.sched_class)

@@ -1,4 +1,8 @@
-"""The instructions whose timing differs between two models, each with the line responsible."""
+"""Finds the instructions whose timing differs between two models, and the line responsible.
+
+`Twins` are the old and new versions of one instruction alternative. A `Figure` is one property of a
+timing, such as its latency.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -63,36 +67,41 @@ class Cause(NamedTuple):
 
 
 def cause_of(db: Reader, insns: _Insns, twins: Twins, figure: Figure, renames: Renames) -> Cause:
-    """The line responsible for a changed figure. ``insns`` are ``twins`` on the two models."""
+    """The line responsible for a changed figure. ``insns`` are the twins on the two models."""
     if insns[1].model.producer_kind == "reservation":
-        candidates = _of_conditions(db, insns, twins, figure, renames)
+        candidates = _gcc_causes(db, insns, twins, figure, renames)
     else:
-        candidates = _of_lists(db, insns, twins, figure, renames)
+        candidates = _llvm_causes(db, insns, twins, figure, renames)
     return next(candidates, Cause(twins.new.name, twins.new.place, twins.old.place))
 
 
-def _of_conditions(
+def _gcc_causes(
     db: Reader, insns: _Insns, twins: Twins, figure: Figure, renames: Renames
 ) -> Iterator[Cause]:
-    """The possible causes in GCC, likeliest first: an edited reservation, test, or new class."""
+    """The possible causes of a change in GCC, most likely first.
+
+    They are edits to a reservation's numbers, to the insn's attributes, to a reservation's
+    condition, to the operands or to an attribute's default. Last come the insn's present
+    reservations.
+    """
     sources = insns[0].model.source, insns[1].model.source
     before, after = ([o.sched_class for o in insn.outcomes if o.sched_class] for insn in insns)
     names = (class_name(named.name) for named in before)
-    # The old name of each reservation that the insn had, by its new name.
-    gone = {renames.get(name, name).text: name.text for name in names}
+    # For each reservation that the insn had: new name to old name.
+    old_names = {renames.get(name, name).text: name.text for name in names}
     if sources[0] != sources[1] and _is_one_model(insns):
         classes = *after, *before
         edits = [
-            _edits(db, sources, gone.get(name, name), name, renames)
-            for name in (*(named.name for named in after), *gone)
+            _edits(db, sources, old_names.get(name, name), name, renames)
+            for name in (*(named.name for named in after), *old_names)
         ]
-        if gone.keys() == {named.name for named in after}:
+        if old_names.keys() == {named.name for named in after}:
             field = UNITS.name if figure == UNITS else "latency"
-            yield from (own[field] for own in edits if field in own)
+            yield from (by_field[field] for by_field in edits if field in by_field)
         settings = changed_settings(twins)
         tested = {name for named in classes for name in _tested_attributes(db, named.id)}
         yield from (_named_by_field(change) for name, change in settings.items() if name in tested)
-        yield from (own["condition"] for own in edits if "condition" in own)
+        yield from (by_field["condition"] for by_field in edits if "condition" in by_field)
         yield from map(_named_by_field, settings.values())
         if twins.old.operands != twins.new.operands:
             yield Cause("a change of operands", twins.new.place, twins.old.place)
@@ -101,12 +110,12 @@ def _of_conditions(
             for step in solver(db, sources[1].id).trace(twins.after.id, model.name):
                 if step.origin == "default" and step.attribute in edited:
                     yield edited[step.attribute]
-    for named in sorted(after, key=lambda named: named.name in gone):
+    for named in sorted(after, key=lambda named: named.name in old_names):
         yield Cause(named.name, named.place, before[0].place if before else None)
 
 
 def _is_one_model(insns: _Insns) -> bool:
-    """Whether both sides have the same model, allowing for a one-model port that was renamed."""
+    """Whether both sides have the same model. A port's only model matches under any name."""
     old, new = (insn.model.cpu_group for insn in insns)
     names = {group.model and group.model.name for group in (old, new)}
     return len(names) == 1 or old.source.cpu_count == new.source.cpu_count == 1
@@ -134,7 +143,7 @@ def _edited_defaults(db: Reader, old: Source, new: Source) -> dict[str, Cause]:
 def _edits(
     db: Reader, sources: tuple[Source, Source], was: str, name: str, renames: Renames
 ) -> dict[str | None, Cause]:
-    """The causes in one reservation, by field. A new or removed one counts as a new condition."""
+    """The edits to one reservation, by field. Addition or removal counts as a "condition" edit."""
     old, new = classes_by_name(db, sources[0]).get(was), classes_by_name(db, sources[1]).get(name)
     facts = (
         old and reservation_fact(db, sources[0], old),
@@ -146,10 +155,14 @@ def _edits(
     }
 
 
-def _of_lists(
+def _llvm_causes(
     db: Reader, insns: _Insns, twins: Twins, figure: Figure, renames: Renames
 ) -> Iterator[Cause]:
-    """The possible causes in LLVM: a changed list of classes, then a class's changed numbers."""
+    """The possible causes of a change in LLVM, most likely first.
+
+    They are a changed InstRW or ItinRW, a class's changed numbers, a changed variant, and changed
+    resources or read advances.
+    """
     before, after = (insn.outcomes[-1] for insn in insns)
     revised = insns[0].model.source != insns[1].model.source
     (old, old_list), (new, new_list) = (_override(db, o.override_id) for o in (before, after))
@@ -161,11 +174,13 @@ def _of_lists(
     ]
     if renamed(listed[0], renames) != listed[1] and not new.name:
         return
-    known = [list(_numbers(insn, figure)) for insn in insns]
-    unchanged = [renamed(numbers, renames) for numbers, _ in known[0]]
-    for numbers, cause in known[1]:
+    contributions = [list(_numbers(insn, figure)) for insn in insns]
+    unchanged = [renamed(numbers, renames) for numbers, _ in contributions[0]]
+    for numbers, cause in contributions[1]:
         if numbers not in unchanged:
-            yield cause._replace(old_where=known[0][0][1].where if known[0] else None)
+            yield cause._replace(
+                old_where=contributions[0][0][1].where if contributions[0] else None
+            )
     tests = [[canonical(outcome.condition) for outcome in insn.outcomes] for insn in insns]
     if revised and tests[0] != tests[1] and after.sched_class:
         yield Cause(after.sched_class.name, after.sched_class.place)
@@ -185,14 +200,14 @@ def _model_edits(db: Reader, old: CpuGroup, new: CpuGroup, renames: Renames) -> 
 
 
 def _edited_capacity(db: Reader, old: CpuGroup, new: CpuGroup, renames: Renames) -> Iterator[Cause]:
-    """Edits to resources, then to the issue width: they move throughput though no write changes."""
+    """The edits to resources and to the issue width, which can change a write's throughput."""
     edits = _model_edits(db, old, new, renames)
     yield from (_named_by_subject(change) for change in edits if change.kind == "unit")
     yield from (_named_by_field(change) for change in edits if change.field == "IssueWidth")
 
 
 def _edited_advances(db: Reader, insns: _Insns, renames: Renames) -> Iterator[Cause]:
-    """Edits to the reads that the insn has, or that name one of its writes."""
+    """The edits to the insn's own reads, and to the reads that forward from one of its writes."""
     reads = set()
     for insn in insns:
         for schedule in filter(None, (outcome.schedule for outcome in insn.outcomes)):
@@ -212,7 +227,7 @@ def _edited_advances(db: Reader, insns: _Insns, renames: Renames) -> Iterator[Ca
 
 @remembered
 def _override(db: Reader, override_id: int | None) -> tuple[Cause, object]:
-    """An InstRW or ItinRW, and the meaning of its list."""
+    """The `Cause` for an InstRW or ItinRW, and a key for comparing its list."""
     if override_id is None:
         return Cause(None, None), None
     override = load(db, Override, override_id)
@@ -240,7 +255,7 @@ def _numbers(insn: SchedInsn, figure: Figure) -> Iterator[tuple[object, Cause]]:
 
 
 def _contribution(insn: SchedInsn, leaf: Timing, figure: Figure) -> object:
-    """The part of a write's leaf that bears on a figure."""
+    """A key for the numbers of a resolved write that affect ``figure``."""
     name = class_name(leaf.sched_class)
     if figure.name == "uops":
         return name, leaf.uops
@@ -256,21 +271,21 @@ def _named_by_subject(change: Change) -> Cause:
     return Cause(change.subject, change.where, change.old_where)
 
 
-# Alternatives with one signature on each side.
+# Twins that have the same figures as each other on every model; see `by_signature`.
 Group = Sequence[Twins]
 
 
 class ComparedModels(NamedTuple):
-    """The two models being compared. They are ``alike`` if they are for the same core."""
+    """The two models being compared. ``same_core`` is true if both describe the same core."""
 
     old: TimingModel
     new: TimingModel
-    alike: bool
+    same_core: bool
     renames: Renames
 
 
-class Moved(NamedTuple):
-    """A figure whose value differs, and the name of the ``field`` that shows it."""
+class ChangedFigure(NamedTuple):
+    """A figure whose value differs. ``field`` is its name in the diff."""
 
     figure: Figure
     field: str
@@ -279,7 +294,7 @@ class Moved(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Groups that have the same figures on two models, and the outcomes of the first."""
+    """Groups that have equal figures on the compared models, with the first group's outcomes."""
 
     groups: list[Group]
     old: tuple[Outcome, ...]
@@ -287,7 +302,10 @@ class Batch(NamedTuple):
 
 
 def by_signature(twins: Sequence[Twins]) -> list[list[Twins]]:
-    """The alternatives in groups whose members have the same figures on any model."""
+    """The twins, in groups whose members have the same figures on every model.
+
+    A signature is an id shared by the alternatives that have the same outcomes on every model.
+    """
 
     def key(each: Twins) -> Hashable:
         signatures = each.before.signature_id, each.after.signature_id
@@ -297,7 +315,7 @@ def by_signature(twins: Sequence[Twins]) -> list[list[Twins]]:
 
 
 def _timing_key(insn: Instruction, has_cases: bool = True) -> object:
-    """What an instruction's timing depends on, besides an alternative's signature."""
+    """A key for everything besides the signature that an instruction's timing depends on."""
     result = insn.itinerary and insn.operands[:1]
     return has_cases and insn.condition, insn.transient, insn.may_load, result
 
@@ -306,30 +324,30 @@ def batches(db: Reader, pair: tuple[CpuGroup, CpuGroup], groups: Sequence[Group]
     """The groups, batched by equal outcomes on the two models so that each is compared once."""
     models = [side.model.id if side.model else None for side in pair]
     stored: list[dict[int | None, list[object]]] = [defaultdict(list), defaultdict(list)]
-    for own, side, model in zip(stored, pair, models, strict=True):
+    for by_id, side, model in zip(stored, pair, models, strict=True):
         for row in db.rows("diff/outcomes", source=side.source.id, model=model):
-            own[row[0]].append(row[1:])
-    found: dict[object, Batch] = {}
+            by_id[row[0]].append(row[1:])
+    by_key: dict[object, Batch] = {}
     for group in groups:
         old, new, before, after = group[0]
         was, now = stored[0][before.signature_id], stored[1][after.signature_id]
         key = *was, _timing_key(old, len(was) > 1), *now, _timing_key(new, len(now) > 1)
-        if key not in found:
+        if key not in by_key:
             first = outcomes(db, before.signature_id, models[0])
-            found[key] = Batch([], first, outcomes(db, after.signature_id, models[1]))
-        found[key].groups.append(group)
-    return list(found.values())
+            by_key[key] = Batch([], first, outcomes(db, after.signature_id, models[1]))
+        by_key[key].groups.append(group)
+    return list(by_key.values())
 
 
 def instructions_by_class(alike: Sequence[Batch], renames: Renames) -> dict[str, set[int]]:
-    """For each class, the instructions that have it on both sides."""
-    found: dict[str, set[int]] = defaultdict(set)
+    """By class name, the ids of the instructions that have the class on both sides."""
+    users: dict[str, set[int]] = defaultdict(set)
     for batch in alike:
         old, new = ({n for o in side for n in class_names(o)} for side in (batch.old, batch.new))
         ids = {twins.new.id for group in batch.groups for twins in group}
         for name in new & {renames.get(name, name) for name in old}:
-            found[name.text] |= ids
-    return found
+            users[name.text] |= ids
+    return users
 
 
 def changed_timings(db: Reader, models: ComparedModels, alike: Sequence[Batch]) -> Iterator[Change]:
@@ -340,27 +358,29 @@ def changed_timings(db: Reader, models: ComparedModels, alike: Sequence[Batch]) 
         differing = [f for f in {**new, **old} if differs(old[f], new[f], models.renames)]
         if not differing:
             continue
-        shown = _worth_showing(differing, old, new, models.alike)
+        shown = _worth_showing(differing, old, new, models.same_core)
         described = UNITS in old and UNITS in new
-        # Between two reservations that stay the same, the bypass has a row of its own.
-        paired = described and (CLASS in differing or not models.new.classes_are_shared)
-        forwarded = list(_with_classes(*insns, models.renames)) if paired else []
+        # If a GCC insn keeps its reservation, a changed bypass is reported in its own row instead.
+        compare_pairs = described and (CLASS in differing or not models.new.classes_are_shared)
+        forwarded = list(_changed_forwarding(*insns, models.renames)) if compare_pairs else []
         classes = (old[CLASS].text, new[CLASS].text) if CLASS in differing else (None, None)
-        by_operands: dict[object, list[Moved]] = {}
+        by_operands: dict[object, list[ChangedFigure]] = {}
         for group in batch.groups:
             if group is not batch.groups[0]:
                 insns = _insns(models, group[0])
             for twins in group:
                 operands = reg_operands(db, twins.old.id), reg_operands(db, twins.new.id)
                 if operands not in by_operands:
-                    own = _insns(models, twins)
-                    moved = list(_with_field_names(shown, old, new, own[1]))
-                    moved += _into_itself(*own, old, new) if paired else ()
-                    moved.sort(key=lambda it: it.figure.name not in ("latency", "pair", "units"))
-                    moved += forwarded
-                    if not moved and models.alike and CLASS in differing:
-                        moved = [Moved(CLASS, CLASS.name, *classes)]
-                    by_operands[operands] = moved
+                    twin_insns = _insns(models, twins)
+                    changed = list(_with_field_names(shown, old, new, twin_insns[1]))
+                    changed += (
+                        _changed_self_latencies(*twin_insns, old, new) if compare_pairs else ()
+                    )
+                    changed.sort(key=lambda it: it.figure.name not in ("latency", "pair", "units"))
+                    changed += forwarded
+                    if not changed and models.same_core and CLASS in differing:
+                        changed = [ChangedFigure(CLASS, CLASS.name, *classes)]
+                    by_operands[operands] = changed
                 for each in by_operands[operands]:
                     yield _change(db, insns, twins, each, classes, models.renames)
 
@@ -372,23 +392,23 @@ def _insns(models: ComparedModels, twins: Twins) -> _Insns:
 
 
 def _worth_showing(
-    differing: list[Figure], old: Compared, new: Compared, alike: bool
+    differing: list[Figure], old: Compared, new: Compared, same_core: bool
 ) -> list[Figure]:
-    """The differing figures that get a row, without those that only repeat the latency."""
-    found = [f for f in differing if f not in (CLASS, RULES) and (alike or f != UNITS)]
+    """The differing figures that get a row. Figures that only repeat the latency are left out."""
+    shown = [f for f in differing if f not in (CLASS, RULES) and (same_core or f != UNITS)]
     if UNITS not in old or UNITS not in new:
-        # Where one side has no model of the instruction, its latency says it all.
-        return [figure for figure in found if figure == LATENCY]
+        # If one side does not model the instruction, report only the latency.
+        return [figure for figure in shown if figure == LATENCY]
     if (OPERAND_CYCLES in old) != (OPERAND_CYCLES in new):
-        return [figure for figure in found if figure in old and figure in new]
-    whole = old[LATENCY], new[LATENCY]
-    return [f for f in found if f.name != "write" or (old[f], new[f]) != whole]
+        return [figure for figure in shown if figure in old and figure in new]
+    latencies = old[LATENCY], new[LATENCY]
+    return [f for f in shown if f.name != "write" or (old[f], new[f]) != latencies]
 
 
 def _with_field_names(
     figures: list[Figure], old: Compared, new: Compared, insn: SchedInsn
-) -> Iterator[Moved]:
-    """The changed figures under their fields' names, without those of operands that are absent."""
+) -> Iterator[ChangedFigure]:
+    """The changed figures with their field names, except figures for operands the insn lacks."""
     for figure in figures:
         field = figure.name
         if figure.position is not None:
@@ -397,61 +417,67 @@ def _with_field_names(
             if figure.position >= len(side):
                 continue
             field = f"{what} {side[figure.position].name}"
-        yield Moved(figure, field, old[figure].text, new[figure].text)
+        yield ChangedFigure(figure, field, old[figure].text, new[figure].text)
 
 
 def _change(
     db: Reader,
     insns: _Insns,
     twins: Twins,
-    moved: Moved,
+    changed: ChangedFigure,
     classes: tuple[Value, Value],
     renames: Renames,
 ) -> Change:
-    cause = cause_of(db, insns, twins, moved.figure, renames)
+    cause = cause_of(db, insns, twins, changed.figure, renames)
     return Change(
         "changed",
         "instruction",
         twins.new.name,
-        moved.field,
-        moved.old,
-        moved.new,
+        changed.field,
+        changed.old,
+        changed.new,
         where=cause.where,
         old_where=cause.old_where,
         cause=cause.name,
         alternative=twins.after.number if insns[1].alternative else None,
         subject_where=twins.new.place,
-        timing=moved.figure != CLASS,
+        timing=changed.figure != CLASS,
         old_class=classes[0],
         new_class=classes[1],
     )
 
 
-def _with_classes(old: SchedInsn, new: SchedInsn, renames: Renames) -> Iterator[Moved]:
-    """The changed latencies into and from the classes that a forwarding rule pairs an insn with."""
+def _changed_forwarding(
+    old: SchedInsn, new: SchedInsn, renames: Renames
+) -> Iterator[ChangedFigure]:
+    """The changed latencies between an insn and the classes that it has forwarding rules with."""
     before, after = (_classes(insn.model.db, insn.model, renames) for insn in (old, new))
-    moved: dict[tuple[str, int, Value, Value], list[str]] = defaultdict(list)
-    for way, position, name in dict.fromkeys([*_partners(new, renames), *_partners(old, renames)]):
+    changed: dict[tuple[str, int, Value, Value], list[str]] = defaultdict(list)
+    for direction, position, name in dict.fromkeys(
+        [*_partners(new, renames), *_partners(old, renames)]
+    ):
         if name in before and name in after:
             through = Through(RegOperand(None, None, position))
             was, now = (
                 _pair_latency(insn, other, through)
-                if way == "into"
+                if direction == "into"
                 else _pair_latency(other, insn, through)
                 for insn, match in ((old, before[name]), (new, after[name]))
                 for other in islice(insn.model.insns(match), 1)
             )
             if was.meaning != now.meaning:
-                moved[way, position, was.text, now.text].append(name)
-    for (way, position, *values), others in moved.items():
+                changed[direction, position, was.text, now.text].append(name)
+    for (direction, position, *values), others in changed.items():
         of = f" of def {position}" if position else ""
-        yield Moved(Figure("pair", position), f"latency{of} {way} {', '.join(others)}", *values)
+        yield ChangedFigure(
+            Figure("pair", position), f"latency{of} {direction} {', '.join(others)}", *values
+        )
 
 
 def _partners(insn: SchedInsn, renames: Renames) -> Iterator[tuple[str, int, str]]:
-    """The forwarding rules of an insn: "into" or "from", the def, and the other class.
+    """An insn's forwarding rules, each as ("into" or "from", def index, the other class's name).
 
-    Only GCC has rules "from" a class. In LLVM those are the insn's own read advances.
+    Only GCC has "from" rules. LLVM's counterparts are the insn's own read advances.
     """
     model = insn.model
     for outcome in insn.outcomes:
@@ -470,22 +496,22 @@ def _producers(db: Reader, model: TimingModel, consumer: int, renames: Renames) 
     return [name for name, match in classes if consumer in model.bypasses(match.id)]
 
 
-def _into_itself(
+def _changed_self_latencies(
     old: SchedInsn, new: SchedInsn, before: Compared, after: Compared
-) -> Iterator[Moved]:
-    """The changed latencies into a copy of the insn, unless they only repeat its own latency."""
-    moved: dict[tuple[Value, Value], list[str]] = defaultdict(list)
+) -> Iterator[ChangedFigure]:
+    """The changed latencies from an insn to a copy of itself, unless equal to its own latency."""
+    changed: dict[tuple[Value, Value], list[str]] = defaultdict(list)
     earlier = {through.used.name: through for through in feeding(old, old)}
     for through in feeding(new, new):
         if (name := through.used.name) in earlier:
             was, now = _pair_latency(old, old, earlier[name]), _pair_latency(new, new, through)
             if was.meaning != now.meaning:
-                moved[was.text, now.text].append(name or "")
+                changed[was.text, now.text].append(name or "")
     plain = [str(side[LATENCY].text).replace(" (fallback)", "") for side in (before, after)]
-    for values, uses in moved.items():
+    for values, uses in changed.items():
         if list(map(str, values)) != plain:
             field = f"latency into its {', '.join(uses)}" if any(uses) else "latency into itself"
-            yield Moved(Figure("pair", 0), field, *values)
+            yield ChangedFigure(Figure("pair", 0), field, *values)
 
 
 def _pair_latency(producer: SchedInsn, consumer: SchedInsn, through: Through) -> Spelled:
@@ -495,7 +521,7 @@ def _pair_latency(producer: SchedInsn, consumer: SchedInsn, through: Through) ->
 
 @remembered
 def _classes(db: Reader, model: TimingModel, renames: Renames) -> dict[str, Match]:
-    """The model's classes by their new names, without tblgen's anonymous ones."""
+    """The model's classes, keyed by their new names. tblgen's anonymous classes are left out."""
     classes = classes_of(db, model.source, model.model_id).values()
     named = (each for each in classes if stable(each.name) == each.name)
     return {_new_name(each, renames): Match(each.id, each.name, each.kind) for each in named}

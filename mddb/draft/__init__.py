@@ -1,4 +1,8 @@
-"""``draft``: writes a GCC pipeline description from another model or a table, and tries it."""
+"""``draft``: generates a GCC pipeline description from a reference, and audits the result.
+
+The reference is another model or a table of timings. A *form* is an instruction with particular
+kinds of operand. The *placeholder* is a last reservation that matches all remaining insns.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,10 +29,11 @@ from mddb.questions.check.join import Join, join
 
 @dataclass(frozen=True, kw_only=True)
 class DraftRow:
-    """A form that the reference times, and the ``latency`` that its ``reservation`` gives it.
+    """An instruction form that the reference times, and what the draft gives it.
 
-    Both are None if it falls to the placeholder. ``expected`` has the reference's latency, or
-    several if the operands decide. ``where`` is the reference's line.
+    ``expected``: the reference's latency, or several latencies if it depends on the operands.
+    ``latency``, ``reservation``: from the draft; None if the form gets the placeholder.
+    ``where``: the line in the reference.
     """
 
     text: str
@@ -42,31 +47,35 @@ class DraftRow:
 
 
 class Draft(Answer[DraftRow]):
-    """A row for each form, and in ``text`` the pipeline description."""
+    """A generated pipeline description, in ``text``, with a row for each instruction form."""
 
     text: str
 
 
 def draft(scope: Scope, reference: TimingTable | Scope, name: str, trial: bool) -> Draft:
-    """The description of a new core. With ``trial``, it is audited in a copy of the port."""
+    """A pipeline description for a new core. If ``trial``, it is audited in a copy of the port."""
     db, core = scope.db, _new_core(scope, name)
     joined = join(db, reference, CpuGroup(core.port.source, None, ()))
-    timed, types = samples(db, joined), core.port.solver.port.attribute("type").values
-    found = reservations(db, joined, timed, types)
-    if not found:
+    all_samples, types = samples(db, joined), core.port.solver.port.attribute("type").values
+    drafted = reservations(db, joined, all_samples, types)
+    if not drafted:
         message = f"{joined.name} gives a latency to no instruction of {core.port.source.name}"
         raise joined.failure or QueryError(message)
-    case = timed[0].case
+    case = all_samples[0].case
     edits = registration(core, case.insn.model.pipeline.issue_width if case else None)
-    left_over = [each for each in types if not any(each in own.types for own in found)]
-    text = description(core, joined.name, edits, found, timed, left_over)
+    left_over = [
+        each for each in types if not any(each in reservation.types for reservation in drafted)
+    ]
+    text = description(core, joined.name, edits, drafted, all_samples, left_over)
     notes = [*(reference.notes if isinstance(reference, TimingTable) else ()), *_unused(joined)]
     if trial:
         changes = [part for edit in edits for part in edit.replacements]
-        notes += _tried(core, [*changes, new_file(edits[0], core, text)], found)
-    taking = {id(sample): own for own in found for sample in own.samples}
-    rows = [_row(core, sample, taking.get(id(sample))) for sample in timed]
-    notes.append(_share(rows))
+        notes += _trial_notes(core, [*changes, new_file(edits[0], core, text)], drafted)
+    reservation_of = {
+        id(sample): reservation for reservation in drafted for sample in reservation.samples
+    }
+    rows = [_row(core, sample, reservation_of.get(id(sample))) for sample in all_samples]
+    notes.append(_accuracy_note(rows))
     if varying := sum(len(row.expected) > 1 for row in rows):
         forms = counted(varying, "form")
         notes.append(f"not counted as getting it: {forms} with several latencies in the reference")
@@ -107,24 +116,24 @@ def _unused(joined: Join) -> Iterator[str]:
         yield f"{joined.name}: {counted(len(unused), 'row')} not used, on line {lines}"
 
 
-def _tried(
-    core: NewCore, changes: Sequence[Replacement], found: Sequence[DraftReservation]
+def _trial_notes(
+    core: NewCore, changes: Sequence[Replacement], drafted: Sequence[DraftReservation]
 ) -> Iterator[str]:
     """Notes on how the draft works in a copy of the port.
 
-    A sample is taken from its reservation if it gets another there, such as an earlier reservation
-    that tests no CPU.
+    Samples that do not get their drafted reservation there are removed from it. That happens if,
+    for example, an earlier reservation with no CPU test matches first.
     """
     db, source = core.port.db, core.port.source
     with edited_copy(db, source, changes) as (edited, copy):
         port = audited_port(edited, copy)
         model, ids = port.model_ids[core.tune], {x.name: x.id for x in port.reservations.values()}
         lost: list[Sample] = []
-        for own in found:
-            matches = users(edited, ids[f"{core.tune}_{own.name}"], model)
+        for reservation in drafted:
+            matches = users(edited, ids[f"{core.tune}_{reservation.name}"], model)
             got = {(match.name, number) for match in matches for number in match.alternatives or ()}
-            lost += [each for each in own.samples if each.insn[:2] not in got]
-            own.samples = [each for each in own.samples if each.insn[:2] in got]
+            lost += [each for each in reservation.samples if each.insn[:2] not in got]
+            reservation.samples = [each for each in reservation.samples if each.insn[:2] in got]
         warning = next(new_warnings(db, source, edited, copy), None)
     if lost:
         names = some(each.insn.name for each in lost)
@@ -135,24 +144,24 @@ def _tried(
         yield f"tried in a copy of {source.name}: the audit has no new warning"
 
 
-def _row(core: NewCore, sample: Sample, own: DraftReservation | None) -> DraftRow:
+def _row(core: NewCore, sample: Sample, reservation: DraftReservation | None) -> DraftRow:
     return DraftRow(
         text=sample.text,
         instruction=sample.insn.name,
         type=sample.insn.values["type"],
         scalar=sample.is_scalar,
         expected=list(sample.stated),
-        latency=own.latency if own else None,
-        reservation=f"{core.tune}_{own.name}" if own else None,
+        latency=reservation.latency if reservation else None,
+        reservation=f"{core.tune}_{reservation.name}" if reservation else None,
         where=sample.where,
     )
 
 
-def _share(rows: Sequence[DraftRow]) -> str:
+def _accuracy_note(rows: Sequence[DraftRow]) -> str:
     """A note on how many forms get the reference's latency."""
     shares = []
     for kind, scalar in ("scalar", True), ("vector", False):
-        if own := [row.expected == [row.latency] for row in rows if row.scalar == scalar]:
-            forms = counted(len(own), f"{kind} form")
-            shares.append(f"{sum(own)} of {forms} ({100 * sum(own) // len(own)}%)")
+        if agreeing := [row.expected == [row.latency] for row in rows if row.scalar == scalar]:
+            forms = counted(len(agreeing), f"{kind} form")
+            shares.append(f"{sum(agreeing)} of {forms} ({100 * sum(agreeing) // len(agreeing)}%)")
     return f"of the forms that the reference times, {' and '.join(shares)} get its latency"

@@ -23,7 +23,10 @@ _VALUE_LIST = re.compile(r'\(define_attr\s+"\w+"\s+"[^"]*(?=")')
 
 
 class NewCore(NamedTuple):
-    """The core being added. ``name`` is its -mtune name, and ``tune`` its ``selector`` value."""
+    """The core being added. ``name`` is its -mtune name.
+
+    ``selector`` is the port's `tune` or `cpu` attribute, and `tune` is the core's value of it.
+    """
 
     port: AuditedPort
     selector: Attribute
@@ -39,7 +42,10 @@ class NewCore(NamedTuple):
 
 
 def registration(core: NewCore, width: IssueWidth | None) -> list[Edit]:
-    """The edits that register a core, the include first. Those without replacements are manual."""
+    """The edits that register a core, starting with the ``include``.
+
+    An edit without replacements is an instruction for the user to carry out by hand.
+    """
     edits = [_include(core)]
     if core.tune not in core.selector.values:
         edits += [*_attribute_value(core), *_enumerator(core)]
@@ -62,21 +68,25 @@ def _insertion(core: NewCore, file: FileText, at: int, new: str, text: str) -> E
 
 
 def _include(core: NewCore) -> Edit:
-    """The edit that includes the new file, before any with a reservation that tests no CPU."""
+    """The edit that includes the new file.
+
+    The ``include`` goes after those of the other CPUs' files, but before the first such file that
+    also has a reservation with no CPU test.
+    """
     port, line = core.port, f'(include "{core.file_name}")'
     includes = {
-        posixpath.basename(found[1]): (file, found)
+        posixpath.basename(match[1]): (file, match)
         for file in _files(core, ".md")
-        for found in _INCLUDE.finditer(file.text)
+        for match in _INCLUDE.finditer(file.text)
     }
     last = None
-    for name, own in group_by(port.reservations.values(), lambda x: x.place.file_name).items():
-        shared = [each for each in own if len(each.models) == len(port.models)]
-        if name in includes and len(shared) < len(own):
-            file, found = last = includes[name]
+    for name, in_file in group_by(port.reservations.values(), lambda x: x.place.file_name).items():
+        shared = [each for each in in_file if len(each.models) == len(port.models)]
+        if name in includes and len(shared) < len(in_file):
+            file, match = last = includes[name]
             if shared:
                 text = f"before this line, add {line}, since {shared[0].name} there tests no CPU"
-                return _insertion(core, file, found.start(), f"{line}\n", text)
+                return _insertion(core, file, match.start(), f"{line}\n", text)
     if last:
         return _insertion(core, last[0], last[1].end(), f"\n{line}", f"after this line, add {line}")
     assert core.selector.place
@@ -84,7 +94,7 @@ def _include(core: NewCore) -> Edit:
         return _insertion(
             core, file, len(file.text.rstrip()), f"\n{line}", f"at the end, add {line}"
         )
-    raise QueryError(f"the files of {core.port.source.name} are not at hand")
+    raise QueryError(f"the files of {core.port.source.name} have changed or cannot be read")
 
 
 def new_file(include: Edit, core: NewCore, text: str) -> Replacement:
@@ -108,8 +118,8 @@ def _enumerator(core: NewCore) -> Iterator[Edit]:
     last = core.selector.values[-1]
     for member in cast_enums(core.port.db, core.port.source).get(core.selector.name, ()):
         if loose(member.name).endswith(loose(last)):
-            prefix, own = member.name[: -len(last)], member.name[-len(last) :]
-            name = prefix + (core.tune.upper() if own.isupper() else core.tune)
+            prefix, suffix = member.name[: -len(last)], member.name[-len(last) :]
+            name = prefix + (core.tune.upper() if suffix.isupper() else core.tune)
             for file in _files(core, member.place.path):
                 at = file.text.find(member.name, file.starts[member.place.line - 1])
                 text = f"add {name} to the enum, after {member.name}"
@@ -118,27 +128,27 @@ def _enumerator(core: NewCore) -> Iterator[Edit]:
 
 
 def _rows(core: NewCore) -> Iterator[Edit]:
-    """A row for each of the port's tables of CPUs, or a change to the one that the core has."""
+    """The manual edits for the port's tables of CPUs: add a row, or change the core's row."""
     for table in target_of(core.port.db, core.port.id).gcc_tunes.tables:
         for file in _files(core, f"/{table.files[0]}") if table.macro else ():
             pattern = re.compile(rf'^{table.macro}\s*\(\s*"?([^",]*).*', re.MULTILINE)
             rows = list(pattern.finditer(file.text))
-            own = [row for row in rows if loose(row[1]) == loose(core.name)]
-            for row in own[:1] or rows[-1:]:
+            existing = [row for row in rows if loose(row[1]) == loose(core.name)]
+            for row in existing[:1] or rows[-1:]:
                 where = Place(file.path, file.position(row.start())[0])
-                yield Edit(core.name, where, _row_text(core, table, row[0], bool(own)))
+                yield Edit(core.name, where, _row_text(core, table, row[0], bool(existing)))
 
 
-def _row_text(core: NewCore, table: GccTuneTable, row: str, is_own: bool) -> str:
-    """The instruction for the core's row in a table, with unknown columns left in capitals."""
+def _row_text(core: NewCore, table: GccTuneTable, row: str, exists: bool) -> str:
+    """The text that tells the user how to edit a table's row. Unknown columns are in capitals."""
     choosing = {"like": f'"{core.name}"', "value": core.tune}
     for number, column in enumerate(table.columns, 1):
-        if is_own and column in choosing:
+        if exists and column in choosing:
             return f"make {choosing[column]} argument {number} of this row"
-    known = {"name": f'"{core.name}"', "ident": core.tune, **choosing}
-    fields = [known.get(column, column.upper()) for column in table.columns]
+    values = {"name": f'"{core.name}"', "ident": core.tune, **choosing}
+    fields = [values.get(column, column.upper()) for column in table.columns]
     if re.sub(r"\([^()]*\)(?=.*,)", "", row).count(",") >= len(fields):
         fields.append("...")
     text = f"beside this row, add {table.macro} ({', '.join(fields)})"
-    missing = [column.upper() for column in table.columns if column not in known]
+    missing = [column.upper() for column in table.columns if column not in values]
     return f"{text}, and fill in {', '.join(missing)}" if missing else text

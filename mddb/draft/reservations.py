@@ -1,4 +1,4 @@
-"""Groups samples into reservations, and finds the bypasses between those."""
+"""Groups a reference's `Sample`s into reservations, and finds the bypasses between them."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -15,9 +15,9 @@ from mddb.relations import group_by
 from mddb.timing.dependence import dependence, feeding
 from mddb.timing.model import FORWARDING_RULES, Scheduled
 
-# Types that say nothing of what an insn does, so that one insn's figure is no guide to the next.
+# Catch-all types. Their insns have nothing in common, so no reservation is drafted for them.
 _VAGUE_TYPES = ("unknown", "untyped", "multi", "multiple", "other", "no_insn")
-# A reservation that has one of these types is called after it.
+# The preferred names for a reservation that covers several types.
 _PLAINEST_TYPES = (
     "alu",
     "alu_sreg",
@@ -44,7 +44,7 @@ _Tests = tuple[AttributeTest, ...]
 
 
 class Forward(NamedTuple):
-    """A bypass's latency. If it ``needs_guard``, only some of the consumer's operands get it."""
+    """A drafted bypass. ``needs_guard`` is true if it applies to only some consumer operands."""
 
     latency: int
     needs_guard: bool
@@ -53,7 +53,10 @@ class Forward(NamedTuple):
 
 @dataclass(eq=False)
 class DraftReservation:
-    """A reservation being drafted. ``samples`` are all that it takes, whatever their latency."""
+    """A reservation being drafted.
+
+    ``samples`` has every sample that it matches, even those with another latency in the reference.
+    """
 
     types: list[str]
     tests: _Tests
@@ -78,11 +81,11 @@ def reservations(
     """The draft's reservations in the order of the port's ``types``. No insn matches two."""
     by_type, parts = group_by(samples, lambda each: each.insn.values["type"]), []
     for name in (each for each in types if each in by_type and each not in _VAGUE_TYPES):
-        own = by_type[name]
-        for tests, latency, holds in _split(own, list(own[0].insn.values)[1:]):
+        of_type = by_type[name]
+        for tests, latency, holds in _timings_by_value(of_type, list(of_type[0].insn.values)[1:]):
             parts.append(part := DraftReservation([name], tests, latency, holds))
-            part.samples = [each for each in own if part.takes(each.insn)]
-    forwards = _of_model(parts) if joined.is_model else _of_table(db, joined, parts)
+            part.samples = [each for each in of_type if part.takes(each.insn)]
+    forwards = _model_bypasses(parts) if joined.is_model else _table_bypasses(db, joined, parts)
     for producer, consumer, forward in forwards:
         if forward.latency != producer.latency:
             producer.bypasses.setdefault(consumer, []).append(forward)
@@ -94,14 +97,17 @@ def _commonest(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list
 
 
 def _weight(samples: Sequence[Sample]) -> tuple[int, int, int]:
-    """A key for choosing a type's latency: most scalar mnemonics, most samples, then longest."""
+    """A key for choosing a type's latency: scalar mnemonic count, sample count, then latency."""
     return len({x.mnemonic for x in samples if x.is_scalar}), len(samples), samples[0].latency
 
 
-def _split(samples: Sequence[Sample], names: list[str]) -> tuple[tuple[_Tests, int, Holds], ...]:
-    """One type's timings, with a test of an attribute only where its values have different ones.
+def _timings_by_value(
+    samples: Sequence[Sample], names: list[str]
+) -> tuple[tuple[_Tests, int, Holds], ...]:
+    """The (tests, latency, holds) of each reservation that one type's samples need.
 
-    The commonest timing also takes `unknown`, and the values that no sample has.
+    An attribute in ``names`` is tested only if its values have different timings. The commonest
+    timing gets a negated test, so it also covers `unknown` and values with no sample.
     """
     if not names:
         alike_samples = max(group_by(samples, lambda each: each.latency).values(), key=_weight)
@@ -111,9 +117,11 @@ def _split(samples: Sequence[Sample], names: list[str]) -> tuple[tuple[_Tests, i
     by_value = group_by(samples, lambda each: each.insn.values[name])
     if len(by_value) > 1:
         by_value.pop("unknown", None)
-    alike = group_by(sorted(by_value), lambda value: _split(by_value[value], rest))
+    alike = group_by(sorted(by_value), lambda value: _timings_by_value(by_value[value], rest))
     commonest = max(alike, key=lambda key: sum(len(by_value[value]) for value in alike[key]))
-    tests = {key: AttributeTest(name, tuple(own)) for key, own in alike.items() if key != commonest}
+    tests = {
+        key: AttributeTest(name, tuple(values)) for key, values in alike.items() if key != commonest
+    }
     if not tests:
         return commonest
     others = tuple(value for test in tests.values() for value in test.values)
@@ -128,8 +136,8 @@ def _split(samples: Sequence[Sample], names: list[str]) -> tuple[tuple[_Tests, i
 _Forwards = Iterator[tuple[DraftReservation, DraftReservation, Forward]]
 
 
-def _of_model(parts: Sequence[DraftReservation]) -> _Forwards:
-    """The bypasses of a reference model, judged by each reservation's commonest instruction."""
+def _model_bypasses(parts: Sequence[DraftReservation]) -> _Forwards:
+    """The bypasses in a reference model, found from each reservation's commonest instruction."""
 
     def kind(case: Scheduled) -> Hashable:
         return id(case.outcome.schedule or case.outcome.timing), case.insn.operands
@@ -142,7 +150,11 @@ def _of_model(parts: Sequence[DraftReservation]) -> _Forwards:
 
 
 def _forwards(producer: Scheduled, consumer: Scheduled) -> Iterator[Forward]:
-    """The bypasses of a pair. GCC has one figure, so a plain bypass has the slowest operand's."""
+    """The bypasses between two instructions.
+
+    GCC has one latency for a pair, so the unguarded bypass takes the slowest operand's latency. A
+    faster operand gives a second bypass, which needs a guard.
+    """
     model, first, second = producer.insn.model, producer.settled, consumer.settled
     if set(model.forwards_on(producer.outcome)).isdisjoint(model.listens_on(consumer.outcome)):
         return
@@ -156,8 +168,8 @@ def _forwards(producer: Scheduled, consumer: Scheduled) -> Iterator[Forward]:
             yield Forward(cost.latency, cost is not slowest, cost.where)
 
 
-def _of_table(db: Reader, joined: Join, parts: Sequence[DraftReservation]) -> _Forwards:
-    """The bypasses of a table: from its rows with a consumer, and its accumulate latencies."""
+def _table_bypasses(db: Reader, joined: Join, parts: Sequence[DraftReservation]) -> _Forwards:
+    """The bypasses in a reference table: its rows with a consumer, and its accumulate latencies."""
     pairs: dict[tuple[DraftReservation, ...], Forward] = {}
     for row in joined.rows:
         if row.consumer and (figure := latency_of(row)):
@@ -172,14 +184,14 @@ def _of_table(db: Reader, joined: Join, parts: Sequence[DraftReservation]) -> _F
 
 
 def _merged(parts: Sequence[DraftReservation]) -> list[DraftReservation]:
-    """The reservations, with those merged whose tests, figures and bypasses are the same."""
+    """The reservations, after merging those with equal tests, figures and bypasses."""
 
     def between(producer: DraftReservation, consumer: DraftReservation) -> Hashable:
         return tuple(forward[:2] for forward in producer.bypasses.get(consumer, ()))
 
     def figures(part: DraftReservation) -> Hashable:
         forwards = tuple((between(part, other), between(other, part)) for other in parts)
-        # A table that names no units does not say that two types compete for them.
+        # If the table names no units, do not merge types: they would then compete for a unit.
         own_units = part.types[0] if any(not hold.pool.name for hold in part.holds) else None
         return part.tests, part.latency, part.holds, own_units, forwards
 
@@ -187,18 +199,18 @@ def _merged(parts: Sequence[DraftReservation]) -> list[DraftReservation]:
     for first, others in groups.items():
         first.types += [name for each in others for name in each.types]
         first.samples += [sample for each in others for sample in each.samples]
-        first.bypasses = {key: own for key, own in first.bypasses.items() if key in groups}
+        first.bypasses = {key: rules for key, rules in first.bypasses.items() if key in groups}
     return list(groups)
 
 
-def _named(found: list[DraftReservation]) -> list[DraftReservation]:
-    """The reservations, each named after its plainest or commonest type and its values."""
-    for each in found:
+def _named(drafted: list[DraftReservation]) -> list[DraftReservation]:
+    """The reservations, each named after one of its types and the other values that it tests."""
+    for each in drafted:
         ((name, _),) = Counter(x.insn.values["type"] for x in each.samples).most_common(1)
         name = next((plain for plain in _PLAINEST_TYPES if plain in each.types), name)
-        asked = (value for test in each.tests if not test.negated for value in test.values[:2])
-        each.name = "_".join([name, *asked]).lower()
-    for _, *namesakes in group_by(found, lambda each: each.name).values():
+        tested = (value for test in each.tests if not test.negated for value in test.values[:2])
+        each.name = "_".join([name, *tested]).lower()
+    for _, *namesakes in group_by(drafted, lambda each: each.name).values():
         for number, each in enumerate(namesakes, 2):
             each.name += f"_{number}"
-    return found
+    return drafted

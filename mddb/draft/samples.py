@@ -1,4 +1,4 @@
-"""What a reference says of each of a port's forms, beside the attributes that GCC gives it."""
+"""Pairs each instruction form's timing in a reference with the form's attributes in GCC."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -31,9 +31,13 @@ class InsnKind(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A form, and its timing in the reference. It has a ``case`` only if that is a model.
+    """One instruction form, with its GCC insn and its timing in the reference.
 
-    ``stated`` are all the latencies that the form can have there, and ``latency`` is one of them.
+    ``latency``: the latency that the draft aims for.
+    ``stated``: every latency that the reference gives the form.
+    ``holds``: the units that the form occupies.
+    ``case``: the reference's instruction and outcome; None if the reference is a table.
+    ``accumulate``: the latency into the accumulator of a similar instruction, if given.
     """
 
     text: str
@@ -52,9 +56,9 @@ class Sample(NamedTuple):
 
 
 def samples(db: Reader, joined: Join) -> list[Sample]:
-    """A sample for each of the reference's instructions and each set of its attribute values."""
+    """A sample for each instruction in the reference and each combination of attribute values."""
     units = ReferenceUnits(db, joined)
-    found: dict[object, Sample] = {}
+    distinct: dict[object, Sample] = {}
     for row in joined.rows:
         figure = latency_of(row)
         if figure is None or row.consumer or len(row.snippet) > 1:
@@ -71,8 +75,8 @@ def samples(db: Reader, joined: Join) -> list[Sample]:
             for insn in insn_kinds(db, joined, [match], _word_size(db, case)):
                 named = (row.entry.text, case.insn.name) if case else row.text
                 key = named, is_scalar, latency, stated, *insn.values.values()
-                found.setdefault(key, Sample(text, insn, is_scalar, *timing))
-    return list(found.values())
+                distinct.setdefault(key, Sample(text, insn, is_scalar, *timing))
+    return list(distinct.values())
 
 
 def latency_of(row: Joined) -> Expected | None:
@@ -82,7 +86,10 @@ def latency_of(row: Joined) -> Expected | None:
 def insn_kinds(
     db: Reader, joined: Join, matches: Sequence[Match], features: FeatureTests | None = None
 ) -> Iterator[InsnKind]:
-    """The kinds of the matched insns, except where ``features`` forbid or C computes a value."""
+    """An `InsnKind` for each possible combination of attribute values of the matched insns.
+
+    An insn is skipped if ``features`` rule it out, or if C code computes one of the values.
+    """
     port = solver(db, joined.target.source.id)
     names = [name for name in _TESTED if port.port.attribute(name).values]
     for insn in sched_insns(db, joined.target, (x for x in matches if x.kind == INSTRUCTION)):
@@ -105,10 +112,10 @@ def _word_size(db: Reader, case: Scheduled | None) -> FeatureTests | None:
 
 
 def _cases_meant(match: Match, cases: Sequence[Scheduled]) -> Sequence[Scheduled]:
-    """The reference's cases that a form can have. The draft takes the first.
+    """The reference's outcomes that apply to a GCC form. The draft uses the first.
 
-    LLVM has one instruction with and without a shift, where GCC has two types. A form without a
-    shift gets only the quickest case, and a form with a shift gets the slowest first.
+    LLVM has one instruction for both the shifted and the unshifted form, where GCC has two types.
+    An unshifted form gets only the fastest outcome. A shifted form gets all of them, slowest first.
     """
     if not cases or not _has_shift(cases[0].insn.match):
         return cases

@@ -27,7 +27,7 @@ def description(
     samples: Sequence[Sample],
     left_over: Sequence[str],
 ) -> str:
-    """The text of the draft. ``left_over`` are the types that no reservation takes."""
+    """The text of the draft. ``left_over`` lists the types that no drafted reservation matches."""
     units = DraftUnits(core.tune, [each.holds for each in reservations])
     forms = [_reservation(core, each, units) for each in reservations]
     if left_over:
@@ -64,32 +64,50 @@ def _units(core: NewCore, units: DraftUnits) -> Iterator[str]:
         yield "\n".join(_form("define_reservation", *pool) for pool in units.pools.items())
 
 
-def _reservation(core: NewCore, own: DraftReservation, units: DraftUnits) -> str:
-    lines = [_comment(f"{_mnemonics(own.agreeing)}: {_places(x.where for x in own.agreeing)}.")]
-    if open_forms := [each for each in own.agreeing if len(each.stated) > 1]:
-        figures = sorted({figure for each in open_forms for figure in each.stated})
+def _reservation(core: NewCore, reservation: DraftReservation, units: DraftUnits) -> str:
+    lines = [
+        _comment(
+            f"{_mnemonics(reservation.agreeing)}: {_places(x.where for x in reservation.agreeing)}."
+        )
+    ]
+    if varying := [each for each in reservation.agreeing if len(each.stated) > 1]:
+        figures = sorted({figure for each in varying for figure in each.stated})
         listed = ", ".join(f"{figure:g}" for figure in figures)
-        lines.append(_comment(f"By their operands, {_mnemonics(open_forms)} can take {listed}."))
-    if elsewhere := [each for each in own.agreeing if each.holds != own.holds]:
-        lines.append(_comment(f"Not told apart, but on other units: {_forms(elsewhere, own)}."))
-    lines += _other_latencies(own.samples, own)
-    tests = [(core.selector.name, core.tune), ("type", ",".join(own.types))]
-    tests += [(x.name, f"{'!' if x.negated else ''}{','.join(x.values)}") for x in own.tests]
-    divides = any("div" in name or "sqrt" in name for name in own.types)
-    regexp = units.regexp(own.name, own.holds, divides)
-    return "\n".join([*lines, _insn_reservation(core, own.name, own.latency, tests, regexp)])
+        lines.append(_comment(f"By their operands, {_mnemonics(varying)} can take {listed}."))
+    if elsewhere := [each for each in reservation.agreeing if each.holds != reservation.holds]:
+        lines.append(
+            _comment(f"Not told apart, but on other units: {_forms(elsewhere, reservation)}.")
+        )
+    lines += _other_latencies(reservation.samples, reservation)
+    tests = [(core.selector.name, core.tune), ("type", ",".join(reservation.types))]
+    tests += [
+        (x.name, f"{'!' if x.negated else ''}{','.join(x.values)}") for x in reservation.tests
+    ]
+    divides = any("div" in name or "sqrt" in name for name in reservation.types)
+    regexp = units.regexp(reservation.name, reservation.holds, divides)
+    return "\n".join(
+        [*lines, _insn_reservation(core, reservation.name, reservation.latency, tests, regexp)]
+    )
 
 
-def _other_latencies(samples: Sequence[Sample], own: DraftReservation | None) -> Iterator[str]:
-    """Comments on the samples that a reservation, or else the placeholder, times wrongly."""
+def _other_latencies(
+    samples: Sequence[Sample], reservation: DraftReservation | None
+) -> Iterator[str]:
+    """Comments on the samples whose latency differs from the reservation's.
+
+    A ``reservation`` of None means the placeholder.
+    """
     for latency, alike in sorted(group_by(samples, lambda each: each.latency).items()):
-        if latency != (own.latency if own else _PLACEHOLDER_LATENCY):
-            yield _comment(f"Not told apart, but latency {latency}: {_forms(alike, own)}.")
+        if latency != (reservation.latency if reservation else _PLACEHOLDER_LATENCY):
+            yield _comment(f"Not told apart, but latency {latency}: {_forms(alike, reservation)}.")
 
 
-def _forms(samples: Sequence[Sample], own: DraftReservation | None) -> str:
-    """The samples' mnemonics, lines and patterns, with operands where a mnemonic would mislead."""
-    right = (x for x in own.agreeing if x.holds == own.holds) if own else ()
+def _forms(samples: Sequence[Sample], reservation: DraftReservation | None) -> str:
+    """A description of samples for a comment: their mnemonics, lines and GCC patterns.
+
+    Operands are shown too if the reservation times another form of the same mnemonic correctly.
+    """
+    right = (x for x in reservation.agreeing if x.holds == reservation.holds) if reservation else ()
     shared, by_name = {x.mnemonic for x in right}, group_by(samples, lambda each: each.mnemonic)
     names = "; ".join(forms[0].text if name in shared else name for name, forms in by_name.items())
     patterns = some((each.insn.name for each in samples), _MOST_PATTERNS)
@@ -110,16 +128,16 @@ def _catch_all(core: NewCore, types: Sequence[str], samples: Sequence[Sample]) -
 
 
 def _bypasses(core: NewCore, reservations: Sequence[DraftReservation]) -> Iterator[str]:
-    """The ``define_bypass`` forms. Producers that forward alike share one."""
+    """The ``define_bypass`` forms. Producers with the same latency and consumers share a form."""
     rules: dict[tuple[bool, int, str], dict[str, list[Place | None]]] = {}
     for producer in reservations:
-        pairs = ((consumer, x) for consumer, own in producer.bypasses.items() for x in own)
-        for (latency, needs_guard), own in group_by(pairs, lambda pair: pair[1][:2]).items():
-            consumers = ", ".join(f"{core.tune}_{consumer.name}" for consumer, _ in own)
+        pairs = ((consumer, x) for consumer, group in producer.bypasses.items() for x in group)
+        for (latency, needs_guard), group in group_by(pairs, lambda pair: pair[1][:2]).items():
+            consumers = ", ".join(f"{core.tune}_{consumer.name}" for consumer, _ in group)
             rule = rules.setdefault((needs_guard, latency, consumers), {})
-            rule[f"{core.tune}_{producer.name}"] = [forward.where for _, forward in own]
+            rule[f"{core.tune}_{producer.name}"] = [forward.where for _, forward in group]
     for (needs_guard, latency, consumers), producers in sorted(rules.items()):
-        where = _places(place for own in producers.values() for place in own)
+        where = _places(place for group in producers.values() for place in group)
         # genattrtab overlooks a producer whose name has a blank beside it.
         ends = ",".join(producers), consumers.replace(" ", "")
         if needs_guard:
@@ -151,7 +169,7 @@ def _form(head: str, *strings: str) -> str:
 
 
 def _string(opening: str, text: str) -> str:
-    """A quoted string after an opening. A backslash continues it on the next line."""
+    """``opening`` followed by ``text`` in quotes, wrapped with backslash continuations."""
     lines = [f'{opening}"']
     indent = " " * len(lines[0]) if " " in text or opening.strip() else ""
     for word in re.split(r"(?<=,)(?! )|(?<=[,|+] )", text):

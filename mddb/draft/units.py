@@ -1,4 +1,4 @@
-"""The units that a reference's instructions hold, and the cpu units and automata made of them."""
+"""Converts a reference's resource usage into GCC cpu units, automata and reservation regexps."""
 
 import re
 from collections import Counter
@@ -11,14 +11,17 @@ from mddb.description.scheduling import Unit
 from mddb.questions.check.join import Join, Joined
 from mddb.timing.model import Scheduled
 
-# The longest hold on units that share an automaton, since each cycle multiplies its states.
+# The longest hold allowed on a unit that shares an automaton. Longer holds multiply the states.
 LONGEST_SHARED_HOLD = 4
-# The end of what comes before a unit's own name in LLVM: V2Unit, SiFiveP500, SMX60_.
+# Matches the end of a prefix shared by LLVM resource names, such as V2Unit, SiFiveP500 or SMX60_.
 _STEM_END = re.compile(r"Unit|Port|_|\d+")
 
 
 class UnitPool(NamedTuple):
-    """Units of which an insn takes any one. Without a name, they are a reservation's own."""
+    """Interchangeable units, of which an insn takes one.
+
+    A pool with an empty name is private to one reservation, and is named after it later.
+    """
 
     name: str
     units: tuple[str, ...]
@@ -45,7 +48,7 @@ class ReferenceUnits:
         stems = (first[: end.end()] for end in _STEM_END.finditer(first))
         shared = (x for x in stems if all(name[:-1].startswith(x) for name in self._resources))
         self._stem = max(shared, default="")
-        # A table's unit is as wide as the quickest row that names it shows.
+        # The number of copies of a table's unit, inferred from the fastest row that uses the unit.
         self._widths: Counter[str] = Counter()
         for row in joined.rows:
             self._widths |= Counter(dict.fromkeys(row.entry.units, _width(_throughput(row))))
@@ -61,7 +64,7 @@ class ReferenceUnits:
         return tuple(holds)
 
     def _of_model(self, case: Scheduled) -> Holds:
-        """The units that a model's case holds, with their Supers. Cycles on one unit add up."""
+        """The units that an LLVM outcome holds, with their Supers. Holds on one unit are summed."""
         cycles: Counter[tuple[UnitPool, int]] = Counter()
         for way in case.insn.model.pipeline.usage(case.outcome).alternatives or ():
             for hold in way:
@@ -87,10 +90,11 @@ class ReferenceUnits:
 
 
 class DraftUnits:
-    """The units of one draft. Those of a pool must share an automaton, and no others do.
+    """The unit declarations of one draft. Only units of the same pool share an automaton.
 
-    ``pools`` has the regexp of each ``define_reservation``. ``relieved`` has, for each unit that
-    was made for a long hold, the pool that the reference holds.
+    ``automata``: the unit names in each automaton.
+    ``pools``: the regexp of each ``define_reservation``, by name.
+    ``relieved``: for each extra unit that takes over a long hold, the pool held in the reference.
     """
 
     def __init__(self, tune: str, holds: Sequence[Holds]) -> None:
@@ -98,26 +102,26 @@ class DraftUnits:
         self.automata: list[list[str]] = []
         self.pools: dict[str, str] = {}
         self.relieved: dict[str, str] = {}
-        for pool in dict.fromkeys(hold.pool for own in holds for hold in own if hold.pool.name):
+        for pool in dict.fromkeys(hold.pool for group in holds for hold in group if hold.pool.name):
             self._declare(pool)
 
     def regexp(self, reservation: str, holds: Holds, divides: bool) -> str:
-        """A reservation's regexp. It declares the units that only this reservation needs."""
+        """A reservation's regexp. Also declares any extra units that the reservation needs."""
         parts = []
         for pool, start, cycles in holds:
             if not pool.name:
                 pool = self._declare(_pool(f"{reservation}_pipe", len(pool.units)))
             first = self._named(pool.units[0])
             if cycles > LONGEST_SHARED_HOLD and [first] not in self.automata:
-                own = self._declare(_pool(f"{pool.name}_{'div' if divides else 'long'}", 1))
-                self.relieved[self._named(own.name)] = self._held(pool, 0, 1)
-                parts.append(self._held(own, start, -(-cycles // len(pool.units))))
+                extra = self._declare(_pool(f"{pool.name}_{'div' if divides else 'long'}", 1))
+                self.relieved[self._named(extra.name)] = self._held(pool, 0, 1)
+                parts.append(self._held(extra, start, -(-cycles // len(pool.units))))
                 cycles = 1
             parts.append(self._held(pool, start, cycles))
         return " + ".join(sorted(parts, key=lambda part: "*" in part)) or "nothing"
 
     def _held(self, pool: UnitPool, start: int, cycles: int) -> str:
-        """The regexp of a hold: ``a*2 | b*2``, since ``(a | b)*2`` could change its unit midway."""
+        """The regexp for a hold. It is ``a*2 | b*2``, since ``(a | b)*2`` could switch units."""
         units = [_repeated(self._named(unit), cycles) for unit in pool.units]
         text = units[0] if len(units) == 1 else f"({' | '.join(units)})"
         if len(units) > 1 and cycles == 1:
@@ -143,7 +147,7 @@ def _pool(name: str, count: int) -> UnitPool:
 
 
 def _without(pool: UnitPool, taken: set[str]) -> UnitPool:
-    """A pool less the units already taken, since in GCC ``a + (a | b)`` can take only ``a``."""
+    """A pool without the units in ``taken``. In GCC, ``a + (a | b)`` could reserve just ``a``."""
     left = tuple(unit for unit in pool.units if unit not in taken)
     return UnitPool("_".join(left), left) if 0 < len(left) < len(pool.units) else pool
 
@@ -153,7 +157,7 @@ def _throughput(row: Joined) -> float | None:
 
 
 def _width(throughput: float | None) -> int:
-    """How many units it takes to start an insn so often."""
+    """The number of pipelined units needed for a throughput, in cycles per instruction."""
     return max(round(1 / throughput), 1) if throughput else 1
 
 

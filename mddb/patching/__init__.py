@@ -1,4 +1,4 @@
-"""Edits of a source's files: replacements of their text, and the unified diff of those."""
+"""Text replacements in a source's files, and the unified diff that they make."""
 
 import codecs
 import difflib
@@ -19,9 +19,9 @@ from mddb.relations import group_by
 
 @dataclass(frozen=True)
 class Replacement:
-    """New ``text`` for a stretch of a file. Columns count characters, from 1.
+    """New ``text`` for a range of a file. Columns count characters, from 1.
 
-    The empty stretch at line 1, column 1 of a path that does not exist makes a new file.
+    To create a file, give a new path and the empty range at line 1, column 1.
     """
 
     path: str
@@ -33,7 +33,7 @@ class Replacement:
 
 
 class FileText(NamedTuple):
-    """A file as the readers saw it, with plain line ends. ``starts`` has each line's offset."""
+    """A file's text, with the offset of each line in ``starts``."""
 
     path: str
     text: str
@@ -44,7 +44,7 @@ class FileText(NamedTuple):
         return cls(path, text, [0, *(end.end() for end in re.finditer("\n", text))])
 
     def start_of_comments(self, start: int, mark: str) -> int:
-        """Where the comment lines start that stand just above an offset."""
+        """The offset of the block of comment lines directly above ``start``; else ``start``."""
         while self.text.endswith("\n", 0, start):
             previous = self.text.rfind("\n", 0, start - 1) + 1
             if not self.text.startswith(mark, previous):
@@ -56,7 +56,7 @@ class FileText(NamedTuple):
         return Replacement(self.path, *self.position(start), *self.position(end), text)
 
     def edited(self, replacements: Iterable[Replacement], line_end: str = "\n") -> str:
-        """The text with some replacements made in it, whose new lines get ``line_end``."""
+        """The text after the replacements. Newlines in the inserted text become ``line_end``."""
         parts, done = [], 0
         for each in _by_file(replacements)[self.path]:
             parts.append(self.text[done : self.starts[each.line - 1] + each.column - 1])
@@ -71,7 +71,7 @@ class FileText(NamedTuple):
 
 @remembered
 def file_text(db: Reader, source_id: int, path: str) -> FileText | None:
-    """A source's file, if it is still at hand as it was read."""
+    """The text of a source's file; None if the file is unreadable or has changed since ingest."""
     for location, digest in db.rows("patching/file", source=source_id, path=path):
         try:
             text, now = read_text(Path(location), path)
@@ -92,7 +92,7 @@ def overlap(replacements: Iterable[Replacement]) -> bool:
 
 
 def edited_files(root: Path, replacements: Iterable[Replacement]) -> dict[str, bytes]:
-    """The new bytes of each file, by path. Those that no replacement touches stay as they are."""
+    """The new contents of each edited file, by path. Bytes outside the replacements are kept."""
     return {
         path: _edited(path, _stored_bytes(root, path) or b"", in_file)
         for path, in_file in _by_file(replacements).items()
@@ -100,13 +100,13 @@ def edited_files(root: Path, replacements: Iterable[Replacement]) -> dict[str, b
 
 
 def unified_diff(root: Path, replacements: Iterable[Replacement]) -> bytes:
-    """What ``patch -p1`` and ``git apply`` take in ``root``."""
+    """The replacements as a diff, for ``patch -p1`` or ``git apply`` in the folder ``root``."""
     files = edited_files(root, replacements).items()
     return b"".join(line for path, new in files for line in _diff(root, path, new))
 
 
 def _by_file(replacements: Iterable[Replacement]) -> dict[str, list[Replacement]]:
-    """The replacements by file, in order of the text and without repeats."""
+    """The replacements by file, sorted by position and without duplicates."""
     in_order = sorted(
         dict.fromkeys(replacements),
         key=lambda each: (each.path, each.line, each.column, each.end_line, each.end_column),
@@ -124,7 +124,7 @@ def _stored_bytes(root: Path, path: str) -> bytes | None:
 
 
 def _edited(path: str, old: bytes, replacements: Iterable[Replacement]) -> bytes:
-    """A file's bytes after the replacements. New lines end as its first line does."""
+    """A file's bytes after the replacements. Inserted lines use the first line's line ending."""
     body = old.removeprefix(codecs.BOM_UTF8)
     lines = [line.decode(errors="surrogateescape") for line in body.splitlines(keepends=True)]
     file = FileText(path, "".join(lines), [0, *accumulate(map(len, lines))])

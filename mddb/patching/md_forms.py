@@ -1,4 +1,4 @@
-"""Finds a reservation's parts in the text of a ``.md`` file, and edits them as they are written."""
+"""Locates a reservation in the text of a ``.md`` file, and edits it while keeping its layout."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ _UNDER_AND = " " * len("(and ")
 
 
 class FormText(NamedTuple):
-    """The stretch of a file from an opening parenthesis to the one that closes it."""
+    """A form in a ``.md`` file: the range from an opening parenthesis to its matching close."""
 
     file: FileText
     start: int
@@ -26,18 +26,21 @@ class FormText(NamedTuple):
         return self.file.start_of_comments(self.start, ";")
 
     def edited(self, replacements: Iterable[Replacement]) -> "FormText":
-        """A copy with some replacements made in it, as a file of its own."""
+        """A copy of the form with the replacements applied. Its ``file`` holds only the copy."""
         text = self.file._replace(text=self.file.text[: self.end]).edited(replacements)
         return FormText(FileText.of(self.file.path, text[self.start :]), 0, len(text) - self.start)
 
     def attribute_list(self, name: str) -> re.Match[str] | None:
-        """The form's only ``eq_attr`` on an attribute. The first group is its list of values."""
+        """A match for the form's ``eq_attr`` on an attribute; None unless there is exactly one.
+
+        Group 1 of the match is the list of values.
+        """
         test = re.compile(rf'\(eq_attr\s+"{re.escape(name)}"\s+"([^"]*)"')
         found = list(test.finditer(self.file.text, self.start, self.end))
         return found[0] if len(found) == 1 else None
 
     def with_test(self, test: str) -> list[Replacement]:
-        """The replacements that ``and`` a test onto a reservation's condition."""
+        """The replacements that turn a reservation's condition into ``(and test condition)``."""
         text = self.file.text
         head = _BEFORE_CONDITION.match(text, self.start)
         if not head or not (end := _end(text, head.end())):
@@ -50,7 +53,7 @@ class FormText(NamedTuple):
     def moved_above(self, other: "FormText") -> list[Replacement]:
         """The replacements that move a reservation, with its comments, above another."""
         file, start, to = self.file, self.start_of_comments, other.start_of_comments
-        if file is not other.file:  # There its units might not be declared.
+        if file is not other.file:  # Its units might not be declared in the other file.
             return []
         rest = _REST_OF_PARAGRAPH.match(file.text, self.end)
         end = rest.end() if rest else self.end
@@ -59,7 +62,7 @@ class FormText(NamedTuple):
 
 
 def reservation_form(db: Reader, source_id: int, name: str, place: Place) -> FormText | None:
-    """A reservation's text; None if it is not found, is made by an iterator, or has C in braces."""
+    """A reservation's form; None if it is not found, is made by an iterator, or has C in braces."""
     if not (file := file_text(db, source_id, place.path)):
         return None
     head = re.compile(rf'\(define_insn_reservation\s+"{re.escape(name)}"')
@@ -69,7 +72,7 @@ def reservation_form(db: Reader, source_id: int, name: str, place: Place) -> For
 
 
 def without_values(listed: str, dropped: list[str]) -> str:
-    """A list as it is written, less some values. Its line breaks stay."""
+    """A comma-separated list without the ``dropped`` values. Line breaks are kept."""
     for value in dropped:
         word = rf"(?<![\w.-]){re.escape(value)}(?![\w.-])"
         listed = re.sub(rf"{word} *, *|,[\s\\]*{word}(?=[\s\\]*$)", "", listed)
@@ -77,7 +80,10 @@ def without_values(listed: str, dropped: list[str]) -> str:
 
 
 def _end(text: str, start: int) -> int | None:
-    """Where the parenthesis at ``start`` is closed, unless a block of C comes first."""
+    """The offset after the parenthesis that closes the one at ``start``.
+
+    None if the form is unclosed or contains a block of C.
+    """
     depth = 0
     for token in _MD_TOKEN.finditer(text, start):
         depth += {"(": 1, ")": -1}.get(token[0], 0)

@@ -23,9 +23,9 @@ from mddb.patching import Replacement, edited_files, overlap, unified_diff
 
 
 class Edit(NamedTuple):
-    """The replacements that should mend ``subject``.
+    """The replacements that should fix one problem, which ``subject`` names.
 
-    ``text`` says in words what they do, or why there are none.
+    ``text`` describes the replacements. If there are none, it gives the reason.
     """
 
     subject: str
@@ -35,10 +35,11 @@ class Edit(NamedTuple):
 
 
 class Objections(NamedTuple):
-    """What is wrong with an edited copy.
+    """The problems found in an edited copy.
 
-    ``unmended`` has a reason for each edit that has not done its job. ``harm`` is a fault that
-    was not there before, as in "it adds the warning ...". The search finds the edit to blame.
+    ``unmended``: for each edit that did not fix its problem, the reason.
+    ``harm``: a new problem, such as "it would add the warning ...". `_EditSearch` finds the edit
+      that causes it.
     """
 
     unmended: Mapping[Edit, str] = {}
@@ -51,7 +52,7 @@ Judge = Callable[[Reader, Source, Sequence[Edit]], Objections]
 
 @dataclass(frozen=True, kw_only=True)
 class PatchRow:
-    """What a patch does about one subject: its ``fix``, or the ``reason`` why it has none."""
+    """One problem, with the ``fix`` that the patch makes or the ``reason`` why it is not fixed."""
 
     source: str
     subject: str
@@ -61,7 +62,7 @@ class PatchRow:
 
 
 class Patch(Answer[PatchRow]):
-    """A row for each subject, and in ``diff`` what ``patch -p1`` takes in the folder ``root``."""
+    """A patch, with a row for each problem. Apply ``diff`` with ``patch -p1`` in ``root``."""
 
     def __init__(self, notes: Iterable[str] = ()) -> None:
         super().__init__(PatchRow, (), notes)
@@ -70,7 +71,7 @@ class Patch(Answer[PatchRow]):
         self._replacements: list[Replacement] = []
 
     def add(self, db: Reader, source: Source, edits: Sequence[Edit], judge: Judge) -> None:
-        """Add the edits that the judge accepts. Of two that clash, the first wins."""
+        """Add the edits that ``judge`` accepts. If two edits conflict, the earlier edit wins."""
         reasons = {edit: edit.text for edit in edits if not edit.replacements}
         if offered := [edit for edit in dict.fromkeys(edits) if edit.replacements]:
             root = Path(source.root or ".")
@@ -101,31 +102,31 @@ class Patch(Answer[PatchRow]):
 
 
 class _EditSearch:
-    """Finds a set of edits that the judge accepts, by trying all at once and then halving.
+    """Finds a set of edits that the judge accepts, by trying all at once and then bisecting.
 
-    ``taken`` is always a set that the judge has passed as a whole. ``given`` are the replacements
-    for earlier sources, with which this one may share files.
+    The judge has always accepted ``taken`` as a whole. ``earlier`` holds the replacements already
+    chosen for other sources, which may share files with this source.
     """
 
     def __init__(
-        self, db: Reader, source: Source, judge: Judge, given: Sequence[Replacement], folder: str
+        self, db: Reader, source: Source, judge: Judge, earlier: Sequence[Replacement], folder: str
     ) -> None:
-        self._db, self._source, self._judge, self._given = db, source, judge, given
+        self._db, self._source, self._judge, self._earlier = db, source, judge, earlier
         self._folder = folder
         self.taken: list[Edit] = []
         self.refused: dict[Edit, str] = {}
 
     def replacements(self, edits: Iterable[Edit]) -> list[Replacement]:
-        return [*self._given, *(part for edit in edits for part in edit.replacements)]
+        return [*self._earlier, *(part for edit in edits for part in edit.replacements)]
 
     def take(self, edits: Sequence[Edit]) -> None:
         """Put each of the edits in ``taken`` or in ``refused``."""
         if not edits:
             return
         unmended, harm = self._objections([*self.taken, *edits])
-        if own := {edit: unmended[edit] for edit in edits if edit in unmended}:
-            self.refused |= own
-            self.take([edit for edit in edits if edit not in own])
+        if failed := {edit: unmended[edit] for edit in edits if edit in unmended}:
+            self.refused |= failed
+            self.take([edit for edit in edits if edit not in failed])
         elif not (unmended or harm):
             self.taken += edits
         elif len(edits) == 1:
@@ -146,21 +147,22 @@ class _EditSearch:
 
 @contextmanager
 def edited_copy(
-    db: Reader, source: Source, replacements: Iterable[Replacement], kept: str | None = None
+    db: Reader, source: Source, replacements: Iterable[Replacement], scratch: str | None = None
 ) -> Iterator[tuple[Reader, Source]]:
-    """A database that holds only the edited source, under the same name and with the same paths.
+    """A temporary database with only the edited source, under the same name and paths.
 
     The user's files are never written. If the edited source cannot be read, its error is raised.
-    Trials that share a ``kept`` folder read again only what their edits can change.
+    Calls that pass the same ``scratch`` folder reuse its database, so they reload only what
+    changed.
     """
     [(origin, tblgen)] = db.rows("patching/origin", source=source.id)
     if not (source.root and origin and os.path.exists(origin)):
-        raise QueryError(f"the files of {source.name} are not at hand")
+        raise QueryError(f"the files of {source.name} cannot be found")
     root = Path(source.root).resolve()
     files = edited_files(root, replacements)
     if outside := [path for path in files if Path(path).is_absolute() or ".." in Path(path).parts]:
         raise InputError(outside[0], None, f"lies outside {root}")
-    with nullcontext(kept) if kept else TemporaryDirectory(prefix="mddb-") as folder:
+    with nullcontext(scratch) if scratch else TemporaryDirectory(prefix="mddb-") as folder:
         copy, database = Path(folder, "tree", root.name).resolve(), Path(folder, "copy.sqlite")
 
         def copied(path: str) -> Path:
@@ -183,7 +185,10 @@ def edited_copy(
 
 
 def _mirror(original: Path, copy: Path, edited: Mapping[Path, bytes], main: Path) -> None:
-    """Make the folders that lead to the main file or to an edited one, and link to all the rest."""
+    """Mirror a tree with symbolic links, but write the ``edited`` files.
+
+    Only the folders that contain ``main`` or an edited file are created as real folders.
+    """
     copy.mkdir(parents=True)
     needed = {path.relative_to(copy).parts[0] for path in (*edited, main) if copy in path.parents}
     for name in needed.union(os.listdir(original) if original.is_dir() else ()):

@@ -25,29 +25,33 @@ _BEST_FIRST = ("same", "ambiguous", "skipped", "unmatched", "differs")
 
 
 class _Plan(NamedTuple):
-    """The numbers of the rows that an edit should mend, and the names of what it may affect."""
+    """The purpose of one edit.
+
+    ``rows``: the indexes of the comparison's rows that the edit should fix.
+    ``touched``: the names of the reservations or instructions that the edit may affect.
+    """
 
     rows: set[int]
     touched: set[str]
 
 
 class CheckPatch(Patch):
-    """A `Patch`, and the ``comparison`` whose differences it is for."""
+    """A `Patch` that fixes the differences in ``comparison``."""
 
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison.notes)
         self.comparison = comparison
 
 
-def check_patch(asked: Scope, checker: Checker) -> CheckPatch:
-    models = checker.models(asked)
+def check_patch(selection: Scope, checker: Checker) -> CheckPatch:
+    models = checker.models(selection)
     if len({model.cpu_group.source for model in models}) < len(models):
         raise QueryError("a patch is for one model; give --cpu one CPU")
-    patch, mended = CheckPatch(checker.comparison(asked, models)), 0
+    patch, mended = CheckPatch(checker.comparison(selection, models)), 0
     for model in models:
-        edits, start = dict(_edits(asked.db, checker, model)), len(patch)
-        judge = partial(_judge, asked.db, checker, model, edits)
-        patch.add(asked.db, model.cpu_group.source, list(edits), judge)
+        edits, start = dict(_edits(selection.db, checker, model)), len(patch)
+        judge = partial(_judge, selection.db, checker, model, edits)
+        patch.add(selection.db, model.cpu_group.source, list(edits), judge)
         done = zip(patch[start:], edits.values(), strict=True)
         mended += len({number for row, plan in done if row.fix for number in plan.rows})
     differences = sum(row.verdict == "differs" for row in patch.comparison)
@@ -57,18 +61,18 @@ def check_patch(asked: Scope, checker: Checker) -> CheckPatch:
 
 
 def _edits(db: Reader, checker: Checker, model: CheckedModel) -> Iterator[tuple[Edit, _Plan]]:
-    """The edits for a model's differences. A row is mended whole or not at all."""
-    made, reasons = claims_of(model, checker.tolerance)
-    kind = ReservationEditor if model.cpu_group.source.compiler == "gcc" else WriteEditor
-    editor = kind(db, model.cpu_group, checker.tolerance)
-    groups = group_by(made, lambda claim: editor.edit_key(claim.case))
-    # A row that one group refuses asks nothing of the others, so they are all planned again.
+    """The edits for a model's differences. A row is either fixed completely or left alone."""
+    claims, reasons = claims_of(model, checker.tolerance)
+    editor_class = ReservationEditor if model.cpu_group.source.compiler == "gcc" else WriteEditor
+    editor = editor_class(db, model.cpu_group, checker.tolerance)
+    groups = group_by(claims, lambda claim: editor.edit_key(claim.case))
+    # If one group cannot fix a row, no group may edit for that row, so plan all groups again.
     while True:
         planned, refused = [], dict[int, str]()
         for group in groups.values():
-            group[:] = (x._replace(asks=False) if x.row in reasons else x for x in group)
+            group[:] = (x._replace(needs_edit=False) if x.row in reasons else x for x in group)
             try:
-                if rows := {claim.row for claim in group if claim.asks}:
+                if rows := {claim.row for claim in group if claim.needs_edit}:
                     plan = _Plan(rows, editor.touched(group[0].case))
                     planned.append((plan, *editor.edit(group)))
             except NoEditError as error:
@@ -76,16 +80,16 @@ def _edits(db: Reader, checker: Checker, model: CheckedModel) -> Iterator[tuple[
         if not refused:
             break
         reasons |= refused
-    left, asking = defaultdict(set), {number for plan, *_ in planned for number in plan.rows}
+    left, planned_rows = defaultdict(set), {number for plan, *_ in planned for number in plan.rows}
     for number, (_, row) in enumerate(model.rows):
-        if row.verdict == "differs" and number not in asking:
+        if row.verdict == "differs" and number not in planned_rows:
             left[row.where, row.field, reasons.get(number, "no instruction has it")].add(number)
     planned += ((_Plan(rows, set()), reason, []) for (*_, reason), rows in left.items())
     for plan, text, replacements in planned:
-        own = [model.rows[number][1] for number in sorted(plan.rows)]
-        fields = " and ".join(sorted({row.field or "" for row in own}))
-        subject = f"{fields} of {some((f'`{row.text}`' for row in own), 2)}"
-        yield Edit(subject, own[0].where, text, tuple(replacements)), plan
+        check_rows = [model.rows[number][1] for number in sorted(plan.rows)]
+        fields = " and ".join(sorted({row.field or "" for row in check_rows}))
+        subject = f"{fields} of {some((f'`{row.text}`' for row in check_rows), 2)}"
+        yield Edit(subject, check_rows[0].where, text, tuple(replacements)), plan
 
 
 def _judge(
@@ -97,7 +101,11 @@ def _judge(
     copy: Source,
     edits: Sequence[Edit],
 ) -> Objections:
-    """Objects to a copy where an edit's rows still differ, or a row or the audit gets worse."""
+    """The objections to an edited copy.
+
+    An edit fails if its rows still differ. The copy also fails if any row's verdict gets worse, or
+    if the audit has a new warning.
+    """
     cpu_group, *_ = scope(edited, copy.name, before.cpu_group.cpus).cpu_groups(copy)
     now: dict[Hashable, CheckRow] = {}
     for joined, row in sorted(checker.model(edited, cpu_group).rows, key=lambda x: _rank(x[1])):
@@ -115,7 +123,7 @@ def _judge(
     pairs = zip(before.rows, after, strict=True)
     harms = [f"with it, {_verdict_text(new)}" for (_, old), new in pairs if _rank(new) > _rank(old)]
     for warning in new_warnings(db, before.cpu_group.source, edited, copy):
-        # If the warning names what only one edit touched, no search by halves is needed.
+        # If only one edit touched a name in the warning, blame that edit without bisecting.
         words = set(re.findall(r"[\w.-]+", warning))
         suspects = [edit for edit in edits if words & plans[edit].touched]
         if len(suspects) == 1:
@@ -125,7 +133,7 @@ def _judge(
 
 
 def _keys(joined: Joined, row: CheckRow) -> Iterator[Hashable]:
-    """A key for each of a row's forms, which an edit may put in rows of their own."""
+    """A key for each instruction form in a row. An edit may move the forms to separate rows."""
     for match in (*joined.snippet, joined.matched)[0].matches:
         yield joined.entry, row.field, match.name, match.alternatives, match.asm
 

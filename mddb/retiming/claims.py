@@ -1,4 +1,4 @@
-"""What a reference asks of each instruction, and the figures that satisfy all that it asks."""
+"""Turns a reference's rows into claims on instructions, and finds figures that satisfy them."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import count
@@ -16,20 +16,26 @@ from mddb.timing.model import Scheduled
 
 
 class Claim(NamedTuple):
-    """A figure that a ``row`` of the reference expects of an instruction, which now has ``cycles``.
+    """A figure that the reference expects of one instruction.
 
-    Only a claim that ``asks`` leads to an edit. The other claims must still hold afterwards.
+    ``row``: the index of the comparison's row.
+    ``case``: the instruction, with one of its outcomes.
+    ``cycles``: the model's present figure.
+    ``needs_edit``: true if the figure is to be changed. Other claims only constrain the new figure.
     """
 
     row: int
     case: Scheduled
     expected: Expected
     cycles: float
-    asks: bool
+    needs_edit: bool
 
 
 class Retiming(NamedTuple):
-    """A new latency, and new cycles for the one unit that is held long. None is no change."""
+    """New figures for a reservation or write. None means no change.
+
+    ``hold`` is the new number of cycles for the only unit that is held longer than a cycle.
+    """
 
     latency: int | None = None
     hold: int | None = None
@@ -41,16 +47,16 @@ class Retiming(NamedTuple):
 
 
 class NoEditError(Exception):
-    """Why no edit is made for these claims."""
+    """Raised when no edit can satisfy some claims. The message gives the reason."""
 
     def __init__(self, claims: Iterable[Claim], reason: str) -> None:
         super().__init__(reason)
-        self.rows = {claim.row for claim in claims if claim.asks}
+        self.rows = {claim.row for claim in claims if claim.needs_edit}
 
 
 def claims_of(model: CheckedModel, tolerance: Tolerance) -> tuple[list[Claim], dict[int, str]]:
-    """The claims of the model's rows, and by row number why a difference cannot be patched."""
-    found, reasons = list[Claim](), {}
+    """The claims in a model's rows, and a map from row index to why the row cannot be patched."""
+    claims, reasons = list[Claim](), {}
     for number, (joined, row) in enumerate(model.rows):
         expected = next((each for each in joined.entry.figures if each.field == row.field), None)
         if row.verdict not in ("same", "differs", "ambiguous"):
@@ -68,10 +74,10 @@ def claims_of(model: CheckedModel, tolerance: Tolerance) -> tuple[list[Claim], d
         for each in figures:
             is_right = agrees(expected, each.cycles, tolerance)
             if each.cycles is not None and (is_right or row.verdict != "ambiguous"):
-                asks = differs and not is_right and number not in reasons
+                needs_edit = differs and not is_right and number not in reasons
                 cases = _instructions(each, expected)
-                found += (Claim(number, case, expected, each.cycles, asks) for case in cases)
-    return found, reasons
+                claims += (Claim(number, case, expected, each.cycles, needs_edit) for case in cases)
+    return claims, reasons
 
 
 def _why_not(
@@ -81,7 +87,7 @@ def _why_not(
     figures: Sequence[Modelled],
     tolerance: Tolerance,
 ) -> str | None:
-    """The reason why no edit of a latency or a hold can mend a difference, if there is one."""
+    """The reason why editing a latency or a hold cannot fix a difference; None if it can."""
     if any(each.cycles is None for each in figures):
         return "the model has no timing to change"
     if all(agrees(expected, each.cycles, tolerance) for each in figures):
@@ -96,7 +102,7 @@ def _why_not(
 
 
 def _instructions(figure: Modelled, expected: Expected) -> Iterator[Scheduled]:
-    """The instructions that a figure is about: for a reservation or write, all that it times."""
+    """The instructions that a figure is about. For a reservation or write, those are its users."""
     insn, timing = figure.case.insn, figure.case.outcome.timing
     if insn.instruction:
         yield figure.case
@@ -110,33 +116,33 @@ def _instructions(figure: Modelled, expected: Expected) -> Iterator[Scheduled]:
 
 
 def retiming(alike: Sequence[Claim], hold: int | None, tolerance: Tolerance) -> Retiming:
-    """The figures for instructions that can only be timed alike.
+    """The new figures for a group of instructions that must share one timing.
 
-    If they hold just one unit for several cycles, ``hold`` is that number of cycles.
+    ``hold`` is the present number of cycles, if exactly one unit is held longer than a cycle.
     """
     latencies = [each for each in alike if each.expected.field == "latency"]
     throughputs = [each for each in alike if each.expected.field == "throughput"]
-    latency = _agreed(latencies, 1, tolerance)
-    if not (asking := [each for each in throughputs if each.asks]):
+    latency = _satisfying_cycles(latencies, 1, tolerance)
+    if not (to_fix := [each for each in throughputs if each.needs_edit]):
         return Retiming(latency)
-    units = hold / asking[0].cycles if hold and asking[0].cycles else 0.5
-    if not units.is_integer() or asking[0].expected.high + tolerance.cycles < 1:
-        raise NoEditError(asking, "no single number gives the throughput")
-    return Retiming(latency, _agreed(throughputs, units, tolerance))
+    units = hold / to_fix[0].cycles if hold and to_fix[0].cycles else 0.5
+    if not units.is_integer() or to_fix[0].expected.high + tolerance.cycles < 1:
+        raise NoEditError(to_fix, "no single number gives the throughput")
+    return Retiming(latency, _satisfying_cycles(throughputs, units, tolerance))
 
 
-def _agreed(alike: Sequence[Claim], units: float, tolerance: Tolerance) -> int | None:
-    """The whole cycles that, shared among ``units``, satisfy every claim."""
-    for claim in (asking := [each for each in alike if each.asks]):
+def _satisfying_cycles(alike: Sequence[Claim], units: float, tolerance: Tolerance) -> int | None:
+    """An integer N such that N / ``units`` satisfies every claim; None if no edit is needed."""
+    for claim in (to_fix := [each for each in alike if each.needs_edit]):
         cycles = round(claim.expected.values[0] * units)
         if not agrees(claim.expected, cycles / units, tolerance):
             raise NoEditError([claim], "the figure is no whole number of cycles")
         if all(agrees(each.expected, cycles / units, tolerance) for each in alike):
             return cycles
-    if not asking:
+    if not to_fix:
         return None
     figures = cycles_text(sorted({x for each in alike for x in each.expected.values}), " and ")
-    raise NoEditError(asking, f"the reference has {figures} for forms that get the same timing")
+    raise NoEditError(to_fix, f"the reference has {figures} for forms that get the same timing")
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

@@ -1,4 +1,4 @@
-"""Changes a reservation's numbers, or splits off the insns that need others."""
+"""Retimes a GCC reservation: edits its numbers, or moves some insns to a new reservation."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import combinations
 
 from mddb.audit.gcc_port import InsnReservation, audited_port
-from mddb.audit.repairs import written
+from mddb.audit.repairs import form_of
 from mddb.catalog.forms import Form
 from mddb.catalog.matches import users
 from mddb.catalog.reader import Reader
@@ -27,51 +27,52 @@ _HOLD = re.compile(r'(?<!nothing)\*\s*(\d+)(?=[^"]*"\s*\)\Z)')
 _BYPASS = re.compile(r'\(define_bypass\s+\d+\s+"([^"]*)"\s*"([^"]*)"')
 _WIDTH = 79
 
-# A value for each attribute that a split may test, the type first.
+# A kind of insn: an (attribute, value) pair for each of type, memory and mode that the port has.
 _Kind = tuple[tuple[str, str], ...]
-# The values that a new reservation asks of each attribute.
+# A new reservation's condition: the accepted values, by attribute.
 _Tests = dict[str, list[str]]
 
 
 class ReservationEditor:
-    """Edits GCC reservations. Insns of one type, memory and mode can only be retimed together."""
+    """Edits GCC reservations. Insns with equal type, memory and mode are retimed together."""
 
     def __init__(self, db: Reader, cpu_group: CpuGroup, tolerance: Tolerance) -> None:
         self._db, self._cpu_group, self._tolerance = db, cpu_group, tolerance
         self._port, self._model = audited_port(db, cpu_group.source), cpu_group.model
-        self._leading = self._port.leading or "type"
+        self._type_attribute = self._port.type_attribute or "type"
 
     def edit_key(self, case: Scheduled) -> Hashable:
-        """A key that is equal for the cases that one edit decides."""
+        """A key shared by the cases that one edit handles: the name of their reservation."""
         return case.class_name
 
     def touched(self, case: Scheduled) -> set[str]:
-        """The names that a warning would have if the edit for this case caused it."""
+        """The names to look for in a new audit warning, to tell whether this edit caused it."""
         return {case.class_name or ""}
 
     def edit(self, claims: Sequence[Claim]) -> tuple[str, list[Replacement]]:
-        """The description and the replacements of the edit for all claims on one reservation."""
+        """The edit for all the claims on one reservation, as a description and replacements."""
         named = claims[0].case.outcome.sched_class
         old = self._port.reservations[named.id if named else 0]
-        form = written(self._port, old)
+        form = form_of(self._port, old)
         if not form or not _HEAD.match(form.file.text, form.start):
-            raise NoEditError(claims, f"{old.name} is not written out in a file at hand")
+            raise NoEditError(claims, f"{old.name} is not written out in a readable file")
         kinds, unlisted = self._retimings(old, form, claims)
         groups = group_by(kinds, kinds.__getitem__)
-        # The reservation stays with the insns that keep their figures, else with the most.
+        # The old reservation keeps the insns whose figures do not change, or else the largest
+        # group. A reservation that other models share is never changed.
         is_shared = len(old.models) > 1
         most = max(groups, key=lambda new: len(groups[new]))
         kept = Retiming() if is_shared or Retiming() in groups else most
         words = [f"give {old.name} {kept}"] if kept != Retiming() else []
-        replacements, names = _numbers(form, kept), list[str]()
+        replacements, names = _number_edits(form, kept), list[str]()
         plain = (name for name, _ in next(iter(kinds)) if name in self._port.plain_tests(old.id))
-        lists = {name: found for name in plain if (found := form.attribute_list(name))}
+        lists = {name: match for name in plain if (match := form.attribute_list(name))}
         at = form.start_of_comments
         for new in (each for each in groups if each != kept):
             for tests in _tests(groups[new], [x for x in kinds if kinds[x] != new]):
                 names.append(self._new_name(old, tests, names))
                 words.append(f"split {names[-1]} off {old.name}, with {new}")
-                parts = _numbers(form, new, names[-1])
+                parts = _number_edits(form, new, names[-1])
                 for name in sorted(lists.keys() & tests.keys()):
                     parts.append(form.file.replace(*lists[name].span(1), ",".join(tests.pop(name))))
                 text = self._with_tests(form.edited(parts), tests, is_shared)
@@ -86,7 +87,7 @@ class ReservationEditor:
         return "; ".join(words), [*replacements, *self._bypasses(old, names, claims)]
 
     def _new_name(self, old: InsnReservation, tests: _Tests, used: Sequence[str]) -> str:
-        """The name of a reservation that is split off: the old one, and the values tested."""
+        """A name for a reservation that is split off: the old name plus the values it tests."""
         values = ("_".join(x[:2]) for x in tests.values() if x[0].lower() not in old.name.lower())
         taken = {*used, *(each.name for each in self._port.reservations.values())}
         return unused_name("_".join([old.name, *values]).lower(), taken)
@@ -94,13 +95,15 @@ class ReservationEditor:
     def _retimings(
         self, old: InsnReservation, form: FormText, claims: Sequence[Claim]
     ) -> tuple[dict[_Kind, Retiming], set[str]]:
-        """The retiming of each kind of insn, and the retimed mnemonics that the reference lacks."""
+        """The `Retiming` for each kind of insn, and the affected mnemonics not in the reference."""
         model_id = self._model.id if self._model else None
         insns = sched_insns(self._db, self._cpu_group, users(self._db, old.id, model_id))
-        names = [self._leading, self._port.memory_attribute, "mode"]
+        names = [self._type_attribute, self._port.memory_attribute, "mode"]
         tested = [x for x in names if x and all(self._values(insn, [x], None) for insn in insns)]
-        if self._leading not in tested:
-            raise NoEditError(claims, f"the {self._leading} of {old.name}'s insns is not known")
+        if self._type_attribute not in tested:
+            raise NoEditError(
+                claims, f"the {self._type_attribute} of {old.name}'s insns is not known"
+            )
         mnemonics, claimed = defaultdict[_Kind, set[str]](set), defaultdict(list)
         for insn in insns:
             for kind in self._kinds(old, insn, tested):
@@ -110,19 +113,21 @@ class ReservationEditor:
                 claimed[kind].append(claim)
         holds = _HOLD.findall(form.file.text, form.start, form.end)
         hold = int(holds[0]) if len(holds) == 1 else None
-        found, unlisted = dict.fromkeys(mnemonics, Retiming()), set[str]()
-        for kind, own in claimed.items():
-            found[kind] = retiming(own, hold, self._tolerance)
-            silent = mnemonics[kind].difference(*(_mnemonics(x.case.insn) for x in own))
-            if found[kind] == Retiming() or not silent:
+        retimings, unlisted = dict.fromkeys(mnemonics, Retiming()), set[str]()
+        for kind, kind_claims in claimed.items():
+            retimings[kind] = retiming(kind_claims, hold, self._tolerance)
+            unclaimed = mnemonics[kind].difference(*(_mnemonics(x.case.insn) for x in kind_claims))
+            if retimings[kind] == Retiming() or not unclaimed:
                 continue
-            unlisted |= silent
-            if 2 * len(silent) >= len(mnemonics[kind]):
-                others = f"{some(sorted(silent))}, which the reference lacks"
-                raise NoEditError(own, f"it has the {' and '.join(tested)} of {others}")
-        if all(each == Retiming() for each in found.values()):
-            raise NoEditError(claims, f"no {self._leading} of {old.name} is known to print it")
-        return found, unlisted
+            unlisted |= unclaimed
+            if 2 * len(unclaimed) >= len(mnemonics[kind]):
+                others = f"{some(sorted(unclaimed))}, which the reference lacks"
+                raise NoEditError(kind_claims, f"it has the {' and '.join(tested)} of {others}")
+        if all(each == Retiming() for each in retimings.values()):
+            raise NoEditError(
+                claims, f"no {self._type_attribute} of {old.name} is known to print it"
+            )
+        return retimings, unlisted
 
     def _values(self, insn: SchedInsn, names: Sequence[str], form: Form | None) -> list[_Kind]:
         port, model = self._port.solver, self._model
@@ -138,7 +143,7 @@ class ReservationEditor:
                 yield kind
 
     def _with_tests(self, form: FormText, tests: _Tests, is_shared: bool) -> str:
-        """A reservation's text with further tests, and one of the CPU if others share it."""
+        """A reservation's text with ``tests`` added, and also a CPU test if ``is_shared``."""
         selector, model = self._port.solver.selector, self._model
         if is_shared and selector and model:
             tests = {selector.name: [model.name], **tests}
@@ -149,35 +154,41 @@ class ReservationEditor:
     def _bypasses(
         self, old: InsnReservation, names: Sequence[str], claims: Sequence[Claim]
     ) -> Iterator[Replacement]:
-        """The edits that keep every bypass true of the reservations with these new names."""
-        asked = [x for x in claims if x.asks and x.expected.field == "latency"]
-        for bypass in self._port.all(Forwarding):
-            late = [x for x in asked if x.expected.high < bypass.cycles < x.cycles]
-            if late and old.name in bypass.producers:
-                raise NoEditError(late, f"the bypass at {bypass.place} would be slower")
-            if names:
-                yield from self._joined(bypass, old, names, claims)
+        """The replacements that extend ``old``'s bypasses to the new reservations, ``names``.
 
-    def _joined(
+        Raises `NoEditError` if a bypass would become slower than the new latency.
+        """
+        latencies = [x for x in claims if x.needs_edit and x.expected.field == "latency"]
+        for bypass in self._port.all(Forwarding):
+            below_bypass = [x for x in latencies if x.expected.high < bypass.cycles < x.cycles]
+            if below_bypass and old.name in bypass.producers:
+                raise NoEditError(below_bypass, f"the bypass at {bypass.place} would be slower")
+            if names:
+                yield from self._add_to_bypass(bypass, old, names, claims)
+
+    def _add_to_bypass(
         self,
         bypass: Forwarding,
         old: InsnReservation,
         names: Sequence[str],
         claims: Sequence[Claim],
     ) -> Iterator[Replacement]:
-        """The edits that add the new names wherever the old is listed, unless a glob has them."""
+        """The replacements that add ``names`` to each list of a bypass that includes ``old``.
+
+        A name is not added if a glob in the list already matches it.
+        """
         file, line = file_text(self._db, self._port.id, bypass.place.path), bypass.place.line
-        found = _BYPASS.search(file.text, file.starts[line - 1]) if file else None
-        if not (file and found and found.start() < [*file.starts, found.end()][line]):
+        match = _BYPASS.search(file.text, file.starts[line - 1]) if file else None
+        if not (file and match and match.start() < [*file.starts, match.end()][line]):
             if old.name in (*bypass.producers, *bypass.consumers):
                 raise NoEditError(claims, f"the bypass at {bypass.place} is not written out")
             return
         for end, members in enumerate((bypass.producers, bypass.consumers), 1):
-            globs = re.findall(r"[^\s,\\]+", found[end])
+            globs = re.findall(r"[^\s,\\]+", match[end])
             missing = [x for x in names if not any(fnmatchcase(x, glob) for glob in globs)]
             if old.name in members:
-                at = found.start(end) + len(found[end].rstrip(" \t\n\\"))
-                # No blank may stand beside a name, or genattrtab overlooks it.
+                at = match.start(end) + len(match[end].rstrip(" \t\n\\"))
+                # genattrtab overlooks a name with a blank next to it, so add no blanks.
                 is_full = at - file.text.rfind("\n", 0, at) + len(",".join(names)) > _WIDTH
                 comma = ",\\\n" if is_full else ","
                 yield file.replace(at, at, "".join(comma + name for name in missing))
@@ -189,7 +200,7 @@ def _mnemonics(insn: SchedInsn) -> Sequence[str]:
     return insn.alternative.mnemonics if insn.alternative else ()
 
 
-def _numbers(form: FormText, new: Retiming, name: str | None = None) -> list[Replacement]:
+def _number_edits(form: FormText, new: Retiming, name: str | None = None) -> list[Replacement]:
     """The replacements that give a reservation new figures, and perhaps a new name."""
     head, hold = (x.search(form.file.text, form.start, form.end) for x in (_HEAD, _HOLD))
     repeat = "" if new.hold == 1 else new.hold and f"*{new.hold}"  # genautomata refuses `*1`
@@ -202,18 +213,21 @@ def _numbers(form: FormText, new: Retiming, name: str | None = None) -> list[Rep
 
 
 def _tests(moving: Sequence[_Kind], staying: Sequence[_Kind]) -> Iterator[_Tests]:
-    """The conditions that take the moving kinds and no others. Types that test alike share one."""
+    """Conditions that match the ``moving`` kinds of insn and none of the ``staying`` kinds.
+
+    Types that need the same tests of the other attributes share a condition.
+    """
     by_type, alike = defaultdict(list), defaultdict(list)
     for kind in moving:
         by_type[kind[0]].append(dict(kind[1:]))
-    for leading, own in by_type.items():
-        others = [dict(kind[1:]) for kind in staying if kind[0] == leading]
-        choices = (x for count in range(len(own[0]) + 1) for x in combinations(own[0], count))
-        lists = ({name: {each[name] for each in own} for name in names} for names in choices)
+    for type_pair, moved in by_type.items():
+        others = [dict(kind[1:]) for kind in staying if kind[0] == type_pair]
+        choices = (x for count in range(len(moved[0]) + 1) for x in combinations(moved[0], count))
+        lists = ({name: {each[name] for each in moved} for name in names} for names in choices)
         apart = (x for x in lists if not any(all(y[n] in x[n] for n in x) for y in others))
-        found = next(apart, None)
-        one_by_one = ({name: {value} for name, value in each.items()} for each in own)
-        for tests in one_by_one if found is None else [found]:
-            alike[tuple((name, *sorted(x)) for name, x in tests.items())].append(leading)
+        fewest = next(apart, None)
+        one_by_one = ({name: {value} for name, value in each.items()} for each in moved)
+        for tests in one_by_one if fewest is None else [fewest]:
+            alike[tuple((name, *sorted(x)) for name, x in tests.items())].append(type_pair)
     for key, types in alike.items():
         yield {types[0][0]: [value for _, value in types], **{name: x for name, *x in key}}

@@ -1,4 +1,4 @@
-"""Changes a write's numbers, or gives some instructions another write through an InstRW."""
+"""Retimes an LLVM write: edits its numbers, or gives some instructions a new write by InstRW."""
 
 import re
 import textwrap
@@ -20,7 +20,7 @@ from mddb.retiming.claims import Claim, NoEditError, Retiming, retiming, unused_
 from mddb.timing.model import Scheduled
 from mddb.timing.outcomes import Write, outcomes
 
-# A whole `def` of a class, from the start of its first line to the end of its last.
+# Matches the whole lines of a `def` of the TableGen class that replaces %s.
 _DEF = r"[ \t]*def\s*\w*\s*:\s*%s\s*<(?P<arguments>[^;]*?)>(?P<body>\s*;|\s*\{[^{}]*\}).*\n?"
 _WRITE, _INSTRW, _ADVANCE = (
     re.compile(_DEF % name) for name in ("(?:Sched)?WriteRes", "InstRW", "(?:Sched)?ReadAdvance")
@@ -28,12 +28,12 @@ _WRITE, _INSTRW, _ADVANCE = (
 _INSTRW_PARTS = re.compile(r"\s*\[([^\]]*)\]\s*,\s*(\(\s*(\w+)(.*)\))\s*", re.DOTALL)
 _WIDTH = 80
 
-# By the name of a new write, the claims of the instructions that get it.
+# A map from a new write's name to the claims of the instructions that move to that write.
 _Moves = dict[str, list[Claim]]
 
 
 class WriteEditor:
-    """Edits LLVM writes. A write is changed in place only if all its instructions need that."""
+    """Edits LLVM writes. A write is edited in place only if all its instructions need a change."""
 
     def __init__(self, db: Reader, cpu_group: CpuGroup, tolerance: Tolerance) -> None:
         self._db, self._tolerance = db, tolerance
@@ -51,21 +51,21 @@ class WriteEditor:
         return (write := _slowest(case)) and write.leaves[-1].id
 
     def touched(self, case: Scheduled) -> set[str]:
-        """The instructions that have the same write."""
+        """The names of the instructions that use the case's slowest write."""
         key = write.leaves[-1].class_id if (write := _slowest(case)) else None
         return {each.name for each in users(self._db, key, self._model_id)} if key else set()
 
     def edit(self, claims: Sequence[Claim]) -> tuple[str, list[Replacement]]:
-        """The description and the replacements of the edit for all the claims on one write."""
+        """The edit for all the claims on one write, as a description and replacements."""
         groups = defaultdict[Retiming, list[Claim]](list)
-        for own in group_by(claims, lambda claim: claim.case.insn.name).values():
-            if asking := [each for each in own if each.asks]:
-                old, new = self._retiming(own, asking)
-                groups[new] += asking
+        for group in group_by(claims, lambda claim: claim.case.insn.name).values():
+            if to_fix := [each for each in group if each.needs_edit]:
+                old, new = self._retiming(group, to_fix)
+                groups[new] += to_fix
         words, replacements, tail = [], [], list[str]()
         advances = [each for each in self._advances if old.class_id in each.producer_ids]
         everyone = self.touched(claims[0].case)
-        if everyone <= {claim.case.insn.name for own in groups.values() for claim in own}:
+        if everyone <= {claim.case.insn.name for group in groups.values() for claim in group}:
             kept = max(groups, key=lambda new: len(groups[new]))
             if replacements := self._in_place(old, kept):
                 words.append(f"give {old.sched_class} {kept}")
@@ -73,62 +73,67 @@ class WriteEditor:
             elif advances:
                 raise NoEditError(claims, f"{old.sched_class} is not written out")
         moves = defaultdict[Hashable, _Moves](lambda: defaultdict(list))
-        for new, own in groups.items():
-            used = {claim.case.outcome.override_id for claim in own}
+        for new, group in groups.items():
+            used = {claim.case.outcome.override_id for claim in group}
             instrws = [each for each in self._instrws if each.id in used]
             name = None if advances else self._existing(old, new, instrws)
             if name is None:
                 name = self._name(old, new)
                 text = _write_text(name, _retimed(old, new))
-                replacements += self._definition(text, name, old, advances, instrws, own)
+                replacements += self._definition(text, name, old, advances, instrws, group)
                 tail += [] if advances or instrws else [text]
-            words.append(f"give {some(_names(own))} the write {name}, with {new}")
-            for claim in own:
+            words.append(f"give {some(_names(group))} the write {name}, with {new}")
+            for claim in group:
                 instrw = self._instrw_of(claim)
                 moves[instrw.id if instrw else tuple(self._listed(claim, name))][name].append(claim)
         for moved in moves.values():
             if instrw := self._instrw_of(next(iter(moved.values()))[0]):
                 replacements += self._split(instrw, moved)
             else:
-                tail += (self._instrw_text(name, own) for name, own in moved.items())
+                tail += (self._instrw_text(name, group) for name, group in moved.items())
         return "; ".join(words), [*replacements, *self._appended(tail, claims)]
 
-    def _retiming(self, own: Sequence[Claim], asking: Sequence[Claim]) -> tuple[Timing, Retiming]:
-        """An instruction's slowest write, and what that has to become."""
-        (insn, outcome), write = own[0].case, _slowest(own[0].case)
+    def _retiming(
+        self, claims: Sequence[Claim], to_fix: Sequence[Claim]
+    ) -> tuple[Timing, Retiming]:
+        """An instruction's slowest write, and the new figures that the write needs."""
+        (insn, outcome), write = claims[0].case, _slowest(claims[0].case)
         if not (outcome.schedule and write and insn.instruction):
-            raise NoEditError(asking, "only a machine model's writes are patched")
+            raise NoEditError(to_fix, "only a machine model's writes are patched")
         signature = signature_of(insn.instruction)
         if len(outcomes(self._db, signature, self._model_id)) > 1:
-            raise NoEditError(asking, "a variant chooses its write")
+            raise NoEditError(to_fix, "a variant chooses its write")
         if len(write.leaves) > 1:
-            raise NoEditError(asking, f"{write.name} is a sequence")
+            raise NoEditError(to_fix, f"{write.name} is a sequence")
         [old], leaves = write.leaves, outcome.schedule.leaves
         holds = [(x, use) for x in leaves for use in _uses(x) if use.cycles > 1]
         hold = holds[0][1].cycles if len(holds) == 1 and holds[0][0] == old else None
-        new = retiming(own, hold, self._tolerance)
+        new = retiming(claims, hold, self._tolerance)
         others = (x for x in outcome.schedule.writes.values() if x.class_id != write.class_id)
         if slow := [x for x in others if new.latency is not None and x.latency > new.latency]:
-            raise NoEditError(asking, f"its other write, {slow[0].name}, is slower too")
+            raise NoEditError(to_fix, f"its other write, {slow[0].name}, is slower too")
         return old, new
 
     def _statement(
         self, pattern: re.Pattern[str], at: Place
     ) -> tuple[FileText, re.Match[str]] | None:
-        """The file and the match of a statement; None if a multiclass or a loop makes it."""
+        """The file and regex match of the statement at a line.
+
+        None if it is not found, or if a multiclass or a loop makes several records from it.
+        """
         file = file_text(self._db, self._target.id, at.path)
         found = pattern.match(file.text, file.starts[at.line - 1]) if file else None
         return (file, found) if file and found and self._made_at[at] <= 1 else None
 
     def _in_place(self, old: Timing, new: Retiming) -> list[Replacement]:
-        """The replacements that retime a write in place; none if its name has the old figure."""
+        """The replacements that retime a write in place; empty if its name has the old figure."""
         statement, name = self._statement(_WRITE, old.place), old.sched_class or ""
         if not statement or _renamed(name, old, new) != name:
             return []
         file, found = statement
         body = " { }" if found["body"].strip() == ";" else found["body"]
         fields = _fields(_retimed(old, new))
-        if new.hold:  # Even a list of ones has to replace the old list.
+        if new.hold:  # `_fields` omits a list of ones, but the old list must still be replaced.
             fields.setdefault("ReleaseAtCycles", "[]")
         for field, value in sorted(fields.items() - _fields(old).items()):
             line = f"let {field} = {value};"
@@ -137,7 +142,7 @@ class WriteEditor:
         return [file.replace(*found.span("body"), body)]
 
     def _existing(self, old: Timing, new: Retiming, instrws: Sequence[Override]) -> str | None:
-        """The name that a new write would have, if the model already has just that write."""
+        """The name of an existing write that can be used instead of defining a new one, if any."""
         name, wanted = _renamed(old.sched_class or "", old, new), _retimed(old, new)
         for each in self._target.all(Timing):
             if (each.sched_class, each.model_id) != (name, self._model_id):
@@ -172,7 +177,7 @@ class WriteEditor:
         instrws: Sequence[Override],
         claims: Sequence[Claim],
     ) -> Iterator[Replacement]:
-        """The replacements that define a new write, and add it to the old one's read advances."""
+        """The replacements that define a new write, and add it to ``advances``' ValidWrites."""
         for each in advances:
             file, found = self._statement(_ADVANCE, each.place) or (None, None)
             word = re.compile(rf"\b{re.escape(old.sched_class or '')}\b")
@@ -195,10 +200,10 @@ class WriteEditor:
         return next(iter(having), None)
 
     def _listed(self, claim: Claim, name: str) -> list[str]:
-        """The instruction's writes and reads, with ``name`` for the slowest write."""
+        """The names of an instruction's writes and reads, with ``name`` as its slowest write."""
         insn, key, write = claim.case.insn, claim.case.outcome.override_id, _slowest(claim.case)
-        own = insn.instruction.sched_classes if insn.instruction else ()
-        listed = self._target.overrides[key].classes if key else own
+        sched_rw = insn.instruction.sched_classes if insn.instruction else ()
+        listed = self._target.overrides[key].classes if key else sched_rw
         if not write or write.name not in listed or any(map(is_inline, listed)):
             raise NoEditError([claim], "its writes and reads are not listed by name")
         return [name if each == write.name else each for each in listed]
@@ -210,21 +215,24 @@ class WriteEditor:
         return f"{line}\n" if len(line) <= _WIDTH else f"{head}\n{'':13}{named}>;\n"
 
     def _split(self, instrw: Override, moved: _Moves) -> Iterator[Replacement]:
-        """The edits that split an InstRW. If all its instructions move, it keeps the most."""
-        claims = [claim for own in moved.values() for claim in own]
-        file, found = self._statement(_INSTRW, instrw.place) or (None, None)
-        parts = file and found and _INSTRW_PARTS.fullmatch(file.text, *found.span("arguments"))
-        if not (file and found and parts) or found["body"].strip() != ";":
+        """The replacements that move instructions out of an InstRW, into new InstRWs.
+
+        If all its instructions move, the InstRW itself is rewritten for the largest group.
+        """
+        claims = [claim for group in moved.values() for claim in group]
+        file, match = self._statement(_INSTRW, instrw.place) or (None, None)
+        parts = file and match and _INSTRW_PARTS.fullmatch(file.text, *match.span("arguments"))
+        if not (file and match and parts) or match["body"].strip() != ";":
             raise NoEditError(claims, f"the InstRW at {instrw.place} is not written out")
         if set(instrw.instructions) <= set(_names(claims)):
             name = max(moved, key=lambda each: len(moved[each]))
             listed = self._listed(moved.pop(name)[0], name)
             yield file.replace(*parts.span(1), ", ".join(listed))
-        if gone := _names(claim for own in moved.values() for claim in own):
+        if gone := _names(claim for group in moved.values() for claim in group):
             column = parts.start(2) - file.text.rfind("\n", 0, parts.start(2)) - 1
             yield file.replace(*parts.span(2), _without(instrw, parts, gone, column))
-            added = "".join(self._instrw_text(name, own) for name, own in moved.items())
-            yield file.replace(found.end(), found.end(), added)
+            added = "".join(self._instrw_text(name, group) for name, group in moved.items())
+            yield file.replace(match.end(), match.end(), added)
 
     def _appended(
         self, statements: Sequence[str], claims: Sequence[Claim]
@@ -234,13 +242,16 @@ class WriteEditor:
             place = self._model and self._model.place
             file = file_text(self._db, self._target.id, place.path) if place else None
             if not (file and self._model):
-                raise NoEditError(claims, "the model's file is not at hand")
+                raise NoEditError(claims, "the model's file has changed or cannot be read")
             text = f"\nlet SchedModel = {self._model.name} in {{\n{''.join(statements)}}}\n"
             yield file.replace(len(file.text), len(file.text), text)
 
 
 def _without(instrw: Override, parts: re.Match[str], gone: Sequence[str], column: int) -> str:
-    """An InstRW's set less some instructions: by name, by whole expressions, or with `sub`."""
+    """The text of an InstRW's instruction set, without the instructions in ``gone``.
+
+    Names and whole regexes are deleted where possible. The rest are subtracted with ``(sub ...)``.
+    """
     whole, operator, items = parts[2], parts[3], parts[4]
     dropped, left = list[str](), set(gone)
     if operator == "instrs" and "(" not in items:
@@ -290,7 +301,7 @@ def _retimed(old: Timing, new: Retiming) -> Timing:
 
 
 def _renamed(name: str, old: Timing, new: Retiming) -> str:
-    """A write's name with the new figures, where it has them, as ``A57Write_4cyc`` does."""
+    """A write's name with its figures updated: ``A57Write_4cyc`` becomes ``A57Write_5cyc``."""
     if new.latency is not None:
         name = re.sub(rf"(?<!\d){old.latency}(?=c(yc)?(_|$))", str(new.latency), name)
     return re.sub(r"\d+(?=rc)", str(new.hold), name) if new.hold else name

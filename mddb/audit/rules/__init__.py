@@ -1,6 +1,9 @@
-"""One module or package for each rule, named after it.
+"""The built-in audit rules. Each rule is a module or package with the rule's name.
 
-Its docstring is what ``mddb rules NAME`` prints. It defines ``SEVERITY``, and one or both of
-``check_gcc`` and ``check_llvm``. These take an `AuditedPort` and an `AuditedTarget`, and yield
-findings. ``ON_PARTIAL`` names the compilers for which the rule may run on a partial source.
+``mddb rules NAME`` prints the module's docstring. The module defines:
+
+``SEVERITY``: the default severity of its findings.
+``check_gcc``, ``check_llvm``: either or both. They take an `AuditedPort` and an `AuditedTarget`
+  respectively, and yield findings.
+``ON_PARTIAL``: optional; the compilers for which the rule may run on a partial source.
 """

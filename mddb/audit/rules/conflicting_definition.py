@@ -1,17 +1,17 @@
-"""Two definitions for one thing on one model, which disagree.
+"""Two definitions for the same instruction or class on one model disagree.
 
 - tblgen refuses `InstRW`s that overlap, even if they agree. With `FullInstRWOverlapCheck = 0` it
-  lets the later one pass if that covers whole scheduling classes, and the first then wins.
-- Of two `WriteRes` for a write the first wins, and so does the first of two `ReadAdvance`s for a
-  read; LLVM 21 refuses both. A `SchedAlias` beats either.
-- Of two entries for an itinerary class the last wins.
+  accepts a later `InstRW` that covers whole scheduling classes, and the first `InstRW` wins.
+- If a write has two `WriteRes`, or a read has two `ReadAdvance`s, the first wins. LLVM 21 refuses
+  such duplicates. A `SchedAlias` overrides a `WriteRes` or `ReadAdvance`.
+- If an itinerary class has two entries, the last wins.
 - tblgen refuses two `SchedAlias`es for one class, and two `ItinRW`s for one itinerary class.
 
-The loser is ignored without a word, so whoever edits it changes nothing. An `InstRW` is a warning
-if it loses all its instructions, or loses some to a broader one. It is a note if it loses only to
-narrower ones, which is how an exception is written. More than six on one model are one finding.
-A `ReadAdvance` of 0 that an alias replaces is a note too.
-Definitions that come to the same numbers are exempt, whatever their names.
+LLVM silently ignores the losing definition, so editing it has no effect. A losing `InstRW` is a
+warning if it loses all its instructions, or loses some to a broader `InstRW`. It is a note if it
+loses only to narrower `InstRW`s, since that is how exceptions are written. More than six losing
+`InstRW`s on one model are merged into one finding. A `ReadAdvance` of 0 that an alias replaces is
+a note. Definitions that tblgen accepts are exempt if they resolve to the same numbers.
 
 Faulty, since the first `InstRW` takes `DIVUrr` too:
 
@@ -37,7 +37,7 @@ SEVERITY = "warning"
 
 
 class _ClassDefinition(NamedTuple):
-    """One definition of a class. ``id`` is that of the timing, forwarding or alias's target."""
+    """One definition of a class. ``id`` is a timing, forwarding, ItinRW or alias target's id."""
 
     kind: str
     id: int
@@ -86,7 +86,7 @@ def _repeated_definition(
 
 
 def _figures(target: AuditedTarget, definition: _ClassDefinition, model_id: int) -> Hashable:
-    """A definition's figures; None for an alias whose target has several."""
+    """A definition's figures; None for an alias unless its target has exactly one case."""
     if definition.kind != "SchedAlias":
         return target.figures(definition.kind == "ReadAdvance", definition.id)
     _, writes, reads = target.numbers((definition.id,), model_id)
@@ -95,15 +95,15 @@ def _figures(target: AuditedTarget, definition: _ClassDefinition, model_id: int)
 
 
 def _overlapping_instrws(target: AuditedTarget) -> Iterator[Finding]:
-    first, known = target.winners, target.instructions
+    winners, instructions = target.winners, target.instructions
     findings: dict[tuple[str, str | None], Finding] = {}
     for loser in target.all(Override):
-        taken = first[model_of(loser)]
+        taken = winners[model_of(loser)]
         lost = [
             key
             for key in loser.instruction_ids
             if taken[key] is not loser
-            and key in known
+            and key in instructions
             and (loser.id in _refused(target) or _disagree(target, taken[key], loser))
         ]
         if lost:
@@ -114,23 +114,24 @@ def _overlapping_instrws(target: AuditedTarget) -> Iterator[Finding]:
 
 @remembered
 def _refused(target: AuditedTarget) -> set[int]:
-    """The InstRWs at which tblgen's createInstRWClass stops, by id.
+    """The ids of the InstRWs that tblgen's createInstRWClass rejects for overlapping.
 
-    tblgen always checks an InstRW that splits a class, which is to take only some of the
-    instructions that had the same lists and the same InstRWs until then.
+    Instructions are in one class while their itinerary, SchedRW and InstRWs so far are equal. An
+    InstRW *splits* a class if it matches only some of those instructions. tblgen checks such an
+    InstRW for overlap even if FullInstRWOverlapCheck is off.
     """
     keys = target.declared.instructions
-    # For instructions that are alike up to some InstRW, the latest InstRW that any has next.
+    # For each class: the highest id of a member's next InstRW, or infinity if a member has no more.
     latest: dict[object, float] = defaultdict(float)
-    for itinerary, listed, own in keys:
-        for at, following in enumerate((*own, math.inf)):
-            alike = itinerary, listed, own[:at]
+    for itinerary, listed, inst_rws in keys:
+        for at, following in enumerate((*inst_rws, math.inf)):
+            alike = itinerary, listed, inst_rws[:at]
             latest[alike] = max(latest[alike], following)
     refused = set()
-    for itinerary, listed, own in keys:
-        on = [model_of(target.overrides[key]) for key in own]
-        for at, key in enumerate(own):
-            splits = latest[itinerary, listed, own[:at]] > key
+    for itinerary, listed, inst_rws in keys:
+        on = [model_of(target.overrides[key]) for key in inst_rws]
+        for at, key in enumerate(inst_rws):
+            splits = latest[itinerary, listed, inst_rws[:at]] > key
             if on[at] in on[:at] and (splits or target.models[on[at]].checks_overlap):
                 refused.add(key)
     return refused
@@ -154,10 +155,10 @@ def _overlap_finding(
     effect = "LLVM never uses this one" if is_dead else "LLVM ignores this one where they overlap"
     if is_refused:
         severity, effect = "error", "tblgen refuses that"
-    own, first = (target.labelled(each.class_ids, model_id) for each in (loser, takers[0]))
+    ignored, used = (target.labelled(each.class_ids, model_id) for each in (loser, takers[0]))
     message = (
-        f"This InstRW gives {some(each.name for each in members)} {own}, but the one at"
-        f" {takers[0].place.file_name}:{takers[0].place.line} comes first with {first}. {effect}."
+        f"This InstRW gives {some(each.name for each in members)} {ignored}, but the one at"
+        f" {takers[0].place.file_name}:{takers[0].place.line} comes first with {used}. {effect}."
     )
     related = [Related(target.spelled(taker.class_ids), taker.place) for taker in takers]
     model = target.models[model_id].name
@@ -174,6 +175,9 @@ def _overlap_finding(
 
 
 def _is_narrower(one: Override, other: Override, name: str) -> bool:
-    """Whether only ``one`` spells out the instruction's name, or it covers fewer instructions."""
+    """Whether ``one`` is more specific than ``other`` for the instruction ``name``.
+
+    It is if it covers fewer instructions, or if only ``one`` has a regex that is the exact name.
+    """
     spells = [name in (regex.strip("^$") for regex in each.regexes) for each in (one, other)]
     return spells == [True, False] or len(one.instruction_ids) < len(other.instruction_ids)

@@ -4,13 +4,14 @@ In GCC, an `-mtune` name selects a value of the CPU attribute. If no reservation
 and no fallback covers it, every insn has latency 0 and takes no unit. In LLVM, a processor with
 neither itineraries nor a machine model gets the default latencies and takes no resource.
 
-It is a warning when the choice looks like a slip: an `-mtune` name borrows another CPU's value,
-which that CPU does not use itself. A CPU that keeps its own empty value, a placeholder such as
-`none`, and an LLVM processor, which names its model outright, are notes: nobody wrote a model.
-In a port that asserts that every insn has a reservation, each is a warning.
-Attribute values that no `-mtune` name selects are exempt. CPUs on one model are one finding.
+The finding is a warning if an `-mtune` name selects an empty value that belongs to another CPU,
+while that CPU does not select it. It is also a warning if the port asserts that every insn has a
+reservation. Otherwise it is a note, since probably nobody wrote a model: the value is the CPU's
+own, or a placeholder such as `none`, or the CPU is an LLVM processor.
 
-Faulty, where reservations test only `small` and the third field selects the value:
+Attribute values that no `-mtune` name selects are exempt. CPUs that share a model share a finding.
+
+Faulty, if the third field of `CORE` selects the value and reservations test only `small`:
 
     CORE ("wren",  wren,  small)
     CORE ("wren2", wren2, wren)
@@ -36,41 +37,43 @@ _PLACEHOLDERS = {"none", "no", "generic", "default", "unknown", "other"}
 
 def check_gcc(port: AuditedPort) -> Iterator[Finding]:
     cpus, asserts = _cpus(port), hooks(port.db, port.source, "asserts_reservation")
-    for model, own in _with_cpus(port, port.empty_models):
+    for model, users in _with_cpus(port, port.empty_models):
         message = f"No reservation tests the CPU value {model.name}."
-        if own[0].kind == "tune":
-            message = f"-mtune={_select(own)} {model.name}, a value that no reservation tests."
+        if users[0].kind == "tune":
+            message = f"-mtune={_select(users)} {model.name}, a value that no reservation tests."
         if asserts:
-            message += f" GCC crashes there: {asserts[0].name} asserts that insns have one."
+            message += f" GCC crashes: {asserts[0].name} asserts that every insn has a reservation."
         else:
             message += " GCC gives insns latency 0 and no units there."
         namesakes = [cpu for cpu in cpus if loose(cpu.name) == loose(model.name)]
         is_own = any(cpu.model_id == model.id for cpu in namesakes)
         is_slip = not is_own and _PLACEHOLDERS.isdisjoint(words(model.name))
-        yield _finding(model, own, namesakes, message, "warning" if is_slip or asserts else "note")
+        yield _finding(
+            model, users, namesakes, message, "warning" if is_slip or asserts else "note"
+        )
 
 
 def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
     empty = {key for key, model in target.models.items() if model.kind == "none"}
-    for model, own in _with_cpus(target, empty):
+    for model, users in _with_cpus(target, empty):
         message = (
-            f"{_select(own)} {model.name}, which has neither itineraries nor resources. LLVM"
+            f"{_select(users)} {model.name}, which has neither itineraries nor resources. LLVM"
             " schedules with its default latencies and sees no conflict between instructions."
         )
-        yield _finding(model, own, [], message, "note")
+        yield _finding(model, users, [], message, "note")
 
 
 def _cpus(audited: AuditedSource) -> list[CpuName]:
-    """The source's CPU names: its -mtune names, if its table of them is at hand."""
+    """The source's -mtune names, or all its CPU names if no -mtune table was read."""
     return [cpu for cpu in audited.cpus if cpu.kind == "tune"] or audited.cpus
 
 
 def _with_cpus(audited: AuditedSource, empty: set[int]) -> list[tuple[Model, list[CpuName]]]:
-    """Each empty model with its CPUs; none if the description models no CPU at all."""
+    """Each empty model, paired with its CPUs. Nothing is returned if every CPU's model is empty."""
     by_model = group_by(_cpus(audited), lambda cpu: cpu.model_id)
-    known = [model for model in audited.models.values() if model.id in by_model]
-    found = [(model, by_model[model.id]) for model in known if model.id in empty]
-    return found if len(found) < len(known) else []
+    in_use = [model for model in audited.models.values() if model.id in by_model]
+    pairs = [(model, by_model[model.id]) for model in in_use if model.id in empty]
+    return pairs if len(pairs) < len(in_use) else []
 
 
 def _select(cpus: list[CpuName]) -> str:

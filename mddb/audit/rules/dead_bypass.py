@@ -3,15 +3,16 @@
 The compiler accepts it and uses the producer's full latency for the pairs that it was meant for.
 
 - GCC: all the producers or all the consumers of a `define_bypass` are never chosen, or no CPU has
-  both ends. Bypasses with the same dead end are one finding. A single name that shares no CPU
-  with the other end, in a list that otherwise works, is a note, since a glob may have caught it.
-- LLVM machine models: `ValidWrites` lists a write that the model resolves to another, by an
-  alias, a variant or a sequence. LLVM compares only the last resolved write with the list. Or it
-  lists a write that no instruction uses, which up to LLVM 18 stands for every write. An advance
-  whose read, or all of whose writes, no instruction has on the model is a note.
-- LLVM itineraries: a bypass is only on operands that are written, or only on those that are read.
+  both a producer and a consumer. Bypasses that depend on the same dead reservations share a
+  finding. If a list works except for one name that shares no CPU with the other list, that name
+  is a note, since a glob may have matched it by accident.
+- LLVM machine models: `ValidWrites` lists a write that an alias, a variant or a sequence resolves
+  to another write. LLVM compares only the last resolved write with the list. Or `ValidWrites` lists
+  a write that no instruction uses; up to LLVM 18, the advance then applies after every write.
+  An advance is a note if no instruction on the model has its read, or has any of its writes.
+- LLVM itineraries: a bypass appears only on defs, or only on uses.
 
-An advance of 0 cycles is exempt: models declare those just to be complete.
+An advance of 0 cycles is exempt, since models declare such advances only for completeness.
 
 Faulty, where `big_alu` and `small_store` test different CPUs:
 
@@ -46,7 +47,7 @@ class _DefineBypass(NamedTuple):
 
     @property
     def name(self) -> str:
-        """A name made of the bypass's first pair and its guard, which GCC allows only once."""
+        """A unique name: the first producer, first consumer and guard. GCC forbids duplicates."""
         guard = f" if {self.guard}" if self.guard else ""
         return f"{self.producers[0].name} -> {self.consumers[0].name}{guard}"
 
@@ -58,13 +59,14 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
         sides = bypass.producers, bypass.consumers
         live = [[each for each in side if each.id not in port.dead] for side in sides]
         if not all(live):
-            by_dead_end[tuple(sides[bool(live[0])])].append(bypass)
+            dead_end = bypass.consumers if live[0] else bypass.producers
+            by_dead_end[tuple(dead_end)].append(bypass)
         elif not (shared := _models(live[0]) & _models(live[1])):
             yield _without_shared_cpu(bypass)
         else:
             for side in live:
                 strays = [each for each in side if not each.models & shared]
-                # Several unrelated names come from a wide glob, and are not reported.
+                # Several such names suggest a wide glob, so they are not reported.
                 if len(strays) == 1:
                     by_stray[strays[0]].append(bypass)
     yield from (_with_dead_end(*item) for item in by_dead_end.items())
@@ -72,12 +74,12 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 
 
 def _bypasses(port: AuditedPort) -> Iterator[_DefineBypass]:
-    """The source's bypasses, except those with a reservation that it does not define."""
-    known = port.reservations
+    """The source's bypasses, except those that name a reservation which the source lacks."""
+    reservations = port.reservations
     for each in port.all(Forwarding):
         sides = each.producer_ids, each.consumer_ids
         if all(key in port.conditions for side in sides for key in side):
-            producers, consumers = ([known[key] for key in side] for side in sides)
+            producers, consumers = ([reservations[key] for key in side] for side in sides)
             yield _DefineBypass(each.cycles, each.guard, each.place, producers, consumers)
 
 
@@ -100,6 +102,7 @@ def _without_shared_cpu(bypass: _DefineBypass) -> Finding:
 
 
 def _with_dead_end(ends: tuple[InsnReservation, ...], bypasses: list[_DefineBypass]) -> Finding:
+    """The finding for bypasses whose producers or consumers, ``ends``, are all never chosen."""
     one = len(bypasses) == 1
     message = (
         f"{f'The bypass {bypasses[0].name}' if one else counted(len(bypasses), 'bypass')} never "
@@ -116,7 +119,7 @@ def _with_dead_end(ends: tuple[InsnReservation, ...], bypasses: list[_DefineBypa
 
 
 def _with_stray(stray: InsnReservation, bypasses: list[_DefineBypass]) -> Finding:
-    """The finding for a listed reservation that shares no CPU with the other end."""
+    """The finding for a reservation that shares no CPU with the other side of its bypasses."""
     message = (
         f"{stray.name} is listed in {counted(len(bypasses), 'bypass')} whose other end shares no "
         "CPU with it. If a reservation of that CPU was meant, GCC schedules it without the bypass."
@@ -147,14 +150,16 @@ def _dead_advances(target: AuditedTarget) -> Iterator[Finding]:
         used[kind, model_id].add(key)
     applied = set().union(*(keys for (kind, _), keys in used.items() if kind == "advance"))
     for model in target.models.values():
-        leaves = used["write", model.id]
-        if not leaves:
+        used_writes = used["write", model.id]
+        if not used_writes:
             continue
         live = [each for each in advances if each.id in used["advance", model.id]]
-        replaced = list(_replaced_writes(target, model, live, leaves))
+        replaced = list(_replaced_writes(target, model, live, used_writes))
         yield from replaced
         reported = {each for finding in replaced for each in finding.related}
-        without_write = [a for a in live if a.producer_ids and leaves.isdisjoint(a.producer_ids)]
+        without_write = [
+            a for a in live if a.producer_ids and used_writes.isdisjoint(a.producer_ids)
+        ]
         unread = [a for a in advances if a.model_id == model.id and a.id not in applied]
         if unused := [each for each in without_write if _read(each) not in reported] + unread:
             yield _never_applied(model, unused)
@@ -178,18 +183,23 @@ def _unused_writes(target: AuditedTarget) -> Iterator[Finding]:
 
 
 def _replaced_writes(
-    target: AuditedTarget, model: Model, advances: list[Forwarding], leaves: set[int]
+    target: AuditedTarget, model: Model, advances: list[Forwarding], used_writes: set[int]
 ) -> Iterator[Finding]:
-    """Findings for ValidWrites that name a write which SubtargetEmitter replaces by a leaf."""
-    listed = {key for advance in advances for key in advance.producer_ids} - leaves
-    ends = {
+    """Findings for ValidWrites that name a write which SubtargetEmitter resolves to another write.
+
+    ``used_writes`` has the ids of the fully resolved writes that instructions get on the model.
+    """
+    listed = {key for advance in advances for key in advance.producer_ids} - used_writes
+    resolutions = {
         key: dict(target.db.rows("audit/write_leaves", id=key, model=model.id)) for key in listed
     }
     by_missed = defaultdict(list)
     for advance in advances:
-        reached = {key: leaves.intersection(ends.get(key, ())) for key in advance.producer_ids}
+        reached = {
+            key: used_writes.intersection(resolutions.get(key, ())) for key in advance.producer_ids
+        }
         if missed := tuple(
-            key for key, own in reached.items() if not own <= set(advance.producer_ids)
+            key for key, resolved in reached.items() if not resolved <= set(advance.producer_ids)
         ):
             by_missed[missed].append(advance)
     for missed, affected in by_missed.items():
@@ -197,8 +207,8 @@ def _replaced_writes(
         message = (
             f"The advance of {some(each.name for each in reads)} lists "
             f"{some(write.name for write in writes)}, which {model.name} resolves to "
-            f"{some(name for key in missed for name in ends[key].values())}. LLVM compares only "
-            "the resolved write with the list, so those instructions do not forward."
+            f"{some(name for key in missed for name in resolutions[key].values())}. LLVM "
+            "compares only the resolved write with the list, so those instructions do not forward."
         )
         yield Finding(
             f"{reads[0].name} on {model.name}",
@@ -222,7 +232,10 @@ def _never_applied(model: Model, advances: list[Forwarding]) -> Finding:
 
 
 def _one_sided_bypasses(target: AuditedTarget) -> Iterator[Finding]:
-    """Findings for itinerary bypasses on only a def or a use. hasPipelineForwarding needs both."""
+    """Findings for itinerary bypasses that are only on defs, or only on uses.
+
+    hasPipelineForwarding needs the bypass on both the def and the use.
+    """
     entries = defaultdict(list)
     for model_id, bypass, *entry in target.rows("audit/itinerary_bypasses"):
         entries[bypass, model_id].append(entry)

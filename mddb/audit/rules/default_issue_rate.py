@@ -1,9 +1,9 @@
-"""A CPU that the issue rate's `switch` leaves out, although others of its model have a case.
+"""The issue rate's `switch` omits a CPU, but has a case for another CPU with the same model.
 
 The hook behind `TARGET_SCHED_ISSUE_RATE` usually ends in `default: return 1`. A new `-mtune` name
 that borrows an older CPU's automaton, and gets no case, is scheduled as if it issued one insn a
-cycle. CPUs of one model are one finding. A model is exempt if it is empty, or if all
-its CPUs take the default.
+cycle. CPUs that share a model share a finding. A model is exempt if it is empty, or if all its
+CPUs get the default.
 
 Faulty, where `wren2` is scheduled with the model of `wren`:
 

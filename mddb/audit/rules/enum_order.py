@@ -1,14 +1,14 @@
-"""An attribute has another order than the C enum that it is cast from, or more values.
+"""An attribute's values do not line up with the C enum that the attribute is cast from.
 
 A port usually gets its `tune` or `cpu` attribute by casting a C variable, so the two lists are
 matched by position alone. If they differ, -mtune for one CPU silently schedules for another.
 
 Names are compared without their shared prefix, letter case or punctuation. The lists may spell a
-CPU differently, so a value counts only if the enum has its name in another place. The enum may have
-more members at its end. Nothing is reported unless the port's C was at hand when it was ingested.
+CPU differently, so a value is reported only if its name appears at another position in the enum.
+The enum may have extra members at its end. The rule needs the port's C to have been ingested.
 
-A value that reservations test, and that comes after the enum's last member or in the place of one
-such as `PROCESSOR_max`, is a finding too: no -mtune can select it.
+A value that reservations test is also reported if it lies past the enum's last member, or at the
+position of an end marker such as `PROCESSOR_max`. No -mtune can select such a value.
 
 Faulty, with `enum toy_tune_type { TUNE_SMALL, TUNE_BIG }`:
 
@@ -41,9 +41,10 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 
 
 def _missing(port: AuditedPort, attribute: Attribute, enum: list[CEnumerator]) -> Iterator[Finding]:
-    is_end = enum[-1].name.rpartition("_")[2].lower() in _ENDS
-    # A value that is left out earlier puts the later ones out of order.
-    for value in attribute.values[len(enum) - is_end :]:
+    has_end_marker = enum[-1].name.rpartition("_")[2].lower() in _ENDS
+    selectable = len(enum) - 1 if has_end_marker else len(enum)
+    # Only the last values are checked. An earlier omission is reported by `_out_of_order`.
+    for value in attribute.values[selectable:]:
         key = port.model_ids.get(value)
         is_named = any(loose(each.name).endswith(loose(value)) for each in enum)
         if key and key not in port.empty_models and not is_named:
@@ -59,13 +60,13 @@ def _out_of_order(
     port: AuditedPort, attribute: Attribute, enum: list[CEnumerator]
 ) -> Iterator[Finding]:
     meant = _values_meant(attribute.values, enum)
-    given = dict(zip(enum, [*attribute.values, *["no value"] * len(enum)], strict=False))
-    if wrong := [each for each in meant if meant[each] != given[each]]:
+    actual = dict(zip(enum, [*attribute.values, *["no value"] * len(enum)], strict=False))
+    if wrong := [each for each in meant if meant[each] != actual[each]]:
         message = (
             f"The attribute {attribute.name} lists its values in another order than the enum that"
-            f" it is cast from, so GCC takes {some(f'{x.name} for {given[x]}' for x in wrong)}."
+            f" it is cast from, so GCC takes {some(f'{x.name} for {actual[x]}' for x in wrong)}."
         )
-        touched = {value for each in wrong for value in (meant[each], given[each])}
+        touched = {value for each in wrong for value in (meant[each], actual[each])}
         on = [key for name, key in port.model_ids.items() if name in touched]
         yield Finding(attribute.name, message, attribute.place, on, see(wrong))
 
@@ -73,7 +74,10 @@ def _out_of_order(
 def _values_meant(
     values: tuple[str, ...], enumerators: list[CEnumerator]
 ) -> dict[CEnumerator, str]:
-    """For each enumerator, the longest of the values that its name ends with."""
+    """For each enumerator, the attribute value that it names: the longest suffix that is a value.
+
+    A value is left out if the enumerator at its own position names it.
+    """
     by_spelling = {loose(value): value for value in values}
     meant = {}
     for each in enumerators:
@@ -81,7 +85,7 @@ def _values_meant(
         endings = (loose("".join(parts[at:])) for at in range(len(parts)))
         if value := next((by_spelling[end] for end in endings if end in by_spelling), None):
             meant[each] = value
-    # Two enumerators can end alike, and the one in the value's own place is then the one meant.
+    # Two enumerators can have the same suffix. If either is in the right position, that is enough.
     pairs = zip(enumerators, values, strict=False)
     placed = {value for each, value in pairs if meant.get(each) == value}
     return {each: value for each, value in meant.items() if value not in placed}

@@ -4,8 +4,8 @@ The condition asks one attribute for two different values, asks for a test and i
 asks for CPUs that exclude each other. GCC's generators accept it and never choose it, so the insns
 that it was written for get a later reservation, or none. The usual cause is `and` for `ior`.
 
-A condition that could hold, but that no insn happens to meet, is left to `unused-definition`. One
-that is written as plain false, such as `(const_int 0)`, is switched off on purpose and is exempt.
+A condition that could hold, but that no insn meets, is reported by `unused-definition` instead. A
+constant false condition, such as `(const_int 0)`, is taken to be deliberate and is exempt.
 
 Faulty:
 
@@ -36,7 +36,7 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
         if dead.takers:
             continue
         tests = list(conjuncts(port.conditions[key]))
-        if any(map(_is_switch, tests)):
+        if any(map(_is_constant_false, tests)):
             continue
         clash = [rtl_text(test) for test in _clash(port.solver, tests)]
         why = f"{' and '.join(clash)} {'cannot hold together' if clash[1:] else 'cannot hold'}"
@@ -48,7 +48,7 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
         yield Finding(reservation.name, message, reservation.place, slips=[key])
 
 
-def _is_switch(test: Expr) -> bool:
+def _is_constant_false(test: Expr) -> bool:
     is_constant = test.op in ("const_int", "match_test", "symbol_ref")
     return is_constant and (test.value or "").strip() in _SWITCHED_OFF
 

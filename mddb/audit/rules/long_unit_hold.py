@@ -1,14 +1,15 @@
-"""A unit that is held so long that its automaton swells.
+"""A unit is held for so long that its automaton has far too many states.
 
-genautomata makes a state for every combination of reservations in flight. While a division holds
-a unit for 40 cycles, all that the automaton's other units can do exists 40 times over. The tables
-make the compiler bigger and slower to build. The remedy is a unit for the long operation in an
-automaton of its own, or a hold cut to a few cycles.
+genautomata makes a state for every combination of reservations in flight. If a division holds a
+unit for 40 cycles, each state of the automaton's other units is repeated 40 times. The tables make
+the compiler bigger and slower to build. The remedy is to give the long operation a unit in a
+separate automaton, or to shorten the hold to a few cycles.
 
-The rule counts the states, before minimisation, in which a hold of 16 cycles or more still has 8
-to run. It reports an automaton with 2,000 of them, and all its long holds together. A long hold
-is exempt if it has an automaton to itself or blocks the other units too, since states then add up
-and do not multiply. Under `ndfa` the count is an estimate.
+A hold is long if it lasts 16 cycles or more. The rule counts the states, before minimisation, in
+which a long hold has at least 8 cycles left. An automaton with 2,000 such states gets one finding,
+which lists all its long holds. A long hold is exempt if its unit is alone in the automaton, or if
+it blocks the other units too, since states then add instead of multiplying. Under `ndfa` the count
+is an estimate.
 
 Faulty, where `alu0` to `alu3` are in one automaton and loads reserve them some cycles ahead:
 
@@ -34,12 +35,12 @@ from mddb.timing.gcc.pipeline import unit_rules
 SEVERITY = "warning"
 
 LONG_HOLD = 16
-# What is left of a hold that has been cut down.
+# States count only while a hold has this many cycles left. A shortened hold would keep the rest.
 SHORT_HOLD = 8
-SWOLLEN = 2000
+TOO_MANY_STATES = 2000
 
-# The mask of the units and cycles that each alternative of a reservation takes.
-_Ways = tuple[int, ...]
+# One reservation: for each `|` alternative of its regexp, a mask of the units and cycles reserved.
+_Alternatives = tuple[int, ...]
 
 
 class _LongHold(NamedTuple):
@@ -63,14 +64,14 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
     automaton_of = {unit: automata[name] for name in holds for unit in members[name]}
     choices = _choices(port, automaton_of)
     for name, automaton in automata.items():
-        if _held_states(automaton, choices[automaton]) >= SWOLLEN:
+        if _held_states(automaton, choices[automaton]) >= TOO_MANY_STATES:
             yield _finding(name or "(default)", holds[name])
 
 
 def _choices(
     port: AuditedPort, automaton_of: dict[str, UnitAutomaton]
-) -> dict[UnitAutomaton, list[_Ways]]:
-    """For each automaton, the distinct ways in which reservations use its units."""
+) -> dict[UnitAutomaton, list[_Alternatives]]:
+    """For each automaton, the distinct reservations of its units."""
     masks: dict[tuple[UnitAutomaton, int], list[int]] = {}
     rows = port.rows("audit/reservation_uses", units=json.dumps([*automaton_of]))
     for timing, count, alternative, unit, cycle, cycles in rows:
@@ -78,38 +79,42 @@ def _choices(
         if (automaton, timing) not in masks:
             masks[automaton, timing] = [0] * count
         masks[automaton, timing][alternative] |= automaton.mask(unit, cycle, cycles)
-    found: dict[UnitAutomaton, dict[frozenset[int], _Ways]] = defaultdict(dict)
-    for (automaton, _), ways in masks.items():
-        found[automaton].setdefault(frozenset(ways), tuple(dict.fromkeys(ways)))
-    return {automaton: list(shares.values()) for automaton, shares in found.items()}
+    distinct: dict[UnitAutomaton, dict[frozenset[int], _Alternatives]] = defaultdict(dict)
+    for (automaton, _), alternatives in masks.items():
+        distinct[automaton].setdefault(frozenset(alternatives), tuple(dict.fromkeys(alternatives)))
+    return {automaton: list(shares.values()) for automaton, shares in distinct.items()}
 
 
-def _held_states(automaton: UnitAutomaton, choices: Sequence[_Ways]) -> int:
-    """How many states follow from issuing a long hold while it lasts, counting up to `SWOLLEN`."""
+def _held_states(automaton: UnitAutomaton, choices: Sequence[_Alternatives]) -> int:
+    """The number of states reachable during a long hold. Counting stops at `TOO_MANY_STATES`."""
     width, fits = automaton.width, automaton.fits
     matters = _bits_that_matter(width, choices)
     seen: set[int] = set()
-    pending = [ways[0] & matters for ways in choices if _has_run(ways[0], width, LONG_HOLD)]
-    while pending and len(seen) < SWOLLEN:
+    pending = [
+        alternatives[0] & matters
+        for alternatives in choices
+        if _has_run(alternatives[0], width, LONG_HOLD)
+    ]
+    while pending and len(seen) < TOO_MANY_STATES:
         state = pending.pop()
         if state in seen or not _has_run(state, width, SHORT_HOLD):
             continue
         seen.add(state)
         pending.append(state >> width & matters)
-        for ways in choices:
-            for way in ways:
-                if not state & way and fits(state, way):
-                    pending.append((state | way) & matters)
+        for alternatives in choices:
+            for option in alternatives:
+                if not state & option and fits(state, option):
+                    pending.append((state | option) & matters)
                     break
     return len(seen)
 
 
-def _bits_that_matter(width: int, choices: Sequence[_Ways]) -> int:
+def _bits_that_matter(width: int, choices: Sequence[_Alternatives]) -> int:
     """The mask of the bits that a state keeps, as form_reservs_matter computes it."""
     taken = 0
-    for ways in choices:
-        for way in ways:
-            taken |= way
+    for alternatives in choices:
+        for option in alternatives:
+            taken |= option
     span = width
     length = taken.bit_length()
     while span < length:
@@ -119,7 +124,7 @@ def _bits_that_matter(width: int, choices: Sequence[_Ways]) -> int:
 
 
 def _has_run(mask: int, width: int, cycles: int) -> bool:
-    """Whether some unit is taken for so many cycles on end; the number is a power of two."""
+    """Whether some unit is reserved for ``cycles`` consecutive cycles, a power of two."""
     while cycles > 1:
         cycles //= 2
         mask &= mask >> cycles * width

@@ -1,10 +1,11 @@
 """A write whose list of cycles does not match its list of resources.
 
-`ReleaseAtCycles` and `AcquireAtCycles` need one entry for each of `ProcResources`, none may be
-released before it is acquired, and each kind of resource needs units on the model. tblgen checks
-that only for the writes that an instruction comes to, and then stops. Such a write is an error. One
-that nothing uses yet is a note: it will break the build for whoever uses it first. An empty list of
-cycles, which means 1 each, is fine.
+`ReleaseAtCycles` and `AcquireAtCycles` need one entry for each of the `ProcResources`. No resource
+may be released before it is acquired, and each kind of resource needs units on the model. An empty
+list of cycles is fine, and means one cycle for each resource.
+
+tblgen checks only the writes that some instruction uses. A malformed write that is used is an
+error. An unused write is a note, since it will break the build as soon as someone uses it.
 
 Faulty:
 

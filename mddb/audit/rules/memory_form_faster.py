@@ -1,19 +1,19 @@
-"""The memory form of an instruction beats its register form, or takes no load unit.
+"""The memory form of an instruction is faster than its register form, or takes no load unit.
 
 A load cannot make an operation quicker, so one of the two latencies is wrong, and the scheduler
-places consumers too early or too late. Without a load unit, it lets more loads issue in a cycle
-than the CPU can serve.
+places consumers too early or too late. If a memory form takes no load unit, the scheduler issues
+more loads in a cycle than the CPU can serve.
 
 In GCC the two forms are reservations that differ in an attribute with the values `none` and
-`load`. In LLVM they are instructions with one mnemonic, of which one may load and has an `m` in
-its name where the other has an `r`. The load units are those that most of a model's memory forms
-take and few of its register forms.
+`load`. In LLVM they are two instructions with the same mnemonic: the memory form may load, and its
+name has an `m` where the register form's has an `r`. A load unit is a unit that most of a model's
+memory forms take, and few of its register forms.
 
-In LLVM a memory form is also reported if it is quicker than the model's plain load into the same
-registers, or than the advance by which it reads its other input after the load.
+In LLVM a memory form is also reported if its latency is below that of the model's plain load into
+the same register class, or below its own read advance, which should equal the load's latency.
 
-Stores are exempt, since nothing waits for their result. So are LLVM's writes with no resources or a
-latency of 100, 999 or 1000, which stand in for unknown numbers. It is only a note if the register
+Stores are exempt, since nothing waits for their result. LLVM's writes with no resources, or with a
+placeholder latency of 100, 999 or 1000, are exempt too. The finding is only a note if the register
 form moves data from one register class to another, which can take longer than a load.
 
 Faulty:
@@ -44,9 +44,9 @@ from mddb.timing.model import PLACEHOLDER_LATENCIES
 
 SEVERITY = "warning"
 
-# A model has load units only if it has this many memory forms,
+# Load units are inferred only for a model with at least this many memory forms.
 _FEWEST_LOADS = 4
-# and this share of them take one unit. Below the second share, a unit is seldom taken.
+# The shares of a model's forms that count as "most" and as "few".
 _MOST = 0.7
 _FEW = 0.25
 
@@ -57,18 +57,21 @@ _REGISTER_LETTERS = {"m": "r", "M": "R"}
 
 
 def _load_units(loads: Collection[set[str]], others: Collection[set[str]]) -> set[str]:
-    """The units that most memory forms take and few others do, given the units of each form."""
+    """The units that most memory forms take and few register forms do.
+
+    ``loads`` has a set of units for each memory form, and ``others`` for each register form.
+    """
     if len(loads) < _FEWEST_LOADS or not others:
         return set()
     by_loads = Counter(unit for units in loads for unit in units)
     by_others = Counter(unit for units in others for unit in units)
-    own = {
+    specific = {
         unit
         for unit in by_loads
         if by_others[unit] * len(loads) < _FEW * by_loads[unit] * len(others)
     }
-    is_usual = any(by_loads[unit] >= _MOST * len(loads) for unit in own)
-    return {unit for unit in own if by_loads[unit] >= _FEW * len(loads)} if is_usual else set()
+    is_usual = any(by_loads[unit] >= _MOST * len(loads) for unit in specific)
+    return {unit for unit in specific if by_loads[unit] >= _FEW * len(loads)} if is_usual else set()
 
 
 def check_gcc(port: AuditedPort) -> Iterator[Finding]:
@@ -80,9 +83,15 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
         for key, names in port.tested.items()
         if memory in names and key in declared and declared[key].reached
     }
-    loads = {key for key, own in values.items() if own[memory] & {"none", "load"} == {"load"}}
-    plain = {key for key, own in values.items() if own[memory] & {"none", "load"} == {"none"}}
-    others = {key: {a: v for a, v in own.items() if a != memory} for key, own in values.items()}
+    loads = {
+        key for key, accepted in values.items() if accepted[memory] & {"none", "load"} == {"load"}
+    }
+    plain = {
+        key for key, accepted in values.items() if accepted[memory] & {"none", "load"} == {"none"}
+    }
+    others = {
+        key: {a: v for a, v in accepted.items() if a != memory} for key, accepted in values.items()
+    }
     twins = _register_reservations(port, loads, plain, others)
     idle = _without_load_unit(port, loads, plain)
     for key in sorted(loads):
@@ -102,14 +111,22 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 def _register_reservations(
     port: AuditedPort, loads: set[int], plain: set[int], others: Mapping[int, _Values]
 ) -> dict[int, set[int]]:
-    """For each reservation of a memory form, those that its insns get with register operands."""
-    known = port.reservations
+    """For each memory form's reservation, the reservations of the same insns' register forms.
+
+    ``loads`` and ``plain`` are the reservation ids of memory and register forms. ``others`` has the
+    values that each reservation accepts for attributes other than the memory attribute.
+    """
+    reservations = port.reservations
     alike = defaultdict(set)
     for key in plain:
-        for model_id in known[key].models:
+        for model_id in reservations[key].models:
             alike[model_id, *others[key].items()].add(key)
     twins = {
-        key: {twin for model in known[key].models for twin in alike[model, *others[key].items()]}
+        key: {
+            twin
+            for model in reservations[key].models
+            for twin in alike[model, *others[key].items()]
+        }
         for key in loads
     }
     for first, second in port.rows("audit/rival_reservations"):
@@ -126,17 +143,19 @@ def _overlap(first: _Values, second: _Values) -> bool:
 def _without_load_unit(
     port: AuditedPort, loads: set[int], plain: set[int]
 ) -> dict[int, tuple[set[int], set[str]]]:
-    """For each load's reservation that takes no load unit, its models and their load units."""
+    """The memory forms' reservations that take no load unit, as id: (model ids, load units)."""
     units = {each.class_id: port.units_taken[each.id] for each in port.all(Timing)}
-    found: dict[int, tuple[set[int], set[str]]] = defaultdict(lambda: (set(), set()))
+    missing: dict[int, tuple[set[int], set[str]]] = defaultdict(lambda: (set(), set()))
     for model_ids, members in port.model_groups.items():
-        own = {each.id: units[each.id] for each in members if each.id in loads}
-        usual = _load_units(own.values(), [units[each.id] for each in members if each.id in plain])
-        for key in own:
+        load_forms = {each.id: units[each.id] for each in members if each.id in loads}
+        usual = _load_units(
+            load_forms.values(), [units[each.id] for each in members if each.id in plain]
+        )
+        for key in load_forms:
             if usual and usual.isdisjoint(units[key]):
-                found[key][0].update(model_ids)
-                found[key][1].update(usual)
-    return found
+                missing[key][0].update(model_ids)
+                missing[key][1].update(usual)
+    return missing
 
 
 def _faster_reservation(load: InsnReservation, slower: Sequence[InsnReservation]) -> Finding:
@@ -160,7 +179,12 @@ def _reservation_without_load_unit(
 
 
 class _FormPair(NamedTuple):
-    """A memory form and its register form, which ``transfers`` if it changes register class."""
+    """A memory form and its register form.
+
+    ``reg_class``: the register class of the result.
+    ``transfers``: whether the register form moves data from one register class to another.
+    ``signatures``: `signature_of` the memory form and of the register form.
+    """
 
     memory: Instruction
     register: Instruction
@@ -170,9 +194,10 @@ class _FormPair(NamedTuple):
 
 
 class _DefaultTiming(NamedTuple):
-    """The timing of a form's default case.
+    """An instruction's timing on a model when no variant's condition holds.
 
-    ``name`` is the first write's. ``place`` is that of the InstRW, or else of its numbers.
+    ``name`` is the name of the first write. ``place`` is the line of the InstRW, or else of the
+    first write's numbers.
     """
 
     name: str
@@ -183,7 +208,10 @@ class _DefaultTiming(NamedTuple):
 
 
 class _TimedPairs(NamedTuple):
-    """The timing that some pairs of forms have on a model, and that of its quickest ``load``."""
+    """The timings that a group of `_FormPair` shares on one model.
+
+    ``load`` is the timing of the model's fastest plain load into the same register class.
+    """
 
     memory: _DefaultTiming
     register: _DefaultTiming
@@ -224,18 +252,18 @@ def _result_class(target: AuditedTarget, instruction: Instruction) -> str | None
 
 def _transfers(target: AuditedTarget, instruction: Instruction) -> bool:
     """Whether an instruction's first operand and last register differ in register class."""
-    own = [each.reg_class for each in target.operands[instruction.id]]
-    return bool(own and own[0]) and own[0] != [*filter(None, own)][-1]
+    classes = [each.reg_class for each in target.operands[instruction.id]]
+    return bool(classes and classes[0]) and classes[0] != [*filter(None, classes)][-1]
 
 
 def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
-    """Each memory form with its register form, in groups that are timed alike on any model."""
-    known = {i.name: i for i in target.instructions.values() if not i.has("MayStore")}
+    """Each memory form with its register form, grouped so that a group shares its timings."""
+    by_name = {i.name: i for i in target.instructions.values() if not i.has("MayStore")}
     pairs = defaultdict(list)
-    for name, memory in known.items():
+    for name, memory in by_name.items():
         for letter in _MEMORY_LETTER.finditer(name) if memory.has("MayLoad") else ():
             at = letter.start()
-            twin = known.get(name[:at] + _REGISTER_LETTERS[letter[0]] + name[at + 1 :])
+            twin = by_name.get(name[:at] + _REGISTER_LETTERS[letter[0]] + name[at + 1 :])
             if twin and not twin.has("MayLoad") and mnemonic_of(twin) == mnemonic_of(memory) != "":
                 signatures = signature_of(memory), signature_of(twin)
                 reg_class, transfers = _result_class(target, twin), _transfers(target, twin)
@@ -246,12 +274,12 @@ def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
 
 @remembered
 def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
-    """By register class, the signatures of the loads whose own write is named as a load.
+    """By register class, the signatures of the loads whose first write has "load" in its name.
 
-    A load with a second result, such as a gather, is left out whatever write it has.
+    Loads with a second result, such as gathers, are left out.
     """
     named = {key for key, each in target.classes.items() if "load" in words(each.name)}
-    found = defaultdict(set)
+    by_class = defaultdict(set)
     for each in target.instructions.values():
         if (
             each.has("MayLoad")
@@ -259,13 +287,13 @@ def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
             and each.def_count == 1
             and named.intersection(each.class_ids[:1])
         ):
-            found[_result_class(target, each)].add(signature_of(each))
-    return {reg_class: signatures for reg_class, signatures in found.items() if reg_class}
+            by_class[_result_class(target, each)].add(signature_of(each))
+    return {reg_class: signatures for reg_class, signatures in by_class.items() if reg_class}
 
 
 @remembered
 def _resources(target: AuditedTarget) -> dict[int, set[str]]:
-    """The resources that each timing takes, with each group replaced by its members."""
+    """By `Timing` id, the resources taken, with each resource group replaced by its members."""
     members = {unit.name: unit.members for unit in target.all(Unit)}
     return {
         timing: {member for name in names for member in members[name] or [name]}
@@ -273,8 +301,10 @@ def _resources(target: AuditedTarget) -> dict[int, set[str]]:
     }
 
 
-def _schedules(target: AuditedTarget, model_id: int, wanted: set[int]) -> dict[int, _DefaultTiming]:
-    """The default timing of some signatures on a model, without the placeholders."""
+def _default_timings(
+    target: AuditedTarget, model_id: int, wanted: set[int]
+) -> dict[int, _DefaultTiming]:
+    """The default timing of each ``wanted`` signature, unless its latency is a placeholder."""
     by_timing = _resources(target)
     firsts: dict[int, Related] = {}
     units: dict[int, set[str]] = defaultdict(set)
@@ -300,10 +330,10 @@ def _cases(
 ) -> list[_TimedPairs]:
     plain = _plain_loads(target)
     wanted = {signature for alike in pairs for signature in alike[0].signatures}
-    known = _schedules(target, model.id, wanted.union(*plain.values()))
+    timings = _default_timings(target, model.id, wanted.union(*plain.values()))
     loads = {
         reg_class: min(
-            (known[key] for key in sorted(keys) if key in known),
+            (timings[key] for key in sorted(keys) if key in timings),
             key=lambda s: s.latency,
             default=None,
         )
@@ -312,8 +342,8 @@ def _cases(
     return [
         _TimedPairs(memory, register, loads.get(alike[0].reg_class), alike, model)
         for alike in pairs
-        if (memory := known.get(alike[0].signatures[0]))
-        and (register := known.get(alike[0].signatures[1]))
+        if (memory := timings.get(alike[0].signatures[0]))
+        and (register := timings.get(alike[0].signatures[1]))
     ]
 
 
@@ -342,7 +372,7 @@ def _shorter_than_a_load(cases: Sequence[_TimedPairs]) -> Finding:
     subject = f"load time of {case.memory.name} on {case.model.name}"
     finding = _finding(subject, message, case.memory.place, cases)
     series = Series(f"load times on {case.model.name}", "writes")
-    # A write that was given no load part is short and takes no load unit: one slip.
+    # A write that omits the load is both too fast and without a load unit, so join those findings.
     return finding._replace(slips=_slip_keys(cases), effect=True, series=series)
 
 
@@ -361,7 +391,7 @@ def _write_without_load_unit(cases: Sequence[_TimedPairs]) -> Finding:
 
 
 def _slip_keys(cases: Sequence[_TimedPairs]) -> list[tuple[str, str | None]]:
-    """The ``slips`` keys by which findings about writes of one line are joined."""
+    """Keys for `Finding.slips`, which merge the findings about writes on the same line."""
     return [*dict.fromkeys(("load part", case.memory.place) for case in cases)]
 
 

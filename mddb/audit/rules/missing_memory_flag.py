@@ -1,22 +1,24 @@
-"""An instruction that accesses memory, by its operand, class or text, but lacks the flag for it.
+"""An instruction appears to access memory, but lacks `mayLoad` or `mayStore`.
 
 tblgen infers `mayLoad` and `mayStore` only from a selection pattern. Without one, or an explicit
 `let`, LLVM believes that the instruction does not touch memory and may move it across loads and
 stores, or delete it. If it has unmodelled side effects the scheduler leaves it in place, but
 passes that ask about memory, and llvm-mca, are still misled.
 
-An instruction is reported if it lists a write or an itinerary class that is named as a load or a
-store and that other instructions use only with the flag; or if it has a memory operand and neither
-flag. An operand may just name an address, so it makes a warning only if another instruction with
-the same mnemonic, or named after this one, has a flag, or if the mnemonic is a swap's.
-Otherwise it makes a note.
+The rule looks for three signs of an access:
 
-So is one with neither flag whose assembly text has a register in brackets, as in `[$base]`, if
-others that are written so have a flag or its mnemonic is a load's, a store's or a swap's. That is
-a note if it has side effects and its mnemonic does not tell.
+- The instruction has a write or an itinerary class whose name says load or store, and most other
+  instructions with that class have the flag. This is a warning.
+- It has a memory operand and neither flag. The operand may only be an address, so this is a note.
+- It has neither flag, and its assembly text has a register in brackets, as in `[$base]`. Most
+  instructions with such text must have a flag, or its mnemonic must name a load, store or swap.
+  This is a warning, but a note if it has side effects and its mnemonic names no access.
 
-Exempt are pseudo-instructions, branches, calls, no-ops, prefetches, and instructions with no side
-effects whose type of operand mostly serves to compute an address.
+A note becomes a warning if the mnemonic names a swap, or if a related instruction has a flag. A
+related instruction has the same mnemonic, or a name that includes this instruction's name.
+
+Pseudo-instructions, branches, calls, no-ops and prefetches are exempt. An instruction with no side
+effects is also exempt if its type of memory operand is mostly used without a flag.
 
 Faulty, since an empty pattern says nothing about memory:
 
@@ -54,7 +56,7 @@ _SWAP = re.compile("swa?p|(?:cmp)?xchg|cas", re.IGNORECASE)
 _ACCESS = re.compile(
     r"(?:\w+\.)?(?:v?(?:ld|st(?!art|op))|load|store|f?[ls][bhwd]u?$|[ls][wdu]x)", re.IGNORECASE
 )
-# An operand in an address's brackets. A lane such as $Vd[$lane] is not one.
+# An operand in an address's brackets. A lane index, as in $Vd[$lane], does not match.
 _BRACKETED = re.compile(r"(?:(?<![\w}\]])\[|(?<!if )\()\s*\$\{?(?P<operand>\w+)")
 _CLASS_WORDS = {"MayLoad": {"load", "ld"}, "MayStore": {"store", "st"}}
 
@@ -63,28 +65,40 @@ _Instructions = Mapping[int, Instruction]
 
 
 class _Sign(NamedTuple):
-    """Evidence of a memory access: a class ``named`` for a ``flag``, the text, or an operand."""
+    """Evidence of a memory access. With no field set, the evidence is a memory operand.
 
-    named: str | None = None
+    ``class_name``: a scheduling class whose name says load or store.
+    ``flag``: the flag that this class implies.
+    ``in_text``: true if the evidence is an address in the assembly text.
+    """
+
+    class_name: str | None = None
     flag: str | None = None
     in_text: bool = False
 
 
 def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
-    known = {
+    candidates = {
         key: each
         for key, each in target.instructions.items()
         if each.flags is not None and not each.has(*_EXEMPT) and not _is_hint(each)
     }
-    signs = dict([*_by_text(target, known), *_by_operand(target, known), *_by_class(target, known)])
-    accessing = _accessing_names(known.values()) if signs else set()
+    signs = dict(
+        [
+            *_by_text(target, candidates),
+            *_by_operand(target, candidates),
+            *_by_class(target, candidates),
+        ]
+    )
+    accessing = _accessing_names(candidates.values()) if signs else set()
     groups = defaultdict(list)
-    for each in sorted(map(known.__getitem__, signs), key=lambda i: (i.place, i.name)):
+    for each in sorted(map(candidates.__getitem__, signs), key=lambda i: (i.place, i.name)):
         sign, path = signs[each.id], each.place.path
         flags = tuple(map(each.has, (*_MEMORY_FLAGS, _SIDE_EFFECTS)))
-        is_sure = bool(sign.named or {each.name, mnemonic_of(each)} & accessing) or _swaps(each)
+        has_flagged_relative = not accessing.isdisjoint({each.name, mnemonic_of(each)})
+        is_sure = bool(sign.class_name) or has_flagged_relative or _swaps(each)
         is_sure |= sign.in_text and (_is_named_as_access(each) or not each.has(_SIDE_EFFECTS))
-        groups[sign, is_sure, path, sign.named or each.class_ids[:1], flags].append(each)
+        groups[sign, is_sure, path, sign.class_name or each.class_ids[:1], flags].append(each)
     for (sign, is_sure, *_), members in groups.items():
         yield Finding(
             members[0].name,
@@ -104,14 +118,14 @@ def _usually(users: Sequence[Instruction], *flags: str) -> bool:
     return sum(each.has(*flags) for each in users) >= max(1, USUAL_SHARE * (len(users) - 1))
 
 
-def _accessing_names(known: Iterable[Instruction]) -> set[str]:
-    """The mnemonics of the instructions that have a flag, and the parts of their names."""
-    flagged = (each for each in known if each.has(*_MEMORY_FLAGS))
+def _accessing_names(candidates: Iterable[Instruction]) -> set[str]:
+    """The mnemonics of the instructions with a memory flag, and their names split at ``_``."""
+    flagged = (each for each in candidates if each.has(*_MEMORY_FLAGS))
     return {name for i in flagged for name in (mnemonic_of(i), *i.name.split("_")) if name}
 
 
 def _memory_operands(operands: Iterable[Operand]) -> set[str | None]:
-    """The types of the memory operands; None where a generated table lacks them."""
+    """The types of the memory operands. A type is None if a generated table does not give it."""
     return {each.type for each in operands if each.kind == "OPERAND_MEMORY"}
 
 
@@ -124,10 +138,10 @@ def _swaps(instruction: Instruction) -> bool:
     return _SWAP.match(mnemonic_of(instruction)) is not None
 
 
-def _by_text(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
+def _by_text(target: AuditedTarget, candidates: _Instructions) -> Iterator[tuple[int, _Sign]]:
     """The instructions without a flag that have a register in brackets, like an address."""
     users = defaultdict(list)
-    for each in known.values():
+    for each in candidates.values():
         text = each.alternatives[0].asm or ""
         found = list(_BRACKETED.finditer(text)) if "[" in text or "(" in text else []
         if found and not _memory_operands(operands := target.operands[each.id]):
@@ -145,10 +159,10 @@ def _by_text(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int,
                 yield each.id, _Sign(in_text=True)
 
 
-def _by_operand(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
+def _by_operand(target: AuditedTarget, candidates: _Instructions) -> Iterator[tuple[int, _Sign]]:
     """The instructions without a flag that have a memory operand."""
     users = defaultdict(list)
-    for each in known.values():
+    for each in candidates.values():
         for operand_type in _memory_operands(target.operands[each.id]):
             users[operand_type].append(each)
     for members in users.values():
@@ -160,10 +174,10 @@ def _by_operand(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[i
                 yield each.id, _Sign()
 
 
-def _by_class(target: AuditedTarget, known: _Instructions) -> Iterator[tuple[int, _Sign]]:
-    """The instructions whose class is named as a load or a store, but that lack that flag."""
+def _by_class(target: AuditedTarget, candidates: _Instructions) -> Iterator[tuple[int, _Sign]]:
+    """The instructions whose class's name says load or store, but which lack the matching flag."""
     users = defaultdict(list)
-    for each in known.values():
+    for each in candidates.values():
         for key in {*each.class_ids, each.itinerary_id}:
             users[key].append(each)
     for key, listed in target.classes.items():
@@ -180,8 +194,8 @@ def _message(sign: _Sign, members: list[Instruction]) -> str:
     first = members[0]
     has, it = ("have", "them") if members[1:] else ("has", "it")
     fault = f"{some(each.name for each in members)} {has}"
-    if sign.named:
-        fault += f" the class {sign.named} but no {sign.flag}"
+    if sign.class_name:
+        fault += f" the class {sign.class_name} but no {sign.flag}"
     elif sign.in_text:
         fault += " an address in the assembly text but neither MayLoad nor MayStore"
     else:
@@ -192,5 +206,5 @@ def _message(sign: _Sign, members: list[Instruction]) -> str:
         result = f"unmodelled side effects are all that keeps {it} in order with other accesses"
     else:
         result = f"LLVM may move {it} across other accesses to the same memory"
-    unless = "Unless the class is wrong" if sign.named else "Unless only the address is used"
+    unless = "Unless the class is wrong" if sign.class_name else "Unless only the address is used"
     return f"{fault}. {unless}, {result}."

@@ -1,11 +1,12 @@
-"""One CPU's reservation lacks the test of `tune` or `cpu`, and so serves every CPU.
+"""A reservation meant for one CPU does not test `tune` or `cpu`, and so applies to every CPU.
 
-GCC then gives its latency and units to the insns of all the CPUs whose own reservations come later.
-The reservations and values that it hides are joined to the finding, and the fix adds the test.
+GCC then uses its latency and units on every CPU whose own reservations come later. Findings about
+the reservations and values that it shadows are merged into this finding. The fix adds the test.
 
-A reservation is one CPU's if most of those in its file whose names begin alike test for that CPU,
-or if it is the only one whose name begins with a value of the attribute. Fallbacks are exempt,
-since they are named otherwise, or come as a family. So is a reservation that tests no `type`.
+The rule compares the reservations in one file whose names share a prefix. A reservation is taken
+to be meant for a CPU if at least two thirds of that family test for the CPU, or if it is alone in
+its family and the prefix is the CPU's name. Fallbacks are not reported, since they have other
+names or form a family with no test. A reservation that does not test `type` is exempt.
 
 Faulty:
 

@@ -1,14 +1,14 @@
-"""An out-of-order model declares no zero idiom, although most of the target's others do.
+"""An out-of-order model declares no zero idiom, although most such models of the target do.
 
-A core that renames registers gets the result of `xor r, r` without waiting for `r`. A model says so
-with an `IsZeroIdiomFunction`. Without one, llvm-mca sees a dependence there, and so chains of
-instructions that the core does not have. In-order models, and those without resources, are exempt.
+A core that renames registers gets the result of `xor r, r` without waiting for `r`. A model
+declares this with an `IsZeroIdiomFunction`. Otherwise llvm-mca sees a false dependence on `r`.
+In-order models, and models without resources, are exempt.
 
-Faulty, where the other models have it: a model with nothing like this.
+Faulty: a model that lacks a definition like this, which the target's other models have.
 
     def : IsZeroIdiomFunction<[DepBreakingClass<[XORrr], ZeroIdiomPredicate>]>;
 
-Fine: the model with it.
+Fine: the model with that definition.
 """
 
 from collections import defaultdict
@@ -32,8 +32,10 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
     lacking = [each for each in renaming if each.name not in idioms]
     if 2 * len(lacking) >= len(renaming):
         return
-    siblings = [Related(name, own[0].place) for name, own in idioms.items()]
-    listed = ({name for each in own for name in each.instructions} for own in idioms.values())
+    siblings = [Related(name, declared[0].place) for name, declared in idioms.items()]
+    listed = (
+        {name for each in declared for name in each.instructions} for declared in idioms.values()
+    )
     shared = sorted(set.intersection(*listed))
     for model in lacking if shared else ():
         message = (

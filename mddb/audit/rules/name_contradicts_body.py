@@ -1,15 +1,17 @@
-"""A name promises what its definition lacks: `_load`, `_DI`, `19cyc`.
+"""A definition disagrees with a word in its name, such as `_load`, `_DI` or `19cyc`.
 
-The compiler goes by the body. Such a definition was usually copied from its neighbour and only half
-edited, so that either the wrong instructions get it, or they get the wrong numbers.
+The compiler uses the body and ignores the name. Such a definition was usually copied from its
+neighbour and only half edited, so it applies to the wrong instructions or has the wrong numbers.
 
-A word of a name is a claim if it is a latency (`4cyc`, `4c`, `Lat4`), a number of micro-ops
-(`2uops`), a count and a unit (`2V`), or a value of an attribute that the reservation tests. A
-claim is checked only where names usually keep to claims of its kind, since elsewhere the word means
-something else. It is only a note if more than one name in five departs from that, if the word
-comes early in the name, or if another rule reports the reservation as dead; the two findings are
-then joined. A `type` is not checked in a reservation that works, since names use those words
-loosely.
+A word in a name is a claim if it gives a latency (`4cyc`, `4c`, `Lat4`), a number of micro-ops
+(`2uops`), a count and a unit (`2V`), or a value of an attribute that the reservation tests. A claim
+is checked only if most other claims of its kind are true; otherwise the word probably means
+something else. A `type` is checked only in a reservation that no insn gets, since names use those
+words loosely.
+
+The finding is only a note if more than a fifth of the other claims of its kind are false, or if an
+attribute's value comes early in the name. It is also a note if another rule reports the reservation
+as dead, and the two findings are then merged.
 
 Faulty:
 
@@ -39,8 +41,9 @@ from mddb.names import some
 SEVERITY = "warning"
 ON_PARTIAL = ("gcc", "llvm")
 
-# The share of the other claims of a kind that must hold, for a note and for a warning.
+# A false claim is reported only if this share of the other claims of its kind are true.
 _USUAL_SHARE = 0.6
+# The share needed for a warning instead of a note.
 _FIRM_SHARE = 0.8
 
 _LATENCY = re.compile(
@@ -51,10 +54,12 @@ _UNIT = re.compile(r"(?<=_)[1-9][0-9]?([A-Z][A-Za-z0-9]*)(?=_|$)")
 
 
 class _NameClaim(NamedTuple):
-    """What a word of a name says. ``instead`` is what the body says, or None if they agree.
+    """A claim that one word of a name makes, such as ``4cyc``.
 
-    Claims of one ``kind`` show whether names usually keep to it. A claim that is not ``firm`` makes
-    only a note, and one that is not ``reported`` serves only as such evidence.
+    ``kind``: a key for the claims that are compared, to see whether names follow a convention.
+    ``instead``: what the body says; None if the claim is true.
+    ``firm``: false if the claim can give at most a note.
+    ``reported``: false if the claim only counts towards the convention, and gives no finding.
     """
 
     name: str
@@ -88,7 +93,7 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
 
 
 def _findings(claims: list[_NameClaim]) -> Iterator[Finding]:
-    """A finding for each name with a false claim, of a kind that names usually keep to."""
+    """A finding for each name with a false claim, if claims of that kind are mostly true."""
     made = Counter(claim.kind for claim in claims)
     kept = Counter(claim.kind for claim in claims if claim.instead is None)
     broken = defaultdict(list)
@@ -101,7 +106,7 @@ def _findings(claims: list[_NameClaim]) -> Iterator[Finding]:
         clauses = dict.fromkeys(f"says {claim.word} but {claim.instead}" for claim, _ in group)
         yield Finding(
             name,
-            f"{name} {', and '.join(clauses)}. The compiler goes by the body.",
+            f"{name} {', and '.join(clauses)}. The compiler ignores the name.",
             group[0][0].where,
             {key for claim, _ in group for key in claim.models},
             severity=None if is_firm else "note",
@@ -133,31 +138,31 @@ def _number_claims(
 
 
 def _value_claims(port: AuditedPort) -> Iterator[_NameClaim]:
-    """The claims of reservations' names about the values of attributes that they test."""
+    """The claims that reservations' names make about the attributes that the reservations test."""
     attributes, tests = port.solver.port.attributes, port.tested
     uses = {name for names in tests.values() for name in names}
     folded = {name: {value.lower() for value in attributes[name].values} for name in uses}
     positions = {name: {v: at for at, v in enumerate(attributes[name].values)} for name in uses}
-    leading = port.leading
+    type_attribute = port.type_attribute
     for each in port.reservations.values():
         words = each.name.replace("-", "_").split("_")[::-1]
         for name in tests.get(each.id, ()):
             # Of several values of one attribute, the last is the most specific.
             candidates = words
-            if name == leading:
+            if name == type_attribute:
                 others = (folded[other] for other in tests[each.id] if other != name)
                 candidates = [] if any(words[0].lower() in own for own in others) else words[:1]
             word = next((word for word in candidates if word.lower() in folded[name]), None)
             values = port.accepted(each.id) if word else {}
             if word and all(values.values()):
-                own = sorted(values[name], key=positions[name].__getitem__)
-                instead = None if _agrees(word, values) else f"it is for {name} {some(own)}"
+                tested = sorted(values[name], key=positions[name].__getitem__)
+                instead = None if _agrees(word, values) else f"it is for {name} {some(tested)}"
                 is_dead = each.id in port.dead
                 yield _NameClaim(
                     *(each.name, each.place, each.models, (name, word.lower()), word, instead),
-                    firm=name != leading and word in words[:2] and not is_dead,
+                    firm=name != type_attribute and word in words[:2] and not is_dead,
                     reservation=each.id,
-                    reported=name != leading or not each.reached,
+                    reported=name != type_attribute or not each.reached,
                 )
 
 

@@ -1,18 +1,18 @@
 """A reservation that is never chosen, because earlier ones take all of its cases.
 
 GCC gives an insn the first reservation whose condition holds, in reading order, and says nothing
-about one that always comes too late. Its insns get the latency and the units of the earlier
-reservation. The usual causes are a copied condition that was not edited, a general reservation
-above a special one, and a fallback file that is included before a CPU's own.
+about a reservation that is never first. The insns meant for it get the earlier reservation's
+latency and units. The usual causes are a copied condition that was not edited, a general
+reservation above a specific one, and a fallback file that is included before a CPU's own file.
 
-The finding says how the conditions differ. Where one edit gives the reservation insns again, and
-leaves every other reservation some, it offers that edit. What follows from the same slip, such as a
-gap or a dead bypass, is joined to it.
+The finding says how the conditions differ. It offers a fix if a single edit lets this reservation
+match some insns without hiding another reservation. Findings with the same cause, such as an
+uncovered insn or a dead bypass, are merged into this finding.
 
-Reservations hidden by the same earlier ones, or by the same other file, are one finding. It is
-only a note if the earlier ones declare the same latency and units, since nothing is lost. A
-reservation that still wins on one CPU or for one value is not reported: fallbacks rely on that.
-Nor is one for the type `ghost`, whose insns emit no code.
+Reservations share a finding if the same earlier reservations, or the same other file, hide them.
+The finding is only a note if the earlier reservations declare the same latency and units. A
+reservation that still matches first on some CPU or for some value is not reported, since fallbacks
+work that way. Reservations for the type `ghost`, whose insns emit no code, are exempt.
 
 Faulty, since `div` also takes the divisions that load:
 
@@ -45,11 +45,11 @@ _LONGEST_TEST = 60
 
 
 class _Hidden(NamedTuple):
-    """A reservation that is never chosen, and the earlier ones that take its cases."""
+    """A reservation that is never chosen (``loser``), with the fields of its `Dead`."""
 
     loser: InsnReservation
     takers: tuple[InsnReservation, ...]
-    tied: bool
+    by_actual_values: bool
 
     @property
     def cause(self) -> str:
@@ -66,7 +66,7 @@ class _Hidden(NamedTuple):
 
 def check_gcc(port: AuditedPort) -> Iterator[Finding]:
     hidden = (
-        FindingCase(loser.name, _Hidden(loser, dead.takers, dead.tied), loser.models)
+        FindingCase(loser.name, _Hidden(loser, dead.takers, dead.by_actual_values), loser.models)
         for key, loser in port.reservations.items()
         if (dead := port.dead.get(key)) and dead.takers and port.types(key) != frozenset([GHOST])
     )
@@ -77,8 +77,8 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 def _finding(port: AuditedPort, group: Sequence[_Hidden]) -> Finding:
     first, losers = group[0], [hidden.loser for hidden in group]
     takers = sorted({taker for hidden in group for taker in hidden.takers})
-    found = [repairs(port).get(loser.id) for loser in losers]
-    repair = found[0]
+    edits = [repairs(port).get(loser.id) for loser in losers]
+    repair = edits[0]
     cause = _difference(port, first, first.loser.name if group[1:] else "It")
     hint = repair or next(as_named(port, first.loser), None)
     if isinstance(hint, Retest) and hint.word:
@@ -87,10 +87,10 @@ def _finding(port: AuditedPort, group: Sequence[_Hidden]) -> Finding:
     if negates_twice(port, first.loser):
         cause += "; a second ! in a list cancels the first"
     edited = repair.reservation if repair else first.loser
-    fixes = [each.fix(port) for each in merged(filter(None, found))]
+    fixes = [each.fix(port) for each in merged(filter(None, edits))]
     fix = None
-    # Offer no fix for several moves: each was checked alone, and they might hide each other.
-    if len(fixes) == len(group) == 1 or (fixes and not any(isinstance(r, Move) for r in found)):
+    # In a group, offer no fix that includes a move: each move was only checked on its own.
+    if len(fixes) == len(group) == 1 or (fixes and not any(isinstance(r, Move) for r in edits)):
         replacements = [part for each in fixes for part in each.replacements]
         fix = Fix("; ".join(dict.fromkeys(f.text for f in fixes)), [*dict.fromkeys(replacements)])
     is_harmless = all(hidden.harmless for hidden in group)
@@ -101,7 +101,7 @@ def _finding(port: AuditedPort, group: Sequence[_Hidden]) -> Finding:
         edited.place,
         related=see(losers if group[1:] or edited != first.loser else (), takers),
         severity="note" if is_harmless and not isinstance(repair, Retest) else None,
-        slips={each.id for each in (*losers, *(r.reservation for r in found if r))}.union(causes),
+        slips={each.id for each in (*losers, *(r.reservation for r in edits if r))}.union(causes),
         effect=bool(causes),
         fix=fix,
     )
@@ -113,7 +113,7 @@ def _what_hides(
     one, one_taker = len(losers) == 1, len(takers) == 1
     paths = [taker.place.path for taker in takers if taker.place.path != losers[0].place.path]
     cases = f"all {'its' if one else 'their'} cases"
-    if any(hidden.tied for hidden in group):
+    if any(hidden.by_actual_values for hidden in group):
         cases += " that the port's attributes allow"
     return (
         f"{some(each.labelled for each in losers)} {'is' if one else 'are'} never chosen: "
@@ -131,29 +131,29 @@ def _consequence(group: Sequence[_Hidden]) -> str:
 
 
 def _difference(port: AuditedPort, hidden: _Hidden, subject: str) -> str:
-    """How a hidden reservation's condition differs from that of the first that hides it."""
+    """A clause that says how a hidden reservation's condition differs from its first taker's."""
     loser, taker = hidden.loser, hidden.takers[0]
     if port.solver.condition(loser.id) == port.solver.condition(taker.id):
         return f"{subject} has the same condition as {taker.name}"
-    own, theirs = (
+    ours, theirs = (
         {port.solver.holds(test): test for test in conjuncts(port.conditions[each.id])}
         for each in (loser, taker)
     )
-    only_own = [test for node, test in own.items() if node not in theirs]
-    only_theirs = [test for node, test in theirs.items() if node not in own]
-    shared = {value for test in only_own for value in listed_values(test)}
+    only_ours = [test for node, test in ours.items() if node not in theirs]
+    only_theirs = [test for node, test in theirs.items() if node not in ours]
+    shared = {value for test in only_ours for value in listed_values(test)}
     mine, others = (
-        " and ".join(_spelled(test, shared) for test in tests) for tests in (only_own, only_theirs)
+        " and ".join(_spelled(test, shared) for test in tests) for tests in (only_ours, only_theirs)
     )
     if not others:
         return f"{subject} has the condition of {taker.name}, and also tests {mine}"
     if not mine:
-        return f"{subject} has the condition of {taker.name}, but for {others}"
+        return f"{subject} has the condition of {taker.name}, without the test {others}"
     return f"{subject} tests {mine} where {taker.name} tests {others}"
 
 
 def _spelled(test: Expr, first: Collection[str] = ()) -> str:
-    """A test in short, as ``memory=load``, with the values in ``first`` ahead of the others."""
+    """A test's short text, such as ``memory=load``. The values in ``first`` are listed first."""
     negated = test.op == "not" and test.args[0].op == "eq_attr"
     plain = test.args[0] if negated else test
     if plain.op != "eq_attr":

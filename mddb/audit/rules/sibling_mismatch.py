@@ -1,18 +1,19 @@
-"""An InstRW skips one of several like instructions, or part of its regex matches nothing.
+"""An InstRW skips one of several similar instructions, or part of its regex matches nothing.
 
-A family is the instructions with one `SchedRW`, or those of them with one mnemonic. If a model
-gives at least two thirds of them the same numbers by `InstRW`, and the rest have no `InstRW`, LLVM
-schedules the rest with their own `SchedRW`. Usually an expression is too narrow, or an instruction
-was added later. It is a warning if the latency differs from that of a sibling with the same
-mnemonic and kinds of operand, the CPU has both, and other models treat them alike. Otherwise it
-is a note. Exempt are pseudo-instructions, and an own `SchedRW` that comes to the same numbers.
+A family is a set of instructions with the same `SchedRW`, or with the same `SchedRW` and mnemonic.
+Its members are siblings. The rule reports a family if `InstRW`s give at least two thirds of it the
+same numbers, and the rest have no `InstRW`. LLVM schedules the rest with their `SchedRW`. Usually a
+regex is too narrow, or an instruction was added later.
 
-tblgen refuses an `instregex` that matches nothing, which is an error here too, but accepts one
-with a dead or repeated branch. That is a warning if one small edit, which is then offered, or the
-lack of a `$` would make the branch match an instruction that has no `InstRW`. The other dead
-branches make one note: expressions are often written too wide on purpose.
+A skipped instruction is a warning if its latency differs from that of a sibling with the same
+mnemonic and kinds of operand, the CPU has both, and other models treat the two alike. Otherwise it
+is a note. Pseudo-instructions are exempt, as are instructions whose `SchedRW` gives the same
+numbers as the `InstRW`. More than six such findings on one model are merged.
 
-More than six left-out families on one model are one finding.
+An `instregex` that matches nothing is an error, since tblgen refuses it. tblgen does accept a
+branch that matches nothing or is repeated. Such a branch is a warning if one small edit, or
+dropping a `$`, would make it match an instruction that has no `InstRW`. The small edit is offered
+as a fix. Other dead branches are only a note, since regexes are often too wide on purpose.
 
 Faulty, where `ADDrr`, `ANDrr` and `XORrr` exist:
 
@@ -48,7 +49,7 @@ _FAULTS = {
     "anchor": "matches no instruction, but without the $ would match",
 }
 
-# The siblings that have the override must be at least this many for each one that does not.
+# The lowest ratio of siblings with an InstRW to siblings without, for the latter to be reported.
 MAJORITY = 2
 
 _Family = list[Instruction]
@@ -69,7 +70,7 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
 
 
 def _regex_fix(target: AuditedTarget, where: Place, old: str, new: str) -> Fix:
-    """The edit that changes a quoted string of the TableGen statement that starts on a line."""
+    """The fix that changes the string ``old`` to ``new`` in the TableGen statement at ``where``."""
     text = f'change "{old}" to "{new}"'
     if not (file := file_text(target.db, target.id, where.path)):
         return Fix(text, [])
@@ -81,17 +82,17 @@ def _regex_fix(target: AuditedTarget, where: Place, old: str, new: str) -> Fix:
 def _regex_finding(target: AuditedTarget, slip: RegexSlip) -> Finding:
     override, regex = slip.override, slip.regex
     model = target.models[model_of(override)].name
-    found = Finding(f'"{regex}" on {model}', "", override.place, [model_of(override)])
+    finding = Finding(f'"{regex}" on {model}', "", override.place, [model_of(override)])
     branches = some(f'"{branch}"' for branch in slip.branches)
     if slip.kind == "whole":
         message = f'instregex "{regex}" matches no instruction. tblgen refuses that.'
-        return found._replace(message=message, severity="error")
+        return finding._replace(message=message, severity="error")
     if slip.kind == "dead":
         message = f'In "{regex}", no instruction matches by way of {branches}. LLVM says nothing.'
         series = Series("dead regex branches", "expressions", MOST_NOTES)
-        return found._replace(message=message, severity="note", series=series)
+        return finding._replace(message=message, severity="note", series=series)
     fix = _regex_fix(target, override.place, regex, slip.mended) if slip.mended else None
-    return found._replace(
+    return finding._replace(
         message=(
             f'The branch {branches} of "{regex}" {_FAULTS[slip.kind]}'
             f" {some(each.name for each in slip.meant)}, which no InstRW covers. LLVM uses the"
@@ -105,9 +106,12 @@ def _regex_finding(target: AuditedTarget, slip: RegexSlip) -> Finding:
 
 
 class Omission(NamedTuple):
-    """Instructions that need the same features, and are ``missing`` from their siblings' InstRW.
+    """Instructions that have no InstRW, although their siblings do.
 
-    ``is_exact`` says that a sibling with the same mnemonic needs just those features too.
+    ``missing``: the instructions without an InstRW. They all need the same features.
+    ``covered``: the siblings with an InstRW.
+    ``is_sure``: true if the evidence is strong enough for a warning.
+    ``is_exact``: true if a covered sibling with the same mnemonic needs exactly the same features.
     """
 
     missing: _Family
@@ -118,7 +122,7 @@ class Omission(NamedTuple):
 
 @remembered
 def _families(target: AuditedTarget) -> list[tuple[_Family, set[int]]]:
-    """Each family and its ids. Those that also share a mnemonic are closer, and come first."""
+    """Each family, with its members' ids. Narrow families, which share a mnemonic, come first."""
 
     def split(
         members: Iterable[Instruction], key: Callable[[Instruction], Hashable]
@@ -127,31 +131,36 @@ def _families(target: AuditedTarget) -> list[tuple[_Family, set[int]]]:
 
     real = (x for x in target.instructions.values() if x.class_ids and not x.has("Pseudo"))
     wide = split(real, lambda x: (x.class_ids, x.has("MayLoad"), x.has("MayStore")))
-    close = [family for own in wide for family in split(own, lambda x: mnemonic_of(x) or x.name)]
-    return [(family, {each.id for each in family}) for family in (*close, *wide)]
+    narrow = [
+        family for parent in wide for family in split(parent, lambda x: mnemonic_of(x) or x.name)
+    ]
+    return [(family, {each.id for each in family}) for family in (*narrow, *wide)]
 
 
 def _omissions(
     target: AuditedTarget, model_id: int, exempt: set[int]
 ) -> dict[int, list[FindingCase[Omission]]]:
-    """A model's omissions, by the id of the siblings' InstRW. Each counts in its closest family."""
+    """A model's omissions, by the id of the siblings' InstRW.
+
+    An instruction is reported only once, in its narrowest family.
+    """
     taken, seen = target.winners[model_id], set(exempt)
-    found: dict[int, list[FindingCase[Omission]]] = defaultdict(list)
+    omissions: dict[int, list[FindingCase[Omission]]] = defaultdict(list)
     for family, ids in _families(target) if taken else ():
         left_out = ids.difference(taken)
         if left_out <= seen or MAJORITY * len(left_out) > len(family) - len(left_out):
             continue
         covered = [each for each in family if each.id in taken]
-        # The siblings' InstRWs must all give the same writes, and others than their own SchedRW.
+        # The siblings' InstRWs must agree with each other, and differ from the family's SchedRW.
         lists = {taken[each.id].class_ids for each in covered}
-        theirs = {target.numbers(listed, model_id).writes for listed in lists}
-        own = target.numbers(covered[0].class_ids, model_id).writes
-        if len(theirs) == 1 and own and own not in theirs:
+        overridden = {target.numbers(listed, model_id).writes for listed in lists}
+        default = target.numbers(covered[0].class_ids, model_id).writes
+        if len(overridden) == 1 and default and default not in overridden:
             missing = [each for each in family if each.id in left_out and each.id not in seen]
             seen |= left_out
             override = taken[covered[0].id]
-            found[override.id] += _by_features(target, override, missing, covered)
-    return found
+            omissions[override.id] += _by_features(target, override, missing, covered)
+    return omissions
 
 
 def _by_features(
@@ -163,9 +172,11 @@ def _by_features(
         form = mnemonic_of(first), first.operand_count
         twins = [each for each in covered if (mnemonic_of(each), each.operand_count) == form]
         is_exact = first is missing[0] and any(twin.features == features for twin in twins)
-        own, theirs = (target.numbers(x.class_ids, model_id).latency for x in (first, override))
+        default, overridden = (
+            target.numbers(x.class_ids, model_id).latency for x in (first, override)
+        )
         is_sure = (
-            own != theirs
+            default != overridden
             and _is_alike_elsewhere(target, first, covered)
             and (is_exact or first.id in target.had(model_id))
             and _has_like_registers(target, first, twins)
@@ -175,18 +186,20 @@ def _by_features(
 
 
 def _is_alike_elsewhere(target: AuditedTarget, left_out: Instruction, covered: _Family) -> bool:
-    """Whether most models that have an InstRW for an instruction treat it like its siblings."""
+    """Whether the models with an InstRW for ``left_out`` mostly give its siblings the same list."""
     together = apart = 0
     for taken in target.winners.values():
         if left_out.id in taken:
             lists = {taken[x.id].class_ids if x.id in taken else None for x in covered}
-            together += lists == {taken[left_out.id].class_ids}
-            apart += taken[left_out.id].class_ids not in lists
+            if lists == {taken[left_out.id].class_ids}:
+                together += 1
+            elif taken[left_out.id].class_ids not in lists:
+                apart += 1
     return together > apart
 
 
 def _has_like_registers(target: AuditedTarget, left_out: Instruction, twins: _Family) -> bool:
-    """Whether an instruction has the kinds of register, integer or not, of most of its twins."""
+    """Whether ``left_out`` matches most of ``twins`` in which of its registers are integer."""
     own, *theirs = (
         [each.integer for side in reg_operands(target.db, instruction.id) for each in side]
         for instruction in (left_out, *twins)
@@ -195,17 +208,19 @@ def _has_like_registers(target: AuditedTarget, left_out: Instruction, twins: _Fa
 
 
 def _family_finding(
-    target: AuditedTarget, override: Override, every: Sequence[Omission]
+    target: AuditedTarget, override: Override, all_omissions: Sequence[Omission]
 ) -> Finding:
-    sure = [omission for omission in every if omission.is_sure]
-    omissions = [omission for omission in sure if omission.is_exact] or sure or every
+    sure = [omission for omission in all_omissions if omission.is_sure]
+    omissions = [omission for omission in sure if omission.is_exact] or sure or all_omissions
     missing = [each for omission in omissions for each in omission.missing]
     model = target.models[model_of(override)]
-    theirs, own = (target.labelled(each.class_ids, model.id) for each in (override, missing[0]))
+    overridden, default = (
+        target.labelled(each.class_ids, model.id) for each in (override, missing[0])
+    )
     message = (
         f"{some(each.name for each in missing)} {'have' if missing[1:] else 'has'} no InstRW,"
-        f" while {some(each.name for each in omissions[0].covered)} get {theirs}. LLVM"
-        f" schedules {missing[0].name} with its own {own}."
+        f" while {some(each.name for each in omissions[0].covered)} get {overridden}. LLVM"
+        f" schedules {missing[0].name} with its own {default}."
     )
     severity: Severity = "warning" if sure else "note"
     related = see(*(omission.missing + omission.covered for omission in omissions))

@@ -1,9 +1,10 @@
 """A model that `llvm-tblgen -gen-subtarget` refuses, although its records can be read.
 
-- A model has no numbers for a write or read that an instruction lists, or that one of its own
-  `InstRW`s does. An instruction's own list counts even where an `InstRW` replaces it.
-- A model with `CompleteModel = 1` has nothing for an instruction that it supports.
-- Two groups of resources overlap, and no group holds both; or a model has resources and no write.
+- A model has no numbers for a write or read that an instruction or one of the model's `InstRW`s
+  lists. An instruction's `SchedRW` counts even if an `InstRW` replaces it.
+- A model with `CompleteModel = 1` has no scheduling information for an instruction it supports.
+- Two resource groups overlap, and no group contains both.
+- A model has resources but no write.
 - An `InstRW` lists no instruction, an alias joins a write and a read, or a CPU is defined twice.
 
 `conflicting-definition`, `malformed-write` and `sibling-mismatch` report other causes as errors.
@@ -33,7 +34,7 @@ from mddb.timing.llvm.declared import Ids, Leaves, SchedKey, SchedModels
 SEVERITY = "error"
 
 _REFUSED = "tblgen refuses that."
-# The classes of TargetSchedule.td that stand for no write and for no advance.
+# The classes in TargetSchedule.td that mean "no write" and "no advance".
 _BUILT_IN = ("NoWrite", "ReadDefault")
 
 
@@ -75,7 +76,11 @@ def _undefined(
             return [alias]
         cases = (case.member_ids for case in declared.cases.get(key, ()))
         if declared.classes[key].form == "sequence":
-            return [member for members in cases for member in _until(unsupported, members)]
+            return [
+                member
+                for members in cases
+                for member in _through_first_unsupported(unsupported, members)
+            ]
         return [member for members in cases for member in members]
 
     lists = listed | {
@@ -87,7 +92,9 @@ def _undefined(
     roots = set[int]().union(*lists)
     reads = {key for key in roots if declared.classes[key].kind == "read"}
     roots -= reads
-    roots.update(*(_until(unsupported, filter(reads.__contains__, own)) for own in lists))
+    roots.update(
+        *(_through_first_unsupported(unsupported, filter(reads.__contains__, ids)) for ids in lists)
+    )
     for key in sorted(closure(roots, parts)):
         each = declared.classes[key]
         if parts(key) or each.name in _BUILT_IN:
@@ -104,8 +111,8 @@ def _undefined(
             )
 
 
-def _until(unsupported: set[int], keys: Iterable[int]) -> Iterator[int]:
-    """The keys up to and including the first Unsupported one, where tblgen stops."""
+def _through_first_unsupported(unsupported: set[int], keys: Iterable[int]) -> Iterator[int]:
+    """The class ids up to and including the first Unsupported class, where tblgen stops."""
     for key in keys:
         yield key
         if key in unsupported:
@@ -114,10 +121,10 @@ def _until(unsupported: set[int], keys: Iterable[int]) -> Iterator[int]:
 
 @remembered
 def _needing_numbers(target: AuditedTarget, key: SchedKey) -> list[Instruction]:
-    """The instructions of a class without a write that a CompleteModel must have numbers for."""
+    """The instructions with this key that a CompleteModel must cover. The key has no write."""
     alternatives = load_each(target.db, Alternative, target.declared.instructions[key])
     members = load_each(target.db, Instruction, (each.instruction_id for each in alternatives))
-    # With no class at all, an empty SchedRW is enough.
+    # tblgen accepts an instruction with no class at all if it sets SchedRW to an empty list.
     has_class = _has_itinerary(target, key) or key.classes or key.overrides
     return [x for x in members if (has_class or x.sched_rw_unset) and not x.no_scheduling_info]
 
@@ -154,9 +161,9 @@ def _resources(declared: SchedModels, model: Model) -> Iterator[Finding]:
         message = f"{model.name} has resources, but no WriteRes or SchedWriteRes. {_REFUSED}"
         yield Finding(f"resources of {model.name}", message, model.place, [model.id], see(units))
     groups = [(each, set(each.members)) for each in units if each.kind == "group"]
-    for (one, ones), (other, others) in combinations(groups, 2):
-        both = ones | others
-        if ones & others and not any(both <= members for _, members in groups):
+    for (one, members_of_one), (other, members_of_other) in combinations(groups, 2):
+        both = members_of_one | members_of_other
+        if members_of_one & members_of_other and not any(both <= members for _, members in groups):
             message = f"{one.name} overlaps {other.name}, but no group holds both. {_REFUSED}"
             subject = f"{one.name} and {other.name}"
             yield Finding(subject, message, other.place, [model.id], see([one]))

@@ -1,10 +1,10 @@
 """A bypass names a guard that the port does not define.
 
-genautomata copies the name into insn-automata.cc without a look at it, so GCC fails to build, and
-only in its last steps. The usual cause is a typing slip, or a function that was renamed.
+genautomata copies the name into insn-automata.cc unchecked, so GCC fails late in its build. The
+usual cause is a typo, or a function that was renamed.
 
-The guards that recog.cc defines for all ports, such as `store_data_bypass_p`, are known. Nothing
-is reported unless the port's C was at hand when it was ingested.
+The guards that recog.cc defines for all ports, such as `store_data_bypass_p`, count as defined.
+The rule needs the port's C to have been ingested.
 
 Faulty, where the port defines `toy_early_address_p`:
 

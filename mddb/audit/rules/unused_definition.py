@@ -1,18 +1,22 @@
-"""A write, variant, unit or reservation is defined, and no instruction comes to it.
+"""A write, variant, unit or reservation is defined, but no instruction uses it.
 
-The compiler never uses its numbers. Often it is left over; sometimes an instruction was meant to
-have it, and gets something else instead.
+The compiler never uses the definition's numbers. Often the definition is a leftover. Sometimes an
+instruction was meant to use it, and gets something else instead.
 
-For GCC it finds units and named reservations that no insn reservation takes, and insn reservations
-that no alternative can get. Such a reservation is a warning if it would get insns by testing the
-value that its name has, or if it asks for a value that no insn of its type has while others of them
-get a fallback or nothing. The others make one note for a port, since models often provide for more
-cases than the insns have. Reservations that are shadowed or impossible are left to those rules. A
-unit is exempt if one of the sets of units names it.
+For GCC the rule finds units and `define_reservation`s that no insn reservation uses. A unit is
+exempt if a set such as `exclusion_set` names it. The rule also finds insn reservations that no
+alternative can get, unless they are shadowed or impossible; other rules report those. An unused
+insn reservation is a warning in two cases:
 
-For LLVM it finds resources, and classes that no instruction, InstRW or ItinRW leads to. A variant
-is a warning. The other classes of a file make one note, since files often define a whole table of
-writes to pick from. A group is exempt if any of its members is used, since it is then charged too.
+- It would match some insns if it tested the value that its name mentions.
+- It tests a value that no insn of its type has, and some of those insns get a fallback or nothing.
+
+Other unused insn reservations are notes, since models often cover more cases than the insns have.
+
+For LLVM the rule finds unused resources, and classes that no instruction, InstRW or ItinRW refers
+to, even indirectly. An unused variant is a warning. A file's other unused classes are only a note,
+since files often define a whole table of writes to pick from. A resource group is exempt if any of
+its members is used, since LLVM then charges the group too.
 
 Faulty, if no insn of type `div` has the mode `QI`:
 
@@ -45,8 +49,8 @@ SEVERITY = "warning"
 _NAME = re.compile(r"[^\s,|+*()]+")
 _NOUNS = {"write": "write", "read": "read", "itinerary": "itinerary class"}
 
-# Attributes, each with the values that a reservation accepts.
-_Asked = tuple[tuple[str, frozenset[str]], ...]
+# Pairs of an attribute and the values that a reservation accepts for it.
+_AcceptedValues = tuple[tuple[str, frozenset[str]], ...]
 
 
 def check_gcc(port: AuditedPort) -> Iterator[Finding]:
@@ -71,26 +75,26 @@ def _untaken(units: Sequence[Related]) -> Finding:
 
 
 def _reservations(port: AuditedPort) -> Iterator[Finding]:
-    """Findings for the reservations that are neither dead nor used by any insn."""
-    groups: dict[tuple[_Asked, bool], list[FindingCase[Related]]] = defaultdict(list)
+    """Findings for the reservations that no insn gets, other than shadowed or impossible ones."""
+    groups: dict[tuple[_AcceptedValues, bool], list[FindingCase[Related]]] = defaultdict(list)
     for each in port.reservations.values():
         if each.reached or each.id in port.dead:
             continue
         repair = repairs(port).get(each.id)
         if edits := [repair] if isinstance(repair, Retest) else mistested(port, each):
-            # No guess may contradict the name, even if the name's value would hide another.
+            # Prefer the value in the name to a guessed value. Offer the fix only if confirmed.
             named = None if repair else next(as_named(port, each), None)
             if named and named.test == edits[0].test:
-                found = _never_matched(port, [named])
+                finding = _never_matched(port, [named])
                 is_proven = any(edit.value == named.value for edit in edits)
-                yield found if is_proven else found._replace(fix=None)
+                yield finding if is_proven else finding._replace(fix=None)
             else:
                 yield _never_matched(port, edits)
         else:
-            asked = tuple(port.accepted(each.id).items())
-            missing = tuple(x for x in asked if x[1].isdisjoint(_in_use(port, x[0])))
+            accepted = tuple(port.accepted(each.id).items())
+            missing = tuple(x for x in accepted if x[1].isdisjoint(_in_use(port, x[0])))
             case = FindingCase(each.name, Related(each.name, each.place), each.models)
-            groups[missing[:1] or asked, bool(missing)].append(case)
+            groups[missing[:1] or accepted, bool(missing)].append(case)
     yield from (grouped(group, partial(_unreached, *cause)) for cause, group in groups.items())
 
 
@@ -109,15 +113,16 @@ def _never_matched(port: AuditedPort, edits: Sequence[Retest]) -> Finding:
 
 @remembered
 def _in_use(port: AuditedPort, attribute: str) -> frozenset[str]:
+    """The values of an attribute that its default or some insn can give it."""
     return frozenset(port.solver.accepted(TRUE, attribute, tied=True))
 
 
-def _unreached(asked: _Asked, is_missing: bool, group: Sequence[Related]) -> Finding:
+def _unreached(accepted: _AcceptedValues, is_missing: bool, group: Sequence[Related]) -> Finding:
     names = [each.name for each in group]
-    values = " and ".join(f"{name} {some(sorted(own))}" for name, own in asked)
+    values = " and ".join(f"{name} {some(sorted(listed))}" for name, listed in accepted)
     if is_missing:
         cause = f"No insn has {values}"
-    elif asked:
+    elif accepted:
         cause = f"No insn with {values} is left over by the earlier reservations, if there is any"
     else:
         cause = "No insn that the earlier reservations leave over meets the condition"
@@ -145,14 +150,14 @@ def _classes(target: AuditedTarget) -> Iterator[Finding]:
             continue
         where = Place(path, line)
         if form == "variant" and not is_listed:
-            message = f"No instruction comes to the variant {name}, so its cases are never tried."
+            message = f"No instruction uses the variant {name}, so its cases are never tried."
             yield Finding(name, message, where, [model_id] if model_id else [])
         else:
             by_file[path, kind][Related(name, where)] = model_id
     for (path, kind), members in by_file.items():
         file, related = PurePosixPath(path).name, list(members)
         message = (
-            f"No instruction comes to {counted(len(related), _NOUNS[kind])} of {file}, so the "
+            f"No instruction uses {counted(len(related), _NOUNS[kind])} of {file}, so the "
             f"compiler makes no use of {some((each.name for each in related), 3)}."
         )
         models = () if None in members.values() else set(filter(None, members.values()))

@@ -1,33 +1,34 @@
-"""A write, a read or an operand cycle lands on the wrong operand, or on none.
+"""A write, a read or an operand cycle applies to the wrong operand, or to no operand.
 
-LLVM gives a list's writes to the register defs in order, and its reads to the register uses. An
-itinerary's operand cycles go to the operand slots, immediates included. Nothing checks the order,
-so a list that was written for other operands silently gives each of them another's latency.
+LLVM assigns a list's writes to the register defs in order, and its reads to the register uses. An
+itinerary's operand cycles are assigned to all operands in order, immediates included. Nothing
+checks the order, so a list written for other operands silently gives operands the wrong latencies.
 
 These are warnings:
 
-- a load whose base update gets a longer latency than the loaded value, or gets the only write;
-- two writes in the opposite order to the instruction's own `SchedRW` or to many other lists, or
-  a write that is named for an address beside a base update that gets another;
-- a def with no write, where the default latency is not that of the def before it;
-- a result with latency 0, while a slower write lands on no def;
-- a read advance on an address register that is elsewhere on values, or the reverse; on another
-  use than in the instruction's own `SchedRW`; or past the last use while no use has an advance;
-- an InstRW's only advance on a factor, and none on the accumulator;
-- a read for integer registers on a floating-point one, or the reverse, unlike a twin instruction;
-- a read for a use that the instruction lacks, so that a later use gets another read than in an
-  instruction that the list fits;
-- fewer reads than uses, in a target whose other lists have one for each;
-- a variant whose predicate tests an operand past the last.
+- A load's base update gets a longer latency than the loaded value, or gets the only write.
+- Two writes are in the opposite order to the instruction's own `SchedRW`, or to many other lists.
+- A write named for an address goes to another def, while the base update gets a different write.
+- A def has no write, and the default latency differs from the latency of the previous def.
+- A result has latency 0, while a slower write goes to no def.
+- A read advance is on an address register, but other lists put it on values, or the reverse.
+- A read advance is on a different use than in the instruction's own `SchedRW`.
+- A read advance is past the last use, and no use has an advance.
+- An InstRW's only advance is on a factor instead of the accumulator.
+- A read for integer registers is on a floating-point register, or the reverse, and a similar
+  instruction has another read there.
+- A list has a read for a use that the instruction lacks, so that later uses get the wrong reads.
+- A list has fewer reads than uses, although the target's other lists have a read for each use.
+- A variant's predicate tests an operand past the last.
 
-Weaker signs of the same slips are notes. So are all findings on operand cycles, lists that line up
-only for llvm-mca, which counts immediates as uses, and the lists of a model that has itineraries
-too, since the compiler prefers those. Implicit defs with no write are exempt. Many lists with one
-kind of slip in one model or file are one finding, and so is one slip that several models repeat.
+Weaker signs of the same mistakes are notes, as are all findings on operand cycles. A list is also
+a note if it fits only in llvm-mca, which counts immediates as uses, or if its model has itineraries
+too, since the compiler prefers those. Implicit defs with no write are exempt. Findings are merged
+if one model or file has many of the same kind, or if several models repeat the same mistake.
 
-In GCC, a `type` list goes to the alternatives in order. An alternative whose type says load, but
-which can only write memory, is a warning, and so is the reverse. So is a `=` on an operand that the
-pattern only reads.
+In GCC, the values of a `type` list go to the alternatives in order. An alternative is a warning if
+its type says load but it can only store, or the reverse. A `=` constraint on an operand that the
+pattern only reads is also a warning.
 
 Faulty, for a load with `(outs GPR:$next, GPR:$value)`, where `$next` is the updated base:
 

@@ -29,7 +29,7 @@ class _AlternativeAccess(NamedTuple):
 
     @property
     def contradiction(self) -> str | None:
-        """What the insn does, "loads" or "stores", if its type says the opposite."""
+        """The alternative's access, "loads" or "stores", if its type says the opposite."""
         says_load, says_store = "load" in self.type, "store" in self.type
         if says_load and not says_store and self.must_store and not self.may_load:
             return "stores"
@@ -70,18 +70,21 @@ def _outputs_only_read(port: AuditedPort) -> Iterator[Finding]:
         rtx = read_rtl(pattern)
         if rtx and set(_mentions(rtx, number)) == {True}:
             by_line[where].append((name, number))
-    for where, found in by_line.items():
-        name, number = found[0]
+    for where, operands in by_line.items():
+        name, number = operands[0]
         message = (
             f"In {name}, operand {number} has a = in its constraint, but the pattern only reads it."
             " GCC takes it for an output, and need not load its value before the insn."
         )
-        related = see(Related(name, where) for name, _ in found)
+        related = see(Related(name, where) for name, _ in operands)
         yield Finding(f"= on operand {number} of {name}", message, where, (), related)
 
 
 def _mentions(rtx: Rtx, number: int, is_source: bool = False) -> Iterator[bool]:
-    """For each mention of the operand, whether it is in the source of a set and in no unspec."""
+    """A flag for each occurrence of operand ``number``: true if that occurrence is only read.
+
+    An occurrence is only read if it is in the source of a ``set``, and inside no `_MAY_WRITE` code.
+    """
     if rtx.code in ("match_operand", "match_dup") and rtx.args[0] == number:
         yield is_source
     for position, child in enumerate(rtx.children()):

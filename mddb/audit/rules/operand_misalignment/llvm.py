@@ -1,4 +1,7 @@
-"""Checks each list of an LLVM source against the operands, and makes a finding of each list."""
+"""Checks LLVM's lists of writes, reads and operand cycles against the instructions' operands.
+
+Each list that does not match becomes a finding. A *slip* here is a `Misalignment`.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,11 +19,10 @@ from mddb.audit.rules.operand_misalignment.operands import (
 )
 from mddb.catalog.entities import load_expression
 from mddb.catalog.reader import remembered
-from mddb.description.expr import Expr
 from mddb.description.place import Place
 from mddb.description.scheduling import Model, Timing
 from mddb.names import counted, some
-from mddb.relations import group_by
+from mddb.relations import group_by, preorder
 from mddb.timing.llvm.declared import Ids
 
 _FALLBACK = "so LLVM falls back on the latency of the stages."
@@ -31,10 +33,10 @@ _GUARDS = ("match_opcode", "operand_count", "symbol_ref")
 
 
 class MisalignedList(NamedTuple):
-    """A list that does not fit some instructions on one model.
+    """A list that does not fit a group of instructions on one model.
 
-    ``where`` is the place of the list, unless it is the instruction's own. ``origin`` identifies
-    the list as it is written.
+    ``origin``: a key for the list in the source, so that its cases form one finding.
+    ``where``: the line of the InstRW or itinerary entry; None for an instruction's own SchedRW.
     """
 
     slip: Misalignment
@@ -66,10 +68,10 @@ def check_llvm(target: AuditedTarget) -> list[Finding]:
 
 def _cases(target: AuditedTarget) -> Iterator[MisalignedList]:
     lists, itineraries = assignments(target)
-    known = target.models
+    models = target.models
     writes, reads = WriteChecks(target, lists), ReadChecks(target, lists)
     for each in lists:
-        model = known[each.model]
+        model = models[each.model]
         for slip in filter(
             None, (writes.slip(each), reads.slip(each), _predicate_slip(target, each))
         ):
@@ -85,7 +87,7 @@ def _cases(target: AuditedTarget) -> Iterator[MisalignedList]:
         if cycles := entry.operand_cycles:
             for group, slip in _cycle_slips(cycles, itineraries[timing_id, model_id]):
                 origin = entry.class_id, cycles
-                yield MisalignedList(slip, group, origin, entry.place, known[model_id])
+                yield MisalignedList(slip, group, origin, entry.place, models[model_id])
 
 
 def _clearest_first(case: MisalignedList) -> tuple[bool, bool, str]:
@@ -98,7 +100,7 @@ def _finding(cases: Sequence[MisalignedList]) -> Finding:
     slip, example = first.slip, first.group.members[0]
     members = see(*(case.group.members for case in cases))
     like = f" (like {some((each.name for each in members[1:]), 3)})" if members[1:] else ""
-    # An instruction's own list serves many models, and the figures are those of one.
+    # An instruction's own SchedRW applies to many models, so say which model the figures are from.
     model = "" if first.where or slip.on_any_model else f" on {first.model.name}"
     most = MOST_NOTES if slip.severity == "note" else MOST_SEPARATE
     return Finding(
@@ -116,7 +118,8 @@ def _cycle_slips(
     cycles: Ids, groups: list[AlikeInstructions]
 ) -> Iterator[tuple[AlikeInstructions, Misalignment]]:
     is_too_long = all(
-        len(cycles) > group.operands.slots and not group.operands.variadic for group in groups
+        len(cycles) > group.operands.total_with_implicit and not group.operands.variadic
+        for group in groups
     )
     for group in groups:
         slip = _on_defs(group.operands, cycles) or _skips_immediates(group.operands, cycles)
@@ -135,7 +138,10 @@ def _explicit(operands: tuple[DefOrUse, ...]) -> dict[int, DefOrUse]:
 
 
 def _on_defs(operands: DefsAndUses, cycles: Ids) -> Misalignment | None:
-    """The misalignment if a def has no operand cycle, or a base update comes after the load."""
+    """A misalignment if a def has no operand cycle, or a load's base update is too slow.
+
+    The updated base register should be ready no later than the loaded value.
+    """
     defs = _explicit(operands.defs)
     if bare := [operand for number, operand in defs.items() if number >= len(cycles)]:
         text = f"the cycles {list(cycles)} end before the def {bare[0].name}, {_FALLBACK}"
@@ -155,7 +161,7 @@ def _on_defs(operands: DefsAndUses, cycles: Ids) -> Misalignment | None:
 
 
 def _skips_immediates(operands: DefsAndUses, cycles: Ids) -> Misalignment | None:
-    """The misalignment if the operand cycles count only registers, and skip an immediate."""
+    """A misalignment if the operand cycles count only registers, and leave out immediates."""
     registers = _explicit(operands.defs) | _explicit(operands.uses)
     if len(cycles) != len(registers) or max(registers) < len(cycles):
         return None
@@ -166,12 +172,12 @@ def _skips_immediates(operands: DefsAndUses, cycles: Ids) -> Misalignment | None
     return Misalignment("cycles that skip immediates", "note", text)
 
 
-def _predicate_slip(target: AuditedTarget, given: Assignment) -> Misalignment | None:
-    operands = given.group.operands
-    if given.condition is None or operands.variadic:
+def _predicate_slip(target: AuditedTarget, assignment: Assignment) -> Misalignment | None:
+    operands = assignment.group.operands
+    if assignment.condition is None or operands.variadic:
         return None
-    number, name = _last_operand(target, given.condition)
-    if number < operands.slots:
+    number, name = _last_operand(target, assignment.condition)
+    if number < operands.total_with_implicit:
         return None
     text = (
         f"{name} tests operand {number}, counting from 0, but there "
@@ -183,17 +189,11 @@ def _predicate_slip(target: AuditedTarget, given: Assignment) -> Misalignment | 
 
 @remembered
 def _last_operand(target: AuditedTarget, condition_id: int) -> tuple[int, str]:
-    """The highest operand that the condition tests unguarded, and the predicate that does."""
+    """The highest operand number that a condition reads unguarded, and the predicate's name."""
     last = -1, ""
-    for test in _parts(load_expression(target.db, condition_id)):
-        parts = list(_parts(test)) if test.op == "match_test" else []
+    for test in preorder([load_expression(target.db, condition_id)], lambda expr: expr.args):
+        parts = list(preorder([test], lambda expr: expr.args)) if test.op == "match_test" else []
         if not any(part.op in _GUARDS for part in parts):
             numbers = (int(part.value or 0) for part in parts if part.op in _OPERAND_TESTS)
             last = max(last, (max(numbers, default=-1), test.name or "a predicate"))
     return last
-
-
-def _parts(expr: Expr) -> Iterator[Expr]:
-    yield expr
-    for arg in expr.args:
-        yield from _parts(arg)

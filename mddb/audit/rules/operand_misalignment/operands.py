@@ -1,4 +1,4 @@
-"""Pairs each list of writes and reads, or of operand cycles, with the operands that it meets."""
+"""Pairs each list of writes and reads, or of operand cycles, with its instructions' operands."""
 
 import json
 import re
@@ -12,10 +12,11 @@ from mddb.catalog.reader import remembered
 from mddb.description.instructions import Instruction, Operand
 from mddb.timing.llvm.declared import Ids
 
-# What a register operand is for: `base` is an updated address register, `address` one that is read.
+# The purpose of a register operand. `address` is a use in an address. `base` is the def of an
+# updated address register. `optional` is a predicate operand or an optional def.
 Role = Literal["value", "base", "address", "optional", "implicit"]
 
-# The brackets of an address. A lane such as $Vd[$lane] is not one.
+# The brackets of an address. A lane index, as in $Vd[$lane], does not match.
 _BRACKETED = re.compile(r"(?<![\w}])\[([^\[\]]*)\]|\(([^()]*)\)")
 _OPERAND = re.compile(r"\$\{?(\w+)")
 _ADDRESS_TYPE = re.compile("addr|mem", re.IGNORECASE)
@@ -24,7 +25,7 @@ _WRITEBACK_NAME = re.compile("wb|wback|writeback", re.IGNORECASE)
 
 
 class DefOrUse(NamedTuple):
-    """A register operand. ``number`` counts immediates too, and is None if it is implicit."""
+    """A register operand. ``number`` is its index among all operands; None if it is implicit."""
 
     number: int | None
     name: str
@@ -34,10 +35,10 @@ class DefOrUse(NamedTuple):
 
 
 class DefsAndUses(NamedTuple):
-    """The registers in the order that writes and reads go to them.
+    """An instruction's register operands, in the order in which LLVM assigns writes and reads.
 
-    ``total`` counts the explicit operands, immediates too. ``landings`` has the role of each def,
-    with ``result`` for the first value.
+    ``total`` counts the explicit operands, including immediates. ``def_roles`` has each def's
+    `Role`, except that the first "value" is called "result".
     """
 
     defs: tuple[DefOrUse, ...]
@@ -46,37 +47,38 @@ class DefsAndUses(NamedTuple):
     loads: bool
     variadic: bool
     explicit_uses: int
-    landings: tuple[str, ...]
+    def_roles: tuple[str, ...]
 
     @property
-    def slots(self) -> int:
-        """How many operands the MachineInstr has, with the implicit registers."""
+    def total_with_implicit(self) -> int:
+        """The number of operands of the MachineInstr, including implicit registers."""
         return self.total + sum(each.number is None for each in (*self.defs, *self.uses))
 
-    def landing(self, position: int) -> str:
-        """The role of the def that the write at this position goes to."""
-        return self.landings[position] if position < len(self.landings) else "none"
+    def def_role(self, position: int) -> str:
+        """The role of the def that gets the write at ``position``; "none" past the last def."""
+        return self.def_roles[position] if position < len(self.def_roles) else "none"
 
 
 class AlikeInstructions(NamedTuple):
-    """Instructions with the same outcomes, operands and features. ``own`` is their SchedRW."""
+    """Instructions with the same outcomes, operands and features."""
 
     operands: DefsAndUses
-    own: Ids
+    sched_rw: Ids
     members: list[Instruction]
 
 
 class ListEntry(NamedTuple):
-    """A write as listed and its latency, or a read and its advance."""
+    """An entry of a list: a write's class id and latency, or a read's class id and advance."""
 
-    listed: int
+    class_id: int
     cycles: int
 
 
 class Assignment(NamedTuple):
-    """The writes and reads that a group gets on a model, from an override or its own SchedRW.
+    """The writes and reads that a group of instructions gets on one model.
 
-    ``condition`` is the id of the expression under which a variant chooses them.
+    ``override``: the id of the InstRW or ItinRW that gives them; None for the group's own SchedRW.
+    ``condition``: the id of the expression under which a variant chooses them, if any.
     """
 
     group: AlikeInstructions
@@ -88,22 +90,23 @@ class Assignment(NamedTuple):
 
     @property
     def origin(self) -> int | Ids:
-        """The list as it is written, whichever instructions and models it serves."""
-        return self.override or self.group.own
+        """A key for the list in the source: the override's id, or else the SchedRW's class ids."""
+        return self.override or self.group.sched_rw
 
     @property
     def explicit_uses(self) -> int:
         return self.group.operands.explicit_uses
 
 
-# For an itinerary entry and a model, the instructions that get it.
+# By (itinerary entry id, model id), the instructions that get the entry.
 ItineraryUsers = dict[tuple[int, int], list[AlikeInstructions]]
 
 
 class Misalignment(NamedTuple):
-    """How a list fails to fit one instruction.
+    """A way in which a list fails to fit an instruction.
 
-    A ``slight`` one is not chosen as a finding's example. One ``on_any_model`` names no model.
+    ``slight``: true if the error in cycles is small, which makes this a poor example for a finding.
+    ``on_any_model``: true if the problem does not depend on the model, so the message names none.
     """
 
     kind: str
@@ -123,15 +126,15 @@ def assignments(target: AuditedTarget) -> tuple[list[Assignment], ItineraryUsers
     ids = json.dumps(sorted({schedule for _, _, schedule, *_ in outcomes if schedule}))
     writes = _listed(target, "audit/schedule_writes", ids)
     reads = _listed(target, "audit/schedule_reads", ids)
-    found = []
+    result = []
     users: ItineraryUsers = defaultdict(list)
     for signature, model, schedule, override, timing, condition in outcomes:
         if timing:
             users[timing, model] += groups[signature]
         if schedule:
             lists = writes.get(schedule, ()), reads.get(schedule, ()), condition
-            found += [Assignment(group, model, override, *lists) for group in groups[signature]]
-    return found, users
+            result += [Assignment(group, model, override, *lists) for group in groups[signature]]
+    return result, users
 
 
 def _listed(target: AuditedTarget, query: str, ids: str) -> dict[int, tuple[ListEntry, ...]]:
@@ -142,7 +145,7 @@ def _listed(target: AuditedTarget, query: str, ids: str) -> dict[int, tuple[List
 
 
 def _groups(target: AuditedTarget) -> defaultdict[int, list[AlikeInstructions]]:
-    """The instructions in groups that are alike, by signature."""
+    """The target's `AlikeInstructions`, indexed by `signature_of`."""
     types = dict(target.rows("instructions/register_banks"))
     describe, bracketed = cache(partial(_registers, types)), cache(_bracketed)
     alike: dict[object, AlikeInstructions] = {}
@@ -176,7 +179,8 @@ def _registers(
 ) -> DefsAndUses:
     """The defs and uses among an instruction's operands.
 
-    ``types`` is by register class. ``bracketed`` is None if no memory is accessed.
+    ``types`` maps a register class to its value type. ``bracketed`` has the names of the operands
+    in brackets in the assembly text, or is None if the instruction accesses no memory.
     """
     inputs = [each for each in explicit if each.role == "use"]
     addresses = [each for each in inputs if bracketed is not None and _is_address(each, bracketed)]
@@ -200,17 +204,17 @@ def _registers(
         side.append(DefOrUse(each.number, name, role, each.number in tied, integer))
     for side, names in zip((defs, uses), implicit, strict=True):
         side += (DefOrUse(None, name, "implicit") for name in names)
-    landings: list[str] = [each.role for each in defs]
-    if "value" in landings:
-        landings[landings.index("value")] = "result"
+    def_roles: list[str] = [each.role for each in defs]
+    if "value" in def_roles:
+        def_roles[def_roles.index("value")] = "result"
     explicit_uses = len(uses) - len(implicit[1])
     return DefsAndUses(
-        tuple(defs), tuple(uses), total, loads, variadic, explicit_uses, tuple(landings)
+        tuple(defs), tuple(uses), total, loads, variadic, explicit_uses, tuple(def_roles)
     )
 
 
 def _is_integer(value_type: str | None) -> bool | None:
-    """Whether a type is a scalar integer, as XLenVT is taken to be; None if it is untyped."""
+    """Whether a value type is a scalar integer; None if untyped. XLenVT counts as an integer."""
     if value_type in (None, "untyped"):
         return None
     return not _FLOAT_OR_VECTOR.match(value_type or "")

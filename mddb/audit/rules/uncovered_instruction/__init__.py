@@ -1,25 +1,25 @@
 """A CPU has an instruction, and its model has no numbers for it.
 
-GCC gives such an insn latency 0 and no units, so its consumers are scheduled right behind it; a
-port that asserts `insn_has_dfa_reservation_p` crashes. LLVM falls back on the default latency and
-charges no resource, and llvm-mca refuses the instruction.
+GCC gives such an insn latency 0 and no units, so its consumers are scheduled right behind it. A
+port that asserts `insn_has_dfa_reservation_p` crashes instead. LLVM falls back on the default
+latency and charges no resource, and llvm-mca refuses the instruction.
 
-For GCC a finding holds the insns that lack a reservation for the same attribute values on the same
-CPUs, even if only in some cases, such as with an operand in memory. For LLVM it holds those that
-share a write or an itinerary class.
+For GCC, one finding covers the insns that lack a reservation for the same attribute values on the
+same CPUs. The gap may exist only in some cases, such as with an operand in memory. For LLVM, one
+finding covers the instructions that share a write or an itinerary class.
 
-The CPU's features say whether it has an instruction or an alternative. What they rule out is
-exempt, and where they do not say, the finding is a note. In GCC every CPU has an insn without a
-condition, and some CPU has a type that no model covers. In a port that asserts, every gap is a
-warning, since -mtune does not limit the insns.
+An instruction or alternative is exempt if the CPU's features rule it out. If the features do not
+decide whether the CPU has it, the finding is a note. In GCC, every CPU is taken to have an insn
+with no condition, and a type that no model covers is taken to exist on some CPU. In a port with
+the assertion every gap is a warning, since -mtune does not limit which insns are generated.
 
-A finding is also a note if C may rule the case out, or if the instructions print no code. So is a
-missing itinerary class that the CPU may lack, because another model leaves it out too, or because
-features rule out its other instructions.
+A finding is also a note if the port's C may rule the case out, or if the instructions print no
+code. A missing itinerary entry is a note if the CPU may lack the class. The signs are that another
+model omits the class too, or that features rule out other instructions of the class.
 
-Also exempt are types such as `multi` and `unknown`; insns that are always split; models with
-nothing in them; ports whose reservations test only numbers or C; and LLVM's
-pseudo-instructions and `hasNoSchedulingInfo`.
+Also exempt are types such as `multi` and `unknown`; insns that are always split; empty models;
+ports whose reservations test only numbers or C; LLVM's pseudo-instructions; and instructions with
+`hasNoSchedulingInfo`.
 
 Faulty, since nothing matches a divide from memory:
 

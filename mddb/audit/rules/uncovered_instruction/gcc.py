@@ -1,4 +1,8 @@
-"""Finds the alternatives that no reservation matches, and groups them by cause."""
+"""Finds the GCC alternatives that no reservation matches, and groups them by cause.
+
+A *gap* is a combination of attribute values, such as ``type=div,memory=load``, that some insn can
+have and that gets no reservation on some model.
+"""
 
 import json
 import re
@@ -19,31 +23,34 @@ from mddb.names import counted, some
 from mddb.relations import group_by
 from mddb.timing.gcc.solver.values import Values
 
-# Past this many combinations of values, a gap is put down to its conditions as a whole.
+# With more combinations of values than this, only the type is reported, as uncovered "in part".
 MOST_COMBINATIONS = 1000
 _MOST_SHOWN = 12
 
-# Values that stand for no particular instruction, or for one with no result to wait for.
+# Types that mean no particular instruction, or an instruction with no result to wait for.
 _PLACEHOLDERS = re.compile(
     r"multi(ple)?|ghost|no(ne|_insn|thing)|unknown|untyped|other|block(age)?|trap|f?nop"
 )
-# What a split's condition can add to its insn's without asking for more.
+# The parts of a C condition that are ignored in comparisons: "&& 1", "&& true", brackets, blanks.
 _NO_TEST = re.compile(r"&&\s*\(*\s*(?:1|true)\b(?=\s*(?:\)|&&|$))|[()\s]")
 
 # Why a gap may not matter.
 _Uncertainty = Literal["the CPU may lack them", "C may rule the case out", "they print no code"]
-# Attributes, each with one value.
+# (attribute, value) pairs.
 _Combination = tuple[tuple[str, str], ...]
-# Attributes, each with a list of values.
+# (attribute, values) pairs.
 _Values = tuple[tuple[str, tuple[str, ...]], ...]
 # The values that a reservation accepts, for each attribute that it tests.
 _Accepted = Mapping[str, Collection[str]]
 
 
 class _GapCause(NamedTuple):
-    """Why insns have no reservation: none accepts their type together with the ``others`` values.
+    """The attribute values that no reservation accepts.
 
-    With ``by_test`` some reservation does accept the values, and fails on a test of something else.
+    ``insn_type``: the insn's type.
+    ``others``: the values of other attributes, if the type is uncovered only with those values.
+    ``by_test``: true if a reservation accepts the values, but fails on another test, such as C
+      code.
     """
 
     insn_type: str
@@ -52,9 +59,10 @@ class _GapCause(NamedTuple):
 
 
 class _ReservationGap(NamedTuple):
-    """The alternatives that one cause leaves uncovered on models with the same reservations.
+    """The alternatives that one cause leaves uncovered, on a group of models.
 
-    ``near`` holds the reservations that ask for the type.
+    The models all have the same reservations. ``near`` lists the reservations that are specifically
+    for the uncovered type.
     """
 
     cause: _GapCause
@@ -64,7 +72,7 @@ class _ReservationGap(NamedTuple):
 
 
 class _UncoveredInsns(NamedTuple):
-    """The insns of a gap that have one condition, on one model."""
+    """The insns of a gap that share an insn condition, on one model."""
 
     gap: _ReservationGap
     insns: list[GroupedInsn]
@@ -73,9 +81,10 @@ class _UncoveredInsns(NamedTuple):
 
 
 class _GapKey(NamedTuple):
-    """Gaps that make up every combination of ``values``, on each of ``models``.
+    """A key for the gaps that share a finding: every combination of ``values`` on each model.
 
-    ``slip`` is the reservation whose repair would cover them.
+    ``slip`` is the id of the reservation whose repair would cover the gaps, if there is such a
+    repair.
     """
 
     values: _Values
@@ -89,29 +98,34 @@ _Gaps = dict[_GapKey, list[FindingCase[_UncoveredInsns]]]
 
 
 def check_gcc(port: AuditedPort) -> Iterator[Finding]:
-    gaps = list(_gaps(port)) if port.leading else []
+    gaps = list(_gaps(port)) if port.type_attribute else []
     left_out = Counter(gap.cause for gap in gaps)
-    found: _Gaps = {}
+    by_key: _Gaps = {}
     for gap in gaps:
         is_everywhere = left_out[_GapCause(gap.cause.insn_type)] == len(_model_groups(port))
         if cases := list(_cases(port, gap, is_everywhere)):
             values, unsure = _values(port, [gap]), _uncertainty(case.detail for case in cases)
-            key = _GapKey(values, gap.models[:1], gap.cause.by_test, unsure, _slip(port, gap))
-            found[key] = cases
-    found = _joined_by_value(found, lambda key: len(key.values) - 1 or None)
-    for key, cases in _joined_by_type(_joined_by_model(found)).items():
+            key = _GapKey(
+                values, gap.models[:1], gap.cause.by_test, unsure, _reservation_to_repair(port, gap)
+            )
+            by_key[key] = cases
+    by_key = _joined_by_value(by_key, lambda key: len(key.values) - 1 or None)
+    for key, cases in _joined_by_type(_joined_by_model(by_key)).items():
         yield grouped(cases, partial(_finding, port, key.slip))
 
 
 @remembered
 def _model_groups(port: AuditedPort) -> list[tuple[int, ...]]:
-    """The groups of models, leaving empty ones to cpu-without-model if the port has others."""
+    """The groups of models to check.
+
+    Empty models are left to `cpu-without-model`, unless all the models are empty.
+    """
     groups = list(port.model_groups)
     return [ids for ids in groups if ids[0] not in port.empty_models] or groups
 
 
 def _gaps(port: AuditedPort) -> Iterator[_ReservationGap]:
-    # By model, then by signature with a gap: the reservations that its other cases get.
+    # By model id, then by each `InsnGroup.signature` with a gap: the reservations that it can get.
     tried: dict[int, dict[int, list[int]]] = defaultdict(dict)
     for signature, model_id, classes in port.rows("audit/gap_outcomes"):
         tried[model_id][signature] = json.loads(classes)
@@ -127,29 +141,29 @@ def _gaps_of_type(
     diagrams, groups = port.solver.diagrams, port.insn_groups[insn_type]
     rivals = tuple(port.rivals(ids[:1], [insn_type]))
     is_partly_covered = any(tried.get(group.signature, True) for group in groups)
-    found: dict[_GapCause, list[InsnGroup]] = defaultdict(list)
+    by_cause: dict[_GapCause, list[InsnGroup]] = defaultdict(list)
     for group in (group for group in groups if group.signature in tried):
         left = diagrams.both(
-            port.selects(ids[0]), group.scope.values(port.leading).among(insn_type)
+            port.selects(ids[0]), group.scope.values(port.type_attribute).among(insn_type)
         )
         for key in tried[group.signature]:
             left = diagrams.without(left, group.scope.holds(port.conditions[key]))
         if left != FALSE and is_partly_covered:
             values = tuple(map(group.scope.values, _other_attributes(port, rivals)))
             for others in _causes(port, rivals, values, left):
-                found[_GapCause(insn_type, others or (), others is None)].append(group)
+                by_cause[_GapCause(insn_type, others or (), others is None)].append(group)
         elif left != FALSE:
-            found[_GapCause(insn_type)].append(group)
-    # A reservation that accepts most types does not ask for this one in particular.
-    most = len(port.solver.port.attribute(port.leading).values) // 2
+            by_cause[_GapCause(insn_type)].append(group)
+    # A reservation that accepts most types is not specifically for this type.
+    most = len(port.solver.port.attribute(port.type_attribute).values) // 2
     near = [port.reservations[key] for key in rivals if 0 < len(port.types(key) or ()) <= most]
-    return (_ReservationGap(cause, ids, found[cause], near) for cause in sorted(found))
+    return (_ReservationGap(cause, ids, by_cause[cause], near) for cause in sorted(by_cause))
 
 
 @remembered
 def _other_attributes(port: AuditedPort, rivals: tuple[int, ...]) -> list[str]:
-    """The attributes that some reservations test besides the type, those with few values first."""
-    names = {name for key in rivals for name in port.accepted(key)} - {port.leading}
+    """The attributes that ``rivals`` test besides the type, sorted by their number of values."""
+    names = {name for key in rivals for name in port.accepted(key)} - {port.type_attribute}
     return sorted(names, key=lambda name: (len(port.solver.port.attributes[name].values), name))
 
 
@@ -157,7 +171,7 @@ def _other_attributes(port: AuditedPort, rivals: tuple[int, ...]) -> list[str]:
 def _causes(
     port: AuditedPort, rivals: tuple[int, ...], values: tuple[Values, ...], uncovered: Node
 ) -> set[_Combination | None]:
-    """The `_refused` part of each combination of values that has uncovered cases."""
+    """The `_rejected_subset` of each combination of values that is possible when ``uncovered``."""
     combinations: list[tuple[_Combination, Node]] = [((), uncovered)]
     for name, possible in zip(_other_attributes(port, rivals), values, strict=True):
         combinations = [
@@ -168,14 +182,14 @@ def _causes(
         ]
         if len(combinations) > MOST_COMBINATIONS:
             return {None}
-    return {_refused(port, rivals, each) for each, _ in combinations}
+    return {_rejected_subset(port, rivals, each) for each, _ in combinations}
 
 
 @remembered
-def _refused(
+def _rejected_subset(
     port: AuditedPort, rivals: tuple[int, ...], pairs: _Combination
 ) -> _Combination | None:
-    """The least part of a combination that no reservation accepts; None if one accepts it all."""
+    """A minimal subset of ``pairs`` that no rival accepts; None if a rival accepts them all."""
     accepted = list(map(port.accepted, rivals))
     if any(_fits(pairs, values) for values in accepted):
         return None
@@ -193,14 +207,17 @@ def _fits(pairs: _Combination, accepted: _Accepted) -> bool:
 def _cases(
     port: AuditedPort, gap: _ReservationGap, is_everywhere: bool
 ) -> Iterator[FindingCase[_UncoveredInsns]]:
-    """The gap's insns on each model, apart where their conditions or uncertainties differ."""
-    subject = f"{_asked(port, [gap])} on {port.models[gap.models[0]].name}"
+    """A gap's cases: its insns grouped by model, insn condition and uncertainty.
+
+    ``is_everywhere`` is true if no model covers the type at all.
+    """
+    subject = f"{_values_text(port, [gap])} on {port.models[gap.models[0]].name}"
     crashes = hooks(port.db, port.source, "asserts_reservation") and gap.cause.insn_type != GHOST
     if not crashes and _PLACEHOLDERS.fullmatch(gap.cause.insn_type):
         return
     alike = defaultdict[tuple[_Uncertainty | None, str | None, int | None], list[GroupedInsn]](list)
     for group in gap.groups:
-        arises = _is_sure_to_arise(port, gap, group)
+        arises = _surely_occurs(port, gap, group)
         for insn in group.insns:
             unsure: _Uncertainty | None = None
             if not insn.prints:
@@ -209,8 +226,8 @@ def _cases(
                 unsure = "they print no code"
             elif not arises:
                 unsure = "C may rule the case out"
-            # Some CPU has what every model leaves out, though the port may name none.
-            elif not is_everywhere and not _is_had(port, gap.models, insn):
+            # If no model covers the type, assume that some CPU has it, even if none is known to.
+            elif not is_everywhere and not _is_available(port, gap.models, insn):
                 unsure = "the CPU may lack them"
             alike[unsure, insn.condition, insn.requirement_id].append(insn)
     for (unsure, _, requirement_id), insns in alike.items():
@@ -225,37 +242,38 @@ def _cases(
 
 
 def _is_always_split(port: AuditedPort, insn: GroupedInsn) -> bool:
-    """Whether the insn's own split has no further condition, and so runs before scheduling."""
-    return any((insn.place, own) in _splits(port) for own in ("", _bare(insn.condition)))
+    """Whether the insn's own split adds no condition, so that it always runs before scheduling."""
+    return any((insn.place, test) in _splits(port) for test in ("", _normalised(insn.condition)))
 
 
 @remembered
 def _splits(port: AuditedPort) -> set[tuple[Place, str]]:
-    return {(where, _bare(test)) for where, test in port.rows("audit/split_conditions")}
+    return {(where, _normalised(test)) for where, test in port.rows("audit/split_conditions")}
 
 
-def _bare(condition: str | None) -> str:
+def _normalised(condition: str | None) -> str:
     return _NO_TEST.sub("", f"&& {condition}" if condition else "").removeprefix("&&")
 
 
-def _is_sure_to_arise(port: AuditedPort, gap: _ReservationGap, group: InsnGroup) -> bool:
-    """Whether an insn can have the gap's values whatever the port's C code returns.
+def _surely_occurs(port: AuditedPort, gap: _ReservationGap, group: InsnGroup) -> bool:
+    """Whether an insn can have the gap's values, whatever the port's C code returns.
 
-    A type that C chooses counts if the model has reservations for that type.
+    If C chooses the type, the type is assumed to occur only if the model has reservations for it.
     """
     cause = gap.cause
-    if cause.by_test or (len(group.scope.values(port.leading).cases) > 1 and not gap.near):
+    if cause.by_test or (len(group.scope.values(port.type_attribute).cases) > 1 and not gap.near):
         return False
-    # Constraints decide whether an operand can be in memory. Other open values are up to C.
+    # Constraints decide the memory attribute. Any other attribute with several values depends on C.
     names = (name for name, _ in cause.others if name != port.memory_attribute)
-    is_open = any(len(group.scope.values(name).cases) > 1 for name in names)
-    return not is_open and all(value != "unknown" for _, value in cause.others)
+    depends_on_c = any(len(group.scope.values(name).cases) > 1 for name in names)
+    return not depends_on_c and all(value != "unknown" for _, value in cause.others)
 
 
-def _is_had(port: AuditedPort, model_ids: Sequence[int], insn: GroupedInsn) -> bool:
+def _is_available(port: AuditedPort, model_ids: Sequence[int], insn: GroupedInsn) -> bool:
     """Whether a CPU of these models is known to have the alternative.
 
-    A move has alternatives of many types, and its condition does not say which of them a CPU has.
+    An insn with several types is taken to be a move. A move's insn condition does not tell which of
+    its alternatives a CPU has.
     """
     is_move = _type_counts(port)[insn.id] > 1
     enabled = [key for key in model_ids if _is_enabled(port, key, insn.requirement_id)]
@@ -269,13 +287,16 @@ def _is_enabled(port: AuditedPort, model_id: int, requirement_id: int | None) ->
     """Whether some CPU of a model meets what an alternative requires; None if not known."""
     if requirement_id is None:
         return True
-    found = {meets(port.db, port.source, cpu, requirement_id) for cpu in port.selectors(model_id)}
-    return False if found == {False} else True in found or None
+    cpus = port.selectors(model_id)
+    answers = {meets(port.db, port.source, cpu, requirement_id) for cpu in cpus}
+    if True in answers:
+        return True
+    return False if answers == {False} else None
 
 
 @remembered
 def _type_counts(port: AuditedPort) -> Counter[int]:
-    """How many types each insn can have."""
+    """By insn id, the number of types that the insn can have."""
     by_type = ({x.id for group in own for x in group.insns} for own in port.insn_groups.values())
     return Counter(key for ids in by_type for key in ids)
 
@@ -285,7 +306,7 @@ def _uncertainty(cases: Iterable[_UncoveredInsns]) -> _Uncertainty | None:
     return None if None in reasons else min(filter(None, reasons))
 
 
-def _slip(port: AuditedPort, gap: _ReservationGap) -> int | None:
+def _reservation_to_repair(port: AuditedPort, gap: _ReservationGap) -> int | None:
     """The id of the reservation whose repair would cover a gap."""
     for each, values in () if gap.cause.by_test else _repaired(port)[gap.cause.insn_type]:
         if gap.models[0] in each.models and _fits(gap.cause.others, values):
@@ -295,19 +316,22 @@ def _slip(port: AuditedPort, gap: _ReservationGap) -> int | None:
 
 @remembered
 def _repaired(port: AuditedPort) -> defaultdict[str, list[tuple[InsnReservation, _Accepted]]]:
-    """By type, the reservations that accept it after their repair, with all that they accept."""
+    """By type, each reservation that accepts the type once repaired, with its accepted values."""
     found = defaultdict[str, list[tuple[InsnReservation, _Accepted]]](list)
     for edit in repairs(port).values():
         if isinstance(edit, Retest):
             changed = {edit.test.name or "": edit.value.split(",")}
             values = {**port.accepted(edit.reservation.id), **changed}
-            for insn_type in values.get(port.leading, ()):
+            for insn_type in values.get(port.type_attribute, ()):
                 found[insn_type].append((edit.reservation, values))
     return found
 
 
 def _joined_by_type(gaps: _Gaps) -> _Gaps:
-    """The gaps joined across types. Sure ones in a part of a type join only at one line."""
+    """The gaps, merged where they differ only in type.
+
+    Warnings that involve further attributes are merged only if they point to the same reservation.
+    """
     by_line: dict[str | None, _Gaps] = defaultdict(dict)
     for key, cases in gaps.items():
         near = (each.place for case in cases for each in case.detail.gap.near)
@@ -318,7 +342,10 @@ def _joined_by_type(gaps: _Gaps) -> _Gaps:
 
 
 def _joined_by_value(gaps: _Gaps, position: Callable[[_GapKey], int | None]) -> _Gaps:
-    """The gaps, joined where they differ only in the values of the attribute at ``position``."""
+    """The gaps, merged where they differ only in one attribute.
+
+    ``position`` gives that attribute's index in a key's ``values``, or None to leave the gap alone.
+    """
     alike: dict[tuple[_GapKey, int], list[_GapKey]] = defaultdict(list)
     for key in gaps:
         at = position(key)
@@ -346,18 +373,18 @@ def _joined_by_model(gaps: _Gaps) -> _Gaps:
 def _values(port: AuditedPort, gaps: Iterable[_ReservationGap]) -> _Values:
     values = defaultdict(set)
     for gap in gaps:
-        for name, value in ((port.leading, gap.cause.insn_type), *gap.cause.others):
+        for name, value in ((port.type_attribute, gap.cause.insn_type), *gap.cause.others):
             values[name].add(value)
     return tuple((name, tuple(sorted(own))) for name, own in values.items())
 
 
-def _asked(port: AuditedPort, gaps: Sequence[_ReservationGap]) -> str:
+def _values_text(port: AuditedPort, gaps: Sequence[_ReservationGap]) -> str:
     asked = ",".join(f"{name}={','.join(values)}" for name, values in _values(port, gaps))
     return f"{asked} in part" if gaps[0].cause.by_test else asked
 
 
 def _listed(values: Sequence[str]) -> str:
-    """Some values for a message. The finding's subject has them all."""
+    """A list of values, truncated for a message. The finding's subject has the full list."""
     text, more = ",".join(values[:_MOST_SHOWN]), len(values[_MOST_SHOWN:])
     return f"{text} ({more} more)" if more else text
 
@@ -394,7 +421,7 @@ def _finding(port: AuditedPort, slip: int | None, cases: Sequence[_UncoveredInsn
         if not any(path.endswith((".c", ".cc")) for (path,) in port.rows("catalog/paths")):
             message += " If the port's C asserts insn_has_dfa_reservation_p, GCC crashes there."
     return Finding(
-        f"{_asked(port, gaps)} on {on}",
+        f"{_values_text(port, gaps)} on {on}",
         message,
         (near or insns)[0].where,
         related=see(near, insns, asserts),

@@ -1,4 +1,7 @@
-"""Finds the instructions that an LLVM model has no numbers for, and groups them by cause."""
+"""Finds the instructions that an LLVM model has no numbers for, and groups them by cause.
+
+Such instructions are a *gap* in the model.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -28,7 +31,7 @@ _NOTES = Series("gaps where the CPU may lack them", "gaps", MOST_NOTES)
 
 
 class _UncoveredClass(NamedTuple):
-    """The write or itinerary class that lacks numbers; ``partly`` if only in some variant."""
+    """A write or itinerary class with no numbers. ``partly``: only some variant cases lack them."""
 
     name: str
     kind: str | None
@@ -40,9 +43,9 @@ class _UncoveredClass(NamedTuple):
 
 
 class _ModelGap(NamedTuple):
-    """Instructions with the same classes and features, on one model.
+    """Uncovered instructions that have the same classes and features, on one model.
 
-    ``slip`` stands for the mistyped expression that was meant to match them, if there is one.
+    ``slip`` is a key for the mistyped ``instregex`` that was meant to match them, or None.
     """
 
     cause: _UncoveredClass
@@ -65,11 +68,11 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
         is_shared = where and marks_on_line[where, gap.model_id] > 1
         origin = (where, gap.cause.partly) if is_shared else gap.cause
         by_model[gap.is_sure, gap.slip, origin, gap.model_id].append(case)
-    # Models share a finding only if it is true of each of them.
+    # Models share a finding only if they leave the same instructions uncovered.
     by_cause: dict[object, list[_Case]] = defaultdict(list)
     for (*cause, _), cases in by_model.items():
         by_cause[*cause, *(key for case in cases for key in case.instructions)] += cases
-    # Join a model's itinerary gaps, since its entries are one list and so one place to edit.
+    # Merge a model's itinerary gaps, since they are all fixed in the same list of entries.
     by_place: dict[object, list[_Case]] = defaultdict(list)
     for key, cases in by_cause.items():
         (_, kind, partly), _, is_sure, slip, _ = cases[0].detail
@@ -87,7 +90,7 @@ def _unsupported(target: AuditedTarget) -> dict[tuple[str | None, int | None], P
 
 @remembered
 def _by_signature(target: AuditedTarget) -> dict[int, list[Instruction]]:
-    """The instructions that a model should have numbers for."""
+    """The instructions that a model should have numbers for, grouped by `signature_of`."""
     scheduled = (
         x for x in target.instructions.values() if not (x.transient or x.no_scheduling_info)
     )
@@ -128,17 +131,17 @@ def _gaps(target: AuditedTarget) -> Iterator[_Case]:
 def _is_sure(
     target: AuditedTarget, model_id: int, cause: _UncoveredClass, members: Sequence[Instruction]
 ) -> bool:
-    """Whether a CPU of the model has the instructions, and they always go without numbers."""
+    """Whether the gap is a warning: a CPU has the instructions, and they never get numbers."""
     first, prints = members[0], any(mnemonic_of(each)[:1].isalpha() for each in members)
     if cause.partly or not prints or first.id not in target.had(model_id):
         return False
     if cause.kind != "itinerary":
         return True
-    # Itineraries leave out the classes that a CPU lacks, and not all of those have a predicate.
+    # Itineraries omit the classes that a CPU lacks, even if no predicate rules the instruction out.
     alike = _by_signature(target)[signature_of(first)]
     if not first.features and any(each.id in target.lacked(model_id) for each in alike):
         return False
-    others = (key for key, own in _causes(target).items() if signature_of(first) in own)
+    others = (key for key, causes in _causes(target).items() if signature_of(first) in causes)
     return all(key == model_id or first.id in target.lacked(key) for key in others)
 
 
