@@ -25,6 +25,10 @@ class Note(str):
         return note
 
 
+def warning(text: str) -> Note:
+    return Note(f"warning: {text}", "warning")
+
+
 class Answer(list[Row]):
     """A list of rows, with notes.
 

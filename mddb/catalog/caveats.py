@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from mddb.answer import Note
+from mddb.answer import warning
 from mddb.catalog.reader import Reader, remembered
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import Source, select_sources
@@ -72,7 +72,7 @@ def caveats(scope: Scope, sources: Iterable[Source]) -> list[str]:
 
 def staleness(db: Reader, source: Source) -> list[str]:
     if why := db.files.staleness(source.id):
-        return [Note(f"warning: {source.name} is stale ({why}); run `mddb ingest`", "warning")]
+        return [warning(f"{source.name} is stale ({why}); run `mddb ingest`")]
     return []
 
 
@@ -83,7 +83,4 @@ def never_stored(db: Reader, source: Source) -> list[str]:
 
 
 def unused_assumptions(assumed: Assumptions) -> list[str]:
-    return [
-        Note(f"warning: no condition in this answer is called {name}", "warning")
-        for name in assumed.unused
-    ]
+    return [warning(f"no condition in this answer is called {name}") for name in assumed.unused]

@@ -37,6 +37,7 @@ class Decoded(NamedTuple):
     flow          how the line can leave its block, if it can
     continues     the line is a further line of the insn before, and has no timing of its own
     expansion     the instructions of an assembler macro, of which the last is the candidate
+    in_sequence   GCC prints the line only among others, so the candidates are whole sequences
     printed       the line with its registers named as in ``defs`` and ``uses``, if they differ
     hidden_use    the line reads one more register, which the text does not name
     maybe_atomic  an atomic insn that is no candidate, prints the same, and has another latency
@@ -54,6 +55,7 @@ class Decoded(NamedTuple):
     printed: str | None = None
     hidden_use: bool = False
     maybe_atomic: str | None = None
+    in_sequence: bool = False
 
 
 class Decoder(Protocol):

@@ -22,6 +22,7 @@ from mddb.description.operand_kinds import (
     kind_choices,
 )
 from mddb.description.rtx import Rtx
+from mddb.errors import QueryError
 from mddb.port_c.rtl_library import CONSTANT_CODES
 from mddb.port_c.rtlanal import effects, read, written
 from mddb.recog.insns import DecodedInsn
@@ -173,7 +174,12 @@ def narrowings(alternative: Alternative, given: Narrowing) -> Iterator[Narrowing
             tied = ties[number] = number if same_as is None else same_as
             options[tied] = options.get(tied, kinds) & kinds or kinds
     operators = tuple(each for each in given if each[2])
-    for chosen in islice(kind_choices(options), _MOST_CHOICES):
+    for count, chosen in enumerate(kind_choices(options)):
+        if count == _MOST_CHOICES:
+            raise QueryError(
+                f"an insn's operands have more than {_MOST_CHOICES} combinations of kinds, which is"
+                " too many to run the cost hook on; give lines of assembly"
+            )
         yield (*((n, chosen[tied], None) for n, tied in ties.items() if tied in chosen), *operators)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import chain
 
-from mddb.answer import Note, Step
+from mddb.answer import Note, Step, warning
 from mddb.catalog.entities import load
 from mddb.catalog.matches import INSTRUCTION, Match, has_roles, role_uses
 from mddb.catalog.reader import Reader, remembered
@@ -26,6 +26,7 @@ def term_notes(scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Foun
     return [
         *_matched_notes(term, found),
         *missed,
+        *_several_instructions(term, found),
         *_hidden_mnemonic(scope, term, found),
         *_role_from_flags_notes(scope, term, found),
     ]
@@ -78,6 +79,21 @@ def role_steps(insn: SchedInsn) -> list[Step]:
         for use, each in zip(uses, instructions, strict=True)
     )
     return [Step(f"the role has {insn.name} from {some(names, 5)}", instructions[0].place, "role")]
+
+
+def _several_instructions(term: Term, found: dict[Source, dict[CpuGroup, Found]]) -> list[Note]:
+    """Warnings that a line of assembly is not exactly one instruction."""
+    notes = []
+    for source, cpu_groups in found.items():
+        line = next(iter(cpu_groups.values())).line
+        if line and line.expansion:
+            macro = f"in {source.name}, {term} is a macro for {some(line.expansion)}"
+            notes.append(warning(f"{macro}; only the last is timed"))
+        elif line and line.in_sequence:
+            whole = line.candidates[0].name
+            part = f"{source.name} prints {term} only within a sequence such as {whole}"
+            notes.append(warning(f"{part}; the whole sequence is timed"))
+    return notes
 
 
 def _role_from_flags_notes(

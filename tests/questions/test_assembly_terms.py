@@ -105,3 +105,17 @@ def test_type_star_gives_each_value_and_counts_the_uncovered(real):
     assert divides == [(["SF"], [27]), (["DF"], [56])]
     (shift,) = real("gcc/i386").summary("type=ishiftx*", cpu="haswell")
     assert shift.uncovered == shift.instructions > 0
+
+
+@pytest.mark.parametrize(
+    ("back_end", "cpu", "line", "warned"),
+    [
+        ("llvm/RISCV", "sifive-u74", "li a0, 0x12345678", "macro for LUI, ADDIW"),
+        ("gcc/mips", "74kc", "ll $2,0($4)", "only within a sequence"),
+        ("gcc/mips", "74kc", "lw $2,0($4)", None),
+    ],
+)
+def test_a_line_that_is_not_one_instruction_gets_a_warning(real, back_end, cpu, line, warned):
+    notes = real(back_end).latency(line, cpu=cpu).notes
+    warnings = [note for note in notes if note.startswith("warning")]
+    assert [warned in each for each in warnings] == ([True] if warned else [])

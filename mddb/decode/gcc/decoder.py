@@ -107,7 +107,9 @@ class GccDecoder:
         likely = [x for x in likely if self._available(x.alternative.instruction_id)] or likely
         likely.sort(key=lambda insn: not self._latencies(insn.alternative[:3]))
         decoded = self._decoded(by_flow(likely, text.operands), text)
-        return decoded._replace(maybe_atomic=self._atomic_twin(insns, likely))
+        return decoded._replace(
+            maybe_atomic=self._atomic_twin(insns, likely), in_sequence=in_sequence
+        )
 
     def _atomic_twin(self, insns: Sequence[DecodedInsn], kept: Sequence[DecodedInsn]) -> str | None:
         """The name of an atomic insn that prints the line too, and has another latency."""

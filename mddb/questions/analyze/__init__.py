@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from mddb.answer import Note
+from mddb.answer import Note, warning
 from mddb.catalog.caveats import caveats, unused_assumptions
 from mddb.catalog.scope import Scope
 from mddb.catalog.sources import CpuGroup, target_of
@@ -137,18 +137,18 @@ class _SourceAnalysis:
         model, name = self._model, self._model.source.name
         yield from self._listing_notes
         if self._too_deep:
-            yield _warning(
+            yield warning(
                 f"loops nested more than {flow.MAX_DEPTH} deep are not looked for;"
                 f" there are some within the loop at {_lines(self._too_deep)}"
             )
         if problems := list(self._problems.values()):
-            yield _warning(
+            yield warning(
                 f"{name} cannot decode {len(problems):,} of {counted(self._count, 'line')};"
                 f" the first is {problems[0]}"
             )
         if self._lacked:
             needs = dict.fromkeys(itertools.chain(*self._lacked.values()))
-            yield _warning(
+            yield warning(
                 f"in {name}, {model.cpu_group.cpus[0]} lacks {some(needs, 3)},"
                 f" so a figure may be a placeholder: {_lines(self._lacked)}"
             )
@@ -163,10 +163,6 @@ class _SourceAnalysis:
         yield from model.pipeline.hook_notes
         if self.loops and model.pipeline.in_order:
             yield from model.pipeline.notes
-
-
-def _warning(text: str) -> Note:
-    return Note(f"warning: {text}", "warning")
 
 
 def _lines(numbers: Iterable[int]) -> str:
@@ -200,7 +196,7 @@ def analyze(
         results, errors = _decoded(decoder_of, listings, only_loops)
         if not analyses:
             results = _answering(results, errors)
-            notes += (_warning(f"{name} is left out: {error}") for name, error in errors.items())
+            notes += (warning(f"{name} is left out: {error}") for name, error in errors.items())
             for group, _, _ in results:
                 analyses[group] = _SourceAnalysis(scope, group, assumed, options)
         elif errors:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from mddb.answer import Note
+from mddb.answer import Note, warning
 from mddb.catalog.caveats import caveats, unused_assumptions
 from mddb.catalog.reader import Reader
 from mddb.catalog.scope import Scope
@@ -132,7 +132,7 @@ def _notes(
         yield f"{table.path}: these columns are not read: {columns}"
     asked = {loose(cpu) for model in models for cpu in model.cpu_group.cpus}
     if others := [cpu for cpu in table.cpus if loose(cpu) not in asked]:
-        yield Note(f"warning: {table.path} has measurements of {some(others)}", "warning")
+        yield warning(f"{table.path} has measurements of {some(others)}")
     if tolerance.share:
         within = f"{tolerance.cycles:g} cycles plus {tolerance.share:.0%}"
         yield f"measured figures agree within {within}; --tolerance sets another bound"
