@@ -152,13 +152,13 @@ def _needs_whole_source(rule: Rule, source: Source) -> bool:
     return source.partial and compiler in rule.checks and compiler not in rule.on_partial
 
 
-def _by_series(found: Iterable[RuleFinding]) -> Iterator[RuleFinding]:
+def _by_series(findings: Iterable[RuleFinding]) -> Iterator[RuleFinding]:
     """The findings, with each long `Series` merged into one finding.
 
     A finding that has a fix is never merged.
     """
     alike: dict[tuple[str, Series], list[RuleFinding]] = defaultdict(list)
-    for each in found:
+    for each in findings:
         if each.finding.series and not each.finding.fix:
             alike[each.rule.name, each.finding.series].append(each)
         else:
@@ -183,11 +183,11 @@ def _merged(series: Series, findings: Sequence[Finding]) -> Finding:
     )
 
 
-def _by_slip(found: Iterable[RuleFinding]) -> list[list[RuleFinding]]:
+def _by_slip(findings: Iterable[RuleFinding]) -> list[list[RuleFinding]]:
     """The findings grouped by slip. In each group, the cause comes before its effects."""
     slips: list[list[RuleFinding]] = []
     by_key: dict[Hashable, list[RuleFinding]] = {}
-    for each in sorted(found, key=_precedence):
+    for each in sorted(findings, key=_precedence):
         slip = next((by_key[key] for key in each.finding.slips if key in by_key), None)
         if slip is None:
             slips.append(slip := [])

@@ -87,10 +87,12 @@ class Baseline:
         self._searched: set[tuple[str, str]] = set()
         self._accepted: set[BaselineEntry] = set()
 
-    def convert(self, source: Source, rules: Iterable[Rule], found: Iterable[RuleFinding]) -> None:
-        """Convert the format 1 entries for these rules. ``found`` must cover every CPU."""
+    def convert(
+        self, source: Source, rules: Iterable[Rule], findings: Iterable[RuleFinding]
+    ) -> None:
+        """Convert the format 1 entries for these rules. ``findings`` must cover every CPU."""
         by_rule = defaultdict(list)
-        for rule, finding in found:
+        for rule, finding in findings:
             by_rule[rule.name].append(finding)
         for rule in rules:
             self._converted.add((_name(source), rule.name))
@@ -98,7 +100,7 @@ class Baseline:
                 file.convert(_name(source), rule.name, by_rule[rule.name])
 
     def new(
-        self, source: Source, searched: Iterable[Rule], found: Sequence[RuleFinding]
+        self, source: Source, searched: Iterable[Rule], findings: Sequence[RuleFinding]
     ) -> list[RuleFinding]:
         """The findings that the baseline does not accept.
 
@@ -108,12 +110,12 @@ class Baseline:
         self._searched.update((_name(source), rule.name) for rule in searched)
         return [
             RuleFinding(rule, rest)
-            for rule, finding in found
+            for rule, finding in findings
             if (rest := self._unaccepted(_name(source), rule.name, finding))
         ]
 
     def checked(self, rows: Comparison) -> Comparison:
-        """The rows of ``check``, with the verdict `accepted` for those that the baseline lists."""
+        """The rows of ``check``, with each difference that the baseline lists marked `accepted`."""
         marked = []
         for row in rows:
             source = row.source.partition("@")[0]
@@ -148,7 +150,7 @@ class Baseline:
         return notes
 
     def _unaccepted(self, source: str, rule: str, finding: Finding) -> Finding | None:
-        """Record a finding's cases, and return the part of it that the baseline does not accept."""
+        """Record a finding's cases. Return the finding without its accepted cases, or None."""
         entries = {BaselineEntry(source, rule, case.subject) for case in finding.all_cases}
         accepted = self._accepting(entries)
         return narrowed(finding, lambda case: (source, rule, case.subject) not in accepted)

@@ -21,7 +21,8 @@ from mddb.patching.md_forms import FormText, reservation_form, without_values
 from mddb.timing.gcc.solver.c_tests import walk
 from mddb.timing.gcc.solver.scope import AttributeScope
 
-# A word in a reservation's name suggests the types that begin with it, up to this many.
+# A word in a reservation's name suggests the types that start with that word. A word that starts
+# more types than this is ignored.
 MOST_TYPES_PER_WORD = 12
 
 _FALLBACKS = {"generic", "default", "common"}
@@ -194,7 +195,7 @@ def _repair(port: AuditedPort, unused: InsnReservation) -> Repair | None:
 
 
 def merged(edits: Iterable[Repair]) -> list[Repair]:
-    """The edits, with all those that remove values from the same list combined into one."""
+    """The edits, after combining the edits that remove values from the same list."""
     by_key: dict[object, Repair] = {}
     for edit in edits:
         if isinstance(edit, Move) or not edit.narrows:
@@ -234,7 +235,7 @@ def mistested(port: AuditedPort, unused: InsnReservation) -> list[Retest]:
 
 
 def as_named(port: AuditedPort, reservation: InsnReservation) -> Iterator[Retest]:
-    """The edits that would make a reservation's condition agree with its name, unconfirmed."""
+    """Unconfirmed edits that would make a reservation test the values that its name mentions."""
     parts = re.split("[-_]", reservation.name)
     runs = ["_".join(parts[at:]) for at in range(len(parts))] + parts[::-1]
     for name, test in port.plain_tests(reservation.id).items():

@@ -41,7 +41,7 @@ class _Numbers(NamedTuple):
 
 
 def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], list[str]]:
-    """A change for each form on which the compilers agree on no figure, and a list of notes.
+    """A change for each form whose GCC and LLVM latencies have no value in common, and notes.
 
     The most commonly used forms come first.
     """

@@ -294,7 +294,10 @@ class ChangedFigure(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Groups that have equal figures on the compared models, with the first group's outcomes."""
+    """Groups of twins that need comparing only once, because they have equal figures.
+
+    ``old`` and ``new`` are the first group's outcomes on the two models.
+    """
 
     groups: list[Group]
     old: tuple[Outcome, ...]

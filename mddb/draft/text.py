@@ -1,4 +1,7 @@
-"""Writes a draft as a GCC pipeline description."""
+"""Formats a draft's reservations, units and bypasses as the text of a GCC ``.md`` file.
+
+A `Sample` is one instruction form with its timing in the reference.
+"""
 
 import re
 import textwrap

@@ -44,7 +44,7 @@ class FileText(NamedTuple):
         return cls(path, text, [0, *(end.end() for end in re.finditer("\n", text))])
 
     def start_of_comments(self, start: int, mark: str) -> int:
-        """The offset of the block of comment lines directly above ``start``; else ``start``."""
+        """The offset of the comment lines just above ``start``; ``start`` if there are none."""
         while self.text.endswith("\n", 0, start):
             previous = self.text.rfind("\n", 0, start - 1) + 1
             if not self.text.startswith(mark, previous):

@@ -26,7 +26,7 @@ class FormText(NamedTuple):
         return self.file.start_of_comments(self.start, ";")
 
     def edited(self, replacements: Iterable[Replacement]) -> "FormText":
-        """A copy of the form with the replacements applied. Its ``file`` holds only the copy."""
+        """A copy of the form with the replacements applied, in a `FileText` of its own."""
         text = self.file._replace(text=self.file.text[: self.end]).edited(replacements)
         return FormText(FileText.of(self.file.path, text[self.start :]), 0, len(text) - self.start)
 

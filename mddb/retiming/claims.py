@@ -102,7 +102,7 @@ def _why_not(
 
 
 def _instructions(figure: Modelled, expected: Expected) -> Iterator[Scheduled]:
-    """The instructions that a figure is about. For a reservation or write, those are its users."""
+    """The instructions that a figure is about. A reservation or write is expanded to its users."""
     insn, timing = figure.case.insn, figure.case.outcome.timing
     if insn.instruction:
         yield figure.case

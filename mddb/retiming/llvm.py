@@ -177,7 +177,7 @@ class WriteEditor:
         instrws: Sequence[Override],
         claims: Sequence[Claim],
     ) -> Iterator[Replacement]:
-        """The replacements that define a new write, and add it to ``advances``' ValidWrites."""
+        """The replacements that define a new write, and list it in each advance's ValidWrites."""
         for each in advances:
             file, found = self._statement(_ADVANCE, each.place) or (None, None)
             word = re.compile(rf"\b{re.escape(old.sched_class or '')}\b")

@@ -10,7 +10,7 @@ name has an `m` where the register form's has an `r`. A load unit is a unit that
 memory forms take, and few of its register forms.
 
 In LLVM a memory form is also reported if its latency is below that of the model's plain load into
-the same register class, or below its own read advance, which should equal the load's latency.
+the same register class, or below the read advance by which it reads its other input late.
 
 Stores are exempt, since nothing waits for their result. LLVM's writes with no resources, or with a
 placeholder latency of 100, 999 or 1000, are exempt too. The finding is only a note if the register
@@ -274,9 +274,10 @@ def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
 
 @remembered
 def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
-    """By register class, the signatures of the loads whose first write has "load" in its name.
+    """By register class, the plain loads: those whose first write has "load" in its name.
 
-    Loads with a second result, such as gathers, are left out.
+    Each load is given by its `signature_of`. Loads with a second result, like gathers, are left
+    out.
     """
     named = {key for key, each in target.classes.items() if "load" in words(each.name)}
     by_class = defaultdict(set)

@@ -45,7 +45,10 @@ _LONGEST_TEST = 60
 
 
 class _Hidden(NamedTuple):
-    """A reservation that is never chosen (``loser``), with the fields of its `Dead`."""
+    """A reservation that is never chosen, ``loser``, and the earlier ``takers`` that hide it.
+
+    See `Dead` for ``by_actual_values``.
+    """
 
     loser: InsnReservation
     takers: tuple[InsnReservation, ...]

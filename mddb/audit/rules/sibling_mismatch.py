@@ -199,7 +199,7 @@ def _is_alike_elsewhere(target: AuditedTarget, left_out: Instruction, covered: _
 
 
 def _has_like_registers(target: AuditedTarget, left_out: Instruction, twins: _Family) -> bool:
-    """Whether ``left_out`` matches most of ``twins`` in which of its registers are integer."""
+    """Whether ``left_out`` has the same register banks, operand by operand, as most ``twins``."""
     own, *theirs = (
         [each.integer for side in reg_operands(target.db, instruction.id) for each in side]
         for instruction in (left_out, *twins)

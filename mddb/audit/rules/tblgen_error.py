@@ -121,7 +121,7 @@ def _through_first_unsupported(unsupported: set[int], keys: Iterable[int]) -> It
 
 @remembered
 def _needing_numbers(target: AuditedTarget, key: SchedKey) -> list[Instruction]:
-    """The instructions with this key that a CompleteModel must cover. The key has no write."""
+    """The instructions that a CompleteModel must cover, for a `SchedKey` that lists no write."""
     alternatives = load_each(target.db, Alternative, target.declared.instructions[key])
     members = load_each(target.db, Instruction, (each.instruction_id for each in alternatives))
     # tblgen accepts an instruction with no class at all if it sets SchedRW to an empty list.

@@ -100,12 +100,12 @@ def _reservations(port: AuditedPort) -> Iterator[Finding]:
 
 def _never_matched(port: AuditedPort, edits: Sequence[Retest]) -> Finding:
     unused, test, value, word = edits[0]
-    asked = f"{test.name}={test.value}"
+    tested = f"{test.name}={test.value}"
     if word:
-        cause = f"it tests {asked}, but its name is for insns with {test.name}={value}"
+        cause = f"it tests {tested}, but its name is for insns with {test.name}={value}"
     else:
         others = some(f"{edit.test.name}={edit.value}" for edit in edits)
-        cause = f"it tests {asked}, but the insns of its type that are left have {others}"
+        cause = f"it tests {tested}, but the insns of its type that are left have {others}"
     message = f"No insn gets {unused.name}: {cause}. They get a fallback, or no reservation."
     fix = None if edits[1:] else edits[0].fix(port)
     return Finding(unused.name, message, unused.place, unused.models, slips=[unused.id], fix=fix)

@@ -183,7 +183,7 @@ class WriteChecks:
 
 
 def _contradicts(sched_rw: list[int], listed: tuple[int, int], first: int, second: int) -> bool:
-    """Whether the SchedRW has neither write in place, and has one at the other's position."""
+    """Whether the instruction's own SchedRW suggests that the two ``listed`` writes are swapped."""
     if second >= len(sched_rw) or sched_rw[first] == listed[0] or sched_rw[second] == listed[1]:
         return False
     return sched_rw[first] == listed[1] or sched_rw[second] == listed[0]
@@ -343,7 +343,7 @@ class ReadChecks:
         return named[0] if len(named) == 1 else None, "the accumulator is"
 
     def _other_bank(self, assignment: Assignment) -> Misalignment | None:
-        """A misalignment if a read for integer registers lands on others, or the reverse."""
+        """A misalignment if an integer read is on a float or vector register, or the reverse."""
         for at, (read, use) in enumerate(
             zip(assignment.reads, assignment.group.operands.uses, strict=False)
         ):
@@ -366,7 +366,7 @@ class ReadChecks:
         return None
 
     def _surplus(self, assignment: Assignment) -> Misalignment | None:
-        """A misalignment if a read for a use that the instruction lacks shifts the later reads."""
+        """A misalignment if the list has an extra read, which shifts the later reads."""
         reads, fullest = (
             [read.class_id for read in assignment.reads],
             self._fullest[assignment.group.sched_rw],

@@ -162,7 +162,7 @@ def _gaps_of_type(
 
 @remembered
 def _other_attributes(port: AuditedPort, rivals: tuple[int, ...]) -> list[str]:
-    """The attributes that ``rivals`` test besides the type, sorted by their number of values."""
+    """The non-type attributes that the ``rivals`` reservations test, fewest values first."""
     names = {name for key in rivals for name in port.accepted(key)} - {port.type_attribute}
     return sorted(names, key=lambda name: (len(port.solver.port.attributes[name].values), name))
 
@@ -171,7 +171,7 @@ def _other_attributes(port: AuditedPort, rivals: tuple[int, ...]) -> list[str]:
 def _causes(
     port: AuditedPort, rivals: tuple[int, ...], values: tuple[Values, ...], uncovered: Node
 ) -> set[_Combination | None]:
-    """The `_rejected_subset` of each combination of values that is possible when ``uncovered``."""
+    """The causes of a gap: the `_rejected_subset` of each uncovered combination of values."""
     combinations: list[tuple[_Combination, Node]] = [((), uncovered)]
     for name, possible in zip(_other_attributes(port, rivals), values, strict=True):
         combinations = [
@@ -189,7 +189,10 @@ def _causes(
 def _rejected_subset(
     port: AuditedPort, rivals: tuple[int, ...], pairs: _Combination
 ) -> _Combination | None:
-    """A minimal subset of ``pairs`` that no rival accepts; None if a rival accepts them all."""
+    """A minimal subset of ``pairs`` that none of the ``rivals`` reservations accepts.
+
+    None if some reservation accepts all the pairs.
+    """
     accepted = list(map(port.accepted, rivals))
     if any(_fits(pairs, values) for values in accepted):
         return None
