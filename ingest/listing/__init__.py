@@ -1,4 +1,4 @@
-"""Reads assembly as people have it: from a compiler, a disassembler, a profiler or a paste."""
+"""Reads assembly from a compiler, a disassembler or a profiler, or pasted from elsewhere."""
 
 import re
 from bisect import bisect_left
@@ -19,7 +19,7 @@ from mddb.ingest.listing.syntax import LINE_LENGTH
 from mddb.ingest.text import checked_text, read_input, tidy
 from mddb.targets import LineSyntax, Target, target_named
 
-# Gives a listing in the syntax of any target.
+# A function that parses the input in the syntax of a given target.
 ListingReader = Callable[[Target], Listing]
 
 _NOT_ASSEMBLY = {
@@ -106,10 +106,13 @@ def _read_part(part: Part, path: str, syntax: LineSyntax) -> Listing:
 
 
 def _with_unnamed(statements: Sequence[Statement], ends: Mapping[int, int]) -> Iterator[Statement]:
-    """The statements, with stripped functions split off the symbol that objdump put them under."""
+    """The statements, with code past the end of a symbol moved to a function "(after NAME)".
+
+    objdump lists a stripped function under the previous symbol.
+    """
     functions: list[str | None] = []
-    for name, own in groupby(statements, attrgetter("function")):
-        addresses = [each.address or 0 for each in own]
+    for name, group in groupby(statements, attrgetter("function")):
+        addresses = [each.address or 0 for each in group]
         end = ends.get(addresses[0], addresses[-1] + 1)
         functions += (name if address < end else f"(after {name})" for address in addresses)
     for statement, function in zip(statements, functions, strict=True):
@@ -153,10 +156,10 @@ def _completed(listing: Listing, lines: Sequence[str], start: int, syntax: LineS
 def _in_packets(
     statements: Sequence[Statement], lines: Sequence[str], first_number: int
 ) -> list[Statement]:
-    """Fill in Hexagon's packets and the hardware loops that they close, which the lines mark."""
-    found = list(statements)
-    order = sorted(range(len(found)), key=lambda index: found[index].line.number)
-    numbers = [found[index].line.number for index in order]
+    """The statements, with Hexagon's packets and hardware loops marked from the raw ``lines``."""
+    marked = list(statements)
+    order = sorted(range(len(marked)), key=lambda index: marked[index].line.number)
+    numbers = [marked[index].line.number for index in order]
     places: dict[str, int] = {}
     loops: dict[str, str] = {}
     packet: int | None = None  # the first statement of the open packet
@@ -169,19 +172,19 @@ def _in_packets(
         if "{" in line:
             packet = start
         for index in order[max(start, packet + 1) : end] if packet is not None else ():
-            found[index] = found[index]._replace(joined=True)
+            marked[index] = marked[index]._replace(joined=True)
         if "}" in line:
             packet = None
         # Of two loops that end together, the inner one is named first.
         closed = _LOOP_END.search(line)
         if closed and (first := places.get(loops.get(closed[1], ""), end)) < end:
             last = order[end - 1]
-            found[last] = found[last]._replace(target=order[first], loops_back=True)
-    return found
+            marked[last] = marked[last]._replace(target=order[first], loops_back=True)
+    return marked
 
 
 def _as_gnu(text: str) -> str:
-    """A quoted mail, or the output of MSVC or otool, in GNU's syntax and with the same lines."""
+    """Converts a quoted mail, or MSVC's or otool's output, to GNU syntax. Line numbers are kept."""
     if ">" in text:
         text = _FILE_OFFSET.sub("", _QUOTE.sub("", text))
     if "\n0" in text and len(_OTOOL_LINE.findall(text)) * 2 > text.strip().count("\n"):

@@ -23,7 +23,7 @@ from mddb.targets import LineSyntax
 _LABEL = re.compile(r'\s*(?:([\w.$@]+)|"([^"]*)")\s*:(?![\d:])')  # r1:0 is a register pair
 # Compiler Explorer shows the names of C++ functions demangled.
 _DEMANGLED_LABEL = re.compile(r"([\w~][^(]*\(.*):$")
-# The braces of a packet, and what was left out of a paste.
+# The braces of a packet, or a `...` that marks omitted lines.
 _NO_INSTRUCTION = re.compile(r"\{$|\}\s*(:\w+\s*)*$|\.\.\.$")
 _SURELY_INSTRUCTION = re.compile(r"\n[ \t]*[a-z]\w*(?=[ \t][^=]|\n)")
 _MACH_O = re.compile(
@@ -50,7 +50,7 @@ _GROUPS = {
     ".thumb_func": "mode",
     **{name: name for name in (".arch", ".cpu", ".fpu", ".machine", ".machinemode", ".syntax")},
 }
-# The directives whose options are tracked separately.
+# Directives for which each option is a group of its own, such as `.set noreorder`.
 _WITH_OPTIONS = (".arch_extension", ".attribute", ".module", ".option", ".set")
 _SPELLINGS = {".thumb_func": ".thumb", ".code 16": ".thumb", ".code 32": ".arm"}
 _OPTION = re.compile(r"(?:no)?([\w-]*)")
@@ -85,7 +85,7 @@ def _is_undeclared_intel(whole: str, syntax: LineSyntax) -> bool:
 
 
 class _Directives:
-    """Follows the directives that change how later instructions are read."""
+    """Tracks the directives that change how later instructions are read."""
 
     def __init__(self) -> None:
         self.in_force: tuple[str, ...] = ()
@@ -110,16 +110,17 @@ class _Directives:
 
 
 class _DpNote(NamedTuple):
-    """The insn that a ``-dp`` comment names. ``empty`` says that it takes no bytes."""
+    """The insn that a ``-dp`` comment names. ``empty`` is true if the insn's length is 0."""
 
     insn: InsnNote
     empty: bool
 
 
 class _DpNotes:
-    """Reads what GCC writes into comments; see output_asm_name in final.cc.
+    """Reads GCC's ``-dp`` and ``-dP`` comments; see output_asm_name in final.cc.
 
-    ``-dP`` prints an insn before its first line, and ``-dp`` names it at that line's end.
+    ``-dP`` prints an insn's RTL before its first line. ``-dp`` names the insn at the end of that
+    line.
     """
 
     def __init__(self) -> None:
@@ -127,7 +128,7 @@ class _DpNotes:
         self._depth = 0
 
     def take_rtl(self, comment: str) -> bool:
-        """Keep a whole-line comment if it is part of an insn."""
+        """Whether a whole-line comment is part of an insn's RTL. If so, the comment is saved."""
         if _INSN.match(comment):
             self._rtl, self._depth = [], 0
         elif self._depth <= 0:
@@ -158,7 +159,7 @@ class _AssemblyReader:
         self.directives = _Directives()
         self._path = path
         self._syntax = syntax
-        # `#` opens a whole-line comment on every target, and `//` is taken for one everywhere.
+        # `#` starts a whole-line comment on every target. mddb also accepts `//` on every target.
         self._line_comments = (*syntax.comment, "//", "#")
         marks = filter(None, ("/*", "//", *syntax.comment, syntax.separator))
         self._marks = re.compile("|".join((r'"(?:[^"\\]|\\.)*"?', *map(re.escape, marks))))
@@ -169,7 +170,7 @@ class _AssemblyReader:
         self._sections = Sections()
         self._section_of: list[Section] = []
         self._markers = Markers(path)
-        # With packets, macros are not expanded: a packet is found by its lines in the file.
+        # Macros are not expanded on a target with packets, which are found by line number.
         self._macros = MacroExpander(path, self._statement, expands=not syntax.packets)
         self._prefixes: list[str] = []
         self._open_comment: int | None = None
@@ -190,7 +191,7 @@ class _AssemblyReader:
         if comment and (note := self._gcc.note_in(comment)):
             if len(self._statements) == count:
                 self._add_silent(number, texts[0].strip())
-            self._give(note, count)
+            self._attach_note(note, count)
         elif len(self._statements) > count:
             self._adopt_note(count)
         self._marker(number, comment)
@@ -303,10 +304,10 @@ class _AssemblyReader:
             if index is None:
                 index = len(self._statements)
                 self._add_silent(number, line.partition("\t")[0])
-            self._give(note, index, number)
+            self._attach_note(note, index, number)
 
     def _awaiting_a_note(self) -> Iterator[int]:
-        """The indices of the latest statements to which a ``-dp`` comment can still belong."""
+        """The indices of the recent statements that a whole-line ``-dp`` comment may describe."""
         for index in range(len(self._statements) - 1, -1, -1)[:2]:
             statement = self._statements[index]
             if statement.line.note:
@@ -314,7 +315,7 @@ class _AssemblyReader:
             if statement.shown != "nop" and not statement.data:
                 yield index
 
-    def _give(self, note: _DpNote, index: int, number: int | None = None) -> None:
+    def _attach_note(self, note: _DpNote, index: int, number: int | None = None) -> None:
         statement = self._statements[index]
         if statement.data:  # The note says which insn these bytes are.
             line = statement.line._replace(directives=self.directives.in_force)
@@ -336,7 +337,7 @@ class _AssemblyReader:
             if self._labels[position].statement < index:
                 break
             self._labels[position] = self._labels[position]._replace(statement=index - 1)
-        self._give(_DpNote(before.line.note, empty=False), index - 1, before.line.number)
+        self._attach_note(_DpNote(before.line.note, empty=False), index - 1, before.line.number)
 
     def _marker(self, number: int, comment: str) -> None:
         """Pass on a region marker as a statement, so that macros and conditionals apply to it."""

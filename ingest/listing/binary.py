@@ -1,4 +1,4 @@
-"""Has objdump disassemble an object file, library or executable, a few functions at a time."""
+"""Disassembles an object file, library or executable with objdump, a few functions at a time."""
 
 import os
 import re
@@ -21,7 +21,7 @@ MAGIC = (
     b"\x7fELF", b"!<arch>\n", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe",
     b"MZ\x90\0", b"MZx\0", b"d\x86", b"d\xaa",
 )  # fmt: skip
-# A part ends with the first function that takes it past this many lines.
+# A part ends at the first function boundary after this many lines.
 PART_LINES = 10_000
 # Without symbols, a whole program is one function. It is cut into pieces of this many lines.
 LONGEST_FUNCTION = 100_000
@@ -30,7 +30,7 @@ _HOST = re.compile(r"objdump(?:\.exe)?")
 _CROSS = re.compile(r"(?!llvm-)(?:[\w.-]+-|g)objdump(?:\.exe)?")
 _LLVM = re.compile(r"llvm-objdump(?:-[0-9.]+)?(?:\.exe)?")
 _DEFAULT_VERSION = re.compile(r"@@[\w.]+")
-# A symbol of ELF that is defined. A dynamic one has a version before its name.
+# A defined ELF symbol in objdump's table. A dynamic symbol has a version before its name.
 _ELF_SYMBOL = re.compile(
     r"(?P<address>[0-9a-f]{8,16}) (?P<flags>.{6}[F ]|.{4}i..)"
     r" (?P<section>[^*\s]+)\t(?P<size>[0-9a-f]+)"
@@ -39,9 +39,10 @@ _ELF_SYMBOL = re.compile(
 
 
 class Part(NamedTuple):
-    """Lines of objdump's output, of which the first has this ``number``.
+    """A piece of objdump's output.
 
-    ``ends`` maps the address of each exported function to its end, where stripped code may start.
+    number  the line number of the first of the ``lines``
+    ends    the end address of each exported function, by start address; stripped code may follow
     """
 
     lines: list[str]
@@ -85,8 +86,10 @@ class Binary:
             ends = {x.address: x.address + x.size for x in self._symbols("-T") if x.size}
             for part in _in_parts(self._disassembly(), self._path):
                 yield part._replace(ends=ends)
-        elif symbols := self._symbols_called(function):
-            yield from _in_parts(self._functions(symbols), self._path, self._indirect(symbols))
+        elif symbols := self._symbols_named(function):
+            yield from _in_parts(
+                self._functions(symbols), self._path, self._indirect_warnings(symbols)
+            )
         else:
             yield from _in_parts(self._by_heading(function), self._path)
 
@@ -110,7 +113,7 @@ class Binary:
         lines = self._output([*self._command, "-d", "-r", *options])
         return (_DEFAULT_VERSION.sub("", line) if "@@" in line else line for line in lines)
 
-    def _symbols_called(self, function: str) -> list[_Symbol]:
+    def _symbols_named(self, function: str) -> list[_Symbol]:
         """The symbols of the function with this name. Empty if the format gives no sizes."""
         names: dict[str, None] = {}
         for options in (("-t", "-T"), ("-t", "-T", "-C")):
@@ -135,7 +138,7 @@ class Binary:
                 if not is_local(found["name"]):
                     yield _Symbol(found["name"], member, found["section"], address, size, indirect)
 
-    def _indirect(self, symbols: Iterable[_Symbol]) -> list[str]:
+    def _indirect_warnings(self, symbols: Iterable[_Symbol]) -> list[str]:
         return [
             f"warning: {symbol.name} is an indirect function; this code only chooses which one runs"
             for symbol in symbols
@@ -143,7 +146,7 @@ class Binary:
         ]
 
     def _functions(self, symbols: Iterable[_Symbol]) -> Iterator[str]:
-        """The disassembly of the symbols, found by address, as objdump shows one name for each."""
+        """The disassembly of the symbols. Uses addresses, since objdump shows only one alias."""
         for name, member, section, address, size, _ in symbols:
             options = [f"--section={section}", f"--start-address={address}"]
             if size:
@@ -167,7 +170,7 @@ class Binary:
             raise QueryError(f"{self._path} has no function {function}{near(function, names)}")
 
     def _output(self, command: Sequence[str], may_fail: bool = False) -> Iterator[str]:
-        """The lines that a command prints of the file. No server is asked for debug files."""
+        """The output lines of a command run on the file. debuginfod downloads are disabled."""
         name = os.path.basename(command[0])
         with tempfile.TemporaryFile() as errors:
             try:

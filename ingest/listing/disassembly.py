@@ -17,7 +17,7 @@ from mddb.ingest.listing.syntax import (
 from mddb.ingest.text import one_line
 from mddb.targets import LineSyntax
 
-# What precedes a line's address: perf's figures and bar, or a debugger's arrow.
+# The margin before a line's address: perf's sample counts and bar, or a debugger's arrow.
 _MARGIN = re.compile(
     r"\s*+(?:(?:(?P<samples>\d{1,20}+(?:[.,]\d\d)?+)\s++(?:[\d.,]++\s++)*+)?[:│|]|[=-]>)?\s*+"
 )
@@ -32,7 +32,7 @@ FILE_FORMAT = re.compile(r"\sfile format (\S+)")
 _BYTES = re.compile(r"((?:(?:[0-9a-f]{2}){1,8} )*(?:[0-9a-f]{2}){1,8})(?:\s+|$)")
 _MNEMONIC = re.compile(r"[a-f]{2,6}")
 _RELOCATION = re.compile(r"R_[A-Z]|(ARM64|X86_64)_RELOC_|IMAGE_REL_")
-# What an unlinked object shows for a symbol: a zero, or on x86 an address that has no base.
+# The placeholder for a symbol in an unlinked object: a zero, or on x86 an address with no base.
 _PLACEHOLDER = re.compile(r"\b0x0\b|(?:[\s,]|\bds:)0x[0-9a-f]+(?:\(,|,%|$)|\*[1248]\+0x")
 # No linker puts code below this address.
 _LOWEST_LINKED = 0x100
@@ -46,18 +46,22 @@ _CONDITIONAL = re.compile(r"(c\.)?b(eq|ne|lt|ge|gt|le)")
 _OFFSET = re.compile(r"[+-]\w+$|^\+\d+$")
 # Labels that objdump shows as if they began a function: local ones, and Arm's mapping symbols.
 _LOCAL_SYMBOL = re.compile(r"\.L|\$[a-z](\.|$)|L\d|LBB\d|ltmp\d")
-# Hexagon's bytes come again as one word, and `immext` is part of the next instruction.
-# `_in_packets` reads the braces from the lines themselves.
+# Text to strip from a Hexagon line: the encoding repeated as one word, the braces, and `immext`,
+# which belongs to the next instruction. `_in_packets` reads the braces from the raw lines.
 _PACKET_MARKS = re.compile(r"^(?:[0-9a-f]{8}\s)?[\s{]*|\}.*|immext\(.*")
 _DATA = (".word", ".short", ".byte", ".long", ".quad")
 _32_BIT_X86 = ("elf32-i386", "pe-i386", "pei-i386")
 
 
 class _AddressedLine(NamedTuple):
-    """A line with an address. ``section`` counts the functions and headings before it.
+    """A line of disassembly that has an address.
 
-    The line is ``unrelocated`` if the linker has yet to fill it in, and ``relocation`` is the
-    symbol for that unless it is local. With ``halfwords``, its bytes are shown in pairs.
+    section      a counter that increases at each new function
+    rest         the text after the address
+    label        the line's label from ``--symbolize-operands``
+    halfwords    the encoding is shown in 16-bit groups
+    relocation   the symbol of the line's relocation, unless that symbol is local
+    unrelocated  the line has a relocation, which the linker has yet to apply
     """
 
     number: int
@@ -86,9 +90,11 @@ def read_disassembly(
         return None
     formats = (FILE_FORMAT.search(line) for line in lines[: entries[0].number - start])
     file_format = next((found[1] for found in formats if found), file_format)
-    sections = [list(own) for _, own in groupby(entries, attrgetter("section"))]
+    sections = [list(section) for _, section in groupby(entries, attrgetter("section"))]
     entries = [
-        entry for own in sections for entry in (_without_bytes(own) if _have_bytes(own) else own)
+        entry
+        for section in sections
+        for entry in (_without_bytes(section) if _have_bytes(section) else section)
     ]
     marks = (*syntax.with_semicolon_comments().comment, "//")
     comment = re.compile(rf"\s(?:{'|'.join(map(re.escape, marks))})(?:\s|$)")
@@ -108,7 +114,7 @@ def read_disassembly(
 
 
 def _listing(path: str, statements: Sequence[Statement]) -> Listing:
-    """The listing of the statements. An unrelocated branch to itself is not taken for a loop."""
+    """The listing of the statements. A branch to itself counts as unrelocated, not as a loop."""
     unrelocated = [each for index, each in enumerate(statements) if each.target == index]
     notes = [
         f"{path}:{each.line.number}: warning: this branch is not relocated yet, so loops may"
@@ -116,11 +122,11 @@ def _listing(path: str, statements: Sequence[Statement]) -> Listing:
         for each in unrelocated
         if _CONDITIONAL.match(each.shown)
     ]
-    known = [
+    kept = [
         each._replace(target=None) if each.target == index else each
         for index, each in enumerate(statements)
     ]
-    return Listing(path, known, [], notes[:1])
+    return Listing(path, kept, [], notes[:1])
 
 
 def _entries(lines: Sequence[str], path: str, start: int) -> tuple[list[_AddressedLine], bool]:
@@ -168,20 +174,21 @@ def _have_bytes(entries: Sequence[_AddressedLine]) -> bool:
 
 
 def _are_only_code(entries: Sequence[_AddressedLine], lines: Sequence[str]) -> bool:
+    """Whether over two thirds of the non-blank lines have an address followed by text."""
     written = sum(bool(line.strip()) for line in lines)
     return len(entries) > 1 and sum(bool(entry.rest) for entry in entries) * 3 > written * 2
 
 
 def _without_bytes(entries: Sequence[_AddressedLine]) -> list[_AddressedLine]:
-    """The lines without their bytes, and without the lines that only continue the bytes."""
-    found: list[_AddressedLine] = []
+    """The lines with their encodings removed. Lines that hold only more bytes are dropped."""
+    kept: list[_AddressedLine] = []
     for entry in entries:
         match = _BYTES.match(entry.rest)
         if match and (text := entry.rest[match.end() :]):
-            found.append(entry._replace(rest=text, halfwords=len(match[1].split()[0]) == 4))
-        elif match and found and entry.unrelocated:
-            found[-1] = found[-1]._replace(unrelocated=True)
-    return found
+            kept.append(entry._replace(rest=text, halfwords=len(match[1].split()[0]) == 4))
+        elif match and kept and entry.unrelocated:
+            kept[-1] = kept[-1]._replace(unrelocated=True)
+    return kept
 
 
 def _statements(
@@ -192,7 +199,7 @@ def _statements(
     thumb_sections = _thumb_sections(entries) if syntax.thumb else set()
     statements = []
     starts: dict[int, int] = {}
-    # Without objdump's -r, only the addresses tell that an object is not linked.
+    # Without objdump's -r, low addresses are the only sign that an object is not linked.
     unlinked = any(entry.address < _LOWEST_LINKED for entry in entries)
     relocations_hidden = unlinked and not any(entry.unrelocated for entry in entries)
     for index, (entry, (text, target)) in enumerate(zip(entries, operands, strict=True)):
@@ -220,7 +227,7 @@ def _statements(
 
 
 def _thumb_sections(entries: Sequence[_AddressedLine]) -> set[int]:
-    """The sections of Thumb code, known by halfwords or by addresses not divisible by four."""
+    """The sections of Thumb code, recognised by halfwords or by addresses not divisible by four."""
     return {entry.section for entry in entries if entry.halfwords or entry.address % 4}
 
 
@@ -244,10 +251,11 @@ def _destinations(
         elif not re.fullmatch(syntax.branches, mnemonic):
             yield text[: found.end("address")], None
         else:
-            # In an object file, a call to another function shows a false address with a true name.
+            # In an object file, a call to another function has the right name but a dummy address.
             name = _OFFSET.sub("", found["symbol"])
-            own = not name or entry.function in (name, None) or is_local(name)
-            # Keep only whether the target is a label or a function, which tells a far jump from a
-            # call. One name serves for each, so that equal branches are decoded once.
-            label = ".L0" if own and found["symbol"] != entry.function else "_L0"
-            yield found["before"] + label, target if own else None
+            is_internal = not name or entry.function in (name, None) or is_local(name)
+            # Keep only whether the target is a local label or a function, which tells a far jump
+            # from a call. Each kind gets one fixed name, so that equal branches are decoded only
+            # once.
+            label = ".L0" if is_internal and found["symbol"] != entry.function else "_L0"
+            yield found["before"] + label, target if is_internal else None

@@ -1,4 +1,4 @@
-"""Works out where a listing's functions, blocks and marked regions lie, and where branches go."""
+"""Finds a listing's functions, labels, branch targets and marked regions."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -26,7 +26,7 @@ _CALLS = frozenset(("bl", "blx", "brasl", "call", "calll", "callq", "jal", "tail
 
 
 class Sections:
-    """Follows the section directives. ``code`` names the sections that hold instructions."""
+    """Tracks the section directives. ``code`` has the names of the sections with instructions."""
 
     def __init__(self) -> None:
         self.current = self._previous = (".text", "0")
@@ -76,8 +76,8 @@ def by_section(
     ]
     kept = []
     for name, old in regions:
-        own = [moved[index] for index in old if sections[index] == sections[old.start]]
-        kept.append(Region(name, range(min(own), max(own) + 1) if own else range(0)))
+        indices = [moved[index] for index in old if sections[index] == sections[old.start]]
+        kept.append(Region(name, range(min(indices), max(indices) + 1) if indices else range(0)))
     return ordered, kept
 
 
@@ -90,7 +90,7 @@ class Label(NamedTuple):
 
 
 def functions_called(name: str, functions: Collection[str]) -> set[str]:
-    """The functions with this name, allowing for an underscore, parameters or ``.part.0``."""
+    """The functions named ``name``, or else variants like ``_f``, ``f(int)`` and ``f.part.0``."""
     if name in functions:
         return {name}
     longer = f"{name}(", f"{name}.", f"{name}@"
@@ -110,21 +110,24 @@ def only_function(listing: Listing, name: str) -> Listing:
 def link(
     statements: Sequence[Statement],
     sections: Sequence[Section],
-    written: Sequence[Label],
+    written_labels: Sequence[Label],
     declared: set[str],
 ) -> list[Statement]:
-    """Fill in ``function``, ``labelled`` and ``target``. ``declared`` names the functions."""
+    """The statements, with their ``function``, ``labelled`` and ``target`` fields filled in.
+
+    ``declared`` has the names that ``.type`` declares as functions.
+    """
     members = defaultdict(list)
     for index, section in enumerate(sections):
         members[section].append(index)
     places: dict[str, list[tuple[int, int]]] = defaultdict(list)
     labels = []
-    for name, position, section in written:
-        own = members[section]
+    for name, position, section in written_labels:
+        in_label_section = members[section]
         # PowerPC's first ABI puts a function's label on a descriptor, just before the code.
         index = position if name in declared else len(statements)
-        if (following := bisect_left(own, position)) < len(own):
-            index = own[following]
+        if (following := bisect_left(in_label_section, position)) < len(in_label_section):
+            index = in_label_section[following]
         places[name].append((position, index))
         labels.append((name, index))
     operands = [None if each.data else _last_operand(each.shown) for each in statements]
@@ -166,9 +169,9 @@ def _function_starts(
     labels: Sequence[tuple[str, int]],
     declared: set[str],
 ) -> dict[int, str]:
-    """The name of each function by the index of its first statement.
+    """The name of each function, by the index of its first statement.
 
-    Where no function is declared, each label that is not local and not branched to is one.
+    If no function is declared, every non-local label that no branch targets starts a function.
     """
     if not any(name in declared for name, _ in labels):
         branched_to = {
@@ -240,10 +243,10 @@ class Markers:
             if not re.fullmatch(r"[0-9]{0,4}", value):
                 raise InputError(self._path, number, "a latency is a whole number below 10,000")
             self._latency = int(value) if value else None
-        elif known := _VECTOR_TYPES.get(kind):
-            if value not in known:
-                raise InputError(self._path, number, f"{kind} is one of {', '.join(known)}")
-            self._vector_type[kind] = known[value]
+        elif choices := _VECTOR_TYPES.get(kind):
+            if value not in choices:
+                raise InputError(self._path, number, f"{kind} is one of {', '.join(choices)}")
+            self._vector_type[kind] = choices[value]
         else:
             raise InputError(self._path, number, f"{tool}-{kind} is no comment that mddb knows")
 

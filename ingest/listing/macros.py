@@ -1,4 +1,4 @@
-"""Does what GNU as does before it assembles: macros, repeats, conditionals and symbols."""
+"""Expands GNU as macros, repeats, conditionals and symbol assignments."""
 
 import operator
 import re
@@ -9,11 +9,11 @@ from mddb.errors import InputError
 from mddb.ingest.listing.preprocessor import GAS, Conditionals, SourceLine
 from mddb.ingest.listing.syntax import MAX_NESTING, arguments_in
 
-# Macro expansion stops after this many characters; later uses are marked with a `gap`.
+# Macro expansion stops after this many characters. Later invocations get a `SourceLine.gap`.
 _MOST_EXPANDED = 2_000_000
 _LABELS = re.compile(r"(?:\s*[\w.$@\\()]+:(?![\d:]))*\s*")
 _FIRST_WORD = re.compile(r"([\w.$]*)\s*(.*)")
-# An assignment to a symbol. `r0 = 1` is not one, but an instruction.
+# An assignment to a symbol. Hexagon's `r0 = 1` is an instruction, and does not match.
 _ASSIGNMENT = re.compile(r"(?![a-zA-Z]{1,2}\d+\b)([\w.$]+)\s*==?\s*((\w*).*)")
 _REGISTER_ALIAS = re.compile(r"(\w+)\s+\.(?:req|equ|dn|qn)\s+(.*)", re.IGNORECASE)
 _SYMBOL = re.compile(r"(?<![\w.%@])\.?[A-Za-z_][\w$]*")
@@ -21,7 +21,7 @@ _ONE_NAME = re.compile(r"[%$]?\w+")
 _PARAMETER = re.compile(r'([\w.$]+)(?::(\w+))?(?:\s*=\s*("[^"]*"|[^\s,]*))?')
 _KEYWORD = re.compile(r"(\w+)\s*=(.*)")
 _REFERENCE = re.compile(r"\\(\w+|[@+]|\(\))")
-# Blanks that separate a macro's arguments, as they do except round an operator.
+# Blanks that separate a macro's arguments. Blanks next to an operator or in quotes do not.
 _BLANKS = re.compile(r'(?<=[\w")\]])\s+(?=[\w"$#.]|%[a-z])(?=(?:[^"]*"[^"]*")*[^"]*$)')
 _ENDS = {".macro": ".endm", ".rept": ".endr", ".rep": ".endr", ".irp": ".endr", ".irpc": ".endr"}
 _AGAINST_ZERO = {
@@ -42,7 +42,10 @@ class _Recording:
 
 
 class MacroExpander:
-    """Expands statements and passes them to ``emit``. A macro's get the line that invokes it."""
+    """Expands statements and passes them to ``emit``.
+
+    The statements of a macro get the line number of its invocation.
+    """
 
     def __init__(self, path: str, emit: Callable[[SourceLine], None], expands: bool) -> None:
         self._path = path
@@ -96,7 +99,7 @@ class MacroExpander:
         self._conditionals.finish()
 
     def with_values(self, text: str, intel: bool) -> tuple[str, str | None]:
-        """An instruction with its symbols replaced by their values, and why that may be wrong."""
+        """An instruction with its symbols replaced by their values, and any reason for doubt."""
         if not (self._values or self._unsure or (intel and self._computed)):
             return text, None
         mnemonic, operands = _FIRST_WORD.match(text).groups()  # type: ignore[union-attr]
@@ -105,11 +108,11 @@ class MacroExpander:
             gap = gap or self._unsure.get(name)
             if intel and name in self._computed and not re.search(r"(?i)\[|\boffset ", operands):
                 gap = f"{name} may be a constant or an address"
-        known = _SYMBOL.sub(lambda name: self._values.get(name[0], name[0]), operands)
-        return text if known == operands else f"{mnemonic} {known}", gap
+        replaced = _SYMBOL.sub(lambda name: self._values.get(name[0], name[0]), operands)
+        return text if replaced == operands else f"{mnemonic} {replaced}", gap
 
     def _defines(self, line: SourceLine, word: str, rest: str) -> bool:
-        """Whether the statement gives a symbol a value, which is then kept."""
+        """Whether the statement assigns to a symbol. If so, the value is recorded."""
         if word in (".equ", ".set", ".equiv", ".eqv") and "," in rest:
             name, value = (each.strip() for each in rest.split(",", 1))
         elif found := _REGISTER_ALIAS.match(line.text) if rest[:1] == "." else None:
@@ -121,15 +124,15 @@ class MacroExpander:
         else:
             return False
         number = self._value(value)
-        known = self._values.get(value, value) if number is None else str(number)
+        resolved = self._values.get(value, value) if number is None else str(number)
         gap = line.gap or self._unsure.get(value)
         self._values.pop(name, None)
         self._unsure.pop(name, None)
         self._computed.discard(name)
         if value == ".":
             self._emit(line._replace(text=f"{name}:"))
-        elif number is not None or _ONE_NAME.fullmatch(known):
-            self._values[name] = known
+        elif number is not None or _ONE_NAME.fullmatch(resolved):
+            self._values[name] = resolved
         else:
             self._computed.add(name)
         if gap:
@@ -141,7 +144,7 @@ class MacroExpander:
         return None if unsure else GAS.value(text, self._values)
 
     def _conditional(self, number: int, word: str, rest: str) -> bool:
-        """Whether the statement is part of a conditional, which is then followed."""
+        """Whether the statement is a directive such as ``.if``. If so, it is acted on."""
         if word.startswith(".if"):
             self._conditionals.begin(number, self._holds(word, rest))
         elif word in (".else", ".elseif"):
@@ -153,7 +156,7 @@ class MacroExpander:
         return True
 
     def _holds(self, word: str, rest: str) -> bool | None:
-        """Whether an ``.if`` holds; None if unknown, as for a symbol that ``--defsym`` may give."""
+        """Whether an ``.if`` is true; None if unknown, as when ``--defsym`` may set a symbol."""
         if word in _AGAINST_ZERO:
             value = self._value(rest)
             return None if value is None else bool(_AGAINST_ZERO[word](value, 0))
@@ -168,7 +171,10 @@ class MacroExpander:
 
     def _record(self, body: _Recording, line: SourceLine, word: str, labels: str) -> None:
         end = _ENDS[body.directive]
-        body.depth += (_ENDS.get(word) == end) - (word.replace(".endmacro", ".endm") == end)
+        if _ENDS.get(word) == end:
+            body.depth += 1
+        elif word.replace(".endmacro", ".endm") == end:
+            body.depth -= 1
         if body.depth:
             body.lines.append(line)
             return
@@ -187,37 +193,37 @@ class MacroExpander:
             name, *values = _arguments(body.arguments) or [""]
             values = list("".join(values)) if body.directive == ".irpc" else values
             count, rounds = len(values), [{name: value} for value in values or [""]]
-        elif (known := self._value(body.arguments)) is not None:
-            count, rounds = known, ({} for _ in range(known))
+        elif (repeats := self._value(body.arguments)) is not None:
+            count, rounds = repeats, ({} for _ in range(repeats))
         else:
             count, rounds = _MOST_EXPANDED + 1, []
         if not self._can_afford(count * sum(len(line.text) + 1 for line in body.lines)):
             gap, rounds = f"the {body.directive} of line {number} is read only once", [{}]
-        for given in rounds:
-            self._replay(body, given, None, gap)
+        for bindings in rounds:
+            self._replay(body, bindings, None, gap)
 
     def _invoke(self, macro: _Recording, text: str, line: SourceLine) -> None:
         parameters = _PARAMETER.findall(macro.arguments)
-        given = {name: default.strip('"') for name, _, default in parameters}
+        bindings = {name: default.strip('"') for name, _, default in parameters}
         pending = _arguments(text)
         for keyword in filter(None, map(_KEYWORD.match, list(pending))):
-            if keyword[1] in given:
-                given[keyword[1]] = keyword[2].strip()
+            if keyword[1] in bindings:
+                bindings[keyword[1]] = keyword[2].strip()
                 pending.remove(keyword.string)
         for name, kind, _ in parameters:
             taken = len(pending) if kind == "vararg" else 1
-            given[name] = ", ".join(pending[:taken]) or given[name]
+            bindings[name] = ", ".join(pending[:taken]) or bindings[name]
             del pending[:taken]
         if pending or not self._can_afford(sum(len(each.text) + 1 for each in macro.lines)):
-            # Without its dot, the name cannot pass for a directive that does nothing.
+            # Strip any leading dot, or the name would be mistaken for a directive and ignored.
             gap = f"the macro in line {line.number} is not expanded"
             self._emit(SourceLine(line.number, line.text.lstrip("."), gap))
             return
-        given["@"] = str(self._invocations)
+        bindings["@"] = str(self._invocations)
         self._invocations += 1
         outer, conditionals = self._gap, self._conditionals
         self._conditionals = Conditionals(self._path, ".if")
-        self._replay(macro, given, line.number, line.gap or macro.opening.gap)
+        self._replay(macro, bindings, line.number, line.gap or macro.opening.gap)
         if not self._exited:
             self._conditionals.finish()
         self._gap, self._exited, self._conditionals = outer, False, conditionals
@@ -229,16 +235,16 @@ class MacroExpander:
         return True
 
     def _replay(
-        self, body: _Recording, given: Mapping[str, str], number: int | None, gap: str | None
+        self, body: _Recording, bindings: Mapping[str, str], number: int | None, gap: str | None
     ) -> None:
         def value(reference: re.Match[str]) -> str:
-            text = "" if reference[1] == "()" else given.get(reference[1], reference[0])
+            text = "" if reference[1] == "()" else bindings.get(reference[1], reference[0])
             return text if self._can_afford(len(text)) else reference[0]
 
         self._depth += 1
         for line in body.lines:
             if line.text and not self._exited:
-                text = _REFERENCE.sub(value, line.text) if given else line.text
+                text = _REFERENCE.sub(value, line.text) if bindings else line.text
                 self.take(SourceLine(number or line.number, text, gap or line.gap))
         self._depth -= 1
 

@@ -35,14 +35,18 @@ _ARITHMETIC = BINARY | {
 
 
 class Grammar(NamedTuple):
-    """An expression grammar: binary operators by level, loosest first, and the value of true."""
+    """An expression grammar.
+
+    levels  the binary operators of each precedence level, lowest first
+    true    the value of a true comparison
+    """
 
     levels: tuple[str, ...]
     true: int
 
-    def value(self, text: str, known: Mapping[str, str] = {}) -> int | None:
-        """The value of an expression. None unless every name in it is ``known`` as a number."""
-        tokens = [known.get(token, token) for token in reversed(_TOKEN.findall(text))]
+    def value(self, text: str, symbols: Mapping[str, str] = {}) -> int | None:
+        """The value of an expression; None unless ``symbols`` gives a number for every name."""
+        tokens = [symbols.get(token, token) for token in reversed(_TOKEN.findall(text))]
         if len(tokens) > _MOST_TOKENS:
             return None
         try:
@@ -57,7 +61,7 @@ class Grammar(NamedTuple):
             name = tokens.pop()
             right = self._binary(tokens, level + 1)
             if name in _COMPARISONS:
-                left = _COMPARISONS[name](left, right) * self.true
+                left = self.true if _COMPARISONS[name](left, right) else 0
             else:
                 left = (_ARITHMETIC[name](left, right) + 2**63) % 2**64 - 2**63
         return left
@@ -85,7 +89,13 @@ C = Grammar(("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "*
 
 
 class _Branch(NamedTuple):
-    """An open conditional. ``chosen``: whether any branch so far is taken, or None if unknown."""
+    """An open conditional.
+
+    opened    the line number of its ``if``
+    chosen    whether any branch so far was taken; None if unknown
+    skipping  whether the current branch is skipped
+    gap       why the current branch may not be the real one
+    """
 
     opened: int
     chosen: bool | None
@@ -94,7 +104,11 @@ class _Branch(NamedTuple):
 
 
 class Conditionals:
-    """The stack of open conditionals. An undecided branch is read, with a ``gap`` to say so."""
+    """The stack of open conditionals.
+
+    If a condition cannot be decided, its branch is read anyway, and ``gap`` holds a message that
+    says so.
+    """
 
     def __init__(self, path: str, word: str) -> None:
         self._path = path
@@ -155,7 +169,7 @@ class SourceLine(NamedTuple):
 
 
 class _Macro(NamedTuple):
-    """A C macro. ``parameters`` is None if it takes none, and ``body`` after ``#undef``."""
+    """A C macro. ``parameters`` is None if it is object-like. ``body`` is None after ``#undef``."""
 
     parameters: list[str] | None
     body: str | None
@@ -163,7 +177,10 @@ class _Macro(NamedTuple):
 
 
 def preprocessed(text: str, path: str) -> Iterator[SourceLine]:
-    """The lines that are not empty. No file is included, and no name is taken to be undefined."""
+    """The non-empty lines, preprocessed if the file appears to need it.
+
+    ``#include`` is not followed. So a name with no ``#define`` here is unknown, not undefined.
+    """
     lines = text.split("\n")
     if path.endswith((".S", ".sx")) or _SURELY_DIRECTIVE.search(text):
         return _Preprocessor(path).lines(lines)
@@ -229,7 +246,7 @@ class _Preprocessor:
         return None if value is None or self._gap else value != 0
 
     def _expanded(self, text: str, within: frozenset[str], depth: int = 0) -> str:
-        """The text with its macros expanded, except for those being expanded, ``within``."""
+        """The text with its macros expanded. Macros in ``within`` are in progress, and are kept."""
         parts: list[str] = []
         position = 0
         for word in _WORD.finditer(text):
@@ -256,12 +273,12 @@ class _Preprocessor:
 
     def _call(self, macro: _Macro, arguments: list[str], within: frozenset[str], depth: int) -> str:
         names, body = macro.parameters or [], macro.body or ""
-        given = dict(zip(names, arguments, strict=False))
+        bindings = dict(zip(names, arguments, strict=False))
         if "..." in names:
-            given["__VA_ARGS__"] = ", ".join(arguments[names.index("...") :])
+            bindings["__VA_ARGS__"] = ", ".join(arguments[names.index("...") :])
 
         def argument(word: re.Match[str]) -> str:
-            if (text := given.get(word[0])) is None:
+            if (text := bindings.get(word[0])) is None:
                 return word[0]
             self._budget.spend(len(text) + 1, self._place)
             before, after = body[: word.start()].rstrip(), body[word.end() :].lstrip()

@@ -29,7 +29,7 @@ def arguments_in(text: str, start: int) -> tuple[list[str], int]:
     """A macro's arguments from ``start``, and where they end: at a ``)`` or with the text."""
     arguments, depth, end = [], 0, len(text)
     for mark in _ARGUMENT_MARKS.finditer(text, start):
-        depth += (mark[0] == "(") - (mark[0] == ")")
+        depth += {"(": 1, ")": -1}.get(mark[0], 0)
         if depth < 0:
             end = mark.start()
             break

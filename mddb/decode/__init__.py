@@ -1,4 +1,4 @@
-"""From mnemonics and lines of assembly to instructions. From here on, both compilers are alike."""
+"""Maps mnemonics and lines of assembly to instructions, with one interface for GCC and LLVM."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
@@ -22,7 +22,7 @@ class Access(NamedTuple):
 
 
 class MemoryUse(NamedTuple):
-    """Whether a line loads and stores, and how many bytes if the description says."""
+    """Whether a line loads or stores, and the size in bytes if the description gives it."""
 
     loads: bool = False
     stores: bool = False
@@ -32,15 +32,16 @@ class MemoryUse(NamedTuple):
 class Decoded(NamedTuple):
     """A line, with the instructions that it can be and the registers that it writes and reads.
 
-    candidates    the instructions that the line can be; if there are none, ``problem`` says why
-    uses          without constant registers, and the inputs of an idiom that breaks dependences
-    flow          how the line can leave its block, if it can
-    continues     the line is a further line of the insn before, and has no timing of its own
-    expansion     the instructions of an assembler macro, of which the last is the candidate
-    in_sequence   GCC prints the line only among others, so the candidates are whole sequences
-    printed       the line with its registers named as in ``defs`` and ``uses``, if they differ
-    hidden_use    the line reads one more register, which the text does not name
-    maybe_atomic  an atomic insn that is no candidate, prints the same, and has another latency
+    candidates    the instructions that the line can be; if empty, ``problem`` says why
+    defs          the registers written
+    uses          the registers read, except constant ones and the inputs of an idiom like `xor a,a`
+    flow          the kind of branch, jump, call or return that the line is, if any
+    continues     the line belongs to the previous line's insn, and has no timing of its own
+    expansion     the instructions that an assembler macro expands to; the last is the candidate
+    in_sequence   GCC prints the line only as part of a multi-line insn; those are the candidates
+    printed       the line as llvm-mc prints it, with the register names of ``defs`` and ``uses``
+    hidden_use    the line also reads a register that the text does not name
+    maybe_atomic  the name of a rejected atomic insn that has the same text but another latency
     """
 
     line: AsmLine
@@ -59,19 +60,19 @@ class Decoded(NamedTuple):
 
 
 class Decoder(Protocol):
-    """Decodes for one source."""
+    """A decoder of assembly for one source."""
 
     def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
         """One result for each line. Lines are in program order, since one can affect the next."""
 
 
 def candidate(key: int, name: str, alternative: int, facts: Facts) -> Match:
-    """An instruction that a line can be. ``facts`` settle tests of its operands."""
+    """The match for an instruction that a line can be. ``facts`` decide tests of its operands."""
     return Match(key, name, INSTRUCTION, (alternative,), facts=facts, decoded=True)
 
 
 def joining(first: Decoded | None, second: Decoded | None) -> list[Through]:
-    """The operands by which one line writes a register and the next reads it."""
+    """The operand pairs through which ``first`` writes a register that ``second`` reads."""
     names: dict[tuple[RegOperand, RegOperand], dict[str, None]] = {}
     for defined in first.defs if first else ():
         for used in second.uses if second else ():
@@ -82,7 +83,7 @@ def joining(first: Decoded | None, second: Decoded | None) -> list[Through]:
 
 def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
     """The decoder for these CPUs. ``mc`` names the llvm-mc to use."""
-    # Each is imported when it is first needed, so that a lookup by name starts quickly.
+    # The imports are lazy, so that a lookup by name starts quickly.
     if cpu_group.source.compiler == "llvm":
         from mddb.decode.llvm.decoder import LlvmDecoder
 
@@ -95,7 +96,7 @@ def decoder(db: Reader, cpu_group: CpuGroup, mc: str | None = None) -> Decoder:
 def mnemonic_matches(
     db: Reader, source: Source, mnemonic: str, without: frozenset[int] = frozenset()
 ) -> list[Match]:
-    """A match for each form of a lower-case mnemonic, the plainest first.
+    """A match for each `Form` (choice of operands) of a lower-case mnemonic, the plainest first.
 
     ``without`` has the ids of instructions to leave out.
     """
@@ -119,7 +120,7 @@ def _with_forms(db: Reader, source: Source, mnemonic: str, without: frozenset[in
 
 @remembered
 def hidden_templates(db: Reader, source: Source) -> str:
-    """A remark to end a "no match" message, if C code hides what some insns print."""
+    """A suffix for a "no match" message, if some insns have templates that only C code knows."""
     rows = db.rows("assembly/hidden", source=source.id)
     if not rows:
         return ""

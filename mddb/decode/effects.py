@@ -1,8 +1,8 @@
-"""What a line does that its description does not say: its addresses, its results, its flags.
+"""Reads a line's memory addresses, computed results and flags from its text.
 
-Neither compiler gives a whole address: the RTL that is matched to plain text has no scale and no
-symbol, and an MCInst encodes its offset in C++. So operands are read from the text, by the
-target's `LineEffects`.
+Neither compiler's description gives a whole address. The RTL that mddb builds from plain text has
+no scale or symbol, and an MCInst's offset is encoded by C++. So the operands are parsed from the
+text, using the rules in the target's `LineEffects`.
 """
 
 import ast
@@ -21,7 +21,7 @@ _DefsAndUses: TypeAlias = tuple[Sequence[Access], Sequence[Access]]
 
 
 class Operation(NamedTuple):
-    """A binary operation on two terms. ``operator`` is named as in Python's `ast`."""
+    """A binary operation on two values. ``operator`` is named as in Python's `ast`."""
 
     operator: str
     left: "Term"
@@ -29,18 +29,24 @@ class Operation(NamedTuple):
 
 
 class Bytes(NamedTuple):
-    """Some bytes of memory."""
+    """A range of memory."""
 
     address: "Term"
     size: int
 
 
-# A value before the line runs: a number, a symbol, a register's or memory's. None is not known.
+# A symbolic value, just before the line runs: a number, a symbol's name, the contents of a register
+# (`Units`) or of memory (`Bytes`), or an operation. None means unknown.
 Term: TypeAlias = int | str | Units | Operation | Bytes | None
 
 
 class Effects(NamedTuple):
-    """What a line loads and stores, and the known ``results`` that it writes."""
+    """The effects of one line.
+
+    load     the memory that it reads
+    store    the memory that it writes
+    results  the new value of each register or range of memory, where that value is known
+    """
 
     load: Bytes | None
     store: Bytes | None
@@ -87,22 +93,23 @@ class EffectReader:
         self._step = cache(self._stack_step)
         self._flags_of = cache(self._flags)
         self.holds_result = re.compile(facts.returned or "(?!)", re.IGNORECASE).fullmatch
-        self._known: dict[Hashable, Effects] = {}
+        self._cache: dict[Hashable, Effects] = {}
         self.follows_memory = bool(facts.results)
 
     def of(self, line: Decoded) -> Effects:
         if line.line.unrelocated:
             return _NO_EFFECTS
         text = _text(line)
-        if (key := (text, id(line.defs))) not in self._known:
-            self._known[key] = self._read(line, text)
-        return self._known[key]
+        if (key := (text, id(line.defs))) not in self._cache:
+            self._cache[key] = self._read(line, text)
+        return self._cache[key]
 
     def registers(self, line: Decoded, slots: list[int], in_loop: bool) -> _DefsAndUses:
-        """A line's defs and uses, with single flags and the slots of a register stack told apart.
+        """A line's defs and uses, with each flag and each x87 stack slot as a separate register.
 
-        ``slots`` numbers the stack's slots from the top, and is moved as the line moves the stack.
-        In a loop, a push or a pop steps the stack pointer for free.
+        ``slots`` has the physical register of each stack slot, top first, and is updated in place.
+        In a loop, a push or pop does not count as writing the stack pointer, since that has no
+        latency.
         """
         facts = self._facts
         if not (facts.register_stack or facts.flags):
@@ -116,37 +123,39 @@ class EffectReader:
         return _with_flags(defs, facts.flags, written), _with_flags(uses, facts.flags, read)
 
     def _flags(self, mnemonic: str) -> list[Units]:
-        """The flags that a mnemonic writes, and those that it reads, if it does at all."""
+        """Two sets of flags: those that a mnemonic writes, and those that it reads."""
         tables = self._facts.flags_written, self._facts.flags_read
         letters = (
-            next(x for key, x in own.items() if re.fullmatch(key, mnemonic)) for own in tables
+            next(x for key, x in table.items() if re.fullmatch(key, mnemonic)) for table in tables
         )
         return list(map(frozenset, letters))
 
     def _on_stack(
         self, line: Decoded, mnemonic: str, operands: str, slots: list[int]
     ) -> _DefsAndUses:
+        """A line's defs and uses on the x87 stack. Applies its pushes and pops to ``slots``."""
         rules = self._stack_rules(mnemonic)
         numbers = [int(n or 0) % STACK_SLOTS for n in _SLOT.findall(operands)] if rules else []
         if (rule := rules.get(len(numbers))) is None:
             return line.defs, line.uses
         in_order = numbers if "%" in operands else numbers[::-1]
-        named = dict(zip(ascii_lowercase, in_order, strict=False)) | {"0": 0, "1": 1}
+        depth_of = dict(zip(ascii_lowercase, in_order, strict=False)) | {"0": 0, "1": 1}
 
         def accesses(letters: str, declared: Sequence[Access]) -> list[Access]:
-            places = (named[letter] for letter in letters)
-            own = (Access(f"st({n})", frozenset([("st", slots[n])])) for n in places)
-            return [*own, *(each for each in declared if not _SLOT.match(each.name))]
+            depths = (depth_of[letter] for letter in letters)
+            stacked = (Access(f"st({n})", frozenset([("st", slots[n])])) for n in depths)
+            return [*stacked, *(each for each in declared if not _SLOT.match(each.name))]
 
         uses = accesses(rule.reads, line.uses)
         slots[:] = slots[-rule.pushes :] + slots[: -rule.pushes]
         defs = accesses(rule.writes, line.defs)
-        other = named.get(rule.swaps, 0)
+        other = depth_of.get(rule.swaps, 0)
         slots[0], slots[other] = slots[other], slots[0]
         slots[:] = slots[rule.pops :] + slots[: rule.pops]
         return defs, uses
 
     def _stack_step(self, text: str) -> int:
+        """The bytes that a push or pop adds to the stack pointer; 0 for any other line."""
         steps = self._facts.stack_steps.items()
         return next((step for pattern, step in steps if re.match(pattern, text, re.IGNORECASE)), 0)
 
@@ -167,19 +176,24 @@ class EffectReader:
             texts.reverse()
         if loads or stores:
             size = next((n for pattern, n in self._sizes if pattern.match(text.lower())), size)
-        named = {self._plain_name(each.name): each.units for each in (*line.defs, *line.uses)}
+        units_by_name = {
+            self._plain_name(each.name): each.units for each in (*line.defs, *line.uses)
+        }
         operands = _Operands(
-            lambda name: named.get(self._plain_name(name)), self._zero, att, abs(step) or size or 0
+            lambda name: units_by_name.get(self._plain_name(name)),
+            self._zero,
+            att,
+            abs(step) or size or 0,
         )
         terms = operands.read(texts, post_indexed=not self._intel)
-        places = [each for each in terms if isinstance(each, Bytes) and each.size]
-        place = places[0] if len(places) == 1 else None
-        load, store = place if loads else None, place if stores else None
+        in_memory = [each for each in terms if isinstance(each, Bytes) and each.size]
+        accessed = in_memory[0] if len(in_memory) == 1 else None
+        load, store = accessed if loads else None, accessed if stores else None
         if step:
             terms.append(top := operands.top_of_stack(step))
-            load, store = (place, top) if step < 0 else (top, None)
+            load, store = (accessed, top) if step < 0 else (top, None)
         results = operands.steps
-        # Apply no rule to a load from a label, whose result is not the label's address.
+        # Skip the rule for a load from a label. It would give the label's address as the result.
         rule = None if loads and not (load or step) else rules.get(len(terms))
         if rule == "":
             results.update((each.units, each.units) for each in line.defs)
@@ -196,7 +210,7 @@ def _with_flags(accesses: Sequence[Access], names: Sequence[str], flags: Units) 
 
 
 class _Operands:
-    """Reads one line's operands. ``steps`` gets the register that an address updates."""
+    """Parses one line's operands. ``steps`` collects the new values of written-back registers."""
 
     def __init__(
         self, register: Callable[[str], Units | None], zero: re.Pattern[str], att: bool, size: int
@@ -208,7 +222,7 @@ class _Operands:
         self.steps: dict[Units | Bytes, Term] = {}
 
     def top_of_stack(self, step: int) -> Bytes:
-        """What a push writes, or a pop reads."""
+        """The memory that a push writes, or that a pop reads."""
         if isinstance(pointer := self._word("sp"), frozenset):
             self.steps[pointer] = Operation("Add", pointer, step)
         return Bytes(Operation("Add", pointer, min(step, 0)), abs(step))
@@ -264,7 +278,7 @@ class _Operands:
             else:
                 terms.append(term if factor == 1 else Operation("Mult", term, factor))
         if relative and str not in map(type, terms):
-            # A displacement of 0 is yet to be relocated.
+            # A displacement of 0 has not been relocated yet, so the address is unknown.
             terms.append(NEXT_ADDRESS if any(terms) else None)
         if end != len(text) or not 0 < len(terms) <= _MOST_SUMMANDS:
             return None
@@ -285,6 +299,7 @@ class _Operands:
 
 
 def _plain_name(views: re.Pattern[str], name: str) -> str:
+    """The name shared by all widths of a register, such as x0 and w0."""
     found = views.fullmatch(name := name.lower())
     return "".join(found.groups("")) if found else name
 
@@ -294,7 +309,7 @@ def _text(line: Decoded) -> str:
 
 
 def _rules_of(rules: Mapping[str, T], mnemonic: str) -> dict[int, T]:
-    """For each number of operands, the first rule whose pattern fits a mnemonic with as many."""
+    """A mnemonic's rules, by number of operands. The first rule whose pattern matches wins."""
     return {
         count: rule
         for pattern, rule in reversed(list(rules.items()))

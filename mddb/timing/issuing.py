@@ -17,7 +17,12 @@ NEVER = "never"
 
 
 class Obstacle(NamedTuple):
-    """Why an instruction cannot issue in some cycle. ``where`` is the line of a unit set."""
+    """A reason why an instruction cannot issue in some cycle.
+
+    cause  a short phrase, such as "busy"
+    unit   the unit concerned, if any
+    where  the line of the GCC constraint responsible, such as an ``exclusion_set``
+    """
 
     cause: str
     unit: str | None = None
@@ -26,10 +31,13 @@ class Obstacle(NamedTuple):
 
 @dataclass(frozen=True)
 class Hold:
-    """A unit that an instruction takes, from ``cycle`` cycles after it issues.
+    """An instruction's use of one unit.
 
-    ``instance`` tells apart the units of an LLVM resource that has several. A ``reserved`` hold
-    keeps out only required ones, and an ``implied`` one is the charge to a group or a super.
+    cycle     when the use starts, counted from the instruction's issue
+    cycles    how long the use lasts
+    instance  which unit is used, for an LLVM resource that has several
+    kind      "required" is an ordinary use. "reserved" conflicts only with required uses, as in an
+              itinerary. "implied" is the resulting use of a group or of a ``Super`` resource.
     """
 
     unit: str
@@ -40,7 +48,10 @@ class Hold:
 
 
 class Machine(Protocol[State, _TakenOp]):
-    """A pipeline as a state machine. States are immutable, and in the end decay to ``idle``."""
+    """A pipeline as a state machine. An *op* is an instruction's needs, in the machine's terms.
+
+    States are immutable. Advancing any state for long enough gives ``idle``.
+    """
 
     @property
     def idle(self) -> State: ...
@@ -59,14 +70,14 @@ class Machine(Protocol[State, _TakenOp]):
 
 def runs(mask: int) -> list[tuple[int, int]]:
     """The start and length of each run of set bits."""
-    found = []
+    spans = []
     while mask:
         lowest = mask & -mask
         carried = mask + lowest
         start = lowest.bit_length() - 1
-        found.append((start, (carried & -carried).bit_length() - 1 - start))
+        spans.append((start, (carried & -carried).bit_length() - 1 - start))
         mask &= carried
-    return found
+    return spans
 
 
 MAX_ISSUES_TO_SETTLE = 10_000
@@ -76,7 +87,12 @@ ISSUE_RATE = Obstacle("issue rate")
 
 
 class Wait(NamedTuple):
-    """How long an instruction waits: ``cycles``, or None for ever, and each cycle's obstacles."""
+    """How long an instruction waits to issue.
+
+    cycles   the length of the wait; None if the instruction can never issue
+    blocked  the obstacles in each cycle of the wait
+    causes   a summary of those obstacles
+    """
 
     cycles: int | None
     blocked: list[list[Obstacle]]
@@ -92,7 +108,13 @@ class Issue(NamedTuple):
 
 
 class Turn(NamedTuple, Generic[State]):
-    """The issue of one op: the cycles ``waited``, or None for ever, and the states around it."""
+    """The result of issuing one op.
+
+    waited  the cycles spent waiting for the machine; None if the op can never issue
+    causes  the reasons for that wait
+    met     the state just before the op issued
+    after   the state just after
+    """
 
     waited: int | None
     causes: list[Obstacle]
@@ -131,7 +153,7 @@ class Issuer(Generic[State, Op]):
     def __init__(self, machine: Machine[State, Op]) -> None:
         self.idle = machine.idle
         self._machine = machine
-        # A loop soon meets the same few states over and over.
+        # A loop soon repeats the same few states.
         self.turn = lru_cache(_REMEMBERED_TURNS)(self._turn)
 
     def limited_to(self, rate: int) -> "Issuer[tuple[int, State], Op]":
@@ -145,7 +167,7 @@ class Issuer(Generic[State, Op]):
         return self._wait(state, second)
 
     def run(self, ops: Iterable[tuple[Op, int]]) -> list[Issue]:
-        """When each op issues, given the least number of cycles since the op before it."""
+        """When each op issues. Each op comes with its minimum delay after the previous op."""
         machine = self._machine
         state, cycle = machine.idle, 0
         issued, reasons, stuck = [], [], []
@@ -161,7 +183,11 @@ class Issuer(Generic[State, Op]):
         return [*map(Issue, cycles, reasons, machine.holds(issued)), *stuck]
 
     def reciprocal_throughput(self, op: Op) -> float | None:
-        """Cycles for each copy in an endless run; None if none issues or nothing limits them."""
+        """The cycles per op in an endless run of copies.
+
+        None if the op never issues, if nothing limits the rate, or if the run does not become
+        periodic.
+        """
         machine = self._machine
         state, cycle = machine.idle, 0
         seen: dict[State, tuple[int, int]] = {}
@@ -199,7 +225,7 @@ class Issuer(Generic[State, Op]):
 
 
 def _causes(blocked: list[list[Obstacle]]) -> list[Obstacle]:
-    """The obstacles of the last cycle, then of any earlier cycle that these do not account for."""
+    """The obstacles of the last blocked cycle, plus those of earlier cycles that share none."""
     causes: dict[Obstacle, None] = {}
     for obstacles in reversed(blocked):
         if causes.keys().isdisjoint(obstacles):

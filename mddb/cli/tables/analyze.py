@@ -1,4 +1,4 @@
-"""The tables of ``analyze``: each loop's verdict, and then its lines."""
+"""The tables of ``analyze``: each loop's estimate, and then its lines."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -16,16 +16,17 @@ from mddb.questions.analyze.rows import Analysis, Input, LineRow, LoopRow
 
 # With more loops than this, a list of them comes first.
 _FEW_LOOPS = 2
-_TOLD_ONCE = ("model", "code", "hook", "result")
-# Stalls alone bound a loop if the dependence chain and unit pressure are under this share of it.
-_MOST_OF_IT = 0.75
+_STEPS_SHOWN_ONCE = ("model", "code", "hook", "result")
+# A loop is reported as bound by stalls if its chain and its pressure are both below this fraction
+# of its cycles.
+_STALL_THRESHOLD = 0.75
 
-# Each source that answers, with its CPUs.
+# The sources in the answer. Each tuple is a source's name followed by its CPUs.
 _Answering = Collection[tuple[str, ...]]
 
 
 def analysis_table(answer: Analysis[Any], every: bool) -> str:
-    """The innermost loops or, if there are none or with ``every``, all lines."""
+    """The tables for the innermost loops. With ``every``, or if there is no loop, for all lines."""
     lines, loops = answer.lines, answer.loops
     tables, answering = LineTables(every), {(row.source, *row.cpus) for row in lines}
     same_loop = defaultdict(list)
@@ -48,7 +49,7 @@ def analysis_table(answer: Analysis[Any], every: bool) -> str:
         shown = [row for group in groups for loop in group for row in loop.body]
     else:
         parts, shown = list(_functions(lines, loops, tables, answering)), list(lines)
-    remarks = list(_open_choices(shown))
+    remarks = list(_assumption_remarks(shown))
     if answer.left_out:
         remarks.append(f"--all shows {counted(answer.left_out, 'other line')}.")
     if not loops:
@@ -73,18 +74,20 @@ def _functions(
     tables: LineTables,
     answering: _Answering,
 ) -> Iterator[str]:
-    own_loops: dict[tuple[str | None, str], list[LoopRow]] = defaultdict(list)
+    loops_in: dict[tuple[str | None, str], list[LoopRow]] = defaultdict(list)
     for loop in loops:
         if loop.innermost:
-            own_loops[loop.function, _side_name(loop, answering)].append(loop)
+            loops_in[loop.function, _side_name(loop, answering)].append(loop)
     functions = defaultdict(list)
     for (function, name), run in groupby(lines, lambda r: (r.function, _side_name(r, answering))):
         # Leave out the row of a -dp comment on its own line, which repeats that of its insn.
         rows = [row for row in run if row.part_of is None or not row.latencies]
         # Prefer a line's row in its loop, which also has the inputs from the loop's other blocks.
-        along = {(r.line, r.text): r for loop in own_loops[function, name] for r in loop.body[::-1]}
-        rows = [along.get((row.line, row.text), row) for row in rows]
-        functions[function].append(SourceLines(name, rows, own_loops[function, name]))
+        in_loops = {
+            (r.line, r.text): r for loop in loops_in[function, name] for r in loop.body[::-1]
+        }
+        rows = [in_loops.get((row.line, row.text), row) for row in rows]
+        functions[function].append(SourceLines(name, rows, loops_in[function, name]))
     for function, sides in functions.items():
         names = " and ".join(dict.fromkeys(side.name for side in sides))
         title = styled(harmless(", ".join(filter(None, [function, names]))), "title")
@@ -92,38 +95,39 @@ def _functions(
 
 
 def _explained(sides: Sequence[SourceLines]) -> list[str]:
-    """The lines of the explanations. Subjects with the same steps share one."""
+    """The lines of ``--explain``. Lines and inputs with equal steps share one explanation."""
     titled = []
-    told: set[Step] = set()
+    shown: set[Step] = set()
     for side in sides:
         alike = defaultdict(list)
-        for line, subject, own in _steps_of(side):
-            alike[tuple(own)].append((line, subject))
+        for line, subject, subject_steps in _steps_of(side):
+            alike[tuple(subject_steps)].append((line, subject))
         for steps, ((line, subject), *others) in alike.items():
             title = f"line {line}: {subject}"
             if len(sides) > 1:
                 title = f"{side.name}, {title}"
             if also := some(str(other) for other, _ in others if other != line):
                 title += f" (likewise {also})"
-            titled.append((title, [step for step in steps if step not in told]))
-            told.update(step for step in steps if step.kind in _TOLD_ONCE)
+            titled.append((title, [step for step in steps if step not in shown]))
+            shown.update(step for step in steps if step.kind in _STEPS_SHOWN_ONCE)
     return explanations(titled)
 
 
 def _steps_of(side: SourceLines) -> Iterator[tuple[int, str, list[Step]]]:
-    """The steps of each line and each input, without repeating a line's steps for an input."""
+    """The explanation steps of each line and each input. An input omits its two lines' steps."""
     explained = [row for row in side.rows if row.steps]
-    own = {row.line: row.steps for row in explained}
+    by_line = {row.line: row.steps for row in explained}
     for row in explained:
         yield row.line, row.text, row.steps
         for feed in row.inputs:
-            told = (*row.steps, *own.get(feed.line, ()))
-            if steps := [step for step in feed.steps if step not in told]:
+            shown = (*row.steps, *by_line.get(feed.line, ()))
+            if steps := [step for step in feed.steps if step not in shown]:
                 takes = " or ".join(map(str, feed.latencies)) or "an unknown time"
                 yield row.line, f"{feed.register or 'memory'} from {feed.line} takes {takes}", steps
 
 
-def _open_choices(rows: Iterable[LineRow]) -> Iterator[str]:
+def _assumption_remarks(rows: Iterable[LineRow]) -> Iterator[str]:
+    """Remarks on what the estimates assume about ambiguous lines and undecided conditions."""
     conditions: dict[str, None] = {}
     ambiguous = False
     for row in rows:
@@ -140,7 +144,7 @@ def _open_choices(rows: Iterable[LineRow]) -> Iterator[str]:
 
 
 def _side_name(row: LineRow | LoopRow, answering: _Answering) -> str:
-    """The source, and the CPU too if a source answers for several."""
+    """The label of a row's source. CPUs are added if any source appears with several."""
     one_each = len({source for source, *_ in answering}) == len(answering)
     return row.source if one_each else " ".join([row.source, *row.cpus])
 
@@ -152,7 +156,7 @@ def _title(loop: LoopRow) -> str:
 
 
 def _verdict(name: str, loop: LoopRow) -> list[str]:
-    """The estimate and its cause, and under it the figures behind them."""
+    """A headline with a loop's estimate and bottleneck, then lines with the supporting figures."""
     if loop.cycles is None or loop.cycles_range is None:
         return [f"{harmless(name)}  no estimate: {loop.partial}"]
     fewest, most = map(cell_text, loop.cycles_range)
@@ -231,7 +235,7 @@ def _cycles(loop: LoopRow) -> Cell:
 
 
 def _loops_side_by_side(loops: Sequence[Sequence[LoopRow]], answering: _Answering) -> str:
-    """A row for each loop, given as what each of two sources says of it."""
+    """A table that compares two sources. Each item of ``loops`` has their rows for one loop."""
     names = list(dict.fromkeys(_side_name(loop, answering) for same in loops for loop in same))
     # Pad each "bound by" heading with blanks, since the keys of columns must differ.
     causes = {name: "bound by" + " " * position for position, name in enumerate(names)}
@@ -269,7 +273,7 @@ def _cause(loop: LoopRow, brief: bool = False) -> str | None:
 
 
 def _mostly_stalls(loop: LoopRow) -> bool:
-    return max(loop.chain, loop.pressure) < _MOST_OF_IT * (loop.cycles or 0)
+    return max(loop.chain, loop.pressure) < _STALL_THRESHOLD * (loop.cycles or 0)
 
 
 def _bound(loop: LoopRow) -> str:

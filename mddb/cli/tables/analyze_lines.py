@@ -45,7 +45,7 @@ _NAME = re.compile(r"[A-Za-z_][\w.-]*")
 
 
 class SourceLines(NamedTuple):
-    """What one source says of some lines, and of the loops among them."""
+    """One *side* of a table: one source's rows for some lines, and for the loops among them."""
 
     name: str
     rows: Sequence[LineRow]
@@ -53,7 +53,10 @@ class SourceLines(NamedTuple):
 
 
 class _Wait(NamedTuple):
-    """One thing that a line waits for. ``row`` is set only in a line's first wait."""
+    """One thing that a line waits for: an input (``feed``) or a stall.
+
+    ``row`` is set only in a line's first wait, so that the line's text is printed once.
+    """
 
     row: LineRow | None = None
     feed: Input | None = None
@@ -94,12 +97,12 @@ class LineTables:
         if room < 0:
             most = max(shared[-1].width + room, _NARROWEST_TEXT)
             shared[-1] = Column("instruction", [clipped(text, most) for text in shared[-1].cells])
-        own = [[column for column in each if column.heading in shown] for each in offered]
-        heading, *body = grid([*shared, *chain(*own)])
+        side_columns = [[column for column in each if column.heading in shown] for each in offered]
+        heading, *body = grid([*shared, *chain(*side_columns)])
         if len(sides) == 1:
             return [styled(heading, "dim"), *body]
         first, second = (harmless(side.name) for side in sides)
-        names = " " * (grid_width(shared) + GAP) + first.ljust(grid_width(own[0]))
+        names = " " * (grid_width(shared) + GAP) + first.ljust(grid_width(side_columns[0]))
         return [styled(names + " " * GAP + second, "dim"), styled(heading, "dim"), *body]
 
     def _lines(self, sides: Sequence[SourceLines]) -> Iterator[Sequence[_Wait]]:
@@ -129,12 +132,12 @@ class LineTables:
         return [column for column in columns if column.width]
 
     def _columns(self, side: SourceLines, waits: Sequence[_Wait], brief: bool) -> list[Column]:
-        """One side's columns that are not empty. ``brief`` ones leave out the registers."""
+        """One side's non-empty columns. With ``brief``, register names are left out."""
         rows = [row if row and row.part_of is None else None for row, *_ in waits]
         on_chain, issues = _before_on_chain(side.loops), _issue_cycles(side.loops)
         class_prefix = _prefix(name for row in rows if row for name in row.classes)
         unit_prefix = _prefix(name for row in rows if row for name in row.units)
-        own = {row.line: row.where for row in side.rows}
+        where_by_line = {row.line: row.where for row in side.rows}
         latencies = [self._latency(row, row.line in on_chain) if row else "" for row in rows]
         columns = [
             Column("lat" if brief else "latency", latencies, right=True),
@@ -143,7 +146,7 @@ class LineTables:
             Column("class", [_class(row, class_prefix) if row else "" for row in rows]),
             Column("units", [_units(r.usage, unit_prefix, *r.units) if r else "" for r in rows]),
             Column("waits for", [harmless(self._wait_text(wait, brief)) for wait in waits]),
-            Column("set by", [harmless(_set_by(wait.feed, own)) for wait in waits]),
+            Column("set by", [harmless(_set_by(wait.feed, where_by_line)) for wait in waits]),
         ]
         return [column for column in columns if any(column.cells)]
 
@@ -182,7 +185,7 @@ def awaited(stall: Stall) -> str:
 
 
 def register_name(name: str) -> str:
-    """A register in a sentence. Some assemblers call one by its bare number."""
+    """A register's name for use in a sentence: a bare ``3`` becomes ``register 3``."""
     return f"register {name}" if name.isdigit() else name
 
 
@@ -192,20 +195,20 @@ def _needed(sides: Iterable[Iterable[Column]], headings: Container[str]) -> int:
 
 
 def _aligned(sides: Sequence[SourceLines]) -> Iterable[Sequence[LineRow | None]]:
-    """The rows of each side for each line. A line may hold several statements."""
+    """For each statement, its row on each side, or None. A line may hold several statements."""
     if len(sides) == 1:
         return zip(sides[0].rows, strict=True)
-    found: dict[tuple[int, int], list[LineRow | None]] = {}
+    aligned: dict[tuple[int, int], list[LineRow | None]] = {}
     for position, side in enumerate(sides):
         seen: Counter[int] = Counter()
         for row in side.rows:
             seen[row.line] += 1
-            found.setdefault((row.line, seen[row.line]), [None] * len(sides))[position] = row
-    return found.values()
+            aligned.setdefault((row.line, seen[row.line]), [None] * len(sides))[position] = row
+    return aligned.values()
 
 
 def _before_on_chain(loops: Iterable[LoopRow]) -> dict[int, int]:
-    """For each line on a loop's chain, the one before it."""
+    """A map from each line on a loop's dependence chain to the previous line on that chain."""
     return {line: loop.path[at - 1] for loop in loops for at, line in enumerate(loop.path)}
 
 
@@ -215,7 +218,7 @@ def _waits(
     stalls: dict[int, Stall],
     fused_to: dict[int, int],
 ) -> Iterator[_Wait]:
-    """What a row waits for: first the chain, then the cause of a stall, then the slowest input."""
+    """A row's waits, most important first: the chain, the cause of a stall, the slowest input."""
     if row is None:
         yield _Wait()
         return
@@ -226,7 +229,7 @@ def _waits(
         key=lambda i: (i.line != before, i.line != producer, i.carried, -(i.latency or 0)),
     )
     causes: list[Input | Stall | None] = list(feeds)
-    # A wait of one cycle is only the step to the next cycle, and no stall.
+    # A wait of one cycle just starts the next issue group, so it is not shown as a stall.
     if stall and stall.cause != RESULT.cause and stall.cycles > 1:
         causes.insert(len(causes) if before else 0, stall)
     partner = fused_to.get(row.line)
@@ -239,15 +242,15 @@ def _waits(
         row = None
 
 
-def _set_by(feed: Input | None, own: dict[int, Place | None]) -> str:
-    """The source line that gives an input its latency, unless that is the producer's own."""
-    if feed is None or (feed.where == own.get(feed.line) and not feed.adjusted_where):
+def _set_by(feed: Input | None, where_by_line: dict[int, Place | None]) -> str:
+    """The file and line that set an input's latency; empty if the producer's row shows the same."""
+    if feed is None or (feed.where == where_by_line.get(feed.line) and not feed.adjusted_where):
         return ""
     return feed.adjusted_where or file_line(feed.where)
 
 
 def _in_order(loops: Iterable[LoopRow]) -> Iterator[LoopRow]:
-    """The loops whose estimate is that of the simulation."""
+    """The loops whose estimate comes from the in-order simulation."""
     return (loop for loop in loops if loop.simulated and not loop.out_of_order)
 
 
@@ -268,17 +271,17 @@ def _cycles(latencies: Sequence[int]) -> str:
 
 def _issue_cycles(loops: Iterable[LoopRow]) -> dict[int, str]:
     """The cycle in which each line issues, counted from the first line of its loop."""
-    found = {}
+    cycles = {}
     for loop in _in_order(loops):
-        # Stalls go by line, which the instructions of a macro share.
+        # Stalls are keyed by line number, so skip a loop in which instructions share a line.
         if len({row.line for row in loop.body}) < len(loop.body):
             continue
         stalls, cycle = {stall.line: stall.cycles for stall in loop.stalls}, None
         for row in loop.body:
             if row.instructions and row.part_of is None:
                 cycle = 0 if cycle is None else cycle + stalls.pop(row.line, 0)
-                found[row.line] = str(cycle)
-    return found
+                cycles[row.line] = str(cycle)
+    return cycles
 
 
 def _prefix(names: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Lays out a table for a person, in 100 columns or the terminal's width."""
+"""Lays out text tables, in the terminal's width or else in 100 columns."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from mddb.cli.terminal import harmless, styled
 from mddb.description.place import Place
 
 WIDTH = 100
-# The most lines that an answer takes without --all. Of a screen of 40, the rest is for notes.
+# The most lines in an answer without --all. On a 40-line screen, this leaves room for notes.
 SCREEN = 32
 UNKNOWN = "?"
 GAP = 2
@@ -34,7 +34,7 @@ Columns = dict[str, list[str]]
 
 
 class Column(NamedTuple):
-    """A heading and the text under it. A column of figures is aligned to the ``right``."""
+    """A column's heading and cells. ``right`` aligns them to the right, as for numbers."""
 
     heading: str
     cells: Sequence[str]
@@ -56,12 +56,23 @@ def table(
     drop_last: Sequence[str] = (),
     long: Sequence[str] = _CONDITIONS,
 ) -> str:
-    """A table that fits the width, without its empty columns.
+    """A table that fits the width. Empty columns are left out.
 
-    ``caption`` columns that never vary go above the table, ``sections`` columns become a title
-    above each run of lines, and ``strong`` ones are bold. To fit, in this order: places lose their
-    folders, ``long`` columns move below their lines, ``drop`` columns go, ``clip`` columns are cut
-    short, the source and CPUs become titles, ``drop_last`` columns go, and ``where`` moves below.
+    The other arguments name columns:
+
+    caption   printed once above the table, if the value never varies
+    sections  printed as a title above each run of rows with equal values
+    strong    printed in bold
+
+    While the table is too wide, these steps are taken in order:
+
+    1.  File names lose their folders.
+    2.  The ``long`` columns move below their rows.
+    3.  The ``drop`` columns are removed.
+    4.  The ``clip`` columns are truncated.
+    5.  The source and CPUs become titles.
+    6.  The ``drop_last`` columns are removed.
+    7.  The ``where`` column moves below its rows.
     """
     rows = list(lines)
     if not rows:
@@ -92,8 +103,8 @@ def table(
 
 def grid(columns: Sequence[Column]) -> list[str]:
     """The line of headings and a line for each row, aligned. Every table is laid out here."""
-    # Each column is given as one cell of many lines, since tabulate takes long over every cell.
-    # It strips a cell, so a rule above and below keeps the blank lines at either end.
+    # tabulate is slow per cell, so each column is passed as one multi-line cell. tabulate strips
+    # cells, so a "-" above and below protects blank lines at either end.
     cells = ["\n".join(map(_one_line, ["-", x.heading, *x.cells, "-"])) for x in columns]
     aligned = ["right" if column.right else "left" for column in columns]
     text = tabulate([cells], tablefmt="plain", disable_numparse=True, colalign=aligned)
@@ -105,7 +116,7 @@ def grid_width(columns: Iterable[Column]) -> int:
 
 
 def bands(labels: Column, columns: Iterable[Column]) -> list[list[Column]]:
-    """The columns in runs that fit the width, each run after a copy of ``labels``."""
+    """Splits a wide table into groups of columns that fit. Each group starts with ``labels``."""
     runs, room = [[labels]], width() - labels.width
     for column in columns:
         if len(runs[-1]) > 1 and column.width + GAP > room:
@@ -131,7 +142,7 @@ def first_screen(
 
 
 def paragraph(text: str, indent: str = "", *, hanging: bool = True) -> str:
-    """Prose, which is wrapped at blanks on a terminal and is one line elsewhere."""
+    """Prose, word-wrapped on a terminal and left as one line elsewhere."""
     text = harmless(" ".join(text.split("\n")))
     if not _on_terminal():
         return indent + text if text else ""
@@ -146,7 +157,7 @@ def paragraph(text: str, indent: str = "", *, hanging: bool = True) -> str:
 
 
 def clipped(text: str, most: int) -> str:
-    """The text on one line, cut after the last whole name that fits. The first is always kept."""
+    """The text on one line, truncated after the last word that fits. The first word is kept."""
     text = " ".join(text.split())
     if len(text) <= most:
         return text
@@ -156,12 +167,12 @@ def clipped(text: str, most: int) -> str:
 
 
 def number(value: float | None) -> Cell:
-    """A figure that is marked if it is unknown, rather than left blank."""
+    """A cell for a number, showing ``?`` if the number is unknown."""
     return UNKNOWN if value is None else value
 
 
 def cell_text(value: Cell) -> str:
-    """A value as a table shows it: on one line, and a fraction to two places."""
+    """A value's text in a table: on one line, with a float rounded to two decimals."""
     if isinstance(value, float):
         return f"{round(value, 2):g}"
     return "" if value is None else harmless(" ".join(str(value).split()))
@@ -174,7 +185,7 @@ def marks(**applying: bool) -> str:
 
 @lru_cache(maxsize=1000)
 def file_line(place: Place | None) -> str:
-    """A place without its folders."""
+    """``file:line``, without the file's folders."""
     return f"{os.path.basename(place.path)}:{place.line}" if place else ""
 
 
@@ -185,7 +196,7 @@ def units_text(units: Iterable[str]) -> str:
 
 
 def usage_text(written: str, units: Sequence[str], most: int) -> str:
-    """A use of units as it is written or, if that is too long, its first execution units."""
+    """A reservation's text or, if that is too long, as many of its execution units as fit."""
     return clipped(units_text(units) if units and len(written) > most else written, most)
 
 
@@ -222,7 +233,7 @@ def _removed_until_it_fits(columns: Columns, keys: Sequence[str]) -> Columns:
 
 
 def _clip_to_fit(columns: Columns, keys: Sequence[str]) -> None:
-    """Take the excess from the widest of these columns."""
+    """Truncate the widest of these columns until the table fits."""
     excess = _overflow(columns)
     widths = {key: Column(key, columns[key]).width for key in keys if key in columns}
     if excess <= 0 or not widths:
@@ -236,8 +247,8 @@ def _clip_to_fit(columns: Columns, keys: Sequence[str]) -> None:
 
 
 def _annotated(lines: Sequence[str], titles: Columns, below: Columns) -> list[str]:
-    """The lines, with a title above each run and with the columns that did not fit below each."""
-    title_of = [": ".join(own[index] for own in titles.values()) for index in range(len(lines))]
+    """The table's lines, with section titles inserted and the ``below`` columns under each row."""
+    title_of = [": ".join(cells[index] for cells in titles.values()) for index in range(len(lines))]
     annotated = []
     for title, indexes in groupby(range(len(lines)), title_of.__getitem__):
         if title:
@@ -245,6 +256,8 @@ def _annotated(lines: Sequence[str], titles: Columns, below: Columns) -> list[st
         for index in indexes:
             annotated.append(lines[index])
             annotated += [
-                paragraph(f"{k}: {own[index]}", "    ") for k, own in below.items() if own[index]
+                paragraph(f"{k}: {cells[index]}", "    ")
+                for k, cells in below.items()
+                if cells[index]
             ]
     return annotated

@@ -1,7 +1,8 @@
 """Decodes assembly for a GCC port, from the best evidence that each line has.
 
-``-dP`` gives the insn's RTL. ``-dp`` names its pattern and alternative, whose templates tell the
-operands. Plain text can be any alternative that has a template and operands to fit it.
+A ``-dP`` comment gives the insn's RTL. A ``-dp`` comment names the pattern and alternative, and the
+operands are then read by matching its templates. A line with neither comment can be any alternative
+whose template and operands match the line.
 """
 
 import re
@@ -27,13 +28,13 @@ from mddb.recog.insns import DecodedInsn, by_flow
 from mddb.recog.rtl import operands_of, read_rtl, substituted
 from mddb.timing import timing_model
 
-# The most lines that one insn is taken to print.
+# The assumed limit on the number of lines that one insn prints.
 _LONGEST_INSN = 24
 _NOWHERE = AsmLine(0, "")
 
 
 class GccDecoder:
-    """Decodes lines for a GCC source, and prefers the insns that its CPUs have and time."""
+    """Decodes lines for a GCC source. Prefers insns that the CPUs support and have timings for."""
 
     def __init__(self, db: Reader, cpu_group: CpuGroup) -> None:
         source = cpu_group.source
@@ -43,7 +44,7 @@ class GccDecoder:
         self._group = cpu_group
         self._search = search_of(db, cpu_group.source.id)
         self._port = self._search.port
-        # Listings repeat themselves, and equal lines get the very same candidates.
+        # Lines often repeat. Caching gives equal lines the same candidate objects.
         self._text = cache(self._search.text)
         self._templates_of = cache(self._port.templates_of)
         self._plain = cache(self._plain_by_shape)
@@ -68,23 +69,24 @@ class GccDecoder:
         return tuple(self._text(each.text, each.directives) for each in lines)
 
     def _unnoted(self, lines: Sequence[AsmLine], index: int) -> tuple[Decoded, int]:
-        """A line without a ``-dp`` note, decoded, and how many further lines its insn takes."""
+        """Decode a line that has no ``-dp`` note, and count the other lines of its insn."""
         line = lines[index]
         text = self._text(line.text, line.directives)
         if self._is_unscheduled(text.mnemonic):
             return Decoded(line, continues=True), 0
-        alone = self._plain(text, False)
+        single = self._plain(text, False)
         is_last = index + 1 == len(lines) or lines[index + 1].note
-        if not (is_last or (alone.candidates and self._stands_alone(lines[index + 1], line))):
+        if not (is_last or (single.candidates and self._stands_alone(lines[index + 1], line))):
             insns, length = self._search.sequence(text, self._texts(_following(lines, index)))
             if insns:
                 return self._shapes.alone(self._decoded(insns, text)), length - 1
-        return alone if alone.candidates else self._plain(text, True), 0
+        return single if single.candidates else self._plain(text, True), 0
 
     def _stands_alone(self, line: AsmLine, before: AsmLine) -> bool:
+        """Whether a line decodes without the line ``before``, and is on a separate source line."""
         text = self._text(line.text, line.directives)
-        own = self._is_unscheduled(text.mnemonic) or self._plain(text, False).candidates
-        return bool(own) and line.number != before.number
+        decodes = self._is_unscheduled(text.mnemonic) or self._plain(text, False).candidates
+        return bool(decodes) and line.number != before.number
 
     def _plain_by_shape(self, text: LineText, in_sequence: bool) -> Decoded:
         decode = partial(self._decode_plain, text, in_sequence)
@@ -97,6 +99,7 @@ class GccDecoder:
         return self._shapes.alone(decode()) if more else self._shapes.decoded(text, key, decode)
 
     def _decode_plain(self, text: LineText, in_sequence: bool) -> Decoded:
+        """Decode a line from its text. ``in_sequence`` looks in templates of several lines."""
         search = self._search
         if in_sequence:
             search.binder.tested.add_everything()
@@ -131,7 +134,7 @@ class GccDecoder:
         return any(has_instruction(self._db, source, x, instruction_id) is not False for x in cpus)
 
     def _latencies_of(self, alternative: tuple[int, str, int]) -> set[int | None]:
-        """An alternative's latencies on the CPU. With none, it is probably for other CPUs."""
+        """An alternative's latencies on the CPU. If empty, it is probably meant for other CPUs."""
         identity, name, number = alternative
         match = Match(identity, name, INSTRUCTION, (number,))
         insns = timing_model(self._db, self._group).insns(match)
@@ -140,19 +143,19 @@ class GccDecoder:
     def _noted(
         self, line: AsmLine, note: InsnNote, following: Sequence[AsmLine]
     ) -> tuple[Decoded, int] | None:
-        """A line decoded by its ``-dp`` note, and its count of further lines.
+        """Decode a line by its ``-dp`` note, and count the other lines of its insn.
 
-        None if the description has no such pattern, as when it is another release's.
+        None if the description lacks the noted pattern, as when another release wrote the note.
         """
         key = note.pattern, note.alternative or 0
         templates = self._templates_of(*key)
         if not templates:
             return None
         if all(each.mnemonic == "" for each in templates) and note.alternative is not None:
-            # The noted alternative prints nothing, so take the one whose template fits the line.
+            # The noted alternative prints nothing, so use the alternative that matches the text.
             plain = self._plain(self._text(line.text, line.directives), False)
-            own = (x.alternatives for x in plain.candidates if x.name == note.pattern)
-            key = note.pattern, (next(own, None) or (note.alternative,))[0]
+            matching = (x.alternatives for x in plain.candidates if x.name == note.pattern)
+            key = note.pattern, (next(matching, None) or (note.alternative,))[0]
             templates = self._templates_of(*key)
         further = max(
             sum(each.number == line.number for each in following),
@@ -164,6 +167,7 @@ class GccDecoder:
         return self._named(key, text, tuple(more)), further
 
     def _dumped(self, templates: Sequence[Template], rtl: str, text: LineText) -> list[DecodedInsn]:
+        """The insns built from the RTL of a ``-dP`` comment; empty if no pattern matches it."""
         dump = read_rtl(rtl)
         parts = [each for each in dump.args if type(each) is Rtx] if dump else []
         if not parts:
@@ -185,6 +189,7 @@ class GccDecoder:
     def _decode_named(
         self, key: tuple[str, int], text: LineText, more: tuple[LineText, ...]
     ) -> Decoded:
+        """Decode a line as the pattern and alternative in ``key``, which a ``-dp`` note names."""
         templates, search = self._templates_of(*key), self._search
         if insns := search.among(templates, text, more):
             return self._decoded(insns, text)
@@ -195,7 +200,8 @@ class GccDecoder:
             insns.append(search.insn(alternative, binding, text))
         decoded, plain = self._decoded(insns, text), self._plain(text, False)
         search.binder.tested.add_everything()
-        # The note tells which insn this is, but only another's template tells its registers.
+        # The noted insn's templates do not match. Keep that insn, but take the registers from any
+        # other insn whose template does match.
         if not plain.candidates:
             return decoded
         return plain._replace(candidates=decoded.candidates, flow=decoded.flow)
@@ -218,12 +224,12 @@ class GccDecoder:
             hidden_use=hidden,
         )
 
-    def _registers(self, found: Iterable[Rtx], text: LineText) -> tuple[Access, ...]:
+    def _registers(self, registers: Iterable[Rtx], text: LineText) -> tuple[Access, ...]:
         """The registers as accesses, named as the line names them."""
         parser = self._search.parser
         names = {register.args[0]: name for name, register in parser.named_in(text.operands)}
         units: dict[int, set[int]] = {}
-        for each in found:
+        for each in registers:
             if (span := numbers(each)) and span[0] not in parser.constant:
                 units.setdefault(span[0], set()).update(span)
         return tuple(
@@ -241,7 +247,11 @@ def _following(lines: Sequence[AsmLine], index: int) -> list[AsmLine]:
 
 
 def _memory_use(insns: Sequence[DecodedInsn]) -> MemoryUse:
-    """Whether a line loads and stores. Unless its first insn moves an integer, the least size."""
+    """Whether a line loads or stores, and how many bytes.
+
+    The size comes from the first insn if that accesses an integer. Otherwise it is the smallest
+    size among all the insns.
+    """
     sets = [each.args for each in effects(insns[0].body) if each.code == "set"]
     loads = any(part.code == "mem" for _, source in sets for part in source.parts())
     stores = any(target.code == "mem" for target, _ in sets)
@@ -253,7 +263,7 @@ def _memory_use(insns: Sequence[DecodedInsn]) -> MemoryUse:
 
 
 def _further_lines(template: Template) -> int:
-    """How many lines can follow the first; any number, if some of the text is not known."""
+    """The most lines that a template prints after its first. Unknown text may be many lines."""
     text = f"{template.operands}\n{template.rest or ''}"
     if template.mnemonic is None or text.rstrip().endswith(UNKNOWN_TEXT):
         return _LONGEST_INSN

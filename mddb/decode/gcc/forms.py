@@ -1,4 +1,7 @@
-"""The forms of a mnemonic in a GCC port, made from its insns' output templates."""
+"""The forms of a mnemonic in a GCC port, made from its insns' output templates.
+
+A `Form` is a mnemonic with one choice of operand kinds, such as ``add x0, x1, imm``.
+"""
 
 import re
 from collections import Counter
@@ -38,7 +41,7 @@ from mddb.recog.rtl import of_kind
 _MOST_CHOICES = 81
 # The kind of each operand in an example: a register, a constant or memory.
 _Kinds = Mapping[int, int]
-# C code can print several instructions with no break, among unknown operands.
+# Finds a second mnemonic amid unknown text, where C code prints several instructions.
 _HIDDEN_BREAK = re.compile(r"\.\.\. [a-z]+ \.\.\.,")
 _DOTS = re.compile(r"\.{4,}")
 _MODE = re.compile(r"(?:V(\d+))?([QHSDT][IF]|BF|XF)")
@@ -49,7 +52,7 @@ _VALUE_TYPES = {
 
 
 class _Example(NamedTuple):
-    """A form without its mnemonic, and what its operands are. Many alternatives share one."""
+    """A form without its mnemonic, with its operands. Alternatives that print alike share it."""
 
     kinds: _Kinds
     binding: Binding
@@ -95,8 +98,11 @@ def every_form(
     among: Container[int] | None = None,
     without: Container[int] = (),
 ) -> Iterator[tuple[Template, _Kinds, DecodedInsn, Form]]:
-    """Each template of a mnemonic with each choice of kinds, of which `forms_of` keeps the best."""
-    search, known = search_of(db, source.id), _known_examples(db, source.id)
+    """Yields a form for each template of a mnemonic and each choice of operand kinds.
+
+    `forms_of` keeps only the plainest of those that share an alternative and kinds.
+    """
+    search, examples = search_of(db, source.id), _example_cache(db, source.id)
     fixed = sum(1 << each.args[0] for each in search.parser.clobbered(mnemonic))
     target = target_of(db, source.id).name
     for template in search.with_mnemonic(mnemonic):
@@ -105,23 +111,26 @@ def every_form(
         alternative = search.port.alternative(template.alternative_id)
         if alternative.instruction_id in without:
             continue
-        own = template.mnemonic or mnemonic
-        suffixed = own.startswith(mnemonic) and not _adds_dot(template, mnemonic)
-        head = mnemonic if suffixed or ANY_CONDITION in own or LAST_OPERAND in own else own
-        # All that `_examples` depends on. Given every operand, `guesses` judges just the pattern.
-        traits = LAST_OPERAND in own, fixed, guesses(alternative, (), alternative.operands)
-        alike = template[1:-1], traits, *alternative.operands.items()
-        if alike not in known:
-            known[alike] = list(_examples(search, alternative, template, fixed, target))
-        for kinds, (operands, codes, _), form in known[alike]:
+        printed = template.mnemonic or mnemonic
+        suffixed = printed.startswith(mnemonic) and not _adds_dot(template, mnemonic)
+        head = (
+            mnemonic if suffixed or ANY_CONDITION in printed or LAST_OPERAND in printed else printed
+        )
+        # The cache key has everything that `_examples` depends on. Here `guesses` is told that all
+        # operands are shown, so it only tests the pattern for an unspec or a barrier.
+        traits = LAST_OPERAND in printed, fixed, guesses(alternative, (), alternative.operands)
+        key = template[1:-1], traits, *alternative.operands.items()
+        if key not in examples:
+            examples[key] = list(_examples(search, alternative, template, fixed, target))
+        for kinds, (operands, codes, _), form in examples[key]:
             insn = search.insn(alternative, Binding(dict(operands), codes), None)
-            # Conditions are slow to run, so they are only asked where an operator chooses the insn.
+            # Insn conditions are slow, so run them only if the mnemonic implies an operator.
             if not codes or search.is_enabled(insn):
                 yield template, kinds, insn, Form(head + form.example, *form[1:])
 
 
 @remembered
-def _known_examples(db: Reader, source_id: int) -> dict[object, list[_Example]]:
+def _example_cache(db: Reader, source_id: int) -> dict[object, list[_Example]]:
     return {}
 
 
@@ -134,32 +143,32 @@ def _examples(
 ) -> Iterator[_Example]:
     """An example for each choice of operand kinds. ``fixed`` masks the implicit registers."""
     shape = shape_of(template.operands)
-    holes, aside = shape.holes, _set_aside(shape)
+    holes, minor = shape.holes, _minor_operands(shape)
     numbers = {hole.number for hole in holes}
     printed = {n: operand for n, operand in alternative.operands.items() if n in numbers}
     macro = any(x.predicate in search.parser.syntax.macros for x in printed.values())
-    in_others, odd_mode = register_rank(search.port, printed.values())
+    not_general, odd_mode = register_rank(search.port, printed.values())
     shown = {
         *implied_binding(template).codes,
         *(n for n, x in alternative.operands.items() if (x.registers or 0) & fixed),
     }
     special = guesses(alternative, tuple((hole, "text") for hole in holes), shown)
-    # A move can print `lea`, but the insn whose operand is an address is the ordinary one.
-    special += any(
-        x.letter == "a" and not is_address(printed[x.number]) for x in holes if x.number in printed
-    )
+    # A move can also print `lea`. Rank it after the insn whose operand really is an address.
+    as_addresses = (printed[x.number] for x in holes if x.letter == "a" and x.number in printed)
+    if not all(map(is_address, as_addresses)):
+        special += 1
     for kinds in _kinds_of_operands(printed, holes, implied_kinds(template)):
         form = _form(search, alternative, template, kinds, target)
-        weights = (1 if n in aside else _weight(printed[n], x) for n, x in kinds.items())
+        weights = (1 if n in minor else _weight(printed[n], x) for n, x in kinds.items())
         plainness = Plainness(
             sequence=form.is_sequence or macro,
             special=special,
-            beyond_integers=in_others,
+            beyond_integers=not_general,
             special_case=_unshown_constants(alternative, printed),
             operand_weight=2 * form.example.count(",") + sum(weights),
             odd_type=odd_mode,
-            # As for LLVM, a mnemonic without AT&T's size suffix on integers is taken for Intel's.
-            ties=(len(holes), (template.dialect == INTEL) == in_others),
+            # On x86, prefer Intel syntax for integer insns and AT&T syntax for others, as for LLVM.
+            ties=(len(holes), (template.dialect == INTEL) == not_general),
         )
         example = f"{form.example} (macro)" if macro else form.example
         form = form._replace(example=example, plainness=plainness)
@@ -167,12 +176,12 @@ def _examples(
 
 
 def _adds_dot(template: Template, asked: str) -> bool:
-    """Whether the template adds a final dot, which makes another instruction that sets flags."""
+    """Whether the template's mnemonic adds a final dot, as PowerPC's flag-setting ``add.`` does."""
     return (template.mnemonic or "").endswith(".") and not asked.endswith(".")
 
 
-def _set_aside(shape: TemplateShape) -> set[int | None]:
-    """The operands that stand in brackets or suffixes, such as a base or a mask."""
+def _minor_operands(shape: TemplateShape) -> set[int | None]:
+    """The numbers of the operands printed in brackets or as suffixes, such as a base or a mask."""
     pairs = zip(shape.holes, shape.literals, strict=False)
     return {hole.number for hole, text in pairs if hole.attached or text.endswith(("(", "[", "{"))}
 
@@ -219,11 +228,14 @@ def _form(
     kinds: _Kinds,
     target: str,
 ) -> Form:
-    """A template's form, without its mnemonic. Words stand for all operands but registers."""
+    """A template's form, without its mnemonic.
+
+    Register operands get real names. Other operands get placeholders such as ``imm`` and ``mem``.
+    """
     parser, intel = search.parser, template.dialect == INTEL
     marked = bool(parser.syntax.immediate) and not intel
     holes = iter(shape_of(template.operands).holes)
-    places: dict[tuple[int, str], int] = {}
+    indexes: dict[tuple[int, str], int] = {}
     unused = count()
     words = dict.fromkeys(("imm", "const"), FormOperand("immediate"))
 
@@ -240,14 +252,14 @@ def _form(
         if hole.letter == "a" and not hole.enclosed:
             return "addr"
         if kind == REGISTER:
-            # A capital picks another register of the operand, as in `ldp %0, %H0`.
-            own = operand.tied(hole.number), hole.letter * hole.letter.isupper()
-            place = places[own] if own in places else places.setdefault(own, next(unused))
+            # An upper-case modifier prints another register of the operand, as in `ldp %0, %H0`.
+            key = operand.tied(hole.number), hole.letter if hole.letter.isupper() else ""
+            index = indexes[key] if key in indexes else indexes.setdefault(key, next(unused))
             letter, allowed = hole.letter, _usual_registers(search.port, alternative, hole.number)
             if (operand.mode or "").startswith("VNx") and not letter.islower():
                 letter = "scalable"
             names = parser.examples(allowed, letter, operand.mode)
-            name = names[place % len(names)]
+            name = names[index % len(names)]
             words[name] = _register(allowed, search.port.general, operand.mode)
             return f"%{name}" if marked else name
         if kind == MEMORY:
@@ -271,7 +283,7 @@ def _form(
 
 
 def _usual_registers(port: StoredPort, alternative: InsnAlternative, number: int) -> int | None:
-    """The mask of an operand's registers, less the general ones that RISC-V's ``f`` may allow."""
+    """The mask of an operand's registers, without the general ones that RISC-V's ``f`` allows."""
     operand = alternative.operands[alternative.operands[number].tied(number)]
     allowed = operand.registers
     if allowed and allowed & port.general == port.general and operand.constraint.endswith("f"):
@@ -281,14 +293,16 @@ def _usual_registers(port: StoredPort, alternative: InsnAlternative, number: int
 
 @cache
 def _register(allowed: int | None, general: int, mode: str | None) -> FormOperand:
-    known = _MODE.fullmatch(mode or "")
-    held = _VALUE_TYPES[known[2]] if known else "scalable"
-    if known and known[1]:
-        held = f"v{known[1]}{held}"
-    is_general = bool(allowed & general) if allowed and general else held[0] == "i" or not mode
+    parsed = _MODE.fullmatch(mode or "")
+    value_type = _VALUE_TYPES[parsed[2]] if parsed else "scalable"
+    if parsed and parsed[1]:
+        value_type = f"v{parsed[1]}{value_type}"
+    is_general = (
+        bool(allowed & general) if allowed and general else value_type[0] == "i" or not mode
+    )
     if is_general:
         return FormOperand("general register", _bits(mode))
-    return FormOperand("other register", _bits(mode), frozenset({held}))
+    return FormOperand("other register", _bits(mode), frozenset({value_type}))
 
 
 def _bits(mode: str | None) -> int | None:

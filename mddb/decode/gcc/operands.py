@@ -1,4 +1,4 @@
-"""Turns the text in a template's holes into operands, if the alternative allows them."""
+"""Converts the text that matched a template's %-codes into operands, if the alternative allows."""
 
 import json
 import re
@@ -30,7 +30,8 @@ from mddb.recog.rtl import of_kind
 # The operand letters that print a constant unchanged: final.cc's, and the ports' `z`.
 _FAITHFUL = ("", "c", "z")
 _INTEGER_MODE = re.compile("[QHSDT]I")
-# An operand is an `implicit` register only if its class is as small as the x87 stack.
+# The largest register class whose unprinted operands get the target's `implicit` register. This is
+# the size of the x87 stack.
 _MOST_STACKED = 8
 _AMOUNT = Hole("", None, computed=True, attached=False, enclosed=False)
 _PLAIN = _AMOUNT._replace(computed=False)
@@ -38,7 +39,12 @@ _OTHER_CONSTANT = OneOf(CONSTANT_CODES[1:])
 
 
 class Binding(NamedTuple):
-    """The operands read from a line, its operators' ``codes``, and other ``listed`` registers."""
+    """The operands of an insn, as read from a line.
+
+    operands  the rtx of each operand, by number
+    codes     the rtx code of each operator that the mnemonic implies, by number
+    listed    the registers in the line that belong to no operand, as in a register list
+    """
 
     operands: dict[int, Rtx]
     codes: Mapping[int, Any]
@@ -47,11 +53,13 @@ class Binding(NamedTuple):
 
 @dataclass
 class Tested:
-    """What decoding a line has tested of its registers and integers.
+    """A record of the tests that decoding made on a line's registers and integers.
 
-    ``masks`` are the classes that a register was tested for, and ``integers`` the values that C
-    read. C may also have read ``register_numbers``, or made an integer to compare ``all_integers``
-    with. With ``exact_registers``, it mattered which registers are neighbours.
+    masks             the register classes tested, as bit masks
+    integers          the values that C read with INTVAL
+    register_numbers  C read a register's number
+    all_integers      C built an integer, which it may have compared with any operand
+    exact_registers   the result depends on the exact registers, as for a pair of neighbours
     """
 
     masks: set[int] = field(default_factory=set)
@@ -61,7 +69,7 @@ class Tested:
     exact_registers: bool = False
 
     def add_everything(self) -> None:
-        """Makes the result hold only for these very registers and integers."""
+        """Mark the result as valid only for exactly these registers and integers."""
         self.exact_registers = self.all_integers = True
 
     def add(self, other: "Tested") -> None:
@@ -93,16 +101,16 @@ class _WatchedInterpreter(Interpreter):
 class Binder:
     """Binds a line's text to an alternative's operands.
 
-    Without ``strict``, only the kinds of operand and the classes of registers must fit.
-    ``tested`` gathers what has been tested of the line since it was last replaced.
+    If ``strict`` is false, predicates and constraints are not run, and only operand kinds and
+    register classes are checked. ``tested`` accumulates until the caller replaces it.
     """
 
     def __init__(self, port: StoredPort, parser: OperandParser) -> None:
         self._port = port
         self._parser = parser
         self.tested = Tested()
-        self._fits = lru_cache(maxsize=20_000)(partial(self._apart, self._fit))
-        self._passes = lru_cache(maxsize=20_000)(partial(self._apart, self.may_hold))
+        self._fits = lru_cache(maxsize=20_000)(partial(self._with_own_tested, self._fit))
+        self._passes = lru_cache(maxsize=20_000)(partial(self._with_own_tested, self.may_hold))
         self._memory = lru_cache(maxsize=20_000)(lambda mode, args: Rtx("mem", mode, args))
         self._unprinted = cache(self._guess)
 
@@ -115,7 +123,7 @@ class Binder:
         operands, codes, kinds = _implied(template.implies)
         operands, loose = dict(operands), []
         texts: dict[tuple[int, str], str] = {}
-        for hole, text in (self._as_plain(template, *each) for each in filled):
+        for hole, text in (self._as_plain_operand(template, *each) for each in filled):
             operand = alternative.operands.get(-1 if hole.number is None else hole.number)
             if hole.number is None or operand is None or operand.kind == "match_parallel":
                 loose.append(text)
@@ -131,12 +139,16 @@ class Binder:
                 value = self._fitted(operand, hole, text, dialect, strict)
                 if value is None and (hole.number not in operands or not hole.computed):
                     return None
-                if strict and self._are_apart(operands.get(hole.number), value):
+                if strict and self._are_not_one_operand(operands.get(hole.number), value):
                     return None
                 operands[hole.number] = _merged(operands.get(hole.number), value)
         if not self._tie(alternative, operands):
             return None
-        left = [text for text in loose if not self._adopt(alternative, text, dialect, operands)]
+        left = [
+            text
+            for text in loose
+            if not self._bind_loose_text(alternative, text, dialect, operands)
+        ]
         listed = tuple(each for text in left for _, each in self._parser.named_in(text))
         self._add_writeback(template, operands)
         return self.completed(alternative, Binding(operands, codes, listed))
@@ -163,8 +175,12 @@ class Binder:
         """The address of a push or a pop."""
         return Rtx(step, None, (self._parser.register("STACK_POINTER_REGNUM", None),))
 
-    def _as_plain(self, template: Template, hole: Hole, text: str) -> tuple[Hole, str]:
-        """The hole as a plain operand, if it only prints a masked count or a register's bit."""
+    def _as_plain_operand(self, template: Template, hole: Hole, text: str) -> tuple[Hole, str]:
+        """Rewrites two special holes as plain operands, and returns any other hole unchanged.
+
+        A masked shift count is treated as the count itself. The number of a PowerPC condition bit
+        becomes the name of its register.
+        """
         syntax = self._parser.syntax
         if hole.computed and syntax.masked and re.fullmatch(syntax.masked, template.mnemonic or ""):
             return hole._replace(computed=False), text
@@ -184,7 +200,7 @@ class Binder:
         filled: HoleTexts,
         operands: dict[int, Rtx],
     ) -> bool:
-        """Binds an operator, and an operand that it prints as a shift does. False if it cannot."""
+        """Binds a ``match_operator``, and any shift amount that it prints. False on a mismatch."""
         if not hole.attached:
             memory = next((x for x in self._parser.readings(text, 0) if x.code == "mem"), None)
             if memory and hole.number is not None and any(self._parser.named_in(text)):
@@ -205,7 +221,7 @@ class Binder:
             operands[number] = value
         return number in operands
 
-    def _adopt(
+    def _bind_loose_text(
         self, insn: InsnAlternative, text: str, dialect: int, operands: dict[int, Rtx]
     ) -> bool:
         """Binds text that C code printed to the first unbound operand that it fits."""
@@ -219,8 +235,8 @@ class Binder:
                     return True
         return False
 
-    def _are_apart(self, earlier: Rtx | None, value: Rtx | None) -> bool:
-        """Whether two registers cannot be pieces of one operand, as those of ``ldp x4, x9``."""
+    def _are_not_one_operand(self, earlier: Rtx | None, value: Rtx | None) -> bool:
+        """Whether two registers are too far apart to form one operand, as in ``ldp x4, x9``."""
         if earlier is None or value is None or not earlier.code == value.code == "reg":
             return False
         (first, count), (second, _) = sorted([earlier.args, value.args])
@@ -228,7 +244,7 @@ class Binder:
         return bool(count > 1 and second - first >= count)
 
     def _tie(self, alternative: InsnAlternative, operands: dict[int, Rtx]) -> bool:
-        """Fills in the operands that must match others. False if two of them differ."""
+        """Fills in the operands that have matching constraints. False if tied operands differ."""
         for number, operand in alternative.operands.items():
             if operand.same_as is not None and number in operands:
                 ours = operands[number]
@@ -249,25 +265,25 @@ class Binder:
     def _fitted(
         self, operand: InsnOperand, hole: Hole, text: str, dialect: int, strict: bool
     ) -> Rtx | None:
-        """The operand that the text in a hole is; None if it does not fit."""
+        """The rtx for the text of a hole; None if the operand does not allow it."""
         value, tested = self._fits(operand, hole, text, dialect, strict)
         self.tested.masks.add(operand.registers or 0)
         self.tested.add(tested)
         return cast(Rtx | None, value)
 
-    def _apart(self, work: Callable[..., Any], *arguments: object) -> tuple[Any, Tested]:
-        """The result of some work, and what it alone has tested, to be cached together."""
+    def _with_own_tested(self, work: Callable[..., Any], *arguments: object) -> tuple[Any, Tested]:
+        """The result of ``work`` and a separate record of its tests, to be cached together."""
         outer, self.tested = self.tested, Tested()
-        found = work(*arguments), self.tested
+        result = work(*arguments), self.tested
         self.tested = outer
-        return found
+        return result
 
     def _fit(
         self, operand: InsnOperand, hole: Hole, text: str, dialect: int, strict: bool
     ) -> Rtx | None:
         letter = hole.letter
         if letter == "l" or not (operand.predicate or operand.constraint or operand.mode):
-            # A label can have any name, but is no address in a register.
+            # A label can have any name, but its text cannot involve a register.
             readings = self._parser.readings(text, dialect)
             parts = readings[-1].parts() if readings and not text.isdigit() else ()
             if not any(each.code == "reg" for each in parts):
@@ -310,7 +326,10 @@ class Binder:
         return register if register.args[1] >= count else Rtx("reg", operand.mode, reading.args)
 
     def _is_near(self, operand: InsnOperand, number: int) -> bool:
-        """Whether a register is within two of an allowed one, as a reserved stack pointer is."""
+        """Whether a register's number is within 2 of an allowed number.
+
+        This admits a register such as the stack pointer, which its neighbours' class omits.
+        """
         return bool((operand.registers or 0) >> max(0, number - 2) & 0b11111)
 
     def _as_memory(self, operand: InsnOperand, letter: str, reading: Rtx) -> Rtx | None:
@@ -357,7 +376,7 @@ class Binder:
         return True
 
     def _guess(self, operand: InsnOperand) -> Rtx:
-        """What is known of an operand that the line does not print."""
+        """The most specific rtx that can be inferred for an unprinted operand."""
         if operand.kind == "match_scratch" and "X" in operand.constraint:
             return Rtx("scratch")
         if operand.predicate in ("push_operand", "pop_operand"):
@@ -395,11 +414,14 @@ class Binder:
 
 @lru_cache(maxsize=4096)
 def _implied(implies: str | None) -> tuple[dict[int, Rtx], dict[int, Any], dict[int, int]]:
-    """The integers, the codes of operators, and the kinds of other operands."""
-    found = {int(key): value for key, value in json.loads(implies or "{}").items() if key != "type"}
-    codes = {n: OneOf(x) if len(x) > 1 else x[0] for n, x in found.items() if type(x) is list}
-    kinds = {n: x["kinds"] for n, x in found.items() if type(x) is dict}
-    return {n: const_int(x) for n, x in found.items() if type(x) is int}, codes, kinds
+    """Parses `Template.implies`: the facts that hold whenever the template is printed.
+
+    Returns three maps by operand number: integer values, operator codes and operand kinds.
+    """
+    facts = {int(key): value for key, value in json.loads(implies or "{}").items() if key != "type"}
+    codes = {n: OneOf(x) if len(x) > 1 else x[0] for n, x in facts.items() if type(x) is list}
+    kinds = {n: x["kinds"] for n, x in facts.items() if type(x) is dict}
+    return {n: const_int(x) for n, x in facts.items() if type(x) is int}, codes, kinds
 
 
 def implied_kinds(template: Template) -> Mapping[int, int]:
@@ -407,12 +429,12 @@ def implied_kinds(template: Template) -> Mapping[int, int]:
 
 
 def implied_types(template: Template) -> tuple[str, ...]:
-    """The enumerators of the ``type`` attribute for which it is printed; none means all."""
+    """The values of the ``type`` attribute for which a template is printed; empty means all."""
     return tuple(json.loads(template.implies).get("type", ())) if template.implies else ()
 
 
 def implied_binding(template: Template) -> Binding:
-    """The operands and operators that a template implies, with no line to go by."""
+    """The operands and operators that follow from the template alone."""
     operands, codes, _ = _implied(template.implies)
     return Binding(dict(operands), codes)
 

@@ -29,7 +29,7 @@ _IN_OTHERS = ("[SD]F|CC.*", r"V\d+[QHSD][IF]", "[HX]F", "VNx.*")
 
 
 class LineText(NamedTuple):
-    """A line, normalised. ``flags`` are the port's macros that its directives settle."""
+    """A normalised line. ``flags`` has the values that directives imply for the port's macros."""
 
     mnemonic: str
     operands: str
@@ -42,7 +42,7 @@ class LineText(NamedTuple):
 
 
 _ByOperands = Mapping[str, Sequence[Template]]
-# The insns that some lines can be, and the number of lines that they take.
+# The insns that a run of lines can be, and the length of that run.
 _Span = tuple[Sequence[DecodedInsn], int]
 
 
@@ -71,7 +71,7 @@ class TemplateSearch:
         return LineText(mnemonic.lower(), text, INTEL if intel else 0, flags)
 
     def _settings_of(self, directives: Iterable[str]) -> tuple[tuple[tuple[str, int], ...], bool]:
-        """The flags that some directives settle, and whether they choose Intel's syntax."""
+        """The macro values that some directives imply, and whether they select Intel syntax."""
         words = [" ".join(each.split()) for each in ("", *directives)]
         flags = {k: v for each in words for k, v in self.port.syntax.flags.get(each, {}).items()}
         return tuple(flags.items()), any(each.startswith(".intel_syntax") for each in words)
@@ -96,7 +96,7 @@ class TemplateSearch:
         return []
 
     def likeliest(self, insns: Sequence[DecodedInsn]) -> list[DecodedInsn]:
-        """The insns that need the fewest guesses, plainest first."""
+        """The insns with the lowest count of `guesses`, plainest first."""
         least = min(each.guesses for each in insns)
         return sorted((each for each in insns if each.guesses == least), key=self._plainness)
 
@@ -106,7 +106,7 @@ class TemplateSearch:
         return register_rank(self.port, _in_registers(insn)), len(insn.operands), copies_itself
 
     def with_mnemonic(self, mnemonic: str) -> list[Template]:
-        """The templates that print a mnemonic in either dialect, or GCC's spelling of it."""
+        """The templates, in either dialect, that print a mnemonic or GCC's spelling of it."""
         templates: list[Template] = []
         for spelling in self._spellings(LineText(mnemonic, "a,b", 0, ())):
             if not templates or LAST_OPERAND in spelling.mnemonic:
@@ -123,15 +123,17 @@ class TemplateSearch:
 
     def _suffixes(self, mnemonic: str) -> list[str]:
         listed = self.port.syntax.suffixes.items()
-        return [x for pattern, own in listed if re.fullmatch(pattern, mnemonic) for x in own]
+        return [
+            x for pattern, suffixes in listed if re.fullmatch(pattern, mnemonic) for x in suffixes
+        ]
 
     def sequence(self, text: LineText, following: Sequence[LineText]) -> _Span:
-        """The insns that print this line and some of the next."""
+        """The insns that print this line and some of the following lines, and their line count."""
         _, sequences = self._templates(text.mnemonic, text.dialect)
         return self._longest(sequences, text, following, True)
 
     def part_of_sequence(self, text: LineText) -> list[DecodedInsn]:
-        """The insns whose first line of several is this line; failing that, a later line."""
+        """The multi-line insns that begin with this line or, if none do, that contain it."""
         for spelling in self._spellings(text):
             _, sequences = self._templates(spelling.mnemonic, spelling.dialect)
             if insns := list(self._insns(sequences, spelling, (), True)):
@@ -145,20 +147,22 @@ class TemplateSearch:
     def _later_lines(self, mnemonic: str, dialect: int) -> Iterator[Template]:
         for template in self.port.sequences:
             for line in (template.rest or "").splitlines():
-                own, *operands = line.split(None, 1)
-                if own.partition("%")[0] == mnemonic and template.dialect in (None, dialect):
+                first_word, *operands = line.split(None, 1)
+                if first_word.partition("%")[0] == mnemonic and template.dialect in (None, dialect):
                     yield template._replace(operands="".join(operands))
 
     def among(
         self, templates: Sequence[Template], text: LineText, following: Sequence[LineText]
     ) -> list[DecodedInsn]:
-        """The insns that print the line by these templates, of which ``-dp`` says that one did."""
-        own = [each for each in templates if each.dialect in (None, text.dialect) and each.mnemonic]
+        """The insns that match the line, using only the templates that a ``-dp`` note selects."""
+        usable = [
+            each for each in templates if each.dialect in (None, text.dialect) and each.mnemonic
+        ]
         spellings = [
-            (x, [t for t in own if t.mnemonic == x.mnemonic]) for x in self._spellings(text)
+            (x, [t for t in usable if t.mnemonic == x.mnemonic]) for x in self._spellings(text)
         ]
         attempts = [(*each, strict) for strict in (True, False) for each in spellings if each[1]]
-        for spelling, fitting, strict in (*attempts, (text, own, False)):
+        for spelling, fitting, strict in (*attempts, (text, usable, False)):
             candidates = _by_operands(fitting)
             insns, _ = self._longest(candidates, spelling, following, strict)
             if insns := insns or list(self._insns(candidates, spelling, (), strict)):
@@ -168,14 +172,14 @@ class TemplateSearch:
     def insn(
         self, alternative: InsnAlternative, binding: Binding, text: LineText | None
     ) -> DecodedInsn:
-        """An alternative's insn, with the operands that are bound."""
+        """The insn that results from substituting a binding's operands into an alternative."""
         operands, codes, listed = binding
 
         def body() -> Rtx:
             pattern = alternative.pattern or Rtx(None)
             return cast(Rtx, substituted(pattern, operands, codes, self.parser.register))
 
-        # Making the body adds its operators to the operands, so it cannot wait if there are any.
+        # Building the body adds its operators to `operands`, so it is lazy only if there are none.
         at_once = any(each.kind == "match_operator" for each in alternative.operands.values())
         flags = dict(text.flags) if text else {}
         insn = DecodedInsn(self.port, alternative, body() if at_once else body, operands, flags)
@@ -184,7 +188,7 @@ class TemplateSearch:
         return insn
 
     def _unshown(self, insn: DecodedInsn, listed: Sequence[Rtx], text: LineText) -> Iterator[Rtx]:
-        """The uses and clobbers of the registers that a line has but no operand shows."""
+        """The register uses, clobbers and increments that a line has but its RTL lacks."""
         syntax = self.port.syntax
         if syntax.stack and re.fullmatch(syntax.stack, text.mnemonic):
             yield self.binder.stack("post_inc")
@@ -200,59 +204,63 @@ class TemplateSearch:
             yield Rtx("clobber" if each.args[0] in loaded else "use", None, (each,))
 
     def _spellings(self, text: LineText) -> list[LineText]:
-        """The line, then what GCC would write for it. Rules build on each other's results."""
-        found = {text.whole: text}
+        """The line, then GCC's possible spellings of it. Rules also rewrite earlier results."""
+        spellings = {text.whole: text}
         for pattern, replacement in self._respellings:
-            for earlier in filter(pattern.search, list(found)[:_MAX_RESPELLINGS]):
+            for earlier in filter(pattern.search, list(spellings)[:_MAX_RESPELLINGS]):
                 mnemonic, _, operands = pattern.sub(replacement, earlier).partition(" ")
                 respelled = text._replace(mnemonic=mnemonic, operands=operands)
-                found.setdefault(respelled.whole, respelled)
+                spellings.setdefault(respelled.whole, respelled)
         for number in re.finditer(r"\d+", text.mnemonic):
             mnemonic = (
                 f"{text.mnemonic[: number.start()]}{LAST_OPERAND}{text.mnemonic[number.end() :]}"
             )
-            found[mnemonic] = text._replace(
+            spellings[mnemonic] = text._replace(
                 mnemonic=mnemonic, operands=f"{text.operands},{number[0]}"
             )
         if self.port.syntax.immediate and not text.operands:
-            return [*found.values(), text._replace(dialect=INTEL)]
-        return list(found.values())
+            return [*spellings.values(), text._replace(dialect=INTEL)]
+        return list(spellings.values())
 
     def _templates_of(self, mnemonic: str, dialect: int) -> tuple[_ByOperands, _ByOperands]:
         """A mnemonic's templates that print one instruction, and those that print several."""
-        found = self.port.templates(mnemonic)
+        templates = self.port.templates(mnemonic)
         exact = {
-            x.alternative_id for x in found if x.mnemonic == mnemonic and x.dialect != 1 - dialect
+            x.alternative_id
+            for x in templates
+            if x.mnemonic == mnemonic and x.dialect != 1 - dialect
         }
-        own = [
+        usable = [
             each
-            for each in found
+            for each in templates
             if each.dialect in (None, dialect)
             if each.mnemonic == mnemonic or (each.dialect == 0 and each.alternative_id not in exact)
         ]
-        return _by_operands(x for x in own if not x.rest), _by_operands(x for x in own if x.rest)
+        return _by_operands(x for x in usable if not x.rest), _by_operands(
+            x for x in usable if x.rest
+        )
 
     def _longest(
         self, templates: _ByOperands, text: LineText, following: Sequence[LineText], strict: bool
     ) -> _Span:
         """The insns whose templates print this line and the most of the following lines."""
-        found: defaultdict[int, list[DecodedInsn]] = defaultdict(list)
+        by_length: defaultdict[int, list[DecodedInsn]] = defaultdict(list)
         for operands, group in templates.items():
             if not following or not self._hole_texts(operands, text):
                 continue
             for template in group:
                 further = self._further((template.rest or "").splitlines(), following)
                 if further is not None:
-                    found[1 + len(further)] += self._insns(
+                    by_length[1 + len(further)] += self._insns(
                         {operands: [template]}, text, further, strict
                     )
-        length = max((length for length, insns in found.items() if insns), default=1)
-        return found[length], length
+        length = max((length for length, insns in by_length.items() if insns), default=1)
+        return by_length[length], length
 
     def _further(
         self, lines: Sequence[str], following: Sequence[LineText]
     ) -> list[HoleTexts] | None:
-        """How the following lines fill a template's further lines; None if they cannot."""
+        """The hole texts of a template's later lines; None if the following lines do not match."""
         if len(lines) > len(following):
             return None
         further = []
@@ -272,9 +280,9 @@ class TemplateSearch:
     def _insns(
         self, templates: _ByOperands, text: LineText, further: Sequence[HoleTexts], strict: bool
     ) -> Iterator[DecodedInsn]:
-        """An insn for each alternative that can print the line by one of the templates."""
+        """An insn for each alternative that has a matching template among ``templates``."""
         seen: set[tuple[int, str | None]] = set()
-        # A template that is all unknown fits anything, so it only counts if no other does.
+        # A template of wholly unknown text matches anything, so it is the last resort.
         for operands, group in sorted(templates.items(), key=lambda x: x[0] == UNKNOWN_TEXT):
             if seen and operands == UNKNOWN_TEXT:
                 return
@@ -294,11 +302,13 @@ class TemplateSearch:
         insn = self.insn(self.port.alternative(template.alternative_id), binding, text)
         if strict and (not self.is_enabled(insn) or self._writes_zero(insn)):
             return None
-        insn.guesses = guesses(insn.alternative, filled, binding.codes) - _clears(insn, filled)
+        insn.guesses = guesses(insn.alternative, filled, binding.codes)
+        if _clears(insn, filled):
+            insn.guesses -= 1
         return insn
 
     def _writes_zero(self, insn: DecodedInsn) -> bool:
-        """Whether the insn sets a constant register, which no insn of GCC's does."""
+        """Whether the insn sets a constant register, such as ``zero``. GCC never emits that."""
         constant = self.parser.constant
         return bool(constant) and any(each.args[0] in constant for each in written(insn.body))
 
@@ -342,36 +352,39 @@ def _by_operands(templates: Iterable[Template]) -> _ByOperands:
 
 
 def guesses(alternative: InsnAlternative, filled: HoleTexts, codes: Container[int]) -> int:
-    """The number of reasons to doubt that an alternative printed a line.
+    """The number of reasons, from 0 to 3, to doubt that an alternative printed a line.
 
-    They are: text that is not plainly an operand, an operand or operator that the line does not
-    show, and an ``unspec`` or a barrier. The mnemonic shows the operators in ``codes``.
+    The reasons are that some text matched an unknown or computed hole, that the line does not show
+    some operand or operator, and that the pattern has an ``unspec`` or a barrier. Operators in
+    ``codes`` count as shown, since the mnemonic implies them.
     """
     printed = {hole.number for hole, _ in filled}
-    guessed = sum(bool(text) and (hole.number is None or hole.computed) for hole, text in filled)
+    guessed = any(text and (hole.number is None or hole.computed) for hole, text in filled)
     others = (number for number in alternative.operands if number not in codes)
     unseen = any(_is_unseen(alternative, number, printed) for number in others)
-    return bool(guessed) + unseen + bool(_SPECIAL.search(alternative.pattern_text or ""))
+    special = bool(_SPECIAL.search(alternative.pattern_text or ""))
+    return [guessed, unseen, special].count(True)
 
 
 def register_rank(port: StoredPort, operands: Iterable[InsnOperand]) -> tuple[bool, int]:
-    """Whether any operand is not in a general register, and how unusual the modes are."""
+    """A sort key: whether any register operand is not general, then how unusual the modes are."""
     registers = [each for each in operands if each.kinds & REGISTER]
     general = [not each.registers or bool(each.registers & port.general) for each in registers]
-    places = map(_place_of_mode, (each.mode for each in registers), general)
-    return not all(general), max(places, default=0)
+    ranks = map(_rank_of_mode, (each.mode for each in registers), general)
+    return not all(general), max(ranks, default=0)
 
 
 @lru_cache(maxsize=1024)
-def _place_of_mode(mode: str | None, general: bool) -> int:
+def _rank_of_mode(mode: str | None, general: bool) -> int:
     usual = _IN_GENERAL if general else _IN_OTHERS
-    places = (place for place, modes in enumerate(usual) if not mode or re.fullmatch(modes, mode))
-    # Rank a vector of less than 16 bytes later, as MMX's patterns in SSE registers.
+    ranks = (rank for rank, modes in enumerate(usual) if not mode or re.fullmatch(modes, mode))
+    # Rank vectors under 16 bytes later. On x86 they are MMX patterns that use SSE registers.
     short = bool(mode and mode.startswith("V")) and (mode_size(mode) or 16) < 16
-    return 2 * next(places, len(_IN_OTHERS)) + short
+    return 2 * next(ranks, len(_IN_OTHERS)) + (1 if short else 0)
 
 
 def _is_unseen(alternative: InsnAlternative, number: int, printed: Container[int | None]) -> bool:
+    """Whether an operator, register or memory operand is missing from the line's text."""
     operand = alternative.operands[number]
     if operand.kind == "match_operator":
         return number not in printed

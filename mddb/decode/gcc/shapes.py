@@ -1,8 +1,12 @@
-"""Decodes once for all lines of one shape: those that differ only in registers and integers.
+"""A cache of decoded lines, shared by lines that differ only in their registers and integers.
 
-Decoding runs a port's predicates, which is slow. So the first line of a shape is decoded, and what
-that tested of its registers and integers tells which other lines would get the same insns. Their
-own RTL is built only if the port's C turns out to need it.
+Decoding runs a port's predicates, which is slow. So decoding records what it tests about a line's
+registers and integers. Lines with the same spelling and the same results for those tests have the
+same *shape*, and decode to the same insns. Only the first line of a shape is decoded. The RTL of
+the other lines is built lazily, if the port's C needs it.
+
+A shape's *skeleton* is its RTL with the registers, integers and symbols made unknown. Any definite
+answer for a skeleton holds for all of its lines.
 """
 
 import re
@@ -27,19 +31,25 @@ _LABEL = re.compile(r"[.$]l\d+")
 _SYMBOL = re.compile(r"([a-z_]\w*)[\w.]*(?:@plt)?")
 _INTEGER = re.compile(r"[1-9]\d{0,17}")
 _DIGITS = re.compile(r"\d+")
-# C can compare an operand with const0_rtx and its like, which does not count as reading a value.
+# C can compare an operand with const0_rtx and the like without calling INTVAL, so decoding cannot
+# see such a test. These integers are therefore part of a line's spelling.
 _SHARED_INTEGERS = range(-1, 3)
-# A skeleton's registers are numbered from here if the line is the second of a pair.
+# The first register number in the skeleton of the second line of a pair.
 _SECOND_LINE = 1000
 # An integer with this many bits turns negative in some mode.
 _MODE_BITS = (8, 16, 32)
 
-# A key, and the candidates of one line or of two. Equal keys have equal answers.
+# A cache key, and the candidates of one line or of a pair. Equal keys give equal timings.
 Version = tuple[Hashable, tuple[Sequence[Match], ...]]
 
 
 class _OperandWord(NamedTuple):
-    """A word among a line's operands. ``kind`` stands for the word in the line's shape."""
+    """A word among a line's operands.
+
+    kind      the value that replaces the word in the line's spelling
+    register  the register's number, if the word is an interchangeable register
+    integer   the value, if the word is an integer that may vary within a shape
+    """
 
     kind: Hashable
     register: int | None = None
@@ -47,7 +57,7 @@ class _OperandWord(NamedTuple):
 
 
 class _Values(NamedTuple):
-    """What sets a line apart from the others of its shape. No list has an item twice."""
+    """The register names, register numbers and integers of a line, each listed once."""
 
     names: list[str]
     registers: list[int]
@@ -56,9 +66,11 @@ class _Values(NamedTuple):
 
 @dataclass
 class _ShapeFamily:
-    """The lines that are spelled alike, split into shapes by all that decoding them has tested.
+    """The shapes of the lines that have one spelling.
 
-    ``masks`` are classes of registers, and ``pinned`` the positions of integers whose values count.
+    masks   the register classes that decoding has tested, as bit masks
+    pinned  the positions of the integers whose values decoding has tested
+    shapes  the shapes, keyed by the results of those tests
     """
 
     masks: frozenset[int] = frozenset()
@@ -95,12 +107,16 @@ class Shapes:
         self._is_respelled = re.compile("|".join(respellings) or "(?!)").search
         self._fixed = parser.constant | {port.constant(x) for x in SHARED_REGISTERS.values()}
         self.skeletons: dict[Hashable, _Shape] = {}
-        # C is taken to tell registers apart only by their classes, or if they are named for a role.
+        # Assume that C tells registers apart only by class. A register with no digit in its name,
+        # such as sp, counts as a class of its own.
         named = (1 << n for n, name in parser.names.items() if not _DIGITS.search(name))
         self.classes = frozenset([*port.masks.values(), *named])
 
     def decoded(self, text: LineText, evidence: Hashable, decode: Callable[[], Decoded]) -> Decoded:
-        """The result of ``decode``, which must depend only on the text and the ``evidence``."""
+        """The result of ``decode``, cached by shape.
+
+        ``evidence`` is a key for whatever ``decode`` depends on besides the text.
+        """
         spelling, values = self._split(text)
         family = self._families[spelling, evidence]
         if (shape := family.shapes.get(family.key(values))) is None:
@@ -110,32 +126,32 @@ class Shapes:
         return shape.line(values)
 
     def alone(self, decoded: Decoded) -> Decoded:
-        """A line that shares its insns with no other, such as a line whose RTL is given."""
+        """A decoded line with a shape of its own, such as a line whose RTL comes from ``-dP``."""
         values = _Values([], [], [])
         return _Shape(self, decoded, values).line(values)
 
     def is_interchangeable(self, register: int | None) -> bool:
-        """Whether a register is one of several that could serve, unlike the flags or the stack."""
+        """Whether a register has equivalents in its class, unlike the flags or stack pointer."""
         if register is None or register in self._fixed:
             return False
         return any(mask.bit_count() > 1 for mask in _classes(self.classes, register))
 
     def _split(self, text: LineText) -> tuple[Hashable, _Values]:
-        """How a line is spelled, with its registers, integers and symbols taken out."""
+        """A line's spelling (its words, with placeholders for those that vary) and its values."""
         names, registers, integers = values = _Values([], [], [])
         parts: list[Any] = _WORD.split(text.operands)
         literals, respelled = self._literals(text.mnemonic), self._is_respelled(text.whole)
-        for place in range(1, len(parts), 2):
-            if (word := parts[place]) in literals:
+        for index in range(1, len(parts), 2):
+            if (word := parts[index]) in literals:
                 continue
             kind, register, integer = self._word(word)
             if register is not None:
                 kind = _DIGITS.sub("", word) if respelled else kind
-                parts[place] = kind, _position(names, word), _position(registers, register)
+                parts[index] = kind, _position(names, word), _position(registers, register)
             elif integer is None:
-                parts[place] = kind
+                parts[index] = kind
             elif not respelled:
-                parts[place] = kind, _position(integers, integer)
+                parts[index] = kind, _position(integers, integer)
         if not (names or respelled) and self._is_symbol(text.operands, literals):
             parts = []
         return (text.mnemonic, text.dialect, text.flags, *parts), values
@@ -147,7 +163,7 @@ class Shapes:
 
     def _read_word(self, word: str) -> _OperandWord:
         port, parser = self._search.port, self._search.parser
-        # Without a table of registers, any word that looks like one is given a number.
+        # If the port's registers are unknown, the parser invents numbers. Do not use those.
         found = parser.registers(word) if port.registers else ()
         if len(found) == 1 and found[0].args[1] == 1 and not word.isdigit():
             number = found[0].args[0]
@@ -197,9 +213,11 @@ def _position(items: list[Any], item: object) -> int:
 
 
 class _Shape:
-    """The insns of a shape, as decoded from its first line, which has these ``values``.
+    """The insns of a shape, as decoded from its first line.
 
-    The insns may have ``unnamed`` registers too. A shape ``is_wide`` if a value takes several.
+    values   the registers and integers of that first line
+    unnamed  the interchangeable registers that the insns use but the text does not name
+    is_wide  some value occupies several registers
     """
 
     def __init__(self, shapes: Shapes, decoded: Decoded, values: _Values) -> None:
@@ -225,21 +243,21 @@ class _Shape:
 
     @cached_property
     def with_unused_result(self) -> "_Shape | None":
-        """The shape with a ``REG_UNUSED`` note, if an insn sets both a register and the flags."""
+        """A copy with the result marked ``REG_UNUSED``; None unless an insn also sets the flags."""
         matches = list(self.matches)
         for position, insn in enumerate(self.insns):
             targets = [each.args[0] for each in effects(insn.body) if each.code == "set"]
-            known = [x for x in targets if x.code == "reg" and x.args[0] is not None]
-            results = tuple(x for x in known if insn.port.general >> x.args[0] & 1)
-            if len(targets) == len(known) == 2 and len(results) == 1:
+            registers = [x for x in targets if x.code == "reg" and x.args[0] is not None]
+            results = tuple(x for x in registers if insn.port.general >> x.args[0] & 1)
+            if len(targets) == len(registers) == 2 and len(results) == 1:
                 matches[position] = matches[position]._replace(facts=replace(insn, unused=results))
         if tuple(matches) == self.matches:
             return None
         return _Shape(self.shapes, self._decoded._replace(candidates=matches), self.values)
 
     @cached_property
-    def alike(self) -> "_Shape":
-        """The first shape that had the same skeleton as this."""
+    def representative(self) -> "_Shape":
+        """The first shape seen that has this shape's skeleton."""
         insns = _insns(self.skeleton(None))
         key = tuple(
             (
@@ -253,11 +271,11 @@ class _Shape:
         return self.shapes.skeletons.setdefault((key, count), self)
 
     def _skeleton(self, shared: tuple[int | None, ...] | None) -> Sequence[Match]:
-        """The insns with their integers and symbols unknown, and negative numbers for registers.
+        """The insns with unknown integers and symbols, and with negative register numbers.
 
-        Such a number stands for an unknown register that differs from all others, so what is sure
-        of a skeleton holds for every line that has it. For the second line of a pair, ``shared``
-        has each register's position among the first line's, or None.
+        A negative number means an unknown register that differs from every other number. ``shared``
+        is given for the second line of a pair. For each register, it has the position of the same
+        register in the first line, or None.
         """
         numbers = {}
         for position, number in enumerate(self.values.registers + self.unnamed):
@@ -278,7 +296,7 @@ class _Shape:
 
 
 class Candidates(Sequence[Match]):
-    """The insns that a line can be. Their RTL is built when they are first looked at."""
+    """The insns that a line can be. Their RTL is built lazily."""
 
     def __init__(self, shape: _Shape, values: _Values) -> None:
         self._shape = shape
@@ -292,21 +310,24 @@ class Candidates(Sequence[Match]):
         return self._matches[index]
 
     def versions(self, before: "Candidates | None" = None) -> Iterator[Version]:
-        """The line, after any line ``before``: first as skeletons, and then as they are."""
-        own = self._shape.alike
+        """Yields this line, or the pair of ``before`` and this line, in two versions.
+
+        The first version has skeletons, which many lines share. The second has the real operands.
+        """
+        shape = self._shape.representative
         if before is None:
-            yield own, (own.skeleton(None),)
+            yield shape, (shape.skeleton(None),)
             yield self._identity(), (self,)
             return
-        first, earlier = before._shape.alike, before._registers
+        first, earlier = before._shape.representative, before._registers
         shared = tuple([earlier.index(n) if n in earlier else None for n in self._registers])
-        yield (first, own, shared), (first.skeleton(None), own.skeleton(shared))
+        yield (first, shape, shared), (first.skeleton(None), shape.skeleton(shared))
         if before._shape.is_wide or self._shape.is_wide:
             shared = (*earlier, *self._registers)
         yield (before._identity(), self._identity(), shared), (before, self)
 
     def with_unused_result(self) -> "Candidates | None":
-        """The line as it is if it runs only for its flags; None unless it has another result."""
+        """The candidates with a dead result; None unless they set a register and the flags."""
         shape = self._shape.with_unused_result
         return Candidates(shape, self._values) if shape else None
 
@@ -353,7 +374,7 @@ def _access(name: str, *units: Hashable) -> Access:
 
 
 def _by_value(part: Any) -> Any:
-    """A key that is equal for equal RTL, whose nodes themselves compare by identity."""
+    """A key that compares RTL by value. `Rtx` nodes themselves compare by identity."""
     if type(part) is Rtx:
         return _by_value(part.code), part.mode, *map(_by_value, part.args)
     if type(part) is OneOf:
@@ -372,7 +393,7 @@ def _copied(matches: Sequence[Match], leaf: Callable[[Rtx], Rtx | None]) -> list
     def copy(part: Rtx) -> Rtx:
         if replaced := part if part.code == "pc" else leaf(part):
             return replaced
-        # Two lines must not share an open code, which would then be the same in both.
+        # Copy each undecided rtx code. If two lines shared the object, their codes would be equal.
         is_open = type(part.code) is OneOf and part.code is not SOME_OPERATOR
         code = OneOf(part.code.options) if is_open else part.code
         return Rtx(code, part.mode, map_children(part, copy).args)

@@ -1,4 +1,4 @@
-"""Reads the text of a line: which part fills each hole of a template, and what operand that is."""
+"""Matches a line of assembly against an output template, and parses the text of each %-operand."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -84,25 +84,25 @@ class OperandParser:
                     yield from self.registers(name) or [self.register(name, None)]
 
     def is_spelled(self, name: str, letter: str, mode: str | None) -> bool:
-        """Whether a register can get this name from an operand letter."""
+        """Whether the operand modifier ``letter`` (the w of ``%w0``) can print this name."""
         letter = letter or self.syntax.sizes.get(str(mode_size(mode)), "")
         pattern = self.syntax.letters.get(letter)
         return pattern is None or bool(re.fullmatch(pattern, name))
 
     def _examples(self, allowed: int | None, letter: str, mode: str | None) -> list[str]:
-        """A name for each of the allowed registers."""
+        """A name for each register in the mask ``allowed``, for use in examples."""
         mask = allowed or self._port.general
         numbers = [n for n in self._spellings if mask >> n & 1 and n not in self.constant]
         numbers = [n for n in numbers if not _RESERVED.fullmatch(self.names[n])] or numbers
-        # Only some registers have a name of each size: on Arm, every fourth starts a q.
+        # Not every register has a name in every size: on Arm, only every fourth has a q name.
         fitting = (
             [x for x in self._spellings[n] if self.is_spelled(x, letter, mode)] for n in numbers
         )
         names = [*filter(None, fitting)] or [self._spellings[n] for n in numbers] or [["reg"]]
-        return [own[0] for own in names]
+        return [spellings[0] for spellings in names]
 
     def named_in(self, text: str) -> Iterator[tuple[str, Rtx]]:
-        """The registers in some text, with those that a range such as ``r4-r7`` stands for."""
+        """The name and ``reg`` of each register in some text. A range like ``r4-r7`` is covered."""
         last = None
         for word in _WORD.finditer(text):
             name = word[0].partition(".")[0]
@@ -114,7 +114,7 @@ class OperandParser:
                 last = first + count
 
     def _register(self, number: Any, mode: str | None) -> Rtx:
-        """The ``reg`` for a value of some mode, by its number or by a constant's name for that."""
+        """The ``reg`` in ``mode`` for a register number, or for a constant that names a number."""
         if type(number) is str:
             number = self._port.constant(number)
         if type(number) is not int:
@@ -133,17 +133,17 @@ class OperandParser:
         # ADDITIONAL_REGISTER_NAMES leave out the assembler's `$`.
         if name[:1] == "$" and name[1:2].isalpha() and not self.syntax.immediate:
             spellings.append(name[1:])
-        for pattern, own in self.syntax.aliases:
+        for pattern, replacement in self.syntax.aliases:
             if alias := re.fullmatch(pattern, name):
-                spellings.append(alias.expand(own))
-        found = [place for spelling in spellings for place in self._by_name.get(spelling, ())]
+                spellings.append(alias.expand(replacement))
+        spans = [span for spelling in spellings for span in self._by_name.get(spelling, ())]
         if name.isdigit() and self._numeric:
-            found += self._by_name.get(f"vs{name}", ())
-        found = found if name.isdigit() else found[:1]
-        return tuple(Rtx("reg", None, place) for place in dict.fromkeys(found))
+            spans += self._by_name.get(f"vs{name}", ())
+        spans = spans if name.isdigit() else spans[:1]
+        return tuple(Rtx("reg", None, span) for span in dict.fromkeys(spans))
 
     def _readings(self, text: str, dialect: int) -> tuple[Rtx, ...]:
-        """Each operand that the text can be, without a mode, which the pattern will give."""
+        """Each rtx that the text could mean. The matching pattern supplies the mode later."""
         marked = bool(self.syntax.immediate) and dialect != INTEL
         if self.is_zero(text):
             return const_int(0), *self.registers(text)
@@ -209,9 +209,9 @@ class OperandParser:
         return self._reference(words, displacement[1] if displacement else found["before"], step)
 
     def _reference(self, words: list[str], displacement: str | None, step: str | None) -> Rtx:
-        """The ``mem`` of an address. Only its registers and a plain displacement are exact."""
+        """The ``mem`` for an address. Scales, shifts and the names of symbols are dropped."""
         names = [word.partition(".")[0] for word in words]
-        # Where registers are numbers, a first 0 stands for none.
+        # Where registers are printed as numbers (PowerPC), a base register of 0 means no base.
         names = names[1:] if self._numeric and names[:1] in (["0"], ["r0"]) else names
         parts = [found[0] for found in map(self.registers, names) if found]
         if displacement and _INTEGER.fullmatch(displacement):
@@ -227,11 +227,13 @@ class OperandParser:
 
 
 class Hole(NamedTuple):
-    """A %-code in a template, such as ``%w1``. Without a ``number``, it is text that is not known.
+    """A %-code in a template, such as ``%w1``.
 
-    computed  it prints something made from its operand
-    attached  it directly follows an operand, and prints a suffix, a further operand, or nothing
-    enclosed  it is in brackets, and may print just a part of an address
+    letter    the operand modifier, or ""
+    number    the operand's number; None if the hole prints unknown text
+    computed  the hole prints a value that C code derives from the operand
+    attached  the hole directly follows another, and prints a suffix, an extra operand or nothing
+    enclosed  the hole is in or beside brackets, and may print just a part of an address
     """
 
     letter: str
@@ -268,7 +270,7 @@ def shape_of(template: str) -> TemplateShape:
 
 
 def hole_texts(template: str, text: str, is_operand: Callable[[str], object]) -> list[HoleTexts]:
-    """The ways in which the template's holes can be filled to give the text."""
+    """The ways to match a text against a template. Each way gives the text of every hole."""
     literals, holes = shape_of(template)
     if not text.startswith(literals[0]) or not text.endswith(literals[-1]):
         return []

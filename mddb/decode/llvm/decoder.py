@@ -1,4 +1,4 @@
-"""Decodes assembly for an LLVM source, by looking up what llvm-mc makes of each line."""
+"""Decodes assembly for an LLVM source: runs llvm-mc, and looks up the MCInsts that it prints."""
 
 import os
 import re
@@ -44,7 +44,12 @@ _SUFFIXES = frozenset(("Predicate", "OptionalDef"))
 
 @dataclass(eq=False)
 class _LineReading:
-    """A line's instructions. They are ``mismatched`` if llvm-mc names one that the source lacks."""
+    """The result of assembling one line.
+
+    instructions  the line's instructions; a macro gives several
+    problem       the error, if there are no instructions
+    mismatched    llvm-mc gave an instruction or a register that does not match the source
+    """
 
     instructions: Sequence[McFacts] = ()
     problem: str | None = None
@@ -72,7 +77,7 @@ class LlvmDecoder:
     def decode(self, lines: Sequence[AsmLine]) -> list[Decoded]:
         programs = llvm_mc.programs(self._release, self._mc)
         readings = self._first_readable(programs, lines)
-        # Try the other llvm-mc releases, in which an instruction may have the source's name for it.
+        # Try other llvm-mc releases. One of them may name the instruction as the source does.
         while any(each.mismatched for each in readings) and (program := next(programs, None)):
             with suppress(SetupError):
                 outputs = self._assembler(program).assemble(lines)
@@ -136,7 +141,7 @@ class LlvmDecoder:
     ) -> tuple[Decoded, VectorType | None]:
         """A decoded line, and the vector type after it.
 
-        A line that expands is timed as its last instruction, and reads what any of them does.
+        A macro is timed as its last instruction. Its defs and uses cover the whole expansion.
         """
         instructions = reading.instructions
         if not instructions:
@@ -172,7 +177,11 @@ class LlvmDecoder:
         return list(compress(output.instructions, kept)) or output.instructions[-1:]
 
     def _candidate(self, facts: McFacts, vtype: VectorType | None) -> Match:
-        """An instruction's match. A vector one gets its pseudo for ``vtype``, or the worst case."""
+        """The match for an instruction.
+
+        A RISC-V vector instruction becomes its pseudo for ``vtype``. If there is no such pseudo,
+        the match is marked to be timed as the worst case.
+        """
         base = facts.opcode
         chosen = pseudo_under(self._db, base, vtype) if vtype else None
         if chosen is None:
@@ -206,7 +215,8 @@ def _memory_use(db: Reader, instruction_id: int) -> MemoryUse:
 def decode_snippet_line(db: Reader, group: CpuGroup, line: SnippetLine) -> Decoded:
     """Decode an MCInst that is given by name, as llvm-exegesis gives it. No llvm-mc is needed.
 
-    Operands that do not fit the source's instruction, as another release's may, are unknown.
+    If the operand count differs from the source's, as it may between releases, all the operands are
+    treated as unknown.
     """
     shown = AsmLine(0, line.opcode)
     opcode = opcode_named(db, group.source.id, line.opcode)
@@ -224,11 +234,11 @@ def _accesses(db: Reader, group: CpuGroup) -> Accesses:
 
 
 class ForeignNumbersError(Exception):
-    """llvm-mc printed opcodes or registers as numbers, and numbers them unlike the source."""
+    """llvm-mc printed opcodes or registers as numbers, and its numbering is not the source's."""
 
 
 class MismatchError(Exception):
-    """The source has no such instruction, or has it with other operands."""
+    """The source lacks an instruction or a register, or gives the instruction other operands."""
 
 
 @remembered
@@ -242,14 +252,14 @@ def _opcode_numbered(db: Reader, source_id: int, number: int) -> Instruction | N
 
 
 class McReader:
-    """Finds what llvm-mc prints in the source, and checks that the two agree."""
+    """Looks up llvm-mc's opcodes and registers in the source, and checks that the two agree."""
 
     def __init__(self, db: Reader, source: Source) -> None:
         self._db = db
         self._source = source
         self._registers = registers(db, source.id)
         self._operand = cache(self._read_operand)
-        # The numbered registers that have been seen to agree with the printed text.
+        # Pairs of opcode and numbered register that have been checked against the printed text.
         self._checked: set[tuple[int, str]] = set()
 
     def opcode(self, inst: McInst) -> Instruction | None:
@@ -269,8 +279,8 @@ class McReader:
             raise MismatchError(
                 f"llvm-mc takes it for {inst.name}, which {self._source.name} lacks"
             )
-        operands = _with_ties([*map(self._operand, inst.operands)], opcode)
-        if not (numbered <= self._checked or self._spells(inst, opcode, operands)):
+        operands = _with_tied_defs([*map(self._operand, inst.operands)], opcode)
+        if not (numbered <= self._checked or self._registers_agree(inst, opcode, operands)):
             raise ForeignNumbersError
         self._checked |= numbered
         if not agrees and not _fits(operands, opcode):
@@ -278,7 +288,7 @@ class McReader:
         return McFacts(opcode, operands, inst.printed)
 
     def _is_bundled_as(self, inst: McInst, opcode: Instruction) -> bool:
-        """Whether an unnamed instruction in a bundle is this opcode, going by its printed text."""
+        """Whether an unnamed instruction in a bundle has this opcode's text and operand count."""
         bundle = opcode_named(self._db, self._source.id, BUNDLE)
         rest = "".join(inst.printed.split())
         asm = "".join((opcode.alternatives[0].asm or "").split())
@@ -305,34 +315,40 @@ class McReader:
             raise MismatchError(f"{self._source.name} has no register {text}")
         return text
 
-    def _spells(self, inst: McInst, opcode: Instruction, operands: tuple[McOperand, ...]) -> bool:
+    def _registers_agree(
+        self, inst: McInst, opcode: Instruction, operands: tuple[McOperand, ...]
+    ) -> bool:
         """Whether the registers in the printed text are among the operands.
 
-        This notices a source that has gained a register but no instruction.
+        This detects a source whose register numbers differ from llvm-mc's, though its opcodes
+        agree.
         """
-        known = self._registers
+        index = self._registers
         symbols = " ".join(each for each in inst.operands if each.startswith("Expr:"))
         words = {*_WORD.findall(inst.printed.partition(" ")[2])} - {*_WORD.findall(symbols)}
-        named = {word: known.by_asm_name[word] for word in words if word in known.by_asm_name}
+        in_text = {word: index.by_asm_name[word] for word in words if word in index.by_asm_name}
         # Arm prints the register of a predicate, or of the flags, as a part of the mnemonic.
         suffixes = {slot.number for slot in opcode.operands if _SUFFIXES.intersection(slot.flags)}
-        held = [
-            known.by_name[each]
+        in_operands = [
+            index.by_name[each]
             for number, each in enumerate(operands)
             if each and isinstance(each, str) and number not in suffixes
         ]
-        # Only both together are a mismatch: a list holds one register, and an alias hides some.
-        has_stray = any(all(units.isdisjoint(x.units) for x in held) for units in named.values())
+        # Either sign alone is normal. A list prints more registers than its one operand, and an
+        # alias omits some.
+        has_stray = any(
+            all(units.isdisjoint(x.units) for x in in_operands) for units in in_text.values()
+        )
         has_unnamed = any(
-            all(units.isdisjoint(each.units) for units in named.values())
-            for each in held
+            all(units.isdisjoint(each.units) for units in in_text.values())
+            for each in in_operands
             if not each.constant
         )
         return not (has_stray and has_unnamed)
 
 
-def _with_ties(operands: list[McOperand], opcode: Instruction) -> tuple[McOperand, ...]:
-    """The operands, with the placeholder that Arm's parser leaves for a tied def filled in."""
+def _with_tied_defs(operands: list[McOperand], opcode: Instruction) -> tuple[McOperand, ...]:
+    """The operands, with the tied defs that Arm's parser leaves empty copied from their uses."""
     for operand, slot in zip(operands, opcode.operands, strict=False):
         if slot.tied_to is not None and not operands[slot.tied_to] and isinstance(operand, str):
             operands[slot.tied_to] = operand

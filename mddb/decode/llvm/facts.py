@@ -1,4 +1,4 @@
-"""What an instruction's operands decide: its MCInstPredicates, and its RISC-V vector pseudo."""
+"""Evaluates MCInstPredicates on an instruction's operands, and picks its RISC-V vector pseudo."""
 
 import operator
 import re
@@ -23,16 +23,18 @@ class Opaque(Enum):
     FLOAT = "FPImm"
 
 
-# A register by its record's name, where "" is NoRegister. None is not known.
+# An operand. A string is the name of a register's record, and "" is NoRegister. None means unknown.
 McOperand: TypeAlias = str | int | Opaque | None
 
 _COMPARISONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
 
 class McFacts(NamedTuple):
-    """An instruction with its operands. ``printed`` is the line as llvm-mc prints it.
+    """An instruction with its operands.
 
-    Without ``printed``, the instruction may have more operands than these.
+    opcode    the instruction
+    operands  the operands' values; if ``printed`` is None, later operands may be missing
+    printed   the line as llvm-mc prints it
     """
 
     opcode: Instruction
@@ -42,7 +44,7 @@ class McFacts(NamedTuple):
     def holds(self, test: Expr) -> bool | None:
         if test.op == "const_int":
             return self._truth(test)
-        # A test that is marked with a mode is about the other instruction of a pair.
+        # A test whose `mode` is set refers to the other instruction of a pair.
         has_tree = test.op == "match_test" and test.args and test.mode is None
         return self._truth(test.args[0]) if has_tree else None
 
@@ -123,8 +125,8 @@ def _enum(namespace: str, names: str) -> dict[str, int]:
     return {f"{namespace}{name}": number for number, name in enumerate(names.split())}
 
 
-# The C++ that MCInstPredicates name and llvm-mca evaluates, from each target's MCTargetDesc folder.
-# Any other C++ stays a condition.
+# Python versions of the C++ constants and functions that MCInstPredicates use and llvm-mca can
+# evaluate. The originals are in each target's MCTargetDesc folder. Other C++ is left undecided.
 _CONSTANTS = {
     **_enum("AArch64_AM::", "LSL LSR ASR ROR MSL UXTB UXTH UXTW UXTX SXTB SXTH SXTW SXTX"),
     **_enum("ARM_AM::", "no_shift asr lsl lsr ror rrx"),
@@ -161,12 +163,12 @@ _FUNCTIONS: dict[str, Callable[[McFacts], bool | None]] = {
 
 _SETS_VTYPE = ("VSETVLI", "VSETIVLI", "VSETVL")
 _VTYPE_OPERAND = 2
-# Loads and stores that name their element width, and scale LMUL to match. A mask's width is 8.
+# Loads and stores with an element width in their name, which scales LMUL. For masks it is 8.
 _OWN_WIDTH = re.compile(r"V[LS](?:S?E([0-9]+)|M)_V")
 
 
 class VectorType(NamedTuple):
-    """A RISC-V vector type. ``lmul`` is the logarithm: -1 is mf2."""
+    """A RISC-V vector type. ``lmul`` is the base-2 logarithm of LMUL: -1 means mf2."""
 
     lmul: int
     sew: int | None
@@ -180,7 +182,7 @@ def vtype_text(pseudo: VectorPseudo) -> str:
 
 @remembered
 def pseudos(db: Reader, instruction_id: int) -> list[VectorPseudo]:
-    """The pseudos that an instruction stands for. An unmasked one comes before its masked twin."""
+    """The vector pseudos that lower to an instruction. Unmasked ones precede their masked twins."""
     return sorted(load_matching(db, VectorPseudo, base_id=instruction_id))
 
 
@@ -202,12 +204,12 @@ def type_by_comment(line: AsmLine, before: VectorType | None) -> VectorType | No
 
 
 def pseudo_under(db: Reader, base: Instruction, vtype: VectorType) -> VectorPseudo | None:
-    """The pseudo that has an instruction's timing under a vector type, as llvm-mca chooses it."""
+    """The pseudo that gives an instruction its timing under a vector type, as in llvm-mca."""
     lmul, sew = vtype
-    if own := _OWN_WIDTH.fullmatch(base.name):
+    if width := _OWN_WIDTH.fullmatch(base.name):
         if vtype.sew is None:
             return None
-        sew = int(own[1] or 8)
+        sew = int(width[1] or 8)
         lmul += sew.bit_length() - vtype.sew.bit_length()
     fitting = {each.sew: each for each in reversed(pseudos(db, base.id)) if each.lmul == lmul}
     return fitting.get(sew) or fitting.get(None)

@@ -1,4 +1,8 @@
-"""The forms of a mnemonic in an LLVM target, made from its instructions' ``AsmString``s."""
+"""The forms of a mnemonic in an LLVM target, made from its instructions' ``AsmString``s.
+
+A `Form` is a mnemonic with example operands, such as ``add x0, x1, imm``. A *slot* is one operand
+of the MCInst. A TableGen operand, such as an address, can fill several slots.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,15 +31,15 @@ _MEMORY_BITS = re.compile(r"[if](\d+)mem")
 _ESCAPED = re.compile(r"\\(.)")
 # A sort key that is greater than the logarithm of any LMUL.
 _AFTER_EVERY_LMUL = 4
-# A shift makes a form less plain than one constant does.
+# The `operand_weight` of a shifted form, which ranks it after a form with one constant.
 _SHIFTED_WEIGHT = 4
 _IMMEDIATE = FormOperand("immediate")
-# By slot, the register or number that a form has there.
+# The operands that a form fixes: a register or an integer, by slot number.
 _Fixed = dict[int, McOperand]
 
 
 class _SlotClass(NamedTuple):
-    """The value types that a slot can hold, and some of its registers as it prints them."""
+    """The value types that a slot can hold, and the printed names of some of its registers."""
 
     types: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
@@ -49,9 +53,9 @@ def with_forms(db: Reader, source: Source, matches: list[Match], mnemonic: str) 
     for base in matches:
         form = forms[base.id]
         for pseudo in pseudos(db, base.id):
-            own, ties = pseudo.pseudo_id, (pseudo.lmul, pseudo.sew or 0)
-            vtypes[base.id], vtypes[own] = WORST_CASE, vtype_text(pseudo)
-            forms[own] = form._replace(plainness=form.plainness._replace(ties=ties))
+            pseudo_id, ties = pseudo.pseudo_id, (pseudo.lmul, pseudo.sew or 0)
+            vtypes[base.id], vtypes[pseudo_id] = WORST_CASE, vtype_text(pseudo)
+            forms[pseudo_id] = form._replace(plainness=form.plainness._replace(ties=ties))
     examples = {form.example for form in forms.values()}
     return [
         match._replace(
@@ -66,7 +70,7 @@ def with_forms(db: Reader, source: Source, matches: list[Match], mnemonic: str) 
 
 
 def distinct_registers(db: Reader, match: Match) -> McFacts | None:
-    """The operands of a form whose registers are all ordinary and different."""
+    """Operands for a form, with a different placeholder register in each untied register slot."""
     instruction = load(db, Instruction, match.id)
     fixed = match.facts.operands if isinstance(match.facts, McFacts) else ()
     operands: _Fixed = {
@@ -79,7 +83,7 @@ def distinct_registers(db: Reader, match: Match) -> McFacts | None:
 
 
 def with_shifts(db: Reader, match: Match, shifts: Sequence[int]) -> list[Match]:
-    """A copy of a form for each of the shifts, if it leaves its shift open; else the form alone."""
+    """A copy of a match for each shift value. A match with no variable shift is returned as is."""
     instruction = load(db, Instruction, match.id)
     slot = _shift_slot(instruction.operands)
     if slot is None or match.facts or not shifts:
@@ -108,7 +112,7 @@ def _by_shift(
 
 
 def _shift_slot(slots: Sequence[Operand]) -> int | None:
-    """The slot with the shift of a shifted register."""
+    """The number of the slot that holds a shifted register's shift, if any."""
     for register, shift in pairwise(slots):
         modifier = _MODIFIED_REGISTER.search(shift.type or "")
         shifted = modifier and not modifier["extend"] and register.type == shift.type
@@ -123,10 +127,10 @@ def _facts(instruction: Instruction, fixed: _Fixed) -> McFacts | None:
 
 def _form(db: Reader, source: Source, instruction: Instruction, mnemonic: str) -> Form:
     """The form of an instruction. If it prints nothing, its name serves as the example."""
-    (own,), alias = instruction.alternatives, _alias(instruction, mnemonic)
-    asm = alias.asm if alias and alias.asm is not None else own.asm
-    if asm is None and own.aliases:
-        asm = own.aliases[0].asm
+    (alternative,), alias = instruction.alternatives, _alias(instruction, mnemonic)
+    asm = alias.asm if alias and alias.asm is not None else alternative.asm
+    if asm is None and alternative.aliases:
+        asm = alternative.aliases[0].asm
     slots, target = instruction.operands, target_of(db, source.id)
     classes = {slot.number: _slot_class(db, source.id, slot) for slot in slots}
     words = _words(slots, classes, target.llvm_printing.lists)
@@ -145,9 +149,9 @@ def _form(db: Reader, source: Source, instruction: Instruction, mnemonic: str) -
         special=instruction.codegen_only or instruction.has("Pseudo"),
         beyond_integers=not all(map(_WORD_TYPE.fullmatch, types)),
         lacked_by=lacked_by(db, source, instruction.id),
-        # x86's `mov` is the plain load and store, but is first of all a copy of a register.
+        # Rank loads and stores later, so that x86's `mov` first means a register copy.
         special_case=not has_role or instruction.has("MayLoad", "MayStore"),
-        operand_weight=2 * others + (not has_role),
+        operand_weight=2 * others + (0 if has_role else 1),
         aliased=alias is not None,
         odd_type=any(each in _OTHER_FLOATS for each in types),
         ties=(_AFTER_EVERY_LMUL, instruction.has("UnmodeledSideEffects")),
@@ -161,8 +165,10 @@ def _slot_class(db: Reader, source_id: int, slot: Operand) -> _SlotClass:
     """The value types and example registers of a slot."""
     if not slot.register:
         return _SlotClass()
-    own, held = (_slot_class_named(db, source_id, name) for name in (slot.type, slot.reg_class))
-    return _SlotClass(held.types, own.examples or held.examples)
+    of_type, of_class = (
+        _slot_class_named(db, source_id, name) for name in (slot.type, slot.reg_class)
+    )
+    return _SlotClass(of_class.types, of_type.examples or of_class.examples)
 
 
 @remembered
@@ -179,7 +185,7 @@ def memory_bits(slot: Operand) -> int | None:
 def _words(
     slots: Sequence[Operand], classes: Mapping[int, _SlotClass], lists: Mapping[str, str]
 ) -> dict[int, str]:
-    """By slot, a register that it can be, or else a word that stands for it."""
+    """The example text for each slot: a register's name, or a placeholder such as ``imm``."""
     words: dict[int, str] = {}
     used = 0
     for slot in slots:
@@ -205,7 +211,7 @@ def _register_list(operand_type: str, lists: Mapping[str, str]) -> str | None:
 def _meanings(
     slots: Sequence[Operand], classes: Mapping[int, _SlotClass], words: Mapping[int, str]
 ) -> Iterator[tuple[str, FormOperand]]:
-    """Each word of an example, with the kind of operand that it stands for."""
+    """Each word of an example, with its kind of operand."""
     yield from (("shift", _IMMEDIATE), ("extend", _IMMEDIATE))
     for slot in slots:
         if slot.kind == "OPERAND_MEMORY":
@@ -231,7 +237,10 @@ def _register(types: Sequence[str]) -> FormOperand:
 def _example(
     target: Target, asm: str, slots: Sequence[Operand], words: Mapping[int, str], mnemonic: str
 ) -> tuple[str, bool]:
-    """An example in the syntax that has the mnemonic, and whether that is the first syntax."""
+    """An example line, and whether it uses the first syntax variant (AT&T on x86).
+
+    The variant is chosen to match the mnemonic.
+    """
     first, second = variants(asm)
     example = _filled_in(first, slots, words, "(mem)" if first != second else "[mem]")
     if _head(example) == mnemonic:
@@ -251,7 +260,7 @@ def _head(example: str) -> str:
 
 
 def _texts(slots: Sequence[Operand], words: Mapping[int, str], memory: str) -> dict[str, str]:
-    """By name, what to print for each slot, and for each operand that fills several."""
+    """The text to print for each slot, and for each operand of several slots, by name."""
     texts: dict[str, str] = {}
     for slot in slots:
         name, word = slot.name or "", words[slot.number]
@@ -293,10 +302,10 @@ def _filled_in(asm: str, slots: Sequence[Operand], words: Mapping[int, str], mem
                 return "[i]"
             return f"{{, {modifiers[name]}}}" if name in modifiers else ""
         # AMDGPU's `$src0_modifiers` prints the slot src0, with its sign.
-        for own in (name.removesuffix("_modifiers"), name):
-            if own in texts:
-                return texts[own]
-        # An asm pseudo spells names in its own case; `$Rm_and_shift` has the slots Rm and shift.
+        for slot_name in (name.removesuffix("_modifiers"), name):
+            if slot_name in texts:
+                return texts[slot_name]
+        # `$Rm_and_shift` has the slots Rm and shift. An asm pseudo may spell a name in lower case.
         parts = [texts[part] for part in name.split("_and_") if part in texts]
         return ", ".join(parts) or texts.get(name.upper(), name)
 

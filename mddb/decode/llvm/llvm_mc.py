@@ -20,8 +20,9 @@ BUNDLE = "BUNDLE"
 _MOST_SECONDS = 600
 _MOST_RUNS_AFTER_A_CRASH = 64
 
-# The label that mddb puts before each statement. No statement can spell one, for its dot.
-# Here and in _DOTTED_WORD the look behind comes second, since re finds a literal start quickly.
+# The label that mddb puts before each statement. Input cannot clash with it, because words that
+# start with a dot are rewritten or refused. Here and in _DOTTED_WORD, the lookbehind comes after
+# the literal, since `re` searches faster for a pattern that starts with a literal.
 _LABEL = re.compile(r"\.Lline(?<=^\.Lline)([0-9]+):.*\n", re.MULTILINE)
 _ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (error|note): (.*)", re.MULTILINE)
 _COMPLAINT = re.compile(r"error:? *(.+?)(?:, see --version.*)?$", re.MULTILINE | re.IGNORECASE)
@@ -32,9 +33,13 @@ _LAST_COMMENT_LINE = re.compile(r"(?<=>\n)(?! )")
 
 
 class McInst(NamedTuple):
-    """An instruction as ``--show-inst`` prints it, with operands such as ``Reg:X0``.
+    """An instruction as ``--show-inst`` prints it.
 
-    In a ``bundle``, which is given by its opcode, an instruction has no ``name``.
+    opcode    the opcode's number
+    name      the opcode's name; None inside a bundle
+    operands  texts such as ``Reg:X0``
+    printed   the assembly that llvm-mc prints
+    bundle    the opcode of the enclosing BUNDLE, if any
     """
 
     opcode: int
@@ -45,7 +50,7 @@ class McInst(NamedTuple):
 
 
 class McOutput(NamedTuple):
-    """The instructions that llvm-mc makes of one statement, or else its error."""
+    """The instructions that llvm-mc assembles from one statement, or else its error."""
 
     instructions: tuple[McInst, ...] = ()
     error: str | None = None
@@ -59,11 +64,15 @@ class McStatement(NamedTuple):
 
 
 class SetupError(Exception):
-    """llvm-mc does not take these arguments, whatever the input."""
+    """llvm-mc rejects its command-line arguments, whatever the input."""
 
 
 def programs(release: int | None, named: str | None) -> Iterator[str]:
-    """The llvm-mc programs to try: the named one, or else the source's release, then the newest."""
+    """The llvm-mc programs to try.
+
+    If the user names a program, only that is tried. Otherwise the source's release comes first, and
+    then the others, newest first.
+    """
     if named := named or os.environ.get(VARIABLE):
         path = shutil.which(named)
         if path is None:
@@ -86,14 +95,14 @@ def programs(release: int | None, named: str | None) -> Iterator[str]:
 def _outputs(
     program: str, arguments: Sequence[str], statements: Sequence[McStatement]
 ) -> list[McOutput]:
-    """llvm-mc's output for each statement. One that crashes it is found by bisection."""
+    """llvm-mc's output for each statement. If llvm-mc crashes, bisection finds the statement."""
     command = program, "--show-inst", *arguments
     outputs = _run(command, tuple(statements))
     if isinstance(outputs, list):
         return outputs
     if isinstance(failure := _run(command, ()), str):
         raise SetupError(failure)
-    found: list[McOutput] = []
+    results: list[McOutput] = []
     pending = [tuple(statements)]
     for _ in range(_MOST_RUNS_AFTER_A_CRASH):
         if not pending:
@@ -101,18 +110,18 @@ def _outputs(
         part = pending.pop()
         outputs = _run(command, part)
         if isinstance(outputs, list):
-            found += outputs
+            results += outputs
         elif len(part) == 1:
-            found.append(McOutput(error=f"llvm-mc: it crashed: {outputs}"))
+            results.append(McOutput(error=f"llvm-mc: it crashed: {outputs}"))
         else:
             pending += part[len(part) // 2 :], part[: len(part) // 2]
     untried = McOutput(error="llvm-mc: it crashed on too many lines")
-    return found + [untried] * (len(statements) - len(found))
+    return results + [untried] * (len(statements) - len(results))
 
 
-@lru_cache(maxsize=16)  # each CPU of a question asks the same
+@lru_cache(maxsize=16)  # a question about several CPUs repeats the same run
 def _run(command: tuple[str, ...], statements: tuple[McStatement, ...]) -> list[McOutput] | str:
-    """An output for each statement, or why llvm-mc did not get to the end."""
+    """An output for each statement, or an error message if llvm-mc stopped early."""
     lines: list[str] = []
     at_line = {}
     for index, (directives, text) in enumerate((*statements, McStatement((), ""))):
@@ -207,10 +216,10 @@ class _UnfitError(Exception):
 
 
 def _statement_text(text: str, rewrites: Sequence[McRewrite] = ()) -> str:
-    """A line respelled for llvm-mc, so that it can be nothing but an instruction.
+    """A line rewritten for llvm-mc so that it can only be an instruction, never a directive.
 
-    Every directive is a word that begins with a dot, so no such word is passed on. Without
-    directives there are no macros, and without quotes no file can be named.
+    Every directive starts with a dot, so words that start with a dot are rewritten or refused. That
+    rules out macros too. Quoted strings are replaced, so that no file can be named.
     """
     if len(text) > _MOST_CHARACTERS:
         raise _UnfitError(f"it is longer than the limit of {_MOST_CHARACTERS:,} characters")
@@ -242,9 +251,11 @@ def _with_symbolic_target(text: str) -> str:
 
 
 class McAssembler:
-    """Assembles a file's lines with one llvm-mc, in the mode that they and the CPU call for.
+    """Assembles a file's lines with one llvm-mc, in a mode inferred from the lines and the CPU.
 
-    ``takes_address`` tests whether an instruction has a code address as an operand.
+    A *setup* is a set of llvm-mc arguments, such as a triple. Lines that one setup rejects are
+    tried with the next. ``takes_address`` tests whether an instruction has a code address as an
+    operand.
     """
 
     def __init__(
@@ -274,13 +285,13 @@ class McAssembler:
             if not rejected:
                 break
             try:
-                found = self._attempt(arguments, statements, rejected)
+                attempt = self._attempt(arguments, statements, rejected)
             except SetupError as refusal:
                 refusals.append(refusal)
                 continue
             for index in rejected:
-                if found[index].instructions or index not in outputs:
-                    outputs[index] = found[index]
+                if attempt[index].instructions or index not in outputs:
+                    outputs[index] = attempt[index]
             rejected = [index for index in rejected if not outputs[index].instructions]
         if len(outputs) < len(lines):
             raise refusals[0]
@@ -314,14 +325,14 @@ class McAssembler:
     def _setups(self, directives: Sequence[str], code: str) -> Iterator[list[str]]:
         choices = self._mc.setups or [self._triple]
         first = _by_directive(choices, directives) or _inferred(choices, code, self._features)
-        own = {}
+        values = {}
         if self._cpu:
-            own["cpu"] = self._cpu
+            values["cpu"] = self._cpu
         if self._features:
-            own["features"] = ",".join(f"+{name}" for name in self._features)
+            values["features"] = ",".join(f"+{name}" for name in self._features)
         for setup in (first, *(each for each in choices if each is not first)):
             try:
-                arguments = [word.format_map(own) for word in setup.use.split()]
+                arguments = [word.format_map(values) for word in setup.use.split()]
             except KeyError:  # the setup needs a known CPU
                 continue
             yield arguments
@@ -329,7 +340,11 @@ class McAssembler:
     def _attempt(
         self, arguments: Sequence[str], statements: list[McStatement], wanted: Sequence[int]
     ) -> list[McOutput]:
-        """The outputs under one setup. All lines are run, since one can depend on an earlier IT."""
+        """Assemble with one setup, and retry rejected lines with a symbol in place of an address.
+
+        All lines are passed, not just those in ``wanted``, since a line may depend on an earlier
+        IT.
+        """
         outputs = _outputs(self._program, arguments, statements)
         changed = {
             index: text
@@ -356,7 +371,7 @@ def _by_directive(choices: Sequence[McChoice], directives: Sequence[str]) -> McC
 
 
 def _inferred(choices: Sequence[McChoice], code: str, features: Collection[str] | None) -> McChoice:
-    """The choice that the code or else the CPU calls for. ``features`` is None if unknown."""
+    """The choice implied by the code, else by the CPU's ``features``, else the default."""
     for choice in choices:
         if choice.text and re.search(choice.text, code, re.MULTILINE | re.IGNORECASE):
             return choice

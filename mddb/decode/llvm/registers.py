@@ -1,4 +1,4 @@
-"""An LLVM source's registers, and those that an instruction writes and reads."""
+"""An LLVM source's registers, and the registers that an instruction writes and reads."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,12 @@ _WORD = re.compile(r"\$?\w+")
 
 
 class RegisterIndex(NamedTuple):
-    """A source's registers. ``by_asm_name`` has the units of all that share a spelling."""
+    """Indexes of a source's registers.
+
+    by_number    each register by its enum value
+    by_name      each register by its record's name
+    by_asm_name  for each name in assembly, the register units of all registers with that name
+    """
 
     by_number: dict[int, Register]
     by_name: dict[str, Register]
@@ -80,14 +85,15 @@ class Accesses:
         if opcode.name in self._idioms and (idiom := self._idiom(facts)):
             uses = tuple(use for use in uses if not _is_freed(use, idiom, opcode))
         words = set(_WORD.findall(facts.printed or ""))
-        return self._held(defs, facts, words), self._held(uses, facts, words)
+        return self._accesses_of(defs, facts, words), self._accesses_of(uses, facts, words)
 
     def _layout(self, facts: McFacts) -> RegOperands:
-        """The register operands that the description declares, and those of a list."""
+        """The declared register operands, plus any extra ones, such as a register list."""
         opcode = facts.opcode
         defs, uses = map(list, reg_operands(self._db, opcode.id))
         if opcode.has("HasOptionalDef") and opcode.has("HasPostISelHook"):
-            # Arm's adc lists the flags only until that hook moves them to its optional def.
+            # Arm's adc has the flags as an implicit def only until the post-ISel hook makes them
+            # its optional def.
             defs = [each for each in defs if not each.implicit]
         declared = {each.operand for each in (*defs, *uses) if not each.implicit}
         listed = [
@@ -100,29 +106,32 @@ class Accesses:
         extended += (RegOperand(str(n), n, position) for position, n in enumerate(listed, first))
         return RegOperands(tuple(defs), tuple(uses))
 
-    def _held(
+    def _accesses_of(
         self, operands: Sequence[RegOperand], facts: McFacts, words: set[str]
     ) -> list[Access]:
-        """The registers in these operands, each named by the line's word for it if there is one."""
-        found = []
+        """The registers in these operands. Each is spelled as in ``words``, if it is there."""
+        accesses = []
         for operand in operands:
             name = operand.name if operand.implicit else facts.operand(operand.operand or 0)
             if register := self._named(name):
                 spellings, units = register
                 spelling = next(filter(words.__contains__, spellings), spellings[0])
-                found.append(Access(spelling, units, operand))
-        return found
+                accesses.append(Access(spelling, units, operand))
+        return accesses
 
     def _spellings_and_units(self, name: McOperand) -> tuple[list[str], frozenset[int]] | None:
         register = self._registers.get(name) if isinstance(name, str) else None
         if register is None or register.constant:
             return None
         names = register.asm_names or (register.name.lower(),)
-        # On MIPS, a dollar sign goes with the name.
+        # MIPS prints a dollar sign before the name.
         return [x for name in names for x in (name, f"${name}")], frozenset(register.units)
 
     def _idiom(self, facts: McFacts) -> Idiom | None:
-        """The idiom that the instruction is, if any. Only the first of each kind is tested."""
+        """The zero idiom or dependency-breaking idiom that the instruction matches, if any.
+
+        Only the first declared idiom of each of the two kinds is tested.
+        """
         declared = self._idioms[facts.opcode.name]
         for zero in (True, False):
             idiom = next((each for each in declared if each.zero == zero), None)
@@ -132,7 +141,7 @@ class Accesses:
 
 
 def _loads_a_list(opcode: Instruction) -> bool:
-    """Whether the registers beyond the declared ones are written. Arm's VLDM does not say so."""
+    """Whether an instruction's variadic operands are defs. Arm's VLDM lacks the flag for that."""
     only_loads = opcode.has("MayLoad") and not opcode.has("MayStore", "Call")
     return opcode.has("VariadicOpsAreDefs") or (opcode.has("Variadic") and only_loads)
 

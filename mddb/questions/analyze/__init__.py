@@ -1,4 +1,4 @@
-"""``analyze``: what each line of a listing costs and waits for, and what bounds each loop."""
+"""The ``analyze`` command: each line's timing and dependences, and each loop's bottleneck."""
 
 import gc
 import itertools
@@ -24,8 +24,9 @@ from mddb.targets import Target
 from mddb.timing import mca_model
 
 _MOST_CPUS = 16
-# A source answers if it decodes half of the lines, as RISC-V's text nearly does on MIPS; or a
-# fifth of a fragment's. It must also decode half as many as the best source: Arm beside AArch64.
+# A source is used only if it decodes at least half of the lines (MIPS decodes almost half of RISC-V
+# assembly), or a fifth for a short fragment. Its share must also be at least half of the best
+# source's, which keeps Arm from answering for AArch64.
 _LEAST_SHARE = 0.5
 _LEAST_SHARE_OF_FRAGMENT = 0.2
 _LONGEST_FRAGMENT = 20
@@ -52,10 +53,11 @@ class _DecodedListing(NamedTuple):
 
     @property
     def share(self) -> float:
-        """The share of the lines that decode, of those with several operands if two or more have.
+        """The fraction of lines that decode.
 
-        A line that reads no register is not counted there, since another target's registers pass
-        for symbols.
+        If two or more lines have several operands, only those lines count. Among them, a decoded
+        line that reads no register is ignored, since another target's register names can be
+        mistaken for symbols.
         """
         every, distinctive = [], []
         for statement, line in zip(self.listing.statements, self.decoded, strict=True):
@@ -79,7 +81,7 @@ class _SourceAnalysis:
         self._options = options
         self._listing_notes: list[str] = []
         self._count = 0
-        # What the notes are about, by line number.
+        # The lines that need a note, by line number.
         self._problems: dict[int, str] = {}
         self._lacked: dict[int, Sequence[str]] = {}
         self._macros: list[int] = []
@@ -107,11 +109,11 @@ class _SourceAnalysis:
         rows: dict[int, list[LineRow]] = {}
         for loop in loops:
             feeds, may_alias = lines.loop_feeds(loop)
-            own = lines.rows(loop.statements, feeds) if with_lines else {}
-            body = [row for each in own.values() for row in each[:1]]
+            loop_rows = lines.rows(loop.statements, feeds) if with_lines else {}
+            body = [row for each in loop_rows.values() for row in each[:1]]
             self.loops.append(estimator.row(loop, feeds, body, may_alias))
             if len(loop.path) == 1:
-                rows |= own
+                rows |= loop_rows
         for block in blocks if with_lines else ():
             if path := [n for n in block.statements if n in wanted and n not in rows]:
                 rows |= lines.rows(path, lines.feeds(path, repeats=False))
@@ -156,9 +158,9 @@ class _SourceAnalysis:
             yield f"{name} times a macro as its last instruction only: {_lines(self._macros)}"
         if self._atomic:
             yield (
-                f"{name} takes {_lines(self._atomic)} not to be atomic; an insn such as"
-                f" {next(iter(self._atomic.values()))} prints the same and has another latency,"
-                " which `gcc -dp` would show"
+                f"{name} assumes {_lines(self._atomic)} not to be atomic; an atomic insn such as"
+                f" {next(iter(self._atomic.values()))} prints the same assembly but has another"
+                " latency, so compile with `gcc -dp` to show which insn it is"
             )
         yield from model.pipeline.hook_notes
         if self.loops and model.pipeline.in_order:
@@ -174,8 +176,9 @@ def analyze(
 ) -> Analysis[LineRow] | Analysis[LoopRow]:
     """The rows of ``analyze``.
 
-    Each of the ``parts`` reads a piece of the input in the syntax of a target. The first part
-    decides which sources answer. If there are several parts, only their loops are kept.
+    Each of the ``parts`` is a function that parses a piece of the input in a given target's syntax.
+    The first part decides which sources are used. If there are several parts, as for a large
+    binary, only their loops are kept.
     """
     assumed, groups = Assumptions(options.assume), _cpu_groups(scope)
     notes: list[str] = []
@@ -195,7 +198,7 @@ def analyze(
             continue
         results, errors = _decoded(decoder_of, listings, only_loops)
         if not analyses:
-            results = _answering(results, errors)
+            results = _matching_sources(results, errors)
             notes += (warning(f"{name} is left out: {error}") for name, error in errors.items())
             for group, _, _ in results:
                 analyses[group] = _SourceAnalysis(scope, group, assumed, options)
@@ -204,7 +207,7 @@ def analyze(
         for group, listing, decoded in results:
             analyses[group].add(listing, decoded, only_loops)
         if only_loops:
-            gc.collect(0)  # A part leaves cycles, and the command line pauses the collector.
+            gc.collect(0)  # Free this part's reference cycles; the CLI disables automatic GC.
     lines = [row for each in analyses.values() for row in each.lines]
     loops = [row for each in analyses.values() for row in each.loops]
     left_out = max((each.left_out for each in analyses.values()), default=0)
@@ -252,7 +255,7 @@ def _decoded(
     for group, listing in listings.items():
         try:
             decoding = decoder_of(group)
-            # GCC's decoder is the slower, but needs no earlier lines.
+            # GCC's decoder is slow but needs no context, so decode only the lines in loops.
             if only_loops and group.source.compiler == "gcc":
                 decoded = flow.decoded_loops(decoding, listing.statements)
             else:
@@ -264,10 +267,10 @@ def _decoded(
     return results, errors
 
 
-def _answering(
+def _matching_sources(
     results: Sequence[_DecodedListing], errors: Mapping[str, MddbError]
 ) -> list[_DecodedListing]:
-    """The results of the sources for whose architecture the text is written."""
+    """The results of the sources whose architecture matches the assembly."""
     shares = [each.share for each in results]
     best = max(shares, default=0)
     is_fragment = all(len(each.listing.statements) <= _LONGEST_FRAGMENT for each in results)

@@ -16,9 +16,12 @@ _FEW_SWEEPS = 4
 
 
 class Edge(NamedTuple):
-    """A dependence between two positions in a loop's body, across ``distance`` iterations.
+    """A dependence between two lines of a loop's body.
 
-    Only an edge across iterations can lead backwards. An edge through memory has no ``register``.
+    producer  the writer's position in the body
+    consumer  the reader's position; it can precede the writer only if ``distance`` is not 0
+    distance  the number of iterations between the two
+    register  None for a dependence through memory
     """
 
     producer: int
@@ -29,7 +32,10 @@ class Edge(NamedTuple):
 
 
 class Recurrence(NamedTuple):
-    """A cycle of dependences, whose ``edges`` start with the one into its first position."""
+    """A cycle of dependences, and its cycles per iteration.
+
+    The first of the ``edges`` leads into the recurrence's earliest line.
+    """
 
     cycles: Fraction
     edges: list[Edge]
@@ -44,10 +50,11 @@ def longest_chain(edges: Sequence[Edge]) -> Recurrence:
 
 
 def _longer_than(cycles: Fraction, edges: Sequence[Edge]) -> Recurrence | None:
-    """A recurrence that takes more than ``cycles`` an iteration, if any, by Bellman-Ford.
+    """A recurrence that takes more than ``cycles`` per iteration, if any, by Bellman-Ford.
 
-    A sweep in program order follows a path through one iteration, so few sweeps usually do. If
-    memory carries a path through many iterations, later sweeps also go in order of dependence.
+    Each sweep relaxes the edges in program order, which covers a whole iteration, so a few sweeps
+    usually suffice. A path through memory can span many iterations. So later sweeps also relax the
+    edges in dependence order.
     """
     numerator, denominator = cycles.as_integer_ratio()
     weighted = [(edge, edge.latency * denominator - edge.distance * numerator) for edge in edges]
@@ -63,7 +70,7 @@ def _longer_than(cycles: Fraction, edges: Sequence[Edge]) -> Recurrence | None:
                 length[edge.consumer], came_by[edge.consumer], changed = through, edge, True
         if not changed:
             break
-        if found := list(_chains_in(came_by)):
+        if found := list(_recurrences_in(came_by)):
             return max(found, key=lambda chain: chain.cycles)
     return None
 
@@ -83,7 +90,8 @@ def _producers_first(edges: Sequence[Edge]) -> dict[int, int]:
     return ranks
 
 
-def _chains_in(came_by: dict[int, Edge]) -> Iterator[Recurrence]:
+def _recurrences_in(came_by: dict[int, Edge]) -> Iterator[Recurrence]:
+    """The cycles in Bellman-Ford's predecessor graph, ``came_by``."""
     walked_from: dict[int, int] = {}
     for start in came_by:
         position = start
@@ -102,12 +110,15 @@ def _chains_in(came_by: dict[int, Edge]) -> Iterator[Recurrence]:
 
 ISSUE_WIDTH = "issue width"
 
-# Units that stand in for one another, or a single one.
+# A set of interchangeable units, or a single unit.
 _Pool = frozenset[str]
 
 
 class Pressure(NamedTuple):
-    """The cycles that the busiest ``unit`` takes: a name, several with ``|``, or `ISSUE_WIDTH`."""
+    """The cycles per iteration that the busiest resource needs.
+
+    ``unit`` is a unit's name, several names joined by ``|``, or `ISSUE_WIDTH`.
+    """
 
     cycles: Fraction
     unit: str | None = None
@@ -115,7 +126,11 @@ class Pressure(NamedTuple):
 
 
 class _Need:
-    """A `Demand`, with the pools that it makes worth measuring and the least it takes of any."""
+    """An instruction's `Demand`: its alternative ways of using units.
+
+    pools  the pools that are worth measuring for this demand
+    least  a function from a pool to the fewest cycles for which any alternative uses that pool
+    """
 
     def __init__(self, demand: Demand) -> None:
         self.pools = _pools_of(demand)
@@ -123,7 +138,7 @@ class _Need:
 
 
 class Pressures:
-    """Works out unit pressure: the fewest cycles taken of a pool of units, divided by its size."""
+    """Computes unit pressure: the cycles for which a pool of units is used, divided by its size."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -133,7 +148,10 @@ class Pressures:
         self._rank = cache(self._size_and_names)
 
     def busiest(self, counts: Mapping[Timed, int]) -> Pressure:
-        """The pressure on the busiest pool. A tie goes to the smallest; the issue width is last."""
+        """The pressure on the busiest pool, or on the issue width if that is higher.
+
+        Of equally busy pools, the smallest is chosen.
+        """
         wanted: Counter[_Need] = Counter()
         for timed, count in counts.items():
             for need in self._needs(timed):
@@ -142,16 +160,16 @@ class Pressures:
         def taken(pool: _Pool) -> int:
             return sum([need.least(pool) * count for need, count in wanted.items()])
 
-        found = []
+        pressures = []
         if pools := sorted({pool for need in wanted for pool in need.pools}, key=self._rank):
             pool = max(pools, key=lambda pool: taken(pool) / self._rank(pool)[0])
             size, names = self._rank(pool)
             where = self._units[names[0]].place
-            found.append(Pressure(Fraction(taken(pool), size), "|".join(names), where))
+            pressures.append(Pressure(Fraction(taken(pool), size), "|".join(names), where))
         if width := self._pipeline.issue_width:
             slots = sum(self._pipeline.issue_slots(x.taken) * n for x, n in counts.items())
-            found.append(Pressure(Fraction(slots, width.width), ISSUE_WIDTH, width.where))
-        worst = max(found, key=lambda pressure: pressure.cycles, default=None)
+            pressures.append(Pressure(Fraction(slots, width.width), ISSUE_WIDTH, width.where))
+        worst = max(pressures, key=lambda pressure: pressure.cycles, default=None)
         return worst if worst and worst.cycles else Pressure(Fraction(0))
 
     def _size_and_names(self, pool: _Pool) -> tuple[int, list[str]]:
@@ -159,9 +177,9 @@ class Pressures:
 
 
 def _pools_of(demand: Demand) -> set[_Pool]:
-    """The pools worth measuring: sets of units of which each alternative takes exactly one.
+    """The pools worth measuring: mainly sets of units of which each alternative uses exactly one.
 
-    Any set of units gives a true lower bound. These are likely to give the highest.
+    Any set of units gives a valid lower bound. These sets are likely to give the highest bounds.
     """
     ways_of: dict[str, int] = defaultdict(int)
     for number, way in enumerate(demand):
@@ -182,5 +200,5 @@ def _pools_of(demand: Demand) -> set[_Pool]:
 
 
 def _by_likeness(unit: str, others: Sequence[str]) -> list[str]:
-    """The other units, sorted by how much their names resemble this one: ``alu1`` for ``alu0``."""
+    """The other units, with the names most like ``unit`` first: ``alu1`` for ``alu0``."""
     return sorted(others, key=lambda other: sum(map(str.__ne__, unit, other)))

@@ -1,4 +1,4 @@
-"""What the timing model says of decoded lines, and of pairs of lines."""
+"""Looks up and caches the timings of decoded lines, and the latencies between pairs of lines."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,12 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Timed:
-    """The timing of a line. Estimates use ``taken``: its first instruction's default case."""
+    """The timing of a line, which may be any of several instructions.
+
+    taken       the case that estimates use: the first instruction, with undecided conditions false
+    cost        the cost of that case
+    overridden  a comment in the listing gives the latency
+    """
 
     insns: list[SchedInsn]
     taken: Scheduled
@@ -49,14 +54,14 @@ class Timed:
         return replace(self, cost=cost, latencies=[latency], possible=[], steps=[], overridden=True)
 
     def own_latency(self) -> "PairCost":
-        """The cost of a wait that does not depend on the line that waits."""
+        """The cost of a dependence that takes this line's own latency, whatever the consumer."""
         name, latency = self.taken.class_name, self.cost.latency
         taken = Possibility(name, latency, self.via, None, self.cost.where, declared=latency)
         return PairCost(taken, self.latencies, self.possible, [])
 
 
 class PairCost(NamedTuple):
-    """The cost of a dependence: its ``possible`` cases, and the case ``taken`` for estimates."""
+    """The cost of a dependence. Estimates use the case ``taken``; ``possible`` has every case."""
 
     taken: Possibility
     latencies: list[int]
@@ -69,25 +74,25 @@ class PairCost(NamedTuple):
 
 
 class Costs:
-    """Asks the model once for all lines, or pairs of lines, that it cannot tell apart."""
+    """A cache over the timing model. Lines that the model cannot tell apart share one lookup."""
 
     def __init__(self, model: TimingModel, assumed: Assumptions, explain: bool) -> None:
         self._model = model
         self._assumed = assumed
         self._explain = explain
         self._by_outcomes: dict[Hashable, Timed] = {}
-        # The candidates are kept, so that no others can get their id.
+        # Keyed by id(candidates). The value keeps the candidates alive, so the id is not reused.
         self._by_id: dict[int, tuple[Sequence[Match], list[SchedInsn]]] = {}
         self._plain: dict[int, Timed | None] = {}
         self._without_operands: dict[Hashable, PairCost] = {}
-        # Each result comes with whether it is sure, which a skeleton's may not be.
+        # Each result, and whether it is definite. A result for a skeleton may not be.
         self._results: dict[Hashable, tuple[Any, bool]] = {}
 
     def line(self, candidates: Sequence[Match]) -> Timed:
         """The timing of a line that can be any of these instructions."""
         if type(candidates) is not tuple:
             return self._first_sure(self._line, (), candidates)
-        # An LLVM line is one instruction, whose operands count only if it has variants.
+        # An LLVM line is one instruction. Its operands matter only if it has sched variants.
         (candidate,) = candidates
         if candidate.id not in self._plain:
             timed, sure = self._line([candidate._replace(facts=None)])
@@ -107,9 +112,12 @@ class Costs:
         key = timed, written.operand, read.operand
         return self._without_operands.get(key) or self._first_sure(self._pair, key, *candidates)
 
-    def fused(self, before: Sequence[Match], own: Sequence[Match], grouped: bool) -> bool | None:
-        """Whether a line is fused with the one ``before`` it in its block."""
-        return self._first_sure(self._fused, (grouped,), before, own)
+    def fused(self, before: Sequence[Match], line: Sequence[Match], grouped: bool) -> bool | None:
+        """Whether a line is macro-fused with the line before it.
+
+        ``grouped`` says that the earlier line is already fused with its own predecessor.
+        """
+        return self._first_sure(self._fused, (grouped,), before, line)
 
     def _first_sure(
         self,
@@ -117,14 +125,19 @@ class Costs:
         arguments: tuple[Hashable, ...],
         *lines: Sequence[Match],
     ) -> T:
-        """What ``work`` gives for one line or two. GCC's are first tried as skeletons."""
+        """The cached result of ``work`` for one line or a pair.
+
+        ``work`` returns a result and whether it is definite. GCC lines are first tried as
+        skeletons, which have unknown operands (see `mddb.decode.gcc.shapes`). Real operands are
+        used only if that result is not definite.
+        """
         versions: Iterable[Version]
         if type(lines[0]) is tuple:
             versions = [(tuple(id(self._insns(each)) for each in lines), lines)]
         else:
             *before, last = cast("tuple[Candidates, ...]", lines)
             versions = last.versions(*before)
-            # An explanation is of the real lines, whose operands also come before any assumption.
+            # Skip the skeletons: explanations show real operands, and operands override --assume.
             if self._explain or self._assumed:
                 versions = list(versions)[-1:]
         for key, candidates in versions:
@@ -220,7 +233,7 @@ class Costs:
 
 
 def _is_sure(cases: Sequence[Dependence]) -> bool:
-    """Whether each pair of outcomes has one known cost, so that no guard or hook is left open."""
+    """Whether each pair of outcomes has one known latency, with no guard or hook undecided."""
     outcomes = {(id(case.producer.outcome), id(case.consumer.outcome)) for case in cases}
     return len(outcomes) == len(cases) and all(case.cost.latency is not None for case in cases)
 
@@ -232,7 +245,7 @@ def _possibility(case: Dependence) -> Possibility:
 
 
 def _with_facts(timed: Timed, candidates: Sequence[Match]) -> list[SchedInsn]:
-    """The insns of a timing, which lines share, with the operands of one of those lines."""
+    """The insns of a shared timing, with the operands of one particular line."""
     return [
         insn._replace(match=insn.match._replace(facts=candidate.facts))
         for insn, candidate in zip(timed.insns, candidates, strict=True)
@@ -240,7 +253,7 @@ def _with_facts(timed: Timed, candidates: Sequence[Match]) -> list[SchedInsn]:
 
 
 def _pair_steps(cases: Iterable[Dependence]) -> list[Step]:
-    """The steps that explain a pair's cases, with each bypass told only once."""
+    """The steps that explain a pair's cases. Each bypass appears only once."""
     steps: dict[Hashable, Step] = {}
     for step in (step for case in cases for step in case.steps()):
         steps.setdefault(step.where if step.kind == "bypass" else step, step)

@@ -17,7 +17,7 @@ from mddb.timing.pipeline import Pipeline, WriteBack
 
 _WRITE_BACK = Obstacle("write-back order")
 _NEXT_PACKET = Obstacle("next packet")
-# A loop not yet periodic after this many iterations gets the mean of the later half.
+# If a simulation has not become periodic by its last iteration, the later half is averaged.
 _MOST_ITERATIONS = 100
 _FEWEST_ITERATIONS = 4
 _MOST_ISSUES = 20_000
@@ -25,7 +25,7 @@ _LONG_AGO = -(2**40)
 
 
 class _Stalled(NamedTuple):
-    """A stall of the line at ``position`` in the body, and any ``producer`` that it waited for."""
+    """A stall in a simulation. ``position`` and ``producer`` are positions in the loop's body."""
 
     position: int
     cycles: int
@@ -34,14 +34,21 @@ class _Stalled(NamedTuple):
 
 
 class _Simulation(NamedTuple):
-    """The cycles of one iteration, and the stalls of the last one simulated."""
+    """The cycles per iteration, and the stalls in the last simulated iteration."""
 
     cycles: Fraction
     waits: list[_Stalled]
 
 
 class _Op(NamedTuple):
-    """A line, or a whole packet with the inputs and units of its other lines too."""
+    """A line or a whole packet, as the simulator issues it.
+
+    position    the first line's position in the body
+    needs       the units that the first line needs
+    write_back  when the first line writes its results, if write-back must be in order
+    inputs      the dependences of all the lines
+    others      the position and needs of each later line of the packet
+    """
 
     position: int
     needs: Hashable
@@ -51,7 +58,7 @@ class _Op(NamedTuple):
 
 
 class _Simulator:
-    """Simulates loops in order. With ``packets``, only the lines of a packet share a cycle."""
+    """Simulates in-order issue. With ``packets``, only lines of one packet can share a cycle."""
 
     def __init__(self, pipeline: Pipeline, packets: bool) -> None:
         self._pipeline = pipeline
@@ -68,7 +75,7 @@ class _Simulator:
         issuer, carried = self._pipeline.issuer, [edge for edge in edges if edge.distance]
         farthest = max((edge.distance for edge in carried), default=1)
         state, cycle, written, writer = issuer.idle, 0, 0, 0
-        # When each line issued in this iteration, in the one before, and so on.
+        # history[d][p] is the cycle in which the line at position p issued, d iterations ago.
         history = [[_LONG_AGO] * len(body)] * (farthest + 1)
         ends: list[int] = []
         seen: dict[Hashable, int] = {}
@@ -200,7 +207,7 @@ class Estimator:
     def _estimate(
         self, path: Sequence[int], edges: Sequence[Edge], pressure: Fraction, always_run: bool
     ) -> _Estimate:
-        """A loop's estimate. A core that is out of order is simulated only with ``always_run``."""
+        """A loop's estimate. An out-of-order core is simulated only if ``always_run`` is true."""
         lines, chain, simulation = self._lines, longest_chain(edges), None
         if self._simulator and (always_run or not self._out_of_order):
             joined = [lines.statements[index].joined for index in path]
@@ -225,7 +232,7 @@ class Estimator:
             yield f"only the last instruction of {counted(macros, 'macro')} timed"
         if unknown := sum(feed.cost.latency is None for each in feeds for feed in each):
             yield f"{counted(unknown, 'input')} of unknown latency"
-        if guessed := self._on_fallbacks(path, feeds, estimate.chain):
+        if guessed := self._lines_with_fallbacks(path, feeds, estimate.chain):
             yield f"the model has no timing for line {self._numbers(guessed)}"
         if not lines.effects.follows_memory:
             uses = [lines.decoded[index].memory for index in path]
@@ -238,20 +245,20 @@ class Estimator:
     def _numbers(self, indices: Sequence[int]) -> str:
         return some(str(self._lines.statements[index].line.number) for index in indices)
 
-    def _on_fallbacks(
+    def _lines_with_fallbacks(
         self, path: Sequence[int], feeds: Sequence[Sequence[Feed]], chain: Recurrence
     ) -> list[int]:
-        """The lines that have a fallback for their latency, or for their result on the chain."""
+        """The lines whose own latency, or whose edge on the chain, is the compiler's default."""
         timed = self._lines.timed
-        found = {index for index in path if (own := timed[index]) and own.via == "fallback"}
+        indices = {index for index in path if (timing := timed[index]) and timing.via == "fallback"}
         for edge in chain.edges:
-            found.update(
+            indices.update(
                 feed.producer
                 for feed in feeds[edge.consumer]
                 if (feed.producer, feed.register) == (path[edge.producer], edge.register)
                 and feed.cost.taken.via == "fallback"
             )
-        return sorted(found)
+        return sorted(indices)
 
 
 def _bound(cycles: Fraction, chain: Fraction, pressure: Fraction) -> str:

@@ -1,4 +1,4 @@
-"""Cuts a listing into blocks, and finds its loops and a path round each."""
+"""Splits a listing into basic blocks, and finds its loops and one path round each loop."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -16,9 +16,11 @@ _MOST_BLOCKS_SEARCHED = 200
 
 
 class Block(NamedTuple):
-    """A basic block. ``successors`` are block numbers, the fall-through first.
+    """A basic block.
 
-    A block ``leaves`` if it can also go on to code that is not known.
+    statements  the indices of its statements
+    successors  block numbers, with the fall-through first
+    leaves      control can also pass to unknown code, as at a call or a return
     """
 
     statements: range
@@ -27,10 +29,12 @@ class Block(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """A loop, as the blocks along one way round it, starting with the first in the file.
+    """A loop, represented by one path round it.
 
-    ``lead_in`` has the statements that run just before the path first comes to its start.
-    A loop ``hides_more`` if it is at `MAX_DEPTH` and has inner loops that were not looked for.
+    path        the blocks on that path, starting with the earliest in the file
+    region      the name of the marked region that contains the loop
+    lead_in     the statements that run just before the path's first block is first reached
+    hides_more  the loop is nested `MAX_DEPTH` deep, and has inner loops that were not analyzed
     """
 
     path: list[range]
@@ -46,12 +50,12 @@ class Loop(NamedTuple):
     @property
     def spans(self) -> list[list[int]]:
         """The first and last statement of each run of blocks that follow one another."""
-        found: list[list[int]] = []
+        spans: list[list[int]] = []
         for block in self.path:
-            if not found or found[-1][1] + 1 != block.start:
-                found.append([block.start, block.start])
-            found[-1][1] = block[-1]
-        return found
+            if not spans or spans[-1][1] + 1 != block.start:
+                spans.append([block.start, block.start])
+            spans[-1][1] = block[-1]
+        return spans
 
 
 def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> list[Block]:
@@ -84,7 +88,8 @@ def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> li
         flow, target = exits.get(end, (None, None))
         falls = flow not in ("jump", "return") and end < count and not statements[end].apart
         falls = falls and statements[end].function == statements[start].function
-        # Padding or a table after a jump never runs, and would pass for a second way into a loop.
+        # Padding or a table after a jump never runs. If it fell through, it would look like a
+        # second entry to a loop.
         reached = start in (targets if statements[start].data else entries)
         idle = (each.padding or each.data for each in statements[start:end])
         if start in ended and not reached and all(idle):
@@ -98,14 +103,14 @@ def blocks_of(statements: Sequence[Statement], decoded: Sequence[Decoded]) -> li
 
 def loops_of(blocks: Sequence[Block]) -> list[Loop]:
     """The loops among the blocks, in the order of their first lines."""
-    alone = {number for number, block in enumerate(blocks) if number in block.successors}
+    self_loops = {number for number, block in enumerate(blocks) if number in block.successors}
     predecessors: list[list[int]] = [[] for _ in blocks]
     for number, block in enumerate(blocks):
         for successor in block.successors:
             predecessors[successor].append(number)
     loops = [
         Loop([blocks[number].statements], lead_in=_lead_in(blocks, predecessors, [number]))
-        for number in alone
+        for number in self_loops
     ]
     cycles = _cycles(blocks, range(len(blocks)))
     for depth in range(1, MAX_DEPTH + 1):
@@ -119,7 +124,7 @@ def loops_of(blocks: Sequence[Block]) -> list[Loop]:
             ranges = [blocks[number].statements for number in path[first:] + path[:first]]
             lead_in = _lead_in(blocks, predecessors, path)
             lead_in += (index for number in path[:first] for index in blocks[number].statements)
-            innermost = not inner and alone.isdisjoint(members)
+            innermost = not inner and self_loops.isdisjoint(members)
             hides_more = bool(inner) and depth == MAX_DEPTH
             loops.append(Loop(ranges, innermost, lead_in=lead_in, hides_more=hides_more))
             nested += inner
@@ -130,7 +135,7 @@ def loops_of(blocks: Sequence[Block]) -> list[Loop]:
 def is_read_later(
     blocks: Sequence[Block], decoded: Sequence[Decoded], index: int, units: Set[Hashable]
 ) -> bool | None:
-    """Whether some path reads a register that a line writes; None if the listing does not show."""
+    """Whether any path reads the register ``units`` that line ``index`` writes; None if unknown."""
     first = bisect_right(blocks, index, key=lambda block: block.statements.start) - 1
     pending = [(first, index + 1)]
     seen: set[int] = set()
@@ -155,14 +160,14 @@ def is_read_later(
 def _lead_in(
     blocks: Sequence[Block], predecessors: Sequence[Sequence[int]], path: Sequence[int]
 ) -> list[int]:
-    """The statements that run just before a loop, back as far as there is only one way in."""
-    found: list[int] = []
+    """The statements that run just before a loop, back to the nearest join of control flow."""
+    statements: list[int] = []
     ways_in = set(predecessors[path[0]]) - {path[-1]}
-    while len(ways_in) == 1 and len(found) < _LONGEST_LEAD_IN:
+    while len(ways_in) == 1 and len(statements) < _LONGEST_LEAD_IN:
         (block,) = ways_in
-        found[:0] = blocks[block].statements[len(found) - _LONGEST_LEAD_IN :]
+        statements[:0] = blocks[block].statements[len(statements) - _LONGEST_LEAD_IN :]
         ways_in = set(predecessors[block])
-    return found
+    return statements
 
 
 def _way_round(blocks: Sequence[Block], members: Collection[int], header: int) -> list[int]:
@@ -180,8 +185,8 @@ def _way_round(blocks: Sequence[Block], members: Collection[int], header: int) -
 
 
 def _cycles(blocks: Sequence[Block], among: Collection[int]) -> list[set[int]]:
-    """The strongly connected components of several blocks, by Tarjan's algorithm."""
-    found = []
+    """The strongly connected components that have more than one block, by Tarjan's algorithm."""
+    components = []
     order: dict[int, int] = {}
     lowest: dict[int, int] = {}  # only of blocks whose component is still open
     stack: list[int] = []
@@ -204,14 +209,14 @@ def _cycles(blocks: Sequence[Block], among: Collection[int]) -> list[set[int]]:
             reached = (lowest[n] for n in (block, *blocks[block].successors) if n in lowest)
             lowest[block] = min(reached)
             if lowest[block] == order[block]:
-                found.append(set(stack[depth:]))
+                components.append(set(stack[depth:]))
                 while len(stack) > depth:
                     del lowest[stack.pop()]
-    return [members for members in found if len(members) > 1]
+    return [members for members in components if len(members) > 1]
 
 
 def functions_with_loops(listing: Listing) -> Listing:
-    """The functions in which some branch leads back, since no others can have a loop."""
+    """The listing with only the functions that have a backward branch, and so may have a loop."""
     looping = {
         each.function
         for index, each in enumerate(listing.statements)
@@ -221,9 +226,10 @@ def functions_with_loops(listing: Listing) -> Listing:
 
 
 def decoded_loops(decoder: Decoder, statements: Sequence[Statement]) -> list[Decoded]:
-    """The statements, with only those decoded that it takes to find and time the loops.
+    """A result for each statement, decoding only the lines needed to find and time the loops.
 
-    Lines that look like jumps are decoded first, and then the loops until those stay the same.
+    Lines that look like jumps are decoded first. Then the lines of the loops are decoded, and the
+    loops are found again, until no new line is needed.
     """
     decoded = [Decoded(each.line) for each in statements]
     done: set[int] = set()
@@ -244,10 +250,10 @@ def decoded_loops(decoder: Decoder, statements: Sequence[Statement]) -> list[Dec
 
 
 def loops_in(regions: Sequence[Region], blocks: Sequence[Block], loops: list[Loop]) -> list[Loop]:
-    """The loops in the marked regions. As for llvm-mca, a region without one is a loop's body."""
+    """The loops in the marked regions. As in llvm-mca, a region with no loop counts as a loop."""
     loop_starts = [loop.path[0].start for loop in loops]
     block_starts = [block.statements.start for block in blocks]
-    found = []
+    marked = []
     for name, statements in regions:
         start, stop = statements.start, statements.stop
         begun = loops[bisect_left(loop_starts, start) : bisect_left(loop_starts, stop)]
@@ -255,5 +261,5 @@ def loops_in(regions: Sequence[Region], blocks: Sequence[Block], loops: list[Loo
         if not inside and statements:
             cuts = block_starts[bisect_right(block_starts, start) : bisect_left(block_starts, stop)]
             inside = [Loop([range(*ends) for ends in pairwise([start, *cuts, stop])])]
-        found += [loop._replace(region=name) for loop in inside]
-    return found
+        marked += [loop._replace(region=name) for loop in inside]
+    return marked

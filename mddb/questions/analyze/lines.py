@@ -1,4 +1,4 @@
-"""A listing as one CPU's model sees it: each line's timing, its inputs and its row."""
+"""Finds each line's timing and dependences on one CPU, and builds the line's row."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -21,9 +21,12 @@ if TYPE_CHECKING:
 
 
 class Feed(NamedTuple):
-    """A true dependence on the statement with the index ``producer``, ``distance`` iterations ago.
+    """A true dependence of a line on an earlier statement.
 
-    A dependence through memory has no ``register``. A ``fused`` one, as in a packet, takes no time.
+    producer  the index of that statement
+    register  None for a dependence through memory
+    distance  the number of iterations since the producer ran
+    fused     the two lines are macro-fused or in one packet, so the dependence takes no time
     """
 
     producer: int
@@ -44,7 +47,7 @@ _Writes = dict[Hashable, _Write]
 
 
 class Lines:
-    """The statements of a listing, each with what it is decoded to and its timing."""
+    """The statements of a listing, with their decoded instructions and their timings."""
 
     def __init__(
         self,
@@ -75,7 +78,10 @@ class Lines:
             self._firsts.append(self._firsts[-1] if line.continues and index else index)
 
     def has_row(self, index: int) -> bool:
-        """Whether a statement is a line of its own, and is an instruction or names an insn."""
+        """Whether a statement gets a row.
+
+        Data gets no row. Nor does a later statement of an insn, if it is on the insn's first line.
+        """
         statement, first = self.statements[index], self._firsts[index]
         if first != index and statement.line.number == self.statements[first].line.number:
             return False
@@ -86,47 +92,47 @@ class Lines:
         return not (line.candidates or line.continues or self.statements[index].silent)
 
     def loop_feeds(self, loop: Loop) -> tuple[list[list[Feed]], bool]:
-        """The `feeds` of a loop with those through memory, and whether pointers may alias."""
+        """A loop's dependences through registers and memory, and whether its pointers may alias."""
         path = loop.statements
-        found = self.feeds(path, repeats=True)
+        feeds = self.feeds(path, repeats=True)
         if not self.effects.follows_memory:
-            return found, False
+            return feeds, False
         waits, may_alias = stores_to_loads(self.effects, self._code(loop.lead_in), self._code(path))
         for store, load, distance in waits:
             timed = self.timed[path[store]]
             assert timed is not None
-            found[load].append(Feed(path[store], None, distance, timed.own_latency()))
-        return found, may_alias
+            feeds[load].append(Feed(path[store], None, distance, timed.own_latency()))
+        return feeds, may_alias
 
     def feeds(self, path: Sequence[int], repeats: bool) -> list[list[Feed]]:
-        """For each statement of a path, the last writes of the registers that it reads."""
+        """The register dependences of each statement of a path. With ``repeats``, it is a loop."""
         slots = list(range(STACK_SLOTS))
         last: _Writes = {}
         for index in path if repeats else ():
             defs, _ = self._registers(index, slots, repeats)
             self._forget_at_call(index, last)
             _record_writes(last, index, defs, carried=True)
-        found = []
+        feeds = []
         packet: _Writes = {}
         for index in path:
             statement = self.statements[index]
             if not statement.joined:
                 last.update(packet)
                 packet.clear()
-            # What a packet writes is seen within it only by an operand that is marked as new.
+            # Within a Hexagon packet, only a `.new` operand sees the packet's own writes.
             seen = last | packet if packet and ".new" in statement.shown else last
             defs, uses = self._registers(index, slots, repeats)
-            found.append(self._feeds_of(index, uses, seen, packet))
+            feeds.append(self._feeds_of(index, uses, seen, packet))
             self._forget_at_call(index, last)
             _record_writes(packet, index, defs, carried=False)
-        return found
+        return feeds
 
     def rows(
         self, path: Sequence[int], feeds: Sequence[Sequence[Feed]]
     ) -> dict[int, list[LineRow]]:
-        """The rows of each statement of a path: two if its ``-dp`` note has a line of its own."""
+        """The rows of each statement of a path. A whole-line ``-dp`` note adds a second row."""
         pairs = zip(path, feeds, strict=True)
-        return {index: self._rows(index, own) for index, own in pairs if self.has_row(index)}
+        return {index: self._rows(index, inputs) for index, inputs in pairs if self.has_row(index)}
 
     def _rows(self, index: int, feeds: Sequence[Feed]) -> list[LineRow]:
         row = self._row(index, [self._input(feed) for feed in feeds])
@@ -139,7 +145,7 @@ class Lines:
         return [row, replace(row, line=note_line, inputs=[], part_of=row.line)]
 
     def _forget_at_call(self, index: int, last: _Writes) -> None:
-        """At a call, forget the last writes of the registers in which it may return a value."""
+        """At a call, forget the last writes of the registers that can hold its return value."""
         if self.decoded[index].flow == "call":
             for unit, write in list(last.items()):
                 if self.effects.holds_result(write.register.name):
@@ -161,7 +167,7 @@ class Lines:
     ) -> list[Feed]:
         """The dependences of a line. Where it reads a register twice, the slower read counts."""
         consumer, line = self.timed[index], self.decoded[index]
-        found: dict[tuple[int, str], Feed] = {}
+        feeds: dict[tuple[int, str], Feed] = {}
         for use in uses:
             writes = {id(write): write for unit in use.units if (write := last.get(unit))}
             for write in sorted(writes.values(), key=itemgetter(0)):
@@ -174,22 +180,25 @@ class Lines:
                 follows = not carried and index > 0 and source == self._firsts[index - 1]
                 in_packet = bool(packet) and write in packet.values()
                 fused = in_packet or (follows and bool(self._fused(index)))
-                earlier = found.get((source, use.name))
+                earlier = feeds.get((source, use.name))
                 if earlier is None or earlier.cost.latencies[-1:] < cost.latencies[-1:]:
-                    found[source, use.name] = Feed(source, use.name, int(carried), cost, fused)
-        return list(found.values())
+                    feeds[source, use.name] = Feed(source, use.name, int(carried), cost, fused)
+        return list(feeds.values())
 
     def _fused(self, index: int) -> bool | None:
-        """Whether GCC fuses a line with the line before it; None if that is not known.
+        """Whether GCC macro-fuses a line with the previous line; None if unknown.
 
-        A block's lines are tried in order, since a port may not fuse a line twice.
+        A block's lines are decided in order, since a port may refuse to fuse a line that is already
+        fused.
         """
         if self.model.source.compiler != "gcc":
             return None
         first = index
         while first and first not in self._fusions and not self.statements[first].labelled:
             first -= 1
-        for each in range(first + (first in self._fusions), index + 1):
+        if first in self._fusions:
+            first += 1
+        for each in range(first, index + 1):
             self._fusions[each] = self._fusion(each)
         return self._fusions[index]
 
@@ -204,15 +213,16 @@ class Lines:
             return None
         grouped = self._fusions.get(earlier)
         states = (False, True) if grouped is None else (grouped,)
-        found = [self._costs.fused(before, candidates, each) for each in states]
-        # GCC's single_set ignores a result that is never read, which only -dP marks.
+        verdicts = [self._costs.fused(before, candidates, each) for each in states]
+        # GCC's single_set ignores a result that is never read. Only -dP marks such results, so
+        # without it, check whether the result is read later.
         note = self.decoded[earlier].line.note
         if not (note and note.rtl) and (dead := cast("Candidates", before).with_unused_result()):
-            otherwise = [self._costs.fused(dead, candidates, each) for each in states]
-            if otherwise != found:
+            if_dead = [self._costs.fused(dead, candidates, each) for each in states]
+            if if_dead != verdicts:
                 is_read = is_read_later(self._blocks, self.decoded, earlier, dead.unused)
-                found = found if is_read else otherwise if is_read is False else [None]
-        return agreed(found)
+                verdicts = verdicts if is_read else if_dead if is_read is False else [None]
+        return agreed(verdicts)
 
     def _input(self, feed: Feed) -> Input:
         taken, latencies, possible, steps = feed.cost

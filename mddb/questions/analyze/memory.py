@@ -1,8 +1,9 @@
-"""Finds the stores that a loop's loads wait for.
+"""Finds the stores that a loop's loads depend on.
 
-One iteration is run on symbols, which gives each address in terms of the iteration before. A load
-waits for a store if their addresses differ by a constant and their bytes overlap. Pointers that
-cannot be related are assumed not to overlap, and an index is assumed not to overflow.
+One iteration is executed symbolically. That gives each address as a linear sum of *atoms*: values
+such as a register at the start of the iteration. A load depends on a store if their addresses
+differ by a constant and their bytes overlap. Unrelated pointers are assumed not to overlap, and
+indices are assumed not to overflow.
 """
 
 from bisect import bisect_left
@@ -17,7 +18,7 @@ from mddb.decode import Access, Decoded
 from mddb.decode.effects import NEXT_ADDRESS, Bytes, EffectReader, Operation, Term, Units
 
 _MAX_DISTANCE = 8
-# A value past these limits becomes an unknown that only equals itself, which keeps time linear.
+# A value beyond these limits becomes an unknown atom, which keeps the running time linear.
 _MOST_TERMS = 8
 _MOST_DEPTH = 5
 _MOST_NESTING = 64
@@ -31,7 +32,10 @@ _NO_WRITER = frozenset([_NONE])
 
 
 class StoreToLoad(NamedTuple):
-    """A load that reads what a store wrote ``distance`` iterations before, by body position."""
+    """A load that reads what a store wrote ``distance`` iterations before.
+
+    ``store`` and ``load`` are positions in the loop's body.
+    """
 
     store: int
     load: int
@@ -39,7 +43,7 @@ class StoreToLoad(NamedTuple):
 
 
 class Code(NamedTuple):
-    """Lines in the order that they run, and for each the address that follows it, if known."""
+    """Lines in execution order, and for each line the address of the next instruction, if known."""
 
     lines: Sequence[Decoded]
     next_addresses: Sequence[int | None]
@@ -64,19 +68,22 @@ class _MemoryAccess(NamedTuple):
 
 
 class _Atoms:
-    """Numbers the atoms: the values that are not sums. A tuple, its kind first, defines each."""
+    """A table that numbers atoms, the values that are not sums.
+
+    An atom is defined by a tuple that starts with its kind, such as ``("register", units)``.
+    """
 
     def __init__(self) -> None:
         self.definitions: list[tuple[Any, ...]] = []
         # For each atom, the highest number among the unknown atoms that it is made of.
         self.newest_unknown: list[int] = []
         self._depths: list[int] = []
-        self._known: dict[Hashable, _Sum] = {}
+        self._by_definition: dict[Hashable, _Sum] = {}
 
     def atom(self, *definition: Hashable) -> _Sum:
-        if (known := self._known.get(definition)) is None:
+        if (atom := self._by_definition.get(definition)) is None:
             number, depth, newest = len(self.definitions), 0, _NONE
-            known = self._known[definition] = _Sum(frozenset([(number, 1)]), 0)
+            atom = self._by_definition[definition] = _Sum(frozenset([(number, 1)]), 0)
             if definition[0] != "unknown":
                 inner = [n for each in definition if type(each) is _Sum for n, _ in each.terms]
                 depth = 1 + max(map(self._depths.__getitem__, inner), default=0)
@@ -86,7 +93,7 @@ class _Atoms:
             self.definitions.append(definition)
             self.newest_unknown.append(newest)
             self._depths.append(depth)
-        return known
+        return atom
 
     def unknown(self) -> _Sum:
         return self.atom("unknown", len(self._depths))
@@ -107,7 +114,7 @@ class _Atoms:
             power = 1 << right.constant
             if operator == "LShift":
                 return self.added(_ZERO, left, power)
-            # A shift left by 32 and back is how a word is extended.
+            # Shifting left by 32 and back extends a word, so treat the pair as doing nothing.
             if left.terms and all(n % power == 0 and n >> 32 << 32 == n for _, n in left.terms):
                 terms = frozenset((atom, factor // power) for atom, factor in left.terms)
                 return _Sum(terms, left.constant // power)
@@ -140,17 +147,17 @@ class _Atoms:
 
 
 class _Run:
-    """Some lines, run once on symbols for what the registers and memory held at the start.
+    """The symbolic execution of some lines, in terms of the initial registers and memory.
 
-    A value is worked out only when an address needs it. Nothing is known across a barrier: a call,
-    or a line that was not decoded.
+    Values are computed lazily, when an address needs them. A call or an undecoded line is a
+    *barrier*, after which all earlier values are unknown.
     """
 
     def __init__(self, atoms: _Atoms, reader: EffectReader, code: Code) -> None:
         self._atoms = atoms
         self._reader = reader
         self._lines, self._next_addresses = code
-        # Positions of lines, in order: those that write each register unit, and each byte.
+        # Sorted positions of the barriers, and of the writers of each register unit and byte.
         self.barriers: list[int] = []
         self._writers: dict[Hashable, list[int]] = defaultdict(list)
         self._memory: dict[_Terms, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -163,7 +170,7 @@ class _Run:
             if line.flow == "call" or not (line.candidates or line.continues):
                 self.barriers.append(position)
             elif line.candidates:
-                # The first line of an insn does not show what the whole insn leaves.
+                # Each later line of an insn also counts as writing the insn's defs.
                 defs = defs if line.continues else line.defs
                 for register in defs:
                     for unit in register.units:
@@ -183,7 +190,7 @@ class _Run:
         return _last_before(self.barriers, position)
 
     def after(self, value: _Sum) -> _Sum:
-        """The value of the same registers and memory once these lines have run."""
+        """The expression ``value``, evaluated in the state after these lines have run."""
         total = _Sum(_NO_TERMS, value.constant)
         for atom, factor in sorted(value.terms):
             if atom not in self._after:
@@ -227,7 +234,7 @@ class _Run:
         if writers == _NO_WRITER:
             return self._atoms.atom("register", units)
         if (writer := max(writers)) != self.last_barrier(position):
-            # Results are known only for full-width registers, so one that overlaps gives the value.
+            # Results are recorded only for full-width registers, so use any that overlaps.
             for place in self._reader.of(self._lines[writer]).results:
                 if isinstance(place, frozenset) and place & units:
                     return self._result(writer, place)
@@ -244,10 +251,14 @@ class _Run:
                 return self._result(writer, store)
         return self._atoms.atom("unknown", id(self), address, size, writers)
 
-    def _last_writers(self, each: Iterable[list[int] | None], position: int) -> frozenset[int]:
-        """For each part of a place, the last line or barrier that wrote it before a position."""
+    def _last_writers(
+        self, writers_by_part: Iterable[list[int] | None], position: int
+    ) -> frozenset[int]:
+        """The last writer or barrier before ``position``, for each register unit or byte."""
         barrier = self.last_barrier(position)
-        return frozenset([max(_last_before(own, position), barrier) for own in each])
+        return frozenset(
+            [max(_last_before(writers, position), barrier) for writers in writers_by_part]
+        )
 
     def _result(self, position: int, place: Units | Bytes) -> _Sum:
         """The value that a line leaves in a register or in memory."""
@@ -262,25 +273,35 @@ class _Run:
 
 
 class _Addresses(NamedTuple):
-    """Follows addresses round a loop. ``entry`` gives the run of the lines before the loop."""
+    """Computes an address in successive iterations of a loop.
+
+    entry      returns the run of the lines before the loop
+    iteration  the run of the loop's body
+    """
 
     atoms: _Atoms
     entry: Callable[[], _Run]
     iteration: _Run
 
     def by_iteration(
-        self, terms: _Terms, known: int | None = None
+        self, terms: _Terms, store_atoms: int | None = None
     ) -> Iterator[tuple[Hashable, int]]:
-        """An address in one iteration and in those that follow, as a base and an offset.
+        """Yields an address in successive iterations, as a base and a constant offset.
 
-        The first iteration is skipped, since a copy of a register may lag it by one. The values
-        on entry relate two addresses only if both move by the same stride. The sequence ends at
-        an address with an unknown beyond the first ``known`` atoms, which no store can share.
+        The first iteration is skipped, since a copy of a register may be one iteration behind the
+        original. If the stride is loop-invariant, the base is built from the values on entry to the
+        loop and includes the stride. So two addresses share a base only if their strides are equal.
+
+        ``store_atoms`` is the number of atoms that existed once the stores' addresses were
+        computed. No store can match an address with a newer unknown atom, so the sequence ends
+        there.
         """
         atoms, after = self.atoms, self.iteration.after
         address = after(_Sum(terms, 0))
         for distance in range(_MAX_DISTANCE + 1):
-            if known and any(atoms.newest_unknown[atom] >= known for atom, _ in address.terms):
+            if store_atoms and any(
+                atoms.newest_unknown[atom] >= store_atoms for atom, _ in address.terms
+            ):
                 return
             following = after(address)
             stride = atoms.added(following, address, -1)
@@ -301,9 +322,10 @@ class _Addresses(NamedTuple):
 def stores_to_loads(
     reader: EffectReader, before: Code, body: Code
 ) -> tuple[list[StoreToLoad], bool]:
-    """The last store to each byte that a loop loads, and whether pointers may alias.
+    """A loop's store-to-load dependences, and whether its pointers may alias.
 
-    ``before`` leads to the loop. No dependence is followed across a call or an undecoded line.
+    Each loaded byte depends on the last store to that byte. ``before`` is the code that leads into
+    the loop. No dependence is followed across a call or an undecoded line.
     """
     loading = sum(x.memory.loads and x.flow != "call" for x in body.lines)
     storing = sum(x.memory.stores and x.flow != "call" for x in body.lines)
@@ -318,8 +340,8 @@ def stores_to_loads(
         base, offset = first(address.terms)
         for byte in _span(offset + address.constant, size):
             stores[base][byte].append(position)
-    known = len(atoms.definitions)
-    by_iteration = cache(lambda terms: list(addresses.by_iteration(terms, known)))
+    store_atoms = len(atoms.definitions)
+    by_iteration = cache(lambda terms: list(addresses.by_iteration(terms, store_atoms)))
     loads = list(iteration.loads()) if stores else []
     related = len(stores) == 1 and (len(loads), len(iteration.stores)) == (loading, storing)
     waits: list[StoreToLoad] = []
@@ -332,8 +354,8 @@ def stores_to_loads(
             if (written := stores.get(base)) is not None:
                 last = {byte: _last_before(written.get(offset + byte), until) for byte in missing}
                 barrier = iteration.last_barrier(until)
-                found = {store for store in last.values() if store > barrier}
-                waits += (StoreToLoad(store, position, distance) for store in sorted(found))
+                sources = {store for store in last.values() if store > barrier}
+                waits += (StoreToLoad(store, position, distance) for store in sorted(sources))
                 missing = {byte for byte, store in last.items() if store == _NONE}
             if not missing or (iteration.barriers and iteration.barriers[0] < until):
                 break

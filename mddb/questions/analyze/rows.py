@@ -9,7 +9,7 @@ from mddb.description.place import Place
 
 @dataclass(frozen=True)
 class Possibility:
-    """One of several answers that the text leaves open. ``name`` is an instruction or a class."""
+    """One of several possible latencies. ``name`` names an instruction or a class."""
 
     name: str | None
     latency: int | None
@@ -22,10 +22,16 @@ class Possibility:
 
 @dataclass(frozen=True, kw_only=True)
 class Input:
-    """A register, or bytes of ``memory``, that ``line`` wrote ``distance`` iterations before.
+    """A value that a line reads, and the latency of that dependence.
 
-    ``latency`` is the scheduler's when no open condition holds, and the other keys describe that
-    same case. If there are other cases, ``possible`` has them all.
+    line      the line that wrote the value
+    register  the register; None if the value comes through memory
+    distance  the number of iterations since the write
+    latency   the scheduler's latency if every undecided condition is false
+    possible  every case, if there are several
+
+    ``via``, ``when``, ``where``, ``declared`` and ``adjusted_where`` describe the same case as
+    ``latency``.
     """
 
     line: int
@@ -46,14 +52,18 @@ class Input:
 
 @dataclass(frozen=True, kw_only=True)
 class LineRow:
-    """An instruction line. If it was not decoded, ``problem`` says why.
+    """One line of assembly, with its timing.
 
-    ``latency``, ``uops``, ``throughput``, ``units``, ``via`` and ``where`` are those of the first
-    instruction that it can be, when no open condition holds; ``possible`` then has the others too.
-    ``usage`` has the units as the description writes them, and ``available`` says whether the CPU
-    has the instruction. A further line of a GCC insn is ``part_of`` the insn's first line.
-    A ``fused`` line waits no cycles for the line before it, whatever its input says, and a
-    ``joined`` one is in the same packet.
+    possible   every case, if the line has several different timings
+    usage      the units, as the description writes them
+    available  whether the CPU has the instruction
+    part_of    for a later line of a GCC insn, the insn's first line
+    problem    why the line was not decoded
+    fused      the line is macro-fused with the previous line, so it does not wait for that line
+    joined     the line is in the same packet as the previous line
+
+    ``latency``, ``uops``, ``throughput``, ``units``, ``via`` and ``where`` describe the first
+    instruction that the line can be, with every undecided condition false.
     """
 
     line: int
@@ -85,10 +95,12 @@ class LineRow:
 
 @dataclass(frozen=True)
 class Stall:
-    """In a simulated iteration, ``line`` issues ``cycles`` later than the line before.
+    """A delay in a simulated iteration.
 
-    The ``cause`` is a busy unit or another limit, or the ``result`` of the line ``producer``, or
-    the ``write-back order`` behind that line.
+    line      the line that is delayed
+    cycles    the cycles between the issue of the previous line and of this line
+    cause     ``result``, ``write-back order``, or a limit such as a busy unit
+    producer  the line whose result or write-back is awaited
     """
 
     line: int
@@ -100,16 +112,25 @@ class Stall:
 
 @dataclass(frozen=True, kw_only=True)
 class LoopRow:
-    """A loop, in cycles for one iteration.
+    """A loop, with its timing in cycles per iteration.
 
-    ``body`` has its lines along one way round it, and ``spans`` the ends of each run of them.
-    ``path`` has the lines of the ``chain`` in turn, and ``registers`` those that carry it, unless
-    it is carried ``through_memory``. Open conditions can move the figures within ``chain_range``
-    and ``cycles_range``. ``unit`` is what gives the ``pressure``, and ``where`` declares it.
-    ``in_order`` is what a ``simulated`` loop takes, with its ``stalls``. That is also ``cycles``,
-    unless the core is known to be ``out_of_order``. ``bound`` is ``chain``, ``pressure``, or
-    ``order`` if ``cycles`` is more than either. ``partial`` says what the estimate leaves out.
-    With ``may_alias``, a load and a store could not be related, and are assumed not to overlap.
+    body            the lines along one path round the loop
+    spans           the first and last line of each consecutive run in ``body``
+    chain           the cycles that the slowest recurrence needs
+    path            the lines of that recurrence, in order
+    registers       the registers that carry the recurrence to a later iteration
+    through_memory  whether memory carries the recurrence
+    pressure        the cycles that the busiest unit needs
+    unit, where     that unit, and the line that declares it
+    in_order        the cycles in an in-order simulation, if ``simulated`` is true
+    stalls          the delays in that simulation
+    cycles          the estimate: ``in_order``, unless that is None or the core is known to be out
+                    of order; then the greater of ``chain`` and ``pressure``
+    chain_range     the least and greatest ``chain`` that undecided conditions allow
+    cycles_range    the same range for ``cycles``
+    bound           "chain" or "pressure", or "order" if ``cycles`` exceeds both
+    partial         what the estimate leaves out, if anything
+    may_alias       a load and a store have unrelated addresses, and are assumed not to overlap
     """
 
     first: int
@@ -143,9 +164,11 @@ class LoopRow:
 
 
 class Analysis(Answer[Row]):
-    """The rows that were asked for. ``lines`` and ``loops`` hold both kinds.
+    """The answer of ``analyze``, whose rows are either lines or loops.
 
-    ``left_out`` counts the lines that have no row because only the innermost loops were asked for.
+    lines     the rows for lines, whichever kind was requested
+    loops     the rows for loops, likewise
+    left_out  the number of lines omitted because only innermost loops were requested
     """
 
     def __init__(
