@@ -214,7 +214,7 @@ _VECTOR_TYPES = {
 
 
 class Markers:
-    """Collects the marked regions. As in llvm-mca's CodeRegion.cpp, named ones may overlap."""
+    """Collects llvm-mca's marked regions. As in its CodeRegion.cpp, named regions may overlap."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -258,6 +258,6 @@ class Markers:
         return statement if self._latency is None else statement._replace(latency=self._latency)
 
     def regions(self, count: int) -> list[Region]:
-        """The regions in order. An unclosed one ends with the last of ``count`` statements."""
+        """The regions in order. An unclosed region runs to the end of all ``count`` statements."""
         unclosed = (Region(name or None, range(start, count)) for name, start in self._open.items())
         return sorted((*self._regions, *unclosed), key=lambda region: region.statements.start)

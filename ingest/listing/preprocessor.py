@@ -246,7 +246,7 @@ class _Preprocessor:
         return None if value is None or self._gap else value != 0
 
     def _expanded(self, text: str, within: frozenset[str], depth: int = 0) -> str:
-        """The text with its macros expanded. Macros in ``within`` are in progress, and are kept."""
+        """The text with its macros expanded, except for the enclosing macros in ``within``."""
         parts: list[str] = []
         position = 0
         for word in _WORD.finditer(text):

@@ -26,7 +26,7 @@ def looks_intel(texts: Iterable[str], syntax: LineSyntax) -> bool:
 
 
 def arguments_in(text: str, start: int) -> tuple[list[str], int]:
-    """A macro's arguments from ``start``, and where they end: at a ``)`` or with the text."""
+    """A macro's arguments from ``start``, and their end: the closing ``)`` or the text's end."""
     arguments, depth, end = [], 0, len(text)
     for mark in _ARGUMENT_MARKS.finditer(text, start):
         depth += {"(": 1, ")": -1}.get(mark[0], 0)

@@ -114,7 +114,10 @@ def _explained(sides: Sequence[SourceLines]) -> list[str]:
 
 
 def _steps_of(side: SourceLines) -> Iterator[tuple[int, str, list[Step]]]:
-    """The explanation steps of each line and each input. An input omits its two lines' steps."""
+    """The explanation steps of each line and each input.
+
+    An input omits the steps that are already shown for its producer or its consumer.
+    """
     explained = [row for row in side.rows if row.steps]
     by_line = {row.line: row.steps for row in explained}
     for row in explained:

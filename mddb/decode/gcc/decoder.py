@@ -225,7 +225,7 @@ class GccDecoder:
         )
 
     def _registers(self, registers: Iterable[Rtx], text: LineText) -> tuple[Access, ...]:
-        """The registers as accesses, named as the line names them."""
+        """An `Access` for each register, using the line's name for the register if it has any."""
         parser = self._search.parser
         names = {register.args[0]: name for name, register in parser.named_in(text.operands)}
         units: dict[int, set[int]] = {}

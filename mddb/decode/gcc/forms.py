@@ -52,7 +52,7 @@ _VALUE_TYPES = {
 
 
 class _Example(NamedTuple):
-    """A form without its mnemonic, with its operands. Alternatives that print alike share it."""
+    """A form without its mnemonic, and its operands. Similar alternatives share one example."""
 
     kinds: _Kinds
     binding: Binding
@@ -141,7 +141,7 @@ def _examples(
     fixed: int,
     target: str,
 ) -> Iterator[_Example]:
-    """An example for each choice of operand kinds. ``fixed`` masks the implicit registers."""
+    """An example for each choice of operand kinds. ``fixed`` is a mask of implicit registers."""
     shape = shape_of(template.operands)
     holes, minor = shape.holes, _minor_operands(shape)
     numbers = {hole.number for hole in holes}

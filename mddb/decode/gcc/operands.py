@@ -1,4 +1,4 @@
-"""Converts the text that matched a template's %-codes into operands, if the alternative allows."""
+"""Converts the text of a template's holes (its %-codes) into the operands of an alternative."""
 
 import json
 import re
@@ -163,7 +163,7 @@ class Binder:
         return binding
 
     def may_hold(self, name: str, *arguments: Value, given: Mapping[str, Value] = {}) -> bool:
-        """Whether one of the port's tests may be true. What it reads is added to `tested`."""
+        """Whether a test in the port's C may be true. Records in `tested` what the test reads."""
 
         def run(path: Path) -> Value:
             interpreter = _WatchedInterpreter(self._port, path, given, self.tested)
@@ -224,7 +224,7 @@ class Binder:
     def _bind_loose_text(
         self, insn: InsnAlternative, text: str, dialect: int, operands: dict[int, Rtx]
     ) -> bool:
-        """Binds text that C code printed to the first unbound operand that it fits."""
+        """Binds the text of an unknown hole to the first unbound operand that accepts it."""
         if insn.pattern and insn.pattern.code == "match_parallel":
             return False
         for number, operand in insn.operands.items():
@@ -440,7 +440,7 @@ def implied_binding(template: Template) -> Binding:
 
 
 def _merged(earlier: Rtx | None, value: Rtx | None) -> Rtx:
-    """One operand from two printed pieces, such as a pair of registers."""
+    """One rtx for an operand that is printed in two pieces, such as a pair of registers."""
     if earlier is None or value is None:
         return earlier or value or Rtx(None)
     if earlier.code == value.code == "reg" and abs(earlier.args[0] - value.args[0]) < 16:

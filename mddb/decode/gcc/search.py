@@ -1,4 +1,7 @@
-"""Finds the insns that a line of assembly can be, by the templates that could have printed it."""
+"""Finds the insns that a line of assembly can be, by matching it against output templates.
+
+A *hole* is a %-code in a template; see `mddb.decode.gcc.syntax.Hole`.
+"""
 
 import re
 from collections import defaultdict
@@ -243,7 +246,7 @@ class TemplateSearch:
     def _longest(
         self, templates: _ByOperands, text: LineText, following: Sequence[LineText], strict: bool
     ) -> _Span:
-        """The insns whose templates print this line and the most of the following lines."""
+        """The insns whose templates match the longest run of lines that starts with this line."""
         by_length: defaultdict[int, list[DecodedInsn]] = defaultdict(list)
         for operands, group in templates.items():
             if not following or not self._hole_texts(operands, text):

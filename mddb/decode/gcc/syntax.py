@@ -102,7 +102,7 @@ class OperandParser:
         return [spellings[0] for spellings in names]
 
     def named_in(self, text: str) -> Iterator[tuple[str, Rtx]]:
-        """The name and ``reg`` of each register in some text. A range like ``r4-r7`` is covered."""
+        """The name and ``reg`` of each register in some text, including a range like ``r4-r7``."""
         last = None
         for word in _WORD.finditer(text):
             name = word[0].partition(".")[0]
@@ -125,7 +125,7 @@ class OperandParser:
         return Rtx("reg", mode, (number, max(1, size // width) if width and size else 1))
 
     def _registers(self, name: str) -> tuple[Rtx, ...]:
-        """The registers that a name can mean: several only where GCC prints bare numbers."""
+        """The registers that a name can mean. Only a bare number, as on PowerPC, is ambiguous."""
         if not self._port.registers and re.fullmatch(r"[$a-z]{1,2}\d{1,2}", name):
             self.names[len(self.names)] = name
             return (Rtx("reg", None, (len(self.names) - 1, 1)),)

@@ -109,7 +109,7 @@ class Accesses:
     def _accesses_of(
         self, operands: Sequence[RegOperand], facts: McFacts, words: set[str]
     ) -> list[Access]:
-        """The registers in these operands. Each is spelled as in ``words``, if it is there."""
+        """The registers in these operands, named as in the line's ``words`` where possible."""
         accesses = []
         for operand in operands:
             name = operand.name if operand.implicit else facts.operand(operand.operand or 0)
