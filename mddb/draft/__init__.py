@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mddb.answer import Answer, Note
+from mddb.answer import Answer, warning
 from mddb.audit.gcc_port import audited_port
 from mddb.audit.patch import new_warnings
 from mddb.catalog.matches import users
@@ -134,12 +134,12 @@ def _trial_notes(
             got = {(match.name, number) for match in matches for number in match.alternatives or ()}
             lost += [each for each in reservation.samples if each.insn[:2] not in got]
             reservation.samples = [each for each in reservation.samples if each.insn[:2] in got]
-        warning = next(new_warnings(db, source, edited, copy), None)
+        audit_warning = next(new_warnings(db, source, edited, copy), None)
     if lost:
         names = some(each.insn.name for each in lost)
-        yield Note(f"warning: the draft's reservations do not reach {names}", "warning")
-    if warning:
-        yield Note(f"warning: with this draft in {source.name}, {warning}", "warning")
+        yield warning(f"the draft's reservations do not reach {names}")
+    if audit_warning:
+        yield warning(f"with this draft in {source.name}, {audit_warning}")
     else:
         yield f"tried in a copy of {source.name}: the audit has no new warning"
 

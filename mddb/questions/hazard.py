@@ -251,10 +251,10 @@ def _rows(
             source=model.source.name,
             cpus=on.cpus,
             models=on.models,
-            first=first.name,
+            first=_name(first, case.first_class),
             first_alternative=first.number,
             first_class=case.first_class,
-            second=second.name,
+            second=_name(second, case.second_class),
             second_alternative=second.number,
             second_class=case.second_class,
             delay=case.delay.cycles,
@@ -300,11 +300,26 @@ def _cases(
             via="fallback" if silent else None,
             where=one.units_where,
             second_where=other.units_where,
-            first_class=one.class_name,
-            second_class=other.class_name,
+            first_class=_class_with_units(one),
+            second_class=_class_with_units(other),
         )
         cases[case] = one, other
     return cases
+
+
+def _class_with_units(case: Scheduled) -> str | None:
+    """The name of the insn's class or, if its first write holds no unit, of the write that does."""
+    schedule, timing = case.outcome.schedule, case.units_timing
+    first = schedule.writes.get(0) if schedule and not case.outcome.timing else None
+    return (
+        timing.sched_class if first and timing and timing not in first.leaves else case.class_name
+    )
+
+
+def _name(insn: SchedInsn, with_units: str | None) -> str:
+    """The name that a row gives an insn. A role's class is named after the one with the units."""
+    is_role_class = insn.match.role_uses and insn.match.kind == "write"
+    return with_units if is_role_class and with_units else insn.name
 
 
 def _needs(case: Scheduled) -> Hashable | None:
@@ -354,7 +369,7 @@ def _unit_steps(case: Scheduled) -> Iterator[Step]:
     if (timing := case.outcome.timing) and timing.regexp:
         yield Step(f'{case.class_name} reserves "{timing.regexp}"', timing.place, "class")
     elif not case.undescribed:
-        yield Step(f"{case.class_name} gives the units", case.units_where, "class")
+        yield Step(f"{_class_with_units(case)} gives the units", case.units_where, "class")
 
 
 def _issue_step(name: str, issue: Issue) -> Step:

@@ -40,8 +40,7 @@ _NO_CHAINS = (
 )
 _MATCHES_ON_A_PAGE = 500
 _ADJUSTED = (
-    "the latency is the declared one, which the compiler's code changes: 'into itself' is what the"
-    " scheduler uses, and a second term gives that for any consumer"
+    "the compiler's code changes this declared latency; 'into itself' is the scheduler's figure"
 )
 _Page = list[tuple[CpuGroup, Sequence[Match]]]
 

@@ -13,7 +13,7 @@ from mddb.description.place import Place
 from mddb.questions.pair_costs import OperandName, Pair, PairCase
 from mddb.questions.pairs import Pairs
 from mddb.questions.sharing import RowCpus, only_if
-from mddb.timing.model import FORWARDING_RULES
+from mddb.timing.model import FORWARDING_RULES, SchedInsn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +66,7 @@ class PairLatencyRow:
     fused: bool | None
     consumer_instruction: str | None
     only_if: str | None
+    special: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +112,7 @@ class BypassRow:
     fused: bool | None
     consumer_instruction: str | None
     only_if: str | None
+    special: list[str]
 
     @property
     def when(self) -> str | None:
@@ -199,8 +201,13 @@ def _pair_fields(scope: Scope, pair: Pair, on: RowCpus) -> dict[str, Any]:
         "feeds": pair.feeds,
         "sequence": producers.is_sequence or consumers.is_sequence,
         "only_if": only_if(producers, consumers),
+        "special": [insn.name for insn in (producer, consumer) if _is_special(insn)],
         "fused": pair.fused,
     }
+
+
+def _is_special(insn: SchedInsn) -> bool:
+    return bool(insn.match.form and insn.match.form.plainness.special)
 
 
 def _case_fields(case: PairCase) -> dict[str, Any]:

@@ -20,8 +20,8 @@ from mddb.conditions.cases import Facts, first_match
 from mddb.description.expr import Expr
 from mddb.description.instructions import Alternative, Instruction
 from mddb.description.place import Place
-from mddb.description.scheduling import SchedClass
-from mddb.timing.outcomes import Outcome, outcomes
+from mddb.description.scheduling import SchedClass, Timing
+from mddb.timing.outcomes import Outcome, outcomes, units_of
 
 if TYPE_CHECKING:
     from mddb.timing.pipeline import Pipeline
@@ -109,13 +109,20 @@ class Scheduled(NamedTuple):
         return self.outcome.timing is None and self.outcome.schedule is None
 
     @property
+    def units_timing(self) -> Timing | None:
+        """The timing that gives the insn its units: of several writes, the first that has any."""
+        if self.outcome.timing or not self.outcome.schedule:
+            return self.outcome.timing
+        leaves = self.outcome.schedule.leaves
+        holding = (leaf for leaf in leaves if units_of(self.insn.model.db, leaf.id))
+        return next(holding, leaves[0] if leaves else None)
+
+    @property
     def units_where(self) -> Place | None:
         """The line that gives the insn its units."""
         outcome = self.outcome
-        if outcome.timing:
-            return outcome.timing.place
-        if outcome.schedule and outcome.schedule.leaves:
-            return outcome.schedule.leaves[0].place
+        if timing := self.units_timing:
+            return timing.place
         if self.insn.instruction:
             return self.insn.instruction.place
         return outcome.sched_class.place if outcome.sched_class else None

@@ -266,3 +266,8 @@ def test_too_long_a_table_is_refused_with_the_way_to_narrow_it(real):
     result = run(real("gcc/arm").path, "query", "latency", "insn:*")
     assert (result.returncode, result.stdout) == (2, "")
     assert "give --cpu" in result.stderr
+
+
+def test_an_insn_that_does_more_than_it_shows_is_named(real):
+    lines = screen(real("gcc/mips"), "query", "latency", "lw", "addu", "--cpu", "p5600")
+    assert any("[load_gotsi]" in line for line in lines)

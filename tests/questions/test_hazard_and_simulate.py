@@ -144,3 +144,11 @@ def test_never_is_not_said_of_the_ports_hooks(real):
     rows = real("gcc/mips").hazard("alu", "alu", cpu="loongson2e")
     assert [(row.delay, row.cause) for row in rows] == [(None, "never")]
     assert any("automata alone" in note for note in rows.notes)
+
+
+def test_a_hazard_names_the_write_that_holds_the_units(real):
+    rows = real("llvm/ARM").hazard("fdiv", "fdiv", cpu="cortex-m7")
+    assert {(row.first, row.where.line) for row in rows} == {
+        ("WriteFPDIV32", 139),
+        ("WriteFPDIV64", 140),
+    }

@@ -92,3 +92,9 @@ def test_only_the_flags_can_feed_an_arm_predicate(real):
 
     assert feeding("ADDrr") == {"s"}
     assert feeding("CMPrr") == {"CPSR"}
+
+
+def test_flags_cannot_feed_an_address(real):
+    rows = real("llvm/X86").pair_latency("ADD64rr", "ADD64rm", cpu="skylake")
+    assert {row.feeds for row in rows if row.def_ == "EFLAGS"} == {False}
+    assert any(row.feeds is not False and row.use == "src2.0" for row in rows)

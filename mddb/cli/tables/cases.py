@@ -80,6 +80,7 @@ class CaseBlock(NamedTuple, Generic[Row]):
     ``details``: each row's other results, such as its units.
     ``forms``: the number of forms, or pairs of forms, that the block covers; 0 for classes.
     ``sequence``: whether an insn here prints several instructions.
+    ``special``: the names of the insns that do more than their assembly shows.
     ``others``: the number of other forms or classes merged into this block, shown as "+N".
     """
 
@@ -91,6 +92,7 @@ class CaseBlock(NamedTuple, Generic[Row]):
     details: tuple[Hashable, ...]
     forms: int = 0
     sequence: bool = False
+    special: tuple[str, ...] = ()
     others: int = 0
 
     @property
@@ -398,16 +400,17 @@ def _blocks_table(
 def _with_distinct_labels(blocks: Sequence[CaseBlock[Row]]) -> Iterator[CaseBlock[Row]]:
     """The blocks, with an exact name added to any label that would be ambiguous.
 
-    A label is ambiguous if an earlier block has the same label but different ``figures``.
+    A label is ambiguous if an earlier block has the same label but different ``figures``, or
+    if its insn is ``special`` where the plainest is not.
     """
     firsts: dict[Hashable, CaseBlock[Row]] = {}
     for block in blocks:
         first = firsts.setdefault((block.cpus, block.label), block)
         new_names = [name for name in block.name.split() if name not in first.name.split()]
         ambiguous = new_names and block.figures != first.figures
-        yield (
-            block._replace(label=(*block.label, f"[{' '.join(new_names)}]")) if ambiguous else block
-        )
+        plainest = firsts.setdefault(block.cpus, block)
+        names = new_names if ambiguous else () if plainest.special else dict.fromkeys(block.special)
+        yield block._replace(label=(*block.label, f"[{' '.join(names)}]")) if names else block
 
 
 def _row_lines(row: Row, label: str, layout: CaseLayout[Row]) -> list[Line]:

@@ -196,6 +196,7 @@ def _pair_block(rows: list[PairRow]) -> CaseBlock[PairRow]:
         details=tuple((row.via, row.default, row.declared, row.where) for row in rows),
         forms=pair_count(row.producer_forms, row.consumer_forms),
         sequence=row.sequence,
+        special=tuple(row.special),
     )
 
 

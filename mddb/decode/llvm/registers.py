@@ -47,6 +47,11 @@ def can_feed(db: Reader, source_id: int, written: RegOperand, read: RegOperand) 
         # Arm's predicate has no register class, but holds only the flags.
         return False
     first, second = (_units(db, source_id, operand) for operand in (written, read))
+    if written.implicit and first and not (read.implicit or read.reg_class or read.predication):
+        # The use is part of an address. A register with classes of its own, as flags have, is not.
+        classes = registers(db, source_id).by_name[written.name or ""].classes
+        if all(_units_of_class(db, source_id, name) == first for name in classes):
+            return False
     return not first.isdisjoint(second) if first and second else None
 
 
