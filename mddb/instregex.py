@@ -98,8 +98,8 @@ class NameMatcher:
         """The (start, end) offsets of the outermost branches that match no name.
 
         If nothing matches, the only span is the whole regex. A branch counts as used if it matched
-        up to some point of a name that the whole regex matches. So a few dead branches may be
-        missed.
+        part of a name that the whole regex matches. The full match may have taken another branch,
+        so a few dead branches may be missed.
         """
         parsed = _parse(regex)
         matched = sorted(name + _END for name in self._matches(regex, parsed))

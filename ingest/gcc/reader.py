@@ -114,7 +114,9 @@ def read_scheduling(job: Job, options: ReadOptions, digest: str) -> Description 
     try:
         description, _ = _build(wanted, expander, diagnostics)
     except InputError:
-        return None  # The insns may declare what is missing, such as the values of `mnemonic`.
+        # The error may only be due to skipping the insns, which supply the values of `mnemonic`,
+        # for example. Returning None makes the caller read the whole port.
+        return None
     warnings = loader.warnings + diagnostics.warnings()
     digests = _digests(description, forms, loader, expander, warnings)
     if digests is None or digests.instructions != digest:

@@ -63,7 +63,7 @@ _INSN = re.compile(r"\((?:insn|jump_insn|call_insn)\b")
 
 
 def read_assembly(text: str, path: str, syntax: LineSyntax) -> Listing:
-    # Refuse too many instructions by a quick search, before the slow reading.
+    # Count the instructions with a quick regex first, to refuse a huge file before parsing it.
     for excess in islice(_SURELY_INSTRUCTION.finditer(f"\n{text}"), INSTRUCTIONS.most, None):
         raise INSTRUCTIONS.passed(Place(path, text.count("\n", 0, excess.start()) + 1))
     if "//" in syntax.comment and _MACH_O.search(text):
@@ -170,7 +170,7 @@ class _AssemblyReader:
         self._sections = Sections()
         self._section_of: list[Section] = []
         self._markers = Markers(path)
-        # Macros are not expanded on a target with packets, which are found by line number.
+        # Packets are found by line number, so macros are not expanded on a target with packets.
         self._macros = MacroExpander(path, self._statement, expands=not syntax.packets)
         self._prefixes: list[str] = []
         self._open_comment: int | None = None

@@ -149,7 +149,8 @@ def _entries(lines: Sequence[str], path: str, start: int) -> tuple[list[_Address
             if entries:
                 entries[-1] = entries[-1]._replace(unrelocated=True)
             if entries and not (is_local(symbol) or symbol.startswith(("*ABS*", "R_"))):
-                # On x86, a branch counts from the end of its four bytes.
+                # An x86 branch's relocation has the addend -4, because the offset is relative to
+                # the end of the 4-byte field. Drop the addend to get the symbol.
                 entries[-1] = entries[-1]._replace(relocation=symbol.removesuffix("-0x4"))
         elif found:
             if found["symbol"] and found["symbol"] != function:
@@ -254,8 +255,8 @@ def _destinations(
             # In an object file, a call to another function has the right name but a dummy address.
             name = _OFFSET.sub("", found["symbol"])
             is_internal = not name or entry.function in (name, None) or is_local(name)
-            # Keep only whether the target is a local label or a function, which tells a far jump
-            # from a call. Each kind gets one fixed name, so that equal branches are decoded only
-            # once.
+            # Replace the target by `.L0` for a local label, or by `_L0` for a function. The decoder
+            # needs that difference to tell a far jump from a call. With fixed names, branches that
+            # differ only in their targets have the same text, and are decoded only once.
             label = ".L0" if is_internal and found["symbol"] != entry.function else "_L0"
             yield found["before"] + label, target if is_internal else None

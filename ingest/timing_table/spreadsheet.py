@@ -239,7 +239,8 @@ def _is_title(row: SheetRow, header: _Header) -> bool:
 def _new_title(row: SheetRow, header: _Header | None) -> str | None:
     """The title in a row that has one cell.
 
-    The result is None for a footnote, and empty for a page footer, which is further right.
+    The result is None for a footnote. It is empty if the cell is to the right of the first column
+    that is read, since such a cell is taken to be a page footer.
     """
     cell = "".join(row.cells[: min(header.columns.values()) + 1] if header else row.cells)
     return None if _FOOTNOTE.match(cell) else cell

@@ -284,7 +284,8 @@ def _spellings(rule: str, subject: str) -> Iterator[str]:
 def _names_of(rule: str, finding: Finding) -> Iterator[str]:
     """The format 1 subjects that accept every case of a finding.
 
-    Release 0.1 reported some of today's warnings as notes, so those spellings are included.
+    Release 0.1 reported some of today's warnings as notes. So a subject that ends in "(warnings)"
+    may be given with "(notes)" instead.
     """
     yield finding.subject
     if rule == "memory-form-faster":
@@ -294,7 +295,8 @@ def _names_of(rule: str, finding: Finding) -> Iterator[str]:
         yield series
     details = [case.detail for case in finding.cases]
     if lists := [each for each in details if isinstance(each, MisalignedList)]:
-        # Format 1 named a list after any one of its instructions, depending on the CPU audited.
+        # In format 1, a misaligned operand list was named after one of its instructions. Which one
+        # depended on the CPU audited, so accept any of them.
         slip = lists[0].slip
         for scope in dict.fromkeys(case.scope for case in lists):
             yield from (f"{each.name} {scope}: {slip.kind}" for each in finding.related)

@@ -12,7 +12,8 @@ from mddb.patching import Replacement
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
-# A model or file with more findings of one kind than this has them merged into one finding.
+# The most findings of one kind that are listed separately for a model or file. If there are more,
+# they are merged into one finding.
 MOST_SEPARATE = 6
 # A lower limit, for notes.
 MOST_NOTES = 2

@@ -1,6 +1,7 @@
 """The data for decoding LLVM's MCInsts: registers, operand predicates and vector pseudos.
 
-The ``match_test`` of an MCInstPredicate has one argument, the tree that its C++ is printed from:
+An MCInstPredicate is stored as a ``match_test`` whose one argument is a tree of `Expr` nodes. The
+predicate's C++ text is printed from that tree. The table shows the fields of each kind of node:
 
 ==============================  ================  =================  ==========================
 op                              name              value              args

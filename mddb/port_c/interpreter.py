@@ -70,7 +70,8 @@ def equal(path: Path, left: Value, right: Value) -> Value:
     if type(left) is not tuple and type(right) is tuple:
         left, right = right, left
     if type(left) is tuple:
-        if isinstance(right, int) and 0 <= right < 2**31:  # the same value in every integer type
+        # C's usual conversions do not change a number in this range, so its type can be dropped.
+        if isinstance(right, int) and 0 <= right < 2**31:
             return ("==", left, int(right)) if right else ("!", left)
         right = enumerator(right.text) if type(right) is Name else as_symbolic(path, right)
         return 1 if left == right else ("==", left, right)
@@ -242,7 +243,7 @@ class Interpreter:
         return result
 
     def library(self, name: str, arguments: Sequence[Value]) -> Value:
-        """The result of a function in `FUNCTIONS`, mddb's versions of GCC's; None if unknown."""
+        """Call mddb's own version of a GCC function. Returns None if the result is unknown."""
         return FUNCTIONS[name](self.path, arguments)
 
     def enter(self, definition: Code, arguments: Sequence[Value], local: Variables) -> Value:

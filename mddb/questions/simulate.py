@@ -40,7 +40,8 @@ class IssueRow:
     latency       with ``--chain``, the latency from the previous instruction
     when          the condition that was assumed in choosing its class
     via           ``fallback`` if the description gives it no units
-    available     whether the CPUs have it; None for a class, if unknown, or if the CPUs differ
+    available     whether the CPUs have the instruction. None if that is unknown, if only some of
+                  the CPUs have it, or if the term names a class.
     """
 
     index: int

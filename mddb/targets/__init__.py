@@ -162,17 +162,20 @@ class GccSyntax(NamedTuple):
     `w` in `%w0`.
 
     zero         a pattern for registers that always hold 0
-    unwritten    a register name that never appears in assembly: Arm's `cc` is a condition there
+    unwritten    a name that GCC gives a register, but that never means the register in assembly.
+                 In Arm assembly, `cc` is a condition code and not the flags register.
     aliases      more register names, as pairs of a pattern and the port's name for the register
     pointers     a pattern for address registers that GCC does not model, such as `rip`
     low          the marker for the low part of a symbol, which makes an address a `lo_sum`
     letters      for each letter, a pattern for the register names that it prints
-    bits         letters that print a bit number within 4-bit registers, each with a format for
-                 the register's name: with `cr{}`, bit 9 is in `cr2`
-    masked       mnemonics whose constant is printed unchanged except for masking, as in a shift
+    bits         for each letter that prints the number of a condition bit, a format for the name
+                 of the 4-bit register that holds the bit: with `cr{}`, bit 9 is in `cr2`
+    masked       a pattern for mnemonics, such as shifts, whose constant the port's C masks before
+                 printing it; the printed number is taken to be the operand itself
     sizes        the default letter for an operand, by the size of its mode in bytes
     widths       the size in bytes of each register, where a wider value takes several registers
-    implicit     registers that an unprinted operand can be, each with the number that it spans
+    implicit     the registers to assume for an operand that the template does not print, each with
+                 a count of hard registers: on MIPS, `hi = 2` means the pair hi and lo
     immediate    the prefix of a constant in the first dialect; the second dialect is then Intel's
     memory       the text for a memory operand in an example
     bare         whether an address can be written as two operands without brackets
@@ -216,15 +219,15 @@ class LlvmPrinting(NamedTuple):
     """The behaviour of a target's printer and assembler that is in C++, not in TableGen records.
 
     suffixes   for each PrintMethod used inside a mnemonic, the texts that it can print
-    infixes    for a pattern with two groups, the conditions that can be printed between the groups:
-               `cmpps` becomes `cmpltps`
+    infixes    the conditions that can be printed inside a mnemonic, as `lt` turns `cmpps` into
+               `cmpltps`. Each key is a pattern with two groups, and the condition goes between.
     aliases    for a pattern of instruction names, the mnemonics or assembly strings that the parser
                turns into those instructions; a bare mnemonic takes the operands of its asm pseudo
     lists      for a pattern of operand type names, how that list of registers is printed
     sizes      the word that Intel syntax prints before a memory operand, by its size in bits
-    encodings  for each encoding field, the values that imply an ISA extension; each value lists the
-               features of which one is needed, if known. This applies only to instructions whose
-               Predicates name no feature.
+    encodings  for each encoding field, such as OpEnc, the values that imply an ISA extension. Each
+               value maps to a list of features, and a CPU needs any one of them. The list is empty
+               if they are not known. Used only for instructions whose Predicates name no feature.
     """
 
     suffixes: Mapping[str, str] = {}
@@ -298,9 +301,10 @@ class FormWords(NamedTuple):
     wide       a suffix that some GCC templates print only in 64-bit code, such as the `w` of `divw`
     shifts     patterns for the group headings of an optimisation guide, each with sample shifts in
                LLVM's encoding; the first pattern that matches is used
-    groups     for each property of a form (size, addressing...), a map from a pattern for a group
-               heading to a pattern for the assembly examples that the heading means. The entry ""
-               gives the preferred examples when no heading pattern matches.
+    groups     rules for choosing the assembly examples that a guide's group heading refers to.
+               There is one map for each property, such as size or addressing. A key is a pattern
+               for a heading, and its value is a pattern for the examples. The key "" gives the
+               preferred examples when no other key matches.
     """
 
     notations: Mapping[str, str] = {}

@@ -87,7 +87,8 @@ def _with_lists(form: OsacaForm, operands: list[str]) -> list[str]:
     if vectors:
         listed = slice(vectors[0], vectors[-1] + 1)
         registers = ", ".join(operands[listed])
-        if len(vectors) == 2 and form.mnemonic[2] in "34":  # the two ends of a range
+        # If a form of ld3, ld4, st3 or st4 has two vectors, they are a range, such as `v0 - v3`.
+        if len(vectors) == 2 and form.mnemonic[2] in "34":
             first = operands[vectors[0]]
             registers = f"{first} - {first.replace('0', str(int(form.mnemonic[2]) - 1), 1)}"
         operands[listed] = ["{" + registers + "}"]

@@ -46,7 +46,11 @@ class OsacaOperand(NamedTuple):
         return self.kind == other.kind and all(a in (ANY, b) for a, b in self._compared(other))
 
     def overlaps(self, other: "OsacaOperand") -> bool:
-        """Whether some assembly matches both operands. For example, a label can be an address."""
+        """Whether some assembly operand matches both this operand and ``other``.
+
+        Operands of different kinds overlap only if both can be addresses with the same writeback,
+        as an identifier and a memory operand can.
+        """
         if self.kind != other.kind:
             return self.indexed is not None and self.indexed == other.indexed
         return all(a == b or ANY in (a, b) for a, b in self._compared(other))

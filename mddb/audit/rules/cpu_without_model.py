@@ -4,10 +4,10 @@ In GCC, an `-mtune` name selects a value of the CPU attribute. If no reservation
 and no fallback covers it, every insn has latency 0 and takes no unit. In LLVM, a processor with
 neither itineraries nor a machine model gets the default latencies and takes no resource.
 
-The finding is a warning if an `-mtune` name selects an empty value that belongs to another CPU,
-while that CPU does not select it. It is also a warning if the port asserts that every insn has a
-reservation. Otherwise it is a note, since probably nobody wrote a model: the value is the CPU's
-own, or a placeholder such as `none`, or the CPU is an LLVM processor.
+The finding is a note if it is likely that nobody wrote a model. That is so if the value is selected
+by the CPU of the same name, if it is a placeholder such as `none`, or if the CPU is an LLVM
+processor. Otherwise the `-mtune` name probably selects the wrong value, and the finding is a
+warning. It is always a warning if the port asserts that every insn has a reservation.
 
 Attribute values that no `-mtune` name selects are exempt. CPUs that share a model share a finding.
 

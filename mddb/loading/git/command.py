@@ -43,7 +43,8 @@ def _require_recent_git() -> None:
 def _run(folder: Path | None, arguments: tuple[str, ...], request: bytes) -> bytes:
     environment = {key: value for key, value in os.environ.items() if key not in _OVERRIDES}
     environment["LANGUAGE"] = "en"  # mddb reads git's messages
-    # Through a pipe, `communicate` would stop sending the request at its first timeout.
+    # The request is passed in a file. With a pipe, `communicate` would stop sending it after the
+    # first of the timeouts that `_finish` uses to show progress.
     with TemporaryFile() as stdin:
         stdin.write(request)
         stdin.seek(0)

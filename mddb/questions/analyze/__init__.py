@@ -24,9 +24,9 @@ from mddb.targets import Target
 from mddb.timing import mca_model
 
 _MOST_CPUS = 16
-# A source is used only if it decodes at least half of the lines (MIPS decodes almost half of RISC-V
-# assembly), or a fifth for a short fragment. Its share must also be at least half of the best
-# source's, which keeps Arm from answering for AArch64.
+# A source is used only if it decodes at least half of the lines, or a fifth of a short fragment.
+# The limit is that high because a MIPS source decodes almost half of a RISC-V file. A source must
+# also decode at least half as much as the best source, so that Arm is not used for AArch64 code.
 _LEAST_SHARE = 0.5
 _LEAST_SHARE_OF_FRAGMENT = 0.2
 _LONGEST_FRAGMENT = 20
@@ -55,9 +55,10 @@ class _DecodedListing(NamedTuple):
     def share(self) -> float:
         """The fraction of lines that decode.
 
-        If two or more lines have several operands, only those lines count. Among them, a decoded
-        line that reads no register is ignored, since another target's register names can be
-        mistaken for symbols.
+        Only distinctive lines are counted, provided that there are at least two. A line is
+        distinctive if it has several operands, and either reads a register or fails to decode. A
+        line that decodes but reads no register proves little: the decoder may have mistaken another
+        target's register names for symbols.
         """
         every, distinctive = [], []
         for statement, line in zip(self.listing.statements, self.decoded, strict=True):

@@ -80,7 +80,8 @@ class Lines:
     def has_row(self, index: int) -> bool:
         """Whether a statement gets a row.
 
-        Data gets no row. Nor does a later statement of an insn, if it is on the insn's first line.
+        Data gets no row. If an insn has several statements on its first line, only the first of
+        those statements gets a row.
         """
         statement, first = self.statements[index], self._firsts[index]
         if first != index and statement.line.number == self.statements[first].line.number:

@@ -55,7 +55,7 @@ class UnitNames:
     """A table's names for the units of one model.
 
     A unit is compared only if the table names it, or names another unit with the same prefix, such
-    as `SKLPort`. So a model's divider or decoder is not a difference from a table of ports.
+    as `SKLPort`. So if a table lists only ports, the model's divider and decoder are ignored.
     """
 
     def __init__(

@@ -114,7 +114,8 @@ class PortHooks:
         """A key that is equal for insns that the cost hook has not distinguished so far."""
         keys = {(self.keys[side].key(x), x.insn.narrowing) for x in self._insns.of(scheduled)}
         alike = frozenset(key for key, _ in keys)
-        # If the keys differ, the printed condition may name operand kinds, so include those too.
+        # If the hook distinguishes among these insns, the answer's condition may mention their
+        # operand kinds. The operand kinds (``narrowing``) must then be part of the key.
         return alike if len(alike) == 1 else frozenset(keys)
 
     @property
@@ -174,7 +175,7 @@ class PortHooks:
 
 
 def _with_circumstances(runs: Sequence[_PairRun], program: Program) -> Iterator[HookRun]:
-    """The runs, with their circumstances added.
+    """The runs, each with the facts that describe its case, such as the kinds of the operands.
 
     If the join matters to any run, a run that ignored it is repeated for each join.
     """
@@ -258,7 +259,10 @@ def _hook_names(db: Reader, source_id: int) -> frozenset[str]:
 
 @remembered
 def _written_by_guards(db: Reader, source: Source) -> dict[str, Flags]:
-    """For each guard, the structs that it assigns to and a hook mentions, with zeroed fields."""
+    """For each guard, the global structs that the guard writes, with each written field set to 0.
+
+    A struct is left out if no hook mentions it.
+    """
     found: dict[str, Flags] = {}
     for guard in c_code.hooks(db, source, "guard"):
         assigned = re.findall(r"\b(\w+)\.(\w+) = ", guard.text or "")
