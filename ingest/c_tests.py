@@ -81,12 +81,13 @@ def _chain(node: Node, sign: str) -> list[Node]:
 def _binding(node: Node) -> str | None:
     """A node's precedence, which decides whether its text needs parentheses.
 
-    `LOOSE` is lower than ``&&``, `OPERATION` is any other operator, and None is a primary.
+    The result is `LOOSE` for an operator of lower precedence than ``&&``, `OPERATION` for any other
+    operator, and None for an expression that never needs parentheses, such as a call.
     """
     if node.type in _LOOSE or operator_of(node) == "||":
         return LOOSE
     # Without the declarations, tree-sitter may misparse `a < b || c > (d)` as a template call, and
-    # `(a) - b` as a cast.
+    # `(a) - b` as a cast. Such a node gets the precedence of the operators that it may really hold.
     if node.type == "call_expression":
         return LOOSE if children(node)[0].type == "template_function" else None
     if node.type == "cast_expression":

@@ -18,7 +18,7 @@ from mddb.errors import InputError
 MAX_LINES = 500_000
 _SAMPLE_CHARS = 50_000
 
-# A drive letter or git revision may come first.
+# A file's path, which may start with a drive letter or a git revision.
 _PATH = r"(?:(?!\d+:)[\w.@^~/-]{1,60}:)?(?!//)[\w./\\~][^:\t\"<>;=|${}]{0,300}?\.[A-Za-z]\w{0,7}"
 _HISTORY_LINKS = r"(?:H\s?)?(?:A\s?)?D\s+"  # OpenGrok's History, Annotate and Download
 _NUMBER = r"(?P<number>[1-9]\d{0,8})"
@@ -129,13 +129,13 @@ class _Hit(NamedTuple):
 
 
 def is_hit_list(text: str) -> bool:
-    """Whether the text is search output, and not a source file. Apply `text.tidy` first."""
+    """Whether the text is search output, not a source file. ``text`` must come from `tidy`."""
     lines = text[:_SAMPLE_CHARS].split("\n")
     return _is_numbered(lines) or bool(_paths_of_unnumbered(lines))
 
 
 def read_hit_list(text: str, name: str) -> HitList:
-    """Split text into passages, after `text.tidy`. ``name`` is the path for hits that have none."""
+    """Split the result of `tidy` into passages. ``name`` is the path for hits that show no path."""
     if text.count("\n") > MAX_LINES:
         message = f"an excerpt has a limit of {MAX_LINES:,} lines; ingest the sources themselves"
         raise InputError(name, MAX_LINES + 1, message)

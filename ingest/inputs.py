@@ -42,7 +42,7 @@ def read(
     """Read one source that `plan` found.
 
     The LLVM reader calls ``meanwhile`` while it waits for llvm-tblgen. It calls ``stored`` to get
-    the instructions already in the database, which it skips if they are unchanged.
+    the instructions already in the database. If those are unchanged, it reads only the scheduling.
     """
     match job.kind:
         case "md":

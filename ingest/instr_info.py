@@ -51,7 +51,7 @@ _TIE = re.compile(r"MCOI_TIED_TO\((\d{1,5})\)|\(\((\d{1,5}) << 16\)")
 
 
 class ImplicitRegisters(NamedTuple):
-    """A slice of the list of implicit registers named ``table``. If that is None, it is empty."""
+    """A slice of a list of implicit registers. ``table`` names the list, or is None if empty."""
 
     table: str | None
     start: int = 0
@@ -380,12 +380,13 @@ def _operand_types(text: str, instructions: Sequence[Instruction]) -> Iterator[s
     entries = _COMMENT.sub("", _array(text[start:end], "OpcodeOperandTypes")).replace(",", " ")
     types = [None if entry == "-1" else entry.rpartition(":")[2] for entry in entries.split()]
     operand_count = sum(len(instruction.operands) for instruction in instructions)
-    # X86 lists one type for a compound operand, so its types cannot be matched to MCInst operands.
+    # Drop the types unless there is one for each MCInst operand. X86 lists only one type for a
+    # compound operand.
     return iter(types if len(types) == operand_count else [None] * operand_count)
 
 
 def _operand_names(text: str, instructions: Sequence[Instruction]) -> dict[str, dict[int, str]]:
-    """For each instruction, its operands' names by number, from OperandMap."""
+    """The operand names in OperandMap, as ``{instruction name: {operand number: name}}``."""
     columns = _enumerators(text, "GET_INSTRINFO_OPERAND_ENUM")
     start, end = _section(text, "GET_INSTRINFO_NAMED_OPS")
     code = text[start:end]

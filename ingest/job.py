@@ -19,7 +19,7 @@ class ReadOptions(NamedTuple):
 
 
 class Job(NamedTuple):
-    """One source to read. Searching ``path`` for sources finds exactly this job.
+    """One source to read. ``inputs.plan(path)`` returns this job and no other.
 
     ``weight`` is a rough size in bytes, so that the longest jobs can start first.
     """
@@ -31,9 +31,9 @@ class Job(NamedTuple):
 
 
 class InstructionLayer(NamedTuple):
-    """The part of a stored source that does not depend on scheduling, as a reader needs it.
+    """What a reader needs to know about a source's instructions that are already in the database.
 
-    ``digest``: a hash of that part's input. If it still matches, the reader reads only scheduling.
+    ``digest``: a hash of the input that they came from. If it matches, only scheduling is read.
     ``instructions``: the stored LLVM instructions, with only their names and classes filled in.
     ``regexes``: the patterns that the stored InstRWs matched against instruction names.
     """

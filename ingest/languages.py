@@ -1,4 +1,4 @@
-"""Detects from a file's content its language, and whether it is whole or an excerpt.
+"""Examines a file's content to find its language, and whether it is whole or an excerpt.
 
 A *form* is a top-level directive of a GCC ``.md`` file, such as ``(define_insn ...)``.
 """
@@ -50,7 +50,7 @@ _TABLE_START = re.compile(r"extern const (?:MCInstrDesc (\w+)Insts\[\]|\w+ (\w+)
 
 
 def find(path: Path) -> list[Job]:
-    """A job for each source that the file is, or is part of. Raises an InputError if none."""
+    """A job for each source that the file belongs to. Raises an InputError if there is none."""
     if not path.is_file():
         message = "is a pipe or a device; send its text to standard input and ingest -"
         raise InputError(str(path), None, message)
@@ -98,7 +98,7 @@ def _is_named_md(path: Path) -> bool:
 
 
 def _stem(path: Path) -> str:
-    return path.stem.replace("@", "-")  # a name with @ would be a snapshot
+    return path.stem.replace("@", "-")  # in a source's name, @ marks a snapshot
 
 
 def _refusal(path: Path) -> InputError:
@@ -152,9 +152,9 @@ def _is_document(text: str, language: Language) -> bool:
 def _is_md_fragment(text: str, named_md: bool) -> bool:
     """Whether ``.md`` text is an excerpt, as opposed to a whole file that may have syntax errors.
 
-    A fragment has a broken form at its start or end. In search output without line numbers, most
-    forms are broken. A file named ``*.md`` that starts properly always counts as whole, so that its
-    syntax errors are reported.
+    An excerpt has an incomplete form at its start or end. In search output without line numbers,
+    most forms are incomplete. A file named ``*.md`` counts as whole unless it starts inside a form,
+    so that its syntax errors are reported.
     """
     if _MD_INNER_LINE.match(text.lstrip("\n")) and _lines_before_first_form(text):
         return True

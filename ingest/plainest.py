@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mddb.description.instructions import FLOAT_ROLES, Instruction, Role, RoleUse
 from mddb.relations import group_by
 
-# The roles whose cost depends on operand width. Each width gets its own winners.
+# The roles whose cost depends on operand width. Instructions are chosen for each width.
 SIZED_ROLES: frozenset[Role] = FLOAT_ROLES | {"mul", "div"}
 
 

@@ -131,7 +131,7 @@ def tidy(text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=4096)  # the copies of an insn repeat its condition
+@lru_cache(maxsize=4096)  # insns expanded from one definition often share a condition
 def one_line(text: str) -> str:
     """The text, stripped, with each run of whitespace replaced by one space."""
     return " ".join(text.split())

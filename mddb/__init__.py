@@ -25,7 +25,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Load the engine only when it is asked for: the readers import this package too."""
+        """Import `mddb.database` on first use, so that importing a submodule does not load it."""
         if name not in __all__:
             raise AttributeError(f"module 'mddb' has no attribute {name!r}")
         from mddb import database

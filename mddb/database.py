@@ -37,7 +37,7 @@ class Database:
     """An mddb database: the file ``path``, else ``$MDDB_DB``, else ``./mddb.sqlite``.
 
     `ingest` creates the file. Terms, ``source`` and ``cpu`` mean what they do on the command line.
-    Where an option may be repeated there, the argument is one value or a list.
+    If a command-line option may be repeated, its argument here takes one value or a list.
 
     A question first reloads any stale source that it needs, unless ``allow_stale`` is set.
     ``progress`` is called at each reload. It must return a context manager, which yields None or a
@@ -55,7 +55,8 @@ class Database:
         self.allow_stale = allow_stale
         self._progress = progress
         self._reader: Reader | None = None
-        # Within `asked_together`, the error from each failed reload, so that it is not retried.
+        # The errors of failed reloads, keyed by the sources' names, so that a failed reload is not
+        # retried. This is None outside `asked_together`.
         self._reload_errors: dict[frozenset[str], MddbError] | None = None
 
     def __enter__(self) -> Self:
@@ -317,10 +318,7 @@ class Database:
         assume: Assume = (),
         units: str | Sequence[str] = (),
     ) -> rows.CheckPatch:
-        """Edits that fix the differences that `check` finds, without causing new problems.
-
-        A new problem is a new difference or a new audit warning.
-        """
+        """Edits that fix what `check` finds, without causing new differences or audit warnings."""
         from mddb.questions.check import Checker
         from mddb.retiming import check_patch
 
@@ -503,7 +501,7 @@ class Database:
         return describe(choose(all_rules(_several(rule_dirs)), [name] if name else []))
 
     def diff(self, old: str, new: str) -> Answer[rows.ChangeRow]:
-        """What differs between two sides, each ``SOURCE`` or ``SOURCE:CPU``."""
+        """The changes from ``old`` to ``new``. Each is given as ``SOURCE`` or ``SOURCE:CPU``."""
         from mddb.diff import compared_sources, diff
 
         with self._reading(lambda db: compared_sources(db, old, new)) as db:
@@ -532,7 +530,7 @@ class Database:
         """
         db = self._reader = self._reader or Reader(open_for_reading(self.path))
         try:
-            # A table formatter may run its own query while `pages` has a transaction open.
+            # Reuse an open transaction: a table formatter may run a query while `pages` has one.
             if db.connection.in_transaction:
                 yield db
                 return

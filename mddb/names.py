@@ -123,7 +123,7 @@ def with_alternative(name: str, alternative: int | None) -> str:
 
 
 def is_inline(name: str) -> bool:
-    """Whether a class has no ``def``, and so is named by its content: ``SchedReadAdvance<2>``."""
+    """Whether an LLVM class is an anonymous record, with a name such as ``SchedReadAdvance<2>``."""
     return "<" in name
 
 

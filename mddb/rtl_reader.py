@@ -150,7 +150,7 @@ class RtlReader:
         return _ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], text) if "\\" in text else text
 
     def _braced(self, start: int) -> str:
-        """The text of a block in braces. Braces count even in C strings and comments."""
+        """The text of a block in braces. Braces in C strings and comments also affect nesting."""
         depth = 0
         for brace in _BRACE.finditer(self._text, start):
             if brace[0] == "{":

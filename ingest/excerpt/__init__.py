@@ -1,4 +1,4 @@
-"""Reads an excerpt: search hits or a fragment of a description.
+"""Reads an excerpt: the output of a search such as grep, or a fragment of a description.
 
 Only facts that the text shows are recorded. Anything else is left unknown.
 """

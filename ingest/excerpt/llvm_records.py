@@ -117,7 +117,7 @@ def read_generated(passages: Iterable[Passage], records: LlvmRecords) -> None:
     for passage in passages:
         for offset, line in passage.lines_with_offsets():
             if row := parse_row(line):
-                # Skip anonymous rows: their real names are only in the file's enum of opcodes.
+                # Skip duplicates, and anonymous rows, whose real names are only in the opcode enum.
                 if row.name in seen or row.name.startswith("anonymous_"):
                     continue
                 seen.add(row.name)

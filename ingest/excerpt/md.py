@@ -27,7 +27,7 @@ _NAMESPACES = {
     **dict.fromkeys(("define_cpu_unit", "define_query_cpu_unit", "define_reservation"), "unit"),
     **dict.fromkeys(("define_attr", "define_enum_attr"), "attribute"),
 }
-# A truncated directive is kept only if it has this many arguments. The default is 1.
+# How many arguments a truncated directive needs in order to be kept. Unlisted directives need 1.
 _ARGUMENTS_NEEDED = {"define_bypass": 3, "define_attr": 2, "define_enum_attr": 2}
 _BYPASS_CUT_AMONG_CONSUMERS = re.compile(r'(\s*\(define_bypass[^"]*+"[^"]*+"\s*+"[^"]*),[^",]*+')
 

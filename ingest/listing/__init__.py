@@ -87,7 +87,7 @@ def _text_of(file: str | Path) -> tuple[str, str]:
         raise InputError(path, None, "is a binary; name its file, or give what objdump -d prints")
     if data.startswith((b"BC\xc0\xde", b"!<thin>")):
         raise InputError(path, None, "holds no machine code; give an object file")
-    # With -g, clang comments on a byte by printing it, even if it is zero.
+    # Remove a NUL at the end of a line. `clang -g` prints raw bytes in comments, even zero bytes.
     return path, checked_text(data.replace(b" \0\n", b" \n").replace(b" \0\r\n", b" \n"), path)
 
 
@@ -175,7 +175,7 @@ def _in_packets(
             marked[index] = marked[index]._replace(joined=True)
         if "}" in line:
             packet = None
-        # Of two loops that end together, the inner one is named first.
+        # If two loops end on this line, mark only the inner loop, which is named first.
         closed = _LOOP_END.search(line)
         if closed and (first := places.get(loops.get(closed[1], ""), end)) < end:
             last = order[end - 1]

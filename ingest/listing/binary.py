@@ -16,7 +16,7 @@ from mddb.names import near
 from mddb.programs import installed
 
 # The magic numbers of ELF, archives, Mach-O, universal binaries, PE, and COFF for x86-64 and
-# AArch64. A thin archive is left out, since it names other files.
+# AArch64. Thin archives are left out, since they hold only the names of other files.
 MAGIC = (
     b"\x7fELF", b"!<arch>\n", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe",
     b"MZ\x90\0", b"MZx\0", b"d\x86", b"d\xaa",
@@ -42,7 +42,8 @@ class Part(NamedTuple):
     """A piece of objdump's output.
 
     number  the line number of the first of the ``lines``
-    ends    the end address of each exported function, by start address; stripped code may follow
+    ends    maps each exported function's start address to its end address. Any code between that
+            end and the next symbol belongs to a stripped function.
     """
 
     lines: list[str]
@@ -53,7 +54,11 @@ class Part(NamedTuple):
 
 
 class _Symbol(NamedTuple):
-    """A symbol of a binary. ``member`` is objdump's heading for its file, as in an archive."""
+    """A symbol of a binary.
+
+    ``member`` is objdump's "file format" line for the symbol's object file. It tells the members of
+    an archive apart.
+    """
 
     name: str
     member: str
@@ -97,7 +102,7 @@ class Binary:
         """The first objdump that knows the architecture: the host's, a cross one, then LLVM's."""
         gnu = installed(_HOST) + installed(_CROSS)
         commands = [[program, "--dwarf=no-follow-links"] for program in gnu]
-        # On macOS, the host's objdump is LLVM's, which lacks that option.
+        # Lastly, retry the host's objdump without --dwarf. On macOS it is LLVM's, which lacks that.
         commands += [[program] for program in (*installed(_LLVM), *gnu[:1])]
         problem = f"{self._path}: is a binary, and no objdump is on PATH"
         for command in commands:
@@ -128,7 +133,8 @@ class Binary:
 
     def _symbols(self, *options: str) -> Iterator[_Symbol]:
         member = ""
-        # objdump fails for a file that has no dynamic symbols, once it has printed the others.
+        # Ignore objdump's exit status. If a file has no dynamic symbols, objdump prints the other
+        # symbols and then fails.
         for line in self._output([*self._command, *options], may_fail=True):
             if FILE_FORMAT.search(line):
                 member = line
@@ -146,7 +152,10 @@ class Binary:
         ]
 
     def _functions(self, symbols: Iterable[_Symbol]) -> Iterator[str]:
-        """The disassembly of the symbols. Uses addresses, since objdump shows only one alias."""
+        """The disassembly of the symbols.
+
+        Each is selected by address, since objdump shows only one name for a function with aliases.
+        """
         for name, member, section, address, size, _ in symbols:
             options = [f"--section={section}", f"--start-address={address}"]
             if size:

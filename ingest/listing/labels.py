@@ -57,7 +57,10 @@ class Sections:
 def by_section(
     statements: list[Statement], sections: Sequence[Section], regions: list[Region]
 ) -> tuple[list[Statement], list[Region]]:
-    """The statements and regions, reordered by section within each function, as in memory."""
+    """The statements and regions, with each function's statements grouped by section.
+
+    The assembler lays them out in memory in that way.
+    """
     firsts: dict[tuple[str | None, Section], int] = {}
     keys = [
         firsts.setdefault((statement.function, section), index)
@@ -124,7 +127,8 @@ def link(
     labels = []
     for name, position, section in written_labels:
         in_label_section = members[section]
-        # PowerPC's first ABI puts a function's label on a descriptor, just before the code.
+        # A label goes to the next statement in its section. If there is none, a function's label
+        # goes to the next in any section: PowerPC's ELFv1 ABI puts that label on a descriptor.
         index = position if name in declared else len(statements)
         if (following := bisect_left(in_label_section, position)) < len(in_label_section):
             index = in_label_section[following]
@@ -171,7 +175,7 @@ def _function_starts(
 ) -> dict[int, str]:
     """The name of each function, by the index of its first statement.
 
-    If no function is declared, every non-local label that no branch targets starts a function.
+    If ``.type`` declares no function, each non-local label starts one, unless a branch goes to it.
     """
     if not any(name in declared for name, _ in labels):
         branched_to = {

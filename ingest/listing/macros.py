@@ -9,7 +9,8 @@ from mddb.errors import InputError
 from mddb.ingest.listing.preprocessor import GAS, Conditionals, SourceLine
 from mddb.ingest.listing.syntax import MAX_NESTING, arguments_in
 
-# Macro expansion stops after this many characters. Later invocations get a `SourceLine.gap`.
+# Macro expansion stops after this many characters. Later invocations are left unexpanded, with a
+# message in `SourceLine.gap`.
 _MOST_EXPANDED = 2_000_000
 _LABELS = re.compile(r"(?:\s*[\w.$@\\()]+:(?![\d:]))*\s*")
 _FIRST_WORD = re.compile(r"([\w.$]*)\s*(.*)")
@@ -59,9 +60,9 @@ class MacroExpander:
         self._left = _MOST_EXPANDED if expands else 0
         self._depth = 0
         self._invocations = 0
-        # Why the rest of the innermost macro may be wrong, and whether it has exited.
+        # A warning for the rest of the current macro, set by an `.exitm` that may or may not run.
         self._gap: str | None = None
-        self._exited = False
+        self._exited = False  # whether the current macro has certainly run an `.exitm`
 
     def take(self, line: SourceLine) -> None:
         number, text, gap = line
@@ -99,7 +100,7 @@ class MacroExpander:
         self._conditionals.finish()
 
     def with_values(self, text: str, intel: bool) -> tuple[str, str | None]:
-        """An instruction with its symbols replaced by their values, and any reason for doubt."""
+        """An instruction with its symbols replaced by values, and a warning if one is uncertain."""
         if not (self._values or self._unsure or (intel and self._computed)):
             return text, None
         mnemonic, operands = _FIRST_WORD.match(text).groups()  # type: ignore[union-attr]

@@ -1,4 +1,4 @@
-"""The C preprocessor for a ``.S`` file, and the conditionals that it shares with the assembler."""
+"""The C preprocessor for a ``.S`` file. `Conditionals` serves both ``#if`` and gas's ``.if``."""
 
 import operator
 import re
@@ -94,7 +94,7 @@ class _Branch(NamedTuple):
     opened    the line number of its ``if``
     chosen    whether any branch so far was taken; None if unknown
     skipping  whether the current branch is skipped
-    gap       why the current branch may not be the real one
+    gap       a warning, if an undecided condition means that this branch may not be taken
     """
 
     opened: int
@@ -149,7 +149,7 @@ class Conditionals:
 
 _NAMES = "define|undef|include|if|ifdef|ifndef|elif|elifdef|elifndef|else|endif"
 _DIRECTIVE = re.compile(rf"\s*#\s*({_NAMES})\b(.*)")
-# Sure signs of a preprocessor directive. `# if it is odd` may well be a comment.
+# Lines that can only be directives. `#if` is left out, since `# if it is odd` may be a comment.
 _SURELY_DIRECTIVE = re.compile(r"^[ \t]*#(?:define\s|include\s*[<\"]|[ \t]*endif\b)", re.MULTILINE)
 _DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(.*)")
 _DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
@@ -246,7 +246,7 @@ class _Preprocessor:
         return None if value is None or self._gap else value != 0
 
     def _expanded(self, text: str, within: frozenset[str], depth: int = 0) -> str:
-        """The text with its macros expanded, except for the enclosing macros in ``within``."""
+        """The text with its macros expanded. Skips ``within``, the macros now being expanded."""
         parts: list[str] = []
         position = 0
         for word in _WORD.finditer(text):

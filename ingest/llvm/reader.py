@@ -54,7 +54,7 @@ def read(
         layer = stored() if stored else InstructionLayer()
         regexes = InstRegexes(layer.instructions)
         for regex in layer.regexes:
-            regexes.matching(regex)  # fills the cache; most regexes survive an edit
+            regexes.matching(regex)  # cache now; the edited files will use most of them again
         return layer, regexes
 
     def while_tblgen_runs(files: Sequence[includes.TdFile]) -> None:
@@ -93,7 +93,7 @@ def read(
 
 
 def _instruction_digest(base: Description, records: Records, opcode_lists: Sequence[str]) -> str:
-    """A digest of all the inputs of the instruction layer, which is all but the scheduling.
+    """A digest of the inputs of the instruction layer, which holds everything except scheduling.
 
     It covers the records, and also the files whose text is searched to correct places.
     """
@@ -109,7 +109,10 @@ def _instruction_digest(base: Description, records: Records, opcode_lists: Seque
 
 
 def _class_digest(description: Description) -> str:
-    """A digest of the idioms and of the inputs of `mddb.timing.llvm.derive`, without numbers."""
+    """A digest of the idioms, and of what `mddb.timing.llvm.derive` uses to assign classes.
+
+    Latencies and other numbers are left out, so editing them does not change the digest.
+    """
     return digest_of(
         [(each.model, each.condition, each.zero) for each in info.idioms]
         if (info := description.mc_info)

@@ -22,7 +22,7 @@ _TARGET_DEFINITION = re.compile(
 
 
 def find(path: Path) -> list[Job]:
-    """A job for each target in the folder ``path``, or each target that includes that file."""
+    """A job for each target in ``path`` or, if it is a file, for each target that includes it."""
     path = Path(os.path.abspath(path))
     if path.is_dir():
         return _TargetFolder(path).jobs() or _in_tree(path)
@@ -99,7 +99,7 @@ class _TargetFolder:
             if path not in included or self._is_named_after_target(path)
         }
         targets = {path: files for path, files in closures.items() if self._is_target(files)}
-        # Skip a file that merely includes another root, as the inputs of other generators do.
+        # Skip a wrapper: a file that includes another root and is not named after its Target.
         return {
             path: files
             for path, files in targets.items()

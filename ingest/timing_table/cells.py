@@ -26,7 +26,7 @@ Column = Literal["latency", "throughput", "per_cycle"]
 
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _NO_FIGURE = re.compile(r"-*|n/?a|\?")
-# '5-20 and ="5-20", which stop a spreadsheet from converting a cell to a date.
+# Matches the notations '5-20 and ="5-20", which stop a spreadsheet from making a cell a date.
 _KEPT_AS_TEXT = re.compile(r"""'(.*)|="(.*)\"""")
 # A fraction character such as ½ with no digit before it, or a full-width character.
 _SPECIAL_DIGITS = re.compile("(?<![0-9])(?<![0-9] )[\u00bc-\u00be\u2150-\u215e]|[\uff01-\uff5e]")
@@ -102,7 +102,7 @@ def check_count(instructions: Iterator[re.Match[str]], path: str) -> None:
 
 
 def passed_over(count: int, noun: str, why: str) -> list[str]:
-    """A note that ``count`` parts of a table were skipped, as a list that is empty for 0."""
+    """A list with one note, that ``count`` parts of a table were skipped; empty if none were."""
     return [f"passed over {counted(count, noun)} {why}"] if count else []
 
 
@@ -202,7 +202,7 @@ def _number(text: str, decimal_commas: bool) -> _Number:
     if bottom and not int(bottom):
         raise CellError("divides by zero")
     value = float(top) / int(bottom or 1)
-    # Two or more decimals may be truncated, as in 0.16 for 1/6. One decimal is taken as exact.
+    # A number with two or more decimals may be truncated (0.16 for 1/6). Others count as exact.
     decimals = len(top.partition(".")[2].rstrip("0"))
     return _Number(value, 0.99 * 10**-decimals if decimals > 1 else 0)
 

@@ -163,7 +163,7 @@ def _starts_a_row(line: str, header: re.Match[str], wrapped: list[str]) -> bool:
 def _cells(lines: list[str], header: re.Match[str]) -> list[str]:
     """The cells of one row of a guide, from its lines.
 
-    If the row does not line up with the columns, its instruction is returned as `-`.
+    If the row does not line up with the columns, the result is its first line and a `-` cell.
     """
     lefts, throughputs, units = zip(*(_figures(line, header) for line in lines), strict=True)
     latency = _LATENCY.search(lefts[0])

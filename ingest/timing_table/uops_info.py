@@ -20,9 +20,9 @@ from mddb.ingest.timing_table.cells import (
 from mddb.ingest.timing_table.sheet_choice import SheetChoice
 from mddb.ingest.timing_table.xml_tags import XmlTag, xml_tags
 
-# The attributes for the latency from a register or from an address's base, which is what compilers
-# model. cycles_mem and the same-register latencies are excluded. A division has both min_cycles and
-# max_cycles.
+# Matches the XML attributes for the latencies that compilers model: from a register operand, or
+# from an address's base register. It does not match cycles_mem or the same-register latencies. A
+# division has both min_cycles and max_cycles.
 _LATENCY = re.compile(r"(?:(min|max)_)?cycles(?:_addr)?")
 _THROUGHPUTS = ("TP", "TP_loop", "TP_unrolled")
 

@@ -82,7 +82,7 @@ def _as_text(value: object) -> str:
 def _check_size_and_find_merges(
     archive: zipfile.ZipFile, path: str
 ) -> dict[str, list[_Merge]] | None:
-    """Check a workbook's size against the limits. Return its merged cells by sheet, if it is ods.
+    """Check a workbook's size against the limits. For ods, also return each sheet's merged cells.
 
     The check comes first because calamine allocates the whole rectangle up to a sheet's last cell.
     calamine does not report the merged cells of an ods file.

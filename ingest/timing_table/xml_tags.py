@@ -10,7 +10,7 @@ from mddb.limits import Limit
 
 CHUNK = 2**20
 XML_BYTES = Limit(256 * 2**20, "bytes of XML")
-# A huge tag would take quadratic time, since expat rescans an unfinished tag with each chunk.
+# A tag's size is limited, since expat rescans an unfinished tag with each chunk, in quadratic time.
 _TAG_BYTES = Limit(4 * CHUNK, "bytes in one tag")
 
 

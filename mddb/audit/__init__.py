@@ -153,7 +153,7 @@ def _needs_whole_source(rule: Rule, source: Source) -> bool:
 
 
 def _by_series(findings: Iterable[RuleFinding]) -> Iterator[RuleFinding]:
-    """The findings, with each long `Series` merged into one finding.
+    """The findings, with each `Series` of more than ``series.most`` findings merged into one.
 
     A finding that has a fix is never merged.
     """

@@ -24,7 +24,7 @@ class ClassFigures(NamedTuple):
     rest: Hashable
 
 
-# One write or read, as a (rank, condition id, figures) for each case of its variants.
+# The cases of one write or read, after its variants are expanded: (rank, condition id, figures).
 _Cases = tuple[tuple[int, int | None, ClassFigures], ...]
 
 
@@ -71,7 +71,7 @@ class AuditedTarget(AuditedSource):
 
     @cached_property
     def winners(self) -> dict[int, dict[int, Override]]:
-        """The InstRW that applies, by model id and then instruction id. The first to match wins."""
+        """``winners[model id][instruction id]`` is the InstRW that applies: the first to match."""
         found: dict[int, dict[int, Override]] = {}
         for each in reversed(self.all(Override)):
             found.setdefault(model_of(each), {}).update(dict.fromkeys(each.instruction_ids, each))
@@ -107,7 +107,7 @@ class AuditedTarget(AuditedSource):
 
     @remembered
     def figures(self, is_advance: bool, key: int) -> ClassFigures:
-        """The figures of a `Forwarding` if ``is_advance``, else of a `Timing`, given its id."""
+        """The figures for ``key``: a `Forwarding` id if ``is_advance``, else a `Timing` id."""
         query = "audit/advance_numbers" if is_advance else "audit/timing_numbers"
         [(cycles, *rest)] = self.db.rows(query, id=key)
         return ClassFigures(cycles or 0, tuple(rest))

@@ -13,7 +13,7 @@ from mddb.catalog.scope import Scope, scope
 from mddb.catalog.sources import Source
 from mddb.patching.patch import Edit, Objections, Patch
 
-# A rule's name, and the subject of one of its cases.
+# Identifies one `FindingCase`: (the rule's name, the case's subject).
 _CaseKey = tuple[str, str]
 
 

@@ -26,8 +26,8 @@ Span = tuple[int, int]
 class RegexSlip(NamedTuple):
     """A mistake in an ``instregex``.
 
-    ``meant`` lists the instructions that it was probably meant to match, and that have no InstRW.
-    ``mended`` is the corrected regex, if exactly one correction fits. The kinds are:
+    ``meant`` lists the instructions without an InstRW that the regex was probably meant to match.
+    ``mended`` is the corrected regex, if exactly one correction fits. ``kind`` is one of:
 
     ``whole``: the whole regex matches nothing.
     ``dead``: some branches match nothing, and no cause was found.

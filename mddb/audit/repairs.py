@@ -1,6 +1,6 @@
 """Finds a single edit that lets an unused reservation match some insns.
 
-Each candidate edit is confirmed by working out the first matches again with the edit applied.
+A candidate edit is confirmed by applying it and recomputing which reservation each insn gets.
 Throughout, ``unused`` is the reservation that no insn gets, and a *taker* is an earlier reservation
 that shadows it.
 """
@@ -21,8 +21,8 @@ from mddb.patching.md_forms import FormText, reservation_form, without_values
 from mddb.timing.gcc.solver.c_tests import walk
 from mddb.timing.gcc.solver.scope import AttributeScope
 
-# A word in a reservation's name suggests the types that start with that word. A word that starts
-# more types than this is ignored.
+# A word in a reservation's name suggests the values of `type` that start with that word. The word
+# is ignored if it suggests more values than this.
 MOST_TYPES_PER_WORD = 12
 
 _FALLBACKS = {"generic", "default", "common"}
@@ -105,11 +105,12 @@ def form_of(port: AuditedPort, reservation: InsnReservation) -> FormText | None:
 
 @remembered
 def untested(port: AuditedPort) -> dict[int, AddTest]:
-    """By reservation id, the edit for each reservation that lacks its test of the CPU.
+    """Maps the id of each reservation that lacks a CPU test to the edit that adds the test.
 
-    Such a reservation applies to every CPU, although its name's prefix belongs to particular CPUs.
+    Such a reservation applies to every CPU, although its name's prefix suggests particular CPUs.
     """
-    # Skip a reservation that tests no type: it may test an attribute that only its CPU's insns set.
+    # Skip a reservation that does not test `type`. It may need no CPU test, if it tests an
+    # attribute that only one CPU's insns set.
     general = [
         each
         for key, each in port.reservations.items()
@@ -133,7 +134,8 @@ def untested(port: AuditedPort) -> dict[int, AddTest]:
         for prefix in _prefixes(each):
             family = families[each.place.path, prefix]
             tested = [other for other in family if other.id in tests]
-            # A family shares a file and a prefix. Copy its CPU test only if the tests are equal.
+            # A family is the reservations of one file whose names share a prefix. Copy their CPU
+            # test only if at least two thirds of them have one, and those tests are all equal.
             if len({tests[other.id].value for other in tested}) == 1:
                 if 3 * len(tested) >= 2 * len(family):
                     like = min(tested, key=lambda other: abs(other.id - each.id))
@@ -157,7 +159,7 @@ def negates_twice(port: AuditedPort, reservation: InsnReservation) -> bool:
 
 @remembered
 def repairs(port: AuditedPort) -> dict[int, Repair]:
-    """The repairs found for unused reservations, by id. A repair may edit the taker instead."""
+    """Maps an unused reservation's id to its repair, which edits that reservation or its taker."""
     unreached = (each for each in port.reservations.values() if not each.reached)
     found = ((each.id, _repair(port, each)) for each in unreached if _is_solvable(port, each))
     return {key: repair for key, repair in found if repair}
@@ -171,10 +173,10 @@ def _repair(port: AuditedPort, unused: InsnReservation) -> Repair | None:
     """The first of these edits after which some insn gets ``unused``; None if no edit works.
 
     1. Make ``unused`` test the value that its name mentions.
-    2. Remove its values from the taker's list.
-    3. Move it above the taker, if the taker is more general.
+    2. Remove the values that ``unused`` tests from the taker's list.
+    3. Move ``unused`` above the taker, if the taker is more general.
     4. Make the taker test the value that the taker's name mentions.
-    5. If both conditions are equal, make ``unused`` test the only value that nothing covers.
+    5. If ``unused`` has the taker's condition, make it test the only value that nothing covers.
     """
     takers = port.dead[unused.id].takers if unused.id in port.dead else ()
     if any(each.id in untested(port) for each in takers) or negates_twice(port, unused):
@@ -257,7 +259,10 @@ def _is_in_name(reservation: InsnReservation, test: Expr) -> bool:
 def _narrowing_edits(
     port: AuditedPort, taker: InsnReservation, unused: InsnReservation
 ) -> Iterator[Retest]:
-    """Edits that remove ``unused``'s values from ``taker``'s list, if only that list differs."""
+    """Edits that remove the values that ``unused`` tests from one of ``taker``'s value lists.
+
+    There is such an edit only if the two conditions differ in nothing but that list.
+    """
     theirs, ours = (set(conjuncts(port.conditions[each.id])) for each in (taker, unused))
     for name, test in port.plain_tests(taker.id).items():
         other = port.plain_tests(unused.id).get(name, test)
@@ -297,7 +302,7 @@ def _types(port: AuditedPort, reservation: InsnReservation) -> set[str]:
 
 @remembered
 def _edited(port: AuditedPort, key: int, test: Expr, value: str | None) -> Expr:
-    """A reservation's condition with ``value`` put into ``test``; None removes the test.
+    """A reservation's condition, with ``test`` changed to ``value``, or removed if that is None.
 
     The result is cached to keep it alive, because the solver identifies conditions by id().
     """
@@ -311,7 +316,7 @@ class _FirstMatches(NamedTuple):
 
     ``scope``: evaluates conditions for the group.
     ``cases``: the condition under which the group has the wanted type and models.
-    ``taken``: by reservation id, the part of ``cases`` in which that reservation matches first.
+    ``taken``: maps a reservation's id to the part of ``cases`` in which it matches first.
     """
 
     scope: AttributeScope
@@ -333,7 +338,7 @@ def _first_matches(
 
 @remembered
 def _unedited(port: AuditedPort, models: frozenset[int], insn_type: str) -> list[_FirstMatches]:
-    """The first matches before any edit, for each group of insns of one type on some models."""
+    """The reservations that each group of insns of ``insn_type`` gets on ``models``, unedited."""
     diagrams = port.solver.diagrams
     selected = diagrams.any_of(map(port.selects, models))
     order = [(key, port.conditions[key]) for key in port.rivals(models, [insn_type])]
@@ -380,7 +385,7 @@ def _mends(port: AuditedPort, unused: InsnReservation, edit: Repair) -> bool:
             is_affected = key in taken or both(cases, scope.holds(condition)) != FALSE
             before.update(taken)
             after.update(_first_matches(scope, cases, order).taken if is_affected else taken)
-    # A displaced reservation that accepts other types is still used for those.
+    # A reservation that loses these insns is still in use if it has other types or other models.
     displaced = (port.reservations[other] for other in before - after)
     return unused.id in after and not any(
         _types(port, each) <= types and each.models <= unused.models for each in displaced

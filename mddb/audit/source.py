@@ -30,7 +30,7 @@ class AuditedSource:
         self.memory: dict[object, Any] = {}
 
     def rows(self, query: str, **parameters: object) -> list[Any]:
-        """The rows of a query, whose parameter ``source`` is this source."""
+        """Run a query with this source's id as its ``source`` parameter, and return the rows."""
         return self.db.rows(query, source=self.id, **parameters)
 
     def all(self, kind: type[Entity]) -> list[Entity]:
@@ -40,7 +40,7 @@ class AuditedSource:
     def selectors(self, model_id: int) -> list[str]:
         """The CPU names that select a model.
 
-        If the model has -mtune names, only those are returned, since their features are known.
+        If any of them are -mtune names, only those are returned, since mddb knows their features.
         """
         cpus = [cpu for cpu in self.cpus if cpu.model_id == model_id]
         return [cpu.name for cpu in cpus if cpu.kind == "tune"] or [cpu.name for cpu in cpus]
@@ -58,7 +58,7 @@ class AuditedSource:
         return frozenset.intersection(*each) if each else frozenset()
 
     def cpu_lacks(self, case: FindingCase[Any], model_id: int, cpu: str) -> bool:
-        """Whether a CPU is known to lack all of a case's instructions, or its required features."""
+        """Whether a CPU is known to lack all of a case's instructions, or a feature they need."""
         if not case.instructions:
             return False
         if cpu not in self.selectors(model_id):
@@ -69,7 +69,7 @@ class AuditedSource:
 
     @cached_property
     def units_taken(self) -> defaultdict[int, set[str]]:
-        """By `Timing` id, the names of all the units that the timing can reserve."""
+        """A map from each `Timing`'s id to the names of all the units that it can reserve."""
         taken = defaultdict(set)
         for timing_id, name in self.rows("audit/units_taken"):
             taken[timing_id].add(name)

@@ -77,7 +77,10 @@ def staleness(db: Reader, source: Source) -> list[str]:
 
 
 def never_stored(db: Reader, source: Source) -> list[str]:
-    """A note if an older mddb ingested the source, and it cannot be reloaded automatically."""
+    """A note that data is missing, if an older mddb ingested the source.
+
+    A stale source gets no such note, since reloading it will supply the data.
+    """
     lacking = source.outdated and not db.files.staleness(source.id)
     return [what_is_missing(db, source)] if lacking else []
 

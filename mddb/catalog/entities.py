@@ -140,7 +140,10 @@ def _statement(kind: _Kind, condition: str) -> str:
 
 
 def _columns(kind: _Kind) -> str:
-    """The SELECT list of an entity: its fields, then the key of its list tables, if it has any."""
+    """The SELECT list for an entity, with a column for each field.
+
+    If any field is a list, the entity's key follows, so that the list's rows can be fetched.
+    """
     fields = fields_of(kind).values()
     columns = [_column(field) for field in fields]
     if any(isinstance(field, InRows) for field in fields):
@@ -190,7 +193,7 @@ def _values(
     """The values of one field for a batch of entities.
 
     ``columns`` has each entity's raw value from `_column`. ``keys`` has each entity's key, which is
-    used to fetch a list.
+    needed only if the field is a list.
     """
     if isinstance(field, InRows):
         owners = list(keys)
@@ -214,7 +217,7 @@ def _values(
 def _items(
     db: Reader, layout: EntityLayout, field: InRows, owners: list[Any]
 ) -> dict[Any, list[Any]]:
-    """The items of a list field, by their owner's key.
+    """A map from each entity's key in ``owners`` to the items of that entity's list field.
 
     For a list of lists, each item is paired with the number of its inner list.
     """

@@ -25,7 +25,8 @@ class _Features(NamedTuple):
     """A source's features.
 
     implies   the features that each feature directly implies
-    modes     the features, such as Thumb, that each compilation chooses unless the CPU lists them
+    modes     the features, such as Thumb, that can be on or off in each compilation; a mode is
+              always on for a CPU that lists it
     optional  the features that a CPU may have even if it does not list them
     listed    the features that each CPU lists directly
     """
@@ -44,7 +45,7 @@ class Availability(NamedTuple):
 
 
 # Whether a CPU can satisfy a condition, and whether it can satisfy the condition's negation.
-# Both are possible if the condition tests a mode.
+# It can satisfy both if the condition tests a mode, such as Thumb.
 _BothWays = tuple[Availability, Availability]
 
 
@@ -55,7 +56,7 @@ def features_of(db: Reader, source: Source, cpu: str) -> list[str] | None:
 
 
 class FeatureTests(NamedTuple):
-    """The results, on a group of CPUs, of the ``hasFeature`` tests in LLVM's predicates.
+    """The results of the ``hasFeature`` tests in LLVM's predicates, for one group of CPUs.
 
     A feature is included only if all of the CPUs have it or all of them lack it.
     """
@@ -100,7 +101,7 @@ def has_instruction(db: Reader, source: Source, cpu: str, instruction_id: int) -
 
 
 def missing_features(db: Reader, source: Source, cpu: str, instruction_id: int) -> list[str]:
-    """The features that the CPU would need to have an instruction: ``["sve2 or sme"]``."""
+    """The features that an instruction needs and the CPU lacks, such as ``["sve2 or sme"]``."""
     return list(_instruction_verdict(db, source, cpu, instruction_id).needs)
 
 
@@ -184,7 +185,10 @@ def lacking(db: Reader, source: Source, cpu: str) -> frozenset[int]:
 
 @remembered
 def _with_unsupported(db: Reader, source_id: int) -> defaultdict[str, set[int]]:
-    """The instructions that need each predicate listed in some ``UnsupportedFeatures``."""
+    """A map from a predicate's name to the ids of the instructions that require the predicate.
+
+    Only predicates that some model lists in ``UnsupportedFeatures`` are included.
+    """
     found = defaultdict(set)
     for name, instruction_id in db.rows("catalog/unsupported_instructions", source=source_id):
         found[name].add(instruction_id)

@@ -1,4 +1,4 @@
-"""Forms: the ways to write an instruction in assembly, described alike for GCC and LLVM.
+"""Forms: the ways to write an instruction in assembly, in one representation for GCC and LLVM.
 
 Forms are not stored. `mddb.decode.mnemonic_matches` computes a mnemonic's forms on demand.
 """
@@ -24,7 +24,7 @@ class FormOperand(NamedTuple):
 
     types     for an ``other register``, the LLVM value types that it can hold: ``f64``,
               ``v4i32``, or ``scalable`` for any scalable vector
-    suffix    the lanes, element or mask, which distinguish ``v0.2s`` from ``d0``
+    suffix    the marks for lanes, an element or a mask, such as the ``.2s`` of ``v0.2s``
     notation  the vendor's name for the operand, such as ``r64``, if mddb/targets defines it;
               operands with a notation are compared by notation and suffix only
     """
@@ -38,7 +38,7 @@ class FormOperand(NamedTuple):
     def fits(self, other: "FormOperand") -> bool:
         """Whether the two can be the same operand.
 
-        General registers of different sizes fit, except for 32 bits against 64 bits.
+        Two general registers fit whatever their sizes, unless one has 32 bits and the other 64.
         """
         if not (self.kind or self.notation) or not (other.kind or other.notation):
             return True
@@ -52,7 +52,7 @@ class FormOperand(NamedTuple):
 
 
 class Plainness(NamedTuple):
-    """A sort key for a mnemonic's forms. The plainest form, on integer registers, sorts first.
+    """A sort key for a mnemonic's forms. The simplest form with integer operands sorts first.
 
     Each field is a penalty, and earlier fields weigh more. ``ties`` holds compiler-specific
     tie-breakers.
@@ -61,7 +61,7 @@ class Plainness(NamedTuple):
     other_mode: bool = False  # the form exists only in 32-bit code, on a mainly 64-bit target
     other_mnemonic: bool = False  # the form prints `add.` although `add` was asked for
     sequence: bool = False  # the form prints several instructions
-    special: int = 0  # a pseudo, an unspec, or an insn with effects that its text omits
+    special: int = 0  # a pseudo, an unspec, or an insn that does more than its assembly shows
     beyond_integers: bool = False
     lacked_by: int = 0  # how many CPUs lack it: NEON comes before SVE, and SSE before AVX-512
     special_case: int = 0  # for example, a shift by one, or x86's `mov` used as a load
@@ -76,7 +76,8 @@ class Form(NamedTuple):
 
     example     a line such as ``ldr x0, [x1, offset]``, with placeholders for non-register operands
     words       each register and placeholder in the example, with its description
-    insn_types  the values of GCC's ``type`` attribute that print this form, if not all do
+    insn_types  the values of GCC's ``type`` attribute for which the insn prints this form; empty
+                if it does so for every value
     target      the name of the instruction set
     """
 
@@ -130,7 +131,8 @@ def _operand(field: str, by_word: dict[str, FormOperand], target: str) -> FormOp
     operand = next((by_word[word] for word in words if word in by_word), literal)
     notation = _notation(target, words[0]) if words else None
     if notation or operand.kind in ("general register", "other register"):
-        # Keep only the first suffixes, since GCC prints a register list as a range: {v0.4s - v3.4s}
+        # Keep only three suffixes, so that a register list written out in full matches the same
+        # list written as a range, as GCC prints it: {v0.4s - v3.4s}
         suffix = _SUFFIX.findall(field)
         return operand._replace(suffix=tuple(suffix[:3]), notation=notation)
     return operand

@@ -1,4 +1,4 @@
-"""The registers that an LLVM instruction defines and uses, numbered as its timing model does."""
+"""The register defs and uses of an LLVM instruction, with the indexes that timing models use."""
 
 from typing import NamedTuple
 

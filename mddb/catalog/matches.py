@@ -16,16 +16,16 @@ from mddb.relations import group_by
 INSTRUCTION = "instruction"
 # The ``vtype`` of a RISC-V vector instruction that is timed for the worst case over all LMULs.
 WORST_CASE = "worst case"
-# Every CPU has these roles. A CPU that seems to lack all their instructions must have other
-# encodings of them, as on AMDGPU.
+# The roles that every CPU has. If a CPU seems to lack all the instructions of such a role, they are
+# kept anyway: the CPU must have them in other encodings, as on AMDGPU.
 _ON_EVERY_CPU = ("load", "store", "alu", "branch")
 
 
 class RoleMatch(NamedTuple):
     """An alternative that has a role, such as ``load``.
 
-    ``signature_id`` is the key to the classes that it gets when used in that role.
-    ``requirement_id`` is the condition on features under which it is enabled.
+    ``signature_id`` is the key for looking up the classes that the alternative gets in that role.
+    ``requirement_id`` identifies the condition on features that enables the alternative.
     """
 
     id: int

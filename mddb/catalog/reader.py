@@ -20,7 +20,7 @@ _row_factories: dict[str, _RowFactory | None] = {}
 
 
 class Reader:
-    """An open database. Parameters named ``db`` are of this class, below `mddb.Database`.
+    """An open database. In the layers below `mddb.Database`, a parameter named ``db`` is a Reader.
 
     A ``query`` is a path in queries/, without ``.sql``. A column whose name ends in ``where``
     comes back as a `Place`.

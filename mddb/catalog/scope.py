@@ -79,7 +79,7 @@ class Scope:
         """The CPUs that the compiler accepts by name, or all of ``cpus`` if ``--cpu`` was given.
 
         This hides values of GCC's ``tune`` attribute that are not ``-mtune`` names, such as
-        ``cortexa72``. Their figures could be mistaken for those of the real CPU.
+        ``cortexa72``. Its figures could be mistaken for those of ``-mtune=cortex-a72``.
         """
         tunes = None if self.cpus else tune_models(self.db, source)
         return [cpu for cpu in cpus if not tunes or cpu in tunes]
@@ -117,7 +117,10 @@ class Scope:
             yield f"{source.name} schedules {cpu.name} as {model.name} ({cpu.where})"
 
     def _cpus_named(self, glob: str) -> dict[int, list[_NamedCpu]]:
-        """The CPUs whose `loose` name matches, by source id. Some may be outside the scope."""
+        """The CPUs whose `loose` name matches ``glob``, grouped by source id.
+
+        The result may include sources that are outside the scope.
+        """
         ids = [source.id for source in self.sources] or [0]
         parameters = {"name": glob, "first": min(ids), "last": max(ids)}
         named = self.db.records(_NamedCpu, "catalog/cpus_named", **parameters)
@@ -131,7 +134,8 @@ class Scope:
             for cpu in cpu_group.cpus
         ]
         known += (alias for s in self.sources for alias in cpu_aliases(self.db, s))
-        # Suggest longer names, since people type a53 for cortex-a53, or icelake for icelake-server.
+        # Suggest the full names that the input may abbreviate: cortex-a53 for a53, or
+        # icelake-server for icelake.
         if longer := sorted(matching_names(wanted, known), key=lambda name: (len(name), name)):
             hint = f"; did you mean {some(longer, 6)}?"
         else:
@@ -154,7 +158,7 @@ def _is_unselected(cpu: _NamedCpu, tunes: dict[str, int | None]) -> bool:
 
 
 def _best(cpus: list[_NamedCpu], wanted: str, tunes: dict[str, int | None]) -> list[_NamedCpu]:
-    """The CPUs that ``wanted`` selects, among ``cpus``, which all match it loosely.
+    """The CPUs that ``wanted`` selects. ``cpus`` has the candidates, whose `loose` names match.
 
     An exact name wins, then a ``-mtune`` name. An attribute value that no ``-mtune`` selects comes
     last, so ``neoversev2`` means ``neoverse-v2``. A glob selects all the CPUs, except attribute
@@ -189,7 +193,7 @@ def needed_sources(db: Reader, source: str | None, cpu: CpuNames) -> list[Source
         return selected
     if len(asked.sources) == len(selected):
         return selected
-    # A whole tree has thousands of files, so look only at those that declare CPUs.
+    # Check only the files that declare CPUs for edits, since a compiler has thousands of files.
     touched = {key for key, path, stamp in _cpu_files(db) if db.files.was_touched(path, stamp)}
     names = [name for listed in asked.cpus for name in listed.split(",")]
     others = (each for each in selected if each.id in touched and _edit_mentions(db, each, names))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Source(NamedTuple):
-    """A stored description. ``outdated`` means that it was stored in an older, poorer format."""
+    """A stored description. It is ``outdated`` if an older mddb stored it, with less data."""
 
     id: int
     name: str
@@ -29,7 +29,10 @@ class Source(NamedTuple):
 
 
 class CpuGroup(NamedTuple):
-    """CPUs that share a model. A group with no model and no CPUs holds the classes no CPU uses."""
+    """CPUs that share a model.
+
+    A group with no model and no CPUs is used to ask about the classes that no CPU uses.
+    """
 
     source: Source
     model: Model | None
@@ -93,10 +96,10 @@ def target_record(db: Reader, source_id: int) -> TargetRecord:
 
 @remembered
 def target_of(db: Reader, source_id: int) -> "Target":
-    """The instruction set of a source, which does not depend on the source's own name.
+    """The entry of `mddb.targets` for a source's instruction set.
 
-    The candidates, in order, are the name of LLVM's Target record, the names of the `.md` files,
-    and the name of the source's folder.
+    These names are looked up in order: that of LLVM's Target record, those of the `.md` files, and
+    that of the source's folder. The source's own name is not used.
     """
     from mddb.targets import target_named  # imported lazily, since it loads tomllib
 

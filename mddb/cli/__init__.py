@@ -74,9 +74,9 @@ def _refuse_repeats(command: click.Command, ctx: click.Context, words: list[str]
 def _value_finder(
     command: click.Command,
 ) -> Callable[[list[str]], list[tuple[click.Option, list[object]]]]:
-    """A function that parses a command's words and returns every value of each option.
+    """A function that parses a command's arguments to find repeated options.
 
-    Only options that take a single value are included.
+    It returns each single-valued option, with all the values that the arguments give it.
     """
     single = {
         each.name: each
@@ -209,11 +209,12 @@ def main() -> None:
     except click.Abort:
         status = INTERRUPTED_STATUS
     except MemoryError as error:
-        error.__traceback__ = error.__context__ = None  # their frames hold the memory
+        error.__traceback__ = error.__context__ = None  # free the memory that the frames hold
         say("mddb: out of memory")
         status = ERROR_STATUS
     except Exception:
-        # Print a bug's traceback, but not with Python's exit status 1, which means "findings".
+        # This is a bug, so print the traceback. Avoid Python's usual exit status of 1, which mddb
+        # uses to mean that there are findings.
         sys.excepthook(*sys.exc_info())
         status = ERROR_STATUS
     sys.exit(status)

@@ -170,7 +170,7 @@ def _truncated(subject: str) -> str:
 
 
 def _also_found_by(row: FindingRow) -> list[str]:
-    """A line for each further rule that found the same mistake."""
+    """A line for each other rule that found the same mistake."""
     by_rule = defaultdict(list)
     for each in row.also:
         by_rule[each.rule].append(_truncated(each.subject))

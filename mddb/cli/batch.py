@@ -193,7 +193,8 @@ def _signature(method: str) -> _JsonSignature:
         if each.kind is each.VAR_POSITIONAL:
             starred, types[each.name] = each.name, (str, list)
             continue
-        # get_type_hints would also evaluate the result's type, and so import every question.
+        # Evaluate only this annotation. get_type_hints would also evaluate the return type, which
+        # would import the modules of all the questions.
         types[each.name] = _json_types(eval(each.annotation, vars(database)))
         if each.default is each.empty:
             required.append(each.name)

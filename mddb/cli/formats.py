@@ -49,7 +49,8 @@ def cell(value: object) -> str:
 
 
 def as_json(pages: Iterable[Answer[Any]]) -> Iterator[str]:
-    # The last row of a page is printed with the next page, since the final row takes no comma.
+    # Hold back each page's last row until the next page comes, since a comma must follow every row
+    # except the very last.
     held: list[str] = []
     for page in pages:
         lines = [] if held else ["["]

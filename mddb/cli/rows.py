@@ -150,7 +150,7 @@ class RowsCommand(click.Command):
 def _say_notes(notes: list[str], for_person: bool) -> None:
     for note in notes:
         kind = note.kind if isinstance(note, Note) else None
-        # Skip notes on what a term matched, since the table shows that.
+        # In table format, skip the notes that say what a term matched, since the table shows that.
         if not (for_person and kind == "matched"):
             say(note, "warning" if kind == "warning" else None)
 
@@ -176,7 +176,7 @@ def patch_reply(patch: "Patch", status: int) -> Reply:
 
 
 def place_formatter(db: Database) -> Callable[[str, Place | None], str]:
-    """A function that formats a place in a source as a ``path:line`` valid in this folder."""
+    """A function that formats a place as ``path:line``, with a path valid in the current folder."""
     files = file_locations(db)
 
     def place(source: str, where: Place | None) -> str:

@@ -21,7 +21,8 @@ _SCHEMA = (
 )
 
 # Limits from GitHub's "SARIF support for code scanning". GitHub rejects a file with more than
-# 25,000 results. It shows only 100 locations of a result, and rejects more than 1,000.
+# 25,000 results. It shows only 100 locations for each result, and rejects a file in which a result
+# has more than 1,000.
 MOST_RESULTS = 25_000
 MOST_RELATED = 100
 LONGEST_DESCRIPTION = 1_000
@@ -42,9 +43,9 @@ class _Artifact:
         self.uri = quote(path, errors="surrogateescape")
 
     def line_hash(self, line: int) -> str | None:
-        """A line's fingerprint, computed as GitHub's action does.
+        """A line's fingerprint, computed in the same way as in github/codeql-action.
 
-        The action warns of a mismatch.
+        That action prints a warning if our fingerprint differs from its own.
         """
         if line > len(self._windows):
             return None
@@ -55,7 +56,10 @@ class _Artifact:
 
     @cached_property
     def _windows(self) -> list["array[int]"]:
-        """For each line, the 100 UTF-16 code units from its start, without spaces and tabs."""
+        """For each line, the 100 UTF-16 code units of the file that begin at that line.
+
+        Spaces and tabs are removed first.
+        """
         if self._location is None:
             return []
         try:
@@ -152,7 +156,10 @@ def _fix(fix: Fix, artifact: _Artifacts) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """A SARIF message. ``[text](target)`` gets a space, or it would be a link (section 3.11.6)."""
+    """A SARIF message.
+
+    A space is inserted in ``](``, since SARIF reads ``[text](target)`` as a link (section 3.11.6).
+    """
     return {"text": text.replace("](", "] (")}
 
 

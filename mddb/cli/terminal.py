@@ -18,7 +18,7 @@ from mddb.errors import MddbError
 CLOSED_PIPE_STATUS = 141
 _PIPE_BYTES = 2**16
 
-# C0 and C1 controls, the marks that reorder text, and bytes of a file name that were not UTF-8.
+# C0 and C1 controls, bidirectional controls, and the surrogates that stand for non-UTF-8 bytes.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 Style = Literal["bold", "dim", "title", "warning"]

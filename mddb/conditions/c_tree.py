@@ -115,8 +115,8 @@ def _names(tree: Expr) -> Iterator[str | None]:
 def constant(tree: Expr) -> tuple[str, str] | None:
     """The family and name of a constant; None if the tree is not a constant.
 
-    Two constants of one family are taken to differ. The families are numbers, modes, RTL codes, and
-    enumerators with the same prefix, such as ``TYPE_``.
+    Constants with different names in one family are assumed to be unequal. The families are
+    numbers, modes, RTL codes, and enumerators with the same prefix, such as ``TYPE_``.
     """
     text = tree.value or ""
     if tree.op == "const_int":
@@ -134,7 +134,8 @@ def constant(tree: Expr) -> tuple[str, str] | None:
 def are_equal(first: Expr, second: Expr) -> bool | None:
     """Whether two trees have the same value; None if their text does not decide that."""
     one, other = constant(first), constant(second)
-    # A name in capitals may be a macro for a variable, which can equal any enumerator.
+    # Do not compare enumerators by name. What looks like an enumerator may be a macro for a
+    # variable, which can have any value.
     if one and other and one[0] == other[0] and one[0] in ("number", "mode", "code"):
         return one == other
     return True if spelling(first) == spelling(second) else None

@@ -23,7 +23,8 @@ T = TypeVar("T")
 class Unknowns:
     """Turns conditions into decision diagrams.
 
-    Tests with equal text have equal values, and ``x == A`` rules out ``x == B``.
+    A C test is treated as an unknown, with two rules: tests with the same text have the same value,
+    and ``x == A`` rules out ``x == B``.
     """
 
     def __init__(self) -> None:
@@ -39,7 +40,10 @@ class Unknowns:
         return fold(tree, partial(self._part, test.mode or ""), self.diagrams)
 
     def _part(self, label: str, tree: Expr) -> Node:
-        """The diagram of a C test. Equal tests with different labels are independent."""
+        """The diagram of a C test.
+
+        ``label`` comes from `about_the_other`. The same test under two labels is two unknowns.
+        """
         if tree.op == "const_int":
             return FALSE if tree.value == "0" else TRUE
         if tree.op not in ("eq", "ne"):
@@ -125,7 +129,8 @@ class Facts(Protocol):
 class Assumptions:
     """The `Facts` from ``--assume NAME`` and ``--assume !NAME``.
 
-    NAME is a test's text, its label, or the function that it calls.
+    NAME is a test's text, the test's own name (such as an LLVM predicate's), or the name of the
+    function that the test calls.
     """
 
     def __init__(self, assumed: Iterable[str] = ()) -> None:

@@ -10,8 +10,8 @@ from mddb.conditions.diagram import FALSE, TRUE, Diagrams, Node, Variable
 from mddb.conditions.logic import all_of, any_of
 from mddb.description.expr import Expr
 
-# The most cubes (product terms) in a formula. If a function and its negation both need more, there
-# is no formula.
+# The most cubes (product terms) in a formula. If a function and its negation both need more,
+# `shortest` returns None.
 MAX_CUBES = 48
 
 
@@ -35,7 +35,7 @@ class Junction(NamedTuple):
 
 
 Formula = ValueTest | Junction
-# The values that each variable of a product may have.
+# A product term. It maps each variable that it tests to the bit set of values that it accepts.
 _Cube = dict[Variable, int]
 
 

@@ -64,7 +64,7 @@ class Diagrams:
             raise TooComplexError(f"{self._most_steps:,} steps")
 
     def variable(self, size: int = 2, tier: int = 0) -> Variable:
-        """Add a variable with ``size`` values. Variables are tested by tier, then oldest first."""
+        """Add a variable with ``size`` values. The variable order is by tier, then by creation."""
         variable = tier * _TIER + len(self._domains)
         self._domains[variable] = (1 << size) - 1
         return variable
@@ -227,7 +227,8 @@ class Diagrams:
         if len(children) == 1:
             return next(iter(children))
         edges = tuple(sorted(children.items()))
-        # Python's hashes of the powers of two have only 61 values, so wide sets would collide.
+        # Put bit lengths in the key to avoid hash collisions between wide bit sets. Python hashes
+        # the powers of two to only 61 distinct values.
         key = variable, edges, edges[0][1].bit_length() + edges[-1][1].bit_length()
         node = self._nodes.get(key)
         if node is None:

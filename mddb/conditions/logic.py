@@ -1,4 +1,4 @@
-"""And, or and not: builds conditions, and evaluates them where some tests are unknown."""
+"""Builds conditions from ``and``, ``ior`` and ``not``, and evaluates them in three-valued logic."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeVar
@@ -39,7 +39,7 @@ def conjunction(*conditions: Condition | None) -> Condition | None:
 
 
 def conjuncts(condition: Condition) -> Iterator[Condition]:
-    """The parts that must all hold, however ``and`` is nested."""
+    """The conjuncts of a condition, with nested ``and`` nodes flattened."""
     if condition.op == "and":
         for part in condition.args:
             yield from conjuncts(part)
@@ -56,14 +56,15 @@ def _junction(op: str, parts: Iterable[Condition], decisive: Condition) -> Condi
     for part in parts:
         if part == decisive:
             return decisive
-        # An ``ior`` with a value is an LLVM opcode test that prints as that text. Keep it whole.
+        # Do not flatten an ``ior`` that has a ``value``. It is an LLVM opcode test, and the value
+        # is the text to print for it.
         nested = part.op == op and part.value is None
         flat.update(dict.fromkeys(part.args if nested else (part,)))
     return next(iter(flat)) if len(flat) == 1 else Condition(op, args=tuple(flat))
 
 
 class Logic(Protocol[T]):
-    """And, or and not over some type of value, such as the nodes of a decision diagram."""
+    """The Boolean operations on some type of value, such as the nodes of a decision diagram."""
 
     def all_of(self, parts: Iterable[T], /) -> T: ...
 

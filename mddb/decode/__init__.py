@@ -38,10 +38,12 @@ class Decoded(NamedTuple):
     flow          the kind of branch, jump, call or return that the line is, if any
     continues     the line belongs to the previous line's insn, and has no timing of its own
     expansion     the instructions that an assembler macro expands to; the last is the candidate
-    in_sequence   GCC prints the line only as part of a multi-line insn; those are the candidates
+    in_sequence   the line matches only part of a multi-line GCC template; the candidates are the
+                  insns with such templates
     printed       the line as llvm-mc prints it, with the register names of ``defs`` and ``uses``
     hidden_use    the line also reads a register that the text does not name
-    maybe_atomic  the name of a rejected atomic insn that has the same text but another latency
+    maybe_atomic  the name of an atomic insn that prints the same line with another latency, but is
+                  not a candidate
     """
 
     line: AsmLine
@@ -120,7 +122,7 @@ def _with_forms(db: Reader, source: Source, mnemonic: str, without: frozenset[in
 
 @remembered
 def hidden_templates(db: Reader, source: Source) -> str:
-    """A suffix for a "no match" message, if some insns have templates that only C code knows."""
+    """Text to add to a "no match" message, if C code computes some insns' output templates."""
     rows = db.rows("assembly/hidden", source=source.id)
     if not rows:
         return ""

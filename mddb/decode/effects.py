@@ -108,8 +108,8 @@ class EffectReader:
         """A line's defs and uses, with each flag and each x87 stack slot as a separate register.
 
         ``slots`` has the physical register of each stack slot, top first, and is updated in place.
-        In a loop, a push or pop does not count as writing the stack pointer, since that has no
-        latency.
+        In a loop, the stack pointer is left out of the defs of a push or pop, because its update
+        has no latency.
         """
         facts = self._facts
         if not (facts.register_stack or facts.flags):
@@ -193,7 +193,8 @@ class EffectReader:
             terms.append(top := operands.top_of_stack(step))
             load, store = (accessed, top) if step < 0 else (top, None)
         results = operands.steps
-        # Skip the rule for a load from a label. It would give the label's address as the result.
+        # If the line loads but no address was parsed, as in a load from a label, leave the result
+        # unknown. The rule would give the label's address, not the value stored there.
         rule = None if loads and not (load or step) else rules.get(len(terms))
         if rule == "":
             results.update((each.units, each.units) for each in line.defs)
@@ -290,7 +291,7 @@ class _Operands:
     def _word(self, word: str) -> Term:
         if _NUMBER.fullmatch(word):
             number = int(word, 0)
-            # A disassembler shows a negative number as an unsigned one.
+            # Read 32-bit and 64-bit numbers as signed, since disassemblers print them unsigned.
             bits = number.bit_length()
             return number - (1 << bits) if bits in (32, 64) else number
         if self._zero.fullmatch(word.lower()):
@@ -309,7 +310,10 @@ def _text(line: Decoded) -> str:
 
 
 def _rules_of(rules: Mapping[str, T], mnemonic: str) -> dict[int, T]:
-    """A mnemonic's rules, by number of operands. The first rule whose pattern matches wins."""
+    """For each operand count, the first of ``rules`` whose pattern matches the mnemonic.
+
+    A pattern is matched against the mnemonic and one letter for each operand, as in ``add abc``.
+    """
     return {
         count: rule
         for pattern, rule in reversed(list(rules.items()))

@@ -42,7 +42,8 @@ class Statement(NamedTuple):
 
     shown       the text as written, single-spaced
     labelled    begins a basic block, even if no branch to it is visible
-    target      the index of the statement that the last operand names, if in the same function
+    target      the index of the statement that the last operand refers to, such as a branch target;
+                None unless that statement is in the same function
     delayed     is a branch with a delay slot
     note_line   the line number of the ``-dp`` comment, if that is on another line
     silent      is not an instruction, but data or a lone ``-dp`` comment
@@ -51,7 +52,7 @@ class Statement(NamedTuple):
     padding     does nothing, like a ``nop``
     apart       begins a new section, so nothing falls through into it
     gap         the reason why the assembler may emit something other than this instruction
-    samples     perf's count or percentage
+    samples     perf's sample count or percentage for the instruction
     latency     the latency given in a comment
     """
 

@@ -25,8 +25,9 @@ class Expr(NamedTuple):
     ===========================  ==============  ==============  ==========================
 
     Comma lists contain no spaces. An LLVM opcode test is ``eq_attr`` on ``opcode``. The label of an
-    LLVM ``match_test`` is the name of its predicate record. An LLVM predicate that tests opcodes is
-    an ``ior`` that also has a label and C++ text, for use when the opcode is unknown.
+    LLVM ``match_test`` is the name of its predicate record. An LLVM predicate that tests opcodes
+    becomes an ``ior``. That node also has the label and C++ text of a ``match_test``, which are
+    used when the opcode is unknown.
 
     ``tree`` is the parse tree of a node's C or C++ text; see `mddb.conditions.c_tree`. It is set
     only on nodes that have been stored.

@@ -15,7 +15,8 @@ class Feature(NamedTuple):
     """A feature, named as on the command line: ``sve2``.
 
     implies   the features that this one implies directly
-    mode      true if each compilation chooses it, like Thumb, unless the CPU lists it
+    mode      true for a mode, like Thumb, which is chosen for each compilation; a CPU that lists
+              the mode always has it
     optional  true if a CPU that does not list the feature may still have it
     """
 

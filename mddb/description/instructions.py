@@ -28,7 +28,7 @@ PatternKind = Literal[
     "template",
 ]
 
-# A value that a partial source does not show. It must not be mistaken for the default.
+# Marks an attribute value that a partial source does not show, as distinct from the default.
 NOT_SHOWN = Expr("symbol_ref", value="not shown")
 
 # The field of TableGen's Instruction that sets each MCID flag; see InstrInfoEmitter::emitRecord.
@@ -181,11 +181,11 @@ class MnemonicAlias(NamedTuple):
 class Alternative(NamedTuple):
     """One alternative of a ``define_insn``. An LLVM instruction has exactly one.
 
-    mnemonics     in lower case, the usual spelling first; GCC's reader puts them in `PortCode`
-                  instead
+    mnemonics     in lower case, the usual spelling first. Empty as read from GCC, whose reader puts
+                  the mnemonics in `PortCode`.
     requirement   the features that a CPU needs for a GCC alternative to be ``enabled``, if any
     number        the alternative's index, which is set when it is stored
-    signature_id  shared by alternatives that get the same scheduling classes on every model
+    signature_id  an id shared by the alternatives that get the same classes on every model
     """
 
     asm: str | None = None
@@ -261,7 +261,7 @@ class OperandType(NamedTuple):
     types     LLVM's value types, or a GCC constraint's register class or kind (``memory``)
     always    the mask of `operand_kinds` that a predicate always accepts
     possibly  the mask of `operand_kinds` that a predicate may accept
-    examples  a few registers, as an operand of this type prints them
+    examples  the names of a few registers, as an operand of this type prints them
     """
 
     name: str
@@ -282,7 +282,8 @@ class Pattern(NamedTuple):
                   listed by name, and searches look inside it.
     types         every mode or type that the pattern mentions
     instructions  the LLVM instructions that the pattern selects
-    operands      (name, type) pairs; only for a template, since that has no `Instruction`
+    operands      (name, type) pairs; set only for the kind ``template``, which has no `Instruction`
+                  to hold them
     """
 
     kind: PatternKind

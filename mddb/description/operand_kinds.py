@@ -49,8 +49,9 @@ def kind_choices(
     """Each choice of register, constant or memory for the operands, registers first.
 
     ``options`` has each operand's allowed kinds. At most one operand is put in memory, unless
-    several can only be in memory. ``copies`` says how often the template prints each operand, and
-    each copy counts: a shift by one that prints ``add %0,%0`` cannot have %0 in memory.
+    several can only be in memory. ``copies`` says how often the template prints each operand. An
+    operand printed twice counts as two towards that limit, so %0 in ``add %0,%0`` is not put in
+    memory.
     """
     kinds = {
         n: [x for x in (REGISTER, CONSTANT, MEMORY) if x & allowed]

@@ -28,15 +28,16 @@ SHARED_REGISTERS = {
     "frame_pointer_rtx": "FRAME_POINTER_REGNUM",
     "hard_frame_pointer_rtx": "HARD_FRAME_POINTER_REGNUM",
 }
-# The CPU name of an issue rate or a tuning that applies to the whole port.
+# Used in place of a CPU name when an issue rate or a tuning applies to the whole port.
 EVERY_CPU = "*"
 
 
 class CFunction(NamedTuple):
     """A C function that is a scheduler hook or a bypass guard. A guard has its source in ``text``.
 
-    Two purposes mark a line rather than a function. ``asserts_reservation`` is an assertion that an
-    insn has a reservation. ``default_issue_rate`` is the issue-rate hook's ``default:`` return.
+    For two values of ``purpose``, the record is one line rather than a function.
+    ``asserts_reservation`` is an assertion that an insn has a reservation. ``default_issue_rate``
+    is the issue-rate hook's ``default:`` return.
     """
 
     name: str
@@ -79,9 +80,10 @@ class Template(NamedTuple):
     operands  the text after the mnemonic, with codes such as ``%w0``. ``%'w0`` is text computed
               from operand 0, and `UNKNOWN_TEXT` is any other computed text.
     rest      any further instructions, one per line, with the same codes
-    implies   JSON that says when this output is printed. It maps an operand to the integer, RTL
-              codes or ``kinds`` that it must have, and ``type`` to the allowed enumerators of the
-              type attribute.
+    implies   a JSON object of the conditions under which this output is printed. A key is an
+              operand number or ``type``. An operand's value is its required integer, its list of
+              RTL codes, or an object with its ``kinds``. The value of ``type`` lists the allowed
+              enumerators of the type attribute.
     """
 
     mnemonic: str | None

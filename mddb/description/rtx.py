@@ -43,7 +43,7 @@ class Rtx:
         return Rtx(self.code, self.mode, args, self.line)
 
     def children(self) -> Vector:
-        """The expressions directly below, those in vectors included."""
+        """The direct subexpressions, including the elements of vectors."""
         found: list[Rtx] = []
         for arg in self.args:
             if type(arg) is Rtx:
@@ -53,7 +53,7 @@ class Rtx:
         return tuple(found)
 
     def parts(self) -> Iterator[Rtx]:
-        """This expression and everything below it, in reading order."""
+        """This expression and all its subexpressions, in pre-order."""
         pending = [self]
         while pending:
             node = pending.pop()

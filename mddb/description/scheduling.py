@@ -183,9 +183,9 @@ class Timing(NamedTuple):
     """A class's latency and units: a GCC reservation, InstrItinData, WriteRes or SchedWriteRes.
 
     latency       for an itinerary, the cycle in which the last stage ends
-    alternatives  each way to issue, as a list of unit uses, in the order tried and with duplicates
-                  kept. An LLVM write has one alternative, with the resources that it lists but not
-                  the groups that contain them.
+    alternatives  the ways to issue, each a list of unit uses. They are in the order tried, and
+                  duplicates are kept. An LLVM write has one alternative, which has the resources
+                  that the write lists but not the groups that contain them.
     more_stages   true if an excerpt shows only some of the stages
     """
 

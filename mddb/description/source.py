@@ -35,8 +35,8 @@ class Digests(NamedTuple):
     idioms. The instruction layer is everything else.
 
     instructions  covers every input of the instruction layer
-    classes       covers the scheduling layer's conditions and the choice of each instruction's
-                  class, but no latencies, units or line numbers
+    classes       covers the scheduling layer's conditions, and whatever else chooses an
+                  instruction's class; it does not cover latencies, units or line numbers
     """
 
     instructions: str

@@ -1,4 +1,4 @@
-"""A parsed vendor's table or set of measurements, which ``check`` compares with a model."""
+"""A vendor's timing table or a set of measurements, which ``check`` compares with a model."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
@@ -15,7 +15,7 @@ class Expected(NamedTuple):
     low, high   the bounds of the values, widened to allow for rounding
     accumulate  the latency into the instruction's own accumulator operand
     remark      how the figure was computed, if the table prints a different number
-    chained     true if the latency may have been measured into a copy of the instruction
+    chained     true if the latency may have been measured on a chain of dependent copies
     listed      true for a list such as "2, 4", which excludes the numbers in between
     """
 
@@ -40,11 +40,11 @@ class TableEntry(NamedTuple):
     """One row of a table: an instruction and its figures.
 
     text       a query term for the instruction, unless ``spellings`` or ``snippet`` is set
-    consumer   a query term for the instruction that the latency is measured into
+    consumer   a query term for the consumer, if the latency is that of a pair
     spellings  yields guesses at the assembly; the first guess that decodes is used
     snippet    the code that was measured
-    operands   as written: assembly (``x0, x1``) or kinds (``r64,r/m``); x86's have the destination
-               first
+    operands   the operands as written, either assembly (``x0, x1``) or kinds (``r64,r/m``); on x86
+               the destination is first
     group      an optimization guide's description of the instructions that the row covers
     section    the heading above the row
     opcode     LLVM's name for the instruction

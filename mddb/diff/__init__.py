@@ -43,8 +43,8 @@ class Sides(NamedTuple):
 
     ``pairs``: the old and new CPU groups to compare.
     ``by_cpu``: true if the user named the CPUs.
-    ``unknown_cpus``: the kinds of CPU name, such as "tune", that are unknown for one of the
-      sources.
+    ``unknown_cpus``: the kinds of CPU name ("tune", "alias") that were not read for one of the
+      sources, and so are not compared.
     """
 
     old: Source
@@ -95,14 +95,15 @@ def _split(db: Reader, side: str) -> tuple[Source, str | None]:
 
 
 def _unknown_cpus(db: Reader, both: tuple[Source, Source], notes: list[str]) -> set[str]:
-    """The kinds of CPU name that are unknown for one of the sources, and so cannot be compared."""
+    """The kinds of CPU name ("tune", "alias") that were not read for one of the sources."""
     unknown = set()
     for source in both:
         if path := missing_tune_table(db, source):
             unknown.add("tune")
             notes.append(f"-mtune names are not compared: {source.name} was read without {path}")
     if any(source.partial or source.outdated for source in both):
-        # A partial or outdated source may lack a whole kind of CPU name without saying so.
+        # If only one source has a kind of CPU name, treat that kind as unknown. A partial or
+        # outdated source may lack those names without recording the fact.
         kinds = [{kind for _, kind, _, _ in db.rows("catalog/cpus", source=s.id)} for s in both]
         unknown |= (kinds[0] ^ kinds[1]) & {"tune", "alias"}
     return unknown
@@ -115,7 +116,8 @@ def _by_name(
     before, after = all_cpu_groups(db, old), all_cpu_groups(db, new)
     if not before or not after:
         return [(CpuGroup(old, None, ()), CpuGroup(new, None, ()))]
-    # A port's only model is named after the port's folder, and a copy may be in another folder.
+    # If each source has one CPU, pair them whatever their names. A port's only model is named after
+    # the port's folder, and a copy may be in another folder.
     if old.cpu_count == new.cpu_count == 1:
         return [(before[0], after[0])]
     if "tune" in unknown:
@@ -174,7 +176,7 @@ def _within_one_compiler(db: Reader, both: Sides) -> Iterator[tuple[Change, list
         retimed = {cpu for c, on in declared + timings if c.timing for g in on for cpu in g.cpus}
         facts = [{**cpu_facts(db, s, both.unknown_cpus), **source_facts(db, s)} for s in (old, new)]
         for change in compare(facts[0], facts[1]):
-            # A renamed model matters to a CPU only if its timing changed too.
+            # A CPU's move to another model counts as a timing change only if its figures changed.
             matters = change.change != "changed" or change.subject in retimed
             yield change._replace(timing=change.kind == "cpu" and matters), []
         declared += _of_unpaired_models(db, both)
@@ -224,8 +226,8 @@ def _of_model(db: Reader, pair: tuple[CpuGroup, CpuGroup], renames: Renames) -> 
 def _is_timing(change: Change, instructions_known: bool) -> bool:
     """Whether a change affects timing.
 
-    Adding or removing a class, or changing its condition, does not count if ``instructions_known``.
-    The rows for the instructions then show the effect.
+    ``instructions_known`` is true if the sources have instructions to compare. Their rows then show
+    the effect of an added or removed class, or of a changed condition, so those do not count.
     """
     if change.kind in CLASS_KINDS and (change.change != "changed" or change.field == "condition"):
         return not instructions_known

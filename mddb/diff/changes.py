@@ -21,7 +21,8 @@ class ChangeRow:
 
     ``where``: the line responsible for the change.
     ``cause``: the name of the definition on that line.
-    ``subject_where``: the line of the instruction or pattern. Copies made by an iterator share it.
+    ``subject_where``: the line that defines the instruction or pattern. All the expansions of a
+      GCC mode or code iterator have the same line.
     ``form``: in a diff between compilers, an example line of assembly.
     ``timing``: false for a change that alters no figure by itself, such as a rename.
     ``instructions``: for a changed class, the number of instructions that have it on both sides.
@@ -202,7 +203,11 @@ def spelled(value: Value | Spelled) -> Spelled:
 
 
 def canonical(expr: Expr | None) -> object:
-    """A key for an expression that ignores blanks, and the order and nesting of its lists."""
+    """A key for comparing expressions, which ignores white space.
+
+    It also ignores the order of ``eq_attr`` values, and the order and nesting of the operands of
+    ``and`` and ``ior``.
+    """
     if expr is None:
         return None
     value = "".join((expr.value or "").split())

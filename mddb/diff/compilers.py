@@ -25,8 +25,8 @@ from mddb.timing.model import Scheduled
 class _Numbers(NamedTuple):
     """One compiler's latencies for a form.
 
-    ``latencies`` maps each latency to its line. ``chains`` has the latencies from the form to a
-    dependent copy of itself.
+    ``latencies`` maps each latency to the line that declares it. ``chains`` has the latencies from
+    the form to a dependent copy of itself.
     """
 
     latencies: dict[int, Place | None]
@@ -41,9 +41,10 @@ class _Numbers(NamedTuple):
 
 
 def compare_compilers(db: Reader, old: CpuGroup, new: CpuGroup) -> tuple[list[Change], list[str]]:
-    """A change for each form whose GCC and LLVM latencies have no value in common, and notes.
+    """The changes between the two compilers, and a note on how many mnemonics were matched.
 
-    The most commonly used forms come first.
+    A form gives a change if its GCC and LLVM latencies have no value in common. The most commonly
+    used forms come first.
     """
     gcc, llvm = (old, new) if old.source.compiler == "gcc" else (new, old)
     paired = pairing(db, gcc, llvm)
@@ -102,7 +103,7 @@ def _latencies(cases: Iterable[Scheduled]) -> dict[int, Place | None]:
 def _chains(cases: Iterable[Scheduled]) -> set[int]:
     latencies = set()
     for case in cases:
-        # Cache the chain, since most forms share their classes and registers with many others.
+        # Cache the latency into a dependent copy. Many forms have the same classes and operands.
         insn, parts = case.insn, (case.outcome.timing, case.outcome.schedule)
         key = _chains, insn.model, insn.operands, *map(id, parts)
         if key not in insn.model.db.memory:

@@ -135,7 +135,7 @@ def _setting(value: Expr | None) -> Spelled:
 
 @remembered
 def _bodies(db: Reader, source: Source) -> list[_Body]:
-    # Each define_insn is one pattern, in the same order.
+    # The define_insn patterns correspond one to one with the instructions, in the same order.
     patterns = (
         each.text for each in load_all(db, Pattern, source.id) if each.kind == "define_insn"
     )

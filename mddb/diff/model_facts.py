@@ -36,7 +36,7 @@ from mddb.timing.pipeline import Usage
 UNITS = Figure("units")
 CLASS = Figure("class")
 OPERAND_CYCLES = Figure("operand cycles")
-# The figure for the forwarding rules that name an instruction's classes as producers.
+# The figure whose value is the set of forwarding rules that have the instruction as producer.
 RULES = Figure("rules")
 
 
@@ -76,7 +76,10 @@ def class_names(outcome: Outcome) -> list[Symbol]:
 
 
 def producer_classes(outcome: Outcome) -> dict[int, int]:
-    """By def index, the id of the class that a forwarding rule would name as its producer."""
+    """A map from each def's index to the id of the class that produces it.
+
+    This is the class that a forwarding rule names: for a sequence of writes, the last write.
+    """
     if outcome.timing:
         return {0: outcome.timing.class_id or 0}
     writes = outcome.schedule.writes.items() if outcome.schedule else ()
@@ -89,7 +92,7 @@ def _figures(scheduled: Scheduled) -> Compared:
         text = f"{cost.latency} (fallback)" if cost.via else None
         return Compared({LATENCY: Spelled(text, text)})
     owner = None if model.classes_are_shared else model
-    # An itinerary's latency depends on the operand that holds the result.
+    # Put the first def in the cache key, since an itinerary's latency depends on that operand.
     result = outcome.timing and scheduled.insn.operands.defs[:1]
     parts = (part and part.id for part in (outcome.timing, outcome.schedule))
     key = _figures, owner, result, *parts
@@ -100,7 +103,7 @@ def _figures(scheduled: Scheduled) -> Compared:
 
 
 def _described(scheduled: Scheduled) -> Compared:
-    """The figures of an outcome that has numbers, with its units, classes and forwarding."""
+    """All the figures of an outcome that is not a fallback, with units, classes and forwarding."""
     model, outcome = scheduled.insn.model, scheduled.outcome
     figures = Compared((f, Spelled(value, value)) for f, value in model.figures(scheduled).items())
     figures[UNITS] = spelled_units(model.pipeline.usage(outcome))
@@ -125,7 +128,10 @@ def _described(scheduled: Scheduled) -> Compared:
 
 @lru_cache(maxsize=4096)
 def spelled_units(usage: Usage) -> Spelled:
-    """A `Spelled` for unit usage. The regexp is expanded, to detect edited define_reservations."""
+    """A `Spelled` for unit usage.
+
+    Its ``meaning`` is the expanded regexp, so an edit to a define_reservation shows as a change.
+    """
     if usage.alternatives is None:
         return Spelled(usage.text, usage.text)
     ways = (
@@ -135,7 +141,7 @@ def spelled_units(usage: Usage) -> Spelled:
     return Spelled(usage.text, tuple(frozenset(way.items()) for way in ways))
 
 
-# By kind of class: the name of each field in a diff, and the figure that the field shows.
+# The fields that a diff shows for each kind of class, as {kind: {field name: figure}}.
 _FIELDS = {
     "reservation": {"latency": LATENCY, "units": UNITS},
     "write": {
@@ -317,7 +323,10 @@ def _properties(model: Model) -> Fact:
 
 @remembered
 def _bypass_facts(db: Reader, source: Source, named: SchedClass) -> dict[int, tuple[str, Fact]]:
-    """By consumer id, the subject and `Fact` of the bypasses from one reservation."""
+    """The bypasses from one reservation, as a map from consumer class id to (subject, `Fact`).
+
+    The subject is the text "producer -> consumer".
+    """
     bypasses = timing_model(db, CpuGroup(source, None, ())).bypasses(named.id)
     facts = {}
     for consumer, rules in bypasses.items():

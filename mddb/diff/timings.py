@@ -80,14 +80,14 @@ def _gcc_causes(
 ) -> Iterator[Cause]:
     """The possible causes of a change in GCC, most likely first.
 
-    They are edits to a reservation's numbers, to the insn's attributes, to a reservation's
-    condition, to the operands or to an attribute's default. Last come the insn's present
-    reservations.
+    First come edits: to a reservation's latency or units, the insn's attributes, a reservation's
+    condition, the operands, or an attribute's default. Last come the reservations that the insn has
+    in the new source.
     """
     sources = insns[0].model.source, insns[1].model.source
     before, after = ([o.sched_class for o in insn.outcomes if o.sched_class] for insn in insns)
     names = (class_name(named.name) for named in before)
-    # For each reservation that the insn had: new name to old name.
+    # A map from new name to old name, for the insn's reservations in the old source.
     old_names = {renames.get(name, name).text: name.text for name in names}
     if sources[0] != sources[1] and _is_one_model(insns):
         classes = *after, *before
@@ -115,7 +115,7 @@ def _gcc_causes(
 
 
 def _is_one_model(insns: _Insns) -> bool:
-    """Whether both sides have the same model. A port's only model matches under any name."""
+    """Whether the two models have the same name, or each is the only model of its source."""
     old, new = (insn.model.cpu_group for insn in insns)
     names = {group.model and group.model.name for group in (old, new)}
     return len(names) == 1 or old.source.cpu_count == new.source.cpu_count == 1
@@ -227,7 +227,7 @@ def _edited_advances(db: Reader, insns: _Insns, renames: Renames) -> Iterator[Ca
 
 @remembered
 def _override(db: Reader, override_id: int | None) -> tuple[Cause, object]:
-    """The `Cause` for an InstRW or ItinRW, and a key for comparing its list."""
+    """The `Cause` for an InstRW or ItinRW, and a key for comparing its writes and reads."""
     if override_id is None:
         return Cause(None, None), None
     override = load(db, Override, override_id)
@@ -236,7 +236,7 @@ def _override(db: Reader, override_id: int | None) -> tuple[Cause, object]:
 
 
 def _numbers(insn: SchedInsn, figure: Figure) -> Iterator[tuple[object, Cause]]:
-    """Each class that affects the figure, with the numbers that it contributes."""
+    """For each class that affects the figure, a key for comparing its numbers, and its `Cause`."""
     for outcome in insn.outcomes:
         if outcome.timing:
             yield object(), Cause(outcome.timing.sched_class, outcome.timing.place)
@@ -271,7 +271,7 @@ def _named_by_subject(change: Change) -> Cause:
     return Cause(change.subject, change.where, change.old_where)
 
 
-# Twins that have the same figures as each other on every model; see `by_signature`.
+# A list of `Twins` that all have the same figures on any given model; see `by_signature`.
 Group = Sequence[Twins]
 
 
@@ -343,7 +343,7 @@ def batches(db: Reader, pair: tuple[CpuGroup, CpuGroup], groups: Sequence[Group]
 
 
 def instructions_by_class(alike: Sequence[Batch], renames: Renames) -> dict[str, set[int]]:
-    """By class name, the ids of the instructions that have the class on both sides."""
+    """A map from class name to the ids of the instructions that have that class on both sides."""
     users: dict[str, set[int]] = defaultdict(set)
     for batch in alike:
         old, new = ({n for o in side for n in class_names(o)} for side in (batch.old, batch.new))
@@ -363,7 +363,8 @@ def changed_timings(db: Reader, models: ComparedModels, alike: Sequence[Batch]) 
             continue
         shown = _worth_showing(differing, old, new, models.same_core)
         described = UNITS in old and UNITS in new
-        # If a GCC insn keeps its reservation, a changed bypass is reported in its own row instead.
+        # Skip the pair latencies of a GCC insn that keeps its reservation. A changed bypass then
+        # has a row of its own.
         compare_pairs = described and (CLASS in differing or not models.new.classes_are_shared)
         forwarded = list(_changed_forwarding(*insns, models.renames)) if compare_pairs else []
         classes = (old[CLASS].text, new[CLASS].text) if CLASS in differing else (None, None)
@@ -453,7 +454,7 @@ def _change(
 def _changed_forwarding(
     old: SchedInsn, new: SchedInsn, renames: Renames
 ) -> Iterator[ChangedFigure]:
-    """The changed latencies between an insn and the classes that it has forwarding rules with."""
+    """The changed latencies between an insn and each class that a forwarding rule links it to."""
     before, after = (_classes(insn.model.db, insn.model, renames) for insn in (old, new))
     changed: dict[tuple[str, int, Value, Value], list[str]] = defaultdict(list)
     for direction, position, name in dict.fromkeys(
@@ -480,7 +481,8 @@ def _changed_forwarding(
 def _partners(insn: SchedInsn, renames: Renames) -> Iterator[tuple[str, int, str]]:
     """An insn's forwarding rules, each as ("into" or "from", def index, the other class's name).
 
-    Only GCC has "from" rules. LLVM's counterparts are the insn's own read advances.
+    "into" means that the insn is the producer, and "from" that it is the consumer. Only GCC has
+    "from" rules. For LLVM, the insn's read advances are compared as figures instead.
     """
     model = insn.model
     for outcome in insn.outcomes:
@@ -502,7 +504,10 @@ def _producers(db: Reader, model: TimingModel, consumer: int, renames: Renames) 
 def _changed_self_latencies(
     old: SchedInsn, new: SchedInsn, before: Compared, after: Compared
 ) -> Iterator[ChangedFigure]:
-    """The changed latencies from an insn to a copy of itself, unless equal to its own latency."""
+    """The changed latencies from an insn to a dependent copy of itself.
+
+    A change is left out if its old and new values just repeat the insn's own latencies.
+    """
     changed: dict[tuple[Value, Value], list[str]] = defaultdict(list)
     earlier = {through.used.name: through for through in feeding(old, old)}
     for through in feeding(new, new):

@@ -121,8 +121,9 @@ def _trial_notes(
 ) -> Iterator[str]:
     """Notes on how the draft works in a copy of the port.
 
-    Samples that do not get their drafted reservation there are removed from it. That happens if,
-    for example, an earlier reservation with no CPU test matches first.
+    If a sample's insn does not get its drafted reservation in the copy, the sample is removed from
+    that reservation's ``samples``. That happens if, for example, an earlier reservation with no CPU
+    test matches first.
     """
     db, source = core.port.db, core.port.source
     with edited_copy(db, source, changes) as (edited, copy):

@@ -25,7 +25,8 @@ _VALUE_LIST = re.compile(r'\(define_attr\s+"\w+"\s+"[^"]*(?=")')
 class NewCore(NamedTuple):
     """The core being added. ``name`` is its -mtune name.
 
-    ``selector`` is the port's `tune` or `cpu` attribute, and `tune` is the core's value of it.
+    ``selector`` is the port's attribute that selects the CPU, called "tune" or "cpu". The property
+    `tune` is that attribute's value for this core.
     """
 
     port: AuditedPort
@@ -70,8 +71,9 @@ def _insertion(core: NewCore, file: FileText, at: int, new: str, text: str) -> E
 def _include(core: NewCore) -> Edit:
     """The edit that includes the new file.
 
-    The ``include`` goes after those of the other CPUs' files, but before the first such file that
-    also has a reservation with no CPU test.
+    The ``include`` normally follows the includes of the other CPUs' files. If one of those files
+    has a reservation with no CPU test, which would match first, the ``include`` goes before that
+    file's.
     """
     port, line = core.port, f'(include "{core.file_name}")'
     includes = {
@@ -114,7 +116,10 @@ def _attribute_value(core: NewCore) -> Iterator[Edit]:
 
 
 def _enumerator(core: NewCore) -> Iterator[Edit]:
-    """The edit that adds the core to the C enum, spelled like the attribute's last value."""
+    """The edit that adds the core to the C enum of CPUs.
+
+    The new enumerator copies the prefix and case of the one for the attribute's last value.
+    """
     last = core.selector.values[-1]
     for member in cast_enums(core.port.db, core.port.source).get(core.selector.name, ()):
         if loose(member.name).endswith(loose(last)):

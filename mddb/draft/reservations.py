@@ -97,7 +97,10 @@ def _commonest(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list
 
 
 def _weight(samples: Sequence[Sample]) -> tuple[int, int, int]:
-    """A key for choosing a type's latency: scalar mnemonic count, sample count, then latency."""
+    """A key that ranks groups of samples of equal latency. The highest sets the type's latency.
+
+    It compares the number of scalar mnemonics, then the number of samples, then the latency.
+    """
     return len({x.mnemonic for x in samples if x.is_scalar}), len(samples), samples[0].latency
 
 
@@ -191,7 +194,8 @@ def _merged(parts: Sequence[DraftReservation]) -> list[DraftReservation]:
 
     def figures(part: DraftReservation) -> Hashable:
         forwards = tuple((between(part, other), between(other, part)) for other in parts)
-        # If the table names no units, do not merge types: they would then compete for a unit.
+        # Keep types separate if the table names no units for them. Each reservation then gets a
+        # private unit, which merged types would have to share.
         own_units = part.types[0] if any(not hold.pool.name for hold in part.holds) else None
         return part.tests, part.latency, part.holds, own_units, forwards
 
@@ -204,7 +208,7 @@ def _merged(parts: Sequence[DraftReservation]) -> list[DraftReservation]:
 
 
 def _named(drafted: list[DraftReservation]) -> list[DraftReservation]:
-    """The reservations, each named after one of its types and the other values that it tests."""
+    """Names each reservation after one of its types and the attribute values that it tests."""
     for each in drafted:
         ((name, _),) = Counter(x.insn.values["type"] for x in each.samples).most_common(1)
         name = next((plain for plain in _PLAINEST_TYPES if plain in each.types), name)

@@ -103,7 +103,7 @@ def insn_kinds(
 
 
 def _word_size(db: Reader, case: Scheduled | None) -> FeatureTests | None:
-    """The reference CPU's word size as feature tests, so that RV64 ignores RV32's `mul`."""
+    """Feature tests for the reference CPU's word size, to skip RV32-only insns for an RV64 CPU."""
     if case is None:
         return None
     reference = case.insn.model.cpu_group

@@ -106,9 +106,10 @@ def _other_latencies(
 
 
 def _forms(samples: Sequence[Sample], reservation: DraftReservation | None) -> str:
-    """A description of samples for a comment: their mnemonics, lines and GCC patterns.
+    """Comment text for some samples: their mnemonics and GCC patterns, each with its source lines.
 
-    Operands are shown too if the reservation times another form of the same mnemonic correctly.
+    A mnemonic is shown with its operands if another of its forms has the reservation's latency and
+    units.
     """
     right = (x for x in reservation.agreeing if x.holds == reservation.holds) if reservation else ()
     shared, by_name = {x.mnemonic for x in right}, group_by(samples, lambda each: each.mnemonic)
@@ -141,7 +142,8 @@ def _bypasses(core: NewCore, reservations: Sequence[DraftReservation]) -> Iterat
             rule[f"{core.tune}_{producer.name}"] = [forward.where for _, forward in group]
     for (needs_guard, latency, consumers), producers in sorted(rules.items()):
         where = _places(place for group in producers.values() for place in group)
-        # genattrtab overlooks a producer whose name has a blank beside it.
+        # Write the lists without spaces: genattrtab misses a producer with a space next to its
+        # name.
         ends = ",".join(producers), consumers.replace(" ", "")
         if needs_guard:
             form = _form(f"define_bypass {latency}", *ends, "GUARD")

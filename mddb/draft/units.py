@@ -20,7 +20,8 @@ _STEM_END = re.compile(r"Unit|Port|_|\d+")
 class UnitPool(NamedTuple):
     """Interchangeable units, of which an insn takes one.
 
-    A pool with an empty name is private to one reservation, and is named after it later.
+    A pool with an empty name is private to one reservation. `DraftUnits.regexp` names the pool
+    after that reservation.
     """
 
     name: str
@@ -64,7 +65,10 @@ class ReferenceUnits:
         return tuple(holds)
 
     def _of_model(self, case: Scheduled) -> Holds:
-        """The units that an LLVM outcome holds, with their Supers. Holds on one unit are summed."""
+        """The units that an LLVM outcome holds, including their ``Super`` resources.
+
+        Holds on the same pool that start in the same cycle are added together.
+        """
         cycles: Counter[tuple[UnitPool, int]] = Counter()
         for way in case.insn.model.pipeline.usage(case.outcome).alternatives or ():
             for hold in way:
@@ -94,7 +98,8 @@ class DraftUnits:
 
     ``automata``: the unit names in each automaton.
     ``pools``: the regexp of each ``define_reservation``, by name.
-    ``relieved``: for each extra unit that takes over a long hold, the pool held in the reference.
+    ``relieved``: a map from each extra unit to the name of a pool. The reference holds that pool
+      for more than `LONGEST_SHARED_HOLD` cycles, and the draft moves the hold to the extra unit.
     """
 
     def __init__(self, tune: str, holds: Sequence[Holds]) -> None:
@@ -121,7 +126,10 @@ class DraftUnits:
         return " + ".join(sorted(parts, key=lambda part: "*" in part)) or "nothing"
 
     def _held(self, pool: UnitPool, start: int, cycles: int) -> str:
-        """The regexp for a hold. It is ``a*2 | b*2``, since ``(a | b)*2`` could switch units."""
+        """The regexp that holds one unit of a pool.
+
+        A hold of two cycles is written ``a*2 | b*2``, since ``(a | b)*2`` could switch units.
+        """
         units = [_repeated(self._named(unit), cycles) for unit in pool.units]
         text = units[0] if len(units) == 1 else f"({' | '.join(units)})"
         if len(units) > 1 and cycles == 1:
@@ -147,7 +155,10 @@ def _pool(name: str, count: int) -> UnitPool:
 
 
 def _without(pool: UnitPool, taken: set[str]) -> UnitPool:
-    """A pool without the units in ``taken``. In GCC, ``a + (a | b)`` could reserve just ``a``."""
+    """A pool without the units in ``taken``, which the same insn already holds.
+
+    Otherwise GCC could satisfy ``a + (a | b)`` by reserving just ``a``.
+    """
     left = tuple(unit for unit in pool.units if unit not in taken)
     return UnitPool("_".join(left), left) if 0 < len(left) < len(pool.units) else pool
 

@@ -24,7 +24,8 @@ class Built(NamedTuple):
 
     ``result``           The result to report.
     ``image``            The serialized staging database; empty if the task failed.
-    ``scheduling_only``  True if only the scheduling layer was read. Nothing is derived or counted.
+    ``scheduling_only``  True if only the scheduling layer was read. The image then has no derived
+                         rows, and the result has no counts.
     """
 
     result: Ingested
@@ -77,7 +78,7 @@ def build_all(tasks: Sequence[Task], processes: int) -> Generator[Built, None, N
     if len(tasks) == 1:
         yield build(tasks[0], spare_core=processes > 1)
         return
-    prepare(tasks)  # once, and not in each forked worker
+    prepare(tasks)  # before forking, so that the workers need not repeat it
     with closing(in_workers(build, tasks, processes)) as results:
         for task, built in zip(tasks, results, strict=True):
             yield _worker_failure(task.name, built) if isinstance(built, WorkerFailure) else built
@@ -93,7 +94,10 @@ def _worker_failure(name: str, reason: WorkerFailure) -> Built:
 
 
 def build(task: Task, spare_core: bool = False) -> Built:
-    """Read a source into a staging database. ``spare_core`` lets a worker share the reading."""
+    """Read a source into a staging database.
+
+    If ``spare_core`` is true, part of the reading may run in parallel in a worker process.
+    """
     try:
         with collector_paused(), ExitStack() as cleanup:
             return _stage(_read(task, cleanup if spare_core else None), task)
@@ -119,7 +123,8 @@ def prepare(tasks: Sequence[Task]) -> None:
 
 def _stage(description: Description, task: Task) -> Built:
     """Write a description to a staging database, and add its derived rows."""
-    # Imported lazily. A port that fails to parse is retried at each ingest, and must fail quickly.
+    # Import these slow modules only after parsing succeeds. A port that fails to parse is retried
+    # at each ingest, so it must fail quickly.
     from mddb.loading import deriving
     from mddb.store.flatten import Provenance, flatten, write_port_code
     from mddb.store.staging import staging_database
@@ -162,6 +167,7 @@ def _read(task: Task, workers: ExitStack | None) -> Description:
         description = description._replace(port_code=port_code)
     if task.scratch is None:
         return description
-    # The temporary files will be deleted, so store nothing that is used to check them later.
+    # The temporary files will be deleted, so drop their paths and digests. Those would be used to
+    # check whether the source is stale.
     warnings = [without_scratch(text, task.scratch) for text in description.warnings]
     return description._replace(root=None, files=(), warnings=warnings, digests=None)

@@ -30,7 +30,10 @@ def derive_again(connection: Connection, source_id: int) -> None:
 
 
 def derive_timing(connection: Connection, source_id: int) -> None:
-    """Derive the rows that need no mnemonics. GCC's mnemonics come later, from `PortCode`."""
+    """Parse the source's C tests, and derive each instruction's classes.
+
+    This step needs no mnemonics, so it can run before `PortCode` supplies GCC's mnemonics.
+    """
     _parse_insn_conditions(connection, source_id)
     derive_classes(connection, source_id)
 
@@ -72,7 +75,11 @@ def derive_names(connection: Connection, source_id: int) -> None:
 
 
 def index_classes(connection: Connection, source_id: int) -> None:
-    """Store each class's name without its common prefix, and the classes' search keys."""
+    """Store the classes' search keys and short names.
+
+    A short name omits a prefix: LLVM's ``Write``, say, or the prefix that a group of GCC's
+    reservations shares.
+    """
     raw, parameters = raw_connection(connection), {"source": source_id}
     classes = raw.execute(sql("terms/classes"), parameters).fetchall()
     short = []

@@ -127,7 +127,7 @@ def drop(database: Path, source_name: str) -> None:
     from mddb.store.ownership import remove_source
     from mddb.store.writing import transaction
 
-    open_for_reading(database).close()  # refuses a missing file, which writing would create
+    open_for_reading(database).close()  # fail if the file is missing, rather than create it
     with transaction(database) as connection:
         if not remove_source(connection, source_name):
             raise QueryError(f"there is no source called {source_name}; see `mddb sources`")
@@ -136,8 +136,9 @@ def drop(database: Path, source_name: str) -> None:
 class _Step(NamedTuple):
     """A task, and how it relates to the stored sources.
 
-    ``same`` is the result for a stored source whose rows equal what the task would store. That
-    source may have a different name. ``warnings`` are shown if the task replaces a source.
+    If a stored source already has the rows that the task would store, ``same`` is that source's
+    result. That source may have a different name. ``warnings`` are shown if the task replaces a
+    source.
     """
 
     task: Task
@@ -223,7 +224,10 @@ def _steps(database: Path, connection: sqlite3.Connection, tasks: list[Task]) ->
     stored, files = _stored_sources(connection), FileChecker(connection, trust_stamps=False)
 
     def edits(source: _StoredSource | None, task: Task) -> dict[str, str] | None:
-        """The changed files; None if the source's path, options or format do not fit the task."""
+        """The source's files that have changed since ingest.
+
+        None if the source is missing or outdated, or if its path or options differ from the task's.
+        """
         if source is None or source.origin is None or source.outdated:
             return None
         is_as_before = (source.origin, source.options) == (task.origin, task.options)
@@ -248,7 +252,7 @@ def _steps(database: Path, connection: sqlite3.Connection, tasks: list[Task]) ->
 
 
 def _instruction_layer(database: Path, task: Task) -> InstructionLayer:
-    """The stored instruction layer, as far as a reader needs it. Empty if it has no digest."""
+    """The parts of the stored instruction layer that a reader needs. Empty if it has no digest."""
     with reading(database) as connection:
         source = _stored_sources(connection).get(task.name)
         if source is None or not (digests := details(connection, source.id, "digest")):

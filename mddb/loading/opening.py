@@ -37,7 +37,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def is_writable(path: Path) -> bool:
-    """Whether the file can be written, and its folder too, where SQLite puts the journal."""
+    """Whether the file and its folder can be written. SQLite puts its journal in the folder."""
     file = path.resolve()
     return all(os.access(each, os.W_OK) for each in (file, file.parent) if each.exists())
 

@@ -23,7 +23,7 @@ from mddb.errors import ToolError
 Work = TypeVar("Work")
 Result = TypeVar("Result")
 
-# Forking saves importing everything again, but only Linux does it safely.
+# Whether workers are forked. That avoids importing every module again, but is safe only on Linux.
 _FORKS = sys.platform == "linux"
 
 
@@ -82,8 +82,8 @@ def started(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
     """
     with ExitStack() as cleanup:
         worker = None
-        # ``work`` is not pickled, so it needs a fork. That is unsafe if another thread holds a
-        # lock.
+        # Use a worker only if it can be forked, since ``work`` is not pickled. Forking is unsafe
+        # while there are other threads, which may hold locks.
         can_fork = threading.active_count() == 1 and not multiprocessing.current_process().daemon
         if _FORKS and can_fork:
             with suppress(ToolError):
@@ -152,7 +152,10 @@ def _script_hidden() -> Iterator[None]:
 
 @contextmanager
 def _ctrl_c_deferred() -> Iterator[None]:
-    """Block SIGINT during a fork, when the parent could lose it or the child could report it."""
+    """Block SIGINT while a worker starts.
+
+    During a fork, the parent could lose the signal, or the child could print a traceback for it.
+    """
     if sys.platform == "win32":
         yield
         return

@@ -135,7 +135,7 @@ def _edited(path: str, old: bytes, replacements: Iterable[Replacement]) -> bytes
 
 def _diff(root: Path, path: str, new: bytes) -> Iterator[bytes]:
     old = _stored_bytes(root, path)
-    # Only a tab tells `patch` where a name with a blank in it ends.
+    # If the name contains a space, append a tab so that `patch` can tell where the name ends.
     name = path.encode() + (b"\t" if " " in path else b"")
     names = b"/dev/null" if old is None else b"a/" + name, b"b/" + name
     before, after = (io.BytesIO(data).readlines() for data in (old or b"", new))

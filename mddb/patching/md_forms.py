@@ -31,9 +31,9 @@ class FormText(NamedTuple):
         return FormText(FileText.of(self.file.path, text[self.start :]), 0, len(text) - self.start)
 
     def attribute_list(self, name: str) -> re.Match[str] | None:
-        """A match for the form's ``eq_attr`` on an attribute; None unless there is exactly one.
+        """The regex match of the form's ``eq_attr`` test of the attribute ``name``.
 
-        Group 1 of the match is the list of values.
+        Group 1 is the list of values. Returns None unless the form has exactly one such test.
         """
         test = re.compile(rf'\(eq_attr\s+"{re.escape(name)}"\s+"([^"]*)"')
         found = list(test.finditer(self.file.text, self.start, self.end))
@@ -53,7 +53,7 @@ class FormText(NamedTuple):
     def moved_above(self, other: "FormText") -> list[Replacement]:
         """The replacements that move a reservation, with its comments, above another."""
         file, start, to = self.file, self.start_of_comments, other.start_of_comments
-        if file is not other.file:  # Its units might not be declared in the other file.
+        if file is not other.file:  # The other file might not declare the reservation's units.
             return []
         rest = _REST_OF_PARAGRAPH.match(file.text, self.end)
         end = rest.end() if rest else self.end

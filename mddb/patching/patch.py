@@ -104,8 +104,8 @@ class Patch(Answer[PatchRow]):
 class _EditSearch:
     """Finds a set of edits that the judge accepts, by trying all at once and then bisecting.
 
-    The judge has always accepted ``taken`` as a whole. ``earlier`` holds the replacements already
-    chosen for other sources, which may share files with this source.
+    ``taken`` holds the edits chosen so far, which the judge has accepted together. ``earlier``
+    holds the replacements already chosen for other sources, which may share files with this source.
     """
 
     def __init__(
@@ -149,11 +149,11 @@ class _EditSearch:
 def edited_copy(
     db: Reader, source: Source, replacements: Iterable[Replacement], scratch: str | None = None
 ) -> Iterator[tuple[Reader, Source]]:
-    """A temporary database with only the edited source, under the same name and paths.
+    """Ingest an edited copy of a source into a temporary database. Yields its reader and source.
 
-    The user's files are never written. If the edited source cannot be read, its error is raised.
-    Calls that pass the same ``scratch`` folder reuse its database, so they reload only what
-    changed.
+    The copy keeps the original's name and relative paths, and the user's files are never written.
+    If the edited source cannot be read, its error is raised. Calls that pass the same ``scratch``
+    folder reuse its database, so they reload only what changed.
     """
     [(origin, tblgen)] = db.rows("patching/origin", source=source.id)
     if not (source.root and origin and os.path.exists(origin)):

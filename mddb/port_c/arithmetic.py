@@ -33,7 +33,8 @@ class AnyInteger(int):
 # Type names: ANY_INTEGER is the type of an `AnyInteger`, and ANY_TYPE is a wholly unknown type.
 ANY_INTEGER, ANY_TYPE = "integer", "?"
 
-# For each integer type: its width in bits, whether it is signed, and its promoted values' class.
+# For each integer type: its width in bits, whether it is signed, and the Python class that holds
+# its values after integer promotion.
 _INTEGERS: dict[str, tuple[int, bool, type[int]]] = {
     "signed char": (8, True, int),
     "unsigned char": (8, False, int),
@@ -115,7 +116,8 @@ def converted(kind: str, number: Number) -> Number | None:
         return None
     if kind == "mask":
         return int(number)
-    # Only 0 to 127 is safe in an unknown type, or in plain char, whose sign depends on the host.
+    # For an unknown type or plain char, the result is known only for 0 to 127. Whether plain char
+    # is signed depends on the host.
     if kind != ANY_INTEGER and not 0 <= number < 128:
         return None
     return int(number) if kind == "char" else AnyInteger(number)

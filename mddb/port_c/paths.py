@@ -26,7 +26,8 @@ class _JoinedError(Exception):
     """This path has merged with an earlier path, which continues for both."""
 
 
-# For each point where paths merge: the assumptions of each path, keyed by its choices.
+# Maps each point where paths merge to the paths that have arrived there. The inner dict maps a
+# path's choices since `Path.mark` to the assumptions that the path made since then.
 Joins = dict[object, dict[tuple[int, ...], list[tuple[Value, bool]]]]
 
 
@@ -35,7 +36,7 @@ class Path:
 
     ``assumed``: each symbolic value that was branched on, with the truth assumed for it.
     ``untried``: scripts for the options that this run did not take.
-    ``equals``: the constant that each symbolic value is assumed to equal.
+    ``equals``: maps a symbolic value to the constant that it is assumed to equal.
     ``may_fork``: if false, a new choice raises `TooHardError`.
     """
 
@@ -54,7 +55,7 @@ class Path:
     def choose(self, count: int) -> int:
         made = self._made
         if len(made) < len(self._script):
-            if self._script[len(made)] >= count:  # Hitting a limit has changed the options.
+            if self._script[len(made)] >= count:  # A work limit made the replay diverge.
                 raise TooHardError
             made.append(self._script[len(made)])
         elif count > 1 and not self.may_fork:
@@ -80,8 +81,9 @@ class Path:
         """Merge this path with the others that differ only in choices made since ``mark``.
 
         The code since ``mark`` must have had no side effects. The first path to arrive continues,
-        and later paths stop. Their assumptions since ``mark`` become one entry in ``assumed``: a
-        disjunction, stored as a view of each path's list.
+        and later paths stop. The paths' assumptions since ``mark`` become one entry in ``assumed``,
+        which means that one path's assumptions hold. That entry is a dict view with a list for each
+        path, so it also includes the paths that arrive later.
         """
         choices, assumptions = mark
         if len(self._made) == choices:
@@ -136,7 +138,7 @@ class Path:
 def each_path(run: Callable[[Path], T], limit: int) -> Iterator[tuple[Path, T | None]]:
     """Each path, with the result of ``run`` on it; the result is None if the run gave up.
 
-    If there are more than ``limit`` paths, a last item with the result None marks the rest.
+    At most ``limit`` paths are run. If more remain, an empty path with the result None comes last.
     """
     scripts: deque[tuple[int, ...]] = deque([()])
     joins: Joins = {}

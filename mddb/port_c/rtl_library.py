@@ -52,7 +52,10 @@ FUNCTIONS: dict[str, _Function] = {}
 
 
 def _define(names: str, function: Callable[..., Value], *types: type) -> None:
-    """Register a function under these C names. Arguments not of ``types`` make it return None."""
+    """Register a function under each of the space-separated C ``names``.
+
+    The registered function returns None unless its arguments have the given ``types``.
+    """
     parameters = list(signature(function).parameters.values())[1 : len(types) + 1]
     needed = sum(each.default is each.empty for each in parameters)
 
@@ -81,7 +84,7 @@ def _has_code(codes: Sequence[str], path: Path, x: Rtx) -> bool | None:
 
 def _argument(path: Path, x: Rtx, index: int = 0) -> Value:
     found = path.pick(x.args[index]) if 0 <= index < len(x.args) else None
-    return list(found) if type(found) is tuple else found  # A tuple would look symbolic.
+    return list(found) if type(found) is tuple else found  # A tuple means a symbolic value.
 
 
 def _number(code: str, path: Path, x: Rtx) -> Value:

@@ -1,6 +1,7 @@
-"""Python versions of the RTL analyses in rtlanal.cc and recog.cc. A None verdict means unknown.
+"""Python versions of the RTL analyses in rtlanal.cc and recog.cc.
 
-An insn is an `Rtx` whose arguments are its pattern, its operands, and its ``REG_UNUSED`` results.
+A predicate returns None if its result is unknown. An insn is an `Rtx` with three arguments: its
+pattern, its operands, and the results that have a ``REG_UNUSED`` note.
 """
 
 from collections.abc import Iterable, Iterator

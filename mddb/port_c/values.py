@@ -19,7 +19,8 @@ Code = Any
 # A placeholder character for an unknown part of a string.
 GAP = "\ufffd"
 
-# Matches names that look like enumerators, except option macros and Pmode, which options change.
+# Matches names that look like enumerators. It excludes names such as TARGET_64BIT and Pmode, whose
+# values depend on the compiler's options.
 _ENUMERATOR = re.compile(
     r"(?!TARGET_|HAVE_|OPTION_|FLAG_|(?:\w+_)?(?:BIG|LITTLE)_ENDIAN|Pmode)"
     r"(?:(?P<mode>[A-Z]\w+mode)|[A-Z][A-Z0-9_]+)"
@@ -84,7 +85,8 @@ class Struct:
     """A constant struct, a nested part of such a struct, or a pointer to either.
 
     ``name``: the name of the C variable.
-    ``fields``: for each field, its code (run lazily), its line offset from ``place``, and its text.
+    ``fields``: maps a field's name to its initializer: the code, the line relative to ``place``,
+      and the C text. The code is run lazily.
     ``table``: whether the fields can also be indexed by position.
     """
 
@@ -125,7 +127,7 @@ class Pointer:
 
 
 def nodes_of(code: Code) -> Iterator[tuple[Code, ...]]:
-    """Every tuple in some code."""
+    """Every node of a syntax tree, which is made of nested tuples."""
     pending = [code]
     while pending:
         if type(node := pending.pop()) is tuple and node:

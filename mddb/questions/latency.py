@@ -31,7 +31,7 @@ from mddb.timing.dependence import Chain, chain, decisive, feeding
 from mddb.timing.model import InsnCost, SchedInsn, Scheduled
 from mddb.timing.outcomes import class_on_model
 
-# The limit on matches, summed over all models, for table output. That many take some seconds.
+# The most matches that a table may show, summed over all models. Costing that many takes seconds.
 MAX_TABLE_COSTS = 100_000
 # A port's cost hook is skipped for a list with more matches than this, as it could take minutes.
 _MOST_HOOKED = 2_000
@@ -50,9 +50,9 @@ class LatencyRow:
     """One class that an instruction can get. The first row whose ``when`` holds applies.
 
     chain         the latency into a copy of the same instruction
-    chain_if      the latency that replaces ``chain`` under each guard
+    chain_if      maps a guard to the latency that replaces ``chain`` when the guard holds
     instructions  for an LLVM class, the number of instructions that list it
-    overridden    how many of those instructions an InstRW gives another class
+    overridden    how many of those instructions get a different class from an InstRW
 
     docs/latency.md describes the other fields.
     """
@@ -110,7 +110,8 @@ class _ClassUsers(NamedTuple):
 class _Costed(NamedTuple):
     """An insn's costs on one model. Instances with an equal ``key`` share their rows.
 
-    ``rank`` is the position of a mnemonic's form, counting from 1. It is 0 for any other match.
+    If the term is a mnemonic, ``rank`` is the position of this insn among the mnemonic's forms,
+    counting from 1. Otherwise it is 0.
     """
 
     insn: SchedInsn
@@ -201,7 +202,8 @@ def _paged(resolved: Resolved, size: int) -> Iterator[_Page]:
 def _plainest(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> tuple[Match, ...]:
     """The plainest form of a mnemonic for each CPU.
 
-    That is the first form that the CPU has, preferring single instructions to sequences.
+    That is the first of ``matches`` that the CPU supports. Single instructions are preferred to
+    sequences.
     """
     if not (matches[0].form and cpu_group.cpus):
         return tuple(matches)
@@ -241,7 +243,7 @@ def _remembered_costs(db: Reader, cpu_group: CpuGroup, matches: tuple[Match, ...
 def _asm(scope: Scope, term: str, insn: SchedInsn) -> str | None:
     """An example of assembly for an insn.
 
-    If the term is a role that is also a mnemonic, such as ``mul``, that mnemonic gives the example.
+    If the term is both a role and a mnemonic, as ``mul`` is, the example uses that mnemonic.
     """
     if not (insn.match.role_uses and scope.cpus):
         return insn.match.asm
@@ -258,7 +260,7 @@ def _asm(scope: Scope, term: str, insn: SchedInsn) -> str | None:
 
 
 def _chain_def(insn: SchedInsn, line: Decoded | None) -> str | None:
-    """The name of the def through which the chain runs, if the insn has several explicit defs."""
+    """The name of the def that feeds a copy of the insn, if the insn has several explicit defs."""
     if insn.match.kind != INSTRUCTION or sum(not d.implicit for d in insn.operands.defs) < 2:
         return None
     written = {each.operand: each.name for each in line.defs} if line else {}

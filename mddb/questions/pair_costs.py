@@ -1,6 +1,6 @@
 """Computes a producer-consumer pair's latency through each def and use.
 
-It also chooses the pair that names a row, when several pairs share that row.
+When several pairs share a row, it also chooses the pair whose names the row shows.
 """
 
 from collections import defaultdict
@@ -51,7 +51,7 @@ class PairCase(NamedTuple):
 
 @dataclass(eq=False)
 class Pair:
-    """Some producers and some consumers, in which every pair has the same cases.
+    """A group of producers and a group of consumers. Every combination has the same ``cases``.
 
     ``through`` is the def and use that link the first producer to the first consumer. ``feeds``
     says whether one register can be both that def and that use.
@@ -65,12 +65,12 @@ class Pair:
 
     @property
     def is_of_a_class(self) -> bool:
-        """Whether a term named a class. The latency is then the declared one, on every CPU."""
+        """Whether either term named a class. If so, no CPU's code adjusts the declared latency."""
         return names_a_class(self.producers.insn, self.consumers.insn)
 
     @cached_property
     def key(self) -> Hashable:
-        """A key that is equal for pairs that several CPUs can share."""
+        """A key for merging rows: pairs on different CPUs share a row if their keys are equal."""
         match, cases = self.producers.insn.match, self.cases
         alone = match.kind != INSTRUCTION and len(self.producers.members) == 1
         if self.is_of_a_class:
@@ -176,7 +176,7 @@ def pair_cases(
 def pairs_by_operand(
     first: SchedInsn, second: SchedInsn, costs: dict[Through, tuple[PairCase, ...]]
 ) -> list[Pair]:
-    """A `Pair` for each def and use in ``costs``, which gives the cases of each."""
+    """A `Pair` for each entry of ``costs``, which maps a def and a use to their latency cases."""
     ways = list(costs)
     feeds = {way: _feeds(first, second, way) for way in ways}
     if second.match.kind != INSTRUCTION and len(ways) > 1 and len({*costs.values()}) == 1:
@@ -202,7 +202,7 @@ def pairs_by_operand(
 
 
 def every_way(defs: Iterable[RegOperand], uses: Iterable[RegOperand]) -> list[Through]:
-    """Each combination of a def and a use. Those least likely to be one register come last."""
+    """Each combination of a def and a use. Those least likely to share a register come last."""
 
     def unlikeliness(through: Through) -> int:
         defined, used, _ = through
@@ -216,7 +216,10 @@ def every_way(defs: Iterable[RegOperand], uses: Iterable[RegOperand]) -> list[Th
 def named_by_plainest(
     producers: PairSide, consumers: PairSide, cases: tuple[PairCase, ...]
 ) -> Pair:
-    """A `Pair` led by the plainest producer and consumer that can share a register."""
+    """A `Pair` that lists first the plainest producer and consumer that can share a register.
+
+    The row shows the names of those two insns.
+    """
     feeds = {}
     firsts, seconds = _one_for_each_register(producers), _one_for_each_register(consumers)
     for indexes in product(firsts, seconds):
@@ -235,7 +238,7 @@ def named_by_plainest(
 
 
 def _one_for_each_register(side: PairSide) -> Iterable[int]:
-    """The index of the first member with each register class or implicit register."""
+    """The index of one member (the first) for each distinct register class or implicit register."""
     indexes: dict[str | None, int] = {}
     for index, (_, operand, *_) in enumerate(side.members):
         indexes.setdefault(operand.name if operand.implicit else operand.reg_class, index)

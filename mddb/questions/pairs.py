@@ -1,4 +1,4 @@
-"""Finds the producer-consumer pairs that two terms match, and groups CPUs that give one answer."""
+"""Finds the producer-consumer pairs that two terms match, and groups CPUs with equal answers."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -97,11 +97,11 @@ class Pairs:
     ) -> list[tuple[Pair, RowCpus]]:
         """The pairs that the terms match, each with its CPUs.
 
-        Exactly named classes are paired even if no CPU has both. ``for_rules`` (set by `query
-        bypass`) extends that to classes matched in any way.
+        Without ``--cpu``, two classes given by exact name are paired even if no CPU has both.
 
-        ``rules_only`` allows pairs that cannot have a forwarding rule to be omitted. ``for_rules``
-        also allows that, but only if there are many pairs.
+        ``rules_only``: pairs that cannot have a forwarding rule may be omitted.
+        ``for_rules``: set by `query bypass`. Classes that no CPU has together are paired even if
+        not named exactly. If there are many pairs, it also implies ``rules_only``.
         """
         work = []
         for source in self._sources:
@@ -142,7 +142,7 @@ class Pairs:
         return [*notes, *remarks, *unused_assumptions(self._assumed)]
 
     def is_guessed(self, pair: Pair) -> bool:
-        """Whether either term matched only a word in a name."""
+        """Whether the producer or consumer matched only because its name has the term's words."""
         first, second = pair.producers.insn.match, pair.consumers.insn.match
         return first.identity in self._guesses[0] or second.identity in self._guesses[1]
 
@@ -209,7 +209,10 @@ class Pairs:
     def _candidates(
         self, terms: _Matched, rules_only: bool, rules_if_many: bool = False
     ) -> Iterable[tuple[SchedInsn, SchedInsn]]:
-        """The pairs that each get a row. They are counted first, to reject a broad query early."""
+        """The pairs of insns to list in separate rows; empty if ``terms`` shares rows.
+
+        The pairs are counted before any is costed, so that too broad a query fails early.
+        """
         if terms.share_rows:
             return ()
         firsts, seconds = self._insns(terms)
@@ -231,7 +234,8 @@ class Pairs:
             uses = sum(1 if self._uses.name else len(other.operands.uses) or 1 for other in others)
             self._spend(uses * (1 if self._defs.name else len(first.operands.defs) or 1))
             counted.append((first, others))
-        # A role can match classes for two variants of one CPU. Do not pair those with each other.
+        # A role can match classes that belong to different variants of one CPU. Skip a pair whose
+        # producer and consumer never apply to the same variant.
         mixed = len(firsts) > 1 and len(seconds) > 1 and bool(firsts[0].match.role_uses)
         return (
             (first, second)
@@ -286,8 +290,9 @@ class _Groups:
         self.sharing = PairSharing(self._cost, named_by_plainest)
         self._assumed = assumed
         self._sides: dict[Hashable, tuple[TermSide, OperandPicker]] = {}
-        # Matches are slow to hash, so each list gets a number, which is cached by id(). The list
-        # is stored too, so that its id() is not reused.
+        # Lists of matches are slow to hash, so cache keys use a number for each distinct list.
+        # `_lists` maps a list's id() to the list and its number. Keeping the list alive stops
+        # Python from reusing the id().
         self._lists: dict[int, tuple[Sequence[Match], int]] = {}
         self._numbers: dict[tuple[Match, ...], int] = {}
 
@@ -311,7 +316,7 @@ class _Groups:
         return pair_cases(first.insn, second.insn, through, self._assumed)
 
     def _producer_key(self, insn: SchedInsn, defined: RegOperand) -> Hashable:
-        """The model's producer key, extended so that a group cites the same lines and class."""
+        """A key that is equal for producers with the same latencies, class and cited lines."""
         return (
             _kind(insn, defined),
             defined.indexes,
@@ -329,7 +334,10 @@ class _Groups:
         )
 
     def _consumer_key(self, insn: SchedInsn, used: RegOperand) -> Hashable:
-        """The model's consumer key, extended by the InstRW, whose line a read advance may cite."""
+        """A key that is equal for consumers with the same latencies and cited lines.
+
+        It includes the InstRW, since a row for a read advance may cite the InstRW's line.
+        """
         keys = ((insn.model.consumer_key(case, used), case) for case in insn.cases(self._assumed))
         return _kind(insn, used), *(
             (key, case.outcome.condition, key and case.outcome.override_id) for key, case in keys
@@ -361,7 +369,8 @@ def _kind(insn: SchedInsn, operand: RegOperand) -> Hashable:
 def as_consumers(db: Reader, cpu_group: CpuGroup, matches: Sequence[Match]) -> Sequence[Match]:
     """The matches to use as consumers.
 
-    If there are reads, only those are kept. Otherwise, a write is replaced by its instructions.
+    If any match is a SchedRead, only the SchedReads are kept. Otherwise, SchedWrites that did not
+    come from a role are replaced by the instructions that use them.
     """
     reads = [match for match in matches if match.kind == "read"]
     writes = [match for match in matches if match.kind == "write" and not match.role_uses]

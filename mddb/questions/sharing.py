@@ -92,8 +92,9 @@ class Shared(Generic[T]):
 class SideMember(NamedTuple):
     """An insn on one side of a pair, with its def or use.
 
-    If the term is a mnemonic, ``rank`` is the insn's position, from 1 for the plainest. Members
-    with the same ``group`` number are certain to give the same answers.
+    ``rank``: if rows are shared, the insn's position among the term's matches, counted from 1. A
+    mnemonic's simplest form comes first.
+    ``group``: members with the same number are certain to give the same answers.
     """
 
     insn: SchedInsn
@@ -189,7 +190,10 @@ Fields = TypeVar("Fields", bound=CaseFields)
 
 @dataclass(eq=False)
 class _Members:
-    """Some of a term's members. ``known`` has each instruction's availability on some CPUs."""
+    """Some or all of a term's members, for CPUs that have the same instructions.
+
+    ``known`` maps an instruction's `Match.identity` to its availability on those CPUs.
+    """
 
     members: Sequence[SideMember]
     known: Mapping[tuple[str, int], Availability]
@@ -214,8 +218,8 @@ class _Members:
     def sides(self, groups: frozenset[int]) -> list[tuple[PairSide, list[Availability]]]:
         """The sides formed by the members of ``groups``, with their instructions' availabilities.
 
-        If only some of an insn's operands are in the groups, the insn goes on a separate side for
-        each operand name, marked ``by_operand``.
+        Insns with all their operands in ``groups`` form one side. The other insns' members form one
+        side for each operand name, and those sides have ``by_operand`` set.
         """
         if groups not in self._sides:
             incomplete = {member.rank for member in self.members if member.group not in groups}
@@ -261,7 +265,10 @@ class TermSide:
 
 
 class PairSharing(Generic[Fields, T]):
-    """Merges the pairs that have the same answer on one model, costing each pair of groups once.
+    """Merges the pairs that have the same answer on one model.
+
+    Members that are certain to give the same answers form a group, so only one pair is costed for
+    each combination of two groups.
 
     ``cost`` computes the cases of one pair. ``answer`` builds a result from two sides and the cases
     that all their pairs share. A field of a case is None if it differs between those pairs.
@@ -314,7 +321,10 @@ class PairSharing(Generic[Fields, T]):
             yield from ((answer, part, known) for answer, known in self._answers[sides])
 
     def _products(self, firsts: _Members, seconds: _Members) -> Iterator[tuple[T, Availability]]:
-        """Partition the pairs into blocks (some firsts x some seconds) with one answer each."""
+        """Split the pairs into blocks that each have one answer, and yield those answers.
+
+        A block is the Cartesian product of a subset of ``firsts`` and a subset of ``seconds``.
+        """
         products = defaultdict(set)
         for group, first in firsts.groups.items():
             by_figure = defaultdict(set)
@@ -365,7 +375,11 @@ def _agreed_fields(cases: Sequence[Fields]) -> Fields:
 
 
 def _availability(*sides: Sequence[Availability]) -> Availability:
-    """The availability common to all pairs. It lists the features that a whole side needs."""
+    """The availability of a row, given the availabilities of the instructions on each side.
+
+    The row is unavailable if every instruction on some side is. ``needs`` then lists the missing
+    features that all the instructions on such a side need.
+    """
     lacked = [side for side in sides if side and all(each.available is False for each in side)]
     if not lacked:
         return Availability(agreed(each.available for side in sides for each in side))

@@ -28,12 +28,13 @@ class SummaryRow:
     """The latencies and throughputs that a term can have on a CPU, each in ascending order.
 
     matched_by    the step of the search that matched the term
-    fallback      the description gives no latency, so any that is shown is the compiler's default
-    where         the line of the first class
+    fallback      true if the description has no latency; ``latencies`` are then compiler defaults
+    where         the line that gives the first class its timing
     instructions  for ``type=*``, the number of alternatives that have this value
     uncovered     how many of those alternatives can end up without a reservation
     modes         the row's modes, if the value is split into several rows by mode
-    guessed       the term matched only a word in a name, or a role matched without a pattern
+    guessed       true if the term matched only as a word within a name, or if the term is a role
+                  but was matched by another step of the search
     selectable    false for a value of GCC's ``tune`` attribute that is not a ``-mtune`` name
     """
 
@@ -142,12 +143,13 @@ def _had_by(
 def _entries(db: Reader, cpu_group: CpuGroup, found: Found) -> Iterator[_ClassCost]:
     insns = sched_insns(db, cpu_group, found.matches)
     if found.step in ("attribute", "type"):
-        # Prefer insns with one outcome. The others bring in outcomes of other attribute values.
+        # Prefer insns with a single outcome. An insn with several may also have outcomes that
+        # belong to other values of the attribute.
         insns = [insn for insn in insns if not insn.alternative or len(insn.outcomes) == 1] or insns
     for case in (case for insn in insns for case in insn.cases()):
         name = None if case.undescribed else case.class_name
         cost = case.insn.model.cost(case)
-        # GCC gives latency 0 to an insn without a reservation. Omit it, as it would mislead.
+        # GCC gives latency 0 to an insn without a reservation. Omit that misleading 0.
         unscheduled = case.undescribed and case.insn.alternative
         yield _ClassCost(name, cost._replace(latency=None) if unscheduled else cost)
 

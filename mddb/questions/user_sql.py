@@ -77,7 +77,7 @@ def _create_views(db: Reader, statement: str) -> None:
 _STEPS_BETWEEN_SIGNAL_CHECKS = 20_000
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE}
 _UNSAFE_FUNCTIONS = {"load_extension", "fts3_tokenizer"}
-# The pragmas whose argument only names what to describe.
+# The pragmas that are read-only even with an argument, such as the name of a table or index.
 _DESCRIBING_PRAGMAS = {
     "foreign_key_check",
     "foreign_key_list",
@@ -111,7 +111,7 @@ def run_read_only(
     connection: sqlite3.Connection, statement: str, parameters: Mapping[str, object]
 ) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
     """Yield a statement's column names and rows. The rows must be read inside the block."""
-    refused = False  # SQLite's own messages for a refusal vary
+    refused = False  # recorded here, since SQLite's error messages for a denial vary
 
     def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
         nonlocal refused
@@ -129,7 +129,7 @@ def run_read_only(
             yield [name for name, *_ in cursor.description], cursor
     except (sqlite3.Error, ValueError, OverflowError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
-            raise KeyboardInterrupt from None  # sqlite3 swallows the one raised in the handler
+            raise KeyboardInterrupt from None  # sqlite3 swallowed the handler's exception
         raise QueryError(_REFUSAL if refused else f"SQL: {error}") from None
     finally:
         connection.set_progress_handler(None, 0)
@@ -143,7 +143,8 @@ def _is_harmless(action: int, first: str, second: str | None) -> bool:
         case sqlite3.SQLITE_PRAGMA:
             return first in _DESCRIBING_PRAGMAS or (first in _REPORTING_PRAGMAS and second is None)
         case sqlite3.SQLITE_UPDATE:
-            # SQLite requests this on first use of a function such as json_each, but writes nothing.
-            # It rejects a real update of sqlite_master before calling the authorizer.
+            # Allow updates of sqlite_master. SQLite asks to authorize one when a function such as
+            # json_each is first used, but writes nothing. SQLite itself rejects a real update of
+            # that table before calling the authorizer.
             return first == "sqlite_master"
     return action in _READING

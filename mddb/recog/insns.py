@@ -26,9 +26,9 @@ class DecodedInsn:
     ``made``: the insn's RTL body, or a function that builds the body lazily.
     ``flags``: the values of the port's macros that the assembly's directives determine.
     ``unused``: the results that GCC's ``-dP`` output marks as ``REG_UNUSED``.
-    ``unshown``: uses and updates of registers that are in the line but not in the RTL body.
+    ``unshown``: RTL for the register reads and writes that the line shows but the body omits.
     ``guesses``: the number of reasons to doubt that this alternative printed the line.
-    ``parts``: a cache of hooks' questions about the RTL (`timing.gcc.hook_questions`).
+    ``parts``: cached answers to hooks' questions about the RTL (`timing.gcc.hook_questions`).
     """
 
     port: StoredPort
@@ -56,7 +56,7 @@ class DecodedInsn:
         return self.test(name, *map(self._argument, arguments)) if name else None
 
     def test(self, name: str, *arguments: Value) -> bool | None:
-        """The truth of a call of a C function, with this as the current insn; None if unknown."""
+        """Whether a C function returns true, with this as the current insn; None if unknown."""
         given = {"operands": dict(self.operands), "insn": self.rtx, **self.flags}
         given["which_alternative"] = self.alternative.number
         return self.port.holds(name, *arguments, given=given)
@@ -116,7 +116,10 @@ def by_flow(insns: Sequence[DecodedInsn], operands: str) -> list[DecodedInsn]:
 
 @cache
 def _call_in(tree: Expr) -> tuple[str | None, tuple[Expr, ...]]:
-    """A test as (function name, arguments); (None, ()) unless an insn supplies every argument."""
+    """The function that a test calls, and its arguments.
+
+    The result is (None, ()) unless each argument is a mode, an operand, ``insn`` or ``operands``.
+    """
     name, arguments = c_tree.called(tree), tree.args
     if tree.op == "eq" and c_tree.called(tree.args[0]) == "GET_MODE":
         name, arguments = "is_mode", (*tree.args[0].args, tree.args[1])

@@ -68,9 +68,8 @@ class OpenInsn:
     def outlines(self) -> tuple[Hashable, Hashable]:
         """Two cache keys that summarise the insn's use of registers and memory.
 
-        The first is for the insn as a producer, and has the exact registers allowed for its
-        results.
-        The second is for the insn as a consumer, and treats all general registers as equal.
+        The first key is for the insn as a producer, and includes the hard registers allowed for its
+        results. The second is for the insn as a consumer, and treats all general registers alike.
         """
         insn = self.numbered(PRODUCER_BASE, {})
         results, addresses, uses = _results(insn), _in_addresses(insn), _uses(insn)
@@ -100,7 +99,10 @@ class OpenInsn:
         return self._joins[consumer]
 
     def numbered(self, base: int, renamed: Mapping[int, int]) -> DecodedInsn:
-        """The insn with register ``base + N`` in operand N, or the number in ``renamed``."""
+        """The insn with register ``base + N`` in each operand N.
+
+        ``renamed`` maps some of those register numbers to the numbers to use instead.
+        """
         if self.is_line:
             return self.facts
         operands = self.facts.alternative.operands
@@ -164,7 +166,7 @@ def shown_narrowing(insn: DecodedInsn) -> Narrowing:
 
 
 def narrowings(alternative: Alternative, given: Narrowing) -> Iterator[Narrowing]:
-    """Each way to make every operand a register, constant or memory, consistent with ``given``."""
+    """Each combination of operand kinds (register, constant or memory) that ``given`` allows."""
     limits = {number: kinds for number, kinds, _ in given}
     options: dict[int, int] = {}
     ties: dict[int, int] = {}
@@ -224,7 +226,10 @@ _Way = tuple[dict[int, int], Traits]
 def _through_registers(
     producer: DecodedInsn, consumer: DecodedInsn, allowed: Mapping[int, int] | None
 ) -> Iterator[_Way]:
-    """The renamings that give a def and a use one register. ``allowed=None`` allows any pair."""
+    """The renamings that put a def and a use in the same register.
+
+    ``allowed`` maps each open register to a mask of hard registers. If None, masks are not checked.
+    """
 
     def fit(left: int, right: int) -> bool:
         if not (_is_open(left) or _is_open(right)):
@@ -268,7 +273,10 @@ def _through_memory(producer: DecodedInsn, consumer: DecodedInsn) -> Iterator[_W
 
 
 def _outlined(part: Rtx) -> Hashable:
-    """A key for one side of a ``set``: ``reg``, ``mem`` or neither, and whether it is a float."""
+    """A cache key for the source or destination of a ``set``.
+
+    It holds the RTL code if that is ``reg`` or ``mem``, and whether the mode is floating-point.
+    """
     return part.code in ("reg", "mem") and part.code, (part.mode or "").endswith("F")
 
 

@@ -39,7 +39,7 @@ class InsnOperand(NamedTuple):
     registers: int | None
 
     def tied(self, number: int) -> int:
-        """The number of the operand that this operand must match; else ``number``, its own."""
+        """The number of the operand that this one must match, or ``number`` if there is none."""
         return number if self.same_as is None else self.same_as
 
 
@@ -68,7 +68,7 @@ _read_pattern = lru_cache(maxsize=2**15)(read_rtl)
 
 
 class StoredPort:
-    """A port's registers, templates and C. ``masks`` maps a constraint to a mask of registers."""
+    """A port's registers, templates and C code. ``masks`` maps constraints to register masks."""
 
     def __init__(self, db: Reader, source_id: int) -> None:
         self._db = db
@@ -103,7 +103,7 @@ class StoredPort:
         return self._code[name]
 
     def holds(self, name: str, *arguments: Value, given: Mapping[str, Value] = {}) -> bool | None:
-        """The truth of a call of a C function, the port's or GCC's; None if unknown."""
+        """Whether a C function, from the port or from GCC, returns true; None if unknown."""
         return verdict(
             lambda path: Interpreter(self.definition, path, given).call(name, arguments, {})
         )

@@ -97,7 +97,7 @@ def _unify(pattern: Any, body: Any, operands: dict[int, Rtx]) -> bool:
         inner = body.args[0] if body.code == "parallel" else body.args
         pairs = zip(pattern.args[-1], inner, strict=False)
     elif pattern.code == body.code:
-        # The operand of a label_ref is printed as a number.
+        # A dump prints a label_ref's operand as a number, so match a dummy code_label instead.
         inner = (Rtx("code_label"),) if body.code == "label_ref" else body.args
         pairs = zip(pattern.args, inner, strict=False)
     else:
@@ -110,7 +110,8 @@ def substituted(
 ) -> Any:
     """The pattern with its operands filled in.
 
-    ``codes`` gives the RTL code of each ``match_operator``, whose RTL is added to ``operands``.
+    ``codes`` maps the operand number of a ``match_operator`` to its RTL code. The RTL built for
+    each operator is added to ``operands``.
     ``register`` builds the RTL for each hard register that the pattern names.
     """
     if type(pattern) is tuple:

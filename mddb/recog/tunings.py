@@ -1,4 +1,4 @@
-"""Reads a GCC CPU's *tuning*: the globals that ``-mtune`` sets, and the fields of those structs."""
+"""Reads a GCC CPU's *tuning*: the C globals that ``-mtune`` sets, including struct fields."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

@@ -87,7 +87,7 @@ _LIST = -1
 
 
 def pack(root: object) -> dict[str, object]:
-    """The page's data, flattened into a list of ``values`` in which equal objects are stored once.
+    """The page's data as two flat lists, ``values`` and ``layouts``. Equal objects are stored once.
 
     The root is the last value. A scalar is stored unchanged. A record or a sequence is stored as
     ``[layout, index, index, ...]``, with the index in ``values`` of each item. ``layout`` is -1 for

@@ -44,8 +44,8 @@ _EVERY_KIND = Purpose(CONSUMER.class_kinds)
 class PageCpu(NamedTuple):
     """A CPU on the page.
 
-    ``internal`` is true if ``-mtune`` does not accept the name. ``lacks`` has the
-    `InstructionEntry.needs` numbers of the instructions that the CPU lacks.
+    ``internal`` is true if ``-mtune`` does not accept the name. The CPU lacks an instruction if
+    that instruction's `InstructionEntry.needs` number is in ``lacks``.
     """
 
     name: str
@@ -66,7 +66,8 @@ class View(NamedTuple):
     described        false if no instruction has a timing
     lines            the figures of each shape
     reached          the names of the classes that each shape can get
-    declared_chains  true if GCC's hooks were not run for an instruction's latency into itself
+    declared_chains  true if `OutcomeLine.chain`, the latency from an instruction to a dependent
+                     copy of itself, was computed without running GCC's hooks
     """
 
     cpus: Sequence[PageCpu]
@@ -149,7 +150,10 @@ def chapter(scope: Scope, source: Source, rules: Sequence[Rule]) -> Chapter:
 
 
 def _findings(scope: Scope, rules: Sequence[Rule]) -> list[FindingRow]:
-    """The rows of ``audit``. CPUs and edits are removed, so that `pack` stores duplicates once."""
+    """The audit's findings, without their lists of CPUs, models and edits.
+
+    A finding that several CPUs share is then equal for all of them, and `pack` stores it once.
+    """
     return [
         replace(row, cpus=[], models=[], fix=row.fix and Fix(row.fix.text, []))
         for row in audit(scope, rules)
@@ -194,7 +198,8 @@ def _view(
     db, model = scope.db, cpu_group.model
     table = listing(db, cpu_group.source)
     timing = timing_model(db, cpu_group)
-    # Skip a port's hooks, since running them on every insn would take seconds for each CPU.
+    # Compute each insn's latency to a copy of itself without a GCC port's hooks. Running them on
+    # every insn would take seconds for each CPU.
     declared_chains = cpu_group.source.compiler == "gcc" and runs_code(timing)
     lines, reached, uncovered = _lines(db, cpu_group, declared_chains)
     usage: Counter[str] = Counter()
@@ -210,7 +215,8 @@ def _view(
         each._replace(never_chosen=each.name in unused) for each in diagrams(db, cpu_group, classes)
     ]
     roles = _roles(scope, cpu_group)
-    # With no CPUs, the model applies no hooks, so more classes can share a row of the map.
+    # Build the class map from a timing model without CPUs. Such a model applies no hooks, so more
+    # classes can share a row.
     as_declared = timing_model(db, cpu_group._replace(cpus=()))
     return View(
         cpus=cpus,
@@ -250,7 +256,8 @@ def _role_map(
     scope: Scope, cpu_group: CpuGroup, roles: Mapping[str, Sequence[Match]]
 ) -> HeatMap | None:
     model = timing_model(scope.db, cpu_group)
-    # For GCC without --cpu, try only the roles. Trying every reservation would double the time.
+    # Also look for adjusted latencies among instructions outside the roles. Skip that for GCC
+    # without --cpu, where it would double the time.
     in_full = runs_code(model) and (scope.cpus or cpu_group.source.compiler == "llvm")
     others = listing(scope.db, cpu_group.source).shapes if in_full else ()
     return role_map(model, roles, others)

@@ -42,7 +42,8 @@ _KeyOf = Callable[[Scheduled, RegOperand], Hashable]
 class CellCase(NamedTuple):
     """A pair's latency under one condition, with the fields of a row of ``query latency``.
 
-    ``where`` is None if it would repeat the producer's line (the consumer's, for a read advance).
+    ``where`` is None if it equals the producer's `Member.where`. For a read advance, it is compared
+    with the consumer's instead.
     """
 
     latency: int | None
@@ -66,7 +67,7 @@ class Member(NamedTuple):
     instruction.
 
     example      the instruction that supplies the operands
-    stand_in     true for the placeholder that represents having no class
+    stand_in     true for the placeholders "(no reservation)" and "(no read)"
     declared_as  in the role map, the name of the corresponding member of the class map
     """
 
@@ -147,8 +148,9 @@ def role_map(
 ) -> HeatMap | None:
     """The map of adjusted latencies between roles, with one instruction for each class of a role.
 
-    An instruction in ``others`` adds a row if the compiler's code changes a latency of its class.
-    The result is None if that code changes no latency at all.
+    ``others`` are further candidate producers. Each of their classes that is not yet in the map
+    gets a row if the compiler's code adjusts its latency. The result is None if the compiler's code
+    adjusts no latency at all.
     """
     return model.with_final_keys(lambda: _role_map(model, roles, others))
 
@@ -186,7 +188,8 @@ def _role_map(
                 producers[end.member.name] = end
     if not any(map(is_adjusted, producers.values())):
         return None
-    # Key the ends by name, since ends with equal latencies may still cite different lines.
+    # Use each `End`'s name as its key, so that its cells are computed separately. Ends with equal
+    # latencies may still cite different lines.
     rows, columns = (
         [end._replace(key=name) for name, end in ends.items()] for ends in (producers, consumers)
     )
@@ -281,7 +284,8 @@ def _operand_name(class_name: str, operand: RegOperand) -> str:
 def _ends(insn: SchedInsn, operands: Sequence[RegOperand], key_of: _KeyOf) -> Iterator[End]:
     """The rows or columns that a class adds to a map: one per itinerary operand, or else one."""
     if insn.instruction:
-        # An itinerary class takes only its operands from the instruction, so ignore any variants.
+        # Keep only the last, unconditional outcome. The instruction is here only to supply operands
+        # for an itinerary class, so its variants do not matter.
         insn = insn._replace(outcomes=insn.outcomes[-1:])
     cases, where = insn.cases(), _defining_line(insn)
     for operand in operands:
@@ -307,7 +311,7 @@ def _defining_line(insn: SchedInsn) -> Place | None:
 def _heat_map(
     model: TimingModel, producers: Sequence[End], consumers: Sequence[End], usage: Counter[str]
 ) -> HeatMap:
-    """The map of these ends. Each row and column is labelled with its most used class."""
+    """The map from producers to consumers. Each row and column lists its most used class first."""
     nouns = model.producer_kind, model.consumer_kind
     if model.producer_kind == "itinerary":
         nouns = "itinerary result", "itinerary operand"
@@ -375,9 +379,10 @@ def _cell(producer: End, consumer: End) -> Cell:
 
 
 def _cites_a_member(cost: DepCost, producer: End, consumer: End) -> bool:
-    """Whether a cost cites its producer's or consumer's own line, which a cell leaves out."""
+    """Whether a cost cites the line that its producer or consumer already has in `Member.where`."""
     if cost.via == "bypass" or producer.member.role:
         return False
     member_line = (consumer if cost.via == "read-advance" else producer).member.where
-    # The "no reservation" member has no line, and its fallback cites only the sample insn.
+    # Also true for a fallback from "(no reservation)". That member has no line, and the cost cites
+    # the line of an arbitrary sample insn.
     return cost.where == member_line or (member_line is None and cost.via == "fallback")

@@ -75,7 +75,8 @@ def listing(db: Reader, source: Source) -> InstructionTable:
             roles[use.instruction_id, use.alternative].append(role)
     by_itinerary = any(model.uses_itineraries for model in models(db, source.id).values())
     forms = _forms(db, source, mnemonics)
-    # LLVM's C++ tests the same properties of an instruction on every model, so any model will do.
+    # Find one model whose latencies LLVM's C++ adjusts, for `_chain_key`. Any such model will do,
+    # since the C++ tests the same properties of an instruction on all of them.
     groups = all_cpu_groups(db, source) if by_itinerary else ()
     adjusting = next(filter(runs_code, (timing_model(db, each) for each in groups)), None)
     table = InstructionTable([], [], [], [])
@@ -116,7 +117,10 @@ def listing(db: Reader, source: Source) -> InstructionTable:
 def _forms(
     db: Reader, source: Source, mnemonics: Mapping[int, str | None]
 ) -> dict[tuple[int, int], dict[tuple[str, str, str], None]]:
-    """The assembly examples by (instruction id, alternative), each split after its mnemonic."""
+    """A map from (instruction id, alternative number) to an ordered set of assembly examples.
+
+    Each example is a tuple (mnemonic, separator, operands), as `str.partition` returns.
+    """
     found: dict[tuple[int, int], dict[tuple[str, str, str], None]] = defaultdict(dict)
     for mnemonic in sorted({name for text in mnemonics.values() for name in (text or "").split()}):
         if source.compiler == "gcc":  # every form, so that search works in both x86 dialects
@@ -138,7 +142,10 @@ def runs_code(model: TimingModel) -> bool:
 
 
 def _chain_key(model: TimingModel, match: Match) -> Hashable:
-    """A key that is equal for instructions whose latency into themselves is adjusted alike."""
+    """A key for an instruction's adjusted latency to a dependent copy of itself.
+
+    Instructions with equal keys get the same adjustment from the compiler's code.
+    """
     return tuple(
         (model.producer_key(case, through.defined), model.consumer_key(case, through.used))
         for insn in model.insns(match)
@@ -193,7 +200,7 @@ def outcome_line(scheduled: Scheduled, declared: bool) -> OutcomeLine:
 def _class_names(outcome: Outcome) -> Iterator[str]:
     """The names of an outcome's classes that have a diagram.
 
-    In a machine model, these are the plain writes that its variants and sequences expand to.
+    In a machine model, these are the plain writes left after expanding variants and sequences.
     """
     if outcome.sched_class and (outcome.timing or not outcome.schedule):
         yield outcome.sched_class.name

@@ -1,4 +1,6 @@
-"""``check --format patch``: edits that give a model the figures of a reference."""
+"""``check --format patch``: edits that make a model agree with the table or model that it is
+checked against (the *reference*).
+"""
 
 import re
 from collections import defaultdict
@@ -66,7 +68,8 @@ def _edits(db: Reader, checker: Checker, model: CheckedModel) -> Iterator[tuple[
     editor_class = ReservationEditor if model.cpu_group.source.compiler == "gcc" else WriteEditor
     editor = editor_class(db, model.cpu_group, checker.tolerance)
     groups = group_by(claims, lambda claim: editor.edit_key(claim.case))
-    # If one group cannot fix a row, no group may edit for that row, so plan all groups again.
+    # A row can need edits from several groups of claims. If any group cannot fix the row, give up
+    # on that row and plan all groups again without it.
     while True:
         planned, refused = [], dict[int, str]()
         for group in groups.values():
@@ -101,7 +104,7 @@ def _judge(
     copy: Source,
     edits: Sequence[Edit],
 ) -> Objections:
-    """The objections to an edited copy.
+    """The reasons to reject edits, found by checking and auditing an edited copy of the source.
 
     An edit fails if its rows still differ. The copy also fails if any row's verdict gets worse, or
     if the audit has a new warning.
@@ -133,7 +136,10 @@ def _judge(
 
 
 def _keys(joined: Joined, row: CheckRow) -> Iterator[Hashable]:
-    """A key for each instruction form in a row. An edit may move the forms to separate rows."""
+    """A key for each instruction form in a row, by which to find the form again after an edit.
+
+    One key for the row would not do, since an edit may move its forms to separate rows.
+    """
     for match in (*joined.snippet, joined.matched)[0].matches:
         yield joined.entry, row.field, match.name, match.alternatives, match.asm
 

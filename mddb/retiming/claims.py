@@ -1,4 +1,7 @@
-"""Turns a reference's rows into claims on instructions, and finds figures that satisfy them."""
+"""Turns a comparison's rows into *claims*, and finds new figures that satisfy them.
+
+A claim is a latency or throughput that the reference expects one instruction to have.
+"""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import count
@@ -118,7 +121,8 @@ def _instructions(figure: Modelled, expected: Expected) -> Iterator[Scheduled]:
 def retiming(alike: Sequence[Claim], hold: int | None, tolerance: Tolerance) -> Retiming:
     """The new figures for a group of instructions that must share one timing.
 
-    ``hold`` is the present number of cycles, if exactly one unit is held longer than a cycle.
+    If exactly one unit is held longer than a cycle, ``hold`` is the number of cycles for which it
+    is now held. Otherwise ``hold`` is None.
     """
     latencies = [each for each in alike if each.expected.field == "latency"]
     throughputs = [each for each in alike if each.expected.field == "throughput"]

@@ -27,7 +27,8 @@ _HOLD = re.compile(r'(?<!nothing)\*\s*(\d+)(?=[^"]*"\s*\)\Z)')
 _BYPASS = re.compile(r'\(define_bypass\s+\d+\s+"([^"]*)"\s*"([^"]*)"')
 _WIDTH = 79
 
-# A kind of insn: an (attribute, value) pair for each of type, memory and mode that the port has.
+# A kind of insn: its (attribute, value) pairs for the attributes type, memory and mode. Attributes
+# that the port lacks are left out.
 _Kind = tuple[tuple[str, str], ...]
 # A new reservation's condition: the accepted values, by attribute.
 _Tests = dict[str, list[str]]
@@ -58,8 +59,8 @@ class ReservationEditor:
             raise NoEditError(claims, f"{old.name} is not written out in a readable file")
         kinds, unlisted = self._retimings(old, form, claims)
         groups = group_by(kinds, kinds.__getitem__)
-        # The old reservation keeps the insns whose figures do not change, or else the largest
-        # group. A reservation that other models share is never changed.
+        # The old reservation keeps the insns whose figures do not change. If there are none, it is
+        # retimed for the largest group. A reservation that other models share is never retimed.
         is_shared = len(old.models) > 1
         most = max(groups, key=lambda new: len(groups[new]))
         kept = Retiming() if is_shared or Retiming() in groups else most
@@ -95,7 +96,10 @@ class ReservationEditor:
     def _retimings(
         self, old: InsnReservation, form: FormText, claims: Sequence[Claim]
     ) -> tuple[dict[_Kind, Retiming], set[str]]:
-        """The `Retiming` for each kind of insn, and the affected mnemonics not in the reference."""
+        """The `Retiming` for each kind of insn, and the mnemonics retimed as a side effect.
+
+        Those mnemonics are not in the reference, but are of the same kind as a retimed insn.
+        """
         model_id = self._model.id if self._model else None
         insns = sched_insns(self._db, self._cpu_group, users(self._db, old.id, model_id))
         names = [self._type_attribute, self._port.memory_attribute, "mode"]
@@ -173,9 +177,10 @@ class ReservationEditor:
         names: Sequence[str],
         claims: Sequence[Claim],
     ) -> Iterator[Replacement]:
-        """The replacements that add ``names`` to each list of a bypass that includes ``old``.
+        """The replacements that add ``names`` to a bypass's producer and consumer lists.
 
-        A name is not added if a glob in the list already matches it.
+        Only a list that includes ``old`` is changed. A name is not added if a glob in the list
+        already matches it.
         """
         file, line = file_text(self._db, self._port.id, bypass.place.path), bypass.place.line
         match = _BYPASS.search(file.text, file.starts[line - 1]) if file else None
@@ -215,7 +220,7 @@ def _number_edits(form: FormText, new: Retiming, name: str | None = None) -> lis
 def _tests(moving: Sequence[_Kind], staying: Sequence[_Kind]) -> Iterator[_Tests]:
     """Conditions that match the ``moving`` kinds of insn and none of the ``staying`` kinds.
 
-    Types that need the same tests of the other attributes share a condition.
+    Values of ``type`` that need the same tests of ``memory`` and ``mode`` share a condition.
     """
     by_type, alike = defaultdict(list), defaultdict(list)
     for kind in moving:

@@ -20,7 +20,7 @@ from mddb.retiming.claims import Claim, NoEditError, Retiming, retiming, unused_
 from mddb.timing.model import Scheduled
 from mddb.timing.outcomes import Write, outcomes
 
-# Matches the whole lines of a `def` of the TableGen class that replaces %s.
+# A regex for a whole `def`, to the end of its last line. Replace %s with the TableGen class's name.
 _DEF = r"[ \t]*def\s*\w*\s*:\s*%s\s*<(?P<arguments>[^;]*?)>(?P<body>\s*;|\s*\{[^{}]*\}).*\n?"
 _WRITE, _INSTRW, _ADVANCE = (
     re.compile(_DEF % name) for name in ("(?:Sched)?WriteRes", "InstRW", "(?:Sched)?ReadAdvance")
@@ -126,14 +126,18 @@ class WriteEditor:
         return (file, found) if file and found and self._made_at[at] <= 1 else None
 
     def _in_place(self, old: Timing, new: Retiming) -> list[Replacement]:
-        """The replacements that retime a write in place; empty if its name has the old figure."""
+        """The replacements that retime a write in place.
+
+        Empty if the write has no ``def`` of its own, or if its name spells out a figure that
+        changes, as ``A57Write_4cyc`` does.
+        """
         statement, name = self._statement(_WRITE, old.place), old.sched_class or ""
         if not statement or _renamed(name, old, new) != name:
             return []
         file, found = statement
         body = " { }" if found["body"].strip() == ";" else found["body"]
         fields = _fields(_retimed(old, new))
-        if new.hold:  # `_fields` omits a list of ones, but the old list must still be replaced.
+        if new.hold:  # `_fields` omits ReleaseAtCycles if all are 1, so clear the old list.
             fields.setdefault("ReleaseAtCycles", "[]")
         for field, value in sorted(fields.items() - _fields(old).items()):
             line = f"let {field} = {value};"
@@ -177,7 +181,11 @@ class WriteEditor:
         instrws: Sequence[Override],
         claims: Sequence[Claim],
     ) -> Iterator[Replacement]:
-        """The replacements that define a new write, and list it in each advance's ValidWrites."""
+        """The replacements that define a new write and add it to the ValidWrites of ``advances``.
+
+        The definition goes above the first of ``advances`` and ``instrws``. If there are none, the
+        caller appends it to the model's file.
+        """
         for each in advances:
             file, found = self._statement(_ADVANCE, each.place) or (None, None)
             word = re.compile(rf"\b{re.escape(old.sched_class or '')}\b")
@@ -248,7 +256,7 @@ class WriteEditor:
 
 
 def _without(instrw: Override, parts: re.Match[str], gone: Sequence[str], column: int) -> str:
-    """The text of an InstRW's instruction set, without the instructions in ``gone``.
+    """The text of an InstRW's list of instructions, without those in ``gone``.
 
     Names and whole regexes are deleted where possible. The rest are subtracted with ``(sub ...)``.
     """

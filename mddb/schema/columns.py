@@ -38,5 +38,5 @@ def entity(name: str, *items: SchemaItem) -> Table:
 
 
 def detail(name: str, *items: SchemaItem) -> Table:
-    """A WITHOUT ROWID table, stored in key order. The key starts with the id of the row's owner."""
+    """A WITHOUT ROWID table, stored in key order. The key starts with the parent row's id."""
     return Table(name, metadata, *items, sqlite_with_rowid=False)

@@ -9,7 +9,8 @@ signature = entity("signature", ref("source"), by("source_id"))
 
 # The classes that a signature can get on a model. Rows are tested in order of rank, and the first
 # whose condition holds applies. The last row has no condition.
-# If there is no row, or a row has no class, timing or schedule, the description gives no timing.
+# The description gives no timing if there is no row, or if a row's class_id, timing_id and
+# schedule_id are all null.
 # For a machine model, class_id is the first write as listed. If the model also has itineraries,
 # class_id and timing_id refer to the itinerary class and its entry.
 outcome = detail(

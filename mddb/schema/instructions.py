@@ -26,8 +26,8 @@ instruction = entity(
     integer("size", null=True),
     # Hexadecimal text, since bit 63 does not fit SQLite's integers.
     text("tsflags", null=True),
-    # The numbers of this instruction's rows in instruction_flag and implicit_register, or null if
-    # unknown.
+    # The next three columns count this instruction's rows in instruction_flag and
+    # implicit_register. Null means that the list is unknown.
     integer("flags", null=True),
     integer("implicit_uses", null=True),
     integer("implicit_defs", null=True),
@@ -117,7 +117,7 @@ mnemonic_alias = detail(
     by("name"),
 )
 
-# An operand that all the InstAliases with this mnemonic set to the same register or value.
+# An operand that has the same fixed register or value in every InstAlias with this mnemonic.
 fixed_operand = detail(
     "fixed_operand",
     ref("alternative", key=True),

@@ -82,7 +82,8 @@ unit_model = detail("unit_model", ref("unit", key=True), ref("model", key=True))
 
 unit_rule = entity("unit_rule", ref("source"), text("kind"), *place(), by("source_id"))
 
-# Pattern 0 is the first list of an exclusion, presence or absence set: the units it constrains.
+# The units named in an exclusion_set, presence_set or absence_set. Rows with pattern = 0 are the
+# set's first list, the units that it constrains. The second list's patterns are numbered from 1.
 unit_rule_member = detail(
     "unit_rule_member",
     ref("unit_rule", key=True),

@@ -18,7 +18,8 @@ source = entity(
     text("tblgen", null=True),
     text("mddb_version"),
     integer("derived_version"),
-    # The version of the stored format at ingest. Tables added later have no rows for the source.
+    # The value of `store.staleness.FORMAT` when the source was ingested. Tables that were added in
+    # a later format have no rows for the source.
     Column("format", Integer, nullable=False, server_default="1"),
     Index(None, "name", unique=True),
 )
@@ -29,7 +30,9 @@ source = entity(
 # warning: a warning from the reader.
 # skipped: a line of an excerpt that was not understood.
 # absent: a file that was looked for and not found.
-# missing_tune_table, ignored_producer, undefined_guard: see `description.source.Description`.
+# missing_tune_table: the path of the port's table of -mtune names, if that file was not found.
+# ignored_producer: a reservation whose bypasses genattrtab misses, due to a space beside its name.
+# undefined_guard: a bypass guard that neither the port nor recog.cc defines.
 # digest: a hash of the instruction layer, then a hash of the classes.
 # grouped_by: a hash of the inputs from which alternative.alike_id was computed.
 source_detail = detail(

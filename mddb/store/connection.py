@@ -13,7 +13,8 @@ from mddb.queries import sql
 
 APPLICATION_ID = int.from_bytes(b"mddb")
 REVISION = "0003"  # the newest in migrations/versions; a later revision sorts after an earlier one
-# Increase this when the rules for derived rows change. Opening then derives old sources again.
+# Increase this when the rules for derived rows change. The derived rows of older sources are then
+# recomputed when the database is opened.
 DERIVED_VERSION = 2
 OLDEST_SQLITE = (3, 36)  # the first release that always has sqlite3_serialize, which staging needs
 MAX_WAIT_SECONDS = 600.0

@@ -30,7 +30,8 @@ from mddb.version import __version__
 
 SOURCE_ID = 1
 NOT_DERIVED = -1  # the derived_version of a source that has only been flattened
-# The limit on a source's list entries. Shared lists let a small input expand to very many rows.
+# The limit on the total number of items in a source's list fields. Each item becomes a row, so a
+# small input can produce very many rows if many entities share one long list.
 MAX_LIST_ENTRIES = 20_000_000
 
 _Columns = dict[str, Sequence[Any]]
@@ -57,7 +58,7 @@ def flatten(connection: Connection, description: Description, provenance: Proven
     with writer.layer(Layer.SCHEDULING):
         _write_scheduling(writer, description)
     with writer.layer(Layer.INSTRUCTIONS):
-        # Attributes are written even if only the scheduling changed, since their lines may move.
+        # Write attributes even if only the scheduling changed, since their line numbers may differ.
         writer.write(description.attributes)
         if not description.scheduling_only:
             _write_instruction_layer(connection, writer, description)
@@ -299,7 +300,7 @@ class _Writer:
         return {field.name: values}
 
     def _file_id(self, place: Place | None) -> int | None:
-        """The id of a place's file. Adds a file that places refer to but that was not read."""
+        """The id of a place's file. A file that was never read is added to ``files`` first."""
         if place is None:
             return None
         if place.path not in self._file_ids:
@@ -309,7 +310,7 @@ class _Writer:
 
 
 def _zipped(first: _Lists, second: _Lists | None = None) -> _Lists:
-    """A list field, zipped with the second field of its table if there is one.
+    """Zip two list fields that share the rows of one table. A lone field is returned unchanged.
 
     For example, operand cycles and bypasses share a table, and become (cycle, bypass) pairs.
     """

@@ -12,8 +12,8 @@ from mddb.description.expr import Expr
 from mddb.schema.sources import Layer, expression, expression_argument
 
 _VALUES_PER_STATEMENT = 999  # the lowest limit that a build of SQLite is likely to have
-# sqlite3 searches for an adapter each time that it binds None or a bool, which takes several
-# times as long as storing the value. SQLite stores NaN as NULL.
+# Substitutes for None and bools that are quicker to bind; SQLite stores NaN as NULL. For None or a
+# bool, sqlite3 searches for an adapter, which takes several times as long as storing the value.
 _QUICK_TO_BIND: dict[object, object] = {None: math.nan, False: 0, True: 1}
 
 
@@ -31,7 +31,7 @@ def insert(connection: Connection, table: Table, rows: Iterable[tuple[object, ..
 def insert_columns(
     connection: Connection, table: Table, columns: Mapping[str, Sequence[object]]
 ) -> None:
-    """Insert columns of equal length, by name. A column that is not given is null."""
+    """Insert rows, given as a map from column name to that column's values. Others are null."""
     names = table.c.keys()
     width = len(names)
     values: list[object] = [math.nan] * (width * max(map(len, columns.values())))

@@ -50,12 +50,13 @@ class LayerReplacement:
         return self._keeps_instructions and old[: len(new)] == new
 
     def replace_numbers(self) -> None:
-        """Replace the latencies, units and lines, and keep the classes and their derived rows."""
+        """Replace the latencies, units and line numbers. Keep the classes and derived rows."""
         shifts = self._shifts()
         with_conditions = [t for t in self._tables if expression in map(target, t.c)]
         for table in with_conditions:
             self._update(table, shifts, "file_id", "line")
-        # The InstRWs keep their ids. The digests match, so their instruction lists are unchanged.
+        # Also keep the InstRWs' instruction lists. The digests show that the lists are unchanged,
+        # and the InstRWs keep their ids.
         kept = *with_conditions, override_instruction
         self._replace([t for t in self._tables if t not in kept], shifts)
 
@@ -80,7 +81,10 @@ class LayerReplacement:
         return list(self._run(query).scalars())
 
     def _shifts(self) -> dict[str, int]:
-        """The offset to add to each table's staged ids. Reuses the old ids if there are enough."""
+        """A map from table name to the offset that turns its staged ids into stored ids.
+
+        The source's old range of ids in a table is reused if the staged rows fit in it.
+        """
         shifts = highest_ids(self._connection)
         referred = {target(column) for table in self._tables for column in table.c}
         for table in {*referred, *self._tables} - {expression}:

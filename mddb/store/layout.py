@@ -71,7 +71,7 @@ class InRows(NamedTuple):
     ``distinct``  True if equal items are stored once.
     ``length``    The owner's column for the list's length, which is null if the length is unknown.
     ``cut``       The name of the owner's field that is true if the list is truncated.
-    ``only``      A column and the value that marks this list's rows, if lists share the table.
+    ``only``      If several lists share the table, a (column, value) that selects this list's rows.
     ``nested``    For a list of lists, the column that numbers the inner lists, and its first value.
     ``single``    True if the field holds one item or None, instead of a list.
     """
@@ -92,8 +92,10 @@ class EntityLayout:
     """The layout of one entity class.
 
     ``table``   The table with a row for each entity.
-    ``key``     The foreign key of its lists' rows, as {their column: its column}.
-    ``owner``   A (column, table) link to a row with a ``source_id``, if ``table`` lacks that.
+    ``key``     The foreign key by which the rows of list fields refer to the entity. It maps each
+                column of those rows to a column of ``table``.
+    ``owner``   If ``table`` has no ``source_id``: a foreign key column, and the table that it
+                refers to, through which the source is found.
     ``fields``  The layouts of the fields that are not stored in the default way.
     """
 

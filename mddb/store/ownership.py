@@ -30,7 +30,7 @@ def owned(table: Table) -> ColumnElement[bool]:
 
 
 def owned_within(table: Table, ranges: Mapping[str, range]) -> ColumnElement[bool]:
-    """A quicker equivalent of `owned`. ``ranges`` has the source's `id_range` in each table.
+    """A quicker equivalent of `owned`. ``ranges`` maps a table's name to the source's `id_range`.
 
     A source's ids are consecutive in every table except ``expression``, which gains rows later.
     """

@@ -65,7 +65,10 @@ class FileChecker:
             return False
 
     def differing(self, source_id: int) -> dict[str, str] | None:
-        """The location of each edited, deleted or added file, by path. None if no file exists."""
+        """A map from displayed path to location on disk, for each edited, deleted or added file.
+
+        None if none of the source's files exists.
+        """
         differing = {}
         any_exists = False
         rows = self._connection.execute(sql("store/files"), {"source": source_id}).fetchall()
@@ -102,7 +105,8 @@ class FileChecker:
     def _check(self, source_id: int) -> Staleness | None:
         parameters = {"source": source_id, "format": FORMAT}
         [(name, root, origin, outdated)] = self._connection.execute(sql("store/root"), parameters)
-        # A missing root means another machine's source, even if its system headers exist here too.
+        # Skip snapshots, and sources whose root folder is missing. The latter were read on another
+        # machine, even if some of their files, such as system headers, also exist here.
         if "@" in name or (root is not None and not os.path.isdir(root)):
             return None
         changed = self.differing(source_id)

@@ -28,7 +28,10 @@ Result = TypeVar("Result")
 
 
 class StillReadError(Exception):
-    """A reader blocks the commit. Waiting for that reader would lock out all new readers."""
+    """Raised when another connection is still reading, and so blocks the commit.
+
+    The commit does not wait, since waiting would lock out all new readers.
+    """
 
 
 @contextmanager
@@ -95,7 +98,8 @@ def _locked(
                 raw.deserialize(staged, name=STAGED)
             with through_core(raw) as connection:
                 wait_and_run(raw, "BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
-                # Another ingest that failed to create the file may have removed it meanwhile.
+                # Start again if the file was removed or replaced while waiting for the lock. An
+                # ingest that fails deletes the empty file that it created.
                 now = files.file_status(path)
                 if opened and now and os.path.samestat(opened, now):
                     yield raw, connection

@@ -31,7 +31,7 @@ def decoded(db: Reader, cpu_group: CpuGroup, term: Term) -> Decoded:
 
 @remembered
 def _decoded(db: Reader, cpu_group: CpuGroup, line: AsmLine) -> Decoded:
-    """A decoded line. If the source cannot decode at all, the line's ``problem`` says why."""
+    """A decoded line. If the source's decoder cannot run, the result's ``problem`` says why."""
     try:
         return decoder(db, cpu_group).decode([line])[0]
     except (QueryError, ToolError) as error:
@@ -48,7 +48,8 @@ def as_one_insn(db: Reader, cpu_group: CpuGroup, first: Decoded, second: Decoded
     port = port_of(db, cpu_group.source.id)
     for each in whole.candidates if rest.continues and rest.candidates else ():
         templates = (x for n in each.alternatives or () for x in port.templates_of(each.name, n))
-        # Skip templates with unknown text printed by C code, since that would match any operand.
+        # Skip an insn if C code prints part of its operands and mddb could not work that part out.
+        # Such a template would match any operand.
         is_known = not any(UNKNOWN_TEXT in x.operands for x in templates)
         if is_known and not all_lack(db, cpu_group, each.id):
             return each.name

@@ -166,7 +166,8 @@ def terms_by_value(db: Reader, cpu_group: CpuGroup, term: str) -> Iterator[Value
             by_value[value.lower()].append(alike)
     for value in values:
         every = by_value[value.lower()]
-        # Prefer insns that always have this value. The others bring in outcomes of other values.
+        # Prefer insns that always have this value. An insn that can also have other values would
+        # add the outcomes for those values.
         insns = [each for each in every if len(each.values) == 1] or every
         groups = _by_modes(insns)
         if len(groups) < 2:
@@ -191,7 +192,8 @@ def _alike_insns(
     insns: dict[Hashable, list[SchedInsn]] = {}
     for key, instruction_id, name, number, count, value, mode, *kind in rows:
         representatives = insns.get((*kind,))
-        # Do not reuse an insn that has no reservation, since its row cites the insn's own line.
+        # Groups with the same outcomes share a representative, unless it can lack a reservation.
+        # In that case the summary row cites the insn's own line, so each group needs its own insn.
         if representatives is None or any(
             case.undescribed for insn in representatives for case in insn.cases()
         ):

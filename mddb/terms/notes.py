@@ -69,7 +69,10 @@ def one_note_for_both(
 
 
 def role_steps(insn: SchedInsn) -> list[Step]:
-    """The ``--explain`` step that names the instructions through which a role got a class."""
+    """The ``--explain`` step for a class that a role matched.
+
+    It names the instructions that have both the role and the class.
+    """
     uses, model = insn.match.role_uses, insn.model
     if not uses or insn.match.kind == INSTRUCTION:
         return []
@@ -147,7 +150,8 @@ def _unmatched_notes(
     if term.kind == "assembly" and found and not exact:
         from mddb.terms.assembly import problems
 
-        # Report only compilers with no answer. If gcc/aarch64 answered, do not report gcc/arm.
+        # Report a source only if no source of its compiler decoded the line. For example, if
+        # gcc/aarch64 decoded it, do not report gcc/arm.
         answered = {source.compiler for source in found}
         others = [source for source in scope.sources if source.compiler not in answered]
         return (
@@ -161,7 +165,10 @@ def _unmatched_notes(
 def _hidden_mnemonic(
     scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
 ) -> list[Note]:
-    """A hint if the term was taken as a role, but is also a mnemonic with more (vector) forms."""
+    """A hint if the term was taken as a role, but is also a mnemonic.
+
+    It is given only if the mnemonic has instructions outside the role, such as vector forms.
+    """
     for source, cpu_groups in found.items() if scope.cpus and not term.forced else ():
         if any(each.step == "role" for each in cpu_groups.values()):
             role = term.name.lower()

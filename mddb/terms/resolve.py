@@ -1,7 +1,7 @@
 """Resolves a term over the sources and CPUs of a question.
 
-Each source is searched independently. Guessing from the words in names is the exception: it is
-normally tried only if no source has a real match.
+Each source is searched independently. A last step guesses, by matching the names that contain the
+term's words. That step normally runs only if no source has any other match.
 """
 
 import json
@@ -39,7 +39,7 @@ class Resolved(NamedTuple):
 
     @property
     def guesses(self) -> set[tuple[str, int]]:
-        """The identities of the matches that are only guessed from a word in their names."""
+        """The `Match.identity` of each match found only because its name has the term's words."""
         found = (each for own in self.found.values() for each in own.values() if each.guessed)
         return {match.identity for each in found for match in each.matches}
 
@@ -141,8 +141,9 @@ def _sources_to_search(db: Reader, scope: Scope, term: Term) -> list[Source]:
 def _may_be_respelled(term: Term, is_a_name: bool) -> bool:
     """Whether the term could be a mnemonic that GCC spells differently: it prints shl as sal.
 
-    The index lacks such mnemonics, and searching each port is slow. So a term with capitals is
-    rejected if it is also the exact name of a class or instruction (``is_a_name``).
+    The index lacks such mnemonics, so a true result leads to a slow search of each port. To avoid
+    that search, the result is false for a term that has capitals and is the exact name of a class
+    or instruction (``is_a_name``).
     """
     if term.kind != "name" or term.only == "class" or _STANDARD_NAME.fullmatch(term.name):
         return False
@@ -167,7 +168,7 @@ def _with_alternative(
 
 
 def _left_out(scope: Scope, narrow: Scope) -> list[Note]:
-    """A note on the sources of ``scope`` that lack one term of a pair."""
+    """A note on the sources that ``narrow`` omits because a term of the pair cannot match there."""
     answering = [group for source in narrow.sources for group in narrow.cpu_groups(source)]
     missed = {
         source.name: scope.cpu_count(source)

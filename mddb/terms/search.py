@@ -1,4 +1,7 @@
-"""Searches one source for a term, in steps that go from its exact name to a word in a name."""
+"""Searches one source for a term, in steps from the strictest to the loosest.
+
+The first step looks for the exact name. The last accepts any name that contains the term's words.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -43,7 +46,8 @@ class TermSearch:
         """The term's matches on each group of CPUs. ``named`` are the matches of its exact name.
 
         If the exact name matches on any CPU, no other step is tried on any CPU. The exception is a
-        role word, which means the role on each CPU that has no class of that name.
+        role's name, such as ``alu``. It matches a class of that name on the CPUs that have one, and
+        the role on the other CPUs.
         """
         if self._term.is_role and role_uses(self._db, self._source.id, self._folded):
             classes = self._on_each_cpu(partial(self._exact, self._classes, named))
@@ -74,7 +78,8 @@ class TermSearch:
                 return None
             if term.only == "insn" or (term.kind == "role" and not self._purpose.marks_guesses):
                 return None
-            # The name of an instruction, such as v2div16qi, is too weak a sign of a role.
+            # Guess a role from class names only. A word in an instruction's name, such as "div" in
+            # v2div16qi, says too little about its role.
             picks = [self._classes]
         for pick in picks:
             if matches := pick(_with_words(self._db, self._source.id, term.name), cpu_group):
@@ -147,7 +152,8 @@ class TermSearch:
             return attributes.having_instructions(self._db, cpu_group, wanted)
 
         steps = self._in_order(classes, instructions)
-        # Try instructions first: few reservations test several attributes, so many would be missed.
+        # If the term has several attributes, try instructions first. A reservation matches only if
+        # its condition tests all of those attributes, and few do.
         if len(wanted) > 1 and not self._term.only:
             steps = [instructions, classes]
         for step in steps:
@@ -167,7 +173,8 @@ class TermSearch:
         every = role_instructions(self._db, self._source.id, self._folded)
         instructions = [match for match in every if not all_lack(self._db, cpu_group, match.id)]
         if not instructions:
-            # Rows saying that the CPU lacks these instructions are more useful than "no match".
+            # The CPUs lack all the role's instructions. Return them anyway, since rows that say so
+            # are more useful than "no match".
             return every
         instructions = enabled_on(self._db, cpu_group, instructions)
         # Instructions without a class all get the same fallback, so one is enough.
@@ -195,7 +202,7 @@ class TermSearch:
         return [match for match in matches if match.kind == INSTRUCTION]
 
     def _has_instructions(self, cpu_group: CpuGroup) -> bool:
-        """Whether instructions can match on this group: it has a model, or no group has a model."""
+        """Whether instructions can match: these CPUs have a model, or the source has none."""
         return cpu_group.model is not None or not models(self._db, self._source.id)
 
     @cached_property

@@ -115,8 +115,9 @@ class Purpose(NamedTuple):
     class_kinds         the kinds of class that may match
     for_latency         omit writes and reads on CPUs whose latencies come from itineraries
     instructions_first  prefer instructions to classes
-    marks_guesses       the command labels guesses, so a role may be guessed on each CPU: where no
-                        pattern has the role ``div``, classes with "div" in their names match
+    marks_guesses       the command labels guesses in its output, so a role may be guessed on any
+                        CPU where it has no match. For example, if no pattern has the role ``div``,
+                        classes with "div" in their names match.
     """
 
     class_kinds: tuple[str, ...]

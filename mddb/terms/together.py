@@ -25,8 +25,8 @@ from mddb.timing.model import SchedInsn, Scheduled
 class Together(NamedTuple):
     """A group of CPUs, and the matches of each term on that group.
 
-    If the terms are classes that no CPU has together, the group is empty and ``found`` has each
-    term's matches on all CPUs.
+    ``found`` has one dict for each term, from CPU group to matches. If the terms name classes and
+    no CPU has them all, ``cpu_group`` is empty and each dict covers every group that has the class.
     """
 
     cpu_group: CpuGroup
@@ -44,7 +44,8 @@ class Together(NamedTuple):
 def together(scope: Scope, resolved: Sequence[Resolved]) -> list[Together]:
     """The CPU groups on which all the terms match.
 
-    Without ``--cpu``, exactly named classes that share no CPU are returned with an empty group.
+    If every term is the exact name of a class and no CPU of a source has them all, that source
+    gives one result with an empty CPU group, unless ``--cpu`` was given.
     """
     found = []
     for source in resolved[0].found:
@@ -81,7 +82,10 @@ class ChosenOutcomes(NamedTuple):
 def choose(
     scope: Scope, terms: Sequence[str], met: Sequence[Together], assumed: Assumptions
 ) -> ChosenOutcomes:
-    """The first outcome of each term. Raises QueryError if no CPU has them all, or CPUs differ."""
+    """The first outcome of each term.
+
+    Raises QueryError if no CPU has all the terms, or if the choice of CPU could change the timing.
+    """
     if not met:
         among = f" among {some(scope.cpus)}" if scope.cpus else ""
         raise QueryError(f"no CPU{among} has all of {some(terms, 8)}")
@@ -116,7 +120,7 @@ def label(case: Scheduled) -> str:
 
 
 def _options(insns: Iterable[SchedInsn], assumed: Assumptions) -> list[Scheduled]:
-    """The outcomes of the insns, keeping only the first of those with the same timing."""
+    """The outcomes of the insns. If several have the same timing, only the first is kept."""
     options: dict[object, Scheduled] = {}
     for case in (case for insn in insns for case in insn.cases(assumed)):
         timing, schedule = case.outcome.timing, case.outcome.schedule

@@ -48,7 +48,7 @@ def sched_insns(
 
 @remembered
 def scheduled_alike(db: Reader, cpu_group: CpuGroup) -> list[CpuGroup]:
-    """The CPU group, split into groups whose CPUs the target's C or C++ treats alike."""
+    """Split a CPU group so that the target's C or C++ treats all the CPUs in each part alike."""
     alike = group_by(cpu_group.cpus, timing_model(db, cpu_group).cpu_key)
     return [cpu_group._replace(cpus=tuple(own)) for own in alike.values()] or [cpu_group]
 
@@ -57,7 +57,7 @@ def scheduled_alike(db: Reader, cpu_group: CpuGroup) -> list[CpuGroup]:
 def stand_in(db: Reader, alike: CpuGroup) -> CpuGroup:
     """A single CPU that represents a group from `scheduled_alike`.
 
-    Groups that are scheduled alike get the same representative, and so share its caches.
+    Groups with the same model and `cpu_key` get the same CPU, and so share cached results.
     """
     key = stand_in, alike.source, alike.model, *map(timing_model(db, alike).cpu_key, alike.cpus[:1])
     first: CpuGroup = db.memory.setdefault(key, alike._replace(cpus=alike.cpus[:1]))

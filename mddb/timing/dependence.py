@@ -15,7 +15,10 @@ T = TypeVar("T")
 
 
 class Dependence(NamedTuple):
-    """A pair's latency under one condition: a *case*. The first case that holds applies."""
+    """One *case* of a dependence: the latency from a producer to a consumer under one condition.
+
+    In a list of cases, the first whose condition holds applies.
+    """
 
     condition: Expr | None
     cost: DepCost
@@ -54,7 +57,7 @@ class _LineGuards(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """The latency of an instruction into a copy of itself.
+    """The latency from an instruction to a copy of itself that reads its result.
 
     guarded    the (condition, latency) pairs that are tested before ``latency`` applies
     by_use     (operand name, latency) for each operand that can read the result
@@ -97,7 +100,7 @@ def dependence(
             )
         ]
 
-    if len(firsts) == len(seconds) == 1:  # as for most pairs, which this makes quicker
+    if len(firsts) == len(seconds) == 1:  # a fast path for the common case
         ends = firsts[0], seconds[0]
         pair_cases = [Dependence(when, cost, *ends, through) for when, cost in costs(*ends)]
     else:
@@ -188,7 +191,10 @@ def chain(scheduled: Scheduled, assumed: Facts | None = None, *, declared: bool 
 
 
 def _chain_of_write(write: Scheduled) -> int | None:
-    """The chain latency of the instructions that have this as their first write, if all agree."""
+    """The `Chain` latency of a SchedWrite, taken from the instructions whose first write it is.
+
+    None unless all their known latencies are equal.
+    """
     model, schedule = write.insn.model, write.outcome.schedule
     if model.model_id is None or schedule is None:
         return None
@@ -229,7 +235,7 @@ def _adjusted(
 
 
 def _reached(costs: list[DepCost], facts: Facts | None) -> list[DepCost]:
-    """The costs that are still reachable given the facts. The last needs no guard."""
+    """The costs that can still apply, given the facts. The last cost's guard is not tested."""
     if len(costs) < 2 or not facts:
         return costs
     cases = [*((cost.condition, cost) for cost in costs[:-1]), (None, costs[-1])]
@@ -237,7 +243,7 @@ def _reached(costs: list[DepCost], facts: Facts | None) -> list[DepCost]:
 
 
 def decisive(cases: list[tuple[Scheduled, T]]) -> list[tuple[Scheduled, T]]:
-    """Remove the cases just before the last that have the same result as the last, in place."""
+    """Drop redundant cases in place: while the last two have equal results, delete the earlier."""
     while len(cases) > 1 and cases[-2][1] == cases[-1][1]:
         del cases[-2]
     return cases

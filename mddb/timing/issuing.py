@@ -37,7 +37,8 @@ class Hold:
     cycles    how long the use lasts
     instance  which unit is used, for an LLVM resource that has several
     kind      "required" is an ordinary use. "reserved" conflicts only with required uses, as in an
-              itinerary. "implied" is the resulting use of a group or of a ``Super`` resource.
+              itinerary. "implied" is a use of a group or ``Super`` resource that follows from using
+              one of its members.
     """
 
     unit: str
@@ -65,7 +66,7 @@ class Machine(Protocol[State, _TakenOp]):
         """Why `issue` gave None."""
 
     def holds(self, issued: Sequence[tuple[int, State, _TakenOp]]) -> list[list[Hold]]:
-        """The units that each op of a run took, given its cycle and the state before it."""
+        """The units that each op took, given (cycle, state before issue, op) for each."""
 
 
 def runs(mask: int) -> list[tuple[int, int]]:
@@ -100,7 +101,7 @@ class Wait(NamedTuple):
 
 
 class Issue(NamedTuple):
-    """When an instruction issues. ``cycle`` is None if it never does, which ends the run."""
+    """When an instruction issues. ``cycle`` is None if it never does; the simulation then stops."""
 
     cycle: int | None
     causes: list[Obstacle]
@@ -123,7 +124,7 @@ class Turn(NamedTuple, Generic[State]):
 
 
 class _RateLimited(Generic[State, Op]):
-    """A machine whose state also counts the ops of this cycle, as GCC's can_issue_more does."""
+    """Wraps a machine so that at most ``rate`` ops issue in a cycle, like GCC's can_issue_more."""
 
     def __init__(self, machine: Machine[State, Op], rate: int) -> None:
         self.idle = 0, machine.idle
@@ -153,7 +154,7 @@ class Issuer(Generic[State, Op]):
     def __init__(self, machine: Machine[State, Op]) -> None:
         self.idle = machine.idle
         self._machine = machine
-        # A loop soon repeats the same few states.
+        # Cached, because simulating a loop soon repeats the same few states.
         self.turn = lru_cache(_REMEMBERED_TURNS)(self._turn)
 
     def limited_to(self, rate: int) -> "Issuer[tuple[int, State], Op]":
@@ -204,7 +205,7 @@ class Issuer(Generic[State, Op]):
         return (cycle - start) / (len(seen) - count) or None
 
     def _turn(self, state: State, op: Op, delay: int) -> Turn[State]:
-        """Issue as early as there is room, but no sooner than after ``delay`` cycles."""
+        """Advance ``delay`` cycles, then issue the op in the first cycle in which it can issue."""
         state = self._machine.advance(state, delay)
         if (after := self._machine.issue(state, op)) is not None:
             return Turn(0, [], state, after)
@@ -225,7 +226,10 @@ class Issuer(Generic[State, Op]):
 
 
 def _causes(blocked: list[list[Obstacle]]) -> list[Obstacle]:
-    """The obstacles of the last blocked cycle, plus those of earlier cycles that share none."""
+    """A summary of the obstacles in the cycles of a wait.
+
+    Working back from the last cycle, a cycle's obstacles are added if none is already included.
+    """
     causes: dict[Obstacle, None] = {}
     for obstacles in reversed(blocked):
         if causes.keys().isdisjoint(obstacles):

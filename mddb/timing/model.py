@@ -34,7 +34,8 @@ FORWARDING_RULES = ("bypass", "forwarding", "read-advance")
 # that the user names has no operands, so each uses this as its only def or use.
 SOLE_OPERAND = RegOperand(None, None, 0)
 SOLE_OPERANDS = RegOperands((SOLE_OPERAND,), (SOLE_OPERAND,))
-# The values that each of GCC's attributes can have; None where C computes a number.
+# A map from a GCC attribute's name to its possible values. None means that they are unknown, as
+# when C computes a number.
 Attributes = dict[str, list[str | int] | None]
 
 
@@ -50,7 +51,7 @@ class Through(NamedTuple):
 
 
 class SchedInsn(NamedTuple):
-    """One alternative of an instruction, or a class, with the outcomes that it can have on a model.
+    """An instruction's alternative or a scheduling class, with its possible outcomes on a model.
 
     An LLVM class has no operands, so ``instruction`` and ``operands`` may come from an instruction
     that has the class. ``alternative`` is None for LLVM.
@@ -73,11 +74,11 @@ class SchedInsn(NamedTuple):
 
     @property
     def is_instruction(self) -> bool:
-        """True for an instruction or a role's class. False for a class that the user named."""
+        """True for an instruction, or a class found through a role. False for a named class."""
         return self.match.kind == INSTRUCTION or bool(self.match.role_uses)
 
     def cases(self, assumed: Facts | None = None) -> list[Scheduled]:
-        """The outcomes that can be the first to hold, in the order tested."""
+        """The insn paired with each outcome that ``assumed`` allows, in the order tested."""
         return [Scheduled(self, outcome) for outcome in narrowed(self.outcomes, assumed)]
 
 
@@ -110,7 +111,7 @@ class Scheduled(NamedTuple):
 
     @property
     def units_timing(self) -> Timing | None:
-        """The timing that gives the insn its units: of several writes, the first that has any."""
+        """The timing that lists the insn's units. With several writes, the first that uses any."""
         if self.outcome.timing or not self.outcome.schedule:
             return self.outcome.timing
         leaves = self.outcome.schedule.leaves
@@ -218,7 +219,10 @@ class Bypass(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """A key for a number in the description: its name, and the index of its def or use, if any."""
+    """The name of a declared number, such as "latency", used as a key in `Figures`.
+
+    ``position`` is the index of the def or use that the number belongs to, if any.
+    """
 
     name: str
     position: int | None = None
@@ -247,7 +251,7 @@ class TimingModel(ABC):
         self.source = cpu_group.source
         self.model_id = cpu_group.model.id if cpu_group.model else None
 
-    # Which classes can an instruction get, and when?
+    # The classes that an instruction can get, and their conditions.
 
     @abstractmethod
     def insns(self, match: Match) -> Iterable[SchedInsn]:
@@ -274,7 +278,7 @@ class TimingModel(ABC):
         """Whether the two insns can never occur in the same compilation."""
         return False
 
-    # What does it cost alone, and from a def to a use?
+    # The cost of one instruction, and of a dependence between two.
 
     @abstractmethod
     def cost(self, scheduled: Scheduled, explain: bool = False) -> InsnCost:
@@ -289,7 +293,10 @@ class TimingModel(ABC):
         return None
 
     def shared_where(self, outcome: Outcome) -> Place | None:
-        """`chosen_where` if several InstRWs, ItinRWs or aliases use the slowest write; or None."""
+        """The line from `chosen_where` if the outcome's slowest write is shared; else None.
+
+        A write is shared if more than one InstRW, ItinRW or SchedAlias of the model assigns it.
+        """
         return None
 
     @abstractmethod
@@ -312,8 +319,8 @@ class TimingModel(ABC):
         """The target's adjustments to a declared cost, in the order tested; empty if it has none.
 
         The last adjustment is unconditional. If either insn is a class given by name, the cost is
-        not adjusted. It gets a note instead, if the target adjusts it for some instruction of the
-        class.
+        not adjusted. The result then has a note if the target would adjust the cost for some
+        instruction of that class.
         """
         return ()
 
@@ -384,7 +391,7 @@ class TimingModel(ABC):
         """A note for the user if the port has a hook that may change any pair's cost."""
         return None
 
-    # Which units does it hold, and when can the next one issue?
+    # The units that an instruction holds, and when the next instruction can issue.
 
     @property
     @abstractmethod

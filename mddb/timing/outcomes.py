@@ -83,8 +83,9 @@ class Schedule(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A scheduling class that an instruction gets if ``condition`` is the first to hold.
+    """A scheduling class that an instruction can get, and the condition under which it does.
 
+    An instruction has a list of outcomes, and gets the first whose ``condition`` holds.
     A reservation or itinerary has a ``timing``, and a machine model gives a ``schedule``. If both
     are None, the compiler's fallback applies.
     """
@@ -149,7 +150,7 @@ def class_outcomes(db: Reader, class_id: int, model_id: int | None) -> tuple[Out
 
 @remembered
 def class_entries(db: Reader, class_id: int, model_id: int | None) -> list[tuple[Outcome, ...]]:
-    """`class_outcomes`, but with a separate result for each timing if there is no model.
+    """A list holding the class's `class_outcomes`; with no model, one item for each of its timings.
 
     An excerpt can give a class several timings without showing which CPU has each.
     """
@@ -162,7 +163,7 @@ def class_entries(db: Reader, class_id: int, model_id: int | None) -> list[tuple
 
 
 class ClassOnModel(NamedTuple):
-    """A class's derived row for one model.
+    """What ingest derived about a class on one model: a row of the table ``class_model``.
 
     ``instructions`` counts the instructions that list the class. ``overridden`` counts how many of
     those an InstRW overrides.

@@ -32,7 +32,8 @@ class Usage(NamedTuple):
     alternatives: tuple[tuple[DeclaredHold, ...], ...] | None
 
 
-# A choice among sets of units, of which an instruction needs one. Each is (unit, cycles) pairs.
+# A tuple of alternatives, of which an instruction needs any one. Each alternative is a tuple of
+# (unit, cycles for which it is held) pairs.
 Demand = tuple[tuple[tuple[str, int], ...], ...]
 
 
@@ -68,7 +69,7 @@ class Pipeline(ABC):
     @property
     @abstractmethod
     def issuer(self) -> Issuer[Any, Any]:
-        """The simulator that issues a sequence of `needs`, limited by the units and issue width."""
+        """The issue simulator for these units and issue width. Its input comes from `needs`."""
 
     @property
     @abstractmethod
@@ -89,7 +90,7 @@ class Pipeline(ABC):
         return True
 
     def demands(self, scheduled: Scheduled) -> list[Demand]:
-        """The number of cycles for which an insn needs each unit, ignoring when they start."""
+        """The units that an insn needs and for how many cycles, ignoring when each use starts."""
         ways = self.usage(scheduled.outcome).alternatives or ()
         if len(ways) > 1:
             return [tuple(tuple((hold.units[0], hold.cycles) for hold in way) for way in ways)]

@@ -27,7 +27,8 @@ from mddb.ingest.llvm.tablegen.source_text import Brackets, Item, LimitError, Td
 from mddb.ingest.llvm.tablegen.written_patterns import class_header
 
 _BASES = ("InstrStage", "InstrItinData")
-# A limit on expansion, since a class that uses other classes can double in size at each level.
+# A wrapper class, or a use of one, with more tokens and bracket groups than this is not expanded.
+# Without a limit, nested wrapper classes could double in size at each level.
 _MOST_ITEMS = 500
 
 

@@ -117,7 +117,7 @@ def _operand_lists(definition: WrittenDef) -> dict[str | None, Brackets]:
 def _name_has_mnemonic(name: str, definition: WrittenDef) -> bool:
     """Whether a def's name contains its mnemonic, as ``ADDrr`` contains "add".
 
-    This is a sign that the def is not in a multiclass. There, its name would be just ``rr``.
+    If so, the def is probably not in a multiclass, where its name would be a suffix such as ``rr``.
     """
     found = (_MNEMONIC.match(string_of(part) or "") for part in definition.arguments)
     return any(mnemonic and mnemonic[0].lower() in name.lower() for mnemonic in found)
@@ -140,8 +140,8 @@ def _leading_outputs(
 ) -> Iterator[Operand]:
     """The output operands, stopping at the first that is not known to be a register.
 
-    Such an operand might have sub-operands, which would shift the later operand numbers. Inputs are
-    not read, since the parent class can add outputs before them.
+    A non-register operand might have sub-operands, which would shift the later operand numbers.
+    Inputs are not read: a parent class can add outputs, so the inputs' numbers are unknown.
     """
     first, *rest = outs.parts()
     for number, part in enumerate([first[1:], *rest]):
@@ -156,7 +156,8 @@ def _leading_outputs(
         yield Operand(number, name, "def", type_name, register=True)
 
 
-# The classes of llvm/Target/TargetSelectionDAG.td, with their arguments up to the dag.
+# The pattern fragment classes of llvm/Target/TargetSelectionDAG.td. Each maps to the names of its
+# leading template parameters, of which the last, "frag", holds the pattern.
 _FRAGMENTS = {
     "PatLeaf": ("frag",),
     "PatFrag": ("ops", "frag"),
@@ -256,9 +257,10 @@ def _loose_patterns(items: list[Item], scope: LexicalScope) -> Iterator[WrittenP
 
 
 def _is_matched_side(dag: Brackets, scope: LexicalScope) -> bool:
-    """Whether a dag is from the matched side of a pattern, and not from its result.
+    """Whether a dag is from the source (input) side of a pattern, and not from its result.
 
-    The matched side has SelectionDAG nodes, which are in lower case. The result has instructions.
+    Operators in the source are SelectionDAG nodes, which have lower-case names. Operators in the
+    result are instructions.
     """
     operators = filter(None, map(operator_of, dags_in([dag])))
     first = next((name for name in operators if not written_patterns.is_value_type(name)), "")

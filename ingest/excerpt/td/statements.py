@@ -37,7 +37,7 @@ class LexicalScope(NamedTuple):
     """The scope of a statement, as far as the excerpt shows it.
 
     ``owner``: the name of the enclosing class or multiclass.
-    ``inferred``: whether the excerpt skips lines between the owner and the statement.
+    ``inferred``: whether ``owner`` is a guess, because lines between it and here are missing.
     ``outermost``: whether it is certain that nothing outside the excerpt encloses the statement.
     ``variables``: the template parameters and loop variables, with their types.
     ``lets``: the fields that enclosing ``let`` statements set.
@@ -74,7 +74,8 @@ class WrittenStatement(NamedTuple):
 class StatementReader:
     """Reads the passages of one file in order.
 
-    If a passage ends inside a class or multiclass, later passages may be inferred to continue it.
+    A passage is a run of consecutive lines. If one ends inside a class or multiclass, statements in
+    later passages that seem to belong to that class or multiclass are given its scope.
     """
 
     def __init__(self, keeps_indentation: bool) -> None:
@@ -82,7 +83,10 @@ class StatementReader:
         self._open: WrittenStatement | None = None
 
     def read(self, passage: Passage) -> Iterator[WrittenStatement]:
-        """A passage's statements. An enclosing ``let``, loop or multiclass becomes their scope."""
+        """A passage's innermost statements, each with its scope.
+
+        An enclosing ``let``, loop or multiclass is not yielded, but is recorded in that scope.
+        """
         for nested in _nestings(source_text.parse(passage.text)):
             yield from self._unfold(nested, self._scope_above(nested, passage), passage)
 
@@ -182,10 +186,10 @@ def _inside(statement: WrittenStatement, scope: LexicalScope) -> LexicalScope:
 
 
 def _nestings(items: list[Item]) -> Iterator[list[WrittenStatement]]:
-    """The statements, each in a list that starts with its prefixes.
+    """A list for each statement: the headers that enclose it without braces, then the statement.
 
-    A prefix is a ``let ... in``, loop or ``if`` without braces. ``let A = 1 in def X;`` gives one
-    list of two statements.
+    A header is a ``let ... in``, ``foreach ... in`` or ``if ... then``. For example,
+    ``let A = 1 in def X;`` gives one list, holding ``let A = 1 in`` and ``def X;``.
     """
     nested: list[WrittenStatement] = []
     for statement in _split(items):

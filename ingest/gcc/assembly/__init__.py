@@ -23,7 +23,7 @@ def port_code(
     patterns: Sequence[tuple[int, int]],
     constraints: Constraints,
 ) -> PortCode:
-    """The templates of every alternative, and all the C that a question may have to run.
+    """The output templates of every alternative, and all the C that may be run at query time.
 
     ``patterns`` pairs the index of each instruction with the index of its pattern.
     """

@@ -50,8 +50,9 @@ class KnownOperand(NamedTuple):
     codes: tuple[str, ...] | None = None
 
 
-# The facts about an alternative. A key is an operand number, a name in `_INSN_GLOBALS`, or the name
-# of an attribute's accessor, such as ``get_attr_type``.
+# The facts about an alternative. An operand number maps to a `KnownOperand`. A name in
+# `_INSN_GLOBALS` maps to that variable's value. An attribute's accessor, such as ``get_attr_type``,
+# maps to the attribute's possible values.
 Known = Mapping[int | str, Value]
 
 
@@ -60,8 +61,8 @@ class PathTest:
     """A C test made on a path.
 
     ``reads``: the keys of `Known` that the test depends on.
-    ``key``: a function that extracts the values of those keys.
-    ``verdicts``: the test's results, cached by those values.
+    ``key``: a function that takes a `Known` and returns its values for the keys in ``reads``.
+    ``verdicts``: a cache from each result of ``key`` to the test's result (None if undecided).
     """
 
     expression: Code
@@ -74,8 +75,8 @@ class PathTest:
 class AnyPath:
     """A disjunction: the conditions of several paths, at least one of which holds.
 
-    ``integers``: for each operand, the integer that it equals on all the paths.
-    ``kinds``: for each operand that all the paths test, a mask of the kinds that it can be.
+    ``integers``: maps an operand number to an integer, if every path requires that value.
+    ``kinds``: maps an operand number to a mask of its possible kinds, if every path tests its kind.
     The other fields are as in `PathTest`.
     """
 
@@ -154,7 +155,10 @@ class PathConditions:
         self._shared: dict[tuple[PathCondition, ...], AnyPath] = {}
 
     def condition(self, assumed: Iterable[tuple[Value, bool]]) -> PathCondition:
-        """A path's condition. Tests that read only options or other globals are dropped."""
+        """The condition of a path that assumed these (test, result) pairs.
+
+        A test is dropped if it reads nothing about the insn, as when it only tests an option.
+        """
         parts: list[tuple[PathTest, bool] | AnyPath] = []
         for expression, truth in assumed:
             if isinstance(expression, ValuesView):  # the assumptions of merged paths
@@ -268,7 +272,11 @@ def _range_ends(mask: int) -> int:
 
 
 def _registers_compared(expression: Code, operands: Collection[KnownOperand]) -> int:
-    """A mask of the registers worth trying in a ``REGNO (x) == ...`` test; 0 for other tests."""
+    """A mask of the registers to sample for a ``REGNO (x) == ...`` test; 0 for other tests.
+
+    With one operand, these are the numbers written in the test. With several, they are the
+    ends of each operand's register ranges, and those ends plus or minus the written numbers.
+    """
     nodes = list(nodes_of(expression))
     if expression[0] != "==" or all(node[:2] != ("call", "REGNO") for node in nodes):
         return 0
@@ -284,9 +292,9 @@ def _registers_compared(expression: Code, operands: Collection[KnownOperand]) ->
 def _operand(_number: int, facts: KnownOperand, compared: int) -> Value:
     """A `OneOf` of sample RTL values that together represent every possible operand.
 
-    Templates mostly test register classes, so the sample registers are only the ends of each range
-    and the registers in the mask ``compared``. ``_number`` is only part of the cache key: each
-    operand needs a separate `OneOf`, so that operands are chosen independently.
+    Templates mostly test register classes, so only some allowed registers are sampled: the first
+    and last of each contiguous range, and those in the mask ``compared``. ``_number`` serves only
+    as a cache key. It gives each operand its own `OneOf`, so operands are chosen independently.
     """
     mode, kinds, registers, codes = facts
     if codes:

@@ -26,7 +26,8 @@ from mddb.port_c.values import GAP, Buffer, BufferEnd, Code, Pointer, Value, enu
 _MAX_PATHS = 400
 # The most paths followed in called functions for one template or %-code. This bounds recursion.
 _MAX_PATHS_IN_CALLS = 2000
-# A second run (see `_all_results`) resets the count above, so second runs need their own limit.
+# The most second runs (see `_all_results`) for one template or %-code. They need their own limit,
+# because each one restores the count of paths in called functions to its earlier value.
 _MAX_SECOND_RUNS = 4
 _MAX_TEXT = 2000
 _OPERANDS = [symbolic_operand(number) for number in range(30)]  # MAX_RECOG_OPERANDS
@@ -69,6 +70,7 @@ class Printer:
         self.prints = cache(self._may_print)
         self._calls: dict[tuple[Value, ...], list[tuple[_CallResult | None, AnyPath]]] = {}
         self._paths_in_calls = self._second_runs = 0
+        # The number of forks made inside each helper, and the helpers that are no longer entered.
         # A helper is a function that prints nothing, but stores through its pointer arguments.
         self.choices_in_helpers: Counter[str] = Counter()
         self.opaque_helpers: set[str] = set()
@@ -161,10 +163,10 @@ class Printer:
     def _all_results(self, run: Callable[[Path], Value]) -> list[tuple[Value, AnyPath]]:
         """Each distinct result of ``run``, with its condition.
 
-        Each path is followed for two printed lines. If the limit on paths is reached, there are two
-        remedies. A second run follows only the first line of each path, so as to find all
-        mnemonics. A helper that forked too often is made opaque (no longer entered), and everything
-        is rerun.
+        A path may fork only until it has printed two lines. If the limit on paths is reached:
+
+        - A second run allows forks only in the first line, so as to find all the mnemonics.
+        - If a helper forked too often, it is no longer entered, and everything is run again.
         """
         outer, spent = self.choices_in_helpers, self._paths_in_calls
         self.choices_in_helpers = choices = Counter[str]()
@@ -255,7 +257,10 @@ class _PrintingInterpreter(Interpreter):
         return super().opaque(name, arguments)
 
     def output_asm_insn(self, template: Value, operands: Value, *_: Value) -> Value:
-        """Print a template. Its %-codes index ``operands``, and are renumbered to the insn's."""
+        """Print a template, rewriting each %-code's index into ``operands`` as an operand number.
+
+        ``operands`` may be a local array, whose order differs from that of the insn's operands.
+        """
 
         def renumbered(code: re.Match[str]) -> str:
             if code[2] is None or int(code[2]) >= len(operands):
@@ -290,7 +295,7 @@ class _PrintingInterpreter(Interpreter):
         return self.path.unknown()
 
     def _cached_call(self, name: str, arguments: Sequence[Value]) -> Value:
-        """The value of a call, chosen from the cached results of all the function's paths."""
+        """Fork on the cached results of a call, apply the chosen result, and return its value."""
         arrays = [each for each in arguments if type(each) is list]
         for array in arrays:
             array[:] = [x.text if type(x) is Buffer else as_symbolic(self.path, x) for x in array]

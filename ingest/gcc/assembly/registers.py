@@ -48,7 +48,7 @@ class HardRegisters:
         return list({(each.name, each.number): each for each in names}.values())
 
     def allowed_by(self, constraint: str) -> int | None:
-        """A mask of the registers that a constraint allows under any options; None if unknown."""
+        """A mask of the registers that a constraint allows under some options; None if unknown."""
         if constraint not in self.allowed:
             allowed = self._constraints.allowed(constraint)
             texts = [self._classes_of[name] for name in allowed.names if name in self._classes_of]

@@ -62,7 +62,8 @@ _PLAIN = re.compile(
 )
 _LETTER = re.compile(r"%'?([A-Za-z])")
 _OPERANDS = "\3"
-# Placeholders in a mnemonic for: an unknown %-code, an operand, and the cond_exec condition.
+# Placeholder characters in a mnemonic. In order, they stand for a %-code whose text is unknown, an
+# operand printed inside the mnemonic, and the condition of a cond_exec.
 _LEFT_OUT, _OPERAND, _CONDITION = "\0\1\2"
 _IN_MNEMONIC = str.maketrans({_OPERAND: LAST_OPERAND, _CONDITION: ANY_CONDITION})
 _IN_OPERANDS = str.maketrans(dict.fromkeys([GAP, _CONDITION], UNKNOWN_TEXT))
@@ -78,7 +79,10 @@ class TemplateExpander:
         self._codes: dict[tuple[str, str | None, int], Sequence[PrintedText] | None] = {}
 
     def expansions(self, text: str) -> list[tuple[Template, PathCondition]]:
-        """The template in each assembler dialect, for each value of its mnemonic's %-codes."""
+        """Each way in which a template can be printed, with the condition for printing it that way.
+
+        The ways differ in the assembler dialect, and in what the %-codes in the mnemonic print.
+        """
         found = [self._in_dialect(each, n) for n, each in enumerate(self._dialects(text))]
         if all(each == found[0] for each in found[1:]):
             return found[0]
@@ -229,7 +233,7 @@ class _LineTemplates(NamedTuple):
 
     ``possible``: the texts, grouped by the condition under which they are printed.
     ``reads``: the keys of `Known` that those conditions depend on.
-    ``outputs``: a cache of the line's output, by the values of those keys.
+    ``outputs``: a cache that maps an alternative's values for ``reads`` to the line's output.
     """
 
     possible: Mapping[PathCondition, Sequence[Template]]
@@ -247,9 +251,10 @@ def lines_of(template: str | None, count: int) -> Sequence[str | None]:
 
 
 class TemplateReader:
-    """Works out each alternative's output. Alternatives with equal lines and facts share a result.
+    """Works out the assembly that each alternative can print.
 
-    ``lines[instruction][alternative]`` is an alternative's line of the template.
+    ``lines[instruction][alternative]`` is an alternative's line of the template. Two alternatives
+    share a cached result if they have the same line and agree on every fact that the line tests.
     """
 
     def __init__(
@@ -356,7 +361,8 @@ class TemplateReader:
     def _implications(self, condition: PathCondition, known: Known) -> str | None:
         """The facts about operands that a path's condition implies, as JSON.
 
-        For example, printing ``addsd`` implies the operator ``plus``, and ``inc`` an addend of 1.
+        For example, the path that prints ``addsd`` implies that the operator is ``plus``. The path
+        that prints ``inc`` implies that the addend is 1.
         """
         kinds_of, integers = self._implied(condition)
         implied: dict[int, object] = {
@@ -385,7 +391,10 @@ def _for_types(template: Template, types: Iterable[str]) -> Template:
 
 
 def _mnemonics(templates: Mapping[Template, None]) -> tuple[str, ...]:
-    """The templates' mnemonics, each also listed without any size suffix or final dot."""
+    """The templates' mnemonics. One that ends in a dot or a size suffix is also listed without it.
+
+    A last letter counts as a size suffix if another dialect prints the mnemonic without it.
+    """
     names = [each.mnemonic for each in templates if each.mnemonic]
     if len(names) == 1 and names[0][-1] != ".":
         return (names[0],)

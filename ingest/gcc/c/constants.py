@@ -71,7 +71,10 @@ class Enums:
                     self._by_name.setdefault(each.name, []).append(each)
 
     def definition(self, name: str) -> Code | None:
-        """The code for a member's value; just the member's name if its number is unknown."""
+        """The code for an enum member's value; None if no enum has this member.
+
+        If the member's number is unknown, the code is the symbolic ``("enumerator", name)``.
+        """
         found = self._by_name.get(name)
         if not found:
             return None
@@ -106,7 +109,7 @@ class Enums:
             text, path = self._sources.read(directive[1]) or ("", "")
             called = set(re.findall(r"(?m)^(\w+) ?\(", without_comments(text)))
             if enum[2].count("#define") == 1 and macro:
-                # Rows under the #ifdef of another macro are left out.
+                # Ignore calls of other macros that the file guards with #ifdef.
                 called -= set(re.findall(r"(?m)^#ifdef (\w+)", text)) - {macro[1]}
             if not macro or called != {macro[1]}:
                 return "#\n"
@@ -213,7 +216,7 @@ class _Constant:
         return ("struct", name, place.path, place.line, *self._fields(members, node))
 
     def _fields(self, members: list[_Member], listed: Node) -> Iterator[Code]:
-        """A ``field`` tuple for each member, up to the first whose initialiser is uncertain."""
+        """A ``field`` tuple for each member, until a value cannot be paired with its member."""
         pending = list(members)
         for node in children(listed):
             if designator := text_of(node.child_by_field_name("designator")):
@@ -224,7 +227,7 @@ class _Constant:
                 return
             member, is_list = pending.pop(0), node.type == "initializer_list"
             is_aggregate = member.dimensions or _members_of(member.type, self._sources) is not None
-            # With its braces omitted, an array or struct would consume several of the values.
+            # Stop at an array or struct whose braces are omitted, since it may take several values.
             if is_aggregate and not (is_list or self._is_variable(node)):
                 return
             code = self.value(member, node)

@@ -35,7 +35,7 @@ class Tune(NamedTuple):
     """A ``-mtune`` name.
 
     ``fields``: the cells of its table row, by column name.
-    ``sets``: the value, as C text, of each C variable that selecting this CPU sets.
+    ``sets``: the C variables that GCC sets for this CPU, each mapped to its value as C text.
     """
 
     record: TuneName
@@ -68,7 +68,7 @@ def read_tunes(sources: CSources, attributes: Sequence[Attribute]) -> Tunes:
 
 
 def implied_attributes(sources: CSources, declared: Sequence[Attribute]) -> list[Attribute]:
-    """A synthetic selector for a port whose reservations test the CPU in C; else empty."""
+    """A list of one made-up selector attribute, if the port tests its CPU only in C; else empty."""
     port = target_named(sources.main.stem).gcc_tunes
     if not port.attribute or not port.test or any(x.name == port.attribute for x in declared):
         return []
@@ -128,8 +128,8 @@ def _resolve(
 ) -> Iterator[Tune]:
     """A `Tune` for each name and alias in the rows, with the attribute value that it selects.
 
-    A row's ``like`` field names another row whose tuning it uses. Such a reference is followed only
-    once, as in arm's parsecpu.awk and riscv_parse_tune.
+    A row with a ``like`` field uses the tuning of the row that the field names. That row's own
+    ``like`` is not followed, as in arm's parsecpu.awk and in riscv_parse_tune.
     """
     values = {value.lower(): value for value in attribute.values}
 
@@ -142,7 +142,8 @@ def _resolve(
             spelling = macro.replacement if macro else ""
         return None
 
-    # A riscv core can share its name with the tuning that it uses. The first row wins.
+    # Rows can share a name, as a riscv core and its tuning do. The first row with a "value" field
+    # wins, or else the first row.
     by_name = {row.fields["name"]: row for row in reversed(rows)}
     by_name |= {row.fields["name"]: row for row in reversed(rows) if "value" in row.fields}
     seen: set[str] = set()
@@ -151,7 +152,7 @@ def _resolve(
         if model is None or (value := value_of(model)) is None:
             continue
         sets = _sets(model) | _sets(row)
-        # A leading "!" only hides an alias from GCC's spelling hints, so the alias is still valid.
+        # Strip the "!" from aliases. It only hides a valid alias from GCC's spelling hints.
         for name in (row.fields["name"], *row.fields.get("aliases", "").replace("!", "").split()):
             if name not in seen:
                 seen.add(name)
@@ -174,7 +175,7 @@ class SelectorVariable(NamedTuple):
 
     ``variable``: the variable's name.
     ``has_attribute_type``: whether its type is the attribute's enum, such as ``enum attr_cpu``.
-    ``enumerators``: otherwise, the members of the enum from which it is cast.
+    ``enumerators``: if the variable is cast to the attribute's enum, the members of its own enum.
     """
 
     variable: str
@@ -226,7 +227,10 @@ def issue_rates(
     tunes: Sequence[Tune],
     selectors: Sequence[tuple[Attribute, SelectorVariable | None]],
 ) -> list[IssueRate]:
-    """The issue rate of each -mtune name and selector value for which the hook gives one number."""
+    """The issue rate of each -mtune name and of each selector value, found by running the hook.
+
+    A CPU is omitted if its rate cannot be determined. A rate common to all is listed only once.
+    """
     hook = sources.hook(_HOOK)
     if hook is None:
         # Without the hook the rate is 1 (sched_init). But the hook is known to be absent only if
@@ -244,7 +248,8 @@ def issue_rates(
     # Declare the enumerators, since the interpreter recognises only all-capital names by itself.
     names = {text for each in settings for text in each.values() if text[:1].isupper()}
     candidates: dict[str, Value] = {name: enumerator(name) for name in names}
-    # genattr numbers an attribute's values in order, and a port may compare its own enum with them.
+    # Number each attribute's enumerators from 0, as genattr does, since a port may compare them
+    # with the members of its own enum.
     for attribute, _ in selectors:
         candidates |= {
             attribute_enumerator(attribute.name, x): n for n, x in enumerate(attribute.values)
@@ -281,7 +286,7 @@ def issue_rates(
 def cpu_variables(
     tunes: Sequence[Tune], selectors: Sequence[tuple[Attribute, SelectorVariable | None]]
 ) -> dict[str, Mapping[str, str]]:
-    """For each -mtune name and each selector value, the C variables' values as C text."""
+    """Maps each CPU (a -mtune name or a selector value) to ``{C variable: value as C text}``."""
     by_cpu: dict[str, Mapping[str, str]] = {}
     for attribute, selector_variable in reversed(selectors):
         for value, variables in _variables(attribute, selector_variable):
@@ -327,7 +332,10 @@ def _variables(
 
 
 def _chosen_by_tests(attribute: Attribute) -> dict[str, dict[str, str]]:
-    """For a default that is a ``cond`` of C tests, the variable values that select each result."""
+    """Maps each value of an attribute to the ``{C variable: value}`` settings that select it.
+
+    The result is empty unless the attribute's default is a ``cond`` or ``if_then_else``.
+    """
     default = attribute.default
     if default is None or default.op not in ("cond", "if_then_else"):
         return {}

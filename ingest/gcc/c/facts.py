@@ -57,13 +57,14 @@ def hooks(sources: CSources) -> Iterator[CFunction]:
 
 
 def guards(sources: CSources, written: Iterable[str]) -> Iterator[CFunction]:
-    """The C definitions of the guards, named as the bypasses spell them (even ``!name``)."""
+    """The C definition of each guard. Its name is the guard's text in the bypass, even ``!f``."""
     for guard in written:
         name = _NAME.search(guard)
         if name and (found := sources.find(name[0], "function", "macro")):
             yield CFunction(guard, "guard", found.place, found.comment, found.text)
         elif name and name[0] in _STANDARD_GUARDS:
-            sources.read("../../recog.cc")  # if it appears later, the source is stale
+            # Record the file as missing, so that the source becomes stale if it is added.
+            sources.read("../../recog.cc")
 
 
 def undefined_guards(
@@ -92,7 +93,8 @@ def with_c_facts(description: Description, sources: CSources) -> Description:
             " CPUs go by the names of their pipeline models"
         )
     if not description.partial and not sources.hook_table:
-        sources.read(f"{sources.main.stem}.cc")  # if it appears later, the source is stale
+        # Record the main C file as missing, so that the source becomes stale if it is added.
+        sources.read(f"{sources.main.stem}.cc")
     selectors = selectors_of(description, sources)
     written = dict.fromkeys(rule.guard for rule in description.forwardings if rule.guard)
     predicates = {each.name for each in description.operand_types}

@@ -41,8 +41,10 @@ _LONGEST_IN_TUNING = 20_000
 def hook_definitions(
     program: CProgram, attributes: Iterable[Attribute], tunings: Mapping[str, Code]
 ) -> dict[str, Code]:
-    """The code of the hooks and their callees, with source text and attribute enumerators.
+    """The definitions needed to run the cost and fusion hooks, by name.
 
+    They are the code of the hooks and their callees, the source text of those functions, and the
+    enumerators of the attributes that they read.
     The functions in ``tunings`` are included, since a hook can call them through a pointer.
     A cost hook that never changes the cost of a true dependence is stored as 0, and is never run.
     """
@@ -92,7 +94,10 @@ def _changes_nothing(program: CProgram, hook: str) -> bool:
 
 
 def tuning_definitions(description: Description, port: CProgram) -> dict[str, Code]:
-    """Each CPU's tuning as a list of ``("=", global, value)``, and the definitions that it uses."""
+    """Each CPU's tuning, and the C definitions that the tunings use, by name.
+
+    A tuning has the key ``tuning_of(cpu)``, and is a list of ``("=", global, value)`` assignments.
+    """
     if (sources := port.sources) is None:
         return {}
     program, facts = port.as_initialised(), port.target.gcc_tuning

@@ -62,7 +62,7 @@ _SPELLINGS = {
 _TYPE_WORDS = r"(?:unsigned|int|long|short|char|bool|double|\w+_t)\)"
 _RESPELLED: tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...] = (
     (re.compile(rf"\b(?:{'|'.join(_SPELLINGS)})\b"), lambda word: _SPELLINGS[word[0]]),
-    # tree-sitter parses `"a" MACRO` only after two literals, so add an empty one.
+    # Rewrite `"a" MACRO` as `"a""" MACRO`: tree-sitter needs two string literals before a macro.
     (re.compile(rf"({_STRING})(?=\s+[A-Z_])"), r'\1""'),
     # tree-sitter would parse `(X) - 1` as a cast, so double the parentheses.
     (
@@ -117,7 +117,7 @@ def respelled(text: str) -> str:
 
 @cache
 def type_named(text: str) -> str | None:
-    """The name of a C type in `mddb.port_c.arithmetic`; None if the type needs no conversion."""
+    """The name that `mddb.port_c.arithmetic` uses for a C type; None if it needs no conversion."""
     words = set(re.findall(r"\w+", text))
     if "*" in text or words & _UNCONVERTED:
         return None
@@ -213,8 +213,8 @@ class Lowering:
             code = self.expression(text)
         else:
             node = parse_expression(respelled(text))
-            # Without parentheses, the meaning of a macro such as `a + b` depends on where it is
-            # used.
+            # A body such as `a + b`, without parentheses, is lowered to UNKNOWN, since its meaning
+            # depends on where the macro is used. Comparisons are exempt.
             is_bare = node is not None and node.type == "binary_expression"
             code = UNKNOWN if is_bare and operator_of(node) not in COMPARISONS else self.lower(node)
         if definition.parameters is None:
@@ -229,7 +229,7 @@ class Lowering:
             inner = declarator.named_children[-1:] if shapes[-1] in _UNNAMED_INNER else [None]
             declarator = declarator.child_by_field_name("declarator") or next(iter(inner), None)
         levels = shapes.count("pointer_declarator") + shapes.count("array_declarator")
-        # A const reference is passed by value.
+        # Treat a const reference as a plain value.
         is_constant = not levels and any(text_of(x) == "const" for x in declaration.children)
         return _Local(name, kind, levels, "reference_declarator" in shapes and not is_constant)
 

@@ -24,7 +24,8 @@ from mddb.targets import target_named
 _LONGEST_TEST = 2500
 _LONGEST_QUICK_TEST = 200
 _DEEPEST_CALL = 4
-# Macros whose definition in a header is only a default, which `configure` may override.
+# A macro with one of these prefixes is treated as unknown if it is defined as an integer. Such a
+# definition is only a default, which `configure` may override.
 _CONFIGURED = re.compile(r"TARGET_|HAVE_")
 
 
@@ -164,7 +165,8 @@ def _function_of(operand_type: OperandType, program: CProgram) -> Code:
     if body is None:
         return UNKNOWN
     if operand_type.kind == "predicate":
-        # This may be a special predicate, which ignores the mode, so a mismatch gives unknown.
+        # If the operand has the wrong mode, the result is unknown rather than false: this may be a
+        # define_special_predicate, which does not check the mode.
         mode = ("||", ("call", "has_mode", _OP, _MODE), UNKNOWN)
         return ("function", ("op", "mode"), ("return", ("&&", _test(body, program), mode)))
     prologue = (

@@ -1,6 +1,7 @@
 """Reads the rows of C tables: the macro calls in a ``.def`` file, or the elements of an array.
 
-Rows are split as the preprocessor would, since a cell such as ``8_2A`` is not valid C++.
+Rows are split at top-level commas, like macro arguments. They are not parsed, since a cell such as
+``8_2A`` is not valid C++.
 """
 
 import re

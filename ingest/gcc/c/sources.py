@@ -31,8 +31,8 @@ _SUFFIXES = (".cc", ".c", ".h")
 # The files that define GCC's generic bypass guards, such as store_data_bypass_p.
 _GENERIC_FILES = ("recog.cc", "recog.c")
 
-# The start of a C definition, with a group named after each kind. It begins with a literal line
-# end, which is quicker to search for than "^".
+# Matches the start of a C definition. The defined name is captured in a group named after its
+# `Kind`. The regexp begins with a literal newline, which is quicker to search for than "^".
 _DEFINITION = re.compile(
     r"""\n(?=[A-Za-z_\#])(?:
         \#[ \t]*define[ \t]+(?P<macro>\w+)
@@ -234,7 +234,7 @@ class _IndexEntry:
 class CSources:
     """A port's C files, read lazily. ``main`` is the port's main ``.md`` file.
 
-    Two attributes record what the source depends on, by path relative to ``root``:
+    Two attributes record the files that the description depends on, relative to ``root``:
     ``files``: the files in which something was found.
     ``absent``: the files that were requested by name but do not exist.
     """
@@ -329,7 +329,7 @@ class CSources:
     ) -> Iterator[tuple[re.Match[str], Place]]:
         """The matches of a regexp in the port's own files that have these suffixes.
 
-        The file of ``also`` is searched too, even if it belongs to another port.
+        The file that contains the place ``also`` is searched too, even if it is another port's.
         """
         options = sorted(self.main.parent.glob("*.opt"))
         others = [x for x in self._locations if self.path_of(x) == also.path] if also else []
@@ -379,13 +379,13 @@ class CSources:
     def _own_locations(self) -> list[Path]:
         folder = self.main.parent
         inner = sorted(folder.glob("*/*.h")) if folder.parent.name == "config" else []
-        # A .def file of tuning flags may also define macros for sets of those flags.
+        # Include the .def files of tuning and fusion flags, which may define macros for flag sets.
         flags = sorted(x for x in folder.glob("*.def") if re.search("fusion|tuning", x.name))
         return [*c_files(folder), *inner, *flags]
 
     @cached_property
     def _locations(self) -> list[Path]:
-        """The C files in search order: the port's own, included ports', then GCC's common files."""
+        """The C files in search order: this port's, those of the ports it includes, then GCC's."""
         folder = self.main.parent
         compiler = folder.parent.parent
         locations = [file for other in self.included_folders for file in c_files(other)]

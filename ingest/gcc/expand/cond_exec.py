@@ -40,7 +40,7 @@ def predicate_insns(
     """The predicated copies of the insns.
 
     ``attributes`` is changed in place. It may gain ``ce_enabled`` and ``nonce_enabled``, which
-    disable the alternatives of a copy that are not predicable.
+    serve to disable a predicated copy's non-predicable alternatives.
     """
     cond_execs = [form for form in cond_execs if not form.truncated]
     if not cond_execs:
@@ -76,7 +76,7 @@ def _check_size(
 
 
 def _predicable(insns: Sequence[Definition], declaration: Directive) -> Iterator[Definition]:
-    """The predicable insns. As in GCC, an insn with per-alternative values always counts."""
+    """The predicable insns. As in GCC, this includes any that sets `predicable` per alternative."""
     _, listed, default = declaration.rtx.args
     values = comma_list(listed)
     if len(values) != 2 or default.code != "const_string":

@@ -47,7 +47,8 @@ _PREPARATION = {
 class Expander:
     """Records constant and iterator definitions, and expands the forms that use them.
 
-    ``iterated`` holds the names of the directives in which an iterator or its attribute was used.
+    ``iterated`` holds the directive names, such as ``define_insn``, of the forms that used an
+    iterator or an iterator attribute.
     """
 
     def __init__(self, vocabulary: Vocabulary, diagnostics: Diagnostics) -> None:
@@ -118,8 +119,8 @@ class Expander:
     def _uncopied(self, form: Directive, resolved: ResolvedForm) -> Rtx:
         """The RTL of a form that uses no iterator, with its mode attributes resolved.
 
-        GCC resolves such an attribute with the first values of the iterators that it expanded most
-        recently, in an earlier form. That is an accident, but real ports depend on it.
+        As in GCC, an attribute such as ``<MODE>`` is resolved with the iterators of the last form
+        that had any, each at its first value. GCC does so by accident, but real ports depend on it.
         """
         modes = {}
         for line, reference in resolved.attribute_uses:

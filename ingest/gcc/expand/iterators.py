@@ -65,7 +65,8 @@ class Constants:
     def define_enum(self, form: Directive) -> None:
         """Define an enum's members as constants.
 
-        As in GCC, a second definition of an enum numbers its members from the count so far.
+        As in GCC, a second definition of an enum appends to it. The first new member's default
+        value is the number of existing members.
         """
         enum, items = form.rtx.args
         MAX_NAME.check(len(enum), form.place)
@@ -180,7 +181,7 @@ class Iterators:
         self._add_attribute(group, name, texts, form)
 
     def define_subst_attribute(self, form: Directive) -> bool:
-        """Record a ``define_subst_attr``. Return True if it is its subst's first attribute."""
+        """Record a ``define_subst_attr``. Return True if no earlier one names the same subst."""
         name, subst, plain, applied = form.rtx.args
         first = subst not in self.by_group["subst"]
         if first:
@@ -231,8 +232,8 @@ class Iterators:
         self._attributes[group, name] = texts
 
 
-# The characters charged to the text budget for each piece of a string and each value looked up.
-# These charges make the budget limit time as well as memory.
+# Extra costs, in characters, counted against `MAX_EXPANDED_TEXT`: one for each piece into which a
+# string is split, and one for each value looked up. With them, that limit bounds running time too.
 _COST_OF_PIECE = 100
 _COST_OF_VALUE = 16
 
@@ -248,7 +249,7 @@ class Product:
     ) -> None:
         self.size = math.prod(len(iterator.values) for iterator in active)
         self.condition_size = sum(each.size * self.size // len(each.values) for each in active)
-        # Joining the conditions copies their text once for each iterator.
+        # Charge for the conditions once per iterator, since joining them copies them that often.
         budget.spend((self.condition_size + _COST_OF_PIECE * self.size) * len(active), place)
         self.active = active
         self._table = table

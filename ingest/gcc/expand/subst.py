@@ -26,7 +26,8 @@ from mddb.ingest.gcc.outline import (
 )
 from mddb.limits import Budget
 
-# The budget charge for each character of a rewritten pattern, which is slow to build.
+# Each character of a rewritten pattern counts this many times against `MAX_EXPANDED_TEXT`, because
+# patterns are slow to build.
 _COST_OF_BUILDING = 8
 _WILDCARDS = ("match_operand", "match_operator")
 
@@ -78,7 +79,7 @@ class Substs:
     def __init__(
         self, forms: Sequence[Directive], names: Iterable[str], outliner: Outliner
     ) -> None:
-        """``names`` lists further substs, which a partial source uses but may not define."""
+        """``names``: the substs that a partial source uses, which may be absent from ``forms``."""
         self._families: dict[str, dict[tuple[object, ...], _Family]] = {name: {} for name in names}
         for order, form in enumerate(forms):
             if None not in form.rtx.args:
@@ -153,7 +154,10 @@ class Substs:
 
 
 class _Builder:
-    """Builds a subst's output pattern, pairing each of the insn's alternatives with the subst's."""
+    """Builds a subst's output pattern for one insn.
+
+    The result has an alternative for each pair of an insn alternative and a subst alternative.
+    """
 
     def __init__(self, bindings: dict[str, Rtx], old_count: int, new_count: int) -> None:
         self.taken: set[int] = set()

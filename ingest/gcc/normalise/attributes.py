@@ -136,8 +136,8 @@ class Attributes:
     def records(self) -> list[Attribute]:
         """The declared attributes, followed by any that a partial source sets without declaring.
 
-        An undeclared attribute that is tested but never set gets no record. For a pipeline file
-        read alone, `timing.gcc.solver` uses the missing record to recognise the CPU attribute.
+        An undeclared attribute that is tested but never set gets no record. When a pipeline file is
+        read alone, `timing.gcc.solver` recognises the CPU attribute by its lack of a record.
         """
         records = list(self.declared.values())
         for name, place in self._first_set.items():

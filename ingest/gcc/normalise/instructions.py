@@ -41,7 +41,7 @@ class Operands(NamedTuple):
 
 
 class _ModelessOperand(NamedTuple):
-    """An operand without its mode, which can be shared by the copies of an insn for all modes."""
+    """An operand without its mode. The copies of an insn that a mode iterator makes share it."""
 
     number: int
     kind: str
@@ -196,7 +196,7 @@ _NOT_OPERATORS = OPERAND_CODES | DUP_CODES
 def pattern_of(
     definition: Definition, outline: Outline, outliner: Outliner, predicates: Predicates
 ) -> Pattern:
-    """The `Pattern` of a definition. Its operators include each code of a ``match_operator``."""
+    """The `Pattern` of a definition. A ``match_operator`` adds each RTL code that it accepts."""
     operators = {pair: None for pair in outline.codes if pair[0] not in _NOT_OPERATORS}
     for operand in outline.operands:
         if operand.code == "match_operator":

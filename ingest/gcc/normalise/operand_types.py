@@ -207,7 +207,7 @@ class Constraints:
         for form in forms:
             name = form.rtx.args[0]
             if name == _MEMORY_MACRO and "m" not in names:
-                name = "m"  # the macro's default, unless the port has its own `m`
+                name = "m"  # the default value of TARGET_MEM_CONSTRAINT
             if name in records:
                 message = f"constraint `{name}` is already defined at {records[name].place}"
                 raise InputError.at(form.place, message)
@@ -218,7 +218,7 @@ class Constraints:
         self.allowed = cache(self._read)
 
     def names(self, alternative: str, kind: int) -> frozenset[str]:
-        """The constraints in one alternative that allow an operand of the kind."""
+        """The constraint names in one alternative that allow any kind in the mask ``kind``."""
         return frozenset(n for n in self.allowed(alternative).names if self._kinds[n] & kind)
 
     def _read(self, alternative: str) -> Allowed:

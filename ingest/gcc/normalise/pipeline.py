@@ -42,7 +42,7 @@ MAX_LATENCY = 2**31 - 1
 
 
 def latency_of(word: str | None, form: Directive) -> int | None:
-    """The latency as a number; None if a partial source omits it or does not define it."""
+    """The latency as a number; None if it is cut off or is an undefined constant's name."""
     if word is None or not is_integer(word):
         return None
     if not 0 <= int(word) <= MAX_LATENCY:
@@ -125,7 +125,7 @@ class PipelineReader:
                 self._truncated.add(name)
 
     def _check_regexp(self, regexp: str, place: Place) -> bool:
-        """Check the names in a regexp. Return False if it uses a truncated reservation."""
+        """Check a regexp's names. Return False if one is a reservation whose text is cut off."""
         names = dict.fromkeys(names_in(regexp))
         for name in names:
             if name not in self.named and name not in self._truncated:
@@ -195,7 +195,8 @@ class Bypasses:
         self._ends = Budget(MAX_BYPASS_ENDS)
         self._pairs = Budget(MAX_BYPASS_PAIRS)
         self._defined: dict[tuple[str, str | None], int] = {}
-        # The automata option `w` allows a repeated pair. A partial source may have omitted it.
+        # A second bypass for one pair is only a warning under `(automata_option "w")`, and in a
+        # partial source, which may be missing that option.
         self._keeps_first = "w" in pipeline.options or diagnostics.partial
         self.forwardings: list[Forwarding] = []
         # Skip truncated bypasses, since the missing text may have a guard.
@@ -306,7 +307,8 @@ NOTHING = "nothing"
 _TOKEN = re.compile(r"[,|+*()]|[^\s,|+*()]+")
 _OPERATORS = frozenset(",|+*()")
 _RUN = re.compile("1+")
-# For the budget: a mask of this many cycles takes as much memory as one `UnitUse`.
+# A bit mask of this many cycles counts as one `UnitUse` towards MAX_UNIT_USES, since both take
+# about the same memory.
 _CYCLES_PER_USE = 500
 
 
@@ -427,7 +429,8 @@ class RegexpExpander:
     ) -> list[_Alternative]:
         if len(parts) == 1:
             return parts[0]
-        # Multiply only the 64 largest counts: 64 parts with a choice already exceed the limit.
+        # The number of combinations. Only the 64 largest factors are multiplied, since 64 factors
+        # of 2 or more already exceed the limit.
         count = math.prod(sorted(map(len, parts))[-64:])
         MAX_ALTERNATIVES.check(count, self._place)
         longest = [max(way.cycles for way in part) for part in parts]

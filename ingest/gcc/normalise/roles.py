@@ -1,4 +1,4 @@
-"""Finds from their RTL which alternatives of a port's insns have each role, such as ``load``."""
+"""Chooses the insn alternatives for each role, such as ``load``, by examining each insn's RTL."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -43,8 +43,8 @@ class _Operation(NamedTuple):
     """An RTL operation in an insn that matches a role.
 
     ``value``: the number of the operand that holds the result, or the value that is stored.
-    ``needs``: for each operand number, a mask of the kinds (register, memory...) that the role
-        needs.
+    ``needs``: maps an operand's number to a mask of kinds, such as REGISTER or MEMORY. The operand
+        must allow at least one of those kinds.
     ``extras``: a penalty, which counts the insn's other effects and complications.
     ``operator``: the number of a ``match_operator``, and the RTL code that it must have.
     ``with_remainder``: whether a division also computes the remainder.
@@ -62,7 +62,8 @@ class _Operation(NamedTuple):
 def _operations(pattern: Vector, predicates: Predicates) -> Iterator[_Operation]:
     """The operations in a pattern that match a role. A ``cond_exec`` or ``unspec`` never does."""
     if len(pattern) == 1 and pattern[0].code == "match_parallel":
-        # A match_parallel may have more effects than it lists. If it lists a `use`, it is a call.
+        # Penalise a match_parallel, since it may have more effects than it lists. Skip one that
+        # lists a `use`, since that is a call.
         written = pattern[0].args[-1]
         if all(each.code != "use" for each in written):
             for operation in _operations(written, predicates):
@@ -132,7 +133,8 @@ def _arithmetic(target: Rtx, source: Rtx, predicates: Predicates) -> Iterator[_O
     left, right = map(number_of, inputs)
     commutative = is_operator and "%" in constraint_of(inputs[0])
     for code, role in roles.items():
-        # In an operator that also allows `ashift`, `mult` is a shift in the form used by addresses.
+        # Skip `mult` if the operator also allows `ashift`: it is then a shift written as a multiply
+        # by a power of two, as in an address.
         if code not in codes or (code == "mult" and "ashift" in codes):
             continue
         if commutative and code not in _COMMUTATIVE:
@@ -196,8 +198,9 @@ def with_roles(
     constraints: Constraints,
     c_prints_sequence: Callable[[int, int], bool],
 ) -> list[Instruction]:
-    """The instructions with their roles. ``definitions`` has their insns, in the same order.
+    """The instructions with their roles filled in.
 
+    The ``define_insn``s among ``definitions`` correspond to ``instructions``, in the same order.
     ``c_prints_sequence(instruction, alternative)`` takes two indexes, and says whether that
     alternative's C code prints several instructions.
     """
@@ -238,7 +241,10 @@ def _plainest_of_each_role(fits: list["_Fit"]) -> list[RoleCandidate]:
     def preferring(
         role: Role, tests: Iterable[_RegisterTest], modes: Collection[str | None] = ()
     ) -> list[RoleCandidate]:
-        """The best candidates under the first register test that any pass; else under no test."""
+        """The best candidates that pass a register test, trying the ``tests`` in order.
+
+        If no candidate passes any test, the result is the best of all the candidates.
+        """
         return next(filter(None, (best((role,), test, modes) for test in (*tests, _anywhere))), [])
 
     floats = best(("fadd", "fmul", "fdiv"), _anywhere)
@@ -255,7 +261,7 @@ def _plainest_of_each_role(fits: list["_Fit"]) -> list[RoleCandidate]:
         *preferring("shift", [usual, integer], [word]),
         *preferring("branch", []),
         *preferring("mul", [usual, integer], [word, "DI"]),
-        # A quotient is often left in a special register.
+        # Do not prefer general registers here, since a quotient is often left in a special one.
         *preferring("div", [integer], [word, "DI"]),
         *preferring("fload", [_among(floating), usual]),
     ]
@@ -276,7 +282,13 @@ def _outside(foreign: frozenset[str]) -> _RegisterTest:
 
 
 class _SpecialCase(NamedTuple):
-    """The drawbacks of an alternative, most important first. The lowest tuple is preferred."""
+    """The drawbacks of an alternative, most important first. The lowest tuple is preferred.
+
+    ``sequence``: it has to be split, or prints several instructions.
+    ``disparaged``: a constraint has ``?`` or ``!``.
+    ``special_address``: its memory operand has none of the constraints ``m``, ``o`` and ``g``.
+    ``maybe_constant``: it has a special address, and some operand may be a constant.
+    """
 
     sequence: bool
     disparaged: bool
@@ -287,7 +299,8 @@ class _SpecialCase(NamedTuple):
 class _Fit(NamedTuple):
     """An insn whose RTL matches a role.
 
-    ``sequences`` has the index pairs of the alternatives whose C code prints several instructions.
+    ``sequences`` lists the alternatives whose C code prints several instructions. Each is a pair
+    (instruction index, alternative index).
     """
 
     position: int
@@ -297,7 +310,11 @@ class _Fit(NamedTuple):
     sequences: set[tuple[int, int]]
 
     def candidates(self, test: _RegisterTest) -> Iterator[RoleCandidate]:
-        """The alternatives that could have the role, except those covered by an earlier one."""
+        """A candidate for each alternative that could have the role.
+
+        An alternative is skipped if an earlier one has the same register constraints, and allows
+        all the same kinds of operand.
+        """
         operation = self.operation
         is_sized = operation.role in SIZED_ROLES
         category = (operation.mode, operation.with_remainder) if is_sized else ()
@@ -350,7 +367,10 @@ class _Fit(NamedTuple):
                 yield self.constraints.names(choice.constraint, MEMORY)
 
     def _registers(self, alternative: Alternative) -> frozenset[str]:
-        """The register constraints of the operation's value, following any matching constraint."""
+        """The register constraints of the operand that holds the result or the stored value.
+
+        For a matching constraint such as ``0``, they are those of the matched operand.
+        """
         choices = {choice.number: choice for choice in alternative.choices}
         if self.operation.value is None or self.operation.value not in choices:
             return frozenset()

@@ -54,7 +54,7 @@ def parts_of(main: Path) -> list[Path]:
 
 
 def _joined_files(folder: Path) -> dict[Path, list[Path]]:
-    """The ``MD_FILES`` lists of a folder's makefile fragments, keyed by their first files."""
+    """The ``MD_FILES`` lists in a folder's ``t-*`` makefiles. A list's key is its first file."""
     joined: dict[Path, list[Path]] = {}
     for fragment in folder_entries(folder):
         if fragment.name.startswith("t-") and (listed := _MD_FILES.search(text_of(fragment))):
@@ -132,8 +132,8 @@ class _Folder:
     def is_main(self, file: Path) -> bool:
         """Whether the file looks like a main file.
 
-        No other file may include it. Counting its includes, it must declare either ``type`` or the
-        attribute that it uses most.
+        No other file may include it. If the file and its includes use any attributes, they must
+        declare ``type`` or the attribute that they use most.
         """
         if self._is_included(file) or not self.may_be_main(file):
             return False

@@ -92,7 +92,7 @@ class DirectiveReader(RtlReader):
         return line
 
     def _expression(self, code: str, mode: str | None, args: list[Any], line: int) -> Rtx:
-        if code in DIRECTIVES:  # other codes may be iterators, so they are checked later
+        if code in DIRECTIVES:  # other RTL codes are checked later, as they may be iterators
             complete(code, args, self._path, line)
         return Rtx(code, mode, tuple(args), line)
 
@@ -156,7 +156,10 @@ def is_description(text: str) -> bool:
 
 
 def parse_or_repair(text: str, path: str) -> tuple[list[Directive], list[str]]:
-    """A file's forms and warnings. If the repaired text fails too, that second error is raised."""
+    """A file's forms and warnings. Text that does not parse is repaired and parsed again.
+
+    If the repaired text does not parse either, the error from that second attempt is raised.
+    """
     try:
         return parse(text, path), list(_forms_lost_in_comments(text, path))
     except InputError:
@@ -259,7 +262,7 @@ def _follows_words(text: str, position: int) -> bool:
 
 
 def _forms_lost_in_comments(text: str, path: str) -> Iterator[str]:
-    """A warning for the first form that lost newlines have hidden in a comment."""
+    """A warning for the first form that is inside a comment because lines were joined."""
     for line in _JOINED_COMMENTS.finditer(text):
         if DIRECTIVE_OPENING.search(line[0]):
             number = text.count("\n", 0, line.start()) + 1

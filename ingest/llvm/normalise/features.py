@@ -16,7 +16,8 @@ from mddb.ingest.llvm.tablegen.records import Record, Records
 from mddb.ingest.llvm.tablegen.values import Dag, Value
 from mddb.targets import target_named
 
-# The Subtarget fields of mode features, which the triple or an option sets instead of the CPU.
+# The Subtarget fields of mode features, such as Thumb. The triple or an option sets a mode; the CPU
+# does not.
 _MODE_FIELD = re.compile(r"I[sn](?:\d+Bit|Thumb)(?:Mode)?|IsPPC64|IsPTR64bit|WavefrontSizeLog2")
 _OPERATORS = {"all_of": all_of, "any_of": any_of}
 _SUBTARGET_GETTER = re.compile(r"(?:Subtarget|HST|STI?)(?:->|\.)(\w+)")
@@ -75,9 +76,9 @@ class FeatureReader:
     ) -> list[Instruction]:
         """The instructions, each with the condition on features that it requires.
 
-        If an instruction's Predicates name no feature, its encoding or its selection patterns may
-        still suggest a feature. A CPU then has the instruction if one of those patterns applies to
-        the CPU. Otherwise it is unknown whether the CPU has it.
+        An instruction whose Predicates name no feature may still need one, judging by its encoding
+        or its selection patterns. Such an instruction is available on a CPU if one of its patterns
+        applies to that CPU. On other CPUs it is at best unknown whether it is available.
         """
         by_name = {} if self._assembler_checks_features else self._of_patterns(selections)
         result = []
@@ -95,7 +96,10 @@ class FeatureReader:
         return result
 
     def _of_patterns(self, selections: Iterable[Selection]) -> dict[str, dict[int, Condition]]:
-        """The distinct conditions of the patterns that select each instruction, keyed by id()."""
+        """The conditions of the patterns that select each instruction, without duplicates.
+
+        The result is ``{instruction name: {id(condition): condition}}``.
+        """
         by_name: defaultdict[str, dict[int, Condition]] = defaultdict(dict)
         for selection in selections:
             condition = self._condition(selection.record)
@@ -119,8 +123,8 @@ class FeatureReader:
     def _condition(self, owner: Record) -> Condition:
         """The condition on features that a record's ``Predicates`` require.
 
-        If the assembler checks features, and the record has assembler predicates, its other
-        predicates are ignored. They affect only instruction selection.
+        If the record has AssemblerPredicates, and the target uses those to test features, then the
+        record's other predicates are ignored. They affect only instruction selection.
         """
         key = owner.text("Predicates")
         if key not in self._conditions:

@@ -51,7 +51,7 @@ def generic_order(records: Records, opcodes_def: str) -> list[str] | None:
 def read_instructions(
     records: Records, selections: Iterable[Selection], generic_names: Sequence[str] | None
 ) -> list[Instruction]:
-    """The instructions in opcode order. Numbering the generic opcodes needs ``generic_names``."""
+    """The instructions in opcode order. Without ``generic_names``, generic ones get no opcode."""
     generic: list[Record] = []
     of_target: list[Record] = []
     for record in _with_opcodes(records):
@@ -134,7 +134,8 @@ class FlagReader:
         renaming = records.target and records.target.bit("AllowRegisterRenaming")
         self._forced = () if renaming else ("ExtraDefRegAllocReq", "ExtraSrcRegAllocReq")
         self._shared: dict[tuple[str, ...], tuple[str, ...]] = {}
-        # InferInstructionFlags uses the first pattern whose result is that instruction alone.
+        # As in InferInstructionFlags, an instruction's effects come from the first pattern that
+        # selects it and no other instruction.
         self._effects: dict[str, int] = {}
         self._bitcasts: set[str] = set()
         for selection in selections:

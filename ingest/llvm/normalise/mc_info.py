@@ -1,4 +1,4 @@
-"""Reads the registers, idioms and RISC-V vector pseudos, which decoding assembly needs.
+"""Reads what is needed to decode assembly: the registers, idioms and RISC-V vector pseudos.
 
 An idiom is an instruction that does not depend on its inputs, such as ``xor eax, eax``.
 """
@@ -17,8 +17,8 @@ from mddb.ingest.llvm.tablegen.sets import Sets
 from mddb.ingest.llvm.tablegen.values import MAX_NESTING
 from mddb.limits import Budget, Limit
 
-# The number of generic opcodes in each LLVM release. It identifies the release, which .td files do
-# not state. It counts every HANDLE_TARGET_OPCODE in TargetOpcodes.def, even if indented.
+# The number of generic opcodes in each LLVM release, used to identify the release, since .td files
+# do not state it. Count every HANDLE_TARGET_OPCODE in TargetOpcodes.def, even an indented one.
 _GENERIC_OPCODES = {
     12: 227, 13: 240, 14: 243, 15: 247, 16: 251, 17: 256, 18: 271, 19: 295, 20: 306, 21: 314,
 }  # fmt: skip
@@ -172,10 +172,10 @@ class _Bank(Sets):
         return position or 0, len(parts), parts[::2], [(len(n), n) for n in parts[1::2]]
 
     def _units_of(self, name: str, depth: int) -> tuple[int, ...]:
-        """A register's units: the units of its sub-registers, plus a unit for each ``Aliases``
-        pair.
+        """The numbers of a register's units.
 
-        A register with neither gets a new unit.
+        A register has the units of its sub-registers, and shares one unit with each of its
+        ``Aliases``. A register with no sub-registers or aliases gets a new unit.
         """
         if name not in self._units:
             record = self._declared.get(name) or self._tuples[name].record

@@ -1,8 +1,8 @@
 """Finds an instruction's mnemonics: the mnemonics in its ``AsmString``, and their aliases.
 
 Aliases come from InstAlias and MnemonicAlias records, and from `mddb.targets`, which lists what an
-assembler handles in C++. They also come from families. A family is the set of mnemonics printed by
-a string with an operand inside its mnemonic: ``b.$cond`` gives ``b.eq``, ``b.ne`` and so on.
+assembler handles in C++. A mnemonic that contains an operand also gives aliases, called a *family*:
+``b.$cond`` gives ``b.eq``, ``b.ne`` and so on.
 """
 
 import re
@@ -82,7 +82,8 @@ def with_aliases(records: Records, instructions: Sequence[Instruction]) -> list[
             if each.name not in primary
         ]
         if instruction.name in reader.asm_pseudos:
-            # The assembler expands an asm pseudo, so prefer a real instruction with that mnemonic.
+            # Remove from an assembler pseudo-instruction any mnemonic that a real instruction has
+            # too, so that the mnemonic finds the real instruction.
             primary = tuple(name for name in primary if name not in reader.real_mnemonics)
             aliases = [each for each in aliases if each.name not in reader.real_mnemonics]
         if aliases or primary != alternative.mnemonics:
@@ -147,8 +148,9 @@ class _AliasReader:
     def _add(self, instruction: Instruction, asm: str, fixed: tuple[FixedOperand, ...]) -> None:
         """Record the mnemonics of an assembly string as aliases of an instruction.
 
-        ``fixed`` are the operands to which the alias gives a constant value or register. A mnemonic
-        that is added twice keeps its first string, and the fixed operands common to both.
+        ``fixed`` are the operands to which the alias gives a constant value or register. If a
+        mnemonic is added again, it keeps its first assembly string, and only the fixed operands on
+        which both aliases agree.
         """
         found = self._aliases[instruction.name]
         names = list(mnemonics(asm))

@@ -50,7 +50,8 @@ def read_models(records: Records) -> tuple[list[UsedModel], list[Processor]]:
         for class_name in ("ProcWriteResources", "ItinRW")
         for record in records.derived(class_name)
     }
-    # LLVM 21 changed the throughput formula. Detect it by CycleTunables, which it also added.
+    # From LLVM 21, throughput counts a resource's cycles from AcquireAtCycles. Detect that release
+    # by the field CycleTunables, which is also new in 21.
     from_acquire = any(read.has("CycleTunables") for read in records.derived("ProcReadAdvance"))
     models: dict[str, UsedModel] = {}
     processors = []
@@ -114,8 +115,8 @@ def itinerary_timings(
 ) -> Iterator[Timing]:
     """A timing for every InstrItinData of every model, in the order of ``IID``.
 
-    If `Places` cannot find an entry's line, tblgen's line is used. If several lists share that
-    entry, the line of the list is used instead.
+    If `Places` cannot find an entry's line, the line that tblgen reports is used. But if tblgen
+    merged equal entries of several ``IID`` lists, the line of this model's list is used.
     """
     lists = {
         used.itineraries: used.itineraries.refs("IID") or () for used in models if used.itineraries
@@ -137,7 +138,7 @@ def itinerary_timings(
 def functional_units(
     records: Records, models: Sequence[UsedModel], names: SchedNames
 ) -> Iterator[Unit]:
-    """The FuncUnits in the order of ``FU``. Omits units that only unused itineraries list."""
+    """The FuncUnits in the order of ``FU``, except those listed only by unused itineraries."""
     users: defaultdict[Record, list[str]] = defaultdict(list)
     for model, itineraries in models:
         for unit in _units_of(itineraries) if itineraries else ():
@@ -225,7 +226,8 @@ class ResourceReader:
     def uses(self, write: Record, model: str | None) -> tuple[UnitUse, ...] | None:
         """The resources that a write holds on a model. Also adds the resources to that model.
 
-        None if the write is invalid, so that tblgen would reject an instruction that used it.
+        The result is None if the write is invalid: a resource is missing from the model, or its
+        lists differ in length. tblgen would reject an instruction that used such a write.
         """
         kinds = write.refs("ProcResources") or ()
         resources = [resource for kind in kinds if (resource := self._resolve(kind, model))]

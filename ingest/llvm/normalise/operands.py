@@ -1,7 +1,7 @@
 """Reads operand types, and flattens an instruction's operands into slots as CGIOperandList does.
 
-A slot is one operand of the MCInst. A written operand is an entry of ``(outs ...)`` or ``(ins
-...)``, and may fill several slots, as an address does.
+A *slot* is one operand of the MCInst. A *written operand* is an entry of ``(outs ...)`` or
+``(ins ...)`` in the ``.td`` file. It may fill several slots, as an address does.
 """
 
 import re
@@ -52,7 +52,8 @@ class OperandListReader:
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        # From LLVM 19, NumDefs counts slots instead of written outs. G_TRAP is new in 19 too.
+        # From LLVM 19, NumDefs counts slots instead of the entries of `outs`. Detect that release
+        # by the opcode G_TRAP, which is also new in 19.
         self._counts_slots = "G_TRAP" in records
         self._lists: dict[tuple[str | None, ...], OperandList] = {}
         self._slots = cache(lambda *written: tuple(self._expand(*written)))
@@ -218,7 +219,8 @@ def read_operand_types(records: Records) -> list[OperandType]:
 def value_types(record: Record) -> tuple[str, ...]:
     """The value types of an Operand, register class, ComplexPattern or ValueType.
 
-    A type that depends on the hardware mode is followed by all the types that it can be.
+    For a type that depends on the hardware mode, the result has its name, then its type in each
+    mode.
     """
     names = []
     for declared in _declared_types(record):

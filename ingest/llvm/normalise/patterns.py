@@ -52,8 +52,8 @@ class Mentions(NamedTuple):
 class _Word(NamedTuple):
     """The `Mentions` of one word of a pattern.
 
-    ``cast`` is the type, if the word is a cast. ``any_of`` is true for a vector register class,
-    where the value has just one of the listed types.
+    ``cast`` is the type, if the word is a cast. ``any_of`` is true for a vector register class with
+    several types, since the value has only one of those types.
     """
 
     mentions: Mentions = Mentions()
@@ -105,8 +105,8 @@ class MentionScanner:
     def _types_of(self, words: tuple[str, ...]) -> tuple[str, ...]:
         """The types that the words mention.
 
-        If other words state some of a vector class's types, the class's remaining types are
-        dropped.
+        A vector register class allows several types. If other words in the pattern name any of
+        those types, only the named ones are kept.
         """
         described = list(map(self._word, words))
         stated = {name for word in described if not word.any_of for name in word.mentions.types}
@@ -140,7 +140,8 @@ class MentionScanner:
         self._depth += 1
         _check_nesting(fragment, self._depth)
         body = self.scan(text)
-        # A cached fragment is not scanned again, so _depth misses it. Check its height too.
+        # Also check the height, which is how deeply fragments nest inside this one. `_depth` does
+        # not count cached fragments, since they are not scanned again.
         inner = (self._heights.get(word.removeprefix("("), 0) for word in _WORD.findall(text))
         self._heights[fragment.name] = 1 + max(inner, default=0)
         _check_nesting(fragment, self._heights[fragment.name])

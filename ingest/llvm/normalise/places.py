@@ -59,10 +59,10 @@ class Places:
         return _only_prefix(self._defms(place.path).by_name, record.name) or place
 
     def of_numbers(self, record: Record, sched_class: str) -> Place:
-        """The line that sets a write's or read's latency and other numbers.
+        """The line that sets the latency and other numbers of a write or read.
 
-        This is the outermost ``defm`` in the model's file that names the class. If tblgen lost the
-        ``defm`` and it cannot be found, this may be the ``let`` that sets the latency.
+        This is the outermost ``defm`` in the model's file whose first argument names the class. If
+        tblgen recorded no ``defm`` and a search finds none, it may be the ``let`` of the latency.
         """
         place = record.place
         if record.has_defm:
@@ -104,7 +104,7 @@ class Places:
         return result
 
     def _first_arguments(self, places: tuple[Place, ...]) -> list[tuple[str, Place]]:
-        """The first template argument at each place that is in ``places[0]``'s file."""
+        """(first template argument, place) for each of the places in the same file as the first."""
         lines = self._lines(places[0].path)
         return [
             (argument[1], place)

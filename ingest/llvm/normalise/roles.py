@@ -112,7 +112,8 @@ def with_roles(
         position = positions[name]
         if not others:
             selected.add(position)
-        # A divrem's result may also have pseudos, which widen the dividend to a register pair.
+        # Use only patterns that select one instruction. A divrem may also select pseudos, which
+        # widen the dividend to a register pair.
         if not others or _is_divrem(records, selection):
             for action in reader.actions(selection):
                 candidates += _candidates(
@@ -195,7 +196,8 @@ def _for_integers(records: Records, candidate: RoleCandidate) -> bool:
 def _scalar_type(records: Records, holder: str) -> str | None:
     """The scalar type of a ValueType, or of a register class's first type.
 
-    If that varies by hardware mode, the earliest in `INTEGER_TYPES` and `FLOAT_TYPES` is chosen.
+    If the type varies by hardware mode, the one listed first in `INTEGER_TYPES` or `FLOAT_TYPES` is
+    chosen.
     """
     record = records.get(holder)
     if record is None:
@@ -221,7 +223,7 @@ def _candidates(
         return
     penalties: tuple[int, ...] = (_is_pseudo(insn), *action.penalties)
     if accesses:
-        # A Pat that selects an instruction for a plain load or store is usually a special case.
+        # Prefer an instruction's own pattern. A Pat for a load or store is usually a special case.
         from_pat = selection.result is not None
         penalties += (
             _addressing(len(uses) - 1 if role == "store" else len(uses)),
@@ -330,7 +332,7 @@ class ActionReader:
         return False
 
     def _verdict(self, operator: Record | None) -> bool | None:
-        """Whether an operator could be a role's operation; None for a scalar cast, to skip it."""
+        """Whether an operator could have a role. None for a scalar cast: its operand decides."""
         if operator is None:
             return False
         if operator.is_a("ValueType"):
@@ -418,8 +420,8 @@ def _arithmetic(role: Role, root: PatternNode) -> Iterator[Action]:
         return
     left, right = root.children
     by_constant = role == "shift" and _is_constant(right)
-    # A ComplexPattern may match a shift amount (to drop a mask), or a float operand (to fold a
-    # sign).
+    # Accept a ComplexPattern in place of a register in two cases: as a shift amount, where it drops
+    # a redundant mask, and as both float operands, where it folds in a negation.
     amount = role == "shift" and (by_constant or _is_complex(right))
     wrapped = role in ("fadd", "fmul", "fdiv") and _is_complex(left) and _is_complex(right)
     if wrapped or (_is_register(left) and (amount or _is_register(right))):

@@ -42,9 +42,9 @@ CLASS_KINDS: dict[str, ClassKind] = {
 class SchedNames:
     """The display names of scheduling classes and units.
 
-    An anonymous record is named after its content, as in ``SchedWriteRes<ALU,2>``, since its number
-    changes with any edit. Duplicate names get the suffixes ``#2``, ``#3`` and so on. The records
-    named in ``keep`` are not renamed.
+    An anonymous record is named after its content, as in ``SchedWriteRes<ALU,2>``, since the N in
+    ``anonymous_N`` changes with any edit. Duplicate names get the suffixes ``#2``, ``#3`` and so
+    on. The records named in ``keep`` are not renamed.
     """
 
     def __init__(self, records: Records, keep: Container[str] = ()) -> None:
@@ -175,7 +175,8 @@ class ClassTable:
         if predicate is None:
             raise case.error("Predicate is not set")
         place = case.place
-        # tblgen merges equal SchedVars, so the record's line may lie in an earlier variant.
+        # Use the variant's line if the SchedVar's line is not inside it. tblgen merges equal
+        # SchedVars, so that line may belong to an earlier variant.
         if case.anonymous and (place.path != variant.path or place.line < variant.line):
             place = variant
         members = self._names.listed(case, "Selected")

@@ -219,7 +219,7 @@ def _roots(
 def _add_shared_resources(
     table: ClassTable, resources: ResourceReader, roots: dict[str, set[str]]
 ) -> None:
-    """Add to each model the resources of any SchedWriteRes that it uses but did not declare."""
+    """Add to each model the resources of each SchedWriteRes that it uses from outside the model."""
     for model, classes in roots.items():
         for name in table.reached(classes):
             if table.classes[name].model != model and table.record(name).is_a("SchedWriteRes"):

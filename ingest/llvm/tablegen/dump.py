@@ -186,7 +186,8 @@ class _RecordBuilder:
         try:
             return tuple(map(self._field, body.split(_FIELD_SEPARATOR))) if body else ()
         except ValueError:
-            # A line of C++ that ends in `||` looks like the end of a field.
+            # A line of C++ that ends in `||` looks like the end of a field. Split again, only after
+            # a `file:line` location.
             return tuple(map(self._field, _split_at_locations(body)))
 
 

@@ -51,7 +51,10 @@ def tree_of(main: Path) -> Path | None:
 
 
 def root_of(main: Path) -> Path:
-    """The base of display paths: the monorepo, else the LLVM tree, else the target's folder."""
+    """The folder that display paths are relative to.
+
+    It is the monorepo if there is one, else the LLVM tree, else the target's folder.
+    """
     tree = tree_of(main)
     if tree is None:
         return main.parent

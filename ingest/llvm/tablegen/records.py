@@ -98,7 +98,7 @@ class Record:
         return None if text == "?" else text
 
     def set_among(self, fields: Iterable[str]) -> list[str]:
-        """The names in ``fields`` whose ``bit`` is 1 in this record."""
+        """The names of those ``fields`` that have the value 1 in this record."""
         layout, held = self._layout, self._fields
         return [field for field in fields if field in layout and held[layout[field]].text == "1"]
 
@@ -245,7 +245,10 @@ class Records:
         return set(self._classes)
 
     def places(self, locations: str, word: str) -> tuple[Place, ...]:
-        """The places in a record's location string. Cached for anonymous records (no ``word``)."""
+        """The places in a record's location string.
+
+        ``word`` is the record's name. For an anonymous record it is "", and the result is cached.
+        """
         if not word and locations in self._places:
             return self._places[locations]
         found = tuple([self.place(each, word) for each in locations.split(_NEXT_LOCATION)])

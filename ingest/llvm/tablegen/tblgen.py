@@ -266,7 +266,7 @@ def _diagnosis(
 ) -> MddbError | None:
     """tblgen's first error, with advice; None if it reported no error.
 
-    An error inside LLVM's own include files is attributed to the wrong version of tblgen.
+    An error inside LLVM's own include files is reported as a version mismatch with tblgen.
     """
     tblgen = setup.tblgen
     diagnostics = _DIAGNOSTIC.findall(stderr_text)

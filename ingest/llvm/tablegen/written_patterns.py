@@ -56,8 +56,8 @@ class WrittenPattern(NamedTuple):
 def find_patterns(items: list[Item], bare_dags: bool = True) -> Iterator[WrittenPattern]:
     """The patterns among the items, at any depth.
 
-    A dag outside a list or a ``Pat`` counts only with ``bare_dags``. Callers turn that off where
-    such a dag may be a result instruction.
+    A dag that is in neither a list nor a ``Pat`` counts only if ``bare_dags`` is true. Callers pass
+    false where such a dag may be a pattern's result.
     """
     for index, item in enumerate(items):
         if isinstance(item, TdToken):
@@ -149,7 +149,7 @@ def describe(
 
 
 def parameters(header: Brackets) -> dict[str, str | None]:
-    """The type of each template argument of a class, by name. None if it is not a single word."""
+    """Maps the name of each template argument to its type; to None if the type is not one word."""
     found = {}
     for part in header.parts():
         if len(part) > 1 and isinstance(part[1], TdToken):
@@ -226,7 +226,7 @@ def _is_result_field(items: list[Item], index: int) -> bool:
 
 
 def _pattern_list(group: Brackets) -> list[Brackets]:
-    """The dags of a list, if they form a pattern. Empty for other lists, such as registers."""
+    """The dags of a list if they form a pattern; empty otherwise, as for a list of registers."""
     dags = [item for item in group.items if isinstance(item, Brackets) and item.is_dag]
     is_lone_node = len(dags) == 1 and len(dags[0].items) == 1 and group.whole
     return dags if is_lone_node or any(map(is_pattern, dags)) else []

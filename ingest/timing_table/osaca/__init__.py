@@ -118,10 +118,9 @@ def _with_load(
 ) -> Expected:
     """A form's latency including the load of operand ``at``, which is how compilers count it.
 
-    Some of OSACA's memory forms include the load already. Those copied from uops.info do not. A
-    form is taken to exclude the load if it is faster than a load alone, or no slower than its
-    register form. Then ``load_latency`` is added, as OSACA does for memory forms that it does not
-    list.
+    Some of OSACA's latencies include the load already; those copied from uops.info do not.
+    ``load_latency`` is added if the form is faster than a load alone, or no slower than its
+    register form. OSACA itself adds ``load_latency`` for memory forms that its file does not list.
     """
     registers = [each for each in reversed(form.operands) if each.kind == "register"]
     load = _figure(load_latency, registers[0].name.rstrip("0123456789") if registers else "gpr")

@@ -7,7 +7,8 @@ from itertools import product
 from mddb.description.timing_table import Spellings
 from mddb.ingest.timing_table.osaca.forms import ANY, LABEL, OsacaForm, OsacaOperand, spellings
 
-# Example registers for each size suffix, by operand. %rcx is first, since a shift count needs %cl.
+# Maps a size suffix to one example register for each operand position.
+# %rcx is first, since a shift count needs %cl.
 _GPRS = {
     "q": ("rcx", "rdx", "rbx", "rsi"),
     "l": ("ecx", "edx", "ebx", "esi"),
@@ -28,7 +29,7 @@ def has_result(form: OsacaForm) -> bool:
 
 
 def loaded_operand(form: OsacaForm) -> int | None:
-    """The index of the memory operand that the form loads; None if there is none, or no result."""
+    """The index of the operand that is loaded; None if the form has no load or no result."""
     if not has_result(form) or _ONLY_ADDRESSES.fullmatch(form.mnemonic):
         return None
     return next((at for at, each in enumerate(form.operands) if _is_address(form, each)), None)
@@ -79,7 +80,8 @@ def _lines(form: OsacaForm, sizes: Sequence[str], suffixes: Sequence[str]) -> It
 
 def _options(form: OsacaForm, operand: OsacaOperand, at: int, size: str) -> list[str]:
     if operand.kind == "immediate":
-        # Try 3 first, as a shift by 1 has its own encoding. A lane index may need to be 1.
+        # Sizes q and l use 3, since a shift by 1 has its own encoding. The sizes that are tried
+        # later use 1, since 3 may be out of range for a lane index.
         usual = "$3" if size in "ql" else "$1"
         return ["$0x123456789" if form.mnemonic.startswith("movabs") else usual]
     if operand.kind == "identifier":

@@ -37,7 +37,10 @@ SEVERITY = "warning"
 
 
 class _ClassDefinition(NamedTuple):
-    """One definition of a class. ``id`` is a timing, forwarding, ItinRW or alias target's id."""
+    """One definition of a class.
+
+    ``id`` is the id of the `Timing`, `Forwarding` or ItinRW. For an alias, it is the target's id.
+    """
 
     kind: str
     id: int
@@ -86,7 +89,7 @@ def _repeated_definition(
 
 
 def _figures(target: AuditedTarget, definition: _ClassDefinition, model_id: int) -> Hashable:
-    """A definition's figures; None for an alias unless its target has exactly one case."""
+    """A definition's figures. An alias has its target's, or None unless that has a single case."""
     if definition.kind != "SchedAlias":
         return target.figures(definition.kind == "ReadAdvance", definition.id)
     _, writes, reads = target.numbers((definition.id,), model_id)
@@ -116,12 +119,14 @@ def _overlapping_instrws(target: AuditedTarget) -> Iterator[Finding]:
 def _refused(target: AuditedTarget) -> set[int]:
     """The ids of the InstRWs that tblgen's createInstRWClass rejects for overlapping.
 
-    Instructions are in one class while their itinerary, SchedRW and InstRWs so far are equal. An
-    InstRW *splits* a class if it matches only some of those instructions. tblgen checks such an
-    InstRW for overlap even if FullInstRWOverlapCheck is off.
+    tblgen processes InstRWs in order. Instructions share a scheduling class as long as they have
+    the same itinerary, the same SchedRW and the same InstRWs so far. An InstRW *splits* a class if
+    it matches only some of the class's instructions. tblgen checks such an InstRW for overlap even
+    if FullInstRWOverlapCheck is off.
     """
     keys = target.declared.instructions
-    # For each class: the highest id of a member's next InstRW, or infinity if a member has no more.
+    # Maps each class to the highest id among its instructions' next InstRWs. An instruction with
+    # no further InstRW counts as infinity. An InstRW with a lower id therefore splits the class.
     latest: dict[object, float] = defaultdict(float)
     for itinerary, listed, inst_rws in keys:
         for at, following in enumerate((*inst_rws, math.inf)):
@@ -177,7 +182,7 @@ def _overlap_finding(
 def _is_narrower(one: Override, other: Override, name: str) -> bool:
     """Whether ``one`` is more specific than ``other`` for the instruction ``name``.
 
-    It is if it covers fewer instructions, or if only ``one`` has a regex that is the exact name.
+    True if ``one`` covers fewer instructions, or if only ``one`` has ``name`` itself as a regex.
     """
     spells = [name in (regex.strip("^$") for regex in each.regexes) for each in (one, other)]
     return spells == [True, False] or len(one.instruction_ids) < len(other.instruction_ids)

@@ -4,12 +4,12 @@ The compiler accepts it and uses the producer's full latency for the pairs that 
 
 - GCC: all the producers or all the consumers of a `define_bypass` are never chosen, or no CPU has
   both a producer and a consumer. Bypasses that depend on the same dead reservations share a
-  finding. If a list works except for one name that shares no CPU with the other list, that name
-  is a note, since a glob may have matched it by accident.
+  finding. A single producer that shares no CPU with any consumer, or the reverse, gets only a
+  note, since a glob may have matched it by accident.
 - LLVM machine models: `ValidWrites` lists a write that an alias, a variant or a sequence resolves
   to another write. LLVM compares only the last resolved write with the list. Or `ValidWrites` lists
   a write that no instruction uses; up to LLVM 18, the advance then applies after every write.
-  An advance is a note if no instruction on the model has its read, or has any of its writes.
+  An advance gets a note if the model's instructions never use its read, or use none of its writes.
 - LLVM itineraries: a bypass appears only on defs, or only on uses.
 
 An advance of 0 cycles is exempt, since models declare such advances only for completeness.
@@ -66,7 +66,8 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
         else:
             for side in live:
                 strays = [each for each in side if not each.models & shared]
-                # Several such names suggest a wide glob, so they are not reported.
+                # Report a reservation with no shared CPU only if it is the only one in its list.
+                # Several of them probably come from a broad glob.
                 if len(strays) == 1:
                     by_stray[strays[0]].append(bypass)
     yield from (_with_dead_end(*item) for item in by_dead_end.items())
@@ -102,7 +103,7 @@ def _without_shared_cpu(bypass: _DefineBypass) -> Finding:
 
 
 def _with_dead_end(ends: tuple[InsnReservation, ...], bypasses: list[_DefineBypass]) -> Finding:
-    """The finding for bypasses whose producers or consumers, ``ends``, are all never chosen."""
+    """The finding for bypasses with one side, ``ends``, in which no reservation is ever chosen."""
     one = len(bypasses) == 1
     message = (
         f"{f'The bypass {bypasses[0].name}' if one else counted(len(bypasses), 'bypass')} never "

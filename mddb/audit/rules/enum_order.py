@@ -43,7 +43,8 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 def _missing(port: AuditedPort, attribute: Attribute, enum: list[CEnumerator]) -> Iterator[Finding]:
     has_end_marker = enum[-1].name.rpartition("_")[2].lower() in _ENDS
     selectable = len(enum) - 1 if has_end_marker else len(enum)
-    # Only the last values are checked. An earlier omission is reported by `_out_of_order`.
+    # Check only the values past the enum's last CPU. An enumerator that is missing earlier shifts
+    # the later ones, which `_out_of_order` reports.
     for value in attribute.values[selectable:]:
         key = port.model_ids.get(value)
         is_named = any(loose(each.name).endswith(loose(value)) for each in enum)
@@ -74,9 +75,10 @@ def _out_of_order(
 def _values_meant(
     values: tuple[str, ...], enumerators: list[CEnumerator]
 ) -> dict[CEnumerator, str]:
-    """For each enumerator, the attribute value that it names: the longest suffix that is a value.
+    """Maps enumerators to the attribute values that they name, for misplaced values only.
 
-    A value is left out if the enumerator at its own position names it.
+    An enumerator names a value if it ends with that value; the longest match wins. A value is not
+    misplaced if it is named by the enumerator with the same index.
     """
     by_spelling = {loose(value): value for value in values}
     meant = {}

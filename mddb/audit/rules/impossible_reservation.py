@@ -54,7 +54,7 @@ def _is_constant_false(test: Expr) -> bool:
 
 
 def _clash(solver: Solver, tests: list[Expr]) -> list[Expr]:
-    """A minimal subset of the tests that cannot all hold."""
+    """A minimal unsatisfiable subset of the tests."""
     kept = dict.fromkeys(tests)
     for test in list(kept):
         others = (solver.holds(other) for other in kept if other != test)

@@ -35,11 +35,12 @@ from mddb.timing.gcc.pipeline import unit_rules
 SEVERITY = "warning"
 
 LONG_HOLD = 16
-# States count only while a hold has this many cycles left. A shortened hold would keep the rest.
+# A state is counted only if a hold has at least this many cycles left in it. The other states
+# would remain even if the hold were shortened.
 SHORT_HOLD = 8
 TOO_MANY_STATES = 2000
 
-# One reservation: for each `|` alternative of its regexp, a mask of the units and cycles reserved.
+# The `|` alternatives of one reservation. Each is a bit mask of the (cycle, unit) pairs reserved.
 _Alternatives = tuple[int, ...]
 
 
@@ -124,7 +125,7 @@ def _bits_that_matter(width: int, choices: Sequence[_Alternatives]) -> int:
 
 
 def _has_run(mask: int, width: int, cycles: int) -> bool:
-    """Whether some unit is reserved for ``cycles`` consecutive cycles, a power of two."""
+    """Whether a unit is reserved for ``cycles`` cycles in a row. ``cycles`` is a power of two."""
     while cycles > 1:
         cycles //= 2
         mask &= mask >> cycles * width

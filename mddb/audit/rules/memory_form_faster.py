@@ -10,7 +10,7 @@ name has an `m` where the register form's has an `r`. A load unit is a unit that
 memory forms take, and few of its register forms.
 
 In LLVM a memory form is also reported if its latency is below that of the model's plain load into
-the same register class, or below the read advance by which it reads its other input late.
+the same register class, or below the read advance of its other input.
 
 Stores are exempt, since nothing waits for their result. LLVM's writes with no resources, or with a
 placeholder latency of 100, 999 or 1000, are exempt too. The finding is only a note if the register
@@ -111,10 +111,11 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 def _register_reservations(
     port: AuditedPort, loads: set[int], plain: set[int], others: Mapping[int, _Values]
 ) -> dict[int, set[int]]:
-    """For each memory form's reservation, the reservations of the same insns' register forms.
+    """Maps each reservation for a memory form to the reservations for its register form, by id.
 
-    ``loads`` and ``plain`` are the reservation ids of memory and register forms. ``others`` has the
-    values that each reservation accepts for attributes other than the memory attribute.
+    ``loads`` has the ids of the reservations for memory forms, and ``plain`` for register forms.
+    ``others[id][attribute]`` has the values that a reservation accepts. It omits the memory
+    attribute.
     """
     reservations = port.reservations
     alike = defaultdict(set)
@@ -143,7 +144,10 @@ def _overlap(first: _Values, second: _Values) -> bool:
 def _without_load_unit(
     port: AuditedPort, loads: set[int], plain: set[int]
 ) -> dict[int, tuple[set[int], set[str]]]:
-    """The memory forms' reservations that take no load unit, as id: (model ids, load units)."""
+    """The reservations for memory forms that take no load unit.
+
+    Each reservation's id is mapped to a pair: the ids of the affected models, and their load units.
+    """
     units = {each.class_id: port.units_taken[each.id] for each in port.all(Timing)}
     missing: dict[int, tuple[set[int], set[str]]] = defaultdict(lambda: (set(), set()))
     for model_ids, members in port.model_groups.items():
@@ -196,8 +200,8 @@ class _FormPair(NamedTuple):
 class _DefaultTiming(NamedTuple):
     """An instruction's timing on a model when no variant's condition holds.
 
-    ``name`` is the name of the first write. ``place`` is the line of the InstRW, or else of the
-    first write's numbers.
+    ``name`` is the name of the first write. ``place`` is the line of the InstRW if one applies, or
+    else the line that defines the first write's latency and resources.
     """
 
     name: str
@@ -208,7 +212,7 @@ class _DefaultTiming(NamedTuple):
 
 
 class _TimedPairs(NamedTuple):
-    """The timings that a group of `_FormPair` shares on one model.
+    """Some `_FormPair`s, and the timings that they all have on one model.
 
     ``load`` is the timing of the model's fastest plain load into the same register class.
     """
@@ -257,7 +261,7 @@ def _transfers(target: AuditedTarget, instruction: Instruction) -> bool:
 
 
 def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
-    """Each memory form with its register form, grouped so that a group shares its timings."""
+    """The pairs of a memory form and its register form, in groups that have the same timings."""
     by_name = {i.name: i for i in target.instructions.values() if not i.has("MayStore")}
     pairs = defaultdict(list)
     for name, memory in by_name.items():
@@ -274,10 +278,9 @@ def _pairs(target: AuditedTarget) -> list[list[_FormPair]]:
 
 @remembered
 def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
-    """By register class, the plain loads: those whose first write has "load" in its name.
+    """Maps each register class to the signatures (`signature_of`) of the plain loads into it.
 
-    Each load is given by its `signature_of`. Loads with a second result, like gathers, are left
-    out.
+    A plain load has a single result, unlike a gather, and has "load" in its first write's name.
     """
     named = {key for key, each in target.classes.items() if "load" in words(each.name)}
     by_class = defaultdict(set)
@@ -294,7 +297,7 @@ def _plain_loads(target: AuditedTarget) -> dict[str | None, set[int]]:
 
 @remembered
 def _resources(target: AuditedTarget) -> dict[int, set[str]]:
-    """By `Timing` id, the resources taken, with each resource group replaced by its members."""
+    """Maps each `Timing` id to the resources that it takes. A group is replaced by its members."""
     members = {unit.name: unit.members for unit in target.all(Unit)}
     return {
         timing: {member for name in names for member in members[name] or [name]}
@@ -373,7 +376,7 @@ def _shorter_than_a_load(cases: Sequence[_TimedPairs]) -> Finding:
     subject = f"load time of {case.memory.name} on {case.model.name}"
     finding = _finding(subject, message, case.memory.place, cases)
     series = Series(f"load times on {case.model.name}", "writes")
-    # A write that omits the load is both too fast and without a load unit, so join those findings.
+    # Merge this with the finding for a missing load unit: a write that omits the load causes both.
     return finding._replace(slips=_slip_keys(cases), effect=True, series=series)
 
 

@@ -10,9 +10,9 @@ The rule looks for three signs of an access:
 - The instruction has a write or an itinerary class whose name says load or store, and most other
   instructions with that class have the flag. This is a warning.
 - It has a memory operand and neither flag. The operand may only be an address, so this is a note.
-- It has neither flag, and its assembly text has a register in brackets, as in `[$base]`. Most
-  instructions with such text must have a flag, or its mnemonic must name a load, store or swap.
-  This is a warning, but a note if it has side effects and its mnemonic names no access.
+- It has neither flag, and its assembly text has a register in brackets, as in `[$base]`. This
+  counts if most instructions with such text have a flag, or if the mnemonic names a load, store or
+  swap. It is a warning, or a note if there are side effects and the mnemonic names no access.
 
 A note becomes a warning if the mnemonic names a swap, or if a related instruction has a flag. A
 related instruction has the same mnemonic, or a name that includes this instruction's name.
@@ -44,7 +44,8 @@ from mddb.names import some, vocabulary
 SEVERITY = "warning"
 ON_PARTIAL = ("llvm",)
 
-# A class or an operand type implies a flag if this share of its other users have it.
+# An instruction is expected to have a flag if the flag is set on at least this share of the other
+# instructions with its class or operand type.
 USUAL_SHARE = 0.6
 
 _MEMORY_FLAGS = ("MayLoad", "MayStore")
@@ -119,7 +120,7 @@ def _usually(users: Sequence[Instruction], *flags: str) -> bool:
 
 
 def _accessing_names(candidates: Iterable[Instruction]) -> set[str]:
-    """The mnemonics of the instructions with a memory flag, and their names split at ``_``."""
+    """The mnemonics and ``_``-separated name parts of the instructions that have a memory flag."""
     flagged = (each for each in candidates if each.has(*_MEMORY_FLAGS))
     return {name for i in flagged for name in (mnemonic_of(i), *i.name.split("_")) if name}
 

@@ -56,7 +56,7 @@ _UNIT = re.compile(r"(?<=_)[1-9][0-9]?([A-Z][A-Za-z0-9]*)(?=_|$)")
 class _NameClaim(NamedTuple):
     """A claim that one word of a name makes, such as ``4cyc``.
 
-    ``kind``: a key for the claims that are compared, to see whether names follow a convention.
+    ``kind``: a grouping key. If most claims of one kind are true, they form a naming convention.
     ``instead``: what the body says; None if the claim is true.
     ``firm``: false if the claim can give at most a note.
     ``reported``: false if the claim only counts towards the convention, and gives no finding.
@@ -147,7 +147,7 @@ def _value_claims(port: AuditedPort) -> Iterator[_NameClaim]:
     for each in port.reservations.values():
         words = each.name.replace("-", "_").split("_")[::-1]
         for name in tests.get(each.id, ()):
-            # Of several values of one attribute, the last is the most specific.
+            # If the name has several values of one attribute, check the last: it is most specific.
             candidates = words
             if name == type_attribute:
                 others = (folded[other] for other in tests[each.id] if other != name)

@@ -92,7 +92,7 @@ def _finding(port: AuditedPort, group: Sequence[_Hidden]) -> Finding:
     edited = repair.reservation if repair else first.loser
     fixes = [each.fix(port) for each in merged(filter(None, edits))]
     fix = None
-    # In a group, offer no fix that includes a move: each move was only checked on its own.
+    # For several reservations, offer a fix only if it moves none: moves were checked one at a time.
     if len(fixes) == len(group) == 1 or (fixes and not any(isinstance(r, Move) for r in edits)):
         replacements = [part for each in fixes for part in each.replacements]
         fix = Fix("; ".join(dict.fromkeys(f.text for f in fixes)), [*dict.fromkeys(replacements)])

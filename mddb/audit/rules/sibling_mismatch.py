@@ -5,10 +5,10 @@ Its members are siblings. The rule reports a family if `InstRW`s give at least t
 same numbers, and the rest have no `InstRW`. LLVM schedules the rest with their `SchedRW`. Usually a
 regex is too narrow, or an instruction was added later.
 
-A skipped instruction is a warning if its latency differs from that of a sibling with the same
-mnemonic and kinds of operand, the CPU has both, and other models treat the two alike. Otherwise it
-is a note. Pseudo-instructions are exempt, as are instructions whose `SchedRW` gives the same
-numbers as the `InstRW`. More than six such findings on one model are merged.
+A skipped instruction is compared with a sibling that has the same mnemonic and kinds of operand.
+It is a warning if their latencies differ, the CPU has both, and other models treat the two alike.
+Otherwise it is a note. Pseudo-instructions are exempt, as are instructions whose `SchedRW` gives
+the same numbers as the `InstRW`. More than six such findings on one model are merged.
 
 An `instregex` that matches nothing is an error, since tblgen refuses it. tblgen does accept a
 branch that matches nothing or is repeated. Such a branch is a warning if one small edit, or
@@ -49,7 +49,7 @@ _FAULTS = {
     "anchor": "matches no instruction, but without the $ would match",
 }
 
-# The lowest ratio of siblings with an InstRW to siblings without, for the latter to be reported.
+# A family is reported only if it has at least this many members with an InstRW for each without.
 MAJORITY = 2
 
 _Family = list[Instruction]
@@ -186,7 +186,7 @@ def _by_features(
 
 
 def _is_alike_elsewhere(target: AuditedTarget, left_out: Instruction, covered: _Family) -> bool:
-    """Whether the models with an InstRW for ``left_out`` mostly give its siblings the same list."""
+    """Whether other models usually give ``left_out`` the same InstRW list as its siblings."""
     together = apart = 0
     for taken in target.winners.values():
         if left_out.id in taken:

@@ -1,7 +1,7 @@
 """A model that `llvm-tblgen -gen-subtarget` refuses, although its records can be read.
 
-- A model has no numbers for a write or read that an instruction or one of the model's `InstRW`s
-  lists. An instruction's `SchedRW` counts even if an `InstRW` replaces it.
+- An instruction, or one of a model's `InstRW`s, lists a write or read that the model does not
+  define. An instruction's `SchedRW` counts even if an `InstRW` replaces it.
 - A model with `CompleteModel = 1` has no scheduling information for an instruction it supports.
 - Two resource groups overlap, and no group contains both.
 - A model has resources but no write.
@@ -121,7 +121,7 @@ def _through_first_unsupported(unsupported: set[int], keys: Iterable[int]) -> It
 
 @remembered
 def _needing_numbers(target: AuditedTarget, key: SchedKey) -> list[Instruction]:
-    """The instructions that a CompleteModel must cover, for a `SchedKey` that lists no write."""
+    """The instructions with ``key`` that a CompleteModel must cover. ``key`` lists no write."""
     alternatives = load_each(target.db, Alternative, target.declared.instructions[key])
     members = load_each(target.db, Instruction, (each.instruction_id for each in alternatives))
     # tblgen accepts an instruction with no class at all if it sets SchedRW to an empty list.

@@ -8,8 +8,9 @@ exempt if a set such as `exclusion_set` names it. The rule also finds insn reser
 alternative can get, unless they are shadowed or impossible; other rules report those. An unused
 insn reservation is a warning in two cases:
 
-- It would match some insns if it tested the value that its name mentions.
-- It tests a value that no insn of its type has, and some of those insns get a fallback or nothing.
+- It would match some insns if it tested the attribute value that its name mentions.
+- It tests for an attribute value that no insn of its type has, and some insns of that type get a
+  fallback or no reservation.
 
 Other unused insn reservations are notes, since models often cover more cases than the insns have.
 
@@ -82,7 +83,8 @@ def _reservations(port: AuditedPort) -> Iterator[Finding]:
             continue
         repair = repairs(port).get(each.id)
         if edits := [repair] if isinstance(repair, Retest) else mistested(port, each):
-            # Prefer the value in the name to a guessed value. Offer the fix only if confirmed.
+            # If the reservation's name mentions a value of the tested attribute, report that value.
+            # Offer it as a fix only if it is also one of the candidates in `edits`.
             named = None if repair else next(as_named(port, each), None)
             if named and named.test == edits[0].test:
                 finding = _never_matched(port, [named])
@@ -113,7 +115,7 @@ def _never_matched(port: AuditedPort, edits: Sequence[Retest]) -> Finding:
 
 @remembered
 def _in_use(port: AuditedPort, attribute: str) -> frozenset[str]:
-    """The values of an attribute that its default or some insn can give it."""
+    """The values that an attribute can take, either by default or because an insn sets it."""
     return frozenset(port.solver.accepted(TRUE, attribute, tied=True))
 
 

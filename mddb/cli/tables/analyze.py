@@ -14,11 +14,11 @@ from mddb.names import counted, shared_prefix, some
 from mddb.questions.analyze.bounds import ISSUE_WIDTH
 from mddb.questions.analyze.rows import Analysis, Input, LineRow, LoopRow
 
-# With more loops than this, a list of them comes first.
+# If there are more loops than this, the output starts with a list of them.
 _FEW_LOOPS = 2
 _STEPS_SHOWN_ONCE = ("model", "code", "hook", "result")
-# A loop is reported as bound by stalls if its chain and its pressure are both below this fraction
-# of its cycles.
+# A loop is reported as bound by stalls if its dependence chain and its resource pressure each
+# account for less than this fraction of its cycles.
 _STALL_THRESHOLD = 0.75
 
 # The sources in the answer. Each tuple is a source's name followed by its CPUs.
@@ -26,7 +26,10 @@ _Answering = Collection[tuple[str, ...]]
 
 
 def analysis_table(answer: Analysis[Any], every: bool) -> str:
-    """The tables for the innermost loops. With ``every``, or if there is no loop, for all lines."""
+    """The tables of the innermost loops.
+
+    If ``every`` is set or there is no loop, the tables cover all the lines instead.
+    """
     lines, loops = answer.lines, answer.loops
     tables, answering = LineTables(every), {(row.source, *row.cpus) for row in lines}
     same_loop = defaultdict(list)
@@ -80,9 +83,10 @@ def _functions(
             loops_in[loop.function, _side_name(loop, answering)].append(loop)
     functions = defaultdict(list)
     for (function, name), run in groupby(lines, lambda r: (r.function, _side_name(r, answering))):
-        # Leave out the row of a -dp comment on its own line, which repeats that of its insn.
+        # Leave out the row of a line that has only a -dp comment, since it repeats the insn's row.
         rows = [row for row in run if row.part_of is None or not row.latencies]
-        # Prefer a line's row in its loop, which also has the inputs from the loop's other blocks.
+        # For a line in a loop, use the row from the loop's analysis. That row also has the inputs
+        # that come from the loop's other basic blocks.
         in_loops = {
             (r.line, r.text): r for loop in loops_in[function, name] for r in loop.body[::-1]
         }
@@ -147,7 +151,10 @@ def _assumption_remarks(rows: Iterable[LineRow]) -> Iterator[str]:
 
 
 def _side_name(row: LineRow | LoopRow, answering: _Answering) -> str:
-    """The label of a row's source. CPUs are added if any source appears with several."""
+    """The label of a row's source.
+
+    The label includes the CPUs if any source in the answer has several groups of CPUs.
+    """
     one_each = len({source for source, *_ in answering}) == len(answering)
     return row.source if one_each else " ".join([row.source, *row.cpus])
 
@@ -238,7 +245,7 @@ def _cycles(loop: LoopRow) -> Cell:
 
 
 def _loops_side_by_side(loops: Sequence[Sequence[LoopRow]], answering: _Answering) -> str:
-    """A table that compares two sources. Each item of ``loops`` has their rows for one loop."""
+    """A table that compares two sources. Each item of ``loops`` is one loop's row from each."""
     names = list(dict.fromkeys(_side_name(loop, answering) for same in loops for loop in same))
     # Pad each "bound by" heading with blanks, since the keys of columns must differ.
     causes = {name: "bound by" + " " * position for position, name in enumerate(names)}
@@ -291,7 +298,10 @@ def _bound(loop: LoopRow) -> str:
 
 
 def _unit(loop: LoopRow) -> str | None:
-    """The loop's limiting unit without repeated prefixes: ``a53_slot0|slot1``."""
+    """The name of the unit that limits the loop.
+
+    In a choice of units, the common prefix is written only once: ``a53_slot0|slot1``.
+    """
     if loop.unit is None:
         return None
     first, *others = names = loop.unit.split("|")

@@ -45,7 +45,7 @@ _NAME = re.compile(r"[A-Za-z_][\w.-]*")
 
 
 class SourceLines(NamedTuple):
-    """One *side* of a table: one source's rows for some lines, and for the loops among them."""
+    """One source's part of a table, called a *side*: its rows for the lines and for their loops."""
 
     name: str
     rows: Sequence[LineRow]
@@ -65,7 +65,7 @@ class _Wait(NamedTuple):
 
 
 class LineTables:
-    """Lays out tables of lines, and remembers their marks for one legend under them all."""
+    """Lays out tables of lines. It records the symbols used, so that one legend can follow them."""
 
     def __init__(self, every_input: bool) -> None:
         self._every_input = every_input
@@ -106,7 +106,7 @@ class LineTables:
         return [styled(names + " " * GAP + second, "dim"), styled(heading, "dim"), *body]
 
     def _lines(self, sides: Sequence[SourceLines]) -> Iterator[Sequence[_Wait]]:
-        """For each line of the table, the wait of each side."""
+        """The lines of the table. Each line has one `_Wait` for each side."""
         befores = [_before_on_chain(side.loops) for side in sides]
         stalls = [{s.line: s for x in _in_order(side.loops) for s in x.stalls} for side in sides]
         fused = [
@@ -218,7 +218,10 @@ def _waits(
     stalls: dict[int, Stall],
     fused_to: dict[int, int],
 ) -> Iterator[_Wait]:
-    """A row's waits, most important first: the chain, the cause of a stall, the slowest input."""
+    """A row's waits, the most important first.
+
+    The order is: the input on the dependence chain, the cause of a stall, the other inputs.
+    """
     if row is None:
         yield _Wait()
         return
@@ -243,7 +246,10 @@ def _waits(
 
 
 def _set_by(feed: Input | None, where_by_line: dict[int, Place | None]) -> str:
-    """The file and line that set an input's latency; empty if the producer's row shows the same."""
+    """The file and line that set an input's latency.
+
+    The result is empty if the producer's row already shows that place.
+    """
     if feed is None or (feed.where == where_by_line.get(feed.line) and not feed.adjusted_where):
         return ""
     return feed.adjusted_where or file_line(feed.where)
@@ -255,7 +261,10 @@ def _in_order(loops: Iterable[LoopRow]) -> Iterator[LoopRow]:
 
 
 def _disagree(first: _Wait, second: _Wait) -> bool:
-    """Whether two sources show different latencies, or different waits for one line."""
+    """Whether two sources disagree on a line's latency, or on the latency of the same input.
+
+    They disagree only if they have no possible value in common.
+    """
     pairs = [(first.row.latencies, second.row.latencies)] if first.row and second.row else []
     ours, theirs = first.feed, second.feed
     if ours and theirs and (ours.line, ours.distance) == (theirs.line, theirs.distance):
@@ -285,7 +294,10 @@ def _issue_cycles(loops: Iterable[LoopRow]) -> dict[int, str]:
 
 
 def _prefix(names: Iterable[str]) -> str:
-    """The prefix that the names share, or else the commonest first word, such as a CPU's name."""
+    """The prefix to strip from these names, which is often a CPU's name.
+
+    It is their common prefix or, failing that, a first word that more than half of them share.
+    """
     distinct = list(dict.fromkeys(names))
     if distinct and (shared := shared_prefix(distinct)):
         return shared

@@ -73,7 +73,7 @@ class CaseBlock(NamedTuple, Generic[Row]):
     """The cases of one instruction or pair. The first case whose condition holds applies.
 
     ``rows``: a row for each case.
-    ``label``: the text of the first column, in parts between which the line may break.
+    ``label``: the text of the first column, in parts. It may be wrapped only between parts.
     ``name``: the exact names of the instructions or classes.
     ``conditions``: each row's condition, or None for the last row.
     ``figures``: each row's main result, such as its latency.
@@ -165,7 +165,8 @@ def every_case(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row]) -> str
 def brief_cases(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], lists: bool) -> str:
     """The table without ``--all``, with equal answers merged.
 
-    It is cut to one screen unless ``lists`` is set, which means that a term is a glob or attribute.
+    ``lists`` means that some term is a glob or an attribute test. If it is false, the table is cut
+    to one screen.
     """
     many_models = (
         len({(block.rows[0].source, *block.rows[0].models) for block in blocks}) > _FEW_MODELS
@@ -182,8 +183,9 @@ def brief_cases(blocks: Sequence[CaseBlock[Row]], layout: CaseLayout[Row], lists
     if not lists and (len(shown) >= SCREEN or draw(shown).count("\n") >= SCREEN):
         shown = _merged_to_fit(shown, kept)
     by_cpus = group_by(shown, lambda block: block.cpus)
-    # A mnemonic's forms are sorted simplest first, so the last ones can be omitted. A role's
-    # classes have no such order, so they are cut only if a few groups of CPUs overflow the screen.
+    # To fit the screen, omit each CPU group's last blocks. That suits a mnemonic, whose forms are
+    # sorted simplest first. A role's classes have no such order. So with many models they are cut
+    # only if the blocks overflow the screen and the number of CPU groups is at most half a screen.
     of_roles = many_models and not any(block.forms for block in blocks)
     if lists or (of_roles and (len(shown) <= SCREEN or len(by_cpus) > SCREEN // 2)):
         text = draw(shown)
@@ -210,8 +212,8 @@ def of_interest(
     """The blocks to show without ``--all``, and a phrase for each kind of block that is omitted.
 
     An instruction that a CPU lacks, or a multi-instruction sequence, is kept only if the CPU has
-    nothing better. With ``many_models``, two more kinds are omitted: instructions that a CPU lacks
-    if another CPU of the source has a match, and models that no ``-mtune`` selects.
+    no better match. With ``many_models``, an instruction that a CPU lacks is also omitted if any
+    CPU of the source has a match. Models that no ``-mtune`` selects are then omitted too.
     """
 
     def rank(block: CaseBlock[Row]) -> tuple[bool, bool]:
@@ -298,7 +300,7 @@ def _fallbacks_last(blocks: list[CaseBlock[Row]]) -> list[CaseBlock[Row]]:
 
 
 def _merged(blocks: Sequence[CaseBlock[Row]], with_details: bool) -> list[CaseBlock[Row]]:
-    """The blocks, with those that give the same CPUs the same answer merged into one.
+    """Merge the blocks that have the same CPUs and the same answer.
 
     Blocks must have equal ``figures`` to merge. If ``with_details``, their ``details`` and
     ``conditions`` must be equal too. The result is grouped by CPUs.
@@ -326,7 +328,11 @@ def _merged(blocks: Sequence[CaseBlock[Row]], with_details: bool) -> list[CaseBl
 def _merged_to_fit(
     merged: list[CaseBlock[Row]], blocks: list[CaseBlock[Row]]
 ) -> list[CaseBlock[Row]]:
-    """The blocks merged again, ignoring ``details`` for CPUs that take too much of the screen."""
+    """Merge ``blocks`` again, to get a shorter table than ``merged``.
+
+    If a group of CPUs has too many lines in ``merged``, its blocks merge even if their ``details``
+    differ.
+    """
     lines = Counter(block.cpus for block in merged for _ in block.rows)
     return [
         block
@@ -400,8 +406,8 @@ def _blocks_table(
 def _with_distinct_labels(blocks: Sequence[CaseBlock[Row]]) -> Iterator[CaseBlock[Row]]:
     """The blocks, with an exact name added to any label that would be ambiguous.
 
-    A label is ambiguous if an earlier block has the same label but different ``figures``, or
-    if its insn is ``special`` where the plainest is not.
+    A label is ambiguous if an earlier block has the same label but different ``figures``. It is
+    also ambiguous if its block has a ``special`` insn and the first block for those CPUs has none.
     """
     firsts: dict[Hashable, CaseBlock[Row]] = {}
     for block in blocks:

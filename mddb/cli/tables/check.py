@@ -17,7 +17,7 @@ from mddb.questions.check.verdicts import CheckRow, Comparison, cycles_text
 from mddb.relations import group_by
 
 _FEW_UNMATCHED = 3
-# The lines that each source takes for its title, heading, verdict and hint.
+# The screen lines set aside for each source's title, heading, totals, hint and unmatched rows.
 _OTHER_LINES = 4 + _FEW_UNMATCHED
 _MOST_NOTES = 8
 _LONGEST_TEXT = 60
@@ -82,7 +82,7 @@ def _for_each_source(rows: Comparison, draw: Callable[[list[CheckRow], str], Ite
 
 
 def _differences_table(rows: Sequence[CheckRow], name: str, room: int | None) -> Iterator[str]:
-    """The table of differences, in at most ``room`` lines. If that is None, every row is listed."""
+    """The table of differences, in at most ``room`` lines. With no limit, every row is listed."""
     differences = _differences(rows)
     groups = differences[:room] if room else [[row] for alike in differences for row in alike]
     if groups:
@@ -104,8 +104,9 @@ def _differences_table(rows: Sequence[CheckRow], name: str, room: int | None) ->
 def _reservations_table(rows: Sequence[CheckRow], name: str, room: int | None) -> Iterator[str]:
     """The table for a comparison with another model.
 
-    There is a line for each reservation and pair of figures (the model's and the reference's). The
-    largest differences in latency come first. Figures that agree are shown only with ``--all``.
+    Forms share a line if they have the same reservation, the same figures in the model, and the
+    same figures in the reference. The largest differences in latency come first. Lines on which the
+    two agree are shown only with ``--all``.
     """
     compared = (row for row in rows if row.verdict != "unmatched")
     forms = group_by(compared, lambda row: (row.text, row.reference_where, *row.instructions))

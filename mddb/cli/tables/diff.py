@@ -85,7 +85,7 @@ def _timing_tables(rows: _Rows, brief: bool) -> list[list[Line]]:
 
     An instruction is listed only if its class changed, or if no other row explains its change.
     """
-    # CPUs that now use a different model come last, since all their timings differ.
+    # Put the changes on CPUs that switched to another model last, since all their timings differ.
     remodelled = {row.subject for row in rows if row.kind == "cpu"}
     timed = sorted(
         (row for row in rows if row.timing),
@@ -127,7 +127,7 @@ def _timing_tables(rows: _Rows, brief: bool) -> list[list[Line]]:
 
 
 def _model_lines(rows: _Rows, brief: bool) -> list[Line]:
-    """The lines for changes to a model. Additions or removals that read the same share a line."""
+    """The lines for changes to a model. Additions or removals with the same text share a line."""
     lines: list[Line] = []
     for group in group_by(rows, _model_key).values():
         first = group[0]

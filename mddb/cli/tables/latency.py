@@ -95,7 +95,7 @@ def _insn_block(rows: list[LatencyRow]) -> CaseBlock[LatencyRow]:
 
 
 def _by_vtype(blocks: list[CaseBlock[LatencyRow]]) -> list[CaseBlock[LatencyRow]]:
-    """The blocks, with a RISC-V vector instruction's vtypes merged if they have the same answer."""
+    """Merge the blocks of a RISC-V vector instruction that differ only in their vtype."""
     alike = defaultdict(list)
     for index, block in enumerate(blocks):
         answer = block.cpus, block.label, block.figures, block.details, *block.conditions
@@ -113,7 +113,7 @@ def _by_vtype(blocks: list[CaseBlock[LatencyRow]]) -> list[CaseBlock[LatencyRow]
 
 
 def _vtypes_text(vtypes: Iterable[str]) -> str:
-    """A short list of vector types. For example, ``e16/e32 m1/m2; e64 m1`` lists five."""
+    """The vtypes as compact text, in which ``e16/e32 m1/m2`` stands for all four combinations."""
     lmuls: dict[str, dict[str, None]] = defaultdict(dict)
     for sew, _, lmul in (vtype.rpartition(", ") for vtype in vtypes):
         lmuls[sew][lmul] = None
@@ -180,7 +180,8 @@ def _pair_block(rows: list[PairRow]) -> CaseBlock[PairRow]:
     first, second = row.producer_asm or producer, row.consumer_asm or consumer
     if "def" in row.depends_on:
         first += f" ({row.def_})"
-    # Name the instruction, since it may be the only one in its class whose operand has no cycle.
+    # For a fallback, name the consumer instruction. It may be the only one in its class that reads
+    # an operand for which the itinerary gives no cycle.
     of = (
         f" of {row.consumer_instruction}"
         if row.consumer_instruction and row.via == "fallback"
@@ -231,7 +232,10 @@ def _pair_caveats(rows: Sequence[PairRow]) -> list[str]:
 
 
 class _Span(NamedTuple):
-    """The range of latencies on one CPU, and whether any comes from a bypass or a guessed match."""
+    """The range of latencies on one CPU.
+
+    The two flags say whether any of them comes from a forwarding rule, or from a guessed match.
+    """
 
     least: int
     most: int

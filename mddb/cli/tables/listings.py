@@ -41,7 +41,7 @@ Row = TypeVar("Row")
 
 
 def one_screen(rows: Sequence[Row], draw: Callable[[Sequence[Row]], str]) -> str:
-    """A table of as many rows as fit on one screen, taken from the start of each source."""
+    """A table of the first rows of each source, with as many as fit on one screen."""
     by_source = [list(own) for _, own in groupby(rows, attrgetter("source"))]
     shown, text = first_screen(by_source, draw)
     left_out = len(rows) - len(shown)
@@ -103,8 +103,8 @@ def units(rows: Sequence[UnitRow]) -> str:
 def tuning(rows: Sequence[TuningRow]) -> str:
     """The table of tuning fields.
 
-    In a long list, the numbers in nested structs get a second table. They have long names and the
-    other fields have long values, so one table would be too wide.
+    If the list is longer than a screen, the numeric fields of nested structs go in a second table.
+    They have long names and the other fields have long values, so one table would be too wide.
     """
     if len(rows) <= SCREEN:
         return _tuning_table(rows)
@@ -223,7 +223,7 @@ def _instructions(rows: Sequence[InstructionRow]) -> str:
 
 
 def _template(row: InstructionRow) -> str:
-    """The output template. If C code prints the insn, the mnemonics that it can print."""
+    """The output template or, if C code prints the insn, the mnemonics that the code can print."""
     text = (row.asm or "").replace("\\t", " ")
     return clipped(text, _LONGEST_TEMPLATE) or " or ".join(row.mnemonics)
 

@@ -90,7 +90,9 @@ def _label(hold: Hold) -> str:
 
 
 def _cycles(bars: Sequence[_HeldCycles]) -> list[tuple[str, dict[str, str]]]:
-    """The diagram's columns: each has a heading, and maps unit labels to instruction letters.
+    """The diagram's columns, as (heading, cells) pairs.
+
+    The cells map a unit's label to the letters of the instructions that hold it in that cycle.
 
     A long run of identical cycles is shortened to its first and last, with ``~`` between.
     """
@@ -108,7 +110,7 @@ def _cycles(bars: Sequence[_HeldCycles]) -> list[tuple[str, dict[str, str]]]:
 
 
 def _band(columns: Sequence[Column]) -> list[str]:
-    """The lines for one screen width of the diagram, without the units that are idle throughout."""
+    """The lines of one screen-wide slice of the diagram. Units idle in that slice are omitted."""
     _, *cycles = columns
     busy = [
         any(cell != _FREE for cell in row) for row in zip(*(c.cells for c in cycles), strict=True)

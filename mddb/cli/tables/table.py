@@ -1,4 +1,4 @@
-"""Lays out text tables, in the terminal's width or else in 100 columns."""
+"""Lays out text tables to fit the terminal, or 100 columns if the output is not a terminal."""
 
 import os
 import re
@@ -103,8 +103,8 @@ def table(
 
 def grid(columns: Sequence[Column]) -> list[str]:
     """The line of headings and a line for each row, aligned. Every table is laid out here."""
-    # tabulate is slow per cell, so each column is passed as one multi-line cell. tabulate strips
-    # cells, so a "-" above and below protects blank lines at either end.
+    # Pass each column as one multi-line cell, since tabulate is slow per cell. Add a "-" line above
+    # and below it, or tabulate would strip the blank lines at either end.
     cells = ["\n".join(map(_one_line, ["-", x.heading, *x.cells, "-"])) for x in columns]
     aligned = ["right" if column.right else "left" for column in columns]
     text = tabulate([cells], tablefmt="plain", disable_numparse=True, colalign=aligned)
@@ -196,7 +196,7 @@ def units_text(units: Iterable[str]) -> str:
 
 
 def usage_text(written: str, units: Sequence[str], most: int) -> str:
-    """A reservation's text or, if that is too long, as many of its execution units as fit."""
+    """A reservation as written or, if that is too long, as many of its execution units as fit."""
     return clipped(units_text(units) if units and len(written) > most else written, most)
 
 

@@ -44,7 +44,7 @@ class GccDecoder:
         self._group = cpu_group
         self._search = search_of(db, cpu_group.source.id)
         self._port = self._search.port
-        # Lines often repeat. Caching gives equal lines the same candidate objects.
+        # Cache the results, so that repeated lines share the same candidate objects.
         self._text = cache(self._search.text)
         self._templates_of = cache(self._port.templates_of)
         self._plain = cache(self._plain_by_shape)
@@ -83,7 +83,7 @@ class GccDecoder:
         return single if single.candidates else self._plain(text, True), 0
 
     def _stands_alone(self, line: AsmLine, before: AsmLine) -> bool:
-        """Whether a line decodes without the line ``before``, and is on a separate source line."""
+        """Whether a line can be decoded alone, and does not share a source line with ``before``."""
         text = self._text(line.text, line.directives)
         decodes = self._is_unscheduled(text.mnemonic) or self._plain(text, False).candidates
         return bool(decodes) and line.number != before.number
@@ -134,7 +134,7 @@ class GccDecoder:
         return any(has_instruction(self._db, source, x, instruction_id) is not False for x in cpus)
 
     def _latencies_of(self, alternative: tuple[int, str, int]) -> set[int | None]:
-        """An alternative's latencies on the CPU. If empty, it is probably meant for other CPUs."""
+        """An alternative's latencies on the CPU. Having none suggests that it is for other CPUs."""
         identity, name, number = alternative
         match = Match(identity, name, INSTRUCTION, (number,))
         insns = timing_model(self._db, self._group).insns(match)
@@ -225,7 +225,7 @@ class GccDecoder:
         )
 
     def _registers(self, registers: Iterable[Rtx], text: LineText) -> tuple[Access, ...]:
-        """An `Access` for each register, using the line's name for the register if it has any."""
+        """An `Access` for each register. A register that the line names keeps that spelling."""
         parser = self._search.parser
         names = {register.args[0]: name for name, register in parser.named_in(text.operands)}
         units: dict[int, set[int]] = {}

@@ -41,7 +41,8 @@ from mddb.recog.rtl import of_kind
 _MOST_CHOICES = 81
 # The kind of each operand in an example: a register, a constant or memory.
 _Kinds = Mapping[int, int]
-# Finds a second mnemonic amid unknown text, where C code prints several instructions.
+# Matches a second mnemonic between pieces of unknown text (`...`), which shows that C code prints
+# several instructions.
 _HIDDEN_BREAK = re.compile(r"\.\.\. [a-z]+ \.\.\.,")
 _DOTS = re.compile(r"\.{4,}")
 _MODE = re.compile(r"(?:V(\d+))?([QHSDT][IF]|BF|XF)")
@@ -52,7 +53,10 @@ _VALUE_TYPES = {
 
 
 class _Example(NamedTuple):
-    """A form without its mnemonic, and its operands. Similar alternatives share one example."""
+    """A choice of operand kinds, with its RTL operands and its form without the mnemonic.
+
+    Alternatives with the same operands and template share one example.
+    """
 
     kinds: _Kinds
     binding: Binding
@@ -100,7 +104,7 @@ def every_form(
 ) -> Iterator[tuple[Template, _Kinds, DecodedInsn, Form]]:
     """Yields a form for each template of a mnemonic and each choice of operand kinds.
 
-    `forms_of` keeps only the plainest of those that share an alternative and kinds.
+    Of the forms with the same alternative and operand kinds, `forms_of` keeps only the plainest.
     """
     search, examples = search_of(db, source.id), _example_cache(db, source.id)
     fixed = sum(1 << each.args[0] for each in search.parser.clobbered(mnemonic))
@@ -153,7 +157,8 @@ def _examples(
         *(n for n, x in alternative.operands.items() if (x.registers or 0) & fixed),
     }
     special = guesses(alternative, tuple((hole, "text") for hole in holes), shown)
-    # A move can also print `lea`. Rank it after the insn whose operand really is an address.
+    # Penalise an insn that prints a non-address operand as an address (`%a`), such as a move that
+    # prints `lea`. The real `lea` insn then ranks first.
     as_addresses = (printed[x.number] for x in holes if x.letter == "a" and x.number in printed)
     if not all(map(is_address, as_addresses)):
         special += 1
@@ -283,7 +288,10 @@ def _form(
 
 
 def _usual_registers(port: StoredPort, alternative: InsnAlternative, number: int) -> int | None:
-    """The mask of an operand's registers, without the general ones that RISC-V's ``f`` allows."""
+    """The mask of the registers that an operand allows.
+
+    If an ``f`` constraint also allows the general registers, as on RISC-V, they are left out.
+    """
     operand = alternative.operands[alternative.operands[number].tied(number)]
     allowed = operand.registers
     if allowed and allowed & port.general == port.general and operand.constraint.endswith("f"):

@@ -27,11 +27,11 @@ from mddb.port_c.values import Value, enumerator, mode_size
 from mddb.recog.port import InsnAlternative, InsnOperand, StoredPort, is_address
 from mddb.recog.rtl import of_kind
 
-# The operand letters that print a constant unchanged: final.cc's, and the ports' `z`.
+# The operand modifiers that print a constant unchanged: none, final.cc's `c` and the ports' `z`.
 _FAITHFUL = ("", "c", "z")
 _INTEGER_MODE = re.compile("[QHSDT]I")
-# The largest register class whose unprinted operands get the target's `implicit` register. This is
-# the size of the x87 stack.
+# An unprinted operand is assumed to be the target's `implicit` register only if its class has at
+# most this many registers. That is the size of the x87 stack.
 _MOST_STACKED = 8
 _AMOUNT = Hole("", None, computed=True, attached=False, enclosed=False)
 _PLAIN = _AMOUNT._replace(computed=False)
@@ -59,7 +59,7 @@ class Tested:
     integers          the values that C read with INTVAL
     register_numbers  C read a register's number
     all_integers      C built an integer, which it may have compared with any operand
-    exact_registers   the result depends on the exact registers, as for a pair of neighbours
+    exact_registers   the result depends on the exact registers, as when two must be adjacent
     """
 
     masks: set[int] = field(default_factory=set)
@@ -154,7 +154,7 @@ class Binder:
         return self.completed(alternative, Binding(operands, codes, listed))
 
     def completed(self, alternative: InsnAlternative, binding: Binding) -> Binding:
-        """The binding, with what is known of the operands that are not printed."""
+        """Fills in the binding's unprinted operands, from tied operands or by `_guess`."""
         operands = binding.operands
         for number, operand in alternative.operands.items():
             if number not in operands and operand.kind != "match_operator":
@@ -178,8 +178,8 @@ class Binder:
     def _as_plain_operand(self, template: Template, hole: Hole, text: str) -> tuple[Hole, str]:
         """Rewrites two special holes as plain operands, and returns any other hole unchanged.
 
-        A masked shift count is treated as the count itself. The number of a PowerPC condition bit
-        becomes the name of its register.
+        A shift count that the port's C masks before printing is treated as the operand itself. The
+        number of a PowerPC condition bit is replaced by the name of the register that holds it.
         """
         syntax = self._parser.syntax
         if hole.computed and syntax.masked and re.fullmatch(syntax.masked, template.mnemonic or ""):
@@ -328,7 +328,8 @@ class Binder:
     def _is_near(self, operand: InsnOperand, number: int) -> bool:
         """Whether a register's number is within 2 of an allowed number.
 
-        This admits a register such as the stack pointer, which its neighbours' class omits.
+        This accepts a register such as the stack pointer, which is numbered next to the registers
+        of a class but is not in the class.
         """
         return bool((operand.registers or 0) >> max(0, number - 2) & 0b11111)
 
@@ -350,7 +351,8 @@ class Binder:
                 Rtx(reading.code if integral else _OTHER_CONSTANT, operand.mode) if fits else None
             )
         if not integral or not operand.kinds & CONST_INT:
-            # A disassembly shows an address where the compiler has a symbol.
+            # Treat the integer as a symbol or other constant: a disassembly prints symbols as
+            # numbers.
             return Rtx(OneOf(SYMBOLIC) if integral else _OTHER_CONSTANT, operand.mode)
         letter = hole.letter
         value = -reading.args[0] if letter == "n" else reading.args[0]

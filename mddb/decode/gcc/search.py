@@ -99,7 +99,7 @@ class TemplateSearch:
         return []
 
     def likeliest(self, insns: Sequence[DecodedInsn]) -> list[DecodedInsn]:
-        """The insns with the lowest count of `guesses`, plainest first."""
+        """The insns with the fewest reasons for doubt (see `guesses`), plainest first."""
         least = min(each.guesses for each in insns)
         return sorted((each for each in insns if each.guesses == least), key=self._plainness)
 
@@ -182,7 +182,8 @@ class TemplateSearch:
             pattern = alternative.pattern or Rtx(None)
             return cast(Rtx, substituted(pattern, operands, codes, self.parser.register))
 
-        # Building the body adds its operators to `operands`, so it is lazy only if there are none.
+        # Build the body now if it has a match_operator, since building adds each operator to
+        # `operands`. Otherwise build it on first use.
         at_once = any(each.kind == "match_operator" for each in alternative.operands.values())
         flags = dict(text.flags) if text else {}
         insn = DecodedInsn(self.port, alternative, body() if at_once else body, operands, flags)
@@ -207,7 +208,10 @@ class TemplateSearch:
             yield Rtx("clobber" if each.args[0] in loaded else "use", None, (each,))
 
     def _spellings(self, text: LineText) -> list[LineText]:
-        """The line, then GCC's possible spellings of it. Rules also rewrite earlier results."""
+        """The line, followed by the other ways in which GCC's templates may spell it.
+
+        Each respelling rule is applied to the line and to the results of the earlier rules.
+        """
         spellings = {text.whole: text}
         for pattern, replacement in self._respellings:
             for earlier in filter(pattern.search, list(spellings)[:_MAX_RESPELLINGS]):

@@ -1,12 +1,13 @@
 """A cache of decoded lines, shared by lines that differ only in their registers and integers.
 
 Decoding runs a port's predicates, which is slow. So decoding records what it tests about a line's
-registers and integers. Lines with the same spelling and the same results for those tests have the
-same *shape*, and decode to the same insns. Only the first line of a shape is decoded. The RTL of
-the other lines is built lazily, if the port's C needs it.
+registers and integers. A line's *spelling* is its text with placeholders for those. Lines with the
+same spelling and the same test results have the same *shape*, and decode to the same insns. Only
+the first line of a shape is decoded. The RTL of the other lines is built lazily, if the port's C
+needs it.
 
-A shape's *skeleton* is its RTL with the registers, integers and symbols made unknown. Any definite
-answer for a skeleton holds for all of its lines.
+A shape's *skeleton* is its RTL with the registers, integers and symbols made unknown. If a test can
+be decided on the skeleton, it has the same result for every line of the shape.
 """
 
 import re
@@ -31,12 +32,12 @@ _LABEL = re.compile(r"[.$]l\d+")
 _SYMBOL = re.compile(r"([a-z_]\w*)[\w.]*(?:@plt)?")
 _INTEGER = re.compile(r"[1-9]\d{0,17}")
 _DIGITS = re.compile(r"\d+")
-# C can compare an operand with const0_rtx and the like without calling INTVAL, so decoding cannot
-# see such a test. These integers are therefore part of a line's spelling.
+# Integers that stay in a line's spelling instead of becoming placeholders. C can compare an operand
+# with const0_rtx and the like without calling INTVAL, and decoding cannot record that.
 _SHARED_INTEGERS = range(-1, 3)
-# The first register number in the skeleton of the second line of a pair.
+# An offset that keeps the skeleton registers of a pair's second line distinct from the first's.
 _SECOND_LINE = 1000
-# An integer with this many bits turns negative in some mode.
+# Integers of these bit lengths also stay in the spelling, since they are negative in some mode.
 _MODE_BITS = (8, 16, 32)
 
 # A cache key, and the candidates of one line or of a pair. Equal keys give equal timings.
@@ -126,7 +127,7 @@ class Shapes:
         return shape.line(values)
 
     def alone(self, decoded: Decoded) -> Decoded:
-        """A decoded line with a shape of its own, such as a line whose RTL comes from ``-dP``."""
+        """Wraps a decoded line in a shape that no other line shares, as for RTL from ``-dP``."""
         values = _Values([], [], [])
         return _Shape(self, decoded, values).line(values)
 
@@ -243,7 +244,10 @@ class _Shape:
 
     @cached_property
     def with_unused_result(self) -> "_Shape | None":
-        """A copy with the result marked ``REG_UNUSED``; None unless an insn also sets the flags."""
+        """A copy in which each insn that also sets the flags has its result marked ``REG_UNUSED``.
+
+        None if no insn sets both a general register and the flags.
+        """
         matches = list(self.matches)
         for position, insn in enumerate(self.insns):
             targets = [each.args[0] for each in effects(insn.body) if each.code == "set"]
@@ -273,9 +277,9 @@ class _Shape:
     def _skeleton(self, shared: tuple[int | None, ...] | None) -> Sequence[Match]:
         """The insns with unknown integers and symbols, and with negative register numbers.
 
-        A negative number means an unknown register that differs from every other number. ``shared``
-        is given for the second line of a pair. For each register, it has the position of the same
-        register in the first line, or None.
+        Each negative number stands for an unknown register, distinct from those with other numbers.
+        ``shared`` is given for the second line of a pair. For each of that line's registers, it has
+        the register's position in the first line, or None if the first line does not use it.
         """
         numbers = {}
         for position, number in enumerate(self.values.registers + self.unnamed):
@@ -393,7 +397,7 @@ def _copied(matches: Sequence[Match], leaf: Callable[[Rtx], Rtx | None]) -> list
     def copy(part: Rtx) -> Rtx:
         if replaced := part if part.code == "pc" else leaf(part):
             return replaced
-        # Copy each undecided rtx code. If two lines shared the object, their codes would be equal.
+        # Copy each undecided rtx code (`OneOf`), so that two lines can resolve it differently.
         is_open = type(part.code) is OneOf and part.code is not SOME_OPERATOR
         code = OneOf(part.code.options) if is_open else part.code
         return Rtx(code, part.mode, map_children(part, copy).args)

@@ -259,7 +259,7 @@ class McReader:
         self._source = source
         self._registers = registers(db, source.id)
         self._operand = cache(self._read_operand)
-        # Pairs of opcode and numbered register that have been checked against the printed text.
+        # The (opcode, register number) pairs that have been checked against the printed text.
         self._checked: set[tuple[int, str]] = set()
 
     def opcode(self, inst: McInst) -> Instruction | None:
@@ -288,7 +288,11 @@ class McReader:
         return McFacts(opcode, operands, inst.printed)
 
     def _is_bundled_as(self, inst: McInst, opcode: Instruction) -> bool:
-        """Whether an unnamed instruction in a bundle has this opcode's text and operand count."""
+        """Whether a bundled instruction that llvm-mc only numbers is really ``opcode``.
+
+        The printed text, the operand count and the bundle's own opcode number must match the
+        source.
+        """
         bundle = opcode_named(self._db, self._source.id, BUNDLE)
         rest = "".join(inst.printed.split())
         asm = "".join((opcode.alternatives[0].asm or "").split())
@@ -318,24 +322,23 @@ class McReader:
     def _registers_agree(
         self, inst: McInst, opcode: Instruction, operands: tuple[McOperand, ...]
     ) -> bool:
-        """Whether the registers in the printed text are among the operands.
+        """Whether the registers in the printed text are consistent with the operands.
 
-        This detects a source whose register numbers differ from llvm-mc's, though its opcodes
-        agree.
+        This detects a source that numbers its opcodes as llvm-mc does, but not its registers.
         """
         index = self._registers
         symbols = " ".join(each for each in inst.operands if each.startswith("Expr:"))
         words = {*_WORD.findall(inst.printed.partition(" ")[2])} - {*_WORD.findall(symbols)}
         in_text = {word: index.by_asm_name[word] for word in words if word in index.by_asm_name}
-        # Arm prints the register of a predicate, or of the flags, as a part of the mnemonic.
+        # Skip predicate operands and optional defs, which Arm prints as part of the mnemonic.
         suffixes = {slot.number for slot in opcode.operands if _SUFFIXES.intersection(slot.flags)}
         in_operands = [
             index.by_name[each]
             for number, each in enumerate(operands)
             if each and isinstance(each, str) and number not in suffixes
         ]
-        # Either sign alone is normal. A list prints more registers than its one operand, and an
-        # alias omits some.
+        # Report a mismatch only if the text has a register that the operands lack, and also the
+        # reverse. A register list causes the first alone, and an alias the second.
         has_stray = any(
             all(units.isdisjoint(x.units) for x in in_operands) for units in in_text.values()
         )
@@ -348,7 +351,7 @@ class McReader:
 
 
 def _with_tied_defs(operands: list[McOperand], opcode: Instruction) -> tuple[McOperand, ...]:
-    """The operands, with the tied defs that Arm's parser leaves empty copied from their uses."""
+    """The operands, with each empty tied def (left by Arm's parser) copied from its use."""
     for operand, slot in zip(operands, opcode.operands, strict=False):
         if slot.tied_to is not None and not operands[slot.tied_to] and isinstance(operand, str):
             operands[slot.tied_to] = operand

@@ -44,7 +44,7 @@ class McFacts(NamedTuple):
     def holds(self, test: Expr) -> bool | None:
         if test.op == "const_int":
             return self._truth(test)
-        # A test whose `mode` is set refers to the other instruction of a pair.
+        # Leave a test undecided if its `mode` is set: it is about the other instruction of a pair.
         has_tree = test.op == "match_test" and test.args and test.mode is None
         return self._truth(test.args[0]) if has_tree else None
 
@@ -163,7 +163,8 @@ _FUNCTIONS: dict[str, Callable[[McFacts], bool | None]] = {
 
 _SETS_VTYPE = ("VSETVLI", "VSETIVLI", "VSETVL")
 _VTYPE_OPERAND = 2
-# Loads and stores with an element width in their name, which scales LMUL. For masks it is 8.
+# Matches loads and stores that fix their own element width (EEW), which is 8 for masks. Their
+# effective LMUL is LMUL * EEW / SEW.
 _OWN_WIDTH = re.compile(r"V[LS](?:S?E([0-9]+)|M)_V")
 
 
@@ -182,7 +183,7 @@ def vtype_text(pseudo: VectorPseudo) -> str:
 
 @remembered
 def pseudos(db: Reader, instruction_id: int) -> list[VectorPseudo]:
-    """The vector pseudos that lower to an instruction. Unmasked ones precede their masked twins."""
+    """The vector pseudos that lower to an instruction, each unmasked form before its masked one."""
     return sorted(load_matching(db, VectorPseudo, base_id=instruction_id))
 
 
@@ -197,7 +198,7 @@ def type_after(instruction: McFacts, before: VectorType | None) -> VectorType | 
 
 
 def type_by_comment(line: AsmLine, before: VectorType | None) -> VectorType | None:
-    """The vector type after llvm-mca's comments; None while no LMUL is known."""
+    """The vector type as updated by a line's llvm-mca comments; None while no LMUL is known."""
     lmul, sew = before or (None, None)
     lmul = lmul if line.lmul is None else line.lmul
     return None if lmul is None else VectorType(lmul, line.sew or sew)

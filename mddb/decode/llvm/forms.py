@@ -34,7 +34,7 @@ _AFTER_EVERY_LMUL = 4
 # The `operand_weight` of a shifted form, which ranks it after a form with one constant.
 _SHIFTED_WEIGHT = 4
 _IMMEDIATE = FormOperand("immediate")
-# The operands that a form fixes: a register or an integer, by slot number.
+# A map from slot number to the register or integer that a form requires in that slot.
 _Fixed = dict[int, McOperand]
 
 
@@ -140,7 +140,7 @@ def _form(db: Reader, source: Source, instruction: Instruction, mnemonic: str) -
     if asm and alias:
         example = mnemonic + example[len(_head(example)) :]
     registers = {name.replace("%", "") for each in classes.values() for name in each.examples}
-    # The parts of an address, such as x86's segment, say nothing of the data.
+    # Take value types only from data operands, not from parts of an address such as x86's segment.
     data = (classes[slot.number] for slot in slots if slot.kind != "OPERAND_MEMORY")
     types = [each.types[0] for each in data if each.types]
     others = sum(field not in registers for field in operand_fields(example.replace("%", "")))
@@ -260,7 +260,7 @@ def _head(example: str) -> str:
 
 
 def _texts(slots: Sequence[Operand], words: Mapping[int, str], memory: str) -> dict[str, str]:
-    """The text to print for each slot, and for each operand of several slots, by name."""
+    """A map from name to example text, for each slot and for each operand with several slots."""
     texts: dict[str, str] = {}
     for slot in slots:
         name, word = slot.name or "", words[slot.number]

@@ -48,7 +48,8 @@ def can_feed(db: Reader, source_id: int, written: RegOperand, read: RegOperand) 
         return False
     first, second = (_units(db, source_id, operand) for operand in (written, read))
     if written.implicit and first and not (read.implicit or read.reg_class or read.predication):
-        # The use is part of an address. A register with classes of its own, as flags have, is not.
+        # A use with no register class is part of an address. The def cannot be one if it is alone
+        # in each of its register classes, as the flags are.
         classes = registers(db, source_id).by_name[written.name or ""].classes
         if all(_units_of_class(db, source_id, name) == first for name in classes):
             return False
@@ -97,8 +98,8 @@ class Accesses:
         opcode = facts.opcode
         defs, uses = map(list, reg_operands(self._db, opcode.id))
         if opcode.has("HasOptionalDef") and opcode.has("HasPostISelHook"):
-            # Arm's adc has the flags as an implicit def only until the post-ISel hook makes them
-            # its optional def.
+            # Drop the implicit defs. Arm's adc declares the flags as an implicit def, but the
+            # post-ISel hook replaces that with the optional def.
             defs = [each for each in defs if not each.implicit]
         declared = {each.operand for each in (*defs, *uses) if not each.implicit}
         listed = [
@@ -146,7 +147,10 @@ class Accesses:
 
 
 def _loads_a_list(opcode: Instruction) -> bool:
-    """Whether an instruction's variadic operands are defs. Arm's VLDM lacks the flag for that."""
+    """Whether an instruction's variadic operands are defs.
+
+    Any variadic load counts, since Arm's VLDM does not set ``variadicOpsAreDefs``.
+    """
     only_loads = opcode.has("MayLoad") and not opcode.has("MayStore", "Call")
     return opcode.has("VariadicOpsAreDefs") or (opcode.has("Variadic") and only_loads)
 

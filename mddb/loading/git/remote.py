@@ -18,7 +18,8 @@ from mddb.loading.git.command import GitError, for_git, git, without_password
 from mddb.loading.git.revisions import FETCH, NO_CONTENTS, Commit, starting_points, with_includes
 from mddb.notices import notify
 
-# A plain revision: no refspec, option or expression such as main~2, which a server cannot evaluate.
+# Matches a branch, a tag or a commit id. It rejects refspecs and options, and also expressions such
+# as main~2, which a server cannot evaluate.
 _REVISION = re.compile(r"\w(?!.*\.\.)[\w./@+-]*")
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
 _FETCHED = "refs/fetched"
@@ -53,7 +54,7 @@ def fetch(url: str, revision: str | None, targets: Collection[str], update: bool
 
 
 def repository_root(file: Path) -> Path | None:
-    """The root of the git checkout, or of the folder made by `fetch`, that contains a file."""
+    """The root of the repository that contains a file: a git checkout or a `fetch` result."""
     for folder in file.parents:
         if folder.parent.name == "files" and folder.parents[1].parent == cache.home("git"):
             return folder
@@ -104,7 +105,10 @@ class _CachedRepository:
             self._fall_back(error, revision, list(_EXTENTS)[list(_EXTENTS).index(extent) + 1 :])
 
     def _fetch_afresh(self, revision: str, extents: list[str]) -> None:
-        """Fetch into a new repository, as git sends no files for a commit that is already there."""
+        """Fetch into a new repository, which then replaces the cached repository.
+
+        A retry cannot reuse the old repository: git sends no files for a commit that it has.
+        """
         new = self._home / "new"
         shutil.rmtree(new, ignore_errors=True)  # what a killed run left
         try:
@@ -122,7 +126,7 @@ class _CachedRepository:
 
     def _fall_back(self, error: GitError, revision: str, extents: list[str]) -> None:
         """Retry with a larger extent if the server refused a partial fetch; else re-raise."""
-        # If "not our ref" names the user's revision, the cause is probably a typo.
+        # Do not retry if "not our ref" names the user's revision, which is probably a typo.
         refuses_a_file = "not our ref" in str(error) and revision.lower() not in str(error)
         if not (extents and (refuses_a_file or _REFUSED.search(str(error)))):
             raise error

@@ -25,9 +25,10 @@ FETCH = (
 NO_CONTENTS = "--filter=blob:none"
 
 _DESCRIPTION_SUFFIXES = (".md", ".td", "GenInstrInfo.inc")
-# Beside its .md files, a GCC port has its modes, its -mtune table, its guards and its makefiles.
+# Matches a GCC port's other files, which hold its modes, -mtune table, guards and makefile rules.
 _PORT_SUPPORT_FILE = re.compile(r"t-[^/]*|[^/]*\.(?:c|cc|def|h|in|opt)")
-# Splits the path of a repository that is nested in a compiler's tree, such as gcc/config/NAME.
+# Matches the path of a repository nested in a compiler's tree. Group 2 is the end of the path, such
+# as gcc/config/NAME, and group 1 is everything before it.
 _ENCLOSING_TREE = re.compile(r"(.*/)((?:gcc/config|[^/]+/lib/Target)(?:/[^/]+)?)")
 # A back end's .md or .td file, relative to the tree's root or to a folder such as gcc or llvm/lib.
 _IN_A_BACK_END = re.compile(
@@ -100,8 +101,8 @@ class Commit:
 
     def _fetch(self, objects: set[str]) -> None:
         """Fetch a partial clone's missing objects in one request, instead of one per object."""
-        # As in git's promisor-remote.c: skip negotiation, which assumes that a commit has its
-        # files.
+        # Skip negotiation, as git's promisor-remote.c does. Negotiation assumes that a repository
+        # that has a commit also has that commit's files.
         command = ("-c", "fetch.negotiationAlgorithm=noop", *FETCH, NO_CONTENTS, "--stdin", "--")
         for remote in self._promisors:
             if wanted := objects & self._missing:

@@ -53,8 +53,8 @@ def _longer_than(cycles: Fraction, edges: Sequence[Edge]) -> Recurrence | None:
     """A recurrence that takes more than ``cycles`` per iteration, if any, by Bellman-Ford.
 
     Each sweep relaxes the edges in program order, which covers a whole iteration, so a few sweeps
-    usually suffice. A path through memory can span many iterations. So later sweeps also relax the
-    edges in dependence order.
+    usually suffice. After `_FEW_SWEEPS`, each sweep also relaxes the edges in dependence order,
+    because a path through memory can span many iterations.
     """
     numerator, denominator = cycles.as_integer_ratio()
     weighted = [(edge, edge.latency * denominator - edge.distance * numerator) for edge in edges]
@@ -76,7 +76,7 @@ def _longer_than(cycles: Fraction, edges: Sequence[Edge]) -> Recurrence | None:
 
 
 def _producers_first(edges: Sequence[Edge]) -> dict[int, int]:
-    """Ranks the consumers so that each comes after its producers, as far as cycles allow."""
+    """Ranks the consumers so that each comes after its producers, except within a recurrence."""
     producers = defaultdict(list)
     for edge in edges:
         producers[edge.consumer].append(edge.producer)
@@ -128,8 +128,9 @@ class Pressure(NamedTuple):
 class _Need:
     """An instruction's `Demand`: its alternative ways of using units.
 
-    pools  the pools that are worth measuring for this demand
-    least  a function from a pool to the fewest cycles for which any alternative uses that pool
+    pools  the pools of units that this demand could make a bottleneck (see `_pools_of`)
+    least  a function that gives the cycles for which the instruction uses a pool, in the
+           alternative that uses that pool least
     """
 
     def __init__(self, demand: Demand) -> None:
@@ -138,7 +139,7 @@ class _Need:
 
 
 class Pressures:
-    """Computes unit pressure: the cycles for which a pool of units is used, divided by its size."""
+    """Computes unit pressure: a pool's total busy cycles, divided by the number of its units."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -177,9 +178,11 @@ class Pressures:
 
 
 def _pools_of(demand: Demand) -> set[_Pool]:
-    """The pools worth measuring: mainly sets of units of which each alternative uses exactly one.
+    """The pools of units whose pressure is computed for a demand.
 
-    Any set of units gives a valid lower bound. These sets are likely to give the highest bounds.
+    Most are chosen so that each alternative uses exactly one unit of the pool. One more pool holds
+    the units that only some alternatives use. Any set of units gives a valid lower bound on a
+    loop's cycles, but these pools are likely to give the highest bounds.
     """
     ways_of: dict[str, int] = defaultdict(int)
     for number, way in enumerate(demand):

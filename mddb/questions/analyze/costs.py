@@ -29,7 +29,7 @@ class Timed:
 
     taken       the case that estimates use: the first instruction, with undecided conditions false
     cost        the cost of that case
-    overridden  a comment in the listing gives the latency
+    overridden  whether a comment in the listing sets the latency
     """
 
     insns: list[SchedInsn]
@@ -49,7 +49,7 @@ class Timed:
         return "comment" if self.overridden else self.cost.via
 
     def with_latency(self, latency: int) -> "Timed":
-        """The timing with the latency that a comment in the listing gives."""
+        """A copy of this timing with a new latency, which comes from a comment in the listing."""
         cost = self.cost._replace(latency=latency, where=None)
         return replace(self, cost=cost, latencies=[latency], possible=[], steps=[], overridden=True)
 
@@ -85,14 +85,15 @@ class Costs:
         self._by_id: dict[int, tuple[Sequence[Match], list[SchedInsn]]] = {}
         self._plain: dict[int, Timed | None] = {}
         self._without_operands: dict[Hashable, PairCost] = {}
-        # Each result, and whether it is definite. A result for a skeleton may not be.
+        # The cache of `_first_sure`. Each value is a result, and whether that result is definite.
         self._results: dict[Hashable, tuple[Any, bool]] = {}
 
     def line(self, candidates: Sequence[Match]) -> Timed:
         """The timing of a line that can be any of these instructions."""
         if type(candidates) is not tuple:
             return self._first_sure(self._line, (), candidates)
-        # An LLVM line is one instruction. Its operands matter only if it has sched variants.
+        # A tuple means an LLVM line, which is one instruction. Try it first without its operands,
+        # since they matter only if it has sched variants.
         (candidate,) = candidates
         if candidate.id not in self._plain:
             timed, sure = self._line([candidate._replace(facts=None)])
@@ -137,7 +138,8 @@ class Costs:
         else:
             *before, last = cast("tuple[Candidates, ...]", lines)
             versions = last.versions(*before)
-            # Skip the skeletons: explanations show real operands, and operands override --assume.
+            # Skip the skeletons for --explain, which shows the real operands, and for --assume,
+            # which the real operands override.
             if self._explain or self._assumed:
                 versions = list(versions)[-1:]
         for key, candidates in versions:
@@ -245,7 +247,7 @@ def _possibility(case: Dependence) -> Possibility:
 
 
 def _with_facts(timed: Timed, candidates: Sequence[Match]) -> list[SchedInsn]:
-    """The insns of a shared timing, with the operands of one particular line."""
+    """Copies of ``timed``'s insns with one line's operands. Many lines can share ``timed``."""
     return [
         insn._replace(match=insn.match._replace(facts=candidate.facts))
         for insn, candidate in zip(timed.insns, candidates, strict=True)

@@ -17,7 +17,8 @@ from mddb.timing.pipeline import Pipeline, WriteBack
 
 _WRITE_BACK = Obstacle("write-back order")
 _NEXT_PACKET = Obstacle("next packet")
-# If a simulation has not become periodic by its last iteration, the later half is averaged.
+# Limits on a simulation's length. If it has not become periodic by its last iteration, the result
+# is the average over the second half of the iterations.
 _MOST_ITERATIONS = 100
 _FEWEST_ITERATIONS = 4
 _MOST_ISSUES = 20_000
@@ -68,7 +69,7 @@ class _Simulator:
     def run(
         self, body: Sequence[Timed | None], joined: Sequence[bool], edges: Sequence[Edge]
     ) -> _Simulation | None:
-        """The simulation of a loop; None if a line's units are unknown, or it can never issue."""
+        """Simulate a loop. Returns None if some line has unknown units or can never issue."""
         ops = self._ops(body, joined, edges)
         if not ops:
             return None
@@ -143,14 +144,14 @@ class _Estimate(NamedTuple):
 
 
 class Estimator:
-    """Makes the row of each loop of a listing."""
+    """Estimates the cycles of each loop in an assembly listing, and builds its `LoopRow`."""
 
     def __init__(self, lines: Lines) -> None:
         self._lines = lines
         pipeline, target = lines.model.pipeline, lines.target
         self._pressures = Pressures(pipeline)
         self._simulator = _Simulator(pipeline, target.lines.packets) if pipeline.in_order else None
-        # GCC describes every core as if it were in order.
+        # GCC describes every core as in order, so for GCC, ask mddb's own data on the target.
         self._out_of_order: bool | None = not pipeline.in_order
         if lines.model.source.compiler == "gcc":
             self._out_of_order = target.cores.is_out_of_order(lines.model.cpu_group.cpus[0])
@@ -248,7 +249,10 @@ class Estimator:
     def _lines_with_fallbacks(
         self, path: Sequence[int], feeds: Sequence[Sequence[Feed]], chain: Recurrence
     ) -> list[int]:
-        """The lines whose own latency, or whose edge on the chain, is the compiler's default."""
+        """The lines whose latency is a fallback: the compiler's default.
+
+        That is either a line's own latency, or its latency to the next line of ``chain``.
+        """
         timed = self._lines.timed
         indices = {index for index in path if (timing := timed[index]) and timing.via == "fallback"}
         for edge in chain.edges:
@@ -282,7 +286,7 @@ def _edges(
 
 
 def _quickest_and_slowest(path: Sequence[int], feeds: Sequence[Sequence[Feed]]) -> list[list[Edge]]:
-    """The edges with their least possible latencies, and with their greatest."""
+    """Two lists of the loop's edges: one with minimum latencies, and one with maximum latencies."""
     quick = _edges(path, feeds, lambda cost: min(cost.latencies, default=0))
     slow = _edges(path, feeds, lambda cost: max(cost.latencies, default=0))
     return [list(quick), list(slow)]

@@ -18,13 +18,14 @@ from mddb.decode import Access, Decoded
 from mddb.decode.effects import NEXT_ADDRESS, Bytes, EffectReader, Operation, Term, Units
 
 _MAX_DISTANCE = 8
-# A value beyond these limits becomes an unknown atom, which keeps the running time linear.
+# Limits on an expression's size. A larger expression becomes an unknown atom, which keeps the
+# running time linear.
 _MOST_TERMS = 8
 _MOST_DEPTH = 5
 _MOST_NESTING = 64
 _MOST_BITS = 64
 
-# The terms of a sum: each atom's number, with its factor.
+# The terms of a sum, as pairs of an atom's number and its coefficient.
 _Terms = frozenset[tuple[int, int]]
 _NO_TERMS: _Terms = frozenset()
 _NONE = -1
@@ -68,14 +69,14 @@ class _MemoryAccess(NamedTuple):
 
 
 class _Atoms:
-    """A table that numbers atoms, the values that are not sums.
+    """A table that gives each atom a number. An atom is a value that is not a sum.
 
     An atom is defined by a tuple that starts with its kind, such as ``("register", units)``.
     """
 
     def __init__(self) -> None:
         self.definitions: list[tuple[Any, ...]] = []
-        # For each atom, the highest number among the unknown atoms that it is made of.
+        # For each atom, the number of the newest unknown atom in its expression, or `_NONE`.
         self.newest_unknown: list[int] = []
         self._depths: list[int] = []
         self._by_definition: dict[Hashable, _Sum] = {}
@@ -114,7 +115,8 @@ class _Atoms:
             power = 1 << right.constant
             if operator == "LShift":
                 return self.added(_ZERO, left, power)
-            # Shifting left by 32 and back extends a word, so treat the pair as doing nothing.
+            # Let a right shift undo a left shift by 32 or more. Such a pair only sign-extends or
+            # zero-extends a value.
             if left.terms and all(n % power == 0 and n >> 32 << 32 == n for _, n in left.terms):
                 terms = frozenset((atom, factor // power) for atom, factor in left.terms)
                 return _Sum(terms, left.constant // power)
@@ -157,7 +159,9 @@ class _Run:
         self._atoms = atoms
         self._reader = reader
         self._lines, self._next_addresses = code
-        # Sorted positions of the barriers, and of the writers of each register unit and byte.
+        # Sorted lists of line positions: the barriers, the lines that write each register unit,
+        # and the lines that store to each byte. `_memory` is keyed by an address's terms, and then
+        # by the byte's offset.
         self.barriers: list[int] = []
         self._writers: dict[Hashable, list[int]] = defaultdict(list)
         self._memory: dict[_Terms, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -170,7 +174,7 @@ class _Run:
             if line.flow == "call" or not (line.candidates or line.continues):
                 self.barriers.append(position)
             elif line.candidates:
-                # Each later line of an insn also counts as writing the insn's defs.
+                # In a multi-line insn, every line counts as writing the first line's defs.
                 defs = defs if line.continues else line.defs
                 for register in defs:
                     for unit in register.units:
@@ -234,7 +238,8 @@ class _Run:
         if writers == _NO_WRITER:
             return self._atoms.atom("register", units)
         if (writer := max(writers)) != self.last_barrier(position):
-            # Results are recorded only for full-width registers, so use any that overlaps.
+            # Use the result for any register that overlaps ``units``, since results are recorded
+            # only for full-width registers.
             for place in self._reader.of(self._lines[writer]).results:
                 if isinstance(place, frozenset) and place & units:
                     return self._result(writer, place)
@@ -275,8 +280,8 @@ class _Run:
 class _Addresses(NamedTuple):
     """Computes an address in successive iterations of a loop.
 
-    entry      returns the run of the lines before the loop
-    iteration  the run of the loop's body
+    entry      a function that returns the symbolic execution of the lines before the loop
+    iteration  the symbolic execution of the loop's body
     """
 
     atoms: _Atoms
@@ -292,9 +297,9 @@ class _Addresses(NamedTuple):
         original. If the stride is loop-invariant, the base is built from the values on entry to the
         loop and includes the stride. So two addresses share a base only if their strides are equal.
 
-        ``store_atoms`` is the number of atoms that existed once the stores' addresses were
-        computed. No store can match an address with a newer unknown atom, so the sequence ends
-        there.
+        ``store_atoms`` is the number of atoms that existed after the stores' addresses were
+        computed. The sequence ends at the first address that contains a newer unknown atom, since
+        no store can match that address.
         """
         atoms, after = self.atoms, self.iteration.after
         address = after(_Sum(terms, 0))

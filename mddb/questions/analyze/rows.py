@@ -28,7 +28,7 @@ class Input:
     register  the register; None if the value comes through memory
     distance  the number of iterations since the write
     latency   the scheduler's latency if every undecided condition is false
-    possible  every case, if there are several
+    possible  every possible latency, if there are several
 
     ``via``, ``when``, ``where``, ``declared`` and ``adjusted_where`` describe the same case as
     ``latency``.
@@ -57,13 +57,13 @@ class LineRow:
     possible   every case, if the line has several different timings
     usage      the units, as the description writes them
     available  whether the CPU has the instruction
-    part_of    for a later line of a GCC insn, the insn's first line
+    part_of    if the line continues a multi-line GCC insn, the number of the insn's first line
     problem    why the line was not decoded
     fused      the line is macro-fused with the previous line, so it does not wait for that line
     joined     the line is in the same packet as the previous line
 
     ``latency``, ``uops``, ``throughput``, ``units``, ``via`` and ``where`` describe the first
-    instruction that the line can be, with every undecided condition false.
+    instruction that matches the line. They assume that every undecided condition is false.
     """
 
     line: int
@@ -124,11 +124,12 @@ class LoopRow:
     unit, where     that unit, and the line that declares it
     in_order        the cycles in an in-order simulation, if ``simulated`` is true
     stalls          the delays in that simulation
-    cycles          the estimate: ``in_order``, unless that is None or the core is known to be out
-                    of order; then the greater of ``chain`` and ``pressure``
+    cycles          the estimate, normally ``in_order``. If that is None, or the core is known to be
+                    out of order, it is the greater of ``chain`` and ``pressure``.
     chain_range     the least and greatest ``chain`` that undecided conditions allow
     cycles_range    the same range for ``cycles``
-    bound           "chain" or "pressure", or "order" if ``cycles`` exceeds both
+    bound           what limits the loop: "chain" or "pressure", or "order" (in-order issue) if
+                    ``cycles`` exceeds both
     partial         what the estimate leaves out, if anything
     may_alias       a load and a store have unrelated addresses, and are assumed not to overlap
     """

@@ -20,8 +20,8 @@ from mddb.questions.check.verdicts import CheckRow, Comparison, Judge
 from mddb.timing import scheduled_alike
 
 MAX_MODELS = 16
-# A back end is taken to be for another ISA if it matches fewer rows than this fraction of the
-# best back end's matches.
+# A back end must match at least this fraction as many rows as the back end that matches the most.
+# Otherwise it is assumed to be for another ISA.
 _LEAST_SHARE_OF_BEST = 0.5
 
 
@@ -44,8 +44,8 @@ class CheckedModel(NamedTuple):
 class Checker:
     """Compares models with a reference, which is a table of timings or another model.
 
-    ``tolerance`` overrides the table's tolerance. Each item of ``units`` maps a table's name for a
-    unit to the model's names, as ``NAME=UNIT,UNIT``.
+    ``tolerance`` overrides the table's tolerance. Each item of ``units`` is ``NAME=UNIT,UNIT``,
+    where NAME is a unit in the table and each UNIT is a corresponding unit in the model.
     """
 
     def __init__(

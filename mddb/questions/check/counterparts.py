@@ -25,12 +25,12 @@ from mddb.timing import sched_insns
 from mddb.timing.model import SchedInsn, Scheduled, narrowed
 
 _Operands = tuple[FormOperand, ...]
-# For each mnemonic, the alternatives that print it, keyed by alternative id.
+# Maps a mnemonic to the alternatives that print it. The inner dict is keyed by alternative id.
 _Mnemonics = dict[str, dict[int, Match]]
 
 
 class _Mnemonic(NamedTuple):
-    """The alternatives of one source that have a mnemonic."""
+    """The alternatives in one source that print one particular mnemonic."""
 
     db: Reader
     cpu_group: CpuGroup
@@ -62,7 +62,7 @@ def pairing(
 ) -> Pairing:
     """Pair the target CPUs' instructions with those that have timings in the reference.
 
-    The target needs neither a model nor a CPU. Pass ``reference_db`` if the reference is in another
+    ``target`` may lack a model and CPUs. Pass ``reference_db`` if the reference is in another
     database, as when the target is in an edited copy.
     """
     reference_db = reference_db or db
@@ -120,7 +120,8 @@ def _is_stated(case: Scheduled) -> bool:
 def _mnemonics(db: Reader, cpu_group: CpuGroup, wide: bool) -> _Mnemonics:
     """The mnemonics of the instructions that the CPUs have.
 
-    ``wide`` means 64-bit code. There, RISC-V's divsi3 counts under `divw` and not under `div`.
+    ``wide`` means 64-bit code. It chooses between two mnemonics that a GCC insn can print: RISC-V's
+    divsi3 is listed under `divw` in 64-bit code, and under `div` otherwise.
     """
     source, found = cpu_group.source, defaultdict[str, dict[int, Match]](dict)
     lacked = lacked_by_all(db, cpu_group)
@@ -137,9 +138,10 @@ def _mnemonics(db: Reader, cpu_group: CpuGroup, wide: bool) -> _Mnemonics:
 
 
 def _spelled_out(ours: _Mnemonics, theirs: _Mnemonics) -> _Mnemonics:
-    """``ours``, plus each mnemonic of ``theirs`` that is an instance of a template in ``ours``.
+    """A copy of ``ours``, plus each mnemonic of ``theirs`` that a template in ``ours`` can print.
 
     GCC can print an operand inside a mnemonic: the template ``sh%2add`` covers LLVM's ``sh1add``.
+    An added mnemonic maps to the template's alternatives.
     """
     found = dict(ours)
     for mnemonic in [each for each in ours if LAST_OPERAND in each]:
@@ -164,7 +166,8 @@ def _pairs(name: str, target: _Mnemonic, reference: _Mnemonic) -> list[Counterpa
     if not any(cases.values()):
         return []
     ours = _by_operands(_forms(name, target))
-    # LLVM lists the whole ISA. If it has only one form of a mnemonic, GCC's must be that form.
+    # If LLVM has only one form of the mnemonic, match operands loosely. LLVM lists the whole ISA,
+    # so GCC's form must be the same form.
     compilers = target.cpu_group.source.compiler, reference.cpu_group.source.compiler
     is_only_form = len({("gcc", "llvm"): theirs, ("llvm", "gcc"): ours}.get(compilers, ())) == 1
     pairs: dict[tuple[int, ...], Counterparts] = {}
@@ -205,7 +208,7 @@ def _forms(name: str, side: _Mnemonic) -> list[Match]:
 
 
 def _by_operands(matches: Iterable[Match]) -> dict[_Operands, list[Match]]:
-    """The matches by their operands, without sequences of several instructions."""
+    """The matches, grouped by their operands. Sequences of several instructions are left out."""
     found = defaultdict(list)
     for match in matches:
         if match.form and not match.form.is_sequence:
@@ -240,10 +243,11 @@ def _required(operands: _Operands) -> _Operands:
 
 
 def _contradict(ours: _Operands, theirs: _Operands) -> bool:
-    """Whether only one list has a memory operand, or two registers are in different banks.
+    """Whether two operand lists cannot belong to the same instruction.
 
-    Such pairs arise because each alternative of a GCC move may seem to print the mnemonics of all
-    the alternatives.
+    That is so if only one list has a memory operand, or if corresponding registers are in different
+    banks. Such pairs arise because mddb may give each alternative of a GCC move the mnemonics of
+    all the move's alternatives.
     """
     in_memory = {any(each.kind == "memory" for each in side) for side in (ours, theirs)}
     return len(in_memory) > 1 or any(

@@ -1,4 +1,4 @@
-"""The latencies and throughputs that a model gives the instructions in a row of the reference.
+"""Looks up a model's latencies and throughputs for the instructions in a row of the reference.
 
 A *figure* is one latency or throughput. A *case* is an insn with one of its possible classes.
 """
@@ -79,7 +79,7 @@ class FigureLookup:
         ]
 
     def pair(self, producer: Matched, consumer: Matched) -> list[InsnFigures]:
-        """The figures of each producer into each consumer, through the slowest operand."""
+        """The latencies from each producer to each consumer, through the slowest def and use."""
         db, cpu_group = self._db, self._cpu_group
         firsts = self._insns(producer.matches)
         seconds = self._insns(as_consumers(db, cpu_group, consumer.matches))
@@ -116,7 +116,7 @@ class FigureLookup:
         """The lowest latency between two copies of an insn, over all operands and guards."""
         if (
             case.insn.match.kind == "write" and case.insn.instruction is None
-        ):  # a bare write has no operands
+        ):  # a SchedWrite without an instruction has no operands
             return Modelled(None, None, case)
         ways = [_of_dependence(each) for way in feeding_ways(case, case) for each in reversed(way)]
         known = (way for way in ways if way.cycles is not None)

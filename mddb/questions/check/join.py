@@ -45,8 +45,8 @@ class Joined(NamedTuple):
 class Join(NamedTuple):
     """All the entries of a reference, matched to the instructions of one group of CPUs.
 
-    ``name`` is the reference's path or ``SOURCE:CPU``. ``failure`` is the error if no assembly
-    could be decoded, or no instruction could be paired.
+    ``name`` is the reference's path or ``SOURCE:CPU``. ``failure`` is set if no assembly could be
+    decoded, or if no instruction could be paired.
     """
 
     name: str
@@ -74,7 +74,7 @@ def model_named(db: Reader, name: str | Path | None) -> Scope | None:
 def join(
     db: Reader, reference: TimingTable | Scope, target: CpuGroup, mc: str | None = None
 ) -> Join:
-    """Match a reference to the target's instructions. The target needs no model and no CPU."""
+    """Match a reference to the target's instructions. ``target`` may lack a model and CPUs."""
     if isinstance(reference, Scope):
         return _with_model(db, reference.db, _one_model(db, reference, target), target)
     matcher = Matcher(scope(db, target.source.name, target.cpus), target, reference.entries, mc)
@@ -92,7 +92,10 @@ def join(
 
 
 def _one_model(db: Reader, reference: Scope, target: CpuGroup) -> CpuGroup:
-    """The one model that the reference names, preferring the target's own back end."""
+    """The one model that the reference names. Several models raise QueryError.
+
+    If some of the reference's sources are for the target's architecture, the rest are ignored.
+    """
     wanted = target_of(db, target.source.id).name
     alike = [x for x in reference.sources if target_of(reference.db, x.id).name == wanted]
     groups = [group for x in alike or reference.sources for group in reference.cpu_groups(x)]

@@ -32,7 +32,7 @@ _MEMORY = re.compile(r"m(?:em)?(\d*)|\[(?:m|mem|r(?:[+*](?:r|s|i|[xyz]))*)\]|\(m
 _IMMEDIATE = re.compile(r"[#$]?[su]?i(?:mm)?\d*|short|near|rel\d*")
 _SIZED = re.compile(r"([a-z]+)\d+")
 _REGISTERS = ("general register", "other register")
-# Write-back, an index register, a lane, a mask, or an address that is a label.
+# Matches what makes operands less plain: write-back, an index register, a lane, a mask or a label.
 _ADDRESSING = re.compile(r"!|\], |\[[^\]]*, [wxz]\d|\[i\]|[^,] ?\{|/[mz]|label|const")
 
 
@@ -149,7 +149,7 @@ def in_group(matches: Sequence[Match], group: str, words: FormWords) -> list[Mat
 
 
 def shifts_in(group: str, words: FormWords) -> Sequence[int]:
-    """Sample shift operands for a group heading, enough to reach each variant that it covers."""
+    """The shift operands to try for a group heading, so as to select every variant in the group."""
     fitting = (
         shifts
         for pattern, shifts in words.shifts.items()
@@ -159,9 +159,10 @@ def shifts_in(group: str, words: FormWords) -> Sequence[int]:
 
 
 def ordinary_forms(matches: Sequence[Match]) -> list[Match]:
-    """The matches without sequences, pseudos and forms for another mode, unless nothing is left.
+    """The matches without the unusual forms. If all are unusual, the least unusual are kept.
 
-    If two encodings have the same operands, only the encoding that more CPUs have is kept.
+    Unusual forms include sequences, pseudos, and 32-bit-only forms on a 64-bit target. If two
+    encodings have the same operands, only the encoding that more CPUs have is kept.
     """
     forms = [(match, match.form) for match in matches if match.form]
     least = min((_unusual(form) for _, form in forms), default=())
@@ -216,10 +217,10 @@ def _is_fixed(operand: FormOperand) -> bool:
     return operand.kind is None and operand.notation is not None and operand.suffix == ()
 
 
-# One line can make the assembler reject up to this many later lines, as Arm's IT does.
+# The most following lines that one line, such as Arm's IT, can make the assembler reject.
 _MOST_AFFECTED = 4
 _ANY_CONDITION = re.compile(r"(?<=[A-Z])cc(?![a-z])")
-# The steps of `TermSearch` that match a class without its full name.
+# The steps of `TermSearch` that match a class by something other than its full name.
 _LOOSE = ("name without its prefix", "type")
 
 
@@ -262,7 +263,11 @@ class Matcher:
         self._forms = self._decode_forms(entries)
 
     def instruction(self, entry: TableEntry) -> Matched:
-        """The instructions that an entry describes, found from its most specific field."""
+        """The instructions that an entry describes.
+
+        The entry's example lines or snippet are used if it has them, then its LLVM opcode, and
+        otherwise its text.
+        """
         if entry.spellings:
             return self._forms[entry]
         if entry.snippet:
@@ -287,11 +292,11 @@ class Matcher:
         return [self._of_line(line) for line in lines]
 
     def term(self, line: int, text: str, purpose: Purpose) -> Matched:
-        """The instructions or classes that a term on a ``line`` of the table means."""
+        """The instructions or classes that match the term ``text``, from the table's ``line``."""
         if decoded := self._lines.get((line, text)):
             return self._of_line(decoded)
         source, term = self._cpu_group.source, parse(text)
-        # In a table, MUL means that mnemonic, not every instruction with the role `mul`.
+        # Try the word as a mnemonic first. In a table, MUL is the mnemonic and not the role `mul`.
         is_word = term.kind in ("name", "assembly") and term.only != "class"
         named = (row[0] for row in self._db.rows("terms/exact", name=term.name))
         if is_word and term.alternative is None and (term.forced or source.id not in named):
@@ -300,7 +305,8 @@ class Matcher:
                 return printed
         resolved = try_resolve(self._db, self._scope, text, purpose)
         found = resolved.found.get(source, {}).get(self._cpu_group)
-        # A word in capitals is a vendor's mnemonic. A class with a similar name may be unrelated.
+        # Reject a loose match for a word in capitals. That is a vendor's mnemonic, so a class
+        # with a similar name may be unrelated.
         if found is None or found.guessed or (found.step in _LOOSE and text.isupper()):
             return Matched(problem="no instruction or class of this CPU fits the term")
         lists = found.step in ("glob", "attribute")
@@ -334,7 +340,8 @@ class Matcher:
 
     def _with_mnemonic(self, mnemonic: str, without: frozenset[int]) -> list[Match]:
         db, source, wide = self._db, self._cpu_group.source, self._words.wide
-        # Replace a final "cc" (CMOVcc) by a real condition. Drop an inner one: it is an operand.
+        # Replace a final "cc", as in CMOVcc, by a real condition code. Drop a "cc" in the middle of
+        # a mnemonic, since that condition is an operand.
         condition = (self._words.condition or "cc") if mnemonic.endswith("cc") else ""
         name = _ANY_CONDITION.sub(condition, mnemonic).lower()
         found = mnemonic_matches(db, source, name, without)
@@ -369,7 +376,8 @@ class Matcher:
         """The matches of each entry that comes from an OSACA machine file.
 
         Such an entry yields successive sets of example lines. They are tried until a set decodes to
-        an instruction that the CPU has. For example, `shl %rcx, %rdx` is valid only with APX.
+        an instruction that the CPU has. For example, `shl %rcx, %rdx` is valid only with APX, so on
+        other CPUs the next set is tried.
         """
         forms: dict[TableEntry, Matched] = {}
         decoded: dict[str, Decoded] = {}

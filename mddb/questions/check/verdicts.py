@@ -36,7 +36,7 @@ class CheckRow:
 
     field        the kind of figure; None if the reference's entry has no figure
     expected     the reference's number, the two ends of its range, or its list of numbers
-    model        every figure that the model gives the row's instructions
+    model        the model's figures for all of the row's instructions
     reservation  the reservation, write or itinerary that gives the model's figure
 
     If ``field`` is ``units``, then ``expected`` and ``model`` hold the names of units.
@@ -186,7 +186,8 @@ class Judge:
         row = self._judged(row, expected, found, matched.lists)
         if row.verdict != "same" or not joined.cases or len(expected.values) == 1:
             return row
-        # If a reference model has several figures, the same conditions must select them here.
+        # The reference model has several figures. Keep `same` only if both models choose
+        # the same figures under the same conditions.
         theirs = (own_figure(case, expected.field) for case in joined.cases)
         if _with_tests(theirs) == _with_tests(chain(*found)):
             return row
@@ -195,7 +196,11 @@ class Judge:
         return replace(row, verdict="ambiguous", message=message)
 
     def _or_chained(self, expected: Expected, own: Modelled) -> Modelled:
-        """The insn's own figure or, if that disagrees, an agreeing latency between two copies."""
+        """The figure to compare with ``expected``: normally ``own``, the insn's standalone figure.
+
+        If ``own`` disagrees, but the forwarded latency between two copies of the insn agrees, that
+        latency is returned instead.
+        """
         if self._agrees(expected, own):
             return own
         chained = self._figures.forwarded_latency(own.case)
@@ -204,7 +209,11 @@ class Judge:
     def _judged(
         self, row: CheckRow, expected: Expected, found: Sequence[InsnFigures], lists: bool
     ) -> CheckRow:
-        """The row with its verdict. With ``lists``, a single differing instruction fails it."""
+        """A copy of the row with its verdict set.
+
+        ``lists`` means that the figure applies to every matched instruction, as for a glob. One
+        instruction that differs then makes the verdict `differs`.
+        """
         every = list(chain(*found))
         timed = [each for each in every if each.cycles is not None]
         if not timed:
@@ -223,7 +232,10 @@ class Judge:
         return self._with_accumulate(row, expected.accumulate, timed)
 
     def _undescribed(self, row: CheckRow, expected: Expected, outcomes: InsnFigures) -> CheckRow:
-        """The verdict on an instruction with only a fallback. The verdict is never `same`."""
+        """The verdict when the model has no figure for the instruction.
+
+        It is `differs` if the compiler's fallback disagrees with ``expected``; else `unmatched`.
+        """
         used = [x._replace(cycles=x.fallback) for x in outcomes if x.fallback is not None]
         if not used or any(self._agrees(expected, each) for each in used):
             where = outcomes[0].where if outcomes else None
@@ -250,7 +262,7 @@ class Judge:
         )
 
     def _with_accumulate(self, row: CheckRow, cycles: float, timed: InsnFigures) -> CheckRow:
-        """The verdict on an accumulate latency, which guides write in brackets: the 2 in 4(2)."""
+        """The verdict on an accumulate latency: the 2 where a vendor's guide has 4(2)."""
         what, wanted = "accumulate latency", Expected("latency", (cycles,), cycles, cycles)
         chained = (self._figures.accumulator_latency(each.case) for each in timed)
         known = (each for each in chained if each.cycles is not None)
@@ -331,7 +343,10 @@ def _citing(row: CheckRow, modelled: Modelled) -> CheckRow:
 
 
 def _ambiguous(row: CheckRow, what: str, right: Modelled, wrong: Modelled) -> CheckRow:
-    """The row for a figure that only some matches have. Its message says how to narrow them."""
+    """An `ambiguous` row, for when only some of the matches have the expected figure.
+
+    The row's message tells the user how to narrow the matches.
+    """
     first, second = right.case.insn, wrong.case.insn
     either = f"{_text(right)} or {_text(wrong)}"
 

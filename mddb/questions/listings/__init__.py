@@ -44,7 +44,7 @@ def paged(
             page.append(row)
         if count > 4 * PAGE and len(scope.sources) > 1:
             scope.db.memory.clear()  # otherwise the cache would grow to hold every source
-            gc.collect()  # the cache had reference cycles, and automatic collection is rare here
+            gc.collect()  # free the cache's reference cycles now; automatic collection is rare
     yield Answer(shape, page, notes if page else [*notes, *caveats(scope, scope.sources)])
 
 

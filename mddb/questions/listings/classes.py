@@ -32,7 +32,7 @@ class ReservationRow:
 
     regexp        for LLVM, the write's resources in GCC's notation
     instructions  the number of instructions that list the write
-    overridden    how many of those instructions an InstRW gives another write
+    overridden    how many of those instructions get a different write from an InstRW
     """
 
     source: str
@@ -183,7 +183,7 @@ def _entries(
             continue
         timings = (class_on_model(db, key, cpu_group.model.id).timing_id for key in ids)
         yield from ((cpu_group, timing_id) for timing_id in timings if timing_id is not None)
-    # An excerpt can show an entry without its CPU, and even without its class.
+    # Add the entries that belong to no CPU. An excerpt can omit an entry's CPU, and even its class.
     if not scope.cpus:
         for timing_id, class_id in db.rows("listings/loose_entries", source=source.id):
             if every or class_id in without_model:
@@ -224,7 +224,10 @@ def _itinerary_rows(
 def _selected_classes(
     scope: Scope, term: str | None, purpose: Purpose, notes: list[str]
 ) -> Callable[[Source], Iterator[tuple[CpuGroup, list[int]]]]:
-    """A function from a source to its CPU groups, each with the class ids that the term selects."""
+    """A function that lists the classes that the term selects in a source.
+
+    The function yields pairs of a CPU group and a list of class ids.
+    """
     db, named = scope.db, None
     if term is not None:
         named, remarks = resolve(scope, term, purpose)
@@ -242,7 +245,7 @@ def _selected_classes(
 
 
 def _classes(db: Reader, cpu_group: CpuGroup, match: Match, purpose: Purpose) -> Iterator[int]:
-    """The ids of a match's classes: the match itself, or the classes that an instruction gets."""
+    """The ids of the classes that an instruction can get. A match of a class gives its own id."""
     if match.kind != INSTRUCTION:
         yield match.id
         return

@@ -32,7 +32,8 @@ _Selection = dict[int, set[int] | None]
 class InstructionRow:
     """An LLVM instruction, or one alternative of a ``define_insn``.
 
-    ``attrs`` maps each GCC attribute to its possible values, or to None where C computes a number.
+    ``attrs`` maps each GCC attribute to its possible values, or to None if it is a number that C
+    code computes.
     ``available`` says whether any of the CPUs asked about has the instruction.
     """
 
@@ -186,7 +187,10 @@ def operands(scope: Scope, term: str) -> Pages[OperandRow]:
 
 @dataclass(frozen=True, kw_only=True)
 class OperandTypeRow:
-    """An operand type. ``types`` are LLVM's value types, or the operands a constraint accepts."""
+    """An operand type.
+
+    ``types`` lists LLVM's value types or, for a GCC constraint, the kinds of operand it accepts.
+    """
 
     source: str
     name: str
@@ -222,7 +226,10 @@ def operand_types(
 
 
 def _selected(scope: Scope, term: str | None, notes: list[str]) -> Callable[[Source], _Selection]:
-    """A function from a source to the instructions that the term selects. None selects all."""
+    """A function that gives the instructions that the term selects in a source.
+
+    If ``term`` is None, every instruction is selected.
+    """
     db = scope.db
     if term is None or term in ("*", "insn:*"):
         return lambda source: dict.fromkeys(db.column("listings/instruction_ids", source=source.id))
@@ -251,8 +258,8 @@ class PatternRow:
     """A pattern.
 
     operands       for a template, the type of each named operand
-    name_inferred  the name is taken from a preceding class, but the excerpt omits lines between the
-                   two, so the name may be wrong
+    name_inferred  whether the name is a guess: it comes from an earlier TableGen class, but the
+                   excerpt omits lines between that class and the pattern
     """
 
     source: str
@@ -313,7 +320,7 @@ def patterns(
 
 
 def _pattern_names(scope: Scope, term: str, notes: list[str]) -> dict[Source, list[str] | None]:
-    """The names that a term selects in each source: of patterns, or else of instructions."""
+    """For each source, the names of the patterns or instructions that a term selects."""
     db = scope.db
     by_source = {s: db.column("listings/pattern_names", source=s.id) for s in scope.sources}
     instructions = try_resolve(db, scope, term, INSTRUCTIONS).found

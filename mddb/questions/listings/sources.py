@@ -61,8 +61,8 @@ def sources(db: Reader) -> Answer[SourceRow]:
 class CpuRow:
     """A CPU.
 
-    ``kind`` says what declares its name, such as a ``-mtune`` table. ``scheduling`` is the kind of
-    its timing model.
+    ``kind`` says where the CPU's name is declared, such as in a ``-mtune`` table. ``scheduling`` is
+    the kind of the CPU's timing model.
     """
 
     source: str
@@ -82,7 +82,7 @@ def cpus(scope: Scope, term: str | None = None) -> Answer[CpuRow]:
         known = models(scope.db, source.id)
         aliases = cpu_aliases(scope.db, source)
         asked = {cpu for cpu_group in scope.cpu_groups(source) for cpu in cpu_group.cpus}
-        # Hide attribute values that duplicate a -mtune name, as cortexa53 does cortex-a53.
+        # Hide an attribute value, such as cortexa53, that duplicates a -mtune name (cortex-a53).
         tunes = tune_models(scope.db, source)
         tuned = set(map(loose, tunes))
         for name, kind, model_id, where in scope.db.rows("catalog/cpus", source=source.id):

@@ -19,7 +19,8 @@ from mddb.timing.issuing import BUSY, Hold, Obstacle, runs
 
 _REMEMBERED_STATES = 4096
 
-# (automaton number, its ways in the order tried) for each automaton that the reservation uses.
+# A pair for each automaton that the reservation uses: the automaton's number, and the
+# reservation's ways in that automaton, in the order tried.
 Reservation = tuple[tuple[int, tuple[int, ...]], ...]
 # (automaton number, masks of reserved units) for each automaton that is not idle. There are several
 # masks only with the ``ndfa`` option, which keeps every choice open.
@@ -186,7 +187,11 @@ class UnitAutomaton:
         return frozenset(masks if self._ndfa else islice(masks, 1))
 
     def _obstacles(self, states: frozenset[int], ways: tuple[int, ...]) -> list[Obstacle]:
-        """The reasons why no way fits: busy units, and the sets that forbid the other ways."""
+        """The reasons why no way can issue.
+
+        These are the busy units and, for each way whose units are free, the presence, absence or
+        exclusion set that forbids it.
+        """
         clashes = reduce(or_, states) & reduce(or_, ways)
         busy = sorted({bit % self.width for bit in _set_bits(clashes)})
         broken = {
@@ -202,7 +207,8 @@ class UnitAutomaton:
         for bit in _set_bits(way):
             shift = bit - bit % self.width
             for present, final, patterns, obstacle in self._unit_checks.get(bit - shift, ()):
-                # A final set counts the insn's own units too.
+                # final_presence_set and final_absence_set are tested after the insn has reserved
+                # its units, so remove those units from the patterns.
                 own = way if final else 0
                 placed = tuple([pattern << shift & ~own for pattern in patterns])
                 checks.append(_Check(present, final, placed, obstacle))

@@ -58,8 +58,8 @@ def options_needed(
 ) -> Condition | None:
     """The option tests that must hold for any of the insns to get the reservation ``class_id``.
 
-    Each insn is given as its outcomes. Tests that the CPU decides are left out, since they appear
-    in no outcome's condition.
+    Each item of ``insns`` is one insn's outcomes. Only tests that appear in an outcome's condition
+    are returned, which leaves out the tests whose result is fixed by the choice of CPU.
     """
     common: list[Condition] | None = None
     for outcomes in insns:

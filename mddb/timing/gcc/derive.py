@@ -72,7 +72,7 @@ def _write_all(connection: Connection, solver: Solver, expressions: ExpressionWr
 
 
 def _files(port: PortDeclarations) -> dict[str, int]:
-    """The id of each path, in reading order."""
+    """A map from the path of each of the port's files to the file's id, in reading order."""
     return dict(port.rows("files"))
 
 
@@ -91,7 +91,7 @@ def _port_name(port: PortDeclarations) -> str:
 
 
 def _members(solver: Solver, model_ids: list[int]) -> dict[int, list[SchedClass]]:
-    """The reservations of each model, by model id. Undefined reservations are left out."""
+    """The reservations of each model, by model id. Any that is named but not defined is omitted."""
     members: dict[int, list[SchedClass]] = {key: [] for key in model_ids}
     may_mix_ports = solver.port.source.kind == "excerpt" and solver.selector is not None
     timed = _timing_ids(solver.port.db, solver.port.source.id)

@@ -29,10 +29,10 @@ _KIND_NAMES = {REGISTER: "a register", CONSTANT: "a constant", MEMORY: "in memor
 def with_circumstances(
     run: HookRun, program: Program, pair: Sequence[OpenInsn], joined: Traits
 ) -> HookRun:
-    """The run with more circumstances, the simplest first.
+    """A copy of the run with more circumstances added, ordered from the simplest.
 
-    These describe the dependence (``joined``), the operands, the insns' names and each ``if``
-    taken.
+    The added facts describe the dependence (``joined``), the operands, the insns' names and the
+    result of each ``if``.
     """
     insns = dict(zip(SIDES, pair, strict=True))
     facts: Circumstances = {**joined}
@@ -86,9 +86,9 @@ def _tested(statement: str, place: Place) -> str:
 def cases_of(runs: Sequence[HookRun]) -> list[tuple[Condition | None, HookRun]]:
     """A (condition, run) pair for each distinct result. The last pair is the default.
 
-    The default has no condition. Its result is the unknown one, if any, and otherwise the first
-    run's. If two runs have different results but no circumstance distinguishes them, the only pair
-    is a default with an unknown result.
+    The default has no condition. Its result is unknown if any run's result is unknown, and is
+    otherwise the first run's. If two runs have different results but no circumstance distinguishes
+    them, only a default is returned, with an unknown result.
     """
     by_result = group_by(runs, lambda run: run.result)
     usual, *others = by_result.values()
@@ -111,12 +111,15 @@ def cases_of(runs: Sequence[HookRun]) -> list[tuple[Condition | None, HookRun]]:
 
 
 def _rules_out(rule: Circumstances, rivals: Sequence[Circumstances]) -> bool:
-    """Whether the rule contradicts every rival. A fact that a rival lacks is no contradiction."""
+    """Whether the rule contradicts each of ``rivals``, the facts of the runs with other results.
+
+    A contradiction needs the same key with a different value. A missing key is not enough.
+    """
     return all(any(each.get(key, word) != word for key, word in rule.items()) for each in rivals)
 
 
 def _fewest(circumstances: Circumstances, rivals: Sequence[Circumstances]) -> Circumstances:
-    """A minimal rule that contradicts every rival. The last circumstances are dropped first."""
+    """A minimal subset of the circumstances that passes `_rules_out`. Earlier ones are favoured."""
     rule = circumstances
     for dropped in reversed(circumstances):
         shorter = {key: value for key, value in rule.items() if key != dropped}

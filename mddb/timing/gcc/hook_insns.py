@@ -38,8 +38,8 @@ from mddb.timing.outcomes import outcomes
 
 # How many instructions to sample from a class that the user named. Loading all could take seconds.
 _TYPICAL_USERS = 3
-# Given a whole insn, these functions depend only on where it reads and writes registers and memory.
-# `OpenInsn.outlines` is a key for that.
+# When these RTL functions are passed a whole insn, their result depends only on how that insn uses
+# registers and memory. So `OpenInsn.outlines`, which summarises that use, suffices as a cache key.
 _SEE_THE_OUTLINE = (
     "modified_in_p",
     "reg_set_p",
@@ -55,8 +55,8 @@ _AttributeCases = tuple[tuple[str | int | None, Condition | None], ...]
 class HookInsn:
     """An insn on one model, with its cached answers.
 
-    ``timing`` is its reservation's. ``types`` are the enumerators of the ``type`` attribute that
-    fit the assembly that matched; empty means any.
+    ``timing`` is the timing of the insn's reservation. ``types`` are the values of the ``type``
+    attribute, as C enumerators, for which the insn prints the matched assembly; empty means any.
     """
 
     owner: HookInsns
@@ -72,7 +72,7 @@ class HookInsn:
         return self.answers[asked]
 
     def key_for(self, asked: Question, side: int) -> Hashable:
-        """A key for the properties of this insn that can affect a question about both insns."""
+        """A key that is equal for insns that are interchangeable in a question about both insns."""
         if (asked, side) not in self.answers:
             self.answers[asked, side] = self._key_for(asked, side)
         return self.answers[asked, side]
@@ -139,7 +139,7 @@ def _part(asked: Question, insn: DecodedInsn) -> Rtx | None:
 
 
 class SideKeys:
-    """Keys for one side's insns, made of their answers to every question asked so far.
+    """Cache keys for the producers, or for the consumers, made of each insn's answers so far.
 
     Insns with equal keys take the same path through the hook, so only one of them needs to be run.
     A new question can split such a group, and so increments ``detail``.
@@ -151,10 +151,11 @@ class SideKeys:
         self._asked: dict[Question, None] = {}
         # For each insn, its group number after each question in turn.
         self._groups: dict[HookInsn, list[int]] = {}
-        # The next group number, by (group number, answer).
+        # A map from (group number, answer to the next question) to the resulting group number.
         self._numbers: dict[tuple[int, Hashable], int] = {}
-        # The questions about both insns, by the insn and by the group that reached them. Few
-        # insns reach such a question, so it is added only to the keys of their groups.
+        # The questions about both insns that runs have asked: `_reached` lists them by insn, and
+        # `_of_both` by group number. The hook asks such a question of few insns, so the question
+        # extends only the keys of those insns' groups.
         self._reached: dict[HookInsn, dict[Question, None]] = {}
         self._of_both: dict[int, dict[Question, None]] = {}
 
@@ -261,7 +262,10 @@ class HookInsns:
         shown: DecodedInsn | None,
         signature_id: int | None = None,
     ) -> list[OpenInsn]:
-        """An insn for each choice of operand kinds that lets an alternative get the reservation."""
+        """An `OpenInsn` for each choice of operand kinds with which it can get class ``class_id``.
+
+        If no choice can get that reservation, all the choices are returned.
+        """
         insns = _open(self._db, self._source_id, alternative_id, narrowing, shown)
         signature_id = signature_id or insns[0].alternative.signature_id
         possible = outcomes(self._db, signature_id, self._model and self._model.id)

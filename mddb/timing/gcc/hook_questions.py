@@ -26,7 +26,8 @@ T = TypeVar("T")
 # A question's side: whether it is about one insn alone, or about the joined pair.
 PRODUCER, CONSUMER, BOTH = range(3)
 
-# The questions other than calls of GCC's RTL `FUNCTIONS`. Each comment lists the arguments.
+# The names of questions. A call of one of GCC's RTL `FUNCTIONS` uses the function's name instead.
+# The comment after each name lists that question's arguments.
 INSN = "the insn"
 ELEMENT = "an element of a vector"  # the question that returned the vector; the index
 ATTRIBUTE = "an attribute"  # the attribute's name

@@ -45,7 +45,8 @@ from mddb.timing.gcc.hook_questions import (
 )
 
 SIDES = ("producer", "consumer")
-# (name, value) for each option or global whose value is known. A struct's value lists its fields.
+# (name, value) for each option or global whose value is known. The value of a struct is a tuple
+# of (field name, value) pairs.
 Flags = tuple[tuple[str, int | tuple[tuple[str, int], ...]], ...]
 # The facts that were true in a run. An entry is either a format string and its argument, such as
 # {"the producer's type is {}": "load"}, or a unique key and a C test that held.
@@ -236,7 +237,7 @@ class HookInterpreter(Interpreter):
                 return self._or_unknown(self._ask(question(about.LATENCY, first.side)))
             if name == GROUPED and first.side == PRODUCER and name in self.given:
                 return self.given[name]
-        # An operand always satisfies its own constraint, so that C need not be run.
+        # An operand always satisfies its own constraint, so return 1 without running the C test.
         if first and name.startswith("satisfies_constraint_"):
             own = self._ask(question(about.CONSTRAINT, first.side, first))
             if name == f"satisfies_constraint_{own}":
@@ -254,7 +255,7 @@ class HookInterpreter(Interpreter):
         return super().call(name, arguments, local)
 
     def library(self, name: str, arguments: Sequence[Value]) -> Value:
-        """Call an RTL function as a question: about one insn if possible, else about the pair."""
+        """Evaluate an RTL function by asking a `Question`, about one insn alone if possible."""
         values: list[Value] = [
             self._questions.get(x, x) if type(x) is Rtx else x for x in arguments
         ]
@@ -345,7 +346,7 @@ class HookInterpreter(Interpreter):
         return next(named, None)
 
     def _insn_code(self, side: int) -> int:
-        """An insn's INSN_CODE. The number is arbitrary, but equal for the same define_insn."""
+        """A made-up INSN_CODE, equal for the two insns only if they share a define_insn."""
         return 2 if side and not self._ask(question(about.SAME, BOTH)) else 1
 
     def _attribute(self, side: int, name: str) -> Value:

@@ -234,7 +234,7 @@ class AutomatonModel(TimingModel):
             costs = [DepCost(0, "fallback", default.where)]
         else:
             if self.source.kind == "excerpt":
-                # An excerpt that shows no bypass for a pair does not prove that there is none.
+                # Make the default unknown, since the excerpt may omit a bypass for this pair.
                 default = default._replace(latency=None, via=None)
             costs = [
                 DepCost(latency, "bypass", where, default.default, guard, guard_where)
@@ -358,11 +358,12 @@ class AutomatonModel(TimingModel):
 
 @remembered
 def bypasses_from(db: Reader, class_id: int) -> dict[int, list[Bypass]]:
-    """For each consumer, the rules in the order that ``internal_insn_latency`` tests them."""
+    """A reservation's bypasses by consumer id, in the order that internal_insn_latency tests."""
     rules: dict[int, list[Bypass]] = {}
     for consumer, *row in db.rows("timing/bypasses", producer=class_id):
         rule, pair = Bypass(*row), rules.setdefault(consumer, [])
-        # Under option "w" a repeated guard is allowed, and the first is kept.
+        # With (automata_option "w"), GCC accepts two bypasses for a pair with the same guard, and
+        # keeps the first.
         if all(rule.guard != earlier.guard for earlier in pair):
             pair.append(rule)
     return rules
@@ -370,13 +371,13 @@ def bypasses_from(db: Reader, class_id: int) -> dict[int, list[Bypass]]:
 
 @remembered
 def _ignored_producers(db: Reader, source_id: int) -> frozenset[str]:
-    """The producers whose bypasses genattrtab misses, because of a space beside the name."""
+    """The producers that genattrtab fails to recognise in a define_bypass, due to stray spaces."""
     return frozenset(db.column("store/details", source=source_id, kind="ignored_producer"))
 
 
 @remembered
 def _reservations_of(db: Reader, source_id: int, model_id: int) -> list[tuple[int, bool]]:
-    """A model's reservations in reading order, and whether genattrtab sees a bypass from each."""
+    """(id, whether genattrtab sees a bypass from it) for a model's reservations, in order."""
     ignored = _ignored_producers(db, source_id)
     rows = db.rows("timing/bypassed", model=model_id)
     return [(class_id, has_bypass and name not in ignored) for class_id, name, has_bypass in rows]

@@ -1,4 +1,4 @@
-"""The pipeline of a GCC CPU: its port's automata, and its own issue rate."""
+"""The pipeline of a GCC CPU: the port's automata, limited by that CPU's issue rate."""
 
 import re
 from collections.abc import Hashable, Sequence

@@ -121,7 +121,7 @@ class _R600(TargetCode):
 
 
 class _PowerPc(TargetCode):
-    # The CPUs on which a branch waits longer for a condition register.
+    # The features that identify the CPUs on which a branch waits longer for a condition register.
     tested = (
         "Directive750", "Directive7400", "Directive970", "DirectiveE5500", "DirectivePwr4",
         "DirectivePwr5", "DirectivePwr5x", "DirectivePwr6", "DirectivePwr6x", "DirectivePwr7",
@@ -189,8 +189,9 @@ class _Hexagon(TargetCode):
     def _can_share_a_packet(self, edge: SchedEdge) -> str | None:
         """The reason why the consumer can use the result in the producer's packet; else None.
 
-        This follows canExecuteInBundle and isToBeScheduledASAP. They test whole instructions, so
-        for two lines of assembly, one such register gives every edge between them latency 0.
+        This follows canExecuteInBundle and isToBeScheduledASAP, which test instructions, not edges.
+        So if two lines of assembly can pass any register within a packet, every edge between them
+        can have latency 0.
         """
         first, second = edge.producer, edge.consumer
         defs, uses = first.insn.operands.defs, second.insn.operands.uses
@@ -350,7 +351,7 @@ class _Arm(TargetCode):
         return 2 if self.has(*self._A8) else 3
 
     def _addresses(self, end: EdgeEnd, counts: bool = True) -> list[tuple[Expr | None, bool]]:
-        """The (condition, quick) cases of an access: one if the address is known, otherwise two."""
+        """The (condition, is quick) pairs of a memory access; two if it may or may not be quick."""
         if (quick := counts and self._is_quick(end)) is not None:
             return [(None, quick)]
         name = "load" if end.opcode.may_load else "store"

@@ -37,7 +37,7 @@ class SchedModels:
     writes        the WriteRes or SchedWriteRes, by (class id, model id)
     advances      the ReadAdvance or SchedReadAdvance, by (class id, model id)
     itin_rws      the id of the ItinRW, by (class id, model id)
-    instructions  for each `SchedKey`, the names of its instructions, by alternative id
+    instructions  the instructions that have each `SchedKey`, as {alternative id: name}
     """
 
     def __init__(self, db: Reader, source_id: int) -> None:
@@ -167,8 +167,9 @@ class Leaves:
     ) -> Numbers | None:
         """The record that defines a write or read, as in FindWriteResources and FindReadAdvance.
 
-        A SchedWriteRes or SchedReadAdvance defines itself on every model. An alias to such a record
-        applies if the record belongs to this model, whichever model the alias belongs to.
+        A SchedWriteRes or SchedReadAdvance is its own definition on every model. If a SchedAlias
+        names such a record, the record is used if it belongs to this model, even if the alias
+        belongs to another.
         """
         classes = self._declared.classes
         if record := rows.get((key, classes[key].model_id)):

@@ -186,7 +186,7 @@ class ItineraryModel(TargetSchedModel):
         return list({code.features: code for code in codes if code}.values())
 
     def _ends(self, scheduled: Scheduled, operand: RegOperand) -> list[EdgeEnd]:
-        """An instruction's `EdgeEnd`. For a class, an `EdgeEnd` for each kind of instruction."""
+        """The `EdgeEnd` of an instruction or, for a class, of each of its `_kinds_of_user`."""
         insn, entry = scheduled.insn, _entry(scheduled.outcome)
         insns = [insn] if insn.is_instruction else _kinds_of_user(self.db, self, insn.match)
         return [
@@ -249,7 +249,8 @@ class ItineraryModel(TargetSchedModel):
     def _adds_for(self, result: RegOperand, timing: Timing | None) -> list[SchedInsn]:
         """The adds that could consume ``result``, preferring those that read its register class.
 
-        A float operation gets a float add, even on a target that keeps floats in integer registers.
+        Float adds are tried first for a float operation, even if its result is in an integer
+        register.
         """
         floating = result.integer is False or (
             timing is not None and timing.class_id in _float_classes(self.db, self)
@@ -297,7 +298,7 @@ def _target_code(db: Reader, source: Source, cpu: str) -> TargetCode | None:
 
 @remembered
 def _kinds_of_user(db: Reader, model: ItineraryModel, match: Match) -> list[SchedInsn]:
-    """A class's instructions, without duplicates that the target's C++ treats the same."""
+    """A class's instructions. Where the target's C++ treats several alike, only one is kept."""
     return list(distinct(chain(*map(model.insns, users(db, match.id, model.model_id)))))
 
 
@@ -312,7 +313,7 @@ def _class_steps(scheduled: Scheduled) -> list[Step]:
 
 @remembered
 def _role_insns(db: Reader, model: ItineraryModel, role: str) -> list[SchedInsn]:
-    """The insns of a role. If none has an entry, a single insn, to show the fallback latency."""
+    """The insns of a role. If none has a timing, just the first, which gets the fallback."""
     matches = model.role_classes(role, ("itinerary", "write"))
     matches = matches or role_instructions(db, model.source.id, role)[:1]
     return [insn for match in matches for insn in model.insns(match)]

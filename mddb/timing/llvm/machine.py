@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 # TargetSchedModel's capLatency replaces a negative latency with this value.
 UNKNOWN_WRITE_LATENCY = 1000
-# The key in `listens_on` of a read advance that has no ValidWrites.
+# The key that `listens_on` yields for a ReadAdvance with no ValidWrites, which accepts any write.
 _ANY_WRITE = None
 
 
@@ -103,7 +103,7 @@ class MachineModel(TargetSchedModel):
             insn.place if insn else None
         )
         if self.source.partial and advance is None:
-            # An excerpt that shows no advance for a read does not prove that there is none.
+            # The latency is unknown, since a partial source may omit this read's ReadAdvance.
             return DepCost(None, None, where, latency)
         return DepCost(latency, "write", where, latency)
 

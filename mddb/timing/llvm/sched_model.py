@@ -102,9 +102,9 @@ class TargetSchedModel(TimingModel):
         cost: DepCost,
         explain: bool = False,
     ) -> Sequence[Adjustment]:
-        """The adjustment common to all targets: an operand beyond the declared ones has latency 0.
+        """The adjustment common to all targets: latency 0 if the def or use is a variadic operand.
 
-        An example is any register after the first in a register list.
+        That is an operand beyond the declared ones, such as any register after a list's first.
         """
         if cost.latency == 0 or not (
             _is_undeclared(producer.insn, through.defined)

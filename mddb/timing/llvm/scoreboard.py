@@ -82,8 +82,9 @@ def claims(
 ) -> tuple[UnitClaim, ...]:
     """The claims of an instruction's writes, including groups and ``Super`` resources.
 
-    Using two members of a group takes two instances of the group. If a resource has too few
-    instances for that, it gets a single claim with the cycles summed, as in LLVM.
+    An instruction that uses two members of a group claims two instances of the group. If a resource
+    would get more claims than it has instances, they are merged into one claim with the cycles
+    summed, as in LLVM.
     """
     declared = defaultdict(list)
     for use in uses:
@@ -153,7 +154,7 @@ def _in_the_way(busy: Mapping[Slot, int], stage: StageNeed) -> Sequence[str]:
 
 
 def _claim(busy: dict[Slot, int], claim: UnitClaim) -> Slot | None:
-    """Book the first instance that is free in all the claim's cycles; None if none is."""
+    """Mark as busy the first instance that is free in all the claim's cycles; None if none is."""
     for instance in range(claim.instances):
         slot = Slot(claim.resource, instance if claim.instances > 1 else None)
         if not busy.get(slot, 0) & claim.mask:
@@ -163,7 +164,7 @@ def _claim(busy: dict[Slot, int], claim: UnitClaim) -> Slot | None:
 
 
 def _take(busy: dict[Slot, int], op: Needs) -> list[_Taken]:
-    """Book all that ``op`` needs. In each cycle, a stage takes the last of its free units."""
+    """Mark the units that ``op`` needs as busy. In each cycle, a stage takes its last free unit."""
     taken = []
     for stage in op.stages:
         left = stage.mask

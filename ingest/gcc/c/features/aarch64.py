@@ -55,7 +55,7 @@ def _rows(sources: CSources, file: str, macro: str) -> list[TableRow]:
 def _from_lists(
     sources: CSources, extensions: list[TableRow], tunes: Sequence[Tune]
 ) -> tuple[dict[str, Feature], dict[str, set[str]]]:
-    """The features by flag, and each CPU's flags, for GCC 13 and later, which list them."""
+    """``({flag: feature}, {CPU: flags})`` for GCC 13 and later, whose rows list flags by name."""
     arches = _rows(sources, "aarch64-arches.def", "AARCH64_ARCH")
     rows = [(cells[0], cells[1], cells[2], place) for cells, place in extensions]
     rows += [(cells[0], cells[2], cells[4], place) for cells, place in arches]
@@ -74,7 +74,7 @@ def _from_lists(
 def _from_masks(
     sources: CSources, extensions: list[TableRow], tunes: Sequence[Tune]
 ) -> tuple[dict[str, Feature], dict[str, set[str]]]:
-    """The features by flag, and each CPU's flags, for GCC 12 and earlier, which use bit masks."""
+    """``({flag: feature}, {CPU: flags})`` for GCC 12 and earlier, whose rows hold bit masks."""
     names = {cells[1].removeprefix("AARCH64_FL_"): cells[0] for cells, _ in extensions}
     features: dict[str, Feature] = {}
 

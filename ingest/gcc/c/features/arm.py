@@ -19,7 +19,10 @@ _ASSIGNMENT = r"\n +(arm_(?:arch\w*|fp16_inst))\s*=([^=;][^;]*);"
 
 
 class _CpuTable:
-    """The contents of arm-cpus.in. ``blocks`` has the split lines of each ``begin KIND NAME``."""
+    """The contents of arm-cpus.in.
+
+    ``blocks[kind, name]`` holds the lines after ``begin KIND NAME``, each as a list of words.
+    """
 
     def __init__(self, text: str, path: str) -> None:
         self.places: dict[str, Place] = {}
@@ -94,7 +97,10 @@ def _implied(name: str, table: _CpuTable) -> tuple[str, ...]:
 
 
 def _assigned(sources: CSources) -> dict[str, str]:
-    """The C expression for each ``arm_arch*`` variable, or the like, that is assigned only once."""
+    """Maps each feature variable, such as ``arm_arch8``, to the C expression assigned to it.
+
+    A variable that is assigned more than once is omitted.
+    """
     found = [match.groups() for match, _ in sources.search(_ASSIGNMENT, ".cc", ".c")]
     counts = Counter(name for name, _ in found)
     return {name: re.sub(r"\s+", " ", text) for name, text in found if counts[name] == 1}

@@ -43,7 +43,7 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     if "apx_f" in places:
         parts = sources.search(r"define (TARGET_APX_\w+) \(ix86_apx_features &", ".h")
         tests |= {match[1]: ["apx_f"] for match, _ in parts}
-    # A flag that no row lists, such as RTM, is optional: CPUs may have it anyway.
+    # A flag that no CPU lists or implies, such as RTM, is marked optional: a CPU may still have it.
     mentioned = set().union(*cpus.values(), *_IMPLIES.values())
     return Isa(
         [

@@ -40,7 +40,7 @@ class Isa(NamedTuple):
     """A port's features, which CPUs have them, and how the port's C tests for them.
 
     ``cpus``: the features that each -mtune name lists.
-    ``tests``: for a C test, without spaces, the features of which any one makes it true.
+    ``tests``: maps a C test, written without spaces, to features. Any one of them makes it true.
     ``meanings``: for a name that is not a macro, the C expression to use in its place.
     ``set_by_options``: a regexp for the names whose values depend on options, not on the CPU.
     ``fixed``: the features that cannot be turned off.
@@ -154,7 +154,10 @@ def _constant_truth(tree: Expr) -> bool | None:
 
 
 class Enabling:
-    """Works out when each alternative is ``enabled``. Equal settings share a cached result."""
+    """Works out the condition under which each alternative's ``enabled`` attribute is true.
+
+    Alternatives share a cached result if they agree on the attributes that ``enabled`` reads.
+    """
 
     def __init__(self, attributes: Iterable[Attribute]) -> None:
         self._attributes = {each.name: each for each in attributes}

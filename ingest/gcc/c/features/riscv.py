@@ -26,7 +26,7 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
     features: dict[str, Feature] = {}
     tests: defaultdict[str, list[str]] = defaultdict(list)
     optional: set[str] = set()
-    # From GCC 16, each extension has one row.
+    # From GCC 16 on, each extension has one row in riscv-ext.def.
     for cells, place in _extensions(sources):
         name, implied = cells[0], cells[5]
         optional.update(re.findall(r'"(\w+)"\s*,\s*\[\]', implied))
@@ -44,7 +44,8 @@ def read(sources: CSources, tunes: Sequence[Tune]) -> Isa:
             features[feature.name] = feature._replace(implies=(*feature.implies, cells[1]))
         else:
             optional.update(cells[1:2])
-    # GCC enables a group extension, such as zk, when all of its members are enabled.
+    # Mark a group extension, such as zk, as optional: a CPU may have it without listing it, since
+    # GCC enables it when all of its members are enabled.
     optional.update(cells[0] for cells, _ in array_rows(*common, "riscv_combine_info"))
     if not tests:
         return Isa()
@@ -69,7 +70,7 @@ def _extensions(sources: CSources) -> Iterator[TableRow]:
 
 
 def _unconditional(implied: str) -> tuple[str, ...]:
-    """The names in a list such as ``({"a", {"b", CONDITION}})`` that have no condition."""
+    """The unconditionally implied extensions: ``a`` but not ``b`` in ``({"a", {"b", TEST}})``."""
     names, depth = [], 0
     for token in re.findall(r'[{}]|"\w+"', implied):
         if token == "{":

@@ -14,7 +14,7 @@ These are warnings:
 - A read advance is on an address register, but other lists put it on values, or the reverse.
 - A read advance is on a different use than in the instruction's own `SchedRW`.
 - A read advance is past the last use, and no use has an advance.
-- An InstRW's only advance is on a factor instead of the accumulator.
+- An InstRW's only advance is on a multiplicand instead of the accumulator.
 - A read for integer registers is on a floating-point register, or the reverse, and a similar
   instruction has another read there.
 - A list has a read for a use that the instruction lacks, so that later uses get the wrong reads.

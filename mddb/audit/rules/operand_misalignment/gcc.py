@@ -64,7 +64,7 @@ def check_gcc(port: AuditedPort) -> Iterator[Finding]:
 
 
 def _outputs_only_read(port: AuditedPort) -> Iterator[Finding]:
-    """Findings for operands marked ``=`` that the pattern only reads, outside any unspec."""
+    """Findings for operands that are marked ``=`` but only read. Those in an unspec are exempt."""
     by_line = defaultdict(list)
     for name, where, number, pattern in port.rows("audit/later_outputs"):
         rtx = read_rtl(pattern)

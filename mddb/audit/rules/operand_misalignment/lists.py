@@ -20,7 +20,8 @@ from mddb.audit.rules.operand_misalignment.operands import (
 from mddb.names import counted, words
 from mddb.timing.llvm.declared import Ids
 
-# A write's role is taken as certain if this many lists agree on it, and no list disagrees.
+# Two writes are certainly swapped if at least this many other lists put each write on the other's
+# role, and no other list puts either write on the role that it has here.
 MANY_LISTS = 5
 
 _BASE_WORDS = {"adr", "addr", "address", "base", "wb", "back"}
@@ -189,14 +190,16 @@ def _contradicts(sched_rw: list[int], listed: tuple[int, int], first: int, secon
     return sched_rw[first] == listed[1] or sched_rw[second] == listed[0]
 
 
-# A read is taken to be for addresses, or for values, if this share of lists put it on that role.
+# A read is taken to be meant for addresses if at least this share of lists put it on an address
+# register. The same holds for values.
 USUAL_SHARE = 0.7
 
 _OTHER_ROLE = {"address": "value", "value": "address"}
 
 _ACCUMULATOR = re.compile(r"\$(?:Ra|_?Zda|\w*[aA]cc\w*)")
 
-# A target should have a read for every use if this share of its lists with reads already do.
+# A list with fewer reads than uses is reported only if at least this share of the target's lists
+# have a read for every use. Lists with no reads are not counted.
 COMPLETE_SHARE = 0.9
 
 _WRONG_ADVANCE = "LLVM applies the wrong advance on any model where the two differ."
@@ -210,7 +213,7 @@ class ReadChecks:
         self._target, self._classes = target, target.classes
         self._models = {each.model for each in assignments}
         with_reads = [each for each in assignments if each.reads]
-        # By list: the highest number of uses among the instructions that have the list.
+        # Maps each list to the largest number of uses that any of its instructions has.
         self._most_uses: Counter[object] = Counter()
         for each in with_reads:
             uses = len(each.group.operands.uses)
@@ -220,10 +223,10 @@ class ReadChecks:
         for each in with_reads:
             if not each.override:
                 from_sched_rw.setdefault(id(each.group), each)
-        # By SchedRW: the assignment whose instructions have the most explicit uses.
+        # `_fullest` maps each SchedRW to its assignment with the most explicit uses.
         by_uses = sorted(from_sched_rw.values(), key=lambda each: each.explicit_uses)
         self._fullest = {each.group.sched_rw: each for each in by_uses}
-        # By (read, is integer): the SchedRWs that put the read on that bank of registers.
+        # Maps (read id, is an integer register) to the SchedRWs with that read on such a register.
         self._banks: defaultdict[tuple[int, bool | None], set[Ids]] = defaultdict(set)
         self._twins: defaultdict[object, dict[Ids, Assignment]] = defaultdict(dict)
         for each in from_sched_rw.values():
@@ -296,7 +299,10 @@ class ReadChecks:
         return Misalignment("read on the wrong use", "warning", text)
 
     def _past_the_last(self, assignment: Assignment, position: int) -> Misalignment | None:
-        """A misalignment for a read past the last use, unless another instruction needs it."""
+        """A misalignment if a read is past the last use of every instruction that has the list.
+
+        A read that lands on a use only when llvm-mca counts immediates is always a note.
+        """
         operands = assignment.group.operands
         if operands.variadic:
             return None
@@ -332,7 +338,7 @@ class ReadChecks:
         return Misalignment("advance on the wrong use", "warning", text)
 
     def _accumulator(self, assignment: Assignment) -> tuple[int | None, str]:
-        """The position of the use that can be read late, and a phrase that gives the evidence."""
+        """The accumulator's index among the uses, and the evidence as a phrase for the message."""
         reads = [key for key in assignment.group.sched_rw if self._classes[key].kind == "read"]
         for on in [assignment.model], self._models:
             advances = [sum(self._target.read_advance(key, model) for model in on) for key in reads]
@@ -404,7 +410,7 @@ class ReadChecks:
 
 
 def _read_role_counts(assignments: Iterable[Assignment]) -> defaultdict[int, Counter[str]]:
-    """By read, the number of lists that put the read on each role.
+    """Counts the lists that put a read on an operand with a role, as ``counts[read id][role]``.
 
     Only instructions that have both an address use and a value use are counted.
     """
@@ -431,7 +437,7 @@ def _without_advance(assignment: Assignment) -> list[DefOrUse]:
 
 
 def _counting_immediates(operands: DefsAndUses, position: int) -> DefOrUse | None:
-    """The use that llvm-mca gives the read at ``position``. llvm-mca counts immediates as uses."""
+    """The use that gets the read at ``position`` in llvm-mca, which counts immediates as uses."""
     outputs = sum(operand.role in ("value", "base") for operand in operands.defs)
     implicit = [operand for operand in operands.uses if operand.number is None]
     if 0 <= (beyond := outputs + position - operands.total) < len(implicit):
@@ -446,7 +452,7 @@ def _for_mca(meant: DefOrUse) -> str:
 
 
 def _is_register_only(assignment: Assignment) -> bool:
-    """Whether the group has no pseudo, load or store. Their lists often leave out operands."""
+    """Whether the group has no pseudo, load or store; lists for those often omit operands."""
     return not any(each.has("Pseudo", "MayLoad", "MayStore") for each in assignment.group.members)
 
 

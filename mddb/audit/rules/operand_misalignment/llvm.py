@@ -35,7 +35,7 @@ _GUARDS = ("match_opcode", "operand_count", "symbol_ref")
 class MisalignedList(NamedTuple):
     """A list that does not fit a group of instructions on one model.
 
-    ``origin``: a key for the list in the source, so that its cases form one finding.
+    ``origin``: identifies the list in the source. Cases of one kind and origin share a finding.
     ``where``: the line of the InstRW or itinerary entry; None for an instruction's own SchedRW.
     """
 
@@ -189,7 +189,10 @@ def _predicate_slip(target: AuditedTarget, assignment: Assignment) -> Misalignme
 
 @remembered
 def _last_operand(target: AuditedTarget, condition_id: int) -> tuple[int, str]:
-    """The highest operand number that a condition reads unguarded, and the predicate's name."""
+    """The highest operand number that a condition reads, and the predicate that reads it.
+
+    Predicates that contain one of the `_GUARDS` are skipped.
+    """
     last = -1, ""
     for test in preorder([load_expression(target.db, condition_id)], lambda expr: expr.args):
         parts = list(preorder([test], lambda expr: expr.args)) if test.op == "match_test" else []

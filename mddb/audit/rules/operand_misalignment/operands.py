@@ -98,7 +98,7 @@ class Assignment(NamedTuple):
         return self.group.operands.explicit_uses
 
 
-# By (itinerary entry id, model id), the instructions that get the entry.
+# Maps (itinerary entry id, model id) to the instructions that get that entry on that model.
 ItineraryUsers = dict[tuple[int, int], list[AlikeInstructions]]
 
 
@@ -118,7 +118,7 @@ class Misalignment(NamedTuple):
 
 @remembered
 def assignments(target: AuditedTarget) -> tuple[list[Assignment], ItineraryUsers]:
-    """The writes and reads that each group gets on each model, and each itinerary's groups."""
+    """Every `Assignment` of the target, and the instructions that get each itinerary entry."""
     outcomes = target.rows("audit/llvm_outcomes")
     if not outcomes:
         return [], {}

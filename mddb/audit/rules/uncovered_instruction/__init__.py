@@ -9,9 +9,9 @@ same CPUs. The gap may exist only in some cases, such as with an operand in memo
 finding covers the instructions that share a write or an itinerary class.
 
 An instruction or alternative is exempt if the CPU's features rule it out. If the features do not
-decide whether the CPU has it, the finding is a note. In GCC, every CPU is taken to have an insn
-with no condition, and a type that no model covers is taken to exist on some CPU. In a port with
-the assertion every gap is a warning, since -mtune does not limit which insns are generated.
+decide whether the CPU has it, the finding is a note. In GCC, an insn with no condition is assumed
+to exist on every CPU, and a type that no model covers on some CPU. In a port with the assertion,
+every gap is a warning, since -mtune does not limit which insns are generated.
 
 A finding is also a note if the port's C may rule the case out, or if the instructions print no
 code. A missing itinerary entry is a note if the CPU may lack the class. The signs are that another

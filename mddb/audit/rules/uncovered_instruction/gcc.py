@@ -81,10 +81,10 @@ class _UncoveredInsns(NamedTuple):
 
 
 class _GapKey(NamedTuple):
-    """A key for the gaps that share a finding: every combination of ``values`` on each model.
+    """A key for the gaps that share a finding.
 
-    ``slip`` is the id of the reservation whose repair would cover the gaps, if there is such a
-    repair.
+    Every combination of ``values`` is a gap on each of ``models``. ``slip`` is the id of the
+    reservation whose repair would cover the gaps, if there is such a repair.
     """
 
     values: _Values
@@ -125,7 +125,8 @@ def _model_groups(port: AuditedPort) -> list[tuple[int, ...]]:
 
 
 def _gaps(port: AuditedPort) -> Iterator[_ReservationGap]:
-    # By model id, then by each `InsnGroup.signature` with a gap: the reservations that it can get.
+    # tried[model id][signature] lists the reservations that the `InsnGroup` with that signature
+    # can get on that model. Only groups with a gap are included.
     tried: dict[int, dict[int, list[int]]] = defaultdict(dict)
     for signature, model_id, classes in port.rows("audit/gap_outcomes"):
         tried[model_id][signature] = json.loads(classes)
@@ -154,7 +155,7 @@ def _gaps_of_type(
                 by_cause[_GapCause(insn_type, others or (), others is None)].append(group)
         elif left != FALSE:
             by_cause[_GapCause(insn_type)].append(group)
-    # A reservation that accepts most types is not specifically for this type.
+    # Leave catch-all reservations out of `near`: those that accept more than half of the types.
     most = len(port.solver.port.attribute(port.type_attribute).values) // 2
     near = [port.reservations[key] for key in rivals if 0 < len(port.types(key) or ()) <= most]
     return (_ReservationGap(cause, ids, by_cause[cause], near) for cause in sorted(by_cause))
@@ -162,7 +163,7 @@ def _gaps_of_type(
 
 @remembered
 def _other_attributes(port: AuditedPort, rivals: tuple[int, ...]) -> list[str]:
-    """The non-type attributes that the ``rivals`` reservations test, fewest values first."""
+    """The attributes besides `type` that ``rivals`` test, sorted by their number of values."""
     names = {name for key in rivals for name in port.accepted(key)} - {port.type_attribute}
     return sorted(names, key=lambda name: (len(port.solver.port.attributes[name].values), name))
 
@@ -245,7 +246,7 @@ def _cases(
 
 
 def _is_always_split(port: AuditedPort, insn: GroupedInsn) -> bool:
-    """Whether the insn's own split adds no condition, so that it always runs before scheduling."""
+    """Whether the insn is always split before scheduling, as its split adds no condition."""
     return any((insn.place, test) in _splits(port) for test in ("", _normalised(insn.condition)))
 
 
@@ -299,7 +300,7 @@ def _is_enabled(port: AuditedPort, model_id: int, requirement_id: int | None) ->
 
 @remembered
 def _type_counts(port: AuditedPort) -> Counter[int]:
-    """By insn id, the number of types that the insn can have."""
+    """Maps each insn's id to the number of types that the insn can have."""
     by_type = ({x.id for group in own for x in group.insns} for own in port.insn_groups.values())
     return Counter(key for ids in by_type for key in ids)
 
@@ -319,7 +320,10 @@ def _reservation_to_repair(port: AuditedPort, gap: _ReservationGap) -> int | Non
 
 @remembered
 def _repaired(port: AuditedPort) -> defaultdict[str, list[tuple[InsnReservation, _Accepted]]]:
-    """By type, each reservation that accepts the type once repaired, with its accepted values."""
+    """Maps each type to the reservations that would accept it after their repair.
+
+    Each reservation is paired with all the attribute values that it would then accept.
+    """
     found = defaultdict[str, list[tuple[InsnReservation, _Accepted]]](list)
     for edit in repairs(port).values():
         if isinstance(edit, Retest):
@@ -333,7 +337,8 @@ def _repaired(port: AuditedPort) -> defaultdict[str, list[tuple[InsnReservation,
 def _joined_by_type(gaps: _Gaps) -> _Gaps:
     """The gaps, merged where they differ only in type.
 
-    Warnings that involve further attributes are merged only if they point to the same reservation.
+    Warnings that involve other attributes too are merged only if they have the same first ``near``
+    reservation, whose line the finding shows.
     """
     by_line: dict[str | None, _Gaps] = defaultdict(dict)
     for key, cases in gaps.items():

@@ -31,7 +31,10 @@ _NOTES = Series("gaps where the CPU may lack them", "gaps", MOST_NOTES)
 
 
 class _UncoveredClass(NamedTuple):
-    """A write or itinerary class with no numbers. ``partly``: only some variant cases lack them."""
+    """A write or itinerary class that a model has no numbers for.
+
+    ``partly`` is true if only some cases of a variant lack numbers.
+    """
 
     name: str
     kind: str | None
@@ -63,7 +66,7 @@ def check_llvm(target: AuditedTarget) -> Iterator[Finding]:
     by_model = defaultdict(list)
     for case in _gaps(target):
         gap = case.detail
-        # Join the writes that one line marks as Unsupported, as a defm does.
+        # If one line, such as a defm, marks several writes as Unsupported, they share a finding.
         where = _unsupported(target).get((gap.cause.name, gap.model_id))
         is_shared = where and marks_on_line[where, gap.model_id] > 1
         origin = (where, gap.cause.partly) if is_shared else gap.cause
@@ -99,7 +102,7 @@ def _by_signature(target: AuditedTarget) -> dict[int, list[Instruction]]:
 
 @remembered
 def _causes(target: AuditedTarget) -> dict[int, dict[int, _UncoveredClass]]:
-    """The class that lacks numbers, by model and then by signature."""
+    """The classes that lack numbers, as ``causes[model id][instruction signature]``."""
     causes: dict[int, dict[int, _UncoveredClass]] = defaultdict(dict)
     for signature, key, name, kind, partly in target.rows("audit/gap_classes"):
         causes[key][signature] = _UncoveredClass(name or "no class", kind, partly)
@@ -137,7 +140,8 @@ def _is_sure(
         return False
     if cause.kind != "itinerary":
         return True
-    # Itineraries omit the classes that a CPU lacks, even if no predicate rules the instruction out.
+    # A missing entry may mean that the CPU lacks the class, even if no predicate says so. Give only
+    # a note if features rule out similar instructions, or if another model omits the class too.
     alike = _by_signature(target)[signature_of(first)]
     if not first.features and any(each.id in target.lacked(model_id) for each in alike):
         return False
@@ -160,7 +164,7 @@ def _finding(target: AuditedTarget, gaps: Sequence[_ModelGap]) -> Finding:
     )
     related = see(marks, members)
     severity: Severity = "warning" if first.is_sure else "note"
-    # An instruction without a class is one mistake, however many models it affects.
+    # If the instructions have no class at all, merge the findings of all models into one slip.
     slip = first.slip or (not cause.kind and (severity, related[0].where))
     return Finding(
         f"{cause.subject} on {','.join(on)}",

@@ -37,7 +37,8 @@ from mddb.timing.gcc.solver.values import (
     merge,
 )
 
-# The recursion limit: enough for the deepest nesting, attributes and diagram together.
+# Python's recursion limit. It must cover the deepest expression, the longest chain of attributes
+# and the deepest diagram, all on the stack at once.
 _STACK_FRAMES = 5_000
 
 # The values that an attribute can have; None if they are unknown.
@@ -91,16 +92,16 @@ class Solver:
         return ReservationMatcher(self._context, self.models)
 
     def alike(self) -> dict[int, int | None]:
-        """A map from each alternative's id to the first alternative with the same reservations.
+        """A map from each alternative's id to the id of the first alternative in its group.
 
-        Alternatives are grouped by the inputs of the reservations' conditions. The first of each
-        group maps to None.
+        A group's alternatives agree on everything that the reservations' conditions read, so they
+        get the same reservations. The first of each group maps to None.
         """
-        # Separate diagrams keep the wording of conditions the same, whether or not this has run.
+        # Use separate diagrams, so that calling this method cannot change how conditions print.
         context = Context(self.port, self._context.input_finder, None, Diagrams(self._most_steps))
         grouping = self._grouping(context, self._conditions)
         rows = {row[0]: row[1:] for row in self.port.rows("alternative_settings")}
-        # Operands are slow to fetch, and few reservations depend on them.
+        # Fetch operands only for the alternatives whose grouping needs them, since that is slow.
         with_operands = (key for key, (_, text) in rows.items() if grouping.reads_operands(text))
         rows |= {each.id: each[1:] for each in self.port.alternatives(with_operands)}
         scope_of = cache(lambda row: grouping.scope(AlternativeKey(0, *row)))
@@ -133,8 +134,8 @@ class Solver:
     ) -> Iterator[dict[str, str]]:
         """Each combination of values that an alternative can have for these attributes.
 
-        If ``form`` is given, the ``type`` must be one with which the alternative prints that
-        syntax.
+        If ``form`` is given, ``type`` is limited to the values for which the alternative prints
+        that form of assembly.
         """
         possible = self.attributes(alternative_id, model, names)
         types = form.insn_types if form and "type" in names else ()
@@ -198,9 +199,9 @@ class Solver:
     ) -> Expr | bool:
         """Whether an insn that gets one reservation also matches any of ``others``.
 
-        The result is a bool, or the condition under which it does. The insn matches the last
-        reservation in ``tested`` and none before it. If ``alternative_id`` is None, it can be any
-        insn.
+        The result is a bool, or the condition under which the answer is yes. The insn is assumed to
+        match the last reservation in ``tested`` and none of the earlier ones. An ``alternative_id``
+        of None stands for an arbitrary insn.
         """
         scope: AttributeScope = self._free
         if alternative_id is not None:
@@ -226,7 +227,10 @@ class Solver:
         return self.diagrams.both(self._free.holds(test), self._any_model)
 
     def has_value(self, attribute: str, value: str) -> Node:
-        """The node for "the attribute has this value". Do not combine it with ``tied`` nodes."""
+        """The node for "the attribute has this value".
+
+        Do not combine it with a node from ``condition(..., tied=True)``.
+        """
         return self._free.values(attribute).among(value)
 
     def models_of(self, class_id: int) -> list[SelectedModel]:
@@ -247,7 +251,7 @@ class Solver:
         ]
 
     def describe(self, condition: Node) -> Expr | None:
-        """A node from `condition` as a C test; None if too long. The node must not be ``tied``."""
+        """A node from `condition`, called without ``tied``, as a C test; None if too long."""
         return self._context.variables.condition(condition, TRUE)
 
     @cached_property
@@ -285,7 +289,10 @@ class Solver:
     def _usual_values(
         self, names: tuple[str, ...], model: str | None
     ) -> tuple[dict[str, Possible], list[str]]:
-        """The values of the attributes with constant defaults, and the other attributes' names."""
+        """The default values of the named attributes, and the names that have no constant default.
+
+        The first result has every name as a key. The names in the second result map to None.
+        """
         usual: dict[str, Possible] = dict.fromkeys(names)
         varying = []
         for attribute in map(self.port.attribute, names):

@@ -44,8 +44,8 @@ def walk(expr: Expr) -> Iterator[Expr]:
 def in_rtl(tree: Expr | None) -> Expr:
     """A parsed C test as RTL. For example, ``get_attr_type (insn)`` becomes an ``attr`` node.
 
-    Each node keeps its original C in ``tree``. The argument is None for a value that a partial
-    source does not show.
+    Each resulting node keeps its original C in its ``tree`` field. If a partial source does not
+    show the C, the argument is None and the result is an ``unknown`` node.
     """
     if tree is None:
         return Expr("unknown", value="not shown")

@@ -23,11 +23,13 @@ from mddb.timing.gcc.solver.values import Value, Values
 
 
 class _SettingsGroup(NamedTuple):
-    """The alternatives whose relevant attribute settings are equal.
+    """Alternatives with equal settings for every attribute that a `Grouping` depends on.
 
-    inputs    the inputs of the relevant expressions that test operands
+    The *relevant* expressions are the grouping's own, and the settings and defaults that they read.
+
+    inputs    the `Inputs` of each relevant expression that tests an operand
     numbered  true if a relevant expression reads the alternative's number
-    scopes    a scope for each distinct alternative number and result of the operand tests
+    scopes    the scopes, keyed by that number (if it is read) and the results of the operand tests
     """
 
     settings: dict[str, Expr]
@@ -58,7 +60,8 @@ class Grouping:
         group = self._group(settings)
         if self._inputs.operand_tests or not group.inputs:
             return bool(group.inputs)
-        # A default's tests of operands are often in a branch that these settings never take.
+        # Evaluate the attributes and see whether any operand test remains. A default often tests
+        # operands only in a branch that these settings never take.
         scope = AttributeScope(self._context, group.settings, {}, None)
         nodes = (x for name in self._inputs.attributes for x in scope.values(name).cases.values())
         tested = set().union(*map(self._context.diagrams.support, nodes))
@@ -97,12 +100,15 @@ class Grouping:
         return self._by_settings.setdefault(key, group)
 
 
-# How many of the most tested attributes narrow the search for reservations that may match.
+# The number of attributes by which reservations are indexed. The most often tested are chosen.
 _INDEXED_ATTRIBUTES = 4
 
 
 class FirstMatch(NamedTuple):
-    """A reservation that an insn gets if ``condition`` is the first to hold; None for no match."""
+    """A reservation and its condition. An insn gets the first in a list whose condition holds.
+
+    ``reservation`` is None for the case in which no reservation matches.
+    """
 
     reservation: SchedClass | None
     condition: Expr | None

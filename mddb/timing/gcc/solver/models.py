@@ -1,9 +1,9 @@
 """Finds the *selector*, the attribute that selects a port's CPU. Each of its values is a model.
 
-genattr's find_tune_attr fails if any reservation applies to every CPU, and it ignores derived and
-undeclared attributes. The rule here is more general. Among the attributes that are the same for
-every insn, prefer a name such as ``cpu`` or ``tune``, and then the attribute that the most
-reservations depend on.
+The candidates are the attributes that are the same for every insn. A name such as ``cpu`` or
+``tune`` is preferred, and then the attribute that the most reservations depend on. This is more
+general than genattr's find_tune_attr, which fails if any reservation applies to every CPU, and
+ignores derived and undeclared attributes.
 """
 
 from collections import Counter
@@ -57,7 +57,11 @@ def find_selector(port: PortDeclarations, input_finder: InputFinder) -> Attribut
 
 
 def _tested_in_c(port: PortDeclarations, conditions: list[Expr]) -> Attribute | None:
-    """The CPU attribute whose definition shares a C test with a reservation; else None."""
+    """The selector of a port whose reservations test the CPU in C; None if there is none.
+
+    It is a ``const`` attribute with a name such as ``cpu``, whose definition contains a C
+    expression that also appears in a reservation's condition.
+    """
     named = [each for each in port.attributes.values() if each.const and _has_usual_name(each)]
     in_c = {part.tree for test in conditions if named for part in walk(test) if part.op == "c"}
     for attribute in named:

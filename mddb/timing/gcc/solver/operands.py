@@ -167,7 +167,7 @@ def _mode(mode: str | None) -> str | None:
 
 
 def _mode_masks(operand: OperandLimits, mode: str | None) -> tuple[int, int]:
-    """Two masks: the kinds that always pass a mode-only test, and the kinds that may pass."""
+    """Two masks: the kinds that always pass, and may pass, a match_operand with only a mode."""
     if operand.mode is None or mode is None:
         return 0, ANY
     if operand.mode == mode:

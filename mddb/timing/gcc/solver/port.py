@@ -33,8 +33,8 @@ class AlternativeKey(NamedTuple):
 class PortDeclarations:
     """A port's attributes, predicates and reservations. Expressions are loaded lazily.
 
-    A partial source can use an attribute without declaring it. Such an attribute has no place, and
-    its id is 0 unless some insn sets it.
+    A partial source can use an attribute without declaring it. Such an attribute's ``place`` is
+    None, and its ``id`` is 0 unless some insn sets the attribute.
     """
 
     def __init__(self, db: Reader, source_id: int) -> None:
@@ -69,7 +69,7 @@ class PortDeclarations:
 
     @cached_property
     def all_settings(self) -> dict[str, list[Expr]]:
-        """Every value that some instruction gives an attribute."""
+        """A map from an attribute's name to every value that an instruction sets it to."""
         found: dict[str, list[Expr]] = {}
         for name, value in self._named_values(sorted(self.rows("settings"))):
             found.setdefault(name, []).append(value)
@@ -141,7 +141,10 @@ class InputFinder:
         self._inputs: dict[tuple[int, str | None], Inputs] = {}
 
     def of(self, expr: Expr, attribute: str | None = None) -> Inputs:
-        """The inputs of a test, or of a value of ``attribute``. A ``*`` reads the default."""
+        """The inputs of a test, or of an expression that sets ``attribute``.
+
+        If the expression contains the value ``*``, the inputs of the default are included.
+        """
         inputs = self._inputs.get((id(expr), attribute))
         if inputs is None:
             parts = list(walk(expr))

@@ -317,7 +317,11 @@ class FreeScope(AttributeScope):
 
 
 class DerivedScope(FreeScope):
-    """An arbitrary insn, where an attribute that is only computed from others keeps its formula."""
+    """Like `FreeScope`, but derived attributes are evaluated from their defaults.
+
+    An attribute is derived if it is an enumeration that no insn sets, and its default reads other
+    attributes but tests no operand.
+    """
 
     def _solve(self, attribute: Attribute) -> Values:
         context = self.context
@@ -352,7 +356,10 @@ class TiedScope(FreeScope):
 
 
 class OpaqueScope(AttributeScope):
-    """An alternative, where an attribute with several possible values stays ``get_attr_NAME``."""
+    """An alternative's scope in which attributes with several possible values are not expanded.
+
+    Each such attribute is a variable, so a test of it is printed as a test of ``get_attr_NAME``.
+    """
 
     def __init__(self, scope: AttributeScope, model: Node) -> None:
         super().__init__(scope.context, scope.settings, scope.operands, scope.number)

@@ -21,7 +21,7 @@ from mddb.timing.gcc.solver.c_tests import attribute_call
 # An extra value, meaning "any other", for an attribute that a partial source does not declare.
 ANOTHER = "(another)"
 
-# The order in which diagrams test variables. Operand N has the tier OPERAND_TIER + N.
+# Diagrams test the variables of a lower tier first. Operand N has the tier OPERAND_TIER + N.
 SELECTOR_TIER, ATTRIBUTE_TIER, TERM_TIER, OPERAND_TIER = range(4)
 
 # The values tracked for a term. -1 means "-1 or less", and 65 means "65 or more".
@@ -29,7 +29,7 @@ TERM_VALUES = range(-1, 66)
 _ZERO = 1 << TERM_VALUES.index(0)
 _TERM_DOMAIN = (1 << len(TERM_VALUES)) - 1
 
-# A condition with more tests than this is not worth reading.
+# The most tests in a printed condition. Callers replace a longer one with a short substitute.
 MAX_TESTS = 10
 
 Speller = Callable[[cover.ValueTest], Expr]
@@ -65,7 +65,7 @@ class Variables:
         return self.attributes[attribute.name]
 
     def term(self, tree: Expr, accepts: Callable[[int], bool] = bool) -> Node:
-        """The node for "``accepts`` holds for the value of this C expression"."""
+        """A diagram that is true when the C expression has a value that satisfies ``accepts``."""
         key = spelling(tree)
         if key not in self._terms:
             self._terms[key] = self.add(len(TERM_VALUES), TERM_TIER, partial(_spell_term, tree))
@@ -74,7 +74,10 @@ class Variables:
         return self.diagrams.test(self._terms[key], values)
 
     def _condition(self, function: Node, care: Node) -> Expr | None:
-        """A C test equal to ``function`` wherever ``care`` holds; None if over `MAX_TESTS` long."""
+        """The diagram ``function`` as a C test; None if that needs more than `MAX_TESTS` tests.
+
+        The C test need only agree with ``function`` where the diagram ``care`` is true.
+        """
         diagrams = self.diagrams
         tested = sorted(diagrams.support(function) | diagrams.support(care))
         facts = diagrams.all_of(self._facts[key] for key in tested if key in self._facts)
@@ -87,7 +90,7 @@ class Variables:
 
 
 def compared(term: Expr, op: str, value: str | int) -> Expr:
-    """The test that compares a tree of C with a number or an enumerator."""
+    """A test that compares a parsed C expression with a number or an enumerator."""
     return as_test(comparison(op, term, word(str(value))))
 
 
@@ -136,7 +139,7 @@ def _spell_run(term: Expr, first: int, last: int) -> Expr:
     return compared(term, "eq", first) if first == last else all_of([above, below])
 
 
-# Arithmetic on conditional values multiplies the cases. Above this many, the result is `Computed`.
+# The most values that `calculate` tracks. A result with more possible values becomes `Computed`.
 MAX_VALUES = 64
 _MAX_INTEGER = 1 << 63
 

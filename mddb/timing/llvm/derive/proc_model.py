@@ -25,7 +25,7 @@ class GuardedOutcome(NamedTuple):
 
 
 class VariantOutcomes:
-    """The outcomes of a list of classes with variants, before opcode tests are evaluated.
+    """The outcomes of writes and reads that include a variant, with opcode tests still undecided.
 
     ``on_opcode`` holds the ids of the outcomes' conditions that test the opcode.
     """
@@ -130,7 +130,7 @@ class ProcModel:
     ) -> VariantOutcomes | list[OutcomeRow]:
         """The outcomes of the instructions that have ``sched_key``.
 
-        With variants they are a `VariantOutcomes`. Otherwise they are a list of at most one.
+        The result is a `VariantOutcomes` if there are variants, or else a list of at most one row.
         """
         classes = self._declared.overrides[inst_rw].class_ids if inst_rw else sched_key.classes
         itin_rw = self._declared.itin_rws.get((sched_key.itinerary, self.id))
@@ -156,7 +156,8 @@ class ProcModel:
     ) -> VariantOutcomes | list[OutcomeRow]:
         writes, reads = self._lists.plain(classes)
         of_itinerary = self._declared.overrides[itin_rw].class_ids if itin_rw else ()
-        # tblgen infers variants from each list in turn, even from an ItinRW that would not win.
+        # Expand the ItinRW's variants first, then those of ``classes``. tblgen uses an ItinRW's
+        # variants even if the instruction's own writes or an InstRW would otherwise override it.
         cases = self._cases(of_itinerary, itin_rw)
         if writes:
             cases += self._cases(classes, inst_rw)

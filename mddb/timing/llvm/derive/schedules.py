@@ -197,7 +197,10 @@ class Schedules:
         return None if None in parts else tuple(chain.from_iterable(filter(None, parts)))
 
     def add(self, writes: Sequence[OperandRW], reads: Sequence[OperandRW]) -> int | None:
-        """The schedule's id. None if a write lacks a timing, or a write or read is unsupported."""
+        """Add the schedule of these writes and reads if it is new, and return its id.
+
+        The result is None if a write lacks a timing, or a write or read is unsupported.
+        """
         defs = tuple(map(self._def, writes))
         if None in defs or None in (uses := tuple(map(self._use, reads))):
             return None
