@@ -84,9 +84,11 @@ def read_disassembly(
     lines: Sequence[str], path: str, syntax: LineSyntax, start: int = 1, file_format: str = ""
 ) -> Listing | None:
     """The listing of a disassembly that begins at line ``start``; None for any other text."""
-    entries, headed = _entries(lines, path, start)
+    entries, is_disassembly = _entries(lines, path, start)
     # In assembly, `1:` is a label.
-    if not entries or not (headed or _have_bytes(entries) or _are_only_code(entries, lines)):
+    if not entries or not (
+        is_disassembly or _have_bytes(entries) or _are_only_code(entries, lines)
+    ):
         return None
     formats = (FILE_FORMAT.search(line) for line in lines[: entries[0].number - start])
     file_format = next((found[1] for found in formats if found), file_format)
@@ -132,14 +134,14 @@ def _listing(path: str, statements: Sequence[Statement]) -> Listing:
 def _entries(lines: Sequence[str], path: str, start: int) -> tuple[list[_AddressedLine], bool]:
     """The lines that have an address, and whether the text is surely from a disassembler."""
     entries: list[_AddressedLine] = []
-    section, function, label, headed = 0, None, None, False
+    section, function, label, is_disassembly = 0, None, None, False
     for number, whole in enumerate(lines, start):
         if ":" not in whole and "<" not in whole:
             continue
         margin = _MARGIN.match(whole)
         line = whole[margin.end() if margin else 0 :].rstrip()
         if heading := HEADING.match(line) or _DEBUGGER.match(line):
-            name, headed = heading[heading.lastgroup or 0], True
+            name, is_disassembly = heading[heading.lastgroup or 0], True
             if function is None or not is_local(name):
                 section, function = section + 1, name
         elif found := _SYMBOLIZED.match(line):
@@ -155,7 +157,7 @@ def _entries(lines: Sequence[str], path: str, start: int) -> tuple[list[_Address
         elif found:
             if found["symbol"] and found["symbol"] != function:
                 section, function = section + 1, found["symbol"]
-            headed = headed or bool(found["prefix"] or found["symbol"] is not None)
+            is_disassembly = is_disassembly or bool(found["prefix"] or found["symbol"] is not None)
             address, rest = int(found["address"], 16), line[found.end() :]
             figure = margin and margin["samples"]
             samples = float(figure.replace(",", ".")) if figure else None
@@ -165,7 +167,7 @@ def _entries(lines: Sequence[str], path: str, start: int) -> tuple[list[_Address
             label = None
             if len(entries) > INSTRUCTIONS.most:
                 raise INSTRUCTIONS.passed(Place(path, number))
-    return entries, headed
+    return entries, is_disassembly
 
 
 def _have_bytes(entries: Sequence[_AddressedLine]) -> bool:

@@ -41,6 +41,12 @@ class Place(str):
     def __gt__(self, other: str) -> bool:
         return other < self if isinstance(other, Place) else super().__gt__(other)
 
+    def __le__(self, other: str) -> bool:
+        return not self > other
+
+    def __ge__(self, other: str) -> bool:
+        return not self < other
+
 
 @lru_cache(maxsize=1 << 16)
 def stored_place(text: str) -> Place:

@@ -23,6 +23,7 @@ CONSTANT_CODES = ("const_int", "const_double", "const_vector", "const_wide_int",
 SOME_OPERATOR = OneOf((None,))
 _NO_OPERATORS = frozenset({"reg", "subreg", "mem", *CONSTANT_CODES})
 _OPPOSITES = {"EQ": "NE", "LT": "GE", "GT": "LE", "LTU": "GEU", "GTU": "LEU"}
+_OPPOSITES |= {"ORDERED": "UNORDERED"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _MODE_CLASS = re.compile(
     r"(?P<RANDOM>VOID|BLK)|(?P<CC>CC.*)|(?P<vector>V.*)?(?:(?P<INT>[QHSDTOX]I)|(?P<FLOAT>.F))"
@@ -32,8 +33,6 @@ CONSTANTS: dict[str, Value] = {
     "NULL_RTX": 0,
     "BITS_PER_UNIT": 8,
     "HOST_BITS_PER_WIDE_INT": 64,
-    "HOST_WIDE_INT_1": 1,
-    "HOST_WIDE_INT_1U": 1,
     "reload_completed": 1,
     "reload_in_progress": 0,
     "lra_in_progress": 0,

@@ -76,10 +76,14 @@ def simulate(
     cpu_groups, chosen, taken = choose(scope, distinct, together(scope, resolved), assumed)
     model, case_of = timing_model(db, cpu_groups[0]), dict(zip(distinct, chosen, strict=True))
     on = row_cpus(cpu_groups)
-    whole = model.cpu_group._replace(cpus=tuple(on.cpus))
-    rated, *other_rates = (x for _, x in by_issue_rate(scope, whole, (x.insn for x in chosen)))
-    has_cpus = bool(rated.cpu_group.cpus)
-    notes = [*taken, *rated.pipeline.notes, *(rated.pipeline.hook_notes if has_cpus else ())]
+    cpus = model.cpu_group._replace(cpus=tuple(on.cpus))
+    rated_model, *other_rates = (x for _, x in by_issue_rate(scope, cpus, (x.insn for x in chosen)))
+    has_cpus = bool(rated_model.cpu_group.cpus)
+    notes = [
+        *taken,
+        *rated_model.pipeline.notes,
+        *(rated_model.pipeline.hook_notes if has_cpus else ()),
+    ]
     if not on.cpus:
         notes.append(f"no CPU has all of {some(distinct)}")
     available = {term: _available(case, cpu_groups, notes) for term, case in case_of.items()}
@@ -92,9 +96,9 @@ def simulate(
     }
     latencies = [None, *map(links.get, pairwise(sequence))]
     run = [(needs[term], latency or 0) for term, latency in zip(sequence, latencies, strict=True)]
-    issues = rated.pipeline.issuer.run(run)
+    issues = rated_model.pipeline.issuer.run(run)
     if any(other.pipeline.issuer.run(run) != issues for other in other_rates):
-        names = some((each.cpu_group.cpus[0] for each in (rated, *other_rates)), 8)
+        names = some((each.cpu_group.cpus[0] for each in (rated_model, *other_rates)), 8)
         raise QueryError(f"the issue rate differs among {names}; choose one with --cpu")
     if not has_cpus:
         notes += _beyond_the_rate(model, issues)

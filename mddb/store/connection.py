@@ -151,7 +151,7 @@ _ADVICE = {
     " run `mddb ingest` again",
     "SQLITE_FULL": "nothing was changed; make room and try again",
     "SQLITE_IOERR": "nothing was changed; check that the disk has room",
-    "SQLITE_READONLY_ROLLBACK": "an ingest was cut short, so open it once with leave to write",
+    "SQLITE_READONLY_ROLLBACK": "an ingest was interrupted; open it once with write permission",
     "SQLITE_READONLY": "the file and its folder must both be writable",
 }
 

@@ -103,7 +103,7 @@ def _role_from_flags_notes(
     scope: Scope, term: Term, found: dict[Source, dict[CpuGroup, Found]]
 ) -> list[Note]:
     return [
-        Note(f"{source.name} has no patterns, so {term} is told from flags", "guessed")
+        Note(f"{source.name} has no patterns, so {term} is guessed from flags", "guessed")
         for source, cpu_groups in found.items()
         if any(each.step == "role" for each in cpu_groups.values())
         and not scope.db.column("terms/selection_pattern", source=source.id)

@@ -230,7 +230,7 @@ class GccDecoder:
         names = {register.args[0]: name for name, register in parser.named_in(text.operands)}
         units: dict[int, set[int]] = {}
         for each in registers:
-            if (span := numbers(each)) and span[0] not in parser.constant:
+            if (span := numbers(each)) and span[0] not in parser.zero_registers:
                 units.setdefault(span[0], set()).update(span)
         return tuple(
             Access(

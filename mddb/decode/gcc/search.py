@@ -316,7 +316,7 @@ class TemplateSearch:
 
     def _writes_zero(self, insn: DecodedInsn) -> bool:
         """Whether the insn sets a constant register, such as ``zero``. GCC never emits that."""
-        constant = self.parser.constant
+        constant = self.parser.zero_registers
         return bool(constant) and any(each.args[0] in constant for each in written(insn.body))
 
     def is_enabled(self, insn: DecodedInsn) -> bool:

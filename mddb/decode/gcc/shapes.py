@@ -106,7 +106,7 @@ class Shapes:
         port, parser = search.port, search.parser
         respellings = [f"(?:{pattern})" for pattern, _ in port.syntax.respellings]
         self._is_respelled = re.compile("|".join(respellings) or "(?!)").search
-        self._fixed = parser.constant | {port.constant(x) for x in SHARED_REGISTERS.values()}
+        self._fixed = parser.zero_registers | {port.constant(x) for x in SHARED_REGISTERS.values()}
         self.skeletons: dict[Hashable, _Shape] = {}
         # Assume that C tells registers apart only by class. A register with no digit in its name,
         # such as sp, counts as a class of its own.

@@ -67,7 +67,7 @@ class OperandParser:
         self.examples = cache(self._examples)
         self.register = cache(self._register)
         names = (name for name in self._by_name if self.is_zero(name))
-        self.constant = {number for name in names for number, _ in self._by_name[name]}
+        self.zero_registers = {number for name in names for number, _ in self._by_name[name]}
 
     def is_zero(self, name: str) -> bool:
         return bool(self.syntax.zero and re.fullmatch(self.syntax.zero, name))
@@ -92,7 +92,7 @@ class OperandParser:
     def _examples(self, allowed: int | None, letter: str, mode: str | None) -> list[str]:
         """A name for each register in the mask ``allowed``, for use in examples."""
         mask = allowed or self._port.general
-        numbers = [n for n in self._spellings if mask >> n & 1 and n not in self.constant]
+        numbers = [n for n in self._spellings if mask >> n & 1 and n not in self.zero_registers]
         numbers = [n for n in numbers if not _RESERVED.fullmatch(self.names[n])] or numbers
         # Not every register has a name in every size: on Arm, only every fourth has a q name.
         fitting = (

@@ -115,9 +115,10 @@ class _Atoms:
             power = 1 << right.constant
             if operator == "LShift":
                 return self.added(_ZERO, left, power)
-            # Let a right shift undo a left shift by 32 or more. Such a pair only sign-extends or
-            # zero-extends a value.
-            if left.terms and all(n % power == 0 and n >> 32 << 32 == n for _, n in left.terms):
+            # A left shift by 32 and a right shift only extend a word, which leaves an index as it
+            # is. After a left shift by 48 or 56, the pair would truncate the index.
+            extends = all(n % 2**32 == 0 and n % 2**48 for _, n in left.terms)
+            if left.terms and extends and all(n % power == 0 for _, n in left.terms):
                 terms = frozenset((atom, factor // power) for atom, factor in left.terms)
                 return _Sum(terms, left.constant // power)
         return self.atom(operator, left, right)

@@ -138,7 +138,7 @@ def test_an_unused_valid_write_stands_for_every_write(no_patterns, consumer, lat
 def test_without_patterns_roles_are_told_from_flags(no_patterns, role, name):
     answer = no_patterns.latency(role, cpu="m")
     assert [row.producer for row in answer] == [name]
-    assert any("told from flags" in note for note in answer.notes)
+    assert any("guessed from flags" in note for note in answer.notes)
 
 
 def test_a_divide_with_both_results_in_a_pair_of_registers(tmp_path):

@@ -95,6 +95,16 @@ def test_a_load_waits_for_the_store_of_its_bytes(analyzed, back_end, cpu, branch
     assert {(x.line, y.line, x.distance) for y in loop.body for x in y.inputs if x.memory} == wanted
 
 
+@pytest.mark.parametrize(("shift", "waits"), [(32, True), (56, False)])
+def test_an_index_that_is_cut_to_a_byte_is_another_index(real, shift, waits):
+    text = (
+        f".L2: sd a2,0(a0)\nslli a1,a0,{shift}\nsrai a1,a1,{shift}\nld a3,0(a1)\n"
+        "addi a0,a0,8\nbne a0,a4,.L2\n"
+    )
+    (loop,) = real("gcc/riscv").analyze(text=text, cpu="sifive-u74").loops
+    assert any(each.memory for each in loop.body[3].inputs) is waits
+
+
 @pytest.mark.parametrize(("second", "waits"), [(0xF8, True), (0x100, False)])
 def test_a_disassembly_tells_where_a_global_is(real, second, waits):
     text = (
