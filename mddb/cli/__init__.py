@@ -185,7 +185,7 @@ def query() -> None:
       role                  load store alu shift mul div branch fload fadd fmul fdiv
       mnemonic              madd
       name without prefix   ld, for WriteLD
-      value of type         load_4
+      type attribute value  load_4, for type=load_4
       word in a name        sqrt
 
     Write class:TERM or insn:TERM to get only classes or only instructions.

@@ -128,7 +128,8 @@ class Operand(NamedTuple):
 
     An LLVM operand with sub-operands, such as an address, gives one `Operand` for each.
 
-    kind      the RTL code (``match_operand``), or the outer operand's ``OperandType``
+    kind      for GCC, the RTL code, such as ``match_operand``. For LLVM, the ``OperandType`` field;
+              a sub-operand gets that of the operand that contains it.
     register  true if the MachineInstr operand is a register
     flags     the names of MCOI flags, and ``EarlyClobber``
     """
@@ -181,8 +182,8 @@ class MnemonicAlias(NamedTuple):
 class Alternative(NamedTuple):
     """One alternative of a ``define_insn``. An LLVM instruction has exactly one.
 
-    mnemonics     in lower case, the usual spelling first. Empty as read from GCC, whose reader puts
-                  the mnemonics in `PortCode`.
+    mnemonics     the mnemonics in lower case, with the usual spelling first. The GCC reader leaves
+                  this field empty, and puts the mnemonics in `PortCode` instead.
     requirement   the features that a CPU needs for a GCC alternative to be ``enabled``, if any
     number        the alternative's index, which is set when it is stored
     signature_id  an id shared by the alternatives that get the same classes on every model

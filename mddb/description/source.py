@@ -31,8 +31,8 @@ SourceKind = Literal["md", "td", "dump", "instr-info", "excerpt"]
 class Digests(NamedTuple):
     """Two hashes that show which parts of a source an edit has changed.
 
-    A source is stored in two layers. The scheduling layer is the fields in `SCHEDULING` and LLVM's
-    idioms. The instruction layer is everything else.
+    A source is stored in two layers. The scheduling layer is the fields in `SCHEDULING`, and LLVM's
+    dependency-breaking idioms, such as ``xor eax, eax``. The instruction layer is everything else.
 
     instructions  covers every input of the instruction layer
     classes       covers the scheduling layer's conditions, and whatever else chooses an
@@ -67,8 +67,8 @@ class Description(NamedTuple):
     root               the folder that paths are relative to, if any
     warnings           messages that are always shown to the user
     skipped            the lines of an excerpt that were not understood; shown on request
-    ignored_producers  reservations whose bypasses genattrtab misses, because of a space beside the
-                       name
+    ignored_producers  the reservations whose bypasses GCC ignores. Each has a stray space beside
+                       its name in a ``define_bypass``, so genattrtab does not recognise the name.
     absent_files       the paths that the reader looked for and did not find
     port_code          a function, because reading the C is slow; the caller chooses when to call it
     digests            None if the source must always be reloaded in full

@@ -42,7 +42,8 @@ class _Body(NamedTuple):
     text: str
 
 
-# The keys by which instructions are paired, the strictest first.
+# The keys by which instructions are paired, the strictest first. `stable` removes generated numbers
+# from a name, and `squeezed` removes white space. A key with ``id(it)`` matches no other key.
 _INSTRUCTION_KEYS: list[Callable[[_Body], object]] = [
     lambda it: (stable(it.insn.name), it.text, squeezed(it.insn.condition).meaning),
     lambda it: (stable(it.insn.name), it.text),

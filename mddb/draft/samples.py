@@ -1,4 +1,8 @@
-"""Pairs each instruction form's timing in a reference with the form's attributes in GCC."""
+"""Collects a draft's samples: each instruction form, with its timing and its GCC attributes.
+
+A *form* is a mnemonic with its kinds of operand. The timings come from the *reference*: the LLVM
+model or timing table from which the pipeline description is drafted.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -72,7 +76,7 @@ def samples(db: Reader, joined: Join) -> list[Sample]:
             text = match.asm if joined.is_model and match.asm else row.text
             is_scalar = not any(map(_is_vector, _operands(match)))
             timing = latency, stated, units.holds(row, case), where, case, figure.accumulate
-            for insn in insn_kinds(db, joined, [match], _word_size(db, case)):
+            for insn in insn_kinds(db, joined, [match], _word_size_tests(db, case)):
                 named = (row.entry.text, case.insn.name) if case else row.text
                 key = named, is_scalar, latency, stated, *insn.values.values()
                 distinct.setdefault(key, Sample(text, insn, is_scalar, *timing))
@@ -102,7 +106,7 @@ def insn_kinds(
             yield InsnKind(insn.name, insn.number, values, place)
 
 
-def _word_size(db: Reader, case: Scheduled | None) -> FeatureTests | None:
+def _word_size_tests(db: Reader, case: Scheduled | None) -> FeatureTests | None:
     """Feature tests for the reference CPU's word size, to skip RV32-only insns for an RV64 CPU."""
     if case is None:
         return None

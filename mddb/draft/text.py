@@ -98,7 +98,7 @@ def _other_latencies(
 ) -> Iterator[str]:
     """Comments on the samples whose latency differs from the reservation's.
 
-    A ``reservation`` of None means the placeholder.
+    If ``reservation`` is None, they are compared with the catch-all reservation (`_catch_all`).
     """
     for latency, alike in sorted(group_by(samples, lambda each: each.latency).items()):
         if latency != (reservation.latency if reservation else _PLACEHOLDER_LATENCY):
@@ -106,10 +106,10 @@ def _other_latencies(
 
 
 def _forms(samples: Sequence[Sample], reservation: DraftReservation | None) -> str:
-    """Comment text for some samples: their mnemonics and GCC patterns, each with its source lines.
+    """Comment text that lists the samples whose latency or units differ from the reservation's.
 
-    A mnemonic is shown with its operands if another of its forms has the reservation's latency and
-    units.
+    It gives their mnemonics and GCC patterns, with source lines. If the reservation is right for
+    another form of a mnemonic, the mnemonic alone would be ambiguous, so its operands are shown.
     """
     right = (x for x in reservation.agreeing if x.holds == reservation.holds) if reservation else ()
     shared, by_name = {x.mnemonic for x in right}, group_by(samples, lambda each: each.mnemonic)

@@ -26,7 +26,7 @@ from mddb.report.table import (
     InstructionEntry,
     OutcomeLine,
     diagrams,
-    listing,
+    instruction_table,
     outcome_line,
     runs_code,
 )
@@ -44,8 +44,9 @@ _EVERY_KIND = Purpose(CONSUMER.class_kinds)
 class PageCpu(NamedTuple):
     """A CPU on the page.
 
-    ``internal`` is true if ``-mtune`` does not accept the name. The CPU lacks an instruction if
-    that instruction's `InstructionEntry.needs` number is in ``lacks``.
+    ``internal``: true if ``-mtune`` does not accept the name.
+    ``lacks``: the numbers of the groups of instructions that this CPU does not have. Instructions
+      that exist on the same CPUs form a group, whose number is their `InstructionEntry.needs`.
     """
 
     name: str
@@ -171,7 +172,7 @@ def _availability(
     """The page's instructions, each with its ``needs`` number, and the page's CPUs by name."""
     lacked = {name: lacking(db, source, name) for name in names}
     distinct = list(dict.fromkeys(lacked.values()))
-    table = listing(db, source)
+    table = instruction_table(db, source)
     needs: dict[tuple[bool, ...], int] = {}
     entries = [
         entry._replace(needs=needs.setdefault(tuple(key in ids for ids in distinct), len(needs)))
@@ -196,7 +197,7 @@ def _view(
     scope: Scope, cpu_group: CpuGroup, cpus: Sequence[PageCpu], classes: Sequence[Match]
 ) -> View:
     db, model = scope.db, cpu_group.model
-    table = listing(db, cpu_group.source)
+    table = instruction_table(db, cpu_group.source)
     timing = timing_model(db, cpu_group)
     # Compute each insn's latency to a copy of itself without a GCC port's hooks. Running them on
     # every insn would take seconds for each CPU.
@@ -215,8 +216,8 @@ def _view(
         each._replace(never_chosen=each.name in unused) for each in diagrams(db, cpu_group, classes)
     ]
     roles = _roles(scope, cpu_group)
-    # Build the class map from a timing model without CPUs. Such a model applies no hooks, so more
-    # classes can share a row.
+    # The heat map of classes shows declared latencies, so that more classes can share a row. To get
+    # them, use a timing model with an empty list of CPUs, which applies no hooks.
     as_declared = timing_model(db, cpu_group._replace(cpus=()))
     return View(
         cpus=cpus,
@@ -238,7 +239,7 @@ def _lines(
     db: Reader, cpu_group: CpuGroup, declared: bool
 ) -> tuple[list[list[OutcomeLine]], list[tuple[str, ...]], SchedInsn | None]:
     """The figures of each shape, its class names, and a sample insn that may lack a reservation."""
-    table = listing(db, cpu_group.source)
+    table = instruction_table(db, cpu_group.source)
     lines, reached, uncovered = [], [], None
     cached: dict[object, tuple[list[OutcomeLine], tuple[str, ...]]] = {}
     for insn, traits in zip(sched_insns(db, cpu_group, table.shapes), table.traits, strict=True):
@@ -256,10 +257,11 @@ def _role_map(
     scope: Scope, cpu_group: CpuGroup, roles: Mapping[str, Sequence[Match]]
 ) -> HeatMap | None:
     model = timing_model(scope.db, cpu_group)
-    # Also look for adjusted latencies among instructions outside the roles. Skip that for GCC
-    # without --cpu, where it would double the time.
+    # The map shows the latencies that the compiler's code adjusts. Besides the instructions that
+    # have a role, try all others as producers. Skip them for GCC without --cpu, where they would
+    # double the running time.
     in_full = runs_code(model) and (scope.cpus or cpu_group.source.compiler == "llvm")
-    others = listing(scope.db, cpu_group.source).shapes if in_full else ()
+    others = instruction_table(scope.db, cpu_group.source).shapes if in_full else ()
     return role_map(model, roles, others)
 
 

@@ -26,7 +26,10 @@ from mddb.timing.pipeline import DeclaredHold
 
 
 class EntryForms(NamedTuple):
-    """The mnemonic and operands of each form, in separate tuples so that `pack` can share them."""
+    """An instruction's examples of assembly, as parallel tuples of mnemonics and of operands.
+
+    The page stores equal tuples only once (see `mddb.report.pack`), so the split saves space.
+    """
 
     mnemonics: tuple[str, ...]
     operands: tuple[str, ...]
@@ -55,7 +58,8 @@ class InstructionTable(NamedTuple):
     entries          every instruction or alternative
     instruction_ids  the id of each entry
     shapes           one representative of each shape
-    traits           a number for each shape; shapes with equal numbers differ only in their classes
+    traits           for each shape, an id for the properties other than its classes that affect its
+                     figures, such as whether it loads and the positions of its operands
     """
 
     entries: list[InstructionEntry]
@@ -65,7 +69,7 @@ class InstructionTable(NamedTuple):
 
 
 @remembered
-def listing(db: Reader, source: Source) -> InstructionTable:
+def instruction_table(db: Reader, source: Source) -> InstructionTable:
     rows = db.rows("report/instructions", source=source.id)
     mnemonics = {alternative_id: text for _, _, alternative_id, text in rows}
     matches = dict.fromkeys(Match(key, name, INSTRUCTION) for key, name, _, _ in rows)
@@ -97,7 +101,8 @@ def listing(db: Reader, source: Source) -> InstructionTable:
             by_itinerary and (*defs[:1], *(each.indexes for each in (*defs, *uses))),
             adjusting and _chain_key(adjusting, match),
         )
-        # The key includes a GCC insn's condition, which can decide the conditions of its outcomes.
+        # The key includes a GCC insn's C condition. That condition can imply or rule out a test in
+        # a reservation, and so change the insn's outcomes.
         key = alternative.signature_id, instruction.condition if insn.alternative else None, traits
         if key not in shapes:
             shapes[key] = len(shapes)

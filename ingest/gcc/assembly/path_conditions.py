@@ -272,10 +272,12 @@ def _range_ends(mask: int) -> int:
 
 
 def _registers_compared(expression: Code, operands: Collection[KnownOperand]) -> int:
-    """A mask of the registers to sample for a ``REGNO (x) == ...`` test; 0 for other tests.
+    """A mask of the registers that could make a ``REGNO (x) == ...`` test true; 0 for other tests.
 
-    With one operand, these are the numbers written in the test. With several, they are the
-    ends of each operand's register ranges, and those ends plus or minus the written numbers.
+    A test is tried on only a few of an operand's registers (see `_operand`), so these are added.
+    For ``REGNO (a) == 3``, the mask has register 3. For a test of several operands, such as
+    ``REGNO (a) == REGNO (b) + 1``, it has the first and last register of each range that an operand
+    allows, and the registers 1 above and 1 below those.
     """
     nodes = list(nodes_of(expression))
     if expression[0] != "==" or all(node[:2] != ("call", "REGNO") for node in nodes):

@@ -54,7 +54,7 @@ _BRACE_OR_END = re.compile(
 )
 # Matches a function's return type, on the lines above its name.
 _TYPE_LINES = re.compile(r"(?:^[A-Za-z_][\w \t*&:<>,]*\n){0,2}\Z", re.MULTILINE)
-_LONGEST_HEAD = 4000
+_LONGEST_COMMENT = 4000
 _MACRO_USE = re.compile(r'/\*.*?\*/|"(?:[^"\\]|\\.)*"|\b([A-Z_]\w*)(?:\s*\(([^()]*)\))?', re.DOTALL)
 _MAX_MACRO_DEPTH = 4
 _MAX_TABLE_TEXT = 200_000
@@ -118,7 +118,7 @@ class CDefinition:
     first_line: int
 
     def place_of(self, line: int) -> Place:
-        """The file and line of the definition's line number ``line``, counted from 0."""
+        """The file and line number of a line of ``text``. ``line`` is 0 for the first line."""
         return Place(self.place.path, self.first_line + line)
 
     @cached_property
@@ -210,7 +210,7 @@ class _CFile:
         return len(self.text)
 
     def _comment(self, start: int) -> str | None:
-        above = self.text[max(0, start - _LONGEST_HEAD) : start].rstrip()
+        above = self.text[max(0, start - _LONGEST_COMMENT) : start].rstrip()
         opening = above.rfind("\n/*")
         if opening < 0 or above.find("*/", opening) != len(above) - 2:
             return None

@@ -219,7 +219,10 @@ def _roots(
 def _add_shared_resources(
     table: ClassTable, resources: ResourceReader, roots: dict[str, set[str]]
 ) -> None:
-    """Add to each model the resources of each SchedWriteRes that it uses from outside the model."""
+    """Add to each model the resources of the writes that it borrows.
+
+    A model borrows a SchedWriteRes if it uses the write, but is not the write's SchedModel.
+    """
     for model, classes in roots.items():
         for name in table.reached(classes):
             if table.classes[name].model != model and table.record(name).is_a("SchedWriteRes"):

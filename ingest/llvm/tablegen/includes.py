@@ -138,9 +138,10 @@ def _refuse_endless_includes(files: Mapping[Path, TdFile]) -> None:
 
 
 class FileLocator:
-    """Turns the base names in a dump into paths.
+    """Finds a file's display path from its base name, which is all that llvm-tblgen's dump gives.
 
-    If several files share a base name, it prefers a file that has ``word`` on the given line.
+    Several files may have that base name. The caller therefore passes a record's line number and
+    its name (``word``). A file that has the name on that line is preferred.
     """
 
     def __init__(self, files: Sequence[TdFile]) -> None:

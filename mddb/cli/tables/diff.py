@@ -85,7 +85,7 @@ def _timing_tables(rows: _Rows, brief: bool) -> list[list[Line]]:
 
     An instruction is listed only if its class changed, or if no other row explains its change.
     """
-    # Put the changes on CPUs that switched to another model last, since all their timings differ.
+    # If a CPU switched to another model, all its timings differ. List those changes last.
     remodelled = {row.subject for row in rows if row.kind == "cpu"}
     timed = sorted(
         (row for row in rows if row.timing),
@@ -364,7 +364,7 @@ def old_and_new(row: ChangeRow) -> str:
         return f"{old} → {new}"
     if row.old != row.new:
         return f"{new}, in other cases" if isinstance(row.new, Cases) else f"{row.old} → {row.new}"
-    return "expand otherwise"
+    return "the same text, which now expands differently"
 
 
 def values_of(value: Value) -> list[str]:

@@ -141,9 +141,10 @@ class PortAutomata:
 
     @cached_property
     def _first_choices(self) -> list[tuple[int, int, dict[int, int]]]:
-        """(timing id, number of alternatives, first alternative's masks) for each reservation.
+        """A summary of each reservation, so that `_order` can reject most without loading them.
 
-        `_order` uses these to reject most reservations without loading them.
+        A summary is (timing id, number of alternatives, first alternative). The first alternative
+        is a map from each automaton's number to a bit mask of the units that it reserves there.
         """
         rows = self._db.named("pipeline/first_choices", source=self._source.id)
         found = []

@@ -104,7 +104,8 @@ class TargetSchedModel(TimingModel):
     ) -> Sequence[Adjustment]:
         """The adjustment common to all targets: latency 0 if the def or use is a variadic operand.
 
-        That is an operand beyond the declared ones, such as any register after a list's first.
+        A variadic operand comes after the operands that the instruction declares. In a register
+        list, such as that of Arm's ``ldm``, every register except the first is variadic.
         """
         if cost.latency == 0 or not (
             _is_undeclared(producer.insn, through.defined)

@@ -1,6 +1,8 @@
 """Checks LLVM's lists of writes, reads and operand cycles against the instructions' operands.
 
-Each list that does not match becomes a finding. A *slip* here is a `Misalignment`.
+Each list that does not match becomes a finding. A *slip* (`Misalignment`) is one way in which a
+list is wrong, such as a def without a cycle. A *case* (`MisalignedList`) is a slip in one list, for
+one group of instructions on one model.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +30,8 @@ from mddb.timing.llvm.declared import Ids
 _FALLBACK = "so LLVM falls back on the latency of the stages."
 
 _OPERAND_TESTS = ("reg", "imm", "is_reg", "is_imm", "is_virtual")
-# Tests after which a predicate may safely read an operand that not every instruction has.
+# Tests of the opcode or the operand count, and opaque C++. A predicate may use any of these to make
+# sure that an operand exists before reading it.
 _GUARDS = ("match_opcode", "operand_count", "symbol_ref")
 
 

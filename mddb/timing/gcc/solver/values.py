@@ -1,4 +1,6 @@
-"""The variables in a port's decision diagrams, and the attribute values that depend on them.
+"""The variables of a port's decision diagrams, and the possible values of its attributes.
+
+Each possible value has a diagram, which is the condition under which the attribute has that value.
 
 A variable represents an attribute, an operand test or a *term*: a C expression whose value is
 unknown. To *spell* a test is to write it as C.
