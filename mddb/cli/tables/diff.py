@@ -364,7 +364,7 @@ def old_and_new(row: ChangeRow) -> str:
         return f"{old} → {new}"
     if row.old != row.new:
         return f"{new}, in other cases" if isinstance(row.new, Cases) else f"{row.old} → {row.new}"
-    return "the same text, which now expands differently"
+    return "keep their text, but expand differently"
 
 
 def values_of(value: Value) -> list[str]:
