@@ -47,8 +47,17 @@ def conjuncts(condition: Condition) -> Iterator[Condition]:
         yield condition
 
 
+def tests_in(condition: Condition) -> Iterator[Condition]:
+    """The tests that ``and``, ``ior`` and ``not`` combine, with any repeats."""
+    if condition.op in CONNECTIVES:
+        for part in condition.args:
+            yield from tests_in(part)
+    else:
+        yield condition
+
+
 def count_tests(condition: Condition) -> int:
-    return sum(map(count_tests, condition.args)) if condition.op in CONNECTIVES else 1
+    return sum(1 for _ in tests_in(condition))
 
 
 def _junction(op: str, parts: Iterable[Condition], decisive: Condition) -> Condition:

@@ -4,17 +4,16 @@ For example, an insn with the condition ``TARGET_X`` cannot get a reservation th
 ``!TARGET_X``. An *option test* is a C test that reads only compiler options, and not the insn.
 """
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from mddb.catalog.entities import load, load_expression
 from mddb.catalog.reader import Reader, remembered
 from mddb.conditions import c_tree
 from mddb.conditions.cases import possible
-from mddb.conditions.logic import CONNECTIVES, all_of, conjunction, conjuncts, negate, truth
+from mddb.conditions.logic import all_of, conjunction, conjuncts, negate, tests_in, truth
 from mddb.description.expr import ALWAYS, Condition, is_negated, listed_values
 from mddb.description.instructions import attribute_enumerator
 from mddb.description.scheduling import SchedClass
-from mddb.relations import preorder
 from mddb.timing.outcomes import Outcome
 
 
@@ -65,7 +64,7 @@ def options_needed(
     for outcomes in insns:
         if len(outcomes) == 1:
             return None
-        open_tests = {x for each in outcomes if each.condition for x in _tests(each.condition)}
+        open_tests = {x for each in outcomes if each.condition for x in tests_in(each.condition)}
         index = [each.sched_class and each.sched_class.id for each in outcomes].index(class_id)
         own = all_of([outcomes[index].condition or ALWAYS, _options(db, class_id)])
         none_before = all_of(negate(each.condition or ALWAYS) for each in outcomes[:index])
@@ -78,13 +77,8 @@ def _open_options(condition: Condition, open_tests: Container[Condition]) -> lis
     return [
         part
         for part in conjuncts(condition)
-        if all(each in open_tests and _is_option_test(each) for each in _tests(part))
+        if all(each in open_tests and _is_option_test(each) for each in tests_in(part))
     ]
-
-
-def _tests(condition: Condition) -> Iterator[Condition]:
-    parts = preorder([condition], lambda each: each.args if each.op in CONNECTIVES else ())
-    return (part for part in parts if part.op not in CONNECTIVES)
 
 
 def _is_option_test(test: Condition) -> bool:
@@ -103,5 +97,5 @@ def _options(db: Reader, class_id: int) -> Condition:
     return all_of(
         test
         for test in conjuncts(load(db, SchedClass, class_id).condition or ALWAYS)
-        if all(map(_is_option_test, _tests(test)))
+        if all(map(_is_option_test, tests_in(test)))
     )

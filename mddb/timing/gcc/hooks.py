@@ -56,8 +56,9 @@ def port_hooks(model: AutomatonModel) -> PortHooks:
     db, source_id, cpu = model.db, model.source.id, model.cpu_group.cpus[0]
     tuning = HookRunner, source_id, tuning_seen(db, source_id, cpu)
     if (key := (tuning, model.model_id)) not in db.memory:
-        runner = db.memory.setdefault(tuning, HookRunner(tunings.program(db, source_id, cpu)))
-        db.memory[key] = PortHooks(model, runner)
+        if tuning not in db.memory:
+            db.memory[tuning] = HookRunner(tunings.program(db, source_id, cpu))
+        db.memory[key] = PortHooks(model, db.memory[tuning])
     hooks: PortHooks = db.memory[key]
     return hooks
 
@@ -221,8 +222,7 @@ class _Pair(NamedTuple):
         first, second = self.insns
         if asked.name == about.SAME:
             return first.insn.alternative.instruction_id == second.insn.alternative.instruction_id
-        lines = first.insn.is_line and second.insn.is_line
-        if not lines:
+        if not (first.insn.is_line and second.insn.is_line):
             self.hooks.keys[0].tell_apart(first, asked)
             self.hooks.keys[1].tell_apart(second, asked)
         match asked.name:
@@ -230,8 +230,6 @@ class _Pair(NamedTuple):
                 return self.hooks.conflict_delay(first.timing, second.timing)
             case about.ALLOWED:
                 return self.join.allowed[asked.arguments[0]]
-            case about.IDENTITY if lines:
-                return first.insn, second.insn
             case about.IDENTITY:
                 return first.insn, second.insn, self.number
             case about.ON_THE_JOIN:
